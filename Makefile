@@ -1,0 +1,32 @@
+EXTENSION = profile
+VERSION = 1.0.0
+MODULE_big = profile
+DATA = $(wildcard sql/profile--*.sql)
+OBJS = $(patsubst %.c,%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+REGRESS = $(filter-out profile--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
+REGRESS_OPTS = --load-extension=profile --encoding=UTF8 --no-locale
+
+PG_CPPFLAGS = -Isrc
+PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
+SHLIB_LINK = -lzstd -lz -lm
+
+# JIT has nothing to gain from inlining this code, so spare users clang.
+override with_llvm = no
+# Rebuild an object when one of its headers changes.
+override autodepend = yes
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
+
+.DEFAULT_GOAL = all
+ifneq ($(wildcard $(PGXS)),)
+include $(PGXS)
+include $(wildcard src/*/*.mk)
+else
+all install installcheck:
+	@echo "PGXS not found: install PostgreSQL's development files, or set PG_CONFIG" >&2
+	@exit 1
+endif
+
+# These targets install what they need, so they work without PGXS.
+include $(wildcard scripts/*.mk)
