@@ -12,8 +12,6 @@ SHLIB_LINK = -lzstd -lz -lm
 
 # JIT has nothing to gain from inlining this code, so spare users clang.
 override with_llvm = no
-# Rebuild an object when one of its headers changes.
-override autodepend = yes
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
@@ -21,6 +19,7 @@ PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
 .DEFAULT_GOAL = all
 ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
+$(OBJS): $(wildcard src/*/*.h)
 include $(wildcard src/*/*.mk)
 else
 all install installcheck:

@@ -1,0 +1,85 @@
+/*
+ * calltree.h
+ *		The call tree of one metric, with frames grouped as group_by says.
+ *
+ * Flame graphs, diffs, the top lists and subsampling all work on this tree.
+ * It has two sides, so that a diff is the same walk as a single profile, whose
+ * side B is all zero.
+ */
+#ifndef PROFILE_CALLTREE_H
+#define PROFILE_CALLTREE_H
+
+#include "model/profile.h"
+
+typedef enum GroupBy
+{
+	GROUP_BY_FUNCTION,
+	GROUP_BY_NAME,
+	GROUP_BY_LINE,
+	GROUP_BY_FILE,
+	GROUP_BY_MODULE
+} GroupBy;
+
+#define SIDE_A 0
+#define SIDE_B 1
+
+typedef struct Weights
+{
+	int64 side[2];
+} Weights;
+
+/* The frames that are the same under group_by. */
+typedef struct Group
+{
+	Frame key;
+	Frame shown; /* the key, and the columns on which all its frames agree */
+	uint32 rank; /* by name, file, and the rest of the key */
+} Group;
+
+typedef struct CallTree
+{
+	Profile *profile;
+	GroupBy group_by;
+	uint32
+		metric; /* side A's, in the profile; B's has the same name and unit */
+	VECTOR(Group) groups;
+	Tree tree;		 /* its frames are groups; only stacks with weight */
+	Weights *self;	 /* by node */
+	Weights *total;	 /* by node */
+	uint32 *node_of; /* by stack of the profile, unless inverted */
+	bool negative;	 /* some stack weighs less than zero */
+} CallTree;
+
+/* The fields of a frame that group_by compares, the others zero. */
+extern Frame group_key(Profile *p, const Frame *frame, GroupBy group_by);
+
+/* Narrows the columns shown for a group to those that this frame shares. */
+extern void group_narrow(Frame *shown, const Frame *frame);
+
+/* Groups a profile's stacks.  Without a side B, metric_b is NOT_FOUND. */
+extern CallTree *calltree_build(Profile *p, uint32 metric_a, uint32 metric_b,
+								GroupBy group_by);
+
+/* Turns the tree over, so that the stacks' leaves are the root's children. */
+extern void calltree_invert(CallTree *t);
+
+/* Adds a group that stands for no frame, such as "all". */
+extern uint32 calltree_add_label(CallTree *t, Str name);
+
+/* Ranks the groups anew, after labels were added. */
+extern void calltree_rank(CallTree *t);
+
+/* All nodes depth-first, with siblings by rank. */
+extern uint32 *calltree_alphabetical(const CallTree *t);
+
+/* Raises an error if a weight is negative, saying what cannot be done then. */
+extern void calltree_require_positive(const CallTree *t, const char *action);
+
+static inline void
+weights_add(Weights *sum, Weights more)
+{
+	sum->side[SIDE_A] += more.side[SIDE_A];
+	sum->side[SIDE_B] += more.side[SIDE_B];
+}
+
+#endif

@@ -1,0 +1,310 @@
+/*
+ * concat.c
+ *		Joins profiles, keeping every sample.
+ *
+ * The earliest start is known only at the end.  Until then the offsets of each
+ * part count from its own start, and the parts remember where they lie.
+ */
+#include "model/concat.h"
+
+#include "model/json_object.h"
+#include "model/timeline.h"
+
+typedef struct Part
+{
+	int64 start;
+	uint32 sample_end;
+	uint32 link_end;
+} Part;
+
+struct Concat
+{
+	Profile *whole;
+	VECTOR(Part) parts;
+};
+
+/* One part being copied, with the numbers that its things have in the whole. */
+typedef struct Copy
+{
+	Profile *to;
+	const Profile *from;
+	StringId *strings; /* filled as needed */
+	uint32 *stacks;
+	uint32 *threads;
+} Copy;
+
+void
+extent_add(Extent *extent, Extent other)
+{
+	if (other.start != NO_TIME)
+	{
+		if (extent->start == NO_TIME || other.start < extent->start)
+			extent->start = other.start;
+		extent->end = Max(extent->end, other.end);
+	}
+	if (pg_add_s64_overflow(extent->duration, other.duration,
+							&extent->duration) ||
+		pg_add_s64_overflow(extent->profiles, other.profiles,
+							&extent->profiles))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("summed duration or count of profiles is out of range"),
+				errdetail("Durations may add up to 292 years."));
+}
+
+bool
+default_metric_wins(Str a, Str b)
+{
+	return str_equal(a, SAMPLES) ||
+		   (!str_equal(b, SAMPLES) && str_compare(a, b) < 0);
+}
+
+Concat *
+concat_begin(void)
+{
+	return palloc0(sizeof(Concat));
+}
+
+static StringId
+copy_string(Copy *copy, StringId id)
+{
+	if (id != NO_STRING && copy->strings[id] == NO_STRING)
+		copy->strings[id] = profile_string(copy->to, string_at(copy->from, id));
+	return copy->strings[id];
+}
+
+static void
+copy_stacks(Copy *copy)
+{
+	const Profile *from = copy->from;
+	uint32 *frames = new_array(uint32, from->frames.keys.count);
+
+	for (uint32 i = 0; i < from->frames.keys.count; i++)
+	{
+		Frame frame = *frame_at(from, i);
+
+		CHECK_FOR_INTERRUPTS();
+		frame.name = copy_string(copy, frame.name);
+		frame.file = copy_string(copy, frame.file);
+		frame.module = copy_string(copy, frame.module);
+		frame.abs_path = copy_string(copy, frame.abs_path);
+		frame.attributes = copy_string(copy, frame.attributes);
+		frames[i] = profile_frame(copy->to, frame);
+	}
+	for (uint32 n = 1; n < from->stacks.nodes.count; n++)
+	{
+		const TreeNode *node = &from->stacks.nodes.items[n];
+
+		CHECK_FOR_INTERRUPTS();
+		copy->stacks[n] = profile_call(copy->to, copy->stacks[node->parent],
+									   frames[node->frame]);
+	}
+	pfree(frames);
+}
+
+/* The scope of threads that have none of their own. */
+static Str
+scope_in_meta(const Profile *p)
+{
+	Str meta = string_at(p, p->meta);
+	Str scope = json_member_text(meta, STR("profiler_id"));
+
+	return scope.len > 0 ? scope : json_member_text(meta, STR("event_id"));
+}
+
+/* Where parts disagree about a thread, a choice that ignores their order. */
+static void
+keep_least(const Profile *p, StringId *kept, StringId other)
+{
+	if (other != NO_STRING &&
+		(*kept == NO_STRING || compare_strings(p, other, *kept) < 0))
+		*kept = other;
+}
+
+static void
+copy_threads(Copy *copy, Str last_resort)
+{
+	Profile *to = copy->to;
+	Str in_meta = scope_in_meta(copy->from);
+	StringId scope = profile_name(to, in_meta.len > 0 ? in_meta : last_resort);
+
+	for (uint32 t = 1; t < copy->from->threads.count; t++)
+	{
+		const Thread *thread = &copy->from->threads.items[t];
+		StringId own = copy_string(copy, thread->scope);
+		Thread *joined;
+
+		CHECK_FOR_INTERRUPTS();
+		copy->threads[t] = profile_thread(to, copy_string(copy, thread->id),
+										  own != NO_STRING ? own : scope);
+		joined = &to->threads.items[copy->threads[t]];
+		keep_least(to, &joined->name, copy_string(copy, thread->name));
+		keep_least(to, &joined->attributes,
+				   copy_string(copy, thread->attributes));
+	}
+}
+
+static void
+copy_samples(Copy *copy)
+{
+	Profile *to = copy->to;
+	const Profile *from = copy->from;
+	uint32 first = to->samples.count;
+	bool first_part = to->metrics.count == 0;
+
+	for (uint32 i = 0; i < from->samples.count; i++)
+	{
+		Sample sample = from->samples.items[i];
+
+		sample.stack = copy->stacks[sample.stack];
+		sample.thread = copy->threads[sample.thread];
+		sample.trace_id = copy_string(copy, sample.trace_id);
+		sample.labels = copy_string(copy, sample.labels);
+		profile_add_sample(to, sample);
+	}
+	for (uint32 m = 0; m < from->metrics.count; m++)
+	{
+		const Metric *metric = &from->metrics.items[m];
+		Str name = string_at(from, metric->name);
+		uint32 number = profile_metric(to, name, string_at(from, metric->unit));
+		StringId current = to->metrics.items[to->default_metric].name;
+
+		CHECK_FOR_INTERRUPTS();
+		if (m == from->default_metric &&
+			(first_part || default_metric_wins(name, string_at(to, current))))
+			to->default_metric = number;
+		for (uint32 i = 0; i < from->samples.count; i++)
+			profile_weigh_sample(to, first + i, number,
+								 metric->sample_weights[i]);
+	}
+	for (uint32 i = 0; i < from->links.count; i++)
+	{
+		TraceLink link = from->links.items[i];
+
+		link.trace_id = copy_string(copy, link.trace_id);
+		link.thread = copy->threads[link.thread];
+		link.stack = copy->stacks[link.stack];
+		link.event = copy_string(copy, link.event);
+		profile_add_link(to, link);
+	}
+}
+
+/* Keeps the members of the whole's metadata that the part has too. */
+static void
+intersect_meta(Profile *whole, Str part_meta)
+{
+	JsonCursor *ours = json_open_object(string_at(whole, whole->meta));
+	JsonCursor *theirs = json_open_object(part_meta);
+	JsonObject shared = {0};
+	StringInfoData member;
+	Dict members = {0};
+
+	initStringInfo(&member);
+	while (json_next_key(ours))
+	{
+		resetStringInfo(&member);
+		json_append_string(&member, ours->key);
+		append_str(&member, json_skip(ours));
+		dict_add(&members, member.data, member.len);
+	}
+	while (json_next_key(theirs))
+	{
+		Str key = {pnstrdup(theirs->key.data, theirs->key.len),
+				   theirs->key.len};
+		Str value = json_skip(theirs);
+
+		resetStringInfo(&member);
+		json_append_string(&member, key);
+		append_str(&member, value);
+		if (dict_find(&members, member.data, member.len) != NOT_FOUND)
+			json_object_add(&shared, key, value);
+	}
+	whole->meta = json_object_finish(&shared, whole);
+	json_close(ours);
+	json_close(theirs);
+}
+
+void
+concat_add(Concat *concat, const Profile *part, Str last_resort)
+{
+	Str meta = string_at(part, part->meta);
+	Profile *whole = concat->whole;
+	Copy copy;
+
+	Assert(part->detail != DETAIL_STACKS);
+	if (whole == NULL)
+	{
+		whole = concat->whole = profile_create(part->format, part->detail);
+		whole->extent = part->extent;
+		whole->meta = profile_string(whole, meta);
+	}
+	else
+	{
+		if (whole->format != part->format)
+			whole->format = FORMAT_MIXED;
+		whole->detail = Min(whole->detail, part->detail);
+		extent_add(&whole->extent, part->extent);
+		if (whole->meta != NO_STRING)
+			intersect_meta(whole, meta);
+	}
+
+	copy =
+		(Copy){whole, part, new_array(StringId, part->strings.keys.count + 1),
+			   new_array(uint32, part->stacks.nodes.count),
+			   new_array(uint32, part->threads.count)};
+	copy_stacks(&copy);
+	copy_threads(&copy, last_resort);
+	copy_samples(&copy);
+	VECTOR_PUSH(concat->parts) =
+		(Part){part->extent.start, whole->samples.count, whole->links.count};
+	pfree(copy.strings);
+	pfree(copy.stacks);
+	pfree(copy.threads);
+}
+
+static void
+delay(int64 *offset, int64 by)
+{
+	if (*offset != NO_TIME)
+	{
+		*offset += by;
+		check_time(*offset);
+	}
+}
+
+/* A scope that the metadata still states need not be repeated by threads. */
+static void
+drop_implied_scopes(Profile *p)
+{
+	StringId implied = profile_find_string(p, scope_in_meta(p));
+
+	for (uint32 t = 1; t < p->threads.count; t++)
+	{
+		if (p->threads.items[t].scope == implied)
+			p->threads.items[t].scope = NO_STRING;
+	}
+}
+
+Profile *
+concat_finish(Concat *concat)
+{
+	Profile *whole = concat->whole;
+	uint32 sample = 0;
+	uint32 link = 0;
+
+	for (uint32 i = 0; i < concat->parts.count; i++)
+	{
+		const Part *part = &concat->parts.items[i];
+
+		/* A part that does not say when it began begins with the whole. */
+		int64 by =
+			part->start == NO_TIME ? 0 : part->start - whole->extent.start;
+
+		check_time(by);
+		while (sample < part->sample_end)
+			delay(&whole->samples.items[sample++].offset, by);
+		while (link < part->link_end)
+			delay(&whole->links.items[link++].offset, by);
+	}
+	drop_implied_scopes(whole);
+	return whole;
+}

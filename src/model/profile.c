@@ -1,0 +1,257 @@
+/*
+ * profile.c
+ *		Building a profile.
+ */
+#include "model/profile.h"
+
+#define INITIAL_WEIGHTS 8
+
+StaticAssertDecl(sizeof(Frame) == 8 * sizeof(uint32), "Frame has padding");
+
+const char *const format_names[FORMAT_COUNT] = {
+	[FORMAT_SENTRY] = "sentry",
+	[FORMAT_ENVELOPE] = "envelope",
+	[FORMAT_CPUPROFILE] = "cpuprofile",
+	[FORMAT_CHROME_TRACE] = "chrome_trace",
+	[FORMAT_PERF] = "perf",
+	[FORMAT_FOLDED] = "folded",
+	[FORMAT_PPROF] = "pprof",
+	[FORMAT_SPEEDSCOPE] = "speedscope",
+	[FORMAT_JFR] = "jfr",
+	[FORMAT_SQL] = "sql",
+	[FORMAT_MIXED] = "mixed",
+};
+
+Profile *
+profile_create(ProfileFormat format, ProfileDetail detail)
+{
+	Profile *p = palloc0(sizeof(Profile));
+
+	p->format = format;
+	p->detail = detail;
+	p->extent = (Extent){.start = NO_TIME, .end = NO_TIME, .profiles = 1};
+	p->stack_capacity = INITIAL_WEIGHTS;
+	tree_init(&p->stacks);
+	VECTOR_PUSH(p->threads) = (Thread){0};
+	return p;
+}
+
+StringId
+profile_string(Profile *p, Str text)
+{
+	uint32 known = p->strings.keys.count;
+	uint32 number;
+
+	if (text.len == 0)
+		return NO_STRING;
+	number = dict_add(&p->strings, text.data, text.len);
+	if (number == known)
+	{
+		check_limit(p->strings.key_bytes, MAX_UNPACKED_BYTES,
+					"size in bytes of a profile's strings");
+		if (str_valid_length(text) < text.len)
+			ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+					errmsg("profile has a string that is not UTF-8: \"%s\"",
+						   str_for_message(text)));
+	}
+	return number + 1;
+}
+
+StringId
+profile_name(Profile *p, Str name)
+{
+	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
+	return profile_string(p, name);
+}
+
+StringId
+profile_find_string(const Profile *p, Str text)
+{
+	uint32 number = dict_find(&p->strings, text.data, text.len);
+
+	return number == NOT_FOUND ? NO_STRING : number + 1;
+}
+
+uint32
+profile_frame(Profile *p, Frame frame)
+{
+	uint32 number;
+
+	if (frame.name == NO_STRING)
+	{
+		frame.name = profile_name(p, ANONYMOUS);
+		frame.stand_ins |= NAME_IS_ABSENT;
+	}
+	number = dict_add(&p->frames, &frame, sizeof(frame));
+	check_limit(p->frames.keys.count, MAX_ITEMS, "number of frames");
+	return number;
+}
+
+static void
+check_weight_count(const Profile *p)
+{
+	uint64 rows = Max(p->stacks.nodes.count, p->samples.count);
+
+	check_limit(rows * p->metrics.count, MAX_WEIGHTS, "number of weights");
+}
+
+static int64 *
+grow_column(int64 *column, uint32 capacity, uint32 new_capacity)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (column == NULL)
+		return new_array(int64, new_capacity);
+	column = repalloc_huge(column, new_capacity * sizeof(int64));
+	memset(column + capacity, 0, (new_capacity - capacity) * sizeof(int64));
+	return column;
+}
+
+/* Columns are zeroed as they grow, so a modest step keeps them compact. */
+static uint32
+next_capacity(uint32 capacity)
+{
+	return capacity + capacity / 2 + INITIAL_WEIGHTS;
+}
+
+void
+profile_grow_stack_weights(Profile *p)
+{
+	uint32 capacity = next_capacity(p->stack_capacity);
+
+	check_weight_count(p);
+	for (uint32 i = 0; i < p->metrics.count; i++)
+	{
+		Metric *m = &p->metrics.items[i];
+
+		m->stack_weights =
+			grow_column(m->stack_weights, p->stack_capacity, capacity);
+	}
+	p->stack_capacity = capacity;
+}
+
+static void
+grow_sample_weights(Profile *p)
+{
+	uint32 capacity = next_capacity(p->sample_capacity);
+
+	check_weight_count(p);
+	for (uint32 i = 0; i < p->metrics.count; i++)
+	{
+		Metric *m = &p->metrics.items[i];
+
+		m->sample_weights =
+			grow_column(m->sample_weights, p->sample_capacity, capacity);
+	}
+	p->sample_capacity = capacity;
+}
+
+uint32
+profile_find_metric(const Profile *p, Str name)
+{
+	for (uint32 i = 0; i < p->metrics.count; i++)
+	{
+		if (str_equal(string_at(p, p->metrics.items[i].name), name))
+			return i;
+	}
+	return NOT_FOUND;
+}
+
+uint32
+profile_metric(Profile *p, Str name, Str unit)
+{
+	uint32 number = profile_find_metric(p, name);
+	Metric metric = {0};
+
+	if (number != NOT_FOUND)
+	{
+		Str known = string_at(p, p->metrics.items[number].unit);
+
+		if (!str_equal(known, unit))
+			ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+					errmsg("metric \"%s\" has two units, \"%s\" and \"%s\"",
+						   str_for_message(name), str_for_message(known),
+						   str_for_message(unit)));
+		return number;
+	}
+	if (name.len == 0)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("a metric of the profile has no name"));
+	check_limit(p->metrics.count + 1, MAX_METRICS, "number of metrics");
+
+	metric.name = profile_name(p, name);
+	metric.unit = profile_name(p, unit);
+	metric.stack_weights = new_array(int64, p->stack_capacity);
+	if (p->sample_capacity > 0)
+		metric.sample_weights = new_array(int64, p->sample_capacity);
+	VECTOR_PUSH(p->metrics) = metric;
+	check_weight_count(p);
+	return p->metrics.count - 1;
+}
+
+uint32
+profile_thread(Profile *p, StringId id, StringId scope)
+{
+	uint32 *number = idmap_slot(&p->thread_numbers, id_pair(id, scope));
+
+	Assert(id != NO_STRING);
+	if (*number == NOT_FOUND)
+	{
+		check_limit(p->threads.count, MAX_ITEMS, "number of threads");
+		*number = p->threads.count;
+		VECTOR_PUSH(p->threads) = (Thread){.id = id, .scope = scope};
+	}
+	return *number;
+}
+
+uint32
+profile_add_sample(Profile *p, Sample sample)
+{
+	CHECK_FOR_INTERRUPTS();
+	check_limit(p->samples.count + 1, MAX_ITEMS, "number of samples");
+	VECTOR_PUSH(p->samples) = sample;
+	if (p->samples.count > p->sample_capacity)
+		grow_sample_weights(p);
+	return p->samples.count - 1;
+}
+
+void
+profile_weigh_sample(Profile *p, uint32 sample, uint32 metric, int64 weight)
+{
+	profile_weigh_stack(p, p->samples.items[sample].stack, metric, weight);
+	p->metrics.items[metric].sample_weights[sample] += weight;
+}
+
+void
+weight_overflow(void)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("sum of profile weights is out of range for type bigint"));
+}
+
+void
+profile_add_link(Profile *p, TraceLink link)
+{
+	check_limit(p->links.count + 1, MAX_ITEMS, "number of trace ids");
+	VECTOR_PUSH(p->links) = link;
+}
+
+void
+check_time(int64 time)
+{
+	if (time != NO_TIME && (time < -MAX_TIME || time > MAX_TIME))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
+				errmsg("time in profile is out of range"),
+				errdetail("Times must lie between the years 1824 and 2116."));
+}
+
+void
+profile_set_extent(Profile *p, int64 start, int64 duration)
+{
+	duration = Max(duration, 0);
+	check_time(start);
+	check_time(duration);
+	p->extent.start = start;
+	p->extent.end = start == NO_TIME ? NO_TIME : start + duration;
+	p->extent.duration = duration;
+	check_time(p->extent.end);
+}

@@ -1,0 +1,271 @@
+/*
+ * profile.h
+ *		A profile in memory, and the functions that build one.
+ *
+ * Readers, the decoder and the aggregates all build through these functions,
+ * which intern strings, frames and stacks and enforce the limits.  Things may
+ * be added in any order, and may go unused: the encoder sorts and prunes.
+ *
+ * A profile grows in the current memory context, so keep the one in which it
+ * was created current while adding to it.
+ */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include "model/tree.h"
+
+#include "common/int.h"
+
+/* An interned UTF-8 string, never empty.  Equal ids mean equal strings. */
+typedef uint32 StringId;
+
+#define NO_STRING 0
+
+/* These numbers are stored. */
+typedef enum ProfileFormat
+{
+	FORMAT_SENTRY = 0,
+	FORMAT_ENVELOPE = 1,
+	FORMAT_CPUPROFILE = 2,
+	FORMAT_CHROME_TRACE = 3,
+	FORMAT_PERF = 4,
+	FORMAT_FOLDED = 5,
+	FORMAT_PPROF = 6,
+	FORMAT_SPEEDSCOPE = 7,
+	FORMAT_JFR = 8,
+	FORMAT_SQL = 9,	  /* made by profile_agg */
+	FORMAT_MIXED = 10 /* made of several formats */
+} ProfileFormat;
+
+#define FORMAT_COUNT (FORMAT_MIXED + 1)
+
+extern const char *const format_names[FORMAT_COUNT];
+
+/* Stored too. */
+typedef enum InApp
+{
+	IN_APP_UNKNOWN = 0,
+	IN_APP_NO = 1,
+	IN_APP_YES = 2
+} InApp;
+
+/*
+ * Where a field stands in for one that the source left out, these stored bits
+ * say so, and the text form puts it back under the key that it came from.
+ */
+#define NAME_IS_ADDRESS 0x1	  /* instruction_addr, not function */
+#define NAME_IS_ABSENT 0x2	  /* the name is ANONYMOUS */
+#define FILE_IS_ABS_PATH 0x4  /* abs_path, not filename */
+#define MODULE_IS_PACKAGE 0x8 /* package, not module */
+#define ALL_STAND_INS 0xF
+
+#define ANONYMOUS STR("(anonymous)")
+
+/* Hashed as bytes, so it has no padding.  Only the name is required. */
+typedef struct Frame
+{
+	StringId name;
+	StringId file;
+	StringId module;
+	int32 line;	  /* from 1; 0 is unknown */
+	int32 column; /* likewise */
+	uint16 in_app;
+
+	/* A merge drops the rest. */
+	uint16 stand_ins;
+	StringId abs_path;	 /* only beside a file that is not itself one */
+	StringId attributes; /* any others, as a canonical JSON object */
+} Frame;
+
+/* Two threads are the same if their id and scope are. */
+typedef struct Thread
+{
+	StringId id;
+	StringId scope; /* the process or profiler, where there are several */
+	StringId name;
+	StringId attributes; /* canonical JSON object */
+} Thread;
+
+/* Threads are numbered from 1. */
+#define NO_THREAD 0
+
+/*
+ * Times are nanoseconds.  Any time, offset or sum of the two is within
+ * MAX_TIME of zero (the years 1824 to 2116), so that differences fit int64.
+ */
+#define NO_TIME PG_INT64_MIN
+#define MAX_TIME (PG_INT64_MAX / 2)
+
+typedef struct Sample
+{
+	int64 offset; /* from the profile's start, or NO_TIME */
+	uint32 stack;
+	uint32 thread;
+	StringId trace_id;
+	StringId labels; /* canonical JSON object, not {} */
+} Sample;
+
+/* A trace id that V8 ties to a stack, and the event that bears the id. */
+typedef struct TraceLink
+{
+	StringId trace_id;
+	uint32 thread;
+	uint32 stack;
+	StringId event; /* its name, or NO_STRING */
+	int64 offset;	/* or NO_TIME */
+	int64 duration; /* or NO_TIME */
+} TraceLink;
+
+typedef struct Metric
+{
+	StringId name;
+	StringId unit; /* may be NO_STRING */
+	int64 total;
+
+	/*
+	 * The sum of the weights' absolute values.  It is kept within int64, so
+	 * no sum over any of the weights can overflow.
+	 */
+	int64 magnitude;
+	int64 *stack_weights;  /* by node: the weight of stacks that end there */
+	int64 *sample_weights; /* by sample */
+} Metric;
+
+/* What a profile says of itself as a whole. */
+typedef struct Extent
+{
+	int64 start; /* since the Unix epoch, or NO_TIME */
+	int64 end;	 /* NO_TIME exactly if start is */
+
+	/* 0 if unknown.  A sum over profiles, so not always end - start. */
+	int64 duration;
+	int64 profiles; /* how many went into this one */
+} Extent;
+
+typedef enum ProfileDetail
+{
+	DETAIL_STACKS = 0,	/* weights by stack alone, as after a merge */
+	DETAIL_SAMPLES = 1, /* samples, in no meaningful order */
+	DETAIL_TIMELINE = 2 /* samples ordered by time, else as they were added */
+} ProfileDetail;
+
+typedef struct Profile
+{
+	ProfileFormat format;
+	ProfileDetail detail;
+	Extent extent;
+	StringId meta; /* canonical JSON object; see read/reader.h */
+
+	Dict strings;
+	Dict frames;
+	Tree stacks;
+
+	VECTOR(Metric) metrics; /* at least one, by the time it is stored */
+	uint32 default_metric;
+
+	/* Empty with DETAIL_STACKS.  threads.items[NO_THREAD] is a blank. */
+	VECTOR(Sample) samples;
+	VECTOR(Thread) threads;
+	VECTOR(TraceLink) links;
+
+	IdMap thread_numbers;
+	uint32 stack_capacity; /* of each metric's columns */
+	uint32 sample_capacity;
+} Profile;
+
+/* An empty profile without metrics, times or metadata. */
+extern Profile *profile_create(ProfileFormat format, ProfileDetail detail);
+
+/*
+ * Interns a name, path or id of up to MAX_NAME_BYTES; an empty one gives
+ * NO_STRING.  Invalid UTF-8 is an error, though one without a place.
+ */
+extern StringId profile_name(Profile *p, Str name);
+
+/* Likewise, of any length: for JSON. */
+extern StringId profile_string(Profile *p, Str text);
+
+/* The string, which stays where it is, or NO_STR. */
+static inline Str
+string_at(const Profile *p, StringId id)
+{
+	return id == NO_STRING ? NO_STR : p->strings.keys.items[id - 1];
+}
+
+/* The id of a string that the profile already has, else NO_STRING. */
+extern StringId profile_find_string(const Profile *p, Str text);
+
+/* Bytewise order, NO_STRING first. */
+static inline int
+compare_strings(const Profile *p, StringId a, StringId b)
+{
+	return a == b ? 0 : str_compare(string_at(p, a), string_at(p, b));
+}
+
+/* Interns a frame.  One without a name is called ANONYMOUS. */
+extern uint32 profile_frame(Profile *p, Frame frame);
+
+static inline const Frame *
+frame_at(const Profile *p, uint32 frame)
+{
+	return (const Frame *) p->frames.keys.items[frame].data;
+}
+
+extern void profile_grow_stack_weights(Profile *p);
+
+/* The stack that has one more frame at its leaf end.  Start from ROOT. */
+static inline uint32
+profile_call(Profile *p, uint32 stack, uint32 frame)
+{
+	uint32 callee = tree_child(&p->stacks, stack, frame);
+
+	if (unlikely(callee >= p->stack_capacity))
+		profile_grow_stack_weights(p);
+	return callee;
+}
+
+/*
+ * The number of the metric with this name, added at any time with weights of
+ * zero if it is new.  Another unit than before is an error.
+ */
+extern uint32 profile_metric(Profile *p, Str name, Str unit);
+
+/* The number of the metric with this name, or NOT_FOUND. */
+extern uint32 profile_find_metric(const Profile *p, Str name);
+
+/* The number of this thread, added if it is new.  The id is required. */
+extern uint32 profile_thread(Profile *p, StringId id, StringId scope);
+
+/* Adds a sample with weights of zero, and returns its number. */
+extern uint32 profile_add_sample(Profile *p, Sample sample);
+
+/* Adds to a sample's weight, and so to its stack's. */
+extern void profile_weigh_sample(Profile *p, uint32 sample, uint32 metric,
+								 int64 weight);
+
+extern void weight_overflow(void) __attribute__((noreturn, cold));
+
+/* Adds to a stack's weight, in a profile without samples. */
+static inline void
+profile_weigh_stack(Profile *p, uint32 stack, uint32 metric, int64 weight)
+{
+	Metric *m = &p->metrics.items[metric];
+
+	if (unlikely(weight == PG_INT64_MIN ||
+				 pg_add_s64_overflow(m->magnitude,
+									 weight < 0 ? -weight : weight,
+									 &m->magnitude)))
+		weight_overflow();
+	m->total += weight;
+	m->stack_weights[stack] += weight;
+}
+
+extern void profile_add_link(Profile *p, TraceLink link);
+
+/* Sets the extent of a single recording.  The start may be NO_TIME. */
+extern void profile_set_extent(Profile *p, int64 start, int64 duration);
+
+/* Raises an error unless a time, or NO_TIME, is in range. */
+extern void check_time(int64 time);
+
+#endif

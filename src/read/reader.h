@@ -1,0 +1,43 @@
+/*
+ * reader.h
+ *		The readers: bytes of one format in, a profile out.
+ *
+ * A reader gets its input gunzipped and within MAX_INPUT_BYTES, and not
+ * terminated.  A text format's input is also UTF-8 where the file was UTF-16,
+ * and has no byte-order mark.  A JSON format's is known to be valid UTF-8.
+ *
+ * Readers build through model/profile.h, and refuse input with input_error().
+ * What is left of the document goes into the profile's metadata, under any
+ * key but "profile" and "$profile", which the text form uses.
+ */
+#ifndef PROFILE_READER_H
+#define PROFILE_READER_H
+
+#include "model/profile.h"
+
+/*
+ * Reads a file of any format, gzipped or not.  Without a format's name, the
+ * content decides.  Returns NULL for an envelope that holds no profile.
+ */
+extern Profile *read_any_format(Str data, const char *format);
+
+extern Profile *read_sentry(Str text);
+extern Profile *read_envelope(Str data);
+extern Profile *read_cpuprofile(Str text);
+extern Profile *read_chrome_trace(Str text);
+extern Profile *read_perf(Str text);
+extern Profile *read_folded(Str text);
+extern Profile *read_pprof(Str data);
+extern Profile *read_speedscope(Str text);
+extern Profile *read_jfr(Str data);
+
+/*
+ * Whether input that is not JSON begins as this format does.  None raises an
+ * error.  They are tried in this order.
+ */
+extern bool looks_like_jfr(Str data);
+extern bool looks_like_pprof(Str data);
+extern bool looks_like_perf(Str text);
+extern bool looks_like_folded(Str text);
+
+#endif
