@@ -1,0 +1,256 @@
+"""Throwaway PostgreSQL installations and servers, for tests, demo and benchmarks.
+
+PostgreSQL finds its libraries and extensions relative to its own executable.  So a
+copy of its programs, with links to everything else, is an installation into which we
+can `make install` without privileges and without touching the machine's own.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILT = (".o", ".inc")
+
+
+class Failure(Exception):
+    """A program failed; the message holds its output."""
+
+
+def run(*command: object, **options: Any) -> str:
+    """Run a command and return its output."""
+    words = [str(word) for word in command]
+    done = subprocess.run(
+        words, capture_output=True, encoding="utf-8", errors="replace", **options
+    )
+    if done.returncode:
+        raise Failure(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout.strip()
+
+
+def server_account() -> dict[str, Any]:
+    """Options of subprocess that drop root, which PostgreSQL refuses to run as."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def make(pg_config: str, *arguments: str) -> None:
+    """Run make in this PostgreSQL's own tree of links to the sources, under build/.
+
+    VPATH would not do: it also finds the objects that a plain `make` left beside the
+    sources, whichever PostgreSQL those were compiled for.
+    """
+    identity = hashlib.sha256(run(pg_config).encode()).hexdigest()[:8]
+    tree = ROOT / "build" / f"pg{run(pg_config, '--version').split()[1]}-{identity}"
+    tree.mkdir(parents=True, exist_ok=True)
+    sources = [ROOT / "Makefile", ROOT / "profile.control", *ROOT.glob("sql/*--*.sql")]
+    sources += [path for path in ROOT.glob("src/*/*.*") if path.suffix not in BUILT]
+    with open(tree / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for link in list(tree.rglob("*")):
+            if not link.exists():
+                link.unlink()
+        for source in sources:
+            link = tree / source.relative_to(ROOT)
+            if not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(os.path.relpath(source, link.parent))
+        command = ["make", "-sC", str(tree), "--no-print-directory"]
+        command.append(f"PG_CONFIG={pg_config}")
+        # conda-forge's PGXS is set up for a compiler that it does not bring along,
+        # and for a C library so old that it still had xlocale.h.
+        if not shutil.which(run(pg_config, "--cc").split()[0]):
+            command += ["CC=cc", "CFLAGS=-g -O2 -Wall -fno-strict-aliasing -fwrapv"]
+            (tree / "xlocale.h").write_text("#include <locale.h>\n")
+            os.utime(tree / "xlocale.h", (0, 0))
+        if subprocess.run([*command, *arguments], stdout=sys.stderr).returncode:
+            raise Failure("the extension did not build")
+
+
+def relocate(pg_config: str, prefix: Path) -> Path:
+    """Complete the extension's files under prefix to an installation; return its bin."""
+    bindir, libdir, sharedir = (
+        Path(run(pg_config, option))
+        for option in ("--bindir", "--pkglibdir", "--sharedir")
+    )
+    for directory in (bindir, libdir, sharedir / "extension", sharedir):
+        mirror = prefix / directory.relative_to("/")
+        mirror.mkdir(parents=True, exist_ok=True)
+        for entry in directory.iterdir():
+            # A version of ours that the machine has installed must not stand in.
+            ours = entry.name.startswith(("profile.", "profile--", "pgprofile"))
+            if ours or (mirror / entry.name).exists():
+                continue
+            if directory == bindir and entry.name != "pg_config":
+                shutil.copy(entry, mirror)
+            else:
+                (mirror / entry.name).symlink_to(entry)
+    # conda-forge's server does not look beside itself.  Its paths are padded with
+    # zeros for conda to rewrite at installation, so we do the same to our copy.
+    postgres = prefix / bindir.relative_to("/") / "postgres"
+    program = postgres.read_bytes()
+    for directory in (libdir, sharedir):
+        moved = bytes(prefix / directory.relative_to("/")) + b"\0"
+        program = program.replace(bytes(directory).ljust(len(moved), b"\0"), moved)
+    postgres.write_bytes(program)
+    run("chmod", "-R", "a+rX", prefix)
+    return postgres.parent
+
+
+@contextlib.contextmanager
+def installation(pg_config: str, staged: Path | None = None) -> Iterator[Path]:
+    """Yield the bin directory of a private PostgreSQL that has the extension.
+
+    The extension is built from this checkout, or taken from staged, a DESTDIR.
+    """
+    with tempfile.TemporaryDirectory(prefix="profile-pg-") as prefix:
+        if staged:
+            shutil.copytree(staged, prefix, dirs_exist_ok=True)
+        else:
+            make(pg_config, "install", f"DESTDIR={prefix}")
+        yield relocate(pg_config, Path(prefix))
+
+
+class Server:
+    """A cluster in a private directory, which leaving the `with` block removes.
+
+    directory  holds the socket, and belongs to the server's account
+    data, log  the data directory and the log file
+    settings   passed to the server at each start; may be changed in between
+    wrapper    a command to start the server under, such as prlimit or valgrind
+    tcp        also listen on 127.0.0.1, at port, where password is asked for
+    """
+
+    def __init__(
+        self,
+        bindir: Path,
+        settings: Mapping[str, object] | None = None,
+        wrapper: Sequence[str] = (),
+        tcp: bool = False,
+    ) -> None:
+        self.bindir = bindir
+        self.wrapper = wrapper
+        self.directory = Path(tempfile.mkdtemp(prefix="profile-db-"))
+        self.data = self.directory / "data"
+        self.log = self.directory / "log"
+        self.password = secrets.token_hex()
+        self.port = 5432
+        self.process: subprocess.Popen[bytes] | None = None
+        if account := server_account():
+            os.chown(self.directory, account["user"], account["group"])
+        if tcp:
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                self.port = probe.getsockname()[1]
+        self.settings = {
+            "listen_addresses": "127.0.0.1" if tcp else "",
+            "port": self.port,
+            "unix_socket_directories": self.directory,
+            "fsync": "off",
+            "timezone": "UTC",
+            **(settings or {}),
+        }
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop(signal.SIGQUIT)
+        shutil.rmtree(self.directory)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """An environment in which clients reach this server and no other."""
+        return {
+            **{
+                name: value
+                for name, value in os.environ.items()
+                if name == "PG_CONFIG" or not name.startswith("PG")
+            },
+            "PATH": f"{self.bindir}{os.pathsep}{os.environ['PATH']}",
+            "PGHOST": str(self.directory),
+            "PGPORT": str(self.port),
+            "PGUSER": "postgres",
+            "PGDATABASE": "profile",
+        }
+
+    @property
+    def dsn(self) -> str:
+        """A connection string for the database `profile`, through the socket."""
+        return f"host={self.directory} port={self.port} user=postgres dbname=profile"
+
+    def _as_server(self) -> dict[str, Any]:
+        return {"cwd": self.directory, "env": self.env, **server_account()}
+
+    def run(self, program: str, *arguments: object) -> str:
+        """Run a program of PostgreSQL's as the server's account, in directory."""
+        return run(self.bindir / program, *arguments, **self._as_server())
+
+    def initdb(self) -> None:
+        """Create the data directory: UTF8, the C locale, the superuser postgres."""
+        self.run(
+            "initdb", self.data, "--username=postgres", "--encoding=UTF8",
+            "--no-locale", "--no-sync", "--auth-local=trust",
+            "--auth-host=scram-sha-256",
+        )  # fmt: skip
+
+    def create(self) -> None:
+        """Run initdb, start, and create the database `profile` with the extension."""
+        self.initdb()
+        self.start()
+        self.run("createdb", "profile")
+        self.run("psql", "-Xc", f"ALTER ROLE postgres PASSWORD '{self.password}'")
+        self.run("psql", "-Xc", "CREATE EXTENSION profile")
+
+    def start(self) -> None:
+        """Start the server and wait until it accepts connections."""
+        command = [*self.wrapper, str(self.bindir / "postgres"), "-D", str(self.data)]
+        command += [f"--{name}={value}" for name, value in self.settings.items()]
+        with open(self.log, "ab") as log:
+            # In a session of its own, Ctrl-C at a psql prompt does not reach it.
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                start_new_session=True, **self._as_server(),
+            )  # fmt: skip
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(Failure):
+                self.run("pg_isready", "--dbname=postgres")
+                return
+            time.sleep(0.02)
+        raise Failure(f"the server did not start:\n{self.log.read_text()}")
+
+    def stop(self, mode: signal.Signals = signal.SIGINT) -> None:
+        """Shut down, by default cleanly, and wait."""
+        if self.process:
+            self.process.send_signal(mode)
+            self.process.wait()
+            self.process = None
+
+    def kill(self) -> None:
+        """SIGKILL all the server's processes, so that start() has to recover."""
+        assert self.process
+        # Stopped, the postmaster neither forks nor reaps: its children's ids hold.
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        children = ["ps", "--ppid", str(self.process.pid), "-o"]
+        for child in run(*children, "pid=").split():
+            os.kill(int(child), signal.SIGKILL)
+        # A new server refuses to start while any of them has the shared memory.
+        while set(run(*children, "state=").split()) != {"Z"}:
+            time.sleep(0.01)
+        self.stop(signal.SIGKILL)
