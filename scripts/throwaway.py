@@ -38,7 +38,7 @@ def run(*command: object, **options: Any) -> str:
     )
     if done.returncode:
         raise Failure(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout.strip()
+    return str(done.stdout).strip()
 
 
 def server_account() -> dict[str, Any]:
@@ -55,8 +55,11 @@ def make(pg_config: str, *arguments: str) -> None:
     VPATH would not do: it also finds the objects that a plain `make` left beside the
     sources, whichever PostgreSQL those were compiled for.
     """
+    version = run(pg_config, "--version").split()[1]
+    if version < "15":
+        raise Failure(f"PostgreSQL {version} is too old: set PG_CONFIG to that of 15 or later")
     identity = hashlib.sha256(run(pg_config).encode()).hexdigest()[:8]
-    tree = ROOT / "build" / f"pg{run(pg_config, '--version').split()[1]}-{identity}"
+    tree = ROOT / "build" / f"pg{version}-{identity}"
     tree.mkdir(parents=True, exist_ok=True)
     sources = [ROOT / "Makefile", ROOT / "profile.control", *ROOT.glob("sql/*--*.sql")]
     sources += [path for path in ROOT.glob("src/*/*.*") if path.suffix not in BUILT]
@@ -206,7 +209,7 @@ class Server:
             "initdb", self.data, "--username=postgres", "--encoding=UTF8",
             "--no-locale", "--no-sync", "--auth-local=trust",
             "--auth-host=scram-sha-256",
-        )  # fmt: skip
+        )
 
     def create(self) -> None:
         """Run initdb, start, and create the database `profile` with the extension."""
@@ -225,7 +228,7 @@ class Server:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 start_new_session=True, **self._as_server(),
-            )  # fmt: skip
+            )
         deadline = time.monotonic() + 120
         while self.process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(Failure):

@@ -1,0 +1,48 @@
+-- What `make demo` prints, after demo-load.sql.  Release 1.1 of the shop does twice the
+-- work in apply_discount_rules, adds score_fraud_signals and drops legacy_tax_lookup.
+\pset footer off
+\pset pager off
+
+\echo
+\echo 'Stored size'
+\set gzip_bytes `xz -dc examples/demo-*.jsonl.xz | split -l 1 --filter='gzip -6' | wc -c`
+WITH sizes (form, bytes) AS (VALUES
+    ('JSON', (SELECT sum(octet_length(document::text)) FROM documents)),
+    ('JSON, each document gzipped', :gzip_bytes),
+    ('profile', (SELECT sum(pg_column_size(p)) FROM profiles)),
+    ('profile, a release to a row',
+     (SELECT sum(pg_column_size(p))
+      FROM (SELECT profile_concat(p) AS p FROM profiles GROUP BY release) AS packed)))
+SELECT form, bytes, round(max(bytes) OVER () / bytes, 1) AS "times smaller" FROM sizes;
+
+\echo 'Hot functions'
+SELECT name, file, self, round(100 * self_share::numeric, 1) AS "self %", total
+FROM profile_top((SELECT profile_merge(p) FROM profiles))
+LIMIT 8;
+
+CREATE TEMP TABLE sides AS
+SELECT profile_merge(p) FILTER (WHERE release = '1.0') AS a,
+       profile_merge(p) FILTER (WHERE release = '1.1') AS b
+FROM profiles;
+
+\echo 'From 1.0 to 1.1: the largest changes, in samples'
+SELECT name, file, self_a AS "1.0", self_b AS "1.1", round(self_delta) AS "scaled change", status
+FROM sides, profile_top_diff(a, b, scale_by => 'total')
+WHERE in_app
+LIMIT 6;
+
+\echo 'Which changes are more than noise'
+SELECT name, verdict,
+       round(100 * share_a::numeric, 1) AS "1.0 %", round(100 * share_b::numeric, 1) AS "1.1 %",
+       to_char(q_value, '9.9EEEE') AS q_value
+FROM unnest((SELECT profile_regressions(p, release = '1.1') FROM profiles))
+WHERE verdict IS NOT NULL;
+
+\! mkdir -p build
+SELECT flamegraph_svg(b, 'shop 1.1') FROM sides
+\g (format=unaligned tuples_only) build/flamegraph.svg
+SELECT flamegraph_diff_svg(a, b, 'shop 1.0 to 1.1', scale_by => 'total') FROM sides
+\g (format=unaligned tuples_only) build/flamegraph-diff.svg
+\echo 'Open these in a browser:'
+\echo '  build/flamegraph.svg'
+\echo '  build/flamegraph-diff.svg'
