@@ -1,0 +1,34 @@
+# What a release needs: the source archive, the Debian package, and the checks that
+# they install and that every supported PostgreSQL works.  See docs/development.md.
+
+.PHONY: dist deb test-install test-versions
+
+RELEASE = $(EXTENSION)-$(VERSION)
+ARCHIVE = build/$(RELEASE).tar.gz
+
+# From the last commit, so that no stray file gets in.
+dist:
+	@mkdir -p build
+	git archive --prefix=$(RELEASE)/ -o $(ARCHIVE) HEAD
+
+deb: deb-deps dist
+	rm -rf build/deb
+	mkdir build/deb
+	tar -xzf $(ARCHIVE) -C build/deb
+	cd build/deb/$(RELEASE) && \
+		major=$$($(PG_CONFIG) --version | grep -Eo '[0-9]+' | head -n 1) && \
+		sed "s/PGVERSION/$$major/" debian/control.in >debian/control && \
+		MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+	@ls build/deb/*.deb
+
+test-install: deb
+	scripts/test-install $(VERSION) $(ARCHIVE) build/deb/postgresql-*-profile_$(VERSION)-*.deb
+
+PG_VERSIONS ?= 15 16 17 18
+PG_CONFIGS ?= $(PG_VERSIONS:%=$$(scripts/conda-env postgresql=%)/bin/pg_config)
+
+test-versions:
+	@set -e; for pg_config in $(PG_CONFIGS); do \
+		$$pg_config --version; \
+		$(MAKE) --no-print-directory test-sql PG_CONFIG=$$pg_config; \
+	done
