@@ -1,0 +1,8 @@
+#include "read/reader.h"
+
+Profile *
+read_envelope(Str text)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("not implemented yet"));
+}
