@@ -20,6 +20,9 @@ typedef enum GroupBy
 	GROUP_BY_MODULE
 } GroupBy;
 
+/* The name of a file, module or thread that is not known. */
+#define UNKNOWN_NAME STR("(unknown)")
+
 #define SIDE_A 0
 #define SIDE_B 1
 
@@ -53,6 +56,12 @@ typedef struct CallTree
 /* The fields of a frame that group_by compares, the others zero. */
 extern Frame group_key(Profile *p, const Frame *frame, GroupBy group_by);
 
+/* A group of this frame alone. */
+extern Group group_begin(Frame key, const Frame *frame);
+
+/* Orders groups by their keys, as their ranks do. */
+extern int group_compare(const Profile *p, const Group *a, const Group *b);
+
 /* Narrows the columns shown for a group to those that this frame shares. */
 extern void group_narrow(Frame *shown, const Frame *frame);
 
@@ -69,6 +78,9 @@ extern uint32 calltree_add_label(CallTree *t, Str name);
 /* Ranks the groups anew, after labels were added. */
 extern void calltree_rank(CallTree *t);
 
+/* An IdComparator for a tree's nodes, by their groups' ranks. */
+extern int calltree_compare_ranks(uint32 a, uint32 b, const void *tree);
+
 /* All nodes depth-first, with siblings by rank. */
 extern uint32 *calltree_alphabetical(const CallTree *t);
 
@@ -80,6 +92,25 @@ weights_add(Weights *sum, Weights more)
 {
 	sum->side[SIDE_A] += more.side[SIDE_A];
 	sum->side[SIDE_B] += more.side[SIDE_B];
+}
+
+static inline int64
+weights_sum(Weights weights)
+{
+	return weights.side[SIDE_A] + weights.side[SIDE_B];
+}
+
+static inline bool
+weights_are_zero(Weights weights)
+{
+	return weights.side[SIDE_A] == 0 && weights.side[SIDE_B] == 0;
+}
+
+/* A part as a fraction of a whole, and 0 where either is. */
+static inline double
+share_of(int64 part, int64 whole)
+{
+	return part == 0 || whole == 0 ? 0 : (double) part / (double) whole;
 }
 
 #endif

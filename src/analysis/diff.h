@@ -6,6 +6,7 @@
 #define PROFILE_DIFF_H
 
 #include "analysis/calltree.h"
+#include "storage/stored.h"
 
 typedef enum ScaleBy
 {
@@ -37,6 +38,10 @@ typedef enum DiffStatus
 	STATUS_REMOVED
 } DiffStatus;
 
+/* Compares two profiles, of which one may be NULL and counts as empty. */
+extern Diff *diff_build(const Stored *a, const Stored *b, Str metric_name,
+						GroupBy group_by, ScaleBy scale_by);
+
 static inline bool
 diff_has_scale(const Diff *diff)
 {
@@ -45,6 +50,9 @@ diff_has_scale(const Diff *diff)
 
 /* B less the scaled A.  The scale must exist. */
 extern double diff_delta(const Diff *diff, Weights weights);
+
+/* That delta exactly, times the size of A's scale. */
+extern int128 diff_cross_product(const Diff *diff, Weights weights);
 
 /* Decided exactly, where the delta is rounded. */
 extern DiffStatus diff_status(const Diff *diff, Weights total);

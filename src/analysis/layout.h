@@ -55,7 +55,7 @@ extern FlameGraph *layout_flamegraph(CallTree *t, LayoutOptions options);
 static inline int64
 box_width(const Box *box)
 {
-	return box->total.side[SIDE_A] + box->total.side[SIDE_B];
+	return weights_sum(box->total);
 }
 
 /* A box's name, file, line, module and in_app. */

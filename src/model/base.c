@@ -93,6 +93,14 @@ input_error(int sqlstate, const char *format, const char *place,
 }
 
 void
+unknown_option(const char *option, Str value, const char *valid)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unknown %s \"%s\"", option, str_for_message(value)),
+			errhint("Valid values are %s.", valid));
+}
+
+void
 limit_exceeded(const char *what, int64 limit)
 {
 	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),

@@ -9,6 +9,9 @@
 #ifndef PROFILE_BASE_H
 #define PROFILE_BASE_H
 
+/* Only the entry points are exported, which version 15 does not expect. */
+#define PGDLLEXPORT __attribute__((visibility("default")))
+
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
@@ -44,6 +47,13 @@ str_of_buffer(const StringInfoData *buffer)
 	return (Str){buffer->data, buffer->len};
 }
 
+/* Frees bytes that the caller does own. */
+static inline void
+str_free(Str s)
+{
+	pfree(unconstify(char *, s.data));
+}
+
 static inline bool
 str_equal(Str a, Str b)
 {
@@ -71,6 +81,15 @@ append_str(StringInfo out, Str s)
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* In a comparator: returns this order, unless it is a tie. */
+#define DECIDE_BY(order)                                                       \
+	do                                                                         \
+	{                                                                          \
+		int order_ = (order);                                                  \
+		if (order_ != 0)                                                       \
+			return order_;                                                     \
+	} while (0)
 
 /* Bytewise order; a prefix sorts first. */
 static inline int
@@ -132,5 +151,9 @@ extern uint32 *sorted_ids(uint32 count, IdComparator compare, const void *arg);
 extern void input_error(int sqlstate, const char *format, const char *place,
 						const char *cause, ...) __attribute__((noreturn, cold))
 pg_attribute_printf(4, 5);
+
+/* Raises the error for a bad option, given the list of the valid values. */
+extern void unknown_option(const char *option, Str value, const char *valid)
+	__attribute__((noreturn, cold));
 
 #endif

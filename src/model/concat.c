@@ -33,7 +33,7 @@ typedef struct Copy
 	uint32 *threads;
 } Copy;
 
-void
+static void
 extent_add(Extent *extent, Extent other)
 {
 	if (other.start != NO_TIME)
@@ -56,6 +56,24 @@ default_metric_wins(Str a, Str b)
 {
 	return str_equal(a, SAMPLES) ||
 		   (!str_equal(b, SAMPLES) && str_compare(a, b) < 0);
+}
+
+void
+combine_summary(Profile *whole, bool first, ProfileFormat format, Extent extent,
+				uint32 default_metric)
+{
+	const Metric *metrics = whole->metrics.items;
+
+	if (first)
+		whole->extent = extent;
+	else
+		extent_add(&whole->extent, extent);
+	if (whole->format != format)
+		whole->format = FORMAT_MIXED;
+	if (first || default_metric_wins(
+					 string_at(whole, metrics[default_metric].name),
+					 string_at(whole, metrics[whole->default_metric].name)))
+		whole->default_metric = default_metric;
 }
 
 Concat *
@@ -90,14 +108,7 @@ copy_stacks(Copy *copy)
 		frame.attributes = copy_string(copy, frame.attributes);
 		frames[i] = profile_frame(copy->to, frame);
 	}
-	for (uint32 n = 1; n < from->stacks.nodes.count; n++)
-	{
-		const TreeNode *node = &from->stacks.nodes.items[n];
-
-		CHECK_FOR_INTERRUPTS();
-		copy->stacks[n] = profile_call(copy->to, copy->stacks[node->parent],
-									   frames[node->frame]);
-	}
+	copy->stacks = profile_copy_stacks(copy->to, &from->stacks, frames);
 	pfree(frames);
 }
 
@@ -164,14 +175,12 @@ copy_samples(Copy *copy)
 	for (uint32 m = 0; m < from->metrics.count; m++)
 	{
 		const Metric *metric = &from->metrics.items[m];
-		Str name = string_at(from, metric->name);
-		uint32 number = profile_metric(to, name, string_at(from, metric->unit));
-		StringId current = to->metrics.items[to->default_metric].name;
+		uint32 number = profile_metric(to, string_at(from, metric->name),
+									   string_at(from, metric->unit));
 
 		CHECK_FOR_INTERRUPTS();
-		if (m == from->default_metric &&
-			(first_part || default_metric_wins(name, string_at(to, current))))
-			to->default_metric = number;
+		if (m == from->default_metric)
+			combine_summary(to, first_part, from->format, from->extent, number);
 		for (uint32 i = 0; i < from->samples.count; i++)
 			profile_weigh_sample(to, first + i, number,
 								 metric->sample_weights[i]);
@@ -234,23 +243,18 @@ concat_add(Concat *concat, const Profile *part, Str last_resort)
 	if (whole == NULL)
 	{
 		whole = concat->whole = profile_create(part->format, part->detail);
-		whole->extent = part->extent;
 		whole->meta = profile_string(whole, meta);
 	}
 	else
 	{
-		if (whole->format != part->format)
-			whole->format = FORMAT_MIXED;
 		whole->detail = Min(whole->detail, part->detail);
-		extent_add(&whole->extent, part->extent);
 		if (whole->meta != NO_STRING)
 			intersect_meta(whole, meta);
 	}
 
-	copy =
-		(Copy){whole, part, new_array(StringId, part->strings.keys.count + 1),
-			   new_array(uint32, part->stacks.nodes.count),
-			   new_array(uint32, part->threads.count)};
+	copy = (Copy){whole, part,
+				  .strings = new_array(StringId, part->strings.keys.count + 1),
+				  .threads = new_array(uint32, part->threads.count)};
 	copy_stacks(&copy);
 	copy_threads(&copy, last_resort);
 	copy_samples(&copy);

@@ -196,7 +196,8 @@ enter(JsonCursor *c, JsonTokenType token, const char *expected)
 {
 	if (unlikely(json_peek(c) != token))
 		unexpected(c, expected);
-	check_limit(c->path.count + 1, MAX_JSON_DEPTH, "JSON nesting depth");
+	check_limit(c->path.count + 1 - c->skip_depth, MAX_JSON_DEPTH,
+				"JSON nesting depth");
 	VECTOR_PUSH(c->path) =
 		(JsonStep){NO_STR, -1, token == JSON_TOKEN_ARRAY_START};
 	advance(c);
@@ -334,6 +335,8 @@ json_skip(JsonCursor *c)
 	const char *start = c->lex->token_start;
 	uint32 depth = c->path.count;
 
+	/* What fits the limit must still fit where the text form puts it. */
+	c->skip_depth = depth;
 	do
 	{
 		switch (json_peek(c))
@@ -360,5 +363,6 @@ json_skip(JsonCursor *c)
 											   : json_next_key(c)))
 			continue;
 	} while (c->path.count > depth);
+	c->skip_depth = 0;
 	return (Str){start, c->lex->prev_token_terminator - start};
 }

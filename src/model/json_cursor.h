@@ -38,6 +38,7 @@ typedef struct JsonCursor
 	const char *format; /* these two are for messages */
 	const char *root;
 	VECTOR(JsonStep) path;
+	uint32 skip_depth; /* where the value being skipped began */
 	Str key; /* of the current member, until the next json_next_key() */
 	StringInfoData key_buffer;
 	StringInfoData string_buffer;

@@ -311,9 +311,8 @@ json_member(Str object, Str key)
 }
 
 Str
-json_member_text(Str object, Str key)
+json_text(Str json)
 {
-	Str json = json_member(object, key);
 	Str text = NO_STR;
 	JsonCursor *c;
 

@@ -52,7 +52,13 @@ extern JsonCursor *json_open_object(Str object);
 /* The value of one member of such an object as JSON text, or NO_STR. */
 extern Str json_member(Str object, Str key);
 
-/* Likewise as a copy of its text, if it is a string or a number. */
-extern Str json_member_text(Str object, Str key);
+/* A terminated copy of a JSON string's or number's text, else NO_STR. */
+extern Str json_text(Str json);
+
+static inline Str
+json_member_text(Str object, Str key)
+{
+	return json_text(json_member(object, key));
+}
 
 #endif

@@ -145,6 +145,22 @@ grow_sample_weights(Profile *p)
 	p->sample_capacity = capacity;
 }
 
+uint32 *
+profile_copy_stacks(Profile *p, const Tree *from, const uint32 *frames)
+{
+	uint32 count = from->nodes.count;
+	uint32 *stacks = new_array(uint32, count);
+
+	for (uint32 n = 1; n < count; n++)
+	{
+		TreeNode node = from->nodes.items[n];
+
+		CHECK_FOR_INTERRUPTS();
+		stacks[n] = profile_call(p, stacks[node.parent], frames[node.frame]);
+	}
+	return stacks;
+}
+
 uint32
 profile_find_metric(const Profile *p, Str name)
 {
@@ -226,6 +242,24 @@ weight_overflow(void)
 {
 	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 			errmsg("sum of profile weights is out of range for type bigint"));
+}
+
+bool *
+profile_stacks_in_use(const Profile *p)
+{
+	bool *in_use = new_array(bool, p->stacks.nodes.count);
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+		in_use[p->samples.items[i].stack] = true;
+	for (uint32 m = 0; m < p->metrics.count; m++)
+	{
+		const int64 *weights = p->metrics.items[m].stack_weights;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+			in_use[n] |= weights[n] != 0;
+	}
+	return in_use;
 }
 
 void

@@ -225,6 +225,13 @@ profile_call(Profile *p, uint32 stack, uint32 frame)
 }
 
 /*
+ * Adds a tree's stacks, with each frame replaced as the array says, and returns
+ * what each became.  The tree may be the profile's own.
+ */
+extern uint32 *profile_copy_stacks(Profile *p, const Tree *from,
+								   const uint32 *frames);
+
+/*
  * The number of the metric with this name, added at any time with weights of
  * zero if it is new.  Another unit than before is an error.
  */
@@ -235,6 +242,15 @@ extern uint32 profile_find_metric(const Profile *p, Str name);
 
 /* The number of this thread, added if it is new.  The id is required. */
 extern uint32 profile_thread(Profile *p, StringId id, StringId scope);
+
+/* What to call a thread: its name, else its id. */
+static inline StringId
+thread_title(const Profile *p, uint32 thread)
+{
+	const Thread *t = &p->threads.items[thread];
+
+	return t->name != NO_STRING ? t->name : t->id;
+}
 
 /* Adds a sample with weights of zero, and returns its number. */
 extern uint32 profile_add_sample(Profile *p, Sample sample);
@@ -259,6 +275,9 @@ profile_weigh_stack(Profile *p, uint32 stack, uint32 metric, int64 weight)
 	m->total += weight;
 	m->stack_weights[stack] += weight;
 }
+
+/* By node, whether a sample or a weight ends there. */
+extern bool *profile_stacks_in_use(const Profile *p);
 
 extern void profile_add_link(Profile *p, TraceLink link);
 

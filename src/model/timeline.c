@@ -39,6 +39,12 @@ timeline_order(const Profile *p, const uint32 *thread_ranks)
 	return order;
 }
 
+uint32 *
+timeline_interleaved(const Profile *p)
+{
+	return sorted_ids(p->samples.count, compare_times, p->samples.items);
+}
+
 int64 *
 timeline_gaps(const Profile *p, const uint32 *order)
 {
@@ -122,6 +128,20 @@ timeline_shift(Profile *p, int64 origin)
 		shift(&p->samples.items[i].offset, origin);
 	for (uint32 i = 0; i < p->links.count; i++)
 		shift(&p->links.items[i].offset, origin);
+}
+
+const int64 *
+sample_counts(const Profile *p)
+{
+	uint32 metric = profile_find_metric(p, SAMPLES);
+	int64 *ones;
+
+	if (metric != NOT_FOUND)
+		return p->metrics.items[metric].sample_weights;
+	ones = new_array(int64, p->samples.count);
+	for (uint32 i = 0; i < p->samples.count; i++)
+		ones[i] = 1;
+	return ones;
 }
 
 int64

@@ -18,6 +18,9 @@
  */
 extern uint32 *timeline_order(const Profile *p, const uint32 *thread_ranks);
 
+/* The sample numbers by time alone, with ties likewise. */
+extern uint32 *timeline_interleaved(const Profile *p);
+
 /*
  * By sample number, the gap to its thread's next sample.  A thread's last
  * sample gets the mean gap, and a lone one 10 ms; one without a time gets 0.
@@ -33,6 +36,9 @@ extern int64 timeline_first_offset(const Profile *p);
 
 /* Subtracts origin from every offset, those of trace links too. */
 extern void timeline_shift(Profile *p, int64 origin);
+
+/* By sample, its weight in SAMPLES, or 1 where there is no such metric. */
+extern const int64 *sample_counts(const Profile *p);
 
 /*
  * Finishes the profile of a sampler that ticks, as Sentry's and V8's do: adds

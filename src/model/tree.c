@@ -54,13 +54,13 @@ tree_depth_first(const Tree *tree, const bool *marked,
 
 	/* Node n's children will be children[first[n]] up to first[n + 1]. */
 	for (uint32 n = 1; n < total; n++)
-		first[nodes[n].parent] += marked[n];
+		first[nodes[n].parent] += marked == NULL || marked[n];
 	for (uint32 n = 1; n <= total; n++)
 		first[n] += first[n - 1];
 	for (uint32 n = total - 1; n > ROOT; n--)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (marked[n])
+		if (marked == NULL || marked[n])
 			children[--first[nodes[n].parent]] = n;
 	}
 

@@ -53,7 +53,7 @@ extern void tree_mark_ancestors(const Tree *tree, bool *marked);
 
 /*
  * Lists the marked nodes depth-first, with siblings in the given order.  The
- * marks must include all ancestors.
+ * marks must include all ancestors; NULL marks every node.
  */
 extern uint32 *tree_depth_first(const Tree *tree, const bool *marked,
 								IdComparator compare_siblings, const void *arg,

@@ -1,0 +1,30 @@
+/*
+ * merge.h
+ *		Sums stored profiles by stack, without unpacking their samples.
+ */
+#ifndef PROFILE_MERGE_H
+#define PROFILE_MERGE_H
+
+#include "storage/stored.h"
+
+/*
+ * Adds a profile to a merge, which is NULL at first, and returns the merge.
+ * It grows with distinct stacks alone, and does not depend on their order.
+ */
+extern Profile *merge_add(Profile *merged, const Stored *stored);
+
+/* Adds one metric's stacks to a profile without samples, as its metric target.
+ */
+extern void merge_metric(Profile *into, uint32 target, const Stored *stored,
+						 uint32 metric);
+
+/* The stacks of one metric, as a profile that has no other. */
+extern Profile *merge_one_metric(const Stored *stored, uint32 metric);
+
+/* The metric of this name, or the default for NO_STR.  Absence is an error. */
+extern uint32 choose_metric(const Stored *stored, Str name);
+
+/* For that error: the metrics of two profiles, either of which may be NULL. */
+extern char *list_metrics(const Stored *a, const Stored *b);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * top.h
+ *		Sums over a call tree: by function, and by caller and callee.
+ *
+ * A stack counts once in a total, however often it recurses.
+ */
+#ifndef PROFILE_TOP_H
+#define PROFILE_TOP_H
+
+#include "analysis/diff.h"
+
+/* The sums of one group, or of the calls to it from another. */
+typedef struct Tally
+{
+	uint32 caller; /* for calls only */
+	uint32 group;
+	Weights self;
+	Weights total;
+} Tally;
+
+typedef struct Tallies
+{
+	const CallTree *tree;
+	const Diff *diff;
+	VECTOR(Tally) list;
+	uint32 *order; /* in which to show them */
+} Tallies;
+
+/* Each group, by self descending. */
+extern Tallies *top_functions(const CallTree *t);
+
+/* Each group, by the size of its change in self. */
+extern Tallies *top_changes(const Diff *diff);
+
+/* Each pair of neighbours in a stack, by total descending. */
+extern Tallies *top_calls(const CallTree *t);
+
+/* The sums of all frames of this name and, unless it is NO_STR, this file. */
+extern Tally tally_function(const Profile *p, uint32 metric, Str name,
+							Str file);
+
+#endif

@@ -1,0 +1,149 @@
+/*
+ * datum.c
+ *		Arguments in and datums out, for every SQL-callable function.
+ */
+#include "pg/datum.h"
+
+#include "access/detoast.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+
+/* Nearly every header fits in this, which is within one TOAST chunk. */
+#define HEADER_GUESS_BYTES 1024
+
+/* Up to this size, a second lookup costs more than the chunks that it spares.
+ */
+#define SMALL_VALUE_BYTES 16384
+
+Str
+varlena_bytes(const struct varlena *value)
+{
+	return (Str){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+}
+
+static Str
+fetch_prefix(Datum value, size_t size)
+{
+	return varlena_bytes(PG_DETOAST_DATUM_SLICE(value, 0, (int32) size));
+}
+
+Stored *
+arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch)
+{
+	Datum value = PG_GETARG_DATUM(arg);
+	Stored *stored;
+	size_t size;
+	Str prefix;
+
+	if (PG_ARGISNULL(arg))
+		return NULL;
+	size = toast_raw_datum_size(value) - VARHDRSZ;
+	if (fetch == FETCH_ALL || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
+		(fetch == FETCH_STACKS && size <= SMALL_VALUE_BYTES))
+		return stored_open(varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), size);
+
+	prefix = fetch_prefix(value, HEADER_GUESS_BYTES);
+	if (stored_header_size(prefix) > prefix.len)
+		prefix = fetch_prefix(value, Min(stored_header_size(prefix), size));
+	stored = stored_open(prefix, size);
+	if (fetch == FETCH_STACKS)
+		stored->bytes =
+			fetch_prefix(value, stored_size_through(stored, SECTION_STACKS));
+	return stored;
+}
+
+Profile *
+arg_profile(FunctionCallInfo fcinfo, int arg)
+{
+	Stored *stored = arg_stored(fcinfo, arg, FETCH_ALL);
+
+	return stored ? stored_decode(stored) : NULL;
+}
+
+Str
+arg_text(FunctionCallInfo fcinfo, int arg)
+{
+	if (arg >= PG_NARGS() || PG_ARGISNULL(arg))
+		return NO_STR;
+	return to_utf8(varlena_bytes(PG_GETARG_TEXT_PP(arg)));
+}
+
+bool
+arg_flag(FunctionCallInfo fcinfo, int arg)
+{
+	return !PG_ARGISNULL(arg) && PG_GETARG_BOOL(arg);
+}
+
+static Str
+converted(Str text, const char *result)
+{
+	return result == text.data ? text : str_of(result);
+}
+
+Str
+to_utf8(Str text)
+{
+	return converted(text,
+					 pg_server_to_any(text.data, (int) text.len, PG_UTF8));
+}
+
+Str
+from_utf8(Str text)
+{
+	if (GetDatabaseEncoding() == PG_UTF8)
+		return text;
+	return converted(text,
+					 pg_any_to_server(text.data, (int) text.len, PG_UTF8));
+}
+
+Datum
+text_datum(Str utf8)
+{
+	Str text = from_utf8(utf8);
+
+	return PointerGetDatum(
+		cstring_to_text_with_len(text.data ? text.data : "", (int) text.len));
+}
+
+Datum
+jsonb_datum(Str utf8)
+{
+	Str text = from_utf8(utf8.data ? utf8 : STR("{}"));
+
+	return DirectFunctionCall1(jsonb_in,
+							   CStringGetDatum(pnstrdup(text.data, text.len)));
+}
+
+StringInfo
+varlena_begin(void)
+{
+	StringInfo buffer = makeStringInfo();
+
+	appendStringInfoSpaces(buffer, VARHDRSZ);
+	return buffer;
+}
+
+Datum
+varlena_end(StringInfo buffer)
+{
+	SET_VARSIZE(buffer->data, buffer->len);
+	return PointerGetDatum(buffer->data);
+}
+
+Datum
+profile_datum(const Profile *p)
+{
+	StringInfo buffer = varlena_begin();
+
+	stored_encode(buffer, p);
+	return varlena_end(buffer);
+}
+
+Stored *
+stored_of(const Profile *p)
+{
+	StringInfo buffer = makeStringInfo();
+
+	stored_encode(buffer, p);
+	return stored_open(str_of_buffer(buffer), buffer->len);
+}

@@ -1,0 +1,66 @@
+/*
+ * datum.h
+ *		Arguments in and datums out, for every SQL-callable function.
+ *
+ * Profiles hold UTF-8 whatever the database's encoding, so all text that
+ * crosses this boundary is converted here.
+ */
+#ifndef PROFILE_DATUM_H
+#define PROFILE_DATUM_H
+
+#include "storage/stored.h"
+
+#include "fmgr.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#define NS_PER_USEC 1000
+
+/* Begins a function's definition.  These are all that the library exports. */
+#define SQL_FUNCTION(name)                                                     \
+	extern __attribute__((visibility("default")))                              \
+	Datum name(PG_FUNCTION_ARGS);                                              \
+	PG_FUNCTION_INFO_V1(name);                                                 \
+	Datum name(PG_FUNCTION_ARGS)
+
+/* How much of a value to fetch from TOAST. */
+typedef enum Fetch
+{
+	FETCH_HEADER,
+	FETCH_STACKS, /* what a merge reads */
+	FETCH_ALL
+} Fetch;
+
+/* A profile argument, or NULL for a null. */
+extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch);
+
+/* Likewise, decoded. */
+extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
+
+/* A text argument in UTF-8; NO_STR for a null, or one that the call lacks. */
+extern Str arg_text(FunctionCallInfo fcinfo, int arg);
+
+/* False for a null. */
+extern bool arg_flag(FunctionCallInfo fcinfo, int arg);
+
+/* The bytes of a varlena that is not toasted. */
+extern Str varlena_bytes(const struct varlena *value);
+
+/* From the database's encoding, and to it.  Either may return its argument. */
+extern Str to_utf8(Str text);
+extern Str from_utf8(Str text);
+
+extern Datum text_datum(Str utf8);
+extern Datum jsonb_datum(Str utf8);
+
+/* A buffer that starts with room for a varlena's header, and that varlena. */
+extern StringInfo varlena_begin(void);
+extern Datum varlena_end(StringInfo buffer);
+
+extern Datum profile_datum(const Profile *p);
+
+/* Encodes a profile, and opens the result. */
+extern Stored *stored_of(const Profile *p);
+
+#endif

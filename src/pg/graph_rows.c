@@ -1,0 +1,125 @@
+/*
+ * graph_rows.c
+ *		flamegraph() and flamegraph_diff(), and the same rows for Grafana.
+ */
+#include "pg/graph_rows.h"
+
+void
+row_change(Rows *rows, const Diff *diff, Weights total, Weights self)
+{
+	Weights all = diff->tree->total[ROOT];
+	bool scaled = diff_has_scale(diff);
+	double share_a = share_of(total.side[SIDE_A], all.side[SIDE_A]);
+	double share_b = share_of(total.side[SIDE_B], all.side[SIDE_B]);
+
+	row_int8(rows, total.side[SIDE_A]);
+	row_int8(rows, total.side[SIDE_B]);
+	row_int8(rows, self.side[SIDE_A]);
+	row_int8(rows, self.side[SIDE_B]);
+	row_float8(rows, scaled ? diff_delta(diff, total) : 0, scaled);
+	row_float8(rows, scaled ? diff_delta(diff, self) : 0, scaled);
+	row_float8(rows, share_a, true);
+	row_float8(rows, share_b, true);
+	row_float8(rows, share_b - share_a, true);
+	row_word(rows, diff_status_name(diff_status(diff, total)));
+}
+
+Datum
+flamegraph_rows(FunctionCallInfo fcinfo, const FlameGraph *graph,
+				const Diff *diff)
+{
+	Rows *rows = rows_begin(fcinfo, graph->tree->profile);
+	const Box *root = graph->boxes.items;
+
+	for (uint32 id = 0; id < graph->boxes.count; id++)
+	{
+		const Box *box = &graph->boxes.items[id];
+
+		row_int4(rows, (int32) id);
+		if (box == root)
+			row_null(rows);
+		else
+			row_int4(rows, (int32) box->parent);
+		row_int4(rows, (int32) box->depth);
+		row_frame(rows, box_frame(graph, box));
+		row_int8(rows, box->start);
+		if (diff)
+			row_change(rows, diff, box->total, box->self);
+		else
+		{
+			row_int8(rows, box->total.side[SIDE_A]);
+			row_int8(rows, box->self.side[SIDE_A]);
+			row_float8(rows, share_of(box_width(box), box_width(root)), true);
+		}
+		row_end(rows);
+	}
+	return rows_end(rows);
+}
+
+SQL_FUNCTION(flamegraph)
+{
+	LayoutOptions options = {arg_layout(fcinfo, 1), arg_flag(fcinfo, 4),
+							 arg_min_share(fcinfo, 5),
+							 arg_positive(fcinfo, 6, "max_rows")};
+	FlameGraph *graph = arg_flamegraph(fcinfo, arg_text(fcinfo, 2),
+									   arg_group_by(fcinfo, 3), options);
+
+	return graph ? flamegraph_rows(fcinfo, graph, NULL) : no_rows(fcinfo);
+}
+
+SQL_FUNCTION(flamegraph_diff)
+{
+	LayoutOptions options = {LAYOUT_LEFT_HEAVY, arg_flag(fcinfo, 5),
+							 arg_min_share(fcinfo, 6),
+							 arg_positive(fcinfo, 7, "max_rows")};
+	Diff *diff = arg_diff(fcinfo, arg_text(fcinfo, 2), arg_group_by(fcinfo, 3),
+						  arg_text(fcinfo, 4));
+
+	if (diff == NULL)
+		return no_rows(fcinfo);
+	return flamegraph_rows(fcinfo, layout_flamegraph(diff->tree, options),
+						   diff);
+}
+
+static Datum
+grafana_rows(FunctionCallInfo fcinfo, const FlameGraph *graph, bool two_sides)
+{
+	Rows *rows = rows_begin(fcinfo, graph->tree->profile);
+
+	for (uint32 i = 0; i < graph->boxes.count; i++)
+	{
+		const Box *box = &graph->boxes.items[i];
+
+		row_int4(rows, (int32) box->depth);
+		row_int8(rows, box->total.side[SIDE_A]);
+		row_int8(rows, box->self.side[SIDE_A]);
+		row_string(rows, box_frame(graph, box)->name);
+		if (two_sides)
+		{
+			row_int8(rows, box->total.side[SIDE_B]);
+			row_int8(rows, box->self.side[SIDE_B]);
+		}
+		row_end(rows);
+	}
+	return rows_end(rows);
+}
+
+SQL_FUNCTION(flamegraph_grafana)
+{
+	LayoutOptions options = {.max_rows = arg_positive(fcinfo, 3, "max_rows")};
+	FlameGraph *graph = arg_flamegraph(fcinfo, arg_text(fcinfo, 1),
+									   arg_group_by(fcinfo, 2), options);
+
+	return graph ? grafana_rows(fcinfo, graph, false) : no_rows(fcinfo);
+}
+
+SQL_FUNCTION(flamegraph_diff_grafana)
+{
+	LayoutOptions options = {.max_rows = arg_positive(fcinfo, 4, "max_rows")};
+	Diff *diff =
+		arg_diff(fcinfo, arg_text(fcinfo, 2), arg_group_by(fcinfo, 3), NO_STR);
+
+	if (diff == NULL)
+		return no_rows(fcinfo);
+	return grafana_rows(fcinfo, layout_flamegraph(diff->tree, options), true);
+}

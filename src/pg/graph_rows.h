@@ -1,0 +1,19 @@
+/*
+ * graph_rows.h
+ *		Flame graphs and diffs as rows, for functions and aggregates alike.
+ */
+#ifndef PROFILE_GRAPH_ROWS_H
+#define PROFILE_GRAPH_ROWS_H
+
+#include "pg/options.h"
+#include "pg/rows.h"
+
+/* A flamegraph_row for each box or, given a diff, a flamegraph_diff_row. */
+extern Datum flamegraph_rows(FunctionCallInfo fcinfo, const FlameGraph *graph,
+							 const Diff *diff);
+
+/* Ten columns, from total_a to status. */
+extern void row_change(Rows *rows, const Diff *diff, Weights total,
+					   Weights self);
+
+#endif

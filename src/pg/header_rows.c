@@ -1,0 +1,52 @@
+/*
+ * header_rows.c
+ *		The functions that read a value's header alone.
+ */
+#include "pg/rows.h"
+
+#include "analysis/merge.h"
+
+SQL_FUNCTION(profile_info)
+{
+	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+	bool has_timeline = stored->detail == DETAIL_TIMELINE;
+	Rows *rows = rows_begin(fcinfo, NULL);
+
+	row_word(rows, format_names[stored->format]);
+	row_timestamp(rows, stored->extent.start);
+	row_interval(rows, stored->extent.duration,
+				 stored->extent.duration > 0 || has_timeline);
+	row_int8(rows, stored->extent.profiles);
+	row_int4(rows, (int32) stored->stacks);
+	row_int4(rows, (int32) stored->frames);
+	row_int4(rows, (int32) stored->threads);
+	row_bool(rows, has_timeline);
+	row_end(rows);
+	return rows_end(rows);
+}
+
+SQL_FUNCTION(profile_metrics)
+{
+	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+	Rows *rows = rows_begin(fcinfo, NULL);
+
+	for (uint32 m = 0; m < stored->metric_count; m++)
+	{
+		row_text(rows, stored->metrics[m].name);
+		row_text(rows, stored->metrics[m].unit);
+		row_int8(rows, stored->metrics[m].total);
+		row_bool(rows, m == stored->default_metric);
+		row_end(rows);
+	}
+	return rows_end(rows);
+}
+
+SQL_FUNCTION(profile_total)
+{
+	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+
+	if (stored == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(
+		stored->metrics[choose_metric(stored, arg_text(fcinfo, 1))].total);
+}

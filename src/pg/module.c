@@ -1,0 +1,20 @@
+/*
+ * module.c
+ *		Loading the library.
+ */
+#include "pg/datum.h"
+
+PG_MODULE_MAGIC;
+
+extern PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	uint64 seed;
+
+	if (!pg_strong_random(&seed, sizeof(seed)))
+		ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
+				errmsg("could not generate a random hash seed"));
+	intern_set_seed(seed);
+}

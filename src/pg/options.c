@@ -1,0 +1,146 @@
+/*
+ * options.c
+ *		The options that many functions share, and the graphs that they ask for.
+ */
+#include "pg/options.h"
+
+#include "analysis/merge.h"
+#include "model/timeline.h"
+
+/* The position of a value among an option's names; the first is the default. */
+static int
+choose(const char *option, Str value, const char *const *names, int count)
+{
+	StringInfoData valid;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (value.data == NULL || str_equal(value, str_of(names[i])))
+			return i;
+	}
+	initStringInfo(&valid);
+	for (int i = 0; i < count; i++)
+		appendStringInfo(&valid, "%s\"%s\"", i > 0 ? ", " : "", names[i]);
+	unknown_option(option, value, valid.data);
+}
+
+Layout
+arg_layout(FunctionCallInfo fcinfo, int arg)
+{
+	static const char *const names[] = {
+		[LAYOUT_LEFT_HEAVY] = "left_heavy",
+		[LAYOUT_ALPHABETICAL] = "alphabetical",
+		[LAYOUT_CALL_ORDER] = "call_order",
+	};
+
+	return choose("layout", arg_text(fcinfo, arg), names, lengthof(names));
+}
+
+GroupBy
+arg_group_by(FunctionCallInfo fcinfo, int arg)
+{
+	static const char *const names[] = {
+		[GROUP_BY_FUNCTION] = "function", [GROUP_BY_NAME] = "name",
+		[GROUP_BY_LINE] = "line",		  [GROUP_BY_FILE] = "file",
+		[GROUP_BY_MODULE] = "module",
+	};
+
+	return choose("group_by", arg_text(fcinfo, arg), names, lengthof(names));
+}
+
+ScaleBy
+parse_scale_by(Str name)
+{
+	static const char *const names[] = {
+		[SCALE_BY_NONE] = "none",
+		[SCALE_BY_TOTAL] = "total",
+		[SCALE_BY_DURATION] = "duration",
+		[SCALE_BY_PROFILES] = "profiles",
+	};
+
+	return choose("scale_by", name, names, lengthof(names));
+}
+
+double
+arg_min_share(FunctionCallInfo fcinfo, int arg)
+{
+	double share = PG_ARGISNULL(arg) ? 0 : PG_GETARG_FLOAT8(arg);
+
+	if (!(share >= 0 && share <= 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("min_share must be between 0 and 1"));
+	return share;
+}
+
+uint32
+arg_positive(FunctionCallInfo fcinfo, int arg, const char *name)
+{
+	if (PG_ARGISNULL(arg))
+		return 0;
+	if (PG_GETARG_INT32(arg) < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be 1 or more", name));
+	return PG_GETARG_INT32(arg);
+}
+
+CallTree *
+arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
+{
+	Stored *stored = arg_stored(fcinfo, 0, FETCH_STACKS);
+
+	if (stored == NULL)
+		return NULL;
+	return calltree_build(
+		merge_one_metric(stored, choose_metric(stored, metric)), 0, NOT_FOUND,
+		group_by);
+}
+
+static CallTree *
+arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
+{
+	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	uint32 wall;
+
+	if (stored == NULL)
+		return NULL;
+	if (stored->detail != DETAIL_TIMELINE)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("layout \"call_order\" needs a profile with a timeline"),
+			errdetail("This one is merged, or its source does not keep "
+					  "samples in order."),
+			errhint("profile_concat() joins profiles and keeps the timeline."));
+
+	/* Some formats have a wall metric whether or not it was recorded. */
+	wall = stored_find_metric(stored, WALL);
+	if (!metric.data && wall != NOT_FOUND && stored->metrics[wall].total != 0)
+		metric = WALL;
+	return calltree_build(stored_decode(stored), choose_metric(stored, metric),
+						  NOT_FOUND, group_by);
+}
+
+FlameGraph *
+arg_flamegraph(FunctionCallInfo fcinfo, Str metric, GroupBy group_by,
+			   LayoutOptions options)
+{
+	CallTree *t;
+
+	if (options.layout != LAYOUT_CALL_ORDER)
+		t = arg_calltree(fcinfo, metric, group_by);
+	else if (options.inverted)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("layout \"call_order\" cannot be inverted"));
+	else
+		t = arg_timeline(fcinfo, metric, group_by);
+	return t ? layout_flamegraph(t, options) : NULL;
+}
+
+Diff *
+arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
+{
+	ScaleBy scale = parse_scale_by(scale_by);
+	Stored *a = arg_stored(fcinfo, 0, FETCH_STACKS);
+	Stored *b = arg_stored(fcinfo, 1, FETCH_STACKS);
+
+	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
+}

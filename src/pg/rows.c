@@ -1,0 +1,236 @@
+/*
+ * rows.c
+ *		Builds the result of every function that returns rows.
+ */
+#include "pg/rows.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/tuplestore.h"
+#include "utils/typcache.h"
+
+#define MAX_COLUMNS 24
+
+struct Rows
+{
+	TupleDesc type;
+	Tuplestorestate *set;	/* for a set */
+	ArrayBuildState *array; /* for an array */
+	Datum single;			/* or else */
+
+	int column;
+	Datum values[MAX_COLUMNS];
+	bool nulls[MAX_COLUMNS];
+
+	MemoryContext caller;
+	MemoryContext scratch; /* current, between begin and end */
+	const Profile *p;
+	Datum *texts; /* by string, made as needed */
+};
+
+Rows *
+rows_begin(FunctionCallInfo fcinfo, const Profile *p)
+{
+	Rows *rows = palloc0(sizeof(Rows));
+
+	if (fcinfo->flinfo->fn_retset)
+	{
+		ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+		InitMaterializedSRF(fcinfo, 0);
+		rows->type = result->setDesc;
+		rows->set = result->setResult;
+	}
+	else
+	{
+		Oid result = get_func_rettype(fcinfo->flinfo->fn_oid);
+		Oid element = get_element_type(result);
+
+		if (OidIsValid(element))
+			rows->array = initArrayResult(element, CurrentMemoryContext, false);
+		rows->type = lookup_rowtype_tupdesc_copy(
+			OidIsValid(element) ? element : result, -1);
+	}
+	rows->p = p;
+	if (p)
+		rows->texts = new_array(Datum, p->strings.keys.count + 1);
+	rows->scratch = AllocSetContextCreate(CurrentMemoryContext, "profile rows",
+										  ALLOCSET_DEFAULT_SIZES);
+	rows->caller = MemoryContextSwitchTo(rows->scratch);
+	return rows;
+}
+
+Datum
+rows_end(Rows *rows)
+{
+	MemoryContextSwitchTo(rows->caller);
+	MemoryContextDelete(rows->scratch);
+	return rows->array ? makeArrayResult(rows->array, rows->caller)
+					   : rows->single;
+}
+
+Datum
+no_rows(FunctionCallInfo fcinfo)
+{
+	return rows_end(rows_begin(fcinfo, NULL));
+}
+
+void
+row_end(Rows *rows)
+{
+	CHECK_FOR_INTERRUPTS();
+
+	/* The type has fewer columns until ALTER EXTENSION UPDATE adds new ones. */
+	if (rows->column < rows->type->natts)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("result type has more columns than this version of the "
+					   "profile library knows"));
+	rows->column = 0;
+	if (rows->set)
+		tuplestore_putvalues(rows->set, rows->type, rows->values, rows->nulls);
+	else
+	{
+		HeapTuple tuple =
+			heap_form_tuple(rows->type, rows->values, rows->nulls);
+
+		if (rows->array)
+			accumArrayResult(rows->array, HeapTupleGetDatum(tuple), false,
+							 rows->type->tdtypeid, rows->caller);
+		else
+		{
+			MemoryContextSwitchTo(rows->caller);
+			rows->single = heap_copy_tuple_as_datum(tuple, rows->type);
+		}
+	}
+	MemoryContextReset(rows->scratch);
+}
+
+static inline void
+put(Rows *rows, Datum value, bool known)
+{
+	Assert(rows->column < MAX_COLUMNS);
+	rows->values[rows->column] = value;
+	rows->nulls[rows->column++] = !known;
+}
+
+void
+row_null(Rows *rows)
+{
+	put(rows, (Datum) 0, false);
+}
+
+void
+row_bool(Rows *rows, bool value)
+{
+	put(rows, BoolGetDatum(value), true);
+}
+
+void
+row_int4(Rows *rows, int32 value)
+{
+	put(rows, Int32GetDatum(value), true);
+}
+
+void
+row_int8(Rows *rows, int64 value)
+{
+	put(rows, Int64GetDatum(value), true);
+}
+
+void
+row_float8(Rows *rows, double value, bool known)
+{
+	put(rows, Float8GetDatum(value), known);
+}
+
+void
+row_interval(Rows *rows, int64 nanoseconds, bool known)
+{
+	Interval *interval = palloc0(sizeof(Interval));
+
+	interval->time = nanoseconds / NS_PER_USEC;
+	put(rows, IntervalPGetDatum(interval), known);
+}
+
+void
+row_nanoseconds(Rows *rows, int64 time)
+{
+	put(rows, Int64GetDatum(time), time != NO_TIME);
+}
+
+void
+row_timestamp(Rows *rows, int64 time)
+{
+	int64 rounded_down = time / NS_PER_USEC - (time % NS_PER_USEC < 0);
+
+	put(rows, TimestampTzGetDatum(time_t_to_timestamptz(0) + rounded_down),
+		time != NO_TIME);
+}
+
+void
+row_text(Rows *rows, Str text)
+{
+	put(rows, text.data ? text_datum(text) : (Datum) 0, text.data != NULL);
+}
+
+void
+row_word(Rows *rows, const char *ascii)
+{
+	row_text(rows, ascii ? str_of(ascii) : NO_STR);
+}
+
+static Datum
+string_datum(Rows *rows, StringId id)
+{
+	if (id != NO_STRING && rows->texts[id] == (Datum) 0)
+	{
+		MemoryContextSwitchTo(rows->caller);
+		rows->texts[id] = text_datum(string_at(rows->p, id));
+		MemoryContextSwitchTo(rows->scratch);
+	}
+	return rows->texts[id];
+}
+
+void
+row_string(Rows *rows, StringId id)
+{
+	put(rows, string_datum(rows, id), id != NO_STRING);
+}
+
+void
+row_jsonb(Rows *rows, Str json)
+{
+	put(rows, json.data ? jsonb_datum(json) : (Datum) 0, json.data != NULL);
+}
+
+void
+row_frame(Rows *rows, const Frame *frame)
+{
+	row_string(rows, frame->name);
+	row_string(rows, frame->file);
+	put(rows, Int32GetDatum(frame->line), frame->line > 0);
+	row_string(rows, frame->module);
+	put(rows, BoolGetDatum(frame->in_app == IN_APP_YES),
+		frame->in_app != IN_APP_UNKNOWN);
+}
+
+void
+row_stack(Rows *rows, uint32 stack)
+{
+	const TreeNode *nodes = rows->p->stacks.nodes.items;
+	Datum *names = new_array(Datum, nodes[stack].depth);
+
+	for (uint32 n = stack; n != ROOT; n = nodes[n].parent)
+		names[nodes[n].depth - 1] =
+			string_datum(rows, frame_at(rows->p, nodes[n].frame)->name);
+	put(rows,
+		PointerGetDatum(construct_array(names, (int) nodes[stack].depth,
+										TEXTOID, -1, false, TYPALIGN_INT)),
+		true);
+}

@@ -1,0 +1,14 @@
+/*
+ * sentry_frame.h
+ *		One frame of Sentry's sample format.
+ */
+#ifndef PROFILE_SENTRY_FRAME_H
+#define PROFILE_SENTRY_FRAME_H
+
+#include "model/json_object.h"
+
+/* Reads and interns a frame.  The object is scratch space, for reuse. */
+extern uint32 read_sentry_frame(JsonCursor *c, Profile *p,
+								JsonObject *attributes);
+
+#endif

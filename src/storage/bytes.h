@@ -1,0 +1,132 @@
+/*
+ * bytes.h
+ *		The numbers and strings that the stored value is made of.
+ *
+ * Numbers are LEB128 varints, zigzag-coded where they may be negative.
+ */
+#ifndef PROFILE_BYTES_H
+#define PROFILE_BYTES_H
+
+#include "model/profile.h"
+
+#define MAX_VARINT_BYTES 10
+
+/* Raises "stored profile is corrupt", naming the part that is invalid. */
+extern void corrupt(const char *part) __attribute__((noreturn, cold));
+
+static inline void
+require(bool valid, const char *part)
+{
+	if (unlikely(!valid))
+		corrupt(part);
+}
+
+static inline uint64
+zigzag(int64 value)
+{
+	return ((uint64) value << 1) ^ (value < 0 ? PG_UINT64_MAX : 0);
+}
+
+static inline int64
+unzigzag(uint64 code)
+{
+	return (int64) ((code >> 1) ^ (0 - (code & 1)));
+}
+
+static inline void
+put_uint(StringInfo out, uint64 value)
+{
+	char *at;
+
+	if (unlikely(out->len + MAX_VARINT_BYTES >= out->maxlen))
+	{
+		check_limit(out->len, MAX_UNPACKED_BYTES, "size in bytes of a section");
+		enlargeStringInfo(out, MAX_VARINT_BYTES);
+	}
+	at = out->data + out->len;
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (char) (value | 0x80);
+	*at++ = (char) value;
+	out->len = (int) (at - out->data);
+}
+
+static inline void
+put_int(StringInfo out, int64 value)
+{
+	put_uint(out, zigzag(value));
+}
+
+/* A length, then the bytes. */
+extern void put_str(StringInfo out, Str s);
+
+/* 0 for NO_TIME, else one more than the zigzag code. */
+extern void put_time(StringInfo out, int64 time);
+
+typedef struct ByteReader
+{
+	const uint8 *at;
+	const uint8 *end;
+} ByteReader;
+
+static inline ByteReader
+byte_reader(Str s)
+{
+	return (ByteReader){(const uint8 *) s.data, (const uint8 *) s.data + s.len};
+}
+
+static inline size_t
+bytes_left(const ByteReader *in)
+{
+	return in->end - in->at;
+}
+
+static inline uint64
+get_uint(ByteReader *in)
+{
+	uint64 value = 0;
+
+	if (likely(in->at < in->end && *in->at < 0x80))
+		return *in->at++;
+	for (int shift = 0; shift < 64 && in->at < in->end; shift += 7)
+	{
+		uint8 byte = *in->at++;
+
+		value |= (uint64) (byte & 0x7F) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	corrupt("number");
+}
+
+static inline int64
+get_int(ByteReader *in)
+{
+	return unzigzag(get_uint(in));
+}
+
+/* A number that must be less than the bound, which fits uint32. */
+static inline uint32
+get_below(ByteReader *in, uint64 bound, const char *part)
+{
+	uint64 value = get_uint(in);
+
+	require(value < bound, part);
+	return (uint32) value;
+}
+
+extern Str get_str(ByteReader *in);
+extern int64 get_time(ByteReader *in);
+
+/*
+ * Strings that recur within a section are spelled out once: 0 is no string, 1
+ * is followed by a new one, and 2 and up are the earlier ones in order.
+ */
+extern void put_recurring(StringInfo out, Dict *earlier, Str s);
+
+typedef VECTOR(StringId) EarlierStrings;
+
+/* Reads such a string into the profile: a name, or else JSON of any length. */
+extern StringId get_recurring(ByteReader *in, EarlierStrings *earlier,
+							  Profile *p, bool is_name);
+
+#endif

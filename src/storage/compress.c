@@ -1,0 +1,91 @@
+/*
+ * compress.c
+ *		Packs and unpacks sections with zstd.
+ *
+ * A large section is a series of frames, so that a cancel is seen between
+ * them.  The two zstd contexts are kept for the life of the process: making
+ * one costs more than a small section does, and an error cannot leak them.
+ */
+#include "storage/sections.h"
+
+#include <zstd.h>
+
+#define LEVEL 3
+#define FRAME_BYTES ((size_t) (4 * MEGABYTE))
+
+static void *
+allocated(void *context)
+{
+	if (context == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	return context;
+}
+
+void
+pack_section(StringInfo out, Str section)
+{
+	static ZSTD_CCtx *context;
+	int start = out->len;
+
+	if (context == NULL)
+		context = allocated(ZSTD_createCCtx());
+	for (size_t done = 0; done < section.len; done += FRAME_BYTES)
+	{
+		size_t size = Min(section.len - done, FRAME_BYTES);
+		size_t room = ZSTD_compressBound(size);
+
+		CHECK_FOR_INTERRUPTS();
+		enlargeStringInfo(out, (int) room);
+		size = ZSTD_compressCCtx(context, out->data + out->len, room,
+								 section.data + done, size, LEVEL);
+		if (ZSTD_isError(size))
+			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+					errmsg("could not compress profile: %s",
+						   ZSTD_getErrorName(size)));
+		out->len += (int) size;
+		check_limit(out->len, MAX_STORED_BYTES, "size in bytes of a profile");
+	}
+	if (out->len - start >= section.len)
+	{
+		out->len = start;
+		append_str(out, section);
+	}
+}
+
+static void
+decompress(char *to, size_t size, Str packed)
+{
+	static ZSTD_DCtx *context;
+
+	if (context == NULL)
+		context = allocated(ZSTD_createDCtx());
+	for (size_t done = 0; done < size; done += FRAME_BYTES)
+	{
+		size_t expected = Min(size - done, FRAME_BYTES);
+		size_t frame = ZSTD_findFrameCompressedSize(packed.data, packed.len);
+
+		CHECK_FOR_INTERRUPTS();
+		require(!ZSTD_isError(frame) &&
+					ZSTD_decompressDCtx(context, to + done, expected,
+										packed.data, frame) == expected,
+				"compressed data");
+		packed = (Str){packed.data + frame, packed.len - frame};
+	}
+	require(packed.len == 0, "compressed data");
+}
+
+Str
+unpack_section(const Stored *stored, SectionKind kind)
+{
+	const Section *section = &stored->sections[kind];
+	char *unpacked = palloc(section->unpacked_size);
+	Str packed;
+
+	require(section->offset + section->size <= stored->bytes.len, "size");
+	packed = (Str){stored->bytes.data + section->offset, section->size};
+	if (section->size == section->unpacked_size)
+		memcpy(unpacked, packed.data, packed.len);
+	else
+		decompress(unpacked, section->unpacked_size, packed);
+	return (Str){unpacked, section->unpacked_size};
+}

@@ -1,0 +1,199 @@
+/*
+ * order.c
+ *		Finds what a profile uses, and its canonical order.
+ *
+ * The order depends on content alone, never on the order of building.  That
+ * makes equal profiles encode equally, and puts similar things side by side
+ * for the compressor.
+ */
+#include "storage/sections.h"
+
+#include "model/timeline.h"
+
+static Ordered
+ordered(uint32 *ids, uint32 count, uint32 id_count)
+{
+	Ordered result = {count, ids, new_array(uint32, id_count)};
+
+	for (uint32 i = 0; i < count; i++)
+		result.ranks[ids[i]] = i;
+	return result;
+}
+
+static Ordered
+sort_used(const bool *used, uint32 id_count, IdComparator compare,
+		  const Profile *p)
+{
+	uint32 *ids = new_array(uint32, id_count);
+	uint32 count = 0;
+
+	for (uint32 id = 0; id < id_count; id++)
+	{
+		if (used == NULL || used[id])
+			ids[count++] = id;
+	}
+	sort_ids(ids, count, compare, p);
+	return ordered(ids, count, id_count);
+}
+
+static int
+compare_metrics(uint32 a, uint32 b, const void *arg)
+{
+	const Profile *p = arg;
+
+	return compare_strings(p, p->metrics.items[a].name,
+						   p->metrics.items[b].name);
+}
+
+static int
+compare_frames(uint32 first, uint32 second, const void *arg)
+{
+	const Profile *p = arg;
+	const Frame *a = frame_at(p, first);
+	const Frame *b = frame_at(p, second);
+
+	DECIDE_BY(compare_strings(p, a->file, b->file));
+	DECIDE_BY(compare_strings(p, a->module, b->module));
+	DECIDE_BY(compare_strings(p, a->name, b->name));
+	DECIDE_BY(COMPARE(a->line, b->line));
+	DECIDE_BY(COMPARE(a->column, b->column));
+	DECIDE_BY(COMPARE(a->in_app, b->in_app));
+	DECIDE_BY(COMPARE(a->stand_ins, b->stand_ins));
+	DECIDE_BY(compare_strings(p, a->abs_path, b->abs_path));
+	return compare_strings(p, a->attributes, b->attributes);
+}
+
+static int
+compare_siblings(uint32 a, uint32 b, const void *arg)
+{
+	const CanonicalOrder *order = arg;
+	const TreeNode *nodes = order->profile->stacks.nodes.items;
+
+	return COMPARE(order->frames.ranks[nodes[a].frame],
+				   order->frames.ranks[nodes[b].frame]);
+}
+
+/* Shorter ids first, which is numeric order for numbers. */
+static int
+compare_threads(uint32 first, uint32 second, const void *arg)
+{
+	const Profile *p = arg;
+	const Thread *a = &p->threads.items[first];
+	const Thread *b = &p->threads.items[second];
+
+	DECIDE_BY(COMPARE(string_at(p, a->id).len, string_at(p, b->id).len));
+	DECIDE_BY(compare_strings(p, a->id, b->id));
+	return compare_strings(p, a->scope, b->scope);
+}
+
+/* Samples that are not a timeline go by all of their content. */
+static int
+compare_samples(uint32 first, uint32 second, const void *arg)
+{
+	const CanonicalOrder *order = arg;
+	const Profile *p = order->profile;
+	const Sample *a = &p->samples.items[first];
+	const Sample *b = &p->samples.items[second];
+
+	DECIDE_BY(COMPARE(order->threads.ranks[a->thread],
+					  order->threads.ranks[b->thread]));
+	DECIDE_BY(COMPARE(a->offset, b->offset));
+	DECIDE_BY(
+		COMPARE(order->nodes.ranks[a->stack], order->nodes.ranks[b->stack]));
+	DECIDE_BY(compare_strings(p, a->trace_id, b->trace_id));
+	DECIDE_BY(compare_strings(p, a->labels, b->labels));
+	for (uint32 m = 0; m < order->metrics.count; m++)
+	{
+		const int64 *weights =
+			p->metrics.items[order->metrics.ids[m]].sample_weights;
+
+		DECIDE_BY(COMPARE(weights[first], weights[second]));
+	}
+	return 0;
+}
+
+static int
+compare_links(uint32 first, uint32 second, const void *arg)
+{
+	const CanonicalOrder *order = arg;
+	const Profile *p = order->profile;
+	const TraceLink *a = &p->links.items[first];
+	const TraceLink *b = &p->links.items[second];
+
+	DECIDE_BY(compare_strings(p, a->trace_id, b->trace_id));
+	DECIDE_BY(COMPARE(order->threads.ranks[a->thread],
+					  order->threads.ranks[b->thread]));
+	DECIDE_BY(
+		COMPARE(order->nodes.ranks[a->stack], order->nodes.ranks[b->stack]));
+	DECIDE_BY(COMPARE(a->offset, b->offset));
+	DECIDE_BY(COMPARE(a->duration, b->duration));
+	return compare_strings(p, a->event, b->event);
+}
+
+static void
+order_stacks(CanonicalOrder *order, const Profile *p)
+{
+	uint32 nodes = p->stacks.nodes.count;
+	bool *is_stack = profile_stacks_in_use(p);
+	bool *used = memcpy(new_array(bool, nodes), is_stack, nodes * sizeof(bool));
+	bool *used_frames = new_array(bool, p->frames.keys.count);
+	uint32 *ids;
+	uint32 count;
+
+	for (uint32 i = 0; i < p->links.count; i++)
+		used[p->links.items[i].stack] = true;
+	tree_mark_ancestors(&p->stacks, used);
+	for (uint32 n = 1; n < nodes; n++)
+		used_frames[p->stacks.nodes.items[n].frame] |= used[n];
+
+	order->frames =
+		sort_used(used_frames, p->frames.keys.count, compare_frames, p);
+	ids = tree_depth_first(&p->stacks, used, compare_siblings, order, &count);
+	order->nodes = ordered(ids, count, nodes);
+
+	ids = new_array(uint32, count);
+	count = 0;
+	for (uint32 i = 0; i < order->nodes.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_stack[order->nodes.ids[i]])
+			ids[count++] = order->nodes.ids[i];
+	}
+	order->stacks = ordered(ids, count, nodes);
+}
+
+/* A thread without samples stays if the source had something to say of it. */
+static void
+order_threads(CanonicalOrder *order, const Profile *p)
+{
+	bool *used = new_array(bool, p->threads.count);
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+		used[p->samples.items[i].thread] = true;
+	for (uint32 t = 1; t < p->threads.count; t++)
+	{
+		order->sampled_threads += used[t];
+		used[t] |= p->threads.items[t].name != NO_STRING ||
+				   p->threads.items[t].attributes != NO_STRING;
+	}
+	for (uint32 i = 0; i < p->links.count; i++)
+		used[p->links.items[i].thread] = true;
+	used[NO_THREAD] = true;
+	order->threads = sort_used(used, p->threads.count, compare_threads, p);
+}
+
+CanonicalOrder *
+canonical_order(const Profile *p)
+{
+	CanonicalOrder *order = palloc0(sizeof(CanonicalOrder));
+
+	order->profile = p;
+	order->metrics = sort_used(NULL, p->metrics.count, compare_metrics, p);
+	order_stacks(order, p);
+	order_threads(order, p);
+	order->samples = p->detail == DETAIL_TIMELINE
+						 ? timeline_order(p, order->threads.ranks)
+						 : sorted_ids(p->samples.count, compare_samples, order);
+	order->links = sorted_ids(p->links.count, compare_links, order);
+	return order;
+}

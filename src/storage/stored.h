@@ -1,0 +1,111 @@
+/*
+ * stored.h
+ *		The stored value: a header, then separately compressed sections.
+ *
+ * docs/storage.md gives the bytes and the reasons.  Equal content encodes to
+ * equal sections.  Nothing that is decoded is trusted, since a client or a
+ * damaged page may have supplied it.
+ */
+#ifndef PROFILE_STORED_H
+#define PROFILE_STORED_H
+
+#include "model/profile.h"
+
+#define STORED_VERSION 1
+
+/* These numbers are stored.  A merge reads up to SECTION_STACKS. */
+typedef enum SectionKind
+{
+	SECTION_NAMES = 0,
+	SECTION_FRAMES = 1,
+	SECTION_STACKS = 2,
+	SECTION_FRAME_DETAILS = 3,
+	SECTION_SAMPLES = 4,
+	SECTION_META = 5
+} SectionKind;
+
+#define SECTION_COUNT (SECTION_META + 1)
+
+/* An empty section is left out.  Equal sizes mean that it is not compressed. */
+typedef struct Section
+{
+	size_t offset;
+	size_t size;
+	size_t unpacked_size;
+} Section;
+
+typedef struct StoredMetric
+{
+	Str name;
+	Str unit;
+	int64 total;
+} StoredMetric;
+
+/* A value whose header has been read. */
+typedef struct Stored
+{
+	Str bytes;	   /* the value, or a prefix that holds all that will be read */
+	uint64 digest; /* of the content: all but the format and the compression */
+	ProfileFormat format;
+	ProfileDetail detail;
+	Extent extent;
+	uint32 frames;
+	uint32 nodes;  /* without the root */
+	uint32 stacks; /* the nodes that have a sample or a weight */
+	uint32 samples;
+	uint32 threads; /* that have a sample */
+	uint32 metric_count;
+	uint32 default_metric;
+	StoredMetric *metrics; /* by name */
+	Str summary;		   /* the bytes that hold detail to metrics */
+	Section sections[SECTION_COUNT];
+} Stored;
+
+/* Appends the stored form of a profile, without what it does not use. */
+extern void stored_encode(StringInfo out, const Profile *p);
+
+/* The size of the header, from at least the value's first 14 bytes. */
+extern size_t stored_header_size(Str prefix);
+
+/* Reads the header, which the prefix must hold, of a value of this size. */
+extern Stored *stored_open(Str prefix, size_t size);
+
+/* How long a prefix holds the sections up to this one. */
+extern size_t stored_size_through(const Stored *stored, SectionKind last);
+
+/*
+ * The whole profile, in canonical order: metrics by name, frames by file and
+ * name, nodes depth-first, threads by id, samples by thread and time.
+ */
+extern Profile *stored_decode(const Stored *stored);
+
+/*
+ * Adds the stacks, with what a merge keeps of their frames, to a profile
+ * without samples.  The weights of metric i go to its metric targets[i], or
+ * nowhere if that is NOT_FOUND.  Leaves nothing else allocated.
+ */
+extern void stored_add_stacks(const Stored *stored, Profile *into,
+							  const uint32 *targets);
+
+/* Adds those frames alone. */
+extern void stored_add_frames(const Stored *stored, Profile *into);
+
+/* The metadata as JSON text, or NO_STR. */
+extern Str stored_meta(const Stored *stored);
+
+/* The number of the metric with this name, or NOT_FOUND. */
+extern uint32 stored_find_metric(const Stored *stored, Str name);
+
+/* A total order, in which values are equal exactly if their content is. */
+extern int stored_compare(const Stored *a, const Stored *b);
+
+/*
+ * Decodes bytes from outside, and checks what the decoder leaves unchecked:
+ * that the profile would also survive its text form.
+ */
+extern Profile *stored_validate(const Stored *stored);
+
+/* Appends the value, if it is valid and has the digest of its content. */
+extern void stored_receive(StringInfo out, Str bytes);
+
+#endif
