@@ -33,7 +33,7 @@ typedef struct Copy
 	uint32 *threads;
 } Copy;
 
-static void
+void
 extent_add(Extent *extent, Extent other)
 {
 	if (other.start != NO_TIME)

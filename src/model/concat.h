@@ -21,6 +21,9 @@ extern void concat_add(Concat *concat, const Profile *part, Str last_resort);
 /* The whole of one or more parts.  Only ties in time depend on their order. */
 extern Profile *concat_finish(Concat *concat);
 
+/* Widens an extent by another: the union of the ranges, and the sums. */
+extern void extent_add(Extent *extent, Extent other);
+
 /*
  * Takes one more part into a whole's format, extent and default metric, as a
  * merge does too.  The part's default is given by its number in the whole.

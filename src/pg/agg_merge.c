@@ -84,7 +84,7 @@ stored_side(const MergeState *state, int side)
 SQL_FUNCTION(profile_merge_step)
 {
 	Str options[OPTION_COUNT] = {[OPTION_METRIC] = arg_text(fcinfo, 2)};
-	Stored *sides[2] = {arg_stored(fcinfo, 1, FETCH_STACKS)};
+	Stored *sides[2] = {arg_stored(fcinfo, 1, NEED_STACKS)};
 
 	return add_sides(fcinfo, options, sides);
 }
@@ -93,7 +93,7 @@ SQL_FUNCTION(profile_merge_step)
 SQL_FUNCTION(profile_merge_grain_step)
 {
 	Str options[OPTION_COUNT] = {0};
-	Stored *sides[2] = {arg_stored(fcinfo, 1, FETCH_STACKS)};
+	Stored *sides[2] = {arg_stored(fcinfo, 1, NEED_STACKS)};
 
 	if (!PG_ARGISNULL(2))
 	{
@@ -112,7 +112,7 @@ SQL_FUNCTION(flamegraph_diff_step)
 
 	parse_scale_by(options[OPTION_SCALE_BY]);
 	if (!PG_ARGISNULL(2))
-		sides[PG_GETARG_BOOL(2)] = arg_stored(fcinfo, 1, FETCH_STACKS);
+		sides[PG_GETARG_BOOL(2)] = arg_stored(fcinfo, 1, NEED_STACKS);
 	return add_sides(fcinfo, options, sides);
 }
 

@@ -42,7 +42,7 @@ state_for(FunctionCallInfo fcinfo, Str metric, bool found, Str other_metrics)
 /* (state, p, is_after [, metric]) */
 SQL_FUNCTION(profile_regressions_step)
 {
-	Stored *stored = arg_stored(fcinfo, 1, FETCH_STACKS);
+	Stored *stored = arg_stored(fcinfo, 1, NEED_STACKS);
 	Str name = arg_text(fcinfo, 3);
 	RegressionState *state;
 	MemoryContext caller;

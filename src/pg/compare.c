@@ -28,7 +28,7 @@ static uint64
 arg_digest(FunctionCallInfo fcinfo, int arg)
 {
 	MemoryContext caller = begin_scratch();
-	uint64 digest = arg_stored(fcinfo, arg, FETCH_HEADER)->digest;
+	uint64 digest = arg_stored(fcinfo, arg, NEED_HEADER)->digest;
 
 	end_scratch(caller);
 	return digest;
@@ -43,8 +43,8 @@ arguments_equal(FunctionCallInfo fcinfo)
 	if (arg_digest(fcinfo, 0) != arg_digest(fcinfo, 1))
 		return false;
 	caller = begin_scratch();
-	equal = stored_compare(arg_stored(fcinfo, 0, FETCH_ALL),
-						   arg_stored(fcinfo, 1, FETCH_ALL)) == 0;
+	equal = stored_compare(arg_stored(fcinfo, 0, NEED_ALL),
+						   arg_stored(fcinfo, 1, NEED_ALL)) == 0;
 	end_scratch(caller);
 	return equal;
 }

@@ -28,7 +28,7 @@ fetch_prefix(Datum value, size_t size)
 }
 
 Stored *
-arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch)
+arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 {
 	Datum value = PG_GETARG_DATUM(arg);
 	Stored *stored;
@@ -38,15 +38,15 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch)
 	if (PG_ARGISNULL(arg))
 		return NULL;
 	size = toast_raw_datum_size(value) - VARHDRSZ;
-	if (fetch == FETCH_ALL || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
-		(fetch == FETCH_STACKS && size <= SMALL_VALUE_BYTES))
+	if (need == NEED_ALL || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
+		(need == NEED_STACKS && size <= SMALL_VALUE_BYTES))
 		return stored_open(varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), size);
 
 	prefix = fetch_prefix(value, HEADER_GUESS_BYTES);
 	if (stored_header_size(prefix) > prefix.len)
 		prefix = fetch_prefix(value, Min(stored_header_size(prefix), size));
 	stored = stored_open(prefix, size);
-	if (fetch == FETCH_STACKS)
+	if (need == NEED_STACKS)
 		stored->bytes =
 			fetch_prefix(value, stored_size_through(stored, SECTION_STACKS));
 	return stored;
@@ -55,7 +55,7 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch)
 Profile *
 arg_profile(FunctionCallInfo fcinfo, int arg)
 {
-	Stored *stored = arg_stored(fcinfo, arg, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, arg, NEED_ALL);
 
 	return stored ? stored_decode(stored) : NULL;
 }

@@ -25,15 +25,15 @@
 	Datum name(PG_FUNCTION_ARGS)
 
 /* How much of a value to fetch from TOAST. */
-typedef enum Fetch
+typedef enum Need
 {
-	FETCH_HEADER,
-	FETCH_STACKS, /* what a merge reads */
-	FETCH_ALL
-} Fetch;
+	NEED_HEADER,
+	NEED_STACKS, /* what a merge reads */
+	NEED_ALL
+} Need;
 
 /* A profile argument, or NULL for a null. */
-extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Fetch fetch);
+extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
 
 /* Likewise, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);

@@ -12,7 +12,7 @@ static Datum
 export_metric(FunctionCallInfo fcinfo,
 			  void (*write)(StringInfo, const Profile *, uint32))
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	StringInfo out = makeStringInfo();
 	uint32 metric;
 

@@ -8,7 +8,7 @@
 
 SQL_FUNCTION(profile_info)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
 	bool has_timeline = stored->detail == DETAIL_TIMELINE;
 	Rows *rows = rows_begin(fcinfo, NULL);
 
@@ -27,7 +27,7 @@ SQL_FUNCTION(profile_info)
 
 SQL_FUNCTION(profile_metrics)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
 	Rows *rows = rows_begin(fcinfo, NULL);
 
 	for (uint32 m = 0; m < stored->metric_count; m++)
@@ -43,7 +43,7 @@ SQL_FUNCTION(profile_metrics)
 
 SQL_FUNCTION(profile_total)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_HEADER);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
 
 	if (stored == NULL)
 		PG_RETURN_NULL();

@@ -120,7 +120,7 @@ SQL_FUNCTION(profile_input)
 
 SQL_FUNCTION(profile_output)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	StringInfo json = makeStringInfo();
 
 	if (!write_sentry(json, stored_decode(stored), MAX_SPELLED_OUT_BYTES))

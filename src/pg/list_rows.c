@@ -69,7 +69,7 @@ put_thread(Rows *rows, const Profile *p, uint32 thread)
 
 SQL_FUNCTION(profile_samples)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	uint32 metric;
 	uint32 *order;
 	Profile *p;
@@ -165,5 +165,5 @@ SQL_FUNCTION(profile_trace_ids)
 
 SQL_FUNCTION(profile_meta)
 {
-	return jsonb_datum(stored_meta(arg_stored(fcinfo, 0, FETCH_ALL)));
+	return jsonb_datum(stored_meta(arg_stored(fcinfo, 0, NEED_ALL)));
 }

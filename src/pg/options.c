@@ -86,7 +86,7 @@ arg_positive(FunctionCallInfo fcinfo, int arg, const char *name)
 CallTree *
 arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_STACKS);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
 
 	if (stored == NULL)
 		return NULL;
@@ -98,7 +98,7 @@ arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 static CallTree *
 arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	uint32 wall;
 
 	if (stored == NULL)
@@ -139,8 +139,8 @@ Diff *
 arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
 {
 	ScaleBy scale = parse_scale_by(scale_by);
-	Stored *a = arg_stored(fcinfo, 0, FETCH_STACKS);
-	Stored *b = arg_stored(fcinfo, 1, FETCH_STACKS);
+	Stored *a = arg_stored(fcinfo, 0, NEED_STACKS);
+	Stored *b = arg_stored(fcinfo, 1, NEED_STACKS);
 
 	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
 }

@@ -16,7 +16,7 @@ arg_frames(FunctionCallInfo fcinfo)
 {
 	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 
-	stored_add_frames(arg_stored(fcinfo, 0, FETCH_STACKS), p);
+	stored_add_frames(arg_stored(fcinfo, 0, NEED_STACKS), p);
 	return p;
 }
 

@@ -90,7 +90,7 @@ SQL_FUNCTION(profile_calls)
 
 SQL_FUNCTION(profile_function)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_STACKS);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
 	Str name = arg_text(fcinfo, 1);
 	Profile *p;
 	Tally tally;

@@ -16,7 +16,7 @@
 
 SQL_FUNCTION(profile_subsample)
 {
-	Stored *stored = arg_stored(fcinfo, 0, FETCH_ALL);
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	Str metric = arg_text(fcinfo, 2);
 	Profile *p;
 
@@ -168,7 +168,7 @@ SQL_FUNCTION(profile_add)
 	for (int arg = 0; arg < 2; arg++)
 	{
 		if (!PG_ARGISNULL(arg))
-			sum = merge_add(sum, arg_stored(fcinfo, arg, FETCH_STACKS));
+			sum = merge_add(sum, arg_stored(fcinfo, arg, NEED_STACKS));
 	}
 	if (sum == NULL)
 		PG_RETURN_NULL();
