@@ -71,7 +71,7 @@ append_label_value(PprofLabels *labels, const Label *label)
 	if (!label->is_number)
 	{
 		json_append_string(&labels->buffer,
-						   pprof_for_json(labels->strings, label->string));
+						   string_at(labels->strings->p, label->string));
 		return;
 	}
 	appendStringInfo(&labels->buffer, "%lld", (long long) label->number);
@@ -94,6 +94,10 @@ labels_as_json(PprofLabels *labels)
 	JsonObject object = {0};
 	StringId id;
 
+	/* Count them all first, so that too much is refused before any is copied.
+	 */
+	for (uint32 i = 0; i < labels->pending.count; i++)
+		pprof_for_json(labels->strings, items[i].string);
 	for (uint32 first = 0, end = 0; first < labels->pending.count; first = end)
 	{
 		StringId key = items[order[first]].key;
