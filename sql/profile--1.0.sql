@@ -444,19 +444,20 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1500;
 COMMENT ON FUNCTION profile_gin_extract_value(profile, internal)
 IS 'GIN support';
 
+-- GIN wants the query declared as the indexed type, though it is text.
 CREATE FUNCTION profile_gin_extract_query(
-    text, internal, smallint, internal, internal, internal, internal)
+    profile, internal, smallint, internal, internal, internal, internal)
 RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION profile_gin_extract_query(text, internal, smallint,
+COMMENT ON FUNCTION profile_gin_extract_query(profile, internal, smallint,
     internal, internal, internal, internal)
 IS 'GIN support';
 
 CREATE FUNCTION profile_gin_consistent(
-    internal, smallint, text, int, internal, internal, internal, internal)
+    internal, smallint, profile, int, internal, internal, internal, internal)
 RETURNS boolean AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION profile_gin_consistent(internal, smallint, text, int,
+COMMENT ON FUNCTION profile_gin_consistent(internal, smallint, profile, int,
     internal, internal, internal, internal)
 IS 'GIN support';
 

@@ -168,7 +168,7 @@ resolve_indexes(SentryDocument *doc)
 
 		if (sample->stack >= stacks)
 			sentry_fail(psprintf("%s.stack_id", sample_path(doc, i)),
-						"stack %u is out of range: there are %u stacks",
+						"stack %u is out of range: \"stacks\" has length %u",
 						sample->stack, stacks);
 		sample->stack = doc->stack_ends.items[sample->stack];
 		sample->thread = threads[sample->thread];

@@ -78,7 +78,7 @@ build_stack(SentryDocument *doc, uint32 index, uint32 from, uint32 to)
 		if (frame >= doc->frames.count)
 			sentry_fail(
 				psprintf("%s.stacks[%u][%u]", doc->root, index, to - from),
-				"frame %u is out of range: there are %u frames", frame,
+				"frame %u is out of range: \"frames\" has length %u", frame,
 				doc->frames.count);
 		stack = profile_call(doc->p, stack, doc->frames.items[frame]);
 	}

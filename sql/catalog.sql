@@ -1,0 +1,31 @@
+-- What holds for every object of the extension.  Each query lists offenders.
+CREATE TEMP VIEW functions AS
+SELECT pg_proc.* FROM pg_proc JOIN pg_depend ON objid = pg_proc.oid AND deptype = 'e'
+WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile');
+SELECT count(*) > 80 AS has_functions FROM functions;
+
+SELECT oid::regprocedure FROM functions
+WHERE obj_description(oid, 'pg_proc') IS NULL OR proparallel <> 's' OR provolatile <> 'i';
+
+-- Only a named type can gain a column in an upgrade.
+SELECT oid::regprocedure FROM functions WHERE prorettype = 'record'::regtype;
+
+SELECT aggfnoid FROM pg_aggregate JOIN functions ON functions.oid = aggfnoid
+WHERE aggcombinefn = 0 OR aggserialfn = 0 OR aggdeserialfn = 0 OR aggfinalmodify <> 'r';
+
+SELECT opcname FROM pg_opclass WHERE opcintype = 'profile'::regtype AND NOT amvalidate(oid);
+
+-- Whatever else is null, a null profile gives a null or no rows.
+CREATE FUNCTION pg_temp.results_of_nulls(f functions) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+  results bigint;
+BEGIN
+  EXECUTE format('SELECT count(r::text) FROM (SELECT %I(%s) AS r) AS call', f.proname,
+                 (SELECT string_agg('NULL::' || type::regtype, ', ')
+                  FROM unnest(f.proargtypes) AS type))
+  INTO results;
+  RETURN results;
+END $$;
+WITH callable AS MATERIALIZED (
+  SELECT * FROM functions WHERE NOT 'internal'::regtype = ANY (proargtypes))
+SELECT oid::regprocedure FROM callable WHERE pg_temp.results_of_nulls(callable) > 0;
