@@ -417,31 +417,55 @@ read_pprof(Str data)
 	return r.p;
 }
 
+#define FIELDS_TO_DETECT 3
 #define BYTES_TO_DETECT 256
 
+static bool
+has_right_wire_type(const ProtobufField *field)
+{
+	bool is_setting = profile_fields[field->number].read == read_setting;
+
+	if (field->wire_type == WIRE_VARINT)
+		return is_setting || field->number == PPROF_COMMENT;
+	return field->wire_type == WIRE_BYTES && !is_setting;
+}
+
+/* Only the first must be whole and known: the file may be cut, or newer. */
+static bool
+begins_with_profile_fields(Span in)
+{
+	bool has_string = false;
+	ProtobufField field;
+
+	for (int i = 0; i < FIELDS_TO_DETECT; i++)
+	{
+		if (protobuf_try_field(&in, &field) != NULL ||
+			field.number >= lengthof(profile_fields))
+			return i > 0;
+		if (!has_right_wire_type(&field))
+			return false;
+		if (field.number == PPROF_STRING && !has_string &&
+			span_left(field.content) > 0)
+			return false;
+		has_string |= field.number == PPROF_STRING;
+	}
+	return true;
+}
+
 /*
- * Protobuf has no signature, and text can pass for it by chance.  So the first
- * field must be a profile's, and there must be a byte that text does not have,
- * as the tag of a message's first field and the first string's length are.
+ * Protobuf has no signature, and text can pass for it by chance.  So there must
+ * also be a byte that text does not have, as the tag of a message's first field
+ * and the length of the first string are.
  */
 bool
 looks_like_pprof(Str data)
 {
 	BinaryFile file = {format_names[FORMAT_PPROF], data};
-	Span in = span_of(&file);
-	ProtobufField field;
 
-	if (protobuf_try_field(&in, &field) != NULL ||
-		field.number >= lengthof(profile_fields) ||
-		(field.number != PPROF_COMMENT &&
-		 field.wire_type != (profile_fields[field.number].read == read_setting
-								 ? WIRE_VARINT
-								 : WIRE_BYTES)))
-		return false;
 	for (size_t i = 0; i < Min(data.len, BYTES_TO_DETECT); i++)
 	{
 		if ((uint8) data.data[i] <= '\b')
-			return true;
+			return begins_with_profile_fields(span_of(&file));
 	}
 	return false;
 }
