@@ -13,7 +13,7 @@ WITH sizes (form, bytes) AS (VALUES
     ('profile, a release to a row',
      (SELECT sum(pg_column_size(p))
       FROM (SELECT profile_concat(p) AS p FROM profiles GROUP BY release) AS packed)))
-SELECT form, bytes, round(max(bytes) OVER () / bytes, 1) AS "times smaller" FROM sizes;
+SELECT form, bytes, round(max(bytes) OVER () / bytes::numeric, 1) AS "times smaller" FROM sizes;
 
 \echo 'Hot functions'
 SELECT name, file, self, round(100 * self_share::numeric, 1) AS "self %", total
@@ -25,7 +25,7 @@ SELECT profile_merge(p) FILTER (WHERE release = '1.0') AS a,
        profile_merge(p) FILTER (WHERE release = '1.1') AS b
 FROM profiles;
 
-\echo 'From 1.0 to 1.1: the largest changes, in samples'
+\echo 'From 1.0 to 1.1: the largest changes in the shop''s own code, in samples'
 SELECT name, file, self_a AS "1.0", self_b AS "1.1", round(self_delta) AS "scaled change", status
 FROM sides, profile_top_diff(a, b, scale_by => 'total')
 WHERE in_app
