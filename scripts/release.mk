@@ -3,7 +3,9 @@
 
 .PHONY: dist deb test-install test-versions
 
-RELEASE = $(EXTENSION)-$(VERSION)
+# Not VERSION, which PGXS sets to PostgreSQL's.
+RELEASE_VERSION = $(shell sed -n '1s/.*(\(.*\)-.*).*/\1/p' debian/changelog)
+RELEASE = $(EXTENSION)-$(RELEASE_VERSION)
 ARCHIVE = build/$(RELEASE).tar.gz
 
 # From the last commit, so that no stray file gets in.
@@ -22,7 +24,7 @@ deb: deb-deps dist
 	@ls build/deb/*.deb
 
 test-install: deb
-	scripts/test-install $(VERSION) $(ARCHIVE) build/deb/postgresql-*-profile_$(VERSION)-*.deb
+	scripts/test-install $(RELEASE_VERSION) $(ARCHIVE) build/deb/postgresql-*-profile_*.deb
 
 PG_VERSIONS ?= 15 16 17 18
 PG_CONFIGS ?= $(PG_VERSIONS:%=$$(scripts/conda-env postgresql=%)/bin/pg_config)
