@@ -1,0 +1,145 @@
+"""Merge, then the hot functions: the extension beside each alternative.
+
+All compute the self and total samples of every function, keyed by name and file, and
+must agree on each.  Times are per profile.  The two that are far slower get the
+first rows alone; their cost is per row, with next to nothing to share between rows.
+"""
+
+import json
+import time
+
+from go_pprof import pprof_top
+from measure import Rows, Timed, best, fastest
+from normalised import TABLES, write_tables
+from report import check, check_same
+from storing import JSONB
+from workbench import PACK, Top, Workbench, as_top, sql_file, top_query
+
+WORK = "Merge, then `profile_top`"
+JSONB_ROWS = 600
+PPROF_ROWS = 1500
+
+# Enough that no hash table of an alternative goes to disk.  The extension needs none.
+WORK_MEM = "4GB"
+
+
+def ours(bench: Workbench, table: str) -> Timed[Top]:
+    timed = bench.db.time(top_query(table), runs=5)
+    return Timed(timed.seconds / bench.rows, as_top(timed.answer))
+
+
+def top_of_first(bench: Workbench, count: int) -> Rows:
+    return bench.db.run(top_query(f"{bench.profiles} WHERE id < {count}"))
+
+
+def in_postgresql(bench: Workbench, query: str) -> Timed[Rows]:
+    """With or without JIT, whichever is faster."""
+    timings = []
+    for jit in ("on", "off"):
+        with bench.connect(work_mem=WORK_MEM, jit=jit) as db:
+            timings.append(db.time(query, runs=2))
+    return fastest(timings)
+
+
+def against_jsonb(bench: Workbench) -> None:
+    count = min(bench.rows, JSONB_ROWS)
+    bench.create("documents", bench.documents(count), JSONB)
+    theirs = in_postgresql(bench, sql_file("jsonb_top").format(table="documents"))
+    check_same("jsonb", as_top(top_of_first(bench, count)), as_top(theirs.answer))
+    bench.report.versus(
+        WORK, "SQL over `jsonb`", ours(bench, bench.profiles).seconds, theirs.seconds / count,
+        50, 250,
+    )
+
+
+def against_pprof(bench: Workbench) -> None:
+    """pprof gets each row as a file of summed stacks, without samples or labels."""
+    count = min(bench.rows, PPROF_ROWS)
+    exported = bench.db.run(
+        f"""SELECT id, profile_to_pprof(profile_merge(p))
+            FROM {bench.profiles} WHERE id < {count} GROUP BY id"""
+    )
+    theirs = pprof_top([bench.file(f"{id}.pb.gz", data) for id, data in exported], "filefunctions")
+    rows = top_of_first(bench, count)
+    top = {f"{name} {file}": (self, total) for name, file, self, total in rows}
+    check_same("pprof", top, theirs.answer)
+    bench.report.versus(
+        WORK, "`go tool pprof -top`", ours(bench, bench.profiles).seconds, theirs.seconds / count,
+        20, 100,
+    )
+
+
+def csv_file(bench: Workbench, table: str) -> str:
+    path = bench.path(f"{table}.csv")
+    if not path.exists():
+        write_tables(bench.fleet.rows(bench.rows), path.parent)
+    return str(path)
+
+
+def against_tables(bench: Workbench) -> None:
+    with bench.connect(work_mem=WORK_MEM) as db:
+        db.run(sql_file("normalised"))
+        db.run("ALTER TABLE stacks ALTER frames TYPE text")
+        for table in TABLES:
+            db.run(f"COPY {table} FROM '{csv_file(bench, table)}' (FORMAT csv)")
+        db.run("ALTER TABLE stacks ALTER frames TYPE int[] USING ('{' || frames || '}')::int[]")
+        db.run("ANALYZE frames, stacks, samples")
+        db.run(sql_file("summed"))
+        db.run("VACUUM ANALYZE")
+    for query, other, least, aim in (
+        ("normalised_top", "normalised tables", 2, 10),
+        ("summed_top", "tables summed in advance", None, None),
+    ):
+        theirs = in_postgresql(bench, sql_file(query))
+        mine = ours(bench, bench.profiles)
+        check_same(other, mine.answer, as_top(theirs.answer))
+        bench.report.versus(WORK, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+
+
+def against_duckdb(bench: Workbench) -> None:
+    import duckdb  # type: ignore[import]
+
+    with duckdb.connect(bench.path("fleet.duckdb"), config={"threads": 1}) as duck:
+        duck.execute(sql_file("normalised"))
+        for table in TABLES:
+            columns = "column0, string_split(column1, ',')" if table == "stacks" else "*"
+            duck.execute(
+                f"""INSERT INTO {table} SELECT {columns}
+                    FROM read_csv(?, header = false, all_varchar = true, delim = ',')""",
+                [csv_file(bench, table)],
+            )
+        duck.execute(sql_file("summed"))
+        duck.execute("CHECKPOINT")
+        normalised, summed = (
+            best(lambda: as_top(duck.execute(sql_file(name)).fetchall()), time.process_time, 5)
+            for name in ("normalised_top", "summed_top")
+        )
+    single, packed = ours(bench, bench.profiles), ours(bench, bench.packed)
+    work = f"The same, {PACK} to a row"
+    for what, mine, other, theirs, least, aim in (
+        (WORK, single, "DuckDB, normalised", normalised, None, 1),
+        (work, packed, "DuckDB, normalised", normalised, 1, 3),
+        (work, packed, "DuckDB, summed in advance", summed, None, None),
+    ):
+        check_same(other, mine.answer, theirs.answer)
+        bench.report.versus(what, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+
+
+def in_parallel(bench: Workbench) -> None:
+    """By the clock, from sending the query to having its rows."""
+    query = top_query(bench.profiles)
+    # The planner goes by the size of the heap, which holds only TOAST pointers.
+    bench.db.run(f"ALTER TABLE {bench.profiles} SET (parallel_workers = 1)")
+    with bench.connect(max_parallel_workers_per_gather=1) as db:
+        plan = json.dumps(db.value(f"EXPLAIN (ANALYZE, FORMAT json) {query}"))
+        check("parallel plans", plan.count('"Workers Launched": 1'), 1)
+        rounds = [
+            [best(lambda: as_top(each.run(query)), time.perf_counter, 1) for each in (bench.db, db)]
+            for _ in range(7)
+        ]
+    one, two = (fastest(side) for side in zip(*rounds))
+    check_same("a single process", two.answer, one.answer)
+    bench.report.versus(
+        "Merge with two processes", "one", two.seconds / bench.rows, one.seconds / bench.rows,
+        1.6, 1.9,
+    )

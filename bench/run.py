@@ -1,0 +1,95 @@
+"""Measure the extension beside its alternatives, on a throwaway server.
+
+Prints Markdown tables, and fails if any two answers differ.  docs/benchmarks.md has
+the method and the figures.
+"""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+
+import merging
+import storing
+from throwaway import ROOT, Failure, Server, installation
+from workbench import Workbench
+
+PARTS = {
+    "insert": storing.inserts,
+    "jsonb": merging.against_jsonb,
+    "pprof": merging.against_pprof,
+    "tables": merging.against_tables,
+    "duckdb": merging.against_duckdb,
+    "parallel": merging.in_parallel,
+    "size": storing.sizes,
+}
+
+SETTINGS = {
+    "shared_buffers": "4GB",
+    "max_wal_size": "16GB",
+    "checkpoint_timeout": "1h",
+    "autovacuum": "off",
+    "max_parallel_workers_per_gather": 0,
+    "jit": "off",
+}
+
+CORPUS = ROOT.parent / "shared" / "corpus"
+
+
+def in_corpus(name: str, otherwise: str) -> Path:
+    return CORPUS / name if (CORPUS / name).exists() else ROOT / otherwise
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    option = parser.add_argument
+    option("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
+    option("--rows", type=int, default=10_000, help="profiles to merge; default: %(default)s")
+    option("--growing", action="store_true", help="give every row stacks that no other has")
+    option(
+        "--fleet", type=Path, default=in_corpus("fleet", "examples"), metavar="DIRECTORY",
+        help="Sentry profiles from Python, one a line of *.jsonl.xz; default: %(default)s",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    if options.rows < 1000:
+        parser.error("--rows must be at least 1000")
+    return options
+
+
+def describe(bench: Workbench) -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"PostgreSQL {bench.db.value('SHOW server_version').split()[0]}, "
+        f"{os.cpu_count()} cores of {models[0] if models else os.uname().machine}, "
+        f"load {os.getloadavg()[0]:.1f}.\n"
+        f"{bench.rows:,} rows{' with growing stacks' if bench.options.growing else ''} from the "
+        f"{len(bench.fleet.sources)} profiles in {os.path.relpath(bench.options.fleet)}."
+    )
+
+
+def main() -> None:
+    options = parse_options()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The server, which is another user's under root, reads the files we write.
+    os.umask(0o022)
+    pg_config = os.environ.get("PG_CONFIG", "pg_config")
+    with installation(pg_config) as bindir, Server(bindir, SETTINGS) as server:
+        server.create()
+        bench = Workbench(options, server)
+        print(describe(bench))
+        for name in PARTS:
+            if name in (options.parts or PARTS):
+                PARTS[name](bench)
+        missed = "; ".join(bench.report.missed) or "nothing"
+        bench.report.note(f"All answers agree. Missed: {missed}.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (Failure, OSError) as error:
+        sys.exit(f"bench: {error}")

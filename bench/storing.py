@@ -1,0 +1,58 @@
+"""What it costs to store Sentry profiles: the time of INSERT, and bytes."""
+
+import gzip
+
+from report import check, check_same
+from workbench import PACK, Workbench, as_top, insert, sql_file, top_query
+
+JSONB = "document jsonb COMPRESSION lz4"
+INSERT_ROWS = 1000
+
+
+def inserts(bench: Workbench) -> None:
+    db = bench.db
+    documents = list(bench.documents(min(bench.rows, INSERT_ROWS)))
+    bench.create("as_profile", [])
+    bench.create("as_jsonb", [], JSONB)
+
+    def per_row(table: str, value: str) -> float:
+        db.run(f"TRUNCATE {table}")
+        return insert(db, table, documents, value) / len(documents)
+
+    # In turns, so that a slow spell of the machine hits all alike.
+    ways = [("as_jsonb", "%s"), ("as_profile", "profile_in(%s::json)"), ("as_profile", "%s")]
+    rounds = [[per_row(*way) for way in ways] for _ in range(2)]
+    jsonb, through_json, direct = (min(seconds) for seconds in zip(*rounds))
+    theirs = as_top(db.run(sql_file("jsonb_top").format(table="as_jsonb")))
+    check_same("jsonb", as_top(db.run(top_query("as_profile"))), theirs)
+    db.run("DROP TABLE as_profile, as_jsonb")
+    other = "a `jsonb` column with lz4"
+    bench.report.versus("`INSERT` of Sentry JSON", other, direct, jsonb, 2.5, 10)
+    bench.report.versus("The same, as `profile_in($1::json)`", other, through_json, jsonb)
+
+
+def sizes(bench: Workbench) -> None:
+    """Of the real profiles as they are: rows made from them would pack too well."""
+    db, versus = bench.db, bench.report.versus
+    documents = [source.text for source in bench.fleet.sources]
+    bench.create("as_profile", documents)
+    bench.create("as_jsonb", documents, JSONB)
+    samples = sum(len(source.samples) for source in bench.fleet.sources)
+
+    def stored(source: str) -> float:
+        [(count, total)] = db.run(
+            f"SELECT sum(pg_column_size(p)), sum(profile_total(p)) FROM {source}"
+        )
+        check("stored samples", total, samples)
+        return int(count) / len(documents)
+
+    ours = stored("as_profile")
+    packed = stored(f"(SELECT profile_concat(p) AS p FROM as_profile GROUP BY id / {PACK}) AS t")
+    jsonb = db.value("SELECT avg(pg_column_size(document))::float8 FROM as_jsonb")
+    plain = sum(len(text.encode()) for text in documents) / len(documents)
+    gzipped = sum(len(gzip.compress(text.encode(), 6)) for text in documents) / len(documents)
+    db.run("DROP TABLE as_profile, as_jsonb")
+    versus("Stored size", "the JSON", ours, plain, in_bytes=True)
+    versus("Stored size", "`jsonb` with lz4", ours, jsonb, in_bytes=True)
+    versus("Stored size", "gzip -6 of each", ours, gzipped, 1.7, 2, in_bytes=True)
+    versus(f"Stored size, {PACK} to a row", "gzip -6 of each", packed, gzipped, 7, in_bytes=True)
