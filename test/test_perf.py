@@ -1,0 +1,233 @@
+"""The output of perf script.
+
+fixtures/perf/workers*.txt are one recording, printed with different options.
+"""
+
+import psycopg
+import pytest
+from conftest import FIXTURES
+
+# perf script -F comm | sort | uniq -c.  The kernel cut the last inside its "ö".
+WORKERS = {
+    "gc [old] 7: x": 4, "index worker 1": 3, "a 1 2.5: b:": 3, "#hash": 3, "cc1": 3,
+    "[ET_NET 0]": 3, "abcdefghijklmn": 3,
+}
+CHAIN = "\n\t            1173 leaf+0x1a (/bin/app)\n\t            11ad main+0x20 (/bin/app)\n\n"
+
+
+def query(db, select, data):
+    """The rows of a query in which p is the profile that the data holds."""
+    data = data.encode() if isinstance(data, str) else data
+    return db.rows(f"SELECT q.* FROM profile_parse(%s) AS p, LATERAL ({select}) AS q", data)
+
+
+def stacks(db, data, metric="samples"):
+    rows = query(db, f"SELECT * FROM profile_stacks(p, '{metric}')", data)
+    return {";".join(stack): weight for stack, weight in rows if weight}
+
+
+def metrics(db, data):
+    rows = query(db, "SELECT * FROM profile_metrics(p)", data)
+    return {"*" * row.is_default + row.name: (row.total, row.unit) for row in rows}
+
+
+def fixture(name):
+    return (FIXTURES / "perf" / f"{name}.txt").read_bytes()
+
+
+@pytest.mark.parametrize("options", ["", "-srcline", "-no-time", "-no-tid", "-bare", "-side-band"])
+def test_any_choice_of_fields_gives_the_same_threads_and_stacks(db, options):
+    data = fixture(f"workers{options}")
+    threads = query(db, "SELECT thread_name, samples FROM profile_threads(p)", data)
+    assert sorted(threads) == sorted(WORKERS.items())
+    assert stacks(db, data) == {"start_thread;work;checksum": 22}
+
+
+def test_one_line_a_record(db):
+    data = fixture("workers-one-line")
+    assert dict(query(db, "SELECT thread_name, samples FROM profile_threads(p)", data)) == WORKERS
+    assert query(db, "SELECT name, module, self FROM profile_top(p)", data) == [
+        ("checksum", "/srv/app/workers", 22 * 4000000)
+    ]
+
+
+def test_times_count_from_the_first_record(db):
+    data = fixture("workers")
+    samples = query(db, "SELECT * FROM profile_samples(p) ORDER BY offset_ns LIMIT 3", data)
+    assert [sample.offset_ns for sample in samples] == [0, 3998000, 7999000]
+    assert {(s.thread_id, s.sampled_at, s.weight) for s in samples} == {("28568", None, 4000000)}
+    assert samples[0].labels == {"cpu": 1}
+    [info] = query(db, "SELECT * FROM profile_info(p)", data)
+    assert (info.format, info.started_at, info.has_timeline) == ("perf", None, True)
+
+
+def test_times_are_exact_and_need_not_be_in_order(db):
+    data = "a 1 1798199700.590168701: cycles:\nb 2 1798199700.590168700: cycles:\n"
+    assert query(db, "SELECT thread_name, offset_ns FROM profile_samples(p) ORDER BY 1", data) == [
+        ("a", 1), ("b", 0)
+    ]
+
+
+def test_source_lines(db):
+    data = (
+        "app 10001 1.000000: 1 cycles:\n"
+        "\t            11b3 sum+0x1a\n  sum.h:6 (inlined)\n"
+        "\t            11b3 checksum+0x1a (/bin/app)\n  app.c:7 (discriminator 3)\n"
+        "\t            11c0 stripped+0x1 (/bin/app)\n  ??:0\n"
+        "\t           891f5 start+0x305 (/lib/libc.so.6)\n  libc.so.6[891f5]\n"
+        "\t           891f9 clone+0x10 (/lib/libc.so.6)\n  clone+16\n"
+    )
+    assert set(query(db, "SELECT name, file, line, module FROM profile_frames(p)", data)) == {
+        ("sum", "sum.h", 6, "inlined"),
+        ("checksum", "app.c", 7, "/bin/app"),
+        ("stripped", None, None, "/bin/app"),
+        ("start", None, None, "/lib/libc.so.6"),
+        ("clone", None, None, "/lib/libc.so.6"),
+    }
+
+
+@pytest.mark.parametrize("command", ["app", *WORKERS, "dd", "42", "größe", "a;b", ":-1",
+                                     "kworker/u8:2-events unbound 3"])
+@pytest.mark.parametrize("fields, tid, period", [
+    ("  812  1602.622205:        250 ", "812", 250),
+    ("  800/812   [001]  1602.622205:        250 ", "812", 250),
+    ("    800/812     [001] K      1602.622205123: ", "812", 1),
+    ("   -1 [-01]  1602.622205: ", "-1", 1),
+    ("4194303 [001]        250 ", "4194303", 250),
+    ("  812        250 ", "812", 250),
+    ("  800/812   ", "812", 1),
+])
+def test_optional_fields_after_any_command(db, command, fields, tid, period):
+    if command == "a 1 2.5: b:" and "1602" not in fields:
+        command = "a 1 2.5"  # else it is a heading itself, with as many fields or more
+    data = f"# ========\n# cmdline : perf record\n#\n{command} {fields}cycles: {CHAIN}"
+    assert query(db, "SELECT thread_name, thread_id, stack, weight FROM profile_samples(p)",
+                 data) == [(command, tid, ["main", "leaf"], period)]
+
+
+@pytest.mark.parametrize("heading, total", [
+    ("app cycles:", 1), ("app        250 cycles:", 250), ("app [001] cycles:", 1),
+    ("cycles:", 1), (" 1602.622205:", 1), ("app 7 1.5: 250 cycles:", 250),
+])
+def test_sparse_headings(db, heading, total):
+    assert query(db, "SELECT * FROM profile_stacks(p)", (heading + CHAIN) * 2) == [
+        (["main", "leaf"], 2 * total)
+    ]
+
+
+def test_a_renamed_thread_keeps_each_name(db):
+    data = "perf-exec 7 1.0: cycles:\nsleep 7 2.0: cycles:\nsleep 7 3.0: cycles:\n"
+    assert sorted(query(db, "SELECT * FROM profile_threads(p)", data)) == [
+        ("7", "perf-exec", 1), ("7", "sleep", 2)
+    ]
+
+
+@pytest.mark.parametrize("event, name, unit", [
+    ("cpu-clock:ppp", "cpu-clock", "nanoseconds"),
+    ("task-clock/freq=99,call-graph=fp/u", "task-clock", "nanoseconds"),
+    ("cycles:uhH", "cycles", "count"),
+    ("page-faults/period=20/", "page-faults", "count"),
+    ("cpu_core/cycles/P", "cpu_core/cycles/", "count"),
+    ("cpu/event=0x3c,period=20/", "cpu/event=0x3c,period=20/", "count"),
+    ("sched:sched_switch", "sched:sched_switch", "count"),
+    ("sched:sched_switch:k", "sched:sched_switch", "count"),
+    ("samples", "period", "count"),
+])
+def test_event_names(db, event, name, unit):
+    assert metrics(db, f"app 7 1.0: 20 {event}:{CHAIN}") == {
+        f"*{name}": (20, unit), "samples": (1, "count")
+    }
+
+
+def test_a_clock_without_periods_counts(db):
+    assert metrics(db, f"app 7 cpu-clock:{CHAIN}")["*cpu-clock"] == (1, "count")
+
+
+def test_events_are_never_summed(db):
+    records = [(10, "page-faults"), (200, "cycles:u"), (3000, "cycles:k"), (5, "page-faults")]
+    data = "".join(f"app 7 1.0: {period} {event}:{CHAIN}" for period, event in records)
+    assert metrics(db, data) == {
+        "*page-faults": (15, "count"), "samples": (2, "count"),
+        "cycles:u": (200, "count"), "cycles:k": (3000, "count"),
+    }
+
+
+@pytest.mark.parametrize("rest, stack", [
+    ("syscalls:sys_enter_read: fd: 0x00000003, buf: 0x7ffe36f55f18" + CHAIN, "main;leaf"),
+    ("raw_syscalls:sys_enter: NR 0 (3, 7ffe36f55f18, 340, 0, 0, 0)", ""),
+    ("sched:sched_switch: prev_comm=a 1 2.5: b: prev_pid=7 ==> next_pid=8", ""),
+    ("block:unplug: add 1", ""),
+    ("sched:sched_switch: next_prio=120 ffffffff823e9b3e __schedule ([kernel.kallsyms])",
+     "__schedule"),
+    ("page-faults:     7f25ee5eb000 [unknown] (//anon)" + CHAIN, "main;leaf"),
+    ("page-faults:     7f25ee5eb000 [unknown] (//anon)           401136 f (/bin/app)", "f"),
+    ("cycles:            401136 f+0x1 (/bin/app) ilen: 3 insn: 48 01 c2", "f"),
+    ("cycles:            401136 f(int)", "f(int)"),
+    ("cycles: 401136 f (/bin/app)", "f"),
+    ("           401136 Stub: f", "Stub: f"),
+])
+def test_what_follows_the_event(db, rest, stack):
+    assert stacks(db, f"app 10001 [000] 1.000000: {rest}") == {stack: 1}
+
+
+@pytest.mark.parametrize("indent", ["\t    ", "        ", ""])
+@pytest.mark.parametrize("printed, name, module", [
+    ("f+0x1a (inlined)", "f", "inlined"),
+    ("f+0xffff018fd5dce000 ([JIT app cache])", "f", "[JIT app cache]"),
+    ("La/B;::c->La/D;::e (/tmp/perf-1.map)", "La/B;::c->La/D;::e", "/tmp/perf-1.map"),
+    ("F<int (int, int)>::operator() (/a b/c)", "F<int (int, int)>::operator()", "/a b/c"),
+    ("(anonymous namespace)::f(int)", "(anonymous namespace)::f(int)", None),
+    ("operator+ (/a (deleted))", "operator+", "/a (deleted)"),
+    ("f+0x1 (/a)b/c+0x1173)", "f", "/a)b/c"),
+    ("LazyCompile: /app.js:1 (/tmp/perf-1.map)", "LazyCompile: /app.js:1", "/tmp/perf-1.map"),
+    ("f (/app.js:1) (/tmp/perf-1.map)", "f (/app.js:1)", "/tmp/perf-1.map"),
+    ("memcpy@plt+0x0 (/bin/app)", "memcpy@plt", "/bin/app"),
+    ("_ZN3foo3barEv (/bin/app)", "_ZN3foo3barEv", "/bin/app"),
+    ("[unknown] ([unknown])", "[unknown]", "[unknown]"),
+    ("(/bin/app)", "0x401136", "/bin/app"),
+])
+def test_symbols_are_verbatim(db, indent, printed, name, module):
+    data = f"app 10001 1.000000: cycles:\n{indent}401136 {printed}"
+    assert query(db, "SELECT name, module, self FROM profile_top(p)", data) == [(name, module, 1)]
+
+
+def test_a_recording_without_samples(db):
+    assert metrics(db, "# ========\n# captured on : Fri\n# ========\n#\n") == {
+        "*samples": (0, "count")
+    }
+
+
+def test_perf_data_gets_a_hint(db):
+    with pytest.raises(psycopg.errors.FeatureNotSupported) as error:
+        stacks(db, b"PERFILE2h\0\0\0\0\0\0\0\x90\0\0\0\0\0\0\0")
+    assert "perf script" in error.value.diag.message_hint
+
+
+@pytest.mark.parametrize("line, sqlstate, cause", [
+    (b"Warning:", "22P02", 'found "Warning:"'),
+    (b"Failed to open /bin/app, continuing without symbols", "22P02", "expected a frame"),
+    (b"app 7 99999999999.0: cycles:", "22P02", "time 99999999999.0 is out of range"),
+    (b"app 7 1.0: 9223372036854775808 cycles:", "22P02", "period .* is out of range"),
+    (b"\t 1173 gr\xf6\xdfe (/bin/app)", "22021", "byte 0xf6 .* is not UTF-8"),
+    (b"\t 1173 a\0b (/bin/app)", "22021", "byte 0x00"),
+    (b"gr\xf6\xdfer 7 1.0: cycles:", "22021", "byte 0xf6"),
+])
+def test_errors_name_the_line(db, line, sqlstate, cause):
+    with pytest.raises(psycopg.Error, match=f"invalid perf input at line 5: .*{cause}") as error:
+        stacks(db, f"app 7 1.0: cycles:{CHAIN}".encode() + line)
+    assert error.value.sqlstate == sqlstate
+
+
+def test_frames_need_a_heading(db):
+    with pytest.raises(psycopg.Error, match="at line 2: a frame has no record's heading"):
+        stacks(db, CHAIN)
+
+
+def test_limits(db):
+    assert stacks(db, "app 7 1.0: cycles:\n" + "\t1 f (x)\n" * 16384) == {
+        ";".join(["f"] * 16384): 1
+    }
+    for data in ("app 7 1.0: cycles:\n" + "\t1 f (x)\n" * 16385,
+                 "".join(f"app 7 1.0: event{i}:\n" for i in range(256))):
+        with pytest.raises(psycopg.errors.ProgramLimitExceeded):
+            stacks(db, data)
