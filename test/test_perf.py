@@ -98,8 +98,6 @@ def test_source_lines(db):
     ("  800/812   ", "812", 1),
 ])
 def test_optional_fields_after_any_command(db, command, fields, tid, period):
-    if command == "a 1 2.5: b:" and "1602" not in fields:
-        command = "a 1 2.5"  # else it is a heading itself, with as many fields or more
     data = f"# ========\n# cmdline : perf record\n#\n{command} {fields}cycles: {CHAIN}"
     assert query(db, "SELECT thread_name, thread_id, stack, weight FROM profile_samples(p)",
                  data) == [(command, tid, ["main", "leaf"], period)]
@@ -189,6 +187,11 @@ def test_what_follows_the_event(db, rest, stack):
 def test_symbols_are_verbatim(db, indent, printed, name, module):
     data = f"app 10001 1.000000: cycles:\n{indent}401136 {printed}"
     assert query(db, "SELECT name, module, self FROM profile_top(p)", data) == [(name, module, 1)]
+
+
+def test_lines_that_are_no_samples(db):
+    data = f"app 7 1.0: cycles:{CHAIN}PERF_RECORD_FINISHED_ROUND\n#note\napp 7 2.0: cycles:{CHAIN}"
+    assert stacks(db, data) == {"main;leaf": 2}
 
 
 def test_a_recording_without_samples(db):

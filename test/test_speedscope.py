@@ -174,10 +174,11 @@ def test_speedscope_shows_the_same_figures(db, browser, tmp_path, data, title, r
     browser.get("about:blank")
     browser.get(f"{page.as_uri()}#localProfilePath={script}&view=sandwich")
     browser.implicitly_wait(20)
-    browser.find_element("css selector", "tr td")
+    browser.find_element("xpath", f"//td[contains(., '{rows[0][2]}')]")
     shown = [
         tuple(cell.text for cell in row.find_elements("css selector", "td"))
         for row in browser.find_elements("xpath", "//tr[td]")
+        if row.is_displayed()
     ]
     assert sorted(shown) == sorted(rows)
     assert browser.title == f"{title} - speedscope"

@@ -262,6 +262,20 @@ find_frame(const PerfHeading *h, Str line)
 	return frame;
 }
 
+/* Compares a reading with one that has a shorter command. */
+static bool
+is_better(const PerfHeading *h, const PerfHeading *best, bool command_fits)
+{
+	if (h->fields == 0 || !command_fits)
+		return h->fields > best->fields;
+
+	/* What the other could not explain is a whole heading. */
+	if (h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0 &&
+		best->rest.len > 0 && h->tid.data >= best->rest.data)
+		return true;
+	return h->fields >= best->fields;
+}
+
 /*
  * A command such as "gc [old] 7: x" can pass for some fields, so try each word
  * as the first after it, and take the reading that finds most.
@@ -283,8 +297,7 @@ perf_split_heading(Str line, bool accept_unpadded)
 		if (!fits && best.time.len > 0 && best.event.len > 0)
 			break;
 		h = split_from(word, line);
-		if (h.fields > 0 && (accept_unpadded || !h.tid_unpadded) &&
-			(h.fields > best.fields || (h.fields == best.fields && fits)))
+		if ((accept_unpadded || !h.tid_unpadded) && is_better(&h, &best, fits))
 		{
 			best = h;
 			best.command = command;

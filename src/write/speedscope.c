@@ -131,8 +131,7 @@ write_thread(SpeedscopeWriter *w, uint32 first)
 	StringInfo out = w->out;
 	const Item *items = w->items.items;
 	uint32 number = first < w->items.count ? items[first].thread : NO_THREAD;
-	const Thread *thread = &w->profile->threads.items[number];
-	StringId name = thread->name != NO_STRING ? thread->name : thread->id;
+	StringId name = thread_title(w->profile, number);
 	uint32 end = first;
 	int64 total = 0;
 
