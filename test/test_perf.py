@@ -113,6 +113,15 @@ def test_sparse_headings(db, heading, total):
     ]
 
 
+@pytest.mark.parametrize("command", WORKERS)
+@pytest.mark.parametrize("fields", ["cycles:", " 1602.622205:", "24141 cycles:"])
+def test_sparse_one_line_records(db, command, fields):
+    data = "".join(f"{c:>16} {fields}      555c3c1ca1b3 leaf\n" for c in ("app", command))
+    assert set(query(db, "SELECT thread_name, stack[1], weight FROM profile_samples(p)", data)) == {
+        ("app", "leaf", 1), (command, "leaf", 1)
+    }
+
+
 def test_a_renamed_thread_keeps_each_name(db):
     data = "perf-exec 7 1.0: cycles:\nsleep 7 2.0: cycles:\nsleep 7 3.0: cycles:\n"
     assert sorted(query(db, "SELECT * FROM profile_threads(p)", data)) == [

@@ -9,6 +9,7 @@
 
 #include "read/lines.h"
 
+#define COMMAND_WIDTH 16 /* where there is no call chain */
 #define TID_WIDTH 5
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 16
@@ -149,6 +150,13 @@ is_period(Word word)
 		   (word.width <= ADDRESS_WIDTH || word.text.len > ADDRESS_WIDTH);
 }
 
+static bool
+is_event(Str s)
+{
+	return (str_ends_with(s, STR(":")) && !consists_of(s, DIGITS ".:")) ||
+		   str_starts_with(s, PERF_SIDE_BAND);
+}
+
 /* Reads a heading as if its command ended before this word. */
 static PerfHeading
 split_from(Word first, Str line)
@@ -176,9 +184,7 @@ split_from(Word first, Str line)
 		h.period = word.text;
 		word = next_word(word, line);
 	}
-	if (word.text.len > 1 && !is_time(word.text) &&
-		(str_ends_with(word.text, STR(":")) ||
-		 str_starts_with(word.text, PERF_SIDE_BAND)))
+	if (is_event(word.text))
 	{
 		h.event = word.text;
 		h.event.len -= str_ends_with(word.text, STR(":"));
@@ -264,14 +270,16 @@ find_frame(const PerfHeading *h, Str line)
 
 /* Compares a reading with one that has a shorter command. */
 static bool
-is_better(const PerfHeading *h, const PerfHeading *best, bool command_fits)
+is_better(const PerfHeading *h, const PerfHeading *best, Str line)
 {
-	if (h->fields == 0 || !command_fits)
+	if (h->fields == 0 || h->command.len > PERF_COMMAND_BYTES)
 		return h->fields > best->fields;
 
-	/* What the other could not explain is a whole heading. */
-	if (h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0 &&
-		best->rest.len > 0 && h->tid.data >= best->rest.data)
+	/* All that the other found lies in a command, and perf's padding agrees. */
+	if (best->rest.len > 0 &&
+		best->rest.data <= word_after(end_of(h->command), line).text.data &&
+		(end_of(h->command) - line.data == COMMAND_WIDTH ||
+		 (h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0)))
 		return true;
 	return h->fields >= best->fields;
 }
@@ -291,17 +299,15 @@ perf_split_heading(Str line, bool accept_unpadded)
 		 word.text.len > 0 && command.len <= MAX_COMMAND_BYTES;
 		 word = next_word(word, line))
 	{
-		bool fits = command.len <= PERF_COMMAND_BYTES;
 		PerfHeading h;
 
-		if (!fits && best.time.len > 0 && best.event.len > 0)
+		if (command.len > PERF_COMMAND_BYTES && best.time.len > 0 &&
+			best.event.len > 0)
 			break;
 		h = split_from(word, line);
-		if ((accept_unpadded || !h.tid_unpadded) && is_better(&h, &best, fits))
-		{
+		h.command = command;
+		if ((accept_unpadded || !h.tid_unpadded) && is_better(&h, &best, line))
 			best = h;
-			best.command = command;
-		}
 		command = between(start, end_of(word.text));
 	}
 	if (best.rest.len > 0)
