@@ -159,7 +159,8 @@ def test_deep_stacks_that_share_a_prefix_are_refused(db, export):
      [("10 (100%)", "1 (10%)", "main"), ("6 (60%)", "6 (60%)", "parse"),
       ("3 (30%)", "3 (30%)", "render")]),
     (WORKERS, "cpu-clock",
-     [("16.00ms (100%)", "0.00ns (0%)", "start_thread"), ("16.00ms (100%)", "0.00ns (0%)", "work"),
+     [("16.00ms (100%)", "0.00ns (<0.01%)", "start_thread"),
+      ("16.00ms (100%)", "0.00ns (<0.01%)", "work"),
       ("16.00ms (100%)", "16.00ms (100%)", "checksum")]),
 ], ids=["stacks", "threads"])
 def test_speedscope_shows_the_same_figures(db, browser, tmp_path, data, title, rows):  # noqa: F811

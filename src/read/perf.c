@@ -25,6 +25,8 @@
 
 typedef struct Event
 {
+	Str text; /* as printed */
+	Str name; /* without modifiers */
 	bool has_periods;
 	uint32 metric;
 } Event;
@@ -266,8 +268,10 @@ read_event(PerfReader *r, const PerfHeading *h)
 	if (number == r->events.count)
 	{
 		check_limit(number + 1, MAX_METRICS, "number of metrics");
-		lines_name(&r->lines, r->profile, h->event);
-		VECTOR_PUSH(r->events) = (Event){.has_periods = h->period.len > 0};
+		lines_name(&r->lines, r->profile, h->event); /* for its checks */
+		VECTOR_PUSH(r->events) = (Event){.text = h->event,
+										 .name = perf_event_name(h->event),
+										 .has_periods = h->period.len > 0};
 	}
 	return number;
 }
@@ -352,21 +356,18 @@ read_new_line(PerfReader *r)
 
 /* Events that differ only in modifiers keep them, so as to stay apart. */
 static Str
-metric_name(const PerfReader *r, uint32 event)
+metric_name(const PerfReader *r, const Event *event)
 {
-	const Str *texts = r->event_texts.keys.items;
-	Str name = perf_event_name(texts[event]);
-
-	if (name.len == 0 || str_equal(texts[event], SAMPLES))
-		return r->events.items[event].has_periods ? STR("period") : SAMPLES;
-	for (uint32 other = 0; other < r->events.count; other++)
+	if (event->text.len == 0 || str_equal(event->text, SAMPLES))
+		return event->has_periods ? STR("period") : SAMPLES;
+	for (uint32 i = 0; i < r->events.count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (str_equal(name,
-					  other == event ? SAMPLES : perf_event_name(texts[other])))
-			return texts[event];
+		const Event *other = &r->events.items[i];
+
+		if (other != event && str_equal(other->name, event->name))
+			return event->text;
 	}
-	return name;
+	return str_equal(event->name, SAMPLES) ? event->text : event->name;
 }
 
 static void
@@ -378,12 +379,12 @@ weigh_records(PerfReader *r)
 	for (uint32 i = 0; i < r->events.count; i++)
 	{
 		Event *event = &r->events.items[i];
-		Str name = perf_event_name(r->event_texts.keys.items[i]);
-		bool is_clock = str_equal(name, STR("cpu-clock")) ||
-						str_equal(name, STR("task-clock"));
+		bool is_clock = str_equal(event->name, STR("cpu-clock")) ||
+						str_equal(event->name, STR("task-clock"));
 
+		CHECK_FOR_INTERRUPTS();
 		event->metric = profile_metric(
-			p, metric_name(r, i),
+			p, metric_name(r, event),
 			is_clock && event->has_periods ? NANOSECONDS : COUNT);
 	}
 	samples = profile_metric(p, SAMPLES, COUNT);

@@ -244,7 +244,7 @@ find_frame(const PerfHeading *h, Str line)
 		close ? find_library(between(line.data, close + 1)) : NULL;
 	const char *start = h->rest.data;
 	Str frame = NO_STR;
-	bool may_begin = true;
+	bool may_begin = true; /* not inside a symbol */
 
 	if (library && (library[1] == '/' || library[1] == '['))
 		line = between(line.data, close + 1);
@@ -258,6 +258,8 @@ find_frame(const PerfHeading *h, Str line)
 	{
 		bool is_first = word.text.data == h->rest.data;
 		bool padded = word.width >= ADDRESS_WIDTH;
+
+		CHECK_FOR_INTERRUPTS();
 
 		/* An argument can look like an address: ask for two signs of three. */
 		if (may_begin && is_address(word.text) &&
