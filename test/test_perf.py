@@ -105,6 +105,7 @@ def test_optional_fields_after_any_command(db, command, fields, tid, period):
 
 @pytest.mark.parametrize("heading, total", [
     ("app cycles:", 1), ("app        250 cycles:", 250), ("app [001] cycles:", 1),
+    ("app         -1 cycles:", 1),
     ("cycles:", 1), (" 1602.622205:", 1), ("app 7 1.5: 250 cycles:", 250),
 ])
 def test_sparse_headings(db, heading, total):

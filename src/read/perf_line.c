@@ -198,7 +198,8 @@ split_from(Word first, Str line)
 	{
 		if (h.period.len > 0 && h.tid_unpadded)
 			return (PerfHeading){0};
-		if (h.period.len == 0 && first.width >= PERIOD_WIDTH)
+		if (h.period.len == 0 && first.width >= PERIOD_WIDTH &&
+			is_number(h.tid))
 		{
 			h.period = h.tid;
 			h.tid = NO_STR;
