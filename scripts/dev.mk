@@ -53,6 +53,7 @@ lint: lint-deps
 	flake8 $(PYTHON_FILES)
 	mypy $(filter-out test/%,$(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)
+	npx --yes eslint@9.9.1 --config scripts/eslint.config.mjs $(call sources,-name '*.js')
 	@$(MAKE) --no-print-directory --keep-going lint-c
 
 lint-c: $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
