@@ -154,12 +154,27 @@ time_of(const Finder *f, Str text, const char *key)
 	return time;
 }
 
+/* A pid or tid.  Tools that know only floats write 12 as 12.0. */
+static StringId
+id_of(const Finder *f, Str text)
+{
+	char digits[sizeof("-9223372036854775807")];
+	int64 number;
+	bool exact;
+
+	if (text.len == 0)
+		text = STR("0");
+	else if (memchr(text.data, '.', text.len) &&
+			 decimal_to_int64(text, 0, &number, &exact) && exact)
+		text = (Str){digits, snprintf(digits, sizeof(digits), "%lld",
+									  (long long) number)};
+	return profile_name(f->p, text);
+}
+
 static uint32
 thread_of(Finder *f, const Event *event)
 {
-	ChromeThread thread = {
-		profile_name(f->p, event->pid.len > 0 ? event->pid : STR("0")),
-		profile_name(f->p, event->tid.len > 0 ? event->tid : STR("0"))};
+	ChromeThread thread = {id_of(f, event->pid), id_of(f, event->tid)};
 	uint32 *number =
 		idmap_slot(&f->thread_numbers, id_pair(thread.pid, thread.tid));
 
@@ -235,9 +250,9 @@ compare_edges(uint32 a, uint32 b, const void *arg)
 	const EventSite *x = &((const Edge *) arg)[a].site;
 	const EventSite *y = &((const Edge *) arg)[b].site;
 
-	if (x->thread != y->thread)
-		return COMPARE(x->thread, y->thread);
-	return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(a, b);
+	DECIDE_BY(COMPARE(x->thread, y->thread));
+	DECIDE_BY(COMPARE(x->time, y->time));
+	return COMPARE(a, b);
 }
 
 static void

@@ -37,13 +37,11 @@ place_of(const Trace *t, const ProfileEvent *event, const char *suffix)
 static int
 compare_owners(const Trace *t, const ProfileEvent *a, const ProfileEvent *b)
 {
-	int order = compare_strings(t->p, thread_at(t, a->site)->pid,
-								thread_at(t, b->site)->pid);
-
-	if (order == 0)
-		order =
-			COMPARE(a->kind == EVENT_CPU_PROFILE, b->kind == EVENT_CPU_PROFILE);
-	return order != 0 ? order : compare_strings(t->p, a->id, b->id);
+	DECIDE_BY(compare_strings(t->p, thread_at(t, a->site)->pid,
+							  thread_at(t, b->site)->pid));
+	DECIDE_BY(
+		COMPARE(a->kind == EVENT_CPU_PROFILE, b->kind == EVENT_CPU_PROFILE));
+	return compare_strings(t->p, a->id, b->id);
 }
 
 static int
@@ -52,13 +50,11 @@ compare_events(uint32 a, uint32 b, const void *arg)
 	const Trace *t = arg;
 	const ProfileEvent *x = &t->events.profile_events.items[a];
 	const ProfileEvent *y = &t->events.profile_events.items[b];
-	int order = compare_owners(t, x, y);
 
-	if (order == 0)
-		order = COMPARE(x->site.time, y->site.time);
-	if (order == 0)
-		order = COMPARE(x->kind, y->kind);
-	return order != 0 ? order : COMPARE(a, b);
+	DECIDE_BY(compare_owners(t, x, y));
+	DECIDE_BY(COMPARE(x->site.time, y->site.time));
+	DECIDE_BY(COMPARE(x->kind, y->kind));
+	return COMPARE(a, b);
 }
 
 /* Finds the tids that are sampled in more than one process. */

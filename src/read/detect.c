@@ -74,10 +74,7 @@ format_named(const char *name)
 		if (strcmp(name, format_names[i]) == 0)
 			return (ProfileFormat) i;
 	}
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		errmsg("unknown profile format \"%s\"", str_for_message(str_of(name))),
-		errhint("Valid formats are %s.", list_formats()));
+	unknown_option("format", str_of(name), list_formats());
 }
 
 static Str
