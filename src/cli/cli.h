@@ -1,0 +1,56 @@
+/*
+ * cli.h
+ *		pgprofile's command line, and its commands.
+ *
+ * The client only moves bytes: the server reads and writes every format.  All
+ * messages go to standard error, since standard output belongs to an export or
+ * to the program being recorded.
+ */
+#ifndef PROFILE_CLI_H
+#define PROFILE_CLI_H
+
+#include "postgres_fe.h"
+
+#include "common/logging.h"
+#include "fe_utils/connect_utils.h"
+#include "lib/stringinfo.h"
+
+#define EXIT_USAGE 2
+
+typedef struct Setting
+{
+	const char *name;
+	const char *value;
+} Setting;
+
+typedef struct Settings
+{
+	Setting *items;
+	int count;
+} Settings;
+
+/* A string that was not given, and has no default, is NULL. */
+typedef struct Options
+{
+	ConnParams connection;
+	const char *table;
+	Settings tags;
+	const char *format;
+	const char *output;
+	Settings drawing; /* by the option's long name: title, metric and so on */
+	const char *event;
+	const char *frequency;
+	const char *call_graph;
+	bool no_inline;
+	char **operands; /* at least one, and then NULL */
+} Options;
+
+/* Each returns the exit status. */
+extern int load_command(const Options *options);
+extern int record_command(const Options *options);
+extern int export_command(const Options *options);
+
+extern void usage_error(const char *format, ...) pg_attribute_printf(1, 2)
+	__attribute__((noreturn));
+
+#endif

@@ -1,0 +1,30 @@
+# pgprofile.  PGXS builds a module or a program, not both, so the rules are here.
+
+CLI_OBJS = $(patsubst %.c,%.o,$(wildcard src/cli/*.c))
+CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(VERSION)"'
+
+$(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
+$(CLI_OBJS): $(wildcard src/cli/*.h) src/model/limits.h Makefile
+build/lint/src/cli/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
+
+# Not $(LIBS): it names all that the server links, which users need not have.
+pgprofile: $(CLI_OBJS)
+	$(CC) $(CFLAGS) $^ -L$(pkglibdir) $(LDFLAGS) $(LDFLAGS_EX) \
+		-lpgfeutils -lpgcommon -lpgport $(libpq) -lm -o $@
+
+.PHONY: install-cli uninstall-cli clean-cli
+
+all: pgprofile
+install: install-cli
+uninstall: uninstall-cli
+clean: clean-cli
+
+install-cli: pgprofile
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	$(INSTALL_PROGRAM) pgprofile '$(DESTDIR)$(bindir)'
+
+uninstall-cli:
+	rm -f '$(DESTDIR)$(bindir)/pgprofile'
+
+clean-cli:
+	rm -f pgprofile $(CLI_OBJS)

@@ -1,0 +1,162 @@
+/*
+ * database.c
+ *		The connection, and the extension at its other end.
+ */
+#include "cli/database.h"
+
+#include "cli/process.h"
+
+#define TEXT_FORMAT 0
+#define BINARY_FORMAT 1
+
+static int
+add_parameter(Parameters *p, const char *value, int length, int format)
+{
+	int i = p->count++;
+
+	p->values = pg_realloc(p->values, p->count * sizeof(char *));
+	p->lengths = pg_realloc(p->lengths, p->count * sizeof(int));
+	p->formats = pg_realloc(p->formats, p->count * sizeof(int));
+	p->values[i] = value;
+	p->lengths[i] = length;
+	p->formats[i] = format;
+	return p->count;
+}
+
+int
+add_text(Parameters *parameters, const char *text)
+{
+	return add_parameter(parameters, text, 0, TEXT_FORMAT);
+}
+
+int
+add_bytes(Parameters *parameters, const char *bytes, int length)
+{
+	return add_parameter(parameters, bytes, length, BINARY_FORMAT);
+}
+
+PGresult *
+execute(Database *db, const char *sql, const Parameters *parameters)
+{
+	PGresult *result =
+		PQexecParams(db->conn, sql, parameters->count, NULL, parameters->values,
+					 parameters->lengths, parameters->formats, BINARY_FORMAT);
+
+	/* Without a result, the connection has the message. */
+	return result ? result : PQmakeEmptyPGresult(db->conn, PGRES_FATAL_ERROR);
+}
+
+PGresult *
+execute_with(Database *db, const char *sql, const char *text)
+{
+	return execute(db, sql,
+				   &(Parameters){.count = text != NULL, .values = &text});
+}
+
+bool
+succeeded(const PGresult *result, const char *context)
+{
+	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	const char *place = PQresultErrorField(result, PG_DIAG_CONTEXT);
+	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+
+	if (PQresultStatus(result) != PGRES_FATAL_ERROR)
+		return true;
+	pg_log_error("%s: %s", context,
+				 message ? message : PQresultErrorMessage(result));
+	if (detail)
+		pg_log_error_detail("%s", detail);
+	if (place)
+		pg_log_error_detail("Context: %s", place);
+	if (hint)
+		pg_log_error_hint("%s", hint);
+	return false;
+}
+
+PGresult *
+require(PGresult *result, const char *context)
+{
+	if (!succeeded(result, context))
+		exit(EXIT_FAILURE);
+	return result;
+}
+
+static void
+begin_session(Database *db)
+{
+	cancel_on_signal(db->conn);
+
+	/* connectDatabase() has emptied the path, as maintenance tools want. */
+	PQclear(PQexec(db->conn, "RESET search_path; SET client_encoding = UTF8"));
+}
+
+static bool
+find_extension(Database *db)
+{
+	PGresult *found = require(
+		execute_with(db,
+					 "SELECT extnamespace::regnamespace::text, t.oid::text "
+					 "FROM pg_extension JOIN pg_type t "
+					 "ON typnamespace = extnamespace AND typname = extname "
+					 "WHERE extname = 'profile'",
+					 NULL),
+		"could not look for the extension");
+
+	if (PQntuples(found) > 0)
+	{
+		db->schema = pg_strdup(PQgetvalue(found, 0, 0));
+		db->profile_type = atooid(PQgetvalue(found, 0, 1));
+	}
+	PQclear(found);
+	return db->schema != NULL;
+}
+
+Database *
+database_open(const Options *options, bool create_extension)
+{
+	Database *db = pg_malloc0(sizeof(Database));
+
+	db->conn =
+		connectDatabase(&options->connection, "pgprofile", false, false, false);
+	begin_session(db);
+	if (find_extension(db))
+		return db;
+
+	if (create_extension)
+	{
+		PGresult *created = execute_with(db, "CREATE EXTENSION profile", NULL);
+
+		/* If that failed because another client was faster, all is well. */
+		if (find_extension(db))
+		{
+			if (PQresultStatus(created) == PGRES_COMMAND_OK)
+				pg_log_info("created extension \"profile\"");
+			PQclear(created);
+			return db;
+		}
+		succeeded(created, "could not create the extension");
+	}
+	else
+		pg_log_error("database \"%s\" does not have the extension \"profile\"",
+					 PQdb(db->conn));
+	pg_log_error_hint("With the extension installed on the server, have a "
+					  "superuser run CREATE EXTENSION profile in database "
+					  "\"%s\".",
+					  PQdb(db->conn));
+	exit(EXIT_FAILURE);
+}
+
+void
+database_revive(Database *db)
+{
+	PGresult *probe = PQexec(db->conn, "");
+
+	if (PQresultStatus(probe) != PGRES_EMPTY_QUERY)
+	{
+		PQreset(db->conn);
+		if (PQstatus(db->conn) == CONNECTION_OK)
+			begin_session(db);
+	}
+	PQclear(probe);
+}

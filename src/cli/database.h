@@ -1,0 +1,62 @@
+/*
+ * database.h
+ *		The connection, and the extension at its other end.
+ *
+ * The user's search_path stays in force, as in psql, and need not lead to the
+ * extension.  Text goes both ways as UTF-8, which is what the formats are in.
+ */
+#ifndef PROFILE_CLI_DATABASE_H
+#define PROFILE_CLI_DATABASE_H
+
+#include "cli/cli.h"
+
+typedef struct Database
+{
+	PGconn *conn;
+	const char *schema; /* the extension's, quoted */
+	Oid profile_type;
+} Database;
+
+/* The parameters of a statement.  Zeroed, it has none. */
+typedef struct Parameters
+{
+	int count;
+	const char **values;
+	int *lengths;
+	int *formats;
+} Parameters;
+
+/* Both return the parameter's number, as in $1.  NULL is SQL's NULL. */
+extern int add_text(Parameters *parameters, const char *text);
+extern int add_bytes(Parameters *parameters, const char *bytes, int length);
+
+/* Exits unless it can connect, and find or, if asked to, create the extension.
+ */
+extern Database *database_open(const Options *options, bool create_extension);
+
+/* Connects again if the connection has ended while it was idle. */
+extern void database_revive(Database *db);
+
+/*
+ * Runs a statement.  Its values come back in binary, which for text is the
+ * text itself.
+ */
+extern PGresult *execute(Database *db, const char *sql,
+						 const Parameters *parameters);
+
+/* The same with one parameter or none. */
+extern PGresult *execute_with(Database *db, const char *sql, const char *text);
+
+/* Logs "<context>: <error>", with detail and hint, unless there is no error. */
+extern bool succeeded(const PGresult *result, const char *context);
+
+/* Exits where succeeded() would return false, and else returns the result. */
+extern PGresult *require(PGresult *result, const char *context);
+
+static inline bool
+get_boolean(const PGresult *result, int row, int column)
+{
+	return *PQgetvalue(result, row, column) != 0;
+}
+
+#endif
