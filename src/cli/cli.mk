@@ -1,10 +1,11 @@
 # pgprofile.  PGXS builds a module or a program, not both, so the rules are here.
 
 CLI_OBJS = $(patsubst %.c,%.o,$(wildcard src/cli/*.c))
-CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(VERSION)"'
+CLI_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" profile.control)
+CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(CLI_VERSION)"'
 
 $(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
-$(CLI_OBJS): $(wildcard src/cli/*.h) src/model/limits.h Makefile
+$(CLI_OBJS): $(wildcard src/cli/*.h) src/model/limits.h profile.control
 build/lint/src/cli/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 
 # Not $(LIBS): it names all that the server links, which users need not have.
