@@ -439,11 +439,14 @@ begins_with_profile_fields(Span in)
 
 	for (int i = 0; i < FIELDS_TO_DETECT; i++)
 	{
-		if (protobuf_try_field(&in, &field) != NULL ||
-			field.number >= lengthof(profile_fields))
-			return i > 0;
-		if (!has_right_wire_type(&field))
+		bool is_whole = protobuf_try_field(&in, &field) == NULL;
+		bool is_known =
+			field.number > 0 && field.number < lengthof(profile_fields);
+
+		if (is_known && !has_right_wire_type(&field))
 			return false;
+		if (!is_known || !is_whole)
+			return i > 0;
 		if (field.number == PPROF_STRING && !has_string &&
 			span_left(field.content) > 0)
 			return false;
