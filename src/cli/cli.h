@@ -50,7 +50,7 @@ extern int load_command(const Options *options);
 extern int record_command(const Options *options);
 extern int export_command(const Options *options);
 
-extern void usage_error(const char *format, ...) pg_attribute_printf(1, 2)
-	__attribute__((noreturn));
+extern void usage_error(const char *format, ...)
+	__attribute__((noreturn, format(printf, 1, 2)));
 
 #endif

@@ -110,11 +110,11 @@ column_named(const Insert *insert, const char *name)
 static int
 column_for(const Insert *insert, const char *name, int property)
 {
-	int column = column_named(insert, name);
+	int i = column_named(insert, name);
 
-	if (column == NO_COLUMN || !get_boolean(insert->columns, column, property))
+	if (i == NO_COLUMN || !get_boolean(insert->columns, i, property))
 		return NO_COLUMN;
-	return column;
+	return i;
 }
 
 static int
