@@ -83,7 +83,8 @@ def test_chunks_join_in_any_order(db, chunks):
     samples = [sample for chunk in chunks for sample in chunk["samples"]]
     start = min(sample["timestamp"] for sample in samples)
     whole = "(SELECT profile_concat(p) FROM chunks)"
-    assert Counter(db.rows(f"SELECT thread_id, offset_ns FROM profile_samples({whole})")) == Counter(
+    times = db.rows(f"SELECT thread_id, offset_ns FROM profile_samples({whole})")
+    assert Counter(times) == Counter(
         (sample["thread_id"], (sample["timestamp"] - start) * 10**9) for sample in samples
     )
     assert sorted(db.rows(f"SELECT thread_id, samples FROM profile_threads({whole})")) == sorted(
