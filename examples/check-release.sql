@@ -1,0 +1,31 @@
+-- Fails a CI job on a regression: psql exits with 3 if a function's share rose by at least
+-- min_delta, or if there are too few profiles to tell.  See docs/regressions.md.
+--
+--   psql -X -v before=1.0 -v after=1.1 -v min_delta=0.01 -f examples/check-release.sql
+
+\set ON_ERROR_STOP on
+
+-- Equally many rows of each release: a much smaller side lacks rare functions by chance.
+WITH numbered AS (
+    SELECT p, release, row_number() OVER (PARTITION BY release ORDER BY profile_hash(p)) AS n
+    FROM profiles WHERE release IN (:'before', :'after')
+), changes AS (
+    SELECT * FROM unnest((SELECT profile_regressions(p, release = :'after') FROM numbered
+                          WHERE n IN (SELECT n FROM numbered GROUP BY n HAVING count(*) = 2)))
+)
+SELECT count(q_value) = 0 AS untested,
+       string_agg(format('%s: %s, from %s%% to %s%%', name, verdict,
+                         round(100 * share_a::numeric, 1), round(100 * share_b::numeric, 1)),
+                  e'\n' ORDER BY share_delta DESC)
+           FILTER (WHERE verdict IN ('slower', 'added') AND share_delta >= :min_delta)
+           AS regressions
+FROM changes \gset
+
+-- A misspelt release has no regressions, and must not pass for that.
+\if :untested
+    DO $$ BEGIN RAISE 'too few profiles to compare the releases'; END $$;
+-- A NULL result leaves its variable unset.
+\elif :{?regressions}
+    \echo :regressions
+    DO $$ BEGIN RAISE 'the release has regressions'; END $$;
+\endif
