@@ -37,40 +37,40 @@ END $$;
 
 -- Joins a day's timelines into one row per host and hour, which keeps every sample.
 -- Returns whether there were any.
-CREATE FUNCTION history.pack(day date) RETURNS boolean LANGUAGE sql AS $$
+CREATE FUNCTION history.pack(day date) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
     CALL history.take_turn();
 
-    WITH old AS (
+    WITH taken AS (
         DELETE FROM history.raw
         WHERE at >= history.midnight(day) AND at < history.midnight(day + 1)
           AND rolled_up AND stage = 'raw' AND (profile_info(p)).has_timeline
         RETURNING *
-    ), new AS (
-        INSERT INTO history.raw
-        SELECT min(at), service, kind, release, host, profile_concat(p), true, 'packed'
-        FROM old GROUP BY history.hour_of(at), service, kind, release, host
     )
-    SELECT EXISTS (SELECT FROM old);
-$$;
+    INSERT INTO history.raw
+    SELECT min(at), service, kind, release, host, profile_concat(p), true, 'packed'
+    FROM taken GROUP BY history.hour_of(at), service, kind, release, host;
+    RETURN FOUND;
+END $$;
 
 -- Merges a day's CPU profiles by host and hour, and keeps one sample in grain.
 -- Returns whether there were any.  No row is coarsened twice: its errors would add up.
-CREATE FUNCTION history.coarsen(day date, grain float8) RETURNS boolean LANGUAGE sql AS $$
+CREATE FUNCTION history.coarsen(day date, grain float8) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
     CALL history.take_turn();
 
-    WITH old AS (
+    WITH taken AS (
         DELETE FROM history.raw
         WHERE at >= history.midnight(day) AND at < history.midnight(day + 1)
           AND rolled_up AND stage <> 'coarse' AND kind = 'cpu'
         RETURNING *
-    ), new AS (
-        INSERT INTO history.raw
-        SELECT min(at), service, kind, release, host,
-               profile_subsample(profile_merge(p), grain, keep_scale => true), true, 'coarse'
-        FROM old GROUP BY history.hour_of(at), service, kind, release, host
     )
-    SELECT EXISTS (SELECT FROM old);
-$$;
+    INSERT INTO history.raw
+    SELECT min(at), service, kind, release, host,
+           profile_subsample(profile_merge(p), grain, keep_scale => true), true, 'coarse'
+    FROM taken GROUP BY history.hour_of(at), service, kind, release, host;
+    RETURN FOUND;
+END $$;
 
 -- Drops the raw rows of all days before this one.
 CREATE PROCEDURE history.drop_before(first_kept date) LANGUAGE plpgsql AS $$
@@ -95,7 +95,7 @@ CREATE PROCEDURE history.maintain(
     keep_hourly int = 90, keep_daily int = 400)
 LANGUAGE plpgsql AS $$
 DECLARE
-    old record;
+    aged record;
     changed boolean;
 BEGIN
     FOR age IN -7 .. keep_coarse LOOP
@@ -108,14 +108,14 @@ BEGIN
     CALL history.drop_before(today - keep_coarse);
     COMMIT;
 
-    FOR old IN SELECT day, partition FROM history.partitions WHERE day < today - keep_raw LOOP
-        changed := CASE WHEN old.day < today - keep_packed THEN history.coarsen(old.day, grain)
-                        ELSE history.pack(old.day) END;
+    FOR aged IN SELECT day, partition FROM history.partitions WHERE day < today - keep_raw LOOP
+        changed := CASE WHEN aged.day < today - keep_packed THEN history.coarsen(aged.day, grain)
+                        ELSE history.pack(aged.day) END;
         COMMIT;
         -- An old day gets no rows to fill the gaps with: only a rewrite frees its space.
         IF changed THEN
             CALL history.take_turn();
-            EXECUTE format('CLUSTER %s', old.partition);
+            EXECUTE format('CLUSTER %s', aged.partition);
             COMMIT;
         END IF;
     END LOOP;

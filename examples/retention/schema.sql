@@ -64,6 +64,7 @@ UNION ALL
 SELECT service, kind, history.day_of(at), release, p FROM history.raw WHERE NOT rolled_up;
 
 -- Makes the jobs run one after another, each seeing all that came before its turn.
+-- They are PL/pgSQL because an SQL function locks its tables before it runs any statement.
 CREATE PROCEDURE history.take_turn() LANGUAGE plpgsql AS $$
 BEGIN
     -- With an older snapshot, a day could be dropped with rows that nobody has counted.
@@ -78,7 +79,10 @@ END $$;
 --
 -- One statement marks the rows and adds them, so each counts once.  A watermark would
 -- miss rows that commit late, and recomputing an hour would need its raw rows intact.
-CREATE FUNCTION history.roll_up() RETURNS bigint LANGUAGE sql AS $$
+CREATE FUNCTION history.roll_up() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    added bigint;
+BEGIN
     CALL history.take_turn();
 
     WITH marked AS (
@@ -97,5 +101,6 @@ CREATE FUNCTION history.roll_up() RETURNS bigint LANGUAGE sql AS $$
         ON CONFLICT (service, kind, day, release)
         DO UPDATE SET p = profile_add(daily.p, excluded.p)
     )
-    SELECT count(*) FROM marked;
-$$;
+    SELECT count(*) INTO added FROM marked;
+    RETURN added;
+END $$;
