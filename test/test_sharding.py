@@ -1,0 +1,142 @@
+"""postgres_fdw: shards merge their own rows, and the whole equals a single server's merge.
+
+The coordinator and the query are those of docs/sharding.md.
+"""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import psycopg
+import pytest
+
+from conftest import ROOT, connect
+from demo_data import explain, load_profiles
+from throwaway import Server
+
+TWO_LEVELS = """SELECT profile_merge(p)
+                FROM (SELECT profile_merge(p) AS p FROM fleet {} GROUP BY shard) AS shards"""
+
+
+@pytest.fixture(scope="module")
+def fleet():
+    """A coordinator, whose table `source` has all the rows too, and two shards."""
+    with contextlib.ExitStack() as cleanup:
+        servers = [
+            cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
+            for _ in range(3)
+        ]
+        for server in servers:
+            server.create()
+        db = cleanup.enter_context(connect(servers[0].dsn))
+        examples = ROOT / "examples" / "sharding"
+        db.execute((examples / "coordinator.sql").read_text())
+        for number, shard in enumerate(servers[1:]):
+            with connect(shard.dsn) as remote:
+                remote.execute((examples / "shard.sql").read_text())
+            db.execute(
+                "CALL add_shard(%s, '127.0.0.1', %s, 'profile', 'postgres', %s)",
+                [number, shard.port, shard.password],
+            )
+        load_profiles(db)
+        db.execute(
+            """SET enable_partitionwise_aggregate = on;
+               INSERT INTO fleet
+               SELECT id % 2, now() - id * interval '1 hour', release, p FROM source;
+               ANALYZE fleet"""
+        )
+        yield SimpleNamespace(db=db, shards=servers[1:])
+
+
+def remote_queries(db, query):
+    """What each shard was asked, and how many rows it sent."""
+    plan = explain(db, query, "ANALYZE, VERBOSE, TIMING OFF")
+    scans = re.findall(r"Foreign Scan.*?actual rows=(\d+).*?Remote SQL: ([^\n]*)", plan, re.DOTALL)
+    return [(remote, int(rows)) for rows, remote in scans]
+
+
+def assert_merged_on_shards(db, query, rows_each=1):
+    remote = remote_queries(db, query)
+    assert [rows for _, rows in remote] == [rows_each] * 2
+    assert all("profile_merge(p)" in sql and "GROUP BY" in sql for sql, _ in remote)
+
+
+def test_each_shard_has_its_rows_unchanged(fleet):
+    for number, shard in enumerate(fleet.shards):
+        with connect(shard.dsn) as remote:
+            stored = remote.rows("SELECT p::text FROM fleet ORDER BY at DESC")
+        assert len(stored) == 30
+        assert stored == fleet.db.rows(
+            "SELECT p::text FROM source WHERE mod(id, 2) = %s ORDER BY id", number
+        )
+
+
+@pytest.mark.parametrize(
+    "where, same_rows",
+    [
+        ("", "true"),
+        ("WHERE release = '1.1'", "id > 30"),
+        ("WHERE at > (SELECT now() - interval '10.5 hours')", "id <= 10"),
+    ],
+)
+def test_one_value_a_shard_gives_the_whole(fleet, where, same_rows):
+    query = TWO_LEVELS.format(where)
+    assert_merged_on_shards(fleet.db, query)
+    assert explain(fleet.db, query).count("Async Foreign Scan") == 2
+    assert fleet.db.value(f"SELECT ({query}) = profile_merge(p) FROM source WHERE {same_rows}")
+
+
+def test_a_diff_takes_one_value_a_shard_and_side(fleet):
+    diff = "SELECT * FROM unnest((SELECT flamegraph_diff_agg(p, release = '1.1') FROM {}))"
+    query = diff.format(
+        "(SELECT release, profile_merge(p) AS p FROM fleet GROUP BY shard, release) AS shards"
+    )
+    assert_merged_on_shards(fleet.db, query, rows_each=2)
+    assert fleet.db.rows(query) == fleet.db.rows(diff.format("source"))
+
+
+@pytest.mark.parametrize(
+    "query, same_rows",
+    [
+        ("SELECT profile_merge(p) FROM fleet", "true"),
+        (TWO_LEVELS.format("WHERE at < now()"), "true"),
+        (TWO_LEVELS.format("WHERE p @> 'legacy_tax_lookup'"), "p @> 'legacy_tax_lookup'"),
+    ],
+)
+def test_what_is_not_pushed_down_is_still_right(fleet, query, same_rows):
+    remote = remote_queries(fleet.db, query)
+    assert len(remote) == 2 and not any("profile_merge" in sql for sql, _ in remote)
+    assert fleet.db.value(f"SELECT ({query}) = profile_merge(p) FROM source WHERE {same_rows}")
+
+
+def test_a_stopped_shard_is_an_error(fleet):
+    query = f"SELECT profile_total(({TWO_LEVELS.format('')}))"
+    total = fleet.db.value("SELECT sum(profile_total(p)) FROM source")
+    assert fleet.db.value(query) == total
+    fleet.shards[1].stop()
+    try:
+        # First on the connection that the coordinator had kept, then on a new one.
+        for _ in range(2):
+            with pytest.raises(psycopg.OperationalError, match="shard_1") as error:
+                fleet.db.value(query)
+            assert error.value.sqlstate == "08001"
+    finally:
+        fleet.shards[1].start()
+    assert fleet.db.value(query) == total
+
+
+def test_parallel_workers_lets_a_small_heap_be_merged_in_parallel(new_database):
+    db = new_database()
+    load_profiles(db)
+    db.execute(
+        """CREATE TABLE profiles AS SELECT p FROM source, generate_series(1, 20);
+           ANALYZE profiles"""
+    )
+    query = "SELECT profile_merge(p) FROM profiles"
+    assert "Gather" not in explain(db, query)
+    serial = db.value(query)
+    db.execute("ALTER TABLE profiles SET (parallel_workers = 4)")
+    assert "Partial Aggregate" in explain(db, query)
+    assert db.value(query) == serial
