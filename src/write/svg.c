@@ -17,7 +17,10 @@
 #include "write/svg_scene.h"
 
 /* As many as keep the picture of a large program under a megabyte. */
-#define MAX_BOXES 8000
+#define MAX_BOXES 12000
+
+/* Rows drawn at a time, since a browser is slow to show thousands. */
+#define MAX_DEPTH 500
 
 /* In pixels.  svg.js has the same. */
 #define MARGIN 10
@@ -30,6 +33,7 @@
 #define MIN_WIDTH 720 /* a narrower picture is this one, scaled down */
 
 #define DEFAULT_WIDTH 1200
+#define MAX_WIDTH 100000
 #define COLUMN 6.65		 /* of a monospaced font, at the size in svg.css */
 #define TITLE_COLUMN 10. /* generous, since that font is proportional */
 #define SWATCH 14
@@ -86,6 +90,14 @@ draw_text(StringInfo out, const char *class, double x, double y, Str text)
 }
 
 static void
+draw_title(StringInfo out, Str text)
+{
+	appendStringInfoString(out, "<title>");
+	svg_append_xml(out, text);
+	appendStringInfoString(out, "</title>");
+}
+
+static void
 draw_rect(StringInfo out, double x, double y, double width, int height)
 {
 	appendStringInfoString(out, "<rect");
@@ -101,6 +113,13 @@ x_of(const Canvas *canvas, int64 position)
 	return MARGIN + (double) position * canvas->zoom;
 }
 
+static bool
+is_drawn(const Canvas *canvas, const Box *box)
+{
+	return (double) box_width(box) * canvas->zoom >= MIN_BOX &&
+		   box->depth < MAX_DEPTH;
+}
+
 /* A box's shape, less the gap that sets it apart from its neighbours. */
 static void
 draw_bar(Canvas *canvas, int64 start, double width, uint32 depth)
@@ -111,25 +130,11 @@ draw_bar(Canvas *canvas, int64 start, double width, uint32 depth)
 }
 
 static void
-draw_tooltip(Canvas *canvas, uint32 number)
-{
-	appendStringInfoString(&canvas->out, "<title>");
-	for (int c = CAPTION_NAME; c < canvas->scene->captions; c++)
-	{
-		Str line = scene_caption(canvas->scene, number, c);
-
-		if (c > CAPTION_NAME && line.len > 0)
-			appendStringInfoChar(&canvas->out, '\n');
-		svg_append_xml(&canvas->out, line);
-	}
-	appendStringInfoString(&canvas->out, "</title>");
-}
-
-static void
-draw_box(Canvas *canvas, uint32 number, double width)
+draw_box(Canvas *canvas, uint32 number)
 {
 	const Scene *scene = canvas->scene;
 	const Box *box = &scene->graph->boxes.items[number];
+	double width = (double) box_width(box) * canvas->zoom;
 	int columns = (int) ((width - 2 * PADDING) / COLUMN);
 	Str label = scene_caption(scene, number, CAPTION_NAME);
 
@@ -137,7 +142,7 @@ draw_box(Canvas *canvas, uint32 number, double width)
 	append_str(&canvas->out, scene_caption(scene, number, CAPTION_COLOR));
 	appendStringInfoString(&canvas->out, "\">");
 	if (width >= MIN_HOVER)
-		draw_tooltip(canvas, number);
+		draw_title(&canvas->out, scene_tooltip(scene, number));
 	draw_bar(canvas, box->start, width, box->depth);
 	if (svg_columns(label) > columns)
 		label = scene_caption(scene, number, CAPTION_SHORT_NAME);
@@ -148,8 +153,8 @@ draw_box(Canvas *canvas, uint32 number, double width)
 }
 
 /*
- * Draws a box that is too narrow, and the like siblings that adjoin it, as one
- * grey bar: to leave them out would pass their weight off as the parent's own.
+ * Draws a box that is too narrow or deep, and the like siblings that adjoin it,
+ * as one grey bar: to leave them out would pass their weight off as self.
  * Returns the box after them and their descendants.
  */
 static uint32
@@ -167,7 +172,7 @@ draw_slivers(Canvas *canvas, uint32 number)
 		if (box->depth > first->depth)
 			continue;
 		if (box->depth < first->depth || box->start != end ||
-			(double) box_width(box) * canvas->zoom >= MIN_BOX)
+			is_drawn(canvas, box))
 			break;
 		end += box_width(box);
 	}
@@ -189,12 +194,9 @@ draw_boxes(Canvas *canvas)
 	appendStringInfoString(&canvas->out, "<g class=\"boxes\">\n");
 	for (uint32 i = 0; i < graph->boxes.count;)
 	{
-		double width =
-			(double) box_width(&graph->boxes.items[i]) * canvas->zoom;
-
 		CHECK_FOR_INTERRUPTS();
-		if (width >= MIN_BOX)
-			draw_box(canvas, i++, width);
+		if (is_drawn(canvas, &graph->boxes.items[i]))
+			draw_box(canvas, i++);
 		else
 			i = draw_slivers(canvas, i);
 	}
@@ -268,13 +270,9 @@ draw_legend(StringInfo out, const Swatch *swatch, int y)
 		appendStringInfo(out, "<g class=\"%s\">", swatch->color);
 		draw_rect(out, x, y + 2, SWATCH - 1, SWATCH - 1);
 		appendStringInfoString(out, "</g>");
-		x += SWATCH;
-		if (swatch->label)
-		{
-			draw_text(out, NULL, x + PADDING, y + BASELINE,
-					  str_of(swatch->label));
-			x += svg_columns(str_of(swatch->label)) * COLUMN + SWATCH + PADDING;
-		}
+		x += SWATCH + PADDING;
+		draw_text(out, NULL, x, y + BASELINE, str_of(swatch->label));
+		x += svg_columns(str_of(swatch->label)) * COLUMN + SWATCH;
 	}
 	appendStringInfoString(out, "</g>\n");
 }
@@ -338,6 +336,7 @@ write_svg(StringInfo out, const FlameGraph *graph, const Diff *diff,
 	int top;
 	int height;
 
+	check_limit(options.width, MAX_WIDTH, "width of the picture");
 	if (options.title.data)
 		title = svg_printable(options.title);
 	canvas.width =
@@ -371,9 +370,9 @@ write_svg(StringInfo out, const FlameGraph *graph, const Diff *diff,
 	}
 	else
 		appendStringInfoString(out, " width=\"100%\"");
-	appendStringInfoString(out, ">\n<title>");
-	svg_append_xml(out, title);
-	appendStringInfo(out, "</title>\n<style><![CDATA[\n%s]]></style>\n", style);
+	appendStringInfoString(out, ">\n");
+	draw_title(out, title);
+	appendStringInfo(out, "\n<style><![CDATA[\n%s]]></style>\n", style);
 	if (diff)
 	{
 		define_stripes(out, "added", 45);

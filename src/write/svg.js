@@ -13,6 +13,9 @@
 	const MARGIN = 10, ROW = 18, BASELINE = 12, PADDING = 3, MIN_BOX = 1;
 	const MIN_COLUMNS = 3, TICK_SPACING = 90, MIN_WIDTH = 720;
 
+	// Rows drawn below the box that is zoomed to
+	const MAX_DEPTH = 500;
+
 	// BoxKind, in layout.h
 	const FRAME = 0, THREAD = 2, OTHER = 3;
 
@@ -25,13 +28,16 @@
 
 	// Depth-first, so a box's descendants are those before its `next`.
 	const path = [];
-	const boxes = scene.boxes.map(([kind, depth, offset, a, b, ...captions], index) => {
-		const [color, shortName, ...lines] = captions.map((id) => scene.texts[id]);
+	const boxes = scene.boxes.map(([depth, face, color, gap, a, selfA, b = 0, selfB], index) => {
+		const [kind, ...captions] = scene.faces[face];
+		const [name, shortName, place] = captions.map((id) => scene.texts[id]);
 		const parent = path[depth - 1];
-		const start = offset + (parent ? parent.start : 0);
+		const start = parent ? parent.filled + gap : 0;
+		if (parent)
+			parent.filled = start + a + b;
 		path[depth] = {
-			index, next: index + 1, kind, depth, parent, start, a, b, width: a + b,
-			color, name: lines[0], shortName, lines,
+			index, next: index + 1, depth, parent, start, filled: start, width: a + b,
+			a, b, selfA, selfB, kind, name, shortName, place, color: scene.texts[color],
 		};
 		return path[depth];
 	});
@@ -56,13 +62,68 @@
 
 	const overlay = addSvg(svg, "foreignObject", { width: "100%", height: "100%" });
 	const tools = addHtml(overlay, "div", { class: "tools" });
+	const reset = addHtml(tools, "button", { class: "reset", title: "Escape" }, "Reset zoom");
 	const result = addHtml(tools, "output");
 	const input = addHtml(tools, "input", {
 		type: "search", placeholder: "Search ( / )", "aria-label": "Search", spellcheck: false,
 	});
-	const reset = addHtml(tools, "button", { class: "reset", title: "Escape" }, "Reset zoom");
 	const theme = addHtml(tools, "button", { class: "theme" }, "Theme");
 	const tooltip = addHtml(overlay, "div", { class: "tooltip", hidden: "" });
+
+	/* Wording, as in svg_text.c and svg_scene.c */
+
+	const integer = (value) => Math.round(value).toLocaleString("en-US");
+	const prefixOf = (weight) => scene.prefixes.findLast(([size]) => size <= Math.max(weight, 1));
+
+	function rounded(value) {
+		const unit = value < 10 ? 100 : 10;
+		return value >= 100 ? integer(value) : Math.round(value * unit) / unit;
+	}
+
+	function amount(weight) {
+		const [size, symbol] = prefixOf(weight);
+		return `${rounded(weight / size)} ${symbol}`.replace(/^1 samples$/, "1 sample");
+	}
+
+	function percent(part, whole) {
+		const fraction = part && part / whole;
+		return fraction > 0 && fraction < 0.0001 ? "<0.01%" : `${rounded(100 * fraction)}%`;
+	}
+
+	function figure(weight, whole) {
+		return weight ? `${amount(weight)} (${percent(weight, whole)})` : "0";
+	}
+
+	function describeChange({ a, b }) {
+		const scale = scene.diff;
+		if (a === 0 || b === 0)
+			return a === 0 ? "added" : "removed";
+		if (scale.a === 0)
+			return "unknown, for want of a scale";
+		const delta = (b * scale.a - a * scale.b) / scale.a;
+		if (delta === 0)
+			return "none";
+		const sign = delta > 0 ? "+" : "\u2212";
+		const change = sign + amount(Math.round(Math.abs(delta)));
+		if (b - delta <= 0)
+			return change;
+		const note = scale.scaled ? " after scaling" : "";
+		return `${change} (${sign}${percent(Math.abs(delta), b - delta)})${note}`;
+	}
+
+	function describe(box) {
+		const side = (total, self, whole) =>
+			`total ${figure(total, whole)}, self ${figure(self, whole)}`;
+		const figures = scene.diff ? [
+			`before  ${side(box.a, box.selfA, root.a)}`,
+			`after   ${side(box.b, box.selfB, root.b)}`,
+			`change  ${describeChange(box)}`,
+		] : [
+			`total  ${figure(box.a, root.a)}`,
+			`self   ${figure(box.selfA, root.a)}`,
+		];
+		return [box.name, box.place, ...figures];
+	}
 
 	/* Drawing */
 
@@ -72,6 +133,7 @@
 	const measure = (text) => ruler.measureText(text).width;
 	const column = measure("0");
 	const xOf = (position) => MARGIN + (position - focus.start) * zoom;
+	const isDrawn = (box) => box.width * zoom >= MIN_BOX && box.depth < focus.depth + MAX_DEPTH;
 
 	function label(box, room) {
 		for (const name of [box.name, box.shortName])
@@ -104,11 +166,11 @@
 		}
 	}
 
-	// Adjoining siblings that are too narrow make one bar.  Returns the box after them.
+	// Adjoining siblings that are not drawn make one bar.  Returns the box after them.
 	function drawSlivers(first) {
 		let box = first, end = first.start;
 		for (; box && box.parent === first.parent; box = boxes[box.next]) {
-			if (box.width * zoom >= MIN_BOX || (box.start - end) * zoom >= MIN_BOX / 2)
+			if (isDrawn(box) || (box.start - end) * zoom >= MIN_BOX / 2)
 				break;
 			end = box.start + box.width;
 		}
@@ -126,14 +188,16 @@
 		let step = 1;
 		for (let i = 0; step * zoom < TICK_SPACING; i++)
 			step *= i % 3 === 1 ? 2.5 : 2;
-		const [size, symbol] = scene.prefixes.findLast((prefix) => prefix[0] <= step);
+		const [size, symbol] = prefixOf(step);
 
 		axisLayer.replaceChildren();
 		for (const thread of boxes.filter((box) => box.kind === THREAD)) {
 			const end = Math.min(thread.start + thread.width, focus.start + focus.width);
-			for (let n = Math.max(0, Math.ceil((focus.start - thread.start) / step)); ; n++) {
+			const first = Math.max(0, Math.ceil((focus.start - thread.start) / step));
+			for (let i = 0; i < width / TICK_SPACING; i++) {
+				const n = first + i;
 				const x = xOf(thread.start + n * step);
-				const text = `${(n * step / size).toLocaleString("en-US")} ${symbol}`;
+				const text = `${integer(n * step / size)} ${symbol}`;
 				if (x + measure(text) + 2 * PADDING > xOf(end))
 					break;
 				addSvg(axisLayer, "rect", { x, y: PADDING - ROW, width: 1, height: ROW - PADDING });
@@ -152,7 +216,7 @@
 			drawBox(box, MARGIN, width - 2 * MARGIN);
 		for (let i = focus.index; i < focus.next;) {
 			const box = boxes[i++];
-			if (box.width * zoom >= MIN_BOX)
+			if (isDrawn(box))
 				drawBox(box, xOf(box.start), box.width * zoom);
 			else
 				i = drawSlivers(box);
@@ -163,7 +227,7 @@
 		tooltip.hidden = true;
 
 		// A low picture leaves room for a tooltip.
-		const height = Math.max(top + rows * ROW + MARGIN, top + 8 * ROW);
+		const height = top + Math.max(rows, 8) * ROW + MARGIN;
 		svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
 		svg.setAttribute("height", height * shown / width);
 	}
@@ -192,13 +256,6 @@
 		} catch {
 			return literal;
 		}
-	}
-
-	function percent(part, whole) {
-		const share = whole > 0 ? 100 * part / whole : 0;
-		if (share > 0 && share < 0.01)
-			return "<0.01%";
-		return `${Number(share.toFixed(share < 10 ? 2 : 1))}%`;
 	}
 
 	// A stack counts once, however many of its frames match.
@@ -240,7 +297,7 @@
 		if (!box)
 			return;
 		tooltip.replaceChildren();
-		for (const line of box.lines)
+		for (const line of describe(box))
 			addHtml(tooltip, "div", {}, line);
 
 		// Below the pointer and to its right, unless that is out of sight.

@@ -20,18 +20,11 @@ static const double change_steps[] = {1.05, 1.2, 1.5, 2};
 const Swatch svg_origin_legend[] = {
 	{"app2", "application"}, {"lib2", "libraries and runtime"}, {NULL}};
 
-const Swatch svg_change_legend[] = {{"removed", "removed"},
-									{"less4"},
-									{"less3"},
-									{"less2"},
-									{"less1", "less, to half"},
-									{"same", "no clear change"},
-									{"more1"},
-									{"more2"},
-									{"more3"},
-									{"more4", "more, to double"},
-									{"added", "added"},
-									{NULL}};
+const Swatch svg_change_legend[] = {
+	{"removed", "removed"}, {"less4", "-50%"},	{"less3", "-33%"},
+	{"less2", "-17%"},		{"less1", "-5%"},	{"same", "steady"},
+	{"more1", "+5%"},		{"more2", "+20%"},	{"more3", "+50%"},
+	{"more4", "+100%"},		{"added", "added"}, {NULL}};
 
 /* Where package managers and systems keep code: a part of a file or module. */
 static const char *const library_places[] = {
@@ -52,10 +45,22 @@ contains(Str text, Str part)
 }
 
 bool
-svg_is_library(const Profile *p, const Frame *frame)
+svg_marks_application(const Profile *p)
 {
-	if (frame->in_app != IN_APP_UNKNOWN)
-		return frame->in_app == IN_APP_NO;
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (frame_at(p, i)->in_app == IN_APP_YES)
+			return true;
+	}
+	return false;
+}
+
+bool
+svg_is_library(const Profile *p, const Frame *frame, bool app_is_marked)
+{
+	if (frame->in_app != IN_APP_UNKNOWN || app_is_marked)
+		return frame->in_app != IN_APP_YES;
 	for (int i = 0; i < lengthof(library_places); i++)
 		if (contains(string_at(p, frame->file), str_of(library_places[i])) ||
 			contains(string_at(p, frame->module), str_of(library_places[i])))
@@ -68,7 +73,7 @@ svg_is_library(const Profile *p, const Frame *frame)
 }
 
 const char *
-svg_origin_color(const FlameGraph *graph, const Box *box)
+svg_origin_color(const FlameGraph *graph, const Box *box, bool library)
 {
 	const Profile *p = graph->tree->profile;
 	const Frame *frame = box_frame(graph, box);
@@ -81,8 +86,7 @@ svg_origin_color(const FlameGraph *graph, const Box *box)
 	/* Unlike our other hashes, this is the same on every server. */
 	INIT_CRC32C(hash);
 	COMP_CRC32C(hash, name.data, name.len);
-	return psprintf("%s%u", svg_is_library(p, frame) ? "lib" : "app",
-					hash % SHADES);
+	return psprintf("%s%u", library ? "lib" : "app", hash % SHADES);
 }
 
 /* What one sample weighs on a side, or 1 if the samples are no guide. */

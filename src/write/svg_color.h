@@ -12,7 +12,7 @@
 #include "analysis/layout.h"
 #include "write/svg_text.h"
 
-/* A colour in a legend, and the words after it, if any. */
+/* A colour in a legend, and what it means. */
 typedef struct Swatch
 {
 	const char *color;
@@ -23,11 +23,19 @@ typedef struct Swatch
 extern const Swatch svg_origin_legend[];
 extern const Swatch svg_change_legend[];
 
-/* As the profile says or, where it does not, as the frame's place suggests. */
-extern bool svg_is_library(const Profile *p, const Frame *frame);
+/* Whether the profile says of any frame that it is the application's. */
+extern bool svg_marks_application(const Profile *p);
+
+/*
+ * As the frame says.  If it does not, but the application is marked elsewhere,
+ * it is a library's; failing that too, its place and name decide.
+ */
+extern bool svg_is_library(const Profile *p, const Frame *frame,
+						   bool app_is_marked);
 
 /* Warm for the application, cool for a library; the shade follows the name. */
-extern const char *svg_origin_color(const FlameGraph *graph, const Box *box);
+extern const char *svg_origin_color(const FlameGraph *graph, const Box *box,
+									bool library);
 
 /* By how much the box's total changed, and grey if that means nothing. */
 extern const char *svg_change_color(const FlameGraph *graph, const Diff *diff,

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include "utils/memutils.h"
-
 #include "model/json_object.h"
 
 #define DOT " \xC2\xB7 "
@@ -42,9 +40,8 @@ figure(const Scene *scene, Weights weights, int side)
 static char *
 describe_side(const Scene *scene, const Box *box, int side)
 {
-	return psprintf(
-		"%s  total %s, self %s", side == SIDE_A ? "before" : "after ",
-		figure(scene, box->total, side), figure(scene, box->self, side));
+	return psprintf("total %s, self %s", figure(scene, box->total, side),
+					figure(scene, box->self, side));
 }
 
 static const char *
@@ -124,32 +121,42 @@ describe_place(const Scene *scene, const Frame *frame, Lines lines)
 	return psprintf("%s:%d-%d", file, lines.first, lines.last);
 }
 
-static void
-caption_box(const Scene *scene, const Box *box, Lines lines,
-			const char **captions)
+Str
+scene_tooltip(const Scene *scene, uint32 number)
 {
-	const Frame *frame = box_frame(scene->graph, box);
-	const char *name = printable(scene, frame->name);
-	const char **figures = &captions[CAPTION_FIGURES];
+	const Box *box = &scene->graph->boxes.items[number];
+	Str name = scene_caption(scene, number, CAPTION_NAME);
+	Str place = scene_caption(scene, number, CAPTION_PLACE);
+	char *heading =
+		psprintf("%.*s%s%.*s", (int) name.len, name.data,
+				 place.len > 0 ? "\n" : "", (int) place.len, place.data);
 
-	captions[CAPTION_NAME] = name;
-	captions[CAPTION_SHORT_NAME] =
-		box->kind == BOX_FRAME ? svg_short_name(str_of(name)).data : name;
-	captions[CAPTION_PLACE] = describe_place(scene, frame, lines);
 	if (scene->diff)
-	{
-		captions[CAPTION_COLOR] =
-			svg_change_color(scene->graph, scene->diff, &scene->unit, box);
-		figures[0] = describe_side(scene, box, SIDE_A);
-		figures[1] = describe_side(scene, box, SIDE_B);
-		figures[2] = psprintf("change  %s", describe_change(scene, box->total));
-	}
-	else
-	{
-		captions[CAPTION_COLOR] = svg_origin_color(scene->graph, box);
-		figures[0] = psprintf("total  %s", figure(scene, box->total, SIDE_A));
-		figures[1] = psprintf("self   %s", figure(scene, box->self, SIDE_A));
-	}
+		return str_of(psprintf("%s\nbefore  %s\nafter   %s\nchange  %s",
+							   heading, describe_side(scene, box, SIDE_A),
+							   describe_side(scene, box, SIDE_B),
+							   describe_change(scene, box->total)));
+	return str_of(psprintf("%s\ntotal  %s\nself   %s", heading,
+						   figure(scene, box->total, SIDE_A),
+						   figure(scene, box->self, SIDE_A)));
+}
+
+static void
+add_captions(Scene *scene, uint32 number, Lines lines, const char *color)
+{
+	const Box *box = &scene->graph->boxes.items[number];
+	const Frame *frame = box_frame(scene->graph, box);
+	Str name = str_of(printable(scene, frame->name));
+	Str captions[CAPTION_COUNT] = {
+		[CAPTION_NAME] = name,
+		[CAPTION_SHORT_NAME] =
+			box->kind == BOX_FRAME ? svg_short_name(name) : name,
+		[CAPTION_PLACE] = str_of(describe_place(scene, frame, lines)),
+		[CAPTION_COLOR] = str_of(color)};
+
+	for (int c = 0; c < CAPTION_COUNT; c++)
+		scene->caption_ids[number][c] =
+			dict_add(&scene->texts, captions[c].data, captions[c].len);
 }
 
 static const char *
@@ -199,8 +206,7 @@ scene_create(const FlameGraph *graph, const Diff *diff)
 	const Metric *metric = &p->metrics.items[graph->tree->metric];
 	Scene *scene = new_array(Scene, 1);
 	const Lines *lines = find_lines(graph);
-	MemoryContext scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "svg captions", ALLOCSET_DEFAULT_SIZES);
+	bool app_is_marked = svg_marks_application(p);
 
 	scene->graph = graph;
 	scene->diff = diff;
@@ -208,82 +214,119 @@ scene_create(const FlameGraph *graph, const Diff *diff)
 		svg_unit(string_at(p, metric->name), string_at(p, metric->unit));
 	scene->summary = summarize(scene, metric);
 	scene->legend = diff ? svg_change_legend : NULL;
-	scene->captions = diff ? MAX_CAPTIONS : MAX_CAPTIONS - 1;
 	scene->caption_ids =
 		palloc(sizeof(*scene->caption_ids) * graph->boxes.count);
 
 	for (uint32 i = 0; i < graph->boxes.count; i++)
 	{
 		const Box *box = &graph->boxes.items[i];
-		const char *captions[MAX_CAPTIONS];
-		MemoryContext outer = MemoryContextSwitchTo(scratch);
+		bool library = box->kind == BOX_FRAME &&
+					   svg_is_library(p, box_frame(graph, box), app_is_marked);
 
 		CHECK_FOR_INTERRUPTS();
-		caption_box(scene, box, lines[i], captions);
-		MemoryContextSwitchTo(outer);
-		for (int c = 0; c < scene->captions; c++)
-			scene->caption_ids[i][c] =
-				dict_add(&scene->texts, captions[c], strlen(captions[c]));
-		MemoryContextReset(scratch);
+		add_captions(scene, i, lines[i],
+					 diff ? svg_change_color(graph, diff, &scene->unit, box)
+						  : svg_origin_color(graph, box, library));
 
 		/* One family of colours needs no legend. */
-		if (!scene->legend && box->kind == BOX_FRAME &&
-			svg_is_library(p, box_frame(graph, box)))
+		if (library && !diff)
 			scene->legend = svg_origin_legend;
 	}
-	MemoryContextDelete(scratch);
 	return scene;
 }
 
-/* Replaces the comma after an array's last item. */
+/* Each item is written with a comma after it, and so is the array. */
 static void
 close_array(StringInfo out)
 {
 	out->data[out->len - 1] = ']';
+	appendStringInfoChar(out, ',');
+}
+
+static void
+append_integer(StringInfo out, int64 value)
+{
+	appendStringInfo(out, INT64_FORMAT ",", value);
+}
+
+/* A box refers to a face, which is its kind and the captions of its frame. */
+static void
+append_boxes(StringInfo out, const Scene *scene)
+{
+	const Box *boxes = scene->graph->boxes.items;
+	int64 *filled = new_array(int64, scene->graph->boxes.count);
+	Dict faces = {0};
+
+	appendStringInfoString(out, "\n\"boxes\":[");
+	for (uint32 i = 0; i < scene->graph->boxes.count; i++)
+	{
+		const Box *box = &boxes[i];
+		const uint32 *ids = scene->caption_ids[i];
+		uint32 face[] = {box->kind, ids[CAPTION_NAME], ids[CAPTION_SHORT_NAME],
+						 ids[CAPTION_PLACE]};
+
+		appendStringInfoChar(out, '[');
+		append_integer(out, box->depth);
+		append_integer(out, dict_add(&faces, face, sizeof(face)));
+		append_integer(out, ids[CAPTION_COLOR]);
+
+		/* The gap since the previous sibling is mostly 0, and so is short. */
+		append_integer(out, box->start - filled[box->parent]);
+		filled[box->parent] = box->start + box_width(box);
+		filled[i] = box->start;
+		for (int side = SIDE_A; side <= (scene->diff ? SIDE_B : SIDE_A); side++)
+		{
+			append_integer(out, box->total.side[side]);
+			append_integer(out, box->self.side[side]);
+		}
+		close_array(out);
+	}
+	close_array(out);
+
+	appendStringInfoString(out, "\n\"faces\":[");
+	for (uint32 i = 0; i < faces.keys.count; i++)
+	{
+		const uint32 *face = (const uint32 *) faces.keys.items[i].data;
+
+		appendStringInfo(out, "[%u,%u,%u,%u],", face[0], face[1], face[2],
+						 face[3]);
+	}
+	close_array(out);
 }
 
 void
 scene_append_json(StringInfo out, const Scene *scene)
 {
 	const FlameGraph *graph = scene->graph;
+	const Diff *diff = scene->diff;
 
-	/* Call order has no (other) to show that boxes were pruned. */
-	appendStringInfo(out, "{\"diff\":%d,\"pruned\":%d,\"prefixes\":[",
-					 scene->diff != NULL,
-					 graph->options.layout == LAYOUT_CALL_ORDER &&
-						 graph->boxes.count == graph->options.max_rows);
+	appendStringInfoString(out, "{\"prefixes\":[");
 	for (int i = 0; i < scene->unit.count; i++)
 	{
-		appendStringInfo(out, "[" INT64_FORMAT ",",
-						 scene->unit.prefixes[i].size);
+		appendStringInfoChar(out, '[');
+		append_integer(out, scene->unit.prefixes[i].size);
 		json_append_string(out, str_of(scene->unit.prefixes[i].symbol));
 		appendStringInfoString(out, "],");
 	}
 	close_array(out);
 
-	appendStringInfoString(out, ",\n\"texts\":[");
+	appendStringInfoString(out, "\n\"texts\":[");
 	for (uint32 i = 0; i < scene->texts.keys.count; i++)
 	{
 		json_append_string(out, scene->texts.keys.items[i]);
 		appendStringInfoChar(out, ',');
 	}
 	close_array(out);
+	append_boxes(out, scene);
+	if (diff)
+		appendStringInfo(out,
+						 "\"diff\":{\"scaled\":%d,\"a\":" INT64_FORMAT
+						 ",\"b\":" INT64_FORMAT "},",
+						 diff->scale_by != SCALE_BY_NONE,
+						 diff->scale.side[SIDE_A], diff->scale.side[SIDE_B]);
 
-	appendStringInfoString(out, ",\n\"boxes\":[");
-	for (uint32 i = 0; i < graph->boxes.count; i++)
-	{
-		const Box *box = &graph->boxes.items[i];
-		int64 parent_start = i > 0 ? graph->boxes.items[box->parent].start : 0;
-
-		appendStringInfo(
-			out, "[%d,%u," INT64_FORMAT "," INT64_FORMAT "," INT64_FORMAT ",",
-			(int) box->kind, box->depth, box->start - parent_start,
-			box->total.side[SIDE_A], box->total.side[SIDE_B]);
-		for (int c = 0; c < scene->captions; c++)
-			appendStringInfo(out, "%u,", scene->caption_ids[i][c]);
-		close_array(out);
-		appendStringInfoChar(out, ',');
-	}
-	close_array(out);
-	appendStringInfoChar(out, '}');
+	/* Call order has no (other) to show that boxes were pruned. */
+	appendStringInfo(out, "\"pruned\":%d}",
+					 graph->options.layout == LAYOUT_CALL_ORDER &&
+						 graph->boxes.count == graph->options.max_rows);
 }

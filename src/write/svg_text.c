@@ -25,6 +25,16 @@ next_char(Str text, size_t *position)
 	return utf8_to_unicode(at);
 }
 
+/* A picture makes many small strings, and a buffer starts at a kilobyte. */
+static char *
+shrink(StringInfo buffer)
+{
+	char *text = pstrdup(buffer->data);
+
+	pfree(buffer->data);
+	return text;
+}
+
 Str
 svg_printable(Str text)
 {
@@ -48,7 +58,7 @@ svg_printable(Str text)
 	}
 	if (position < text.len)
 		appendStringInfoString(&out, ELLIPSIS);
-	return (Str){repalloc(out.data, out.len + 1), out.len};
+	return str_of(shrink(&out));
 }
 
 void
@@ -104,16 +114,35 @@ svg_fit(Str text, int columns)
 	return str_of(psprintf("%.*s" ELLIPSIS, (int) kept, text.data));
 }
 
+/* Whether the end of a name says something without the part before it. */
+static bool
+stands_alone(Str end)
+{
+	/* Python's special methods, and what compilers append to a symbol */
+	static const char *const vague[] = {"__", "isra.", "constprop.", "part.",
+										"llvm."};
+
+	for (int i = 0; i < lengthof(vague); i++)
+		if (str_starts_with(end, str_of(vague[i])))
+			return false;
+
+	/* Rust's hash.  Printable text is terminated. */
+	if (end.data[0] == 'h' && strspn(end.data + 1, "0123456789abcdef") == 16)
+		return false;
+	return end.len > strlen("func1") &&
+		   !(end.data[0] >= '0' && end.data[0] <= '9');
+}
+
 Str
 svg_short_name(Str name)
 {
-	size_t last = 0; /* where the last two parts begin */
-	size_t before_last = 0;
+	Str shortest = name;
 	int nesting = 0;
 
 	for (size_t i = 1; i + 1 < name.len; i++)
 	{
 		char c = name.data[i];
+		Str end = {name.data + i + 1, name.len - i - 1};
 
 		if (strchr("([<{", name.data[i - 1]))
 			nesting++;
@@ -125,15 +154,11 @@ svg_short_name(Str name)
 		/* What follows a space is a remark, or the name is prose. */
 		if (c == ' ')
 			break;
-		if (c == '/')
-			before_last = last = i + 1;
-		else if (c == '.' || (c == ':' && name.data[i - 1] == ':'))
-		{
-			before_last = last;
-			last = i + 1;
-		}
+		if ((c == '/' || c == '.' || (c == ':' && name.data[i - 1] == ':')) &&
+			stands_alone(end))
+			shortest = end;
 	}
-	return (Str){name.data + before_last, name.len - before_last};
+	return shortest;
 }
 
 /* Each is a thousand of the one before. */
@@ -211,15 +236,12 @@ rounded(double value)
 {
 	int decimals = value < 10 ? 2 : 1;
 	StringInfoData out;
-	char *text;
 
 	if (value >= 100)
 		return svg_integer((int64) round(Min(value, 9e18)));
 	initStringInfo(&out);
 	decimal_append(&out, (int64) round(value * pow(10, decimals)), decimals);
-	text = pstrdup(out.data);
-	pfree(out.data);
-	return text;
+	return shrink(&out);
 }
 
 char *

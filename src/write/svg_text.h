@@ -30,8 +30,8 @@ extern int svg_columns(Str text);
 extern Str svg_fit(Str text, int columns);
 
 /*
- * The end of a name that tells most in a narrow box: of java.util.HashMap.put
- * it is HashMap.put, and of shop/cart/views.py, views.py.
+ * The end of a printable name that tells most in a narrow box: mallocgc of
+ * runtime.mallocgc, but HashMap.put of java.util.HashMap.put.
  */
 extern Str svg_short_name(Str name);
 

@@ -1,0 +1,264 @@
+"""The still picture, as an XML parser sees it.  test_svg_browser.py tests the script."""
+
+import json
+import lzma
+import re
+from collections import namedtuple
+from xml.etree import ElementTree
+
+import psycopg
+import pytest
+
+SVG = "{http://www.w3.org/2000/svg}"
+LEFT, SPAN = 10, 1180  # of the root, at the default width
+
+Box = namedtuple("Box", "color x y width label tooltip")
+
+
+def draw(db, call, *parameters):
+    return ElementTree.fromstring(db.value(f"SELECT {call}", *parameters).encode())
+
+
+def group(picture, name):
+    return picture.find(f".//{SVG}g[@class='{name}']")
+
+
+def boxes(picture):
+    """The boxes, by the first line of their tooltip."""
+    found = {}
+    for g in group(picture, "boxes"):
+        name, *tooltip = g.findtext(f"{SVG}title", "").split("\n")
+        x, y, width = (float(g.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width"))
+        found[name] = Box(g.get("class"), x, y, width, g.findtext(f"{SVG}text"), tooltip)
+    return found
+
+
+def texts(element):
+    return [text.text for text in element.iter(f"{SVG}text")]
+
+
+def folded(db, text, options=""):
+    return draw(db, f"flamegraph_svg(profile_parse(%s){options})", text)
+
+
+def diff(db, a, b, options=""):
+    return draw(db, f"flamegraph_diff_svg(profile_parse(%s), profile_parse(%s){options})", a, b)
+
+
+def sentry(frames, samples, gap_ms=10):
+    """A document with a stack for each frame, and a sample for each (thread, frame)."""
+    return json.dumps({
+        "frames": frames,
+        "stacks": [[i] for i in range(len(frames))],
+        "samples": [
+            {"thread_id": thread, "stack_id": frame, "elapsed_since_start_ns": i * gap_ms * 10**6}
+            for i, (thread, frame) in enumerate(samples)
+        ],
+    })
+
+
+def test_boxes_are_as_wide_as_their_totals(db):
+    found = boxes(folded(db, "main;a 1500\nmain;b;c 400\nmain 100"))
+    assert {name: (box.x, box.y, box.width + 1) for name, box in found.items()} == {
+        "all": (LEFT, 0, SPAN),
+        "main": (LEFT, 18, SPAN),
+        "a": (LEFT, 36, SPAN * 0.75),
+        "b": (LEFT + SPAN * 0.75, 36, SPAN * 0.2),
+        "c": (LEFT + SPAN * 0.75, 54, SPAN * 0.2),
+    }
+    assert found["main"].tooltip == ["total  2,000 samples (100%)", "self   100 samples (5%)"]
+
+
+def test_width_follows_the_window_unless_given(db):
+    assert folded(db, "a 1").get("width") == "100%"
+    wide = folded(db, "a 1", ", width => 2000")
+    assert (wide.get("width"), boxes(wide)["a"].width) == ("2000", 1979)
+    assert folded(db, "a 1", ", width => 300").get("width") == "300"
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded):
+        folded(db, "a 1", ", width => 2000000000")
+
+
+def test_narrow_boxes_do_not_pass_for_self(db):
+    many = "".join(f"main;f{i} 1\n" for i in range(2000))
+    slivers = boxes(folded(db, many + "main;big 2000"))[""]
+    assert slivers[:4] == ("slivers", LEFT + SPAN / 2, 36, SPAN / 2 - 1)
+
+
+def test_tooltip_has_place_and_unit(db):
+    document = sentry([{"function": "f", "filename": "shop/a.py", "lineno": 7}], [(1, 0)] * 123)
+    for metric, total in [("samples", "123 samples"), ("wall", "1.23 s")]:
+        box = boxes(draw(db, "flamegraph_svg(%s::profile, metric => %s)", document, metric))["f"]
+        assert box.tooltip == ["shop/a.py:7", f"total  {total} (100%)", f"self   {total} (100%)"]
+
+
+def test_a_function_has_the_lines_of_all_its_frames(db):
+    frames = [{"function": "f", "filename": "a.py", "lineno": line} for line in (30, None, 12)]
+    document = sentry(frames, [(1, i) for i in range(3)])
+    assert boxes(folded(db, document))["f"].tooltip[0] == "a.py:12-30"
+
+
+@pytest.mark.parametrize("unit, weight, shown", [
+    ("bytes", 999, "999 B"),
+    ("bytes", 12_345_678, "12.3 MB"),
+    ("bytes", 2**63 - 1, "9,223,372 TB"),
+    ("microseconds", 1500, "1.5 ms"),
+])
+def test_amounts(db, unit, weight, shown):
+    document = json.dumps({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": {"frames": [{"name": "f"}]},
+        "profiles": [{"type": "sampled", "name": "t", "unit": unit, "startValue": 0,
+                      "endValue": weight, "samples": [[0]], "weights": [weight]}],
+    })
+    assert boxes(folded(db, document))["f"].tooltip[0] == f"total  {shown} (100%)"
+
+
+@pytest.mark.parametrize("name, label", [
+    ("one_column_longer", "one_column_long…"),
+    ("just_fits_in_box", "just_fits_in_box"),
+    ("java.util.HashMap.put", "HashMap.put"),
+    ("runtime.gcBgMarkWorker", "gcBgMarkWorker"),
+    ("shop.views.Cart.__init__", "Cart.__init__"),
+    ("core::fmt::write::h0123456789abcdef", "write::h0123456…"),
+    ("cmd/compile/ssa.(*Func).New", "(*Func).New"),
+    ("std::vector<std::byte>::at", "vector<std::byt…"),
+    ("関数" * 9, "関数関数関数関…"),
+])
+def test_labels_fit(db, name, label):
+    """A tenth of the picture holds 16 columns."""
+    assert boxes(folded(db, f"{name} 1\nrest 9"))[name].label == label
+
+
+@pytest.mark.parametrize("frames, origins", [
+    ([{"in_app": True, "filename": "site-packages/x.py"}, {"in_app": False}, {}], "app lib lib"),
+    ([{"filename": "/srv/node_modules/x.js"}, {"module": "libc.so.6"}, {}], "lib lib app"),
+])
+def test_colour_tells_origin(db, frames, origins):
+    frames = [{"function": name, **frame} for name, frame in zip("xyz", frames)]
+    picture = folded(db, sentry(frames, [(1, i) for i in range(3)]))
+    assert [boxes(picture)[name].color[:3] for name in "xyz"] == origins.split()
+    assert texts(group(picture, "legend")) == ["application", "libraries and runtime"]
+
+
+def test_colour_follows_the_name_alone(db):
+    colors = [
+        {name: box.color for name, box in boxes(folded(db, stacks)).items()}
+        for stacks in ("a;b;c;d 1", "d;c 5\nb;a 9")
+    ]
+    assert colors[0] == colors[1] and len(set(colors[0].values())) > 2
+
+
+def test_call_order_has_an_axis_for_each_thread(db):
+    document = sentry([{"function": "f"}], [(1, 0)] * 40 + [(2, 0)] * 20)
+    axis = group(folded(db, document, ", layout => 'call_order'"), "axis")
+    assert texts(axis) == [f"{ms} ms" for end in (400, 200) for ms in range(0, end, 50)]
+    second_thread = axis.findall(f"{SVG}rect")[8]
+    assert float(second_thread.get("x")) == pytest.approx(LEFT + SPAN * 2 / 3, abs=0.1)
+
+
+@pytest.mark.parametrize("call", [
+    "flamegraph_svg(%s::profile)",
+    "flamegraph_svg(%s::profile, layout => 'call_order')",
+    "flamegraph_diff_svg(%s::profile, NULL, scale_by => 'total')",
+])
+def test_an_empty_profile_says_so(db, call):
+    [message] = texts(group(draw(db, call, sentry([], [])), "empty"))
+    assert message.startswith("No samples")
+
+
+def test_diff_colours(db):
+    changes = {
+        "doubled": (100, 200, "more4"),
+        "halved": (200, 100, "less4"),
+        "a_quarter_more": (400, 500, "more2"),
+        "a_hundredth_more": (1000, 1010, "same"),
+        "two_more": (10, 12, "same"),
+        "maybe_chance": (6, 12, "more1"),
+        "new": (0, 50, "added"),
+        "gone": (50, 0, "removed"),
+    }
+    a, b = ("".join(f"{name} {row[side]}\n" for name, row in changes.items()) for side in (0, 1))
+    picture = diff(db, a, b)
+    found = boxes(picture)
+    assert {name: found[name].color for name in changes} == {
+        name: row[2] for name, row in changes.items()
+    }
+    assert found["doubled"].tooltip[-1] == "change  +100 samples (+100%)"
+    assert found["gone"].tooltip[1:] == ["after   total 0, self 0", "change  removed"]
+    legend = {g.get("class") for g in group(picture, "legend")}
+    assert legend >= {box.color for box in found.values()}
+
+
+def test_noise_is_counted_in_samples(db):
+    """Whatever the metric and the scale, and for a frame that came or went too."""
+    frames = [{"function": name} for name in ("steady", "stray", "new")]
+    a = sentry(frames, [(1, 0)] * 4 + [(1, 1)])
+    b = sentry(frames, [(1, 0)] * 6 + [(1, 2)] * 5)
+    found = boxes(diff(db, a, b, ", metric => 'wall'"))
+    assert [found[frame["function"]].color for frame in frames] == ["same", "same", "added"]
+
+    found = boxes(diff(db, "x 4\ny 6", "x 500\ny 500", ", scale_by => 'total'"))
+    assert (found["x"].color, found["y"].color) == ("same", "same")
+    assert found["x"].tooltip[-1] == "change  +100 samples (+25%) after scaling"
+
+
+@pytest.mark.parametrize("name, shown", [
+    ("</script><script>alert(1)</script>", None),
+    ("]]><!-- &amp; \"'", None),
+    ("%s %n \\u0041 é 🔥", None),
+    ("\x01\x1b\t\n\x7f\x85", r"\x01\x1b\x09\x0a\x7f\x85"),
+    ("\ufffe\uffff\u202e\u2028", r"\ufffe\uffff\u202e\u2028"),
+])
+def test_names_stay_text(db, name, shown):
+    shown = shown or name
+    document = sentry([{"function": name, "filename": name}], [(1, 0)])
+    text = db.value("SELECT flamegraph_svg(%s::profile, %s)", document, name)
+    assert text.isascii()
+    picture = ElementTree.fromstring(text)
+    box = boxes(picture)[shown]
+    assert [picture.findtext(f"{SVG}title"), box.label, box.tooltip[0]] == [shown] * 3
+    assert shown in json.loads(picture.findtext(f"{SVG}metadata"))["texts"]
+    assert len(picture.findall(f".//{SVG}script")) == 1
+
+
+def test_any_database_encoding_can_hold_any_name(new_database):
+    latin1 = new_database("ENCODING 'LATIN1'")
+    picture = draw(latin1, "flamegraph_svg(profile_parse(%s), 'é')", "関数 1".encode())
+    assert (picture.findtext(f"{SVG}title"), boxes(picture)["関数"].label) == ("é", "関数")
+
+
+def test_nothing_is_fetched(db):
+    text = db.value("SELECT flamegraph_diff_svg(profile_parse('a 1'), profile_parse('b 9'))")
+    assert set(re.findall(r"\w+://[^\"]*", text)) == {
+        "http://www.w3.org/2000/svg",
+        "http://www.w3.org/1999/xhtml",
+    }
+
+
+@pytest.mark.parametrize("stack, rows", [
+    ("ARRAY['f' || i / 10000, 'g' || i / 100, 'h' || i]", 50_000),
+    ("array_fill('f'::text, ARRAY[16384])", 1),
+    ("ARRAY[i || repeat('<', 65000)]", 20),
+])
+def test_size_is_bounded(db, stack, rows):
+    text = db.value(
+        f"SELECT flamegraph_svg(profile_agg({stack})) FROM generate_series(1, %s) AS i", rows
+    )
+    assert len(text) < 10**6
+    assert boxes(ElementTree.fromstring(text))["all"].tooltip[0].startswith(f"total  {rows:,} ")
+
+
+def test_the_fleet_is_under_a_megabyte(db, corpus):
+    db.execute("CREATE TEMP TABLE fleet (side int, p profile)")
+    for side, path in enumerate(sorted(corpus.glob("fleet/python-*.jsonl.xz"))):
+        with lzma.open(path, "rt") as lines, db.cursor().copy("COPY fleet FROM STDIN") as copy:
+            for line in lines:
+                copy.write_row((side, line))
+    [sizes] = db.rows(
+        """SELECT length(flamegraph_svg(profile_merge(p))) AS merged,
+                  length(flamegraph_diff_svg(profile_merge(p) FILTER (WHERE side = 0),
+                                             profile_merge(p) FILTER (WHERE side = 1),
+                                             metric => 'wall')) AS diff
+           FROM fleet"""
+    )
+    assert max(sizes) < 10**6
