@@ -5,74 +5,90 @@
 #include "read/protobuf.h"
 
 static inline const char *
-try_varint(Span *in, uint64 *value)
+try_varint(const uint8 **at, const uint8 *end, uint64 *result)
 {
-	*value = 0;
+	uint64 value = 0;
+
 	for (int shift = 0; shift < 64; shift += 7)
 	{
-		if (in->at == in->end)
+		uint8 byte;
+
+		if (unlikely(*at == end))
 			return "a number is cut short";
-		*value |= (uint64) (*in->at & 0x7F) << shift;
-		if (*in->at++ < 0x80)
+		byte = *(*at)++;
+		value |= (uint64) (byte & 0x7F) << shift;
+		if (likely(byte < 0x80))
+		{
+			*result = value;
 			return NULL;
+		}
 	}
 	return "a number is longer than 10 bytes";
+}
+
+/* Most of the reader's time goes here, so it works on locals and is inlined. */
+static pg_attribute_always_inline const char *
+try_field(Span *message, ProtobufField *field)
+{
+	const uint8 *at = message->at;
+	const uint8 *end = message->end;
+	const uint8 *content;
+	const char *fault;
+	uint64 tag = 0;
+	uint64 len = 0;
+
+	field->place = (Span){at, end, message->file};
+	fault = try_varint(&at, end, &tag);
+	field->number = tag >> WIRE_TYPE_BITS;
+	field->wire_type = tag & ((1 << WIRE_TYPE_BITS) - 1);
+	if (unlikely(field->number == 0))
+		return fault ? fault : "a field has the number 0";
+
+	content = at;
+	if (field->wire_type == WIRE_VARINT)
+		fault = try_varint(&at, end, &field->integer);
+	else if (field->wire_type == WIRE_BYTES)
+	{
+		fault = try_varint(&at, end, &len);
+		content = at;
+	}
+	else if (field->wire_type == WIRE_FIXED64)
+		len = 8;
+	else if (field->wire_type == WIRE_FIXED32)
+		len = 4;
+	else
+		return "a field has an unknown wire type";
+	if (unlikely(len > (uint64) (end - at)))
+		return "a field is cut short";
+	field->content = (Span){content, at + len, message->file};
+	message->at = at + len;
+	return fault;
 }
 
 const char *
 protobuf_try_field(Span *message, ProtobufField *field)
 {
-	const char *fault;
-	uint64 tag;
-	uint64 len = 0;
-
-	field->place = *message;
-	fault = try_varint(message, &tag);
-	field->number = tag >> WIRE_TYPE_BITS;
-	field->wire_type = tag & ((1 << WIRE_TYPE_BITS) - 1);
-	field->content = *message;
-	if (fault)
-		return fault;
-	if (field->number == 0)
-		return "a field has the number 0";
-
-	switch (field->wire_type)
-	{
-		case WIRE_VARINT:
-			fault = try_varint(message, &field->integer);
-			break;
-		case WIRE_BYTES:
-			fault = try_varint(message, &len);
-			field->content = *message;
-			break;
-		case WIRE_FIXED64:
-			len = 8;
-			break;
-		case WIRE_FIXED32:
-			len = 4;
-			break;
-		default:
-			return "a field has an unknown wire type";
-	}
-	if (len > span_left(*message))
-		return "a field is cut short";
-	message->at += len;
-	field->content.end = message->at;
-	return fault;
+	return try_field(message, field);
 }
 
-bool
-protobuf_next(Span *message, ProtobufField *field)
+static pg_attribute_always_inline bool
+next_field(Span *message, ProtobufField *field)
 {
 	const char *fault;
 
 	if (message->at == message->end)
 		return false;
 	CHECK_FOR_INTERRUPTS();
-	fault = protobuf_try_field(message, field);
-	if (fault)
+	fault = try_field(message, field);
+	if (unlikely(fault != NULL))
 		span_fail(field->place, "%s", fault);
 	return true;
+}
+
+bool
+protobuf_next(Span *message, ProtobufField *field)
+{
+	return next_field(message, field);
 }
 
 static inline void
@@ -107,7 +123,7 @@ protobuf_next_integer(ProtobufField *field, uint64 *value)
 		expect_wire_type(field, WIRE_VARINT);
 	if (field->content.at == field->content.end)
 		return false;
-	fault = try_varint(&field->content, value);
+	fault = try_varint(&field->content.at, field->content.end, value);
 	if (fault)
 		span_fail(field->place, "%s", fault);
 	return true;
@@ -120,7 +136,7 @@ protobuf_flat_message(const ProtobufField *outer)
 	Span message = protobuf_bytes(outer);
 	ProtobufField field;
 
-	while (protobuf_next(&message, &field))
+	while (next_field(&message, &field))
 	{
 		if (field.number <= MAX_FLAT_FIELD && field.wire_type == WIRE_VARINT)
 		{

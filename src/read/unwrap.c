@@ -7,16 +7,15 @@
  */
 #include "read/unwrap.h"
 
+#include "model/gzip.h"
+
 #include <iconv.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #define GZIP_MAGIC STR("\x1f\x8b")
 #define UTF8_MARK STR("\xef\xbb\xbf")
 #define UTF16LE_MARK STR("\xff\xfe")
 #define UTF16BE_MARK STR("\xfe\xff")
 
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* the 16 asks for gzip's header */
 #define STEP_BYTES (64 * 1024)
 
 /* A pprof file is gzip already, and may be gzipped again along with others. */
@@ -32,18 +31,6 @@ static void
 check_size(size_t bytes)
 {
 	check_limit(bytes, MAX_INPUT_BYTES, "size in bytes of the input");
-}
-
-static void *
-zlib_alloc(void *opaque, unsigned int items, unsigned int size)
-{
-	return palloc((size_t) items * size);
-}
-
-static void
-zlib_free(void *opaque, void *address)
-{
-	pfree(address);
 }
 
 /* Members that follow one another, as after "cat a.gz b.gz", are one file. */

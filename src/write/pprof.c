@@ -6,13 +6,11 @@
  * no threads or times, so samples that differ in nothing else are summed.
  */
 #include "model/decimal.h"
+#include "model/gzip.h"
 #include "model/json_object.h"
 #include "model/pprof_schema.h"
 #include "write/export.h"
 #include "write/writer.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
 
 /* What tells pprof's samples apart.  Hashed as bytes. */
 typedef struct SampleKey
@@ -381,19 +379,6 @@ put_metadata(PprofWriter *w)
 		put_value_type(w, PPROF_PERIOD_TYPE, period_type, period_unit);
 }
 
-static void *
-zlib_alloc(void *opaque, unsigned items, unsigned size)
-{
-	return palloc((size_t) items * size);
-}
-
-static void
-zlib_free(void *opaque, void *pointer)
-{
-	pfree(pointer);
-}
-
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define DEFAULT_MEMORY_LEVEL 8
 
 /* How much to compress between checks for a cancel. */
