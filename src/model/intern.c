@@ -19,10 +19,41 @@ intern_set_seed(uint64 seed)
 	hash_seed = seed;
 }
 
-static inline uint32
+static pg_attribute_always_inline uint32
 seeded_hash(const void *data, size_t len)
 {
 	return (uint32) XXH3_64bits_withSeed(data, len, hash_seed);
+}
+
+/*
+ * A table that is at most half full finds most keys at the first probe, which
+ * the processor can predict.  Past this many entries it misses the cache
+ * anyway, and simplehash's own, denser, fill saves memory.
+ */
+#define MAX_SPARSE_ENTRIES (1 << 17)
+
+#define SHOULD_GROW(table)                                                     \
+	((table)->size < MAX_SPARSE_ENTRIES && (table)->members * 2 > (table)->size)
+
+/* memcmp(), for keys that are short and nearly always equal. */
+static pg_attribute_always_inline bool
+same_key(Str stored, Str wanted)
+{
+	uint64 difference = 0;
+	uint64 a;
+	uint64 b;
+
+	if (wanted.len < sizeof(a) || stored.len != wanted.len)
+		return str_equal(stored, wanted);
+	for (size_t next = 0; next < wanted.len; next += sizeof(a))
+	{
+		size_t at = Min(next, wanted.len - sizeof(a));
+
+		memcpy(&a, stored.data + at, sizeof(a));
+		memcpy(&b, wanted.data + at, sizeof(b));
+		difference |= a ^ b;
+	}
+	return difference == 0;
 }
 
 typedef struct DictEntry
@@ -38,7 +69,7 @@ typedef struct DictEntry
 #define SH_KEY_TYPE Str
 #define SH_KEY key
 #define SH_HASH_KEY(table, key) seeded_hash((key).data, (key).len)
-#define SH_EQUAL(table, a, b) str_equal(a, b)
+#define SH_EQUAL(table, a, b) same_key(a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, entry) (entry)->hash
 #define SH_SCOPE static inline
@@ -70,23 +101,55 @@ copy_key(Dict *dict, Str key)
 	return copy;
 }
 
-uint32
-dict_add(Dict *dict, const void *key, size_t len)
+static pg_noinline uint32
+add_new_key(Dict *dict, Str key, uint32 hash)
 {
-	Str wanted = {key, len};
 	DictEntry *entry;
 	bool found;
 
-	if (unlikely(dict->table == NULL))
+	if (dict->table == NULL)
 		dict->table = dict_create(CurrentMemoryContext, INITIAL_ENTRIES, NULL);
-	entry = dict_insert(dict->table, wanted, &found);
-	if (!found)
-	{
-		entry->key.data = copy_key(dict, wanted);
-		entry->id = dict->keys.count;
-		VECTOR_PUSH(dict->keys) = entry->key;
-	}
+	if (SHOULD_GROW(dict->table))
+		dict_grow(dict->table, dict->table->size * 2);
+	entry = dict_insert_hash(dict->table, key, hash, &found);
+	entry->key.data = copy_key(dict, key);
+	entry->id = dict->keys.count;
+	VECTOR_PUSH(dict->keys) = entry->key;
 	return entry->id;
+}
+
+static pg_attribute_always_inline uint32
+add_key(Dict *dict, Str key, uint32 hash)
+{
+	DictEntry *entry =
+		dict->table ? dict_lookup_hash(dict->table, key, hash) : NULL;
+
+	return entry ? entry->id : add_new_key(dict, key, hash);
+}
+
+__attribute__((flatten)) uint32
+dict_add(Dict *dict, const void *key, size_t len)
+{
+	return add_key(dict, (Str){key, len}, seeded_hash(key, len));
+}
+
+/* A lookup waits for the entry and then for its key, so ask for all of both. */
+__attribute__((flatten)) void
+dict_add_batch(Dict *dict, const Str *keys, uint32 count, uint32 *numbers)
+{
+	const dict_hash *table = dict->table;
+	uint32 *hashes = numbers;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		hashes[i] = seeded_hash(keys[i].data, keys[i].len);
+		if (table)
+			__builtin_prefetch(&table->data[hashes[i] & table->sizemask]);
+	}
+	for (uint32 i = 0; table && i < count; i++)
+		__builtin_prefetch(table->data[hashes[i] & table->sizemask].key.data);
+	for (uint32 i = 0; i < count; i++)
+		numbers[i] = add_key(dict, keys[i], hashes[i]);
 }
 
 uint32
@@ -122,7 +185,7 @@ hash_id(uint64 key)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-uint32 *
+__attribute__((flatten)) uint32 *
 idmap_slot(IdMap *map, uint64 key)
 {
 	IdMapEntry *entry;
@@ -130,6 +193,8 @@ idmap_slot(IdMap *map, uint64 key)
 
 	if (unlikely(map->table == NULL))
 		map->table = idmap_create(CurrentMemoryContext, INITIAL_ENTRIES, NULL);
+	if (unlikely(SHOULD_GROW(map->table)))
+		idmap_grow(map->table, map->table->size * 2);
 	entry = idmap_insert(map->table, key, &found);
 	if (!found)
 		entry->value = NOT_FOUND;

@@ -33,6 +33,10 @@ typedef struct Dict
 /* The key's number.  It is new if that equals the previous keys.count. */
 extern uint32 dict_add(Dict *dict, const void *key, size_t len);
 
+/* The same for up to a few hundred keys, whose cache misses then overlap. */
+extern void dict_add_batch(Dict *dict, const Str *keys, uint32 count,
+						   uint32 *numbers);
+
 /* The key's number, or NOT_FOUND. */
 extern uint32 dict_find(const Dict *dict, const void *key, size_t len);
 

@@ -6,7 +6,7 @@
 
 #define INITIAL_WEIGHTS 8
 
-StaticAssertDecl(sizeof(Frame) == 8 * sizeof(uint32), "Frame has padding");
+StaticAssertDecl(sizeof(Frame) == 32, "Frame has padding");
 
 const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_SENTRY] = "sentry",
@@ -36,6 +36,23 @@ profile_create(ProfileFormat format, ProfileDetail detail)
 	return p;
 }
 
+/* Checks the strings that came after so many, which is once for each. */
+static void
+check_new_strings(const Profile *p, uint32 known)
+{
+	for (uint32 i = known; i < p->strings.keys.count; i++)
+	{
+		Str text = p->strings.keys.items[i];
+
+		check_limit(p->strings.key_bytes, MAX_UNPACKED_BYTES,
+					"size in bytes of a profile's strings");
+		if (str_valid_length(text) < text.len)
+			ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+					errmsg("profile has a string that is not UTF-8: \"%s\"",
+						   str_for_message(text)));
+	}
+}
+
 StringId
 profile_string(Profile *p, Str text)
 {
@@ -45,16 +62,19 @@ profile_string(Profile *p, Str text)
 	if (text.len == 0)
 		return NO_STRING;
 	number = dict_add(&p->strings, text.data, text.len);
-	if (number == known)
-	{
-		check_limit(p->strings.key_bytes, MAX_UNPACKED_BYTES,
-					"size in bytes of a profile's strings");
-		if (str_valid_length(text) < text.len)
-			ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
-					errmsg("profile has a string that is not UTF-8: \"%s\"",
-						   str_for_message(text)));
-	}
+	check_new_strings(p, known);
 	return number + 1;
+}
+
+void
+profile_string_batch(Profile *p, const Str *texts, uint32 count, StringId *ids)
+{
+	uint32 known = p->strings.keys.count;
+
+	dict_add_batch(&p->strings, texts, count, ids);
+	check_new_strings(p, known);
+	for (uint32 i = 0; i < count; i++)
+		ids[i]++;
 }
 
 StringId
@@ -85,6 +105,18 @@ profile_frame(Profile *p, Frame frame)
 	number = dict_add(&p->frames, &frame, sizeof(frame));
 	check_limit(p->frames.keys.count, MAX_ITEMS, "number of frames");
 	return number;
+}
+
+void
+profile_frame_batch(Profile *p, const Frame *frames, uint32 count,
+					uint32 *numbers)
+{
+	Str keys[FRAME_BATCH] = {0};
+
+	for (uint32 i = 0; i < count; i++)
+		keys[i] = (Str){(const char *) &frames[i], sizeof(Frame)};
+	dict_add_batch(&p->frames, keys, count, numbers);
+	check_limit(p->frames.keys.count, MAX_ITEMS, "number of frames");
 }
 
 static void

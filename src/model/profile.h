@@ -205,6 +205,17 @@ compare_strings(const Profile *p, StringId a, StringId b)
 /* Interns a frame.  One without a name is called ANONYMOUS. */
 extern uint32 profile_frame(Profile *p, Frame frame);
 
+/*
+ * Faster ways to intern many at once, for a merge: strings that are not empty,
+ * and up to FRAME_BATCH frames that have names.
+ */
+#define FRAME_BATCH 64
+
+extern void profile_string_batch(Profile *p, const Str *texts, uint32 count,
+								 StringId *ids);
+extern void profile_frame_batch(Profile *p, const Frame *frames, uint32 count,
+								uint32 *numbers);
+
 static inline const Frame *
 frame_at(const Profile *p, uint32 frame)
 {

@@ -15,6 +15,7 @@
 #define MODULE_OF_FILE 0x10
 #define NEW_NAME 0x20
 #define HAS_COLUMN 0x40
+#define NEW_FUNCTION (NEW_FILE | NEW_MODULE | MODULE_OF_FILE | NEW_NAME)
 
 /* The first byte of its details, above the stand-ins. */
 #define ABS_PATH_WHOLE 0x10
@@ -25,21 +26,15 @@
 
 /* Python's a.b for a/b.py or a/b/__init__.py; empty for other files. */
 static Str
-python_module(Str file, StringInfo buffer)
+python_module(Str file, char *buffer)
 {
 	Str package = STR("/__init__.py");
 	Str suffix = str_ends_with(file, package) ? package : STR(".py");
+	size_t len = str_ends_with(file, suffix) ? file.len - suffix.len : 0;
 
-	if (!str_ends_with(file, suffix))
-		return NO_STR;
-	resetStringInfo(buffer);
-	append_str(buffer, (Str){file.data, file.len - suffix.len});
-	for (int i = 0; i < buffer->len; i++)
-	{
-		if (buffer->data[i] == '/')
-			buffer->data[i] = '.';
-	}
-	return str_of_buffer(buffer);
+	for (size_t i = 0; i < len; i++)
+		buffer[i] = (char) (file.data[i] == '/' ? '.' : file.data[i]);
+	return (Str){buffer, len};
 }
 
 /* Front coding: how much of the previous string is kept, then the rest. */
@@ -59,7 +54,7 @@ put_after(StringInfo names, StringInfo frames, Str previous, Str s)
 
 static void
 put_frame(StringInfo names, StringInfo frames, const Profile *p,
-		  const Frame *previous, const Frame *frame, StringInfo scratch)
+		  const Frame *previous, const Frame *frame, char *scratch)
 {
 	Str file = string_at(p, frame->file);
 	Str module = string_at(p, frame->module);
@@ -86,9 +81,8 @@ put_frame(StringInfo names, StringInfo frames, const Profile *p,
 				  string_at(p, frame->name));
 
 	/* Within one function the lines ascend. */
-	put_uint(frames, flags & (NEW_FILE | NEW_MODULE | MODULE_OF_FILE | NEW_NAME)
-						 ? frame->line
-						 : frame->line - previous->line);
+	put_uint(frames,
+			 flags & NEW_FUNCTION ? frame->line : frame->line - previous->line);
 	if (flags & HAS_COLUMN)
 		put_uint(frames, frame->column);
 }
@@ -127,23 +121,42 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 	const Profile *p = order->profile;
 	const Frame *previous = &(Frame){0};
 	bool any_details = false;
-	StringInfoData scratch;
+	char *scratch = palloc(MAX_NAME_BYTES);
 	Dict earlier = {0};
 
-	initStringInfo(&scratch);
 	for (uint32 i = 0; i < order->frames.count; i++)
 	{
 		const Frame *frame = frame_at(p, order->frames.ids[i]);
 
 		CHECK_FOR_INTERRUPTS();
-		put_frame(names, frames, p, previous, frame, &scratch);
+		put_frame(names, frames, p, previous, frame, scratch);
 		put_details(details, &earlier, p, frame);
 		any_details |= has_details(frame);
 		previous = frame;
 	}
+	pfree(scratch);
 	if (!any_details)
 		resetStringInfo(details);
 }
+
+/*
+ * A merge spends most of its time waiting for the hash tables, so frames are
+ * decoded in batches: first their strings are interned, then they are.  Until
+ * then a frame's strings are slots, of which the first few are known already.
+ */
+typedef enum Slot
+{
+	SLOT_NONE = NO_STRING,
+	SLOT_FILE, /* these three are the previous batch's last */
+	SLOT_MODULE,
+	SLOT_NAME,
+	FIRST_NEW_SLOT
+} Slot;
+
+#define BATCH_SLOTS (FIRST_NEW_SLOT + 3 * FRAME_BATCH)
+
+/* A batch ends once its text passes one name's limit, by at most three more. */
+#define BATCH_TEXT_BYTES (4 * MAX_NAME_BYTES)
 
 typedef struct FrameDecoder
 {
@@ -152,79 +165,126 @@ typedef struct FrameDecoder
 	ByteReader frames;
 	ByteReader details;
 	EarlierStrings earlier;
-	StringInfoData scratch;
+
+	Frame last; /* as interned */
+	Str slots[BATCH_SLOTS];
+	uint32 slot_count;
+	char *text;
+	size_t text_size;
 } FrameDecoder;
 
-static StringId
+/* Spells out a name at the end of the batch's text. */
+static Str
 join(FrameDecoder *d, Str head, Str tail)
 {
-	if (head.len == 0)
-		return profile_name(d->into, tail);
-	resetStringInfo(&d->scratch);
-	append_str(&d->scratch, head);
-	append_str(&d->scratch, tail);
-	return profile_name(d->into, str_of_buffer(&d->scratch));
+	char *to = d->text + d->text_size;
+
+	require(head.len + tail.len <= MAX_NAME_BYTES, "name length");
+	if (head.len > 0)
+		memcpy(to, head.data, head.len);
+	if (tail.len > 0)
+		memcpy(to + head.len, tail.data, tail.len);
+	return (Str){to, head.len + tail.len};
 }
 
-static StringId
-get_after(FrameDecoder *d, StringId previous)
+static uint32
+add_slot(FrameDecoder *d, Str spelled_out)
 {
-	Str kept = string_at(d->into, previous);
+	if (spelled_out.len == 0)
+		return SLOT_NONE;
+	d->text_size += spelled_out.len;
+	d->slots[d->slot_count] = spelled_out;
+	return d->slot_count++;
+}
+
+static uint32
+get_after(FrameDecoder *d, uint32 previous)
+{
+	Str kept = d->slots[previous];
 	const uint8 *rest = d->names.at;
 	const uint8 *end = memchr(rest, '\0', bytes_left(&d->names));
 
 	kept.len = get_below(&d->frames, kept.len + 1, "shared prefix");
-	require(end != NULL && end - rest <= MAX_NAME_BYTES, "name");
+	require(end != NULL, "name");
 	d->names.at = end + 1;
-	return join(d, kept, (Str){(const char *) rest, end - rest});
+	return add_slot(d, join(d, kept, (Str){(const char *) rest, end - rest}));
 }
 
-/* Changes the previous frame into the next. */
-static void
-get_frame(FrameDecoder *d, Frame *frame)
+static Frame
+get_frame(FrameDecoder *d, Frame previous)
 {
 	uint32 flags = get_below(&d->frames, FLAGS_BOUND, "frame");
+	Frame frame = {previous.name, previous.file, previous.module,
+				   .in_app = flags & IN_APP_MASK};
 
 	if (flags & NEW_FILE)
-		frame->file = get_after(d, frame->file);
+		frame.file = get_after(d, frame.file);
 	if (flags & NEW_MODULE)
-		frame->module = get_after(d, frame->module);
-	if (flags & MODULE_OF_FILE)
-		frame->module =
-			profile_name(d->into, python_module(string_at(d->into, frame->file),
-												&d->scratch));
+		frame.module = get_after(d, frame.module);
+	else if (flags & MODULE_OF_FILE)
+		frame.module = add_slot(
+			d, python_module(d->slots[frame.file], d->text + d->text_size));
 	if (flags & NEW_NAME)
-		frame->name = get_after(d, frame->name);
-	if (flags & (NEW_FILE | NEW_MODULE | MODULE_OF_FILE | NEW_NAME))
-		frame->line = 0;
+		frame.name = get_after(d, frame.name);
+	if (!(flags & NEW_FUNCTION))
+		frame.line = previous.line;
 
-	frame->line += (int32) get_below(
-		&d->frames, (uint64) (PG_INT32_MAX - frame->line) + 1, "line");
-	frame->column = 0;
+	frame.line += (int32) get_below(
+		&d->frames, (uint64) (PG_INT32_MAX - frame.line) + 1, "line");
 	if (flags & HAS_COLUMN)
-		frame->column =
+		frame.column =
 			(int32) get_below(&d->frames, (uint64) PG_INT32_MAX + 1, "column");
-	frame->in_app = flags & IN_APP_MASK;
-	require(frame->name != NO_STRING && frame->in_app <= IN_APP_YES, "frame");
+	require(frame.name != SLOT_NONE && frame.in_app <= IN_APP_YES, "frame");
+	return frame;
 }
 
 static void
 get_details(FrameDecoder *d, Frame *frame)
 {
 	uint32 flags = get_below(&d->details, FLAGS_BOUND, "frame details");
+	Profile *p = d->into;
 
 	frame->stand_ins = flags & ALL_STAND_INS;
-	frame->abs_path = NO_STRING;
-	frame->attributes = NO_STRING;
 	if (flags & (ABS_PATH_WHOLE | ABS_PATH_PREFIX))
-		frame->abs_path =
-			get_recurring(&d->details, &d->earlier, d->into, true);
+		frame->abs_path = get_recurring(&d->details, &d->earlier, p, true);
 	if (flags & ABS_PATH_PREFIX)
-		frame->abs_path = join(d, string_at(d->into, frame->abs_path),
-							   string_at(d->into, frame->file));
+		frame->abs_path = profile_name(p, join(d, string_at(p, frame->abs_path),
+											   string_at(p, frame->file)));
 	if (flags & HAS_ATTRIBUTES)
-		frame->attributes =
-			get_recurring(&d->details, &d->earlier, d->into, false);
+		frame->attributes = get_recurring(&d->details, &d->earlier, p, false);
+}
+
+/* Decodes some of the frames that are left, and returns how many. */
+static uint32
+get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
+{
+	StringId ids[BATCH_SLOTS] = {NO_STRING, d->last.file, d->last.module,
+								 d->last.name};
+	Frame frame = {d->last.name == NO_STRING ? SLOT_NONE : SLOT_NAME, SLOT_FILE,
+				   SLOT_MODULE, d->last.line};
+	Frame batch[FRAME_BATCH];
+	uint32 count = 0;
+
+	for (d->slot_count = 0; d->slot_count < FIRST_NEW_SLOT; d->slot_count++)
+		d->slots[d->slot_count] = string_at(d->into, ids[d->slot_count]);
+	do
+		batch[count++] = frame = get_frame(d, frame);
+	while (count < Min(left, FRAME_BATCH) && d->text_size <= MAX_NAME_BYTES);
+	profile_string_batch(d->into, d->slots + FIRST_NEW_SLOT,
+						 d->slot_count - FIRST_NEW_SLOT, ids + FIRST_NEW_SLOT);
+	d->text_size = 0;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		batch[i].name = ids[batch[i].name];
+		batch[i].file = ids[batch[i].file];
+		batch[i].module = ids[batch[i].module];
+		if (d->details.end != NULL)
+			get_details(d, &batch[i]);
+	}
+	profile_frame_batch(d->into, batch, count, numbers);
+	d->last = batch[count - 1];
+	return count;
 }
 
 uint32 *
@@ -232,28 +292,23 @@ get_frames(const Stored *stored, Profile *into, bool with_details)
 {
 	Str names = unpack_section(stored, SECTION_NAMES);
 	Str frames = unpack_section(stored, SECTION_FRAMES);
-	FrameDecoder d = {into, byte_reader(names), byte_reader(frames)};
-	Frame frame = {0};
+	static char text[BATCH_TEXT_BYTES]; /* too large to allocate for each row */
+	FrameDecoder d = {into, byte_reader(names), byte_reader(frames),
+					  .text = text};
 	uint32 *numbers;
 
-	with_details &= stored->sections[SECTION_FRAME_DETAILS].size > 0;
-	if (with_details)
+	if (with_details && stored->sections[SECTION_FRAME_DETAILS].size > 0)
 		d.details = byte_reader(unpack_section(stored, SECTION_FRAME_DETAILS));
 	require(stored->frames <= frames.len, "count of frames");
 	numbers = palloc(stored->frames * sizeof(uint32));
-	initStringInfo(&d.scratch);
-	for (uint32 i = 0; i < stored->frames; i++)
+	for (uint32 done = 0; done < stored->frames;)
 	{
 		CHECK_FOR_INTERRUPTS();
-		get_frame(&d, &frame);
-		if (with_details)
-			get_details(&d, &frame);
-		numbers[i] = profile_frame(into, frame);
+		done += get_batch(&d, stored->frames - done, numbers + done);
 	}
 	require(d.names.at == d.names.end && d.frames.at == d.frames.end &&
 				d.details.at == d.details.end,
 			"end of frames");
-	pfree(d.scratch.data);
 	str_free(names);
 	str_free(frames);
 	return numbers;
