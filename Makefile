@@ -1,5 +1,4 @@
 EXTENSION = profile
-VERSION = 1.0.0
 MODULE_big = profile
 DATA = $(wildcard sql/profile--*.sql)
 OBJS = $(patsubst %.c,%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
