@@ -1,8 +1,7 @@
 """A profile is self-contained, so both kinds of replication carry it with no code of ours."""
 
+import contextlib
 import time
-
-import pytest
 
 from conftest import FIXTURES, connect
 from demo_data import load_profiles
@@ -60,11 +59,10 @@ def test_a_streaming_replica_answers_the_same_queries(new_server):
             assert "Index Scan on names" in str(reader.rows(f"EXPLAIN {queries[-1]}"))
 
 
-@pytest.mark.parametrize("binary", [False, True])
-def test_logical_replication(new_server, new_database, binary):
+def test_logical_replication_in_text_and_binary(new_server, new_database):
     """With REPLICA IDENTITY FULL, the subscriber finds the row to change by profile's =."""
     publisher = new_server({"wal_level": "logical"})
-    subscriber = new_database()
+    subscribers = {binary: new_database() for binary in (False, True)}
     tables = ("keyed", "keyless")
     schema = """CREATE TABLE keyed (id serial PRIMARY KEY, release text, p profile);
                 CREATE TABLE keyless (release text, p profile);
@@ -80,23 +78,29 @@ def test_logical_replication(new_server, new_database, binary):
     ]
 
     def in_step():
-        return all(subscriber.rows(q) == db.rows(q) for q in map(CONTENT.format, tables))
+        return all(
+            subscriber.rows(query) == db.rows(query)
+            for query in map(CONTENT.format, tables)
+            for subscriber in subscribers.values()
+        )
 
-    with connect(publisher.dsn) as db:
+    with connect(publisher.dsn) as db, contextlib.ExitStack() as cleanup:
         load_varied_profiles(db)
         db.execute(f"{schema}; CREATE PUBLICATION everything FOR TABLE keyed, keyless")
         for table in tables:
             db.execute(changes[0].format(table))
-        subscriber.execute(schema)
-        subscriber.execute(
-            f"""CREATE SUBSCRIPTION everything CONNECTION '{publisher.dsn}'
-                PUBLICATION everything WITH (binary = {binary})"""
-        )
-        try:
+        for binary, subscriber in subscribers.items():
+            subscriber.execute(schema)
+            subscriber.execute(
+                f"""CREATE SUBSCRIPTION binary_{binary} CONNECTION '{publisher.dsn}'
+                    PUBLICATION everything WITH (binary = {binary})"""
+            )
+            cleanup.callback(subscriber.execute, f"DROP SUBSCRIPTION binary_{binary}")
+        # Only once the first copy is over do changes travel in the mode asked for.
+        copied = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
+        eventually(lambda: all(each.value(copied) for each in subscribers.values()))
+        eventually(in_step)
+        for change in changes:
+            for table in tables:
+                assert db.execute(change.format(table)).rowcount > 0
             eventually(in_step)
-            for change in changes:
-                for table in tables:
-                    assert db.execute(change.format(table)).rowcount > 0
-                eventually(in_step)
-        finally:
-            subscriber.execute("DROP SUBSCRIPTION everything")

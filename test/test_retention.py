@@ -249,6 +249,20 @@ def test_partitions_and_rollups_expire(history):
     assert ages("day", "daily") == [-8, 2, 4, 5, 9]
 
 
+def test_a_row_that_cannot_be_merged_stops_the_jobs_and_loses_nothing(history):
+    arrive(history, DROPPED)
+    history.execute(
+        f"""INSERT INTO history.raw (at, service, release, host, p)
+            VALUES ({midnight(DROPPED)}, 'shop', '1.0', 'odd', profile_parse(%s))""",
+        [bytes(Pprof("wall/seconds").named("main").sample([1], [1]))],
+    )
+    with pytest.raises(psycopg.DataError, match="wall"):
+        maintain(history)
+    history.execute("DELETE FROM history.raw WHERE host = 'odd'")
+    assert roll_up(history) == 16
+    assert_exact(history)
+
+
 def test_jobs_refuse_an_old_snapshot(history):
     history.execute("SET default_transaction_isolation = 'repeatable read'")
     with pytest.raises(psycopg.errors.InvalidTransactionState):
@@ -261,8 +275,9 @@ def test_heap_snapshots_are_averaged(history):
     for hour, cache, buffer in snapshots:
         heap = Pprof("inuse_space/bytes").named("cache", "buffer")
         history.execute(
-            f"""INSERT INTO history.raw VALUES ({midnight(COARSE)} + %s * interval '1 hour',
-                                                'shop', 'heap', '1.0', 'web1', profile_parse(%s))""",
+            f"""INSERT INTO history.raw
+                VALUES ({midnight(COARSE)} + %s * interval '1 hour',
+                        'shop', 'heap', '1.0', 'web1', profile_parse(%s))""",
             [hour, bytes(heap.sample([1], [cache]).sample([2], [buffer]))],
         )
     arrive(history, COARSE)
