@@ -209,9 +209,8 @@ def test_a_day_is_not_dropped_under_an_insert(history, sessions):
     maintain(history)
     client.execute("BEGIN")
     arrive(client, COARSE)
-    dropping = start_waiting(
-        history, pool, lambda db: db.execute("CALL history.drop_before(%s)", [TODAY]), job
-    )
+    drop = f"CALL history.drop_before('{TODAY - datetime.timedelta(COARSE - 1)}')"
+    dropping = start_waiting(history, pool, lambda db: db.execute(drop), job)
     client.execute("COMMIT")
     dropping.result()
     assert stages(history, COARSE) == {}
@@ -299,3 +298,13 @@ def test_profiles_without_a_timeline_are_not_packed(history):
     assert stages(history, PACKED) == {"raw": 1}
     maintain(history, days_later=1)
     assert history.value("SELECT profile_to_folded(p) FROM history.raw") == "main;work 310\n"
+
+
+def test_samples_can_be_summed_past_292_years(db):
+    centuries = Pprof("samples/count", "wall/nanoseconds").named("main").sample([1], [7, 2**62])
+    rows = "(SELECT profile_parse(%s) AS p FROM generate_series(1, 2)) AS days"
+    with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+        db.value(f"SELECT profile_merge(p) FROM {rows}", bytes(centuries))
+    by_name = f"""SELECT profile_to_folded(profile_agg(stack, weight))
+                  FROM {rows}, profile_stacks(p, 'samples')"""
+    assert db.value(by_name, bytes(centuries)) == "main 14\n"
