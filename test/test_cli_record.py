@@ -2,14 +2,17 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from conftest import require_tool
 from pgprofile import wait_until
+from throwaway import server_account
 
 pytest_plugins = ["pgprofile"]
 
@@ -91,6 +94,21 @@ def test_from_a_program_to_a_row_and_a_picture(cli, program):
     assert_spins(cli)
     assert cli.db.rows("SELECT source, tags, flamegraph_svg(p, 'Spin') FROM profiles") == [
         (f"{program} 0 -o {word}", {"v": "1"}, (cli.directory / "a.svg").read_text())]
+
+
+def test_as_an_ordinary_user(cli, program):
+    level = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o777)
+        cli.env.update(TMPDIR=directory, HOME=directory)
+        process = cli.start("record", shutil.copy(program, directory), "0", **server_account())
+        messages = process.communicate()[1].decode()
+    # Only some distributions' kernels give a meaning to levels above 2.
+    if level > 2 and process.returncode:
+        assert "sysctl kernel.perf_event_paranoid=2" in messages
+    else:
+        assert process.returncode == 0, messages
+        assert_spins(cli)
 
 
 def test_a_failed_program_is_stored_and_reported(cli, program):

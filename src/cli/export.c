@@ -127,7 +127,6 @@ get_count(const PGresult *result, int column)
 int
 export_command(const Options *options)
 {
-	static const char *const side_names[] = {" before", " after"};
 	const char *query = options->operands[0];
 	Parameters parameters = {0};
 	Output *output;
@@ -154,8 +153,10 @@ export_command(const Options *options)
 	for (int i = 0; i < columns.side_count; i++)
 	{
 		long count = get_count(result, RESULT_PROFILES + i);
-		const char *side = columns.side_count > 1 ? side_names[i] : "";
+		const char *side = "";
 
+		if (columns.side_count == MAX_SIDES)
+			side = i == 0 ? " before" : " after";
 		if (count == 0)
 			pg_log_warning("the profile%s is NULL, and is drawn as empty",
 						   side);

@@ -16,8 +16,8 @@
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 
-/* Above this, an ordinary user cannot record even their own programs. */
-#define MAX_PARANOID 2
+/* At this level one may record one's own programs, but not the kernel. */
+#define USER_SPACE_ONLY 2
 
 /* Where the header of perf.data has the size of the data, once it is known. */
 #define DATA_SIZE_OFFSET 48
@@ -84,27 +84,41 @@ is_finished(const char *data)
 	return size > 0;
 }
 
+/* The restriction that applies to this user. */
+static int
+paranoid_level(void)
+{
+	FILE *setting = geteuid() == 0 ? NULL : fopen(PARANOID_FILE, "r");
+	char text[16];
+	int level = 0;
+
+	if (setting == NULL)
+		return 0;
+	if (fgets(text, sizeof(text), setting))
+		level = strtoint(text, NULL, 10);
+	(void) fclose(setting);
+	return level;
+}
+
 static void
 explain_failure(const char *program)
 {
-	FILE *setting = fopen(PARANOID_FILE, "r");
-	const char *text = setting ? pg_get_line(setting, NULL) : NULL;
-	int level = text ? strtoint(text, NULL, 10) : 0;
+	int level = paranoid_level();
 
 	pg_log_error("perf could not record \"%s\"", program);
-	if (level > MAX_PARANOID && geteuid() != 0)
+	if (level > USER_SPACE_ONLY)
 	{
 		pg_log_error_detail("kernel.perf_event_paranoid is %d, which keeps "
 							"ordinary users from recording.",
 							level);
 		pg_log_error_hint("Run: sudo sysctl kernel.perf_event_paranoid=%d",
-						  MAX_PARANOID);
+						  USER_SPACE_ONLY);
 	}
 	else
 		pg_log_error_hint("See perf's message above.  If it is about access, "
 						  "kernel.perf_event_paranoid must be %d or less, and "
 						  "a container needs the capability PERFMON.",
-						  MAX_PARANOID);
+						  USER_SPACE_ONLY);
 	exit(EXIT_FAILURE);
 }
 
@@ -112,21 +126,34 @@ static void
 run_program(const Options *options, const char *data, Recording *recording)
 {
 	/* With build ids, perf would keep a copy of each binary in ~/.debug. */
-	const char *const words[] = {"perf",		 "record",
-								 "-e",			 options->event,
-								 "-F",			 options->frequency,
-								 "--call-graph", options->call_graph,
-								 "-o",			 data,
-								 "--no-buildid", "--"};
+	const char *const words[] = {"perf",
+								 "record",
+								 "--no-buildid",
+								 "-o",
+								 data,
+								 "-e",
+								 options->event,
+								 "-F",
+								 options->frequency,
+								 "--call-graph",
+								 options->call_graph};
 	const char **argv;
+	int argc = lengthof(words);
 	int count = 0;
 
 	while (options->operands[count])
 		count++;
-	argv = pg_malloc(sizeof(words) + (count + 1) * sizeof(char *));
+	argv = pg_malloc0((argc + count + 3) * sizeof(char *));
 	memcpy(argv, words, sizeof(words));
-	memcpy(argv + lengthof(words), options->operands,
-		   (count + 1) * sizeof(char *));
+
+	/*
+	 * Where it must, perf leaves out the kernel's samples by itself.  But it
+	 * still asks for the kernel's frames, which recent kernels refuse.
+	 */
+	if (paranoid_level() >= USER_SPACE_ONLY)
+		argv[argc++] = "--user-callchains";
+	argv[argc++] = "--";
+	memcpy(argv + argc, options->operands, count * sizeof(char *));
 
 	recording->status =
 		await_program(start_perf(argv, STDOUT_FILENO), &recording->stopped);
