@@ -35,6 +35,9 @@ seeded_hash(const void *data, size_t len)
 #define SHOULD_GROW(table)                                                     \
 	((table)->size < MAX_SPARSE_ENTRIES && (table)->members * 2 > (table)->size)
 
+/* Moving entries costs more than a small table's spare room does. */
+#define NEXT_SIZE(table) ((table)->size * ((table)->size < 1024 ? 4 : 2))
+
 /* memcmp(), for keys that are short and nearly always equal. */
 static pg_attribute_always_inline bool
 same_key(Str stored, Str wanted)
@@ -110,7 +113,7 @@ add_new_key(Dict *dict, Str key, uint32 hash)
 	if (dict->table == NULL)
 		dict->table = dict_create(CurrentMemoryContext, INITIAL_ENTRIES, NULL);
 	if (SHOULD_GROW(dict->table))
-		dict_grow(dict->table, dict->table->size * 2);
+		dict_grow(dict->table, NEXT_SIZE(dict->table));
 	entry = dict_insert_hash(dict->table, key, hash, &found);
 	entry->key.data = copy_key(dict, key);
 	entry->id = dict->keys.count;
@@ -194,7 +197,7 @@ idmap_slot(IdMap *map, uint64 key)
 	if (unlikely(map->table == NULL))
 		map->table = idmap_create(CurrentMemoryContext, INITIAL_ENTRIES, NULL);
 	if (unlikely(SHOULD_GROW(map->table)))
-		idmap_grow(map->table, map->table->size * 2);
+		idmap_grow(map->table, NEXT_SIZE(map->table));
 	entry = idmap_insert(map->table, key, &found);
 	if (!found)
 		entry->value = NOT_FOUND;

@@ -14,6 +14,7 @@
 
 #define REPLACEMENT_CHARACTER 0xFFFD
 #define UNICODE_ESCAPE_BYTES 6
+#define LOOK_AHEAD_BYTES 4096
 #define MAX_PATH_BYTES 400
 
 static inline Str
@@ -92,6 +93,7 @@ json_open(Str text, const char *format, const char *root)
 #endif
 	c->format = format;
 	c->root = root;
+	c->plain_until = text.data;
 	advance(c);
 	return c;
 }
@@ -156,14 +158,17 @@ unescape_one(StringInfo out, const char *escape, const char *end)
 	return escape;
 }
 
-static Str
-unescape(Str written, StringInfo buffer)
+static pg_noinline Str
+unescape_slowly(JsonCursor *c, Str written, StringInfo buffer)
 {
 	const char *from = written.data;
 	const char *end = from + written.len;
-	const char *escape = memchr(from, '\\', written.len);
+	size_t left = c->lex->input + c->lex->input_length - from;
+	size_t ahead = Min(left, written.len + LOOK_AHEAD_BYTES);
+	const char *escape = memchr(from, '\\', ahead);
 
-	if (likely(escape == NULL))
+	c->plain_until = escape ? escape : from + ahead;
+	if (end <= c->plain_until)
 		return written;
 	if (buffer->data == NULL)
 		initStringInfo(buffer);
@@ -176,6 +181,15 @@ unescape(Str written, StringInfo buffer)
 	}
 	append_str(buffer, (Str){from, end - from});
 	return str_of_buffer(buffer);
+}
+
+/* Escapes are rare, so one search for a backslash serves many strings. */
+static inline Str
+unescape(JsonCursor *c, Str written, StringInfo buffer)
+{
+	if (likely(written.data + written.len <= c->plain_until))
+		return written;
+	return unescape_slowly(c, written, buffer);
 }
 
 /* Moves past a string, and returns what stands between its quotes. */
@@ -243,7 +257,7 @@ json_next_key(JsonCursor *c)
 		return false;
 	key = read_quoted(c, "a key");
 	VECTOR_LAST(c->path).key = key;
-	c->key = unescape(key, &c->key_buffer);
+	c->key = unescape(c, key, &c->key_buffer);
 	expect(c, JSON_TOKEN_COLON, "\":\"");
 	return true;
 }
@@ -257,7 +271,7 @@ json_next_element(JsonCursor *c)
 Str
 json_read_string(JsonCursor *c)
 {
-	return unescape(read_quoted(c, "a string"), &c->string_buffer);
+	return unescape(c, read_quoted(c, "a string"), &c->string_buffer);
 }
 
 static inline Str
@@ -266,7 +280,7 @@ read_text(JsonCursor *c, const char *expected)
 	Str token;
 
 	if (json_peek(c) != JSON_TOKEN_NUMBER)
-		return unescape(read_quoted(c, expected), &c->string_buffer);
+		return unescape(c, read_quoted(c, expected), &c->string_buffer);
 	token = current_token(c);
 	advance(c);
 	return token;
@@ -278,21 +292,28 @@ json_read_text(JsonCursor *c)
 	return read_text(c, "a string or a number");
 }
 
+/* Nearly all numbers are a few digits, and 18 of them cannot overflow. */
+static inline bool
+parse_digits(Str text, int64 *value)
+{
+	size_t i = 0;
+	int64 sum = 0;
+
+	while (i < Min(text.len, 18) && (unsigned char) (text.data[i] - '0') <= 9)
+		sum = sum * 10 + (text.data[i++] - '0');
+	*value = sum;
+	return i == text.len && i > 0;
+}
+
 int64
 json_read_integer(JsonCursor *c)
 {
 	Str text = read_text(c, "an integer");
-	uint64 digits = 0;
-	size_t i = 0;
 	int64 value;
 	bool exact;
 
-	/* Nearly all are a few digits, and 18 of them cannot overflow. */
-	while (i < text.len && (unsigned char) (text.data[i] - '0') <= 9 && i < 18)
-		digits = digits * 10 + (text.data[i++] - '0');
-	if (likely(i == text.len && i > 0))
-		return (int64) digits;
-
+	if (likely(parse_digits(text, &value)))
+		return value;
 	if (!decimal_to_int64(text, 0, &value, &exact) || !exact)
 		json_fail(c, "expected a 64-bit integer, but found \"%s\"",
 				  str_for_message(text));
@@ -305,6 +326,8 @@ json_read_scaled(JsonCursor *c, int scale)
 	Str text = read_text(c, "a number");
 	int64 value;
 
+	if (scale == 0 && parse_digits(text, &value))
+		return value;
 	if (!decimal_to_int64(text, scale, &value, NULL))
 		json_fail(c, "\"%s\" is not a number, or is out of range",
 				  str_for_message(text));

@@ -40,6 +40,7 @@ typedef struct JsonCursor
 	VECTOR(JsonStep) path;
 	uint32 skip_depth; /* where the value being skipped began */
 	Str key; /* of the current member, until the next json_next_key() */
+	const char *plain_until; /* no backslash is before this, from here on */
 	StringInfoData key_buffer;
 	StringInfoData string_buffer;
 } JsonCursor;
