@@ -26,6 +26,10 @@ def seeds():
         for quoted, dollar_quoted in SQL_LITERAL.findall(path.read_bytes()):
             if len(quoted or dollar_quoted) > 16:
                 yield quoted.replace(b"''", b"'") or dollar_quoted
+    for path in (ROOT / "test" / "fixtures" / "format1").glob("*.json"):
+        document = path.read_bytes().strip()
+        yield b'{}\n{"type":"profile","length":%d}\n%s\n' % (len(document), document)
+        yield b'{}\n{"type":"event"}\n{}' + b'\n{"type":"profile_chunk"}\n%s' % document * 2
     yield bytes(jfr_files.everything())
     yield bytes(jfr_files.everything()) + bytes(jfr_files.everything(first_id=200))
     yield bytes(pprof_files.everything())
