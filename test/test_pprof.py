@@ -129,6 +129,7 @@ def test_text_that_is_not_utf8_is_repaired(db):
     (b"\x32\x00\x10\x01", "byte 2: field 2 has wire type 0, not 2"),
     (b"\x32\x01x", "byte 0: the first string is not empty"),
     (b"\x48\x01", "byte 2: the file ends without a string table"),
+    (Pprof().add(5, field(2, b"name")), "byte 8: field 2 has wire type 2, not 0"),
     (Pprof().add(14, 3), "byte 6: string 3 is not among the 3 of the string table"),
     (Pprof().sample([7], [1]), "byte 8: location 7 is not defined"),
     (Pprof().location(1, (7, 1)), "byte 10: function 7 is not defined"),

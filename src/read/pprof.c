@@ -78,7 +78,7 @@ read_string(PprofReader *r, ProtobufField *field)
 static void
 read_sample_type(PprofReader *r, ProtobufField *field)
 {
-	FlatMessage type = protobuf_flat_message(field);
+	FlatMessage type = protobuf_flat_message(field, VALUE_TYPE_UNIT);
 	StringId id = pprof_name_field(&r->strings, &type, VALUE_TYPE_NAME);
 	Str name = id == NO_STRING ? SAMPLES : string_at(r->p, id);
 
@@ -93,7 +93,7 @@ read_sample_type(PprofReader *r, ProtobufField *field)
 static void
 read_mapping(PprofReader *r, ProtobufField *field)
 {
-	FlatMessage mapping = protobuf_flat_message(field);
+	FlatMessage mapping = protobuf_flat_message(field, MAPPING_BUILD_ID);
 	StringId file = pprof_name_field(&r->strings, &mapping, MAPPING_FILE);
 	StringId build_id =
 		pprof_string_field(&r->strings, &mapping, MAPPING_BUILD_ID);
@@ -108,7 +108,7 @@ read_mapping(PprofReader *r, ProtobufField *field)
 static void
 read_function(PprofReader *r, ProtobufField *field)
 {
-	FlatMessage function = protobuf_flat_message(field);
+	FlatMessage function = protobuf_flat_message(field, FUNCTION_FILE);
 	Frame frame = {
 		.name = pprof_name_field(&r->strings, &function, FUNCTION_NAME),
 		.file = pprof_name_field(&r->strings, &function, FUNCTION_FILE),
@@ -136,7 +136,7 @@ add_meta_string(PprofReader *r, Str key, const ProtobufField *field)
 static void
 read_period_type(PprofReader *r, ProtobufField *field)
 {
-	FlatMessage type = protobuf_flat_message(field);
+	FlatMessage type = protobuf_flat_message(field, VALUE_TYPE_UNIT);
 	StringId name = pprof_string_field(&r->strings, &type, VALUE_TYPE_NAME);
 	StringId unit = pprof_string_field(&r->strings, &type, VALUE_TYPE_UNIT);
 
@@ -204,7 +204,7 @@ position_or_unknown(uint64 position)
 static Frame
 read_line(const PprofReader *r, const ProtobufField *field)
 {
-	FlatMessage line = protobuf_flat_message(field);
+	FlatMessage line = protobuf_flat_message(field, LINE_COLUMN);
 	uint64 id = line.fields[LINE_FUNCTION];
 	uint32 function = idmap_find(&r->function_numbers, id);
 	Frame frame = {0};
@@ -243,7 +243,7 @@ add_location_frame(PprofReader *r, const FlatMessage *location, Frame frame)
 static void
 read_location(PprofReader *r, ProtobufField *outer)
 {
-	FlatMessage location = protobuf_flat_message(outer);
+	FlatMessage location = protobuf_flat_message(outer, LOCATION_ADDRESS);
 	Span message = protobuf_bytes(outer);
 	uint32 first = r->location_frames.count;
 	ProtobufField field;

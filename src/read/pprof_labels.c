@@ -28,7 +28,7 @@ void
 pprof_read_label(PprofLabels *labels, const ProtobufField *field,
 				 Sample *sample)
 {
-	FlatMessage flat = protobuf_flat_message(field);
+	FlatMessage flat = protobuf_flat_message(field, LABEL_UNIT);
 	Label label = {
 		.key = pprof_string_field(labels->strings, &flat, LABEL_KEY),
 		.string = pprof_string_field(labels->strings, &flat, LABEL_STRING),

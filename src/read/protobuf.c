@@ -130,17 +130,18 @@ protobuf_next_integer(ProtobufField *field, uint64 *value)
 }
 
 FlatMessage
-protobuf_flat_message(const ProtobufField *outer)
+protobuf_flat_message(const ProtobufField *outer, int last)
 {
 	FlatMessage flat = {.place = outer->place};
 	Span message = protobuf_bytes(outer);
 	ProtobufField field;
 
+	Assert(last <= MAX_FLAT_FIELD);
 	while (next_field(&message, &field))
 	{
-		if (field.number <= MAX_FLAT_FIELD && field.wire_type == WIRE_VARINT)
+		if (field.number <= last)
 		{
-			flat.fields[field.number] = field.integer;
+			flat.fields[field.number] = protobuf_integer(&field);
 			flat.is_present[field.number] = true;
 		}
 	}

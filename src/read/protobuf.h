@@ -38,7 +38,7 @@ extern Span protobuf_bytes(const ProtobufField *field);
 /* Takes the next integer out of a repeated field, packed or not. */
 extern bool protobuf_next_integer(ProtobufField *field, uint64 *value);
 
-#define MAX_FLAT_FIELD 7
+#define MAX_FLAT_FIELD 6
 
 /* A message's integer fields by number, 0 where they are absent. */
 typedef struct FlatMessage
@@ -48,7 +48,7 @@ typedef struct FlatMessage
 	bool is_present[MAX_FLAT_FIELD + 1];
 } FlatMessage;
 
-/* Reads those of the message that a field holds, passing over the others. */
-extern FlatMessage protobuf_flat_message(const ProtobufField *outer);
+/* Reads a message's fields up to the last, which must all be integers. */
+extern FlatMessage protobuf_flat_message(const ProtobufField *outer, int last);
 
 #endif
