@@ -11,7 +11,12 @@ import signal
 import sys
 from pathlib import Path
 
+import growth
+import history
+import memory
 import merging
+import reading
+import scaling
 import storing
 from throwaway import ROOT, Failure, Server, installation
 from workbench import Workbench
@@ -24,7 +29,16 @@ PARTS = {
     "duckdb": merging.against_duckdb,
     "parallel": merging.in_parallel,
     "size": storing.sizes,
+    "read-perf": reading.perf,
+    "read-pprof": reading.pprof,
+    "scaling": scaling.scaling,
+    "diff": scaling.large_diff,
+    "memory": memory.peaks,
+    "growth": growth.growth,
+    "history": history.history,
+    "instructions": scaling.instructions,
 }
+DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]
 
 SETTINGS = {
     "shared_buffers": "4GB",
@@ -45,13 +59,22 @@ def in_corpus(name: str, otherwise: str) -> Path:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     option = parser.add_argument
-    option("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
+    option(
+        "parts", nargs="*", metavar="PART",
+        help=f"of {', '.join(PARTS)}; default: all but the last, which needs valgrind",
+    )
     option("--rows", type=int, default=10_000, help="profiles to merge; default: %(default)s")
     option("--growing", action="store_true", help="give every row stacks that no other has")
     option(
         "--fleet", type=Path, default=in_corpus("fleet", "examples"), metavar="DIRECTORY",
         help="Sentry profiles from Python, one a line of *.jsonl.xz; default: %(default)s",
     )
+    option(
+        "--perf", type=Path, metavar="FILE",
+        default=in_corpus("perf/rust.perf.txt", "test/fixtures/perf/workers.txt"),
+        help="output of perf script, repeated if under 50 MB; default: %(default)s",
+    )
+    option("--stackcollapse", type=Path, metavar="FILE", help="FlameGraph's stackcollapse-perf.pl")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()}: choose from {', '.join(PARTS)}")
@@ -82,7 +105,7 @@ def main() -> None:
         bench = Workbench(options, server)
         print(describe(bench))
         for name in PARTS:
-            if name in (options.parts or PARTS):
+            if name in (options.parts or DEFAULT_PARTS):
                 PARTS[name](bench)
         missed = "; ".join(bench.report.missed) or "nothing"
         bench.report.note(f"All answers agree. Missed: {missed}.")

@@ -15,6 +15,8 @@ Top = dict[object, tuple[int, int]]
 
 PACK = 50
 
+READ_FILE = "profile_parse(pg_read_binary_file('{}'))"
+
 
 def top_query(source: str) -> str:
     return f"""SELECT name, file, self, total
@@ -48,6 +50,14 @@ class Workbench:
 
     def connect(self, **settings: object) -> Backend:
         return Backend(self.server.dsn, **settings)
+
+    def restart(self, *wrapper: str) -> None:
+        """Start the server again, under this command if one is given."""
+        self.db.connection.close()
+        self.server.stop()
+        self.server.wrapper = wrapper
+        self.server.start()
+        self.db = self.connect()
 
     def path(self, name: str) -> Path:
         """A place for a file that the server can read, and that goes with it."""

@@ -1,0 +1,105 @@
+"""A backend must be no larger after 100,000 rows than after 5,000.
+
+The functions come from the catalog, so that a new one cannot be forgotten.  They get
+small profiles: a leak is per call, and ten bytes a call would pass the limit.
+"""
+
+import json
+from collections.abc import Iterator
+
+from fleet import Source, compact
+from measure import MB
+from report import size
+from workbench import Workbench
+
+FEW, MANY = 5_000, 100_000
+LIMIT = 1 * MB
+DIFFERENT = 100
+
+# What to pass for an argument without a default, by its name or else its type.
+ARGUMENTS = {
+    "profile": "p",
+    "json": "document::json", "jsonb": "document::jsonb", "text": "document",
+    "bytea": "convert_to(document, 'UTF8')", "cstring": "document::cstring",
+    "bigint": "id::bigint", "stack": "ARRAY['main', id::text]", "is_after": "id % 2 = 1",
+    "grain": "2", "metric": "'wall'", "scale_by": "'total'", "name": "'main'", "key": "'thread'",
+    "pattern": "'e+'", "replacement": "'E'",
+}
+
+# Options that take a path of their own.
+MORE_CALLS = [
+    "flamegraph(p, 'call_order')",
+    "flamegraph(p, inverted => true, max_rows => 5)",
+    "profile_filter(p, thread => 'MainThread', offsets => '[0,)', focus => 'e', hide => 'run')",
+]
+
+# profile_concat() keeps every sample, so its state is meant to grow.
+FUNCTIONS = """
+    SELECT proname, prokind = 'a', proargnames,
+           (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
+    FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
+    WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
+      AND 'internal'::regtype <> ALL (proargtypes::regtype[]) AND proname <> 'profile_concat'
+    ORDER BY proname, pronargs"""
+
+
+def shortened(source: Source) -> str:
+    """The first two samples of a real profile, and three frames of each."""
+    document = json.loads(source.text)
+    samples = source.samples[:2]
+    stacks = [source.stacks[sample["stack_id"]][:3] for sample in samples]
+    numbers = sorted({number for stack in stacks for number in stack})
+    document["profile"].update(
+        frames=[source.frames[number] for number in numbers],
+        stacks=[[numbers.index(number) for number in stack] for stack in stacks],
+        samples=[{**sample, "stack_id": i} for i, sample in enumerate(samples)],
+    )
+    return compact(document)
+
+
+def queries(bench: Workbench) -> Iterator[tuple[str, str]]:
+    """Each call, and a query that makes it for each row of {rows} and keeps nothing."""
+    calls = [(call, False) for call in MORE_CALLS]
+    for function, is_aggregate, names, types in bench.db.run(FUNCTIONS):
+        arguments = [
+            ARGUMENTS.get(name) or ARGUMENTS[type] for name, type in zip(names or types, types)
+        ]
+        calls.append((f"{function}({', '.join(arguments)})", is_aggregate))
+    for call, is_aggregate in calls:
+        each = f"SELECT {call} AS result FROM {{rows}} OFFSET 0"
+        yield call, each if is_aggregate else f"SELECT count(result) FROM ({each}) AS t"
+
+
+def growth_of(bench: Workbench, query: str, table: str, length: int) -> int:
+    """Run a query on the table's first rows, over and over, in a single statement."""
+    with bench.connect(enable_material=False, enable_memoize=False) as db:
+        peaks = []
+        for count in (FEW, MANY):
+            db.run(query.format(rows=f"""
+                (SELECT t.* FROM (SELECT generate_series(1, {count // length})) AS passes (pass),
+                     LATERAL (SELECT * FROM {table} WHERE id < {length} AND pass > 0 OFFSET 0) AS t
+                ) AS rows"""))
+            peaks.append(db.peak())
+    return max(peaks[1] - peaks[0], 0)
+
+
+def growth(bench: Workbench) -> None:
+    def report(what: str, grown: int) -> None:
+        bench.report.limit(
+            f"Growth from {FEW:,} to {MANY:,} rows: {what}", size(grown), size(LIMIT), grown < LIMIT
+        )
+
+    merge = "SELECT profile_total(profile_merge(p)) FROM {rows}"
+    report("merging real profiles", growth_of(bench, merge, bench.profiles, 1000))
+
+    sources = bench.fleet.sources
+    documents = (shortened(sources[i % len(sources)]) for i in range(DIFFERENT))
+    bench.create("small", documents, "document text")
+    bench.db.run("ALTER TABLE small ADD p profile")
+    bench.db.run("UPDATE small SET p = profile_in(document)")
+    grown = {call: growth_of(bench, query, "small", DIFFERENT) for call, query in queries(bench)}
+    worst = max(grown, key=grown.__getitem__)
+    for call in grown:
+        if grown[call] >= LIMIT and call != worst:
+            report(f"`{call}`", grown[call])
+    report(f"the worst of {len(grown)} calls, `{worst}`", grown[worst])
