@@ -6,10 +6,11 @@ small profiles: a leak is per call, and ten bytes a call would pass the limit.
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from fleet import Source, compact
 from measure import MB
-from report import size
+from report import check, size
 from workbench import Workbench
 
 FEW, MANY = 5_000, 100_000
@@ -33,13 +34,15 @@ MORE_CALLS = [
     "profile_filter(p, thread => 'MainThread', offsets => '[0,)', focus => 'e', hide => 'run')",
 ]
 
-# profile_concat() keeps every sample, so its state is meant to grow.
+# This one keeps every sample, so it is meant to grow, and proves that we would see it.
+CONCAT = "profile_concat(p)"
+
 FUNCTIONS = """
     SELECT proname, prokind = 'a', proargnames,
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
-      AND 'internal'::regtype <> ALL (proargtypes::regtype[]) AND proname <> 'profile_concat'
+      AND 'internal'::regtype <> ALL (proargtypes::regtype[])
     ORDER BY proname, pronargs"""
 
 
@@ -97,7 +100,12 @@ def growth(bench: Workbench) -> None:
     bench.create("small", documents, "document text")
     bench.db.run("ALTER TABLE small ADD p profile")
     bench.db.run("UPDATE small SET p = profile_in(document)")
-    grown = {call: growth_of(bench, query, "small", DIFFERENT) for call, query in queries(bench)}
+    calls = dict(queries(bench))
+    # Nothing here is timed, so a second core can help.
+    with ThreadPoolExecutor(2) as pool:
+        growths = pool.map(lambda q: growth_of(bench, q, "small", DIFFERENT), calls.values())
+        grown = dict(zip(calls, growths))
+    check("whether the growth of a concatenation shows", grown.pop(CONCAT) > LIMIT, True)
     worst = max(grown, key=grown.__getitem__)
     for call in grown:
         if grown[call] >= LIMIT and call != worst:
