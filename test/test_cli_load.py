@@ -25,6 +25,17 @@ def test_binary_and_text_formats(cli):
     assert "invalid pprof input" in cli("load", "--format", "pprof", "./-dash", status=1)
 
 
+def test_a_gzipped_document_travels_gzipped(cli):
+    cli.db.execute("""
+        ALTER FUNCTION profile_parse(bytea, text) RENAME TO parse;
+        CREATE FUNCTION profile_parse(data bytea, text) RETURNS profile
+        RETURN profile_parse('bytes ' || length(data))""")
+    packed = gzip.compress(b"a 1\n" * 100000)
+    cli.write("a.gz", packed)
+    cli("load", "a.gz", "-", input=packed)
+    assert cli.stored() == [("a.gz", len(packed)), ("stdin", len(packed))]
+
+
 def test_directories(cli):
     for name in ("d/b", "d/a/2", "d/a/10", "d/.git/HEAD", os.fsdecode(b"d/caf\xe9")):
         cli.write(name, "f 1\n")

@@ -24,6 +24,8 @@ typedef struct Filter
 	const char *argv[6];
 } Filter;
 
+#define GZIP (&filters[0])
+
 static const Filter filters[] = {
 	{"\x1f\x8b", {"gzip", "-dc"}},
 	{"\3757zXZ", {"xz", "-dc"}},
@@ -38,6 +40,8 @@ struct Input
 	int fd;
 	const Filter *filter; /* whose output fd is, or NULL */
 	pid_t filter_pid;
+	int gzip_fd; /* the last filter's input if that is gzip, else -1 */
+	off_t gzip_start;
 	StringInfoData buffer; /* its cursor is at the next line */
 	int64 line;
 	bool is_json_lines;
@@ -138,20 +142,33 @@ spool(Input *input)
 	return file;
 }
 
+static void
+restart(Input *input, int fd)
+{
+	input->fd = fd;
+	input->at_end = false;
+	resetStringInfo(&input->buffer);
+}
+
 /* Begins again, with the filter's output for input. */
 static void
 apply_filter(Input *input, const Filter *filter)
 {
 	bool rewound = lseek(input->fd, -input->buffer.len, SEEK_CUR) >= 0;
 	FILE *copy = rewound ? NULL : spool(input);
+	int source = copy ? fileno(copy) : input->fd;
 	int ends[2];
+
+	if (input->gzip_fd >= 0)
+		close(input->gzip_fd);
+	input->gzip_fd = filter == GZIP ? dup(source) : -1;
+	input->gzip_start = lseek(source, 0, SEEK_CUR);
 
 	if (pipe(ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0)
 		pg_fatal("could not create a pipe: %m");
 	if (!input->failed)
 	{
-		input->filter_pid = start_program(
-			filter->argv, copy ? fileno(copy) : input->fd, ends[1]);
+		input->filter_pid = start_program(filter->argv, source, ends[1]);
 		if (input->filter_pid < 0)
 			fail(input, psprintf("run %s to unpack it", filter->argv[0]));
 	}
@@ -159,10 +176,8 @@ apply_filter(Input *input, const Filter *filter)
 	if (copy)
 		(void) fclose(copy);
 	close(ends[1]);
-	input->fd = ends[0];
+	restart(input, ends[0]);
 	input->filter = input->failed ? NULL : filter;
-	input->at_end = false;
-	resetStringInfo(&input->buffer);
 }
 
 /* Moves past the next line that is not blank, which begins at *start. */
@@ -260,6 +275,7 @@ input_open(int fd, const char *name)
 
 	input->name = name;
 	input->fd = fd;
+	input->gzip_fd = -1;
 	initStringInfo(&input->buffer);
 	for (int i = 0; i < MAX_LAYERS && (filter = needed_filter(input)); i++)
 		apply_filter(input, filter);
@@ -268,6 +284,24 @@ input_open(int fd, const char *name)
 	input->buffer.cursor = 0;
 	input->line = 0;
 	return input;
+}
+
+/*
+ * The server undoes gzip itself, and keeps several copies of a parameter: a
+ * large trace takes far less of its memory if it is sent as it came.
+ */
+static void
+read_whole(Input *input)
+{
+	while (read_more(input))
+		;
+	if (input->gzip_fd < 0 || input->failed)
+		return;
+	restart(input, input->gzip_fd);
+	input->gzip_fd = -1;
+	lseek(input->fd, input->gzip_start, SEEK_SET);
+	while (read_more(input))
+		;
 }
 
 bool
@@ -279,8 +313,7 @@ input_next(Input *input, Document *document)
 
 	if (!input->is_json_lines)
 	{
-		while (read_more(input))
-			;
+		read_whole(input);
 		*document = (Document){buffer->data, buffer->len, 0};
 		return input->line++ == 0 && !input->failed;
 	}
@@ -304,6 +337,8 @@ input_close(Input *input)
 	bool failed;
 
 	close_source(input);
+	if (input->gzip_fd >= 0)
+		close(input->gzip_fd);
 	failed = input->failed;
 	pfree(input->buffer.data);
 	pfree(input);
