@@ -5,7 +5,7 @@
  * The state is the inputs as they are stored, which is smaller than their
  * samples would be.  The final function joins them in an order of their
  * content, so that neither row order nor a parallel plan can show in the
- *result.
+ * result.
  */
 #include "pg/aggregate.h"
 
@@ -26,6 +26,7 @@ add_part(ConcatState *state, Str bytes, MemoryContext context)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Stored *part = stored_open(copy_str(bytes), bytes.len);
 
+	CHECK_FOR_INTERRUPTS();
 	if (part->detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot concatenate a merged profile"),

@@ -97,6 +97,7 @@ SQL_FUNCTION(profile_regressions_serialize)
 		const FunctionShares *function = &o->functions.items[i];
 		const Frame *shown = &function->group.shown;
 
+		CHECK_FOR_INTERRUPTS();
 		send_str(message, string_at(o->strings, shown->name));
 		send_str(message, string_at(o->strings, shown->file));
 		send_str(message, string_at(o->strings, shown->module));
@@ -128,6 +129,7 @@ SQL_FUNCTION(profile_regressions_deserialize)
 		Frame shown = {0};
 		FunctionShares *function;
 
+		CHECK_FOR_INTERRUPTS();
 		shown.name = profile_name(o->strings, receive_str(message));
 		shown.file = profile_name(o->strings, receive_str(message));
 		shown.module = profile_name(o->strings, receive_str(message));

@@ -8,6 +8,8 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "write/export.h"
+
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
 
@@ -96,6 +98,34 @@ from_utf8(Str text)
 					 pg_any_to_server(text.data, (int) text.len, PG_UTF8));
 }
 
+Str
+json_for_database(Str json)
+{
+	StringInfo out;
+
+	if (GetDatabaseEncoding() == PG_UTF8)
+		return json;
+	out = makeStringInfo();
+	for (size_t i = 0; i < json.len;)
+	{
+		const unsigned char *c = (const unsigned char *) json.data + i;
+		pg_wchar code = utf8_to_unicode(c);
+
+		CHECK_FOR_INTERRUPTS();
+		if (code < 0x80)
+			appendStringInfoCharMacro(out, (char) code);
+		else if (code < 0x10000)
+			appendStringInfo(out, "\\u%04x", code);
+		else
+			appendStringInfo(out, "\\u%04x\\u%04x",
+							 0xD800 + ((code - 0x10000) >> 10),
+							 0xDC00 + (code & 0x3FF));
+		i += pg_utf_mblen(c);
+		check_export_bytes(out->len);
+	}
+	return str_of_buffer(out);
+}
+
 Datum
 text_datum(Str utf8)
 {
@@ -103,15 +133,6 @@ text_datum(Str utf8)
 
 	return PointerGetDatum(
 		cstring_to_text_with_len(text.data ? text.data : "", (int) text.len));
-}
-
-Datum
-jsonb_datum(Str utf8)
-{
-	Str text = from_utf8(utf8.data ? utf8 : STR("{}"));
-
-	return DirectFunctionCall1(jsonb_in,
-							   CStringGetDatum(pnstrdup(text.data, text.len)));
 }
 
 StringInfo

@@ -51,8 +51,16 @@ extern Str varlena_bytes(const struct varlena *value);
 extern Str to_utf8(Str text);
 extern Str from_utf8(Str text);
 
+/*
+ * Outside a UTF8 database, writes all but ASCII as \u escapes: a dump must not
+ * fail on a name that the database's encoding lacks.
+ */
+extern Str json_for_database(Str json);
+
 extern Datum text_datum(Str utf8);
-extern Datum jsonb_datum(Str utf8);
+
+/* From a valid JSON object in UTF-8.  An absent one is {}. */
+extern Datum jsonb_datum(Str object);
 
 /* A buffer that starts with room for a varlena's header, and that varlena. */
 extern StringInfo varlena_begin(void);

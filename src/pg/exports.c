@@ -10,7 +10,7 @@
 
 static Datum
 export_metric(FunctionCallInfo fcinfo,
-			  void (*write)(StringInfo, const Profile *, uint32))
+			  void (*write)(StringInfo, const Profile *, uint32), bool is_json)
 {
 	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	StringInfo out = makeStringInfo();
@@ -20,17 +20,18 @@ export_metric(FunctionCallInfo fcinfo,
 		PG_RETURN_NULL();
 	metric = choose_metric(stored, arg_text(fcinfo, 1));
 	write(out, stored_decode(stored), metric);
-	return text_datum(str_of_buffer(out));
+	return text_datum(is_json ? json_for_database(str_of_buffer(out))
+							  : str_of_buffer(out));
 }
 
 SQL_FUNCTION(profile_to_folded)
 {
-	return export_metric(fcinfo, write_folded);
+	return export_metric(fcinfo, write_folded, false);
 }
 
 SQL_FUNCTION(profile_to_speedscope)
 {
-	return export_metric(fcinfo, write_speedscope);
+	return export_metric(fcinfo, write_speedscope, true);
 }
 
 SQL_FUNCTION(profile_to_pprof)

@@ -6,7 +6,6 @@
 
 #include "common/base64.h"
 #include "libpq/pqformat.h"
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
@@ -21,6 +20,9 @@
 #define MAX_SPELLED_OUT_BYTES (128 * MEGABYTE)
 #define STORED_KEY "\"$stored\""
 
+/* PostgreSQL's base64 cannot be cancelled, and overflows past 512 MB. */
+#define BASE64_PIECE_BYTES ((size_t) (3 * MEGABYTE))
+
 static Datum
 receive(Str bytes)
 {
@@ -30,65 +32,51 @@ receive(Str bytes)
 	return varlena_end(buffer);
 }
 
-static Datum
-read_base64_form(Str text)
+static Str
+decode_base64(Str base64)
 {
-	JsonCursor *c = json_open(text, "profile", "$");
-	Str base64;
-	void *bytes;
-	int size;
+	const size_t piece = BASE64_PIECE_BYTES / 3 * 4;
+	StringInfo out = makeStringInfo();
 
-	json_enter_object(c);
-	json_next_key(c);
-	base64 = json_read_string(c);
-	size = pg_b64_dec_len((int) base64.len);
-	bytes = palloc(size);
-	size = pg_b64_decode(base64.data, (int) base64.len, bytes, size);
-	if (size < 0)
-		json_fail(c, "expected base64");
-	if (json_next_key(c))
-		json_fail(c, "no other key may stand beside " STORED_KEY);
-	json_close(c);
-	return receive((Str){bytes, size});
+	for (size_t done = 0; done < base64.len; done += piece)
+	{
+		int size = (int) Min(base64.len - done, piece);
+
+		CHECK_FOR_INTERRUPTS();
+		enlargeStringInfo(out, pg_b64_dec_len(size));
+		size = pg_b64_decode(base64.data + done, size,
+							 (void *) (out->data + out->len),
+							 pg_b64_dec_len(size));
+		if (size < 0)
+			input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, "profile",
+						"$.$stored", "expected base64");
+		out->len += size;
+	}
+	return str_of_buffer(out);
 }
 
+/* Beside other keys, "$stored" is metadata like any other. */
 static Datum
 read_text_form(Str text)
 {
 	if (str_starts_with(text, STR("{" STORED_KEY)))
-		return read_base64_form(text);
-	return profile_datum(read_sentry(text));
-}
-
-/*
- * Outside a UTF8 database, writes all but ASCII as \u escapes: a dump must not
- * fail on a name that the database's encoding lacks.
- */
-static Str
-json_for_database(Str json)
-{
-	StringInfo out;
-
-	if (GetDatabaseEncoding() == PG_UTF8)
-		return json;
-	out = makeStringInfo();
-	for (size_t i = 0; i < json.len;)
 	{
-		const unsigned char *c = (const unsigned char *) json.data + i;
-		pg_wchar code = utf8_to_unicode(c);
+		JsonCursor *c = json_open(text, "profile", "$");
+		Str base64 = NO_STR;
 
-		CHECK_FOR_INTERRUPTS();
-		if (code < 0x80)
-			appendStringInfoCharMacro(out, (char) code);
-		else if (code < 0x10000)
-			appendStringInfo(out, "\\u%04x", code);
-		else
-			appendStringInfo(out, "\\u%04x\\u%04x",
-							 0xD800 + ((code - 0x10000) >> 10),
-							 0xDC00 + (code & 0x3FF));
-		i += pg_utf_mblen(c);
+		json_enter_object(c);
+		json_next_key(c);
+		if (json_peek(c) == JSON_TOKEN_STRING)
+			base64 = json_read_string(c);
+		if (base64.data && !json_next_key(c))
+		{
+			Datum value = receive(decode_base64(base64));
+
+			json_close(c);
+			return value;
+		}
 	}
-	return str_of_buffer(out);
+	return profile_datum(read_sentry(text));
 }
 
 static char *
@@ -96,13 +84,10 @@ write_base64_form(Str bytes)
 {
 	StringInfo out = makeStringInfo();
 
-	/* In pieces, since pg_b64_enc_len() overflows past 512 MB. */
-	const size_t piece = 3 * MEGABYTE;
-
 	appendStringInfoString(out, "{" STORED_KEY ":\"");
-	for (size_t done = 0; done < bytes.len; done += piece)
+	for (size_t done = 0; done < bytes.len; done += BASE64_PIECE_BYTES)
 	{
-		int size = (int) Min(bytes.len - done, piece);
+		int size = (int) Min(bytes.len - done, BASE64_PIECE_BYTES);
 
 		CHECK_FOR_INTERRUPTS();
 		enlargeStringInfo(out, pg_b64_enc_len(size));

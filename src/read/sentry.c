@@ -166,6 +166,7 @@ resolve_indexes(SentryDocument *doc)
 	{
 		Sample *sample = &p->samples.items[i];
 
+		CHECK_FOR_INTERRUPTS();
 		if (sample->stack >= stacks)
 			sentry_fail(psprintf("%s.stack_id", sample_path(doc, i)),
 						"stack %u is out of range: \"stacks\" has length %u",

@@ -449,8 +449,12 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 	JsonCursor *meta = json_open_object(string_at(p, p->meta));
 	Str rest = NO_STR;
 
-	/* Each frame of a stack takes two bytes or more. */
-	if (number_stacks(&w) * 2 > (uint64) max_bytes)
+	/*
+	 * Each frame of a stack takes two bytes or more.  The room is checked only
+	 * between strings, so none of them may be long enough to burst the buffer.
+	 */
+	if (number_stacks(&w) * 2 > (uint64) max_bytes ||
+		p->strings.key_bytes > (uint64) max_bytes)
 		return false;
 	choose_keys(&w);
 
