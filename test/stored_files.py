@@ -56,9 +56,8 @@ def through_zstd(function, data, room, *level):
 
 
 def pack(section):
-    packed = b"".join(
-        through_zstd(zstd.ZSTD_compress, section[at : at + ZSTD_FRAME], ZSTD_FRAME + 65536, 1)
-        for at in range(0, len(section), ZSTD_FRAME))
+    frames = (section[at : at + ZSTD_FRAME] for at in range(0, len(section), ZSTD_FRAME))
+    packed = b"".join(through_zstd(zstd.ZSTD_compress, f, 2 * len(f) + 64, 1) for f in frames)
     return min(section, packed, key=len)
 
 

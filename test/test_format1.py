@@ -40,11 +40,12 @@ LISTINGS = {
 def listing(db, expression, *parameters):
     """A line for each row of each function that says what a value holds."""
     lines = []
-    for title, query in LISTINGS.items():
-        for row in db.execute(
-                f"SELECT r.* FROM (SELECT {expression} OFFSET 0) v (p), LATERAL (SELECT {query}) r",
-                parameters):
-            lines.append(f"{title} {json.dumps(row, ensure_ascii=False, default=str)}\n")
+    with db.transaction(force_rollback=True):
+        db.execute("SET LOCAL jit = off")
+        db.execute(f"CREATE TEMP TABLE t AS SELECT {expression} AS p", parameters)
+        for title, query in LISTINGS.items():
+            for row in db.execute(f"SELECT r.* FROM t, LATERAL (SELECT {query}) AS r"):
+                lines.append(f"{title} {json.dumps(row, ensure_ascii=False, default=str)}\n")
     return "".join(lines)
 
 

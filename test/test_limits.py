@@ -1,0 +1,266 @@
+"""Each limit in docs/sql.md, on a server whose processes have a cap on their memory."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+import psycopg
+import pytest
+
+import jfr_files
+from conftest import connect
+from every_function import CALLS, digest_query
+from pprof_files import Pprof, field
+from stored_files import comb
+from throwaway import Server
+
+MB = 1 << 20
+DEPTH = 16384
+PARSE = "SELECT profile_total(profile_parse(%s::bytea))"
+
+
+@pytest.fixture(scope="module")
+def server():
+    settings = {"shared_buffers": "16MB", "jit": "off", "statement_timeout": "5min"}
+    cap = ["prlimit", f"--as={6 << 30}"]
+    with Server(Path(os.environ["THROWAWAY_BINDIR"]), settings, cap) as capped:
+        capped.create()
+        yield capped
+
+
+@pytest.fixture
+def db(server):
+    with connect(server.dsn) as connection:
+        yield connection
+
+
+def peak_megabytes(db):
+    status = db.value("SELECT pg_read_file('/proc/self/status', 0, 8192)")
+    return int(status.split("VmHWM:")[1].split()[0]) // 1024
+
+
+def refuses(db, what, limit, query, *parameters, megabytes=100):
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded) as error:
+        db.execute(query, parameters or None)
+    assert error.value.diag.message_primary == f"{what} exceeds the limit of {limit}"
+    assert peak_megabytes(db) < megabytes
+
+
+def sentry(depth=1, frame={}, sample={}, thread={}, **meta):
+    return json.dumps({**meta, "profile": {
+        "frames": [{"function": "f", **frame}], "stacks": [[0] * depth],
+        "samples": [{"stack_id": 0, "thread_id": "1", "elapsed_since_start_ns": 0, **sample}],
+        "thread_metadata": {"1": thread}}}).encode()
+
+
+def v8(depth, name):
+    return {"samples": [depth], "timeDeltas": [1], "startTime": 0, "nodes": [
+        {"id": n, "callFrame": {"functionName": name}, "children": [n + 1][: depth - n]}
+        for n in range(1, depth + 1)]}
+
+
+def jfr(depth, name):
+    chunk = jfr_files.Chunk()
+    stack = chunk.stack(*[(chunk.method("libc.so", name, "()L;"), 0)] * depth)
+    return bytes(chunk.event("ExecutionSample", 2000, 0, stack, 0))
+
+
+def speedscope(name, **profile):
+    return json.dumps({"shared": {"frames": [{"name": name}]},
+                       "profiles": [{"unit": "none", **profile}]}).encode()
+
+
+# Each makes a file with one sample, of this many frames that have this name.
+ONE_STACK = {
+    "sentry": lambda depth, name: sentry(depth, {"function": name}),
+    "envelope": lambda depth, name: b'{}\n{"type":"profile"}\n' + sentry(depth, {"function": name}),
+    "cpuprofile": lambda depth, name: json.dumps(v8(depth, name)).encode(),
+    "chrome_trace": lambda depth, name: json.dumps([
+        {"name": "CpuProfile", "ph": "I", "pid": 1, "tid": 1, "ts": 1,
+         "args": {"data": {"cpuProfile": v8(depth, name)}}}]).encode(),
+    "perf": lambda depth, name: ("app 1 1.0: cycles:\n" + f"\t1 {name} (app)\n" * depth).encode(),
+    "folded": lambda depth, name: (";".join([name] * depth) + " 1").encode(),
+    "pprof": lambda depth, name: bytes(Pprof().named(name).sample([1] * depth, [1])),
+    "sampled": lambda depth, name: speedscope(
+        name, type="sampled", samples=[[0] * depth], weights=[1]),
+    "evented": lambda depth, name: speedscope(name, type="evented", events=[
+        {"type": type, "frame": 0, "at": at} for at, type in enumerate("OC") for _ in range(depth)
+    ]),
+    "jfr": jfr,
+}
+STACK = "SELECT stack FROM profile_stacks(profile_parse(%s::bytea))"
+
+
+@pytest.mark.parametrize("make", ONE_STACK.values(), ids=ONE_STACK)
+def test_depth_and_name_in_each_reader(db, make):
+    assert db.value(STACK, make(DEPTH, "f")) == ["f"] * DEPTH
+    refuses(db, "stack depth", DEPTH, PARSE, make(DEPTH + 1, "f"))
+    assert db.value(STACK, make(1, "x" * 65536)) == ["x" * 65536]
+    refuses(db, "length in bytes of a name or path", 65536, PARSE, make(1, "x" * 65537))
+
+
+def test_depth_and_name_in_sql(db):
+    agg = "SELECT profile_total(profile_agg(array_fill(repeat('é', %s), ARRAY[%s::int])))"
+    assert db.value(agg, 1, DEPTH) == db.value(agg, 32768, 1) == 1
+    refuses(db, "stack depth", DEPTH, agg, 1, DEPTH + 1)
+    refuses(db, "stack depth", DEPTH, "SELECT profile_tag_root(%s, 'thread')", comb(DEPTH, 1))
+    name = "length in bytes of a name or path", 65536
+    refuses(db, *name, agg, 32769, 1)
+    refuses(db, *name, "SELECT profile_rename(%s, 'f', repeat('x', 65537))", comb(3, 1))
+
+
+@pytest.mark.parametrize("part, key", [
+    ("frame", "filename"), ("frame", "abs_path"), ("frame", "module"),
+    ("sample", "thread_id"), ("sample", "trace_id"), ("thread", "name")])
+def test_paths_and_ids(db, part, key):
+    assert db.value("SELECT p::text::profile = p FROM profile_parse(%s::bytea) AS p",
+                    sentry(**{part: {key: "x" * 65536}}))
+    refuses(db, "length in bytes of a name or path", 65536, PARSE,
+            sentry(**{part: {key: "x" * 65537}}))
+
+
+def test_the_deepest_stacks_work_in_every_function(db):
+    db.execute("SET max_stack_depth = '100kB'")
+    db.execute("CREATE TEMP TABLE t AS SELECT %s::profile AS p", [comb(DEPTH, 2, rounds=2)])
+    for call in CALLS:
+        # The thread would be one frame too many, and the value has no trace ids.
+        if "'thread')" not in call:
+            rows, _ = db.rows(digest_query(call, "t"))[0]
+            assert rows > 0 or call == "profile_traces(p)"
+
+    deepest = "SELECT max(depth), sum(self) FROM t, flamegraph(p, %s, inverted => %s)"
+    assert db.rows(deepest, "left_heavy", False) == [(DEPTH, 4)]
+    assert db.rows(deepest, "alphabetical", True) == [(DEPTH, 4)]
+    assert db.rows(deepest, "call_order", False) == [(DEPTH + 1, 4)]
+    assert db.rows("SELECT self, total FROM t, profile_top(p)") == [(4, 4)]
+    for export in "folded(p)", "pprof(p)", "speedscope(p)::text", "json(p)::text":
+        assert db.rows(f"SELECT s.* FROM t, profile_stacks(profile_parse(profile_to_{export})) s"
+                       ) == [(["f"] * DEPTH, 4)]
+
+
+@pytest.mark.parametrize("part", ["meta", "frame", "sample", "thread"])
+def test_json_nesting(db, part):
+    def nested(depth):
+        """Free-form JSON counts from the object that holds it."""
+        document = sentry(x="?") if part == "meta" else sentry(**{part: {"x": "?"}})
+        return document.replace(b'"?"', b"[" * (depth - 1) + b"]" * (depth - 1))
+
+    assert db.value("""SELECT p::text::profile = p AND p::jsonb::profile = p
+                       FROM profile_parse(%s::bytea) AS p""", nested(2048))
+    for depth in 2049, 1000000:
+        refuses(db, "JSON nesting depth", 2048, PARSE, nested(depth))
+
+
+def test_size_after_gunzip(db):
+    bomb = gzip.compress(b" " * MB) * 4000
+    refuses(db, "size in bytes of the input", 512 * MB, PARSE, bomb, megabytes=700)
+
+
+def test_samples(db):
+    refuses(db, "number of samples", 50000000,
+            "SELECT profile_concat(%s) FROM generate_series(1, 501)", comb(3, 1, rounds=100000))
+
+
+def test_metrics(db):
+    most = comb(3, 1, metrics=256)
+    assert db.value("SELECT count(*) FROM profile_metrics(%s::profile::text::profile)", most) == 256
+    refuses(db, "number of metrics", 256,
+            "SELECT profile_add(%s, profile_parse(%s::bytea))", most, sentry())
+
+
+@pytest.mark.parametrize("call, what", [
+    ("flamegraph(%s, group_by => 'line', inverted => true)", "frames in the inverted stacks"),
+    ("flamegraph_svg(%s, group_by => 'line', inverted => true)", "frames in the inverted stacks"),
+    ("profile_tag_root(%s, 'thread')", "frames in the tagged stacks"),
+    ("profile_to_pprof(%s)", "frames in the exported stacks"),
+    ("profile_to_speedscope(%s)", "frames in the exported stacks"),
+])
+def test_frames_spelled_out(db, call, what):
+    refuses(db, f"number of {what}", 50000000, f"SELECT {call}", comb(10000, 5001))
+
+
+def test_frames_spelled_out_by_name(db):
+    refuses(db, "number of frames in the exported stacks", 50000000, """
+            SELECT profile_to_folded(profile_parse(%s::bytea))""", json.dumps({
+                "samples": list(range(10001)), "timeDeltas": [1] * 10001,
+                "nodes": v8(10000, "f")["nodes"]}).encode())
+
+
+def test_boxes_in_call_order(db):
+    document = {"frames": [{"function": "a"}, {"function": "b"}],
+                "stacks": [[0] * 10000, [1] * 10000],
+                "samples": [{"stack_id": n % 2, "elapsed_since_start_ns": n} for n in range(5000)]}
+    refuses(db, "number of boxes in call order", 50000000,
+            "SELECT flamegraph(%s, 'call_order')", json.dumps(document))
+
+
+def test_size_of_an_export(db):
+    refuses(db, "size in bytes of the JSON", 512 * MB,
+            "SELECT profile_to_json(%s)", comb(DEPTH, DEPTH + 1))
+    refuses(db, "size in bytes of the exported file", 512 * MB,
+            "SELECT profile_to_folded(%s)", comb(DEPTH, 1, name=b"x" * 65536), megabytes=700)
+
+
+def test_sums_and_times(db):
+    total = "SELECT profile_total(profile_agg('{f}', w)) FROM unnest(%s::bigint[]) AS w"
+    assert db.value(total, [2**62, 2**62 - 1]) == 2**63 - 1
+    for weights in [2**62, 2**62], [2**62, -(2**62)], [-(2**63)]:
+        with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+            db.value(total, weights)
+
+    merged = "SELECT profile_merge(profile_parse(%s::bytea)) FROM generate_series(1, %s)"
+    century = sentry(sample={"elapsed_since_start_ns": 100 * 365 * 86400 * 10**9})
+    db.value(merged, century, 2)
+    with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+        db.value(merged, century, 3)
+
+    for year in 1824, 2115:
+        assert db.value(PARSE, sentry(timestamp=f"{year}-01-01T00:00:00Z")) == 1
+    for year in 1823, 2117:
+        with pytest.raises(psycopg.DataError, match="between the years 1824 and 2116"):
+            db.value(PARSE, sentry(timestamp=f"{year}-01-01T00:00:00Z"))
+
+
+@pytest.mark.slow
+def test_nodes(db):
+    refuses(db, "number of call-tree nodes", 50000000, """
+        SELECT profile_merge(profile_rename(%s, 'f', n::text)) FROM generate_series(1, 3100) AS n
+        """, comb(DEPTH, 1), megabytes=2000)
+
+
+@pytest.mark.slow
+def test_frames(db):
+    file = Pprof().function(1, "f")
+    for id in range(1, 5002):
+        file.add(4, field(1, id) + field(4, field(1, 1)) * 10000)
+    refuses(db, "number of frames", 50000000, PARSE, gzip.compress(bytes(file), 1), megabytes=2000)
+
+
+@pytest.mark.slow
+def test_weights(db):
+    refuses(db, "number of weights", 200000000, "SELECT profile_add(%s, %s)",
+            comb(3, 1, metrics=256), comb(3, 800000), megabytes=2500)
+
+
+@pytest.mark.slow
+def test_size_of_a_jsonb(db):
+    refuses(db, "size in bytes of the jsonb", 256 * MB - 1,
+            "SELECT profile_to_jsonb(%s)", comb(16000, 3000), megabytes=3000)
+
+
+@pytest.mark.slow
+def test_stored_size(db):
+    """Just below the limit, a value must still fit its text form."""
+    db.execute("""CREATE TEMP TABLE noise AS
+                  SELECT k, string_agg(chr(1 + floor(random() * 127)::int), '') AS block
+                  FROM generate_series(0, 99) AS k, generate_series(1, 65000) GROUP BY k""")
+    value = """(SELECT profile_agg(ARRAY[to_char(n, '00000') || block])
+                FROM generate_series(1, %s) AS n JOIN noise ON k = n %% 100)"""
+    refuses(db, "size in bytes of a profile", 700 * MB, f"SELECT {value}", 13200, megabytes=3000)
+
+    db.execute(f"CREATE TEMP TABLE big AS SELECT {value} AS p", [12500])
+    assert db.value("SELECT pg_column_size(p) FROM big") > 650 * MB
+    db.execute("COPY big TO PROGRAM 'cat > big.copy'")
+    db.execute("CREATE TEMP TABLE copied (p profile); COPY copied FROM 'big.copy'")
+    assert db.value("SELECT big.p = copied.p FROM big, copied")

@@ -1,0 +1,126 @@
+"""Whatever the receive function accepts is safe for every function, and can be dumped."""
+
+import base64
+import random
+import re
+import struct
+
+import psycopg
+import pytest
+
+from conftest import FIXTURES
+from every_function import CALLS, digest_query
+from stored_files import FIXED, Binary, comb, join, split
+
+VALUES = [path.read_bytes() for path in sorted((FIXTURES / "format1").glob("*.bin"))
+          if path.stem != "two_zstd_frames"]
+
+
+def refused(error):
+    """Bad data, a bad option, a newer version or a limit; nothing internal."""
+    return (error.sqlstate or "lost")[:2] in ("22", "0A", "54")
+
+
+def mutate(data, rng):
+    data = bytearray(data)
+    at = rng.randrange(len(data))
+    byte = rng.choice([0, 1, 2, 0x7F, 0x80, 0xFF, *b'"\\{$', data[at] ^ 1 << rng.randrange(8)])
+    data[at : at + 1] = rng.choice([
+        [byte], [byte], [data[at] + 1 & 0xFF], [data[at] - 1 & 0xFF], [], [byte, data[at]],
+        b"\xff" * 8 + b"\x7f"])
+    return bytes(data)
+
+
+def mutant(rng):
+    """Damage to the bytes fails on the digest, so most is done within, under a new digest."""
+    value = rng.choice(VALUES)
+    source, summary, sections = split(value)
+    part = rng.choice(["bytes", "summary", *sections])
+    if part == "bytes":
+        return Binary(mutate(value, rng))
+    if part == "summary":
+        return join(source, mutate(summary, rng), sections)
+    return join(source, summary, {**sections, part: mutate(sections[part], rng)})
+
+
+def test_accepted_mutants_work_everywhere(db):
+    rng = random.Random(1)
+    db.execute("CREATE TEMP TABLE accepted (n serial, p profile); SET jit = off")
+    for _ in range(1500):
+        try:
+            db.execute("INSERT INTO accepted (p) VALUES (%s)", [mutant(rng)])
+        except psycopg.Error as error:
+            assert refused(error), error
+    assert 100 < db.value("SELECT count(*) FROM accepted") < 1000
+
+    assert db.value("""SELECT bool_and(p::text::profile = p AND p::jsonb::profile = p)
+                       FROM accepted""")
+    for call in CALLS:
+        query = digest_query(call, "(SELECT one) AS v (p)")
+        db.execute(f"""
+            DO $$ DECLARE one profile; done int = 0; BEGIN
+              FOR one IN SELECT p FROM accepted LOOP
+                BEGIN {query.replace("SELECT", "PERFORM", 1)}; done = done + 1;
+                EXCEPTION WHEN data_exception THEN NULL; END;
+              END LOOP;
+              ASSERT done > 50;
+            END $$""")
+
+
+def test_the_calls_name_every_function(db):
+    internal = "_(input|output|recv|step|eq|ne|has_name|gin_.*)$"
+    names = db.value("""
+        SELECT array_agg(proname) FROM pg_proc JOIN pg_depend ON objid = oid
+        WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
+          AND NOT 'internal'::regtype = ANY (proargtypes) AND proname !~ %s""", internal)
+    assert set(names) == set(re.findall(r"((?:profile|flamegraph)\w*)\(", " ".join(CALLS)))
+
+
+def test_every_truncation_is_refused(db):
+    value = (FIXTURES / "format1" / "sentry.bin").read_bytes()
+    for damaged in [value[:size] for size in range(len(value))] + [value + b"\0"]:
+        with pytest.raises(psycopg.errors.InvalidBinaryRepresentation):
+            db.execute("SELECT %s::profile", [Binary(damaged)])
+
+
+def test_binary_copy_stores_nothing_if_a_row_is_damaged(db):
+    rows = [VALUES[0], VALUES[1][:-1]]
+    db.execute("CREATE TEMP TABLE t (p profile)")
+    with pytest.raises(psycopg.errors.InvalidBinaryRepresentation, match="line 2, column p"):
+        with db.cursor().copy("COPY t FROM STDIN (FORMAT binary)") as copy:
+            copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
+            copy.write(b"".join(struct.pack(">hi", 1, len(row)) + row for row in rows))
+    assert db.value("SELECT count(*) FROM t") == 0
+
+
+def with_section(kind):
+    source, summary, sections = split(comb(3, 1))
+    return join(source, summary, {**sections, kind: b"new"})
+
+
+@pytest.mark.parametrize("value, what", [
+    (b"\2" + bytes(FIXED.size), "format version 2"),
+    (join(11, *split(comb(3, 1))[1:]), "source format 11"),
+    (with_section(6), "section 6"),
+], ids=["version", "source", "section"])
+def test_a_newer_value_says_so(db, value, what):
+    for form in Binary(value), '{"$stored":"%s"}' % base64.b64encode(value).decode():
+        with pytest.raises(psycopg.errors.FeatureNotSupported,
+                           match=f"unknown {what}\nHINT: +A newer version"):
+            db.execute("SELECT %s::profile", [form])
+
+
+@pytest.mark.parametrize("stored", ['"AAAA"', "1", '{"a":[]}'])
+def test_metadata_may_have_the_key_of_the_base64_form(db, stored):
+    document = '{"frames":[],"stacks":[],"samples":[],"$stored":%s}' % stored
+    assert db.value("""SELECT p::text::profile = p AND p::jsonb::profile = p
+                              AND profile_meta(p) -> '$stored' = %s::jsonb
+                       FROM profile_in(%s::text) AS p""", stored, document)
+
+
+def test_jsonb_is_what_postgresql_makes_of_the_json(db):
+    odd = r"""{"frames": [], "stacks": [], "samples": [], "": {"": []}, "b\n": [[], {}, "é\t"],
+               "a": [true, false, null, -0.5, 1e300, "k", {"k": "k", "j": [{"k": null}]}]}"""
+    for value in odd, *map(Binary, VALUES):
+        assert db.value("""SELECT p::jsonb::text = p::json::jsonb::text
+                           FROM (SELECT %s::profile) AS v (p)""", value)
