@@ -5,7 +5,7 @@ FROM {table},
      LATERAL (SELECT document -> 'profile' AS body OFFSET 0) AS unpacked,
      LATERAL (
          WITH weights AS (
-             SELECT (sample -> 'stack_id')::int + 1 AS stack, count(*) AS weight
+             SELECT (sample -> 'stack_id')::int + 1 AS stack, count(*)::int AS weight
              FROM jsonb_array_elements(body -> 'samples') AS sample
              GROUP BY 1
          ), frames AS (
@@ -14,15 +14,16 @@ FROM {table},
                   WITH ORDINALITY AS f (name, file, id)
          ), lookup AS MATERIALIZED (
              SELECT array_agg(function ORDER BY id) AS functions FROM frames
-         ), sums AS (
-             SELECT function, sum(weight) AS total,
-                    coalesce(sum(weight) FILTER (WHERE function = leaf), 0) AS self
+         ), stacks AS MATERIALIZED (
+             SELECT frames, weight, functions[(frames -> 0)::int + 1] AS leaf
              FROM jsonb_array_elements(body -> 'stacks') WITH ORDINALITY AS s (frames, stack)
-                  JOIN weights USING (stack),
-                  lookup,
-                  LATERAL (SELECT DISTINCT functions[frame::int + 1] AS function,
-                                           functions[(frames -> 0)::int + 1] AS leaf
-                           FROM (SELECT jsonb_array_elements(frames) AS frame) AS f) AS calls
+                  JOIN weights USING (stack), lookup
+         ), sums AS (
+             SELECT function, sum(CASE WHEN function = leaf THEN weight ELSE 0 END) AS self,
+                    sum(weight) AS total
+             FROM lookup, stacks,
+                  LATERAL (SELECT DISTINCT functions[jsonb_array_elements(frames)::int + 1]
+                                  AS function) AS calls
              GROUP BY 1
          )
          SELECT name, file, self, total FROM sums JOIN frames ON id = sums.function
