@@ -61,3 +61,9 @@ SELECT profile_parse('{"samples": [1], "timeDeltas": [5]}');
 SELECT profile_parse('{"head": {"id": 1, "selfSize": 4096, "children": []}}');
 
 DROP TABLE recorded;
+
+-- Keys that the text form would take for a frame's own stay attributes.
+SELECT name, module, attributes, p::text::profile = p AS reads_back
+FROM profile_parse('{"nodes": [{"id": 1, "callFrame":
+       {"functionName": "f", "module": "m", "column": "undefined"}}],
+     "samples": [1], "timeDeltas": [1], "startTime": 0, "endTime": 10}') AS p, profile_frames(p);

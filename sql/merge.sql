@@ -48,6 +48,25 @@ SELECT profile_meta(p), p::text::profile = p AS reads_back,
 FROM joined;
 SELECT profile_concat(m) FROM (SELECT profile_merge(p) FROM chunks) AS merged (m);
 
+-- A thread that one chunk names has that name.
+SELECT (profile_threads(profile_concat(p))).*, profile_concat(p)::text::profile = profile_concat(p)
+FROM unnest('{"\"\"",null,"\"worker\""}'::text[]) AS name, pg_temp.chunk(format(
+  '{"profiler_id": "x", "thread_metadata": {"1": {"name": %s}}}', coalesce(name, 'null'))::jsonb,
+  100, 'a') AS p;
+
+-- Two recordings share no thread, though in each thread 7 goes on as "app".
+SELECT (profile_info(profile_concat(profile_parse(format(
+  E'sh 7 1.0: 1 cycles:\n\t1 %s (x)\n\napp 7 2.0: 1 cycles:\n\t1 %1$s (x)\n', name))))).threads
+FROM unnest('{a,b}'::text[]) AS name;
+
+-- This window holds 20 ms of profiler x and 10 ms of y.
+SELECT started_at, duration FROM joined,
+  profile_info(profile_filter(p, during => '[1970-01-01 00:01:40,1970-01-01 00:01:40.02)'));
+
+-- Chunks outside a window add nothing to the range of the merge.
+SELECT started_at, duration FROM profile_info((
+  SELECT profile_merge(profile_filter(p, during => '[1970-01-01 00:01:41.01,)')) FROM chunks));
+
 -- Any rows make a profile.
 SELECT (profile_stacks(profile_agg(stack, weight))).* FROM (VALUES
   ('{main,work}'::text[], 2), ('{main}', 1), ('{main,work}', 3), ('{}', 4), ('{main,NULL}', -1),

@@ -51,6 +51,8 @@ SELECT pg_temp.stacks(profile_rename(p, '\$\d+', '')) FROM t;
 SELECT name, attributes FROM t, profile_frames(profile_rename(p, '^0x(.*)|^main$', '\1'));
 SELECT key, pg_temp.stacks(profile_tag_root(p, key))
 FROM t, unnest('{thread,tenant,trace_id}'::text[]) AS key;
+SELECT pg_temp.stacks(profile_tag_root('{"frames": [], "stacks": [[]],
+  "samples": [{"stack_id": 0, "timestamp": 1, "thread": "only a label"}]}', 'thread'));
 SELECT profile_tag_root(profile_merge(p), 'thread') FROM t;
 
 -- Subsampling rounds the running sum: a, b and c reach 0.4, 0.8 and 1.2 at a
@@ -67,6 +69,9 @@ SELECT profile_total(profile_subsample(profile_agg('{f}', 314), 3.14)),
 SELECT has_timeline, frames, pg_temp.stacks(half), pg_temp.stacks(half, 'wall') AS wall
 FROM t, profile_subsample(p, 3) AS half, profile_info(half);
 SELECT profile_subsample(p, 1) = p AS unchanged FROM t;
+
+-- Counted in wall, each sample shrinks to a third, and they still add up.
+SELECT profile_total(profile_subsample(p, 3, 'wall')) AS samples FROM t;
 
 -- Allocations that no sample stands for cannot be thinned with the samples.
 SELECT m.* FROM profile_metrics(profile_subsample($${

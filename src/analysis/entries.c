@@ -90,7 +90,8 @@ require_samples(const Profile *p, const char *asked_for)
 	if (p->detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a merged profile has no %s", asked_for),
-				errdetail("It holds only the weight of each stack."),
+				errdetail("A merge holds only the weight of each stack, as "
+						  "folded stacks and the result of profile_agg() do."),
 				errhint("Filter or tag first, and merge afterwards; or use "
 						"profile_concat(), which keeps the samples."));
 }

@@ -160,8 +160,47 @@ sample_links(Profile *p, StringId trace_id)
 	}
 }
 
-/* Cuts the extent down to a window; offsets then count from the new start. */
-static void
+/*
+ * How long the recordings in a concatenation overlap a window, summed.  Their
+ * own ranges are gone, so each is taken to last as long as its scope's samples.
+ * Returns NO_TIME where there is just one scope, for which the extent serves.
+ */
+static int64
+recorded_within(const Profile *p, TimeWindow window)
+{
+	int64 *gaps = timeline_gaps(p, NULL);
+	VECTOR(TimeWindow) ranges = {0};
+	IdMap by_scope = {0};
+	int128 sum = 0;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		const Sample *sample = &p->samples.items[i];
+		TimeWindow *range;
+		uint32 *number;
+
+		CHECK_FOR_INTERRUPTS();
+		if (sample->offset == NO_TIME)
+			continue;
+		number = idmap_slot(&by_scope, p->threads.items[sample->thread].scope);
+		if (*number == NOT_FOUND)
+		{
+			*number = ranges.count;
+			VECTOR_PUSH(ranges) = (TimeWindow){true, MAX_TIME, -MAX_TIME};
+		}
+		range = &ranges.items[*number];
+		range->from = Min(range->from, sample->offset);
+		range->to = Max(range->to, sample->offset + Min(gaps[i], MAX_TIME));
+	}
+	for (uint32 i = 0; i < ranges.count; i++)
+		sum += Max((int128) Min(ranges.items[i].to, window.to) -
+					   Max(ranges.items[i].from, window.from),
+				   0);
+	return ranges.count > 1 ? (int64) Min(sum, PG_INT64_MAX) : NO_TIME;
+}
+
+/* Cuts the extent down to a window, and returns the offset of its new start. */
+static int64
 clip(Profile *p, TimeWindow window)
 {
 	Extent *extent = &p->extent;
@@ -169,16 +208,20 @@ clip(Profile *p, TimeWindow window)
 										  : extent->end - extent->start;
 	int64 from = Min(Max(window.from, 0), span);
 	int64 to = Max(Min(window.to, span), from);
+	int64 recorded = NO_TIME;
 
 	if (to - from == span)
-		return;
-	extent->duration = Min(extent->duration, to - from);
+		return 0;
+	if (extent->profiles > 1)
+		recorded = recorded_within(p, window);
+	extent->duration =
+		Min(extent->duration, recorded == NO_TIME ? to - from : recorded);
 	if (extent->start != NO_TIME)
 	{
 		extent->end = extent->start + to;
 		extent->start += from;
 	}
-	timeline_shift(p, from);
+	return from;
 }
 
 void
@@ -187,6 +230,7 @@ filter_profile(Profile *p, const Filter *filter)
 	Selection s = {
 		filter, select_threads(p, filter->thread), select_window(p, filter),
 		profile_find_string(p, filter->trace_id), matcher(p, filter->labels)};
+	int64 new_start = 0;
 	Entries entries;
 
 	if (filter->thread.data)
@@ -197,6 +241,8 @@ filter_profile(Profile *p, const Filter *filter)
 		require_samples(p, "trace ids");
 	if (filter->labels.matches)
 		require_samples(p, "labels");
+	if (s.window.given)
+		new_start = clip(p, s.window);
 	if (s.trace_id != NO_STRING)
 		sample_links(p, s.trace_id);
 
@@ -216,6 +262,9 @@ filter_profile(Profile *p, const Filter *filter)
 	}
 	entries_move(p, entries, filter_stacks(p, filter));
 	entries_restore(p, entries);
-	if (s.window.given)
-		clip(p, s.window);
+	timeline_shift(p, new_start);
+
+	/* Missed by the window, it must not widen the range of a later merge. */
+	if (s.window.given && p->samples.count == 0 && p->extent.duration == 0)
+		p->extent.start = p->extent.end = NO_TIME;
 }

@@ -13,16 +13,8 @@ renamed(Profile *p, Frame frame, StringId name, JsonObject *attributes)
 {
 	if (frame.stand_ins & (NAME_IS_ADDRESS | NAME_IS_ABSENT))
 	{
-		JsonCursor *c = json_open_object(string_at(p, frame.attributes));
-
-		while (json_next_key(c))
-		{
-			if (json_key_is(c, "function"))
-				json_skip(c);
-			else
-				json_object_take(attributes, c);
-		}
-		json_close(c);
+		json_object_add_others(attributes, string_at(p, frame.attributes),
+							   STR("function"));
 		if (frame.stand_ins & NAME_IS_ADDRESS)
 			json_object_add_string(attributes, STR("instruction_addr"),
 								   string_at(p, frame.name));

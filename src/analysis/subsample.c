@@ -22,6 +22,9 @@
 /* A double of 1 or more has no more decimals than this in its shortest form. */
 #define MAX_DECIMALS 16
 
+/* Fractions of a weight are counted in parts of this. */
+#define CARRY_UNIT (INT64CONST(1) << 61)
+
 typedef struct Ratio
 {
 	int128 numerator;
@@ -56,18 +59,38 @@ exact_grain(double grain)
 	return (Ratio){(int128) Min(grain, 0x1p65), 1};
 }
 
-/* value * numerator / denominator, with halves rounded away from zero. */
+static int64
+as_weight(int128 value)
+{
+	if (value > PG_INT64_MAX || value < -PG_INT64_MAX)
+		weight_overflow();
+	return (int64) value;
+}
+
+/* value * numerator / denominator, with halves rounded up. */
 static int64
 scale_rounded(int64 value, int128 numerator, int128 denominator)
 {
-	int128 product = llabs(value) * numerator;
-	int128 result = product;
+	return as_weight((value * numerator + denominator / 2) / denominator);
+}
 
-	if (denominator != 1)
-		result = (product + denominator / 2) / denominator;
-	if (result > PG_INT64_MAX)
-		weight_overflow();
-	return value < 0 ? -(int64) result : (int64) result;
+/*
+ * Scales a weight as its entry's count was, and carries the fraction on to the
+ * metric's next entry.  Otherwise many small weights would all round one way.
+ */
+static int64
+scale_carrying(int64 weight, int64 new_count, int64 old_count, int64 *carry)
+{
+	int128 product = (int128) weight * new_count;
+	int128 whole = product / old_count;
+
+	*carry += (int64) (product % old_count * CARRY_UNIT / old_count);
+	if (*carry >= CARRY_UNIT / 2 || *carry < -CARRY_UNIT / 2)
+	{
+		whole += *carry > 0 ? 1 : -1;
+		*carry -= *carry > 0 ? CARRY_UNIT : -CARRY_UNIT;
+	}
+	return as_weight(whole);
 }
 
 typedef struct EntryOrder
@@ -177,6 +200,7 @@ subsample(Profile *p, double grain, uint32 metric, bool keep_scale)
 	uint32 count;
 	int64 old_sum = 0;
 	int64 new_sum = 0;
+	int64 carries[MAX_METRICS] = {0};
 
 	check_grain(grain);
 	calltree_require_positive(t, "subsample");
@@ -201,8 +225,9 @@ subsample(Profile *p, double grain, uint32 metric, bool keep_scale)
 		if (rounded == new_sum)
 			entries.samples[entry].stack = DROPPED;
 		for (uint32 m = 0; m < p->metrics.count; m++)
-			entries.weights[m][entry] = scale_rounded(
-				entries.weights[m][entry], rounded - new_sum, old_count);
+			entries.weights[m][entry] =
+				scale_carrying(entries.weights[m][entry], rounded - new_sum,
+							   old_count, &carries[m]);
 		new_sum = rounded;
 	}
 	entries_restore(p, entries);

@@ -31,7 +31,7 @@ tag_of(Tagger *t, const Sample *sample)
 {
 	uint32 *value;
 
-	if (str_equal(t->key, STR("thread")))
+	if (str_equal(t->key, STR("thread")) && sample->thread != NO_THREAD)
 		return thread_title(t->p, sample->thread);
 	if (str_equal(t->key, STR("trace_id")) && sample->trace_id != NO_STRING)
 		return sample->trace_id;

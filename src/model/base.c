@@ -7,6 +7,7 @@
 #include "mb/pg_wchar.h"
 
 #define MESSAGE_QUOTE_BYTES 100
+#define ZEROING_STEP_BYTES ((size_t) (16 * MEGABYTE))
 
 size_t
 str_valid_length(Str s)
@@ -29,6 +30,26 @@ str_for_message(Str s)
 	if (s.len > MESSAGE_QUOTE_BYTES)
 		appendStringInfoString(&out, "...");
 	return out.data;
+}
+
+void
+set_to_zero(void *memory, size_t size)
+{
+	for (size_t done = 0; done < size; done += ZEROING_STEP_BYTES)
+	{
+		if (done > 0)
+			CHECK_FOR_INTERRUPTS();
+		memset((char *) memory + done, 0, Min(size - done, ZEROING_STEP_BYTES));
+	}
+}
+
+void *
+new_zeroed(size_t size)
+{
+	void *memory = palloc_extended(size, MCXT_ALLOC_HUGE);
+
+	set_to_zero(memory, size);
+	return memory;
 }
 
 void *

@@ -106,8 +106,12 @@ extern size_t str_valid_length(Str s);
 
 /* A zeroed array in the current memory context.  It may pass 1 GB. */
 #define new_array(type, count)                                                 \
-	((type *) palloc_extended(sizeof(type) * (size_t) (count),                 \
-							  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO))
+	((type *) new_zeroed(sizeof(type) * (size_t) (count)))
+
+extern void *new_zeroed(size_t size);
+
+/* memset() to zero, which for a gigabyte takes long enough to want a cancel. */
+extern void set_to_zero(void *memory, size_t size);
 
 /*
  * An array that grows by doubling.  Start it zeroed, and VECTOR_PUSH() yields

@@ -131,6 +131,29 @@ keep_least(const Profile *p, StringId *kept, StringId other)
 		*kept = other;
 }
 
+/*
+ * In a single recording, a thread's own scope tells it only from the others
+ * there.  An earlier concatenation has made it one that holds anywhere.
+ */
+static StringId
+scope_in_whole(Copy *copy, StringId own, StringId of_part)
+{
+	StringInfoData joined;
+	StringId scope;
+
+	if (own == NO_STRING)
+		return of_part;
+	if (of_part == NO_STRING || copy->from->extent.profiles > 1)
+		return copy_string(copy, own);
+	initStringInfo(&joined);
+	append_str(&joined, string_at(copy->to, of_part));
+	appendStringInfoChar(&joined, '/');
+	append_str(&joined, string_at(copy->from, own));
+	scope = profile_name(copy->to, str_of_buffer(&joined));
+	pfree(joined.data);
+	return scope;
+}
+
 static void
 copy_threads(Copy *copy, Str last_resort)
 {
@@ -141,12 +164,12 @@ copy_threads(Copy *copy, Str last_resort)
 	for (uint32 t = 1; t < copy->from->threads.count; t++)
 	{
 		const Thread *thread = &copy->from->threads.items[t];
-		StringId own = copy_string(copy, thread->scope);
 		Thread *joined;
 
 		CHECK_FOR_INTERRUPTS();
-		copy->threads[t] = profile_thread(to, copy_string(copy, thread->id),
-										  own != NO_STRING ? own : scope);
+		copy->threads[t] =
+			profile_thread(to, copy_string(copy, thread->id),
+						   scope_in_whole(copy, thread->scope, scope));
 		joined = &to->threads.items[copy->threads[t]];
 		keep_least(to, &joined->name, copy_string(copy, thread->name));
 		keep_least(to, &joined->attributes,
@@ -275,16 +298,27 @@ delay(int64 *offset, int64 by)
 	}
 }
 
-/* A scope that the metadata still states need not be repeated by threads. */
 static void
-drop_implied_scopes(Profile *p)
+tidy_threads(Profile *p)
 {
 	StringId implied = profile_find_string(p, scope_in_meta(p));
+	JsonObject attributes = {0};
 
 	for (uint32 t = 1; t < p->threads.count; t++)
 	{
-		if (p->threads.items[t].scope == implied)
-			p->threads.items[t].scope = NO_STRING;
+		Thread *thread = &p->threads.items[t];
+
+		/* A scope that the metadata still states need not be repeated. */
+		if (thread->scope == implied)
+			thread->scope = NO_STRING;
+
+		/* One part's blank name, an attribute, yields to another's real one. */
+		if (thread->name != NO_STRING && thread->attributes != NO_STRING)
+		{
+			json_object_add_others(
+				&attributes, string_at(p, thread->attributes), STR("name"));
+			thread->attributes = json_object_finish(&attributes, p);
+		}
 	}
 }
 
@@ -309,6 +343,6 @@ concat_finish(Concat *concat)
 		while (link < part->link_end)
 			delay(&whole->links.items[link++].offset, by);
 	}
-	drop_implied_scopes(whole);
+	tidy_threads(whole);
 	return whole;
 }

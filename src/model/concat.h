@@ -13,8 +13,8 @@ extern Concat *concat_begin(void);
 
 /*
  * Copies a profile's samples, which it must have.  Threads of different parts
- * are one thread if they share an id and a scope.  A thread's scope is its
- * own, else its part's profiler_id, else its event_id, else last_resort.
+ * are one thread if they share an id and a scope.  A part's scope is its
+ * profiler_id, else its event_id, else last_resort.
  */
 extern void concat_add(Concat *concat, const Profile *part, Str last_resort);
 

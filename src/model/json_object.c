@@ -53,9 +53,9 @@ json_append_string(StringInfo out, Str text)
 		unsigned char c = text.data[i];
 		const char *known;
 
+		CHECK_FOR_INTERRUPTS();
 		if (likely(c >= ' ' && c != '"' && c != '\\'))
 			continue;
-		CHECK_FOR_INTERRUPTS();
 		append_str(out, (Str){text.data + from, i - from});
 		from = i + 1;
 		known = memchr(escaped, c, sizeof(escaped) - 1);
@@ -261,6 +261,21 @@ json_object_take(JsonObject *object, JsonCursor *c)
 	StringInfo text = begin_member(object, c->key);
 
 	append_str(text, json_skip(c));
+}
+
+void
+json_object_add_others(JsonObject *object, Str from, Str except)
+{
+	JsonCursor *c = json_open_object(from);
+
+	while (json_next_key(c))
+	{
+		if (str_equal(c->key, except))
+			json_skip(c);
+		else
+			json_object_take(object, c);
+	}
+	json_close(c);
 }
 
 StringId

@@ -37,6 +37,9 @@ extern void json_object_add_integer(JsonObject *object, Str key, int64 value);
 /* Adds the member at which the cursor stands, and moves past it. */
 extern void json_object_take(JsonObject *object, JsonCursor *c);
 
+/* Adds the members of an object that a profile holds, except one. */
+extern void json_object_add_others(JsonObject *object, Str from, Str except);
+
 /*
  * Interns the canonical form of the object, and empties it.  One without
  * members gives NO_STRING.

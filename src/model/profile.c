@@ -134,7 +134,7 @@ grow_column(int64 *column, uint32 capacity, uint32 new_capacity)
 	if (column == NULL)
 		return new_array(int64, new_capacity);
 	column = repalloc_huge(column, new_capacity * sizeof(int64));
-	memset(column + capacity, 0, (new_capacity - capacity) * sizeof(int64));
+	set_to_zero(column + capacity, (new_capacity - capacity) * sizeof(int64));
 	return column;
 }
 

@@ -61,6 +61,12 @@ find_key(Str key)
 	return found;
 }
 
+bool
+is_sentry_frame_key(Str key)
+{
+	return find_key(key) != KEY_COUNT;
+}
+
 static uint32
 read_value(JsonCursor *c, Profile *p, FrameKey key)
 {

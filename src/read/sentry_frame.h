@@ -11,4 +11,7 @@
 extern uint32 read_sentry_frame(JsonCursor *c, Profile *p,
 								JsonObject *attributes);
 
+/* Whether the text form would read an attribute of this name as a field. */
+extern bool is_sentry_frame_key(Str key);
+
 #endif

@@ -4,6 +4,8 @@
  */
 #include "read/v8_nodes.h"
 
+#include "read/sentry_frame.h"
+
 /* In place of a line or column that the file does not give. */
 #define NO_POSITION (-1)
 
@@ -77,9 +79,11 @@ read_call_frame(V8Nodes *nodes, JsonCursor *c)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		if (!json_accept_null(c) &&
-			!read_frame_field(nodes->profile, c, &frame))
-			json_object_take(&nodes->attributes, c);
+		if (json_accept_null(c) || read_frame_field(nodes->profile, c, &frame))
+			continue;
+		if (is_sentry_frame_key(c->key))
+			c->key = str_of(psprintf("v8_%s", str_for_message(c->key)));
+		json_object_take(&nodes->attributes, c);
 	}
 	frame.attributes = json_object_finish(&nodes->attributes, nodes->profile);
 	return frame;

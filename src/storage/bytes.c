@@ -50,20 +50,25 @@ get_time(ByteReader *in)
 }
 
 void
-put_recurring(StringInfo out, Dict *earlier, Str s)
+put_recurring(StringInfo out, WrittenStrings *written, const Profile *p,
+			  StringId id, size_t len)
 {
-	uint32 known = earlier->keys.count;
-	uint32 number;
+	uint32 known = written->texts.keys.count;
+	Str text = {string_at(p, id).data, len};
+	uint32 *number;
 
-	if (s.len == 0)
+	if (len == 0)
 	{
 		put_uint(out, RECURRING_NONE);
 		return;
 	}
-	number = dict_add(earlier, s.data, s.len);
-	put_uint(out, number < known ? RECURRING_EARLIER + number : RECURRING_NEW);
-	if (number == known)
-		put_str(out, s);
+	number = idmap_slot(&written->numbers, id_pair(id, len));
+	if (*number == NOT_FOUND)
+		*number = dict_add(&written->texts, text.data, text.len);
+	put_uint(out,
+			 *number < known ? RECURRING_EARLIER + *number : RECURRING_NEW);
+	if (*number == known)
+		put_str(out, text);
 }
 
 StringId

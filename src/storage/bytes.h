@@ -121,7 +121,15 @@ extern int64 get_time(ByteReader *in);
  * Strings that recur within a section are spelled out once: 0 is no string, 1
  * is followed by a new one, and 2 and up are the earlier ones in order.
  */
-extern void put_recurring(StringInfo out, Dict *earlier, Str s);
+typedef struct WrittenStrings
+{
+	Dict texts;
+	IdMap numbers; /* by id and length, so that a text is hashed only once */
+} WrittenStrings;
+
+/* Writes the first len bytes of one of the profile's strings. */
+extern void put_recurring(StringInfo out, WrittenStrings *written,
+						  const Profile *p, StringId id, size_t len);
 
 typedef VECTOR(StringId) EarlierStrings;
 

@@ -95,7 +95,8 @@ has_details(const Frame *frame)
 }
 
 static void
-put_details(StringInfo out, Dict *earlier, const Profile *p, const Frame *frame)
+put_details(StringInfo out, WrittenStrings *written, const Profile *p,
+			const Frame *frame)
 {
 	Str file = string_at(p, frame->file);
 	Str path = string_at(p, frame->abs_path);
@@ -109,9 +110,10 @@ put_details(StringInfo out, Dict *earlier, const Profile *p, const Frame *frame)
 	if (flags & ABS_PATH_PREFIX)
 		path.len -= file.len;
 	if (frame->abs_path != NO_STRING)
-		put_recurring(out, earlier, path);
+		put_recurring(out, written, p, frame->abs_path, path.len);
 	if (flags & HAS_ATTRIBUTES)
-		put_recurring(out, earlier, string_at(p, frame->attributes));
+		put_recurring(out, written, p, frame->attributes,
+					  string_at(p, frame->attributes).len);
 }
 
 void
@@ -122,7 +124,7 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 	const Frame *previous = &(Frame){0};
 	bool any_details = false;
 	char *scratch = palloc(MAX_NAME_BYTES);
-	Dict earlier = {0};
+	WrittenStrings written = {0};
 
 	for (uint32 i = 0; i < order->frames.count; i++)
 	{
@@ -130,7 +132,7 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 
 		CHECK_FOR_INTERRUPTS();
 		put_frame(names, frames, p, previous, frame, scratch);
-		put_details(details, &earlier, p, frame);
+		put_details(details, &written, p, frame);
 		any_details |= has_details(frame);
 		previous = frame;
 	}

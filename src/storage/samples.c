@@ -54,7 +54,7 @@ typedef struct SampleEncoder
 	StringInfo out;
 	const Profile *p;
 	const CanonicalOrder *order;
-	Dict earlier;
+	WrittenStrings written;
 } SampleEncoder;
 
 static inline Sample *
@@ -66,7 +66,7 @@ nth_sample(const SampleEncoder *e, uint32 position)
 static void
 put_string(SampleEncoder *e, StringId id)
 {
-	put_recurring(e->out, &e->earlier, string_at(e->p, id));
+	put_recurring(e->out, &e->written, e->p, id, string_at(e->p, id).len);
 }
 
 /* The largest step that divides all offsets: many clocks count microseconds. */
