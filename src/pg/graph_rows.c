@@ -4,6 +4,9 @@
  */
 #include "pg/graph_rows.h"
 
+/* Writing rows evicts the groups and their text, so ask for those early. */
+#define PREFETCH_ROWS 2
+
 void
 row_change(Rows *rows, const Diff *diff, Weights total, Weights self)
 {
@@ -35,6 +38,11 @@ flamegraph_rows(FunctionCallInfo fcinfo, const FlameGraph *graph,
 	{
 		const Box *box = &graph->boxes.items[id];
 
+		if (id + 2 * PREFETCH_ROWS < graph->boxes.count)
+		{
+			__builtin_prefetch(box_frame(graph, box + 2 * PREFETCH_ROWS));
+			row_prefetch_frame(rows, box_frame(graph, box + PREFETCH_ROWS));
+		}
 		row_int4(rows, (int32) id);
 		if (box == root)
 			row_null(rows);

@@ -221,6 +221,14 @@ row_frame(Rows *rows, const Frame *frame)
 }
 
 void
+row_prefetch_frame(const Rows *rows, const Frame *frame)
+{
+	__builtin_prefetch(DatumGetPointer(rows->texts[frame->name]));
+	__builtin_prefetch(DatumGetPointer(rows->texts[frame->file]));
+	__builtin_prefetch(DatumGetPointer(rows->texts[frame->module]));
+}
+
+void
 row_stack(Rows *rows, uint32 stack)
 {
 	const TreeNode *nodes = rows->p->stacks.nodes.items;

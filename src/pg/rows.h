@@ -39,6 +39,9 @@ extern void row_jsonb(Rows *rows, Str json);
 /* Five columns: name, file, line, module, in_app. */
 extern void row_frame(Rows *rows, const Frame *frame);
 
+/* Starts fetching the text of a frame that a row will soon show. */
+extern void row_prefetch_frame(const Rows *rows, const Frame *frame);
+
 /* A stack's names, root first. */
 extern void row_stack(Rows *rows, uint32 stack);
 
