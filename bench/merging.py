@@ -24,7 +24,7 @@ WORK_MEM = "4GB"
 
 
 def ours(bench: Workbench, table: str) -> Timed[Top]:
-    timed = bench.db.time(top_query(table), runs=5)
+    timed = bench.db.time(top_query(table))
     return Timed(timed.seconds / bench.rows, as_top(timed.answer))
 
 
@@ -135,7 +135,7 @@ def in_parallel(bench: Workbench) -> None:
         check("parallel plans", plan.count('"Workers Launched": 1'), 1)
         rounds = [
             [best(lambda: as_top(each.run(query)), time.perf_counter, 1) for each in (bench.db, db)]
-            for _ in range(7)
+            for _ in range(5)
         ]
     one, two = (fastest(side) for side in zip(*rounds))
     check_same("a single process", two.answer, one.answer)

@@ -7,10 +7,12 @@ from itertools import cycle, islice
 from go_pprof import pprof_top
 from measure import MB, best, children_cpu
 from report import check_same, size
+from synthetic import Recording
 from throwaway import ROOT, run
 from workbench import READ_FILE, Top, Workbench
 
 PERF_BYTES = 50 * MB
+PERF_STACKS = 75_000  # about as many bytes
 PPROF_FILES = 300
 
 
@@ -30,24 +32,29 @@ def comparable(folded: str) -> Counter[tuple[str, ...]]:
     return weights
 
 
-def perf(bench: Workbench) -> None:
+def fold(bench: Workbench, text: bytes, what: str) -> None:
     """Both turn the file into sorted folded stacks, with the thread's name at the root."""
-    if not bench.options.stackcollapse:
-        bench.report.note("Skipped stackcollapse-perf.pl: give its path with --stackcollapse.")
-        return
-    text = bench.options.perf.read_bytes().rstrip() + b"\n\n"
-    copies = int(PERF_BYTES // len(text)) + 1
-    file = bench.file("perf.txt", text * copies)
+    file = bench.file("perf.txt", text)
     ours = bench.db.time(
         f"SELECT profile_to_folded(profile_tag_root({READ_FILE.format(file)}, 'thread'))"
     )
     theirs = best(lambda: run("perl", bench.options.stackcollapse, file), children_cpu, 2)
     check_same("stackcollapse-perf.pl", comparable(ours.answer[0][0]), comparable(theirs.answer))
-    repeated = f" ({copies} copies of {bench.options.perf.name})" if copies > 1 else ""
     bench.report.versus(
-        f"Reading {size(len(text) * copies)} of `perf script`{repeated}",
-        "`stackcollapse-perf.pl`", ours.seconds, theirs.seconds, 10,
+        f"Folding {size(len(text))} of `perf script`, {what}", "`stackcollapse-perf.pl`",
+        ours.seconds, theirs.seconds, 10,
     )
+
+
+def perf(bench: Workbench) -> None:
+    if not bench.options.stackcollapse:
+        bench.report.note("Skipped stackcollapse-perf.pl: give its path with --stackcollapse.")
+        return
+    if bench.options.perf:
+        text = bench.options.perf.read_bytes().rstrip() + b"\n\n"
+        copies = int(PERF_BYTES // len(text)) + 1
+        fold(bench, text * copies, f"{copies} copies of a real file" if copies > 1 else "real")
+    fold(bench, Recording(PERF_STACKS).perf().encode(), "made up, no stack repeats")
 
 
 def pprof(bench: Workbench) -> None:

@@ -52,8 +52,8 @@ SETTINGS = {
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 
-def in_corpus(name: str, otherwise: str) -> Path:
-    return CORPUS / name if (CORPUS / name).exists() else ROOT / otherwise
+def in_corpus(name: str) -> Path | None:
+    return CORPUS / name if (CORPUS / name).exists() else None
 
 
 def parse_options() -> argparse.Namespace:
@@ -66,12 +66,11 @@ def parse_options() -> argparse.Namespace:
     option("--rows", type=int, default=10_000, help="profiles to merge; default: %(default)s")
     option("--growing", action="store_true", help="give every row stacks that no other has")
     option(
-        "--fleet", type=Path, default=in_corpus("fleet", "examples"), metavar="DIRECTORY",
+        "--fleet", type=Path, metavar="DIRECTORY", default=in_corpus("fleet") or ROOT / "examples",
         help="Sentry profiles from Python, one a line of *.jsonl.xz; default: %(default)s",
     )
     option(
-        "--perf", type=Path, metavar="FILE",
-        default=in_corpus("perf/rust.perf.txt", "test/fixtures/perf/workers.txt"),
+        "--perf", type=Path, metavar="FILE", default=in_corpus("perf/rust.perf.txt"),
         help="output of perf script, repeated if under 50 MB; default: %(default)s",
     )
     option("--stackcollapse", type=Path, metavar="FILE", help="FlameGraph's stackcollapse-perf.pl")
