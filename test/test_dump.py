@@ -1,10 +1,8 @@
 """Every committed value is equal after a dump, a copy, an upgrade or a crash."""
 
 import itertools
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -104,13 +102,13 @@ def has_checksums(server):
     return server.run("postgres", "-D", server.data, "-C", "data_checksums").endswith("on")
 
 
-def upgrade(new_server, bindir):
-    old = new_server()
+def upgrade(new_server, old_bindir=None, new_bindir=None):
+    old = new_server(bindir=old_bindir)
     with connect(old.dsn) as db:
         fill(db)
         original = contents(db)
     old.stop()
-    new = new_server(create=False, bindir=bindir)
+    new = new_server(create=False, bindir=new_bindir)
     new.initdb()
     # Version 18 turned checksums on, and the two sides must agree.
     if has_checksums(new) and not has_checksums(old):
@@ -122,15 +120,19 @@ def upgrade(new_server, bindir):
 
 
 def test_upgrade_to_the_same_version(new_server):
-    upgrade(new_server, Path(os.environ["THROWAWAY_BINDIR"]))
+    upgrade(new_server)
+
+
+def conda_installation(version):
+    prefix = run(ROOT / "scripts" / "conda-env", f"postgresql={version}")
+    return installation(f"{prefix}/bin/pg_config")
 
 
 @pytest.mark.slow
-def test_upgrade_to_version_18(new_server):
+def test_upgrade_from_15_to_18(new_server):
     require_tool("micromamba")
-    prefix = run(ROOT / "scripts" / "conda-env", "postgresql=18")
-    with installation(f"{prefix}/bin/pg_config") as bindir:
-        upgrade(new_server, bindir)
+    with conda_installation(15) as old, conda_installation(18) as new:
+        upgrade(new_server, old, new)
 
 
 def test_recovery_after_a_kill(new_server):
