@@ -243,8 +243,7 @@ read_any_format(Str data, const char *format)
 					   format_names[found]),
 				errhint("Parse each line by itself."));
 
-	/* The Sentry reader checks for itself, being the type's input function. */
-	if (formats[found].is_json && found != FORMAT_SENTRY)
+	if (formats[found].is_json)
 		require_utf8(data, 0, format_names[found]);
 	return formats[found].read(data);
 }

@@ -235,8 +235,11 @@ read_envelope(Str data)
 	while (has_more(&e))
 	{
 		read_item(&e);
-		if (e.item.is_profile)
-			VECTOR_PUSH(profiles) = e.item;
+		if (!e.item.is_profile)
+			continue;
+		require_utf8(e.item.payload, e.item.payload.data - data.data,
+					 "envelope");
+		VECTOR_PUSH(profiles) = e.item;
 	}
 	if (profiles.count == 1)
 	{

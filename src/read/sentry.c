@@ -278,13 +278,8 @@ Profile *
 read_sentry(Str text)
 {
 	SentryDocument doc = {.p = profile_create(FORMAT_SENTRY, DETAIL_TIMELINE)};
-	size_t valid;
 
 	check_limit(text.len, MAX_INPUT_BYTES, "size in bytes of the input");
-	valid = str_valid_length(text);
-	if (valid < text.len)
-		input_error(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "sentry",
-					psprintf("byte %zu", valid), "the text is not UTF-8");
 	if (str_starts_with(text, UTF8_BOM))
 		text = (Str){text.data + UTF8_BOM.len, text.len - UTF8_BOM.len};
 

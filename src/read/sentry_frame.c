@@ -49,16 +49,17 @@ typedef struct Members
 	Str written[KEY_COUNT];
 } Members;
 
-static FrameKey
+/* Unrolled, each comparison is of constants. */
+static inline FrameKey
 find_key(Str key)
 {
-	FrameKey found = 0;
-
-	while (found < KEY_COUNT && !(key.len == frame_keys[found].len &&
-								  key.data[0] == frame_keys[found].data[0] &&
-								  str_equal(key, frame_keys[found])))
-		found++;
-	return found;
+#pragma GCC unroll 16
+	for (FrameKey found = 0; found < KEY_COUNT; found++)
+	{
+		if (str_equal(frame_keys[found], key))
+			return found;
+	}
+	return KEY_COUNT;
 }
 
 bool

@@ -10,7 +10,9 @@
 
 #include <zstd.h>
 
-#define LEVEL 3
+/* In a small section, the slower level finds next to nothing more. */
+#define LEVEL(size) ((size) < 4096 ? 1 : 3)
+
 #define FRAME_BYTES ((size_t) (4 * MEGABYTE))
 
 static void *
@@ -37,7 +39,7 @@ pack_section(StringInfo out, Str section)
 		CHECK_FOR_INTERRUPTS();
 		enlargeStringInfo(out, (int) room);
 		size = ZSTD_compressCCtx(context, out->data + out->len, room,
-								 section.data + done, size, LEVEL);
+								 section.data + done, size, LEVEL(size));
 		if (ZSTD_isError(size))
 			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
 					errmsg("could not compress profile: %s",

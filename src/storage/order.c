@@ -22,7 +22,7 @@ ordered(uint32 *ids, uint32 count, uint32 id_count)
 
 static Ordered
 sort_used(const bool *used, uint32 id_count, IdComparator compare,
-		  const Profile *p)
+		  const void *arg)
 {
 	uint32 *ids = new_array(uint32, id_count);
 	uint32 count = 0;
@@ -32,7 +32,7 @@ sort_used(const bool *used, uint32 id_count, IdComparator compare,
 		if (used == NULL || used[id])
 			ids[count++] = id;
 	}
-	sort_ids(ids, count, compare, p);
+	sort_ids(ids, count, compare, arg);
 	return ordered(ids, count, id_count);
 }
 
@@ -46,13 +46,26 @@ compare_metrics(uint32 a, uint32 b, const void *arg)
 }
 
 static int
+compare_string_ids(uint32 a, uint32 b, const void *arg)
+{
+	return compare_strings(arg, a, b);
+}
+
+typedef struct FrameOrder
+{
+	const Profile *profile;
+	const uint32 *file_ranks; /* paths share long prefixes, so sort them once */
+} FrameOrder;
+
+static int
 compare_frames(uint32 first, uint32 second, const void *arg)
 {
-	const Profile *p = arg;
+	const FrameOrder *order = arg;
+	const Profile *p = order->profile;
 	const Frame *a = frame_at(p, first);
 	const Frame *b = frame_at(p, second);
 
-	DECIDE_BY(compare_strings(p, a->file, b->file));
+	DECIDE_BY(COMPARE(order->file_ranks[a->file], order->file_ranks[b->file]));
 	DECIDE_BY(compare_strings(p, a->module, b->module));
 	DECIDE_BY(compare_strings(p, a->name, b->name));
 	DECIDE_BY(COMPARE(a->line, b->line));
@@ -130,6 +143,19 @@ compare_links(uint32 first, uint32 second, const void *arg)
 	return compare_strings(p, a->event, b->event);
 }
 
+static Ordered
+order_frames(const Profile *p, const bool *used)
+{
+	uint32 strings = p->strings.keys.count + 1;
+	bool *is_file = new_array(bool, strings);
+	FrameOrder order = {p};
+
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+		is_file[frame_at(p, i)->file] = true;
+	order.file_ranks = sort_used(is_file, strings, compare_string_ids, p).ranks;
+	return sort_used(used, p->frames.keys.count, compare_frames, &order);
+}
+
 static void
 order_stacks(CanonicalOrder *order, const Profile *p)
 {
@@ -146,8 +172,7 @@ order_stacks(CanonicalOrder *order, const Profile *p)
 	for (uint32 n = 1; n < nodes; n++)
 		used_frames[p->stacks.nodes.items[n].frame] |= used[n];
 
-	order->frames =
-		sort_used(used_frames, p->frames.keys.count, compare_frames, p);
+	order->frames = order_frames(p, used_frames);
 	ids = tree_depth_first(&p->stacks, used, compare_siblings, order, &count);
 	order->nodes = ordered(ids, count, nodes);
 
