@@ -202,6 +202,18 @@ def test_size_of_an_export(db):
             "SELECT profile_to_folded(%s)", comb(DEPTH, 1, name=b"x" * 65536), megabytes=700)
 
 
+def test_size_of_an_array(db):
+    refuses(db, "size in bytes of an array of rows", 512 * MB,
+            "SELECT flamegraph_agg(%s)", comb(DEPTH, 1, name=b"x" * 65536), megabytes=700)
+
+
+def test_renaming_keeps_one_copy_of_a_name(db):
+    assert db.value("""SELECT (profile_info(profile_rename(profile_agg(ARRAY[n::text]),
+                                                           '^.+', repeat('x', 65536)))).frames
+                       FROM generate_series(1, 5000) AS n""") == 1
+    assert peak_megabytes(db) < 100
+
+
 def test_sums_and_times(db):
     total = "SELECT profile_total(profile_agg('{f}', w)) FROM unnest(%s::bigint[]) AS w"
     assert db.value(total, [2**62, 2**62 - 1]) == 2**63 - 1

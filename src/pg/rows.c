@@ -22,7 +22,8 @@ struct Rows
 	TupleDesc type;
 	Tuplestorestate *set;	/* for a set */
 	ArrayBuildState *array; /* for an array */
-	Datum single;			/* or else */
+	uint64 array_bytes;
+	Datum single; /* or else */
 
 	int column;
 	Datum values[MAX_COLUMNS];
@@ -100,8 +101,14 @@ row_end(Rows *rows)
 			heap_form_tuple(rows->type, rows->values, rows->nulls);
 
 		if (rows->array)
+		{
+			/* Rows repeat their names, so a small value could fill memory. */
+			rows->array_bytes += tuple->t_len;
+			check_limit(rows->array_bytes, MAX_INPUT_BYTES,
+						"size in bytes of an array of rows");
 			accumArrayResult(rows->array, HeapTupleGetDatum(tuple), false,
 							 rows->type->tdtypeid, rows->caller);
+		}
 		else
 		{
 			MemoryContextSwitchTo(rows->caller);

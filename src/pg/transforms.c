@@ -8,6 +8,7 @@
 #include "pg/datum.h"
 
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 #include "utils/rangetypes.h"
 #include "utils/timestamp.h"
 
@@ -34,6 +35,7 @@ typedef struct Pattern
 	Datum regex;
 	Oid collation;
 	Datum replacement;
+	MemoryContext scratch; /* holds the last name replaced */
 } Pattern;
 
 static bool
@@ -136,11 +138,16 @@ static Str
 replace_matches(Str name, const void *arg)
 {
 	const Pattern *pattern = arg;
-	Datum result = DirectFunctionCall4Coll(
+	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
+	Datum result;
+
+	MemoryContextReset(pattern->scratch);
+	result = DirectFunctionCall4Coll(
 		textregexreplace, pattern->collation, text_datum(name), pattern->regex,
 		pattern->replacement, CStringGetTextDatum("g"));
-
-	return to_utf8(varlena_bytes(DatumGetTextPP(result)));
+	name = to_utf8(varlena_bytes(DatumGetTextPP(result)));
+	MemoryContextSwitchTo(caller);
+	return name;
 }
 
 SQL_FUNCTION(profile_rename)
@@ -149,6 +156,8 @@ SQL_FUNCTION(profile_rename)
 	Profile *p = arg_profile(fcinfo, 0);
 
 	pattern->replacement = PointerGetDatum(PG_GETARG_TEXT_PP(2));
+	pattern->scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "profile name", ALLOCSET_DEFAULT_SIZES);
 	rename_frames(p, replace_matches, pattern);
 	return profile_datum(p);
 }
