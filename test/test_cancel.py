@@ -73,7 +73,7 @@ def test_receiving_and_decoding(db):
     assert_stops(db, "SELECT %s::profile IS NULL", comb(3, 1, rounds=20000000))
 
 
-# These values decode at once, so that the timeout finds the function at its own work.
+# Most of these values decode at once, so that the timeout finds the function at its own work.
 DEEP = comb(16000, 3000)
 LONG = comb(3, 1000, rounds=20)
 
@@ -82,7 +82,7 @@ LONG = comb(3, 1000, rounds=20)
     ("profile_to_json(p)", comb(16000, 10000)),
     ("profile_to_jsonb(p)", comb(10000, 1000)),
     ("profile_to_speedscope(p)", DEEP),
-    ("profile_to_pprof(p)", DEEP),
+    ("profile_to_pprof(p)", comb(100, 400000)),
     ("flamegraph(p, group_by => 'line', inverted => true)", DEEP),
     ("flamegraph_svg(p, group_by => 'line', inverted => true)", DEEP),
     ("flamegraph_diff(p, p, group_by => 'line', inverted => true)", DEEP),

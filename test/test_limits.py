@@ -139,11 +139,13 @@ def test_the_deepest_stacks_work_in_every_function(db):
                        ) == [(["f"] * DEPTH, 4)]
 
 
-@pytest.mark.parametrize("part", ["meta", "frame", "sample", "thread"])
-def test_json_nesting(db, part):
+@pytest.mark.parametrize("document", [
+    sentry(x="?"), sentry(frame={"x": "?"}), sentry(thread={"x": "?"}), sentry(sample={"x": "?"}),
+    sentry(sample={"$labels": {"stack_id": "?"}}),
+], ids=["meta", "frame", "thread", "sample", "labels"])
+def test_json_nesting(db, document):
     def nested(depth):
         """Free-form JSON counts from the object that holds it."""
-        document = sentry(x="?") if part == "meta" else sentry(**{part: {"x": "?"}})
         return document.replace(b'"?"', b"[" * (depth - 1) + b"]" * (depth - 1))
 
     assert db.value("""SELECT p::text::profile = p AND p::jsonb::profile = p

@@ -10,7 +10,7 @@ import pytest
 
 from conftest import FIXTURES
 from every_function import CALLS, digest_query
-from stored_files import FIXED, Binary, comb, join, split
+from stored_files import FIXED, META, Binary, comb, join, split
 
 VALUES = [path.read_bytes() for path in sorted((FIXTURES / "format1").glob("*.bin"))
           if path.stem != "two_zstd_frames"]
@@ -43,6 +43,18 @@ def mutant(rng):
     return join(source, summary, {**sections, part: mutate(sections[part], rng)})
 
 
+def successes(db, table):
+    """For each call, how many rows it worked on.  It may only refuse the others."""
+    for call in CALLS:
+        db.execute(f"""
+            CREATE OR REPLACE FUNCTION pg_temp.works(p profile) RETURNS boolean AS $$ BEGIN
+              PERFORM FROM ({digest_query(call, "(SELECT) AS one")}) AS digest WHERE sum <> 0;
+              RETURN true;
+            EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN false;
+            END $$ LANGUAGE plpgsql""")
+        yield db.value(f"SELECT count(*) FROM {table} WHERE pg_temp.works(p)")
+
+
 def test_accepted_mutants_work_everywhere(db):
     rng = random.Random(1)
     db.execute("CREATE TEMP TABLE accepted (n serial, p profile); SET jit = off")
@@ -55,16 +67,20 @@ def test_accepted_mutants_work_everywhere(db):
 
     assert db.value("""SELECT bool_and(p::text::profile = p AND p::jsonb::profile = p)
                        FROM accepted""")
-    for call in CALLS:
-        query = digest_query(call, "(SELECT one) AS v (p)")
-        db.execute(f"""
-            DO $$ DECLARE one profile; done int = 0; BEGIN
-              FOR one IN SELECT p FROM accepted LOOP
-                BEGIN {query.replace("SELECT", "PERFORM", 1)}; done = done + 1;
-                EXCEPTION WHEN data_exception THEN NULL; END;
-              END LOOP;
-              ASSERT done > 50;
-            END $$""")
+    assert min(successes(db, "accepted")) > 50
+
+
+def test_damage_on_disk_is_an_error(new_database):
+    """Such bytes have not been through the receive function."""
+    rng = random.Random(2)
+    source, summary, sections = split(comb(3, 1))
+    values = [mutant(rng) for _ in range(500)] + [
+        join(source, summary, {**sections, META: text}) for text in [b"}", b"1", b'{"a"]', b"{,"]]
+    db = new_database()
+    db.execute("CREATE CAST (bytea AS profile) WITHOUT FUNCTION; SET jit = off")
+    db.execute("CREATE TABLE damaged AS SELECT unnest(%s::bytea[])::profile AS p",
+               [list(map(bytes, values))])
+    assert 0 < min(successes(db, "damaged")) < 250
 
 
 def test_the_calls_name_every_function(db):

@@ -45,7 +45,10 @@ typedef struct Filter
 
 extern void filter_profile(Profile *p, const Filter *filter);
 
-/* Gives each frame the name that the caller makes of its own, once for each. */
+/*
+ * Gives each frame the name that the caller makes of its own, once for each.
+ * That name need only last until the next is asked for.
+ */
 extern void rename_frames(Profile *p, Str (*rename)(Str name, const void *arg),
 						  const void *arg);
 

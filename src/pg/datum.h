@@ -59,7 +59,7 @@ extern Str json_for_database(Str json);
 
 extern Datum text_datum(Str utf8);
 
-/* From a valid JSON object in UTF-8.  An absent one is {}. */
+/* From a JSON object in UTF-8.  An absent one is {}. */
 extern Datum jsonb_datum(Str object);
 
 /* A buffer that starts with room for a varlena's header, and that varlena. */

@@ -3,89 +3,110 @@
  *		Our own JSON as a jsonb datum.
  *
  * jsonb_in() would do, but nothing can cancel it, and a small value can have a
- * sample format that keeps it busy for a minute.  The text is known to be
- * valid, so its tokens need no grammar.
+ * sample format that keeps it busy for a minute.
  */
 #include "pg/datum.h"
 
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "model/json_cursor.h"
+#include "model/json_object.h"
 
-/* Moves past a string, number, true, false or null, and adds up its size. */
-static JsonbValue
-read_scalar(JsonCursor *c, uint64 *size)
+/* The text form has this many levels above a sample's "$labels". */
+#define LEVELS_OF_TEXT_FORM 4
+
+typedef struct JsonbBuilder
 {
-	JsonbValue value = {.type = jbvNull};
-	Str text;
+	JsonbParseState *state;
+	uint64 size; /* less than the datum's will be */
+} JsonbBuilder;
 
-	if (json_peek(c) == JSON_TOKEN_STRING)
-	{
-		text = from_utf8(json_read_string(c));
-		value.type = jbvString;
-		value.val.string.val = pnstrdup(text.data, text.len);
-		value.val.string.len = (int) text.len;
-		*size += text.len;
-	}
-	else if (json_peek(c) == JSON_TOKEN_NUMBER)
-	{
-		text = json_read_text(c);
-		value.type = jbvNumeric;
-		value.val.numeric = DatumGetNumeric(DirectFunctionCall3(
-			numeric_in, CStringGetDatum(pnstrdup(text.data, text.len)),
-			ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-		*size += VARSIZE(value.val.numeric);
-	}
-	else if (!json_accept_null(c))
-	{
-		value.type = jbvBool;
-		value.val.boolean = json_read_bool(c);
-	}
-
+static JsonbValue *
+push(JsonbBuilder *b, JsonbIteratorToken token, JsonbValue *scalar)
+{
 	/* jsonb would refuse it too, but only after many times that in memory. */
-	*size += sizeof(JEntry);
-	check_limit(*size, JENTRY_OFFLENMASK, "size in bytes of the jsonb");
-	return value;
+	b->size += scalar ? sizeof(JEntry) : 0;
+	check_limit(b->size, JENTRY_OFFLENMASK, "size in bytes of the jsonb");
+	return pushJsonbValue(&b->state, token, scalar);
+}
+
+static void
+push_string(JsonbBuilder *b, JsonbIteratorToken token, Str utf8)
+{
+	Str text = from_utf8(utf8);
+	JsonbValue string = {.type = jbvString};
+
+	string.val.string.val = pnstrdup(text.data, text.len);
+	string.val.string.len = (int) text.len;
+	b->size += text.len;
+	push(b, token, &string);
+}
+
+static void
+push_number(JsonbBuilder *b, JsonbIteratorToken token, Str digits)
+{
+	JsonbValue number = {.type = jbvNumeric};
+
+	number.val.numeric = DatumGetNumeric(DirectFunctionCall3(
+		numeric_in, CStringGetDatum(pnstrdup(digits.data, digits.len)),
+		ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	b->size += VARSIZE(number.val.numeric);
+	push(b, token, &number);
+}
+
+/* Enters a container, or moves past a scalar and pushes it as this token. */
+static void
+begin_value(JsonbBuilder *b, JsonbIteratorToken token, JsonCursor *c)
+{
+	JsonbValue scalar = {.type = jbvNull};
+
+	c->skip_depth = Min(c->path.count, LEVELS_OF_TEXT_FORM);
+	switch (json_peek(c))
+	{
+		case JSON_TOKEN_OBJECT_START:
+			json_enter_object(c);
+			push(b, WJB_BEGIN_OBJECT, NULL);
+			break;
+		case JSON_TOKEN_ARRAY_START:
+			json_enter_array(c);
+			push(b, WJB_BEGIN_ARRAY, NULL);
+			break;
+		case JSON_TOKEN_STRING:
+			push_string(b, token, json_read_string(c));
+			break;
+		case JSON_TOKEN_NUMBER:
+			push_number(b, token, json_read_text(c));
+			break;
+		default:
+			if (!json_accept_null(c))
+				scalar = (JsonbValue){.type = jbvBool,
+									  .val.boolean = json_read_bool(c)};
+			push(b, token, &scalar);
+	}
 }
 
 Datum
 jsonb_datum(Str object)
 {
-	static const JsonbIteratorToken brackets[JSON_TOKEN_END] = {
-		[JSON_TOKEN_OBJECT_START] = WJB_BEGIN_OBJECT,
-		[JSON_TOKEN_OBJECT_END] = WJB_END_OBJECT,
-		[JSON_TOKEN_ARRAY_START] = WJB_BEGIN_ARRAY,
-		[JSON_TOKEN_ARRAY_END] = WJB_END_ARRAY,
-	};
-	JsonCursor *c = json_open(object.data ? object : STR("{}"), "profile", "$");
-	JsonbParseState *state = NULL;
-	JsonbValue *result = NULL;
-	JsonTokenType previous = JSON_TOKEN_INVALID;
-	uint64 size = 0;
+	JsonCursor *c = json_open_object(object);
+	JsonbBuilder b = {0};
+	JsonbValue *closed = NULL;
 
-	for (JsonTokenType token; (token = json_peek(c)) != JSON_TOKEN_END;
-		 previous = token)
+	push(&b, WJB_BEGIN_OBJECT, NULL);
+	while (c->path.count > 0)
 	{
-		CHECK_FOR_INTERRUPTS();
-		if (token == JSON_TOKEN_COMMA || token == JSON_TOKEN_COLON)
-			json_lex(c->lex);
-		else if (brackets[token] != WJB_DONE)
-		{
-			result = pushJsonbValue(&state, brackets[token], NULL);
-			json_lex(c->lex);
-		}
+		bool in_array = VECTOR_LAST(c->path).in_array;
+
+		if (!(in_array ? json_next_element(c) : json_next_key(c)))
+			closed = push(&b, in_array ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
+		else if (in_array)
+			begin_value(&b, WJB_ELEM, c);
 		else
 		{
-			JsonbValue scalar = read_scalar(c, &size);
-
-			if (json_peek(c) == JSON_TOKEN_COLON)
-				pushJsonbValue(&state, WJB_KEY, &scalar);
-			else if (previous == JSON_TOKEN_COLON)
-				pushJsonbValue(&state, WJB_VALUE, &scalar);
-			else
-				pushJsonbValue(&state, WJB_ELEM, &scalar);
+			push_string(&b, WJB_KEY, c->key);
+			begin_value(&b, WJB_VALUE, c);
 		}
 	}
-	return JsonbPGetDatum(JsonbValueToJsonb(result));
+	json_close(c);
+	return JsonbPGetDatum(JsonbValueToJsonb(closed));
 }
