@@ -84,6 +84,8 @@ FROM unnest('{locks,alloc,locks}'::text[]) AS name;
 SELECT (profile_metrics(profile_add(pg_temp.weighing('alloc', 'bytes'), p))).*
 FROM chunks WHERE id = 1;
 SELECT profile_add(pg_temp.weighing('cpu', 'count'), pg_temp.weighing('cpu', 'nanoseconds'));
+SELECT profile_regressions(pg_temp.weighing(name, 'count'), name = 'locks')
+FROM unnest('{alloc,locks}'::text[]) AS name;
 
 -- Flame graphs straight from rows.
 SELECT name, start, total FROM unnest((SELECT flamegraph_agg(p, 'wall') FROM chunks));

@@ -40,8 +40,7 @@ matches(const Matcher *m, StringId id)
 	return m->answers[id] == ANSWER_YES;
 }
 
-/* By stack, what it becomes.  Focus and ignore see the frames that are hidden.
- */
+/* By stack, what it becomes.  Focus and ignore see hidden frames too. */
 static uint32 *
 filter_stacks(Profile *p, const Filter *filter)
 {
@@ -169,7 +168,8 @@ static int64
 recorded_within(const Profile *p, TimeWindow window)
 {
 	int64 *gaps = timeline_gaps(p, NULL);
-	VECTOR(TimeWindow) ranges = {0};
+	TimeWindow *ranges = new_array(TimeWindow, p->threads.count);
+	uint32 count = 0;
 	IdMap by_scope = {0};
 	int128 sum = 0;
 
@@ -185,18 +185,18 @@ recorded_within(const Profile *p, TimeWindow window)
 		number = idmap_slot(&by_scope, p->threads.items[sample->thread].scope);
 		if (*number == NOT_FOUND)
 		{
-			*number = ranges.count;
-			VECTOR_PUSH(ranges) = (TimeWindow){true, MAX_TIME, -MAX_TIME};
+			*number = count++;
+			ranges[*number] = (TimeWindow){true, MAX_TIME, -MAX_TIME};
 		}
-		range = &ranges.items[*number];
+		range = &ranges[*number];
 		range->from = Min(range->from, sample->offset);
 		range->to = Max(range->to, sample->offset + Min(gaps[i], MAX_TIME));
 	}
-	for (uint32 i = 0; i < ranges.count; i++)
-		sum += Max((int128) Min(ranges.items[i].to, window.to) -
-					   Max(ranges.items[i].from, window.from),
+	for (uint32 i = 0; i < count; i++)
+		sum += Max((int128) Min(ranges[i].to, window.to) -
+					   Max(ranges[i].from, window.from),
 				   0);
-	return ranges.count > 1 ? (int64) Min(sum, PG_INT64_MAX) : NO_TIME;
+	return count > 1 ? (int64) Min(sum, PG_INT64_MAX) : NO_TIME;
 }
 
 /* Cuts the extent down to a window, and returns the offset of its new start. */

@@ -13,8 +13,7 @@
  */
 extern Profile *merge_add(Profile *merged, const Stored *stored);
 
-/* Adds one metric's stacks to a profile without samples, as its metric target.
- */
+/* Adds one metric's stacks to a profile without samples, as its target. */
 extern void merge_metric(Profile *into, uint32 target, const Stored *stored,
 						 uint32 metric);
 

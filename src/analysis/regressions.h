@@ -32,9 +32,9 @@ extern Observations *observations_create(void);
 extern void observations_add(Observations *o, Profile *p, int side,
 							 MemoryContext context);
 
-/* The sums of the function shown so, with its strings in any profile. */
+/* The sums of a frame's function.  Its strings may be of any profile. */
 extern FunctionShares *observations_find(Observations *o, const Profile *from,
-										 Frame shown);
+										 Frame frame);
 
 extern void observations_combine(Observations *o, const Observations *more);
 

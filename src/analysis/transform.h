@@ -10,8 +10,7 @@
 /* Raises an error unless this is a finite number of at least 1. */
 extern void check_grain(double grain);
 
-/* Keeps one sample in grain, counting in this metric, or NOT_FOUND to choose.
- */
+/* Keeps one sample in grain, counted in this metric; NOT_FOUND chooses. */
 extern void subsample(Profile *p, double grain, uint32 metric, bool keep_scale);
 
 /* The caller's test of a string; it is run once for each distinct one. */

@@ -30,8 +30,7 @@ typedef struct Parameters
 extern int add_text(Parameters *parameters, const char *text);
 extern int add_bytes(Parameters *parameters, const char *bytes, int length);
 
-/* Exits unless it can connect, and find or, if asked to, create the extension.
- */
+/* Exits unless it can connect, and find the extension or create it if asked. */
 extern Database *database_open(const Options *options, bool create_extension);
 
 /* Connects again if the connection has ended while it was idle. */

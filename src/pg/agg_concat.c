@@ -15,7 +15,7 @@
 
 typedef struct ConcatState
 {
-	VECTOR(Stored *) parts;
+	VECTOR(Stored) parts;
 	uint64 samples;
 } ConcatState;
 
@@ -30,13 +30,15 @@ add_part(ConcatState *state, Str bytes, MemoryContext context)
 	if (part->detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot concatenate a merged profile"),
-				errdetail("It holds the weight of each stack, but no samples."),
+				errdetail("A merge holds no samples, nor do folded stacks or "
+						  "the result of profile_agg()."),
 				errhint("Use profile_merge()."));
 	if (state == NULL)
 		state = palloc0(sizeof(ConcatState));
 	state->samples += part->samples;
 	check_limit(state->samples, MAX_ITEMS, "number of samples");
-	VECTOR_PUSH(state->parts) = part;
+	VECTOR_PUSH(state->parts) = *part;
+	pfree(part);
 	MemoryContextSwitchTo(caller);
 	return state;
 }
@@ -57,8 +59,8 @@ SQL_FUNCTION(profile_concat_combine)
 	const ConcatState *other = arg_state(fcinfo, 1);
 
 	for (uint32 i = 0; other && i < other->parts.count; i++)
-		state = add_part(state, other->parts.items[i]->bytes,
-						 state_context(fcinfo));
+		state =
+			add_part(state, other->parts.items[i].bytes, state_context(fcinfo));
 	return state_datum(fcinfo, state);
 }
 
@@ -68,7 +70,7 @@ SQL_FUNCTION(profile_concat_serialize)
 	StringInfo message = varlena_begin();
 
 	for (uint32 i = 0; i < state->parts.count; i++)
-		send_str(message, state->parts.items[i]->bytes);
+		send_str(message, state->parts.items[i].bytes);
 	return varlena_end(message);
 }
 
@@ -85,15 +87,15 @@ SQL_FUNCTION(profile_concat_deserialize)
 static int
 compare_parts(uint32 a, uint32 b, const void *arg)
 {
-	Stored *const *parts = arg;
+	const Stored *parts = arg;
 
-	return stored_compare(parts[a], parts[b]);
+	return stored_compare(&parts[a], &parts[b]);
 }
 
 SQL_FUNCTION(profile_concat_final)
 {
 	const ConcatState *state = arg_state(fcinfo, 0);
-	Stored *const *parts = state->parts.items;
+	const Stored *parts = state->parts.items;
 	uint32 *order = sorted_ids(state->parts.count, compare_parts, parts);
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "profile part", ALLOCSET_DEFAULT_SIZES);
@@ -102,14 +104,14 @@ SQL_FUNCTION(profile_concat_final)
 
 	for (uint32 i = 0; i < state->parts.count; i++)
 	{
-		const Stored *stored = parts[order[i]];
+		const Stored *stored = &parts[order[i]];
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		Profile *part = stored_decode(stored);
 		Str scope = NO_STR;
 
 		/* The threads of parts that have no id stay apart, even of copies. */
-		copy = i > 0 && parts[order[i - 1]]->digest == stored->digest ? copy + 1
-																	  : 0;
+		copy = i > 0 && parts[order[i - 1]].digest == stored->digest ? copy + 1
+																	 : 0;
 		if (state->parts.count > 1)
 			scope = str_of(psprintf("%016llx-%u",
 									(unsigned long long) stored->digest, copy));

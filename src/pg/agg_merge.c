@@ -33,8 +33,15 @@ typedef struct MergeState
 	Stored *received[2]; /* in their place, in a deserialized state */
 } MergeState;
 
-/* The state, made if this is its first row.  The context must be the state's.
- */
+static void
+require_constant(const char *option, Str before, Str now)
+{
+	if (!str_equal(before, now) || (before.data == NULL) != (now.data == NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be the same for all rows of a group", option));
+}
+
+/* The state, made at the first row.  The context must be the state's. */
 static MergeState *
 state_for(FunctionCallInfo fcinfo, const Str *options)
 {

@@ -20,8 +20,7 @@ typedef struct RegressionState
 	Observations *observations;
 } RegressionState;
 
-/* The state, made if this is its first row.  The context must be the state's.
- */
+/* The state, made at the first row.  The context must be the state's. */
 static RegressionState *
 state_for(FunctionCallInfo fcinfo, Str metric, bool found, Str other_metrics)
 {
@@ -34,7 +33,12 @@ state_for(FunctionCallInfo fcinfo, Str metric, bool found, Str other_metrics)
 		state->other_metrics = copy_str(other_metrics);
 		state->observations = observations_create();
 	}
-	require_constant("metric", state->metric, metric);
+	if (!str_equal(state->metric, metric))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot compare metric \"%s\" of some rows with \"%s\" "
+					   "of others",
+					   str_for_message(state->metric), str_for_message(metric)),
+				errhint("Name one metric for all rows."));
 	state->metric_found |= found;
 	return state;
 }
@@ -51,8 +55,9 @@ SQL_FUNCTION(profile_regressions_step)
 
 	if (stored == NULL || PG_ARGISNULL(2))
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	metric =
-		name.data ? stored_find_metric(stored, name) : stored->default_metric;
+	if (name.data == NULL)
+		name = stored->metrics[stored->default_metric].name;
+	metric = stored_find_metric(stored, name);
 	if (metric == NOT_FOUND)
 		others = str_of(list_metrics(stored, NULL));
 

@@ -36,14 +36,6 @@ copy_str(Str s)
 	return s.data ? (Str){memcpy(palloc(s.len), s.data, s.len), s.len} : NO_STR;
 }
 
-void
-require_constant(const char *option, Str before, Str now)
-{
-	if (!str_equal(before, now) || (before.data == NULL) != (now.data == NULL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be the same for all rows of a group", option));
-}
-
 StringInfo
 arg_message(FunctionCallInfo fcinfo)
 {

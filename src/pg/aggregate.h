@@ -21,9 +21,6 @@ extern MemoryContext state_context(FunctionCallInfo fcinfo);
 
 extern Str copy_str(Str s);
 
-/* Raises an error unless an option is what it was on the earlier rows. */
-extern void require_constant(const char *option, Str before, Str now);
-
 /* Serialized states are in the wire protocol's encoding.  NO_STR survives. */
 extern StringInfo arg_message(FunctionCallInfo fcinfo);
 extern void send_str(StringInfo message, Str s);

@@ -13,8 +13,7 @@
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
 
-/* Up to this size, a second lookup costs more than the chunks that it spares.
- */
+/* Up to this size, a second lookup costs more than the chunks it spares. */
 #define SMALL_VALUE_BYTES 16384
 
 Str

@@ -6,6 +6,7 @@
 
 PG_MODULE_MAGIC;
 
+/* NOLINTNEXTLINE: the name is reserved, and the server's choice. */
 extern PGDLLEXPORT void _PG_init(void);
 
 void

@@ -9,8 +9,7 @@
 
 #include "common/hashfn.h"
 
-/* The first argument's frames.  A stored value has none that it does not use.
- */
+/* The first argument's frames.  A stored value has no unused ones. */
 static Profile *
 arg_frames(FunctionCallInfo fcinfo)
 {

@@ -63,8 +63,7 @@ read_frames(JsonCursor *c, SentryDocument *doc)
 	}
 }
 
-/* The profile's stack for stack_frames[from] up to [to], which is leaf first.
- */
+/* Builds the stack in stack_frames[from] up to [to], which is leaf first. */
 static uint32
 build_stack(SentryDocument *doc, uint32 index, uint32 from, uint32 to)
 {

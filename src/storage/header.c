@@ -39,6 +39,9 @@ put_summary(StringInfo out, const CanonicalOrder *order)
 {
 	const Profile *p = order->profile;
 
+	check_limit((uint64) Max(order->nodes.count, p->samples.count) *
+					order->metrics.count,
+				MAX_WEIGHTS, "number of weights");
 	put_uint(out, p->detail);
 	put_time(out, p->extent.start);
 	if (p->extent.start != NO_TIME)

@@ -98,8 +98,7 @@ check_offset(const Profile *p, int64 offset)
 		check_time(p->extent.start + offset);
 }
 
-/* One thread's samples: those without a time, which sort first, and the rest.
- */
+/* One thread's samples.  Those without a time sort first. */
 static uint32
 put_times(SampleEncoder *e, uint32 thread, uint32 from, int64 step)
 {

@@ -73,8 +73,7 @@ gather_items(SpeedscopeWriter *w)
 	check_export_frames(frames);
 }
 
-/* speedscope tells frames apart by index, so those that look alike share one.
- */
+/* speedscope tells frames apart by index, so look-alikes share one. */
 static uint32
 frame_index(SpeedscopeWriter *w, uint32 number)
 {
