@@ -56,8 +56,7 @@ diff_build(const Stored *a, const Stored *b, Str metric_name, GroupBy group_by,
 	Profile *both = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	Diff *diff = palloc0(sizeof(Diff));
 
-	/* The sides are two metrics of one profile.  Only A's name is ever shown.
-	 */
+	/* The sides are two metrics of one profile.  Only A's name is shown. */
 	profile_metric(both, metric->name, metric->unit);
 	profile_metric(both,
 				   str_equal(metric->name, STR("b")) ? STR("B") : STR("b"),

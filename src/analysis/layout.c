@@ -47,8 +47,7 @@ place_boxes(FlameGraph *graph, const bool *marked, Labels labels)
 				   .self = t->self[order[i]]};
 		uint32 before = i - 1;
 
-		/* Climb to the previous sibling, unless the parent comes just before.
-		 */
+		/* Climb to the previous sibling, unless the parent is just before. */
 		CHECK_FOR_INTERRUPTS();
 		while (boxes[before].depth > box.depth)
 			before = boxes[before].parent;

@@ -94,8 +94,7 @@ labels_as_json(PprofLabels *labels)
 	JsonObject object = {0};
 	StringId id;
 
-	/* Count them all first, so that too much is refused before any is copied.
-	 */
+	/* Count first, so that too much is refused before any is copied. */
 	for (uint32 i = 0; i < labels->pending.count; i++)
 		pprof_for_json(labels->strings, items[i].string);
 	for (uint32 first = 0, end = 0; first < labels->pending.count; first = end)

@@ -65,8 +65,7 @@ append_repaired_utf8(StringInfo out, Str text)
 
 	append_str(out, (Str){text.data, valid});
 
-	/* str_valid_length() reads past a fault, so calling it anew is quadratic.
-	 */
+	/* str_valid_length() reads past a fault, so repeating it is quadratic. */
 	while (at < end)
 	{
 		Str rest = {(const char *) at, end - at};
