@@ -7,9 +7,11 @@ first rows alone; their cost is per row, with next to nothing to share between r
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 from go_pprof import pprof_top
-from measure import Rows, Timed, best, fastest
+from measure import Backend, Rows, Timed, best, fastest
 from normalised import TABLES, write_tables
 from report import check, check_same
 from storing import JSONB
@@ -130,16 +132,27 @@ def in_parallel(bench: Workbench) -> None:
     query = top_query(bench.profiles)
     # The planner goes by the size of the heap, which holds only TOAST pointers.
     bench.db.run(f"ALTER TABLE {bench.profiles} SET (parallel_workers = 1)")
-    with bench.connect(max_parallel_workers_per_gather=1) as db:
-        plan = json.dumps(db.value(f"EXPLAIN (ANALYZE, FORMAT json) {query}"))
+    with (
+        bench.connect(max_parallel_workers_per_gather=1) as parallel,
+        bench.connect() as second,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        plan = json.dumps(parallel.value(f"EXPLAIN (ANALYZE, FORMAT json) {query}"))
         check("parallel plans", plan.count('"Workers Launched": 1'), 1)
+
+        def at_once(*backends: Backend) -> Timed[Top]:
+            return best(
+                lambda: as_top(list(pool.map(Backend.run, backends, repeat(query)))[0]),
+                time.perf_counter, 1,
+            )
+
         rounds = [
-            [best(lambda: as_top(each.run(query)), time.perf_counter, 1) for each in (bench.db, db)]
-            for _ in range(5)
+            (at_once(bench.db), at_once(parallel), at_once(bench.db, second)) for _ in range(5)
         ]
-    one, two = (fastest(side) for side in zip(*rounds))
+    one, two, apart = (fastest(side) for side in zip(*rounds))
     check_same("a single process", two.answer, one.answer)
-    bench.report.versus(
-        "Merge with two processes", "one", two.seconds / bench.rows, one.seconds / bench.rows,
-        1.6, 1.9,
-    )
+    alone = one.seconds / bench.rows
+    versus = bench.report.versus
+    versus("Merge with two processes", "one", two.seconds / bench.rows, alone, 1.6, 1.9)
+    # They share no work, so this is all that the machine's second core has to give.
+    versus("Two separate merges at once", "one", apart.seconds / bench.rows / 2, alone)
