@@ -35,7 +35,7 @@ def test_a_streaming_replica_answers_the_same_queries(new_server):
     queries = [
         CONTENT.format("profiles"),
         "SELECT * FROM flamegraph((SELECT profile_merge(p) FROM profiles))",
-        "SELECT * FROM unnest((SELECT profile_regressions(p, release = '1.1') FROM profiles))",
+        "SELECT unnest(profile_regressions(p, release = '1.1', 'samples')) FROM profiles",
         "SELECT flamegraph_svg(p, layout => 'call_order') FROM profiles WHERE release = 'packed'",
         "SELECT release FROM profiles WHERE p @> 'score_fraud_signals' ORDER BY 1",
     ]
