@@ -1,7 +1,9 @@
 EXTENSION = profile
 MODULE_big = profile
 DATA = $(wildcard sql/profile--*.sql)
-OBJS = $(patsubst %.c,%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+SOURCES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.c src/*/*/*.c))
+HEADER_FILES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.h src/*/*/*.h))
+OBJS = $(SOURCES:.c=.o)
 REGRESS = $(filter-out profile--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=profile --encoding=UTF8 --no-locale
 
@@ -18,7 +20,7 @@ PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
 .DEFAULT_GOAL = all
 ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
-$(OBJS): $(wildcard src/*/*.h)
+$(OBJS): $(HEADER_FILES)
 include $(wildcard src/*/*.mk)
 else
 all install installcheck:

@@ -15,9 +15,9 @@ FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=a
 # An input is a few kB and the limits are lowered, so these are far more than linear.
 FUZZ_OPTIONS = -max_len=4096 -timeout=10 -malloc_limit_mb=256 -entropic_scale_per_exec_time=1
 
-FUZZ_SOURCES = $(filter-out src/pg/% src/cli/%,$(wildcard src/*/*.c test/fuzz/*.c))
+FUZZ_SOURCES = $(filter-out src/pg/%,$(SOURCES)) src/pg/validate.c $(wildcard test/fuzz/*.c)
 
-$(FUZZ_DIR)/%.o: %.c $(wildcard src/*/*.h test/fuzz/*.h) | $(SVG_ASSETS)
+$(FUZZ_DIR)/%.o: %.c $(HEADER_FILES) $(wildcard test/fuzz/*.h) | $(SVG_ASSETS)
 	@mkdir -p $(@D)
 	@echo "$(FUZZ_CC): $<"
 	@$(FUZZ_CC) $(FUZZ_CFLAGS) $(CPPFLAGS) -c -o $@ $<

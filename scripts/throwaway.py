@@ -62,7 +62,7 @@ def make(pg_config: str, *arguments: str) -> None:
     tree = ROOT / "build" / f"pg{version}-{identity}"
     tree.mkdir(parents=True, exist_ok=True)
     sources = [ROOT / "Makefile", ROOT / "profile.control", *ROOT.glob("sql/*--*.sql")]
-    sources += [path for path in ROOT.glob("src/*/*.*") if path.suffix not in BUILT]
+    sources += [path for path in ROOT.glob("src/**/*.*") if path.suffix not in BUILT]
     with open(tree / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for link in list(tree.rglob("*")):

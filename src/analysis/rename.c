@@ -5,7 +5,7 @@
 #include "analysis/transform.h"
 
 #include "analysis/entries.h"
-#include "model/json_object.h"
+#include "json/object.h"
 
 /* A frame that gets a name of its own no longer has a stand-in for one. */
 static Frame

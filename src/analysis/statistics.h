@@ -5,7 +5,7 @@
 #ifndef PROFILE_STATISTICS_H
 #define PROFILE_STATISTICS_H
 
-#include "model/base.h"
+#include "base/base.h"
 
 typedef struct Moments
 {

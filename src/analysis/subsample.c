@@ -16,7 +16,7 @@
 
 #include "analysis/calltree.h"
 #include "analysis/entries.h"
-#include "model/decimal.h"
+#include "base/decimal.h"
 #include "model/timeline.h"
 
 /* A double of 1 or more has no more decimals than this in its shortest form. */

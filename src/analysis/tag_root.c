@@ -7,7 +7,7 @@
 #include "analysis/transform.h"
 
 #include "analysis/entries.h"
-#include "model/json_object.h"
+#include "json/object.h"
 
 /* A stack to be copied under a tag. */
 typedef struct Copy

@@ -5,7 +5,7 @@ CLI_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" profile.contr
 CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(CLI_VERSION)"'
 
 $(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
-$(CLI_OBJS): $(wildcard src/cli/*.h) src/model/limits.h profile.control
+$(CLI_OBJS): $(wildcard src/cli/*.h) src/base/limits.h profile.control
 build/lint/src/cli/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 
 # Not $(LIBS): it names all that the server links, which users need not have.

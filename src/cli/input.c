@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/process.h"
-#include "model/limits.h"
+#include "base/limits.h"
 
 #define READ_BYTES (64 * 1024)
 #define MAGIC_BYTES 6

@@ -7,7 +7,7 @@
  */
 #include "model/concat.h"
 
-#include "model/json_object.h"
+#include "json/object.h"
 #include "model/timeline.h"
 
 typedef struct Part

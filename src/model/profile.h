@@ -154,7 +154,7 @@ typedef struct Profile
 	ProfileFormat format;
 	ProfileDetail detail;
 	Extent extent;
-	StringId meta; /* canonical JSON object; see read/reader.h */
+	StringId meta; /* canonical JSON object; see formats/reader.h */
 
 	Dict strings;
 	Dict frames;

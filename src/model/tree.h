@@ -10,7 +10,7 @@
 #ifndef PROFILE_TREE_H
 #define PROFILE_TREE_H
 
-#include "model/intern.h"
+#include "base/intern.h"
 
 #define ROOT 0
 

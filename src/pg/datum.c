@@ -8,7 +8,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "write/export.h"
+#include "formats/export.h"
 
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024

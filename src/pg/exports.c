@@ -5,8 +5,8 @@
 #include "pg/options.h"
 
 #include "analysis/merge.h"
-#include "write/svg.h"
-#include "write/writer.h"
+#include "svg/svg.h"
+#include "formats/writer.h"
 
 static Datum
 export_metric(FunctionCallInfo fcinfo,

@@ -9,9 +9,10 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "model/json_cursor.h"
-#include "read/reader.h"
-#include "write/writer.h"
+#include "json/cursor.h"
+#include "formats/reader.h"
+#include "formats/writer.h"
+#include "pg/validate.h"
 
 /*
  * A small value can have a huge sample format, and a line of a dump ends at

@@ -10,7 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "model/json_object.h"
+#include "json/object.h"
 
 /* The text form has this many levels above a sample's "$labels". */
 #define LEVELS_OF_TEXT_FORM 4

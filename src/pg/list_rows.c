@@ -11,7 +11,7 @@
 #include "analysis/merge.h"
 #include "analysis/traces.h"
 #include "model/timeline.h"
-#include "write/writer.h"
+#include "formats/writer.h"
 
 /* Stacks are shown by name, so those with the same names make one row. */
 SQL_FUNCTION(profile_stacks)

@@ -99,13 +99,4 @@ extern uint32 stored_find_metric(const Stored *stored, Str name);
 /* A total order, in which values are equal exactly if their content is. */
 extern int stored_compare(const Stored *a, const Stored *b);
 
-/*
- * Decodes bytes from outside, and checks what the decoder leaves unchecked:
- * that the profile would also survive its text form.
- */
-extern Profile *stored_validate(const Stored *stored);
-
-/* Appends the value, if it is valid and has the digest of its content. */
-extern void stored_receive(StringInfo out, Str bytes);
-
 #endif

@@ -4,9 +4,10 @@
  */
 #include "checks.h"
 
-#include "read/reader.h"
+#include "formats/reader.h"
 #include "server.h"
-#include "write/writer.h"
+#include "formats/writer.h"
+#include "pg/validate.h"
 
 void
 broken(const char *promise, const char *file, int line)

@@ -5,7 +5,7 @@
  * A small input can then reach them, and whatever is slow or large all the same
  * is work that no limit counts.
  */
-#include "model/base.h"
+#include "base/base.h"
 
 #undef MAX_INPUT_BYTES
 #undef MAX_STORED_BYTES

@@ -10,10 +10,11 @@
  * seeds, in both these forms and in the text form.
  */
 #include "checks.h"
-#include "read/reader.h"
+#include "formats/reader.h"
 #include "server.h"
 #include "storage/sections.h"
-#include "write/writer.h"
+#include "formats/writer.h"
+#include "pg/validate.h"
 
 #define SEPARATOR STR("\xfe|\xfe|")
 

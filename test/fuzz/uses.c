@@ -15,10 +15,10 @@
 #include "analysis/traces.h"
 #include "analysis/transform.h"
 #include "model/concat.h"
-#include "read/reader.h"
+#include "formats/reader.h"
 #include "server.h"
-#include "write/svg.h"
-#include "write/writer.h"
+#include "svg/svg.h"
+#include "formats/writer.h"
 
 typedef struct Use
 {

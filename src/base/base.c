@@ -1,0 +1,129 @@
+/*
+ * base.c
+ *		Byte strings, arrays, and the errors for bad and oversized input.
+ */
+#include "base/base.h"
+
+#include "mb/pg_wchar.h"
+
+#define MESSAGE_QUOTE_BYTES 100
+#define ZEROING_STEP_BYTES ((size_t) (16 * MEGABYTE))
+
+size_t
+str_valid_length(Str s)
+{
+	return pg_encoding_verifymbstr(PG_UTF8, s.data, (int) s.len);
+}
+
+char *
+str_for_message(Str s)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (size_t i = 0; i < Min(s.len, MESSAGE_QUOTE_BYTES); i++)
+	{
+		unsigned char c = s.data[i];
+
+		appendStringInfo(&out, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
+	}
+	if (s.len > MESSAGE_QUOTE_BYTES)
+		appendStringInfoString(&out, "...");
+	return out.data;
+}
+
+void
+set_to_zero(void *memory, size_t size)
+{
+	for (size_t done = 0; done < size; done += ZEROING_STEP_BYTES)
+	{
+		if (done > 0)
+			CHECK_FOR_INTERRUPTS();
+		memset((char *) memory + done, 0, Min(size - done, ZEROING_STEP_BYTES));
+	}
+}
+
+void *
+new_zeroed(size_t size)
+{
+	void *memory = palloc_extended(size, MCXT_ALLOC_HUGE);
+
+	set_to_zero(memory, size);
+	return memory;
+}
+
+void *
+vector_grow(void *items, uint32 *capacity, size_t item_size)
+{
+	if (items == NULL)
+	{
+		*capacity = 8;
+		return palloc(*capacity * item_size);
+	}
+	check_limit(*capacity, PG_INT32_MAX, "length of an array");
+	*capacity *= 2;
+	return repalloc_huge(items, *capacity * item_size);
+}
+
+typedef struct IdOrder
+{
+	IdComparator compare;
+	const void *arg;
+} IdOrder;
+
+#define ST_SORT quicksort_ids
+#define ST_ELEMENT_TYPE uint32
+#define ST_COMPARE(a, b, order) (order)->compare(*(a), *(b), (order)->arg)
+#define ST_COMPARE_ARG_TYPE IdOrder
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+void
+sort_ids(uint32 *ids, size_t count, IdComparator compare, const void *arg)
+{
+	IdOrder order = {compare, arg};
+
+	quicksort_ids(ids, count, &order);
+}
+
+uint32 *
+sorted_ids(uint32 count, IdComparator compare, const void *arg)
+{
+	uint32 *ids = new_array(uint32, count);
+
+	for (uint32 i = 0; i < count; i++)
+		ids[i] = i;
+	sort_ids(ids, count, compare, arg);
+	return ids;
+}
+
+void
+input_error(int sqlstate, const char *format, const char *place,
+			const char *cause, ...)
+{
+	char text[512];
+	va_list args;
+
+	va_start(args, cause);
+	vsnprintf(text, sizeof(text), cause, args);
+	va_end(args);
+	ereport(ERROR, errcode(sqlstate),
+			errmsg("invalid %s input at %s: %s", format, place, text));
+}
+
+void
+unknown_option(const char *option, Str value, const char *valid)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unknown %s \"%s\"", option, str_for_message(value)),
+			errhint("Valid values are %s.", valid));
+}
+
+void
+limit_exceeded(const char *what, int64 limit)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%s exceeds the limit of %lld", what, (long long) limit));
+}

@@ -1,0 +1,163 @@
+/*
+ * base.h
+ *		What every file starts from: PostgreSQL's headers, byte strings,
+ *		arrays, and the way to refuse input.
+ *
+ * Everything is allocated with palloc and fails with ereport, so an error
+ * needs no cleanup.
+ */
+#ifndef PROFILE_BASE_H
+#define PROFILE_BASE_H
+
+/* Only the entry points are exported, which version 15 does not expect. */
+#define PGDLLEXPORT __attribute__((visibility("default")))
+
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+
+#include "base/limits.h"
+
+/* Bytes that somebody else owns, not terminated.  Null data means absent. */
+typedef struct Str
+{
+	const char *data;
+	size_t len;
+} Str;
+
+#define NO_STR ((Str){NULL, 0})
+#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+
+/*
+ * Users' text made fit for a message in any database encoding: cut to a
+ * readable length, with bytes outside printable ASCII written as \xNN.
+ */
+extern char *str_for_message(Str s);
+
+static inline Str
+str_of(const char *cstring)
+{
+	return (Str){cstring, strlen(cstring)};
+}
+
+static inline Str
+str_of_buffer(const StringInfoData *buffer)
+{
+	return (Str){buffer->data, buffer->len};
+}
+
+/* Frees bytes that the caller does own. */
+static inline void
+str_free(Str s)
+{
+	pfree(unconstify(char *, s.data));
+}
+
+static inline bool
+str_equal(Str a, Str b)
+{
+	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool
+str_starts_with(Str s, Str prefix)
+{
+	return s.len >= prefix.len && str_equal((Str){s.data, prefix.len}, prefix);
+}
+
+static inline bool
+str_ends_with(Str s, Str suffix)
+{
+	return s.len >= suffix.len &&
+		   str_equal((Str){s.data + s.len - suffix.len, suffix.len}, suffix);
+}
+
+static inline void
+append_str(StringInfo out, Str s)
+{
+	if (s.len > 0)
+		appendBinaryStringInfo(out, s.data, (int) s.len);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* In a comparator: returns this order, unless it is a tie. */
+#define DECIDE_BY(order)                                                       \
+	do                                                                         \
+	{                                                                          \
+		int order_ = (order);                                                  \
+		if (order_ != 0)                                                       \
+			return order_;                                                     \
+	} while (0)
+
+/* Bytewise order; a prefix sorts first. */
+static inline int
+str_compare(Str a, Str b)
+{
+	size_t shared = Min(a.len, b.len);
+	int order = shared > 0 ? memcmp(a.data, b.data, shared) : 0;
+
+	return order != 0 ? order : COMPARE(a.len, b.len);
+}
+
+/* The length of the longest prefix that is UTF-8 and has no zero byte. */
+extern size_t str_valid_length(Str s);
+
+/* A zeroed array in the current memory context.  It may pass 1 GB. */
+#define new_array(type, count)                                                 \
+	((type *) new_zeroed(sizeof(type) * (size_t) (count)))
+
+extern void *new_zeroed(size_t size);
+
+/* memset() to zero, which for a gigabyte takes long enough to want a cancel. */
+extern void set_to_zero(void *memory, size_t size);
+
+/*
+ * An array that grows by doubling.  Start it zeroed, and VECTOR_PUSH() yields
+ * a new last item to assign.  That may move the items, so the assigned value
+ * must not refer to them.  It stays in the memory context of its first push.
+ */
+#define VECTOR(type)                                                           \
+	struct                                                                     \
+	{                                                                          \
+		type *items;                                                           \
+		uint32 count;                                                          \
+		uint32 capacity;                                                       \
+	}
+
+#define VECTOR_PUSH(v)                                                         \
+	(*((void) (unlikely((v).count == (v).capacity) &&                          \
+			   ((v).items = vector_grow((v).items, &(v).capacity,              \
+										sizeof(*(v).items)))),                 \
+	   &(v).items[(v).count++]))
+
+#define VECTOR_LAST(v) ((v).items[(v).count - 1])
+
+#define VECTOR_FREE(v)                                                         \
+	((v).items ? pfree((v).items) : (void) 0, memset(&(v), 0, sizeof(v)))
+
+extern void *vector_grow(void *items, uint32 *capacity, size_t item_size);
+
+/* Sorts ids by what they stand for.  Not stable; can be cancelled. */
+typedef int (*IdComparator)(uint32 a, uint32 b, const void *arg);
+
+extern void sort_ids(uint32 *ids, size_t count, IdComparator compare,
+					 const void *arg);
+
+/* A new array of 0 to count - 1, sorted so. */
+extern uint32 *sorted_ids(uint32 count, IdComparator compare, const void *arg);
+
+/*
+ * Raises "invalid <format> input at <place>: <cause>" with the given SQLSTATE.
+ * The place is a JSON path, "line 3" or "byte 120".
+ */
+extern void input_error(int sqlstate, const char *format, const char *place,
+						const char *cause, ...) __attribute__((noreturn, cold))
+pg_attribute_printf(4, 5);
+
+/* Raises the error for a bad option, given the list of the valid values. */
+extern void unknown_option(const char *option, Str value, const char *valid)
+	__attribute__((noreturn, cold));
+
+#endif

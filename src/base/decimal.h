@@ -1,0 +1,32 @@
+/*
+ * decimal.h
+ *		Exact decimal numbers, from text.
+ *
+ * A timestamp such as 1798199700.5901687 has more digits than a double, and
+ * strtod follows the locale, so no number in a profile goes through either.
+ */
+#ifndef PROFILE_DECIMAL_H
+#define PROFILE_DECIMAL_H
+
+#include "base/base.h"
+
+/*
+ * Reads [-]digits[.digits][e[+-]digits], where one side of the point may be
+ * empty, times 10 to the power of scale, rounding halves away from zero.
+ * Returns false if the text is no such number or the result is not within
+ * plus or minus PG_INT64_MAX.  If exact is given, it tells whether rounding
+ * changed nothing.
+ */
+extern bool decimal_to_int64(Str text, int scale, int64 *result, bool *exact);
+
+/*
+ * Appends the one spelling of a number that all its spellings share: 1.50,
+ * 15e-1 and 1.5 all give 1.5.  Returns false as above, or if the exponent is
+ * absurd.
+ */
+extern bool decimal_append_canonical(StringInfo out, Str text);
+
+/* Appends value divided by 10 to the power of scale, in that spelling. */
+extern void decimal_append(StringInfo out, int64 value, int scale);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * gzip.h
+ *		zlib, set up to allocate with palloc, so that an error leaks nothing.
+ */
+#ifndef PROFILE_GZIP_H
+#define PROFILE_GZIP_H
+
+#include "base/base.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* the 16 asks for gzip's header */
+
+static inline void *
+zlib_alloc(void *opaque, unsigned int items, unsigned int size)
+{
+	return palloc((size_t) items * size);
+}
+
+static inline void
+zlib_free(void *opaque, void *address)
+{
+	pfree(address);
+}
+
+#endif

@@ -1,0 +1,147 @@
+/*
+ * unwrap.c
+ *		gzip and byte-order marks.
+ *
+ * Both conversions go a step at a time, so that they can be cancelled and stop
+ * at the limit however much the input would expand.
+ */
+#include "base/unwrap.h"
+
+#include "base/gzip.h"
+
+#include <iconv.h>
+
+#define GZIP_MAGIC STR("\x1f\x8b")
+#define UTF8_MARK STR("\xef\xbb\xbf")
+#define UTF16LE_MARK STR("\xff\xfe")
+#define UTF16BE_MARK STR("\xfe\xff")
+
+#define STEP_BYTES (64 * 1024)
+
+/* A pprof file is gzip already, and may be gzipped again along with others. */
+#define MAX_GZIP_LAYERS 3
+
+static void __attribute__((noreturn, cold))
+refuse(int sqlstate, const char *format, size_t byte, const char *cause)
+{
+	input_error(sqlstate, format, psprintf("byte %zu", byte), "%s", cause);
+}
+
+static void
+check_size(size_t bytes)
+{
+	check_limit(bytes, MAX_INPUT_BYTES, "size in bytes of the input");
+}
+
+/* Members that follow one another, as after "cat a.gz b.gz", are one file. */
+static Str
+gunzip(Str data)
+{
+	z_stream z = {.zalloc = zlib_alloc, .zfree = zlib_free};
+	StringInfoData out;
+	size_t done = 0;
+	int status;
+
+	if (inflateInit2(&z, GZIP_WINDOW_BITS) != Z_OK)
+		ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
+				errmsg("could not initialize zlib"));
+	initStringInfo(&out);
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		enlargeStringInfo(&out, STEP_BYTES);
+		z.next_in = (const Bytef *) data.data + done;
+		z.avail_in = Min(data.len - done, STEP_BYTES);
+		z.next_out = (Bytef *) out.data + out.len;
+		z.avail_out = STEP_BYTES;
+		status = inflate(&z, Z_NO_FLUSH);
+		done = (const char *) z.next_in - data.data;
+		out.len += STEP_BYTES - (int) z.avail_out;
+		check_size(out.len);
+		if (status == Z_STREAM_END &&
+			str_starts_with((Str){data.data + done, data.len - done},
+							GZIP_MAGIC))
+			status = inflateReset(&z);
+	} while (status == Z_OK);
+
+	if (status == Z_BUF_ERROR)
+		refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
+			   "the file is cut short");
+	if (status != Z_STREAM_END)
+		refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
+			   z.msg ? z.msg : zError(status));
+	/* As for gzip itself, padding with zeros is no error. */
+	for (; done < data.len; done++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (data.data[done] != '\0')
+			refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
+				   "other data follows the compressed file");
+	}
+	inflateEnd(&z);
+	return str_of_buffer(&out);
+}
+
+/* Each step has a converter of its own, so that none is open at an error. */
+static Str
+from_utf16(Str data, const char *encoding, const char *format)
+{
+	char *in = (char *) data.data;
+	size_t left = data.len;
+	StringInfoData out;
+
+	initStringInfo(&out);
+	while (left > 0)
+	{
+		size_t room = STEP_BYTES;
+		iconv_t converter;
+		char *end;
+		bool valid;
+
+		CHECK_FOR_INTERRUPTS();
+		enlargeStringInfo(&out, STEP_BYTES);
+		end = out.data + out.len;
+		converter = iconv_open("UTF-8", encoding);
+		if ((intptr_t) converter == -1)
+			ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+					errmsg("could not convert from %s: %m", encoding));
+		valid = iconv(converter, &in, &left, &end, &room) != (size_t) -1 ||
+				errno == E2BIG;
+		iconv_close(converter);
+		if (!valid)
+			refuse(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, format, data.len - left,
+				   "the text is marked as UTF-16, but is not");
+		out.len = (int) (end - out.data);
+		check_size(out.len);
+	}
+	return str_of_buffer(&out);
+}
+
+Str
+unwrap_input(Str data, const char *format)
+{
+	check_size(data.len);
+	for (int layers = 1; str_starts_with(data, GZIP_MAGIC); layers++)
+	{
+		check_limit(layers, MAX_GZIP_LAYERS, "number of layers of gzip");
+		data = gunzip(data);
+	}
+	if (str_starts_with(data, UTF16LE_MARK))
+		data = from_utf16(data, "UTF-16LE", format);
+	else if (str_starts_with(data, UTF16BE_MARK))
+		data = from_utf16(data, "UTF-16BE", format);
+	if (str_starts_with(data, UTF8_MARK))
+		return (Str){data.data + UTF8_MARK.len, data.len - UTF8_MARK.len};
+	return data;
+}
+
+void
+require_utf8(Str text, size_t offset, const char *format)
+{
+	size_t valid = str_valid_length(text);
+
+	if (valid < text.len)
+		refuse(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, format, offset + valid,
+			   psprintf("0x%02x is not valid in UTF-8 text",
+						(unsigned char) text.data[valid]));
+}

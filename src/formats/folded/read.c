@@ -1,0 +1,189 @@
+/*
+ * folded/read.c
+ *		Reads folded stacks: "main;parse;read 42", a stack to a line.
+ *
+ * The format has no quoting, and a name may hold spaces and digits, so a line
+ * is read from its end.  "worker 7 42" alone cannot tell a name from the two
+ * counts of a differential file; it has two only where every line does.
+ */
+#include "formats/reader.h"
+
+#include "base/decimal.h"
+#include "model/timeline.h"
+#include "formats/lines.h"
+#include "base/rounding.h"
+
+#define BASELINE STR("baseline")
+
+typedef struct Column
+{
+	uint32 metric;
+	Remainder remainder;
+} Column;
+
+typedef struct FoldedReader
+{
+	Profile *profile;
+	Lines lines;
+	Dict names;
+	VECTOR(uint32) frames; /* by name */
+} FoldedReader;
+
+static bool
+next_stack_line(Lines *lines)
+{
+	while (lines_next(lines))
+	{
+		if (lines->line.data[0] != '#')
+			return true;
+	}
+	return false;
+}
+
+/* Cuts off the word after the last blanks, or returns NO_STR without any. */
+static Str
+cut_last_word(Str *text)
+{
+	size_t start = text->len;
+	Str word;
+
+	while (start > 0 && !is_blank(text->data[start - 1]))
+		start--;
+	if (start == 0)
+		return NO_STR;
+	word = (Str){text->data + start, text->len - start};
+	*text = without_trailing_blanks((Str){text->data, start});
+	return word;
+}
+
+static bool
+cut_number(Str *text)
+{
+	int64 ignored;
+
+	return decimal_to_int64(cut_last_word(text), 0, &ignored, NULL);
+}
+
+/* Whether there are lines, and each ends in two numbers. */
+static bool
+has_two_counts(Lines lines)
+{
+	bool any = false;
+
+	while (next_stack_line(&lines))
+	{
+		for (int i = 0; i < 2; i++)
+		{
+			if (!cut_number(&lines.line))
+				return false;
+		}
+		any = true;
+	}
+	return any;
+}
+
+static int64
+cut_count(const Lines *lines, Str *text, Column *column)
+{
+	Str word = cut_last_word(text);
+	int64 count;
+
+	if (word.len == 0)
+		lines_fail(lines, "expected a space and a count after \"%s\"",
+				   str_for_message(*text));
+	if (!round_carrying(word, 0, &column->remainder, &count))
+		lines_fail(lines,
+				   "expected a count such as 1234 or 12.5, within 64 bits, but "
+				   "the line ends with \"%s\"",
+				   str_for_message(word));
+	return count;
+}
+
+static uint32
+frame_named(FoldedReader *r, Str name)
+{
+	uint32 number = dict_add(&r->names, name.data, name.len);
+
+	if (number == r->frames.count)
+	{
+		Frame frame = {.name = lines_name(&r->lines, r->profile, name)};
+
+		VECTOR_PUSH(r->frames) = profile_frame(r->profile, frame);
+	}
+	return r->frames.items[number];
+}
+
+/* One space before a "#" only keeps the line from being a comment. */
+static Str
+without_comment_guard(Str text)
+{
+	size_t spaces = 0;
+
+	while (spaces < text.len && text.data[spaces] == ' ')
+		spaces++;
+	if (spaces > 0 && spaces < text.len && text.data[spaces] == '#')
+		return (Str){text.data + 1, text.len - 1};
+	return text;
+}
+
+static uint32
+read_stack(FoldedReader *r, Str text)
+{
+	const char *name = text.data;
+	const char *end = name + text.len;
+	uint32 stack = ROOT;
+
+	if (text.len == 0)
+		return ROOT;
+	for (;;)
+	{
+		const char *separator = memchr(name, ';', end - name);
+		Str this = {name, (separator ? separator : end) - name};
+
+		stack = profile_call(r->profile, stack, frame_named(r, this));
+		if (separator == NULL)
+			return stack;
+		name = separator + 1;
+	}
+}
+
+Profile *
+read_folded(Str text)
+{
+	Profile *p = profile_create(FORMAT_FOLDED, DETAIL_STACKS);
+	FoldedReader r = {.profile = p, .lines = lines_open(text, FORMAT_FOLDED)};
+	bool two_counts = has_two_counts(r.lines);
+	Column baseline = {0};
+	Column samples = {0};
+
+	if (two_counts)
+		baseline.metric = profile_metric(p, BASELINE, COUNT);
+	p->default_metric = samples.metric = profile_metric(p, SAMPLES, COUNT);
+
+	while (next_stack_line(&r.lines))
+	{
+		Str line = r.lines.line;
+		int64 count = cut_count(&r.lines, &line, &samples);
+		int64 before = two_counts ? cut_count(&r.lines, &line, &baseline) : 0;
+		uint32 stack = read_stack(&r, without_comment_guard(line));
+
+		profile_weigh_stack(p, stack, samples.metric, count);
+		if (two_counts)
+			profile_weigh_stack(p, stack, baseline.metric, before);
+	}
+	return p;
+}
+
+/* The second line may vouch for a faulty first, which then gets its error. */
+bool
+looks_like_folded(Str text)
+{
+	Lines lines = lines_open(text, FORMAT_FOLDED);
+
+	for (int i = 0; i < 2 && next_stack_line(&lines); i++)
+	{
+		if (cut_number(&lines.line))
+			return true;
+	}
+	return false;
+}

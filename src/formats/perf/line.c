@@ -1,0 +1,436 @@
+/*
+ * perf/line.c
+ *		The syntax of the lines that "perf script" prints.
+ *
+ * Where the words of a line can be read in two ways, the widths to which perf
+ * pads its numbers decide.
+ */
+#include "formats/perf/line.h"
+
+#include "formats/lines.h"
+
+#define COMMAND_WIDTH 16 /* where there is no call chain */
+#define TID_WIDTH 5
+#define PERIOD_WIDTH 10
+#define ADDRESS_WIDTH 16
+
+/* No kernel's command is so long, but files are also edited and converted. */
+#define MAX_COMMAND_BYTES 256
+
+#define DIGITS "0123456789"
+#define MISC_LETTERS "KUHGgMESp"
+#define MODIFIER_LETTERS "ukhIGHpPSDWebR"
+
+typedef struct Word
+{
+	Str text;	  /* empty at the end of the line */
+	size_t width; /* with its padding, which the separating blank is not */
+} Word;
+
+static inline const char *
+end_of(Str s)
+{
+	return s.data + s.len;
+}
+
+static inline Str
+between(const char *start, const char *end)
+{
+	return (Str){start, end - start};
+}
+
+static inline Word
+word_after(const char *position, Str line)
+{
+	const char *start = position;
+	const char *end;
+
+	while (start < end_of(line) && is_blank(*start))
+		start++;
+	for (end = start; end < end_of(line) && !is_blank(*end);)
+		end++;
+	return (Word){between(start, end),
+				  end - position - (start > position && position > line.data)};
+}
+
+static inline Word
+next_word(Word word, Str line)
+{
+	return word_after(end_of(word.text), line);
+}
+
+static const char *
+find_last(Str s, char c)
+{
+	while (s.len > 0)
+	{
+		if (s.data[--s.len] == c)
+			return end_of(s);
+	}
+	return NULL;
+}
+
+static bool
+consists_of(Str s, const char *letters)
+{
+	for (size_t i = 0; i < s.len; i++)
+	{
+		if (s.data[i] == '\0' || strchr(letters, s.data[i]) == NULL)
+			return false;
+	}
+	return s.len > 0;
+}
+
+static inline bool
+is_number(Str s)
+{
+	for (size_t i = 0; i < s.len; i++)
+	{
+		if (s.data[i] < '0' || s.data[i] > '9')
+			return false;
+	}
+	return s.len > 0;
+}
+
+/* A thread or CPU that is unknown is -1. */
+static bool
+is_id(Str s)
+{
+	return is_number(
+		str_starts_with(s, STR("-")) ? between(s.data + 1, end_of(s)) : s);
+}
+
+static bool
+is_address(Str s)
+{
+	for (size_t i = 0; i < s.len; i++)
+	{
+		if (!isxdigit((unsigned char) s.data[i]))
+			return false;
+	}
+	return s.len > 0 && s.len <= ADDRESS_WIDTH;
+}
+
+static bool
+is_time(Str s)
+{
+	const char *point =
+		str_ends_with(s, STR(":")) ? memchr(s.data, '.', s.len) : NULL;
+
+	return point && is_number(between(s.data, point)) &&
+		   is_number(between(point + 1, end_of(s) - 1));
+}
+
+static bool
+split_ids(Str word, PerfHeading *h)
+{
+	const char *slash = find_last(word, '/');
+	Str pid = slash ? between(word.data, slash) : NO_STR;
+	Str tid = slash ? between(slash + 1, end_of(word)) : word;
+
+	if (!is_id(tid) || (slash && !is_id(pid)))
+		return false;
+	h->pid = pid;
+	h->tid = tid;
+	return true;
+}
+
+static bool
+is_cpu(Str s)
+{
+	return s.len > 2 && s.data[0] == '[' && end_of(s)[-1] == ']' &&
+		   is_id((Str){s.data + 1, s.len - 2});
+}
+
+static bool
+is_period(Word word)
+{
+	/* An address may be all digits, but it is padded further. */
+	return is_number(word.text) &&
+		   (word.width <= ADDRESS_WIDTH || word.text.len > ADDRESS_WIDTH);
+}
+
+static bool
+is_event(Str s)
+{
+	return (str_ends_with(s, STR(":")) && !consists_of(s, DIGITS ".:")) ||
+		   str_starts_with(s, PERF_SIDE_BAND);
+}
+
+/* Reads a heading as if its command ended before this word. */
+static PerfHeading
+split_from(Word first, Str line)
+{
+	PerfHeading h = {0};
+	Word word = first;
+
+	if (split_ids(word.text, &h))
+		word = next_word(word, line);
+	if (is_cpu(word.text))
+	{
+		h.cpu = (Str){word.text.data + 1, word.text.len - 2};
+		word = next_word(word, line);
+	}
+	if (word.text.data != first.text.data && !is_time(word.text) &&
+		consists_of(word.text, MISC_LETTERS))
+		word = next_word(word, line);
+	if (is_time(word.text))
+	{
+		h.time = (Str){word.text.data, word.text.len - 1};
+		word = next_word(word, line);
+	}
+	if (is_period(word))
+	{
+		h.period = word.text;
+		word = next_word(word, line);
+	}
+	if (is_event(word.text))
+	{
+		h.event = word.text;
+		h.event.len -= str_ends_with(word.text, STR(":"));
+		word = next_word(word, line);
+	}
+	h.tid_unpadded = h.tid.len > 0 && h.pid.len == 0 && first.width < TID_WIDTH;
+	h.rest = between(word.text.data, end_of(line));
+
+	/* With nothing between them, a number may belong to either neighbour. */
+	if (h.tid.len > 0 && h.pid.len + h.cpu.len + h.time.len == 0)
+	{
+		if (h.period.len > 0 && h.tid_unpadded)
+			return (PerfHeading){0};
+		if (h.period.len == 0 && first.width >= PERIOD_WIDTH &&
+			is_number(h.tid))
+		{
+			h.period = h.tid;
+			h.tid = NO_STR;
+		}
+	}
+	h.fields = (h.tid.len > 0) + (h.cpu.len > 0) + (h.time.len > 0) +
+			   (h.period.len > 0) + (h.event.len > 0);
+	return h;
+}
+
+/* Where the "(library)" begins with which the text ends, or NULL. */
+static const char *
+find_library(Str s)
+{
+	int64 open = 0;
+	bool unmatched = true; /* the last ")" is still to be matched */
+
+	if (!str_ends_with(s, STR(")")))
+		return NULL;
+	for (const char *c = end_of(s) - 1; c > s.data; c--)
+	{
+		open += (*c == ')') - (*c == '(');
+		if (*c != '(')
+			continue;
+
+		/* A path's own parentheses need not be balanced. */
+		if (is_blank(c[-1]) && (c[1] == '/' || (open == 0 && unmatched)))
+			return c;
+		unmatched = unmatched && open > 0;
+	}
+	return NULL;
+}
+
+/*
+ * A record without a call chain has its one frame in the heading: after the
+ * arguments or a data address, and before registers or instruction bytes.
+ */
+static Str
+find_frame(const PerfHeading *h, Str line)
+{
+	const char *close = find_last(h->rest, ')');
+	const char *library =
+		close ? find_library(between(line.data, close + 1)) : NULL;
+	const char *start = h->rest.data;
+	Str frame = NO_STR;
+	bool may_begin = true; /* not inside a symbol */
+
+	if (library && (library[1] == '/' || library[1] == '['))
+		line = between(line.data, close + 1);
+	else if (close != end_of(line) - 1)
+		library = NULL;
+
+	while (start > line.data && is_blank(start[-1]))
+		start--;
+	for (Word word = word_after(start, line); word.text.len > 0;
+		 word = next_word(word, line))
+	{
+		bool is_first = word.text.data == h->rest.data;
+		bool padded = word.width >= ADDRESS_WIDTH;
+
+		CHECK_FOR_INTERRUPTS();
+
+		/* An argument can look like an address: ask for two signs of three. */
+		if (may_begin && is_address(word.text) &&
+			is_first + padded + (library != NULL) >= 2)
+			frame = between(word.text.data, end_of(line));
+		may_begin = frame.len == 0 || str_ends_with(word.text, STR(")"));
+	}
+	return frame;
+}
+
+/* Compares a reading with one that has a shorter command. */
+static bool
+is_better(const PerfHeading *h, const PerfHeading *best, Str line)
+{
+	if (h->fields == 0 || h->command.len > PERF_COMMAND_BYTES)
+		return h->fields > best->fields;
+
+	/* All that the other found lies in a command, and perf's padding agrees. */
+	if (best->rest.len > 0 &&
+		best->rest.data <= word_after(end_of(h->command), line).text.data &&
+		(end_of(h->command) - line.data == COMMAND_WIDTH ||
+		 (h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0)))
+		return true;
+	return h->fields >= best->fields;
+}
+
+/*
+ * A command such as "gc [old] 7: x" can pass for some fields, so try each word
+ * as the first after it, and take the reading that finds most.
+ */
+PerfHeading
+perf_split_heading(Str line, bool accept_unpadded)
+{
+	Word word = word_after(line.data, line);
+	const char *start = word.text.data;
+	PerfHeading best = {.command = between(start, end_of(line))};
+
+	for (Str command = {start, 0};
+		 word.text.len > 0 && command.len <= MAX_COMMAND_BYTES;
+		 word = next_word(word, line))
+	{
+		PerfHeading h;
+
+		if (command.len > PERF_COMMAND_BYTES && best.time.len > 0 &&
+			best.event.len > 0)
+			break;
+		h = split_from(word, line);
+		h.command = command;
+		if ((accept_unpadded || !h.tid_unpadded) && is_better(&h, &best, line))
+			best = h;
+		command = between(start, end_of(word.text));
+	}
+	if (best.rest.len > 0)
+		best.frame = find_frame(&best, line);
+	return best;
+}
+
+static Str
+without_offset(Str s)
+{
+	const char *plus = find_last(s, '+');
+
+	if (plus && plus > s.data &&
+		str_starts_with(between(plus, end_of(s)), STR("+0x")) &&
+		is_address(between(plus + 3, end_of(s))))
+		return between(s.data, plus);
+	return s;
+}
+
+bool
+perf_split_frame(Str line, PerfFrame *frame)
+{
+	Word address = word_after(line.data, line);
+	const char *symbol;
+	const char *library;
+
+	if (!is_address(address.text))
+		return false;
+	symbol = next_word(address, line).text.data;
+	library = find_library(line);
+	frame->address = address.text;
+	frame->symbol = without_offset(without_trailing_blanks(
+		between(symbol, library ? library : end_of(line))));
+	frame->library =
+		library ? without_offset(between(library + 1, end_of(line) - 1))
+				: NO_STR;
+	return true;
+}
+
+bool
+perf_split_source(Str line, PerfSource *source)
+{
+	const char *mark;
+
+	*source = (PerfSource){0};
+	if (!str_starts_with(line, STR("  ")) || is_blank(line.data[2]))
+		return false;
+	line = between(line.data + 2, end_of(line));
+
+	/* Remarks: (inlined), and addr2line's (discriminator 3). */
+	while ((mark = find_library(line)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		source->inlined |=
+			str_equal(between(mark, end_of(line)), STR("(inlined)"));
+		line = without_trailing_blanks(between(line.data, mark));
+	}
+
+	mark = find_last(line, ':');
+	if (mark && consists_of(between(mark + 1, end_of(line)), DIGITS "?"))
+	{
+		Str file = between(line.data, mark);
+
+		source->file = str_equal(file, STR("??")) ? NO_STR : file;
+		source->line = between(mark + 1, end_of(line));
+		return true;
+	}
+
+	/* Without debugging information: library[address], or symbol+offset. */
+	if (str_ends_with(line, STR("]")) && (mark = find_last(line, '[')) != NULL)
+		return is_address(between(mark + 1, end_of(line) - 1));
+	mark = find_last(line, '+');
+	return mark && is_number(between(mark + 1, end_of(line)));
+}
+
+/* Whether all of "period=20,call-graph=no" says how to record, and not what. */
+static bool
+are_settings(Str terms)
+{
+	static const char *const settings[] = {
+		"period",	  "freq",	   "time",		  "call-graph",
+		"stack-size", "max-stack", "nr",		  "inherit",
+		"no-inherit", "overwrite", "no-overwrite"};
+	const char *comma;
+
+	do
+	{
+		Str term;
+		const char *equals;
+		size_t i = 0;
+
+		comma = find_last(terms, ',');
+		term = between(comma ? comma + 1 : terms.data, end_of(terms));
+		equals = find_last(term, '=');
+		term = equals ? between(term.data, equals) : term;
+		while (i < lengthof(settings) && !str_equal(term, str_of(settings[i])))
+			i++;
+		if (i == lengthof(settings))
+			return false;
+		terms.len = comma ? comma - terms.data : 0;
+	} while (comma);
+	return true;
+}
+
+Str
+perf_event_name(Str event)
+{
+	const char *colon = find_last(event, ':');
+	const char *close;
+	const char *open;
+
+	if (colon && colon > event.data &&
+		consists_of(between(colon + 1, end_of(event)), MODIFIER_LETTERS))
+		event = between(event.data, colon);
+
+	/* The slashes hold settings, or name the event: cpu_core/cycles/P. */
+	close = find_last(event, '/');
+	open = close ? find_last(between(event.data, close), '/') : NULL;
+	if (open == NULL || open == event.data)
+		return event;
+	return between(event.data,
+				   are_settings(between(open + 1, close)) ? open : close + 1);
+}

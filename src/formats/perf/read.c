@@ -1,0 +1,483 @@
+/*
+ * perf/read.c
+ *		Reads the output of "perf script".
+ *
+ * Nearly all of such a file is frame lines that it has had before, so a line
+ * is first looked up whole, and taken apart only if it is new.
+ *
+ * A record ends where the next begins, and neither blank lines nor indentation
+ * are relied on: they do not survive editors, and differ between versions.
+ */
+#include "formats/reader.h"
+
+#include "mb/pg_wchar.h"
+
+#include "base/decimal.h"
+#include "json/object.h"
+#include "model/timeline.h"
+#include "formats/lines.h"
+#include "formats/perf/line.h"
+
+#define NANOSECOND_DIGITS 9
+
+/* A tab, and an address padded to 16 digits. */
+#define CHAIN_PREFIX_BYTES 17
+
+typedef struct Event
+{
+	Str text; /* as printed */
+	Str name; /* without modifiers */
+	bool has_periods;
+	uint32 metric;
+} Event;
+
+typedef struct Record
+{
+	uint32 event;
+	int64 period;
+} Record;
+
+typedef struct PerfReader
+{
+	Profile *profile;
+	Lines lines;
+	bool accept_unpadded; /* see perf_split_heading() */
+
+	/* What the headings so far were like. */
+	bool bare; /* neither time nor event */
+	bool has_commands;
+	bool has_unpadded_tids;
+	bool lacks_tids;
+
+	/* Each Dict numbers the items of the array after it. */
+	Dict frame_lines;
+	VECTOR(uint32) frames;
+	Dict event_texts;
+	VECTOR(Event) events;
+	Dict cpus;
+	VECTOR(StringId) cpu_labels;
+	JsonObject object;
+
+	VECTOR(Record) records; /* by sample */
+	VECTOR(uint32) chain;	/* of the last record, leaf first */
+	uint32 heading_frame;	/* or NOT_FOUND; counts only without a chain */
+	bool in_record;
+} PerfReader;
+
+static bool
+is_perf_data(Str text)
+{
+	return str_starts_with(text, STR("PERFILE2")) ||
+		   str_starts_with(text, STR("2ELIFREP"));
+}
+
+/* Whether a line is a frame just as perf prints one in a call chain. */
+static bool
+is_chain_line(Str line)
+{
+	PerfFrame frame;
+
+	return line.data[0] == '\t' && perf_split_frame(line, &frame) &&
+		   (frame.library.len > 0 || frame.address.data + frame.address.len ==
+										 line.data + CHAIN_PREFIX_BYTES);
+}
+
+static bool
+chain_follows(Lines lines)
+{
+	return lines_next(&lines) && is_chain_line(lines.line);
+}
+
+/* Whether nothing in the line is left unexplained. */
+static bool
+is_complete(const PerfHeading *h)
+{
+	return h->rest.len == 0 || h->frame.len > 0;
+}
+
+/* Whether the fields found in a line are too many for chance. */
+static bool
+is_heading(Str line, const PerfHeading *h)
+{
+	PerfFrame frame;
+
+	if (h->time.len > 0 && h->event.len > 0)
+		return true;
+	if (h->time.len + h->event.len == 0)
+		return false;
+	if (!perf_split_frame(line, &frame))
+		return h->fields > 1 || is_complete(h);
+
+	/* The command cc1, or an address and a symbol like "LazyCompile: f"? */
+	return line.data[0] != '\t' && h->command.len <= PERF_COMMAND_BYTES &&
+		   (is_complete(h) || h->time.len > 0 ||
+			(h->command.len > 0 && h->tid.len > 0));
+}
+
+/* A command may begin with "#", but not with "# " as perf's comments do. */
+static bool
+is_comment(Lines lines, const PerfHeading *h)
+{
+	Str line = lines.line;
+
+	return line.data[0] == '#' &&
+		   (line.len == 1 || is_blank(line.data[1]) ||
+			!(chain_follows(lines) || (h->fields > 1 && is_heading(line, h))));
+}
+
+static uint32
+read_frame(PerfReader *r, Str text)
+{
+	Profile *p = r->profile;
+	uint32 number = dict_add(&r->frame_lines, text.data, text.len);
+	PerfFrame parts;
+
+	if (number == r->frames.count && perf_split_frame(text, &parts))
+	{
+		Frame frame = {.name = lines_name(&r->lines, p, parts.symbol),
+					   .module = lines_name(&r->lines, p, parts.library)};
+
+		if (frame.name == NO_STRING)
+		{
+			char name[sizeof("0x") + 2 * sizeof(uint64)];
+
+			snprintf(name, sizeof(name), "0x%.*s", (int) parts.address.len,
+					 parts.address.data);
+			frame.name = profile_name(p, str_of(name));
+			frame.stand_ins = NAME_IS_ADDRESS;
+		}
+		VECTOR_PUSH(r->frames) = profile_frame(p, frame);
+	}
+	return r->frames.items[number];
+}
+
+static inline void
+add_to_chain(PerfReader *r, uint32 frame)
+{
+	if (unlikely(!r->in_record))
+		lines_fail(&r->lines, "a frame has no record's heading before it; the "
+							  "fields must include comm, tid, time or event");
+	check_limit(r->chain.count + 1, MAX_STACK_DEPTH, "stack depth");
+	VECTOR_PUSH(r->chain) = frame;
+}
+
+/* Reads what -F +srcline prints below a frame, if this line is that. */
+static bool
+read_source(PerfReader *r)
+{
+	Profile *p = r->profile;
+	uint32 *last =
+		r->chain.count > 0 ? &VECTOR_LAST(r->chain) : &r->heading_frame;
+	PerfSource source;
+	Frame frame;
+	int64 line;
+
+	if (*last == NOT_FOUND || !perf_split_source(r->lines.line, &source))
+		return false;
+	frame = *frame_at(p, *last);
+	frame.file = lines_name(&r->lines, p, source.file);
+	if (decimal_to_int64(source.line, 0, &line, NULL) && line <= PG_INT32_MAX)
+		frame.line = (int32) line;
+	if (source.inlined)
+		frame.module = profile_name(p, STR("inlined"));
+	*last = profile_frame(p, frame);
+	return true;
+}
+
+static void
+end_record(PerfReader *r)
+{
+	uint32 stack = ROOT;
+
+	if (!r->in_record)
+		return;
+	if (r->chain.count == 0 && r->heading_frame != NOT_FOUND)
+		VECTOR_PUSH(r->chain) = r->heading_frame;
+	while (r->chain.count > 0)
+		stack =
+			profile_call(r->profile, stack, r->chain.items[--r->chain.count]);
+	VECTOR_LAST(r->profile->samples).stack = stack;
+	r->heading_frame = NOT_FOUND;
+	r->in_record = false;
+}
+
+/* The text less a last character of which only the first bytes are there. */
+static Str
+without_cut_character(Str text)
+{
+	size_t start = text.len;
+	unsigned char first;
+
+	while (start > 0 && (text.data[start - 1] & 0xC0) == 0x80)
+		start--;
+	first = start > 0 ? text.data[--start] : 0;
+	if (text.len - start < (size_t) pg_utf_mblen(&first))
+		text.len = start;
+	return text;
+}
+
+/*
+ * A thread changes its command by exec or by renaming itself.  It goes on as
+ * another thread of the same id, so each sample has the name that it had then.
+ */
+static uint32
+read_thread(PerfReader *r, const PerfHeading *h)
+{
+	Profile *p = r->profile;
+	StringId name = lines_name(&r->lines, p, without_cut_character(h->command));
+	StringId id = h->tid.len > 0 ? profile_name(p, h->tid) : name;
+	uint32 known = p->threads.count;
+	uint32 thread;
+	int64 pid;
+
+	if (id == NO_STRING)
+		return NO_THREAD;
+	thread = profile_thread(p, id, NO_STRING);
+	if (thread < known && p->threads.items[thread].name != name)
+		thread = profile_thread(p, id, name);
+	if (thread == known)
+	{
+		if (decimal_to_int64(h->pid, 0, &pid, NULL))
+			json_object_add_integer(&r->object, STR("pid"), pid);
+		p->threads.items[thread].name = name;
+		p->threads.items[thread].attributes = json_object_finish(&r->object, p);
+	}
+	return thread;
+}
+
+static StringId
+read_cpu(PerfReader *r, Str text)
+{
+	uint32 number = dict_add(&r->cpus, text.data, text.len);
+	int64 cpu;
+
+	if (number == r->cpu_labels.count)
+	{
+		if (decimal_to_int64(text, 0, &cpu, NULL) && cpu >= 0)
+			json_object_add_integer(&r->object, STR("cpu"), cpu);
+		VECTOR_PUSH(r->cpu_labels) = json_object_finish(&r->object, r->profile);
+	}
+	return r->cpu_labels.items[number];
+}
+
+static uint32
+read_event(PerfReader *r, const PerfHeading *h)
+{
+	uint32 number = dict_add(&r->event_texts, h->event.data, h->event.len);
+
+	if (number == r->events.count)
+	{
+		check_limit(number + 1, MAX_METRICS, "number of metrics");
+		lines_name(&r->lines, r->profile, h->event); /* for its checks */
+		VECTOR_PUSH(r->events) = (Event){.text = h->event,
+										 .name = perf_event_name(h->event),
+										 .has_periods = h->period.len > 0};
+	}
+	return number;
+}
+
+static void
+begin_record(PerfReader *r, const PerfHeading *h)
+{
+	Sample sample = {.offset = NO_TIME};
+	Record record = {.period = 1};
+
+	end_record(r);
+	if (str_starts_with(h->event, PERF_SIDE_BAND))
+		return;
+	if (h->time.len > 0 &&
+		(!decimal_to_int64(h->time, NANOSECOND_DIGITS, &sample.offset, NULL) ||
+		 sample.offset > MAX_TIME))
+		lines_fail(&r->lines, "time %s is out of range",
+				   str_for_message(h->time));
+	if (h->period.len > 0 &&
+		!decimal_to_int64(h->period, 0, &record.period, NULL))
+		lines_fail(&r->lines, "period %s is out of range",
+				   str_for_message(h->period));
+	record.event = read_event(r, h);
+	sample.thread = read_thread(r, h);
+	sample.labels = read_cpu(r, h->cpu);
+
+	profile_add_sample(r->profile, sample);
+	VECTOR_PUSH(r->records) = record;
+	if (h->frame.len > 0)
+		r->heading_frame = read_frame(r, h->frame);
+	r->has_commands |= h->command.len > 0;
+	r->has_unpadded_tids |= h->tid_unpadded;
+	r->lacks_tids |= h->tid.len == 0;
+	r->in_record = true;
+}
+
+/* Among records with commands, "Warning:" is perf's, and not an event. */
+static bool
+begins_record(const PerfReader *r, const PerfHeading *h)
+{
+	return is_heading(r->lines.line, h) &&
+		   (h->command.len > 0 || h->fields > 1 || !r->has_commands ||
+			str_starts_with(h->event, PERF_SIDE_BAND));
+}
+
+static void
+read_new_line(PerfReader *r)
+{
+	Str line = r->lines.line;
+	PerfHeading h;
+	PerfFrame frame;
+
+	if (is_chain_line(line))
+	{
+		add_to_chain(r, read_frame(r, line));
+		return;
+	}
+	h = perf_split_heading(line, r->accept_unpadded);
+	if (is_comment(r->lines, &h))
+		return;
+	if (r->records.count == 0)
+		r->bare = !is_heading(line, &h) && chain_follows(r->lines) &&
+				  h.time.len + h.event.len + h.rest.len == 0;
+
+	if (!begins_record(r, &h))
+	{
+		if (!r->bare && perf_split_frame(line, &frame))
+		{
+			add_to_chain(r, read_frame(r, line));
+			return;
+		}
+		if (read_source(r))
+			return;
+		if (!r->bare)
+			lines_fail(&r->lines,
+					   "expected a frame, or a record with its time or event, "
+					   "but found \"%s\"",
+					   str_for_message(line));
+	}
+	begin_record(r, &h);
+}
+
+/* Events that differ only in modifiers keep them, so as to stay apart. */
+static Str
+metric_name(const PerfReader *r, const Event *event)
+{
+	if (event->text.len == 0 || str_equal(event->text, SAMPLES))
+		return event->has_periods ? STR("period") : SAMPLES;
+	for (uint32 i = 0; i < r->events.count; i++)
+	{
+		const Event *other = &r->events.items[i];
+
+		if (other != event && str_equal(other->name, event->name))
+			return event->text;
+	}
+	return str_equal(event->name, SAMPLES) ? event->text : event->name;
+}
+
+static void
+weigh_records(PerfReader *r)
+{
+	Profile *p = r->profile;
+	uint32 samples;
+
+	for (uint32 i = 0; i < r->events.count; i++)
+	{
+		Event *event = &r->events.items[i];
+		bool is_clock = str_equal(event->name, STR("cpu-clock")) ||
+						str_equal(event->name, STR("task-clock"));
+
+		CHECK_FOR_INTERRUPTS();
+		event->metric = profile_metric(
+			p, metric_name(r, event),
+			is_clock && event->has_periods ? NANOSECONDS : COUNT);
+	}
+	samples = profile_metric(p, SAMPLES, COUNT);
+	p->default_metric = 0; /* the first event's */
+
+	for (uint32 i = 0; i < r->records.count; i++)
+	{
+		Record record = r->records.items[i];
+		uint32 metric = r->events.items[record.event].metric;
+
+		CHECK_FOR_INTERRUPTS();
+		if (metric != samples)
+			profile_weigh_sample(p, i, metric, record.period);
+		if (record.event == 0)
+			profile_weigh_sample(p, i, samples, 1);
+	}
+}
+
+/* perf's clock is not the time of day, so the start stays unknown. */
+static void
+count_from_first_record(Profile *p)
+{
+	int64 first = timeline_first_offset(p);
+	int64 duration = 0;
+
+	if (first == NO_TIME)
+		return;
+	timeline_shift(p, first);
+	for (uint32 i = 0; i < p->samples.count; i++)
+		duration = Max(duration, p->samples.items[i].offset);
+	profile_set_extent(p, NO_TIME, duration);
+}
+
+static void
+read_records(PerfReader *r, Str text, bool accept_unpadded)
+{
+	*r = (PerfReader){.profile = profile_create(FORMAT_PERF, DETAIL_TIMELINE),
+					  .lines = lines_open(text, FORMAT_PERF),
+					  .accept_unpadded = accept_unpadded,
+					  .heading_frame = NOT_FOUND};
+	while (lines_next(&r->lines))
+	{
+		Str line = r->lines.line;
+		uint32 known = dict_find(&r->frame_lines, line.data, line.len);
+
+		if (known != NOT_FOUND)
+			add_to_chain(r, r->frames.items[known]);
+		else
+			read_new_line(r);
+	}
+	end_record(r);
+}
+
+Profile *
+read_perf(Str text)
+{
+	PerfReader r;
+
+	if (is_perf_data(text))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a perf.data file cannot be read as it is"),
+				errdetail("It holds addresses, whose names are known only on "
+						  "the machine that recorded it."),
+				errhint("Run \"perf script\" there, and load its output."));
+
+	/* If the file turns out to have no tids, "worker 1" was all command. */
+	read_records(&r, text, true);
+	if (r.has_unpadded_tids && r.lacks_tids)
+		read_records(&r, text, false);
+	weigh_records(&r);
+	count_from_first_record(r.profile);
+	return r.profile;
+}
+
+/* Stricter than the reader, since a folded line can hold any words too. */
+bool
+looks_like_perf(Str text)
+{
+	Lines lines = lines_open(text, FORMAT_PERF);
+
+	if (is_perf_data(text))
+		return true;
+	while (lines_next(&lines))
+	{
+		PerfHeading h = perf_split_heading(lines.line, true);
+
+		if (!is_comment(lines, &h))
+			return is_chain_line(lines.line) || chain_follows(lines) ||
+				   (h.time.len > 0 && h.event.len > 0) ||
+				   (is_heading(lines.line, &h) && is_complete(&h) &&
+					h.command.len + h.frame.len + h.tid.len > 0);
+	}
+
+	/* The header of a recording in which nothing happened. */
+	return str_starts_with(text, STR("# ========"));
+}

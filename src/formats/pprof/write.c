@@ -1,0 +1,452 @@
+/*
+ * pprof/write.c
+ *		Writes pprof's profile.proto, gzipped.
+ *
+ * Each frame is a location of one line, and each module a mapping.  pprof has
+ * no threads or times, so samples that differ in nothing else are summed.
+ */
+#include "base/decimal.h"
+#include "base/gzip.h"
+#include "base/protobuf.h"
+#include "json/object.h"
+#include "formats/pprof/schema.h"
+#include "formats/export.h"
+#include "formats/writer.h"
+
+/* What tells pprof's samples apart.  Hashed as bytes. */
+typedef struct SampleKey
+{
+	uint32 stack;
+	StringId trace_id;
+	StringId labels;
+} SampleKey;
+
+typedef struct PprofWriter
+{
+	const Profile *p;
+	StringInfoData file;
+	StringInfoData message; /* a field of the file */
+	StringInfoData inner;	/* a field of that message */
+
+	Dict strings;
+	uint32 *string_indexes; /* by StringId; 0 until it is used */
+	IdMap label_units;		/* string indexes, of the key and the unit */
+
+	/* Each distinct JSON object, as the label fields of a sample. */
+	IdMap label_numbers;
+	VECTOR(Str) label_fields;
+} PprofWriter;
+
+static void
+put_varint(StringInfo out, uint64 value)
+{
+	for (; value >= 0x80; value >>= 7)
+		appendStringInfoCharMacro(out, (char) (value | 0x80));
+	appendStringInfoCharMacro(out, (char) value);
+}
+
+static void
+put_integer(StringInfo out, int number, uint64 value)
+{
+	put_varint(out, number << WIRE_TYPE_BITS | WIRE_VARINT);
+	put_varint(out, value);
+}
+
+static void
+put_nonzero(StringInfo out, int number, uint64 value)
+{
+	if (value != 0)
+		put_integer(out, number, value);
+}
+
+static void
+put_bytes(StringInfo out, int number, Str content)
+{
+	CHECK_FOR_INTERRUPTS();
+	check_export_bytes(out->len + content.len);
+	put_varint(out, number << WIRE_TYPE_BITS | WIRE_BYTES);
+	put_varint(out, content.len);
+	append_str(out, content);
+}
+
+/* Moves a finished message into the one that holds it. */
+static void
+put_message(StringInfo out, int number, StringInfo message)
+{
+	put_bytes(out, number, str_of_buffer(message));
+	resetStringInfo(message);
+}
+
+static uint32
+text_index(PprofWriter *w, Str text)
+{
+	return dict_add(&w->strings, text.data, text.len);
+}
+
+static uint32
+string_index(PprofWriter *w, StringId id)
+{
+	if (id != NO_STRING && w->string_indexes[id] == 0)
+		w->string_indexes[id] = text_index(w, string_at(w->p, id));
+	return w->string_indexes[id];
+}
+
+static void
+put_value_type(PprofWriter *w, int number, uint32 name, uint32 unit)
+{
+	put_nonzero(&w->message, VALUE_TYPE_NAME, name);
+	put_nonzero(&w->message, VALUE_TYPE_UNIT, unit);
+	put_message(&w->file, number, &w->message);
+}
+
+/* Moves past any JSON value.  One that is not a string gives its JSON. */
+static uint32
+json_text_index(PprofWriter *w, JsonCursor *c)
+{
+	return text_index(w, json_peek(c) == JSON_TOKEN_STRING ? json_read_string(c)
+														   : json_skip(c));
+}
+
+static bool
+json_to_int64(Str json, int64 *value)
+{
+	bool exact;
+
+	return decimal_to_int64(json, 0, value, &exact) && exact;
+}
+
+static void
+put_label(PprofWriter *w, StringInfo out, uint32 key, JsonCursor *c)
+{
+	put_nonzero(&w->inner, LABEL_KEY, key);
+	if (json_peek(c) == JSON_TOKEN_NUMBER)
+	{
+		Str json = json_skip(c);
+		uint32 unit = idmap_find(&w->label_units, key);
+		int64 number;
+
+		if (json_to_int64(json, &number))
+		{
+			put_integer(&w->inner, LABEL_NUMBER, number);
+			put_nonzero(&w->inner, LABEL_UNIT, unit == NOT_FOUND ? 0 : unit);
+		}
+		else
+			put_integer(&w->inner, LABEL_STRING, text_index(w, json));
+	}
+	else
+		put_nonzero(&w->inner, LABEL_STRING, json_text_index(w, c));
+	put_message(out, SAMPLE_LABEL, &w->inner);
+}
+
+/* An array is a label repeated. */
+static Str
+encode_labels(PprofWriter *w, StringId labels)
+{
+	JsonCursor *c = json_open_object(string_at(w->p, labels));
+	StringInfoData out;
+
+	initStringInfo(&out);
+	while (json_next_key(c))
+	{
+		uint32 key = text_index(w, c->key);
+
+		if (json_peek(c) == JSON_TOKEN_ARRAY_START)
+		{
+			json_enter_array(c);
+			while (json_next_element(c))
+				put_label(w, &out, key, c);
+		}
+		else
+			put_label(w, &out, key, c);
+	}
+	json_close(c);
+
+	/* There may be as many of these as samples, so keep no slack. */
+	Str fields = {memcpy(palloc(out.len), out.data, out.len), out.len};
+
+	pfree(out.data);
+	return fields;
+}
+
+static Str
+label_fields(PprofWriter *w, StringId labels)
+{
+	uint32 *number = idmap_slot(&w->label_numbers, labels);
+
+	if (*number == NOT_FOUND)
+	{
+		*number = w->label_fields.count;
+		VECTOR_PUSH(w->label_fields) = encode_labels(w, labels);
+	}
+	return w->label_fields.items[*number];
+}
+
+static void
+put_sample(PprofWriter *w, const SampleKey *key, const int64 *weights)
+{
+	const TreeNode *nodes = w->p->stacks.nodes.items;
+
+	for (uint32 n = key->stack; n != ROOT; n = nodes[n].parent)
+		put_varint(&w->inner, nodes[n].frame + 1);
+	put_message(&w->message, SAMPLE_LOCATION, &w->inner);
+	for (uint32 m = 0; m < w->p->metrics.count; m++)
+		put_varint(&w->inner, weights[m]);
+	put_message(&w->message, SAMPLE_VALUE, &w->inner);
+
+	if (key->trace_id != NO_STRING)
+	{
+		put_integer(&w->inner, LABEL_KEY, text_index(w, TRACE_ID_LABEL));
+		put_integer(&w->inner, LABEL_STRING, string_index(w, key->trace_id));
+		put_message(&w->message, SAMPLE_LABEL, &w->inner);
+	}
+	if (key->labels != NO_STRING)
+		append_str(&w->message, label_fields(w, key->labels));
+	put_message(&w->file, PPROF_SAMPLE, &w->message);
+}
+
+static bool
+stack_has_weight(const Profile *p, uint32 stack)
+{
+	for (uint32 m = 0; m < p->metrics.count; m++)
+	{
+		if (p->metrics.items[m].stack_weights[stack] != 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+put_stacks(PprofWriter *w)
+{
+	const Profile *p = w->p;
+	int64 weights[MAX_METRICS] = {0};
+	uint64 frames = 0;
+
+	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (stack_has_weight(p, n))
+			frames += p->stacks.nodes.items[n].depth;
+	}
+	check_export_frames(frames);
+	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+	{
+		if (!stack_has_weight(p, n))
+			continue;
+		for (uint32 m = 0; m < p->metrics.count; m++)
+			weights[m] = p->metrics.items[m].stack_weights[n];
+		put_sample(w, &(SampleKey){.stack = n}, weights);
+	}
+}
+
+static void
+put_samples(PprofWriter *w)
+{
+	const Profile *p = w->p;
+	size_t metrics = p->metrics.count;
+	int64 *sums = new_array(int64, p->samples.count * metrics); /* by key */
+	Dict keys = {0};
+	uint64 frames = 0;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		const Sample *sample = &p->samples.items[i];
+		SampleKey key = {sample->stack, sample->trace_id, sample->labels};
+		uint32 known = keys.keys.count;
+		uint32 number = dict_add(&keys, &key, sizeof(key));
+
+		CHECK_FOR_INTERRUPTS();
+		if (number == known)
+			frames += p->stacks.nodes.items[key.stack].depth;
+		for (size_t m = 0; m < metrics; m++)
+			sums[number * metrics + m] += p->metrics.items[m].sample_weights[i];
+	}
+	check_export_frames(frames);
+	for (uint32 i = 0; i < keys.keys.count; i++)
+		put_sample(w, (const SampleKey *) keys.keys.items[i].data,
+				   &sums[i * metrics]);
+}
+
+static uint32
+mapping_id(PprofWriter *w, Dict *mappings, StringId module)
+{
+	uint32 known = mappings->keys.count;
+	uint32 id = dict_add(mappings, &module, sizeof(module)) + 1;
+
+	if (id > known)
+	{
+		put_integer(&w->message, ENTRY_ID, id);
+		put_nonzero(&w->message, MAPPING_FILE, string_index(w, module));
+
+		/* Else pprof would look for the binary, to name the frames anew. */
+		put_integer(&w->message, MAPPING_HAS_FUNCTIONS, true);
+		put_message(&w->file, PPROF_MAPPING, &w->message);
+	}
+	return id;
+}
+
+static uint32
+function_id(PprofWriter *w, Dict *functions, const Frame *frame)
+{
+	uint64 key = id_pair(frame->name, frame->file);
+	uint32 known = functions->keys.count;
+	uint32 id = dict_add(functions, &key, sizeof(key)) + 1;
+
+	if (id > known)
+	{
+		uint32 name = string_index(w, frame->name);
+
+		put_integer(&w->message, ENTRY_ID, id);
+		put_integer(&w->message, FUNCTION_NAME, name);
+
+		/*
+		 * pprof shortens a name that equals its system name as if it were C++.
+		 * That shows its own files' names as before, but would reduce Python's
+		 * "<module>" to nothing.
+		 */
+		if (w->p->format == FORMAT_PPROF)
+			put_integer(&w->message, FUNCTION_SYSTEM_NAME, name);
+		put_nonzero(&w->message, FUNCTION_FILE, string_index(w, frame->file));
+		put_message(&w->file, PPROF_FUNCTION, &w->message);
+	}
+	return id;
+}
+
+static void
+put_locations(PprofWriter *w)
+{
+	Dict mappings = {0};
+	Dict functions = {0};
+
+	for (uint32 i = 0; i < w->p->frames.keys.count; i++)
+	{
+		const Frame *frame = frame_at(w->p, i);
+		uint32 mapping = mapping_id(w, &mappings, frame->module);
+		uint32 function = function_id(w, &functions, frame);
+
+		put_integer(&w->inner, LINE_FUNCTION, function);
+		put_nonzero(&w->inner, LINE_NUMBER, frame->line);
+		put_nonzero(&w->inner, LINE_COLUMN, frame->column);
+		put_integer(&w->message, ENTRY_ID, i + 1);
+		put_integer(&w->message, LOCATION_MAPPING, mapping);
+		put_message(&w->message, LOCATION_LINE, &w->inner);
+		put_message(&w->file, PPROF_LOCATION, &w->message);
+	}
+}
+
+/* Puts back what the reader made metadata of, where that still applies. */
+static void
+put_metadata(PprofWriter *w)
+{
+	JsonCursor *c = json_open_object(string_at(w->p, w->p->meta));
+	uint32 period_type = 0;
+	uint32 period_unit = 0;
+	int64 period;
+
+	while (json_next_key(c))
+	{
+		if (json_key_is(c, "period_type"))
+			period_type = json_text_index(w, c);
+		else if (json_key_is(c, "period_unit"))
+			period_unit = json_text_index(w, c);
+		else if (json_key_is(c, "period"))
+		{
+			if (json_to_int64(json_skip(c), &period))
+				put_nonzero(&w->file, PPROF_PERIOD, period);
+		}
+		else if (json_key_is(c, "comments") &&
+				 json_peek(c) == JSON_TOKEN_ARRAY_START)
+		{
+			json_enter_array(c);
+			while (json_next_element(c))
+				put_integer(&w->file, PPROF_COMMENT, json_text_index(w, c));
+		}
+		else if (json_key_is(c, "label_units") &&
+				 json_peek(c) == JSON_TOKEN_OBJECT_START)
+		{
+			json_enter_object(c);
+			while (json_next_key(c))
+			{
+				uint32 key = text_index(w, c->key);
+
+				*idmap_slot(&w->label_units, key) = json_text_index(w, c);
+			}
+		}
+		else
+			json_skip(c);
+	}
+	json_close(c);
+	if (period_type != 0 || period_unit != 0)
+		put_value_type(w, PPROF_PERIOD_TYPE, period_type, period_unit);
+}
+
+#define DEFAULT_MEMORY_LEVEL 8
+
+/* How much to compress between checks for a cancel. */
+#define GZIP_STEP (256 * 1024)
+
+static void
+append_gzipped(StringInfo out, Str data)
+{
+	z_stream z = {.zalloc = zlib_alloc, .zfree = zlib_free};
+	int status =
+		deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+					 DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+
+	z.next_in = (const Bytef *) data.data;
+	while (status == Z_OK)
+	{
+		size_t left = data.len - z.total_in;
+
+		CHECK_FOR_INTERRUPTS();
+		enlargeStringInfo(out, GZIP_STEP);
+		z.avail_in = Min(left, GZIP_STEP);
+		z.next_out = (Bytef *) out->data + out->len;
+		z.avail_out = GZIP_STEP;
+		status = deflate(&z, left <= GZIP_STEP ? Z_FINISH : Z_NO_FLUSH);
+		out->len += GZIP_STEP - (int) z.avail_out;
+	}
+	if (status != Z_STREAM_END)
+		ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
+				errmsg("could not compress data: %s", zError(status)));
+	deflateEnd(&z);
+	out->data[out->len] = '\0';
+}
+
+void
+write_pprof(StringInfo out, const Profile *p)
+{
+	PprofWriter w = {.p = p};
+	const Metric *metrics = p->metrics.items;
+
+	initStringInfo(&w.file);
+	initStringInfo(&w.message);
+	initStringInfo(&w.inner);
+	w.string_indexes = new_array(uint32, p->strings.keys.count + 1);
+	text_index(&w, STR(""));
+
+	for (uint32 m = 0; m < p->metrics.count; m++)
+	{
+		uint32 name = string_index(&w, metrics[m].name);
+
+		put_value_type(&w, PPROF_SAMPLE_TYPE, name,
+					   string_index(&w, metrics[m].unit));
+	}
+	put_integer(&w.file, PPROF_DEFAULT_SAMPLE_TYPE,
+				string_index(&w, metrics[p->default_metric].name));
+	if (p->extent.start != NO_TIME)
+		put_nonzero(&w.file, PPROF_TIME_NANOS, p->extent.start);
+	put_nonzero(&w.file, PPROF_DURATION_NANOS, p->extent.duration);
+
+	/* Another format's metadata may mean something else by the same keys. */
+	if (p->format == FORMAT_PPROF)
+		put_metadata(&w);
+	if (p->detail == DETAIL_STACKS)
+		put_stacks(&w);
+	else
+		put_samples(&w);
+	put_locations(&w);
+	for (uint32 i = 0; i < w.strings.keys.count; i++)
+		put_bytes(&w.file, PPROF_STRING, w.strings.keys.items[i]);
+	append_gzipped(out, str_of_buffer(&w.file));
+}

@@ -1,0 +1,161 @@
+/*
+ * sentry/frame.c
+ *		One frame of Sentry's sample format.
+ *
+ * Several keys can supply each field of a Frame.  Whatever no field takes stays
+ * as an attribute: unknown keys, the keys that lost, and blanks such as
+ * "function": "" or "lineno": null.  So the frame comes back as it was sent.
+ */
+#include "formats/sentry/frame.h"
+
+/* An alias directly follows the key that it stands for. */
+typedef enum FrameKey
+{
+	KEY_FUNCTION,
+	KEY_NAME,
+	KEY_FILENAME,
+	KEY_FILE,
+	KEY_ABS_PATH,
+	KEY_MODULE,
+	KEY_PACKAGE,
+	KEY_ADDRESS,
+	KEY_LINENO,
+	KEY_LINE,
+	KEY_COLNO,
+	KEY_COLUMN,
+	KEY_IN_APP,
+	KEY_COUNT
+} FrameKey;
+
+#define KEY(literal)                                                           \
+	{                                                                          \
+		literal, sizeof(literal) - 1                                           \
+	}
+
+static const Str frame_keys[KEY_COUNT] = {
+	[KEY_FUNCTION] = KEY("function"), [KEY_NAME] = KEY("name"),
+	[KEY_FILENAME] = KEY("filename"), [KEY_FILE] = KEY("file"),
+	[KEY_ABS_PATH] = KEY("abs_path"), [KEY_MODULE] = KEY("module"),
+	[KEY_PACKAGE] = KEY("package"),	  [KEY_ADDRESS] = KEY("instruction_addr"),
+	[KEY_LINENO] = KEY("lineno"),	  [KEY_LINE] = KEY("line"),
+	[KEY_COLNO] = KEY("colno"),		  [KEY_COLUMN] = KEY("column"),
+	[KEY_IN_APP] = KEY("in_app"),
+};
+
+typedef struct Members
+{
+	uint32 untaken;			  /* a bit for each key that is present */
+	uint32 values[KEY_COUNT]; /* as in a Frame; 0 if absent or blank */
+	Str written[KEY_COUNT];
+} Members;
+
+/* Unrolled, each comparison is of constants. */
+static inline FrameKey
+find_key(Str key)
+{
+#pragma GCC unroll 16
+	for (FrameKey found = 0; found < KEY_COUNT; found++)
+	{
+		if (str_equal(frame_keys[found], key))
+			return found;
+	}
+	return KEY_COUNT;
+}
+
+bool
+is_sentry_frame_key(Str key)
+{
+	return find_key(key) != KEY_COUNT;
+}
+
+static uint32
+read_value(JsonCursor *c, Profile *p, FrameKey key)
+{
+	int64 position;
+
+	if (json_accept_null(c))
+		return 0;
+	if (key == KEY_IN_APP)
+		return json_read_bool(c) ? IN_APP_YES : IN_APP_NO;
+	if (key == KEY_ADDRESS)
+		return profile_name(p, json_read_text(c));
+	if (key < KEY_LINENO)
+		return profile_name(p, json_read_string(c));
+	position = json_read_integer(c);
+	return position >= 1 && position <= PG_INT32_MAX ? (uint32) position : 0;
+}
+
+static uint32
+take(Members *members, FrameKey key)
+{
+	if (members->values[key] != 0)
+		members->untaken &= ~(1U << key);
+	return members->values[key];
+}
+
+/* An alias comes back under the proper key, in place of a blank there. */
+static uint32
+take_or_alias(Members *members, FrameKey key)
+{
+	if (members->values[key] != 0 || members->values[key + 1] == 0)
+		return take(members, key);
+	members->untaken &= ~(1U << key);
+	return take(members, key + 1);
+}
+
+static void
+stand_in(Frame *frame, StringId *field, Members *members, FrameKey key,
+		 uint16 flag)
+{
+	if (*field != NO_STRING)
+		return;
+	*field = take(members, key);
+	if (*field != NO_STRING)
+		frame->stand_ins |= flag;
+}
+
+uint32
+read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
+{
+	Members members;
+	Frame frame = {0};
+
+	members.untaken = 0;
+	memset(members.values, 0, sizeof(members.values));
+	json_enter_object(c);
+	while (json_next_key(c))
+	{
+		FrameKey key = find_key(c->key);
+		const char *start = c->lex->token_start;
+
+		if (key == KEY_COUNT)
+		{
+			json_object_take(attributes, c);
+			continue;
+		}
+		members.values[key] = read_value(c, p, key);
+		members.written[key] =
+			(Str){start, c->lex->prev_token_terminator - start};
+		members.untaken |= 1U << key;
+	}
+
+	frame.name = take_or_alias(&members, KEY_FUNCTION);
+	stand_in(&frame, &frame.name, &members, KEY_ADDRESS, NAME_IS_ADDRESS);
+	frame.file = take_or_alias(&members, KEY_FILENAME);
+	if (frame.file != NO_STRING)
+		frame.abs_path = take(&members, KEY_ABS_PATH);
+	stand_in(&frame, &frame.file, &members, KEY_ABS_PATH, FILE_IS_ABS_PATH);
+	frame.module = take(&members, KEY_MODULE);
+	stand_in(&frame, &frame.module, &members, KEY_PACKAGE, MODULE_IS_PACKAGE);
+	frame.line = (int32) take_or_alias(&members, KEY_LINENO);
+	frame.column = (int32) take_or_alias(&members, KEY_COLNO);
+	frame.in_app = take(&members, KEY_IN_APP);
+
+	for (FrameKey key = 0; members.untaken >> key != 0; key++)
+	{
+		if (members.untaken & (1U << key))
+			json_object_add(attributes, frame_keys[key], members.written[key]);
+	}
+	frame.attributes = json_object_finish(attributes, p);
+	return profile_frame(p, frame);
+}

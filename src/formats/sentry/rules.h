@@ -1,0 +1,51 @@
+/*
+ * sentry/rules.h
+ *		What a document in Sentry's sample format implies.
+ *
+ * That format is also the type's text form.  The reader derives a profile's
+ * start and trace ids from the metadata by these rules; the writer applies the
+ * same rules, and adds its extra keys only where they would not be enough.
+ */
+#ifndef PROFILE_SENTRY_RULES_H
+#define PROFILE_SENTRY_RULES_H
+
+#include "json/object.h"
+
+/* The extra keys: on the document, on a sample, and on a thread. */
+#define EXTRA_KEY "$profile"
+#define EXTRA_WEIGHTS "$weights"
+#define EXTRA_LABELS "$labels"
+#define EXTRA_THREAD_ID "$id"
+#define EXTRA_THREAD_SCOPE "$scope"
+
+/* The members of "profile" that are not metadata. */
+typedef enum SentryPart
+{
+	PART_FRAMES,
+	PART_STACKS,
+	PART_SAMPLES,
+	PART_THREADS
+} SentryPart;
+
+#define SENTRY_PART_COUNT (PART_THREADS + 1)
+
+extern const char *const sentry_part_keys[SENTRY_PART_COUNT];
+extern const char *const detail_names[DETAIL_TIMELINE + 1];
+
+/*
+ * The start that the metadata's "timestamp" gives, or NO_TIME.  Returns false
+ * if there is one that cannot be understood.
+ */
+extern bool sentry_start(Str meta, int64 *start);
+
+/*
+ * By sample, the trace id that the metadata's transactions give it, or NO_STR.
+ * A transaction covers its active thread, or all where it names none.  Of
+ * several, a sample belongs to the last to have started, else the first.
+ */
+typedef struct Transactions Transactions;
+
+extern Transactions *sentry_transactions(const Profile *p);
+extern Str sentry_trace_id(const Transactions *t, const Sample *sample);
+
+#endif

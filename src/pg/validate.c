@@ -1,0 +1,124 @@
+/*
+ * validate.c
+ *		Checks a stored value that comes from a client.
+ *
+ * The decoder makes any bytes safe to use.  But a table must also dump and
+ * restore, so here the free-form parts are held to what the text form can say
+ * and read back unchanged.
+ */
+#include "pg/validate.h"
+
+#include "storage/bytes.h"
+#include "formats/sentry/rules.h"
+#include "formats/sentry/frame.h"
+#include "formats/writer.h"
+
+static void
+require_canonical(Profile *p, StringId object, const char *part)
+{
+	JsonCursor *c;
+	JsonObject copy = {0};
+
+	if (object == NO_STRING)
+		return;
+	c = json_open_object(string_at(p, object));
+	while (json_next_key(c))
+		json_object_take(&copy, c);
+	json_close(c);
+	require(json_object_finish(&copy, p) == object, part);
+	pfree(copy.text.data);
+}
+
+static bool
+has_member(Str object, Str key)
+{
+	return json_member(object, key).data != NULL;
+}
+
+static void
+validate_meta(Profile *p)
+{
+	Str meta = string_at(p, p->meta);
+	Str rest;
+
+	require_canonical(p, p->meta, "metadata");
+	require(!has_member(meta, STR(EXTRA_KEY)), "metadata");
+	rest = json_member(meta, STR("profile"));
+	if (rest.data == NULL)
+		return;
+	require(str_starts_with(rest, STR("{\"")), "metadata");
+	for (int part = 0; part < SENTRY_PART_COUNT; part++)
+		require(!has_member(rest, str_of(sentry_part_keys[part])), "metadata");
+}
+
+static void
+validate_frames(Profile *p)
+{
+	uint32 count = p->frames.keys.count;
+	JsonObject attributes = {0};
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (uint32 i = 0; i < count; i++)
+	{
+		JsonCursor *c;
+
+		require_canonical(p, frame_at(p, i)->attributes, "frame attributes");
+		resetStringInfo(&text);
+		write_sentry_frame(&text, p, frame_at(p, i), true);
+		c = json_open(str_of_buffer(&text), "profile", "$");
+		require(read_sentry_frame(c, p, &attributes) == i, "frame attributes");
+		json_close(c);
+	}
+}
+
+static void
+validate_thread(Profile *p, const Thread *thread)
+{
+	Str attributes = string_at(p, thread->attributes);
+	Str name;
+
+	require_canonical(p, thread->attributes, "thread attributes");
+	name = json_member(attributes, STR("name"));
+	require(!has_member(attributes, STR(EXTRA_THREAD_ID)) &&
+				!has_member(attributes, STR(EXTRA_THREAD_SCOPE)) &&
+				(name.data == NULL ||
+				 (thread->name == NO_STRING &&
+				  (name.data[0] != '"' || str_equal(name, STR("\"\""))))),
+			"thread attributes");
+}
+
+Profile *
+stored_validate(const Stored *stored)
+{
+	Profile *p = stored_decode(stored);
+	bool *checked = new_array(bool, p->strings.keys.count + 1);
+
+	validate_meta(p);
+	validate_frames(p);
+	for (uint32 t = 1; t < p->threads.count; t++)
+		validate_thread(p, &p->threads.items[t]);
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		StringId labels = p->samples.items[i].labels;
+
+		if (!checked[labels])
+			require_canonical(p, labels, "labels");
+		checked[labels] = true;
+	}
+	return p;
+}
+
+void
+stored_receive(StringInfo out, Str bytes)
+{
+	Stored *received = stored_open(bytes, bytes.len);
+	int start = out->len;
+	Str encoded;
+
+	/* Encoding anew leaves no room for a second spelling of some content. */
+	stored_encode(out, stored_validate(received));
+	encoded = (Str){out->data + start, out->len - start};
+	require(stored_open(encoded, encoded.len)->digest == received->digest,
+			"digest");
+}

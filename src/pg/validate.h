@@ -1,0 +1,19 @@
+/*
+ * validate.h
+ *		Checks a stored value that comes from a client.
+ */
+#ifndef PROFILE_VALIDATE_H
+#define PROFILE_VALIDATE_H
+
+#include "storage/stored.h"
+
+/*
+ * Decodes bytes from outside, and checks what the decoder leaves unchecked:
+ * that the profile would also survive its text form.
+ */
+extern Profile *stored_validate(const Stored *stored);
+
+/* Appends the value, if it is valid and has the digest of its content. */
+extern void stored_receive(StringInfo out, Str bytes);
+
+#endif

@@ -1,0 +1,65 @@
+/*
+ * text.h
+ *		The text of a picture: names made safe and made to fit, and weights in
+ *		units that people read.
+ *
+ * Users' text goes through svg_printable() once, and svg_append_xml() as it is
+ * written.  Numbers are spelled the same in every locale.
+ */
+#ifndef PROFILE_SVG_TEXT_H
+#define PROFILE_SVG_TEXT_H
+
+#include "base/base.h"
+
+/*
+ * A copy of UTF-8 text, cut to a length that a tooltip can hold, in which
+ * what XML forbids or a reader cannot see is spelled out, as in \x1b.
+ */
+extern Str svg_printable(Str text);
+
+/*
+ * Appends printable text as an element's content, though not an attribute's.
+ * That is ASCII, so no database or client encoding can spoil the file.
+ */
+extern void svg_append_xml(StringInfo out, Str text);
+
+/* The columns that text takes in a monospaced font. */
+extern int svg_columns(Str text);
+
+/* The text, or as much of it as leaves room for an ellipsis. */
+extern Str svg_fit(Str text, int columns);
+
+/*
+ * The end of a printable name that tells most in a narrow box: mallocgc of
+ * runtime.mallocgc, but HashMap.put of java.util.HashMap.put.
+ */
+extern Str svg_short_name(Str name);
+
+/* A multiple of a metric's unit, such as a millisecond. */
+typedef struct Prefix
+{
+	int64 size;
+	const char *symbol;
+} Prefix;
+
+#define MAX_PREFIXES 5
+
+typedef struct Unit
+{
+	Prefix prefixes[MAX_PREFIXES]; /* ascending from size 1, by thousands */
+	int count;
+	bool is_bytes;
+} Unit;
+
+/* A count is named after its metric: 12 samples. */
+extern Unit svg_unit(Str metric_name, Str unit_name);
+
+/* The largest multiple that does not exceed a weight, else the smallest. */
+extern const Prefix *svg_prefix(const Unit *unit, int64 weight);
+
+/* These take no negative numbers: "1,234", then "1.23 ms", then "12.5%". */
+extern char *svg_integer(int64 value);
+extern char *svg_amount(const Unit *unit, int64 weight);
+extern char *svg_percent(double fraction);
+
+#endif
