@@ -1,6 +1,7 @@
 EXTENSION = profile
 MODULE_big = profile
-DATA = $(wildcard sql/profile--*.sql)
+DATA = sql/profile--1.0.sql
+DATA_built = sql/profile--1.0--1.1.sql
 SOURCES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.c src/*/*/*.c))
 HEADER_FILES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.h src/*/*/*.h))
 OBJS = $(SOURCES:.c=.o)
@@ -22,6 +23,10 @@ ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
 $(OBJS): $(HEADER_FILES)
 include $(wildcard src/*/*.mk)
+
+# The upgrade script is written as a file for each topic, in the order of their names.
+sql/profile--1.0--1.1.sql: $(sort $(wildcard sql/1.1/*.sql))
+	cat $^ >$@
 else
 all install installcheck:
 	@echo "PGXS not found: install PostgreSQL's development files, or set PG_CONFIG" >&2

@@ -61,7 +61,8 @@ def make(pg_config: str, *arguments: str) -> None:
     identity = hashlib.sha256(run(pg_config).encode()).hexdigest()[:8]
     tree = ROOT / "build" / f"pg{version}-{identity}"
     tree.mkdir(parents=True, exist_ok=True)
-    sources = [ROOT / "Makefile", ROOT / "profile.control", *ROOT.glob("sql/*--*.sql")]
+    sources = [ROOT / "Makefile", ROOT / "profile.control", ROOT / "sql" / "profile--1.0.sql"]
+    sources += ROOT.glob("sql/*/*.sql")
     sources += [path for path in ROOT.glob("src/**/*.*") if path.suffix not in BUILT]
     with open(tree / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
