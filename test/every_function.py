@@ -1,60 +1,26 @@
-"""A call of each function on a profile `p`, for the tests that must hold for all of them."""
+"""A call of each function on a profile `p`, for the tests that must hold for all of them.
 
-# What is read without showing a name, so that no encoding can refuse it.
-NAMELESS = [
-    "p::text",
-    "profile_send(p)",
-    "profile_in(profile_to_json(p)) = p",
-    "profile_parse(profile_to_pprof(p)) <> p",
-    "profile_to_speedscope(p)",
-    "profile_hash(p) + profile_hash_extended(p, 1)",
-    "p @> 'f'",
-    "profile_add(p, p)",
-    "profile_merge(p)",
-    "profile_merge(p, 2)",
-    "profile_concat(p)",
-    "profile_subsample(p, 1.5, keep_scale => true)",
-    "profile_filter(p, thread => '1', offsets => '[0,)', in_app => true)",
-    "profile_filter(p, trace_id => '0')",
-    "profile_function(p, 'f')",
-    "profile_info(p)",
-    "profile_total(p)",
-    "flamegraph_svg(p)",
-    "flamegraph_svg(p, layout => 'call_order')",
-    "flamegraph_diff_svg(p, p, inverted => true)",
-]
+Each file of calls/ is a topic, and may define any of three lists:
 
-CALLS = NAMELESS + [
-    "profile_to_jsonb(p)::profile",
-    "profile_to_folded(p)",
-    "profile_agg(ARRAY(SELECT unnest(stack) FROM (SELECT * FROM profile_stacks(p) LIMIT 1) s))",
-    "profile_filter(p, focus => '.', ignore => 'x', hide => 'y')",
-    "profile_filter(p, during => '[2023-11-14 22:13:20.01Z,)', labels => '{}')",
-    "profile_rename(p, '^[a-z]', 'z')",
-    "profile_tag_root(p, 'thread')",
-    "profile_tag_root(p, 'k')",
-    "flamegraph(p)",
-    "flamegraph(p, 'alphabetical', group_by => 'file', max_rows => 3)",
-    "flamegraph(p, group_by => 'line', inverted => true, min_share => 0.1)",
-    "flamegraph(p, 'call_order', group_by => 'line', max_rows => 5)",
-    "flamegraph_diff(p, p, scale_by => 'duration')",
-    "flamegraph_grafana(p)",
-    "flamegraph_diff_grafana(p, p)",
-    "flamegraph_agg(p)",
-    "flamegraph_diff_agg(p, true)",
-    "profile_regressions(p, true)",
-    "profile_top(p)",
-    "profile_top_diff(p, p, scale_by => 'total')",
-    "profile_calls(p)",
-    "profile_stacks(p)",
-    "profile_frames(p)",
-    "profile_samples(p)",
-    "profile_threads(p)",
-    "profile_metrics(p)",
-    "profile_meta(p)",
-    "profile_traces(p)",
-    "profile_trace_ids(p)",
-]
+NAMELESS  calls that show no name of the profile's, so that no encoding can refuse them
+CALLS     the other calls
+EXEMPT    regular expressions for the whole names of functions that need no call here,
+          such as procedures that take no profile; a comment says what tests them
+"""
+
+import runpy
+from pathlib import Path
+
+TOPICS = [runpy.run_path(str(path)) for path in sorted(Path(__file__).parent.glob("calls/*.py"))]
+
+
+def gather(name):
+    return [entry for topic in TOPICS for entry in topic.get(name, [])]
+
+
+NAMELESS = gather("NAMELESS")
+CALLS = NAMELESS + gather("CALLS")
+EXEMPT = gather("EXEMPT")
 
 
 def digest_query(call, table):

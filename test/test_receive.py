@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from conftest import FIXTURES
-from every_function import CALLS, digest_query
+from every_function import CALLS, EXEMPT, digest_query
 from stored_files import FIXED, META, Binary, comb, join, split
 
 VALUES = [path.read_bytes() for path in sorted((FIXTURES / "format1").glob("*.bin"))
@@ -84,12 +84,13 @@ def test_damage_on_disk_is_an_error(new_database):
 
 
 def test_the_calls_name_every_function(db):
-    internal = "_(input|output|recv|step|eq|ne|has_name|gin_.*)$"
     names = db.value("""
         SELECT array_agg(proname) FROM pg_proc JOIN pg_depend ON objid = oid
         WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
-          AND NOT 'internal'::regtype = ANY (proargtypes) AND proname !~ %s""", internal)
-    assert set(names) == set(re.findall(r"((?:profile|flamegraph)\w*)\(", " ".join(CALLS)))
+          AND NOT 'internal'::regtype = ANY (proargtypes)""")
+    needed = {name for name in names if not re.fullmatch("|".join(EXEMPT), name)}
+    called = set(re.findall(r"(\w+)\(", " ".join(CALLS)))
+    assert needed - called == set(), "add a call to a file of test/calls/"
 
 
 def test_every_truncation_is_refused(db):
