@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from conftest import ROOT, require_tool
+from conftest import ROOT
 from pgprofile import sentry, wait_until
 
 pytest_plugins = ["pgprofile"]
@@ -52,7 +52,6 @@ def test_directories(cli):
 
 
 def test_json_lines_as_people_save_it(cli):
-    require_tool("xz")
     plain = LINES.encode()
     forms = {
         "plain": plain,
@@ -73,7 +72,6 @@ def test_json_lines_as_people_save_it(cli):
 
 
 def test_the_demos_files(cli):
-    require_tool("xz")
     path = ROOT / "examples" / "demo-before.jsonl.xz"
     cli("load", path)
     lines = lzma.decompress(path.read_bytes()).splitlines()
@@ -141,11 +139,6 @@ def test_bad_files_are_named_and_the_others_load(cli):
     assert "stacks[0]" in messages
     assert "loaded 2 profiles into profiles; 5 failed" in messages
     assert cli.stored() == [("good", 1)] * 2
-
-
-def test_missing_unpacker_is_named(cli):
-    cli.env["PATH"] = os.environ["THROWAWAY_BINDIR"]
-    assert "stdin: could not run xz" in cli("load", "-", input=lzma.compress(b"a 1"), status=1)
 
 
 def test_endless_input_is_refused(cli):

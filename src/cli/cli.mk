@@ -8,10 +8,13 @@ $(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
 $(CLI_OBJS): $(wildcard src/cli/*.h) src/base/limits.h profile.control
 build/lint/src/cli/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 
+# iconv is part of libc, but not on macOS, nor where PostgreSQL comes with its own.
+CLI_ICONV = $(if $(filter darwin,$(PORTNAME))$(wildcard $(libdir)/libiconv.*),-liconv)
+
 # Not $(LIBS): it names all that the server links, which users need not have.
 pgprofile: $(CLI_OBJS)
 	$(CC) $(CFLAGS) $^ -L$(pkglibdir) $(LDFLAGS) $(LDFLAGS_EX) \
-		-lpgfeutils -lpgcommon -lpgport $(libpq) -lm -o $@
+		-lpgfeutils -lpgcommon -lpgport $(libpq) -llzma -lzstd -lz $(CLI_ICONV) -lm -o $@
 
 .PHONY: install-cli uninstall-cli clean-cli
 

@@ -1,183 +1,45 @@
 /*
  * input.c
- *		Unpacks a file, and tells JSON Lines from a single document.
- *
- * To find lines we must see through compression and UTF-16.  Each is left to
- * the program made for it, which whoever has such a file also has.
+ *		Tells JSON Lines from a single document.
  */
 #include "cli/input.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "cli/process.h"
 #include "base/limits.h"
+#include "cli/stream.h"
 
-#define READ_BYTES (64 * 1024)
-#define MAGIC_BYTES 6
-#define MAX_LAYERS 4
 #define UTF8_MARK "\xef\xbb\xbf"
-
-typedef struct Filter
-{
-	const char *magic;
-	const char *argv[6];
-} Filter;
-
-#define GZIP (&filters[0])
-
-static const Filter filters[] = {
-	{"\x1f\x8b", {"gzip", "-dc"}},
-	{"\3757zXZ", {"xz", "-dc"}},
-	{"\x28\xb5\x2f\xfd", {"zstd", "-dc"}},
-	{"\xff\xfe", {"iconv", "-f", "UTF-16", "-t", "UTF-8"}},
-	{"\xfe\xff", {"iconv", "-f", "UTF-16", "-t", "UTF-8"}},
-};
 
 struct Input
 {
 	const char *name;
-	int fd;
-	const Filter *filter; /* whose output fd is, or NULL */
-	pid_t filter_pid;
-	int gzip_fd; /* the last filter's input if that is gzip, else -1 */
-	off_t gzip_start;
+	Stream *stream;
 	StringInfoData buffer; /* its cursor is at the next line */
 	int64 line;
 	bool is_json_lines;
-	bool at_end;
 	bool failed;
 };
-
-static void
-fail(Input *input, const char *action)
-{
-	pg_log_error("%s: could not %s: %m", input->name, action);
-	input->failed = true;
-}
-
-static void
-close_source(Input *input)
-{
-	close(input->fd);
-	input->fd = -1;
-	if (input->filter)
-	{
-		int status = await_program(input->filter_pid, NULL);
-
-		/* If we have stopped reading, a broken pipe is no news. */
-		if (status != 0 && !input->failed)
-		{
-			pg_log_error("%s: could not unpack with %s: %s", input->name,
-						 input->filter->argv[0], wait_result_to_str(status));
-			input->failed = true;
-		}
-		input->filter = NULL;
-	}
-}
 
 /* Appends to the buffer, and returns false if there is no more to be had. */
 static bool
 read_more(Input *input)
 {
-	StringInfo buffer = &input->buffer;
-	ssize_t count;
-
-	if (input->at_end || input->failed)
+	if (input->failed)
 		return false;
-	if (buffer->len > MAX_INPUT_BYTES)
+	if (input->buffer.len > MAX_INPUT_BYTES)
 	{
 		pg_log_error("%s: size of a document exceeds the limit of %d MB",
 					 input->name, (int) (MAX_INPUT_BYTES / MEGABYTE));
 		input->failed = true;
 		return false;
 	}
-	enlargeStringInfo(buffer, READ_BYTES);
-	count = read(input->fd, buffer->data + buffer->len, READ_BYTES);
-	if (count < 0)
-		fail(input, "read");
-	else if (count == 0)
+	if (stream_read(input->stream, &input->buffer))
+		return true;
+	if (stream_error(input->stream))
 	{
-		input->at_end = true;
-		close_source(input);
+		pg_log_error("%s: %s", input->name, stream_error(input->stream));
+		input->failed = true;
 	}
-	else
-		buffer->len += count;
-	buffer->data[buffer->len] = '\0';
-	return count > 0;
-}
-
-static const Filter *
-needed_filter(Input *input)
-{
-	while (input->buffer.len < MAGIC_BYTES && read_more(input))
-		;
-	for (size_t i = 0; i < lengthof(filters) && !input->failed; i++)
-	{
-		const char *magic = filters[i].magic;
-
-		if (strncmp(input->buffer.data, magic, strlen(magic)) == 0)
-			return &filters[i];
-	}
-	return NULL;
-}
-
-/* Returns the whole input as a file, since a pipe cannot be read again. */
-static FILE *
-spool(Input *input)
-{
-	StringInfo buffer = &input->buffer;
-	FILE *file = tmpfile();
-
-	if (file == NULL)
-		pg_fatal("could not create a temporary file: %m");
-	do
-	{
-		if (fwrite(buffer->data, 1, buffer->len, file) != buffer->len)
-			pg_fatal("could not write a temporary file: %m");
-		resetStringInfo(buffer);
-	} while (read_more(input));
-	if (fflush(file) != 0 || lseek(fileno(file), 0, SEEK_SET) != 0)
-		pg_fatal("could not write a temporary file: %m");
-	return file;
-}
-
-static void
-restart(Input *input, int fd)
-{
-	input->fd = fd;
-	input->at_end = false;
-	resetStringInfo(&input->buffer);
-}
-
-/* Begins again, with the filter's output for input. */
-static void
-apply_filter(Input *input, const Filter *filter)
-{
-	bool rewound = lseek(input->fd, -input->buffer.len, SEEK_CUR) >= 0;
-	FILE *copy = rewound ? NULL : spool(input);
-	int source = copy ? fileno(copy) : input->fd;
-	int ends[2];
-
-	if (input->gzip_fd >= 0)
-		close(input->gzip_fd);
-	input->gzip_fd = filter == GZIP ? dup(source) : -1;
-	input->gzip_start = lseek(source, 0, SEEK_CUR);
-
-	if (pipe(ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0)
-		pg_fatal("could not create a pipe: %m");
-	if (!input->failed)
-	{
-		input->filter_pid = start_program(filter->argv, source, ends[1]);
-		if (input->filter_pid < 0)
-			fail(input, psprintf("run %s to unpack it", filter->argv[0]));
-	}
-	close_source(input);
-	if (copy)
-		(void) fclose(copy);
-	close(ends[1]);
-	restart(input, ends[0]);
-	input->filter = input->failed ? NULL : filter;
+	return false;
 }
 
 /* Moves past the next line that is not blank, which begins at *start. */
@@ -197,10 +59,10 @@ next_line(Input *input, int *start, int *length)
 			if (!read_more(input))
 				break;
 		}
-		if (input->failed)
-			break;
 		if (newline)
 			end = newline - buffer->data;
+		else if (input->failed) /* the rest of this line is missing */
+			break;
 
 		*start = buffer->cursor;
 		buffer->cursor = end + (newline != NULL);
@@ -271,16 +133,13 @@ Input *
 input_open(int fd, const char *name)
 {
 	Input *input = pg_malloc0(sizeof(Input));
-	const Filter *filter;
 
 	input->name = name;
-	input->fd = fd;
-	input->gzip_fd = -1;
+	input->stream = stream_open(fd);
 	initStringInfo(&input->buffer);
-	for (int i = 0; i < MAX_LAYERS && (filter = needed_filter(input)); i++)
-		apply_filter(input, filter);
-
 	input->is_json_lines = looks_like_json_lines(input);
+	if (input->is_json_lines)
+		stream_forget_gzipped(input->stream);
 	input->buffer.cursor = 0;
 	input->line = 0;
 	return input;
@@ -290,18 +149,17 @@ input_open(int fd, const char *name)
  * The server undoes gzip itself, and keeps several copies of a parameter: a
  * large trace takes far less of its memory if it is sent as it came.
  */
-static void
+static Document
 read_whole(Input *input)
 {
+	const StringInfoData *whole;
+
 	while (read_more(input))
 		;
-	if (input->gzip_fd < 0 || input->failed)
-		return;
-	restart(input, input->gzip_fd);
-	input->gzip_fd = -1;
-	lseek(input->fd, input->gzip_start, SEEK_SET);
-	while (read_more(input))
-		;
+	whole = stream_gzipped(input->stream);
+	if (whole == NULL)
+		whole = &input->buffer;
+	return (Document){whole->data, whole->len, 0};
 }
 
 bool
@@ -313,13 +171,12 @@ input_next(Input *input, Document *document)
 
 	if (!input->is_json_lines)
 	{
-		read_whole(input);
-		*document = (Document){buffer->data, buffer->len, 0};
+		*document = read_whole(input);
 		return input->line++ == 0 && !input->failed;
 	}
 
 	/* Drop the lines that are done with, once that is worth a copy. */
-	if (buffer->cursor >= READ_BYTES)
+	if (buffer->cursor >= STREAM_READ_BYTES)
 	{
 		buffer->len -= buffer->cursor;
 		memmove(buffer->data, buffer->data + buffer->cursor, buffer->len + 1);
@@ -334,12 +191,9 @@ input_next(Input *input, Document *document)
 bool
 input_close(Input *input)
 {
-	bool failed;
+	bool failed = input->failed;
 
-	close_source(input);
-	if (input->gzip_fd >= 0)
-		close(input->gzip_fd);
-	failed = input->failed;
+	stream_close(input->stream);
 	pfree(input->buffer.data);
 	pfree(input);
 	return !failed;

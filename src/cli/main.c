@@ -138,6 +138,13 @@ usage_error(const char *format, ...)
 	exit_with_usage();
 }
 
+static void __attribute__((noreturn)) print_and_exit(const char *text)
+{
+	if (fputs(text, stdout) == EOF || fflush(stdout) != 0)
+		pg_fatal("could not write to standard output: %m");
+	exit(EXIT_SUCCESS);
+}
+
 static void
 add_setting(Settings *settings, const char *kind, Setting setting)
 {
@@ -188,11 +195,9 @@ set_option(Options *options, const struct option *option, const char *value)
 			pg_logging_set_level(PG_LOG_WARNING);
 			break;
 		case 'V':
-			printf("pgprofile %s\n", PGPROFILE_VERSION);
-			exit(EXIT_SUCCESS);
+			print_and_exit("pgprofile " PGPROFILE_VERSION "\n");
 		case OPTION_HELP:
-			printf("%s", help);
-			exit(EXIT_SUCCESS);
+			print_and_exit(help);
 		case 't':
 			options->table = value;
 			break;
@@ -306,6 +311,7 @@ main(int argc, char **argv)
 	char **words;
 
 	pg_logging_init(argv[0]);
+	reserve_standard_descriptors();
 	words = read_arguments(argc, argv, &options, given);
 	command = find_command(words[0]);
 	refuse_foreign_options(command, given);

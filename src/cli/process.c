@@ -7,6 +7,7 @@
  */
 #include "cli/process.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -23,6 +24,19 @@ static PGcancel *volatile query_cancel;
 static volatile sig_atomic_t awaited_pid;
 static volatile sig_atomic_t outlive_signal;
 static volatile sig_atomic_t was_signalled;
+
+void
+reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+	{
+		int wrong_way = fd == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+
+		/* open() returns the lowest free number, which is this one. */
+		if (fcntl(fd, F_GETFD) < 0 && open(DEVNULL, wrong_way) < 0)
+			pg_fatal("could not open file \"%s\": %m", DEVNULL);
+	}
+}
 
 static void
 remove_temporaries(void)

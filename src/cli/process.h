@@ -8,6 +8,13 @@
 #include "cli/cli.h"
 
 /*
+ * Call this before opening anything.  If standard input, output or error is
+ * closed, the next file or socket would get its number, and our messages with
+ * it.  This takes the number, with a descriptor on which I/O still fails.
+ */
+extern void reserve_standard_descriptors(void);
+
+/*
  * From now on Ctrl-C, SIGTERM and SIGHUP cancel the query in progress and
  * remove the temporary files before they end the process.
  */
