@@ -4,13 +4,22 @@
 --   psql -X -v before=1.0 -v after=1.1 -v min_delta=0.01 -f examples/check-release.sql
 
 \set ON_ERROR_STOP on
+\set QUIET on
+
+-- Other roles may create objects on the search path, so it is used only to find the table.
+SELECT 'profiles'::pg_catalog.regclass::pg_catalog.oid AS table_oid,
+       pg_catalog.current_setting('search_path') AS users_path \gset
+SET search_path = pg_catalog, pg_temp;
+SELECT :table_oid::regclass AS profiles, extnamespace::regnamespace AS ext
+FROM pg_extension WHERE extname = 'profile' \gset
 
 -- Equally many rows of each release: a much smaller side lacks rare functions by chance.
 WITH numbered AS (
-    SELECT p, release, row_number() OVER (PARTITION BY release ORDER BY profile_hash(p)) AS n
-    FROM profiles WHERE release IN (:'before', :'after')
+    SELECT p, release, row_number() OVER (PARTITION BY release ORDER BY :ext.profile_hash(p)) AS n
+    FROM (SELECT CAST(p AS :ext.profile), release FROM :profiles) AS stored
+    WHERE release IN (:'before', :'after')
 ), changes AS (
-    SELECT * FROM unnest((SELECT profile_regressions(p, release = :'after') FROM numbered
+    SELECT * FROM unnest((SELECT :ext.profile_regressions(p, release = :'after') FROM numbered
                           WHERE n IN (SELECT n FROM numbered GROUP BY n HAVING count(*) = 2)))
 )
 SELECT count(q_value) = 0 AS untested,
@@ -20,6 +29,7 @@ SELECT count(q_value) = 0 AS untested,
            FILTER (WHERE verdict IN ('slower', 'added') AND share_delta >= :min_delta)
            AS regressions
 FROM changes \gset
+SELECT set_config('search_path', :'users_path', false) AS users_path \gset
 
 -- A misspelt release has no regressions, and must not pass for that.
 \if :untested

@@ -16,18 +16,27 @@ import time
 
 import psycopg
 import sentry_sdk
+from psycopg import sql
 from sentry_sdk.envelope import Envelope
 from sentry_sdk.transport import Transport
 
-CREATE = "CREATE TABLE IF NOT EXISTS sentry_profiles (release text, p profile NOT NULL)"
+# Names have their schema, since other roles may create objects on the search path.
+FIND_EXTENSION = """
+    SELECT extnamespace::pg_catalog.regnamespace::pg_catalog.text
+    FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'profile'
+"""
+
+CREATE = sql.SQL("""
+    CREATE TABLE IF NOT EXISTS sentry_profiles (release pg_catalog.text, p {ext}.profile NOT NULL)
+""")
 
 # An envelope without a profile, such as that of an error, parses as NULL.
-INSERT = """
+INSERT = sql.SQL("""
     INSERT INTO sentry_profiles (release, p)
-    SELECT profile_meta(p) ->> 'release', p
-    FROM profile_parse(%s, 'envelope') AS p
+    SELECT pg_catalog.jsonb_extract_path_text({ext}.profile_meta(p), 'release'), p
+    FROM {ext}.profile_parse(%s, 'envelope') AS p
     WHERE p IS NOT NULL
-"""
+""")
 
 
 class PostgresTransport(Transport):
@@ -36,10 +45,15 @@ class PostgresTransport(Transport):
     def __init__(self) -> None:
         super().__init__()
         self.connection = psycopg.connect(autocommit=True)
-        self.connection.execute(CREATE)
+        found = self.connection.execute(FIND_EXTENSION).fetchone()
+        if found is None:
+            raise RuntimeError('the database does not have the extension "profile"')
+        schema = sql.SQL(found[0])  # quoted by the server
+        self.connection.execute(CREATE.format(ext=schema))
+        self.insert = INSERT.format(ext=schema)
 
     def capture_envelope(self, envelope: Envelope) -> None:
-        self.connection.execute(INSERT, [envelope.serialize()])
+        self.connection.execute(self.insert, [envelope.serialize()])
 
 
 def count_primes(seconds: float) -> int:

@@ -1,19 +1,29 @@
 -- Ages the rows of schema.sql: adds partitions, then packs, coarsens and drops them.
 -- Only rows that the rollups have counted are touched, so the rollups stay exact.
 
+BEGIN;
+
+-- The path that schema.sql explains.
+SET LOCAL search_path = pg_catalog, pg_temp;
+DO $$ BEGIN
+    PERFORM set_config('search_path', extnamespace::regnamespace || ', pg_temp', true)
+    FROM pg_extension WHERE extname = 'profile';
+END $$;
+
 CREATE FUNCTION history.partition_name(day date) RETURNS text
 LANGUAGE sql STABLE
 RETURN 'raw_' || to_char(day::timestamp, 'YYYYMMDD');
 
 CREATE VIEW history.partitions AS
-SELECT to_date(right(relname, 8), 'YYYYMMDD') AS day,
+SELECT to_date(pg_catalog.right(relname, 8), 'YYYYMMDD') AS day,
        pg_class.oid::regclass AS partition,
-       pg_total_relation_size(pg_class.oid) AS bytes
+       pg_total_relation_size(pg_class.oid::regclass) AS bytes
 FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
-WHERE inhparent = 'history.raw'::regclass AND relname <> 'raw_default';
+WHERE inhparent = 'history.raw'::regclass::oid AND relname <> 'raw_default';
 
 -- Gives a day its partition, and moves in the rows that came before it.
-CREATE PROCEDURE history.add_day(new_day date) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE history.add_day(new_day date)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name text := history.partition_name(new_day);
 BEGIN
@@ -37,7 +47,8 @@ END $$;
 
 -- Joins a day's timelines into one row per host and hour, which keeps every sample.
 -- Returns whether there were any.
-CREATE FUNCTION history.pack(day date) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION history.pack(day date) RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     CALL history.take_turn();
 
@@ -55,7 +66,8 @@ END $$;
 
 -- Merges a day's CPU profiles by host and hour, and keeps one sample in grain.
 -- Returns whether there were any.  No row is coarsened twice: its errors would add up.
-CREATE FUNCTION history.coarsen(day date, grain float8) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION history.coarsen(day date, grain float8) RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     CALL history.take_turn();
 
@@ -73,7 +85,8 @@ BEGIN
 END $$;
 
 -- Drops the raw rows of all days before this one.
-CREATE PROCEDURE history.drop_before(first_kept date) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE history.drop_before(first_kept date)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     expired regclass;
 BEGIN
@@ -89,34 +102,36 @@ END $$;
 
 -- The daily job.  Each setting but grain is the last age, in days, at which a form is kept.
 -- It commits after each step, so that no lock is held for longer than its step.
+-- A procedure that commits cannot have a SET clause, so each transaction sets the path.
 CREATE PROCEDURE history.maintain(
     today date = history.day_of(now()),
     keep_raw int = 1, keep_packed int = 7, keep_coarse int = 30, grain float8 = 10,
     keep_hourly int = 90, keep_daily int = 400)
 LANGUAGE plpgsql AS $$
 DECLARE
-    aged record;
+    aged pg_catalog.record;
     changed boolean;
 BEGIN
+    SET LOCAL search_path = pg_catalog, pg_temp;
     FOR age IN -7 .. keep_coarse LOOP
         CALL history.add_day(today - age);
-        COMMIT;
+        COMMIT; SET LOCAL search_path = pg_catalog, pg_temp;
     END LOOP;
 
     PERFORM history.roll_up();
-    COMMIT;
+    COMMIT; SET LOCAL search_path = pg_catalog, pg_temp;
     CALL history.drop_before(today - keep_coarse);
-    COMMIT;
+    COMMIT; SET LOCAL search_path = pg_catalog, pg_temp;
 
     FOR aged IN SELECT day, partition FROM history.partitions WHERE day < today - keep_raw LOOP
         changed := CASE WHEN aged.day < today - keep_packed THEN history.coarsen(aged.day, grain)
                         ELSE history.pack(aged.day) END;
-        COMMIT;
+        COMMIT; SET LOCAL search_path = pg_catalog, pg_temp;
         -- An old day gets no rows to fill the gaps with: only a rewrite frees its space.
         IF changed THEN
             CALL history.take_turn();
             EXECUTE format('CLUSTER %s', aged.partition);
-            COMMIT;
+            COMMIT; SET LOCAL search_path = pg_catalog, pg_temp;
         END IF;
     END LOOP;
 
@@ -124,3 +139,5 @@ BEGIN
     DELETE FROM history.hourly WHERE hour < history.midnight(today - keep_hourly);
     DELETE FROM history.daily WHERE day < today - keep_daily;
 END $$;
+
+COMMIT;

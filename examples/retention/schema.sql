@@ -2,11 +2,21 @@
 -- maintenance.sql ages the raw rows.  docs/retention.md is the guide to both.
 -- All hours and days are UTC's, whatever the session's time zone.
 
+BEGIN;
+
+-- The path is pg_catalog and then the extension's schema, where other roles may be able to
+-- add an overload.  None can beat an exact match of types, so other calls name their schema.
+SET LOCAL search_path = pg_catalog, pg_temp;
+DO $$ BEGIN
+    PERFORM set_config('search_path', extnamespace::regnamespace || ', pg_temp', true)
+    FROM pg_extension WHERE extname = 'profile';
+END $$;
+
 CREATE SCHEMA history;
 
 CREATE FUNCTION history.hour_of(at timestamptz) RETURNS timestamptz
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN date_bin('1 hour', at, '2000-01-01 00:00+00');
+RETURN pg_catalog.date_bin('1 hour', at, '2000-01-01 00:00+00');
 
 CREATE FUNCTION history.day_of(at timestamptz) RETURNS date
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -65,7 +75,8 @@ SELECT service, kind, history.day_of(at), release, p FROM history.raw WHERE NOT 
 
 -- Makes the jobs run one after another, each seeing all that came before its turn.
 -- They are PL/pgSQL because an SQL function locks its tables before it runs any statement.
-CREATE PROCEDURE history.take_turn() LANGUAGE plpgsql AS $$
+CREATE PROCEDURE history.take_turn()
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     -- With an older snapshot, a day could be dropped with rows that nobody has counted.
     IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -79,7 +90,8 @@ END $$;
 --
 -- One statement marks the rows and adds them, so each counts once.  A watermark would
 -- miss rows that commit late, and recomputing an hour would need its raw rows intact.
-CREATE FUNCTION history.roll_up() RETURNS bigint LANGUAGE plpgsql AS $$
+CREATE FUNCTION history.roll_up() RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     added bigint;
 BEGIN
@@ -104,3 +116,5 @@ BEGIN
     SELECT count(*) INTO added FROM marked;
     RETURN added;
 END $$;
+
+COMMIT;

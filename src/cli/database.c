@@ -9,6 +9,14 @@
 #define TEXT_FORMAT 0
 #define BINARY_FORMAT 1
 
+static const char extension_query[] =
+	"SELECT extnamespace::pg_catalog.regnamespace::pg_catalog.text, "
+	"       t.oid::pg_catalog.text "
+	"FROM pg_catalog.pg_extension, pg_catalog.pg_type t "
+	"WHERE extname OPERATOR(pg_catalog.=) 'profile' "
+	"  AND typname OPERATOR(pg_catalog.=) 'profile' "
+	"  AND typnamespace OPERATOR(pg_catalog.=) extnamespace";
+
 static int
 add_parameter(Parameters *p, const char *value, int length, int format)
 {
@@ -94,14 +102,8 @@ begin_session(Database *db)
 static bool
 find_extension(Database *db)
 {
-	PGresult *found = require(
-		execute_with(db,
-					 "SELECT extnamespace::regnamespace::text, t.oid::text "
-					 "FROM pg_extension JOIN pg_type t "
-					 "ON typnamespace = extnamespace AND typname = extname "
-					 "WHERE extname = 'profile'",
-					 NULL),
-		"could not look for the extension");
+	PGresult *found = require(execute_with(db, extension_query, NULL),
+							  "could not look for the extension");
 
 	if (PQntuples(found) > 0)
 	{

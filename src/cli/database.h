@@ -2,8 +2,16 @@
  * database.h
  *		The connection, and the extension at its other end.
  *
- * The user's search_path stays in force, as in psql, and need not lead to the
- * extension.  Text goes both ways as UTF-8, which is what the formats are in.
+ * Text goes both ways as UTF-8, which is what the formats are in.
+ *
+ * The user's search_path stays in force, for their query, their table's name
+ * and its triggers.  It need not lead to the extension, and other roles may
+ * create objects on it.  So in the SQL that we write:
+ *
+ * - Every function, operator, type and catalog has its schema.  IN, NULLIF,
+ *   BETWEEN, LIKE and CASE x WHEN are out: they look for an operator by name.
+ * - Arguments of the extension's functions have exactly the declared types.
+ *   Its schema is often public, where another role's overload might fit better.
  */
 #ifndef PROFILE_CLI_DATABASE_H
 #define PROFILE_CLI_DATABASE_H

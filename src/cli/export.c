@@ -77,14 +77,22 @@ without_semicolon(const Database *db, const char *query)
 	return statement.data;
 }
 
-/* A lone profile is not merged, since it would lose its timeline. */
+/*
+ * A lone profile is not merged, since it would lose its timeline.  The column
+ * may be of a domain, hence the cast.
+ */
 static char *
 side_profile(const Database *db, int column)
 {
-	return psprintf("CASE WHEN count(c%d) = 1 "
-					"THEN (SELECT c%d FROM exported WHERE c%d IS NOT NULL) "
-					"ELSE (SELECT %s.profile_merge(c%d) FROM exported) END",
-					column, column, column, db->schema, column);
+	char *value = psprintf("c%d::%s.profile", column, db->schema);
+	char *side =
+		psprintf("CASE WHEN pg_catalog.count(c%d) OPERATOR(pg_catalog.=) 1 "
+				 "THEN (SELECT %s FROM exported WHERE c%d IS NOT NULL) "
+				 "ELSE (SELECT %s.profile_merge(%s) FROM exported) END",
+				 column, value, column, db->schema, value);
+
+	pfree(value);
+	return side;
 }
 
 /* The statement's only row. */
@@ -108,10 +116,12 @@ build_statement(const Database *db, const Output *output, const char *query,
 	{
 		appendStringInfo(&profiles, "%s%s", i > 0 ? ", " : "",
 						 side_profile(db, columns->sides[i]));
-		appendStringInfo(&counts, ", count(c%d)::text", columns->sides[i]);
+		appendStringInfo(&counts, ", pg_catalog.count(c%d)::pg_catalog.text",
+						 columns->sides[i]);
 	}
 	return psprintf("WITH exported (%s) AS MATERIALIZED (%s\n) "
-					"SELECT %s, count(*)::text%s FROM exported",
+					"SELECT %s, pg_catalog.count(*)::pg_catalog.text%s "
+					"FROM exported",
 					columns->names.data, without_semicolon(db, query),
 					output_call(output, db, profiles.data,
 								columns->side_count == MAX_SIDES, parameters),

@@ -117,6 +117,12 @@ output_open(const Options *options)
 	return output;
 }
 
+static const char *
+argument_type(const Setting *option)
+{
+	return strcmp(option->name, "inverted") == 0 ? "bool" : "text";
+}
+
 char *
 output_call(const Output *output, const Database *db, const char *profiles,
 			bool is_diff, Parameters *parameters)
@@ -142,7 +148,9 @@ output_call(const Output *output, const Database *db, const char *profiles,
 		appendStringInfoString(&call, ", ");
 		for (const char *c = option->name; *c; c++)
 			appendStringInfoChar(&call, *c == '-' ? '_' : *c);
-		appendStringInfo(&call, " => $%d", add_text(parameters, option->value));
+		appendStringInfo(&call, " => $%d::pg_catalog.%s",
+						 add_text(parameters, option->value),
+						 argument_type(option));
 	}
 	appendStringInfoChar(&call, ')');
 	return call.data;

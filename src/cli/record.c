@@ -40,8 +40,9 @@ command_line(char **words)
 static void
 plan_picture(Picture *picture, const Database *db)
 {
-	char *profile = psprintf("%s.profile_parse($%d::bytea, 'perf')", db->schema,
-							 add_bytes(&picture->parameters, NULL, 0));
+	char *profile = psprintf(
+		"%s.profile_parse($%d::pg_catalog.bytea, 'perf'::pg_catalog.text)",
+		db->schema, add_bytes(&picture->parameters, NULL, 0));
 
 	picture->statement =
 		psprintf("SELECT %s", output_call(picture->output, db, profile, false,

@@ -12,14 +12,18 @@
 
 /* The columns that an INSERT can set.  A domain counts as its base type. */
 static const char columns_query[] =
-	"SELECT attname, quote_ident(attname), "
-	"       coalesce(nullif(typbasetype, 0), atttypid)::text, "
-	"       typcategory = 'S', "
-	"       coalesce(nullif(typbasetype, 0), atttypid) "
-	"           IN ('json'::regtype, 'jsonb'::regtype) "
-	"FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
-	"WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped "
-	"  AND attgenerated = '' AND attidentity <> 'a' "
+	"SELECT attname, pg_catalog.quote_ident(attname), base::pg_catalog.text, "
+	"       typcategory OPERATOR(pg_catalog.=) 'S', "
+	"       base OPERATOR(pg_catalog.=) ANY "
+	"           ('{pg_catalog.json, pg_catalog.jsonb}'::pg_catalog.regtype[]) "
+	"FROM pg_catalog.pg_attribute "
+	"JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid, "
+	"LATERAL (SELECT CASE WHEN typtype OPERATOR(pg_catalog.=) 'd' "
+	"                THEN typbasetype ELSE atttypid END) AS b (base) "
+	"WHERE attrelid OPERATOR(pg_catalog.=) $1::pg_catalog.regclass "
+	"  AND attnum OPERATOR(pg_catalog.>) 0 AND NOT attisdropped "
+	"  AND attgenerated OPERATOR(pg_catalog.=) '' "
+	"  AND attidentity OPERATOR(pg_catalog.<>) 'a' "
 	"ORDER BY attnum";
 
 enum
@@ -45,11 +49,13 @@ typedef struct Insert
 static const char *
 quote_name(Database *db, const char *name)
 {
-	PGresult *quoted =
-		execute_with(db,
-					 "SELECT string_agg(quote_ident(part), '.' ORDER BY n) "
-					 "FROM unnest(parse_ident($1)) WITH ORDINALITY u(part, n)",
-					 name);
+	PGresult *quoted = execute_with(
+		db,
+		"SELECT pg_catalog.string_agg(pg_catalog.quote_ident(part), '.' "
+		"                             ORDER BY n) "
+		"FROM pg_catalog.unnest(pg_catalog.parse_ident($1)) "
+		"     WITH ORDINALITY u(part, n)",
+		name);
 
 	if (!succeeded(quoted, "invalid table name"))
 	{
@@ -65,10 +71,10 @@ quote_name(Database *db, const char *name)
 static bool
 table_exists(const Table *table)
 {
-	PGresult *found =
-		require(execute_with(table->db, "SELECT to_regclass($1) IS NOT NULL",
-							 table->name),
-				"could not look for the table");
+	PGresult *found = require(
+		execute_with(table->db, "SELECT pg_catalog.to_regclass($1) IS NOT NULL",
+					 table->name),
+		"could not look for the table");
 	bool exists = get_boolean(found, 0, 0);
 
 	PQclear(found);
@@ -80,9 +86,10 @@ create_table(const Table *table)
 {
 	char *sql = psprintf("CREATE TABLE %s ("
 						 "id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "
-						 "loaded_at timestamptz NOT NULL DEFAULT now(), "
-						 "source text, "
-						 "tags jsonb NOT NULL DEFAULT '{}', "
+						 "loaded_at pg_catalog.timestamptz NOT NULL "
+						 "    DEFAULT pg_catalog.now(), "
+						 "source pg_catalog.text, "
+						 "tags pg_catalog.jsonb NOT NULL DEFAULT '{}', "
 						 "p %s.profile NOT NULL)",
 						 table->name, table->db->schema);
 	PGresult *created = execute_with(table->db, sql, NULL);
@@ -174,7 +181,7 @@ add_tags_column(Insert *insert, int column, const Settings *tags)
 	Parameters *parameters = &insert->table->parameters;
 
 	add_column(insert, column);
-	appendStringInfoString(&insert->values, "jsonb_object(ARRAY[");
+	appendStringInfoString(&insert->values, "pg_catalog.jsonb_object(ARRAY[");
 	for (int i = 0; i < tags->count; i++)
 	{
 		int key = add_text(parameters, tags->items[i].name);
@@ -183,7 +190,7 @@ add_tags_column(Insert *insert, int column, const Settings *tags)
 		appendStringInfo(&insert->values, "%s$%d, $%d", i > 0 ? ", " : "", key,
 						 value);
 	}
-	appendStringInfoString(&insert->values, "]::text[])");
+	appendStringInfoString(&insert->values, "]::pg_catalog.text[])");
 }
 
 static void
@@ -245,7 +252,8 @@ table_open(Database *db, const Options *options, const char *format)
 	add_text(&table->parameters, format);
 	add_columns(&insert, &options->tags);
 	table->insert = psprintf(
-		"WITH parsed AS (SELECT %s.profile_parse($1::bytea, $2) AS p), "
+		"WITH parsed (p) AS "
+		"(SELECT %s.profile_parse($1::pg_catalog.bytea, $2::pg_catalog.text)), "
 		"stored AS (INSERT INTO %s (%s) "
 		"SELECT %s FROM parsed WHERE p IS NOT NULL) "
 		"SELECT p IS NOT NULL FROM parsed",
