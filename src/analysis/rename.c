@@ -18,7 +18,7 @@ renamed(Profile *p, Frame frame, StringId name, JsonObject *attributes)
 		if (frame.stand_ins & NAME_IS_ADDRESS)
 			json_object_add_string(attributes, STR("instruction_addr"),
 								   string_at(p, frame.name));
-		frame.attributes = json_object_finish(attributes, p);
+		frame.attributes = profile_object(p, attributes);
 		frame.stand_ins &= ~(NAME_IS_ADDRESS | NAME_IS_ABSENT);
 	}
 	frame.name = name;

@@ -14,25 +14,24 @@
 #define JSON_SPACE " \t\r\n"
 #define SHOWN_BYTES 40
 
-typedef struct Format
+typedef struct Reader
 {
+	ProfileFormat format;
 	Profile *(*read)(Str data);
 	bool is_json; /* a single document */
-} Format;
+} Reader;
 
-static const Format formats[] = {
-	[FORMAT_SENTRY] = {read_sentry, true},
-	[FORMAT_ENVELOPE] = {read_envelope, false},
-	[FORMAT_CPUPROFILE] = {read_cpuprofile, true},
-	[FORMAT_CHROME_TRACE] = {read_chrome_trace, true},
-	[FORMAT_PERF] = {read_perf, false},
-	[FORMAT_FOLDED] = {read_folded, false},
-	[FORMAT_PPROF] = {read_pprof, false},
-	[FORMAT_SPEEDSCOPE] = {read_speedscope, true},
-	[FORMAT_JFR] = {read_jfr, false},
+static const Reader readers[] = {
+	{FORMAT_SENTRY, read_sentry, true},
+	{FORMAT_ENVELOPE, read_envelope, false},
+	{FORMAT_CPUPROFILE, read_cpuprofile, true},
+	{FORMAT_CHROME_TRACE, read_chrome_trace, true},
+	{FORMAT_PERF, read_perf, false},
+	{FORMAT_FOLDED, read_folded, false},
+	{FORMAT_PPROF, read_pprof, false},
+	{FORMAT_SPEEDSCOPE, read_speedscope, true},
+	{FORMAT_JFR, read_jfr, false},
 };
-
-#define UNRECOGNIZED FORMAT_MIXED
 
 /*
  * No reader puts its own of these keys in a profile's metadata, so the text
@@ -61,18 +60,20 @@ list_formats(void)
 	StringInfoData list;
 
 	initStringInfo(&list);
-	for (size_t i = 0; i < lengthof(formats); i++)
-		appendStringInfo(&list, "%s\"%s\"", i > 0 ? ", " : "", format_names[i]);
+	for (size_t i = 0; i < lengthof(readers); i++)
+		appendStringInfo(&list, "%s\"%s\"", i > 0 ? ", " : "",
+						 format_name(readers[i].format));
 	return list.data;
 }
 
-static ProfileFormat
-format_named(const char *name)
+/* The reader of the format of this name.  "mixed", for one, has none. */
+static const Reader *
+find_reader(const char *name)
 {
-	for (size_t i = 0; i < lengthof(formats); i++)
+	for (size_t i = 0; i < lengthof(readers); i++)
 	{
-		if (strcmp(name, format_names[i]) == 0)
-			return (ProfileFormat) i;
+		if (strcmp(name, format_name(readers[i].format)) == 0)
+			return &readers[i];
 	}
 	unknown_option("format", str_of(name), list_formats());
 }
@@ -152,19 +153,19 @@ format_of_key(Str key)
 		if (str_equal(key, str_of(deciding_keys[i].key)))
 			return deciding_keys[i].format;
 	}
-	return UNRECOGNIZED;
+	return FORMAT_UNKNOWN;
 }
 
 /* Under "profile" is Sentry's, or V8's as Profiler.stop returns it. */
 static ProfileFormat
 format_under_profile(JsonCursor *c)
 {
-	if (json_peek(c) != JSON_TOKEN_OBJECT_START)
+	if (json_peek(c) != TOKEN_OBJECT_START)
 		return FORMAT_SENTRY;
 	json_enter_object(c);
-	while (json_next_key(c) && format_of_key(c->key) != FORMAT_SENTRY)
+	while (json_next_key(c) && format_of_key(json_key(c)) != FORMAT_SENTRY)
 	{
-		if (format_of_key(c->key) == FORMAT_CPUPROFILE)
+		if (format_of_key(json_key(c)) == FORMAT_CPUPROFILE)
 			return FORMAT_CPUPROFILE;
 		json_skip(c);
 	}
@@ -177,22 +178,22 @@ detect_json(Str text)
 	JsonCursor *c = json_open(text, "JSON", "$");
 	bool is_envelope = false;
 
-	if (json_peek(c) == JSON_TOKEN_ARRAY_START)
+	if (json_peek(c) == TOKEN_ARRAY_START)
 		return FORMAT_CHROME_TRACE;
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
 		ProfileFormat format = json_key_is(c, "profile")
 								   ? format_under_profile(c)
-								   : format_of_key(c->key);
+								   : format_of_key(json_key(c));
 
-		if (format != UNRECOGNIZED)
+		if (format != FORMAT_UNKNOWN)
 			return format;
 		/* An envelope without items is known by its header alone. */
 		is_envelope |= json_key_is(c, "sent_at") || json_key_is(c, "dsn");
 		json_skip(c);
 	}
-	if (is_envelope || json_peek(c) != JSON_TOKEN_END)
+	if (is_envelope || json_peek(c) != TOKEN_END)
 		return FORMAT_ENVELOPE;
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("could not recognize the format of the profile"),
@@ -231,19 +232,19 @@ detect(Str data)
 Profile *
 read_any_format(Str data, const char *format)
 {
-	ProfileFormat found = format ? format_named(format) : UNRECOGNIZED;
+	const Reader *reader = format ? find_reader(format) : NULL;
 
 	data = unwrap_input(data, format ? format : "profile");
-	if (found == UNRECOGNIZED)
-		found = detect(data);
-	if (formats[found].is_json && has_object_per_line(data))
+	if (reader == NULL)
+		reader = find_reader(format_name(detect(data)));
+	if (reader->is_json && has_object_per_line(data))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("invalid %s input: it has several documents, one to a "
 					   "line",
-					   format_names[found]),
+					   format_name(reader->format)),
 				errhint("Parse each line by itself."));
 
-	if (formats[found].is_json)
-		require_utf8(data, 0, format_names[found]);
-	return formats[found].read(data);
+	if (reader->is_json)
+		require_utf8(data, 0, format_name(reader->format));
+	return reader->read(data);
 }

@@ -26,7 +26,7 @@ lines_name(const Lines *lines, Profile *p, Str name)
 
 	if (valid < name.len)
 		input_error(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
-					format_names[lines->format], lines_place(lines),
+					format_name(lines->format), lines_place(lines),
 					"byte 0x%02x in \"%s\" is not UTF-8 text; save the file as "
 					"UTF-8",
 					(unsigned char) name.data[valid], str_for_message(name));

@@ -64,8 +64,7 @@ extern char *lines_place(const Lines *lines);
 /* Raises input_error() at the current line. */
 #define lines_fail(lines, ...)                                                 \
 	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,                           \
-				format_names[(lines)->format], lines_place(lines),             \
-				__VA_ARGS__)
+				format_name((lines)->format), lines_place(lines), __VA_ARGS__)
 
 /* Like profile_name(), but an error names the current line. */
 extern StringId lines_name(const Lines *lines, Profile *p, Str name);

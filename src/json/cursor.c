@@ -8,6 +8,7 @@
  */
 #include "json/cursor.h"
 
+#include "common/jsonapi.h"
 #include "mb/pg_wchar.h"
 
 #include "base/decimal.h"
@@ -16,6 +17,110 @@
 #define UNICODE_ESCAPE_BYTES 6
 #define LOOK_AHEAD_BYTES 4096
 #define MAX_PATH_BYTES 400
+
+/* One step of the path to the current value. */
+typedef struct JsonStep
+{
+	Str key; /* as written; absent in an array, and between members */
+	int32 index;
+	bool in_array;
+} JsonStep;
+
+struct JsonCursor
+{
+	JsonLexContext *lex;
+	const char *format; /* these two are for messages */
+	const char *root;
+	char *owned_root;
+	VECTOR(JsonStep) path;
+	uint32 max_depth;
+	uint32 skip_depth; /* where the value being skipped began */
+	Str key; /* of the current member, until the next json_next_key() */
+	const char *plain_until; /* no backslash is before this, from here on */
+	StringInfoData key_buffer;
+	StringInfoData string_buffer;
+};
+
+JsonToken
+json_peek(const JsonCursor *c)
+{
+	switch (c->lex->token_type)
+	{
+		case JSON_TOKEN_STRING:
+			return TOKEN_STRING;
+		case JSON_TOKEN_NUMBER:
+			return TOKEN_NUMBER;
+		case JSON_TOKEN_TRUE:
+			return TOKEN_TRUE;
+		case JSON_TOKEN_FALSE:
+			return TOKEN_FALSE;
+		case JSON_TOKEN_NULL:
+			return TOKEN_NULL;
+		case JSON_TOKEN_OBJECT_START:
+			return TOKEN_OBJECT_START;
+		case JSON_TOKEN_ARRAY_START:
+			return TOKEN_ARRAY_START;
+		case JSON_TOKEN_END:
+			return TOKEN_END;
+		default:
+			return TOKEN_OTHER;
+	}
+}
+
+Str
+json_key(const JsonCursor *c)
+{
+	return c->key;
+}
+
+uint32
+json_depth(const JsonCursor *c)
+{
+	return c->path.count;
+}
+
+bool
+json_in_array(const JsonCursor *c)
+{
+	return VECTOR_LAST(c->path).in_array;
+}
+
+bool
+json_before_first_item(const JsonCursor *c)
+{
+	return VECTOR_LAST(c->path).index < 0;
+}
+
+bool
+json_trails_off(const JsonCursor *c)
+{
+	const char *end = c->lex->input + c->lex->input_length;
+	const char *next = c->lex->token_terminator;
+
+	if (c->lex->token_type != JSON_TOKEN_COMMA)
+		return c->lex->token_type == JSON_TOKEN_END;
+	while (next < end && strchr(" \t\r\n", *next))
+		next++;
+	return next == end;
+}
+
+const char *
+json_position(const JsonCursor *c)
+{
+	return c->lex->token_start;
+}
+
+Str
+json_written_since(const JsonCursor *c, const char *position)
+{
+	return (Str){position, c->lex->prev_token_terminator - position};
+}
+
+const char *
+json_format(const JsonCursor *c)
+{
+	return c->format;
+}
 
 static inline Str
 current_token(const JsonCursor *c)
@@ -48,7 +153,7 @@ json_path(const JsonCursor *c)
 static void __attribute__((noreturn, cold))
 unexpected(const JsonCursor *c, const char *expected)
 {
-	if (json_peek(c) == JSON_TOKEN_END)
+	if (c->lex->token_type == JSON_TOKEN_END)
 		json_fail(c, "expected %s, but the input ends", expected);
 	json_fail(c, "expected %s, but found %s", expected,
 			  str_for_message(current_token(c)));
@@ -74,7 +179,7 @@ advance(JsonCursor *c)
 static inline void
 expect(JsonCursor *c, JsonTokenType token, const char *expected)
 {
-	if (unlikely(json_peek(c) != token))
+	if (unlikely(c->lex->token_type != token))
 		unexpected(c, expected);
 	advance(c);
 }
@@ -93,20 +198,38 @@ json_open(Str text, const char *format, const char *root)
 #endif
 	c->format = format;
 	c->root = root;
+	c->max_depth = MAX_JSON_DEPTH;
 	c->plain_until = text.data;
 	advance(c);
 	return c;
 }
 
+JsonCursor *
+json_open_part(Str text, const char *format, char *root)
+{
+	JsonCursor *c = json_open(text, format, root);
+
+	c->owned_root = root;
+	return c;
+}
+
+void
+json_limit_depth(JsonCursor *c, uint32 levels)
+{
+	c->max_depth = levels;
+}
+
 void
 json_close(JsonCursor *c)
 {
-	if (json_peek(c) != JSON_TOKEN_END)
+	if (c->lex->token_type != JSON_TOKEN_END)
 		unexpected(c, "the end of the document");
 	if (c->key_buffer.data)
 		pfree(c->key_buffer.data);
 	if (c->string_buffer.data)
 		pfree(c->string_buffer.data);
+	if (c->owned_root)
+		pfree(c->owned_root);
 	VECTOR_FREE(c->path);
 #if PG_VERSION_NUM >= 170000
 	freeJsonLexContext(c->lex);
@@ -126,19 +249,37 @@ code_unit(const char *escape)
 	return (pg_wchar) strtoul(digits, NULL, 16);
 }
 
+/* The character for which a backslash and this letter stand. */
+static char
+escaped_character(char letter)
+{
+	switch (letter)
+	{
+		case 'b':
+			return '\b';
+		case 'f':
+			return '\f';
+		case 'n':
+			return '\n';
+		case 'r':
+			return '\r';
+		case 't':
+			return '\t';
+		default:
+			return letter;
+	}
+}
+
 /* De-escapes one character, and returns the position after it. */
 static const char *
 unescape_one(StringInfo out, const char *escape, const char *end)
 {
-	static const char letters[] = "bfnrt";
-	const char *letter = strchr(letters, escape[1]);
 	unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN];
 	pg_wchar code;
 
 	if (escape[1] != 'u')
 	{
-		appendStringInfoChar(
-			out, *(letter ? &"\b\f\n\r\t"[letter - letters] : &escape[1]));
+		appendStringInfoChar(out, escaped_character(escape[1]));
 		return escape + 2;
 	}
 	code = code_unit(escape);
@@ -198,7 +339,7 @@ read_quoted(JsonCursor *c, const char *expected)
 {
 	Str token;
 
-	if (unlikely(json_peek(c) != JSON_TOKEN_STRING))
+	if (unlikely(c->lex->token_type != JSON_TOKEN_STRING))
 		unexpected(c, expected);
 	token = current_token(c);
 	advance(c);
@@ -208,9 +349,9 @@ read_quoted(JsonCursor *c, const char *expected)
 static void
 enter(JsonCursor *c, JsonTokenType token, const char *expected)
 {
-	if (unlikely(json_peek(c) != token))
+	if (unlikely(c->lex->token_type != token))
 		unexpected(c, expected);
-	check_limit(c->path.count + 1 - c->skip_depth, MAX_JSON_DEPTH,
+	check_limit(c->path.count + 1 - c->skip_depth, c->max_depth,
 				"JSON nesting depth");
 	VECTOR_PUSH(c->path) =
 		(JsonStep){NO_STR, -1, token == JSON_TOKEN_ARRAY_START};
@@ -235,7 +376,7 @@ next_item(JsonCursor *c, JsonTokenType closer, const char *expected)
 	JsonStep *step = &VECTOR_LAST(c->path);
 
 	CHECK_FOR_INTERRUPTS();
-	if (json_peek(c) == closer)
+	if (c->lex->token_type == closer)
 	{
 		c->path.count--;
 		advance(c);
@@ -279,7 +420,7 @@ read_text(JsonCursor *c, const char *expected)
 {
 	Str token;
 
-	if (json_peek(c) != JSON_TOKEN_NUMBER)
+	if (c->lex->token_type != JSON_TOKEN_NUMBER)
 		return unescape(c, read_quoted(c, expected), &c->string_buffer);
 	token = current_token(c);
 	advance(c);
@@ -290,6 +431,16 @@ Str
 json_read_text(JsonCursor *c)
 {
 	return read_text(c, "a string or a number");
+}
+
+Str
+json_read_lasting_text(JsonCursor *c)
+{
+	Str text = json_read_text(c);
+
+	if (text.data == c->string_buffer.data)
+		text.data = pnstrdup(text.data, text.len);
+	return text;
 }
 
 /* Nearly all numbers are a few digits, and 18 of them cannot overflow. */
@@ -337,7 +488,7 @@ json_read_scaled(JsonCursor *c, int scale)
 bool
 json_read_bool(JsonCursor *c)
 {
-	bool value = json_peek(c) == JSON_TOKEN_TRUE;
+	bool value = c->lex->token_type == JSON_TOKEN_TRUE;
 
 	expect(c, value ? JSON_TOKEN_TRUE : JSON_TOKEN_FALSE, "true or false");
 	return value;
@@ -346,7 +497,7 @@ json_read_bool(JsonCursor *c)
 bool
 json_accept_null(JsonCursor *c)
 {
-	if (json_peek(c) != JSON_TOKEN_NULL)
+	if (c->lex->token_type != JSON_TOKEN_NULL)
 		return false;
 	advance(c);
 	return true;
@@ -362,7 +513,7 @@ json_skip(JsonCursor *c)
 	c->skip_depth = depth;
 	do
 	{
-		switch (json_peek(c))
+		switch (c->lex->token_type)
 		{
 			case JSON_TOKEN_OBJECT_START:
 				json_enter_object(c);

@@ -22,28 +22,20 @@
 
 #include "base/base.h"
 
-#include "common/jsonapi.h"
+typedef struct JsonCursor JsonCursor;
 
-/* One step of the path to the current value. */
-typedef struct JsonStep
+typedef enum JsonToken
 {
-	Str key; /* as written; absent in an array, and between members */
-	int32 index;
-	bool in_array;
-} JsonStep;
-
-typedef struct JsonCursor
-{
-	JsonLexContext *lex;
-	const char *format; /* these two are for messages */
-	const char *root;
-	VECTOR(JsonStep) path;
-	uint32 skip_depth; /* where the value being skipped began */
-	Str key; /* of the current member, until the next json_next_key() */
-	const char *plain_until; /* no backslash is before this, from here on */
-	StringInfoData key_buffer;
-	StringInfoData string_buffer;
-} JsonCursor;
+	TOKEN_STRING,
+	TOKEN_NUMBER,
+	TOKEN_TRUE,
+	TOKEN_FALSE,
+	TOKEN_NULL,
+	TOKEN_OBJECT_START,
+	TOKEN_ARRAY_START,
+	TOKEN_END,	/* of the text */
+	TOKEN_OTHER /* punctuation, where a value should be */
+} JsonToken;
 
 /*
  * Opens a cursor on valid UTF-8.  Paths in messages start with root: "$", or
@@ -51,15 +43,17 @@ typedef struct JsonCursor
  */
 extern JsonCursor *json_open(Str text, const char *format, const char *root);
 
+/* Likewise, with a root from psprintf(), which json_close() frees. */
+extern JsonCursor *json_open_part(Str text, const char *format, char *root);
+
+/* Allows this many levels of nesting, in place of MAX_JSON_DEPTH. */
+extern void json_limit_depth(JsonCursor *c, uint32 levels);
+
 /* Checks that nothing follows the value just read, and frees the cursor. */
 extern void json_close(JsonCursor *c);
 
 /* The first token of the value that is next. */
-static inline JsonTokenType
-json_peek(const JsonCursor *c)
-{
-	return c->lex->token_type;
-}
+extern JsonToken json_peek(const JsonCursor *c) __attribute__((pure));
 
 extern void json_enter_object(JsonCursor *c);
 extern void json_enter_array(JsonCursor *c);
@@ -67,16 +61,34 @@ extern void json_enter_array(JsonCursor *c);
 /* Moves to the next member's value, or leaves the object and returns false. */
 extern bool json_next_key(JsonCursor *c);
 
-#define json_key_is(c, literal) str_equal((c)->key, STR(literal))
+/* That member's key, valid until the next json_next_key(). */
+extern Str json_key(const JsonCursor *c) __attribute__((pure));
+
+#define json_key_is(c, literal) str_equal(json_key(c), STR(literal))
 
 /* Moves to the next element, or leaves the array and returns false. */
 extern bool json_next_element(JsonCursor *c);
+
+/* How many objects and arrays have been entered and not yet left. */
+extern uint32 json_depth(const JsonCursor *c) __attribute__((pure));
+
+/* Whether the innermost of those is an array. */
+extern bool json_in_array(const JsonCursor *c) __attribute__((pure));
+
+/* Whether it has only just been entered. */
+extern bool json_before_first_item(const JsonCursor *c) __attribute__((pure));
+
+/* Whether nothing is left of the text but white space and perhaps a comma. */
+extern bool json_trails_off(const JsonCursor *c);
 
 /* A string without its escapes, valid until the next one is read. */
 extern Str json_read_string(JsonCursor *c);
 
 /* Likewise, or a number as it is written: ids come as either. */
 extern Str json_read_text(JsonCursor *c);
+
+/* Likewise, but valid for as long as the document is. */
+extern Str json_read_lasting_text(JsonCursor *c);
 
 /* A whole number, which may be written as a string. */
 extern int64 json_read_integer(JsonCursor *c);
@@ -92,12 +104,19 @@ extern bool json_accept_null(JsonCursor *c);
 /* Moves past any value, checking its syntax, and returns it as written. */
 extern Str json_skip(JsonCursor *c);
 
+/* Where the next value begins; and, once it is read, that value as written. */
+extern const char *json_position(const JsonCursor *c) __attribute__((pure));
+extern Str json_written_since(const JsonCursor *c, const char *position);
+
 /* The path of the current value, as in $.profile.samples[3].stack_id. */
 extern char *json_path(const JsonCursor *c);
 
+/* The format that the cursor was opened for. */
+extern const char *json_format(const JsonCursor *c);
+
 /* Raises input_error() at that path. */
 #define json_fail(c, ...)                                                      \
-	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, (c)->format,              \
+	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, json_format(c),           \
 				json_path(c), __VA_ARGS__)
 
 #endif

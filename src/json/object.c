@@ -1,230 +1,11 @@
 /*
  * object.c
- *		Free-form JSON in its canonical form.
- *
- * Sorting an object's members by moving their text would copy a nested value
- * once for each level above it.  Instead the text is written once, in the
- * order of the input, and cut into a linked list of pieces at the members'
- * boundaries.  Sorting relinks the pieces, and one last pass joins them.
+ *		Free-form JSON objects: putting them together, and looking into them.
  */
 #include "json/object.h"
 
-#include "base/decimal.h"
-
-typedef struct Piece
-{
-	uint32 start;
-	uint32 end;
-	uint32 next;
-} Piece;
-
-/* A member's text is ,"key":value and runs from its first piece to its last. */
-typedef struct Member
-{
-	uint32 key_start;
-	uint32 key_length;
-	uint32 first;
-	uint32 last;
-} Member;
-
-typedef struct OpenObject
-{
-	uint32 brace; /* the piece that ends with its "{" */
-	uint32 first_member;
-} OpenObject;
-
-typedef struct Rewriter
-{
-	StringInfoData text;
-	VECTOR(Piece) pieces;
-	VECTOR(Member) members; /* of all open objects */
-	VECTOR(OpenObject) objects;
-} Rewriter;
-
-void
-json_append_string(StringInfo out, Str text)
-{
-	static const char escaped[] = "\"\\\b\f\n\r\t";
-	size_t from = 0;
-
-	appendStringInfoCharMacro(out, '"');
-	for (size_t i = 0; i < text.len; i++)
-	{
-		unsigned char c = text.data[i];
-		const char *known;
-
-		CHECK_FOR_INTERRUPTS();
-		if (likely(c >= ' ' && c != '"' && c != '\\'))
-			continue;
-		append_str(out, (Str){text.data + from, i - from});
-		from = i + 1;
-		known = memchr(escaped, c, sizeof(escaped) - 1);
-		if (known)
-			appendStringInfo(out, "\\%c", "\"\\bfnrt"[known - escaped]);
-		else
-			appendStringInfo(out, "\\u%04x", c);
-	}
-	if (from < text.len)
-		append_str(out, (Str){text.data + from, text.len - from});
-	appendStringInfoCharMacro(out, '"');
-}
-
-void
-json_append_key(StringInfo out, Str key)
-{
-	if (out->data[out->len - 1] != '{')
-		appendStringInfoCharMacro(out, ',');
-	json_append_string(out, key);
-	appendStringInfoCharMacro(out, ':');
-}
-
-/* Ends the current piece and begins the next.  Returns the one that ended. */
-static uint32
-cut(Rewriter *r)
-{
-	uint32 ended = r->pieces.count - 1;
-
-	r->pieces.items[ended].end = r->text.len;
-	r->pieces.items[ended].next = ended + 1;
-	VECTOR_PUSH(r->pieces) = (Piece){.start = r->text.len};
-	return ended;
-}
-
-static Str
-member_key(const Rewriter *r, uint32 member)
-{
-	const Member *m = &r->members.items[member];
-
-	return (Str){r->text.data + m->key_start, m->key_length};
-}
-
-static int
-compare_members(uint32 a, uint32 b, const void *arg)
-{
-	int order = str_compare(member_key(arg, a), member_key(arg, b));
-
-	return order != 0 ? order : COMPARE(a, b);
-}
-
-static void
-close_object(Rewriter *r)
-{
-	OpenObject object = r->objects.items[--r->objects.count];
-	uint32 count = r->members.count - object.first_member;
-	uint32 *order = new_array(uint32, count);
-	uint32 tail = object.brace;
-
-	for (uint32 i = 0; i < count; i++)
-		order[i] = object.first_member + i;
-	sort_ids(order, count, compare_members, r);
-	for (uint32 i = 0; i < count; i++)
-	{
-		const Member *member = &r->members.items[order[i]];
-
-		if (i + 1 < count &&
-			str_equal(member_key(r, order[i]), member_key(r, order[i + 1])))
-			continue;
-		/* The first member goes without its comma. */
-		if (tail == object.brace)
-			r->pieces.items[member->first].start++;
-		r->pieces.items[tail].next = member->first;
-		tail = member->last;
-	}
-	r->pieces.items[tail].next = r->pieces.count - 1;
-	r->members.count = object.first_member;
-	appendStringInfoChar(&r->text, '}');
-	pfree(order);
-}
-
-/* Moves to the innermost container's next value, or closes the container. */
-static bool
-next_value(Rewriter *r, JsonCursor *c)
-{
-	bool first = VECTOR_LAST(c->path).index < 0;
-	uint32 start;
-
-	if (VECTOR_LAST(c->path).in_array)
-	{
-		bool more = json_next_element(c);
-
-		if (!more || !first)
-			appendStringInfoChar(&r->text, more ? ',' : ']');
-		return more;
-	}
-	if (!first)
-		VECTOR_LAST(r->members).last = cut(r);
-	if (!json_next_key(c))
-	{
-		close_object(r);
-		return false;
-	}
-	appendStringInfoChar(&r->text, ',');
-	start = r->text.len + 1;
-	json_append_string(&r->text, c->key);
-	VECTOR_PUSH(r->members) = (Member){.key_start = start,
-									   .key_length = r->text.len - 1 - start,
-									   .first = r->pieces.count - 1};
-	appendStringInfoChar(&r->text, ':');
-	return true;
-}
-
-static void
-begin_value(Rewriter *r, JsonCursor *c)
-{
-	OpenObject object = {.first_member = r->members.count};
-
-	switch (json_peek(c))
-	{
-		case JSON_TOKEN_OBJECT_START:
-			json_enter_object(c);
-			appendStringInfoChar(&r->text, '{');
-			object.brace = cut(r);
-			VECTOR_PUSH(r->objects) = object;
-			break;
-		case JSON_TOKEN_ARRAY_START:
-			json_enter_array(c);
-			appendStringInfoChar(&r->text, '[');
-			break;
-		case JSON_TOKEN_STRING:
-			json_append_string(&r->text, json_read_string(c));
-			break;
-		case JSON_TOKEN_NUMBER:
-			if (!decimal_append_canonical(&r->text, json_read_text(c)))
-				json_fail(c, "the number is out of range");
-			break;
-		default:
-			append_str(&r->text, json_skip(c));
-	}
-}
-
-void
-json_append_canonical(StringInfo out, JsonCursor *c)
-{
-	uint32 depth = c->path.count;
-	Rewriter r = {0};
-
-	initStringInfo(&r.text);
-	VECTOR_PUSH(r.pieces) = (Piece){0};
-	do
-	{
-		begin_value(&r, c);
-		while (c->path.count > depth && !next_value(&r, c))
-			continue;
-	} while (c->path.count > depth);
-	cut(&r);
-
-	for (uint32 i = 0; i < r.pieces.count - 1; i = r.pieces.items[i].next)
-	{
-		const Piece *piece = &r.pieces.items[i];
-
-		append_str(
-			out, (Str){r.text.data + piece->start, piece->end - piece->start});
-	}
-	pfree(r.text.data);
-	VECTOR_FREE(r.pieces);
-	VECTOR_FREE(r.members);
-	VECTOR_FREE(r.objects);
-}
+#include "json/canonical.h"
+#include "json/writer.h"
 
 static StringInfo
 begin_member(JsonObject *object, Str key)
@@ -232,35 +13,41 @@ begin_member(JsonObject *object, Str key)
 	if (object->text.data == NULL)
 		initStringInfo(&object->text);
 	if (object->text.len == 0)
-		appendStringInfoChar(&object->text, '{');
-	json_append_key(&object->text, key);
+		json_begin_object(&object->text);
+	json_write_key(&object->text, key);
 	return &object->text;
 }
 
 void
 json_object_add(JsonObject *object, Str key, Str json)
 {
-	append_str(begin_member(object, key), json);
+	json_write_raw(begin_member(object, key), json);
 }
 
 void
 json_object_add_string(JsonObject *object, Str key, Str text)
 {
-	json_append_string(begin_member(object, key), text);
+	json_write_string(begin_member(object, key), text);
 }
 
 void
 json_object_add_integer(JsonObject *object, Str key, int64 value)
 {
-	appendStringInfo(begin_member(object, key), "%lld", (long long) value);
+	json_write_integer(begin_member(object, key), value);
+}
+
+void
+json_object_take_as(JsonObject *object, Str key, JsonCursor *c)
+{
+	StringInfo text = begin_member(object, key);
+
+	json_write_raw(text, json_skip(c));
 }
 
 void
 json_object_take(JsonObject *object, JsonCursor *c)
 {
-	StringInfo text = begin_member(object, c->key);
-
-	append_str(text, json_skip(c));
+	json_object_take_as(object, json_key(c), c);
 }
 
 void
@@ -270,7 +57,7 @@ json_object_add_others(JsonObject *object, Str from, Str except)
 
 	while (json_next_key(c))
 	{
-		if (str_equal(c->key, except))
+		if (str_equal(json_key(c), except))
 			json_skip(c);
 		else
 			json_object_take(object, c);
@@ -278,24 +65,21 @@ json_object_add_others(JsonObject *object, Str from, Str except)
 	json_close(c);
 }
 
-StringId
-json_object_finish(JsonObject *object, Profile *p)
+Str
+json_object_finish(JsonObject *object, const char *format)
 {
 	StringInfoData canonical;
 	JsonCursor *c;
-	StringId id;
 
 	if (object->text.len == 0)
-		return NO_STRING;
-	appendStringInfoChar(&object->text, '}');
+		return NO_STR;
+	json_end_object(&object->text);
 	initStringInfo(&canonical);
-	c = json_open(str_of_buffer(&object->text), format_names[p->format], "$.*");
+	c = json_open(str_of_buffer(&object->text), format, "$.*");
 	json_append_canonical(&canonical, c);
 	json_close(c);
-	id = profile_string(p, str_of_buffer(&canonical));
-	pfree(canonical.data);
 	resetStringInfo(&object->text);
-	return id;
+	return str_of_buffer(&canonical);
 }
 
 JsonCursor *
@@ -315,7 +99,7 @@ json_member(Str object, Str key)
 
 	while (json_next_key(c))
 	{
-		bool wanted = str_equal(c->key, key);
+		bool wanted = str_equal(json_key(c), key);
 		Str value = json_skip(c);
 
 		if (wanted)
@@ -334,7 +118,7 @@ json_text(Str json)
 	if (json.data == NULL)
 		return NO_STR;
 	c = json_open(json, "profile", "$");
-	if (json_peek(c) == JSON_TOKEN_STRING || json_peek(c) == JSON_TOKEN_NUMBER)
+	if (json_peek(c) == TOKEN_STRING || json_peek(c) == TOKEN_NUMBER)
 	{
 		text = json_read_text(c);
 		text.data = pnstrdup(text.data, text.len);

@@ -2,25 +2,12 @@
  * object.h
  *		Free-form JSON: metadata, labels, and unknown attributes.
  *
- * A profile holds these as text in a canonical form, so that equal content is
- * equal bytes: no white space, keys in bytewise order with the last of equal
- * ones kept, and one spelling for each string and number.  Numbers keep all
- * their digits.
+ * A profile holds these as text, in the form that canonical.h describes.
  */
 #ifndef PROFILE_JSON_OBJECT_H
 #define PROFILE_JSON_OBJECT_H
 
 #include "json/cursor.h"
-#include "model/profile.h"
-
-/* Appends UTF-8 text as a JSON string. */
-extern void json_append_string(StringInfo out, Str text);
-
-/* Appends "key": and, unless the object has just begun, a comma before it. */
-extern void json_append_key(StringInfo out, Str key);
-
-/* Moves past any value, and appends its canonical form. */
-extern void json_append_canonical(StringInfo out, JsonCursor *c);
 
 /* An object being put together.  Start it zeroed; it can be used again. */
 typedef struct JsonObject
@@ -37,14 +24,17 @@ extern void json_object_add_integer(JsonObject *object, Str key, int64 value);
 /* Adds the member at which the cursor stands, and moves past it. */
 extern void json_object_take(JsonObject *object, JsonCursor *c);
 
+/* Likewise, under another key. */
+extern void json_object_take_as(JsonObject *object, Str key, JsonCursor *c);
+
 /* Adds the members of an object that a profile holds, except one. */
 extern void json_object_add_others(JsonObject *object, Str from, Str except);
 
 /*
- * Interns the canonical form of the object, and empties it.  One without
- * members gives NO_STRING.
+ * The canonical form of the object, in new memory, or NO_STR if it has no
+ * members.  Empties the object.  An error blames input of this format.
  */
-extern StringId json_object_finish(JsonObject *object, Profile *p);
+extern Str json_object_finish(JsonObject *object, const char *format);
 
 /*
  * A cursor inside an object that a profile holds, before its first key.  NO_STR

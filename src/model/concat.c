@@ -9,6 +9,7 @@
 
 #include "json/object.h"
 #include "model/timeline.h"
+#include "json/writer.h"
 
 typedef struct Part
 {
@@ -234,23 +235,23 @@ intersect_meta(Profile *whole, Str part_meta)
 	while (json_next_key(ours))
 	{
 		resetStringInfo(&member);
-		json_append_string(&member, ours->key);
+		json_append_quoted(&member, json_key(ours));
 		append_str(&member, json_skip(ours));
 		dict_add(&members, member.data, member.len);
 	}
 	while (json_next_key(theirs))
 	{
-		Str key = {pnstrdup(theirs->key.data, theirs->key.len),
-				   theirs->key.len};
+		Str key = {pnstrdup(json_key(theirs).data, json_key(theirs).len),
+				   json_key(theirs).len};
 		Str value = json_skip(theirs);
 
 		resetStringInfo(&member);
-		json_append_string(&member, key);
+		json_append_quoted(&member, key);
 		append_str(&member, value);
 		if (dict_find(&members, member.data, member.len) != NOT_FOUND)
 			json_object_add(&shared, key, value);
 	}
-	whole->meta = json_object_finish(&shared, whole);
+	whole->meta = profile_object(whole, &shared);
 	json_close(ours);
 	json_close(theirs);
 }
@@ -317,7 +318,7 @@ tidy_threads(Profile *p)
 		{
 			json_object_add_others(
 				&attributes, string_at(p, thread->attributes), STR("name"));
-			thread->attributes = json_object_finish(&attributes, p);
+			thread->attributes = profile_object(p, &attributes);
 		}
 	}
 }

@@ -8,20 +8,6 @@
 
 StaticAssertDecl(sizeof(Frame) == 32, "Frame has padding");
 
-const char *const format_names[FORMAT_COUNT] = {
-	[FORMAT_SENTRY] = "sentry",
-	[FORMAT_ENVELOPE] = "envelope",
-	[FORMAT_CPUPROFILE] = "cpuprofile",
-	[FORMAT_CHROME_TRACE] = "chrome_trace",
-	[FORMAT_PERF] = "perf",
-	[FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof",
-	[FORMAT_SPEEDSCOPE] = "speedscope",
-	[FORMAT_JFR] = "jfr",
-	[FORMAT_SQL] = "sql",
-	[FORMAT_MIXED] = "mixed",
-};
-
 Profile *
 profile_create(ProfileFormat format, ProfileDetail detail)
 {
@@ -36,7 +22,10 @@ profile_create(ProfileFormat format, ProfileDetail detail)
 	return p;
 }
 
-/* Checks the strings that came after so many, which is once for each. */
+/*
+ * Checks the strings that were added since the profile had the known number of
+ * them.  A string that was only looked up again needs no second check.
+ */
 static void
 check_new_strings(const Profile *p, uint32 known)
 {
@@ -82,6 +71,20 @@ profile_name(Profile *p, Str name)
 {
 	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
 	return profile_string(p, name);
+}
+
+StringId
+profile_object(Profile *p, JsonObject *object)
+{
+	Str canonical;
+	StringId id;
+
+	if (object->text.len == 0)
+		return NO_STRING;
+	canonical = json_object_finish(object, format_name(p->format));
+	id = profile_string(p, canonical);
+	str_free(canonical);
+	return id;
 }
 
 StringId

@@ -12,6 +12,8 @@
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
+#include "json/object.h"
+#include "model/source_format.h"
 #include "model/tree.h"
 
 #include "common/int.h"
@@ -22,26 +24,6 @@ typedef uint32 StringId;
 #define NO_STRING 0
 
 /* These numbers are stored. */
-typedef enum ProfileFormat
-{
-	FORMAT_SENTRY = 0,
-	FORMAT_ENVELOPE = 1,
-	FORMAT_CPUPROFILE = 2,
-	FORMAT_CHROME_TRACE = 3,
-	FORMAT_PERF = 4,
-	FORMAT_FOLDED = 5,
-	FORMAT_PPROF = 6,
-	FORMAT_SPEEDSCOPE = 7,
-	FORMAT_JFR = 8,
-	FORMAT_SQL = 9,	  /* made by profile_agg */
-	FORMAT_MIXED = 10 /* made of several formats */
-} ProfileFormat;
-
-#define FORMAT_COUNT (FORMAT_MIXED + 1)
-
-extern const char *const format_names[FORMAT_COUNT];
-
-/* Stored too. */
 typedef enum InApp
 {
 	IN_APP_UNKNOWN = 0,
@@ -184,6 +166,9 @@ extern StringId profile_name(Profile *p, Str name);
 
 /* Likewise, of any length: for JSON. */
 extern StringId profile_string(Profile *p, Str text);
+
+/* Interns an object's canonical form, or gives NO_STRING, and empties it. */
+extern StringId profile_object(Profile *p, JsonObject *object);
 
 /* The string, which stays where it is, or NO_STR. */
 static inline Str

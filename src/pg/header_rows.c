@@ -12,7 +12,7 @@ SQL_FUNCTION(profile_info)
 	bool has_timeline = stored->detail == DETAIL_TIMELINE;
 	Rows *rows = rows_begin(fcinfo, NULL);
 
-	row_word(rows, format_names[stored->format]);
+	row_word(rows, format_name(stored->format));
 	row_timestamp(rows, stored->extent.start);
 	row_interval(rows, stored->extent.duration,
 				 stored->extent.duration > 0 || has_timeline);

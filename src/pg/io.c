@@ -67,7 +67,7 @@ read_text_form(Str text)
 
 		json_enter_object(c);
 		json_next_key(c);
-		if (json_peek(c) == JSON_TOKEN_STRING)
+		if (json_peek(c) == TOKEN_STRING)
 			base64 = json_read_string(c);
 		if (base64.data && !json_next_key(c))
 		{

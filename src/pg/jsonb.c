@@ -12,7 +12,10 @@
 
 #include "json/object.h"
 
-/* The text form has this many levels above a sample's "$labels". */
+/*
+ * A label may be nested to the limit, and the sample format then puts it under
+ * this many levels more: $.profile.samples[0].$labels.
+ */
 #define LEVELS_OF_TEXT_FORM 4
 
 typedef struct JsonbBuilder
@@ -60,21 +63,20 @@ begin_value(JsonbBuilder *b, JsonbIteratorToken token, JsonCursor *c)
 {
 	JsonbValue scalar = {.type = jbvNull};
 
-	c->skip_depth = Min(c->path.count, LEVELS_OF_TEXT_FORM);
 	switch (json_peek(c))
 	{
-		case JSON_TOKEN_OBJECT_START:
+		case TOKEN_OBJECT_START:
 			json_enter_object(c);
 			push(b, WJB_BEGIN_OBJECT, NULL);
 			break;
-		case JSON_TOKEN_ARRAY_START:
+		case TOKEN_ARRAY_START:
 			json_enter_array(c);
 			push(b, WJB_BEGIN_ARRAY, NULL);
 			break;
-		case JSON_TOKEN_STRING:
+		case TOKEN_STRING:
 			push_string(b, token, json_read_string(c));
 			break;
-		case JSON_TOKEN_NUMBER:
+		case TOKEN_NUMBER:
 			push_number(b, token, json_read_text(c));
 			break;
 		default:
@@ -92,10 +94,11 @@ jsonb_datum(Str object)
 	JsonbBuilder b = {0};
 	JsonbValue *closed = NULL;
 
+	json_limit_depth(c, MAX_JSON_DEPTH + LEVELS_OF_TEXT_FORM);
 	push(&b, WJB_BEGIN_OBJECT, NULL);
-	while (c->path.count > 0)
+	while (json_depth(c) > 0)
 	{
-		bool in_array = VECTOR_LAST(c->path).in_array;
+		bool in_array = json_in_array(c);
 
 		if (!(in_array ? json_next_element(c) : json_next_key(c)))
 			closed = push(&b, in_array ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
@@ -103,7 +106,7 @@ jsonb_datum(Str object)
 			begin_value(&b, WJB_ELEM, c);
 		else
 		{
-			push_string(&b, WJB_KEY, c->key);
+			push_string(&b, WJB_KEY, json_key(c));
 			begin_value(&b, WJB_VALUE, c);
 		}
 	}

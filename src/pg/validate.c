@@ -25,7 +25,7 @@ require_canonical(Profile *p, StringId object, const char *part)
 	while (json_next_key(c))
 		json_object_take(&copy, c);
 	json_close(c);
-	require(json_object_finish(&copy, p) == object, part);
+	require(profile_object(p, &copy) == object, part);
 	pfree(copy.text.data);
 }
 

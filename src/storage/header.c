@@ -226,8 +226,6 @@ stored_open(Str prefix, size_t size)
 			"size");
 	stored->bytes = prefix;
 	stored->format = (uint8) prefix.data[FORMAT_OFFSET];
-	if (stored->format >= FORMAT_COUNT)
-		from_newer_version("source format", stored->format);
 	stored->digest = get_little_endian(prefix.data + DIGEST_OFFSET, 8);
 
 	in = byte_reader(

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "json/object.h"
+#include "json/writer.h"
 
 #define DOT " \xC2\xB7 "
 #define MINUS "\xE2\x88\x92"
@@ -235,20 +235,6 @@ scene_create(const FlameGraph *graph, const Diff *diff)
 	return scene;
 }
 
-/* Each item is written with a comma after it, and so is the array. */
-static void
-close_array(StringInfo out)
-{
-	out->data[out->len - 1] = ']';
-	appendStringInfoChar(out, ',');
-}
-
-static void
-append_integer(StringInfo out, int64 value)
-{
-	appendStringInfo(out, INT64_FORMAT ",", value);
-}
-
 /* A box refers to a face, which is its kind and the captions of its frame. */
 static void
 append_boxes(StringInfo out, const Scene *scene)
@@ -257,7 +243,8 @@ append_boxes(StringInfo out, const Scene *scene)
 	int64 *filled = new_array(int64, scene->graph->boxes.count);
 	Dict faces = {0};
 
-	appendStringInfoString(out, "\n\"boxes\":[");
+	json_write_key(out, STR("boxes"));
+	json_begin_array(out);
 	for (uint32 i = 0; i < scene->graph->boxes.count; i++)
 	{
 		const Box *box = &boxes[i];
@@ -265,33 +252,36 @@ append_boxes(StringInfo out, const Scene *scene)
 		uint32 face[] = {box->kind, ids[CAPTION_NAME], ids[CAPTION_SHORT_NAME],
 						 ids[CAPTION_PLACE]};
 
-		appendStringInfoChar(out, '[');
-		append_integer(out, box->depth);
-		append_integer(out, dict_add(&faces, face, sizeof(face)));
-		append_integer(out, ids[CAPTION_COLOR]);
+		json_begin_array(out);
+		json_write_integer(out, box->depth);
+		json_write_integer(out, dict_add(&faces, face, sizeof(face)));
+		json_write_integer(out, ids[CAPTION_COLOR]);
 
 		/* The gap since the previous sibling is mostly 0, and so is short. */
-		append_integer(out, box->start - filled[box->parent]);
+		json_write_integer(out, box->start - filled[box->parent]);
 		filled[box->parent] = box->start + box_width(box);
 		filled[i] = box->start;
 		for (int side = SIDE_A; side <= (scene->diff ? SIDE_B : SIDE_A); side++)
 		{
-			append_integer(out, box->total.side[side]);
-			append_integer(out, box->self.side[side]);
+			json_write_integer(out, box->total.side[side]);
+			json_write_integer(out, box->self.side[side]);
 		}
-		close_array(out);
+		json_end_array(out);
 	}
-	close_array(out);
+	json_end_array(out);
 
-	appendStringInfoString(out, "\n\"faces\":[");
+	json_write_key(out, STR("faces"));
+	json_begin_array(out);
 	for (uint32 i = 0; i < faces.keys.count; i++)
 	{
 		const uint32 *face = (const uint32 *) faces.keys.items[i].data;
 
-		appendStringInfo(out, "[%u,%u,%u,%u],", face[0], face[1], face[2],
-						 face[3]);
+		json_begin_array(out);
+		for (size_t f = 0; f < faces.keys.items[i].len / sizeof(uint32); f++)
+			json_write_integer(out, face[f]);
+		json_end_array(out);
 	}
-	close_array(out);
+	json_end_array(out);
 }
 
 void
@@ -300,33 +290,39 @@ scene_append_json(StringInfo out, const Scene *scene)
 	const FlameGraph *graph = scene->graph;
 	const Diff *diff = scene->diff;
 
-	appendStringInfoString(out, "{\"prefixes\":[");
+	json_begin_object(out);
+	json_write_key(out, STR("prefixes"));
+	json_begin_array(out);
 	for (int i = 0; i < scene->unit.count; i++)
 	{
-		appendStringInfoChar(out, '[');
-		append_integer(out, scene->unit.prefixes[i].size);
-		json_append_string(out, str_of(scene->unit.prefixes[i].symbol));
-		appendStringInfoString(out, "],");
+		json_begin_array(out);
+		json_write_integer(out, scene->unit.prefixes[i].size);
+		json_write_string(out, str_of(scene->unit.prefixes[i].symbol));
+		json_end_array(out);
 	}
-	close_array(out);
+	json_end_array(out);
 
-	appendStringInfoString(out, "\n\"texts\":[");
+	json_write_key(out, STR("texts"));
+	json_begin_array(out);
 	for (uint32 i = 0; i < scene->texts.keys.count; i++)
-	{
-		json_append_string(out, scene->texts.keys.items[i]);
-		appendStringInfoChar(out, ',');
-	}
-	close_array(out);
+		json_write_string(out, scene->texts.keys.items[i]);
+	json_end_array(out);
 	append_boxes(out, scene);
 	if (diff)
-		appendStringInfo(out,
-						 "\"diff\":{\"scaled\":%d,\"a\":" INT64_FORMAT
-						 ",\"b\":" INT64_FORMAT "},",
-						 diff->scale_by != SCALE_BY_NONE,
-						 diff->scale.side[SIDE_A], diff->scale.side[SIDE_B]);
+	{
+		json_write_key(out, STR("diff"));
+		json_begin_object(out);
+		json_write_integer_member(out, STR("scaled"),
+								  diff->scale_by != SCALE_BY_NONE);
+		json_write_integer_member(out, STR("a"), diff->scale.side[SIDE_A]);
+		json_write_integer_member(out, STR("b"), diff->scale.side[SIDE_B]);
+		json_end_object(out);
+	}
 
 	/* Call order has no (other) to show that boxes were pruned. */
-	appendStringInfo(out, "\"pruned\":%d}",
-					 graph->options.layout == LAYOUT_CALL_ORDER &&
-						 graph->boxes.count == graph->options.max_rows);
+	json_write_integer_member(out, STR("pruned"),
+							  graph->options.layout == LAYOUT_CALL_ORDER &&
+								  graph->boxes.count ==
+									  graph->options.max_rows);
+	json_end_object(out);
 }

@@ -142,15 +142,11 @@ read_step(void *arg)
 int
 LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	bool is_known;
-
 	target = getenv("FUZZ_TARGET");
 	seed_directory = getenv("FUZZ_SAVE_VALUES");
 	expect(target != NULL);
-	is_known = strcmp(target, "detect") == 0 || strcmp(target, "stored") == 0;
-	for (int format = 0; format < FORMAT_SQL; format++)
-		is_known |= strcmp(target, format_names[format]) == 0;
-	expect(is_known);
+	expect(strcmp(target, "detect") == 0 || strcmp(target, "stored") == 0 ||
+		   format_named(str_of(target)) != FORMAT_UNKNOWN);
 	return 0;
 }
 

@@ -233,7 +233,7 @@ convert_label(JfrReader *r, JfrValue value)
 	else
 		json_object_add_string(&r->labels, STR("state"),
 							   jfr_text(r->chunk, value));
-	return json_object_finish(&r->labels, r->p);
+	return profile_object(r->p, &r->labels);
 }
 
 /* Rounds as the JDK's own reader does. */
@@ -417,7 +417,7 @@ choose_default_metric(Profile *p)
 Profile *
 read_jfr(Str data)
 {
-	BinaryFile file = {format_names[FORMAT_JFR], data};
+	BinaryFile file = {format_name(FORMAT_JFR), data};
 	Span in = span_of(&file);
 	JfrTally tally = {.work_limit =
 						  MAX_ITEMS + (uint64) data.len * WORK_PER_BYTE};
@@ -441,7 +441,7 @@ read_jfr(Str data)
 	if (tally.missing_constants > 0)
 		json_object_add_integer(&r.meta, STR("missing_constants"),
 								tally.missing_constants);
-	r.p->meta = json_object_finish(&r.meta, r.p);
+	r.p->meta = profile_object(r.p, &r.meta);
 	return r.p;
 }
 

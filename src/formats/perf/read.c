@@ -240,7 +240,7 @@ read_thread(PerfReader *r, const PerfHeading *h)
 		if (decimal_to_int64(h->pid, 0, &pid, NULL))
 			json_object_add_integer(&r->object, STR("pid"), pid);
 		p->threads.items[thread].name = name;
-		p->threads.items[thread].attributes = json_object_finish(&r->object, p);
+		p->threads.items[thread].attributes = profile_object(p, &r->object);
 	}
 	return thread;
 }
@@ -255,7 +255,7 @@ read_cpu(PerfReader *r, Str text)
 	{
 		if (decimal_to_int64(text, 0, &cpu, NULL) && cpu >= 0)
 			json_object_add_integer(&r->object, STR("cpu"), cpu);
-		VECTOR_PUSH(r->cpu_labels) = json_object_finish(&r->object, r->profile);
+		VECTOR_PUSH(r->cpu_labels) = profile_object(r->profile, &r->object);
 	}
 	return r->cpu_labels.items[number];
 }

@@ -7,6 +7,8 @@
  */
 #include "formats/pprof/labels.h"
 
+#include "json/writer.h"
+
 /* Hashed as bytes, so it has no padding. */
 typedef struct Label
 {
@@ -70,11 +72,11 @@ append_label_value(PprofLabels *labels, const Label *label)
 {
 	if (!label->is_number)
 	{
-		json_append_string(&labels->buffer,
-						   string_at(labels->strings->p, label->string));
+		json_write_string(&labels->buffer,
+						  string_at(labels->strings->p, label->string));
 		return;
 	}
-	appendStringInfo(&labels->buffer, "%lld", (long long) label->number);
+	json_write_integer(&labels->buffer, label->number);
 	if (label->unit != NO_STRING &&
 		idmap_find(&labels->keys_with_units, label->key) == NOT_FOUND)
 	{
@@ -103,20 +105,17 @@ labels_as_json(PprofLabels *labels)
 		Str values;
 
 		resetStringInfo(&labels->buffer);
+		json_begin_array(&labels->buffer);
 		for (; end < labels->pending.count && items[order[end]].key == key;
 			 end++)
-		{
-			CHECK_FOR_INTERRUPTS();
-			appendStringInfoChar(&labels->buffer, end == first ? '[' : ',');
 			append_label_value(labels, &items[order[end]]);
-		}
-		appendStringInfoChar(&labels->buffer, ']');
+		json_end_array(&labels->buffer);
 		values = str_of_buffer(&labels->buffer);
 		if (end == first + 1)
 			values = (Str){values.data + 1, values.len - 2};
 		json_object_add(&object, pprof_for_json(labels->strings, key), values);
 	}
-	id = json_object_finish(&object, labels->strings->p);
+	id = profile_object(labels->strings->p, &object);
 	pfree(object.text.data);
 	pfree(order);
 	return id;

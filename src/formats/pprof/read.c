@@ -12,6 +12,7 @@
 #include "model/timeline.h"
 #include "formats/pprof/labels.h"
 #include "formats/reader.h"
+#include "json/writer.h"
 
 /* A run of location_frames, innermost first. */
 typedef struct Location
@@ -157,9 +158,9 @@ read_comments(PprofReader *r, ProtobufField *field)
 	{
 		StringId comment = pprof_string(&r->strings, index, field->place);
 
-		CHECK_FOR_INTERRUPTS();
-		appendStringInfoChar(&r->comments, r->comments.len == 0 ? '[' : ',');
-		json_append_string(&r->comments, pprof_for_json(&r->strings, comment));
+		if (r->comments.len == 0)
+			json_begin_array(&r->comments);
+		json_write_string(&r->comments, pprof_for_json(&r->strings, comment));
 	}
 }
 
@@ -361,7 +362,7 @@ static const struct
 static void
 add_meta_object(PprofReader *r, Str key, JsonObject *object)
 {
-	StringId id = json_object_finish(object, r->p);
+	StringId id = profile_object(r->p, object);
 
 	if (id != NO_STRING)
 		json_object_add(&r->meta, key, string_at(r->p, id));
@@ -381,18 +382,18 @@ finish_profile(PprofReader *r)
 
 	if (r->comments.len > 0)
 	{
-		appendStringInfoChar(&r->comments, ']');
+		json_end_array(&r->comments);
 		json_object_add(&r->meta, STR("comments"), str_of_buffer(&r->comments));
 	}
 	add_meta_object(r, STR("build_ids"), &r->build_ids);
 	add_meta_object(r, STR("label_units"), &r->labels.units);
-	p->meta = json_object_finish(&r->meta, p);
+	p->meta = profile_object(p, &r->meta);
 }
 
 Profile *
 read_pprof(Str data)
 {
-	BinaryFile file = {format_names[FORMAT_PPROF], data};
+	BinaryFile file = {format_name(FORMAT_PPROF), data};
 	PprofReader r = {.p = profile_create(FORMAT_PPROF, DETAIL_SAMPLES)};
 
 	r.strings.p = r.p;
@@ -463,7 +464,7 @@ begins_with_profile_fields(Span in)
 bool
 looks_like_pprof(Str data)
 {
-	BinaryFile file = {format_names[FORMAT_PPROF], data};
+	BinaryFile file = {format_name(FORMAT_PPROF), data};
 
 	for (size_t i = 0; i < Min(data.len, BYTES_TO_DETECT); i++)
 	{

@@ -103,8 +103,8 @@ put_value_type(PprofWriter *w, int number, uint32 name, uint32 unit)
 static uint32
 json_text_index(PprofWriter *w, JsonCursor *c)
 {
-	return text_index(w, json_peek(c) == JSON_TOKEN_STRING ? json_read_string(c)
-														   : json_skip(c));
+	return text_index(w, json_peek(c) == TOKEN_STRING ? json_read_string(c)
+													  : json_skip(c));
 }
 
 static bool
@@ -119,7 +119,7 @@ static void
 put_label(PprofWriter *w, StringInfo out, uint32 key, JsonCursor *c)
 {
 	put_nonzero(&w->inner, LABEL_KEY, key);
-	if (json_peek(c) == JSON_TOKEN_NUMBER)
+	if (json_peek(c) == TOKEN_NUMBER)
 	{
 		Str json = json_skip(c);
 		uint32 unit = idmap_find(&w->label_units, key);
@@ -148,9 +148,9 @@ encode_labels(PprofWriter *w, StringId labels)
 	initStringInfo(&out);
 	while (json_next_key(c))
 	{
-		uint32 key = text_index(w, c->key);
+		uint32 key = text_index(w, json_key(c));
 
-		if (json_peek(c) == JSON_TOKEN_ARRAY_START)
+		if (json_peek(c) == TOKEN_ARRAY_START)
 		{
 			json_enter_array(c);
 			while (json_next_element(c))
@@ -355,19 +355,19 @@ put_metadata(PprofWriter *w)
 				put_nonzero(&w->file, PPROF_PERIOD, period);
 		}
 		else if (json_key_is(c, "comments") &&
-				 json_peek(c) == JSON_TOKEN_ARRAY_START)
+				 json_peek(c) == TOKEN_ARRAY_START)
 		{
 			json_enter_array(c);
 			while (json_next_element(c))
 				put_integer(&w->file, PPROF_COMMENT, json_text_index(w, c));
 		}
 		else if (json_key_is(c, "label_units") &&
-				 json_peek(c) == JSON_TOKEN_OBJECT_START)
+				 json_peek(c) == TOKEN_OBJECT_START)
 		{
 			json_enter_object(c);
 			while (json_next_key(c))
 			{
-				uint32 key = text_index(w, c->key);
+				uint32 key = text_index(w, json_key(c));
 
 				*idmap_slot(&w->label_units, key) = json_text_index(w, c);
 			}

@@ -7,15 +7,15 @@
  */
 #include "formats/sentry/document.h"
 
-static int
-read_choice(JsonCursor *c, const char *const *names, int count)
+static ProfileDetail
+read_detail(JsonCursor *c)
 {
 	Str name = json_read_string(c);
 
-	for (int i = 0; i < count; i++)
+	for (size_t i = 0; i < lengthof(detail_names); i++)
 	{
-		if (str_equal(name, str_of(names[i])))
-			return i;
+		if (str_equal(name, str_of(detail_names[i])))
+			return (ProfileDetail) i;
 	}
 	json_fail(c, "unknown value \"%s\"", str_for_message(name));
 }
@@ -92,7 +92,7 @@ read_stated(JsonCursor *c, SentryDocument *doc)
 	Profile *p = doc->p;
 
 	if (json_key_is(c, "detail"))
-		p->detail = read_choice(c, detail_names, lengthof(detail_names));
+		p->detail = read_detail(c);
 	else if (json_key_is(c, "start_ns"))
 		p->extent.start = read_sentry_time(c, 0);
 	else if (json_key_is(c, "end_ns"))
@@ -127,7 +127,7 @@ read_sentry_extra(JsonCursor *c, SentryDocument *doc)
 	while (json_next_key(c))
 	{
 		if (json_key_is(c, "format"))
-			p->format = read_choice(c, format_names, FORMAT_COUNT);
+			p->format = format_named(json_read_string(c));
 		else
 			read_stated(c, doc);
 	}

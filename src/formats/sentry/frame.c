@@ -125,8 +125,8 @@ read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		FrameKey key = find_key(c->key);
-		const char *start = c->lex->token_start;
+		FrameKey key = find_key(json_key(c));
+		const char *start = json_position(c);
 
 		if (key == KEY_COUNT)
 		{
@@ -134,8 +134,7 @@ read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 			continue;
 		}
 		members.values[key] = read_value(c, p, key);
-		members.written[key] =
-			(Str){start, c->lex->prev_token_terminator - start};
+		members.written[key] = json_written_since(c, start);
 		members.untaken |= 1U << key;
 	}
 
@@ -156,6 +155,6 @@ read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 		if (members.untaken & (1U << key))
 			json_object_add(attributes, frame_keys[key], members.written[key]);
 	}
-	frame.attributes = json_object_finish(attributes, p);
+	frame.attributes = profile_object(p, attributes);
 	return profile_frame(p, frame);
 }

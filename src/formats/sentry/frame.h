@@ -5,7 +5,7 @@
 #ifndef PROFILE_SENTRY_FRAME_H
 #define PROFILE_SENTRY_FRAME_H
 
-#include "json/object.h"
+#include "model/profile.h"
 
 /* Reads and interns a frame.  The object is scratch space, for reuse. */
 extern uint32 read_sentry_frame(JsonCursor *c, Profile *p,

@@ -210,7 +210,7 @@ read_sample(JsonCursor *c, SentryDocument *doc)
 		json_fail(c, "the sample has %u weights, but the first has %u", weights,
 				  doc->weights_per_sample);
 	settle_time(c, doc, &sample, timestamp);
-	sample.labels = json_object_finish(&doc->scratch, doc->p);
+	sample.labels = profile_object(doc->p, &doc->scratch);
 	profile_add_sample(doc->p, sample);
 }
 
@@ -222,7 +222,7 @@ read_thread(JsonCursor *c, SentryDocument *doc, Thread *thread)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		if (json_key_is(c, "name") && json_peek(c) == JSON_TOKEN_STRING)
+		if (json_key_is(c, "name") && json_peek(c) == TOKEN_STRING)
 		{
 			thread->name = profile_name(p, json_read_string(c));
 			if (thread->name == NO_STRING)
@@ -239,7 +239,7 @@ read_thread(JsonCursor *c, SentryDocument *doc, Thread *thread)
 		else
 			json_object_take(&doc->scratch, c);
 	}
-	thread->attributes = json_object_finish(&doc->scratch, p);
+	thread->attributes = profile_object(p, &doc->scratch);
 	if (thread->name != NO_STRING &&
 		json_member(string_at(p, thread->attributes), STR("name")).data)
 		json_fail(c, "the thread has two names");
@@ -253,13 +253,13 @@ read_threads(JsonCursor *c, SentryDocument *doc)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		uint32 number = thread_by_key(doc, c->key);
+		uint32 number = thread_by_key(doc, json_key(c));
 		Thread *thread;
 
 		if (number == NO_THREAD)
 			json_fail(c, "the thread id is empty");
 		thread = &doc->threads.items[number - 1];
-		*thread = (Thread){.id = profile_string(doc->p, c->key)};
+		*thread = (Thread){.id = profile_string(doc->p, json_key(c))};
 		if (!json_accept_null(c))
 			read_thread(c, doc, thread);
 	}

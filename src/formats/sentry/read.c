@@ -38,7 +38,7 @@ read_profile_object(JsonCursor *c, SentryDocument *doc, JsonObject *meta)
 	JsonObject rest = {0};
 	StringId rest_id;
 
-	if (json_peek(c) == JSON_TOKEN_STRING)
+	if (json_peek(c) == TOKEN_STRING)
 		other_format("$.profile", "Sentry's format from before version 1, or "
 								  "Android's, with the profile in a string");
 	if (doc->root)
@@ -47,14 +47,14 @@ read_profile_object(JsonCursor *c, SentryDocument *doc, JsonObject *meta)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		int part = find_part(c->key);
+		int part = find_part(json_key(c));
 
 		if (part >= 0)
 			read_sentry_part(c, doc, part);
 		else
 			json_object_take(&rest, c);
 	}
-	rest_id = json_object_finish(&rest, doc->p);
+	rest_id = profile_object(doc->p, &rest);
 	if (rest_id != NO_STRING)
 		json_object_add(meta, STR("profile"), string_at(doc->p, rest_id));
 }
@@ -95,7 +95,7 @@ read_document(Str text, SentryDocument *doc)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		int part = find_part(c->key);
+		int part = find_part(json_key(c));
 
 		if (part >= 0 && bare[part].data)
 			json_fail(c, "the key occurs twice");
@@ -110,7 +110,7 @@ read_document(Str text, SentryDocument *doc)
 	}
 	json_close(c);
 	read_bare_parts(doc, bare, &meta);
-	doc->p->meta = json_object_finish(&meta, doc->p);
+	doc->p->meta = profile_object(doc->p, &meta);
 }
 
 static void

@@ -9,7 +9,7 @@
 #ifndef PROFILE_SENTRY_RULES_H
 #define PROFILE_SENTRY_RULES_H
 
-#include "json/object.h"
+#include "model/profile.h"
 
 /* The extra keys: on the document, on a sample, and on a thread. */
 #define EXTRA_KEY "$profile"

@@ -10,7 +10,7 @@
 
 #include "utils/builtins.h"
 
-#include "base/decimal.h"
+#include "json/writer.h"
 #include "formats/sentry/rules.h"
 #include "model/timeline.h"
 
@@ -19,6 +19,7 @@ typedef struct SentryWriter
 	StringInfo out;
 	const Profile *p;
 	int64 max_bytes;
+	StringInfo scratch;
 	uint32 *stack_ids; /* by node: one more than its index, or 0 */
 	bool absolute_times;
 	bool stated;		 /* weights and extent are written, not derived */
@@ -26,60 +27,30 @@ typedef struct SentryWriter
 } SentryWriter;
 
 static void
-put_integer(StringInfo out, int64 value)
+begin_array_member(StringInfo out, Str key)
 {
-	enlargeStringInfo(out, MAXINT8LEN + 1);
-	out->len += pg_lltoa(value, out->data + out->len);
-}
-
-/* Begins an element, with a comma unless it is the array's first. */
-static void
-next_element(StringInfo out)
-{
-	CHECK_FOR_INTERRUPTS();
-	if (out->data[out->len - 1] != '[')
-		appendStringInfoCharMacro(out, ',');
+	json_write_key(out, key);
+	json_begin_array(out);
 }
 
 static void
-begin_member(StringInfo out, Str key, char opener)
+begin_object_member(StringInfo out, Str key)
 {
-	json_append_key(out, key);
-	appendStringInfoChar(out, opener);
-}
-
-static void
-integer_member(StringInfo out, Str key, int64 value)
-{
-	json_append_key(out, key);
-	put_integer(out, value);
+	json_write_key(out, key);
+	json_begin_object(out);
 }
 
 static void
 time_member(StringInfo out, Str key, int64 time)
 {
 	if (time != NO_TIME)
-		integer_member(out, key, time);
+		json_write_integer_member(out, key, time);
 }
 
 static void
 string_member(StringInfo out, const Profile *p, Str key, StringId id)
 {
-	if (id == NO_STRING)
-		return;
-	json_append_key(out, key);
-	json_append_string(out, string_at(p, id));
-}
-
-/* Appends the members of a canonical object to the one being written. */
-static void
-splice_members(StringInfo out, Str object)
-{
-	if (object.len <= 2)
-		return;
-	if (out->data[out->len - 1] != '{')
-		appendStringInfoChar(out, ',');
-	append_str(out, (Str){object.data + 1, object.len - 2});
+	json_write_string_member(out, key, string_at(p, id));
 }
 
 static bool
@@ -94,7 +65,7 @@ write_sentry_frame(StringInfo out, const Profile *p, const Frame *frame,
 {
 	uint16 stand_ins = frame->stand_ins;
 
-	appendStringInfoChar(out, '{');
+	json_begin_object(out);
 	if (stand_ins & NAME_IS_ADDRESS)
 		string_member(out, p, STR("instruction_addr"), frame->name);
 	else if (columns && !(stand_ins & NAME_IS_ABSENT))
@@ -109,29 +80,27 @@ write_sentry_frame(StringInfo out, const Profile *p, const Frame *frame,
 	else if (columns)
 		string_member(out, p, STR("module"), frame->module);
 	if (columns && frame->line > 0)
-		integer_member(out, STR("lineno"), frame->line);
+		json_write_integer_member(out, STR("lineno"), frame->line);
 	if (frame->column > 0)
-		integer_member(out, STR("colno"), frame->column);
+		json_write_integer_member(out, STR("colno"), frame->column);
 	if (columns && frame->in_app != IN_APP_UNKNOWN)
 	{
-		json_append_key(out, STR("in_app"));
-		appendStringInfoString(out,
-							   frame->in_app == IN_APP_YES ? "true" : "false");
+		json_write_key(out, STR("in_app"));
+		json_write_bool(out, frame->in_app == IN_APP_YES);
 	}
-	splice_members(out, string_at(p, frame->attributes));
-	appendStringInfoChar(out, '}');
+	json_write_members(out, string_at(p, frame->attributes));
+	json_end_object(out);
 }
 
 static void
 write_frames(SentryWriter *w)
 {
-	begin_member(w->out, STR("frames"), '[');
+	begin_array_member(w->out, STR("frames"));
 	for (uint32 i = 0; i < w->p->frames.keys.count && has_room(w); i++)
 	{
-		next_element(w->out);
 		write_sentry_frame(w->out, w->p, frame_at(w->p, i), true);
 	}
-	appendStringInfoChar(w->out, ']');
+	json_end_array(w->out);
 }
 
 /* Numbers the stacks in use, and returns how many frames they spell out. */
@@ -163,78 +132,76 @@ write_stacks(SentryWriter *w)
 {
 	const TreeNode *nodes = w->p->stacks.nodes.items;
 
-	begin_member(w->out, STR("stacks"), '[');
+	begin_array_member(w->out, STR("stacks"));
 	for (uint32 stack = 0; stack < w->p->stacks.nodes.count && has_room(w);
 		 stack++)
 	{
 		if (w->stack_ids[stack] == 0)
 			continue;
-		next_element(w->out);
-		appendStringInfoCharMacro(w->out, '[');
+		json_begin_array(w->out);
 		for (uint32 n = stack; n != ROOT; n = nodes[n].parent)
 		{
-			next_element(w->out);
-			put_integer(w->out, nodes[n].frame);
+			json_write_integer(w->out, nodes[n].frame);
 		}
-		appendStringInfoCharMacro(w->out, ']');
+		json_end_array(w->out);
 	}
-	appendStringInfoChar(w->out, ']');
+	json_end_array(w->out);
 }
 
-static void
-put_thread_key(SentryWriter *w, uint32 thread)
+/* What the document calls a thread, until the next call. */
+static Str
+thread_key(SentryWriter *w, uint32 thread)
 {
-	json_append_string(w->out, string_at(w->p, w->p->threads.items[thread].id));
-	if (w->scoped_threads)
-	{
-		w->out->len--;
-		appendStringInfo(w->out, "#%u\"", thread);
-	}
+	Str id = string_at(w->p, w->p->threads.items[thread].id);
+
+	if (!w->scoped_threads)
+		return id;
+	resetStringInfo(w->scratch);
+	append_str(w->scratch, id);
+	appendStringInfo(w->scratch, "#%u", thread);
+	return str_of_buffer(w->scratch);
 }
 
 static void
 begin_use_of_stack(SentryWriter *w, uint32 stack, uint32 thread)
 {
-	next_element(w->out);
-	appendStringInfoString(w->out, "{\"stack_id\":");
-	put_integer(w->out, w->stack_ids[stack] - 1);
+	json_begin_object(w->out);
+	json_write_integer_member(w->out, STR("stack_id"), w->stack_ids[stack] - 1);
 	if (thread != NO_THREAD)
-	{
-		appendStringInfoString(w->out, ",\"thread_id\":");
-		put_thread_key(w, thread);
-	}
+		json_write_string_member(w->out, STR("thread_id"),
+								 thread_key(w, thread));
 }
 
 static void
 write_weights(SentryWriter *w, uint32 row)
 {
-	begin_member(w->out, STR(EXTRA_WEIGHTS), '[');
+	begin_array_member(w->out, STR(EXTRA_WEIGHTS));
 	for (uint32 m = 0; m < w->p->metrics.count; m++)
 	{
 		const Metric *metric = &w->p->metrics.items[m];
 
-		next_element(w->out);
-		put_integer(w->out, w->p->detail == DETAIL_STACKS
-								? metric->stack_weights[row]
-								: metric->sample_weights[row]);
+		json_write_integer(w->out, w->p->detail == DETAIL_STACKS
+									   ? metric->stack_weights[row]
+									   : metric->sample_weights[row]);
 	}
-	appendStringInfoChar(w->out, ']');
+	json_end_array(w->out);
 }
 
 static void
 write_time(SentryWriter *w, int64 offset)
 {
+	char digits[MAXINT8LEN + 1];
+
 	if (offset == NO_TIME)
 		return;
 	if (w->absolute_times)
 	{
-		appendStringInfoString(w->out, ",\"timestamp\":");
-		decimal_append(w->out, w->p->extent.start + offset, 9);
-		return;
+		json_write_key(w->out, STR("timestamp"));
+		json_write_decimal(w->out, w->p->extent.start + offset, 9);
 	}
-	appendStringInfoString(w->out, ",\"elapsed_since_start_ns\":\"");
-	put_integer(w->out, offset);
-	appendStringInfoCharMacro(w->out, '"');
+	else
+		json_write_string_member(w->out, STR("elapsed_since_start_ns"),
+								 (Str){digits, pg_lltoa(offset, digits)});
 }
 
 /* Whether a label would be read as one of a sample's own keys. */
@@ -267,22 +234,22 @@ write_sample(SentryWriter *w, uint32 number, const Transactions *transactions)
 	write_time(w, sample->offset);
 	if (!str_equal(trace_id, sentry_trace_id(transactions, sample)))
 	{
-		json_append_key(w->out, STR("trace_id"));
+		json_write_key(w->out, STR("trace_id"));
 		if (trace_id.data)
-			json_append_string(w->out, trace_id);
+			json_write_string(w->out, trace_id);
 		else
-			appendStringInfoString(w->out, "null");
+			json_write_null(w->out);
 	}
 	if (w->stated)
 		write_weights(w, number);
 	if (labels.data && labels_clash(labels))
 	{
-		json_append_key(w->out, STR(EXTRA_LABELS));
-		append_str(w->out, labels);
+		json_write_key(w->out, STR(EXTRA_LABELS));
+		json_write_raw(w->out, labels);
 	}
 	else
-		splice_members(w->out, labels);
-	appendStringInfoCharMacro(w->out, '}');
+		json_write_members(w->out, labels);
+	json_end_object(w->out);
 }
 
 static void
@@ -292,7 +259,7 @@ write_samples(SentryWriter *w)
 	Transactions *transactions = sentry_transactions(p);
 	uint32 *order = timeline_interleaved(p);
 
-	begin_member(w->out, STR("samples"), '[');
+	begin_array_member(w->out, STR("samples"));
 	for (uint32 i = 0; i < p->samples.count && has_room(w); i++)
 		write_sample(w, order[i], transactions);
 	for (uint32 n = 0;
@@ -303,9 +270,9 @@ write_samples(SentryWriter *w)
 			continue;
 		begin_use_of_stack(w, n, NO_THREAD);
 		write_weights(w, n);
-		appendStringInfoCharMacro(w->out, '}');
+		json_end_object(w->out);
 	}
-	appendStringInfoChar(w->out, ']');
+	json_end_array(w->out);
 }
 
 static void
@@ -313,7 +280,7 @@ write_threads(SentryWriter *w)
 {
 	StringInfo out = w->out;
 
-	begin_member(out, STR("thread_metadata"), '{');
+	begin_object_member(out, STR("thread_metadata"));
 	for (uint32 t = 1; t < w->p->threads.count && has_room(w); t++)
 	{
 		const Thread *thread = &w->p->threads.items[t];
@@ -322,26 +289,23 @@ write_threads(SentryWriter *w)
 		if (!w->scoped_threads && thread->name == NO_STRING &&
 			thread->attributes == NO_STRING)
 			continue;
-		if (out->data[out->len - 1] != '{')
-			appendStringInfoChar(out, ',');
-		put_thread_key(w, t);
-		appendStringInfoString(out, ":{");
+		begin_object_member(out, thread_key(w, t));
 		string_member(out, w->p, STR("name"), thread->name);
-		splice_members(out, string_at(w->p, thread->attributes));
+		json_write_members(out, string_at(w->p, thread->attributes));
 		if (w->scoped_threads)
 		{
 			string_member(out, w->p, STR(EXTRA_THREAD_ID), thread->id);
 			string_member(out, w->p, STR(EXTRA_THREAD_SCOPE), thread->scope);
 		}
-		appendStringInfoChar(out, '}');
+		json_end_object(out);
 	}
-	appendStringInfoChar(out, '}');
+	json_end_object(out);
 }
 
 static void
 write_links(SentryWriter *w)
 {
-	begin_member(w->out, STR("traces"), '[');
+	begin_array_member(w->out, STR("traces"));
 	for (uint32 i = 0; i < w->p->links.count && has_room(w); i++)
 	{
 		const TraceLink *link = &w->p->links.items[i];
@@ -351,9 +315,9 @@ write_links(SentryWriter *w)
 		string_member(w->out, w->p, STR("event"), link->event);
 		time_member(w->out, STR("offset_ns"), link->offset);
 		time_member(w->out, STR("duration_ns"), link->duration);
-		appendStringInfoChar(w->out, '}');
+		json_end_object(w->out);
 	}
-	appendStringInfoChar(w->out, ']');
+	json_end_array(w->out);
 }
 
 static void
@@ -362,30 +326,35 @@ write_extra(SentryWriter *w)
 	StringInfo out = w->out;
 	const Profile *p = w->p;
 
-	begin_member(out, STR(EXTRA_KEY), '{');
-	appendStringInfo(out, "\"format\":\"%s\"", format_names[p->format]);
+	begin_object_member(out, STR(EXTRA_KEY));
+	json_write_string_member(out, STR("format"),
+							 str_of(format_name(p->format)));
 	if (w->stated)
 	{
-		appendStringInfo(out, ",\"detail\":\"%s\"", detail_names[p->detail]);
+		json_write_string_member(out, STR("detail"),
+								 str_of(detail_names[p->detail]));
 		time_member(out, STR("start_ns"), p->extent.start);
 		time_member(out, STR("end_ns"), p->extent.end);
-		integer_member(out, STR("duration_ns"), p->extent.duration);
-		integer_member(out, STR("profiles"), p->extent.profiles);
-		begin_member(out, STR("metrics"), '[');
+		json_write_integer_member(out, STR("duration_ns"), p->extent.duration);
+		json_write_integer_member(out, STR("profiles"), p->extent.profiles);
+		begin_array_member(out, STR("metrics"));
 		for (uint32 m = 0; m < p->metrics.count; m++)
 		{
-			next_element(out);
-			appendStringInfoChar(out, '{');
+			json_begin_object(out);
 			string_member(out, p, STR("name"), p->metrics.items[m].name);
 			string_member(out, p, STR("unit"), p->metrics.items[m].unit);
-			appendStringInfoString(
-				out, m == p->default_metric ? ",\"default\":true}" : "}");
+			if (m == p->default_metric)
+			{
+				json_write_key(out, STR("default"));
+				json_write_bool(out, true);
+			}
+			json_end_object(out);
 		}
-		appendStringInfoChar(out, ']');
+		json_end_array(out);
 	}
 	if (p->links.count > 0)
 		write_links(w);
-	appendStringInfoChar(out, '}');
+	json_end_object(out);
 }
 
 static bool
@@ -445,7 +414,7 @@ choose_keys(SentryWriter *w)
 bool
 write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 {
-	SentryWriter w = {out, p, max_bytes};
+	SentryWriter w = {out, p, max_bytes, makeStringInfo()};
 	JsonCursor *meta = json_open_object(string_at(p, p->meta));
 	Str rest = NO_STR;
 
@@ -458,28 +427,28 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 		return false;
 	choose_keys(&w);
 
-	appendStringInfoChar(out, '{');
+	json_begin_object(out);
 	while (json_next_key(meta))
 	{
 		if (json_key_is(meta, "profile"))
 			rest = json_skip(meta);
 		else
 		{
-			json_append_key(out, meta->key);
-			append_str(out, json_skip(meta));
+			json_write_key(out, json_key(meta));
+			json_write_raw(out, json_skip(meta));
 		}
 	}
 	json_close(meta);
 
-	begin_member(out, STR("profile"), '{');
+	begin_object_member(out, STR("profile"));
 	write_frames(&w);
 	write_stacks(&w);
 	write_samples(&w);
 	write_threads(&w);
-	splice_members(out, rest);
-	appendStringInfoChar(out, '}');
+	json_write_members(out, rest);
+	json_end_object(out);
 	if (w.stated || p->format != FORMAT_SENTRY)
 		write_extra(&w);
-	appendStringInfoChar(out, '}');
+	json_end_object(out);
 	return has_room(&w);
 }

@@ -193,15 +193,8 @@ note_track(SpeedscopeReader *r, JsonCursor *c)
 static JsonCursor *
 open_member(const Track *track, Str json, const char *key)
 {
-	return json_open(json, format_names[FORMAT_SPEEDSCOPE],
-					 psprintf("$.profiles[%u].%s", track->index, key));
-}
-
-static void
-close_member(JsonCursor *c)
-{
-	pfree(unconstify(char *, c->root));
-	json_close(c);
+	return json_open_part(json, format_name(FORMAT_SPEEDSCOPE),
+						  psprintf("$.profiles[%u].%s", track->index, key));
 }
 
 /* Checks a point on the track's axis, and widens the range of times to it. */
@@ -228,7 +221,7 @@ read_bound(SpeedscopeReader *r, const Track *track, Str json, const char *key)
 		return 0;
 	c = open_member(track, json, key);
 	point = reach(r, track, c, json_read_scaled(c, track->scale));
-	close_member(c);
+	json_close(c);
 	return point;
 }
 
@@ -298,8 +291,8 @@ read_samples(SpeedscopeReader *r, const Track *track, int64 at)
 	}
 	if (json_next_element(weights))
 		json_fail(weights, "there are more weights than samples");
-	close_member(samples);
-	close_member(weights);
+	json_close(samples);
+	json_close(weights);
 }
 
 typedef struct FrameEvent
@@ -382,13 +375,13 @@ read_events(SpeedscopeReader *r, const Track *track)
 	if (stack != ROOT)
 		json_fail(c, "\"%s\" is never closed",
 				  name_for_message(p, p->stacks.nodes.items[stack].frame));
-	close_member(c);
+	json_close(c);
 }
 
 static void
 read_outline(SpeedscopeReader *r, Str text)
 {
-	JsonCursor *c = json_open(text, format_names[FORMAT_SPEEDSCOPE], "$");
+	JsonCursor *c = json_open(text, format_name(FORMAT_SPEEDSCOPE), "$");
 	bool has_profiles = false;
 
 	json_enter_object(c);
@@ -410,7 +403,7 @@ read_outline(SpeedscopeReader *r, Str text)
 	}
 	require(c, has_profiles, "profiles");
 	json_close(c);
-	r->profile->meta = json_object_finish(&r->object, r->profile);
+	r->profile->meta = profile_object(r->profile, &r->object);
 }
 
 Profile *

@@ -7,7 +7,7 @@
  */
 #include "formats/writer.h"
 
-#include "json/object.h"
+#include "json/writer.h"
 #include "model/timeline.h"
 #include "formats/export.h"
 
@@ -91,22 +91,10 @@ frame_index(SpeedscopeWriter *w, uint32 number)
 	return w->indexes[number] - 1;
 }
 
-/* Appends a number to an array. */
-static inline void
-append_element(StringInfo out, int64 value)
-{
-	if (out->data[out->len - 1] != '[')
-		appendStringInfoCharMacro(out, ',');
-	appendStringInfo(out, "%lld", (long long) value);
-}
-
 static void
-append_string(SpeedscopeWriter *w, Str key, StringId value)
+write_string_member(SpeedscopeWriter *w, Str key, StringId value)
 {
-	if (value == NO_STRING)
-		return;
-	json_append_key(w->out, key);
-	json_append_string(w->out, string_at(w->profile, value));
+	json_write_string_member(w->out, key, string_at(w->profile, value));
 }
 
 static const char *
@@ -137,31 +125,35 @@ write_thread(SpeedscopeWriter *w, uint32 first)
 	while (end < w->items.count && items[end].thread == number)
 		total += items[end++].weight;
 
-	appendStringInfoString(out, "{\"type\":\"sampled\"");
-	append_string(w, STR("name"), name != NO_STRING ? name : w->metric->name);
-	appendStringInfo(out,
-					 ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%lld,"
-					 "\"samples\":[",
-					 unit_of(w), (long long) total);
+	json_begin_object(out);
+	json_write_string_member(out, STR("type"), STR("sampled"));
+	write_string_member(w, STR("name"),
+						name != NO_STRING ? name : w->metric->name);
+	json_write_string_member(out, STR("unit"), str_of(unit_of(w)));
+	json_write_integer_member(out, STR("startValue"), 0);
+	json_write_integer_member(out, STR("endValue"), total);
+	json_write_key(out, STR("samples"));
+	json_begin_array(out);
 	for (uint32 i = first; i < end; i++)
 	{
 		uint32 depth = tree_path(&w->profile->stacks, items[i].stack, w->path);
 
-		CHECK_FOR_INTERRUPTS();
-		appendStringInfoString(out, i > first ? ",[" : "[");
+		json_begin_array(out);
 		for (uint32 d = 0; d < depth; d++)
-			append_element(out, frame_index(w, w->path[d]));
-		appendStringInfoCharMacro(out, ']');
+			json_write_integer(out, frame_index(w, w->path[d]));
+		json_end_array(out);
 		check_export_bytes(out->len);
 	}
-	appendStringInfoString(out, "],\"weights\":[");
+	json_end_array(out);
+	json_write_key(out, STR("weights"));
+	json_begin_array(out);
 	for (uint32 i = first; i < end; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		append_element(out, items[i].weight);
+		json_write_integer(out, items[i].weight);
 		check_export_bytes(out->len);
 	}
-	appendStringInfoString(out, "]}");
+	json_end_array(out);
+	json_end_object(out);
 	return end;
 }
 
@@ -173,16 +165,15 @@ write_frames(SpeedscopeWriter *w)
 	{
 		const Frame *frame = (const Frame *) w->frames.keys.items[i].data;
 
-		CHECK_FOR_INTERRUPTS();
-		appendStringInfoString(w->out, i > 0 ? ",{" : "{");
-		append_string(w, STR("name"), frame->name);
-		append_string(w, STR("file"), frame->file);
-		append_string(w, STR("module"), frame->module);
+		json_begin_object(w->out);
+		write_string_member(w, STR("name"), frame->name);
+		write_string_member(w, STR("file"), frame->file);
+		write_string_member(w, STR("module"), frame->module);
 		if (frame->line > 0)
-			appendStringInfo(w->out, ",\"line\":%d", frame->line);
+			json_write_integer_member(w->out, STR("line"), frame->line);
 		if (frame->column > 0)
-			appendStringInfo(w->out, ",\"col\":%d", frame->column);
-		appendStringInfoChar(w->out, '}');
+			json_write_integer_member(w->out, STR("col"), frame->column);
+		json_end_object(w->out);
 		check_export_bytes(w->out->len);
 	}
 }
@@ -195,23 +186,30 @@ write_speedscope(StringInfo out, const Profile *p, uint32 metric)
 						  .metric = &p->metrics.items[metric],
 						  .indexes = new_array(uint32, p->frames.keys.count),
 						  .path = new_array(uint32, MAX_STACK_DEPTH)};
-	uint32 next;
+	uint32 next = 0;
 
 	gather_items(&w);
-	appendStringInfoString(
-		out, "{\"$schema\":"
-			 "\"https://www.speedscope.app/file-format-schema.json\"");
-	append_string(&w, STR("name"), w.metric->name);
+	json_begin_object(out);
+	json_write_string_member(
+		out, STR("$schema"),
+		STR("https://www.speedscope.app/file-format-schema.json"));
+	write_string_member(&w, STR("name"), w.metric->name);
 
 	/* speedscope needs a profile, even if it is empty. */
-	appendStringInfoString(out, ",\"profiles\":[");
-	for (next = write_thread(&w, 0); next < w.items.count;)
-	{
-		appendStringInfoChar(out, ',');
+	json_write_key(out, STR("profiles"));
+	json_begin_array(out);
+	do
 		next = write_thread(&w, next);
-	}
-	appendStringInfoString(out, "],\"shared\":{\"frames\":[");
+	while (next < w.items.count);
+	json_end_array(out);
+
+	json_write_key(out, STR("shared"));
+	json_begin_object(out);
+	json_write_key(out, STR("frames"));
+	json_begin_array(out);
 	write_frames(&w);
-	appendStringInfoString(out, "]}}");
+	json_end_array(out);
+	json_end_object(out);
+	json_end_object(out);
 	check_export_bytes(out->len);
 }

@@ -48,24 +48,19 @@ typedef struct Finder
 static Str
 read_scalar(JsonCursor *c)
 {
-	Str text;
-
-	if (json_peek(c) != JSON_TOKEN_STRING && json_peek(c) != JSON_TOKEN_NUMBER)
+	if (json_peek(c) != TOKEN_STRING && json_peek(c) != TOKEN_NUMBER)
 	{
 		json_skip(c);
 		return NO_STR;
 	}
-	text = json_read_text(c);
-	if (text.data == c->string_buffer.data)
-		text.data = pnstrdup(text.data, text.len);
-	return text;
+	return json_read_lasting_text(c);
 }
 
 /* Enters an object; any other value, such as "__stripped__", is passed over. */
 static bool
 accept_object(JsonCursor *c)
 {
-	bool is_object = json_peek(c) == JSON_TOKEN_OBJECT_START;
+	bool is_object = json_peek(c) == TOKEN_OBJECT_START;
 
 	if (is_object)
 		json_enter_object(c);
@@ -78,7 +73,7 @@ accept_object(JsonCursor *c)
 static Str
 read_data(JsonCursor *c, Event *event)
 {
-	const char *start = c->lex->token_start;
+	const char *start = json_position(c);
 
 	if (!accept_object(c))
 		return NO_STR;
@@ -90,7 +85,7 @@ read_data(JsonCursor *c, Event *event)
 		else
 			json_skip(c);
 	}
-	return (Str){start, c->lex->prev_token_terminator - start};
+	return json_written_since(c, start);
 }
 
 static void
@@ -295,24 +290,11 @@ pair_edges(Finder *f)
  * The format lets a bare array go without its "]", even after a comma, so that
  * a program can append events until it dies.
  */
-static bool
-array_is_left_open(const JsonCursor *c)
-{
-	const char *end = c->lex->input + c->lex->input_length;
-	const char *next = c->lex->token_terminator;
-
-	if (json_peek(c) != JSON_TOKEN_COMMA)
-		return json_peek(c) == JSON_TOKEN_END;
-	while (next < end && strchr(" \t\r\n", *next))
-		next++;
-	return next == end;
-}
-
 static void
 read_events(Finder *f, bool bare)
 {
 	json_enter_array(f->c);
-	for (uint32 i = 0; !(bare && array_is_left_open(f->c)); i++)
+	for (uint32 i = 0; !(bare && json_trails_off(f->c)); i++)
 	{
 		Event event = {.index = i};
 
@@ -341,21 +323,21 @@ read_object_form(Finder *f)
 		else
 			v8_take_meta(&meta, c);
 	}
-	f->p->meta = json_object_finish(&meta, f->p);
+	f->p->meta = profile_object(f->p, &meta);
 }
 
 ChromeEvents
 find_chrome_events(Str text, Profile *p)
 {
-	Finder f = {p, json_open(text, format_names[p->format], "$")};
-	bool bare = json_peek(f.c) == JSON_TOKEN_ARRAY_START;
+	Finder f = {p, json_open(text, format_name(p->format), "$")};
+	bool bare = json_peek(f.c) == TOKEN_ARRAY_START;
 
 	f.found.root = bare ? "$" : "$.traceEvents";
 	if (bare)
 		read_events(&f, true);
 	else
 		read_object_form(&f);
-	if (f.c->path.count == 0)
+	if (json_depth(f.c) == 0)
 		json_close(f.c);
 	if (f.found.marked.count > 0)
 		pair_edges(&f);

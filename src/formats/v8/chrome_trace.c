@@ -89,11 +89,11 @@ read_event_data(const Trace *t, V8Recording *r, const ProfileEvent *event)
 	if (event->data.data == NULL)
 		return;
 	place = place_of(t, event, ".args.data");
-	c = json_open(event->data, format_names[t->p->format], place);
+	c = json_open(event->data, format_name(t->p->format), place);
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		if (json_key_is(c, "cpuProfile") && json_peek(c) != JSON_TOKEN_NULL)
+		if (json_key_is(c, "cpuProfile") && json_peek(c) != TOKEN_NULL)
 			v8_read_object(r, c);
 		else if (!v8_read_member(r, c))
 			json_skip(c);
@@ -145,7 +145,7 @@ read_recording(Trace *t, const uint32 *order, uint32 left)
 		add_recording(t, &r, opening);
 	else if (r.samples.count > 0)
 		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
-					format_names[t->p->format], place_of(t, first, ""),
+					format_name(t->p->format), place_of(t, first, ""),
 					"the chunk has no Profile event with its pid and id, so "
 					"the start of the trace is lost");
 	return count;

@@ -35,7 +35,7 @@ Profile *
 read_cpuprofile(Str text)
 {
 	Profile *p = profile_create(FORMAT_CPUPROFILE, DETAIL_TIMELINE);
-	JsonCursor *c = json_open(text, format_names[p->format], "$");
+	JsonCursor *c = json_open(text, format_name(p->format), "$");
 	V8Recording r = v8_recording(p);
 	V8Span span = EMPTY_V8_SPAN;
 	JsonObject meta = {0};
@@ -51,7 +51,7 @@ read_cpuprofile(Str text)
 	if (!r.has_nodes)
 		json_fail(c, "the document has neither \"nodes\" nor \"head\"");
 	json_close(c);
-	p->meta = json_object_finish(&meta, p);
+	p->meta = profile_object(p, &meta);
 
 	if (r.has_samples || r.elapsed.count > 0)
 	{

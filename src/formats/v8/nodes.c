@@ -79,13 +79,15 @@ read_call_frame(V8Nodes *nodes, JsonCursor *c)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
+		Str key = json_key(c);
+
 		if (json_accept_null(c) || read_frame_field(nodes->profile, c, &frame))
 			continue;
-		if (is_sentry_frame_key(c->key))
-			c->key = str_of(psprintf("v8_%s", str_for_message(c->key)));
-		json_object_take(&nodes->attributes, c);
+		if (is_sentry_frame_key(key))
+			key = str_of(psprintf("v8_%s", str_for_message(key)));
+		json_object_take_as(&nodes->attributes, key, c);
 	}
-	frame.attributes = json_object_finish(&nodes->attributes, nodes->profile);
+	frame.attributes = profile_object(nodes->profile, &nodes->attributes);
 	return frame;
 }
 
@@ -181,7 +183,7 @@ v8_read_node(V8Nodes *nodes, JsonCursor *c)
 	open_node(&r);
 	while (r.open.count > 0)
 	{
-		if (!VECTOR_LAST(c->path).in_array)
+		if (!json_in_array(c))
 		{
 			if (json_next_key(c))
 				read_node_member(&r);
@@ -191,7 +193,7 @@ v8_read_node(V8Nodes *nodes, JsonCursor *c)
 		else if (json_next_element(c))
 		{
 			/* A child is an id or, in the old form, the node itself. */
-			if (json_peek(c) == JSON_TOKEN_OBJECT_START)
+			if (json_peek(c) == TOKEN_OBJECT_START)
 				open_node(&r);
 			else
 				VECTOR_PUSH(r.children) =
@@ -267,7 +269,7 @@ v8_make_stacks(V8Nodes *nodes, const char *place)
 		}
 		if (n != NOT_FOUND && list[n].stack == ON_PATH)
 			input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
-						format_names[nodes->profile->format], place,
+						format_name(nodes->profile->format), place,
 						"node %lld is its own ancestor",
 						(long long) list[n].id);
 		while (path.count > 0)

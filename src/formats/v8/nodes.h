@@ -9,7 +9,7 @@
 #ifndef PROFILE_V8_NODES_H
 #define PROFILE_V8_NODES_H
 
-#include "json/object.h"
+#include "model/profile.h"
 
 typedef struct V8Node
 {

@@ -22,8 +22,8 @@ read_time(JsonCursor *c, int64 base)
 	if (pg_add_s64_overflow(base, json_read_scaled(c, MICROSECOND_SCALE),
 							&time) ||
 		time < -MAX_TIME || time > MAX_TIME)
-		input_error(ERRCODE_DATETIME_FIELD_OVERFLOW, c->format, json_path(c),
-					"the time is out of range");
+		input_error(ERRCODE_DATETIME_FIELD_OVERFLOW, json_format(c),
+					json_path(c), "the time is out of range");
 	return time;
 }
 
@@ -61,7 +61,7 @@ read_trace_ids(V8Recording *r, JsonCursor *c)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		V8TraceId entry = {.id = profile_name(r->nodes.profile, c->key)};
+		V8TraceId entry = {.id = profile_name(r->nodes.profile, json_key(c))};
 
 		if (entry.id == NO_STRING)
 			json_fail(c, "the trace id is empty");
@@ -73,7 +73,7 @@ read_trace_ids(V8Recording *r, JsonCursor *c)
 bool
 v8_read_member(V8Recording *r, JsonCursor *c)
 {
-	if (json_peek(c) == JSON_TOKEN_NULL)
+	if (json_peek(c) == TOKEN_NULL)
 		return false;
 	if (json_key_is(c, "nodes"))
 	{
@@ -130,7 +130,7 @@ v8_require_times(const V8Recording *r, const char *place)
 	/* One timestamp more tells when the last sample ended. */
 	if (count != r->samples.count && !(stamps && count == r->samples.count + 1))
 		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
-					format_names[r->nodes.profile->format], place,
+					format_name(r->nodes.profile->format), place,
 					"\"samples\" has %u entries, but \"%s\" has %u",
 					r->samples.count, stamps ? "timestamps" : "timeDeltas",
 					count);
