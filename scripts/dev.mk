@@ -50,6 +50,7 @@ format: lint-deps
 # A new make, since PGXS may have been installed only just now.
 lint: lint-deps
 	clang-format --dry-run --Werror $(C_FILES)
+	scripts/check-includes src
 	flake8 $(PYTHON_FILES)
 	mypy $(filter-out test/%,$(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)

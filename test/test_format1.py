@@ -76,8 +76,14 @@ def test_bytes_on_disk_open_to_the_same_rows(new_database):
             assert db.value("SELECT %s::bytea::profile = %s::profile", bytes(other), binary)
 
 
+def test_a_source_keeps_its_number(db):
+    """Most values are named after their source; later versions may add sources."""
+    others = {"concatenated", "empty", "merged", "two_zstd_frames"}
+    for name in set(NAMES) - others:
+        assert db.value("SELECT format FROM profile_info(%s::profile)", read(name, ".bin")) == name
+
+
 def test_the_values_cover_the_format():
     parts = [split(read(name, ".bin")) for name in NAMES]
-    assert {source for source, _, _ in parts} == set(range(11))
     assert {summary[0] for _, summary, _ in parts} == {0, 1, 2}
     assert {kind for _, _, sections in parts for kind in sections} == set(range(6))

@@ -117,14 +117,23 @@ def with_section(kind):
 
 @pytest.mark.parametrize("value, what", [
     (b"\2" + bytes(FIXED.size), "format version 2"),
-    (join(11, *split(comb(3, 1))[1:]), "source format 11"),
     (with_section(6), "section 6"),
-], ids=["version", "source", "section"])
+], ids=["version", "section"])
 def test_a_newer_value_says_so(db, value, what):
     for form in Binary(value), '{"$stored":"%s"}' % base64.b64encode(value).decode():
         with pytest.raises(psycopg.errors.FeatureNotSupported,
                            match=f"unknown {what}\nHINT: +A newer version"):
             db.execute("SELECT %s::profile", [form])
+
+
+def test_an_unknown_source_is_only_a_label(db):
+    known = comb(3, 1)
+    newer = join(200, *split(known)[1:])
+    text = db.value("SELECT %s::profile::text", newer)
+    for form in newer, text, text.replace('"unknown"', '"of_a_later_version"'):
+        assert db.rows("""SELECT format, p = %s::profile
+                          FROM (SELECT %s::profile) AS v (p), profile_info(p)""",
+                       known, form) == [("unknown", True)]
 
 
 @pytest.mark.parametrize("stored", ['"AAAA"', "1", '{"a":[]}'])

@@ -5,7 +5,7 @@
 #ifndef PROFILE_CALL_ORDER_H
 #define PROFILE_CALL_ORDER_H
 
-#include "analysis/layout.h"
+#include "analysis/boxes.h"
 
 /* Fills an empty graph with the boxes of a decoded profile's samples. */
 extern void layout_call_order(FlameGraph *graph, uint32 root_group);

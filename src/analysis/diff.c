@@ -5,31 +5,8 @@
 #include "analysis/diff.h"
 
 #include "analysis/merge.h"
-#include "model/concat.h"
+#include "analysis/metrics.h"
 #include "model/timeline.h"
-
-static Str
-default_name(const Stored *stored)
-{
-	return stored->metrics[stored->default_metric].name;
-}
-
-/* The metric to compare.  A side that lacks it counts zero. */
-static const StoredMetric *
-choose_shared_metric(const Stored *a, const Stored *b, Str name)
-{
-	if (name.data == NULL)
-		name = default_name(
-			b == NULL ||
-					(a && default_metric_wins(default_name(a), default_name(b)))
-				? a
-				: b);
-	if (a && stored_find_metric(a, name) != NOT_FOUND)
-		return &a->metrics[stored_find_metric(a, name)];
-	if (b && stored_find_metric(b, name) != NOT_FOUND)
-		return &b->metrics[stored_find_metric(b, name)];
-	unknown_option("metric", name, list_metrics(a, b));
-}
 
 static int64
 scale_of(const Stored *stored, int64 total, ScaleBy scale_by)
@@ -39,9 +16,9 @@ scale_of(const Stored *stored, int64 total, ScaleBy scale_by)
 		case SCALE_BY_TOTAL:
 			return total;
 		case SCALE_BY_DURATION:
-			return stored ? stored->extent.duration : 0;
+			return stored ? stored->summary.extent.duration : 0;
 		case SCALE_BY_PROFILES:
-			return stored ? stored->extent.profiles : 0;
+			return stored ? stored->summary.extent.profiles : 0;
 		default:
 			return 1;
 	}
@@ -51,32 +28,32 @@ Diff *
 diff_build(const Stored *a, const Stored *b, Str metric_name, GroupBy group_by,
 		   ScaleBy scale_by)
 {
-	const StoredMetric *metric = choose_shared_metric(a, b, metric_name);
+	const MetricTotal *metric = choose_shared_metric(
+		a ? &a->summary : NULL, b ? &b->summary : NULL, metric_name);
 	const Stored *sides[2] = {a, b};
 	Profile *both = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	Diff *diff = palloc0(sizeof(Diff));
 
-	/* The sides are two metrics of one profile.  Only A's name is shown. */
-	profile_metric(both, metric->name, metric->unit);
-	profile_metric(both,
-				   str_equal(metric->name, STR("b")) ? STR("B") : STR("b"),
-				   metric->unit);
+	/* The sides are two metrics of one profile, with the same name. */
+	profile_append_metric(both, metric->name, metric->unit);
+	profile_append_metric(both, metric->name, metric->unit);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
 		const Stored *stored = sides[side];
-		uint32 own =
-			stored ? stored_find_metric(stored, metric->name) : NOT_FOUND;
+		uint32 own = stored
+						 ? summary_find_metric(&stored->summary, metric->name)
+						 : NOT_FOUND;
 		uint32 samples =
-			stored ? stored_find_metric(stored, SAMPLES) : NOT_FOUND;
+			stored ? summary_find_metric(&stored->summary, SAMPLES) : NOT_FOUND;
 
 		if (own != NOT_FOUND)
 		{
-			/* This refuses a second unit. */
-			profile_metric(both, metric->name, stored->metrics[own].unit);
+			check_same_unit(metric->name, metric->unit,
+							stored->summary.metrics[own].unit);
 			merge_metric(both, side, stored, own);
 		}
 		if (samples != NOT_FOUND)
-			diff->samples.side[side] = stored->metrics[samples].total;
+			diff->samples.side[side] = stored->summary.metrics[samples].total;
 		diff->scale.side[side] =
 			scale_of(stored, both->metrics.items[side].total, scale_by);
 	}

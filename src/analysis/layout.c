@@ -2,6 +2,8 @@
  * layout.c
  *		Flame graphs: where each box of a call tree goes.
  */
+#include "analysis/layout.h"
+
 #include "analysis/call_order.h"
 #include "analysis/prune.h"
 

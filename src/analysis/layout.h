@@ -5,64 +5,9 @@
 #ifndef PROFILE_LAYOUT_H
 #define PROFILE_LAYOUT_H
 
-#include "analysis/calltree.h"
-
-typedef enum Layout
-{
-	LAYOUT_LEFT_HEAVY,
-	LAYOUT_ALPHABETICAL,
-	LAYOUT_CALL_ORDER
-} Layout;
-
-typedef struct LayoutOptions
-{
-	Layout layout;
-	bool inverted;
-	double min_share; /* lighter nodes are pruned */
-	uint32 max_rows;  /* 0 for no limit */
-} LayoutOptions;
-
-typedef enum BoxKind
-{
-	BOX_FRAME,
-	BOX_ROOT,
-	BOX_THREAD, /* at depth 1 of call order */
-	BOX_OTHER	/* pruned siblings */
-} BoxKind;
-
-/* It spans start to start + box_width(). */
-typedef struct Box
-{
-	uint32 parent; /* a position among the boxes */
-	uint32 group;
-	uint32 depth;
-	BoxKind kind;
-	int64 start;
-	Weights total;
-	Weights self;
-} Box;
-
-typedef struct FlameGraph
-{
-	CallTree *tree;
-	LayoutOptions options;
-	VECTOR(Box) boxes; /* depth-first, from the root */
-} FlameGraph;
+#include "analysis/boxes.h"
 
 /* Lays the tree out, changing it.  Call order needs the profile's samples. */
 extern FlameGraph *layout_flamegraph(CallTree *t, LayoutOptions options);
-
-static inline int64
-box_width(const Box *box)
-{
-	return weights_sum(box->total);
-}
-
-/* A box's name, file, line, module and in_app. */
-static inline const Frame *
-box_frame(const FlameGraph *graph, const Box *box)
-{
-	return &graph->tree->groups.items[box->group].shown;
-}
 
 #endif

@@ -20,10 +20,4 @@ extern void merge_metric(Profile *into, uint32 target, const Stored *stored,
 /* The stacks of one metric, as a profile that has no other. */
 extern Profile *merge_one_metric(const Stored *stored, uint32 metric);
 
-/* The metric of this name, or the default for NO_STR.  Absence is an error. */
-extern uint32 choose_metric(const Stored *stored, Str name);
-
-/* For that error: the metrics of two profiles, either of which may be NULL. */
-extern char *list_metrics(const Stored *a, const Stored *b);
-
 #endif

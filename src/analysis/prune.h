@@ -5,7 +5,7 @@
 #ifndef PROFILE_PRUNE_H
 #define PROFILE_PRUNE_H
 
-#include "analysis/layout.h"
+#include "analysis/boxes.h"
 
 /*
  * By box, whether min_share and max_rows let it stay; NULL if all may.  With

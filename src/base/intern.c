@@ -136,7 +136,11 @@ dict_add(Dict *dict, const void *key, size_t len)
 	return add_key(dict, (Str){key, len}, seeded_hash(key, len));
 }
 
-/* A lookup waits for the entry and then for its key, so ask for all of both. */
+/*
+ * A lookup misses the cache twice: at the table's entry, and at the key that
+ * the entry points to.  Prefetching every entry and then every key lets the
+ * misses of a batch overlap.
+ */
 __attribute__((flatten)) void
 dict_add_batch(Dict *dict, const Str *keys, uint32 count, uint32 *numbers)
 {

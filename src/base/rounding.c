@@ -24,7 +24,11 @@ round_carrying(Str text, int scale, Remainder *remainder, int64 *weight)
 	if (exact)
 		return true;
 
-	/* Take as many decimals as fit.  With none, it is known to. */
+	/*
+	 * Read the number again with as many decimals as int64 holds beside its
+	 * whole part: 18 for 0.5, but 15 for 1234.5.  With no decimals it fits, as
+	 * the call above has shown.
+	 */
 	while (!decimal_to_int64(text, scale + decimals, &scaled, NULL) && one > 1)
 	{
 		decimals--;

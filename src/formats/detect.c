@@ -7,9 +7,9 @@
  * in any order, but the search stops at the first that decides, and those that
  * do are the ones with the bulk of a document under them.
  */
-#include "json/cursor.h"
-#include "formats/reader.h"
 #include "base/unwrap.h"
+#include "formats/reader.h"
+#include "json/cursor.h"
 
 #define JSON_SPACE " \t\r\n"
 #define SHOWN_BYTES 40

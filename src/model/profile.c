@@ -211,19 +211,28 @@ uint32
 profile_metric(Profile *p, Str name, Str unit)
 {
 	uint32 number = profile_find_metric(p, name);
+
+	if (number == NOT_FOUND)
+		return profile_append_metric(p, name, unit);
+	check_same_unit(name, string_at(p, p->metrics.items[number].unit), unit);
+	return number;
+}
+
+void
+check_same_unit(Str metric, Str known, Str unit)
+{
+	if (!str_equal(known, unit))
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("metric \"%s\" has two units, \"%s\" and \"%s\"",
+					   str_for_message(metric), str_for_message(known),
+					   str_for_message(unit)));
+}
+
+uint32
+profile_append_metric(Profile *p, Str name, Str unit)
+{
 	Metric metric = {0};
 
-	if (number != NOT_FOUND)
-	{
-		Str known = string_at(p, p->metrics.items[number].unit);
-
-		if (!str_equal(known, unit))
-			ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-					errmsg("metric \"%s\" has two units, \"%s\" and \"%s\"",
-						   str_for_message(name), str_for_message(known),
-						   str_for_message(unit)));
-		return number;
-	}
 	if (name.len == 0)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("a metric of the profile has no name"));

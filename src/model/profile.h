@@ -233,6 +233,12 @@ extern uint32 *profile_copy_stacks(Profile *p, const Tree *from,
  */
 extern uint32 profile_metric(Profile *p, Str name, Str unit);
 
+/* Raises that error, unless a metric's unit is the one that it is known by. */
+extern void check_same_unit(Str metric, Str known, Str unit);
+
+/* Adds a metric even if another has its name.  Such a profile is not stored. */
+extern uint32 profile_append_metric(Profile *p, Str name, Str unit);
+
 /* The number of the metric with this name, or NOT_FOUND. */
 extern uint32 profile_find_metric(const Profile *p, Str name);
 

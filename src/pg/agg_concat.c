@@ -27,7 +27,7 @@ add_part(ConcatState *state, Str bytes, MemoryContext context)
 	Stored *part = stored_open(copy_str(bytes), bytes.len);
 
 	CHECK_FOR_INTERRUPTS();
-	if (part->detail == DETAIL_STACKS)
+	if (part->summary.detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot concatenate a merged profile"),
 				errdetail("A merge holds no samples, nor do folded stacks or "

@@ -8,6 +8,7 @@
 #include "libpq/pqformat.h"
 
 #include "analysis/merge.h"
+#include "analysis/metrics.h"
 #include "analysis/regressions.h"
 
 typedef struct RegressionState
@@ -56,10 +57,10 @@ SQL_FUNCTION(profile_regressions_step)
 	if (stored == NULL || PG_ARGISNULL(2))
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
 	if (name.data == NULL)
-		name = stored->metrics[stored->default_metric].name;
-	metric = stored_find_metric(stored, name);
+		name = stored->summary.metrics[stored->summary.default_metric].name;
+	metric = summary_find_metric(&stored->summary, name);
 	if (metric == NOT_FOUND)
-		others = str_of(list_metrics(stored, NULL));
+		others = str_of(list_metrics(&stored->summary, NULL));
 
 	caller = MemoryContextSwitchTo(state_context(fcinfo));
 	state = state_for(fcinfo, name, metric != NOT_FOUND, others);

@@ -2,11 +2,11 @@
  * exports.c
  *		Profiles as files for other tools, and as pictures.
  */
-#include "pg/options.h"
+#include "pg/graph_args.h"
 
-#include "analysis/merge.h"
-#include "svg/svg.h"
+#include "analysis/metrics.h"
 #include "formats/writer.h"
+#include "svg/svg.h"
 
 static Datum
 export_metric(FunctionCallInfo fcinfo,
@@ -18,7 +18,7 @@ export_metric(FunctionCallInfo fcinfo,
 
 	if (stored == NULL)
 		PG_RETURN_NULL();
-	metric = choose_metric(stored, arg_text(fcinfo, 1));
+	metric = choose_metric(&stored->summary, arg_text(fcinfo, 1));
 	write(out, stored_decode(stored), metric);
 	return text_datum(is_json ? json_for_database(str_of_buffer(out))
 							  : str_of_buffer(out));

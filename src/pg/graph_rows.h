@@ -5,7 +5,7 @@
 #ifndef PROFILE_GRAPH_ROWS_H
 #define PROFILE_GRAPH_ROWS_H
 
-#include "pg/options.h"
+#include "pg/graph_args.h"
 #include "pg/rows.h"
 
 /* A flamegraph_row for each box or, given a diff, a flamegraph_diff_row. */

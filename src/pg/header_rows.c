@@ -4,19 +4,19 @@
  */
 #include "pg/rows.h"
 
-#include "analysis/merge.h"
+#include "analysis/metrics.h"
 
 SQL_FUNCTION(profile_info)
 {
 	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
-	bool has_timeline = stored->detail == DETAIL_TIMELINE;
+	bool has_timeline = stored->summary.detail == DETAIL_TIMELINE;
 	Rows *rows = rows_begin(fcinfo, NULL);
 
-	row_word(rows, format_name(stored->format));
-	row_timestamp(rows, stored->extent.start);
-	row_interval(rows, stored->extent.duration,
-				 stored->extent.duration > 0 || has_timeline);
-	row_int8(rows, stored->extent.profiles);
+	row_word(rows, format_name(stored->summary.format));
+	row_timestamp(rows, stored->summary.extent.start);
+	row_interval(rows, stored->summary.extent.duration,
+				 stored->summary.extent.duration > 0 || has_timeline);
+	row_int8(rows, stored->summary.extent.profiles);
 	row_int4(rows, (int32) stored->stacks);
 	row_int4(rows, (int32) stored->frames);
 	row_int4(rows, (int32) stored->threads);
@@ -30,12 +30,12 @@ SQL_FUNCTION(profile_metrics)
 	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
 	Rows *rows = rows_begin(fcinfo, NULL);
 
-	for (uint32 m = 0; m < stored->metric_count; m++)
+	for (uint32 m = 0; m < stored->summary.metric_count; m++)
 	{
-		row_text(rows, stored->metrics[m].name);
-		row_text(rows, stored->metrics[m].unit);
-		row_int8(rows, stored->metrics[m].total);
-		row_bool(rows, m == stored->default_metric);
+		row_text(rows, stored->summary.metrics[m].name);
+		row_text(rows, stored->summary.metrics[m].unit);
+		row_int8(rows, stored->summary.metrics[m].total);
+		row_bool(rows, m == stored->summary.default_metric);
 		row_end(rows);
 	}
 	return rows_end(rows);
@@ -48,5 +48,7 @@ SQL_FUNCTION(profile_total)
 	if (stored == NULL)
 		PG_RETURN_NULL();
 	PG_RETURN_INT64(
-		stored->metrics[choose_metric(stored, arg_text(fcinfo, 1))].total);
+		stored->summary
+			.metrics[choose_metric(&stored->summary, arg_text(fcinfo, 1))]
+			.total);
 }

@@ -9,9 +9,9 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#include "json/cursor.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
+#include "json/cursor.h"
 #include "pg/validate.h"
 
 /*

@@ -2,16 +2,16 @@
  * list_rows.c
  *		The functions that list what a profile holds.
  */
-#include "pg/options.h"
+#include "pg/graph_args.h"
 #include "pg/rows.h"
 
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "analysis/merge.h"
+#include "analysis/metrics.h"
 #include "analysis/traces.h"
-#include "model/timeline.h"
 #include "formats/writer.h"
+#include "model/timeline.h"
 
 /* Stacks are shown by name, so those with the same names make one row. */
 SQL_FUNCTION(profile_stacks)
@@ -77,7 +77,7 @@ SQL_FUNCTION(profile_samples)
 
 	if (stored == NULL)
 		return no_rows(fcinfo);
-	metric = choose_metric(stored, arg_text(fcinfo, 1));
+	metric = choose_metric(&stored->summary, arg_text(fcinfo, 1));
 	p = stored_decode(stored);
 	order = timeline_interleaved(p);
 	rows = rows_begin(fcinfo, p);

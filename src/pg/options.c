@@ -1,11 +1,8 @@
 /*
  * options.c
- *		The options that many functions share, and the graphs that they ask for.
+ *		The options that many functions share.
  */
 #include "pg/options.h"
-
-#include "analysis/merge.h"
-#include "model/timeline.h"
 
 /* The position of a value among an option's names; the first is the default. */
 static int
@@ -81,66 +78,4 @@ arg_positive(FunctionCallInfo fcinfo, int arg, const char *name)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must be 1 or more", name));
 	return PG_GETARG_INT32(arg);
-}
-
-CallTree *
-arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
-{
-	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
-
-	if (stored == NULL)
-		return NULL;
-	return calltree_build(
-		merge_one_metric(stored, choose_metric(stored, metric)), 0, NOT_FOUND,
-		group_by);
-}
-
-static CallTree *
-arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
-{
-	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
-	uint32 wall;
-
-	if (stored == NULL)
-		return NULL;
-	if (stored->detail != DETAIL_TIMELINE)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("layout \"call_order\" needs a profile with a timeline"),
-			errdetail("This one is merged, or its source does not keep "
-					  "samples in order."),
-			errhint("profile_concat() joins profiles and keeps the timeline."));
-
-	/* Some formats have a wall metric whether or not it was recorded. */
-	wall = stored_find_metric(stored, WALL);
-	if (!metric.data && wall != NOT_FOUND && stored->metrics[wall].total != 0)
-		metric = WALL;
-	return calltree_build(stored_decode(stored), choose_metric(stored, metric),
-						  NOT_FOUND, group_by);
-}
-
-FlameGraph *
-arg_flamegraph(FunctionCallInfo fcinfo, Str metric, GroupBy group_by,
-			   LayoutOptions options)
-{
-	CallTree *t;
-
-	if (options.layout != LAYOUT_CALL_ORDER)
-		t = arg_calltree(fcinfo, metric, group_by);
-	else if (options.inverted)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("layout \"call_order\" cannot be inverted"));
-	else
-		t = arg_timeline(fcinfo, metric, group_by);
-	return t ? layout_flamegraph(t, options) : NULL;
-}
-
-Diff *
-arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
-{
-	ScaleBy scale = parse_scale_by(scale_by);
-	Stored *a = arg_stored(fcinfo, 0, NEED_STACKS);
-	Stored *b = arg_stored(fcinfo, 1, NEED_STACKS);
-
-	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
 }

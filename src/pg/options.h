@@ -1,6 +1,6 @@
 /*
  * options.h
- *		The options that many functions share, and the graphs that they ask for.
+ *		The options that many functions share.
  *
  * A null option is the default, as one that was left out is.
  */
@@ -19,17 +19,5 @@ extern double arg_min_share(FunctionCallInfo fcinfo, int arg);
 
 /* A count of 1 or more, or 0 for a null. */
 extern uint32 arg_positive(FunctionCallInfo fcinfo, int arg, const char *name);
-
-/* The call tree of the first argument, or NULL for a null. */
-extern CallTree *arg_calltree(FunctionCallInfo fcinfo, Str metric,
-							  GroupBy group_by);
-
-/* Its flame graph, likewise. */
-extern FlameGraph *arg_flamegraph(FunctionCallInfo fcinfo, Str metric,
-								  GroupBy group_by, LayoutOptions options);
-
-/* The diff of the first two arguments, or NULL if both are null. */
-extern Diff *arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by,
-					  Str scale_by);
 
 #endif

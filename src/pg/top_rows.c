@@ -5,6 +5,7 @@
 #include "pg/graph_rows.h"
 
 #include "analysis/merge.h"
+#include "analysis/metrics.h"
 #include "analysis/top.h"
 
 typedef void (*TallyRow)(Rows *rows, const Tallies *tallies,
@@ -98,7 +99,8 @@ SQL_FUNCTION(profile_function)
 
 	if (stored == NULL || name.data == NULL)
 		PG_RETURN_NULL();
-	p = merge_one_metric(stored, choose_metric(stored, arg_text(fcinfo, 2)));
+	p = merge_one_metric(stored,
+						 choose_metric(&stored->summary, arg_text(fcinfo, 2)));
 	tally = tally_function(p, 0, name, arg_text(fcinfo, 3));
 	rows = rows_begin(fcinfo, NULL);
 	put_sums(rows, &tally, p->metrics.items[0].total);

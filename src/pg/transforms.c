@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "analysis/merge.h"
+#include "analysis/metrics.h"
 #include "analysis/transform.h"
 
 SQL_FUNCTION(profile_subsample)
@@ -25,7 +26,7 @@ SQL_FUNCTION(profile_subsample)
 		PG_RETURN_NULL();
 	p = stored_decode(stored);
 	subsample(p, PG_GETARG_FLOAT8(1),
-			  metric.data ? choose_metric(stored, metric) : NOT_FOUND,
+			  metric.data ? choose_metric(&stored->summary, metric) : NOT_FOUND,
 			  arg_flag(fcinfo, 3));
 	return profile_datum(p);
 }

@@ -8,13 +8,13 @@
  */
 #include "pg/validate.h"
 
-#include "storage/bytes.h"
-#include "formats/sentry/rules.h"
 #include "formats/sentry/frame.h"
+#include "formats/sentry/rules.h"
 #include "formats/writer.h"
+#include "storage/bytes.h"
 
 static void
-require_canonical(Profile *p, StringId object, const char *part)
+validate_object(Profile *p, StringId object, const char *part)
 {
 	JsonCursor *c;
 	JsonObject copy = {0};
@@ -25,7 +25,7 @@ require_canonical(Profile *p, StringId object, const char *part)
 	while (json_next_key(c))
 		json_object_take(&copy, c);
 	json_close(c);
-	require(profile_object(p, &copy) == object, part);
+	corrupt_unless(profile_object(p, &copy) == object, part);
 	pfree(copy.text.data);
 }
 
@@ -41,14 +41,15 @@ validate_meta(Profile *p)
 	Str meta = string_at(p, p->meta);
 	Str rest;
 
-	require_canonical(p, p->meta, "metadata");
-	require(!has_member(meta, STR(EXTRA_KEY)), "metadata");
+	validate_object(p, p->meta, "metadata");
+	corrupt_unless(!has_member(meta, STR(EXTRA_KEY)), "metadata");
 	rest = json_member(meta, STR("profile"));
 	if (rest.data == NULL)
 		return;
-	require(str_starts_with(rest, STR("{\"")), "metadata");
+	corrupt_unless(str_starts_with(rest, STR("{\"")), "metadata");
 	for (int part = 0; part < SENTRY_PART_COUNT; part++)
-		require(!has_member(rest, str_of(sentry_part_keys[part])), "metadata");
+		corrupt_unless(!has_member(rest, str_of(sentry_part_keys[part])),
+					   "metadata");
 }
 
 static void
@@ -63,11 +64,12 @@ validate_frames(Profile *p)
 	{
 		JsonCursor *c;
 
-		require_canonical(p, frame_at(p, i)->attributes, "frame attributes");
+		validate_object(p, frame_at(p, i)->attributes, "frame attributes");
 		resetStringInfo(&text);
 		write_sentry_frame(&text, p, frame_at(p, i), true);
 		c = json_open(str_of_buffer(&text), "profile", "$");
-		require(read_sentry_frame(c, p, &attributes) == i, "frame attributes");
+		corrupt_unless(read_sentry_frame(c, p, &attributes) == i,
+					   "frame attributes");
 		json_close(c);
 	}
 }
@@ -78,14 +80,14 @@ validate_thread(Profile *p, const Thread *thread)
 	Str attributes = string_at(p, thread->attributes);
 	Str name;
 
-	require_canonical(p, thread->attributes, "thread attributes");
+	validate_object(p, thread->attributes, "thread attributes");
 	name = json_member(attributes, STR("name"));
-	require(!has_member(attributes, STR(EXTRA_THREAD_ID)) &&
-				!has_member(attributes, STR(EXTRA_THREAD_SCOPE)) &&
-				(name.data == NULL ||
-				 (thread->name == NO_STRING &&
-				  (name.data[0] != '"' || str_equal(name, STR("\"\""))))),
-			"thread attributes");
+	corrupt_unless(!has_member(attributes, STR(EXTRA_THREAD_ID)) &&
+					   !has_member(attributes, STR(EXTRA_THREAD_SCOPE)) &&
+					   (name.data == NULL || (thread->name == NO_STRING &&
+											  (name.data[0] != '"' ||
+											   str_equal(name, STR("\"\""))))),
+				   "thread attributes");
 }
 
 Profile *
@@ -103,7 +105,7 @@ stored_validate(const Stored *stored)
 		StringId labels = p->samples.items[i].labels;
 
 		if (!checked[labels])
-			require_canonical(p, labels, "labels");
+			validate_object(p, labels, "labels");
 		checked[labels] = true;
 	}
 	return p;
@@ -119,6 +121,7 @@ stored_receive(StringInfo out, Str bytes)
 	/* Encoding anew leaves no room for a second spelling of some content. */
 	stored_encode(out, stored_validate(received));
 	encoded = (Str){out->data + start, out->len - start};
-	require(stored_open(encoded, encoded.len)->digest == received->digest,
-			"digest");
+	corrupt_unless(stored_open(encoded, encoded.len)->digest ==
+					   received->digest,
+				   "digest");
 }

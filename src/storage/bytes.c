@@ -28,7 +28,7 @@ get_str(ByteReader *in)
 	uint64 len = get_uint(in);
 	Str s = {len > 0 ? (const char *) in->at : NULL, len};
 
-	require(len <= bytes_left(in), "string length");
+	corrupt_unless(len <= bytes_left(in), "string length");
 	in->at += len;
 	return s;
 }
@@ -45,7 +45,7 @@ get_time(ByteReader *in)
 {
 	uint64 code = get_uint(in);
 
-	require(code <= zigzag(MAX_TIME) + 1, "time");
+	corrupt_unless(code <= zigzag(MAX_TIME) + 1, "time");
 	return code == 0 ? NO_TIME : unzigzag(code - 1);
 }
 
@@ -86,6 +86,7 @@ get_recurring(ByteReader *in, EarlierStrings *earlier, Profile *p, bool is_name)
 	}
 	else
 		id = earlier->items[code - RECURRING_EARLIER];
-	require(!is_name || string_at(p, id).len <= MAX_NAME_BYTES, "name length");
+	corrupt_unless(!is_name || string_at(p, id).len <= MAX_NAME_BYTES,
+				   "name length");
 	return id;
 }

@@ -15,7 +15,7 @@
 extern void corrupt(const char *part) __attribute__((noreturn, cold));
 
 static inline void
-require(bool valid, const char *part)
+corrupt_unless(bool valid, const char *part)
 {
 	if (unlikely(!valid))
 		corrupt(part);
@@ -110,7 +110,7 @@ get_below(ByteReader *in, uint64 bound, const char *part)
 {
 	uint64 value = get_uint(in);
 
-	require(value < bound, part);
+	corrupt_unless(value < bound, part);
 	return (uint32) value;
 }
 

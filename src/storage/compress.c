@@ -67,13 +67,13 @@ decompress(char *to, size_t size, Str packed)
 		size_t frame = ZSTD_findFrameCompressedSize(packed.data, packed.len);
 
 		CHECK_FOR_INTERRUPTS();
-		require(!ZSTD_isError(frame) &&
-					ZSTD_decompressDCtx(context, to + done, expected,
-										packed.data, frame) == expected,
-				"compressed data");
+		corrupt_unless(!ZSTD_isError(frame) &&
+						   ZSTD_decompressDCtx(context, to + done, expected,
+											   packed.data, frame) == expected,
+					   "compressed data");
 		packed = (Str){packed.data + frame, packed.len - frame};
 	}
-	require(packed.len == 0, "compressed data");
+	corrupt_unless(packed.len == 0, "compressed data");
 }
 
 Str
@@ -83,7 +83,8 @@ unpack_section(const Stored *stored, SectionKind kind)
 	char *unpacked = palloc(section->unpacked_size);
 	Str packed;
 
-	require(section->offset + section->size <= stored->bytes.len, "size");
+	corrupt_unless(section->offset + section->size <= stored->bytes.len,
+				   "size");
 	packed = (Str){stored->bytes.data + section->offset, section->size};
 	if (section->size == section->unpacked_size)
 		memcpy(unpacked, packed.data, packed.len);

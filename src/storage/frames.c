@@ -181,7 +181,7 @@ join(FrameDecoder *d, Str head, Str tail)
 {
 	char *to = d->text + d->text_size;
 
-	require(head.len + tail.len <= MAX_NAME_BYTES, "name length");
+	corrupt_unless(head.len + tail.len <= MAX_NAME_BYTES, "name length");
 	if (head.len > 0)
 		memcpy(to, head.data, head.len);
 	if (tail.len > 0)
@@ -207,7 +207,7 @@ get_after(FrameDecoder *d, uint32 previous)
 	const uint8 *end = memchr(rest, '\0', bytes_left(&d->names));
 
 	kept.len = get_below(&d->frames, kept.len + 1, "shared prefix");
-	require(end != NULL, "name");
+	corrupt_unless(end != NULL, "name");
 	d->names.at = end + 1;
 	return add_slot(d, join(d, kept, (Str){(const char *) rest, end - rest}));
 }
@@ -236,7 +236,8 @@ get_frame(FrameDecoder *d, Frame previous)
 	if (flags & HAS_COLUMN)
 		frame.column =
 			(int32) get_below(&d->frames, (uint64) PG_INT32_MAX + 1, "column");
-	require(frame.name != SLOT_NONE && frame.in_app <= IN_APP_YES, "frame");
+	corrupt_unless(frame.name != SLOT_NONE && frame.in_app <= IN_APP_YES,
+				   "frame");
 	return frame;
 }
 
@@ -301,16 +302,16 @@ get_frames(const Stored *stored, Profile *into, bool with_details)
 
 	if (with_details && stored->sections[SECTION_FRAME_DETAILS].size > 0)
 		d.details = byte_reader(unpack_section(stored, SECTION_FRAME_DETAILS));
-	require(stored->frames <= frames.len, "count of frames");
+	corrupt_unless(stored->frames <= frames.len, "count of frames");
 	numbers = palloc(stored->frames * sizeof(uint32));
 	for (uint32 done = 0; done < stored->frames;)
 	{
 		CHECK_FOR_INTERRUPTS();
 		done += get_batch(&d, stored->frames - done, numbers + done);
 	}
-	require(d.names.at == d.names.end && d.frames.at == d.frames.end &&
-				d.details.at == d.details.end,
-			"end of frames");
+	corrupt_unless(d.names.at == d.names.end && d.frames.at == d.frames.end &&
+					   d.details.at == d.details.end,
+				   "end of frames");
 	str_free(names);
 	str_free(frames);
 	return numbers;

@@ -118,7 +118,7 @@ from_newer_version(const char *what, uint64 number)
 size_t
 stored_header_size(Str prefix)
 {
-	require(prefix.len >= FIXED_BYTES, "size");
+	corrupt_unless(prefix.len >= FIXED_BYTES, "size");
 	if (prefix.data[VERSION_OFFSET] != STORED_VERSION)
 		from_newer_version("format version",
 						   (uint8) prefix.data[VERSION_OFFSET]);
@@ -134,13 +134,14 @@ get_extent(ByteReader *in)
 	{
 		uint64 span = get_uint(in);
 
-		require(span <= (uint64) (MAX_TIME - extent.start), "time range");
+		corrupt_unless(span <= (uint64) (MAX_TIME - extent.start),
+					   "time range");
 		extent.end = extent.start + (int64) span;
 	}
 	extent.duration = (int64) get_uint(in);
 	extent.profiles = (int64) get_uint(in);
-	require(extent.duration >= 0, "duration");
-	require(extent.profiles >= 1, "count of profiles");
+	corrupt_unless(extent.duration >= 0, "duration");
+	corrupt_unless(extent.profiles >= 1, "count of profiles");
 	return extent;
 }
 
@@ -149,9 +150,9 @@ get_name(ByteReader *in)
 {
 	Str name = get_str(in);
 
-	require(name.len == 0 || (name.len <= MAX_NAME_BYTES &&
-							  str_valid_length(name) == name.len),
-			"metric name");
+	corrupt_unless(name.len == 0 || (name.len <= MAX_NAME_BYTES &&
+									 str_valid_length(name) == name.len),
+				   "metric name");
 	return name;
 }
 
@@ -161,30 +162,34 @@ get_summary(ByteReader *in, Stored *stored)
 	const uint8 *start = in->at;
 	Str previous = NO_STR;
 
-	stored->detail = get_below(in, DETAIL_TIMELINE + 1, "level of detail");
-	stored->extent = get_extent(in);
+	stored->summary.detail =
+		get_below(in, DETAIL_TIMELINE + 1, "level of detail");
+	stored->summary.extent = get_extent(in);
 	stored->frames = get_below(in, MAX_ITEMS + 1, "count of frames");
 	stored->nodes = get_below(in, MAX_ITEMS + 1, "count of nodes");
 	stored->stacks = get_below(in, stored->nodes + 2, "count of stacks");
-	stored->samples =
-		get_below(in, stored->detail == DETAIL_STACKS ? 1 : MAX_ITEMS + 1,
-				  "count of samples");
+	stored->samples = get_below(
+		in, stored->summary.detail == DETAIL_STACKS ? 1 : MAX_ITEMS + 1,
+		"count of samples");
 	stored->threads = get_below(in, stored->samples + 1, "count of threads");
-	stored->metric_count = get_below(in, MAX_METRICS + 1, "count of metrics");
-	stored->default_metric =
-		get_below(in, stored->metric_count, "default metric");
-	stored->metrics = new_array(StoredMetric, stored->metric_count);
-	for (uint32 i = 0; i < stored->metric_count; i++)
+	stored->summary.metric_count =
+		get_below(in, MAX_METRICS + 1, "count of metrics");
+	stored->summary.default_metric =
+		get_below(in, stored->summary.metric_count, "default metric");
+	stored->summary.metrics =
+		new_array(MetricTotal, stored->summary.metric_count);
+	for (uint32 i = 0; i < stored->summary.metric_count; i++)
 	{
-		StoredMetric *metric = &stored->metrics[i];
+		MetricTotal *metric = &stored->summary.metrics[i];
 
 		metric->name = get_name(in);
 		metric->unit = get_name(in);
 		metric->total = get_int(in);
-		require(str_compare(previous, metric->name) < 0, "order of metrics");
+		corrupt_unless(str_compare(previous, metric->name) < 0,
+					   "order of metrics");
 		previous = metric->name;
 	}
-	stored->summary = (Str){(const char *) start, in->at - start};
+	stored->summary_bytes = (Str){(const char *) start, in->at - start};
 }
 
 static void
@@ -199,7 +204,7 @@ get_section_table(ByteReader *in, Stored *stored, size_t offset, size_t size)
 
 		if (kind >= SECTION_COUNT)
 			from_newer_version("section", kind);
-		require(kind >= next_kind, "order of sections");
+		corrupt_unless(kind >= next_kind, "order of sections");
 		next_kind = kind + 1;
 
 		section = &stored->sections[kind];
@@ -211,7 +216,7 @@ get_section_table(ByteReader *in, Stored *stored, size_t offset, size_t size)
 			"section size");
 		offset += section->size;
 	}
-	require(offset == size, "size");
+	corrupt_unless(offset == size, "size");
 }
 
 Stored *
@@ -221,11 +226,11 @@ stored_open(Str prefix, size_t size)
 	Stored *stored = palloc0(sizeof(Stored));
 	ByteReader in;
 
-	require(header_size >= FIXED_BYTES && header_size <= prefix.len &&
-				prefix.len <= size && size <= MAX_STORED_BYTES,
-			"size");
+	corrupt_unless(header_size >= FIXED_BYTES && header_size <= prefix.len &&
+					   prefix.len <= size && size <= MAX_STORED_BYTES,
+				   "size");
 	stored->bytes = prefix;
-	stored->format = (uint8) prefix.data[FORMAT_OFFSET];
+	stored->summary.format = (uint8) prefix.data[FORMAT_OFFSET];
 	stored->digest = get_little_endian(prefix.data + DIGEST_OFFSET, 8);
 
 	in = byte_reader(
@@ -243,15 +248,4 @@ stored_size_through(const Stored *stored, SectionKind last)
 	for (int kind = 0; kind <= (int) last; kind++)
 		size += stored->sections[kind].size;
 	return size;
-}
-
-uint32
-stored_find_metric(const Stored *stored, Str name)
-{
-	for (uint32 i = 0; i < stored->metric_count; i++)
-	{
-		if (str_equal(stored->metrics[i].name, name))
-			return i;
-	}
-	return NOT_FOUND;
 }

@@ -303,12 +303,12 @@ get_times(SampleDecoder *d, uint32 thread, uint64 step)
 			sample.offset = get_time(&d->in);
 		else
 		{
-			require(!pg_mul_u64_overflow(get_uint(&d->in), step, &gap) &&
-						gap <= (uint64) (MAX_TIME - sample.offset),
-					"time");
+			corrupt_unless(!pg_mul_u64_overflow(get_uint(&d->in), step, &gap) &&
+							   gap <= (uint64) (MAX_TIME - sample.offset),
+						   "time");
 			sample.offset += (int64) gap;
 		}
-		require(sample.offset != NO_TIME, "time");
+		corrupt_unless(sample.offset != NO_TIME, "time");
 		check_offset(d->p, sample.offset);
 		profile_add_sample(d->p, sample);
 	}
@@ -326,15 +326,16 @@ get_threads(SampleDecoder *d)
 		StringId scope = get_string(d, true);
 
 		CHECK_FOR_INTERRUPTS();
-		require(id != NO_STRING && profile_thread(d->p, id, scope) == t,
-				"thread");
+		corrupt_unless(id != NO_STRING && profile_thread(d->p, id, scope) == t,
+					   "thread");
 		d->p->threads.items[t].name = get_string(d, true);
 		d->p->threads.items[t].attributes = get_string(d, false);
 	}
 	step = get_uint(&d->in);
 	for (uint32 t = 0; t <= count; t++)
 		get_times(d, t, step);
-	require(d->p->samples.count == d->stored->samples, "count of samples");
+	corrupt_unless(d->p->samples.count == d->stored->samples,
+				   "count of samples");
 }
 
 static void
@@ -351,7 +352,7 @@ get_stack_column(SampleDecoder *d)
 			stack += (uint64) unzigzag(code);
 		else if (code != 0)
 			stack = code - 1;
-		require(stack < d->stored->stacks, "stack of a sample");
+		corrupt_unless(stack < d->stored->stacks, "stack of a sample");
 		d->stack_of[i] = (uint32) stack;
 		d->p->samples.items[i].stack = d->stacks->stacks[stack];
 	}
@@ -378,7 +379,7 @@ get_weight_columns(SampleDecoder *d)
 {
 	int64 *gaps = timeline_gaps(d->p, NULL);
 
-	for (uint32 m = 0; m < d->stored->metric_count; m++)
+	for (uint32 m = 0; m < d->stored->summary.metric_count; m++)
 	{
 		Guesser g = {get_below(&d->in, GUESS_COUNT, "coding of weights"), gaps,
 					 d->stacks->weights + (size_t) m * d->stored->stacks};
@@ -393,7 +394,7 @@ get_weight_columns(SampleDecoder *d)
 			learn_weight(&g, d->stack_of[i], (int64) weight);
 		}
 		for (uint32 i = 0; i < d->stored->stacks; i++)
-			require(g.rest[i] == 0, "sum of sample weights");
+			corrupt_unless(g.rest[i] == 0, "sum of sample weights");
 	}
 	pfree(gaps);
 }
@@ -409,7 +410,7 @@ get_links(SampleDecoder *d)
 
 		CHECK_FOR_INTERRUPTS();
 		link.trace_id = get_string(d, true);
-		require(link.trace_id != NO_STRING, "trace id");
+		corrupt_unless(link.trace_id != NO_STRING, "trace id");
 		link.thread = get_below(&d->in, d->p->threads.count, "thread");
 		link.stack =
 			d->stacks->nodes[get_below(&d->in, d->stored->nodes + 1, "stack")];
@@ -426,7 +427,7 @@ get_samples(const Stored *stored, Profile *into, StoredStacks *stacks)
 	Str section = unpack_section(stored, SECTION_SAMPLES);
 	SampleDecoder d = {byte_reader(section), into, stored, stacks};
 
-	require(stored->samples <= section.len, "count of samples");
+	corrupt_unless(stored->samples <= section.len, "count of samples");
 	d.stack_of = new_array(uint32, stored->samples);
 	get_threads(&d);
 	get_stack_column(&d);
@@ -434,7 +435,7 @@ get_samples(const Stored *stored, Profile *into, StoredStacks *stacks)
 	get_string_column(&d, offsetof(Sample, labels), false);
 	get_weight_columns(&d);
 	get_links(&d);
-	require(bytes_left(&d.in) == 0, "end of samples");
+	corrupt_unless(bytes_left(&d.in) == 0, "end of samples");
 	pfree(d.stack_of);
 	str_free(section);
 }

@@ -110,7 +110,7 @@ get_nodes(ByteReader *reader, const Stored *stored, Profile *into,
 								? guesses[step.frame]
 								: step.frame + (uint64) unzigzag(code - 1);
 
-			require(callee - 1 < stored->frames, "frame of a stack");
+			corrupt_unless(callee - 1 < stored->frames, "frame of a stack");
 			step.frame = guesses[step.frame] = (uint32) callee;
 			step.node = profile_call(into, step.node, frames[callee - 1]);
 			path[++depth] = step;
@@ -128,11 +128,11 @@ get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 {
 	Str section = unpack_section(stored, SECTION_STACKS);
 	ByteReader in = byte_reader(section);
-	uint64 cells = (uint64) stored->stacks * stored->metric_count;
+	uint64 cells = (uint64) stored->stacks * stored->summary.metric_count;
 	StoredStacks result;
 	uint32 next = 0;
 
-	require(stored->nodes + cells <= section.len, "count of stacks");
+	corrupt_unless(stored->nodes + cells <= section.len, "count of stacks");
 	result.nodes = get_nodes(&in, stored, into, frames);
 	result.stacks = new_array(uint32, stored->stacks);
 	for (uint32 i = 0; i < stored->stacks; i++)
@@ -142,7 +142,7 @@ get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 	}
 
 	result.weights = new_array(int64, cells);
-	for (uint32 m = 0; m < stored->metric_count; m++)
+	for (uint32 m = 0; m < stored->summary.metric_count; m++)
 	{
 		int64 *weights = result.weights + (size_t) m * stored->stacks;
 		uint64 total = 0;
@@ -153,9 +153,10 @@ get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 			weights[i] = get_int(&in);
 			total += (uint64) weights[i];
 		}
-		require((int64) total == stored->metrics[m].total, "total");
+		corrupt_unless((int64) total == stored->summary.metrics[m].total,
+					   "total");
 	}
-	require(bytes_left(&in) == 0, "end of stacks");
+	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
 	str_free(section);
 	return result;
 }

@@ -53,21 +53,22 @@ free_stacks(StoredStacks *stacks)
 Profile *
 stored_decode(const Stored *stored)
 {
-	Profile *p = profile_create(stored->format, stored->detail);
+	Profile *p = profile_create(stored->summary.format, stored->summary.detail);
 	StoredStacks stacks;
 
-	p->extent = stored->extent;
+	p->extent = stored->summary.extent;
 	p->meta = profile_string(p, stored_meta(stored));
-	for (uint32 m = 0; m < stored->metric_count; m++)
-		profile_metric(p, stored->metrics[m].name, stored->metrics[m].unit);
-	p->default_metric = stored->default_metric;
+	for (uint32 m = 0; m < stored->summary.metric_count; m++)
+		profile_metric(p, stored->summary.metrics[m].name,
+					   stored->summary.metrics[m].unit);
+	p->default_metric = stored->summary.default_metric;
 
 	stacks = get_frames_and_stacks(stored, p, true);
-	if (stored->detail != DETAIL_STACKS)
+	if (stored->summary.detail != DETAIL_STACKS)
 		get_samples(stored, p, &stacks);
 	else
 	{
-		for (uint32 m = 0; m < stored->metric_count; m++)
+		for (uint32 m = 0; m < stored->summary.metric_count; m++)
 			weigh_stacks(stored, p, &stacks, m, m);
 	}
 	free_stacks(&stacks);
@@ -79,7 +80,7 @@ stored_add_stacks(const Stored *stored, Profile *into, const uint32 *targets)
 {
 	StoredStacks stacks = get_frames_and_stacks(stored, into, false);
 
-	for (uint32 m = 0; m < stored->metric_count; m++)
+	for (uint32 m = 0; m < stored->summary.metric_count; m++)
 	{
 		if (targets[m] != NOT_FOUND)
 			weigh_stacks(stored, into, &stacks, m, targets[m]);
@@ -98,20 +99,20 @@ stored_meta(const Stored *stored)
 {
 	Str meta = unpack_section(stored, SECTION_META);
 
-	require(str_valid_length(meta) == meta.len, "metadata");
+	corrupt_unless(str_valid_length(meta) == meta.len, "metadata");
 	return meta.len > 0 ? meta : NO_STR;
 }
 
 int
 stored_compare(const Stored *a, const Stored *b)
 {
-	DECIDE_BY(COMPARE(a->extent.start, b->extent.start));
+	DECIDE_BY(COMPARE(a->summary.extent.start, b->summary.extent.start));
 	DECIDE_BY(COMPARE(a->digest, b->digest));
 	if (str_equal(a->bytes, b->bytes))
 		return 0;
 
 	/* Another zstd may have packed the same content differently. */
-	DECIDE_BY(str_compare(a->summary, b->summary));
+	DECIDE_BY(str_compare(a->summary_bytes, b->summary_bytes));
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
 		Str first = unpack_section(a, kind);

@@ -9,7 +9,7 @@
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H
 
-#include "model/profile.h"
+#include "model/summary.h"
 
 #define STORED_VERSION 1
 
@@ -34,30 +34,18 @@ typedef struct Section
 	size_t unpacked_size;
 } Section;
 
-typedef struct StoredMetric
-{
-	Str name;
-	Str unit;
-	int64 total;
-} StoredMetric;
-
 /* A value whose header has been read. */
 typedef struct Stored
 {
 	Str bytes;	   /* the value, or a prefix that holds all that will be read */
 	uint64 digest; /* of the content: all but the format and the compression */
-	ProfileFormat format;
-	ProfileDetail detail;
-	Extent extent;
+	Summary summary;
 	uint32 frames;
 	uint32 nodes;  /* without the root */
 	uint32 stacks; /* the nodes that have a sample or a weight */
 	uint32 samples;
-	uint32 threads; /* that have a sample */
-	uint32 metric_count;
-	uint32 default_metric;
-	StoredMetric *metrics; /* by name */
-	Str summary;		   /* the bytes that hold detail to metrics */
+	uint32 threads;	   /* that have a sample */
+	Str summary_bytes; /* the summary and the counts, as they are stored */
 	Section sections[SECTION_COUNT];
 } Stored;
 
@@ -92,9 +80,6 @@ extern void stored_add_frames(const Stored *stored, Profile *into);
 
 /* The metadata as JSON text, or NO_STR. */
 extern Str stored_meta(const Stored *stored);
-
-/* The number of the metric with this name, or NOT_FOUND. */
-extern uint32 stored_find_metric(const Stored *stored, Str name);
 
 /* A total order, in which values are equal exactly if their content is. */
 extern int stored_compare(const Stored *a, const Stored *b);

@@ -5,9 +5,9 @@
 #include "checks.h"
 
 #include "formats/reader.h"
-#include "server.h"
 #include "formats/writer.h"
 #include "pg/validate.h"
+#include "server.h"
 
 void
 broken(const char *promise, const char *file, int line)

@@ -52,8 +52,8 @@ save_seeds(const Stored *value)
 	StringInfoData text;
 
 	initStringInfo(&parts);
-	appendStringInfoChar(&parts, (char) value->format);
-	append_str(&parts, value->summary);
+	appendStringInfoChar(&parts, (char) value->summary.format);
+	append_str(&parts, value->summary_bytes);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
 		append_str(&parts, SEPARATOR);

@@ -14,11 +14,11 @@
 #include "analysis/top.h"
 #include "analysis/traces.h"
 #include "analysis/transform.h"
-#include "model/concat.h"
 #include "formats/reader.h"
+#include "formats/writer.h"
+#include "model/concat.h"
 #include "server.h"
 #include "svg/svg.h"
-#include "formats/writer.h"
 
 typedef struct Use
 {
@@ -39,7 +39,7 @@ pick(Use *use, uint32 options)
 static int64
 total_of(const Use *use)
 {
-	return use->value->metrics[use->metric].total;
+	return use->value->summary.metrics[use->metric].total;
 }
 
 /* A damaged header may have any totals. */
@@ -78,7 +78,7 @@ use_concat(Use *use)
 {
 	Concat *concat = concat_begin();
 
-	if (use->value->detail == DETAIL_STACKS)
+	if (use->value->summary.detail == DETAIL_STACKS)
 		return;
 	concat_add(concat, stored_decode(use->value), STR("first"));
 	if (use->changed->detail != DETAIL_STACKS)
@@ -197,7 +197,8 @@ use_flamegraph(Use *use)
 {
 	Layout layout = pick(use, LAYOUT_CALL_ORDER + 1);
 
-	if (layout != LAYOUT_CALL_ORDER || use->value->detail == DETAIL_TIMELINE)
+	if (layout != LAYOUT_CALL_ORDER ||
+		use->value->summary.detail == DETAIL_TIMELINE)
 		draw(use, group(use), NULL, layout);
 }
 
@@ -206,8 +207,8 @@ use_diff(Use *use)
 {
 	GroupBy group_by = pick(use, GROUP_BY_MODULE + 1);
 	Diff *diff = diff_build(use->value, use->changed,
-							use->value->metrics[use->metric].name, group_by,
-							pick(use, SCALE_BY_PROFILES + 1));
+							use->value->summary.metrics[use->metric].name,
+							group_by, pick(use, SCALE_BY_PROFILES + 1));
 
 	top_changes(diff);
 	draw(use, diff->tree, diff, LAYOUT_LEFT_HEAVY);
@@ -322,7 +323,7 @@ check_uses(const Stored *value, bool is_damaged)
 
 	use.choices =
 		hash_bytes((const uint8 *) value->bytes.data, (int) value->bytes.len);
-	use.metric = pick(&use, value->metric_count);
+	use.metric = pick(&use, value->summary.metric_count);
 	may_refuse(transform_step, &use);
 	may_refuse(other_step, &use);
 	may_refuse(other_step, &use);

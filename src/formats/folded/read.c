@@ -9,9 +9,9 @@
 #include "formats/reader.h"
 
 #include "base/decimal.h"
-#include "model/timeline.h"
-#include "formats/lines.h"
 #include "base/rounding.h"
+#include "formats/lines.h"
+#include "model/timeline.h"
 
 #define BASELINE STR("baseline")
 

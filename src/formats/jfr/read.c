@@ -5,11 +5,12 @@
  * Each event of a kind in event_kinds is a sample.  chunk.h finds their
  * fields by name, so it does not matter what others a producer adds.
  */
-#include "model/concat.h"
-#include "json/object.h"
-#include "model/timeline.h"
 #include "formats/jfr/chunk.h"
 #include "formats/reader.h"
+#include "json/object.h"
+#include "model/concat.h"
+#include "model/summary.h"
+#include "model/timeline.h"
 
 #include "utils/memutils.h"
 

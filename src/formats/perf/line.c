@@ -271,20 +271,35 @@ find_frame(const PerfHeading *h, Str line)
 	return frame;
 }
 
+/*
+ * Whether what the shorter reading took for fields is part of this reading's
+ * command.  In the line
+ *
+ *		gc [12] 7: x   4242
+ *
+ * the command "gc" leaves a CPU and a time before the rest, "x".  But the
+ * command "gc [12] 7: x" holds both, and is followed by a tid of perf's width.
+ */
+static bool
+swallows_fields(const PerfHeading *h, const PerfHeading *shorter, Str line)
+{
+	const char *command_end = end_of(h->command);
+	bool holds_them =
+		shorter->rest.len > 0 &&
+		shorter->rest.data <= word_after(command_end, line).text.data;
+	bool fills_its_column = command_end - line.data == COMMAND_WIDTH;
+	bool has_clean_tid = h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0;
+
+	return holds_them && (fills_its_column || has_clean_tid);
+}
+
 /* Compares a reading with one that has a shorter command. */
 static bool
 is_better(const PerfHeading *h, const PerfHeading *best, Str line)
 {
 	if (h->fields == 0 || h->command.len > PERF_COMMAND_BYTES)
 		return h->fields > best->fields;
-
-	/* All that the other found lies in a command, and perf's padding agrees. */
-	if (best->rest.len > 0 &&
-		best->rest.data <= word_after(end_of(h->command), line).text.data &&
-		(end_of(h->command) - line.data == COMMAND_WIDTH ||
-		 (h->tid.len > 0 && !h->tid_unpadded && h->rest.len == 0)))
-		return true;
-	return h->fields >= best->fields;
+	return h->fields >= best->fields || swallows_fields(h, best, line);
 }
 
 /*

@@ -13,10 +13,10 @@
 #include "mb/pg_wchar.h"
 
 #include "base/decimal.h"
-#include "json/object.h"
-#include "model/timeline.h"
 #include "formats/lines.h"
 #include "formats/perf/line.h"
+#include "json/object.h"
+#include "model/timeline.h"
 
 #define NANOSECOND_DIGITS 9
 

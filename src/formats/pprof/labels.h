@@ -5,8 +5,8 @@
 #ifndef PROFILE_PPROF_LABELS_H
 #define PROFILE_PPROF_LABELS_H
 
-#include "json/object.h"
 #include "formats/pprof/strings.h"
+#include "json/object.h"
 
 typedef struct PprofLabels
 {

@@ -9,10 +9,10 @@
  * An address is kept only as the name of a frame that has no other.  Beside a
  * name it would split each line into a frame per instruction.
  */
-#include "model/timeline.h"
 #include "formats/pprof/labels.h"
 #include "formats/reader.h"
 #include "json/writer.h"
+#include "model/timeline.h"
 
 /* A run of location_frames, innermost first. */
 typedef struct Location

@@ -5,9 +5,9 @@
 #ifndef PROFILE_PPROF_STRINGS_H
 #define PROFILE_PPROF_STRINGS_H
 
-#include "model/profile.h"
 #include "base/protobuf.h"
 #include "formats/pprof/schema.h"
+#include "model/profile.h"
 
 typedef struct PprofStrings
 {

@@ -8,10 +8,10 @@
 #include "base/decimal.h"
 #include "base/gzip.h"
 #include "base/protobuf.h"
-#include "json/object.h"
-#include "formats/pprof/schema.h"
 #include "formats/export.h"
+#include "formats/pprof/schema.h"
 #include "formats/writer.h"
+#include "json/object.h"
 
 /* What tells pprof's samples apart.  Hashed as bytes. */
 typedef struct SampleKey

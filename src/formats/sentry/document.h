@@ -3,7 +3,7 @@
  *		A document in the sample format, as read but not yet resolved.
  *
  * Its parts refer to each other by index and may come in any order, so they
- * are gathered here first.  For use by the sentry*.c readers.
+ * are gathered here first.  For use by the reader's own files.
  */
 #ifndef PROFILE_SENTRY_DOCUMENT_H
 #define PROFILE_SENTRY_DOCUMENT_H
@@ -21,10 +21,13 @@ typedef struct SentryDocument
 	const char *root; /* the path of the object that has the parts */
 	bool seen[SENTRY_PART_COUNT];
 
-	VECTOR(uint32) frames;		 /* the profile's frame, by index */
-	VECTOR(uint32) stack_frames; /* all stacks' indexes, end to end */
-	VECTOR(uint32) stack_ends;
-	bool stacks_resolved;	/* then stack_ends holds the profile's stacks */
+	VECTOR(uint32) frames; /* the profile's frame, by index */
+	VECTOR(uint32) stacks; /* the profile's stack, by index */
+
+	/* Stacks that wait for the frames: their indexes, and where each ends. */
+	VECTOR(uint32) waiting_frames;
+	VECTOR(uint32) waiting_ends;
+
 	Dict thread_keys;		/* as samples spell them */
 	VECTOR(Thread) threads; /* by that number */
 	VECTOR(int64) weights;	/* of all samples, end to end */
@@ -53,7 +56,7 @@ extern uint32 read_sentry_thread_id(JsonCursor *c, SentryDocument *doc);
 /* Reads a time in nanoseconds, or in seconds with a scale of 9. */
 extern int64 read_sentry_time(JsonCursor *c, int scale);
 
-/* Turns the stacks into the profile's, if that is not done yet. */
+/* Turns the stacks that wait into the profile's.  The frames must be read. */
 extern void resolve_sentry_stacks(SentryDocument *doc);
 
 /* extra.c: reads the value of EXTRA_KEY. */

@@ -6,10 +6,10 @@
  * payload has the length that its header states, or else is one line.  Those
  * of other types may be binary, and are never looked into.
  */
-#include "model/concat.h"
-#include "json/cursor.h"
-#include "formats/reader.h"
 #include "base/unwrap.h"
+#include "formats/reader.h"
+#include "json/cursor.h"
+#include "model/concat.h"
 
 #include "utils/memutils.h"
 

@@ -63,70 +63,59 @@ read_frames(JsonCursor *c, SentryDocument *doc)
 	}
 }
 
-/* Builds the stack in stack_frames[from] up to [to], which is leaf first. */
-static uint32
-build_stack(SentryDocument *doc, uint32 index, uint32 from, uint32 to)
+/* Adds the stack in waiting_frames[from] up to [to], which is leaf first. */
+static void
+add_stack(SentryDocument *doc, uint32 from, uint32 to)
 {
 	uint32 stack = ROOT;
 
 	CHECK_FOR_INTERRUPTS();
 	while (to-- > from)
 	{
-		uint32 frame = doc->stack_frames.items[to];
+		uint32 frame = doc->waiting_frames.items[to];
 
 		if (frame >= doc->frames.count)
-			sentry_fail(
-				psprintf("%s.stacks[%u][%u]", doc->root, index, to - from),
-				"frame %u is out of range: \"frames\" has length %u", frame,
-				doc->frames.count);
+			sentry_fail(psprintf("%s.stacks[%u][%u]", doc->root,
+								 doc->stacks.count, to - from),
+						"frame %u is out of range: \"frames\" has length %u",
+						frame, doc->frames.count);
 		stack = profile_call(doc->p, stack, doc->frames.items[frame]);
 	}
-	return stack;
+	VECTOR_PUSH(doc->stacks) = stack;
 }
 
-/* Where the frames came first, no more than one stack is ever held. */
+void
+resolve_sentry_stacks(SentryDocument *doc)
+{
+	const uint32 *ends = doc->waiting_ends.items;
+
+	for (uint32 i = 0; i < doc->waiting_ends.count; i++)
+		add_stack(doc, i > 0 ? ends[i - 1] : 0, ends[i]);
+	doc->waiting_frames.count = doc->waiting_ends.count = 0;
+}
+
+/* Where the frames came first, no more than one stack ever waits. */
 static void
 read_stacks(JsonCursor *c, SentryDocument *doc)
 {
-	doc->stacks_resolved = doc->seen[PART_FRAMES];
 	json_enter_array(c);
 	while (json_next_element(c))
 	{
-		uint32 from = doc->stack_frames.count;
-		uint32 end;
+		uint32 from = doc->waiting_frames.count;
 
 		json_enter_array(c);
 		while (json_next_element(c))
 		{
 			uint32 index = read_sentry_index(c);
 
-			VECTOR_PUSH(doc->stack_frames) = index;
-			check_limit(doc->stack_frames.count - from, MAX_STACK_DEPTH,
+			VECTOR_PUSH(doc->waiting_frames) = index;
+			check_limit(doc->waiting_frames.count - from, MAX_STACK_DEPTH,
 						"stack depth");
 		}
-		end = doc->stack_frames.count;
-		if (doc->stacks_resolved)
-		{
-			end = build_stack(doc, doc->stack_ends.count, from, end);
-			doc->stack_frames.count = 0;
-		}
-		VECTOR_PUSH(doc->stack_ends) = end;
+		VECTOR_PUSH(doc->waiting_ends) = doc->waiting_frames.count;
+		if (doc->seen[PART_FRAMES])
+			resolve_sentry_stacks(doc);
 	}
-}
-
-void
-resolve_sentry_stacks(SentryDocument *doc)
-{
-	for (uint32 i = 0, from = 0;
-		 i < doc->stack_ends.count && !doc->stacks_resolved; i++)
-	{
-		uint32 to = doc->stack_ends.items[i];
-
-		doc->stack_ends.items[i] = build_stack(doc, i, from, to);
-		from = to;
-	}
-	doc->stacks_resolved = true;
-	VECTOR_FREE(doc->stack_frames);
 }
 
 static void

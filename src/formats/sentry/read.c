@@ -8,8 +8,8 @@
  */
 #include "formats/reader.h"
 
-#include "model/timeline.h"
 #include "formats/sentry/document.h"
+#include "model/timeline.h"
 
 #define UTF8_BOM STR("\xEF\xBB\xBF")
 
@@ -159,9 +159,11 @@ resolve_indexes(SentryDocument *doc)
 {
 	Profile *p = doc->p;
 	uint32 *threads = resolve_threads(doc);
-	uint32 stacks = doc->stack_ends.count;
+	uint32 stacks;
 
 	resolve_sentry_stacks(doc);
+	VECTOR_FREE(doc->waiting_frames);
+	stacks = doc->stacks.count;
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		Sample *sample = &p->samples.items[i];
@@ -171,7 +173,7 @@ resolve_indexes(SentryDocument *doc)
 			sentry_fail(psprintf("%s.stack_id", sample_path(doc, i)),
 						"stack %u is out of range: \"stacks\" has length %u",
 						sample->stack, stacks);
-		sample->stack = doc->stack_ends.items[sample->stack];
+		sample->stack = doc->stacks.items[sample->stack];
 		sample->thread = threads[sample->thread];
 	}
 	for (uint32 i = 0; i < p->links.count; i++)
@@ -181,7 +183,7 @@ resolve_indexes(SentryDocument *doc)
 		if (link->stack >= stacks)
 			sentry_fail(psprintf("$." EXTRA_KEY ".traces[%u].stack_id", i),
 						"stack %u is out of range", link->stack);
-		link->stack = doc->stack_ends.items[link->stack];
+		link->stack = doc->stacks.items[link->stack];
 		link->thread = threads[link->thread];
 	}
 }

@@ -10,8 +10,8 @@
 
 #include "utils/builtins.h"
 
-#include "json/writer.h"
 #include "formats/sentry/rules.h"
+#include "json/writer.h"
 #include "model/timeline.h"
 
 typedef struct SentryWriter

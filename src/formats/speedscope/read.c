@@ -8,9 +8,9 @@
  */
 #include "formats/reader.h"
 
+#include "base/rounding.h"
 #include "json/object.h"
 #include "model/timeline.h"
-#include "base/rounding.h"
 
 /* One member of "profiles".  The Strs are JSON text, or absent. */
 typedef struct Track
@@ -136,7 +136,7 @@ read_type(JsonCursor *c)
 }
 
 static void
-require(const JsonCursor *c, bool present, const char *key)
+check_present(const JsonCursor *c, bool present, const char *key)
 {
 	if (!present)
 		json_fail(c, "\"%s\" is missing", key);
@@ -177,11 +177,11 @@ note_track(SpeedscopeReader *r, JsonCursor *c)
 		else
 			json_skip(c);
 	}
-	require(c, has_type, "type");
-	require(c, unit != NO_STRING, "unit");
-	require(c, !track.evented || track.events.data, "events");
-	require(c, track.evented || track.samples.data, "samples");
-	require(c, track.evented || track.weights.data, "weights");
+	check_present(c, has_type, "type");
+	check_present(c, unit != NO_STRING, "unit");
+	check_present(c, !track.evented || track.events.data, "events");
+	check_present(c, track.evented || track.samples.data, "samples");
+	check_present(c, track.evented || track.weights.data, "weights");
 
 	snprintf(id, sizeof(id), "%u", track.index + 1);
 	track.thread = profile_thread(p, profile_name(p, str_of(id)), NO_STRING);
@@ -326,9 +326,9 @@ read_event(SpeedscopeReader *r, const Track *track, JsonCursor *c)
 		else
 			json_skip(c);
 	}
-	require(c, event.type != '\0', "type");
-	require(c, event.frame != NOT_FOUND, "frame");
-	require(c, event.at != NO_TIME, "at");
+	check_present(c, event.type != '\0', "type");
+	check_present(c, event.frame != NOT_FOUND, "frame");
+	check_present(c, event.at != NO_TIME, "at");
 	return event;
 }
 
@@ -401,7 +401,7 @@ read_outline(SpeedscopeReader *r, Str text)
 		else
 			json_object_take(&r->object, c);
 	}
-	require(c, has_profiles, "profiles");
+	check_present(c, has_profiles, "profiles");
 	json_close(c);
 	r->profile->meta = profile_object(r->profile, &r->object);
 }

@@ -7,9 +7,9 @@
  */
 #include "formats/writer.h"
 
+#include "formats/export.h"
 #include "json/writer.h"
 #include "model/timeline.h"
-#include "formats/export.h"
 
 /* A sample or a stack, with its weight. */
 typedef struct Item

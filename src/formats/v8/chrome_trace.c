@@ -8,8 +8,8 @@
  * read.
  */
 #include "base/decimal.h"
-#include "formats/v8/chrome_events.h"
 #include "formats/reader.h"
+#include "formats/v8/chrome_events.h"
 #include "formats/v8/recording.h"
 
 typedef struct Trace

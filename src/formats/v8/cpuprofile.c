@@ -5,9 +5,9 @@
  * The file is one recording, or that under "profile", as the inspector protocol
  * returns it.
  */
-#include "model/timeline.h"
 #include "formats/reader.h"
 #include "formats/v8/recording.h"
+#include "model/timeline.h"
 
 /* The file does not say which thread it is of. */
 #define THREAD_ID STR("0")

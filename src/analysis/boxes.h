@@ -1,0 +1,66 @@
+/*
+ * boxes.h
+ *		A flame graph: the boxes that the layouts make, and the options for
+ *them.
+ */
+#ifndef PROFILE_BOXES_H
+#define PROFILE_BOXES_H
+
+#include "analysis/calltree.h"
+
+typedef enum Layout
+{
+	LAYOUT_LEFT_HEAVY,
+	LAYOUT_ALPHABETICAL,
+	LAYOUT_CALL_ORDER
+} Layout;
+
+typedef struct LayoutOptions
+{
+	Layout layout;
+	bool inverted;
+	double min_share; /* lighter nodes are pruned */
+	uint32 max_rows;  /* 0 for no limit */
+} LayoutOptions;
+
+typedef enum BoxKind
+{
+	BOX_FRAME,
+	BOX_ROOT,
+	BOX_THREAD, /* at depth 1 of call order */
+	BOX_OTHER	/* pruned siblings */
+} BoxKind;
+
+/* It spans start to start + box_width(). */
+typedef struct Box
+{
+	uint32 parent; /* a position among the boxes */
+	uint32 group;
+	uint32 depth;
+	BoxKind kind;
+	int64 start;
+	Weights total;
+	Weights self;
+} Box;
+
+typedef struct FlameGraph
+{
+	CallTree *tree;
+	LayoutOptions options;
+	VECTOR(Box) boxes; /* depth-first, from the root */
+} FlameGraph;
+
+static inline int64
+box_width(const Box *box)
+{
+	return weights_sum(box->total);
+}
+
+/* A box's name, file, line, module and in_app. */
+static inline const Frame *
+box_frame(const FlameGraph *graph, const Box *box)
+{
+	return &graph->tree->groups.items[box->group].shown;
+}
+
+#endif

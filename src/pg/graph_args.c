@@ -1,0 +1,73 @@
+/*
+ * graph_args.c
+ *		The call tree, flame graph or diff that a function's arguments ask for.
+ */
+#include "pg/graph_args.h"
+
+#include "analysis/merge.h"
+#include "analysis/metrics.h"
+#include "model/timeline.h"
+
+CallTree *
+arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
+{
+	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
+
+	if (stored == NULL)
+		return NULL;
+	return calltree_build(
+		merge_one_metric(stored, choose_metric(&stored->summary, metric)), 0,
+		NOT_FOUND, group_by);
+}
+
+static CallTree *
+arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
+{
+	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
+	uint32 wall;
+
+	if (stored == NULL)
+		return NULL;
+	if (stored->summary.detail != DETAIL_TIMELINE)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("layout \"call_order\" needs a profile with a timeline"),
+			errdetail("This one is merged, or its source does not keep "
+					  "samples in order."),
+			errhint("profile_concat() joins profiles and keeps the timeline."));
+
+	/* Some formats have a wall metric whether or not it was recorded. */
+	wall = summary_find_metric(&stored->summary, WALL);
+	if (!metric.data && wall != NOT_FOUND &&
+		stored->summary.metrics[wall].total != 0)
+		metric = WALL;
+	return calltree_build(stored_decode(stored),
+						  choose_metric(&stored->summary, metric), NOT_FOUND,
+						  group_by);
+}
+
+FlameGraph *
+arg_flamegraph(FunctionCallInfo fcinfo, Str metric, GroupBy group_by,
+			   LayoutOptions options)
+{
+	CallTree *t;
+
+	if (options.layout != LAYOUT_CALL_ORDER)
+		t = arg_calltree(fcinfo, metric, group_by);
+	else if (options.inverted)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("layout \"call_order\" cannot be inverted"));
+	else
+		t = arg_timeline(fcinfo, metric, group_by);
+	return t ? layout_flamegraph(t, options) : NULL;
+}
+
+Diff *
+arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
+{
+	ScaleBy scale = parse_scale_by(scale_by);
+	Stored *a = arg_stored(fcinfo, 0, NEED_STACKS);
+	Stored *b = arg_stored(fcinfo, 1, NEED_STACKS);
+
+	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
+}
