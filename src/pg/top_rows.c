@@ -4,8 +4,6 @@
  */
 #include "pg/graph_rows.h"
 
-#include "analysis/merge.h"
-#include "analysis/metrics.h"
 #include "analysis/top.h"
 
 typedef void (*TallyRow)(Rows *rows, const Tallies *tallies,
@@ -31,19 +29,15 @@ shown(const Tallies *tallies, uint32 group)
 }
 
 static void
-put_sums(Rows *rows, const Tally *tally, int64 all)
+put_function(Rows *rows, const Tallies *tallies, const Tally *tally)
 {
+	int64 all = tallies->tree->total[ROOT].side[SIDE_A];
+
+	row_frame(rows, shown(tallies, tally->group));
 	row_int8(rows, tally->self.side[SIDE_A]);
 	row_int8(rows, tally->total.side[SIDE_A]);
 	row_float8(rows, share_of(tally->self.side[SIDE_A], all), true);
 	row_float8(rows, share_of(tally->total.side[SIDE_A], all), true);
-}
-
-static void
-put_function(Rows *rows, const Tallies *tallies, const Tally *tally)
-{
-	row_frame(rows, shown(tallies, tally->group));
-	put_sums(rows, tally, tallies->tree->total[ROOT].side[SIDE_A]);
 }
 
 SQL_FUNCTION(profile_top)
@@ -87,23 +81,4 @@ SQL_FUNCTION(profile_calls)
 		arg_calltree(fcinfo, arg_text(fcinfo, 1), arg_group_by(fcinfo, 2));
 
 	return t ? tally_rows(fcinfo, top_calls(t), put_call) : no_rows(fcinfo);
-}
-
-SQL_FUNCTION(profile_function)
-{
-	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
-	Str name = arg_text(fcinfo, 1);
-	Profile *p;
-	Tally tally;
-	Rows *rows;
-
-	if (stored == NULL || name.data == NULL)
-		PG_RETURN_NULL();
-	p = merge_one_metric(stored,
-						 choose_metric(&stored->summary, arg_text(fcinfo, 2)));
-	tally = tally_function(p, 0, name, arg_text(fcinfo, 3));
-	rows = rows_begin(fcinfo, NULL);
-	put_sums(rows, &tally, p->metrics.items[0].total);
-	row_end(rows);
-	return rows_end(rows);
 }
