@@ -50,6 +50,14 @@ extern int load_command(const Options *options);
 extern int record_command(const Options *options);
 extern int export_command(const Options *options);
 
+#ifdef HAVE_SERVE
+/*
+ * Takes the program's name and the arguments after "serve".  Logging is set
+ * up; getopt_long() has not run, and no signal is handled.
+ */
+extern int serve_main(int argc, char **argv);
+#endif
+
 extern void usage_error(const char *format, ...)
 	__attribute__((noreturn, format(printf, 1, 2)));
 

@@ -7,8 +7,7 @@
  */
 #include "cli/cli.h"
 
-#include "getopt_long.h"
-
+#include "cli/connection.h"
 #include "cli/process.h"
 
 /* What getopt_long() returns for a word that is no option. */
@@ -25,15 +24,10 @@ enum
 	OPTION_NO_INLINE,
 };
 
-static const char short_options[] = "-d:h:p:U:wWqVt:o:e:F:";
+static const char short_options[] = "-" CONNECTION_SHORT_OPTIONS "qVt:o:e:F:";
 
 static const struct option long_options[] = {
-	{"dbname", required_argument, NULL, 'd'},
-	{"host", required_argument, NULL, 'h'},
-	{"port", required_argument, NULL, 'p'},
-	{"username", required_argument, NULL, 'U'},
-	{"no-password", no_argument, NULL, 'w'},
-	{"password", no_argument, NULL, 'W'},
+	CONNECTION_LONG_OPTIONS,
 	{"quiet", no_argument, NULL, 'q'},
 	{"version", no_argument, NULL, 'V'},
 	{"help", no_argument, NULL, OPTION_HELP},
@@ -88,15 +82,7 @@ static const char help[] =
 	"  -F, --frequency=HZ     samples a second (default: 997)\n"
 	"      --call-graph=MODE  fp, lbr or dwarf[,BYTES] (default: dwarf,16384)\n"
 	"      --no-inline        leave out inlined functions, which is faster\n"
-	"\n"
-	"Connecting, as psql does, with PGHOST and its kin for defaults:\n"
-	"  -d, --dbname=DBNAME    database name, connection string or URI\n"
-	"  -h, --host=HOSTNAME    server host or socket directory\n"
-	"  -p, --port=PORT        server port\n"
-	"  -U, --username=NAME    database user\n"
-	"  -w, --no-password      never prompt for a password\n"
-	"  -W, --password         always prompt for a password\n"
-	"\n"
+	"\n" CONNECTION_HELP "\n"
 	"General:\n"
 	"  -q, --quiet            print only warnings and errors\n"
 	"  -V, --version          print the version and exit\n"
@@ -173,24 +159,6 @@ set_option(Options *options, const struct option *option, const char *value)
 {
 	switch (option->val)
 	{
-		case 'd':
-			options->connection.dbname = value;
-			break;
-		case 'h':
-			options->connection.pghost = value;
-			break;
-		case 'p':
-			options->connection.pgport = value;
-			break;
-		case 'U':
-			options->connection.pguser = value;
-			break;
-		case 'w':
-			options->connection.prompt_password = TRI_NO;
-			break;
-		case 'W':
-			options->connection.prompt_password = TRI_YES;
-			break;
 		case 'q':
 			pg_logging_set_level(PG_LOG_WARNING);
 			break;
@@ -226,6 +194,8 @@ set_option(Options *options, const struct option *option, const char *value)
 		case OPTION_NO_INLINE:
 			options->no_inline = true;
 			break;
+		default:
+			set_connection_option(&options->connection, option->val, value);
 	}
 }
 
@@ -293,6 +263,21 @@ refuse_foreign_options(const Command *command, const bool *given)
 	}
 }
 
+/* The server has options of its own, and handles signals in its own way. */
+static int
+serve(int argc, char **argv)
+{
+#ifdef HAVE_SERVE
+	argv[1] = argv[0];
+	return serve_main(argc - 1, argv + 1);
+#else
+	pg_log_error("this pgprofile was built without the command serve");
+	pg_log_error_hint("Build it again with the development files of "
+					  "libmicrohttpd, jansson, brotli and libcurl installed.");
+	return EXIT_FAILURE;
+#endif
+}
+
 int
 main(int argc, char **argv)
 {
@@ -301,7 +286,7 @@ main(int argc, char **argv)
 	 * processor.  Few binaries have frame pointers, but all have the tables
 	 * that dwarf unwinds with.  A prime rate stays out of step with timers.
 	 */
-	static Options options = {.connection.dbname = "",
+	static Options options = {.connection = CONNECTION_DEFAULTS,
 							  .table = "profiles",
 							  .event = "cpu-clock",
 							  .frequency = "997",
@@ -312,6 +297,8 @@ main(int argc, char **argv)
 
 	pg_logging_init(argv[0]);
 	reserve_standard_descriptors();
+	if (argc > 1 && strcmp(argv[1], "serve") == 0)
+		return serve(argc, argv);
 	words = read_arguments(argc, argv, &options, given);
 	command = find_command(words[0]);
 	refuse_foreign_options(command, given);
