@@ -1,0 +1,299 @@
+/*
+ * origin.c
+ *		Whether a frame is the application's own, or a library's or runtime's.
+ */
+#include "analysis/origin.h"
+
+/* Each list is of words that end with a space. */
+
+/* Where package managers and systems keep code: a part of a file or module. */
+static const char library_places[] =
+	"site-packages dist-packages node_modules /vendor/ /gems/ /pkg/mod/ "
+	"cargo/registry/ cargo/git/ /rustc/ /rust/deps/ /rustlib/ /lib/python "
+	"/lib/ruby/ /usr/lib/ /usr/include/ /lib64/ -linux-gnu/ /System/Library/ "
+	"\\System32\\ $GOROOT/ ";
+
+/* How a runtime's own files and modules begin, less their directory. */
+static const char runtime_modules[] =
+	"[kernel [vdso] [vsyscall] [unknown] vmlinux ld-linux ld-musl libc.so "
+	"libc- libm.so libpthread libgcc_s libstdc++ libc++ libz.so libssl. "
+	"libcrypto. libsystem_ libjvm. libjava. libjli. libjimage. libnio. "
+	"libnet. libzip. libasyncProfiler. libpython libruby libnode. ntdll. ";
+
+/* How the sources that are built into a runtime begin. */
+static const char runtime_files[] =
+	"node: <frozen <internal: chrome:// chrome-extension:// ";
+
+/* How names begin in standard libraries, and in the JVM's commonest others. */
+static const char library_names[] =
+	"java. javax. jakarta. jdk. sun. com.sun. kotlin. kotlinx. scala. "
+	"clojure. groovy. android. androidx. com.android. org.springframework. "
+	"org.apache. org.eclipse. org.hibernate. org.slf4j. ch.qos.logback. "
+	"io.netty. io.grpc. com.fasterxml. com.google.common. "
+	"com.google.protobuf. System. Microsoft. std:: core:: alloc:: "
+	"hashbrown:: __gnu_cxx:: v8:: node:: RegExp: ";
+
+/*
+ * Likewise, but only without a file to say better: what C reserves, and the
+ * parts of Go's "io" and "net" that no Java package is called.
+ */
+static const char bare_library_names[] =
+	"__ _int_ _IO_ _dl_ [unknown] (garbage (program) (idle) I2C/C2I io.( "
+	"io.Copy io.copy io.Read net.( net/http net/url. net/textproto. ";
+
+/* How they end: the linker's stubs, the kernel, and the JVM's stubs. */
+static const char bare_library_endings[] = "@plt _[k] _stub _arraycopy ";
+
+/* The first elements of the import paths of Go's standard library. */
+static const char go_packages[] =
+	"archive bufio bytes cmp compress container context crypto database "
+	"debug embed encoding errors expvar flag fmt go hash html image index "
+	"internal io iter log maps math mime net os path plugin reflect regexp "
+	"runtime slices sort strconv strings sync syscall testing text time "
+	"unicode unique vendor weak ";
+
+/* The modules of Python's standard library in which programs spend time. */
+static const char python_modules[] =
+	"_collections_abc _strptime _weakrefset abc argparse ast asyncio base64 "
+	"bisect calendar codecs collections concurrent configparser contextlib "
+	"copy copyreg csv ctypes dataclasses datetime decimal difflib email "
+	"encodings enum fnmatch fractions functools genericpath gettext glob "
+	"gzip hashlib heapq hmac html http importlib inspect ipaddress json "
+	"linecache locale logging mimetypes multiprocessing os pathlib pickle "
+	"posixpath pprint queue random re runpy selectors shutil socket "
+	"socketserver sqlite3 sre_compile sre_parse ssl statistics string "
+	"subprocess tarfile tempfile textwrap threading tokenize traceback "
+	"typing urllib uuid warnings weakref wsgiref xml zipfile zoneinfo ";
+
+static bool
+contains(Str text, Str part)
+{
+	return text.len > 0 && memmem(text.data, text.len, part.data, part.len);
+}
+
+/* A slash does for a dot, since the JVM spells its packages both ways. */
+static bool
+begins_with(Str text, Str prefix)
+{
+	if (text.len < prefix.len)
+		return false;
+	for (size_t i = 0; i < prefix.len; i++)
+		if (text.data[i] != prefix.data[i] &&
+			!(text.data[i] == '/' && prefix.data[i] == '.'))
+			return false;
+	return true;
+}
+
+/* Whether the test holds between the text and some word of a list. */
+static bool
+any_word(Str text, bool (*test)(Str text, Str word), const char *list)
+{
+	for (const char *end; text.len > 0 && (end = strchr(list, ' '));
+		 list = end + 1)
+		if (test(text, (Str){list, end - list}))
+			return true;
+	return false;
+}
+
+static Str
+skip(Str text, size_t count)
+{
+	return (Str){text.data + count, text.len - count};
+}
+
+/* The text before the first of these characters, or all of it. */
+static Str
+up_to(Str text, const char *stops)
+{
+	size_t len = 0;
+
+	while (len < text.len && !strchr(stops, text.data[len]))
+		len++;
+	return (Str){text.data, len};
+}
+
+/* The text after the last of these characters, or all of it. */
+static Str
+after_last(Str text, const char *stops)
+{
+	for (size_t i = text.len; i > 0; i--)
+		if (strchr(stops, text.data[i - 1]))
+			return skip(text, i);
+	return text;
+}
+
+static bool
+is_library_path(Str path)
+{
+	return any_word(path, contains, library_places) ||
+		   any_word(path, str_starts_with, runtime_files);
+}
+
+static bool
+is_library_module(Str module)
+{
+	/* A program is no library, even /usr/lib/postgresql/15/bin/postgres. */
+	return (is_library_path(module) && !contains(module, STR("/bin/"))) ||
+		   any_word(after_last(module, "/\\"), str_starts_with,
+					runtime_modules);
+}
+
+/* The crate that a Rust type or trait begins with, as "core::", if any. */
+static Str
+rust_crate(Str type)
+{
+	Str before = up_to(type, ":<>");
+	Str crate = after_last(before, " &*[(");
+
+	if (!str_starts_with(skip(type, before.len), STR("::")))
+		return NO_STR;
+	return (Str){crate.data, crate.len + 2};
+}
+
+/* The trait in "<Type as Trait>::method", or NO_STR. */
+static Str
+rust_trait(Str name)
+{
+	int depth = 1;
+
+	for (size_t i = 1; i < name.len && depth > 0; i++)
+	{
+		if (depth == 1 && str_starts_with(skip(name, i), STR(" as ")))
+			return skip(name, i + strlen(" as "));
+		depth += name.data[i] == '<';
+
+		/* Not the arrow in "fn(u32) -> u64", which perf may write as ".>". */
+		depth -= name.data[i] == '>' && !strchr("-.", name.data[i - 1]);
+	}
+	return NO_STR;
+}
+
+/*
+ * A Rust method is written in the crate of its type or in that of its trait,
+ * so "<[u8] as shop::Digest>::digest" is the application's.
+ */
+static bool
+is_rust_library_method(Str name)
+{
+	Str crates[] = {rust_crate(skip(name, 1)), NO_STR};
+	Str trait = rust_trait(name);
+
+	if (trait.len > 0)
+		crates[1] = rust_crate(trait);
+	for (int i = 0; i < lengthof(crates); i++)
+		if (crates[i].len > 0 && !any_word(crates[i], str_equal, library_names))
+			return false;
+	return true;
+}
+
+static bool
+is_go_library(Str name, Str file)
+{
+	Str package = up_to(name, "./");
+
+	/* With -trimpath, only a dependency's files have a version. */
+	if (contains(file, STR("@v")))
+		return true;
+
+	/* Assembly, such as memeqbody, has no package in its name. */
+	if (package.len == name.len)
+		return contains(file, STR("runtime/")) ||
+			   contains(file, STR("internal/"));
+
+	/* Not so go.uber.org/zap, whose first element goes on after the dot. */
+	if (str_starts_with(skip(name, package.len), STR(".")) &&
+		contains(up_to(name, "(["), STR("/")))
+		return false;
+	return any_word(package, str_equal, go_packages);
+}
+
+/* By its module, or by its file as it is imported: "json/encoder.py". */
+static bool
+is_python_library(Str file, Str module)
+{
+	return any_word(up_to(module.len > 0 ? module : file, "./"), str_equal,
+					python_modules);
+}
+
+static bool
+is_bare_library_name(Str name)
+{
+	Str package = up_to(name, "./");
+
+	return any_word(name, str_starts_with, bare_library_names) ||
+		   any_word(name, str_ends_with, bare_library_endings) ||
+		   str_ends_with(name, STR(" stub")) ||
+		   contains(name, STR("@GLIBC_")) ||
+		   (!str_equal(package, STR("io")) && !str_equal(package, STR("net")) &&
+			is_go_library(name, NO_STR));
+}
+
+/* Folded stacks have the file in the name: "dumps (json/__init__.py:231)". */
+static Str
+file_in_name(Str name)
+{
+	Str place = after_last(name, "(");
+
+	if (!str_ends_with(name, STR(")")) ||
+		!str_ends_with((Str){name.data, name.len - place.len}, STR(" (")) ||
+		!contains(place, STR(".")))
+		return NO_STR;
+	return up_to(place, ":)");
+}
+
+static bool
+looks_like_library(const Profile *p, const Frame *frame)
+{
+	Str name = string_at(p, frame->name);
+	Str file = frame->file != NO_STRING ? string_at(p, frame->file)
+										: file_in_name(name);
+
+	if (is_library_path(file) ||
+		is_library_path(string_at(p, frame->abs_path)) ||
+		is_library_module(string_at(p, frame->module)))
+		return true;
+	if (str_ends_with(file, STR(".py")))
+		return is_python_library(file, string_at(p, frame->module));
+	if (str_ends_with(file, STR(".go")) || str_ends_with(file, STR(".s")))
+		return is_go_library(name, file);
+	if (str_starts_with(name, STR("<")) && contains(name, STR(">::")))
+		return is_rust_library_method(name);
+	return any_word(name, begins_with, library_names) ||
+		   (file.len == 0 && is_bare_library_name(name));
+}
+
+InApp
+guess_in_app(const Profile *p, const Frame *frame)
+{
+	if (frame->in_app != IN_APP_UNKNOWN)
+		return frame->in_app;
+	return looks_like_library(p, frame) ? IN_APP_NO : IN_APP_YES;
+}
+
+/* Sentry's Python SDK marks the interpreter's frozen modules as in_app. */
+static bool
+is_marked_application(const Profile *p, const Frame *frame)
+{
+	return frame->in_app == IN_APP_YES &&
+		   !str_starts_with(string_at(p, frame->file), STR("<frozen "));
+}
+
+bool
+profile_marks_application(const Profile *p)
+{
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_marked_application(p, frame_at(p, i)))
+			return true;
+	}
+	return false;
+}
+
+bool
+frame_is_library(const Profile *p, const Frame *frame, bool app_is_marked)
+{
+	if (frame->in_app != IN_APP_UNKNOWN || app_is_marked)
+		return !is_marked_application(p, frame);
+	return looks_like_library(p, frame);
+}
