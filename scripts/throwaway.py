@@ -25,9 +25,16 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILT = (".o", ".inc")
 
+# The commit of each released version.
+RELEASES = {"1.0": "f658ba5e4c483792c90ded3eb30796050091065c"}
+
 
 class Failure(Exception):
     """A program failed; the message holds its output."""
+
+
+class NoHistory(Failure):
+    """A release cannot be built, as from a source archive or a shallow clone."""
 
 
 def run(*command: object, **options: Any) -> str:
@@ -49,8 +56,16 @@ def server_account() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def make(pg_config: str, *arguments: str) -> None:
-    """Run make in this PostgreSQL's own tree of links to the sources, under build/.
+def source_files(root: Path = ROOT) -> dict[Path, Path]:
+    """The files that a build needs, by their place in its tree."""
+    files = [root / "Makefile", root / "profile.control", *root.glob("sql/*/*.sql")]
+    files.append(root / "sql" / "profile--1.0.sql")
+    files += [path for path in root.glob("src/**/*.*") if path.suffix not in BUILT]
+    return {file.relative_to(root): file for file in files}
+
+
+def make(pg_config: str, variant: str, sources: Mapping[Path, Path], *arguments: str) -> None:
+    """Run make in a tree of links to the sources: one under build/ for each PostgreSQL and variant.
 
     VPATH would not do: it also finds the objects that a plain `make` left beside the
     sources, whichever PostgreSQL those were compiled for.
@@ -59,18 +74,15 @@ def make(pg_config: str, *arguments: str) -> None:
     if version < "15":
         raise Failure(f"PostgreSQL {version} is too old: set PG_CONFIG to that of 15 or later")
     identity = hashlib.sha256(run(pg_config).encode()).hexdigest()[:8]
-    tree = ROOT / "build" / f"pg{version}-{identity}"
+    tree = ROOT / "build" / f"pg{version}-{identity}-{variant}"
     tree.mkdir(parents=True, exist_ok=True)
-    sources = [ROOT / "Makefile", ROOT / "profile.control", ROOT / "sql" / "profile--1.0.sql"]
-    sources += ROOT.glob("sql/*/*.sql")
-    sources += [path for path in ROOT.glob("src/**/*.*") if path.suffix not in BUILT]
     with open(tree / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for link in list(tree.rglob("*")):
             if not link.exists():
                 link.unlink()
-        for source in sources:
-            link = tree / source.relative_to(ROOT)
+        for place, source in sources.items():
+            link = tree / place
             if not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(os.path.relpath(source, link.parent))
@@ -126,7 +138,35 @@ def installation(pg_config: str, staged: Path | None = None) -> Iterator[Path]:
         if staged:
             shutil.copytree(staged, prefix, dirs_exist_ok=True)
         else:
-            make(pg_config, "install", f"DESTDIR={prefix}")
+            make(pg_config, "plain", source_files(), "install", f"DESTDIR={prefix}")
+        yield relocate(pg_config, Path(prefix))
+
+
+def release_source(version: str) -> Path:
+    """The directory, under build/, of a release's files from the project's history."""
+    commit = RELEASES[version]
+    directory = ROOT / "build" / f"release-{version}"
+    if not directory.exists():
+        directory.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
+            archive = Path(scratch, "source.tar")
+            try:
+                run("git", "--git-dir", ROOT / ".git", "archive", "--prefix=source/",
+                    "-o", archive, commit)
+            except (Failure, FileNotFoundError) as error:
+                raise NoHistory(f"version {version} is built from commit {commit[:7]}, "
+                                "and git does not find that here") from error
+            run("tar", "-xf", archive, "-C", scratch)
+            Path(scratch, "source").rename(directory)
+    return directory
+
+
+@contextlib.contextmanager
+def release_installation(pg_config: str, version: str) -> Iterator[Path]:
+    """As installation(), with the extension and the client of a released version."""
+    sources = source_files(release_source(version))
+    with tempfile.TemporaryDirectory(prefix="profile-pg-") as prefix:
+        make(pg_config, version, sources, "install", f"DESTDIR={prefix}")
         yield relocate(pg_config, Path(prefix))
 
 
@@ -135,6 +175,7 @@ class Server:
 
     directory  holds the socket, and belongs to the server's account
     data, log  the data directory and the log file
+    bindir     the installation; may be changed between starts, as a package upgrade does
     settings   passed to the server at each start; may be changed in between
     wrapper    a command to start the server under, such as prlimit or valgrind
     tcp        also listen on 127.0.0.1, at port, where password is asked for
