@@ -1,0 +1,15 @@
+# Tests with the extension and the client under ASan and UBSan.  See docs/development.md.
+
+.PHONY: sanitize sanitize-sql sanitize-python
+
+# Not the tests that measure time or memory, which the sanitizers multiply.
+SANITIZE_TESTS = test/test_format1.py test/test_receive.py
+
+sanitize: sanitize-sql sanitize-python
+
+sanitize-sql: deps
+	scripts/with-server --sanitize $(MAKE) --no-print-directory installcheck || \
+		{ head -n 200 regression.diffs; exit 1; }
+
+sanitize-python: test-deps
+	scripts/with-server --sanitize $(TEST_PYTHON) -m pytest $(SANITIZE_TESTS) $(PYTEST_ARGS)
