@@ -1,11 +1,13 @@
 """pgprofile record: with perf on a real program, and with stand-ins for what goes wrong."""
 
+import contextlib
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ pytest_plugins = ["pgprofile"]
 
 # The function has the name that C++ would give shop::spin(long).
 PROGRAM = r"""
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -29,7 +32,7 @@ __attribute__((noinline)) void _ZN4shop4spinEl(long ticks) {
 }
 
 int main(int argc, char **argv) {
-    _ZN4shop4spinEl(CLOCKS_PER_SEC / 10);
+    _ZN4shop4spinEl(argv[1][0] == 'f' ? LONG_MAX : CLOCKS_PER_SEC / 10);
     puts(argv[argc - 1]);
     fflush(stdout);
     if (argv[1][0] == 'w')
@@ -37,6 +40,36 @@ int main(int argc, char **argv) {
     return atoi(argv[1]);
 }
 """
+
+# Each of these has the call of `spin` in line 11, and its work inlined from line 3 into line 7.
+WITH_LINES = {
+    "lines.c": """#include <time.h>
+static inline __attribute__((always_inline)) void work(void) {
+    for (volatile int i = 0; i < 1000000; i++) {}
+}
+__attribute__((noinline)) void spin(void) {
+    while (clock() < CLOCKS_PER_SEC / 10)
+        work();
+}
+int main(void) {
+
+    spin();
+    return 0;
+}""",
+    "lines.rs": """#[inline(always)]
+fn work(i: u64) -> u64 {
+    i % 1000003 % 10007 % 101
+}
+#[inline(never)]
+fn spin() -> u64 {
+    let (mut i, mut sum) = (0, 0); while i < 50_000_000 { sum += work(i); i += 1 } sum
+}
+fn main() {
+    let sum =
+        spin();
+    println!("{}", sum);
+}""",
+}
 
 # Runs the command, and knows of one sample, whose name it has not demangled.
 FAKE_PERF = r"""#!/bin/sh
@@ -61,6 +94,19 @@ def program(tmp_path_factory):
         ["cc", "-O2", "-fomit-frame-pointer", "-xc", "-", "-o", directory / "spin"],
         input=PROGRAM.encode(), check=True)
     return directory / "spin"
+
+
+@pytest.fixture
+def running(program):
+    """running(): a process of that program that spins until the test is over."""
+    with contextlib.ExitStack() as cleanup:
+
+        def start():
+            process = cleanup.enter_context(subprocess.Popen([program, "forever"]))
+            cleanup.callback(process.kill)
+            return process
+
+        yield start
 
 
 @pytest.fixture(autouse=True)
@@ -129,6 +175,89 @@ def test_ctrl_c_stops_the_program_and_stores(cli, program, temporaries, send):
     messages = process.communicate(timeout=60)[1]
     assert process.returncode == 0, messages
     assert_spins(cli)
+
+
+def recorded_threads(cli):
+    """The threads that were seen in the program's hot function."""
+    return {int(thread) for thread, in cli.db.rows(
+        "SELECT thread_id FROM profiles, profile_samples(p) WHERE stack @> '{main, shop::spin}'")}
+
+
+def await_samples(temporaries):
+    """perf writes its buffer out when that holds some dozens of samples."""
+    wait_until(lambda: any(f.stat().st_size > 500_000 for f in temporaries.glob("*/perf.data")))
+
+
+def test_attaching_for_a_time(cli, running):
+    first, second = running(), running()
+    pids = f"{first.pid},{second.pid}"
+    began = time.monotonic()
+    cli("record", "--pid", pids, "--duration", "0.01m", "-F", "199")
+    assert time.monotonic() - began > 0.6
+    assert recorded_threads(cli) == {first.pid, second.pid}
+    assert cli.db.value("SELECT source FROM profiles") == f"process {pids}"
+    assert first.poll() is None and second.poll() is None
+
+
+def test_attaching_while_a_command_runs(cli, running):
+    pid = running().pid
+    messages = cli("record", "--pid", str(pid), "sh", "-c", "sleep 0.5; exit 7", status=7)
+    assert '"sh" failed' in messages
+    assert recorded_threads(cli) == {pid}
+
+
+@pytest.mark.parametrize("duration", [[], ["--duration", "1h"]], ids=["endless", "timed"])
+@pytest.mark.parametrize("ending", ["ctrl-c", "exit"])
+def test_an_attached_recording_that_is_cut_short(cli, running, temporaries, duration, ending):
+    target = running()
+    process = cli.start("record", "--pid", str(target.pid), *duration)
+    await_samples(temporaries)
+    if ending == "ctrl-c":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        target.kill()
+    messages = process.communicate(timeout=60)[1].decode()
+    assert process.returncode == 0, messages
+    assert recorded_threads(cli) == {target.pid}
+    assert ("ended before" in messages) == (ending == "exit" and bool(duration))
+    assert ending == "exit" or target.poll() is None
+
+
+def test_attaching_to_nothing(cli, running):
+    gone, idle = running(), running()
+    gone.kill()
+    gone.wait()
+    assert f"there is no process {gone.pid}" in cli(
+        "record", "--pid", str(idle.pid), "--pid", str(gone.pid), status=1)
+    idle.send_signal(signal.SIGSTOP)
+    os.waitpid(idle.pid, os.WUNTRACED)
+    assert f"no samples of process {idle.pid}" in cli(
+        "record", "--pid", str(idle.pid), "--duration", "0.1", status=1)
+
+
+@pytest.mark.parametrize("name, compiler, prefix", [
+    ("lines.c", "cc -O2 -g", ""),
+    ("lines.c", "cc -O2 -g -no-pie", ""),
+    ("lines.rs", "rustc -O -g", "lines::"),
+], ids=["C", "C at a fixed address", "Rust"])
+def test_lines(cli, program, name, compiler, prefix):
+    if not shutil.which(compiler.split()[0]):
+        pytest.skip("there is no Rust compiler")
+    source = cli.write(f"a b/{name}", WITH_LINES[name])
+    subprocess.run([*compiler.split(), source, "-o", cli.directory / "lines"], check=True)
+    cli("record", "--lines", "./lines")
+    rows = cli.db.rows(
+        "SELECT name, line FROM profiles, profile_top(p, group_by => 'line') "
+        "WHERE file = %s AND total > profile_total(p) / 3", str(source))
+    assert {(name.removeprefix(prefix), line) for name, line in rows} == {
+        ("main", 11), ("spin", 7), ("work", 3)}
+
+
+def test_lines_without_inlined_functions_get_a_warning(cli):
+    use_perf(cli, FAKE_PERF)
+    assert "inlined" not in cli("record", "--lines", "true")
+    for option in ("--no-inline", "--call-graph=fp"):
+        assert "inlined into it" in cli("record", "--lines", option, "true")
 
 
 def test_ctrl_c_after_the_program_abandons(cli):

@@ -42,8 +42,13 @@ typedef struct Options
 	const char *frequency;
 	const char *call_graph;
 	bool no_inline;
-	char **operands; /* at least one, and then NULL */
+	bool lines;
+	const char *pids; /* separated by commas */
+	const char *duration;
+	char **operands; /* NULL ends them */
 } Options;
+
+extern const char help_text[];
 
 /* Each returns the exit status. */
 extern int load_command(const Options *options);

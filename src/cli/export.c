@@ -144,6 +144,8 @@ export_command(const Options *options)
 	Columns columns;
 	PGresult *result;
 
+	if (query == NULL)
+		usage_error("export needs a query");
 	if (options->operands[1])
 		usage_error("export takes one query: put quotes around it");
 	if (options->output == NULL)

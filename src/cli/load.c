@@ -167,9 +167,13 @@ load_file(Load *load, const char *path)
 int
 load_command(const Options *options)
 {
-	Database *db = database_open(options, true);
-	Load load = {.table = table_open(db, options, options->format)};
+	Load load = {0};
+	Database *db;
 
+	if (options->operands[0] == NULL)
+		usage_error("load needs a file");
+	db = database_open(options, true);
+	load.table = table_open(db, options, options->format);
 	pg_logging_set_pre_callback(clear_progress);
 	for (char **path = options->operands; *path; path++)
 	{

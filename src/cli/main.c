@@ -22,6 +22,9 @@ enum
 	OPTION_DRAWING,
 	OPTION_CALL_GRAPH,
 	OPTION_NO_INLINE,
+	OPTION_LINES,
+	OPTION_PID,
+	OPTION_DURATION,
 };
 
 static const char short_options[] = "-" CONNECTION_SHORT_OPTIONS "qVt:o:e:F:";
@@ -45,67 +48,35 @@ static const struct option long_options[] = {
 	{"frequency", required_argument, NULL, 'F'},
 	{"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
 	{"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+	{"lines", no_argument, NULL, OPTION_LINES},
+	{"pid", required_argument, NULL, OPTION_PID},
+	{"duration", required_argument, NULL, OPTION_DURATION},
 	{NULL, 0, NULL, 0},
 };
 
-static const char help[] =
-	"pgprofile moves sampling profiles into and out of PostgreSQL.\n"
-	"\n"
-	"Usage:\n"
-	"  pgprofile load   [OPTION]... FILE|DIRECTORY|-...\n"
-	"  pgprofile record [OPTION]... [-o FILE] -- COMMAND [ARGUMENT]...\n"
-	"  pgprofile export [OPTION]... -o FILE QUERY\n"
-	"\n"
-	"load stores files of any format; JSON Lines gives a row a line.\n"
-	"record runs a program under perf, and stores its profile.\n"
-	"export writes a query's profile; two profile columns give their diff.\n"
-	"\n"
-	"Storing (load, record):\n"
-	"  -t, --table=NAME       table, created if missing (default: profiles)\n"
-	"      --tag=KEY=VALUE    for the column KEY, and the column tags\n"
-	"      --format=NAME      load only: read as this format, not by content\n"
-	"\n"
-	"Writing (export, record):\n"
-	"  -o, --output=FILE      .svg, .pb.gz, .speedscope.json, .folded or\n"
-	"                         .json; - is standard output\n"
-	"      --format=NAME      svg, pprof, speedscope, folded or sentry,\n"
-	"                         whatever the file's name\n"
-	"      --metric=NAME      metric to show, if not the default one\n"
-	"      --title=TEXT       title of the picture\n"
-	"      --layout=NAME      left_heavy, alphabetical or call_order\n"
-	"      --group-by=KEY     function, name, line, file or module\n"
-	"      --scale-by=NAME    for a diff: none, total, duration or profiles\n"
-	"      --inverted         begin at the leaves\n"
-	"\n"
-	"Recording (record):\n"
-	"  -e, --event=EVENT      perf's event (default: cpu-clock)\n"
-	"  -F, --frequency=HZ     samples a second (default: 997)\n"
-	"      --call-graph=MODE  fp, lbr or dwarf[,BYTES] (default: dwarf,16384)\n"
-	"      --no-inline        leave out inlined functions, which is faster\n"
-	"\n" CONNECTION_HELP "\n"
-	"General:\n"
-	"  -q, --quiet            print only warnings and errors\n"
-	"  -V, --version          print the version and exit\n"
-	"  -?, --help             print this help and exit\n"
-	"\n"
-	"The exit status is 0 for success, 1 if anything failed, and 2 for a\n"
-	"wrong command line.  record passes on the status of a failed COMMAND.\n";
+#define COMMON_OPTIONS 'd', 'h', 'p', 'U', 'w', 'W', 'q'
+#define TABLE_OPTIONS 't', OPTION_TAG
+#define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING
+#define RECORDING_OPTIONS                                                      \
+	'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE, OPTION_LINES, OPTION_PID,   \
+		OPTION_DURATION
 
 typedef struct Command
 {
 	const char *name;
 	int (*run)(const Options *options);
-	const char *operand;
-	int foreign_options[8]; /* those of other commands; 0 ends them */
+	int options[lengthof(long_options)]; /* 0 ends them */
 } Command;
 
-#define RECORDING_OPTIONS 'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE
-
 static const Command commands[] = {
-	{"load", load_command, "a file", {'o', OPTION_DRAWING, RECORDING_OPTIONS}},
-	{"record", record_command, "a command to run", {0}},
-	{"export", export_command, "a query", {'t', OPTION_TAG, RECORDING_OPTIONS}},
+	{"load", load_command, {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT}},
+	{"record",
+	 record_command,
+	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS}},
+	{"export", export_command, {COMMON_OPTIONS, WRITING_OPTIONS}},
 };
+
+#define COMMAND_NAMES "load, record, export or serve"
 
 static void __attribute__((noreturn)) exit_with_usage(void)
 {
@@ -165,7 +136,7 @@ set_option(Options *options, const struct option *option, const char *value)
 		case 'V':
 			print_and_exit("pgprofile " PGPROFILE_VERSION "\n");
 		case OPTION_HELP:
-			print_and_exit(help);
+			print_and_exit(help_text);
 		case 't':
 			options->table = value;
 			break;
@@ -193,6 +164,16 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_NO_INLINE:
 			options->no_inline = true;
+			break;
+		case OPTION_LINES:
+			options->lines = true;
+			break;
+		case OPTION_PID:
+			options->pids =
+				options->pids ? psprintf("%s,%s", options->pids, value) : value;
+			break;
+		case OPTION_DURATION:
+			options->duration = value;
 			break;
 		default:
 			set_connection_option(&options->connection, option->val, value);
@@ -240,26 +221,29 @@ static const Command *
 find_command(const char *name)
 {
 	if (name == NULL)
-		usage_error("a command is needed: load, record or export");
+		usage_error("a command is needed: " COMMAND_NAMES);
+	if (strcmp(name, "serve") == 0)
+		usage_error("the options of serve must follow its name");
 	for (size_t i = 0; i < lengthof(commands); i++)
 	{
 		if (strcmp(name, commands[i].name) == 0)
 			return &commands[i];
 	}
-	usage_error("unknown command \"%s\": use load, record or export", name);
+	usage_error("unknown command \"%s\": use " COMMAND_NAMES, name);
 }
 
 static void
 refuse_foreign_options(const Command *command, const bool *given)
 {
-	for (const int *code = command->foreign_options; *code; code++)
+	for (size_t i = 0; i < lengthof(long_options); i++)
 	{
-		for (size_t i = 0; i < lengthof(long_options); i++)
-		{
-			if (given[i] && long_options[i].val == *code)
-				usage_error("%s has no option --%s", command->name,
-							long_options[i].name);
-		}
+		const int *own = command->options;
+
+		while (*own && *own != long_options[i].val)
+			own++;
+		if (given[i] && !*own)
+			usage_error("%s has no option --%s", command->name,
+						long_options[i].name);
 	}
 }
 
@@ -302,8 +286,6 @@ main(int argc, char **argv)
 	words = read_arguments(argc, argv, &options, given);
 	command = find_command(words[0]);
 	refuse_foreign_options(command, given);
-	if (words[1] == NULL)
-		usage_error("%s needs %s", command->name, command->operand);
 	options.operands = words + 1;
 
 	handle_signals();

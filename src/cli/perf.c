@@ -22,6 +22,9 @@
 /* Where the header of perf.data has the size of the data, once it is known. */
 #define DATA_SIZE_OFFSET 48
 
+/* Between perf's fixed options and the command. */
+#define MAX_FURTHER_WORDS 4
+
 static char *
 create_directory(void)
 {
@@ -101,11 +104,11 @@ paranoid_level(void)
 }
 
 static void
-explain_failure(const char *program)
+explain_failure(const Target *target)
 {
 	int level = paranoid_level();
 
-	pg_log_error("perf could not record \"%s\"", program);
+	pg_log_error("perf could not record %s", target->name);
 	if (level > USER_SPACE_ONLY)
 	{
 		pg_log_error_detail("kernel.perf_event_paranoid is %d, which keeps "
@@ -115,15 +118,19 @@ explain_failure(const char *program)
 						  USER_SPACE_ONLY);
 	}
 	else
-		pg_log_error_hint("See perf's message above.  If it is about access, "
-						  "kernel.perf_event_paranoid must be %d or less, and "
-						  "a container needs the capability PERFMON.",
-						  USER_SPACE_ONLY);
+		pg_log_error_hint(
+			"See perf's message above.  If it is about access, "
+			"kernel.perf_event_paranoid must be %d or less, and "
+			"a container needs the capability PERFMON.%s",
+			USER_SPACE_ONLY,
+			target->pids ? "  Attaching to another user's process takes root."
+						 : "");
 	exit(EXIT_FAILURE);
 }
 
 static void
-run_program(const Options *options, const char *data, Recording *recording)
+run_program(const Options *options, const Target *target, const char *data,
+			Recording *recording)
 {
 	/* With build ids, perf would keep a copy of each binary in ~/.debug. */
 	const char *const words[] = {"perf",
@@ -141,9 +148,9 @@ run_program(const Options *options, const char *data, Recording *recording)
 	int argc = lengthof(words);
 	int count = 0;
 
-	while (options->operands[count])
+	while (target->command[count])
 		count++;
-	argv = pg_malloc0((argc + count + 3) * sizeof(char *));
+	argv = pg_malloc0((argc + MAX_FURTHER_WORDS + count + 1) * sizeof(char *));
 	memcpy(argv, words, sizeof(words));
 
 	/*
@@ -152,8 +159,13 @@ run_program(const Options *options, const char *data, Recording *recording)
 	 */
 	if (paranoid_level() >= USER_SPACE_ONLY)
 		argv[argc++] = "--user-callchains";
+	if (target->pids)
+	{
+		argv[argc++] = "--pid";
+		argv[argc++] = target->pids;
+	}
 	argv[argc++] = "--";
-	memcpy(argv + argc, options->operands, count * sizeof(char *));
+	memcpy(argv + argc, target->command, count * sizeof(char *));
 
 	recording->status =
 		await_program(start_perf(argv, STDOUT_FILENO), &recording->stopped);
@@ -162,7 +174,7 @@ run_program(const Options *options, const char *data, Recording *recording)
 		return;
 	if (recording->stopped)
 		pg_fatal("stopped before perf had begun to record");
-	explain_failure(options->operands[0]);
+	explain_failure(target);
 }
 
 static void
@@ -177,11 +189,17 @@ require_success(pid_t pid, const char *program)
 static void
 write_script(const Options *options, const char *data, const char *script)
 {
-	const char *const argv[] = {
-		"perf", "script", "-i", data, options->no_inline ? "--no-inline" : NULL,
-		NULL};
+	const char *argv[8] = {"perf", "script", "-i", data};
+	int argc = 4;
 	int output = open_file(script, O_WRONLY | O_CREAT);
 
+	if (options->no_inline)
+		argv[argc++] = "--no-inline";
+	if (options->lines)
+	{
+		argv[argc++] = "--fields=+srcline";
+		argv[argc++] = "--full-source-path";
+	}
 	require_success(start_perf(argv, output), "perf script");
 	close(output);
 }
@@ -213,7 +231,7 @@ demangle(const char *from, const char *to)
 }
 
 Recording
-perf_record(const Options *options)
+perf_record(const Options *options, const Target *target)
 {
 	const char *directory = create_directory();
 	const char *data = temporary_path(directory, "perf.data");
@@ -221,7 +239,18 @@ perf_record(const Options *options)
 	const char *demangled = temporary_path(directory, "recording.perf");
 	Recording recording;
 
-	run_program(options, data, &recording);
+	if (options->lines &&
+		(options->no_inline ||
+		 strncmp(options->call_graph, "dwarf", strlen("dwarf")) != 0))
+	{
+		pg_log_warning("a function will have the files and lines of the code "
+					   "that is inlined into it");
+		pg_log_warning_hint("perf tells them apart only with "
+							"--call-graph=dwarf, and without --no-inline.");
+	}
+	if (target->pids && target->command[0] == NULL)
+		pg_log_info("recording %s; press Ctrl-C to stop", target->name);
+	run_program(options, target, data, &recording);
 	if (recording.stopped)
 		pg_log_info("stopped; storing the profile, unless interrupted again");
 	write_script(options, data, mangled);

@@ -15,6 +15,7 @@
 #include "cli/perf.h"
 #include "cli/process.h"
 #include "cli/table.h"
+#include "cli/target.h"
 
 /* A shell's status for a program that a signal has ended, less the signal. */
 #define EXIT_SIGNALLED 128
@@ -25,17 +26,6 @@ typedef struct Picture
 	const char *statement;
 	Parameters parameters; /* the first is the recording */
 } Picture;
-
-static char *
-command_line(char **words)
-{
-	StringInfoData line;
-
-	initStringInfo(&line);
-	for (int i = 0; words[i]; i++)
-		appendStringInfo(&line, "%s%s", i > 0 ? " " : "", words[i]);
-	return line.data;
-}
 
 static void
 plan_picture(Picture *picture, const Database *db)
@@ -63,7 +53,7 @@ draw_picture(Picture *picture, Database *db, const Document *script)
 }
 
 static bool
-store_recording(const Options *options, const char *path, Table *table,
+store_recording(const Target *target, const char *path, Table *table,
 				Picture *picture)
 {
 	Input *input = input_open(open(path, O_RDONLY), path);
@@ -72,7 +62,7 @@ store_recording(const Options *options, const char *path, Table *table,
 
 	if (is_read && script.length == 0)
 	{
-		pg_log_error("perf took no samples of \"%s\"", options->operands[0]);
+		pg_log_error("perf took no samples of %s", target->name);
 		pg_log_error_hint("A program is sampled only while it uses the CPU.  "
 						  "Give it more work, or raise --frequency.");
 		input_close(input);
@@ -80,8 +70,8 @@ store_recording(const Options *options, const char *path, Table *table,
 	}
 
 	database_revive(table->db);
-	if (!is_read || table_store(table, command_line(options->operands),
-								script.bytes, script.length) != OUTCOME_STORED)
+	if (!is_read || table_store(table, target->source, script.bytes,
+								script.length) != OUTCOME_STORED)
 	{
 		keep_at_exit(path);
 		pg_log_error_detail("The recording is kept in \"%s\", for pgprofile "
@@ -97,13 +87,21 @@ store_recording(const Options *options, const char *path, Table *table,
 
 /* Ctrl-C is the usual way to end the recording of a server, and no failure. */
 static int
-program_status(const Recording *recording, const char *program)
+program_status(const Recording *recording, const Target *target)
 {
 	int status = recording->status;
 
 	if (status == 0 || recording->stopped)
 		return EXIT_SUCCESS;
-	pg_log_error("\"%s\" failed: %s", program, wait_result_to_str(status));
+
+	/* So perf ends a command that outlasts the processes it has attached to. */
+	if (target->pids && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM)
+	{
+		pg_log_warning("%s ended before the recording was over", target->name);
+		return EXIT_SUCCESS;
+	}
+	pg_log_error("\"%s\" failed: %s", target->command[0],
+				 wait_result_to_str(status));
 	return WIFEXITED(status) ? WEXITSTATUS(status)
 							 : EXIT_SIGNALLED + WTERMSIG(status);
 }
@@ -111,6 +109,7 @@ program_status(const Recording *recording, const char *program)
 int
 record_command(const Options *options)
 {
+	const Target target = choose_target(options);
 	Picture picture = {0};
 	Recording recording;
 	Database *db;
@@ -129,9 +128,9 @@ record_command(const Options *options)
 		plan_picture(&picture, db);
 	table = table_open(db, options, "perf");
 
-	recording = perf_record(options);
-	status = program_status(&recording, options->operands[0]);
-	stored = store_recording(options, recording.script, table, &picture);
+	recording = perf_record(options, &target);
+	status = program_status(&recording, &target);
+	stored = store_recording(&target, recording.script, table, &picture);
 	PQfinish(db->conn);
 	return stored || status != EXIT_SUCCESS ? status : EXIT_FAILURE;
 }
