@@ -5,6 +5,7 @@ test/sanitize/palloc.c, which is linked into the extension, makes each palloc a 
 """
 
 import contextlib
+import json
 import os
 import shlex
 import tempfile
@@ -31,11 +32,15 @@ UBSAN_OPTIONS = "abort_on_error=1"
 def preload_asan(program: Path) -> None:
     """Put a script in the program's place, so that it has ASan whoever starts it."""
     runtime = run("gcc", "-print-file-name=libasan.so")
-    # This empty library starts ASan before any other library starts.  Left to the first
+    # This library starts ASan before any other library starts.  Left to the first
     # malloc, that would happen within libgpg-error's bindtextdomain(), and deadlock.
     starter = program.with_name("start-asan.so")
-    run("gcc", "-shared", "-fsanitize=address", "-Wl,-z,initfirst", "-xc", os.devnull,
-        "-o", starter)
+    # It also holds UBSan's options, which are read only after the server has written its
+    # process title over its environment.
+    options = json.dumps(os.environ["UBSAN_OPTIONS"], ensure_ascii=False)
+    source = f"const char *__ubsan_default_options(void) {{ return {options}; }}"
+    run("gcc", "-shared", "-fsanitize=address", "-Wl,-z,initfirst", "-xc", "-", "-o", starter,
+        input=source)
     real = program.rename(program.with_suffix(".real"))
     command = shlex.join(["env", f"LD_PRELOAD={runtime}:{starter}", str(real)])
     program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
@@ -54,7 +59,6 @@ def installation(pg_config: str) -> Iterator[Path]:
         make(pg_config, "sanitized", sources, "install", f"DESTDIR={prefix}",
              "CC=gcc", f"CFLAGS={CFLAGS}")
         bindir = relocate(pg_config, Path(prefix))
-        preload_asan(bindir / "postgres")
 
         # The server may run under another account.
         reports = Path(prefix, "reports")
@@ -62,6 +66,7 @@ def installation(pg_config: str) -> Iterator[Path]:
         reports.chmod(0o1777)
         for name, options in ("ASAN_OPTIONS", ASAN_OPTIONS), ("UBSAN_OPTIONS", UBSAN_OPTIONS):
             os.environ[name] = f"{options}:log_path={reports}/report:{os.environ.get(name, '')}"
+        preload_asan(bindir / "postgres")
         yield bindir
 
         if found := sorted(reports.iterdir(), key=os.path.getmtime):
