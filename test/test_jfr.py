@@ -11,7 +11,8 @@ import psycopg
 import pytest
 
 from conftest import FIXTURES, require_tool
-from jfr_files import EVENT, START, Chunk, encode, everything, record
+from jfr_files import EVENT, SAMPLE, START, Chunk, encode, everything, record
+from notices import parse_notices
 
 P = "profile_parse(%s::bytea)"
 
@@ -115,6 +116,80 @@ def test_package_is_the_module(db, name, package):
     assert db.value(f"SELECT module FROM profile_frames({P})", bytes(chunk)) == package
 
 
+@pytest.mark.parametrize("written, name", [
+    ("a/B$$Lambda$251+0x00007f3ef818b6e8/402405659", "a.B$$Lambda"),  # JDK 17
+    ("a/B$$Lambda+0x00007f3ef818b6e8/402405659", "a.B$$Lambda"),  # JDK 21
+    ("a/B$$Lambda$39.0x00007f62a8090a30", "a.B$$Lambda"),  # async-profiler
+    ("a/B$$Lambda/0x000000003f042a10", "a.B$$Lambda"),
+    ("a/B$$Lambda$7/1831932724", "a.B$$Lambda"),  # JDK 11
+    ("java/lang/invoke/LambdaForm$MH/1831932724", "java.lang.invoke.LambdaForm$MH"),
+    ("Hidden+0x0000000800c01000/12", "Hidden"),
+    ("[La/B$$Lambda$3.0x0000000800c01000;", "[La.B$$Lambda;"),
+    ("jdk/proxy2/$Proxy17", "jdk.proxy.$Proxy"),
+    ("sun/reflect/GeneratedMethodAccessor31", "sun.reflect.GeneratedMethodAccessor"),
+    ("a/B$$EnhancerBySpringCGLIB$$9f3a01bc", "a.B$$EnhancerBySpringCGLIB"),
+    *[(name, name) for name in ("a.B$1", "a.b.1", "a.Base64", "a.B$Proxy2", "a.0x1f.B")],
+])
+def test_class_names_hold_nothing_of_the_run(db, written, name):
+    chunk = Chunk()
+    stack = chunk.stack((chunk.method(written, "lambda$run$0"), 1))
+    chunk.event("ObjectAllocationSample", 1000, 0, stack, chunk.java_class(written), 8)
+    assert stacks(db, chunk) == {f"{name}.lambda$run$0": 8}
+    assert samples(db, chunk)[0].labels == {"class": name}
+
+
+def with_states(states, types=None):
+    chunk = Chunk(types)
+    for state, count in states.items():
+        key = chunk.constant("ThreadState", f"STATE_{state}")
+        for _ in range(count):
+            chunk.event("ExecutionSample", 1000, 0, 0, key)
+    return chunk
+
+
+@pytest.mark.parametrize("chunk, expected", [
+    (with_states({"DEFAULT": 3, "SLEEPING": 20}), {"samples": 3, "wall_samples": 20}),
+    (with_states({"RUNNABLE": 2, "DEFAULT": 3}), {"samples": 3, "wall_samples": 2}),
+    (with_states({"RUNNABLE": 2, "SLEEPING": 5}), {"samples": 0, "wall_samples": 7}),
+    (with_states({"DEFAULT": 3}), {"samples": 3}),
+    (with_states({"RUNNABLE": 3}), {"samples": 3}),
+    (with_states({"RUNNABLE": 3, "SLEEPING": 1}, {"jdk.GarbageCollection": "gcId int"}),
+     {"samples": 4}),
+], ids=["both", "both, busy", "wall", "cpu", "cpu, old", "the JDK's"])
+def test_cpu_and_wall_samples_stay_apart(db, chunk, expected):
+    assert totals(db, chunk) == expected
+
+
+def test_each_chunk_tells_its_own_clock(db):
+    file = bytes(with_states({"DEFAULT": 1, "RUNNABLE": 1})) + bytes(with_states({"RUNNABLE": 4}))
+    assert totals(db, file) == {"samples": 5, "wall_samples": 1}
+    assert samples(db, file, "wall_samples")[0].labels == {"state": "STATE_RUNNABLE"}
+
+
+def test_context_and_span_ids_are_labels(db):
+    chunk = Chunk({
+        "jdk.ExecutionSample": SAMPLE + ", spanId long, spanName long, contextId long",
+        "jdk.JavaMonitorEnter": EVENT + ", monitorClass *Class, duration long, contextId long,"
+                                        " localRootSpanId long, spanId String"})
+    for time, ids in enumerate([(-2**63, 4, 7), (0, 0, 7), (0, 0, 0), (0, 0, 7)], 1000):
+        chunk.event("ExecutionSample", time, 0, 0, 0, *ids)
+    chunk.event("JavaMonitorEnter", 1000, 0, 0, chunk.java_class("A"), 5, 8, 9, "no number")
+    assert [sample.labels for sample in samples(db, chunk)] == [
+        {"spanId": -2**63, "spanName": 4, "contextId": 7}, {"contextId": 7}, None, {"contextId": 7}]
+    assert samples(db, chunk, "lock_time")[0].labels == {
+        "class": "A", "contextId": 8, "localRootSpanId": 9}
+
+
+def test_events_with_stacks_that_are_passed_over_are_named(db):
+    chunk = Chunk({"vendor.Rare": EVENT, "vendor.Tick": EVENT, "vendor.Stackless": EVENT})
+    stack = chunk.stack((chunk.method("A", "a"), 1))
+    chunk.event("Rare", 0, 0, stack).event("Stackless", 0, 0, 0)
+    chunk.event("Tick", 0, 0, stack).event("Tick", 0, 0, stack)
+    assert parse_notices(db, bytes(chunk) * 2) == [
+        "jfr input: passed over 6 events with a stack (4 vendor.Tick, 2 vendor.Rare)"]
+    assert parse_notices(db, everything()) == []
+
+
 def test_threads(db):
     chunk = Chunk()
     for thread in [("GC Thread#0", 5, b"\0", 0), (b"\0", 0, "virtual", 21), (b"\0", 0, "", 22)]:
@@ -127,6 +202,7 @@ def test_missing_constants_lose_no_weight(db):
     chunk = one_sample(Chunk(), 99).event("ExecutionSample", 1000, 98, 97, 0)
     assert stacks(db, chunk) == {"(anonymous)": 1, "": 1}
     assert db.value(f"SELECT profile_meta({P})", bytes(chunk))["missing_constants"] == 3
+    assert parse_notices(db, chunk) == ["jfr input: found no constant for 3 references"]
 
 
 def with_header(**header):
@@ -201,6 +277,16 @@ def test_file_cut_anywhere_is_refused(db):
             db.value(f"SELECT {P}", data[:end])
 
 
+def test_whole_chunks_are_read_beside_an_unfinished_one(db):
+    whole = bytes(everything())
+    unfinished = bytes(with_header(pools=0, metadata=0))[:100]
+    flushed = whole[:64] + b"\2" + whole[65:]  # as the JDK leaves it when it is killed
+    for file in (whole + unfinished, unfinished + whole, flushed + record(5, 1),
+                 *(whole + whole[:end] for end in (2, 30, 68, -1))):
+        assert db.value(f"SELECT {P} = {P}", file, whole)
+        assert parse_notices(db, file) == ["jfr input: passed over 1 unfinished chunk"]
+
+
 def test_deep_stack_is_read_once_for_all_its_events(db):
     chunk = Chunk()
     stack = chunk.stack(*[(chunk.method("A", "a"), 1)] * 16384)
@@ -245,7 +331,9 @@ def frame_name(frame, from_async_profiler):
     method = frame["method"]
     if from_async_profiler and frame["type"] in ("Native", "C++", "Kernel"):
         return method["name"]
-    return method["type"]["name"].replace("/", ".") + "." + method["name"]
+    name = method["type"]["name"].replace("/", ".")
+    name = re.sub(r"(?:(?<=\$\$Lambda)\$\d+)?[+.]0x[0-9a-f]+(?:\.\d+)?$", "", name)
+    return re.sub(r"(?<=jdk\.proxy)\d+|(?<=\.\$Proxy)\d+", "", name) + "." + method["name"]
 
 
 def printed_samples(path):

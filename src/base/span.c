@@ -39,7 +39,8 @@ surrogate_at(const uint8 *at, const uint8 *end)
 
 /* Appends what bytes that are not UTF-8 stand for, and returns their number. */
 static int
-repair_character(StringInfo out, const uint8 *at, const uint8 *end)
+repair_character(StringInfo out, const uint8 *at, const uint8 *end,
+				 bool *replaced)
 {
 	uint32 first = surrogate_at(at, end);
 	uint32 second = first ? surrogate_at(at + 3, end) : 0;
@@ -51,17 +52,19 @@ repair_character(StringInfo out, const uint8 *at, const uint8 *end)
 		return 6;
 	}
 	append_character(out, REPLACEMENT_CHARACTER);
+	*replaced = true;
 	if (first)
 		return 3;
 	return is_java_zero ? 2 : 1;
 }
 
-void
+bool
 append_repaired_utf8(StringInfo out, Str text)
 {
 	size_t valid = str_valid_length(text);
 	const uint8 *at = (const uint8 *) text.data + valid;
 	const uint8 *end = (const uint8 *) text.data + text.len;
+	bool replaced = false;
 
 	append_str(out, (Str){text.data, valid});
 
@@ -75,7 +78,8 @@ append_repaired_utf8(StringInfo out, Str text)
 		if (len > 0)
 			appendBinaryStringInfo(out, rest.data, len);
 		else
-			len = repair_character(out, at, end);
+			len = repair_character(out, at, end, &replaced);
 		at += len;
 	}
+	return replaced;
 }

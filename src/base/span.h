@@ -76,8 +76,9 @@ extern void append_character(StringInfo out, uint32 code);
 /*
  * Appends UTF-8, or Java's modified UTF-8, as valid UTF-8.  A byte that is
  * neither becomes U+FFFD: runtimes copy names and labels into a profile
- * unchecked, and nobody can mend a binary file by hand.
+ * unchecked, and nobody can mend a binary file by hand.  Returns whether any
+ * byte did.
  */
-extern void append_repaired_utf8(StringInfo out, Str text);
+extern bool append_repaired_utf8(StringInfo out, Str text);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/decimal.h"
 
 #define HEADER_BYTES 68
+#define CHUNK_START STR("FLR\0\0\2") /* with the major version */
 #define METADATA_ID 0
 #define CHECKPOINT_ID 1
 
@@ -349,6 +350,7 @@ jfr_open_chunk(Span *in, JfrTally *tally)
 	chunk->duration_nanos = (int64) read_big_endian(&header, 8);
 	chunk->start_ticks = (int64) read_big_endian(&header, 8);
 	chunk->ticks_per_second = (int64) read_big_endian(&header, 8);
+	chunk->in_progress = read_big_endian(&header, 1) != 0;
 
 	if (major_version != 2)
 		span_fail(place, "version %d.%d is not supported, only version 2",
@@ -366,6 +368,66 @@ jfr_open_chunk(Span *in, JfrTally *tally)
 	read_metadata(chunk, record_at(chunk, metadata, METADATA_ID, place));
 	read_checkpoints(chunk, pools, place);
 	return chunk;
+}
+
+static bool
+is_unfinished(Span in, bool after_in_progress)
+{
+	Str text = span_as_str(in);
+	uint64 size;
+
+	if (!str_starts_with(text, CHUNK_START))
+		return after_in_progress || str_starts_with(CHUNK_START, text);
+	if (text.len < HEADER_BYTES)
+		return true;
+	in.at += CHUNK_START.len + 2; /* the minor version */
+	size = read_big_endian(&in, 8);
+
+	/* The offsets of the pools and of the metadata are filled in last. */
+	for (int i = 0; i < 2; i++)
+	{
+		if (read_big_endian(&in, 8) == 0)
+			return true;
+	}
+	return size > text.len;
+}
+
+bool
+jfr_skip_unfinished(Span *in, bool after_in_progress)
+{
+	if (!is_unfinished(*in, after_in_progress))
+		return false;
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		in->at++;
+	} while (in->at < in->end &&
+			 !str_starts_with(span_as_str(*in), CHUNK_START));
+	return true;
+}
+
+bool
+jfr_declares_type(const JfrChunk *chunk, Str name)
+{
+	for (uint32 i = 0; i < chunk->types.count; i++)
+	{
+		if (str_equal(chunk->types.items[i].name, name))
+			return true;
+	}
+	return false;
+}
+
+const JfrField *
+jfr_scalar_field(const JfrType *type, Str name)
+{
+	for (uint32 i = 0; i < type->fields.count; i++)
+	{
+		const JfrField *field = &type->fields.items[i];
+
+		if (str_equal(field->name, name))
+			return field->is_array ? NULL : field;
+	}
+	return NULL;
 }
 
 bool

@@ -65,6 +65,8 @@ typedef struct JfrTally
 
 	/* Keys that no pool has.  The JDK writes some, and reads them as null. */
 	int64 missing_constants;
+
+	int64 repaired_strings;
 } JfrTally;
 
 typedef struct JfrChunk
@@ -75,6 +77,7 @@ typedef struct JfrChunk
 	int64 duration_nanos;
 	int64 start_ticks;
 	int64 ticks_per_second;
+	bool in_progress; /* the JDK had flushed it, but not closed it */
 
 	VECTOR(JfrType) types;
 	IdMap type_numbers; /* by id */
@@ -86,11 +89,23 @@ typedef struct JfrChunk
 extern JfrChunk *jfr_open_chunk(Span *in, JfrTally *tally);
 
 /*
+ * If the chunk at the cursor was never finished, or the file ends inside it,
+ * moves to the next chunk or the end and returns true.  What follows a chunk
+ * that was in progress counts as such, unless it is a chunk.
+ */
+extern bool jfr_skip_unfinished(Span *in, bool after_in_progress);
+
+extern bool jfr_declares_type(const JfrChunk *chunk, Str name);
+
+/*
  * Moves past the next event, or returns false at the end.  Start from a copy
  * of chunk->events.  Records of no declared type are passed over.
  */
 extern bool jfr_next_event(const JfrChunk *chunk, Span *events,
 						   JfrValue *event);
+
+/* A type's field that is not an array, or NULL. */
+extern const JfrField *jfr_scalar_field(const JfrType *type, Str name);
 
 extern JfrValue jfr_member(JfrChunk *chunk, JfrValue record, Str name);
 

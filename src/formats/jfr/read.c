@@ -5,7 +5,8 @@
  * Each event of a kind in event_kinds is a sample.  chunk.h finds their
  * fields by name, so it does not matter what others a producer adds.
  */
-#include "formats/jfr/chunk.h"
+#include "formats/jfr/constants.h"
+#include "formats/notice.h"
 #include "formats/reader.h"
 #include "json/object.h"
 #include "model/concat.h"
@@ -18,6 +19,9 @@
 
 /* Real files take under a quarter of this; see JfrTally. */
 #define WORK_PER_BYTE 32
+
+/* How many kinds of event a notice names. */
+#define MAX_NAMED_EVENTS 20
 
 typedef struct EventKind
 {
@@ -62,180 +66,42 @@ static const EventKind event_kinds[] = {
 	 TIME("duration", "native_lock_time")},
 };
 
+#define EXECUTION_SAMPLE (&event_kinds[0])
+
+/* A jdk.ExecutionSample that is_wall_sample(). */
+static const EventKind wall_execution_sample = {
+	"jdk.ExecutionSample", "wall_samples", .label_field = "state"};
+
 /* How to read the events of one of a chunk's types. */
 typedef struct EventPlan
 {
 	const EventKind *kind; /* NULL to pass them over */
 	uint32 count_metric;
 	uint32 weight_metric;
+	bool has_stacks;
+	int64 passed_over;
 } EventPlan;
 
-typedef struct JfrReader JfrReader;
-
-/* Makes something of the profile's out of a value, and returns its number. */
-typedef uint32 (*Converter)(JfrReader *r, JfrValue value);
-
-/* What a Converter has made of each constant, by its offset in the file. */
-typedef struct Memo
-{
-	Converter convert;
-	IdMap results;
-} Memo;
-
-struct JfrReader
+typedef struct JfrReader
 {
 	Profile *p;
 	JsonObject meta;
-	JsonObject labels;
-	StringInfoData name;
-	VECTOR(uint32) frames; /* of the stack being read */
+	JfrTally tally;
+	JfrConstants *constants;
+
+	/* Events that have a stack but are no samples, counted by their names. */
+	Dict passed_names;
+	VECTOR(int64) passed_counts;
 
 	JfrChunk *chunk;
 	MemoryContext chunk_context;
-	Memo stacks;
-	Memo methods;
-	Memo threads;
-	Memo label_values;
-};
+	bool states_tell_clock; /* see tells_clock() */
+} JfrReader;
 
 #define member(r, record, name) jfr_member((r)->chunk, record, STR(name))
 #define text_member(r, record, name)                                           \
 	jfr_text((r)->chunk, member(r, record, name))
 #define integer_member(r, record, name) jfr_integer(member(r, record, name))
-
-static uint32
-convert_once(JfrReader *r, Memo *memo, JfrValue value)
-{
-	uint32 offset = value.type ? span_offset(value.in) : 0;
-	uint32 result = idmap_find(&memo->results, offset);
-
-	if (result == NOT_FOUND)
-	{
-		MemoryContext outer;
-
-		result = memo->convert(r, value);
-		outer = MemoryContextSwitchTo(r->chunk_context);
-		*idmap_slot(&memo->results, offset) = result;
-		MemoryContextSwitchTo(outer);
-	}
-	return result;
-}
-
-/* Leaves a class's name in r->name, with dots as Java spells it. */
-static void
-read_class_name(JfrReader *r, JfrValue class)
-{
-	resetStringInfo(&r->name);
-	append_str(&r->name, text_member(r, class, "name"));
-	for (char *c = r->name.data; (c = strchr(c, '/')) != NULL;)
-		*c = '.';
-}
-
-/* A generated class may have more dots, after the "$" or "+" of its suffix. */
-static Str
-package_of(const char *class_name)
-{
-	size_t len = strcspn(class_name, "$+");
-
-	while (len > 0 && class_name[len] != '.')
-		len--;
-	return (Str){class_name, len};
-}
-
-/* Gives a frame without a line. */
-static uint32
-convert_method(JfrReader *r, JfrValue method)
-{
-	JfrValue class = member(r, method, "type");
-	Frame frame = {0};
-
-	/*
-	 * async-profiler writes native code as a method of its library, with a
-	 * return type that no Java method has.
-	 */
-	if (str_ends_with(text_member(r, method, "descriptor"), STR(")L;")))
-	{
-		frame.module = profile_name(r->p, text_member(r, class, "name"));
-		frame.name = profile_name(r->p, text_member(r, method, "name"));
-		return profile_frame(r->p, frame);
-	}
-	read_class_name(r, class);
-	frame.module = profile_name(r->p, package_of(r->name.data));
-	if (r->name.len > 0)
-		appendStringInfoChar(&r->name, '.');
-	append_str(&r->name, text_member(r, method, "name"));
-	frame.name = profile_name(r->p, str_of_buffer(&r->name));
-	return profile_frame(r->p, frame);
-}
-
-static uint32
-convert_stack(JfrReader *r, JfrValue trace)
-{
-	JfrArray array = jfr_array(r->chunk, trace, STR("frames"));
-	uint32 stack = ROOT;
-	JfrValue element;
-
-	check_limit(array.left, MAX_STACK_DEPTH, "stack depth");
-	while (jfr_next_element(r->chunk, &array, &element))
-	{
-		uint32 method =
-			convert_once(r, &r->methods, member(r, element, "method"));
-		Frame frame = *frame_at(r->p, method);
-		int64 line = integer_member(r, element, "lineNumber");
-
-		frame.line = line > 0 && line <= PG_INT32_MAX ? (int32) line : 0;
-		VECTOR_PUSH(r->frames) = profile_frame(r->p, frame);
-	}
-	while (r->frames.count > 0)
-		stack = profile_call(r->p, stack, r->frames.items[--r->frames.count]);
-	return stack;
-}
-
-static uint32
-convert_thread(JfrReader *r, JfrValue value)
-{
-	int64 os_id = integer_member(r, value, "osThreadId");
-	Thread *thread;
-	uint32 number;
-
-	if (value.type == NULL)
-		return NO_THREAD;
-
-	/* A virtual thread has only Java's id, which Java too writes after "#". */
-	resetStringInfo(&r->name);
-	if (os_id > 0)
-		appendStringInfo(&r->name, "%lld", (long long) os_id);
-	else
-		appendStringInfo(&r->name, "#%lld",
-						 (long long) integer_member(r, value, "javaThreadId"));
-	number = profile_thread(r->p, profile_name(r->p, str_of_buffer(&r->name)),
-							NO_STRING);
-
-	thread = &r->p->threads.items[number];
-	if (thread->name == NO_STRING)
-		thread->name = profile_name(r->p, text_member(r, value, "javaName"));
-	if (thread->name == NO_STRING)
-		thread->name = profile_name(r->p, text_member(r, value, "osName"));
-	return number;
-}
-
-/* The value is a class, or a thread's state. */
-static uint32
-convert_label(JfrReader *r, JfrValue value)
-{
-	if (value.type == NULL)
-		return NO_STRING;
-	if (str_equal(value.type->name, STR("java.lang.Class")))
-	{
-		read_class_name(r, value);
-		json_object_add_string(&r->labels, STR("class"),
-							   str_of_buffer(&r->name));
-	}
-	else
-		json_object_add_string(&r->labels, STR("state"),
-							   jfr_text(r->chunk, value));
-	return profile_object(r->p, &r->labels);
-}
 
 /* Rounds as the JDK's own reader does. */
 static int64
@@ -267,19 +133,12 @@ static void
 read_event(JfrReader *r, const EventPlan *plan, JfrValue event)
 {
 	const EventKind *kind = plan->kind;
-	JfrValue thread = member(r, event, "sampledThread");
 	Sample sample = {.offset = read_event_time(r, event)};
 	uint32 number;
 
-	if (thread.type == NULL)
-		thread = member(r, event, "eventThread");
-	sample.thread = convert_once(r, &r->threads, thread);
-	sample.stack = convert_once(r, &r->stacks, member(r, event, "stackTrace"));
-	if (kind->label_field)
-		sample.labels = convert_once(
-			r, &r->label_values,
-			jfr_member(r->chunk, event, str_of(kind->label_field)));
-
+	sample.thread = jfr_thread(r->constants, event);
+	sample.stack = jfr_stack(r->constants, event);
+	sample.labels = jfr_labels(r->constants, event, kind->label_field);
 	number = profile_add_sample(r->p, sample);
 	if (kind->count)
 		profile_weigh_sample(r->p, number, plan->count_metric, 1);
@@ -298,22 +157,65 @@ read_event(JfrReader *r, const EventPlan *plan, JfrValue event)
 	}
 }
 
-static EventPlan
-plan_event(Profile *p, Str name)
+static const EventKind *
+find_kind(Str name)
 {
-	EventPlan plan = {0};
-
 	for (int i = 0; i < lengthof(event_kinds); i++)
 	{
 		if (str_equal(name, str_of(event_kinds[i].name)))
-			plan.kind = &event_kinds[i];
+			return &event_kinds[i];
 	}
-	if (plan.kind && plan.kind->count)
-		plan.count_metric = profile_metric(p, str_of(plan.kind->count), COUNT);
-	if (plan.kind && plan.kind->weight)
-		plan.weight_metric = profile_metric(p, str_of(plan.kind->weight),
-											str_of(plan.kind->unit));
+	return NULL;
+}
+
+static EventPlan
+plan_event(Profile *p, const EventKind *kind)
+{
+	EventPlan plan = {kind};
+
+	if (kind && kind->count)
+		plan.count_metric = profile_metric(p, str_of(kind->count), COUNT);
+	if (kind && kind->weight)
+		plan.weight_metric =
+			profile_metric(p, str_of(kind->weight), str_of(kind->unit));
 	return plan;
+}
+
+/* A member that no sample needs, and which so does not count as missing. */
+static JfrValue
+peek(JfrReader *r, JfrValue event, Str name)
+{
+	int64 missing = r->tally.missing_constants;
+	JfrValue value = jfr_member(r->chunk, event, name);
+
+	r->tally.missing_constants = missing;
+	return value;
+}
+
+/*
+ * Before version 4, or with --nobatch, async-profiler writes the samples of its
+ * wall clock as jdk.ExecutionSample too.  Those have their thread's true state,
+ * and its CPU samples have STATE_DEFAULT.  But the JDK, and async-profiler
+ * before version 3, mark CPU samples STATE_RUNNABLE.  So that state means the
+ * wall clock only in a chunk of async-profiler's that has one of the others.
+ */
+static bool
+tells_clock(JfrReader *r, JfrValue event)
+{
+	Str state = jfr_text(r->chunk, peek(r, event, STR("state")));
+
+	return str_equal(state, STR("STATE_DEFAULT")) ||
+		   str_equal(state, STR("STATE_SLEEPING"));
+}
+
+static bool
+is_wall_sample(JfrReader *r, JfrValue event)
+{
+	Str state = r->states_tell_clock
+					? jfr_text(r->chunk, peek(r, event, STR("state")))
+					: NO_STR;
+
+	return state.len > 0 && !str_equal(state, STR("STATE_DEFAULT"));
 }
 
 /* The JVM's arguments and environment are left out: they may hold secrets. */
@@ -338,16 +240,24 @@ plan_events(JfrReader *r)
 	bool *is_seen = new_array(bool, count);
 	Span events = r->chunk->events;
 	bool has_tlab_events = false;
+	bool from_jdk = jfr_declares_type(r->chunk, STR("jdk.GarbageCollection"));
 	JfrValue event;
 
+	r->states_tell_clock = false;
 	while (jfr_next_event(r->chunk, &events, &event))
 	{
+		EventPlan *plan = &plans[event.type - types];
 		Str name = event.type->name;
 
+		if (!from_jdk && !r->states_tell_clock &&
+			str_equal(name, str_of(EXECUTION_SAMPLE->name)))
+			r->states_tell_clock = tells_clock(r, event);
 		if (is_seen[event.type - types])
 			continue;
 		is_seen[event.type - types] = true;
-		plans[event.type - types] = plan_event(r->p, name);
+		*plan = plan_event(r->p, find_kind(name));
+		plan->has_stacks =
+			jfr_scalar_field(event.type, STR("stackTrace")) != NULL;
 		has_tlab_events |=
 			str_equal(name, STR("jdk.ObjectAllocationInNewTLAB"));
 		if (str_equal(name, STR("jdk.JVMInformation")))
@@ -365,14 +275,55 @@ plan_events(JfrReader *r)
 }
 
 static void
-read_chunk(JfrReader *r, Span *in, JfrTally *tally)
+count_passed_over(JfrReader *r, Str name, int64 count)
+{
+	uint32 number = dict_add(&r->passed_names, name.data, name.len);
+
+	if (number == r->passed_counts.count)
+		VECTOR_PUSH(r->passed_counts) = 0;
+	r->passed_counts.items[number] += count;
+}
+
+static void
+read_events(JfrReader *r)
+{
+	const JfrType *types = r->chunk->types.items;
+	EventPlan *plans = plan_events(r);
+	EventPlan wall_plan = {0};
+	Span events = r->chunk->events;
+	JfrValue event;
+
+	while (jfr_next_event(r->chunk, &events, &event))
+	{
+		EventPlan *plan = &plans[event.type - types];
+
+		if (plan->kind == EXECUTION_SAMPLE && is_wall_sample(r, event))
+		{
+			if (wall_plan.kind == NULL)
+				wall_plan = plan_event(r->p, &wall_execution_sample);
+			plan = &wall_plan;
+		}
+		if (plan->kind)
+			read_event(r, plan, event);
+		else if (plan->has_stacks && peek(r, event, STR("stackTrace")).type)
+			plan->passed_over++;
+	}
+	for (uint32 i = 0; i < r->chunk->types.count; i++)
+	{
+		if (plans[i].passed_over > 0)
+			count_passed_over(r, types[i].name, plans[i].passed_over);
+	}
+	pfree(plans);
+}
+
+/* Returns whether the chunk was still in progress. */
+static bool
+read_chunk(JfrReader *r, Span *in)
 {
 	MemoryContext outer = MemoryContextSwitchTo(r->chunk_context);
-	JfrChunk *chunk = jfr_open_chunk(in, tally);
+	JfrChunk *chunk = jfr_open_chunk(in, &r->tally);
 	Extent extent = {chunk->start_nanos, 0, chunk->duration_nanos};
-	Span events = chunk->events;
-	EventPlan *plans;
-	JfrValue event;
+	bool in_progress = chunk->in_progress;
 
 	MemoryContextSwitchTo(outer);
 	if (extent.start < 0 || extent.duration < 0 ||
@@ -382,20 +333,10 @@ read_chunk(JfrReader *r, Span *in, JfrTally *tally)
 	extent_add(&r->p->extent, extent);
 
 	r->chunk = chunk;
-	r->stacks = (Memo){convert_stack};
-	r->methods = (Memo){convert_method};
-	r->threads = (Memo){convert_thread};
-	r->label_values = (Memo){convert_label};
-	plans = plan_events(r);
-	while (jfr_next_event(chunk, &events, &event))
-	{
-		const EventPlan *plan = &plans[event.type - chunk->types.items];
-
-		if (plan->kind)
-			read_event(r, plan, event);
-	}
-	pfree(plans);
+	jfr_enter_chunk(r->constants, chunk);
+	read_events(r);
 	MemoryContextReset(r->chunk_context);
+	return in_progress;
 }
 
 static void
@@ -415,34 +356,89 @@ choose_default_metric(Profile *p)
 	}
 }
 
+static int
+most_passed_first(uint32 a, uint32 b, const void *arg)
+{
+	const int64 *counts = arg;
+
+	DECIDE_BY(COMPARE(counts[b], counts[a]));
+	return COMPARE(a, b);
+}
+
+static void
+notice_passed_events(const JfrReader *r, Notice *notice)
+{
+	const int64 *counts = r->passed_counts.items;
+	uint32 *order =
+		sorted_ids(r->passed_counts.count, most_passed_first, counts);
+	StringInfoData list;
+	int64 total = 0;
+
+	initStringInfo(&list);
+	for (uint32 i = 0; i < r->passed_counts.count; i++)
+	{
+		total += counts[order[i]];
+		if (i < MAX_NAMED_EVENTS)
+			appendStringInfo(
+				&list, "%s%lld %s", i > 0 ? ", " : "",
+				(long long) counts[order[i]],
+				str_for_message(r->passed_names.keys.items[order[i]]));
+		else if (i == MAX_NAMED_EVENTS)
+			appendStringInfoString(&list, ", ...");
+	}
+	notice_add(notice, total, "passed over", "event",
+			   psprintf("with a stack (%s)", list.data));
+}
+
 Profile *
 read_jfr(Str data)
 {
 	BinaryFile file = {format_name(FORMAT_JFR), data};
 	Span in = span_of(&file);
-	JfrTally tally = {.work_limit =
-						  MAX_ITEMS + (uint64) data.len * WORK_PER_BYTE};
-	JfrReader r = {.p = profile_create(FORMAT_JFR, DETAIL_TIMELINE)};
+	JfrReader r = {.p = profile_create(FORMAT_JFR, DETAIL_TIMELINE),
+				   .tally.work_limit =
+					   MAX_ITEMS + (uint64) data.len * WORK_PER_BYTE};
+	Notice notice = {0};
+	bool in_progress = false;
 	int64 chunks = 0;
+	int64 unfinished = 0;
 
 	r.chunk_context = AllocSetContextCreate(CurrentMemoryContext, "JFR chunk",
 											ALLOCSET_DEFAULT_SIZES);
-	initStringInfo(&r.name);
+	r.constants = jfr_constants(r.p, r.chunk_context);
 	profile_metric(r.p, SAMPLES, COUNT);
-	do
+	while (span_left(in) > 0)
 	{
-		read_chunk(&r, &in, &tally);
-		chunks++;
-	} while (span_left(in) > 0);
+		if (jfr_skip_unfinished(&in, in_progress))
+			unfinished++;
+		else
+		{
+			in_progress = read_chunk(&r, &in);
+			chunks++;
+		}
+	}
+	if (chunks == 0)
+	{
+		/* Nothing is usable, so raise the first chunk's error. */
+		in = span_of(&file);
+		read_chunk(&r, &in);
+	}
 	MemoryContextDelete(r.chunk_context);
 
 	timeline_shift(r.p, r.p->extent.start);
 	choose_default_metric(r.p);
 	json_object_add_integer(&r.meta, STR("chunks"), chunks);
-	if (tally.missing_constants > 0)
+	if (r.tally.missing_constants > 0)
 		json_object_add_integer(&r.meta, STR("missing_constants"),
-								tally.missing_constants);
+								r.tally.missing_constants);
 	r.p->meta = profile_object(r.p, &r.meta);
+
+	notice_add(&notice, unfinished, "passed over", "unfinished chunk", "");
+	notice_passed_events(&r, &notice);
+	notice_add(&notice, r.tally.missing_constants, "found no constant for",
+			   "reference", "");
+	notice_add_repaired_strings(&notice, r.tally.repaired_strings);
+	notice_send(&notice, FORMAT_JFR);
 	return r.p;
 }
 

@@ -308,10 +308,13 @@ append_utf16(StringInfo out, Span units)
 }
 
 static void
-append_characters(StringInfo out, int encoding, Span content)
+append_characters(JfrChunk *chunk, int encoding, Span content)
 {
+	StringInfo out = &chunk->text;
+
 	if (encoding == STRING_UTF8)
-		append_repaired_utf8(out, span_as_str(content));
+		chunk->tally->repaired_strings +=
+			append_repaired_utf8(out, span_as_str(content));
 	else if (encoding == STRING_UTF16)
 		append_utf16(out, content);
 	else
@@ -350,7 +353,7 @@ jfr_text(JfrChunk *chunk, JfrValue value)
 		if (encoding != STRING_POOLED)
 		{
 			spend(chunk, span_left(content));
-			append_characters(&chunk->text, encoding, content);
+			append_characters(chunk, encoding, content);
 			break;
 		}
 		value = read_constant(chunk, type, &content);

@@ -1,0 +1,36 @@
+/*
+ * notice.h
+ *		The one notice that tells what a reader passed over or repaired.
+ *
+ * A reader counts as it goes, and at the end adds a clause for each count:
+ *
+ *		notice_add(&notice, 3, "passed over", "line", "of perf's own messages");
+ *		notice_send(&notice, FORMAT_PERF);
+ *
+ *		NOTICE:  perf input: passed over 3 lines of perf's own messages
+ */
+#ifndef PROFILE_NOTICE_H
+#define PROFILE_NOTICE_H
+
+#include "model/source_format.h"
+
+/* Start it zeroed. */
+typedef struct Notice
+{
+	StringInfoData text;
+} Notice;
+
+/*
+ * Adds a clause, unless the count is 0.  The noun gets an "s" in the plural.
+ * The rest may be empty; users' text in it must come from str_for_message().
+ */
+extern void notice_add(Notice *notice, int64 count, const char *verb,
+					   const char *noun, const char *rest);
+
+/* Adds the clause for strings in which bytes became U+FFFD. */
+extern void notice_add_repaired_strings(Notice *notice, int64 count);
+
+/* Raises the notice, if it has a clause. */
+extern void notice_send(const Notice *notice, ProfileFormat format);
+
+#endif
