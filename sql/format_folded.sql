@@ -8,7 +8,10 @@ main;parse 1
 $$)) ORDER BY weight;
 
 -- Fractions are carried to the next line, so the total is right.
-SELECT profile_to_folded(profile_parse(E'a 0.4\nb 0.4\nc 0.4\nd 0.4\ne 6.'));
+SELECT profile_to_folded(profile_parse(E'a 0.4\nb 0.4\nc 0.4\nd 0.4\ne 60.'));
+
+-- Where the total is small, the counts are scaled, so the shares are right.
+SELECT profile_to_folded(profile_parse(E'load 0.30\nparse 0.15\nsave 0.04'));
 
 -- Where every line has two counts, they are two metrics.
 SELECT * FROM profile_metrics(profile_parse(E'main;a 31 56\nmain;b 6 2')) ORDER BY name;

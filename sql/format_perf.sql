@@ -13,7 +13,7 @@ index worker 1  9308 [000]  1428.102500:         20 page-faults/period=20/:
             4ec4 main+0x165 (/srv/indexer)
 $$) AS p;
 
--- Each event is a metric, weighted by period; samples counts the first.
+-- Each event is a metric, weighted by period; samples counts the most frequent.
 SELECT m.* FROM recorded, profile_metrics(p) AS m ORDER BY name;
 SELECT s.* FROM recorded, profile_stacks(p) AS s ORDER BY weight;
 SELECT s.* FROM recorded, profile_stacks(p, 'page-faults') AS s;
@@ -34,7 +34,9 @@ SELECT * FROM profile_stacks(profile_parse($$
              cc1 39654 19115.489719:        200 cycles:u:      7fa68b1f2d99 lex+0x19 (/bin/cc1)
 $$));
 
-SELECT profile_parse(E'cc1 39654 1.0: cycles:\nProcessed 9 events and lost 1 chunks!');
+-- perf's own messages are passed over, but no other stray line.
+SELECT profile_total(profile_parse(E'cc1 39654 1.0: cycles:\nProcessed 9 events and lost 1 chunks!'));
+SELECT profile_parse(E'cc1 39654 1.0: cycles:\nSegmentation fault');
 SELECT profile_parse('PERFILE2');
 
 DROP TABLE recorded;

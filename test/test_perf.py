@@ -6,6 +6,7 @@ fixtures/perf/workers*.txt are one recording, printed with different options.
 import psycopg
 import pytest
 from conftest import FIXTURES
+from notices import parse_notices
 
 # perf script -F comm | sort | uniq -c.  The kernel cut the last inside its "ö".
 WORKERS = {
@@ -96,6 +97,8 @@ def test_source_lines(db):
     ("4194303 [001]        250 ", "4194303", 250),
     ("  812        250 ", "812", 250),
     ("  800/812   ", "812", 1),
+    ("  812 [001] U     2026-12-25 20:25:01.900902   746.433305:        250 ", "812", 250),
+    ("  812 2026-12-25 20:25:01.900902123        250 ", "812", 250),
 ])
 def test_optional_fields_after_any_command(db, command, fields, tid, period):
     data = f"# ========\n# cmdline : perf record\n#\n{command} {fields}cycles: {CHAIN}"
@@ -135,7 +138,8 @@ def test_a_renamed_thread_keeps_each_name(db):
     ("task-clock/freq=99,call-graph=fp/u", "task-clock", "nanoseconds"),
     ("cycles:uhH", "cycles", "count"),
     ("page-faults/period=20/", "page-faults", "count"),
-    ("cpu_core/cycles/P", "cpu_core/cycles/", "count"),
+    ("cpu/cycles/P", "cpu/cycles/", "count"),
+    ("cpu_core/event=0x3c/", "cpu_core/event=0x3c/", "count"),
     ("cpu/event=0x3c,period=20/", "cpu/event=0x3c,period=20/", "count"),
     ("sched:sched_switch", "sched:sched_switch", "count"),
     ("sched:sched_switch:k", "sched:sched_switch", "count"),
@@ -158,6 +162,85 @@ def test_events_are_never_summed(db):
         "*page-faults": (15, "count"), "samples": (2, "count"),
         "cycles:u": (200, "count"), "cycles:k": (3000, "count"),
     }
+
+
+def totals(db, *records):
+    data = "".join(f"app 7 1.0: {period} {event}:{CHAIN}" for period, event in records)
+    return {name: total for name, (total, _) in metrics(db, data).items()}
+
+
+def test_the_event_with_the_most_records_is_the_default(db):
+    assert totals(db, (1, "cycles:ppp"), *[(1000, "cycles:uppp")] * 9) == {
+        "cycles:ppp": 1, "*cycles:uppp": 9000, "samples": 9}
+
+
+@pytest.mark.parametrize("small, large, names", [
+    ("cpu_atom/cycles:Pu/", "cpu_core/cycles:Pu/", "cpu_atom/cycles:Pu/ cpu_core/cycles:Pu/"),
+    ("cpu_atom/cycles/ppu", "cpu_core/cycles/uppp", "cpu_atom/cycles/ cpu_core/cycles/"),
+    ("cpu_lowpower/cycles,freq=9/", "cpu_core/cycles/P",
+     "cpu_lowpower/cycles,freq=9/ cpu_core/cycles/"),
+    ("armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/",
+     "armv8_cortex_a53/cycles/ armv8_cortex_a72/cycles/"),
+])
+def test_one_event_on_two_kinds_of_core_is_one_measurement(db, small, large, names):
+    records = [(5, "faults")] * 3 + [(1, small)] * 2 + [(1000, large)] * 2
+    assert totals(db, *records) == {
+        "*cycles": 2002, "samples": 4, "faults": 15, **dict(zip(names.split(), [2, 2000]))}
+
+
+def test_a_run_on_one_kind_of_core_has_the_same_metric(db):
+    assert totals(db, (7, "cpu_core/cycles/P")) == {
+        "*cycles": 7, "cpu_core/cycles/": 7, "samples": 1}
+
+
+def test_different_measurements_of_cores_are_not_summed(db):
+    found = totals(db, (1, "cpu_core/cycles/u"), (20, "cpu_core/cycles/k"),
+                   (300, "cpu_atom/cycles/k"), (4000, "cpu_atom/instructions/"),
+                   (50000, "cpu_atom/instructions/p"))
+    assert {name: total for name, total in found.items() if "/" not in name} == {
+        "cycles:u": 1, "*cycles:k": 320, "samples": 2,
+        "instructions": 4000, "instructions_10": 50000}
+
+
+LOST = "Warning:\nProcessed 90 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
+
+
+@pytest.mark.parametrize("message", [
+    LOST,
+    "Warning:\n3 out of order events recorded.\n" + LOST,
+    "Failed to open /tmp/perf-7.map, continuing without symbols\n",
+])
+@pytest.mark.parametrize("rest", [CHAIN, "            401136 f+0x1 (/bin/app)\n"])
+def test_messages_of_perf_may_interrupt_at_any_byte(db, message, rest):
+    clean = "".join(f"{'app':>16} 10001 {time}.000000:  20 cycles:{rest}" for time in (1, 2))
+    files = [clean[:at] + message + clean[at:] for at in range(len(clean) + 1)]
+    assert db.rows("SELECT f FROM unnest(%s::text[]) AS f"
+                   " WHERE profile_parse(f) <> profile_parse(%s::text)", files, clean) == []
+
+
+@pytest.mark.parametrize("message, count", [
+    (LOST, "3 lines"),
+    ("Warning:\n2 map information files for pre-existing threads were\nnot processed.\n",
+     "3 lines"),
+    ("/bin/app with build id 5e1f not found, continuing without symbols\n", "1 line"),
+    ("[ perf record: Woken up 1 times to write data ]\n", "1 line"),
+])
+@pytest.mark.parametrize("options", ["", "-no-time", "-no-tid", "-bare", "-one-line"])
+def test_messages_of_perf_are_counted(db, message, count, options):
+    clean = fixture(f"workers{options}")
+    for data in message.encode() + clean, clean + message.encode():
+        assert db.value("SELECT profile_parse(%s) = profile_parse(%s)", data, clean)
+        assert parse_notices(db, data) == [
+            f"perf input: passed over {count} of perf's own messages"]
+    assert parse_notices(db, clean) == []
+
+
+def test_bytes_that_are_not_utf8_are_replaced(db):
+    data = b"gr\xf6\xdfer 7 1.0: 100 cycles:\n\t 1173 caml\xadtotal (/bin/app)\n" * 3
+    assert query(db, "SELECT thread_name, stack, weight FROM profile_samples(p)", data) == [
+        ("gr\ufffd\ufffder", ["caml\ufffdtotal"], 100)] * 3
+    assert parse_notices(db, data) == [
+        "perf input: put U+FFFD for bytes that are not UTF-8 in 2 strings"]
 
 
 @pytest.mark.parametrize("rest, stack", [
@@ -217,13 +300,11 @@ def test_perf_data_gets_a_hint(db):
 
 
 @pytest.mark.parametrize("line, sqlstate, cause", [
-    (b"Warning:", "22P02", 'found "Warning:"'),
-    (b"Failed to open /bin/app, continuing without symbols", "22P02", "expected a frame"),
+    (b"Error:", "22P02", 'found "Error:"'),
+    (b"Segmentation fault", "22P02", "expected a frame"),
     (b"app 7 99999999999.0: cycles:", "22P02", "time 99999999999.0 is out of range"),
     (b"app 7 1.0: 9223372036854775808 cycles:", "22P02", "period .* is out of range"),
-    (b"\t 1173 gr\xf6\xdfe (/bin/app)", "22021", "byte 0xf6 .* is not UTF-8"),
     (b"\t 1173 a\0b (/bin/app)", "22021", "byte 0x00"),
-    (b"gr\xf6\xdfer 7 1.0: cycles:", "22021", "byte 0xf6"),
 ])
 def test_errors_name_the_line(db, line, sqlstate, cause):
     with pytest.raises(psycopg.Error, match=f"invalid perf input at line 5: .*{cause}") as error:

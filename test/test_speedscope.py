@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from browser import browser  # noqa: F401
 from conftest import FIXTURES, ROOT, unavailable
+from notices import parse_notices
 
 SAMPLES = "SELECT thread_name, offset_ns, stack, weight FROM profile_samples({}) ORDER BY 1, 2, 3"
 PARSE = "profile_parse(%s::text)"
@@ -45,7 +46,18 @@ def test_units(db, unit, weight, metric):
 
 
 def test_fractions_are_carried(db):
-    assert metrics(db, document(sampled([[0]] * 10, [0.4] * 10)))[0].total == 4
+    assert metrics(db, document(sampled([[0]] * 200, [0.4] * 200)))[0].total == 80
+
+
+@pytest.mark.parametrize("profile, count", [
+    (sampled([[0], [1]], [0.3, 0.04]), 2), (evented("O0@0 C0@0.3 O1@0.3 C1@0.34"), 4)])
+def test_a_small_total_with_fractions_is_scaled(db, profile, count):
+    text = document(profile, sampled([[0]], [0.5], unit="seconds"))
+    assert db.rows(f"SELECT * FROM profile_stacks({PARSE}) ORDER BY 1", text) == [
+        (["a"], 300000), (["b"], 40000)]
+    assert metrics(db, text)[1] == ("wall", "nanoseconds", 500000000, False)
+    assert parse_notices(db, text) == [f"speedscope input: scaled {count} weights by 1000000,"
+                                       " since they have fractions and a small total"]
 
 
 def test_every_profile_is_a_thread(db):

@@ -10,6 +10,11 @@
 #define DECIMALS 18
 #define PARTS INT64CONST(1000000000000000000)
 
+/* A survey counts in fewer, so that a small total fits. */
+#define SURVEY_DECIMALS 15
+#define SURVEY_ONE INT64CONST(1000000000000000)
+#define SMALL_TOTAL (50 * SURVEY_ONE)
+
 bool
 round_carrying(Str text, int scale, Remainder *remainder, int64 *weight)
 {
@@ -39,4 +44,45 @@ round_carrying(Str text, int scale, Remainder *remainder, int64 *weight)
 	remainder->parts -= carry * PARTS;
 	*weight = scaled / one + carry;
 	return true;
+}
+
+void
+survey_add(Survey *survey, Str text)
+{
+	Survey one = {SMALL_TOTAL};
+	int64 parts;
+	bool exact;
+
+	if (decimal_to_int64(text, SURVEY_DECIMALS, &parts, &exact))
+		one = (Survey){Min(Max(parts, -parts), SMALL_TOTAL),
+					   !exact || parts % SURVEY_ONE != 0};
+	survey_combine(survey, one);
+}
+
+void
+survey_combine(Survey *survey, Survey other)
+{
+	survey->total = Min(survey->total + other.total, SMALL_TOTAL);
+	survey->has_fractions |= other.has_fractions;
+}
+
+bool
+survey_is_large(Survey survey)
+{
+	return survey.total >= SMALL_TOTAL;
+}
+
+int
+survey_scale(Survey survey)
+{
+	int scale = 6;
+
+	if (!survey.has_fractions || survey_is_large(survey))
+		return 0;
+
+	/* Go on by thousands until the total reaches a thousand. */
+	for (int64 total = survey.total;
+		 total < SURVEY_ONE / 1000 && scale < SURVEY_DECIMALS; total *= 1000)
+		scale += 3;
+	return scale;
 }

@@ -24,4 +24,30 @@ typedef struct Remainder
 extern bool round_carrying(Str text, int scale, Remainder *remainder,
 						   int64 *weight);
 
+/*
+ * Counts with fractions and a small total, as of seconds, would lose their
+ * shares even so.  Look at all of them first.  Start it zeroed.
+ */
+typedef struct Survey
+{
+	int64 total; /* of absolute values, in small parts, while it is small */
+	bool has_fractions;
+} Survey;
+
+/* Text that is no number counts as a large one. */
+extern void survey_add(Survey *survey, Str text);
+
+/* Adds another survey's counts. */
+extern void survey_combine(Survey *survey, Survey other);
+
+/* Whether no further count can make the scale other than 0. */
+extern bool survey_is_large(Survey survey);
+
+/*
+ * The power of ten by which to multiply the counts: 0, unless they have
+ * fractions and total under 50.  Then it is 6, so that files from one source
+ * agree and can be merged, or more where even that leaves too little.
+ */
+extern int survey_scale(Survey survey);
+
 #endif

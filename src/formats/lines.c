@@ -4,6 +4,8 @@
  */
 #include "formats/lines.h"
 
+#include "base/span.h"
+
 Lines
 lines_open(Str text, ProfileFormat format)
 {
@@ -20,15 +22,27 @@ lines_place(const Lines *lines)
 }
 
 StringId
-lines_name(const Lines *lines, Profile *p, Str name)
+lines_name(Lines *lines, Profile *p, Str name)
 {
-	size_t valid = str_valid_length(name);
+	StringInfoData repaired;
+	StringId id;
 
-	if (valid < name.len)
+	if (str_valid_length(name) == name.len)
+		return profile_name(p, name);
+
+	/* No symbol has this byte, so the file is damaged, or is not text. */
+	if (memchr(name.data, '\0', name.len) != NULL)
 		input_error(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
 					format_name(lines->format), lines_place(lines),
-					"byte 0x%02x in \"%s\" is not UTF-8 text; save the file as "
+					"byte 0x00 in \"%s\" is not UTF-8 text; save the file as "
 					"UTF-8",
-					(unsigned char) name.data[valid], str_for_message(name));
-	return profile_name(p, name);
+					str_for_message(name));
+	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
+	initStringInfo(&repaired);
+	if (append_repaired_utf8(&repaired, name) &&
+		profile_find_string(p, str_of_buffer(&repaired)) == NO_STRING)
+		lines->repaired_names++;
+	id = profile_name(p, str_of_buffer(&repaired));
+	pfree(repaired.data);
+	return id;
 }

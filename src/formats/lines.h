@@ -17,6 +17,7 @@ typedef struct Lines
 	uint32 number;
 	Str rest;
 	char terminator;
+	int64 repaired_names; /* see lines_name() */
 	ProfileFormat format; /* for messages */
 } Lines;
 
@@ -66,7 +67,10 @@ extern char *lines_place(const Lines *lines);
 	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,                           \
 				format_name((lines)->format), lines_place(lines), __VA_ARGS__)
 
-/* Like profile_name(), but an error names the current line. */
-extern StringId lines_name(const Lines *lines, Profile *p, Str name);
+/*
+ * Like profile_name(), but bytes that are not UTF-8 become U+FFFD, since
+ * profilers print symbols unchecked.  Each distinct such name is counted.
+ */
+extern StringId lines_name(Lines *lines, Profile *p, Str name);
 
 #endif

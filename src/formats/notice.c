@@ -26,6 +26,16 @@ notice_add_repaired_strings(Notice *notice, int64 count)
 }
 
 void
+notice_add_scaled_weights(Notice *notice, int64 count, int scale)
+{
+	if (scale > 0)
+		notice_add(
+			notice, count, "scaled", "weight",
+			psprintf("by 1%0*d, since they have fractions and a small total",
+					 scale, 0));
+}
+
+void
 notice_send(const Notice *notice, ProfileFormat format)
 {
 	if (notice->text.data != NULL)

@@ -11,9 +11,11 @@
 #include "base/decimal.h"
 #include "base/rounding.h"
 #include "formats/lines.h"
+#include "formats/notice.h"
 #include "model/timeline.h"
 
 #define BASELINE STR("baseline")
+#define TOO_MANY_COUNTS 3
 
 typedef struct Column
 {
@@ -27,6 +29,9 @@ typedef struct FoldedReader
 	Lines lines;
 	Dict names;
 	VECTOR(uint32) frames; /* by name */
+	int scale;			   /* the power of ten by which counts are multiplied */
+	int64 counts;
+	int64 bare_counts;
 } FoldedReader;
 
 static bool
@@ -57,45 +62,81 @@ cut_last_word(Str *text)
 }
 
 static bool
-cut_number(Str *text)
+is_number(Str word)
 {
 	int64 ignored;
 
-	return decimal_to_int64(cut_last_word(text), 0, &ignored, NULL);
+	return decimal_to_int64(word, 0, &ignored, NULL);
 }
 
-/* Whether there are lines, and each ends in two numbers. */
-static bool
-has_two_counts(Lines lines)
+/*
+ * How many numbers each line ends in, from 1 to TOO_MANY_COUNTS.  A number
+ * alone on its line is an empty stack that has lost its space, and says
+ * nothing.
+ */
+static int
+counts_per_line(Lines lines)
 {
+	int fewest = TOO_MANY_COUNTS;
 	bool any = false;
+
+	while (fewest > 1 && next_stack_line(&lines))
+	{
+		int found = 0;
+
+		if (is_number(lines.line))
+			continue;
+		while (found < fewest && is_number(cut_last_word(&lines.line)))
+			found++;
+		fewest = found;
+		any = true;
+	}
+	return any ? Max(fewest, 1) : 1;
+}
+
+/* Two columns share a scale, so that they can be compared. */
+static int
+choose_scale(Lines lines, int columns)
+{
+	Survey surveys[2] = {0};
 
 	while (next_stack_line(&lines))
 	{
-		for (int i = 0; i < 2; i++)
+		for (int i = 0; i < columns; i++)
 		{
-			if (!cut_number(&lines.line))
-				return false;
+			Str word = cut_last_word(&lines.line);
+
+			survey_add(&surveys[i], word.len > 0 ? word : lines.line);
+			if (survey_is_large(surveys[i]))
+				return 0;
 		}
-		any = true;
 	}
-	return any;
+	return survey_scale(
+		(Survey){Max(surveys[0].total, surveys[1].total),
+				 surveys[0].has_fractions || surveys[1].has_fractions});
 }
 
 static int64
-cut_count(const Lines *lines, Str *text, Column *column)
+cut_count(FoldedReader *r, Str *text, Column *column)
 {
 	Str word = cut_last_word(text);
 	int64 count;
 
+	if (word.len == 0 && is_number(*text))
+	{
+		word = *text;
+		text->len = 0;
+		r->bare_counts++;
+	}
 	if (word.len == 0)
-		lines_fail(lines, "expected a space and a count after \"%s\"",
+		lines_fail(&r->lines, "expected a space and a count after \"%s\"",
 				   str_for_message(*text));
-	if (!round_carrying(word, 0, &column->remainder, &count))
-		lines_fail(lines,
+	if (!round_carrying(word, r->scale, &column->remainder, &count))
+		lines_fail(&r->lines,
 				   "expected a count such as 1234 or 12.5, within 64 bits, but "
 				   "the line ends with \"%s\"",
 				   str_for_message(word));
+	r->counts++;
 	return count;
 }
 
@@ -152,10 +193,18 @@ read_folded(Str text)
 {
 	Profile *p = profile_create(FORMAT_FOLDED, DETAIL_STACKS);
 	FoldedReader r = {.profile = p, .lines = lines_open(text, FORMAT_FOLDED)};
-	bool two_counts = has_two_counts(r.lines);
+	int columns = counts_per_line(r.lines);
+	bool two_counts = columns == 2;
 	Column baseline = {0};
 	Column samples = {0};
+	Notice notice = {0};
 
+	if (columns == TOO_MANY_COUNTS && next_stack_line(&r.lines))
+		lines_fail(
+			&r.lines,
+			"every line ends in three counts or more, as with Austin's --full, "
+			"but only one or two can be read; keep the column that you want");
+	r.scale = choose_scale(r.lines, columns);
 	if (two_counts)
 		baseline.metric = profile_metric(p, BASELINE, COUNT);
 	p->default_metric = samples.metric = profile_metric(p, SAMPLES, COUNT);
@@ -163,14 +212,20 @@ read_folded(Str text)
 	while (next_stack_line(&r.lines))
 	{
 		Str line = r.lines.line;
-		int64 count = cut_count(&r.lines, &line, &samples);
-		int64 before = two_counts ? cut_count(&r.lines, &line, &baseline) : 0;
+		int64 count = cut_count(&r, &line, &samples);
+		int64 before = two_counts ? cut_count(&r, &line, &baseline) : 0;
 		uint32 stack = read_stack(&r, without_comment_guard(line));
 
 		profile_weigh_stack(p, stack, samples.metric, count);
 		if (two_counts)
 			profile_weigh_stack(p, stack, baseline.metric, before);
 	}
+
+	notice_add(&notice, r.bare_counts, "gave an empty stack to", "line",
+			   "with only a count");
+	notice_add_scaled_weights(&notice, r.counts, r.scale);
+	notice_add_repaired_strings(&notice, r.lines.repaired_names);
+	notice_send(&notice, FORMAT_FOLDED);
 	return p;
 }
 
@@ -180,9 +235,10 @@ looks_like_folded(Str text)
 {
 	Lines lines = lines_open(text, FORMAT_FOLDED);
 
-	for (int i = 0; i < 2 && next_stack_line(&lines); i++)
+	for (int tried = 0; tried < 2 && next_stack_line(&lines);)
 	{
-		if (cut_number(&lines.line))
+		tried += !is_number(lines.line);
+		if (is_number(cut_last_word(&lines.line)))
 			return true;
 	}
 	return false;

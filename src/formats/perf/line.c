@@ -8,6 +8,7 @@
 #include "formats/perf/line.h"
 
 #include "formats/lines.h"
+#include "formats/perf/text.h"
 
 #define COMMAND_WIDTH 16 /* where there is no call chain */
 #define TID_WIDTH 5
@@ -19,25 +20,12 @@
 
 #define DIGITS "0123456789"
 #define MISC_LETTERS "KUHGgMESp"
-#define MODIFIER_LETTERS "ukhIGHpPSDWebR"
 
 typedef struct Word
 {
 	Str text;	  /* empty at the end of the line */
 	size_t width; /* with its padding, which the separating blank is not */
 } Word;
-
-static inline const char *
-end_of(Str s)
-{
-	return s.data + s.len;
-}
-
-static inline Str
-between(const char *start, const char *end)
-{
-	return (Str){start, end - start};
-}
 
 static inline Word
 word_after(const char *position, Str line)
@@ -57,28 +45,6 @@ static inline Word
 next_word(Word word, Str line)
 {
 	return word_after(end_of(word.text), line);
-}
-
-static const char *
-find_last(Str s, char c)
-{
-	while (s.len > 0)
-	{
-		if (s.data[--s.len] == c)
-			return end_of(s);
-	}
-	return NULL;
-}
-
-static bool
-consists_of(Str s, const char *letters)
-{
-	for (size_t i = 0; i < s.len; i++)
-	{
-		if (s.data[i] == '\0' || strchr(letters, s.data[i]) == NULL)
-			return false;
-	}
-	return s.len > 0;
 }
 
 static inline bool
@@ -119,6 +85,20 @@ is_time(Str s)
 
 	return point && is_number(between(s.data, point)) &&
 		   is_number(between(point + 1, end_of(s) - 1));
+}
+
+/* What -F +tod prints: 2026-12-25 20:25:01.900902 */
+static bool
+is_time_of_day(Word date, Str line)
+{
+	Str time;
+
+	if (date.text.len != strlen("2026-12-25") || date.text.data[4] != '-' ||
+		!consists_of(date.text, DIGITS "-"))
+		return false;
+	time = next_word(date, line).text;
+	return time.len >= strlen("20:25:01") && time.data[2] == ':' &&
+		   consists_of(time, DIGITS ":.");
 }
 
 static bool
@@ -163,6 +143,7 @@ split_from(Word first, Str line)
 {
 	PerfHeading h = {0};
 	Word word = first;
+	bool has_date;
 
 	if (split_ids(word.text, &h))
 		word = next_word(word, line);
@@ -174,6 +155,9 @@ split_from(Word first, Str line)
 	if (word.text.data != first.text.data && !is_time(word.text) &&
 		consists_of(word.text, MISC_LETTERS))
 		word = next_word(word, line);
+	has_date = is_time_of_day(word, line);
+	if (has_date)
+		word = next_word(next_word(word, line), line);
 	if (is_time(word.text))
 	{
 		h.time = (Str){word.text.data, word.text.len - 1};
@@ -194,7 +178,7 @@ split_from(Word first, Str line)
 	h.rest = between(word.text.data, end_of(line));
 
 	/* With nothing between them, a number may belong to either neighbour. */
-	if (h.tid.len > 0 && h.pid.len + h.cpu.len + h.time.len == 0)
+	if (h.tid.len > 0 && h.pid.len + h.cpu.len + h.time.len == 0 && !has_date)
 	{
 		if (h.period.len > 0 && h.tid_unpadded)
 			return (PerfHeading){0};
@@ -205,7 +189,7 @@ split_from(Word first, Str line)
 			h.tid = NO_STR;
 		}
 	}
-	h.fields = (h.tid.len > 0) + (h.cpu.len > 0) + (h.time.len > 0) +
+	h.fields = (h.tid.len > 0) + (h.cpu.len > 0) + has_date + (h.time.len > 0) +
 			   (h.period.len > 0) + (h.event.len > 0);
 	return h;
 }
@@ -366,6 +350,14 @@ perf_split_frame(Str line, PerfFrame *frame)
 }
 
 bool
+perf_is_frame_with_library(Str line)
+{
+	PerfFrame frame;
+
+	return perf_split_frame(line, &frame) && frame.library.len > 0;
+}
+
+bool
 perf_split_source(Str line, PerfSource *source)
 {
 	const char *mark;
@@ -399,53 +391,4 @@ perf_split_source(Str line, PerfSource *source)
 		return is_address(between(mark + 1, end_of(line) - 1));
 	mark = find_last(line, '+');
 	return mark && is_number(between(mark + 1, end_of(line)));
-}
-
-/* Whether all of "period=20,call-graph=no" says how to record, and not what. */
-static bool
-are_settings(Str terms)
-{
-	static const char *const settings[] = {
-		"period",	  "freq",	   "time",		  "call-graph",
-		"stack-size", "max-stack", "nr",		  "inherit",
-		"no-inherit", "overwrite", "no-overwrite"};
-	const char *comma;
-
-	do
-	{
-		Str term;
-		const char *equals;
-		size_t i = 0;
-
-		comma = find_last(terms, ',');
-		term = between(comma ? comma + 1 : terms.data, end_of(terms));
-		equals = find_last(term, '=');
-		term = equals ? between(term.data, equals) : term;
-		while (i < lengthof(settings) && !str_equal(term, str_of(settings[i])))
-			i++;
-		if (i == lengthof(settings))
-			return false;
-		terms.len = comma ? comma - terms.data : 0;
-	} while (comma);
-	return true;
-}
-
-Str
-perf_event_name(Str event)
-{
-	const char *colon = find_last(event, ':');
-	const char *close;
-	const char *open;
-
-	if (colon && colon > event.data &&
-		consists_of(between(colon + 1, end_of(event)), MODIFIER_LETTERS))
-		event = between(event.data, colon);
-
-	/* The slashes hold settings, or name the event: cpu_core/cycles/P. */
-	close = find_last(event, '/');
-	open = close ? find_last(between(event.data, close), '/') : NULL;
-	if (open == NULL || open == event.data)
-		return event;
-	return between(event.data,
-				   are_settings(between(open + 1, close)) ? open : close + 1);
 }

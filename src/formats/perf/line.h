@@ -4,7 +4,7 @@
  *
  * A record is a heading, then its call chain, leaf first, if it has one:
  *
- *		command  pid/tid [cpu] misc  time:  period event: rest
+ *		command  pid/tid [cpu] misc  date time-of-day  time:  period event: rest
  *			address symbol+0xoffset (library)
  *		  file:line
  *
@@ -62,7 +62,7 @@ extern PerfHeading perf_split_heading(Str line, bool accept_unpadded);
 extern bool perf_split_frame(Str line, PerfFrame *frame);
 extern bool perf_split_source(Str line, PerfSource *source);
 
-/* An event without its modifiers and settings: cycles for cycles:ppp. */
-extern Str perf_event_name(Str event);
+/* Whether a line is a frame that ends in its library. */
+extern bool perf_is_frame_with_library(Str line);
 
 #endif

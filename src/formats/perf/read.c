@@ -14,7 +14,10 @@
 
 #include "base/decimal.h"
 #include "formats/lines.h"
+#include "formats/notice.h"
+#include "formats/perf/events.h"
 #include "formats/perf/line.h"
+#include "formats/perf/messages.h"
 #include "json/object.h"
 #include "model/timeline.h"
 
@@ -22,20 +25,6 @@
 
 /* A tab, and an address padded to 16 digits. */
 #define CHAIN_PREFIX_BYTES 17
-
-typedef struct Event
-{
-	Str text; /* as printed */
-	Str name; /* without modifiers */
-	bool has_periods;
-	uint32 metric;
-} Event;
-
-typedef struct Record
-{
-	uint32 event;
-	int64 period;
-} Record;
 
 typedef struct PerfReader
 {
@@ -52,15 +41,15 @@ typedef struct PerfReader
 	/* Each Dict numbers the items of the array after it. */
 	Dict frame_lines;
 	VECTOR(uint32) frames;
-	Dict event_texts;
-	VECTOR(Event) events;
 	Dict cpus;
 	VECTOR(StringId) cpu_labels;
 	JsonObject object;
 
-	VECTOR(Record) records; /* by sample */
-	VECTOR(uint32) chain;	/* of the last record, leaf first */
-	uint32 heading_frame;	/* or NOT_FOUND; counts only without a chain */
+	PerfEvents events;
+	int64 message_lines;
+
+	VECTOR(uint32) chain; /* of the last record, leaf first */
+	uint32 heading_frame; /* or NOT_FOUND; counts only without a chain */
 	bool in_record;
 } PerfReader;
 
@@ -260,27 +249,11 @@ read_cpu(PerfReader *r, Str text)
 	return r->cpu_labels.items[number];
 }
 
-static uint32
-read_event(PerfReader *r, const PerfHeading *h)
-{
-	uint32 number = dict_add(&r->event_texts, h->event.data, h->event.len);
-
-	if (number == r->events.count)
-	{
-		check_limit(number + 1, MAX_METRICS, "number of metrics");
-		lines_name(&r->lines, r->profile, h->event); /* for its checks */
-		VECTOR_PUSH(r->events) = (Event){.text = h->event,
-										 .name = perf_event_name(h->event),
-										 .has_periods = h->period.len > 0};
-	}
-	return number;
-}
-
 static void
 begin_record(PerfReader *r, const PerfHeading *h)
 {
 	Sample sample = {.offset = NO_TIME};
-	Record record = {.period = 1};
+	int64 period = NO_PERIOD;
 
 	end_record(r);
 	if (str_starts_with(h->event, PERF_SIDE_BAND))
@@ -290,16 +263,17 @@ begin_record(PerfReader *r, const PerfHeading *h)
 		 sample.offset > MAX_TIME))
 		lines_fail(&r->lines, "time %s is out of range",
 				   str_for_message(h->time));
-	if (h->period.len > 0 &&
-		!decimal_to_int64(h->period, 0, &record.period, NULL))
+	if (h->period.len > 0 && !decimal_to_int64(h->period, 0, &period, NULL))
 		lines_fail(&r->lines, "period %s is out of range",
 				   str_for_message(h->period));
-	record.event = read_event(r, h);
+	perf_note_record(
+		&r->events,
+		string_at(r->profile, lines_name(&r->lines, r->profile, h->event)),
+		period);
 	sample.thread = read_thread(r, h);
 	sample.labels = read_cpu(r, h->cpu);
 
 	profile_add_sample(r->profile, sample);
-	VECTOR_PUSH(r->records) = record;
 	if (h->frame.len > 0)
 		r->heading_frame = read_frame(r, h->frame);
 	r->has_commands |= h->command.len > 0;
@@ -308,7 +282,7 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	r->in_record = true;
 }
 
-/* Among records with commands, "Warning:" is perf's, and not an event. */
+/* Among records with commands, "Error:" is perf's, and not an event. */
 static bool
 begins_record(const PerfReader *r, const PerfHeading *h)
 {
@@ -332,7 +306,7 @@ read_new_line(PerfReader *r)
 	h = perf_split_heading(line, r->accept_unpadded);
 	if (is_comment(r->lines, &h))
 		return;
-	if (r->records.count == 0)
+	if (r->profile->samples.count == 0)
 		r->bare = !is_heading(line, &h) && chain_follows(r->lines) &&
 				  h.time.len + h.event.len + h.rest.len == 0;
 
@@ -352,55 +326,6 @@ read_new_line(PerfReader *r)
 					   str_for_message(line));
 	}
 	begin_record(r, &h);
-}
-
-/* Events that differ only in modifiers keep them, so as to stay apart. */
-static Str
-metric_name(const PerfReader *r, const Event *event)
-{
-	if (event->text.len == 0 || str_equal(event->text, SAMPLES))
-		return event->has_periods ? STR("period") : SAMPLES;
-	for (uint32 i = 0; i < r->events.count; i++)
-	{
-		const Event *other = &r->events.items[i];
-
-		if (other != event && str_equal(other->name, event->name))
-			return event->text;
-	}
-	return str_equal(event->name, SAMPLES) ? event->text : event->name;
-}
-
-static void
-weigh_records(PerfReader *r)
-{
-	Profile *p = r->profile;
-	uint32 samples;
-
-	for (uint32 i = 0; i < r->events.count; i++)
-	{
-		Event *event = &r->events.items[i];
-		bool is_clock = str_equal(event->name, STR("cpu-clock")) ||
-						str_equal(event->name, STR("task-clock"));
-
-		CHECK_FOR_INTERRUPTS();
-		event->metric = profile_metric(
-			p, metric_name(r, event),
-			is_clock && event->has_periods ? NANOSECONDS : COUNT);
-	}
-	samples = profile_metric(p, SAMPLES, COUNT);
-	p->default_metric = 0; /* the first event's */
-
-	for (uint32 i = 0; i < r->records.count; i++)
-	{
-		Record record = r->records.items[i];
-		uint32 metric = r->events.items[record.event].metric;
-
-		CHECK_FOR_INTERRUPTS();
-		if (metric != samples)
-			profile_weigh_sample(p, i, metric, record.period);
-		if (record.event == 0)
-			profile_weigh_sample(p, i, samples, 1);
-	}
 }
 
 /* perf's clock is not the time of day, so the start stays unknown. */
@@ -432,7 +357,7 @@ read_records(PerfReader *r, Str text, bool accept_unpadded)
 
 		if (known != NOT_FOUND)
 			add_to_chain(r, r->frames.items[known]);
-		else
+		else if (perf_skip_messages(&r->lines, &r->message_lines))
 			read_new_line(r);
 	}
 	end_record(r);
@@ -442,6 +367,7 @@ Profile *
 read_perf(Str text)
 {
 	PerfReader r;
+	Notice notice = {0};
 
 	if (is_perf_data(text))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -454,8 +380,13 @@ read_perf(Str text)
 	read_records(&r, text, true);
 	if (r.has_unpadded_tids && r.lacks_tids)
 		read_records(&r, text, false);
-	weigh_records(&r);
+	perf_weigh_records(&r.events, r.profile);
 	count_from_first_record(r.profile);
+
+	notice_add(&notice, r.message_lines, "passed over", "line",
+			   "of perf's own messages");
+	notice_add_repaired_strings(&notice, r.lines.repaired_names);
+	notice_send(&notice, FORMAT_PERF);
 	return r.profile;
 }
 
@@ -464,13 +395,17 @@ bool
 looks_like_perf(Str text)
 {
 	Lines lines = lines_open(text, FORMAT_PERF);
+	int64 message_lines = 0;
 
 	if (is_perf_data(text))
 		return true;
 	while (lines_next(&lines))
 	{
-		PerfHeading h = perf_split_heading(lines.line, true);
+		PerfHeading h;
 
+		if (!perf_skip_messages(&lines, &message_lines))
+			continue;
+		h = perf_split_heading(lines.line, true);
 		if (!is_comment(lines, &h))
 			return is_chain_line(lines.line) || chain_follows(lines) ||
 				   (h.time.len > 0 && h.event.len > 0) ||

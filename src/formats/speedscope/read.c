@@ -9,6 +9,7 @@
 #include "formats/reader.h"
 
 #include "base/rounding.h"
+#include "formats/notice.h"
 #include "json/object.h"
 #include "model/timeline.h"
 
@@ -378,6 +379,71 @@ read_events(SpeedscopeReader *r, const Track *track)
 	json_close(c);
 }
 
+/* The events' total is their last point, as tracks begin at or near 0. */
+static Survey
+survey_events(const Track *track, int64 *count)
+{
+	JsonCursor *c = open_member(track, track->events, "events");
+	Survey survey = {0};
+
+	json_enter_array(c);
+	while (json_next_element(c))
+	{
+		json_enter_object(c);
+		while (json_next_key(c))
+		{
+			if (!json_key_is(c, "at"))
+			{
+				json_skip(c);
+				continue;
+			}
+			survey.total = 0;
+			survey_add(&survey, json_read_text(c));
+			(*count)++;
+		}
+	}
+	json_close(c);
+	return survey;
+}
+
+static Survey
+survey_weights(const Track *track, int64 *count)
+{
+	JsonCursor *c = open_member(track, track->weights, "weights");
+	Survey survey = {0};
+
+	json_enter_array(c);
+	for (; json_next_element(c); (*count)++)
+		survey_add(&survey, json_read_text(c));
+	json_close(c);
+	return survey;
+}
+
+/* Weights without a unit may be shares of 1, or seconds. */
+static void
+scale_small_counts(SpeedscopeReader *r, Notice *notice)
+{
+	uint32 metric = profile_find_metric(r->profile, SAMPLES);
+	Survey survey = {0};
+	int64 count = 0;
+
+	for (uint32 i = 0; i < r->tracks.count && !survey_is_large(survey); i++)
+	{
+		const Track *track = &r->tracks.items[i];
+
+		if (track->metric == metric)
+			survey_combine(&survey, track->evented
+										? survey_events(track, &count)
+										: survey_weights(track, &count));
+	}
+	for (uint32 i = 0; i < r->tracks.count; i++)
+	{
+		if (r->tracks.items[i].metric == metric)
+			r->tracks.items[i].scale = survey_scale(survey);
+	}
+	notice_add_scaled_weights(notice, count, survey_scale(survey));
+}
+
 static void
 read_outline(SpeedscopeReader *r, Str text)
 {
@@ -411,8 +477,10 @@ read_speedscope(Str text)
 {
 	Profile *p = profile_create(FORMAT_SPEEDSCOPE, DETAIL_TIMELINE);
 	SpeedscopeReader r = {.profile = p, .first = NO_TIME, .last = NO_TIME};
+	Notice notice = {0};
 
 	read_outline(&r, text);
+	scale_small_counts(&r, &notice);
 	for (uint32 i = 0; i < r.tracks.count; i++)
 	{
 		const Track *track = &r.tracks.items[i];
@@ -433,5 +501,6 @@ read_speedscope(Str text)
 		timeline_shift(p, r.first);
 		profile_set_extent(p, NO_TIME, r.last - r.first);
 	}
+	notice_send(&notice, FORMAT_SPEEDSCOPE);
 	return p;
 }

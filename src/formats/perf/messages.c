@@ -1,0 +1,174 @@
+/*
+ * perf/messages.c
+ *		Passes over perf's own warnings in the output of "perf script".
+ */
+#include "formats/perf/messages.h"
+
+#include "formats/perf/line.h"
+
+/* A line of a message, by its two ends.  Anything may stand between them. */
+typedef struct Pattern
+{
+	Str head;
+	Str tail;
+} Pattern;
+
+#define PATTERN(head, tail)                                                    \
+	{                                                                          \
+		{head, sizeof(head) - 1},                                              \
+		{                                                                      \
+			tail, sizeof(tail) - 1                                             \
+		}                                                                      \
+	}
+
+/* perf prints this above each warning about the recording as a whole. */
+#define WARNING_LINE "Warning:"
+
+/* First lines that are distinct enough to be found inside another line. */
+static const Pattern interruptions[] = {
+	PATTERN("", WARNING_LINE),
+	PATTERN("Failed to open ", ", continuing without symbols"),
+	PATTERN("no symbols found in ", ", maybe install a debug package?"),
+	PATTERN("addr2line ", ": could not read first record"),
+};
+
+static const Pattern other_lines[] = {
+	/* On a library that is missing or has changed. */
+	PATTERN("/", " not found, continuing without symbols"),
+	PATTERN("[", " not found, continuing without symbols"),
+	PATTERN("/", "Restart the long running apps that use it!"),
+	PATTERN("addr2line: ", ""),
+	PATTERN("BFD: ", ""),
+
+	/* From "perf record", earlier in a pipeline. */
+	PATTERN("[ perf record: ", "]"),
+
+	/* Below WARNING_LINE. */
+	PATTERN("Processed ", "!"),
+	PATTERN("Check IO/CPU overload!", ""),
+	PATTERN("AUX data ", "!"),
+	PATTERN("Are you running a KVM guest ", ""),
+	PATTERN("Found ", "!"),
+	PATTERN("Is this an older tool ", ""),
+	PATTERN("", " reporting to linux-kernel@vger.kernel.org."),
+	PATTERN("", " samples with id not present in the header"),
+	PATTERN("", " events were discarded for this reason."),
+	PATTERN("", " unprocessable samples recorded."),
+	PATTERN("Do you have a KVM guest ", ""),
+	PATTERN("", " out of order events recorded."),
+	PATTERN("", " instruction trace errors"),
+};
+
+/* Where the first line of a message begins within this line, or NULL. */
+static const char *
+find_interruption(Str line)
+{
+	for (int i = 0; i < lengthof(interruptions); i++)
+	{
+		const Pattern *pattern = &interruptions[i];
+
+		if (!str_ends_with(line, pattern->tail))
+			continue;
+		for (Str rest = {line.data + line.len - pattern->tail.len,
+						 pattern->tail.len};
+			 ; rest.data--, rest.len++)
+		{
+			if (str_starts_with(rest, pattern->head))
+				return rest.data;
+			if (rest.data == line.data)
+				break;
+		}
+	}
+	return NULL;
+}
+
+static bool
+is_other_line(Str line)
+{
+	/* No message is indented, and most lines are. */
+	for (int i = 0; i < lengthof(other_lines) && !is_blank(line.data[0]); i++)
+	{
+		const Pattern *pattern = &other_lines[i];
+
+		if (str_ends_with(line, pattern->tail) &&
+			str_starts_with(line, pattern->head))
+			return true;
+	}
+	return false;
+}
+
+/* Whether a line could not be anything but a record's heading. */
+static bool
+is_plainly_heading(Str line)
+{
+	PerfHeading h = perf_split_heading(line, true);
+
+	return h.time.len > 0 && h.event.len > 0;
+}
+
+/*
+ * Other versions of perf have other warnings, so below WARNING_LINE a line is
+ * taken for its text unless it has a sign of being a record's.
+ */
+static bool
+is_prose(Lines lines)
+{
+	PerfHeading h = perf_split_heading(lines.line, true);
+	char first = lines.line.data[0];
+
+	return !is_blank(first) && first != '#' && h.time.len == 0 &&
+		   (h.event.len == 0 || (h.fields == 1 && h.rest.len > 0)) &&
+		   !perf_is_frame_with_library(lines.line) &&
+		   !(lines_next(&lines) && lines.line.data[0] == '\t' && h.fields > 0);
+}
+
+/* Whether the line after a message is the rest of the one before it. */
+static bool
+continues(Str before, Str after)
+{
+	if (after.data[0] == '\t')
+		return false;
+	return !is_plainly_heading(after) ||
+		   (before.data[0] != '\t' && !is_plainly_heading(before));
+}
+
+static Str
+joined(Str before, Str after)
+{
+	char *line = palloc(before.len + after.len);
+
+	memcpy(line, before.data, before.len);
+	memcpy(line + before.len, after.data, after.len);
+	return (Str){line, before.len + after.len};
+}
+
+bool
+perf_skip_messages(Lines *lines, int64 *count)
+{
+	const char *start = find_interruption(lines->line);
+	Str before = {lines->line.data, start ? start - lines->line.data : 0};
+	bool below_warning = false;
+	Lines next = *lines;
+	bool has_next;
+
+	if (start == NULL && !is_other_line(lines->line))
+		return true;
+	do
+	{
+		*lines = next;
+		(*count)++;
+		below_warning |= str_ends_with(lines->line, STR(WARNING_LINE));
+		has_next = lines_next(&next);
+	} while (has_next &&
+			 (find_interruption(next.line) == next.line.data ||
+			  is_other_line(next.line) ||
+			  (below_warning && before.len == 0 && is_prose(next))));
+
+	if (before.len > 0 && has_next && continues(before, next.line))
+	{
+		*lines = next;
+		before = joined(before, next.line);
+	}
+	lines->line = without_trailing_blanks(before);
+	return lines->line.len > 0;
+}
