@@ -1,0 +1,55 @@
+/*
+ * main.c
+ *		Starts and stops the parts of pgprofile serve.
+ */
+#include "serve/config.h"
+
+#include <signal.h>
+
+#include "serve/auth.h"
+#include "serve/daemon.h"
+#include "serve/reading.h"
+#include "serve/threads.h"
+
+static void
+await_end(const sigset_t *signals)
+{
+	int received;
+
+	while (sigwait(signals, &received) == 0 && received == SIGHUP)
+	{
+		if (config.tokens && auth_load_tokens())
+			log_message(PG_LOG_INFO, "read the tokens again");
+	}
+}
+
+int
+serve_main(int argc, char **argv)
+{
+	sigset_t signals;
+
+	config_read(argc, argv);
+	if (config.tokens && !auth_load_tokens())
+		return EXIT_FAILURE;
+	daemon_bind();
+	session_ask_password();
+
+	/* Threads inherit this, so that only await_end() sees these signals. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	(void) signal(SIGPIPE, SIG_IGN);
+
+	reading_start();
+	daemon_start();
+	await_end(&signals);
+
+	begin_stopping();
+	daemon_stop();
+	join_threads();
+	reading_stop();
+	log_message(PG_LOG_INFO, "stopped");
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,78 @@
+/*
+ * session.h
+ *		Connections to the database that survive its absence, and pools of them.
+ *
+ * A session's search_path has only pg_catalog.  So of the rules in
+ * cli/database.h, one is left: the extension's objects and the store's have
+ * their schema, and functions get arguments of exactly the declared types.
+ * Text from a request is only ever a parameter.
+ *
+ * Nothing here waits without end, not even for a database that has frozen.
+ */
+#ifndef PROFILE_SERVE_SESSION_H
+#define PROFILE_SERVE_SESSION_H
+
+#include "cli/database.h"
+#include "serve/log.h"
+
+/* For one thread at a time.  All but the settings start as zero. */
+typedef struct Session
+{
+	const char *settings; /* SET commands, run on connecting; or NULL */
+
+	PGconn *conn;		  /* NULL while it is not connected */
+	char *schema;		  /* the extension's, quoted; NULL if that is missing */
+	char *store;		  /* quoted */
+	bool has_prepared;	  /* see Statement */
+	struct Session *next; /* in a pool */
+} Session;
+
+/* Asks for a password if -W says so, or the database wants one. */
+extern void session_ask_password(void);
+
+/* Whether a database answers at that address, even if it turns us away. */
+extern bool database_answers(void);
+
+/* Connects, unless it is connected still.  A refusal has the status 503. */
+extern bool session_connect(Session *session, Refusal *refusal);
+extern void session_close(Session *session);
+
+typedef struct Statement
+{
+	const char *sql;
+	Parameters parameters;
+	bool binary_result;
+
+	/* Plan it once.  Only one statement of a session may ask for this. */
+	bool prepare;
+
+	/*
+	 * Give up after so long, or once the function says so; each may be 0.
+	 * That closes the connection, upon which the database ends the statement.
+	 */
+	double seconds;
+	bool (*is_abandoned)(const void *argument);
+	const void *argument;
+} Statement;
+
+/*
+ * Runs a statement.  If it fails, returns NULL, and the refusal has its error:
+ *
+ *		413	it is past a limit
+ *		422	the data are wrong
+ *		500	it may fail again: it took too long, or ended the connection
+ *		503	the fault is the database's, whatever the statement
+ */
+extern PGresult *session_run(Session *session, const Statement *statement,
+							 Refusal *refusal);
+
+typedef struct Pool Pool;
+
+extern Pool *pool_create(int size, const char *settings);
+extern void pool_destroy(Pool *pool);
+
+/* Waits for a session, which need not be connected. */
+extern Session *pool_acquire(Pool *pool);
+extern void pool_release(Pool *pool, Session *session);
+
+#endif
