@@ -4,8 +4,10 @@ SELECT pg_proc.* FROM pg_proc JOIN pg_depend ON objid = pg_proc.oid AND deptype 
 WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile');
 SELECT count(*) > 80 AS has_functions FROM functions;
 
+-- Only the store's functions read or write tables.
 SELECT oid::regprocedure FROM functions
-WHERE obj_description(oid, 'pg_proc') IS NULL OR proparallel <> 's' OR provolatile <> 'i';
+WHERE obj_description(oid, 'pg_proc') IS NULL
+   OR (proparallel <> 's' OR provolatile <> 'i') AND proname !~ '^profile_(.*store|maintain$)';
 
 -- Only a named type can gain a column in an upgrade.
 SELECT oid::regprocedure FROM functions WHERE prorettype = 'record'::regtype;
@@ -27,5 +29,5 @@ BEGIN
   RETURN results;
 END $$;
 WITH callable AS MATERIALIZED (
-  SELECT * FROM functions WHERE NOT 'internal'::regtype = ANY (proargtypes))
+  SELECT * FROM functions WHERE prokind <> 'p' AND NOT 'internal'::regtype = ANY (proargtypes))
 SELECT oid::regprocedure FROM callable WHERE pg_temp.results_of_nulls(callable) > 0;

@@ -26,7 +26,8 @@ CLOSER_FITS = """
     quote_ident(name); unnest(text[]); unnest(profile_change[]); count(profile); count(float8);
     count(checked); right(name, int); pg_total_relation_size(oid); concat(text, int);
     format(text, text); format(text, text, text); format(text, regclass);
-    format(text, regnamespace); format(text, text, text, text); pg_column_size(profile);
+    format(text, regnamespace); unnest(int8[]); jsonb_object_agg(text, jsonb);
+    cardinality(int8[]); array_agg(int8); format(text, text, text, text); pg_column_size(profile);
     format(text, text, text, numeric, numeric); date_bin(text, timestamptz, text);
     profile_merge(checked); profile_hash(checked); profile_meta(checked);
     profile_to_folded(checked); profile_parse(bytea, varchar);
@@ -38,7 +39,8 @@ CLOSER_OPERATORS = [
 
 
 def words_of_our_sql():
-    files = [*ROOT.glob("src/cli/*.c"), *EXAMPLES.rglob("*.sql"), *EXAMPLES.glob("*.py")]
+    files = [*ROOT.glob("src/cli/*.c"), *EXAMPLES.rglob("*.sql"), *EXAMPLES.glob("*.py"),
+             *ROOT.glob("sql/1.1/*store*.sql")]
     return sorted({word for path in files for word in re.findall(r"\w+", path.read_text())})
 
 
@@ -158,19 +160,22 @@ def test_demo_and_release_check(cli):
         "-f", "examples/check-release.sql", status=3)
 
 
-def test_retention(cli, session):
-    psql(cli, "-f", EXAMPLES / "retention/schema.sql", "-f", EXAMPLES / "retention/maintenance.sql")
-    for _ in range(2):
-        cli.db.execute(
-            """INSERT INTO history.raw (at, service, release, host, p)
-               SELECT now() - make_interval(days => age), 'shop', '1', 'a', %s
-               FROM generate_series(0, 3) AS age""", [sentry(2)])
-        assert session.value("SELECT history.roll_up()") == 4
-    for kept in (4, 2):
-        session.execute(
-            "CALL history.maintain(keep_raw => 0, keep_packed => 1, keep_coarse => %s)", [kept])
-    assert cli.db.value("SELECT sum(profile_total(p)) FROM history.daily") == 16
-    assert {"packed", "coarse"} <= {row.stage for row in cli.db.rows("TABLE history.raw")}
+def test_store(cli, session):
+    session.execute("SELECT public.profile_create_store('prod')")
+    session.execute(
+        """INSERT INTO prod.profiles (at, service, p)
+           SELECT pg_catalog.unnest('{today,2000-01-01,2000-01-02,NULL}'::pg_catalog.timestamptz[]),
+                  'shop', %s""", [sentry(2)])
+    session.execute("CALL public.profile_maintain('prod')")
+    session.execute("DELETE FROM prod.profiles WHERE id OPERATOR(pg_catalog.=) 2::pg_catalog.int8")
+    assert session.value("SELECT public.profile_total(prod.merged('shop', 'cpu'))") == 6
+    for reader in ("services", "hot_functions", "function_history"):
+        assert session.rows(f"TABLE prod.{reader}")
+    assert session.rows("SELECT * FROM prod.traced('shop')") == []
+
+    cli.db.execute("UPDATE prod.settings SET keep_late = '0'")
+    session.execute("CALL public.profile_maintain('prod')")
+    assert len(session.rows("TABLE prod.profiles")) == 2
 
 
 def test_dashboard(cli, session):
@@ -216,4 +221,6 @@ def test_no_function_of_the_extension_looks_names_up_on_the_callers_path(db):
            JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = pg_proc.oid
            JOIN pg_extension e ON e.oid = refobjid AND extname = 'profile'""")
     assert functions
-    assert [function.proname for function in functions if not function.is_bound] == []
+    # A procedure that commits cannot set its path.  test_store checks that it needs none.
+    unbound = [function.proname for function in functions if not function.is_bound]
+    assert unbound == ["profile_maintain"]
