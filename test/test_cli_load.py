@@ -126,6 +126,33 @@ def test_envelope_without_a_profile(cli):
     assert cli.stored() == []
 
 
+def test_an_envelope_with_two_profiles_is_one_row(cli):
+    items = "".join(f'{{"type":"profile"}}\n{sentry(n)}\n' for n in (1, 2))
+    cli("load", "-", input=("{}\n" + items).encode())
+    assert cli.stored() == [("stdin", 3)]
+
+
+def test_without_tags_their_column_keeps_its_default(cli):
+    cli.db.execute("""CREATE TABLE profiles (tags jsonb DEFAULT '{"a": 1}', p profile)""")
+    cli("load", "-", input=b"a 1")
+    assert cli.db.value("SELECT tags FROM profiles") == {"a": 1}
+
+
+def test_notices_have_the_name_of_their_file(cli):
+    cli.db.execute("""
+        CREATE TABLE profiles (p profile);
+        CREATE FUNCTION remark() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE NOTICE 'odd' USING DETAIL = 'Very.', HINT = 'Mend it.';
+            RETURN NEW;
+        END $$;
+        CREATE TRIGGER remark BEFORE INSERT ON profiles FOR EACH ROW EXECUTE FUNCTION remark()""")
+    cli.write("a", "f 1")
+    cli.write("b", LINES)
+    assert cli("load", "-q", "a", "b").splitlines() == [
+        f"pgprofile: {line}" for name in ("a", "b:1", "b:2", "b:3")
+        for line in (f"warning: {name}: odd", "detail: Very.", "hint: Mend it.")]
+
+
 def test_bad_files_are_named_and_the_others_load(cli):
     cli.write("good", "a 1")
     cli.write("empty", "")

@@ -29,12 +29,16 @@ typedef struct Settings
 	int count;
 } Settings;
 
+/* The value of that name, or NULL. */
+extern const char *find_setting(const Settings *settings, const char *name);
+
 /* A string that was not given, and has no default, is NULL. */
 typedef struct Options
 {
 	ConnParams connection;
 	const char *table;
-	Settings tags;
+	const char *store;
+	Settings tags; /* with those of --service and --kind */
 	const char *format;
 	const char *output;
 	Settings drawing; /* by the option's long name: title, metric and so on */

@@ -11,7 +11,7 @@
 
 static const char extension_query[] =
 	"SELECT extnamespace::pg_catalog.regnamespace::pg_catalog.text, "
-	"       t.oid::pg_catalog.text "
+	"       t.oid::pg_catalog.text, extversion OPERATOR(pg_catalog.=) '1.0' "
 	"FROM pg_catalog.pg_extension, pg_catalog.pg_type t "
 	"WHERE extname OPERATOR(pg_catalog.=) 'profile' "
 	"  AND typname OPERATOR(pg_catalog.=) 'profile' "
@@ -61,24 +61,32 @@ execute_with(Database *db, const char *sql, const char *text)
 				   &(Parameters){.count = text != NULL, .values = &text});
 }
 
+/* Logs an error or a notice of the server's.  The context may be NULL. */
+static void
+log_report(enum pg_log_level level, const PGresult *report, const char *context)
+{
+	const char *message = PQresultErrorField(report, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = PQresultErrorField(report, PG_DIAG_MESSAGE_DETAIL);
+	const char *place = PQresultErrorField(report, PG_DIAG_CONTEXT);
+	const char *hint = PQresultErrorField(report, PG_DIAG_MESSAGE_HINT);
+
+	pg_log_generic(level, PG_LOG_PRIMARY, "%s%s%s", context ? context : "",
+				   context ? ": " : "",
+				   message ? message : PQresultErrorMessage(report));
+	if (detail)
+		pg_log_generic(level, PG_LOG_DETAIL, "%s", detail);
+	if (place && level == PG_LOG_ERROR)
+		pg_log_generic(level, PG_LOG_DETAIL, "Context: %s", place);
+	if (hint)
+		pg_log_generic(level, PG_LOG_HINT, "%s", hint);
+}
+
 bool
 succeeded(const PGresult *result, const char *context)
 {
-	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-	const char *place = PQresultErrorField(result, PG_DIAG_CONTEXT);
-	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
-
 	if (PQresultStatus(result) != PGRES_FATAL_ERROR)
 		return true;
-	pg_log_error("%s: %s", context,
-				 message ? message : PQresultErrorMessage(result));
-	if (detail)
-		pg_log_error_detail("%s", detail);
-	if (place)
-		pg_log_error_detail("Context: %s", place);
-	if (hint)
-		pg_log_error_hint("%s", hint);
+	log_report(PG_LOG_ERROR, result, context);
 	return false;
 }
 
@@ -88,6 +96,31 @@ require(PGresult *result, const char *context)
 	if (!succeeded(result, context))
 		exit(EXIT_FAILURE);
 	return result;
+}
+
+/* A notice says what was left out or assumed, so --quiet must not hide it. */
+static void
+receive_notice(void *argument, const PGresult *notice)
+{
+	Database *db = argument;
+
+	if (db->subject)
+	{
+		if (simple_string_list_member(&db->notices,
+									  PQresultErrorMessage(notice)))
+			return;
+		simple_string_list_append(&db->notices, PQresultErrorMessage(notice));
+	}
+	log_report(PG_LOG_WARNING, notice, db->subject);
+}
+
+void
+database_set_subject(Database *db, const char *subject)
+{
+	pg_free(db->subject);
+	db->subject = pg_strdup(subject);
+	simple_string_list_destroy(&db->notices);
+	db->notices = (SimpleStringList){0};
 }
 
 static void
@@ -109,6 +142,7 @@ find_extension(Database *db)
 	{
 		db->schema = pg_strdup(PQgetvalue(found, 0, 0));
 		db->profile_type = atooid(PQgetvalue(found, 0, 1));
+		db->is_1_0 = get_boolean(found, 0, 2);
 	}
 	PQclear(found);
 	return db->schema != NULL;
@@ -121,6 +155,7 @@ database_open(const Options *options, bool create_extension)
 
 	db->conn =
 		connectDatabase(&options->connection, "pgprofile", false, false, false);
+	PQsetNoticeReceiver(db->conn, receive_notice, db);
 	begin_session(db);
 	if (find_extension(db))
 		return db;
@@ -146,6 +181,18 @@ database_open(const Options *options, bool create_extension)
 					  "superuser run CREATE EXTENSION profile in database "
 					  "\"%s\".",
 					  PQdb(db->conn));
+	exit(EXIT_FAILURE);
+}
+
+void
+database_require_1_1(const Database *db, const char *feature)
+{
+	if (!db->is_1_0)
+		return;
+	pg_log_error(
+		"%s needs version 1.1 of the extension, and database \"%s\" has 1.0",
+		feature, PQdb(db->conn));
+	pg_log_error_hint(UPDATE_HINT);
 	exit(EXIT_FAILURE);
 }
 

@@ -18,11 +18,18 @@
 
 #include "cli/cli.h"
 
+#include "fe_utils/simple_list.h"
+
 typedef struct Database
 {
 	PGconn *conn;
 	const char *schema; /* the extension's, quoted */
 	Oid profile_type;
+	bool is_1_0; /* the extension has not been updated in this database */
+
+	/* What the server's notices are about, and those that it has sent. */
+	char *subject;
+	SimpleStringList notices;
 } Database;
 
 /* The parameters of a statement.  Zeroed, it has none. */
@@ -40,6 +47,17 @@ extern int add_bytes(Parameters *parameters, const char *bytes, int length);
 
 /* Exits unless it can connect, and find the extension or create it if asked. */
 extern Database *database_open(const Options *options, bool create_extension);
+
+#define UPDATE_HINT "Have a superuser run ALTER EXTENSION profile UPDATE."
+
+/* Exits, naming the feature, if the extension is still at 1.0. */
+extern void database_require_1_1(const Database *db, const char *feature);
+
+/*
+ * From now on, the server's notices are logged under this name, and only once
+ * each, however often the same input is read.
+ */
+extern void database_set_subject(Database *db, const char *subject);
 
 /* Connects again if the connection has ended while it was idle. */
 extern void database_revive(Database *db);
@@ -64,6 +82,19 @@ static inline bool
 get_boolean(const PGresult *result, int row, int column)
 {
 	return *PQgetvalue(result, row, column) != 0;
+}
+
+/* For numbers that the statement has cast to text. */
+static inline long
+get_count(const PGresult *result, int row, int column)
+{
+	return strtol(PQgetvalue(result, row, column), NULL, 10);
+}
+
+static inline double
+get_number(const PGresult *result, int row, int column)
+{
+	return strtod(PQgetvalue(result, row, column), NULL);
 }
 
 #endif

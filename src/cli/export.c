@@ -128,12 +128,6 @@ build_statement(const Database *db, const Output *output, const char *query,
 					counts.data);
 }
 
-static long
-get_count(const PGresult *result, int column)
-{
-	return strtol(PQgetvalue(result, 0, column), NULL, 10);
-}
-
 int
 export_command(const Options *options)
 {
@@ -158,13 +152,13 @@ export_command(const Options *options)
 				&parameters);
 	require(result, "could not export");
 
-	if (get_count(result, RESULT_ROWS) == 0)
+	if (get_count(result, 0, RESULT_ROWS) == 0)
 		pg_fatal("the query returned no rows");
 	if (PQgetisnull(result, 0, RESULT_CONTENT))
 		pg_fatal("the query returned no profile, only NULL");
 	for (int i = 0; i < columns.side_count; i++)
 	{
-		long count = get_count(result, RESULT_PROFILES + i);
+		long count = get_count(result, 0, RESULT_PROFILES + i);
 		const char *side = "";
 
 		if (columns.side_count == MAX_SIDES)

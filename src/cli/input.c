@@ -1,6 +1,9 @@
 /*
  * input.c
  *		Tells JSON Lines from a single document.
+ *
+ * This only looks at where lines begin and end, and parses no JSON: a line may
+ * be damaged or hundreds of megabytes long, and the server reads it anyway.
  */
 #include "cli/input.h"
 

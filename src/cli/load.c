@@ -14,13 +14,14 @@
 #include "fe_utils/simple_list.h"
 
 #include "cli/input.h"
-#include "cli/table.h"
+#include "cli/insert.h"
 
 #define CLEAR_LINE "\r\033[K"
 
 typedef struct Load
 {
-	Table *table;
+	const Table *table;
+	Insert *insert;
 	SimpleStringList files;
 	long file_count;
 	long files_begun;
@@ -119,19 +120,14 @@ load_document(Load *load, const char *name, const Document *document)
 	char *source = document->line > 0
 					   ? psprintf("%s:" INT64_FORMAT, name, document->line)
 					   : pg_strdup(name);
+	long rows = insert_document(load->insert, source, document);
 
-	switch (table_store(load->table, source, document->bytes, document->length))
-	{
-		case OUTCOME_STORED:
-			load->stored++;
-			break;
-		case OUTCOME_NO_PROFILE:
-			pg_log_warning("%s: the envelope has no profile", source);
-			break;
-		case OUTCOME_FAILED:
-			load->failed++;
-			break;
-	}
+	if (rows == INSERT_FAILED)
+		load->failed++;
+	else if (rows == 0)
+		pg_log_warning("%s: the envelope has no profile", source);
+	else
+		load->stored += rows;
 	pfree(source);
 }
 
@@ -173,7 +169,8 @@ load_command(const Options *options)
 	if (options->operands[0] == NULL)
 		usage_error("load needs a file");
 	db = database_open(options, true);
-	load.table = table_open(db, options, options->format);
+	load.table = table_open(db, options, ACCESS_WRITE);
+	load.insert = insert_plan(load.table, &options->tags, options->format);
 	pg_logging_set_pre_callback(clear_progress);
 	for (char **path = options->operands; *path; path++)
 	{

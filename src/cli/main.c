@@ -17,7 +17,9 @@
 enum
 {
 	OPTION_HELP = 256,
+	OPTION_STORE,
 	OPTION_TAG,
+	OPTION_NAMED_TAG,
 	OPTION_FORMAT,
 	OPTION_DRAWING,
 	OPTION_CALL_GRAPH,
@@ -36,6 +38,9 @@ static const struct option long_options[] = {
 	{"help", no_argument, NULL, OPTION_HELP},
 	{"table", required_argument, NULL, 't'},
 	{"tag", required_argument, NULL, OPTION_TAG},
+	{"store", required_argument, NULL, OPTION_STORE},
+	{"service", required_argument, NULL, OPTION_NAMED_TAG},
+	{"kind", required_argument, NULL, OPTION_NAMED_TAG},
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"output", required_argument, NULL, 'o'},
 	{"title", required_argument, NULL, OPTION_DRAWING},
@@ -55,7 +60,7 @@ static const struct option long_options[] = {
 };
 
 #define COMMON_OPTIONS 'd', 'h', 'p', 'U', 'w', 'W', 'q'
-#define TABLE_OPTIONS 't', OPTION_TAG
+#define TABLE_OPTIONS 't', OPTION_STORE, OPTION_TAG, OPTION_NAMED_TAG
 #define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING
 #define RECORDING_OPTIONS                                                      \
 	'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE, OPTION_LINES, OPTION_PID,   \
@@ -102,14 +107,22 @@ static void __attribute__((noreturn)) print_and_exit(const char *text)
 	exit(EXIT_SUCCESS);
 }
 
-static void
-add_setting(Settings *settings, const char *kind, Setting setting)
+const char *
+find_setting(const Settings *settings, const char *name)
 {
 	for (int i = 0; i < settings->count; i++)
 	{
-		if (strcmp(settings->items[i].name, setting.name) == 0)
-			usage_error("%s \"%s\" is given twice", kind, setting.name);
+		if (strcmp(settings->items[i].name, name) == 0)
+			return settings->items[i].value;
 	}
+	return NULL;
+}
+
+static void
+add_setting(Settings *settings, const char *kind, Setting setting)
+{
+	if (find_setting(settings, setting.name))
+		usage_error("%s \"%s\" is given twice", kind, setting.name);
 	settings->items =
 		pg_realloc(settings->items, (settings->count + 1) * sizeof(Setting));
 	settings->items[settings->count++] = setting;
@@ -142,6 +155,12 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_TAG:
 			add_setting(&options->tags, "tag", split_tag(value));
+			break;
+		case OPTION_NAMED_TAG:
+			add_setting(&options->tags, "tag", (Setting){option->name, value});
+			break;
+		case OPTION_STORE:
+			options->store = value;
 			break;
 		case OPTION_FORMAT:
 			options->format = value;
@@ -271,7 +290,6 @@ main(int argc, char **argv)
 	 * that dwarf unwinds with.  A prime rate stays out of step with timers.
 	 */
 	static Options options = {.connection = CONNECTION_DEFAULTS,
-							  .table = "profiles",
 							  .event = "cpu-clock",
 							  .frequency = "997",
 							  .call_graph = "dwarf,16384"};
@@ -286,6 +304,8 @@ main(int argc, char **argv)
 	words = read_arguments(argc, argv, &options, given);
 	command = find_command(words[0]);
 	refuse_foreign_options(command, given);
+	if (options.table && options.store)
+		usage_error("--table and --store exclude each other");
 	options.operands = words + 1;
 
 	handle_signals();

@@ -14,7 +14,7 @@
 #include "cli/output.h"
 #include "cli/perf.h"
 #include "cli/process.h"
-#include "cli/table.h"
+#include "cli/insert.h"
 #include "cli/target.h"
 
 /* A shell's status for a program that a signal has ended, less the signal. */
@@ -53,8 +53,8 @@ draw_picture(Picture *picture, Database *db, const Document *script)
 }
 
 static bool
-store_recording(const Target *target, const char *path, Table *table,
-				Picture *picture)
+store_recording(const Target *target, const char *path, const Table *table,
+				Insert *insert, Picture *picture)
 {
 	Input *input = input_open(open(path, O_RDONLY), path);
 	Document script;
@@ -70,8 +70,8 @@ store_recording(const Target *target, const char *path, Table *table,
 	}
 
 	database_revive(table->db);
-	if (!is_read || table_store(table, target->source, script.bytes,
-								script.length) != OUTCOME_STORED)
+	if (!is_read ||
+		insert_document(insert, target->source, &script) == INSERT_FAILED)
 	{
 		keep_at_exit(path);
 		pg_log_error_detail("The recording is kept in \"%s\", for pgprofile "
@@ -114,6 +114,7 @@ record_command(const Options *options)
 	Recording recording;
 	Database *db;
 	Table *table;
+	Insert *insert;
 	bool stored;
 	int status;
 
@@ -126,11 +127,13 @@ record_command(const Options *options)
 	db = database_open(options, true);
 	if (picture.output)
 		plan_picture(&picture, db);
-	table = table_open(db, options, "perf");
+	table = table_open(db, options, ACCESS_WRITE);
+	insert = insert_plan(table, &options->tags, "perf");
 
 	recording = perf_record(options, &target);
 	status = program_status(&recording, &target);
-	stored = store_recording(&target, recording.script, table, &picture);
+	stored =
+		store_recording(&target, recording.script, table, insert, &picture);
 	PQfinish(db->conn);
 	return stored || status != EXIT_SUCCESS ? status : EXIT_FAILURE;
 }

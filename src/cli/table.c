@@ -1,28 +1,24 @@
 /*
  * table.c
- *		Finds or creates the table, and fits an INSERT to its columns.
+ *		Finds or creates the table or store, and sorts out its columns.
  *
  * Names are quoted by the server, and all values are parameters.
  */
 #include "cli/table.h"
 
-#include "mb/pg_wchar.h"
-
-#define DATA_PARAMETER 1
-
-/* The columns that an INSERT can set.  A domain counts as its base type. */
+/* A domain counts as its base type.  An identity is never a tag. */
 static const char columns_query[] =
 	"SELECT attname, pg_catalog.quote_ident(attname), base::pg_catalog.text, "
 	"       typcategory OPERATOR(pg_catalog.=) 'S', "
 	"       base OPERATOR(pg_catalog.=) ANY "
-	"           ('{pg_catalog.json, pg_catalog.jsonb}'::pg_catalog.regtype[]) "
+	"           ('{pg_catalog.json, pg_catalog.jsonb}'::pg_catalog.regtype[]), "
+	"       attgenerated OPERATOR(pg_catalog.<>) '' "
 	"FROM pg_catalog.pg_attribute "
 	"JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid, "
 	"LATERAL (SELECT CASE WHEN typtype OPERATOR(pg_catalog.=) 'd' "
 	"                THEN typbasetype ELSE atttypid END) AS b (base) "
 	"WHERE attrelid OPERATOR(pg_catalog.=) $1::pg_catalog.regclass "
 	"  AND attnum OPERATOR(pg_catalog.>) 0 AND NOT attisdropped "
-	"  AND attgenerated OPERATOR(pg_catalog.=) '' "
 	"  AND attidentity OPERATOR(pg_catalog.<>) 'a' "
 	"ORDER BY attnum";
 
@@ -33,18 +29,8 @@ enum
 	COLUMN_TYPE,
 	COLUMN_IS_STRING,
 	COLUMN_IS_JSON,
+	COLUMN_IS_GENERATED,
 };
-
-#define NO_COLUMN (-1)
-
-/* The two lists of the INSERT, as they grow. */
-typedef struct Insert
-{
-	Table *table;
-	PGresult *columns;
-	StringInfoData names;
-	StringInfoData values;
-} Insert;
 
 static const char *
 quote_name(Database *db, const char *name)
@@ -102,47 +88,91 @@ create_table(const Table *table)
 	pfree(sql);
 }
 
-static int
-column_named(const Insert *insert, const char *name)
+/* A store's name is its schema's, as it stands: profile_create_store() takes it
+ * so. */
+static const char *
+store_view(Database *db, const char *store)
 {
-	for (int i = 0; i < PQntuples(insert->columns); i++)
+	char *schema = PQescapeIdentifier(db->conn, store, strlen(store));
+	char *view;
+
+	if (schema == NULL)
+		pg_fatal("invalid store name: %s", PQerrorMessage(db->conn));
+	view = psprintf("%s.profiles", schema);
+	PQfreemem(schema);
+	return quote_name(db, view);
+}
+
+static void
+create_store(const Table *table, const char *store)
+{
+	char *sql = psprintf("SELECT %s.profile_create_store($1::pg_catalog.text)",
+						 table->db->schema);
+	PGresult *created = execute_with(table->db, sql, store);
+
+	if (PQresultStatus(created) == PGRES_TUPLES_OK)
+		pg_log_info("created store \"%s\"", store);
+	else if (!table_exists(table)) /* else another client was faster */
+		require(created, psprintf("could not create store \"%s\"", store));
+	PQclear(created);
+	pfree(sql);
+}
+
+static void
+read_columns(Table *table, Access access)
+{
+	PGresult *found =
+		require(execute_with(table->db, columns_query, table->name),
+				"could not read the table's columns");
+
+	table->columns = pg_malloc(PQntuples(found) * sizeof(Column));
+	for (int i = 0; i < PQntuples(found); i++)
 	{
-		if (strcmp(PQgetvalue(insert->columns, i, COLUMN_NAME), name) == 0)
-			return i;
+		if (access == ACCESS_WRITE &&
+			get_boolean(found, i, COLUMN_IS_GENERATED))
+			continue;
+		table->columns[table->column_count++] = (Column){
+			.name = pg_strdup(PQgetvalue(found, i, COLUMN_NAME)),
+			.quoted = pg_strdup(PQgetvalue(found, i, COLUMN_QUOTED)),
+			.type = atooid(PQgetvalue(found, i, COLUMN_TYPE)),
+			.is_string = get_boolean(found, i, COLUMN_IS_STRING),
+			.is_json = get_boolean(found, i, COLUMN_IS_JSON),
+			.is_generated = get_boolean(found, i, COLUMN_IS_GENERATED)};
 	}
-	return NO_COLUMN;
+	PQclear(found);
 }
 
-/* A column of this name is ours to fill only if it has the right type. */
-static int
-column_for(const Insert *insert, const char *name, int property)
+static const Column *
+column_named(const Table *table, const char *name)
 {
-	int i = column_named(insert, name);
-
-	if (i == NO_COLUMN || !get_boolean(insert->columns, i, property))
-		return NO_COLUMN;
-	return i;
+	for (int i = 0; i < table->column_count; i++)
+	{
+		if (strcmp(table->columns[i].name, name) == 0)
+			return &table->columns[i];
+	}
+	return NULL;
 }
 
-static int
-profile_column(const Insert *insert)
+/* A generated column, such as a subsample, does not count. */
+static const Column *
+profile_column(const Table *table)
 {
-	const Table *table = insert->table;
-	int column = NO_COLUMN;
+	const Column *found = NULL;
 	int count = 0;
 
-	for (int i = 0; i < PQntuples(insert->columns); i++)
+	for (int i = 0; i < table->column_count; i++)
 	{
-		if (atooid(PQgetvalue(insert->columns, i, COLUMN_TYPE)) !=
-			table->db->profile_type)
+		const Column *column = &table->columns[i];
+
+		if (column->type != table->db->profile_type || column->is_generated)
 			continue;
-		if (i == column_named(insert, "p"))
-			return i;
-		column = i;
+		if (strcmp(column->name, "p") == 0)
+			return column;
+		found = column;
 		count++;
 	}
 	if (count == 1)
-		return column;
+		return found;
 	if (count == 0)
 		pg_log_error("table %s has no column of type profile", table->name);
 	else
@@ -153,163 +183,72 @@ profile_column(const Insert *insert)
 	exit(EXIT_FAILURE);
 }
 
-/* Adds a column.  The caller then appends its value to insert->values. */
 static void
-add_column(Insert *insert, int column)
+find_or_create(Table *table, const Options *options, Access access)
 {
-	const char *comma = insert->names.len > 0 ? ", " : "";
-
-	appendStringInfo(&insert->names, "%s%s", comma,
-					 PQgetvalue(insert->columns, column, COLUMN_QUOTED));
-	appendStringInfoString(&insert->values, comma);
-}
-
-/* Left without a type, the parameter is read as the column's. */
-static int
-add_column_with(Insert *insert, int column, const char *text)
-{
-	int parameter = add_text(&insert->table->parameters, text);
-
-	add_column(insert, column);
-	appendStringInfo(&insert->values, "$%d", parameter);
-	return parameter;
-}
-
-static void
-add_tags_column(Insert *insert, int column, const Settings *tags)
-{
-	Parameters *parameters = &insert->table->parameters;
-
-	add_column(insert, column);
-	appendStringInfoString(&insert->values, "pg_catalog.jsonb_object(ARRAY[");
-	for (int i = 0; i < tags->count; i++)
-	{
-		int key = add_text(parameters, tags->items[i].name);
-		int value = add_text(parameters, tags->items[i].value);
-
-		appendStringInfo(&insert->values, "%s$%d, $%d", i > 0 ? ", " : "", key,
-						 value);
-	}
-	appendStringInfoString(&insert->values, "]::pg_catalog.text[])");
-}
-
-static void
-add_columns(Insert *insert, const Settings *tags)
-{
-	int profile = profile_column(insert);
-	int source = column_for(insert, "source", COLUMN_IS_STRING);
-	int all_tags = column_for(insert, "tags", COLUMN_IS_JSON);
-
-	add_column(insert, profile);
-	appendStringInfoString(&insert->values, "p");
-	if (all_tags != NO_COLUMN && tags->count > 0)
-		add_tags_column(insert, all_tags, tags);
-
-	for (int i = 0; i < tags->count; i++)
-	{
-		const Setting *tag = &tags->items[i];
-		int column = column_named(insert, tag->name);
-
-		/* A tag that is safe in "tags" displaces nothing. */
-		if (all_tags != NO_COLUMN &&
-			(column == NO_COLUMN || column == profile || column == all_tags ||
-			 column == source))
-			continue;
-		if (column == NO_COLUMN || column == profile)
-		{
-			pg_log_error("table %s has no column for tag \"%s\"",
-						 insert->table->name, tag->name);
-			pg_log_error_hint("Add a column of that name, or a column "
-							  "\"tags\" of type jsonb.");
-			exit(EXIT_FAILURE);
-		}
-		add_column_with(insert, column, tag->value);
-		if (column == source)
-			source = NO_COLUMN;
-	}
-	if (source != NO_COLUMN)
-		insert->table->source_parameter = add_column_with(insert, source, "");
+	if (table_exists(table))
+		return;
+	if (access == ACCESS_READ && table->is_store)
+		pg_fatal("there is no store \"%s\"", options->store);
+	if (access == ACCESS_READ)
+		pg_fatal("there is no table %s", table->name);
+	if (table->is_store)
+		create_store(table, options->store);
+	else
+		create_table(table);
 }
 
 Table *
-table_open(Database *db, const Options *options, const char *format)
+table_open(Database *db, const Options *options, Access access)
 {
 	Table *table = pg_malloc0(sizeof(Table));
-	Insert insert = {.table = table};
-	char *context;
+	const Column *source;
+	const Column *tags;
 
 	table->db = db;
-	table->name = quote_name(db, options->table);
-	if (!table_exists(table))
-		create_table(table);
+	table->is_store = options->store != NULL;
+	if (table->is_store)
+	{
+		database_require_1_1(db, "--store");
+		table->name = store_view(db, options->store);
+	}
+	else
+		table->name =
+			quote_name(db, options->table ? options->table : "profiles");
+	find_or_create(table, options, access);
+	read_columns(table, access);
 
-	context = psprintf("could not insert into table %s", table->name);
-	insert.columns =
-		require(execute_with(db, columns_query, table->name), context);
-	initStringInfo(&insert.names);
-	initStringInfo(&insert.values);
-	add_bytes(&table->parameters, NULL, 0);
-	add_text(&table->parameters, format);
-	add_columns(&insert, &options->tags);
-	table->insert = psprintf(
-		"WITH parsed (p) AS "
-		"(SELECT %s.profile_parse($1::pg_catalog.bytea, $2::pg_catalog.text)), "
-		"stored AS (INSERT INTO %s (%s) "
-		"SELECT %s FROM parsed WHERE p IS NOT NULL) "
-		"SELECT p IS NOT NULL FROM parsed",
-		db->schema, table->name, insert.names.data, insert.values.data);
-
-	/*
-	 * Without data this inserts nothing, but a missing privilege or a tag that
-	 * does not fit its column shows now, and once.
-	 */
-	PQclear(require(execute(db, table->insert, &table->parameters), context));
-
-	PQclear(insert.columns);
-	pfree(insert.names.data);
-	pfree(insert.values.data);
-	pfree(context);
+	/* A column of such a name is ours to use only if it has the right type. */
+	source = column_named(table, "source");
+	tags = column_named(table, "tags");
+	table->source = source && source->is_string ? source : NULL;
+	table->tags = tags && tags->is_json ? tags : NULL;
+	if (table->is_store && !(table->tags && column_named(table, "service") &&
+							 column_named(table, "kind")))
+		pg_fatal("schema \"%s\" is not a store", options->store);
+	table->profile = profile_column(table);
 	return table;
 }
 
-/* A file's name is any bytes, and must not keep the file out. */
-static char *
-as_utf8(const char *name)
+const Column *
+table_tag_column(const Table *table, const char *key)
 {
-	int left = strlen(name);
-	StringInfoData text;
+	const Column *column = column_named(table, key);
 
-	initStringInfo(&text);
-	while (left > 0)
+	if (table->is_store)
+		return strcmp(key, "service") == 0 || strcmp(key, "kind") == 0 ? column
+																	   : NULL;
+
+	/* A tag that is safe in "tags" displaces nothing. */
+	if (table->tags && (column == NULL || column == table->profile ||
+						column == table->tags || column == table->source))
+		return NULL;
+	if (column == NULL || column == table->profile)
 	{
-		int length = pg_encoding_verifymbstr(PG_UTF8, name, left);
-
-		appendBinaryStringInfo(&text, name, length);
-		if (length < left)
-			appendStringInfo(&text, "\\x%02x", (unsigned char) name[length++]);
-		name += length;
-		left -= length;
+		pg_log_error("table %s has no column for tag \"%s\"", table->name, key);
+		pg_log_error_hint("Add a column of that name, or a column \"tags\" of "
+						  "type jsonb.");
+		exit(EXIT_FAILURE);
 	}
-	return text.data;
-}
-
-Outcome
-table_store(Table *table, const char *source, const char *bytes, int length)
-{
-	Parameters *parameters = &table->parameters;
-	char *source_text = as_utf8(source);
-	Outcome outcome = OUTCOME_FAILED;
-	PGresult *result;
-
-	parameters->values[DATA_PARAMETER - 1] = bytes;
-	parameters->lengths[DATA_PARAMETER - 1] = length;
-	if (table->source_parameter)
-		parameters->values[table->source_parameter - 1] = source_text;
-	result = execute(table->db, table->insert, parameters);
-	if (succeeded(result, source))
-		outcome =
-			get_boolean(result, 0, 0) ? OUTCOME_STORED : OUTCOME_NO_PROFILE;
-	PQclear(result);
-	pfree(source_text);
-	return outcome;
+	return column;
 }

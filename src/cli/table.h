@@ -1,41 +1,50 @@
 /*
  * table.h
- *		The table that profiles are stored in.
+ *		The table that holds the profiles, and what its columns are for.
  *
- * It may be the user's own.  The profile goes into its column of that type, and
- * where it came from into "source", if there is one.  A tag goes into the
- * column of its name and into "tags", and must find at least one of them.
+ * It may be the user's own, or the view "profiles" of a store.  A tag lives in
+ * the column of its name and in "tags", and must find at least one of them.
  */
 #ifndef PROFILE_CLI_TABLE_H
 #define PROFILE_CLI_TABLE_H
 
 #include "cli/database.h"
 
+typedef struct Column
+{
+	const char *name;
+	const char *quoted;
+	Oid type; /* of a domain, its base type */
+	bool is_string;
+	bool is_json;
+	bool is_generated;
+} Column;
+
 typedef struct Table
 {
 	Database *db;
 	const char *name; /* quoted */
-	const char *insert;
-	Parameters parameters;
-	int source_parameter; /* 0 if there is none */
+	bool is_store;
+	Column *columns;
+	int column_count;
+
+	const Column *profile;
+	const Column *source; /* NULL if there is none */
+	const Column *tags;	  /* likewise */
 } Table;
 
-typedef enum Outcome
+/* To write, a missing table is created, and generated columns are left out. */
+typedef enum Access
 {
-	OUTCOME_STORED,
-	OUTCOME_NO_PROFILE, /* an envelope of other items */
-	OUTCOME_FAILED,
-} Outcome;
+	ACCESS_READ,
+	ACCESS_WRITE,
+} Access;
 
-/*
- * Finds or creates the table, and exits unless rows with these tags may be
- * inserted.  A NULL format is detected by content.
+/* The table or store that the options name.  Exits unless it can serve. */
+extern Table *table_open(Database *db, const Options *options, Access access);
+
+/* A tag's own column, or NULL if it has only "tags".  Exits if it has neither.
  */
-extern Table *table_open(Database *db, const Options *options,
-						 const char *format);
-
-/* Commits one document as a row, or logs under its source why not. */
-extern Outcome table_store(Table *table, const char *source, const char *bytes,
-						   int length);
+extern const Column *table_tag_column(const Table *table, const char *key);
 
 #endif
