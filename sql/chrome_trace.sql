@@ -5,7 +5,7 @@ CREATE TABLE events (n serial, event json);
 INSERT INTO events (event) SELECT json_array_elements('[
   {"name": "thread_name", "ph": "M", "pid": 10, "tid": 1, "args": {"name": "CrRendererMain"}},
   {"name": "thread_name", "ph": "M", "pid": 20, "tid": 1, "args": {"name": "Extension"}},
-  {"name": "Profile", "ph": "P", "id": "0x1", "pid": 10, "tid": 1, "ts": 1003,
+  {"name": "Profile", "ph": "P", "id": "0x1", "pid": 10, "tid": 1, "ts": 1000,
    "args": {"data": {"startTime": 1000}}},
   {"name": "ProfileChunk", "ph": "P", "id": "0x1", "pid": 10, "tid": 9, "ts": 1300,
    "args": {"data": {"timeDeltas": [100, 100], "cpuProfile": {"samples": [2, 3], "nodes": [
@@ -34,7 +34,7 @@ INSERT INTO events (event) SELECT json_array_elements('[
    "args": {"data": {"startTime": 0.1}}},
   {"name": "Other", "ph": "X", "pid": "gpu", "ts": null, "args": "__stripped__"},
 
-  {"name": "Profile", "ph": "P", "id": "0x1", "pid": 20, "tid": 1, "ts": 2001,
+  {"name": "Profile", "ph": "P", "id": "0x1", "pid": 20, "tid": 1, "ts": 2000,
    "args": {"data": {"startTime": 2000}}},
   {"name": "ProfileChunk", "ph": "P", "id": "0x1", "pid": 20, "tid": 9, "ts": 2300,
    "args": {"data": {"timeDeltas": [50], "cpuProfile": {"samples": [2], "trace_ids": {"0": 2},
@@ -58,6 +58,8 @@ SELECT stack, duration_ns FROM trace, profile_traces(p)
 WHERE event = 'Layout' ORDER BY duration_ns DESC;
 SELECT s.* FROM trace, profile_stacks(profile_filter(p, trace_id => '51')) AS s;
 
+SET client_min_messages = warning;
+
 -- Neither the order of events and keys nor the wrapping matters.  An array may be left open.
 SELECT variant, profile_parse(document) = p AS same
 FROM trace, (SELECT jsonb_agg(event::jsonb ORDER BY n DESC) AS reversed FROM events) AS e,
@@ -66,6 +68,8 @@ FROM trace, (SELECT jsonb_agg(event::jsonb ORDER BY n DESC) AS reversed FROM eve
                      ('open', rtrim(reversed::text, ']')),
                      ('open after a comma', rtrim(reversed::text, ']') || E',\n'))
        AS v (variant, document);
+
+RESET client_min_messages;
 
 -- Chrome 66 has each thread's whole profile in one event.
 SELECT thread_id, offset_ns, stack, profile_meta(p)
@@ -79,7 +83,7 @@ FROM profile_parse('{"metadata": {"source": "DevTools"}, "systemTraceEvents": ""
   profile_samples(p);
 
 -- Errors give the event's place.
-SELECT profile_parse(json_agg(event ORDER BY n)::text) FROM events WHERE n <> 3;
+SELECT profile_parse(json_agg(event ORDER BY n)::text) FROM events WHERE event->>'name' <> 'Profile';
 SELECT profile_parse(replace(json_agg(event ORDER BY n)::text, '[4, 77, 5]', '[4, 5]')) FROM events;
 SELECT profile_parse(replace(json_agg(event ORDER BY n)::text, '"parent": 66', '"parent": 5'))
 FROM events;

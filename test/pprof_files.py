@@ -46,8 +46,8 @@ class Pprof:
     def mapping(self, id, file, build_id=None):
         return self.add(3, self.message({1: id, 5: file, 6: build_id}))
 
-    def function(self, id, name, file=None, system_name=None):
-        return self.add(5, self.message({1: id, 2: name, 3: system_name, 4: file}))
+    def function(self, id, name, file=None, system_name=None, start_line=None):
+        return self.add(5, self.message({1: id, 2: name, 3: system_name, 4: file, 5: start_line}))
 
     def location(self, id, *lines, mapping=None, address=None):
         """Each line is (function id, line[, column])."""

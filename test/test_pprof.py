@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from conftest import FIXTURES, require_tool
+from notices import parse_notices
 from pprof_files import Pprof, everything, field, varint
 
 P = "profile_parse(%s::bytea)"
@@ -118,6 +119,22 @@ def test_labels(db):
 def test_text_that_is_not_utf8_is_repaired(db):
     file = Pprof().named(b"caf\xe9\0\xc3\xa9\xe2\x82").sample([1], [1])
     assert stacks(db, file) == {"caf\ufffd\ufffdé\ufffd\ufffd": 1}
+    assert parse_notices(db, file) == [
+        "pprof input: put U+FFFD for bytes that are not UTF-8 in 1 string"]
+
+
+def test_functions_without_ids_go_by_their_order(db):
+    file = Pprof("cpu/nanoseconds").location(8, (0, 7)).location(5, (0, 7))
+    file.function(0, "main").function(0, "price").sample([5, 8], [30])
+    assert stacks(db, file) == {"main;price": 30}
+    assert parse_notices(db, file) == [
+        "pprof input: matched 2 functions without an id with the locations, by their order"]
+
+
+def test_a_definition_may_be_repeated(db):
+    file = Pprof().named("f").function(1, "f").mapping(1, "a").mapping(1, "a").sample([1], [1])
+    assert stacks(db, file) == {"f": 1}
+    assert parse_notices(db, file) == ["pprof input: passed over 2 repeated definitions"]
 
 
 @pytest.mark.parametrize("file, message", [
@@ -134,6 +151,7 @@ def test_text_that_is_not_utf8_is_repaired(db):
     (Pprof().sample([7], [1]), "byte 8: location 7 is not defined"),
     (Pprof().location(1, (7, 1)), "byte 10: function 7 is not defined"),
     (Pprof().named("f").function(1, "g"), "function 1 is defined twice"),
+    (Pprof().function(0, "f").function(0, "g").location(1, (0, 1)), "2 functions have no id"),
     (Pprof().location(1).location(1), "location 1 is defined twice"),
     (Pprof().sample([], []), "byte 6: a sample needs one value for each of the 1 sample"),
     (Pprof().sample([], [1] * 1000), "byte 6: a sample needs one value for each of the 1 sample"),
@@ -251,6 +269,37 @@ def test_go_sees_labels_and_period(db, tmp_path):
     for text in ("Comment: two", "PeriodType: cpu nanoseconds", "Period: 10", "k:[a b]",
                  "trace_id:[t1]", "size:[4 bytes]", "samples/count[dflt]", "work w.go:20"):
         assert text in raw
+
+
+def test_go_finds_a_label_of_zero(db, tmp_path):
+    path = tmp_path / "export.pb.gz"
+    path.write_bytes(db.value(
+        "SELECT profile_to_pprof(profile_parse(%s::text))",
+        "".join(f"a 1/1 [00{cpu}] 1.{cpu}: 1000 cycles:\n\t 400000 on{cpu} (/a)\n"
+                for cpu in range(2))))
+    for cpu in range(2):
+        assert go_top([path], "cycles", "count", f"-tagfocus=cpu={cpu}") == [
+            (f"on{cpu}", 1000, 1000)]
+
+
+@pytest.mark.parametrize("path", GO_FILES, ids=lambda path: path.name)
+@pytest.mark.parametrize("aggregate", ["profile_merge", "profile_concat"])
+def test_go_compares_an_export_with_a_fresh_profile(db, tmp_path, path, aggregate):
+    base = tmp_path / "base.pb.gz"
+    base.write_bytes(db.value(f"SELECT profile_to_pprof({aggregate}({P}))", path.read_bytes()))
+    assert "Showing nodes accounting for 0, 0%" in go_pprof(
+        "-top", "-symbolize=none", f"-diff_base={base}", path)
+
+
+def test_first_lines_of_functions_outlast_all_but_a_merge(db):
+    files = [bytes(Pprof().function(1, "f", start_line=first).location(1, (1, first + 2))
+                   .sample([1], [1])) for first in (10, 20)]
+    query = """SELECT line, attributes FROM profile_frames(profile_parse((
+                   SELECT profile_to_pprof({}(profile_parse(f))) FROM unnest(%s::bytea[]) AS f)))
+               ORDER BY 1"""
+    assert db.rows(query.format("profile_concat"), files) == [
+        (12, {"start_line": 10}), (22, {"start_line": 20})]
+    assert db.rows(query.format("profile_merge"), files) == [(12, {}), (22, {})]
 
 
 def test_export_of_another_format(db, tmp_path):

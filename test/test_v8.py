@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from conftest import FIXTURES
+from notices import parse_notices
 
 CPUPROFILE = gzip.decompress((FIXTURES / "cpuprofile" / "node.cpuprofile.gz").read_bytes())
 TRACE = gzip.decompress((FIXTURES / "chrome_trace" / "dashboard.json.gz").read_bytes())
@@ -45,14 +46,14 @@ def read_trace(document):
             if "sampleTraceId" in part:
                 bearers[event["pid"], str(part["sampleTraceId"])] = event
     profiles = [event for event in events if event["name"] == "Profile"]
-    origin = min(profile["args"]["data"]["startTime"] for profile in profiles)
+    origin = min(profile["ts"] for profile in profiles)
 
     samples, links = [], []
     for profile in profiles:
         own = chunks[profile["pid"], profile["id"]]
         stacks = stacks_of([n for chunk in own for n in chunk["cpuProfile"].get("nodes", [])])
         tid = str(profile["tid"])
-        time = profile["args"]["data"]["startTime"] - origin
+        time = profile["ts"] - origin
         for chunk in own:
             for node, delta in zip(chunk["cpuProfile"]["samples"], chunk["timeDeltas"]):
                 time += delta
@@ -172,6 +173,112 @@ def test_a_profile_id_may_be_used_again(db):
     events = recording(2, 100, "second") + recording(1, 0, "first")
     samples = db.rows(SAMPLES, json.dumps(events))
     assert sorted(samples) == [("1", 1000, ["first"]), ("2", 101000, ["second"])]
+
+
+def ticking(function, start, count, id="0x1", tid=1, **data):
+    """A recording with a sample in each of the microseconds after its start."""
+    content = {"nodes": [{"id": 1, "callFrame": {"functionName": function}}],
+               "samples": [1] * count}
+    events = [v8_event("Profile", tid, start, **{"startTime": start, **data}),
+              v8_event("ProfileChunk", 99, start + count, cpuProfile=content,
+                       timeDeltas=[1] * count)]
+    return [event | {"id": id} for event in events]
+
+
+def totals(db, events):
+    return dict(db.rows("SELECT name, self FROM profile_top(profile_parse(%s))",
+                        json.dumps(events)))
+
+
+@pytest.mark.parametrize("recordings, kept", [
+    ([(0, 9, "Internal"), (3, 2, "SelfProfiling")], {0}),
+    ([(0, 9, "SelfProfiling"), (3, 2, "Inspector")], {1}),
+    ([(0, 9, "Inspector"), (8, 5, "Internal")], {1}),
+    ([(3, 9, None), (0, 5, None)], {1}),
+    ([(0, 5, "Internal"), (5, 5, "SelfProfiling"), (10, 5, "Internal")], {0, 1, 2}),
+    ([(0, 5, None), (4, 5, "Inspector"), (8, 5, "Internal")], {0, 2}),
+    ([(0, 9, None), (3, 0, "Internal")], {0}),
+])
+def test_of_recordings_that_overlap_one_is_kept(db, recordings, kept):
+    events = ticking("other thread", 0, 20, id="x", tid=2)
+    for i, (start, count, source) in enumerate(recordings):
+        events += ticking(f"f{i}", start, count, id=str(i), source=source)
+    dropped = sum(count for i, (_, count, _) in enumerate(recordings) if i not in kept)
+
+    assert totals(db, events) == {"other thread": 20} | {f"f{i}": recordings[i][1] for i in kept}
+    assert parse_notices(db, json.dumps(events)) == [
+        f"chrome_trace input: passed over {dropped} samples of a second profiler on the same thread"
+    ] * (dropped > 0)
+
+
+def test_samples_are_moved_to_the_clock_of_the_trace(db):
+    events = ticking("f", 5_000_000_000, 2, startTime=1400, endTime=1404, trace_ids={"7": 1})
+    events.append(dict(name="Layout", ph="X", pid=1, tid=1, ts=5_000_000_001.5,
+                       args={"sampleTraceId": 7}))
+    assert [s.offset_ns for s in db.rows(SAMPLES, json.dumps(events))] == [1000, 2000]
+    assert db.rows("""SELECT offset_ns, duration::text FROM profile_parse(%s) AS p,
+                      profile_traces(p), profile_info(p)""", json.dumps(events)) == [
+        (1500, "00:00:00.000004")]
+
+
+@pytest.mark.parametrize("inner, outer, notices", [
+    ([1, 1, 1], [1, 1, 1], 1), ([9, 9], [1, 1, 1], 1), ([1, 1, 1], [], 0)])
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_deltas_that_are_written_twice(db, inner, outer, notices, sort_keys):
+    events = ticking("f", 0, 3)
+    content = events[1]["args"]["data"]["cpuProfile"] | {"timeDeltas": inner}
+    events[1]["args"]["data"] = {"timeDeltas": outer, "cpuProfile": content}
+    text = json.dumps(events, sort_keys=sort_keys)
+    assert [s.offset_ns for s in db.rows(SAMPLES, text)] == [1000, 2000, 3000]
+    assert parse_notices(db, text) == [
+        'chrome_trace input: passed over the second "timeDeltas" of 1 chunk'] * notices
+
+
+@pytest.mark.parametrize("id", ["0x1", "0x2"])
+def test_chunks_of_an_earlier_trace_are_passed_over(db, id):
+    leftover = v8_event("ProfileChunk", 99, 50, cpuProfile={"samples": [9, 1]}, timeDeltas=[1, 1])
+    events = [leftover, *ticking("f", 100, 3, id=id)]
+    assert totals(db, events) == {"f": 3}
+    assert parse_notices(db, json.dumps(events)) == [
+        "chrome_trace input: passed over 2 samples in chunks without a Profile event"]
+
+
+def hermes(*samples):
+    return {
+        "traceEvents": [dict(name="thread_name", ph="M", pid=1, tid="2", args={"name": "js"})],
+        "samples": [dict(ts=str(1000 * i + 50), pid=1, tid="2", sf=frame, weight=weight)
+                    for i, (frame, weight) in enumerate(samples)],
+        "stackFrames": {
+            "3": {"name": "price(http://app:8081/a(1).js:7:3)", "parent": 2},
+            "2": {"name": "[Native] forEach(x)", "parent": 1},
+            "1": {"name": "[root]", "category": "root"},
+            "gc": {"name": "[GC Young Gen]", "parent": "1"}}}
+
+
+def test_samples_and_stack_frames_as_react_native_writes_them(db):
+    text = json.dumps(hermes((3, "1"), (1, "1"), ("gc", "1")))
+    assert db.rows(SAMPLES, text) == [
+        ("2", 0, ["[Native] forEach(x)", "price"]), ("2", 1000000, []),
+        ("2", 2000000, ["[GC Young Gen]"])]
+    assert db.rows("""SELECT file, line, thread_name, profile_total(p, 'wall')
+                      FROM profile_parse(%s) AS p, profile_frames(p), profile_threads(p)
+                      WHERE name = 'price'""", text) == [
+        ("http://app:8081/a(1).js", 7, "js", 3000000)]
+    assert parse_notices(db, text) == []
+
+
+def test_stack_samples_with_weights_or_without_frames(db):
+    text = json.dumps(hermes((3, 5), (99, 1)))
+    assert db.value("SELECT profile_total(profile_parse(%s), 'weight')", text) == 6
+    assert parse_notices(db, text) == [
+        "chrome_trace input: gave an empty stack to 1 sample whose node is not defined"]
+
+
+def test_a_cpu_profile_wins_over_stack_samples(db):
+    trace = hermes((3, 1)) | {"traceEvents": ticking("f", 0, 2)}
+    assert totals(db, trace) == {"f": 2}
+    assert parse_notices(db, json.dumps(trace)) == [
+        "chrome_trace input: passed over 1 sample outside the CPU profiles"]
 
 
 def test_the_event_of_the_sampled_thread_wins(db):

@@ -59,8 +59,8 @@ static const Pattern other_lines[] = {
 	PATTERN("", " instruction trace errors"),
 };
 
-/* Where the first line of a message begins within this line, or NULL. */
-static const char *
+/* The offset at which the first line of a message begins, else the length. */
+static size_t
 find_interruption(Str line)
 {
 	for (int i = 0; i < lengthof(interruptions); i++)
@@ -69,24 +69,22 @@ find_interruption(Str line)
 
 		if (!str_ends_with(line, pattern->tail))
 			continue;
-		for (Str rest = {line.data + line.len - pattern->tail.len,
-						 pattern->tail.len};
-			 ; rest.data--, rest.len++)
+		for (size_t len = pattern->tail.len; len <= line.len; len++)
 		{
-			if (str_starts_with(rest, pattern->head))
-				return rest.data;
-			if (rest.data == line.data)
-				break;
+			if (str_starts_with((Str){line.data + line.len - len, len},
+								pattern->head))
+				return line.len - len;
 		}
 	}
-	return NULL;
+	return line.len;
 }
 
 static bool
 is_other_line(Str line)
 {
-	/* No message is indented, and most lines are. */
-	for (int i = 0; i < lengthof(other_lines) && !is_blank(line.data[0]); i++)
+	if (str_starts_with(line, STR("\t")) || str_starts_with(line, STR(" ")))
+		return false;
+	for (int i = 0; i < lengthof(other_lines); i++)
 	{
 		const Pattern *pattern = &other_lines[i];
 
@@ -145,13 +143,14 @@ joined(Str before, Str after)
 bool
 perf_skip_messages(Lines *lines, int64 *count)
 {
-	const char *start = find_interruption(lines->line);
-	Str before = {lines->line.data, start ? start - lines->line.data : 0};
+	Str before = {lines->line.data, find_interruption(lines->line)};
 	bool below_warning = false;
 	Lines next = *lines;
 	bool has_next;
 
-	if (start == NULL && !is_other_line(lines->line))
+	if (is_other_line(lines->line))
+		before.len = 0;
+	if (before.len == lines->line.len)
 		return true;
 	do
 	{
@@ -160,8 +159,7 @@ perf_skip_messages(Lines *lines, int64 *count)
 		below_warning |= str_ends_with(lines->line, STR(WARNING_LINE));
 		has_next = lines_next(&next);
 	} while (has_next &&
-			 (find_interruption(next.line) == next.line.data ||
-			  is_other_line(next.line) ||
+			 (find_interruption(next.line) == 0 || is_other_line(next.line) ||
 			  (below_warning && before.len == 0 && is_prose(next))));
 
 	if (before.len > 0 && has_next && continues(before, next.line))

@@ -9,6 +9,7 @@
  * An address is kept only as the name of a frame that has no other.  Beside a
  * name it would split each line into a frame per instruction.
  */
+#include "formats/notice.h"
 #include "formats/pprof/labels.h"
 #include "formats/reader.h"
 #include "json/writer.h"
@@ -31,6 +32,9 @@ typedef struct PprofReader
 	IdMap modules; /* by mapping id */
 	IdMap function_numbers;
 	VECTOR(Frame) functions;
+	uint32 idless_functions; /* see function_of() */
+	Span second_idless;
+	JsonObject attributes;
 	IdMap location_numbers;
 	VECTOR(Location) locations;
 	VECTOR(uint32) location_frames;
@@ -46,6 +50,9 @@ typedef struct PprofReader
 	StringId default_metric;
 	int64 start;
 	int64 duration;
+
+	int64 repaired_strings;
+	int64 repeated_definitions;
 } PprofReader;
 
 typedef void (*FieldReader)(PprofReader *r, ProtobufField *field);
@@ -70,7 +77,7 @@ read_string(PprofReader *r, ProtobufField *field)
 		span_fail(field->place, "the first string is not empty");
 	check_limit(r->strings.ids.count + 1, MAX_ITEMS, "number of strings");
 	resetStringInfo(&r->buffer);
-	append_repaired_utf8(&r->buffer, text);
+	r->repaired_strings += append_repaired_utf8(&r->buffer, text);
 	VECTOR_PUSH(r->strings.ids) =
 		profile_string(r->p, str_of_buffer(&r->buffer));
 }
@@ -99,28 +106,58 @@ read_mapping(PprofReader *r, ProtobufField *field)
 	StringId build_id =
 		pprof_string_field(&r->strings, &mapping, MAPPING_BUILD_ID);
 
-	define_id(&r->modules, mapping.fields[ENTRY_ID], file, "mapping",
-			  field->place);
+	if (idmap_find(&r->modules, mapping.fields[ENTRY_ID]) == file)
+		r->repeated_definitions++;
+	else
+		define_id(&r->modules, mapping.fields[ENTRY_ID], file, "mapping",
+				  field->place);
 	if (build_id != NO_STRING)
 		json_object_add_string(&r->build_ids, pprof_for_json(&r->strings, file),
 							   pprof_for_json(&r->strings, build_id));
 }
 
+/* Some producers write -1 for a line that they do not know. */
+static int32
+position_or_unknown(uint64 position)
+{
+	return position <= PG_INT32_MAX ? (int32) position : 0;
+}
+
+/* "go build -pgo" finds a call by its distance from this line. */
+static StringId
+start_line_as_attributes(PprofReader *r, const FlatMessage *function)
+{
+	int32 line = position_or_unknown(function->fields[FUNCTION_START_LINE]);
+
+	if (line > 0)
+		json_object_add_integer(&r->attributes, START_LINE_ATTRIBUTE, line);
+	return profile_object(r->p, &r->attributes);
+}
+
 static void
 read_function(PprofReader *r, ProtobufField *field)
 {
-	FlatMessage function = protobuf_flat_message(field, FUNCTION_FILE);
+	FlatMessage function = protobuf_flat_message(field, FUNCTION_START_LINE);
+	uint64 id = function.fields[ENTRY_ID];
+	uint32 known = idmap_find(&r->function_numbers, id);
 	Frame frame = {
 		.name = pprof_name_field(&r->strings, &function, FUNCTION_NAME),
 		.file = pprof_name_field(&r->strings, &function, FUNCTION_FILE),
+		.attributes = start_line_as_attributes(r, &function),
 	};
 
 	if (frame.name == NO_STRING)
 		frame.name =
 			pprof_name_field(&r->strings, &function, FUNCTION_SYSTEM_NAME);
 	check_limit(r->functions.count + 1, MAX_ITEMS, "number of functions");
-	define_id(&r->function_numbers, function.fields[ENTRY_ID],
-			  r->functions.count, "function", field->place);
+	if (id == 0 && ++r->idless_functions == 2)
+		r->second_idless = field->place;
+	if (known == NOT_FOUND || (id != 0 && memcmp(&r->functions.items[known],
+												 &frame, sizeof(Frame)) != 0))
+		define_id(&r->function_numbers, id, r->functions.count, "function",
+				  field->place);
+	else if (id != 0)
+		r->repeated_definitions++;
 	VECTOR_PUSH(r->functions) = frame;
 }
 
@@ -195,11 +232,31 @@ read_setting(PprofReader *r, ProtobufField *field)
 	}
 }
 
-/* Some producers write -1 for a line that they do not know. */
-static int32
-position_or_unknown(uint64 position)
+/*
+ * Old versions of Pyroscope's .NET agent leave out every function's id, and
+ * write one function for each location, in the same order.
+ */
+static uint32
+function_of(const PprofReader *r, uint64 id)
 {
-	return position <= PG_INT32_MAX ? (int32) position : 0;
+	if (id != 0 || r->idless_functions < 2)
+		return idmap_find(&r->function_numbers, id);
+	return r->locations.count < r->functions.count ? r->locations.count
+												   : NOT_FOUND;
+}
+
+static void
+check_idless_functions(const PprofReader *r)
+{
+	uint32 count = r->idless_functions;
+
+	if (count > 1 &&
+		(count != r->functions.count || count != r->locations.count ||
+		 count != r->location_frames.count))
+		span_fail(r->second_idless,
+				  "%u functions have no id, and cannot be matched with the %u "
+				  "locations",
+				  count, r->locations.count);
 }
 
 static Frame
@@ -207,7 +264,7 @@ read_line(const PprofReader *r, const ProtobufField *field)
 {
 	FlatMessage line = protobuf_flat_message(field, LINE_COLUMN);
 	uint64 id = line.fields[LINE_FUNCTION];
-	uint32 function = idmap_find(&r->function_numbers, id);
+	uint32 function = function_of(r, id);
 	Frame frame = {0};
 
 	/* The id 0 is reserved to mean none, but .NET gives it to a function. */
@@ -390,6 +447,20 @@ finish_profile(PprofReader *r)
 	p->meta = profile_object(p, &r->meta);
 }
 
+static void
+send_notice(const PprofReader *r)
+{
+	Notice notice = {0};
+
+	if (r->idless_functions > 1)
+		notice_add(&notice, r->idless_functions, "matched", "function",
+				   "without an id with the locations, by their order");
+	notice_add(&notice, r->repeated_definitions, "passed over",
+			   "repeated definition", "");
+	notice_add_repaired_strings(&notice, r->repaired_strings);
+	notice_send(&notice, FORMAT_PPROF);
+}
+
 Profile *
 read_pprof(Str data)
 {
@@ -414,7 +485,9 @@ read_pprof(Str data)
 		if (r.strings.ids.count == 0)
 			span_fail(message, "the file ends without a string table");
 	}
+	check_idless_functions(&r);
 	finish_profile(&r);
+	send_notice(&r);
 	return r.p;
 }
 

@@ -54,10 +54,14 @@ enum
 
 	FUNCTION_NAME = 2,
 	FUNCTION_SYSTEM_NAME = 3,
-	FUNCTION_FILE = 4
+	FUNCTION_FILE = 4,
+	FUNCTION_START_LINE = 5
 };
 
 /* The label that is a sample's trace id. */
 #define TRACE_ID_LABEL STR("trace_id")
+
+/* The attribute of a frame that is its function's first line. */
+#define START_LINE_ATTRIBUTE STR("start_line")
 
 #endif

@@ -9,6 +9,7 @@
 #include "base/gzip.h"
 #include "base/protobuf.h"
 #include "formats/export.h"
+#include "formats/pprof/kinds.h"
 #include "formats/pprof/schema.h"
 #include "formats/writer.h"
 #include "json/object.h"
@@ -27,6 +28,8 @@ typedef struct PprofWriter
 	StringInfoData file;
 	StringInfoData message; /* a field of the file */
 	StringInfoData inner;	/* a field of that message */
+
+	uint32 metric_order[MAX_METRICS];
 
 	Dict strings;
 	uint32 *string_indexes; /* by StringId; 0 until it is used */
@@ -127,6 +130,10 @@ put_label(PprofWriter *w, StringInfo out, uint32 key, JsonCursor *c)
 
 		if (json_to_int64(json, &number))
 		{
+			/* Go drops a 0 without a unit, and takes the key for a missing one.
+			 */
+			if (number == 0 && unit == NOT_FOUND)
+				unit = key;
 			put_integer(&w->inner, LABEL_NUMBER, number);
 			put_nonzero(&w->inner, LABEL_UNIT, unit == NOT_FOUND ? 0 : unit);
 		}
@@ -190,7 +197,7 @@ put_sample(PprofWriter *w, const SampleKey *key, const int64 *weights)
 		put_varint(&w->inner, nodes[n].frame + 1);
 	put_message(&w->message, SAMPLE_LOCATION, &w->inner);
 	for (uint32 m = 0; m < w->p->metrics.count; m++)
-		put_varint(&w->inner, weights[m]);
+		put_varint(&w->inner, weights[w->metric_order[m]]);
 	put_message(&w->message, SAMPLE_VALUE, &w->inner);
 
 	if (key->trace_id != NO_STRING)
@@ -285,12 +292,26 @@ mapping_id(PprofWriter *w, Dict *mappings, StringId module)
 	return id;
 }
 
+static int64
+start_line_of(const Profile *p, const Frame *frame)
+{
+	Str json = frame->attributes == NO_STRING
+				   ? NO_STR
+				   : json_member(string_at(p, frame->attributes),
+								 START_LINE_ATTRIBUTE);
+	int64 line;
+
+	return json.len > 0 && json_to_int64(json, &line) ? line : 0;
+}
+
+/* A function may begin on another line in each release of a concatenation. */
 static uint32
 function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 {
-	uint64 key = id_pair(frame->name, frame->file);
+	int64 start_line = start_line_of(w->p, frame);
+	uint64 key[] = {id_pair(frame->name, frame->file), start_line};
 	uint32 known = functions->keys.count;
-	uint32 id = dict_add(functions, &key, sizeof(key)) + 1;
+	uint32 id = dict_add(functions, key, sizeof(key)) + 1;
 
 	if (id > known)
 	{
@@ -307,6 +328,7 @@ function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 		if (w->p->format == FORMAT_PPROF)
 			put_integer(&w->message, FUNCTION_SYSTEM_NAME, name);
 		put_nonzero(&w->message, FUNCTION_FILE, string_index(w, frame->file));
+		put_nonzero(&w->message, FUNCTION_START_LINE, start_line);
 		put_message(&w->file, PPROF_FUNCTION, &w->message);
 	}
 	return id;
@@ -334,8 +356,11 @@ put_locations(PprofWriter *w)
 	}
 }
 
-/* Puts back what the reader made metadata of, where that still applies. */
-static void
+/*
+ * Puts back what the reader made metadata of, where that still applies.
+ * Returns whether that includes the period's type.
+ */
+static bool
 put_metadata(PprofWriter *w)
 {
 	JsonCursor *c = json_open_object(string_at(w->p, w->p->meta));
@@ -376,8 +401,10 @@ put_metadata(PprofWriter *w)
 			json_skip(c);
 	}
 	json_close(c);
-	if (period_type != 0 || period_unit != 0)
-		put_value_type(w, PPROF_PERIOD_TYPE, period_type, period_unit);
+	if (period_type == 0 && period_unit == 0)
+		return false;
+	put_value_type(w, PPROF_PERIOD_TYPE, period_type, period_unit);
+	return true;
 }
 
 #define DEFAULT_MEMORY_LEVEL 8
@@ -418,6 +445,9 @@ write_pprof(StringInfo out, const Profile *p)
 {
 	PprofWriter w = {.p = p};
 	const Metric *metrics = p->metrics.items;
+	Str period_type;
+	Str period_unit;
+	bool has_period_type;
 
 	initStringInfo(&w.file);
 	initStringInfo(&w.message);
@@ -425,8 +455,10 @@ write_pprof(StringInfo out, const Profile *p)
 	w.string_indexes = new_array(uint32, p->strings.keys.count + 1);
 	text_index(&w, STR(""));
 
-	for (uint32 m = 0; m < p->metrics.count; m++)
+	pprof_recognize_kind(p, w.metric_order, &period_type, &period_unit);
+	for (uint32 i = 0; i < p->metrics.count; i++)
 	{
+		uint32 m = w.metric_order[i];
 		uint32 name = string_index(&w, metrics[m].name);
 
 		put_value_type(&w, PPROF_SAMPLE_TYPE, name,
@@ -439,8 +471,17 @@ write_pprof(StringInfo out, const Profile *p)
 	put_nonzero(&w.file, PPROF_DURATION_NANOS, p->extent.duration);
 
 	/* Another format's metadata may mean something else by the same keys. */
-	if (p->format == FORMAT_PPROF)
-		put_metadata(&w);
+	has_period_type = p->format == FORMAT_PPROF && put_metadata(&w);
+
+	/* A single file that had no period type must still match its original. */
+	if (!has_period_type && period_type.len > 0 &&
+		(p->detail == DETAIL_STACKS || p->extent.profiles > 1))
+	{
+		uint32 name = text_index(&w, period_type);
+
+		put_value_type(&w, PPROF_PERIOD_TYPE, name,
+					   text_index(&w, period_unit));
+	}
 	if (p->detail == DETAIL_STACKS)
 		put_stacks(&w);
 	else

@@ -23,6 +23,8 @@ typedef struct Event
 	Str duration;
 	Str given_name; /* args.name */
 	Str trace_id;
+	Str frame_id; /* sf */
+	Str weight;
 	Str data;
 	bool has_cpu_profile;
 } Event;
@@ -130,6 +132,10 @@ read_event(JsonCursor *c, Event *event)
 			event->time = read_scalar(c);
 		else if (json_key_is(c, "dur"))
 			event->duration = read_scalar(c);
+		else if (json_key_is(c, "sf"))
+			event->frame_id = read_scalar(c);
+		else if (json_key_is(c, "weight"))
+			event->weight = read_scalar(c);
 		else
 			json_skip(c);
 	}
@@ -207,6 +213,22 @@ note_profile_event(Finder *f, const Event *event, ProfileEventKind kind)
 		site_of(f, event), kind, profile_name(f->p, event->id), event->data};
 }
 
+static void
+note_stack_sample(Finder *f, const Event *event)
+{
+	int64 weight = 1;
+
+	if (event->weight.len > 0 &&
+		!decimal_to_int64(event->weight, 0, &weight, NULL))
+		json_fail(f->c,
+				  "its \"weight\" is not a number, or is out of range: %s",
+				  str_for_message(event->weight));
+	check_limit(f->found.stack_samples.count + 1, MAX_ITEMS,
+				"number of samples");
+	VECTOR_PUSH(f->found.stack_samples) =
+		(StackSample){site_of(f, event), event->frame_id, weight};
+}
+
 #define is_named(event, literal) str_equal((event)->name, STR(literal))
 #define has_phase(event, literal) str_equal((event)->phase, STR(literal))
 
@@ -226,6 +248,8 @@ note_event(Finder *f, const Event *event)
 		note_profile_event(f, event, EVENT_CPU_PROFILE);
 	else if (has_phase(event, "M") && is_named(event, "thread_name"))
 		name_thread(f, event);
+	else if (has_phase(event, "P") && event->frame_id.len > 0)
+		note_stack_sample(f, event);
 
 	if (event->trace_id.len > 0)
 	{
@@ -306,6 +330,24 @@ read_events(Finder *f, bool bare)
 }
 
 static void
+read_stack_samples(Finder *f)
+{
+	json_enter_array(f->c);
+	for (uint32 i = 0; json_next_element(f->c); i++)
+	{
+		Event event = {.index = i};
+
+		if (json_peek(f->c) != TOKEN_OBJECT_START)
+		{
+			json_skip(f->c);
+			continue;
+		}
+		read_event(f->c, &event);
+		note_stack_sample(f, &event);
+	}
+}
+
+static void
 read_object_form(Finder *f)
 {
 	JsonCursor *c = f->c;
@@ -316,9 +358,13 @@ read_object_form(Finder *f)
 	{
 		if (json_key_is(c, "traceEvents"))
 			read_events(f, false);
+		else if (json_key_is(c, "samples") && json_peek(c) == TOKEN_ARRAY_START)
+			read_stack_samples(f);
+		else if (json_key_is(c, "stackFrames"))
+			f->found.stack_frames = json_skip(c);
 		else if (json_key_is(c, "systemTraceEvents") ||
 				 json_key_is(c, "powerTraceAsString") ||
-				 json_key_is(c, "stackFrames") || json_key_is(c, "samples"))
+				 json_key_is(c, "samples"))
 			json_skip(c); /* more events, in other forms */
 		else
 			v8_take_meta(&meta, c);

@@ -14,7 +14,7 @@
 /* Where and when an event happened. */
 typedef struct EventSite
 {
-	int64 time;	   /* on V8's clock, or NO_TIME */
+	int64 time;	   /* on the trace's clock, or NO_TIME */
 	uint32 thread; /* in ChromeEvents.threads */
 	uint32 index;  /* in the file */
 } EventSite;
@@ -51,12 +51,22 @@ typedef struct MarkedEvent
 	Str trace_id;
 } MarkedEvent;
 
+/* A sample that names its stack in the trace's stackFrames. */
+typedef struct StackSample
+{
+	EventSite site;
+	Str frame_id;
+	int64 weight;
+} StackSample;
+
 typedef struct ChromeEvents
 {
 	const char *root; /* the JSON path of the array of events */
 	VECTOR(ChromeThread) threads;
 	VECTOR(ProfileEvent) profile_events;
 	VECTOR(MarkedEvent) marked;
+	VECTOR(StackSample) stack_samples;
+	Str stack_frames; /* as JSON, or NO_STR */
 } ChromeEvents;
 
 /* Finds them.  Their strings go into the profile, as does the metadata. */

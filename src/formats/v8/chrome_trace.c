@@ -1,24 +1,44 @@
 /*
  * v8/chrome_trace.c
- *		Reads the CPU profiles in a Chrome trace, and ties their trace ids to
- *		the events that bear them.
+ *		Reads the CPU profiles in a Chrome trace.
  *
- * Every recording in the trace goes into the one profile.  A chunk's times
+ * The recordings in the trace go into the one profile.  A chunk's times
  * continue from the chunk before, so the events are sorted before they are
  * read.
  */
-#include "base/decimal.h"
 #include "formats/reader.h"
 #include "formats/v8/chrome_events.h"
+#include "formats/v8/overlap.h"
 #include "formats/v8/recording.h"
+#include "formats/v8/stack_frames.h"
+#include "formats/v8/trace_links.h"
+#include "model/timeline.h"
+
+typedef struct TraceRecording
+{
+	V8Recording content;
+	V8Source source;
+	const ProfileEvent *opening; /* NULL until it is found */
+} TraceRecording;
 
 typedef struct Trace
 {
 	Profile *p;
 	ChromeEvents events;
-	bool *tid_collides; /* by the tid's StringId */
+	VECTOR(TraceRecording) recordings;
+
+	/* By the tid's StringId, the first process that has it sampled. */
+	StringId *tid_owners;
+	bool *tid_collides;
+
 	V8Span span;
 	VECTOR(uint32) link_threads; /* by link, its thread in events.threads */
+
+	/* What is passed over. */
+	const ProfileEvent *first_leftover;
+	int64 leftover_samples;
+	int64 overlapping_samples;
+	int64 doubled_chunks;
 } Trace;
 
 static const ChromeThread *
@@ -57,32 +77,47 @@ compare_events(uint32 a, uint32 b, const void *arg)
 	return COMPARE(a, b);
 }
 
-/* Finds the tids that are sampled in more than one process. */
-static bool *
-find_colliding_tids(const Trace *t)
+static void
+note_sampled(Trace *t, EventSite site)
 {
-	uint32 strings = t->p->strings.keys.count + 1;
-	StringId *pids = new_array(StringId, strings);
-	bool *collides = new_array(bool, strings);
+	const ChromeThread *thread = thread_at(t, site);
+	StringId *owner = &t->tid_owners[thread->tid];
 
-	for (uint32 i = 0; i < t->events.profile_events.count; i++)
-	{
-		const ProfileEvent *event = &t->events.profile_events.items[i];
-		const ChromeThread *thread = thread_at(t, event->site);
+	if (*owner == NO_STRING)
+		*owner = thread->pid;
+	t->tid_collides[thread->tid] |= *owner != thread->pid;
+}
 
-		if (event->kind == EVENT_PROFILE_CHUNK)
-			continue;
-		if (pids[thread->tid] != NO_STRING && pids[thread->tid] != thread->pid)
-			collides[thread->tid] = true;
-		pids[thread->tid] = thread->pid;
-	}
-	pfree(pids);
-	return collides;
+/* Once all are noted: a tid that two processes have sampled gets a scope. */
+static uint32
+sampled_thread(const Trace *t, EventSite site)
+{
+	const ChromeThread *sampled = thread_at(t, site);
+	uint32 thread = profile_thread(t->p, sampled->tid,
+								   t->tid_collides[sampled->tid] ? sampled->pid
+																 : NO_STRING);
+
+	t->p->threads.items[thread].name = sampled->name;
+	return thread;
+}
+
+static V8Source
+read_source(JsonCursor *c)
+{
+	Str source = json_read_string(c);
+
+	if (str_equal(source, STR("Internal")))
+		return SOURCE_INTERNAL;
+	return str_equal(source, STR("Inspector")) ? SOURCE_INSPECTOR
+											   : SOURCE_OTHER;
 }
 
 static void
-read_event_data(const Trace *t, V8Recording *r, const ProfileEvent *event)
+read_event_data(Trace *t, TraceRecording *recording, const ProfileEvent *event)
 {
+	V8Recording *r = &recording->content;
+	uint32 earlier_deltas = r->elapsed.count;
+	Str deltas = NO_STR;
 	char *place;
 	JsonCursor *c;
 
@@ -93,139 +128,195 @@ read_event_data(const Trace *t, V8Recording *r, const ProfileEvent *event)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		if (json_key_is(c, "cpuProfile") && json_peek(c) != TOKEN_NULL)
+		if (json_accept_null(c))
+			continue;
+		if (json_key_is(c, "cpuProfile"))
 			v8_read_object(r, c);
+		else if (json_key_is(c, "timeDeltas"))
+			deltas = json_skip(c);
+		else if (json_key_is(c, "source") && json_peek(c) == TOKEN_STRING)
+			recording->source = read_source(c);
 		else if (!v8_read_member(r, c))
 			json_skip(c);
 	}
 	json_close(c);
+
+	/* Some tools repeat these inside cpuProfile.  DevTools reads the outer. */
+	if (deltas.data != NULL)
+	{
+		c = json_open_part(deltas, format_name(t->p->format),
+						   psprintf("%s.timeDeltas", place));
+		t->doubled_chunks += v8_replace_deltas(r, c, earlier_deltas);
+		json_close(c);
+	}
 	v8_require_times(r, place);
 	pfree(place);
 }
 
 static void
-add_recording(Trace *t, V8Recording *r, const ProfileEvent *opening)
+keep_recording(Trace *t, TraceRecording *recording)
 {
-	const ChromeThread *sampled = thread_at(t, opening->site);
-	uint32 thread = profile_thread(t->p, sampled->tid,
-								   t->tid_collides[sampled->tid] ? sampled->pid
-																 : NO_STRING);
+	const ProfileEvent *opening = recording->opening;
+	V8Recording *r = &recording->content;
+	char *place = place_of(t, opening, "");
 
-	t->p->threads.items[thread].name = sampled->name;
-	if (r->start == NO_TIME)
+	/*
+	 * A Profile event's time is the start on the trace's clock, and its
+	 * startTime is on V8's.  A CpuProfile event comes at the end.
+	 */
+	if (opening->site.time != NO_TIME && opening->kind == EVENT_PROFILE)
+		v8_move_start(r, opening->site.time);
+	else if (r->start == NO_TIME)
 		r->start = opening->site.time;
-	v8_add_recording(r, thread, &t->span, place_of(t, opening, ""));
-	while (t->link_threads.count < t->p->links.count)
-		VECTOR_PUSH(t->link_threads) = opening->site.thread;
+	v8_settle_times(r, place);
+	note_sampled(t, opening->site);
+	VECTOR_PUSH(t->recordings) = *recording;
+	pfree(place);
 }
 
-/* Reads the recording that begins at order[0]; returns its count of events. */
+/*
+ * Reads the recording that begins at order[0]; returns its count of events.
+ *
+ * A trace can begin with the last chunks of the trace before it, or lose its
+ * first events when its buffer wraps.  Such chunks have no Profile event, or
+ * come before the next one with their id, and lack the top of their tree.
+ */
 static uint32
 read_recording(Trace *t, const uint32 *order, uint32 left)
 {
 	const ProfileEvent *events = t->events.profile_events.items;
 	const ProfileEvent *first = &events[order[0]];
-	const ProfileEvent *opening = NULL;
-	V8Recording r = v8_recording(t->p);
+	TraceRecording recording = {v8_recording(t->p), SOURCE_OTHER};
+	const V8Recording *r = &recording.content;
 	uint32 count;
 
 	for (count = 0; count < left; count++)
 	{
 		const ProfileEvent *event = &events[order[count]];
-		bool opens = event->kind != EVENT_PROFILE_CHUNK;
 
 		CHECK_FOR_INTERRUPTS();
-		if (compare_owners(t, first, event) != 0 || (opens && opening))
+		if (compare_owners(t, first, event) != 0)
 			break;
-		if (opens)
-			opening = event;
-		read_event_data(t, &r, event);
+		if (event->kind != EVENT_PROFILE_CHUNK)
+		{
+			if (recording.opening || (count > 0 && !v8_has_root(&r->nodes)))
+				break;
+			recording.opening = event;
+		}
+		read_event_data(t, &recording, event);
 	}
-	if (opening)
-		add_recording(t, &r, opening);
-	else if (r.samples.count > 0)
-		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
-					format_name(t->p->format), place_of(t, first, ""),
-					"the chunk has no Profile event with its pid and id, so "
-					"the start of the trace is lost");
+	if (recording.opening)
+		keep_recording(t, &recording);
+	else if (r->samples.count > 0)
+	{
+		t->leftover_samples += r->samples.count;
+		if (t->first_leftover == NULL)
+			t->first_leftover = first;
+	}
 	return count;
 }
 
-/* Where events share an id, a choice that ignores their order. */
-static bool
-precedes(const MarkedEvent *a, const MarkedEvent *b)
+/* One without samples gets a thread that no other has, and overlaps none. */
+static V8Stretch
+stretch_of(const Trace *t, uint32 number)
 {
-	if (a->site.time != b->site.time)
-		return a->site.time < b->site.time;
-	if (a->duration != b->duration)
-		return a->duration > b->duration;
-	return str_compare(a->name, b->name) < 0;
-}
+	const TraceRecording *recording = &t->recordings.items[number];
+	const V8Recording *r = &recording->content;
+	V8Stretch stretch = {t->events.threads.count + number, recording->source,
+						 PG_INT64_MAX, PG_INT64_MIN};
 
-static void
-offer_event(const Trace *t, IdMap *map, uint64 key, uint32 number)
-{
-	const MarkedEvent *marked = t->events.marked.items;
-	uint32 *chosen = idmap_slot(map, key);
-
-	if (*chosen == NOT_FOUND || precedes(&marked[number], &marked[*chosen]))
-		*chosen = number;
-}
-
-/* An id is a key in trace_ids but a number here, so it has many spellings. */
-static StringId
-find_trace_id(const Profile *p, Str written, StringInfo buffer)
-{
-	StringId id = profile_find_string(p, written);
-
-	resetStringInfo(buffer);
-	if (id == NO_STRING && decimal_append_canonical(buffer, written))
-		id = profile_find_string(p, str_of_buffer(buffer));
-	return id;
-}
-
-/* Ids repeat across processes.  Within one, the link's own thread wins. */
-static void
-join_links_to_events(Trace *t)
-{
-	IdMap by_thread = {0};
-	IdMap by_process = {0};
-	StringInfoData buffer;
-
-	initStringInfo(&buffer);
-	for (uint32 i = 0; i < t->events.marked.count; i++)
+	for (uint32 i = 0; r->times && i < r->samples.count; i++)
 	{
-		const MarkedEvent *event = &t->events.marked.items[i];
-		StringId id = find_trace_id(t->p, event->trace_id, &buffer);
-
-		CHECK_FOR_INTERRUPTS();
-		if (id == NO_STRING)
-			continue;
-		offer_event(t, &by_thread, id_pair(event->site.thread, id), i);
-		offer_event(t, &by_process, id_pair(thread_at(t, event->site)->pid, id),
-					i);
+		stretch.thread = recording->opening->site.thread;
+		stretch.first = Min(stretch.first, r->times[i]);
+		stretch.last = Max(stretch.last, r->times[i]);
 	}
-	for (uint32 i = 0; i < t->link_threads.count; i++)
+	return stretch;
+}
+
+static void
+add_recordings(Trace *t)
+{
+	uint32 count = t->recordings.count;
+	V8Stretch *stretches = new_array(V8Stretch, count);
+	bool *kept;
+
+	for (uint32 i = 0; i < count; i++)
+		stretches[i] = stretch_of(t, i);
+	kept = v8_choose_stretches(stretches, count);
+	for (uint32 i = 0; i < count; i++)
 	{
-		TraceLink *link = &t->p->links.items[i];
-		uint32 thread = t->link_threads.items[i];
-		StringId pid = t->events.threads.items[thread].pid;
-		uint32 number = idmap_find(&by_thread, id_pair(thread, link->trace_id));
+		V8Recording *r = &t->recordings.items[i].content;
+		const ProfileEvent *opening = t->recordings.items[i].opening;
 
 		CHECK_FOR_INTERRUPTS();
-		if (number == NOT_FOUND)
-			number = idmap_find(&by_process, id_pair(pid, link->trace_id));
-		if (number != NOT_FOUND)
+		if (!kept[i])
 		{
-			const MarkedEvent *event = &t->events.marked.items[number];
-
-			link->event = profile_name(t->p, event->name);
-			link->offset = event->site.time;
-			/* An event that never ended may have a duration of -1. */
-			link->duration = event->duration < 0 ? NO_TIME : event->duration;
-			check_time(link->duration);
+			t->overlapping_samples += r->samples.count;
+			continue;
 		}
+		v8_add_recording(r, sampled_thread(t, opening->site), &t->span,
+						 place_of(t, opening, ""));
+		while (t->link_threads.count < t->p->links.count)
+			VECTOR_PUSH(t->link_threads) = opening->site.thread;
 	}
+}
+
+/* Hermes weighs each sample 1.  Other weights have no unit, and are a metric.
+ */
+static void
+add_stack_samples(Trace *t)
+{
+	const StackSample *samples = t->events.stack_samples.items;
+	uint32 count = t->events.stack_samples.count;
+	V8Nodes nodes = {.profile = t->p};
+	uint32 *leaves = new_array(uint32, count);
+	uint32 weight_metric = NOT_FOUND;
+
+	read_stack_frames(&nodes, t->events.stack_frames);
+	for (uint32 i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		note_sampled(t, samples[i].site);
+		leaves[i] = stack_frame_number(&nodes, samples[i].frame_id);
+		if (samples[i].weight != 1)
+			weight_metric = profile_metric(t->p, STR("weight"), COUNT);
+	}
+	v8_make_stacks(&nodes, "$.stackFrames");
+	for (uint32 i = 0; i < count; i++)
+	{
+		const V8Node *leaf = &nodes.list.items[leaves[i]];
+		uint32 number = profile_add_sample(
+			t->p, (Sample){.offset = samples[i].site.time,
+						   .stack = leaf->stack,
+						   .thread = sampled_thread(t, samples[i].site)});
+
+		if (weight_metric != NOT_FOUND)
+			profile_weigh_sample(t->p, number, weight_metric,
+								 samples[i].weight);
+		t->span.stackless += !leaf->defined;
+	}
+	t->span.start = timeline_first_offset(t->p);
+	if (t->span.start == NO_TIME)
+		t->span.start = 0;
+	t->span.open_ended = true;
+}
+
+static void
+fail_without_profile(const Trace *t)
+{
+	if (t->first_leftover)
+		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
+					format_name(t->p->format),
+					place_of(t, t->first_leftover, ""),
+					"the chunk has no Profile event with its pid and id, so "
+					"the start of the trace is lost");
+	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("invalid chrome_trace input at %s: no event is a CPU "
+				   "profile",
+				   t->events.root),
+			errhint("Record the trace with the category "
+					"\"disabled-by-default-v8.cpu_profiler\"."));
 }
 
 Profile *
@@ -235,18 +326,33 @@ read_chrome_trace(Str text)
 	Trace t = {p, find_chrome_events(text, p), .span = EMPTY_V8_SPAN};
 	uint32 count = t.events.profile_events.count;
 	uint32 *order = sorted_ids(count, compare_events, &t);
+	uint32 other_samples = t.events.stack_samples.count;
+	Notice notice = {0};
 
-	t.tid_collides = find_colliding_tids(&t);
+	t.tid_owners = new_array(StringId, p->strings.keys.count + 1);
+	t.tid_collides = new_array(bool, p->strings.keys.count + 1);
 	for (uint32 done = 0; done < count;)
 		done += read_recording(&t, order + done, count - done);
-	if (t.span.start == NO_TIME)
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("invalid chrome_trace input at %s: no event is a CPU "
-					   "profile",
-					   t.events.root),
-				errhint("Record the trace with the category "
-						"\"disabled-by-default-v8.cpu_profiler\"."));
-	join_links_to_events(&t);
-	v8_finish_profile(p, t.span);
+	add_recordings(&t);
+	join_links_to_events(p, &t.events, t.link_threads.items);
+	if (p->samples.count == 0 && other_samples > 0 &&
+		t.events.stack_frames.data)
+	{
+		add_stack_samples(&t);
+		other_samples = 0;
+	}
+	else if (t.recordings.count == 0 ||
+			 (p->samples.count == 0 && t.first_leftover))
+		fail_without_profile(&t);
+
+	notice_add(&notice, t.leftover_samples, "passed over", "sample",
+			   "in chunks without a Profile event");
+	notice_add(&notice, t.overlapping_samples, "passed over", "sample",
+			   "of a second profiler on the same thread");
+	notice_add(&notice, other_samples, "passed over", "sample",
+			   "outside the CPU profiles");
+	notice_add(&notice, t.doubled_chunks,
+			   "passed over the second \"timeDeltas\" of", "chunk", "");
+	v8_finish_profile(p, t.span, &notice);
 	return p;
 }

@@ -58,8 +58,9 @@ read_cpuprofile(Str text)
 		uint32 thread =
 			profile_thread(p, profile_name(p, THREAD_ID), NO_STRING);
 
+		v8_settle_times(&r, "$");
 		v8_add_recording(&r, thread, &span, "$");
-		v8_finish_profile(p, span);
+		v8_finish_profile(p, span, &(Notice){0});
 	}
 	else
 		weigh_hits(p, &r);

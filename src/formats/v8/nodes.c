@@ -6,9 +6,6 @@
 
 #include "formats/sentry/frame.h"
 
-/* In place of a line or column that the file does not give. */
-#define NO_POSITION (-1)
-
 /* In place of a stack. */
 #define UNVISITED NOT_FOUND
 #define ON_PATH (NOT_FOUND - 1)
@@ -51,7 +48,7 @@ read_position(JsonCursor *c)
 
 	if (position >= PG_INT32_MAX)
 		json_fail(c, "%lld is out of range", (long long) position);
-	return (int32) Max(position, NO_POSITION);
+	return (int32) Max(position, V8_NO_POSITION);
 }
 
 /* Reads the member at the cursor, if it is one of a frame's fields. */
@@ -74,7 +71,7 @@ read_frame_field(Profile *p, JsonCursor *c, Frame *frame)
 static Frame
 read_call_frame(V8Nodes *nodes, JsonCursor *c)
 {
-	Frame frame = {.line = NO_POSITION, .column = NO_POSITION};
+	Frame frame = {.line = V8_NO_POSITION, .column = V8_NO_POSITION};
 
 	json_enter_object(c);
 	while (json_next_key(c))
@@ -134,7 +131,7 @@ open_node(NodeReader *r)
 	VECTOR_PUSH(r->open) = (OpenNode){
 		.node = {.parent = NOT_FOUND,
 				 .flat = true,
-				 .frame = {.line = NO_POSITION, .column = NO_POSITION}},
+				 .frame = {.line = V8_NO_POSITION, .column = V8_NO_POSITION}},
 		.first_child = r->children.count};
 }
 
@@ -210,8 +207,19 @@ is_root(const V8Nodes *nodes, const V8Node *node)
 {
 	return (node->parent == NOT_FOUND ||
 			!nodes->list.items[node->parent].defined) &&
-		   str_equal(string_at(nodes->profile, node->frame.name),
-					 STR("(root)"));
+		   str_equal(string_at(nodes->profile, node->frame.name), V8_ROOT_NAME);
+}
+
+bool
+v8_has_root(const V8Nodes *nodes)
+{
+	for (uint32 i = 0; i < nodes->list.count; i++)
+	{
+		if (nodes->list.items[i].defined &&
+			nodes->list.items[i].parent == NOT_FOUND)
+			return true;
+	}
+	return false;
 }
 
 /*

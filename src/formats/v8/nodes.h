@@ -11,6 +11,11 @@
 
 #include "model/profile.h"
 
+#define V8_ROOT_NAME STR("(root)")
+
+/* In place of a line or column that the file does not give. */
+#define V8_NO_POSITION (-1)
+
 typedef struct V8Node
 {
 	int64 id;
@@ -36,6 +41,9 @@ extern uint32 v8_node_number(V8Nodes *nodes, int64 id);
 
 /* Reads a node's definition, with any that are nested in it. */
 extern void v8_read_node(V8Nodes *nodes, JsonCursor *c);
+
+/* Whether some node is defined and has no parent. */
+extern bool v8_has_root(const V8Nodes *nodes);
 
 /*
  * Gives each node its stack.  That of "(root)" is empty, as is that of an

@@ -29,17 +29,36 @@ read_time(JsonCursor *c, int64 base)
 
 /* Deltas may be negative.  The sum stays true, and samples are sorted later. */
 static void
+push_time(Times *times, JsonCursor *c, bool is_delta)
+{
+	int64 time =
+		read_time(c, is_delta && times->count > 0 ? VECTOR_LAST(*times) : 0);
+
+	check_limit(times->count + 1, MAX_ITEMS, "number of samples");
+	VECTOR_PUSH(*times) = time;
+}
+
+static void
 read_times(Times *times, JsonCursor *c, bool are_deltas)
 {
 	json_enter_array(c);
 	while (json_next_element(c))
-	{
-		int64 time = read_time(
-			c, are_deltas && times->count > 0 ? VECTOR_LAST(*times) : 0);
+		push_time(times, c, are_deltas);
+}
 
-		check_limit(times->count + 1, MAX_ITEMS, "number of samples");
-		VECTOR_PUSH(*times) = time;
-	}
+bool
+v8_replace_deltas(V8Recording *r, JsonCursor *c, uint32 kept)
+{
+	bool had_more = r->elapsed.count > kept;
+
+	json_enter_array(c);
+	if (!json_next_element(c))
+		return false;
+	r->elapsed.count = kept;
+	do
+		push_time(&r->elapsed, c, true);
+	while (json_next_element(c));
+	return had_more;
 }
 
 static void
@@ -122,6 +141,19 @@ uses_timestamps(const V8Recording *r)
 }
 
 void
+v8_move_start(V8Recording *r, int64 start)
+{
+	if (uses_timestamps(r) && r->start != NO_TIME)
+		return;
+	if (r->start == NO_TIME || r->end == NO_TIME || r->end < r->start ||
+		r->end - r->start > MAX_TIME - start)
+		r->end = NO_TIME;
+	else
+		r->end = start + (r->end - r->start);
+	r->start = start;
+}
+
+void
 v8_require_times(const V8Recording *r, const char *place)
 {
 	bool stamps = uses_timestamps(r);
@@ -136,10 +168,12 @@ v8_require_times(const V8Recording *r, const char *place)
 					count);
 }
 
-/* Settles the start and end, and returns the samples' times, if it has any. */
-static const int64 *
-settle_times(V8Recording *r)
+void
+v8_settle_times(V8Recording *r, const char *place)
 {
+	if (r->elapsed.count > 0 || r->timestamps.count > 0)
+		v8_require_times(r, place);
+
 	/* The old form has these in seconds, often cut to whole ones. */
 	if (r->has_head)
 		r->start = r->end = NO_TIME;
@@ -149,7 +183,8 @@ settle_times(V8Recording *r)
 			r->start = r->timestamps.items[0];
 		if (r->timestamps.count > r->samples.count)
 			r->end = VECTOR_LAST(r->timestamps);
-		return r->timestamps.items;
+		r->times = r->timestamps.items;
+		return;
 	}
 	if (r->start == NO_TIME)
 	{
@@ -158,7 +193,7 @@ settle_times(V8Recording *r)
 	}
 	for (uint32 i = 0; i < r->elapsed.count; i++)
 		r->elapsed.items[i] += r->start;
-	return r->elapsed.items;
+	r->times = r->elapsed.count > 0 ? r->elapsed.items : NULL;
 }
 
 void
@@ -166,21 +201,18 @@ v8_add_recording(V8Recording *r, uint32 thread, V8Span *span, const char *place)
 {
 	Profile *p = r->nodes.profile;
 	const V8Node *nodes = r->nodes.list.items;
-	const int64 *times;
 
-	if (r->elapsed.count > 0 || r->timestamps.count > 0)
-		v8_require_times(r, place);
-	times = settle_times(r);
 	v8_make_stacks(&r->nodes, place);
 
 	for (uint32 i = 0; i < r->samples.count; i++)
 	{
-		Sample sample = {.offset = times ? times[i] : NO_TIME,
+		Sample sample = {.offset = r->times ? r->times[i] : NO_TIME,
 						 .stack = nodes[r->samples.items[i]].stack,
 						 .thread = thread};
 
 		profile_add_sample(p, sample);
 		span->open_ended |= sample.offset > r->end;
+		span->stackless += !nodes[r->samples.items[i]].defined;
 	}
 	for (uint32 i = 0; i < r->trace_ids.keys.count; i++)
 	{
@@ -205,7 +237,7 @@ v8_add_recording(V8Recording *r, uint32 thread, V8Span *span, const char *place)
 }
 
 void
-v8_finish_profile(Profile *p, V8Span span)
+v8_finish_profile(Profile *p, V8Span span, Notice *notice)
 {
 	int64 duration = span.end == NO_TIME ? 0 : span.end - span.start;
 	int64 last_tick_end;
@@ -214,6 +246,9 @@ v8_finish_profile(Profile *p, V8Span span)
 	last_tick_end = timeline_weigh_ticks(p);
 	profile_set_extent(
 		p, NO_TIME, span.open_ended ? Max(duration, last_tick_end) : duration);
+	notice_add(notice, span.stackless, "gave an empty stack to", "sample",
+			   "whose node is not defined");
+	notice_send(notice, p->format);
 }
 
 void
