@@ -4,7 +4,7 @@
  */
 #include "formats/jfr/constants.h"
 
-#include "formats/jfr/class_name.h"
+#include "base/java_class.h"
 #include "json/object.h"
 
 /*

@@ -1,9 +1,9 @@
 /*
- * jfr/class_name.h
+ * java_class.h
  *		The names of Java's classes, made the same in every run.
  */
-#ifndef PROFILE_JFR_CLASS_NAME_H
-#define PROFILE_JFR_CLASS_NAME_H
+#ifndef PROFILE_JAVA_CLASS_H
+#define PROFILE_JAVA_CLASS_H
 
 #include "base/base.h"
 

@@ -1,11 +1,11 @@
 /*
- * jfr/class_name.c
+ * java_class.c
  *		The names of Java's classes, made the same in every run.
  *
  * A class that is generated at run time gets a counter, an address or a hash
  * into its name.  With those, two runs would share no stack below a lambda.
  */
-#include "formats/jfr/class_name.h"
+#include "base/java_class.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
