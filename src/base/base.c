@@ -7,12 +7,27 @@
 #include "mb/pg_wchar.h"
 
 #define MESSAGE_QUOTE_BYTES 100
-#define ZEROING_STEP_BYTES ((size_t) (16 * MEGABYTE))
+
+/* How much is done between two checks for a cancel. */
+#define STEP_BYTES ((size_t) (16 * MEGABYTE))
 
 size_t
 str_valid_length(Str s)
 {
-	return pg_encoding_verifymbstr(PG_UTF8, s.data, (int) s.len);
+	size_t done = 0;
+
+	/* A character that one step cuts in two begins the next. */
+	while (done < s.len)
+	{
+		int valid = pg_encoding_verifymbstr(
+			PG_UTF8, s.data + done, (int) Min(s.len - done, STEP_BYTES));
+
+		if (valid == 0)
+			break;
+		done += valid;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return done;
 }
 
 char *
@@ -35,11 +50,11 @@ str_for_message(Str s)
 void
 set_to_zero(void *memory, size_t size)
 {
-	for (size_t done = 0; done < size; done += ZEROING_STEP_BYTES)
+	for (size_t done = 0; done < size; done += STEP_BYTES)
 	{
 		if (done > 0)
 			CHECK_FOR_INTERRUPTS();
-		memset((char *) memory + done, 0, Min(size - done, ZEROING_STEP_BYTES));
+		memset((char *) memory + done, 0, Min(size - done, STEP_BYTES));
 	}
 }
 

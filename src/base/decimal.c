@@ -39,6 +39,7 @@ parse_exponent(const char *c, const char *end, int64 *exponent)
 		return false;
 	for (; c < end; c++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (!is_digit(*c) || *exponent > PG_INT32_MAX)
 			return false;
 		*exponent = *exponent * 10 + (*c - '0');
@@ -63,6 +64,7 @@ parse_decimal(Str text, Decimal *d)
 	*d = (Decimal){.negative = *c == '-'};
 	for (c += d->negative; c < end && (is_digit(*c) || *c == '.'); c++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (*c == '.')
 		{
 			if (dot)

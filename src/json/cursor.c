@@ -2,20 +2,14 @@
  * cursor.c
  *		Pulls values out of a JSON document.
  *
- * The lexer runs without de-escaping, which makes it more than twice as fast
- * and independent of the database's encoding.  The few strings that have a
- * backslash are de-escaped here.
+ * The scanner is always one token ahead, so a bad token is reported at the path
+ * of the value before it, unless a comma or a colon stands between them.
  */
 #include "json/cursor.h"
 
-#include "common/jsonapi.h"
-#include "mb/pg_wchar.h"
-
 #include "base/decimal.h"
+#include "json/scanner.h"
 
-#define REPLACEMENT_CHARACTER 0xFFFD
-#define UNICODE_ESCAPE_BYTES 6
-#define LOOK_AHEAD_BYTES 4096
 #define MAX_PATH_BYTES 400
 
 /* One step of the path to the current value. */
@@ -28,7 +22,7 @@ typedef struct JsonStep
 
 struct JsonCursor
 {
-	JsonLexContext *lex;
+	JsonScanner scanner;
 	const char *format; /* these two are for messages */
 	const char *root;
 	char *owned_root;
@@ -36,7 +30,6 @@ struct JsonCursor
 	uint32 max_depth;
 	uint32 skip_depth; /* where the value being skipped began */
 	Str key; /* of the current member, until the next json_next_key() */
-	const char *plain_until; /* no backslash is before this, from here on */
 	StringInfoData key_buffer;
 	StringInfoData string_buffer;
 };
@@ -44,27 +37,7 @@ struct JsonCursor
 JsonToken
 json_peek(const JsonCursor *c)
 {
-	switch (c->lex->token_type)
-	{
-		case JSON_TOKEN_STRING:
-			return TOKEN_STRING;
-		case JSON_TOKEN_NUMBER:
-			return TOKEN_NUMBER;
-		case JSON_TOKEN_TRUE:
-			return TOKEN_TRUE;
-		case JSON_TOKEN_FALSE:
-			return TOKEN_FALSE;
-		case JSON_TOKEN_NULL:
-			return TOKEN_NULL;
-		case JSON_TOKEN_OBJECT_START:
-			return TOKEN_OBJECT_START;
-		case JSON_TOKEN_ARRAY_START:
-			return TOKEN_ARRAY_START;
-		case JSON_TOKEN_END:
-			return TOKEN_END;
-		default:
-			return TOKEN_OTHER;
-	}
+	return c->scanner.token;
 }
 
 Str
@@ -94,26 +67,23 @@ json_before_first_item(const JsonCursor *c)
 bool
 json_trails_off(const JsonCursor *c)
 {
-	const char *end = c->lex->input + c->lex->input_length;
-	const char *next = c->lex->token_terminator;
+	const JsonScanner *s = &c->scanner;
 
-	if (c->lex->token_type != JSON_TOKEN_COMMA)
-		return c->lex->token_type == JSON_TOKEN_END;
-	while (next < end && strchr(" \t\r\n", *next))
-		next++;
-	return next == end;
+	if (s->token != TOKEN_COMMA)
+		return s->token == TOKEN_END;
+	return json_skip_space(s->end, s->text_end) == s->text_end;
 }
 
 const char *
 json_position(const JsonCursor *c)
 {
-	return c->lex->token_start;
+	return c->scanner.start;
 }
 
 Str
 json_written_since(const JsonCursor *c, const char *position)
 {
-	return (Str){position, c->lex->prev_token_terminator - position};
+	return (Str){position, c->scanner.previous_end - position};
 }
 
 const char *
@@ -125,8 +95,7 @@ json_format(const JsonCursor *c)
 static inline Str
 current_token(const JsonCursor *c)
 {
-	return (Str){c->lex->token_start,
-				 c->lex->token_terminator - c->lex->token_start};
+	return (Str){c->scanner.start, c->scanner.end - c->scanner.start};
 }
 
 char *
@@ -153,7 +122,7 @@ json_path(const JsonCursor *c)
 static void __attribute__((noreturn, cold))
 unexpected(const JsonCursor *c, const char *expected)
 {
-	if (c->lex->token_type == JSON_TOKEN_END)
+	if (c->scanner.token == TOKEN_END)
 		json_fail(c, "expected %s, but the input ends", expected);
 	json_fail(c, "expected %s, but found %s", expected,
 			  str_for_message(current_token(c)));
@@ -161,25 +130,22 @@ unexpected(const JsonCursor *c, const char *expected)
 
 static void __attribute__((noreturn, cold)) invalid_token(const JsonCursor *c)
 {
-	const JsonLexContext *lex = c->lex;
-	size_t start = lex->token_start - lex->input;
-	Str token = current_token(c);
-
-	token.len = Min(token.len, lex->input_length - start);
-	json_fail(c, "invalid JSON at byte %zu: %s", start, str_for_message(token));
+	json_fail(c, "invalid JSON at byte %zu: %s",
+			  (size_t) (c->scanner.start - c->scanner.text_start),
+			  str_for_message(current_token(c)));
 }
 
-static inline void
+static pg_attribute_always_inline void
 advance(JsonCursor *c)
 {
-	if (unlikely(json_lex(c->lex) != JSON_SUCCESS))
+	if (unlikely(!json_scan(&c->scanner)))
 		invalid_token(c);
 }
 
-static inline void
-expect(JsonCursor *c, JsonTokenType token, const char *expected)
+static pg_attribute_always_inline void
+expect(JsonCursor *c, JsonToken token, const char *expected)
 {
-	if (unlikely(c->lex->token_type != token))
+	if (unlikely(c->scanner.token != token))
 		unexpected(c, expected);
 	advance(c);
 }
@@ -189,17 +155,10 @@ json_open(Str text, const char *format, const char *root)
 {
 	JsonCursor *c = palloc0(sizeof(JsonCursor));
 
-#if PG_VERSION_NUM >= 170000
-	c->lex =
-		makeJsonLexContextCstringLen(NULL, text.data, text.len, PG_UTF8, false);
-#else
-	c->lex = makeJsonLexContextCstringLen((char *) text.data, (int) text.len,
-										  PG_UTF8, false);
-#endif
+	c->scanner = json_scanner(text);
 	c->format = format;
 	c->root = root;
 	c->max_depth = MAX_JSON_DEPTH;
-	c->plain_until = text.data;
 	advance(c);
 	return c;
 }
@@ -222,7 +181,7 @@ json_limit_depth(JsonCursor *c, uint32 levels)
 void
 json_close(JsonCursor *c)
 {
-	if (c->lex->token_type != JSON_TOKEN_END)
+	if (c->scanner.token != TOKEN_END)
 		unexpected(c, "the end of the document");
 	if (c->key_buffer.data)
 		pfree(c->key_buffer.data);
@@ -231,159 +190,80 @@ json_close(JsonCursor *c)
 	if (c->owned_root)
 		pfree(c->owned_root);
 	VECTOR_FREE(c->path);
-#if PG_VERSION_NUM >= 170000
-	freeJsonLexContext(c->lex);
-#else
-	pfree(c->lex);
-#endif
 	pfree(c);
 }
 
-/* The code unit of a \uXXXX, whose digits the lexer has checked. */
-static pg_wchar
-code_unit(const char *escape)
-{
-	char digits[5] = {0};
-
-	memcpy(digits, escape + 2, 4);
-	return (pg_wchar) strtoul(digits, NULL, 16);
-}
-
-/* The character for which a backslash and this letter stand. */
-static char
-escaped_character(char letter)
-{
-	switch (letter)
-	{
-		case 'b':
-			return '\b';
-		case 'f':
-			return '\f';
-		case 'n':
-			return '\n';
-		case 'r':
-			return '\r';
-		case 't':
-			return '\t';
-		default:
-			return letter;
-	}
-}
-
-/* De-escapes one character, and returns the position after it. */
-static const char *
-unescape_one(StringInfo out, const char *escape, const char *end)
-{
-	unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN];
-	pg_wchar code;
-
-	if (escape[1] != 'u')
-	{
-		appendStringInfoChar(out, escaped_character(escape[1]));
-		return escape + 2;
-	}
-	code = code_unit(escape);
-	escape += UNICODE_ESCAPE_BYTES;
-	if (is_utf16_surrogate_first(code) &&
-		str_starts_with((Str){escape, end - escape}, STR("\\u")) &&
-		is_utf16_surrogate_second(code_unit(escape)))
-	{
-		code = surrogate_pair_to_codepoint(code, code_unit(escape));
-		escape += UNICODE_ESCAPE_BYTES;
-	}
-	else if (code == 0 || is_utf16_surrogate_first(code) ||
-			 is_utf16_surrogate_second(code))
-		code = REPLACEMENT_CHARACTER;
-	unicode_to_utf8(code, utf8);
-	append_str(out, (Str){(char *) utf8, pg_utf_mblen(utf8)});
-	return escape;
-}
-
 static pg_noinline Str
-unescape_slowly(JsonCursor *c, Str written, StringInfo buffer)
+unescape(Str written, StringInfo buffer)
 {
-	const char *from = written.data;
-	const char *end = from + written.len;
-	size_t left = c->lex->input + c->lex->input_length - from;
-	size_t ahead = Min(left, written.len + LOOK_AHEAD_BYTES);
-	const char *escape = memchr(from, '\\', ahead);
-
-	c->plain_until = escape ? escape : from + ahead;
-	if (end <= c->plain_until)
-		return written;
 	if (buffer->data == NULL)
 		initStringInfo(buffer);
 	resetStringInfo(buffer);
-	for (; escape; escape = memchr(from, '\\', end - from))
-	{
-		CHECK_FOR_INTERRUPTS();
-		append_str(buffer, (Str){from, escape - from});
-		from = unescape_one(buffer, escape, end);
-	}
-	append_str(buffer, (Str){from, end - from});
+	json_append_unescaped(buffer, written);
 	return str_of_buffer(buffer);
 }
 
-/* Escapes are rare, so one search for a backslash serves many strings. */
+/* What stands between the quotes of the current token. */
 static inline Str
-unescape(JsonCursor *c, Str written, StringInfo buffer)
+current_string(const JsonCursor *c)
 {
-	if (likely(written.data + written.len <= c->plain_until))
-		return written;
-	return unescape_slowly(c, written, buffer);
-}
+	Str token = current_token(c);
 
-/* Moves past a string, and returns what stands between its quotes. */
-static inline Str
-read_quoted(JsonCursor *c, const char *expected)
-{
-	Str token;
-
-	if (unlikely(c->lex->token_type != JSON_TOKEN_STRING))
-		unexpected(c, expected);
-	token = current_token(c);
-	advance(c);
 	return (Str){token.data + 1, token.len - 2};
 }
 
-static void
-enter(JsonCursor *c, JsonTokenType token, const char *expected)
+/* Moves past a string.  Only one that has escapes is copied to the buffer. */
+static pg_attribute_always_inline Str
+read_string(JsonCursor *c, StringInfo buffer, const char *expected)
 {
-	if (unlikely(c->lex->token_type != token))
+	Str text;
+
+	if (unlikely(c->scanner.token != TOKEN_STRING))
+		unexpected(c, expected);
+	text = current_string(c);
+	if (unlikely(c->scanner.has_escapes))
+		text = unescape(text, buffer);
+	advance(c);
+	return text;
+}
+
+static void
+enter(JsonCursor *c, JsonToken token, const char *expected)
+{
+	if (unlikely(c->scanner.token != token))
 		unexpected(c, expected);
 	check_limit(c->path.count + 1 - c->skip_depth, c->max_depth,
 				"JSON nesting depth");
-	VECTOR_PUSH(c->path) =
-		(JsonStep){NO_STR, -1, token == JSON_TOKEN_ARRAY_START};
+	VECTOR_PUSH(c->path) = (JsonStep){NO_STR, -1, token == TOKEN_ARRAY_START};
 	advance(c);
 }
 
 void
 json_enter_object(JsonCursor *c)
 {
-	enter(c, JSON_TOKEN_OBJECT_START, "an object");
+	enter(c, TOKEN_OBJECT_START, "an object");
 }
 
 void
 json_enter_array(JsonCursor *c)
 {
-	enter(c, JSON_TOKEN_ARRAY_START, "an array");
+	enter(c, TOKEN_ARRAY_START, "an array");
 }
 
-static inline bool
-next_item(JsonCursor *c, JsonTokenType closer, const char *expected)
+static pg_attribute_always_inline bool
+next_item(JsonCursor *c, JsonToken closer, const char *expected)
 {
 	JsonStep *step = &VECTOR_LAST(c->path);
 
 	CHECK_FOR_INTERRUPTS();
-	if (c->lex->token_type == closer)
+	if (c->scanner.token == closer)
 	{
 		c->path.count--;
 		advance(c);
 		return false;
 	}
 	if (step->index >= 0)
-		expect(c, JSON_TOKEN_COMMA, expected);
+		expect(c, TOKEN_COMMA, expected);
 	step->index++;
 	step->key = NO_STR;
 	return true;
@@ -392,27 +272,27 @@ next_item(JsonCursor *c, JsonTokenType closer, const char *expected)
 bool
 json_next_key(JsonCursor *c)
 {
-	Str key;
+	Str written;
 
-	if (!next_item(c, JSON_TOKEN_OBJECT_END, "\",\" or \"}\""))
+	if (!next_item(c, TOKEN_OBJECT_END, "\",\" or \"}\""))
 		return false;
-	key = read_quoted(c, "a key");
-	VECTOR_LAST(c->path).key = key;
-	c->key = unescape(c, key, &c->key_buffer);
-	expect(c, JSON_TOKEN_COLON, "\":\"");
+	written = current_string(c);
+	c->key = read_string(c, &c->key_buffer, "a key");
+	VECTOR_LAST(c->path).key = written;
+	expect(c, TOKEN_COLON, "\":\"");
 	return true;
 }
 
 bool
 json_next_element(JsonCursor *c)
 {
-	return next_item(c, JSON_TOKEN_ARRAY_END, "\",\" or \"]\"");
+	return next_item(c, TOKEN_ARRAY_END, "\",\" or \"]\"");
 }
 
 Str
 json_read_string(JsonCursor *c)
 {
-	return unescape(c, read_quoted(c, "a string"), &c->string_buffer);
+	return read_string(c, &c->string_buffer, "a string");
 }
 
 static inline Str
@@ -420,8 +300,8 @@ read_text(JsonCursor *c, const char *expected)
 {
 	Str token;
 
-	if (c->lex->token_type != JSON_TOKEN_NUMBER)
-		return unescape(c, read_quoted(c, expected), &c->string_buffer);
+	if (c->scanner.token != TOKEN_NUMBER)
+		return read_string(c, &c->string_buffer, expected);
 	token = current_token(c);
 	advance(c);
 	return token;
@@ -471,6 +351,22 @@ json_read_integer(JsonCursor *c)
 	return value;
 }
 
+uint32
+json_read_integers(JsonCursor *c, int64 values[JSON_INTEGER_RUN])
+{
+	uint32 count =
+		json_scan_small_integers(&c->scanner, values, JSON_INTEGER_RUN);
+
+	if (count == 0)
+	{
+		values[0] = json_read_integer(c);
+		return 1;
+	}
+	VECTOR_LAST(c->path).index += (int32) count - 1;
+	advance(c);
+	return count;
+}
+
 int64
 json_read_scaled(JsonCursor *c, int scale)
 {
@@ -488,16 +384,16 @@ json_read_scaled(JsonCursor *c, int scale)
 bool
 json_read_bool(JsonCursor *c)
 {
-	bool value = c->lex->token_type == JSON_TOKEN_TRUE;
+	bool value = c->scanner.token == TOKEN_TRUE;
 
-	expect(c, value ? JSON_TOKEN_TRUE : JSON_TOKEN_FALSE, "true or false");
+	expect(c, value ? TOKEN_TRUE : TOKEN_FALSE, "true or false");
 	return value;
 }
 
 bool
 json_accept_null(JsonCursor *c)
 {
-	if (c->lex->token_type != JSON_TOKEN_NULL)
+	if (c->scanner.token != TOKEN_NULL)
 		return false;
 	advance(c);
 	return true;
@@ -506,26 +402,26 @@ json_accept_null(JsonCursor *c)
 Str
 json_skip(JsonCursor *c)
 {
-	const char *start = c->lex->token_start;
+	const char *start = c->scanner.start;
 	uint32 depth = c->path.count;
 
 	/* What fits the limit must still fit where the text form puts it. */
 	c->skip_depth = depth;
 	do
 	{
-		switch (c->lex->token_type)
+		switch (c->scanner.token)
 		{
-			case JSON_TOKEN_OBJECT_START:
+			case TOKEN_OBJECT_START:
 				json_enter_object(c);
 				break;
-			case JSON_TOKEN_ARRAY_START:
+			case TOKEN_ARRAY_START:
 				json_enter_array(c);
 				break;
-			case JSON_TOKEN_STRING:
-			case JSON_TOKEN_NUMBER:
-			case JSON_TOKEN_TRUE:
-			case JSON_TOKEN_FALSE:
-			case JSON_TOKEN_NULL:
+			case TOKEN_STRING:
+			case TOKEN_NUMBER:
+			case TOKEN_TRUE:
+			case TOKEN_FALSE:
+			case TOKEN_NULL:
 				advance(c);
 				break;
 			default:
@@ -538,5 +434,5 @@ json_skip(JsonCursor *c)
 			continue;
 	} while (c->path.count > depth);
 	c->skip_depth = 0;
-	return (Str){start, c->lex->prev_token_terminator - start};
+	return (Str){start, c->scanner.previous_end - start};
 }

@@ -3,8 +3,8 @@
  *		Pulls values out of a JSON document, in order, without building a tree.
  *
  * The cursor stands at a value, and each function that reads one moves past
- * it.  Tokens come from PostgreSQL's lexer; the cursor checks the grammar and
- * keeps the path, so that any error can name its place:
+ * it.  Tokens come from the scanner; the cursor checks the grammar and keeps
+ * the path, so that any error can name its place:
  *
  *		json_enter_object(c);
  *		while (json_next_key(c))
@@ -21,21 +21,9 @@
 #define PROFILE_JSON_CURSOR_H
 
 #include "base/base.h"
+#include "json/token.h"
 
 typedef struct JsonCursor JsonCursor;
-
-typedef enum JsonToken
-{
-	TOKEN_STRING,
-	TOKEN_NUMBER,
-	TOKEN_TRUE,
-	TOKEN_FALSE,
-	TOKEN_NULL,
-	TOKEN_OBJECT_START,
-	TOKEN_ARRAY_START,
-	TOKEN_END,	/* of the text */
-	TOKEN_OTHER /* punctuation, where a value should be */
-} JsonToken;
 
 /*
  * Opens a cursor on valid UTF-8.  Paths in messages start with root: "$", or
@@ -93,7 +81,16 @@ extern Str json_read_lasting_text(JsonCursor *c);
 /* A whole number, which may be written as a string. */
 extern int64 json_read_integer(JsonCursor *c);
 
-/* Any number, likewise, times 10 to the power of scale and rounded. */
+/*
+ * A faster json_read_integer() for an array's element.  It may read those after
+ * it too, and returns how many it read.  Several come at once only if all are
+ * from 0 to 999,999,999, so the path is right for an error about any other.
+ */
+#define JSON_INTEGER_RUN 64
+
+extern uint32 json_read_integers(JsonCursor *c, int64 values[JSON_INTEGER_RUN]);
+
+/* Any number, as a string too, times 10 to the power of scale and rounded. */
 extern int64 json_read_scaled(JsonCursor *c, int scale);
 
 extern bool json_read_bool(JsonCursor *c);

@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 
 #include "base/decimal.h"
+#include "json/plain.h"
 
 static void
 append_escape(StringInfo out, unsigned char c)
@@ -24,22 +25,18 @@ append_escape(StringInfo out, unsigned char c)
 void
 json_append_quoted(StringInfo out, Str utf8)
 {
-	size_t from = 0;
-
 	appendStringInfoCharMacro(out, '"');
-	for (size_t i = 0; i < utf8.len; i++)
+	for (size_t done = 0; done < utf8.len;)
 	{
-		unsigned char c = utf8.data[i];
+		const char *from = utf8.data + done;
+		size_t plain = skip_plain(from, utf8.data + utf8.len) - from;
 
 		CHECK_FOR_INTERRUPTS();
-		if (likely(c >= ' ' && c != '"' && c != '\\'))
-			continue;
-		append_str(out, (Str){utf8.data + from, i - from});
-		append_escape(out, c);
-		from = i + 1;
+		append_str(out, (Str){from, plain});
+		done += plain;
+		if (done < utf8.len && !is_plain(utf8.data[done]))
+			append_escape(out, utf8.data[done++]);
 	}
-	if (from < utf8.len)
-		append_str(out, (Str){utf8.data + from, utf8.len - from});
 	appendStringInfoCharMacro(out, '"');
 }
 

@@ -6,14 +6,18 @@
 
 #include "formats/sentry/frame.h"
 
-uint32
-read_sentry_index(JsonCursor *c)
+static inline uint32
+checked_index(const JsonCursor *c, int64 index)
 {
-	int64 index = json_read_integer(c);
-
 	if (index < 0 || index > PG_INT32_MAX)
 		json_fail(c, "index %lld is out of range", (long long) index);
 	return (uint32) index;
+}
+
+uint32
+read_sentry_index(JsonCursor *c)
+{
+	return checked_index(c, json_read_integer(c));
 }
 
 int64
@@ -106,9 +110,11 @@ read_stacks(JsonCursor *c, SentryDocument *doc)
 		json_enter_array(c);
 		while (json_next_element(c))
 		{
-			uint32 index = read_sentry_index(c);
+			int64 run[JSON_INTEGER_RUN];
+			uint32 count = json_read_integers(c, run);
 
-			VECTOR_PUSH(doc->waiting_frames) = index;
+			for (uint32 i = 0; i < count; i++)
+				VECTOR_PUSH(doc->waiting_frames) = checked_index(c, run[i]);
 			check_limit(doc->waiting_frames.count - from, MAX_STACK_DEPTH,
 						"stack depth");
 		}
