@@ -291,6 +291,34 @@ def test_go_compares_an_export_with_a_fresh_profile(db, tmp_path, path, aggregat
         "-top", "-symbolize=none", f"-diff_base={base}", path)
 
 
+def go_stacks(path):
+    """Each sample's locations, as Go reads them: lines with their function's first line."""
+    samples, locations = go_pprof("-raw", "-symbolize=none", path).split("\nLocations\n")
+    parts = re.split(r"(?m)^ *(\d+): 0x\w+ (?:M=\d+ )?", locations.split("\nMappings")[0])
+    lines = {id: tuple(re.findall(r"(\S+) \S+?:(\d+)\S* s=(\d+)", text))
+             for id, text in zip(parts[1::2], parts[2::2])}
+    return {tuple(lines[id] for id in ids.split())
+            for ids in re.findall(r"(?m)^[ \d]+: ([\d ]+)$", samples)}
+
+
+def test_go_sees_the_locations_that_pgo_needs(db, tmp_path):
+    file = Pprof("samples/count", "cpu/nanoseconds")
+    for id, name in enumerate(["main", "work", "add"], 1):
+        file.function(id, name, "a.go", start_line=10 * id)
+    file.location(1, (1, 11)).location(2, (3, 31), (2, 21)).location(3, (3, 31))
+    file.location(4, (2, 21)).location(5, (3, 31), (2, 21), (1, 12))
+    for locations in [2, 1], [3, 4, 1], [5], [3, 2, 1]:
+        file.sample(locations, [1, 10])
+    original, exported = tmp_path / "original.pb", tmp_path / "export.pb.gz"
+    original.write_bytes(bytes(file))
+    exported.write_bytes(db.value(f"SELECT profile_to_pprof(profile_concat({P}))", bytes(file)))
+
+    assert ((("add", "31", "30"), ("work", "21", "20")), (("main", "11", "10"),)) in go_stacks(
+        original)
+    assert go_stacks(exported) == go_stacks(original)
+    assert stacks(db, file) == {"main;work;add": 30, "main;work;add;add": 10}
+
+
 def test_first_lines_of_functions_outlast_all_but_a_merge(db):
     files = [bytes(Pprof().function(1, "f", start_line=first).location(1, (1, first + 2))
                    .sample([1], [1])) for first in (10, 20)]

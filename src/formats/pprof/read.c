@@ -35,6 +35,7 @@ typedef struct PprofReader
 	uint32 idless_functions; /* see function_of() */
 	Span second_idless;
 	JsonObject attributes;
+	IdMap inlined_attributes; /* by those of the function */
 	IdMap location_numbers;
 	VECTOR(Location) locations;
 	VECTOR(uint32) location_frames;
@@ -298,21 +299,43 @@ add_location_frame(PprofReader *r, const FlatMessage *location, Frame frame)
 	VECTOR_PUSH(r->location_frames) = profile_frame(r->p, frame);
 }
 
+static Frame
+as_inlined(PprofReader *r, Frame frame)
+{
+	StringId *attributes = idmap_slot(&r->inlined_attributes, frame.attributes);
+
+	if (*attributes == NOT_FOUND)
+	{
+		json_object_add_others(&r->attributes,
+							   string_at(r->p, frame.attributes), NO_STR);
+		json_object_add(&r->attributes, INLINED_ATTRIBUTE, STR("true"));
+		*attributes = profile_object(r->p, &r->attributes);
+	}
+	frame.attributes = *attributes;
+	return frame;
+}
+
+/* Each line but the last was inlined into the next. */
 static void
 read_location(PprofReader *r, ProtobufField *outer)
 {
 	FlatMessage location = protobuf_flat_message(outer, LOCATION_ADDRESS);
 	Span message = protobuf_bytes(outer);
 	uint32 first = r->location_frames.count;
+	Frame last = {0};
+	bool has_line = false;
 	ProtobufField field;
 
 	while (protobuf_next(&message, &field))
 	{
-		if (field.number == LOCATION_LINE)
-			add_location_frame(r, &location, read_line(r, &field));
+		if (field.number != LOCATION_LINE)
+			continue;
+		if (has_line)
+			add_location_frame(r, &location, as_inlined(r, last));
+		last = read_line(r, &field);
+		has_line = true;
 	}
-	if (r->location_frames.count == first)
-		add_location_frame(r, &location, (Frame){0});
+	add_location_frame(r, &location, last);
 	define_id(&r->location_numbers, location.fields[ENTRY_ID],
 			  r->locations.count, "location", outer->place);
 	VECTOR_PUSH(r->locations) =

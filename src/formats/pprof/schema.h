@@ -61,7 +61,9 @@ enum
 /* The label that is a sample's trace id. */
 #define TRACE_ID_LABEL STR("trace_id")
 
-/* The attribute of a frame that is its function's first line. */
+/* A frame's attributes: its function's first line, and true if it is inlined.
+ */
 #define START_LINE_ATTRIBUTE STR("start_line")
+#define INLINED_ATTRIBUTE STR("inlined")
 
 #endif

@@ -2,14 +2,15 @@
  * pprof/write.c
  *		Writes pprof's profile.proto, gzipped.
  *
- * Each frame is a location of one line, and each module a mapping.  pprof has
- * no threads or times, so samples that differ in nothing else are summed.
+ * Each frame is a line of a location, and each module a mapping.  pprof has no
+ * threads or times, so samples that differ in nothing else are summed.
  */
 #include "base/decimal.h"
 #include "base/gzip.h"
 #include "base/protobuf.h"
 #include "formats/export.h"
 #include "formats/pprof/kinds.h"
+#include "formats/pprof/locations.h"
 #include "formats/pprof/schema.h"
 #include "formats/writer.h"
 #include "json/object.h"
@@ -30,6 +31,7 @@ typedef struct PprofWriter
 	StringInfoData inner;	/* a field of that message */
 
 	uint32 metric_order[MAX_METRICS];
+	PprofLocations locations;
 
 	Dict strings;
 	uint32 *string_indexes; /* by StringId; 0 until it is used */
@@ -191,10 +193,8 @@ label_fields(PprofWriter *w, StringId labels)
 static void
 put_sample(PprofWriter *w, const SampleKey *key, const int64 *weights)
 {
-	const TreeNode *nodes = w->p->stacks.nodes.items;
-
-	for (uint32 n = key->stack; n != ROOT; n = nodes[n].parent)
-		put_varint(&w->inner, nodes[n].frame + 1);
+	for (uint32 n = key->stack; n != ROOT; n = w->locations.callers[n])
+		put_varint(&w->inner, pprof_location_id(&w->locations, n));
 	put_message(&w->message, SAMPLE_LOCATION, &w->inner);
 	for (uint32 m = 0; m < w->p->metrics.count; m++)
 		put_varint(&w->inner, weights[w->metric_order[m]]);
@@ -334,24 +334,40 @@ function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 	return id;
 }
 
+/* Writes those that the samples have used. */
 static void
 put_locations(PprofWriter *w)
 {
+	const Profile *p = w->p;
+	const TreeNode *nodes = p->stacks.nodes.items;
+	uint32 *function_ids = new_array(uint32, p->frames.keys.count);
 	Dict mappings = {0};
 	Dict functions = {0};
 
-	for (uint32 i = 0; i < w->p->frames.keys.count; i++)
+	for (uint32 f = 0; f < p->frames.keys.count; f++)
 	{
-		const Frame *frame = frame_at(w->p, i);
-		uint32 mapping = mapping_id(w, &mappings, frame->module);
-		uint32 function = function_id(w, &functions, frame);
+		CHECK_FOR_INTERRUPTS();
+		mapping_id(w, &mappings, frame_at(p, f)->module);
+		function_ids[f] = function_id(w, &functions, frame_at(p, f));
+	}
+	for (uint32 i = 0; i < w->locations.leaves.count; i++)
+	{
+		uint32 leaf = w->locations.leaves.items[i];
+		uint32 mapping =
+			mapping_id(w, &mappings, frame_at(p, nodes[leaf].frame)->module);
 
-		put_integer(&w->inner, LINE_FUNCTION, function);
-		put_nonzero(&w->inner, LINE_NUMBER, frame->line);
-		put_nonzero(&w->inner, LINE_COLUMN, frame->column);
 		put_integer(&w->message, ENTRY_ID, i + 1);
 		put_integer(&w->message, LOCATION_MAPPING, mapping);
-		put_message(&w->message, LOCATION_LINE, &w->inner);
+		for (uint32 n = leaf; n != w->locations.callers[leaf];
+			 n = nodes[n].parent)
+		{
+			const Frame *frame = frame_at(p, nodes[n].frame);
+
+			put_integer(&w->inner, LINE_FUNCTION, function_ids[nodes[n].frame]);
+			put_nonzero(&w->inner, LINE_NUMBER, frame->line);
+			put_nonzero(&w->inner, LINE_COLUMN, frame->column);
+			put_message(&w->message, LOCATION_LINE, &w->inner);
+		}
 		put_message(&w->file, PPROF_LOCATION, &w->message);
 	}
 }
@@ -443,7 +459,7 @@ append_gzipped(StringInfo out, Str data)
 void
 write_pprof(StringInfo out, const Profile *p)
 {
-	PprofWriter w = {.p = p};
+	PprofWriter w = {.p = p, .locations = pprof_find_locations(p)};
 	const Metric *metrics = p->metrics.items;
 	Str period_type;
 	Str period_unit;
