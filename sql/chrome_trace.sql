@@ -82,6 +82,13 @@ FROM profile_parse('{"metadata": {"source": "DevTools"}, "systemTraceEvents": ""
      "startTime": 300, "endTime": 800, "samples": [1], "timeDeltas": [10]}}}}]}') AS p,
   profile_samples(p);
 
+-- React Native has no CPU profile, but samples that name their leaf in a table.
+SELECT thread_id, offset_ns, stack FROM profile_samples(profile_parse('{"traceEvents": [],
+  "samples": [{"ts": "500", "pid": 1, "tid": "2", "weight": "1", "sf": 3},
+              {"ts": "1500", "pid": 1, "tid": "2", "weight": "1", "sf": 2}],
+  "stackFrames": {"1": {"name": "[root]"}, "2": {"name": "render(app.js:3:9)", "parent": 1},
+                  "3": {"name": "price(app.js:7:3)", "parent": 2}}}'));
+
 -- Errors give the event's place.
 SELECT profile_parse(json_agg(event ORDER BY n)::text) FROM events WHERE event->>'name' <> 'Profile';
 SELECT profile_parse(replace(json_agg(event ORDER BY n)::text, '[4, 77, 5]', '[4, 5]')) FROM events;

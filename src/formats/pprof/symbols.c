@@ -1,0 +1,233 @@
+/*
+ * pprof/symbols.c
+ *		Reads pprof's mappings, functions and locations, and makes stacks of
+ *them.
+ *
+ * An address is kept only as the name of a frame that has no other.  Beside a
+ * name it would split each line into a frame per instruction.
+ */
+#include "formats/pprof/symbols.h"
+
+static void
+define_id(IdMap *map, uint64 id, uint32 value, const char *what, Span place)
+{
+	uint32 *slot = idmap_slot(map, id);
+
+	if (*slot != NOT_FOUND)
+		span_fail(place, "%s %llu is defined twice", what,
+				  (unsigned long long) id);
+	*slot = value;
+}
+
+void
+pprof_read_mapping(PprofSymbols *s, ProtobufField *field)
+{
+	FlatMessage mapping = protobuf_flat_message(field, MAPPING_BUILD_ID);
+	StringId file = pprof_name_field(s->strings, &mapping, MAPPING_FILE);
+	StringId build_id =
+		pprof_string_field(s->strings, &mapping, MAPPING_BUILD_ID);
+
+	if (idmap_find(&s->modules, mapping.fields[ENTRY_ID]) == file)
+		s->repeated_definitions++;
+	else
+		define_id(&s->modules, mapping.fields[ENTRY_ID], file, "mapping",
+				  field->place);
+	if (build_id != NO_STRING)
+		json_object_add_string(&s->build_ids, pprof_for_json(s->strings, file),
+							   pprof_for_json(s->strings, build_id));
+}
+
+/* Some producers write -1 for a line that they do not know. */
+static int32
+position_or_unknown(uint64 position)
+{
+	return position <= PG_INT32_MAX ? (int32) position : 0;
+}
+
+/* "go build -pgo" finds a call by its distance from this line. */
+static StringId
+start_line_as_attributes(PprofSymbols *s, const FlatMessage *function)
+{
+	int32 line = position_or_unknown(function->fields[FUNCTION_START_LINE]);
+
+	if (line > 0)
+		json_object_add_integer(&s->attributes, START_LINE_ATTRIBUTE, line);
+	return profile_object(s->p, &s->attributes);
+}
+
+void
+pprof_read_function(PprofSymbols *s, ProtobufField *field)
+{
+	FlatMessage function = protobuf_flat_message(field, FUNCTION_START_LINE);
+	uint64 id = function.fields[ENTRY_ID];
+	uint32 known = idmap_find(&s->function_numbers, id);
+	Frame frame = {
+		.name = pprof_name_field(s->strings, &function, FUNCTION_NAME),
+		.file = pprof_name_field(s->strings, &function, FUNCTION_FILE),
+		.attributes = start_line_as_attributes(s, &function),
+	};
+
+	if (frame.name == NO_STRING)
+		frame.name =
+			pprof_name_field(s->strings, &function, FUNCTION_SYSTEM_NAME);
+	check_limit(s->functions.count + 1, MAX_ITEMS, "number of functions");
+	if (id == 0 && ++s->idless_functions == 2)
+		s->second_idless = field->place;
+	if (known == NOT_FOUND || (id != 0 && memcmp(&s->functions.items[known],
+												 &frame, sizeof(Frame)) != 0))
+		define_id(&s->function_numbers, id, s->functions.count, "function",
+				  field->place);
+	else if (id != 0)
+		s->repeated_definitions++;
+	VECTOR_PUSH(s->functions) = frame;
+}
+
+/*
+ * Old versions of Pyroscope's .NET agent leave out every function's id, and
+ * write one function for each location, in the same order.
+ */
+static uint32
+function_of(const PprofSymbols *s, uint64 id)
+{
+	if (id != 0 || s->idless_functions < 2)
+		return idmap_find(&s->function_numbers, id);
+	return s->locations.count < s->functions.count ? s->locations.count
+												   : NOT_FOUND;
+}
+
+static Frame
+read_line(const PprofSymbols *s, const ProtobufField *field)
+{
+	FlatMessage line = protobuf_flat_message(field, LINE_COLUMN);
+	uint64 id = line.fields[LINE_FUNCTION];
+	uint32 function = function_of(s, id);
+	Frame frame = {0};
+
+	/* The id 0 is reserved to mean none, but .NET gives it to a function. */
+	if (function != NOT_FOUND)
+		frame = s->functions.items[function];
+	else if (id != 0)
+		span_fail(field->place, "function %llu is not defined",
+				  (unsigned long long) id);
+	frame.line = position_or_unknown(line.fields[LINE_NUMBER]);
+	frame.column = position_or_unknown(line.fields[LINE_COLUMN]);
+	return frame;
+}
+
+static void
+add_location_frame(PprofSymbols *s, const FlatMessage *location, Frame frame)
+{
+	uint32 module = idmap_find(&s->modules, location->fields[LOCATION_MAPPING]);
+
+	/* Go's pprof too takes a mapping that is not defined for none. */
+	frame.module = module == NOT_FOUND ? NO_STRING : module;
+	if (frame.name == NO_STRING)
+	{
+		char address[sizeof("0x") + 16];
+
+		snprintf(address, sizeof(address), "0x%llx",
+				 (unsigned long long) location->fields[LOCATION_ADDRESS]);
+		frame.name = profile_name(s->p, str_of(address));
+		frame.stand_ins = NAME_IS_ADDRESS;
+	}
+	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
+	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
+}
+
+static Frame
+as_inlined(PprofSymbols *s, Frame frame)
+{
+	StringId *attributes = idmap_slot(&s->inlined_attributes, frame.attributes);
+
+	if (*attributes == NOT_FOUND)
+	{
+		json_object_add_others(&s->attributes,
+							   string_at(s->p, frame.attributes), NO_STR);
+		json_object_add(&s->attributes, INLINED_ATTRIBUTE, STR("true"));
+		*attributes = profile_object(s->p, &s->attributes);
+	}
+	frame.attributes = *attributes;
+	return frame;
+}
+
+/* Each line but the last was inlined into the next. */
+void
+pprof_read_location(PprofSymbols *s, ProtobufField *outer)
+{
+	FlatMessage location = protobuf_flat_message(outer, LOCATION_ADDRESS);
+	Span message = protobuf_bytes(outer);
+	uint32 first = s->location_frames.count;
+	Frame last = {0};
+	bool has_line = false;
+	ProtobufField field;
+
+	while (protobuf_next(&message, &field))
+	{
+		if (field.number != LOCATION_LINE)
+			continue;
+		if (has_line)
+			add_location_frame(s, &location, as_inlined(s, last));
+		last = read_line(s, &field);
+		has_line = true;
+	}
+	add_location_frame(s, &location, last);
+	define_id(&s->location_numbers, location.fields[ENTRY_ID],
+			  s->locations.count, "location", outer->place);
+	VECTOR_PUSH(s->locations) =
+		(Location){first, s->location_frames.count - first};
+}
+
+void
+pprof_read_stack_locations(PprofSymbols *s, ProtobufField *field)
+{
+	uint64 id;
+
+	while (protobuf_next_integer(field, &id))
+	{
+		uint32 number = idmap_find(&s->location_numbers, id);
+
+		if (number == NOT_FOUND)
+			span_fail(field->place, "location %llu is not defined",
+					  (unsigned long long) id);
+		check_limit(s->stack.count + 1, MAX_STACK_DEPTH, "stack depth");
+		VECTOR_PUSH(s->stack) = s->locations.items[number];
+	}
+}
+
+uint32
+pprof_finish_stack(PprofSymbols *s)
+{
+	uint32 stack = ROOT;
+
+	while (s->stack.count > 0)
+	{
+		Location location = s->stack.items[--s->stack.count];
+		const uint32 *frames = s->location_frames.items + location.first;
+
+		s->inlined_frames += location.count - 1;
+		while (location.count > 0)
+			stack = profile_call(s->p, stack, frames[--location.count]);
+	}
+	check_limit(s->inlined_frames, MAX_ITEMS,
+				"number of inlined frames in the samples");
+	return stack;
+}
+
+void
+pprof_finish_symbols(const PprofSymbols *s, Notice *notice)
+{
+	uint32 count = s->idless_functions;
+
+	if (count > 1 &&
+		(count != s->functions.count || count != s->locations.count ||
+		 count != s->location_frames.count))
+		span_fail(s->second_idless,
+				  "%u functions have no id, and cannot be matched with the %u "
+				  "locations",
+				  count, s->locations.count);
+	if (count > 1)
+		notice_add(notice, count, "matched", "function",
+				   "without an id with the locations, by their order");
+	notice_add(notice, s->repeated_definitions, "passed over",
+			   "repeated definition", "");
+}
