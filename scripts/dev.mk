@@ -1,7 +1,7 @@
 # Trying, testing and checking the extension.  Each target installs the packages it
 # lacks, and uses a throwaway server and no other.  See docs/development.md.
 
-.PHONY: deps deb-deps test-deps lint-deps demo psql lint lint-c format
+.PHONY: deps deb-deps test-deps lint-deps demo psql lint lint-c lint-js format
 .PHONY: test test-sql test-python test-corpus
 
 # Debian's Python modules belong to this interpreter, which need not be first on PATH.
@@ -54,8 +54,11 @@ lint: lint-deps
 	flake8 $(PYTHON_FILES)
 	mypy $(filter-out test/%,$(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)
+	@$(MAKE) --no-print-directory --keep-going lint-js lint-c
+
+lint-js:
 	npx --yes eslint@9.9.1 --config scripts/eslint.config.mjs $(call sources,-name '*.js')
-	@$(MAKE) --no-print-directory --keep-going lint-c
+	npx --yes --package typescript@5.6.3 tsc --project scripts/tsconfig.json
 
 lint-c: $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 

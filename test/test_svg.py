@@ -23,14 +23,16 @@ def group(picture, name):
     return picture.find(f".//{SVG}g[@class='{name}']")
 
 
-def boxes(picture):
-    """The boxes, by the first line of their tooltip."""
-    found = {}
+def listed(picture):
+    """Each box, after the first line of its tooltip."""
     for g in group(picture, "boxes"):
         name, *tooltip = g.findtext(f"{SVG}title", "").split("\n")
         x, y, width = (float(g.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width"))
-        found[name] = Box(g.get("class"), x, y, width, g.findtext(f"{SVG}text"), tooltip)
-    return found
+        yield name, Box(g.get("class"), x, y, width, g.findtext(f"{SVG}text"), tooltip)
+
+
+def boxes(picture):
+    return dict(listed(picture))
 
 
 def texts(element):
@@ -148,12 +150,89 @@ def test_colour_follows_the_name_alone(db):
     assert colors[0] == colors[1] and len(set(colors[0].values())) > 2
 
 
-def test_call_order_has_an_axis_for_each_thread(db):
-    document = sentry([{"function": "f"}], [(1, 0)] * 40 + [(2, 0)] * 20)
-    axis = group(folded(db, document, ", layout => 'call_order'"), "axis")
-    assert texts(axis) == [f"{ms} ms" for end in (400, 200) for ms in range(0, end, 50)]
-    second_thread = axis.findall(f"{SVG}rect")[8]
-    assert float(second_thread.get("x")) == pytest.approx(LEFT + SPAN * 2 / 3, abs=0.1)
+@pytest.mark.parametrize("file, library, application", [
+    ("perf/rust.perf.txt", "<core::", "indexer::"),
+    ("pprof/go-heap.pb.gz", "net/http.", "main."),
+    ("jfr/async-cpu.jfr", "com.sun.", "CompileServer."),
+])
+def test_standard_libraries_are_not_the_application(db, corpus, file, library, application):
+    found = boxes(folded(db, (corpus / file).read_bytes()))
+    for start, origin in ((library, "lib"), (application, "app")):
+        assert {box.color[:3] for name, box in found.items() if name.startswith(start)} == {origin}
+
+
+def test_the_first_row_of_an_inverted_picture_has_the_selves(db):
+    found = boxes(folded(db, "main;leaf 3\nmain;other;leaf 4\nmain;other 1", ", inverted => true"))
+    assert found["leaf"].tooltip == ["self   7 samples (87.5%)"]
+    assert not any("self" in line for line in found["main"].tooltip)
+
+
+def perf_script(samples):
+    """What perf prints for each (thread, milliseconds, function): 10 ms of CPU."""
+    return "".join(
+        f"t{thread} {thread} {100 + ms / 1000:.6f}: 10000000 cpu-clock:\n\t1 {name} (app)\n\n"
+        for thread, ms, name in sorted(samples, key=lambda sample: sample[1])
+    )
+
+
+@pytest.mark.parametrize("metric", ["cpu-clock", "samples"])
+def test_call_order_keeps_time(db, metric):
+    """One thread sleeps from 200 to 800 ms, and the other starts at 500."""
+    samples = [(1, ms, "nap") for ms in (*range(0, 200, 10), *range(800, 1000, 10))]
+    samples += [(2, ms, "late") for ms in range(500, 600, 10)]
+    picture = folded(db, perf_script(samples), f", layout => 'call_order', metric => '{metric}'")
+    assert texts(group(picture, "axis")) == [f"{ms} ms" for ms in range(0, 1000, 100)]
+    places = [(name, (b.x - LEFT) / SPAN, (b.width + 1) / SPAN, b.y) for name, b in listed(picture)]
+    assert places == [
+        ("all", 0, 1, 0), ("t1", 0, 1, 18), ("nap", 0, 0.2, 36), ("nap", 0.8, 0.2, 36),
+        ("t2", 0, 1, 54), ("late", 0.5, 0.1, 72),
+    ]
+    assert boxes(picture)["late"].tooltip[1] == "start  500 ms, for 100 ms"
+
+
+def test_an_unpunctual_sampler_leaves_no_gaps(db):
+    samples = [(1, ms, "f") for ms in (0, 10, 23, 30, 48, 58)]
+    picture = folded(db, perf_script(samples), ", layout => 'call_order'")
+    [call] = [box for name, box in listed(picture) if name == "f"]
+    assert call.tooltip[1] == "start  0 ns, for 68 ms"
+
+
+def test_an_axis_of_summed_weight_says_so(db):
+    document = json.dumps({
+        "shared": {"frames": [{"name": "f"}]},
+        "profiles": [{"type": "sampled", "name": "t", "unit": "bytes", "startValue": 0,
+                      "endValue": 900, "samples": [[0]], "weights": [900]}],
+    })
+    picture = folded(db, document, ", layout => 'call_order'")
+    assert "the axis sums weight" in picture.findtext(f"{SVG}text[@class='summary']")
+    assert texts(group(picture, "axis"))[:2] == ["0 B", "100 B"]
+
+
+def test_pruned_time_is_not_self(db):
+    """Main only ever calls, and calls more functions than a picture holds."""
+    count = 20_000
+    document = json.dumps({
+        "frames": [{"function": f"f{i}"} for i in range(count)] + [{"function": "main"}],
+        "stacks": [[i, count] for i in range(count)],
+        "samples": [
+            {"thread_id": 1, "stack_id": i, "elapsed_since_start_ns": i * 10**7}
+            for i in range(count)
+        ],
+    })
+    for layout in ("call_order", "left_heavy"):
+        picture = folded(db, document, f", layout => '{layout}'")
+        assert boxes(picture)["main"].tooltip[-1] == "self   0"
+        assert "of the weight ends in (other)" in picture.findtext(f"{SVG}text[@class='note']")
+
+
+@pytest.mark.parametrize("file, layout", [
+    ("jfr/async-cpu.jfr", "left_heavy"),
+    ("sentry/python-v2-large.json", "call_order"),
+])
+def test_large_recordings_fit_whole(db, corpus, file, layout):
+    picture = folded(db, (corpus / file).read_bytes(), f", layout => '{layout}'")
+    assert "(other)" not in json.loads(picture.findtext(f"{SVG}metadata"))["texts"]
+    assert picture.find(f"{SVG}text[@class='note']") is None
 
 
 @pytest.mark.parametrize("call", [
@@ -173,12 +252,14 @@ def test_diff_colours(db):
         "a_quarter_more": (400, 500, "more2"),
         "a_hundredth_more": (1000, 1010, "same"),
         "two_more": (10, 12, "same"),
-        "maybe_chance": (6, 12, "more1"),
+        "chance": (6, 12, "same"),
+        "maybe_chance": (10, 24, "more1"),
+        "stray": (0, 3, "same"),
         "new": (0, 50, "added"),
         "gone": (50, 0, "removed"),
     }
     a, b = ("".join(f"{name} {row[side]}\n" for name, row in changes.items()) for side in (0, 1))
-    picture = diff(db, a, b)
+    picture = diff(db, a, b, ", width => 3000")
     found = boxes(picture)
     assert {name: found[name].color for name in changes} == {
         name: row[2] for name, row in changes.items()
@@ -189,11 +270,21 @@ def test_diff_colours(db):
     assert legend >= {box.color for box in found.values()}
 
 
+def test_a_diff_names_its_largest_changes(db):
+    """The application's function is named for the library that it calls more."""
+    a = "main;idle 900\nmain;check 20\nmain;check;java.util.regex.compile 30\nmain;old 40"
+    b = "main;idle 920\nmain;check 20\nmain;check;java.util.regex.compile 330"
+    assert texts(group(diff(db, a, b), "highlights")) == [
+        "check  +300 samples (+600%)", "old  removed, 40 samples",
+    ]
+    assert group(diff(db, a, a), "highlights") is None
+
+
 def test_noise_is_counted_in_samples(db):
     """Whatever the metric and the scale, and for a frame that came or went too."""
     frames = [{"function": name} for name in ("steady", "stray", "new")]
     a = sentry(frames, [(1, 0)] * 4 + [(1, 1)])
-    b = sentry(frames, [(1, 0)] * 6 + [(1, 2)] * 5)
+    b = sentry(frames, [(1, 0)] * 6 + [(1, 2)] * 30)
     found = boxes(diff(db, a, b, ", metric => 'wall'"))
     assert [found[frame["function"]].color for frame in frames] == ["same", "same", "added"]
 

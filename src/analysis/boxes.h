@@ -1,7 +1,6 @@
 /*
  * boxes.h
- *		A flame graph: the boxes that the layouts make, and the options for
- *them.
+ *		A flame graph: the boxes that the layouts make, and their options.
  */
 #ifndef PROFILE_BOXES_H
 #define PROFILE_BOXES_H
@@ -21,6 +20,12 @@ typedef struct LayoutOptions
 	bool inverted;
 	double min_share; /* lighter nodes are pruned */
 	uint32 max_rows;  /* 0 for no limit */
+
+	/*
+	 * In call order, place the boxes as analysis/clock.h says, and let every
+	 * thread span the whole graph.  Otherwise threads lie end to end.
+	 */
+	bool by_clock;
 } LayoutOptions;
 
 typedef enum BoxKind
@@ -31,7 +36,9 @@ typedef enum BoxKind
 	BOX_OTHER	/* pruned siblings */
 } BoxKind;
 
-/* It spans start to start + box_width(). */
+#define OTHER_NAME STR("(other)")
+
+/* From start to end is box_width(), unless it is placed by the clock. */
 typedef struct Box
 {
 	uint32 parent; /* a position among the boxes */
@@ -39,6 +46,7 @@ typedef struct Box
 	uint32 depth;
 	BoxKind kind;
 	int64 start;
+	int64 end;
 	Weights total;
 	Weights self;
 } Box;
@@ -47,6 +55,7 @@ typedef struct FlameGraph
 {
 	CallTree *tree;
 	LayoutOptions options;
+	bool is_timed;	   /* start and end are nanoseconds */
 	VECTOR(Box) boxes; /* depth-first, from the root */
 } FlameGraph;
 

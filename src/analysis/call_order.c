@@ -8,6 +8,7 @@
  */
 #include "analysis/call_order.h"
 
+#include "analysis/clock.h"
 #include "analysis/prune.h"
 
 /* Boxes are one deeper than nodes, because of the row of threads. */
@@ -59,9 +60,10 @@ open_frames(FlameGraph *graph, uint32 *open, uint32 shared, uint32 node,
 /*
  * Walks the samples and returns how many boxes they make.  Only with open,
  * which holds the open box at each depth of the tree, does it make them.
+ * Without periods, each sample begins where the one before ends.
  */
 static uint32
-walk_samples(FlameGraph *graph, uint32 *open)
+walk_samples(FlameGraph *graph, const Period *periods, uint32 *open)
 {
 	CallTree *t = graph->tree;
 	const Profile *p = t->profile;
@@ -77,16 +79,20 @@ walk_samples(FlameGraph *graph, uint32 *open)
 		const Sample *sample = &p->samples.items[i];
 		uint32 node = t->node_of[sample->stack];
 		bool new_thread = sample->thread != thread;
-		uint32 shared;
+		Period period = periods ? periods[i] : (Period){now, now + weights[i]};
+		uint32 shared = ROOT;
+		Box *leaf;
 
 		CHECK_FOR_INTERRUPTS();
 		if (weights[i] == 0)
 			continue;
-		shared = new_thread ? ROOT : common_ancestor(nodes, previous, node);
+		if (!new_thread && period.start == now)
+			shared = common_ancestor(nodes, previous, node);
 		count += new_thread + nodes[node].depth - nodes[shared].depth;
 		check_limit(count, MAX_ITEMS, "number of boxes in call order");
 		thread = sample->thread;
 		previous = node;
+		now = period.end;
 		if (open == NULL)
 			continue;
 
@@ -97,12 +103,12 @@ walk_samples(FlameGraph *graph, uint32 *open)
 				(Box){.group = thread_label(t, thread),
 					  .depth = THREAD_DEPTH,
 					  .kind = BOX_THREAD,
-					  .start = now};
+					  .start = period.start};
 		}
-		open_frames(graph, open, shared, node, now);
-		graph->boxes.items[open[nodes[node].depth]].self.side[SIDE_A] +=
-			weights[i];
-		now += weights[i];
+		open_frames(graph, open, shared, node, period.start);
+		leaf = &graph->boxes.items[open[nodes[node].depth]];
+		leaf->self.side[SIDE_A] += weights[i];
+		leaf->end = period.end;
 	}
 	return count;
 }
@@ -139,18 +145,31 @@ prune(FlameGraph *graph)
 void
 layout_call_order(FlameGraph *graph, uint32 root_group)
 {
+	Clock clock = {0};
 	Box *boxes;
 
-	graph->boxes.capacity = walk_samples(graph, NULL);
+	if (graph->options.by_clock)
+		clock = clock_samples(graph->tree->profile, graph->tree->metric);
+	graph->is_timed = clock.is_time;
+	graph->boxes.capacity = walk_samples(graph, clock.periods, NULL);
 	graph->boxes.items = boxes = new_array(Box, graph->boxes.capacity);
 	boxes[graph->boxes.count++] = (Box){.group = root_group, .kind = BOX_ROOT};
-	walk_samples(graph, new_array(uint32, MAX_STACK_DEPTH + 1));
+	walk_samples(graph, clock.periods, new_array(uint32, MAX_STACK_DEPTH + 1));
 	for (uint32 i = graph->boxes.count; i-- > 0;)
 	{
+		Box *parent = &boxes[boxes[i].parent];
+
 		CHECK_FOR_INTERRUPTS();
 		weights_add(&boxes[i].total, boxes[i].self);
 		if (i > 0)
-			weights_add(&boxes[boxes[i].parent].total, boxes[i].total);
+			weights_add(&parent->total, boxes[i].total);
+		parent->end = Max(parent->end, boxes[i].end);
 	}
+	for (uint32 i = 0; graph->options.by_clock && i < graph->boxes.count; i++)
+		if (boxes[i].kind == BOX_THREAD)
+		{
+			boxes[i].start = 0;
+			boxes[i].end = boxes[0].end;
+		}
 	prune(graph);
 }

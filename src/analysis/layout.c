@@ -37,6 +37,7 @@ place_boxes(FlameGraph *graph, const bool *marked, Labels labels)
 
 	boxes[0] = (Box){.group = labels.all,
 					 .kind = BOX_ROOT,
+					 .end = weights_sum(t->total[ROOT]),
 					 .total = t->total[ROOT],
 					 .self = t->self[ROOT]};
 	for (uint32 i = 1; i < count; i++)
@@ -58,8 +59,9 @@ place_boxes(FlameGraph *graph, const bool *marked, Labels labels)
 		if (boxes[before].depth == box.depth)
 		{
 			box.parent = boxes[before].parent;
-			box.start += box_width(&boxes[before]);
+			box.start = boxes[before].end;
 		}
+		box.end = box.start + box_width(&box);
 		boxes[i] = box;
 	}
 	VECTOR_FREE(graph->boxes);
@@ -138,7 +140,7 @@ layout_flamegraph(CallTree *t, LayoutOptions options)
 	}
 	if (options.inverted)
 		calltree_invert(t);
-	labels.other = calltree_add_label(t, STR("(other)"));
+	labels.other = calltree_add_label(t, OTHER_NAME);
 	if (options.min_share > 0 || options.max_rows > 0)
 		calltree_rank(t);
 	layout_merged(graph, labels);

@@ -1,12 +1,14 @@
 /*
  * scene.c
- *		What a picture says of each box.
+ *		What a picture shows: its boxes, and what it says of them.
  */
 #include "svg/scene.h"
 
 #include <math.h>
 
-#include "json/writer.h"
+#include "analysis/origin.h"
+#include "model/timeline.h"
+#include "svg/trim.h"
 
 #define DOT " \xC2\xB7 "
 #define MINUS "\xE2\x88\x92"
@@ -18,10 +20,10 @@ typedef struct Lines
 	int32 last;
 } Lines;
 
-static const char *
+static Str
 printable(const Scene *scene, StringId id)
 {
-	return svg_printable(string_at(scene->graph->tree->profile, id)).data;
+	return svg_printable(string_at(scene->graph->tree->profile, id));
 }
 
 /* A weight and its share of that side: "12 ms (3.4%)". */
@@ -35,13 +37,6 @@ figure(const Scene *scene, Weights weights, int side)
 		return pstrdup("0");
 	return psprintf("%s (%s)", svg_amount(&scene->unit, weight),
 					svg_percent((double) weight / (double) whole));
-}
-
-static char *
-describe_side(const Scene *scene, const Box *box, int side)
-{
-	return psprintf("total %s, self %s", figure(scene, box->total, side),
-					figure(scene, box->self, side));
 }
 
 static const char *
@@ -72,22 +67,21 @@ describe_change(const Scene *scene, Weights total)
 }
 
 /*
- * The lines at which each box's frames were sampled, anywhere in the profile.
- * The box itself has a line only where that is part of its key.
+ * By group, the lines at which its frames were sampled, anywhere in the
+ * profile.  The group itself has a line only where that is part of its key.
  */
 static Lines *
-find_lines(const FlameGraph *graph)
+find_lines(const CallTree *t)
 {
-	const CallTree *t = graph->tree;
-	Lines *by_key = new_array(Lines, graph->boxes.count);
-	Lines *by_box = new_array(Lines, graph->boxes.count);
-	uint32 *key_of = new_array(uint32, graph->boxes.count);
+	Lines *by_group = new_array(Lines, t->groups.count);
 	Dict keys = {0};
 
-	for (uint32 i = 0; i < graph->boxes.count; i++)
-		key_of[i] =
-			dict_add(&keys, &t->groups.items[graph->boxes.items[i].group].key,
-					 sizeof(Frame));
+	/* Only labels can repeat a key, and they come last. */
+	for (uint32 i = 0; i < t->groups.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		dict_add(&keys, &t->groups.items[i].key, sizeof(Frame));
+	}
 	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
 	{
 		const Frame *frame = frame_at(t->profile, i);
@@ -97,66 +91,169 @@ find_lines(const FlameGraph *graph)
 		CHECK_FOR_INTERRUPTS();
 		if (found == NOT_FOUND || frame->line == 0)
 			continue;
-		if (by_key[found].first == 0 || frame->line < by_key[found].first)
-			by_key[found].first = frame->line;
-		by_key[found].last = Max(by_key[found].last, frame->line);
+		if (by_group[found].first == 0 || frame->line < by_group[found].first)
+			by_group[found].first = frame->line;
+		by_group[found].last = Max(by_group[found].last, frame->line);
 	}
-	for (uint32 i = 0; i < graph->boxes.count; i++)
-		by_box[i] = by_key[key_of[i]];
-	return by_box;
+	return by_group;
 }
 
-/* "shop/cart.py:12-30", or the module where there is no file. */
-static const char *
-describe_place(const Scene *scene, const Frame *frame, Lines lines)
+static Str
+describe_lines(const Frame *frame, Lines lines)
 {
-	const char *file = printable(scene, frame->file);
-
-	if (frame->file == NO_STRING)
-		return printable(scene, frame->module);
-	if (lines.first == 0)
-		return file;
+	if (frame->file == NO_STRING || lines.first == 0)
+		return STR("");
 	if (lines.first == lines.last)
-		return psprintf("%s:%d", file, lines.first);
-	return psprintf("%s:%d-%d", file, lines.first, lines.last);
+		return str_of(psprintf(":%d", lines.first));
+	return str_of(psprintf(":%d-%d", lines.first, lines.last));
+}
+
+/*
+ * In an inverted graph, a box of the first row weighs its function's self, and
+ * those below it share that out.  The last box of a stack has none of its own.
+ */
+static const char *
+describe_side(const Scene *scene, const Box *box, int side)
+{
+	const char *total = figure(scene, box->total, side);
+	const char *gap = scene->diff ? " " : "  ";
+
+	if (box->kind == BOX_OTHER ||
+		(scene->graph->options.inverted && box->depth > 1))
+		return psprintf("total%s%s", gap, total);
+	if (scene->graph->options.inverted && box->depth == 1)
+		return psprintf("self%s%s", scene->diff ? " " : "   ", total);
+	return psprintf("total%s%s%s%s", gap, total,
+					scene->diff ? ", self " : "\nself   ",
+					figure(scene, box->self, side));
 }
 
 Str
 scene_tooltip(const Scene *scene, uint32 number)
 {
 	const Box *box = &scene->graph->boxes.items[number];
-	Str name = scene_caption(scene, number, CAPTION_NAME);
-	Str place = scene_caption(scene, number, CAPTION_PLACE);
-	char *heading =
-		psprintf("%.*s%s%.*s", (int) name.len, name.data,
-				 place.len > 0 ? "\n" : "", (int) place.len, place.data);
+	const Face *face = scene_face(scene, number);
+	Str place = face->file.len > 0 ? face->file : face->module;
+	char *heading;
 
+	if (box->kind == BOX_OTHER)
+		place = STR("frames too light to be kept in this picture");
+	heading = psprintf("%s%s%s%s", face->name.data, place.len > 0 ? "\n" : "",
+					   place.data, face->lines.data);
 	if (scene->diff)
 		return str_of(psprintf("%s\nbefore  %s\nafter   %s\nchange  %s",
 							   heading, describe_side(scene, box, SIDE_A),
 							   describe_side(scene, box, SIDE_B),
 							   describe_change(scene, box->total)));
-	return str_of(psprintf("%s\ntotal  %s\nself   %s", heading,
-						   figure(scene, box->total, SIDE_A),
-						   figure(scene, box->self, SIDE_A)));
+	if (scene->graph->is_timed && box->depth > 1)
+		heading =
+			psprintf("%s\nstart  %s, for %s", heading,
+					 svg_instant(&scene->axis_unit, box->start),
+					 svg_amount(&scene->axis_unit, box->end - box->start));
+	return str_of(
+		psprintf("%s\n%s", heading, describe_side(scene, box, SIDE_A)));
+}
+
+const char *
+scene_color(const Scene *scene, uint32 number)
+{
+	const Box *box = &scene->graph->boxes.items[number];
+
+	/* The sides of an (other) are whatever went, so they tell nothing. */
+	if (scene->diff == NULL || box->kind == BOX_OTHER)
+		return scene_face(scene, number)->color;
+	return svg_change_color(scene->diff, &scene->unit, box->total);
 }
 
 static void
-add_captions(Scene *scene, uint32 number, Lines lines, const char *color)
+make_faces(Scene *scene)
 {
-	const Box *box = &scene->graph->boxes.items[number];
-	const Frame *frame = box_frame(scene->graph, box);
-	Str name = str_of(printable(scene, frame->name));
-	Str captions[CAPTION_COUNT] = {
-		[CAPTION_NAME] = name,
-		[CAPTION_SHORT_NAME] =
-			box->kind == BOX_FRAME ? svg_short_name(name) : name,
-		[CAPTION_PLACE] = str_of(describe_place(scene, frame, lines)),
-		[CAPTION_COLOR] = str_of(color)};
+	const FlameGraph *graph = scene->graph;
+	const Profile *p = graph->tree->profile;
+	const Lines *lines = find_lines(graph->tree);
+	bool app_is_marked = profile_marks_application(p);
 
-	for (int c = 0; c < CAPTION_COUNT; c++)
-		scene->caption_ids[number][c] =
-			dict_add(&scene->texts, captions[c].data, captions[c].len);
+	scene->faces = new_array(Face, graph->tree->groups.count);
+	for (uint32 i = 0; i < graph->boxes.count; i++)
+	{
+		const Box *box = &graph->boxes.items[i];
+		const Frame *frame = box_frame(graph, box);
+		Face *face = &scene->faces[box->group];
+		bool is_frame = box->kind == BOX_FRAME;
+		bool library;
+
+		CHECK_FOR_INTERRUPTS();
+		if (face->color)
+			continue;
+		library = is_frame && frame_is_library(p, frame, app_is_marked);
+		face->name = printable(scene, frame->name);
+		face->short_name = is_frame ? svg_short_name(face->name) : face->name;
+		face->file = printable(scene, frame->file);
+		face->module = printable(scene, frame->module);
+		face->lines = describe_lines(frame, lines[box->group]);
+		face->color = svg_origin_color(graph, box, library);
+
+		/* One family of colours needs no legend. */
+		if (library && !scene->diff)
+			scene->legend = svg_origin_legend;
+	}
+}
+
+/* The group's box that went furthest the same way, or NOT_FOUND. */
+static uint32
+find_changed_box(const Scene *scene, const Finding *finding)
+{
+	const FlameGraph *graph = scene->graph;
+	bool grew = (double) finding->own.side[SIDE_B] >
+				svg_scaled_before(scene->diff, finding->own);
+	uint32 best = NOT_FOUND;
+	double most = 0;
+
+	for (uint32 i = 0; i < graph->boxes.count; i++)
+	{
+		const Box *box = &graph->boxes.items[i];
+		double delta = (double) box->total.side[SIDE_B] -
+					   svg_scaled_before(scene->diff, box->total);
+
+		if (box->group != finding->group ||
+			(graph->options.inverted && box->depth > 1))
+			continue;
+		if (best == NOT_FOUND || (grew ? delta > most : delta < most))
+		{
+			best = i;
+			most = delta;
+		}
+	}
+	return best;
+}
+
+static Str
+describe_finding(const Scene *scene, Weights own)
+{
+	const char *change = describe_change(scene, own);
+
+	if (own.side[SIDE_A] > 0 && own.side[SIDE_B] > 0)
+		return str_of(change);
+	return str_of(
+		psprintf("%s, %s", change, svg_amount(&scene->unit, weights_sum(own))));
+}
+
+static void
+add_highlights(Scene *scene, const FlameGraph *whole)
+{
+	Finding findings[MAX_FINDINGS];
+	int count = svg_find_changes(whole, scene->diff, &scene->unit, findings);
+
+	for (int i = 0; i < count; i++)
+	{
+		Weights own = findings[i].own;
+		uint32 box = find_changed_box(scene, &findings[i]);
+
+		if (box != NOT_FOUND)
+			scene->highlights[scene->highlight_count++] = (Highlight){
+				box, svg_change_color(scene->diff, &scene->unit, own),
+				describe_finding(scene, own)};
+	}
 }
 
 static const char *
@@ -178,7 +275,7 @@ summarize(const Scene *scene, const Metric *metric)
 {
 	const FlameGraph *graph = scene->graph;
 	const int64 *totals = graph->boxes.items[0].total.side;
-	const char *name = printable(scene, metric->name);
+	const char *name = printable(scene, metric->name).data;
 	int64 profiles = graph->tree->profile->extent.profiles;
 	StringInfoData out;
 
@@ -195,134 +292,47 @@ summarize(const Scene *scene, const Metric *metric)
 	if (graph->options.inverted)
 		appendStringInfoString(&out, DOT "inverted: callers are below");
 	if (graph->options.layout == LAYOUT_CALL_ORDER)
-		appendStringInfoString(&out, DOT "in call order, thread by thread");
+		appendStringInfoString(
+			&out, graph->is_timed ? DOT "each thread over time"
+								  : DOT "each thread in call order; the axis "
+										"sums weight, as samples lack times");
 	return str_of_buffer(&out);
 }
 
-Scene *
-scene_create(const FlameGraph *graph, const Diff *diff)
+static Str
+describe_cut(const FlameGraph *graph)
 {
-	const Profile *p = graph->tree->profile;
-	const Metric *metric = &p->metrics.items[graph->tree->metric];
-	Scene *scene = new_array(Scene, 1);
-	const Lines *lines = find_lines(graph);
-	bool app_is_marked = svg_marks_application(p);
+	int64 cut = 0;
 
-	scene->graph = graph;
+	for (uint32 i = 0; i < graph->boxes.count; i++)
+		if (graph->boxes.items[i].kind == BOX_OTHER)
+			cut += box_width(&graph->boxes.items[i]);
+	if (cut == 0)
+		return STR("");
+	return str_of(psprintf(
+		"Pruned to stay small: %s of the weight ends in (other), which stands "
+		"for the lightest frames. Figures are exact.",
+		svg_percent(share_of(cut, box_width(&graph->boxes.items[0])))));
+}
+
+Scene *
+scene_create(const FlameGraph *whole, const Diff *diff)
+{
+	const Profile *p = whole->tree->profile;
+	const Metric *metric = &p->metrics.items[whole->tree->metric];
+	Scene *scene = new_array(Scene, 1);
+
+	scene->graph = svg_trim(whole);
 	scene->diff = diff;
 	scene->unit =
 		svg_unit(string_at(p, metric->name), string_at(p, metric->unit));
+	scene->axis_unit =
+		whole->is_timed ? svg_unit(WALL, NANOSECONDS) : scene->unit;
 	scene->summary = summarize(scene, metric);
+	scene->note = describe_cut(scene->graph);
 	scene->legend = diff ? svg_change_legend : NULL;
-	scene->caption_ids =
-		palloc(sizeof(*scene->caption_ids) * graph->boxes.count);
-
-	for (uint32 i = 0; i < graph->boxes.count; i++)
-	{
-		const Box *box = &graph->boxes.items[i];
-		bool library = box->kind == BOX_FRAME &&
-					   svg_is_library(p, box_frame(graph, box), app_is_marked);
-
-		CHECK_FOR_INTERRUPTS();
-		add_captions(scene, i, lines[i],
-					 diff ? svg_change_color(graph, diff, &scene->unit, box)
-						  : svg_origin_color(graph, box, library));
-
-		/* One family of colours needs no legend. */
-		if (library && !diff)
-			scene->legend = svg_origin_legend;
-	}
-	return scene;
-}
-
-/* A box refers to a face, which is its kind and the captions of its frame. */
-static void
-append_boxes(StringInfo out, const Scene *scene)
-{
-	const Box *boxes = scene->graph->boxes.items;
-	int64 *filled = new_array(int64, scene->graph->boxes.count);
-	Dict faces = {0};
-
-	json_write_key(out, STR("boxes"));
-	json_begin_array(out);
-	for (uint32 i = 0; i < scene->graph->boxes.count; i++)
-	{
-		const Box *box = &boxes[i];
-		const uint32 *ids = scene->caption_ids[i];
-		uint32 face[] = {box->kind, ids[CAPTION_NAME], ids[CAPTION_SHORT_NAME],
-						 ids[CAPTION_PLACE]};
-
-		json_begin_array(out);
-		json_write_integer(out, box->depth);
-		json_write_integer(out, dict_add(&faces, face, sizeof(face)));
-		json_write_integer(out, ids[CAPTION_COLOR]);
-
-		/* The gap since the previous sibling is mostly 0, and so is short. */
-		json_write_integer(out, box->start - filled[box->parent]);
-		filled[box->parent] = box->start + box_width(box);
-		filled[i] = box->start;
-		for (int side = SIDE_A; side <= (scene->diff ? SIDE_B : SIDE_A); side++)
-		{
-			json_write_integer(out, box->total.side[side]);
-			json_write_integer(out, box->self.side[side]);
-		}
-		json_end_array(out);
-	}
-	json_end_array(out);
-
-	json_write_key(out, STR("faces"));
-	json_begin_array(out);
-	for (uint32 i = 0; i < faces.keys.count; i++)
-	{
-		const uint32 *face = (const uint32 *) faces.keys.items[i].data;
-
-		json_begin_array(out);
-		for (size_t f = 0; f < faces.keys.items[i].len / sizeof(uint32); f++)
-			json_write_integer(out, face[f]);
-		json_end_array(out);
-	}
-	json_end_array(out);
-}
-
-void
-scene_append_json(StringInfo out, const Scene *scene)
-{
-	const FlameGraph *graph = scene->graph;
-	const Diff *diff = scene->diff;
-
-	json_begin_object(out);
-	json_write_key(out, STR("prefixes"));
-	json_begin_array(out);
-	for (int i = 0; i < scene->unit.count; i++)
-	{
-		json_begin_array(out);
-		json_write_integer(out, scene->unit.prefixes[i].size);
-		json_write_string(out, str_of(scene->unit.prefixes[i].symbol));
-		json_end_array(out);
-	}
-	json_end_array(out);
-
-	json_write_key(out, STR("texts"));
-	json_begin_array(out);
-	for (uint32 i = 0; i < scene->texts.keys.count; i++)
-		json_write_string(out, scene->texts.keys.items[i]);
-	json_end_array(out);
-	append_boxes(out, scene);
+	make_faces(scene);
 	if (diff)
-	{
-		json_write_key(out, STR("diff"));
-		json_begin_object(out);
-		json_write_integer_member(out, STR("scaled"),
-								  diff->scale_by != SCALE_BY_NONE);
-		json_write_integer_member(out, STR("a"), diff->scale.side[SIDE_A]);
-		json_write_integer_member(out, STR("b"), diff->scale.side[SIDE_B]);
-		json_end_object(out);
-	}
-
-	/* Call order has no (other) to show that boxes were pruned. */
-	json_write_integer_member(out, STR("pruned"),
-							  graph->options.layout == LAYOUT_CALL_ORDER &&
-								  graph->boxes.count ==
-									  graph->options.max_rows);
-	json_end_object(out);
+		add_highlights(scene, whole);
+	return scene;
 }

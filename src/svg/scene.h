@@ -1,51 +1,65 @@
 /*
  * scene.h
- *		What a picture says of each box: its label, tooltip and colour.
+ *		What a picture shows: its boxes, and what it says of them.
  *
  * The server draws the scene once, for viewers that run no script, and hands
  * it to the script, which draws it again at each zoom.  The script gets weights
  * as numbers, a fraction of the size of their wording, and a test checks that
- * it words them as we do.
+ * it words them as we do.  All text here is printable.
  */
 #ifndef PROFILE_SVG_SCENE_H
 #define PROFILE_SVG_SCENE_H
 
 #include "svg/color.h"
 
-/* Printable texts that a box shares with others. */
-typedef enum Caption
+/* What all the boxes of a group share.  Unknown texts are empty. */
+typedef struct Face
 {
-	CAPTION_NAME,
-	CAPTION_SHORT_NAME,
-	CAPTION_PLACE, /* empty if unknown */
-	CAPTION_COLOR,
-	CAPTION_COUNT
-} Caption;
+	Str name;
+	Str short_name; /* the end of the name */
+	Str file;
+	Str module;
+	Str lines; /* at which it was sampled, as in ":12-30" */
+	const char *color;
+} Face;
+
+/* A function that changed, as the heading lists it. */
+typedef struct Highlight
+{
+	uint32 box; /* that changed most */
+	const char *color;
+	Str change;
+} Highlight;
 
 typedef struct Scene
 {
-	const FlameGraph *graph;
-	const Diff *diff; /* or NULL */
+	const FlameGraph *graph; /* trimmed */
+	const Diff *diff;		 /* or NULL */
 	Unit unit;
+	Unit axis_unit;		  /* of the boxes' starts */
 	Str summary;		  /* of the whole picture, in a line */
+	Str note;			  /* on what was trimmed, or empty */
 	const Swatch *legend; /* or NULL */
-
-	Dict texts;
-	uint32 (*caption_ids)[CAPTION_COUNT]; /* by box */
+	Face *faces;		  /* by group, for those that have a box */
+	Highlight highlights[MAX_FINDINGS];
+	int highlight_count;
 } Scene;
 
-extern Scene *scene_create(const FlameGraph *graph, const Diff *diff);
+extern Scene *scene_create(const FlameGraph *whole, const Diff *diff);
 
-static inline Str
-scene_caption(const Scene *scene, uint32 box, Caption caption)
+static inline const Face *
+scene_face(const Scene *scene, uint32 box)
 {
-	return scene->texts.keys.items[scene->caption_ids[box][caption]];
+	return &scene->faces[scene->graph->boxes.items[box].group];
 }
+
+/* Its face's colour, or in a diff that of its change. */
+extern const char *scene_color(const Scene *scene, uint32 number);
 
 /* The lines of a box's tooltip. */
 extern Str scene_tooltip(const Scene *scene, uint32 number);
 
-/* Appends the scene as JSON, as svg.js reads it. */
+/* Appends the scene as JSON, as js/scene.js reads it. */
 extern void scene_append_json(StringInfo out, const Scene *scene);
 
 #endif

@@ -4,8 +4,8 @@
  *
  * The file holds the graph twice.  The still picture is for viewers that run
  * no script, such as a README, and has only the boxes that can be seen.  The
- * scene, as compact data, has those that a zoom reveals too, and svg.js draws
- * from it.  Neither ever has more elements than the screen can show.
+ * scene, as compact data, has those that a zoom reveals too, and the script in
+ * js/ draws from it.  Neither ever has more elements than the screen can show.
  *
  * The root is at the top, so that the picture opens on its title and widest
  * boxes however deep it is, and a zoom moves no row.
@@ -16,13 +16,13 @@
 
 #include "svg/scene.h"
 
-/* As many as keep the picture of a large program under a megabyte. */
-#define MAX_BOXES 12000
+/* The still picture leaves out narrow boxes until it has no more than these. */
+#define MAX_BOXES 1200
 
 /* Rows drawn at a time, since a browser is slow to show thousands. */
-#define MAX_DEPTH 500
+#define MAX_ROWS 500
 
-/* In pixels.  svg.js has the same. */
+/* In pixels.  The script has the same. */
 #define MARGIN 10
 #define ROW 18
 #define BASELINE 12
@@ -37,9 +37,6 @@
 #define COLUMN 6.65		 /* of a monospaced font, at the size in svg.css */
 #define TITLE_COLUMN 10. /* generous, since that font is proportional */
 #define SWATCH 14
-#define MIN_HOVER                                                              \
-	3.0 /* a narrower box gets no tooltip in the still picture                 \
-		 */
 
 static const char style[] = {
 #include "svg/svg.css.inc"
@@ -54,14 +51,16 @@ typedef struct Canvas
 	StringInfoData out;
 	const Scene *scene;
 	int width;
-	double zoom; /* pixels for a weight of 1 */
-	uint32 rows; /* drawn so far */
+	double zoom;	/* pixels for a weight, or a nanosecond, of 1 */
+	double min_box; /* in pixels */
+	uint32 lane;	/* the rows that earlier threads push this one down by */
+	uint32 rows;	/* drawn so far */
 } Canvas;
 
 LayoutOptions
 svg_layout_options(Layout layout, bool inverted)
 {
-	return (LayoutOptions){layout, inverted, .max_rows = MAX_BOXES};
+	return (LayoutOptions){layout, inverted, .by_clock = true};
 }
 
 /* Appends an attribute in pixels, to a tenth. */
@@ -113,20 +112,45 @@ x_of(const Canvas *canvas, int64 position)
 	return MARGIN + (double) position * canvas->zoom;
 }
 
+static double
+pixels_of(const Canvas *canvas, const Box *box)
+{
+	return (double) (box->end - box->start) * canvas->zoom;
+}
+
 static bool
 is_drawn(const Canvas *canvas, const Box *box)
 {
-	return (double) box_width(box) * canvas->zoom >= MIN_BOX &&
-		   box->depth < MAX_DEPTH;
+	return pixels_of(canvas, box) >= canvas->min_box &&
+		   canvas->lane + box->depth < MAX_ROWS;
+}
+
+static void
+choose_min_box(Canvas *canvas)
+{
+	const FlameGraph *graph = canvas->scene->graph;
+
+	for (canvas->min_box = MIN_BOX;; canvas->min_box *= 1.25)
+	{
+		uint32 count = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < graph->boxes.count; i++)
+			count += is_drawn(canvas, &graph->boxes.items[i]);
+		if (count <= MAX_BOXES || canvas->min_box > canvas->width / 2.0)
+			return;
+	}
 }
 
 /* A box's shape, less the gap that sets it apart from its neighbours. */
 static void
-draw_bar(Canvas *canvas, int64 start, double width, uint32 depth)
+draw_bar(Canvas *canvas, const Box *box, double width)
 {
-	draw_rect(&canvas->out, x_of(canvas, start), depth * ROW,
+	uint32 row = canvas->lane + box->depth;
+
+	draw_rect(&canvas->out, x_of(canvas, box->start), row * ROW,
 			  width - Min(1, width / 4), ROW - 1);
-	canvas->rows = Max(canvas->rows, depth + 1);
+	canvas->rows = Max(canvas->rows, row + 1);
 }
 
 static void
@@ -134,21 +158,20 @@ draw_box(Canvas *canvas, uint32 number)
 {
 	const Scene *scene = canvas->scene;
 	const Box *box = &scene->graph->boxes.items[number];
-	double width = (double) box_width(box) * canvas->zoom;
+	const Face *face = scene_face(scene, number);
+	double width = pixels_of(canvas, box);
 	int columns = (int) ((width - 2 * PADDING) / COLUMN);
-	Str label = scene_caption(scene, number, CAPTION_NAME);
+	Str label =
+		svg_columns(face->name) > columns ? face->short_name : face->name;
 
-	appendStringInfoString(&canvas->out, "<g class=\"");
-	append_str(&canvas->out, scene_caption(scene, number, CAPTION_COLOR));
-	appendStringInfoString(&canvas->out, "\">");
-	if (width >= MIN_HOVER)
-		draw_title(&canvas->out, scene_tooltip(scene, number));
-	draw_bar(canvas, box->start, width, box->depth);
-	if (svg_columns(label) > columns)
-		label = scene_caption(scene, number, CAPTION_SHORT_NAME);
+	appendStringInfo(&canvas->out, "<g class=\"%s\">",
+					 scene_color(scene, number));
+	draw_title(&canvas->out, scene_tooltip(scene, number));
+	draw_bar(canvas, box, width);
 	if (columns >= MIN_COLUMNS)
 		draw_text(&canvas->out, NULL, x_of(canvas, box->start) + PADDING,
-				  box->depth * ROW + BASELINE, svg_fit(label, columns));
+				  (canvas->lane + box->depth) * ROW + BASELINE,
+				  svg_fit(label, columns));
 	appendStringInfoString(&canvas->out, "</g>\n");
 }
 
@@ -171,16 +194,18 @@ draw_slivers(Canvas *canvas, uint32 number)
 
 		if (box->depth > first->depth)
 			continue;
-		if (box->depth < first->depth || box->start != end ||
-			is_drawn(canvas, box))
+		if (box->depth < first->depth || is_drawn(canvas, box) ||
+			(double) (box->start - end) * canvas->zoom >= PADDING)
 			break;
-		end += box_width(box);
+		end = box->end;
 	}
 	width = (double) (end - first->start) * canvas->zoom;
-	if (width >= MIN_BOX)
+
+	/* On a clock, a blank would say that the thread slept. */
+	if (width >= MIN_BOX || graph->is_timed)
 	{
 		appendStringInfoString(&canvas->out, "<g class=\"slivers\">");
-		draw_bar(canvas, first->start, width, first->depth);
+		draw_bar(canvas, first, Max(width, MIN_BOX));
 		appendStringInfoString(&canvas->out, "</g>\n");
 	}
 	return number;
@@ -191,11 +216,16 @@ draw_boxes(Canvas *canvas)
 {
 	const FlameGraph *graph = canvas->scene->graph;
 
+	choose_min_box(canvas);
 	appendStringInfoString(&canvas->out, "<g class=\"boxes\">\n");
 	for (uint32 i = 0; i < graph->boxes.count;)
 	{
+		const Box *box = &graph->boxes.items[i];
+
 		CHECK_FOR_INTERRUPTS();
-		if (is_drawn(canvas, &graph->boxes.items[i]))
+		if (graph->options.layout == LAYOUT_CALL_ORDER && box->depth == 1)
+			canvas->lane = canvas->rows - 1;
+		if (is_drawn(canvas, box))
 			draw_box(canvas, i++);
 		else
 			i = draw_slivers(canvas, i);
@@ -227,54 +257,65 @@ tick_step(const Canvas *canvas)
 	return step;
 }
 
-/* Threads lie end to end, so the axis starts anew with each. */
 static void
 draw_axis(Canvas *canvas)
 {
-	const FlameGraph *graph = canvas->scene->graph;
+	int64 end = canvas->scene->graph->boxes.items[0].end;
 	int64 step = tick_step(canvas);
-	const Prefix *prefix = svg_prefix(&canvas->scene->unit, step);
+	const Prefix *prefix = svg_prefix(&canvas->scene->axis_unit, step);
 
 	appendStringInfoString(&canvas->out, "<g class=\"axis\">\n");
-	for (uint32 i = 0; i < graph->boxes.count; i++)
+	for (int64 n = 0; n <= end / step; n++)
 	{
-		const Box *box = &graph->boxes.items[i];
+		double x = x_of(canvas, n * step);
+		Str label = str_of(psprintf(
+			"%s %s", svg_integer(n * (step / prefix->size)), prefix->symbol));
 
-		for (int64 n = 0; box->kind == BOX_THREAD && n <= box_width(box) / step;
-			 n++)
-		{
-			double x = x_of(canvas, box->start + n * step);
-			double room = (double) (box_width(box) - n * step) * canvas->zoom;
-			Str label =
-				str_of(psprintf("%s %s", svg_integer(n * (step / prefix->size)),
-								prefix->symbol));
-
-			if (svg_columns(label) * COLUMN + 2 * PADDING > room)
-				break;
-			draw_rect(&canvas->out, x, -ROW + PADDING, 1, ROW - PADDING);
-			draw_text(&canvas->out, NULL, x + PADDING + 1, BASELINE - ROW,
-					  label);
-		}
+		if (x + svg_columns(label) * COLUMN + 2 * PADDING > x_of(canvas, end))
+			break;
+		draw_rect(&canvas->out, x, -ROW + PADDING, 1, ROW - PADDING);
+		draw_text(&canvas->out, NULL, x + PADDING + 1, BASELINE - ROW, label);
 	}
 	appendStringInfoString(&canvas->out, "</g>\n");
+}
+
+/* Returns where the next may go. */
+static double
+draw_swatch(StringInfo out, const char *color, Str label, double x, int y)
+{
+	appendStringInfo(out, "<g class=\"%s\">", color);
+	draw_rect(out, x, y + 2, SWATCH - 1, SWATCH - 1);
+	appendStringInfoString(out, "</g>");
+	x += SWATCH + PADDING;
+	draw_text(out, NULL, x, y + BASELINE, label);
+	return x + svg_columns(label) * COLUMN + SWATCH;
 }
 
 static void
 draw_legend(StringInfo out, const Swatch *swatch, int y)
 {
-	double x = MARGIN;
-
 	appendStringInfoString(out, "<g class=\"legend\">");
-	for (; swatch->color; swatch++)
-	{
-		appendStringInfo(out, "<g class=\"%s\">", swatch->color);
-		draw_rect(out, x, y + 2, SWATCH - 1, SWATCH - 1);
-		appendStringInfoString(out, "</g>");
-		x += SWATCH + PADDING;
-		draw_text(out, NULL, x, y + BASELINE, str_of(swatch->label));
-		x += svg_columns(str_of(swatch->label)) * COLUMN + SWATCH;
-	}
+	for (double x = MARGIN; swatch->color; swatch++)
+		x = draw_swatch(out, swatch->color, str_of(swatch->label), x, y);
 	appendStringInfoString(out, "</g>\n");
+}
+
+static void
+draw_highlights(Canvas *canvas, int y, int columns)
+{
+	const Scene *scene = canvas->scene;
+
+	appendStringInfoString(&canvas->out, "<g class=\"highlights\">");
+	for (int i = 0; i < scene->highlight_count; i++, y += ROW)
+	{
+		const Highlight *highlight = &scene->highlights[i];
+		Str name = svg_fit(scene_face(scene, highlight->box)->name,
+						   Max(columns / 2, MIN_COLUMNS));
+		char *line = psprintf("%s  %s", name.data, highlight->change.data);
+
+		draw_swatch(&canvas->out, highlight->color, str_of(line), MARGIN, y);
+	}
+	appendStringInfoString(&canvas->out, "</g>\n");
 }
 
 /* Returns the height that it took. */
@@ -283,13 +324,25 @@ draw_heading(Canvas *canvas, Str title)
 {
 	const Scene *scene = canvas->scene;
 	int room = canvas->width - 2 * MARGIN;
+	int columns = (int) (room / COLUMN);
 	int y = 2 * ROW;
 
 	draw_text(&canvas->out, "title", MARGIN, y - MARGIN,
 			  svg_fit(title, (int) (room / TITLE_COLUMN)));
 	draw_text(&canvas->out, "summary", MARGIN, y + BASELINE,
-			  svg_fit(scene->summary, (int) (room / COLUMN)));
+			  svg_fit(scene->summary, columns));
 	y += ROW + PADDING;
+	if (scene->note.len > 0)
+	{
+		draw_text(&canvas->out, "note", MARGIN, y + BASELINE,
+				  svg_fit(scene->note, columns));
+		y += ROW + PADDING;
+	}
+	if (scene->highlight_count > 0)
+	{
+		draw_highlights(canvas, y, columns);
+		y += scene->highlight_count * ROW + MARGIN;
+	}
 	if (scene->legend)
 	{
 		draw_legend(&canvas->out, scene->legend, y);
@@ -330,7 +383,7 @@ write_svg(StringInfo out, const FlameGraph *graph, const Diff *diff,
 		  SvgOptions options)
 {
 	Canvas canvas = {.scene = scene_create(graph, diff)};
-	int64 whole = box_width(&graph->boxes.items[0]);
+	int64 whole = graph->boxes.items[0].end;
 	bool has_axis = whole > 0 && graph->options.layout == LAYOUT_CALL_ORDER;
 	Str title = diff ? STR("Flame graph diff") : STR("Flame graph");
 	int top;

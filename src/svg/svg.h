@@ -14,7 +14,7 @@ typedef struct SvgOptions
 	int32 width; /* in pixels; 0 follows the window */
 } SvgOptions;
 
-/* How to lay out a graph that is to be drawn: what is too small to matter. */
+/* How to lay out a graph that is to be drawn. */
 extern LayoutOptions svg_layout_options(Layout layout, bool inverted);
 
 /* Draws the graph, as a diff if one is given. */

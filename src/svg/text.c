@@ -10,9 +10,6 @@
 
 #include "base/decimal.h"
 
-/* With the limit on boxes, this bounds the size of any picture. */
-#define MAX_TEXT_BYTES 1000
-
 #define ELLIPSIS "\xE2\x80\xA6"
 
 /* The character at *position, which moves past it. */
@@ -118,9 +115,9 @@ svg_fit(Str text, int columns)
 static bool
 stands_alone(Str end)
 {
-	/* Python's special methods, and what compilers append to a symbol */
-	static const char *const vague[] = {"__", "isra.", "constprop.", "part.",
-										"llvm."};
+	/* Python's special methods, Rust's closures, and compilers' suffixes */
+	static const char *const vague[] = {"__",		  "{{",	   "isra.",
+										"constprop.", "part.", "llvm."};
 
 	for (int i = 0; i < lengthof(vague); i++)
 		if (str_starts_with(end, str_of(vague[i])))
@@ -256,6 +253,21 @@ svg_amount(const Unit *unit, int64 weight)
 						? svg_integer(weight)
 						: rounded((double) weight / (double) prefix->size),
 					prefix->symbol);
+}
+
+char *
+svg_instant(const Unit *unit, int64 position)
+{
+	const Prefix *prefix = svg_prefix(unit, position);
+	int64 thousandth = prefix->size / 1000;
+	StringInfoData out;
+
+	if (thousandth == 0)
+		return svg_amount(unit, position);
+	initStringInfo(&out);
+	decimal_append(&out, position / thousandth, 3);
+	appendStringInfo(&out, " %s", prefix->symbol);
+	return shrink(&out);
 }
 
 char *

@@ -11,6 +11,9 @@
 
 #include "base/base.h"
 
+/* Of a name or path in a picture. */
+#define MAX_TEXT_BYTES 1000
+
 /*
  * A copy of UTF-8 text, cut to a length that a tooltip can hold, in which
  * what XML forbids or a reader cannot see is spelled out, as in \x1b.
@@ -61,5 +64,8 @@ extern const Prefix *svg_prefix(const Unit *unit, int64 weight);
 extern char *svg_integer(int64 value);
 extern char *svg_amount(const Unit *unit, int64 weight);
 extern char *svg_percent(double fraction);
+
+/* A place on an axis, to the next smaller multiple: "61.234 s". */
+extern char *svg_instant(const Unit *unit, int64 position);
 
 #endif

@@ -1,0 +1,32 @@
+/*
+ * change.h
+ *		Which of a diff's changes stand out from the noise of sampling.
+ */
+#ifndef PROFILE_SVG_CHANGE_H
+#define PROFILE_SVG_CHANGE_H
+
+#include "analysis/boxes.h"
+#include "analysis/diff.h"
+#include "svg/text.h"
+
+#define MAX_FINDINGS 5
+
+/* A function that changed. */
+typedef struct Finding
+{
+	uint32 group;
+	Weights own; /* its self, and that of the libraries that it calls */
+} Finding;
+
+/* Side A's weight at side B's scale, or as it is if there is no scale. */
+extern double svg_scaled_before(const Diff *diff, Weights weights);
+
+/* The size of a change, in standard deviations of its count of samples. */
+extern double svg_deviations(const Diff *diff, const Unit *unit,
+							 Weights weights);
+
+/* Fills in up to MAX_FINDINGS, the clearest first, and returns how many. */
+extern int svg_find_changes(const FlameGraph *graph, const Diff *diff,
+							const Unit *unit, Finding *findings);
+
+#endif

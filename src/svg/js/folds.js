@@ -1,0 +1,55 @@
+/*
+ * folds.js
+ *		Finds the chains of frames that only pass a call on, such as middleware.
+ *
+ * A chain's first and last frames stay in sight, and those between fold into
+ * one row.  It ends where the application calls a library, or the reverse.
+ */
+import { FRAME, descendants, weightOf } from "./scene.js";
+/** @import { Box, Scene } from "./scene.js" */
+
+// In a merge, a stray sample branches off almost every frame.
+const MIN_PASSED_ON = 0.98;
+const MIN_FOLDED = 3;
+
+/** @param {Box} box */
+const originOf = (box) => box.face.color.replace(/\d+$/, "");
+
+/**
+ * @param {Box} first
+ * @param {Set<Box>} listed boxes that must stay in sight
+ */
+function chainFrom(first, listed) {
+	/** @param {Box} box */
+	const isLink = (box) => box.face.kind === FRAME && originOf(box) === originOf(first) &&
+		weightOf(box) >= MIN_PASSED_ON * weightOf(first);
+
+	const chain = [first];
+	for (let box = first.children.find(isLink); box; box = box.children.find(isLink)) {
+		chain.push(box);
+		if (listed.has(box))
+			break;
+	}
+	return chain;
+}
+
+/**
+ * The boxes of each fold, by the first of them.  In call order nothing folds,
+ * since every lone sample is a chain, and neighbours' rows would not line up.
+ * @param {Scene} scene
+ */
+export function findFolds(scene) {
+	/** @type {Map<Box, Box[]>} */
+	const folds = new Map();
+	const listed = new Set(scene.highlights.map(({ box }) => box));
+	const chained = new Set();
+	for (const box of scene.axis ? [] : descendants(scene.root)) {
+		if (box.face.kind !== FRAME || chained.has(box))
+			continue;
+		const chain = chainFrom(box, listed);
+		chain.forEach((link) => chained.add(link));
+		if (chain.length >= MIN_FOLDED + 2)
+			folds.set(chain[1], chain.slice(1, -1));
+	}
+	return folds;
+}

@@ -1,0 +1,211 @@
+/*
+ * trim.c
+ *		Cuts a flame graph down to what a picture of a fair size can hold.
+ *
+ * Boxes are taken in order of worth until their bytes in the scene reach the
+ * budget.  No child is worth more than its parent, so those taken form a tree.
+ */
+#include "svg/trim.h"
+
+#include "common/hashfn.h"
+
+#include "svg/text.h"
+
+/* With the still picture and the script, this makes under a megabyte. */
+#define BUDGET 600000
+
+/* Roughly what scene_json.c writes, and for a branch a share of an (other). */
+#define CONTINUATION_BYTES 5
+#define BRANCH_BYTES 20
+#define TIMED_BRANCH_BYTES 36
+#define FACE_BYTES 28
+
+/* Each has rows of its own, which a browser must draw. */
+#define MAX_THREADS 200
+
+typedef struct Trim
+{
+	const FlameGraph *graph;
+	const Box *boxes;
+	uint32 *next; /* by box, the one after its descendants */
+	uint32 *lots; /* by box, its turn among boxes of equal worth */
+	bool *kept;
+} Trim;
+
+bool
+svg_continues_parent(const Box *boxes, uint32 number)
+{
+	const Box *box = &boxes[number];
+	const Box *parent = &boxes[box->parent];
+
+	return number > 0 && box_width(box) == box_width(parent) &&
+		   box->start == parent->start && box->end == parent->end;
+}
+
+/* An inverted graph is read for its first rows: far callers matter less. */
+static double
+worth(const FlameGraph *graph, const Box *box)
+{
+	return (double) box_width(box) /
+		   (graph->options.inverted ? Max(box->depth, 1) : 1);
+}
+
+static int
+compare_worth(uint32 a, uint32 b, const void *arg)
+{
+	const Trim *trim = arg;
+
+	DECIDE_BY(COMPARE(worth(trim->graph, &trim->boxes[b]),
+					  worth(trim->graph, &trim->boxes[a])));
+	DECIDE_BY(COMPARE(trim->lots[a], trim->lots[b]));
+	return COMPARE(a, b);
+}
+
+/*
+ * Most boxes weigh a single sample.  They draw lots, so that the cut falls
+ * evenly on all parts of the graph, and a chain of them draws one together.
+ */
+static void
+draw_lots(Trim *trim)
+{
+	const FlameGraph *graph = trim->graph;
+
+	trim->lots = new_array(uint32, graph->boxes.count);
+	for (uint32 i = 1; i < graph->boxes.count; i++)
+	{
+		const Box *box = &trim->boxes[i];
+
+		CHECK_FOR_INTERRUPTS();
+		if (worth(graph, box) == worth(graph, &trim->boxes[box->parent]))
+			trim->lots[i] = trim->lots[box->parent];
+		else
+			trim->lots[i] = murmurhash32(i);
+	}
+}
+
+/* The bytes of a string, unless they have been counted. */
+static size_t
+count_once(const Profile *p, bool *counted, StringId id)
+{
+	size_t bytes = counted[id] ? 0 : Min(string_at(p, id).len, MAX_TEXT_BYTES);
+
+	counted[id] = true;
+	return bytes;
+}
+
+static void
+choose(Trim *trim)
+{
+	const FlameGraph *graph = trim->graph;
+	const Profile *p = graph->tree->profile;
+	const uint32 *order = sorted_ids(graph->boxes.count, compare_worth, trim);
+	bool *has_face = new_array(bool, graph->tree->groups.count);
+	bool *counted = new_array(bool, p->strings.keys.count + 1);
+	size_t branch_bytes = graph->is_timed ? TIMED_BRANCH_BYTES : BRANCH_BYTES;
+	size_t bytes = 0;
+	int threads = 0;
+
+	trim->kept = new_array(bool, graph->boxes.count);
+	for (uint32 i = 0; i < graph->boxes.count && bytes < BUDGET; i++)
+	{
+		const Box *box = &trim->boxes[order[i]];
+		const Frame *frame = box_frame(graph, box);
+
+		CHECK_FOR_INTERRUPTS();
+		if ((i > 0 && !trim->kept[box->parent]) ||
+			(box->kind == BOX_THREAD && ++threads > MAX_THREADS))
+			continue;
+		trim->kept[order[i]] = true;
+		bytes += svg_continues_parent(trim->boxes, order[i])
+					 ? CONTINUATION_BYTES
+					 : branch_bytes;
+		if (!has_face[box->group])
+			bytes += FACE_BYTES + count_once(p, counted, frame->name) +
+					 count_once(p, counted, frame->file) +
+					 count_once(p, counted, frame->module);
+		has_face[box->group] = true;
+	}
+}
+
+/* Threads that are kept come first, and of those the one with most boxes. */
+static int
+compare_threads(uint32 a, uint32 b, const void *arg)
+{
+	const Trim *trim = arg;
+
+	DECIDE_BY(COMPARE(trim->kept[b], trim->kept[a]));
+	DECIDE_BY(COMPARE(trim->next[b] - b, trim->next[a] - a));
+	return COMPARE(a, b);
+}
+
+/* Adds a box that goes to the (other) just before it, or to a new one. */
+static void
+add_to_other(FlameGraph *out, const Box *box, uint32 parent, uint32 label)
+{
+	Box *other = &VECTOR_LAST(out->boxes);
+
+	if (other->kind != BOX_OTHER || other->parent != parent)
+	{
+		other = &VECTOR_PUSH(out->boxes);
+		*other = (Box){.parent = parent,
+					   .group = label,
+					   .depth = box->depth,
+					   .kind = BOX_OTHER,
+					   .start = box->start};
+	}
+	other->end = box->end;
+	weights_add(&other->total, box->total);
+	other->self = other->total;
+}
+
+static FlameGraph *
+copy_kept(const Trim *trim)
+{
+	const FlameGraph *graph = trim->graph;
+	FlameGraph *out = new_array(FlameGraph, 1);
+	uint32 label = calltree_add_label(graph->tree, OTHER_NAME);
+	uint32 *moved_to = new_array(uint32, graph->boxes.count);
+	VECTOR(uint32) tops = {0};
+
+	*out = (FlameGraph){graph->tree, graph->options, graph->is_timed};
+	VECTOR_PUSH(out->boxes) = trim->boxes[0];
+	for (uint32 i = 1; i < graph->boxes.count; i = trim->next[i])
+		VECTOR_PUSH(tops) = i;
+	if (graph->options.layout == LAYOUT_CALL_ORDER)
+		sort_ids(tops.items, tops.count, compare_threads, trim);
+
+	for (uint32 top = 0; top < tops.count; top++)
+		for (uint32 i = tops.items[top]; i < trim->next[tops.items[top]];
+			 i = trim->kept[i] ? i + 1 : trim->next[i])
+		{
+			Box box = trim->boxes[i];
+
+			CHECK_FOR_INTERRUPTS();
+			box.parent = moved_to[box.parent];
+			moved_to[i] = out->boxes.count;
+			if (trim->kept[i])
+				VECTOR_PUSH(out->boxes) = box;
+			else
+				add_to_other(out, &box, box.parent, label);
+		}
+	return out;
+}
+
+FlameGraph *
+svg_trim(const FlameGraph *graph)
+{
+	Trim trim = {graph, graph->boxes.items,
+				 new_array(uint32, graph->boxes.count)};
+
+	for (uint32 i = graph->boxes.count; i-- > 0;)
+	{
+		uint32 *parents_next = &trim.next[trim.boxes[i].parent];
+
+		CHECK_FOR_INTERRUPTS();
+		trim.next[i] = Max(trim.next[i], i + 1);
+		*parents_next = Max(*parents_next, trim.next[i]);
+	}
+	draw_lots(&trim);
+	choose(&trim);
+	return copy_kept(&trim);
+}
