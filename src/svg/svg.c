@@ -27,7 +27,7 @@
 #define ROW 18
 #define BASELINE 12
 #define PADDING 3
-#define MIN_BOX 1.0
+#define MIN_BOX 1
 #define MIN_COLUMNS 3
 #define TICK_SPACING 90
 #define MIN_WIDTH 720 /* a narrower picture is this one, scaled down */
@@ -51,10 +51,10 @@ typedef struct Canvas
 	StringInfoData out;
 	const Scene *scene;
 	int width;
-	double zoom;	/* pixels for a weight, or a nanosecond, of 1 */
-	double min_box; /* in pixels */
-	uint32 lane;	/* the rows that earlier threads push this one down by */
-	uint32 rows;	/* drawn so far */
+	double zoom; /* pixels for a weight, or a nanosecond, of 1 */
+	int min_box; /* in pixels */
+	uint32 lane; /* the rows that earlier threads push this one down by */
+	uint32 rows; /* drawn so far */
 } Canvas;
 
 LayoutOptions
@@ -130,14 +130,14 @@ choose_min_box(Canvas *canvas)
 {
 	const FlameGraph *graph = canvas->scene->graph;
 
-	for (canvas->min_box = MIN_BOX;; canvas->min_box *= 1.25)
+	for (canvas->min_box = MIN_BOX;; canvas->min_box += 1 + canvas->min_box / 8)
 	{
 		uint32 count = 0;
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < graph->boxes.count; i++)
 			count += is_drawn(canvas, &graph->boxes.items[i]);
-		if (count <= MAX_BOXES || canvas->min_box > canvas->width / 2.0)
+		if (count <= MAX_BOXES || canvas->min_box > canvas->width / 2)
 			return;
 	}
 }
