@@ -20,6 +20,12 @@ from throwaway import NoHistory, Server, release_installation, release_source, r
 # These must go on working, but a corrected reader or a better picture changes their results.
 MAY_CHANGE = re.compile(r"profile_parse\(|_svg\(")
 
+# Where a value lacks these times, 1.0 answered a filter by time with an empty profile.
+TIMES_NEEDED = {
+    "offsets =>": "NOT EXISTS (SELECT FROM profile_samples(p) WHERE offset_ns IS NULL)",
+    "during =>": "NOT EXISTS (SELECT FROM profile_samples(p) WHERE sampled_at IS NULL)",
+}
+
 SCHEMA = """
     CREATE SCHEMA app;
     ALTER DATABASE profile SET search_path = app, public;
@@ -99,11 +105,12 @@ def query_of(db, call):
                 FROM t AS wanted"""
 
     accepted = []
-    for (id,) in db.rows("SELECT id FROM t"):
+    conditions = [condition for word, condition in TIMES_NEEDED.items() if word in call]
+    for (id,) in db.rows(f"SELECT id FROM t WHERE {' AND '.join(conditions) or 'true'}"):
         with contextlib.suppress(psycopg.DataError):
             db.execute(f"{query} WHERE id = {id}")
             accepted.append(id)
-    assert len(accepted) > 5, call
+    assert len(accepted) >= 5, call
     return f"{query} WHERE id = ANY (ARRAY{accepted}) ORDER BY id"
 
 

@@ -4,33 +4,32 @@
  */
 #include "analysis/diff.h"
 
-#include "analysis/merge.h"
 #include "analysis/metrics.h"
 #include "model/timeline.h"
 
 static int64
-scale_of(const Stored *stored, int64 total, ScaleBy scale_by)
+scale_of(const Value *value, int64 total, ScaleBy scale_by)
 {
 	switch (scale_by)
 	{
 		case SCALE_BY_TOTAL:
 			return total;
 		case SCALE_BY_DURATION:
-			return stored ? stored->summary.extent.duration : 0;
+			return value ? value->summary.extent.duration : 0;
 		case SCALE_BY_PROFILES:
-			return stored ? stored->summary.extent.profiles : 0;
+			return value ? value->summary.extent.profiles : 0;
 		default:
 			return 1;
 	}
 }
 
 Diff *
-diff_build(const Stored *a, const Stored *b, Str metric_name, GroupBy group_by,
+diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
 		   ScaleBy scale_by)
 {
 	const MetricTotal *metric = choose_shared_metric(
 		a ? &a->summary : NULL, b ? &b->summary : NULL, metric_name);
-	const Stored *sides[2] = {a, b};
+	const Value *sides[2] = {a, b};
 	Profile *both = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	Diff *diff = palloc0(sizeof(Diff));
 
@@ -39,23 +38,22 @@ diff_build(const Stored *a, const Stored *b, Str metric_name, GroupBy group_by,
 	profile_append_metric(both, metric->name, metric->unit);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
-		const Stored *stored = sides[side];
-		uint32 own = stored
-						 ? summary_find_metric(&stored->summary, metric->name)
-						 : NOT_FOUND;
+		const Value *value = sides[side];
+		uint32 own = value ? summary_find_metric(&value->summary, metric->name)
+						   : NOT_FOUND;
 		uint32 samples =
-			stored ? summary_find_metric(&stored->summary, SAMPLES) : NOT_FOUND;
+			value ? summary_find_metric(&value->summary, SAMPLES) : NOT_FOUND;
 
 		if (own != NOT_FOUND)
 		{
 			check_same_unit(metric->name, metric->unit,
-							stored->summary.metrics[own].unit);
-			merge_metric(both, side, stored, own);
+							value->summary.metrics[own].unit);
+			value_add_metric(value, own, both, side);
 		}
 		if (samples != NOT_FOUND)
-			diff->samples.side[side] = stored->summary.metrics[samples].total;
+			diff->samples.side[side] = value->summary.metrics[samples].total;
 		diff->scale.side[side] =
-			scale_of(stored, both->metrics.items[side].total, scale_by);
+			scale_of(value, both->metrics.items[side].total, scale_by);
 	}
 
 	/* Weight that took no time is of unknown duration, so there is no ratio. */

@@ -6,7 +6,7 @@
 #define PROFILE_DIFF_H
 
 #include "analysis/calltree.h"
-#include "storage/stored.h"
+#include "storage/value.h"
 
 typedef enum ScaleBy
 {
@@ -39,7 +39,7 @@ typedef enum DiffStatus
 } DiffStatus;
 
 /* Compares two profiles, of which one may be NULL and counts as empty. */
-extern Diff *diff_build(const Stored *a, const Stored *b, Str metric_name,
+extern Diff *diff_build(const Value *a, const Value *b, Str metric_name,
 						GroupBy group_by, ScaleBy scale_by);
 
 static inline bool

@@ -85,9 +85,9 @@ entries_move(Profile *p, Entries entries, const uint32 *stacks)
 }
 
 void
-require_samples(const Profile *p, const char *asked_for)
+require_samples(ProfileDetail detail, const char *asked_for)
 {
-	if (p->detail == DETAIL_STACKS)
+	if (detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a merged profile has no %s", asked_for),
 				errdetail("A merge holds only the weight of each stack, as "

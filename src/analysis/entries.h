@@ -4,14 +4,12 @@
  *
  * An entry is a sample or, in a profile without samples, a stack.  So one
  * transform serves both, and the sums by stack come out right by themselves.
+ * Give an entry or a trace link the stack DROPPED to drop it.
  */
 #ifndef PROFILE_ENTRIES_H
 #define PROFILE_ENTRIES_H
 
-#include "model/profile.h"
-
-/* Give an entry or a trace link this stack to drop it. */
-#define DROPPED NOT_FOUND
+#include "model/stack_map.h"
 
 typedef struct Entries
 {
@@ -35,6 +33,6 @@ link_as_sample(const TraceLink *link)
 }
 
 /* Raises an error, which names what was asked for, if there are no samples. */
-extern void require_samples(const Profile *p, const char *asked_for);
+extern void require_samples(ProfileDetail detail, const char *asked_for);
 
 #endif

@@ -1,87 +1,23 @@
 /*
  * filter.c
- *		Keeps some of a profile's samples, stacks and frames.
+ *		Keeps some of a profile's samples.
+ *
+ * No condition on a sample looks at its frames, so a stored value's samples are
+ * decoded without those, and its stacks stay in the pool.
  */
 #include "analysis/transform.h"
 
 #include "analysis/entries.h"
 #include "model/timeline.h"
 
-typedef enum Answer
-{
-	NOT_ASKED = 0,
-	ANSWER_NO,
-	ANSWER_YES
-} Answer;
-
-/* A StringTest that remembers its answers. */
-typedef struct Matcher
-{
-	StringTest test;
-	const Profile *p;
-	uint8 *answers; /* by string */
-} Matcher;
-
-static Matcher
-matcher(const Profile *p, StringTest test)
-{
-	return (Matcher){test, p, new_array(uint8, p->strings.keys.count + 1)};
-}
-
-static bool
-matches(const Matcher *m, StringId id)
-{
-	if (m->test.matches == NULL)
-		return false;
-	if (m->answers[id] == NOT_ASKED)
-		m->answers[id] = m->test.matches(string_at(m->p, id), m->test.arg)
-							 ? ANSWER_YES
-							 : ANSWER_NO;
-	return m->answers[id] == ANSWER_YES;
-}
-
-/* By stack, what it becomes.  Focus and ignore see hidden frames too. */
-static uint32 *
-filter_stacks(Profile *p, const Filter *filter)
-{
-	uint32 count = p->stacks.nodes.count;
-	Matcher focus = matcher(p, filter->focus);
-	Matcher ignore = matcher(p, filter->ignore);
-	Matcher hide = matcher(p, filter->hide);
-	uint32 *stacks = new_array(uint32, count);
-	bool *focused = new_array(bool, count);
-
-	focused[ROOT] = filter->focus.matches == NULL;
-	for (uint32 n = 1; n < count; n++)
-	{
-		TreeNode node = p->stacks.nodes.items[n];
-		const Frame *frame = frame_at(p, node.frame);
-
-		CHECK_FOR_INTERRUPTS();
-		focused[n] = focused[node.parent] || matches(&focus, frame->name);
-		if (stacks[node.parent] == DROPPED || matches(&ignore, frame->name))
-			stacks[n] = DROPPED;
-		else if (matches(&hide, frame->name) ||
-				 (frame->in_app != IN_APP_UNKNOWN &&
-				  frame->in_app == filter->hide_in_app))
-			stacks[n] = stacks[node.parent];
-		else
-			stacks[n] = profile_call(p, stacks[node.parent], node.frame);
-	}
-	for (uint32 n = 0; n < count; n++)
-	{
-		if (!focused[n])
-			stacks[n] = DROPPED;
-	}
-	return stacks;
-}
-
 /* The conditions on a sample. */
 typedef struct Selection
 {
-	const Filter *filter;
+	const Profile *p;
+	const SampleFilter *filter;
 	bool *threads;
 	TimeWindow window; /* in offsets */
+	bool keeps_untimed;
 	StringId trace_id;
 	Matcher labels;
 } Selection;
@@ -105,33 +41,80 @@ select_threads(Profile *p, Str wanted)
 	return selected;
 }
 
-static TimeWindow
-select_window(const Profile *p, const Filter *filter)
+static void __attribute__((noreturn, cold))
+cannot_filter(const char *argument, const char *lacking, const char *hint)
 {
-	TimeWindow window = {false, -MAX_TIME, MAX_TIME + 1};
-	int64 start = p->extent.start;
-
-	if (filter->offsets.given)
-		window = filter->offsets;
-	if (!filter->during.given)
-		return window;
-	if (start == NO_TIME)
-		return (TimeWindow){true, 0, 0};
-	return (TimeWindow){true, Max(window.from, filter->during.from - start),
-						Min(window.to, filter->during.to - start)};
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("cannot filter by \"%s\": the profile has no %s", argument,
+				   lacking),
+			errhint("%s", hint));
 }
 
-static bool
-selects(const Selection *s, const Sample *sample)
+/* A sample without a time counts as at the profile's start, if that is known.
+ */
+static void
+select_window(Selection *s)
+{
+	const SampleFilter *filter = s->filter;
+	const Profile *p = s->p;
+	int64 start = p->extent.start;
+	uint32 untimed = 0;
+
+	s->window = filter->offsets.given
+					? filter->offsets
+					: (TimeWindow){false, -MAX_TIME, MAX_TIME + 1};
+	if (!filter->offsets.given && !filter->during.given)
+		return;
+	for (uint32 i = 0; i < p->samples.count; i++)
+		untimed += p->samples.items[i].offset == NO_TIME;
+	if (filter->offsets.given && untimed > 0 && untimed == p->samples.count)
+		cannot_filter(
+			"offsets", "sample times",
+			"\"during\" keeps or drops such a profile whole, by its start.");
+	if (filter->offsets.given && untimed > 0)
+		ereport(NOTICE, errmsg("\"offsets\" drops %u samples that have no time",
+							   untimed));
+	if (!filter->during.given)
+		return;
+	if (start == NO_TIME && p->samples.count > 0)
+		cannot_filter(
+			"during", "start time",
+			"Its source does not say when it was recorded. Filter the rows by "
+			"a column of your own, or the samples by \"offsets\".");
+
+	s->window =
+		start == NO_TIME
+			? (TimeWindow){true, 0, 0}
+			: (TimeWindow){true,
+						   Max(s->window.from, filter->during.from - start),
+						   Min(s->window.to, filter->during.to - start)};
+	if (filter->offsets.given)
+		return;
+	s->keeps_untimed = s->window.from <= 0 && s->window.to > 0;
+
+	/* With no times at all, there is nothing to cut the profile by. */
+	if (untimed == p->samples.count &&
+		(untimed > 0 || p->detail != DETAIL_TIMELINE))
+		s->window = (TimeWindow){true, 0, s->keeps_untimed ? MAX_TIME + 1 : 0};
+}
+
+static inline bool
+is_in_window(const Selection *s, int64 offset)
+{
+	if (offset == NO_TIME)
+		return s->keeps_untimed;
+	return offset >= s->window.from && offset < s->window.to;
+}
+
+static inline bool
+selects(Selection *s, const Sample *sample)
 {
 	return s->threads[sample->thread] &&
-		   (!s->window.given ||
-			(sample->offset != NO_TIME && sample->offset >= s->window.from &&
-			 sample->offset < s->window.to)) &&
+		   (!s->window.given || is_in_window(s, sample->offset)) &&
 		   (s->filter->trace_id.data == NULL ||
 			(s->trace_id != NO_STRING && sample->trace_id == s->trace_id)) &&
 		   (s->labels.test.matches == NULL ||
-			matches(&s->labels, sample->labels));
+			matcher_matches(&s->labels, s->p, sample->labels));
 }
 
 /* V8 ties an id to a stack, not to samples.  Asked for, it becomes one. */
@@ -224,47 +207,144 @@ clip(Profile *p, TimeWindow window)
 	return from;
 }
 
-void
-filter_profile(Profile *p, const Filter *filter)
+/* Takes a sample's weights out of its stack's and the totals. */
+static void
+unweigh_sample(Profile *p, uint32 sample)
 {
-	Selection s = {
-		filter, select_threads(p, filter->thread), select_window(p, filter),
-		profile_find_string(p, filter->trace_id), matcher(p, filter->labels)};
-	int64 new_start = 0;
-	Entries entries;
+	for (uint32 m = 0; m < p->metrics.count; m++)
+	{
+		Metric *metric = &p->metrics.items[m];
+		int64 weight = metric->sample_weights[sample];
 
-	if (filter->thread.data)
-		require_samples(p, "threads");
-	if (s.window.given)
-		require_samples(p, "sample times");
-	if (filter->trace_id.data)
-		require_samples(p, "trace ids");
-	if (filter->labels.matches)
-		require_samples(p, "labels");
-	if (s.window.given)
-		new_start = clip(p, s.window);
-	if (s.trace_id != NO_STRING)
-		sample_links(p, s.trace_id);
+		metric->stack_weights[p->samples.items[sample].stack] -= weight;
+		metric->total -= weight;
+		metric->magnitude -= llabs(weight);
+	}
+}
 
-	entries = entries_take(p);
-	for (uint32 i = 0; i < entries.count; i++)
+static void
+keep_selected(Profile *p, Selection *s)
+{
+	uint32 kept = 0;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!selects(&s, &entries.samples[i]))
-			entries.samples[i].stack = DROPPED;
+		if (!selects(s, &p->samples.items[i]))
+		{
+			unweigh_sample(p, i);
+			continue;
+		}
+		for (uint32 m = 0; m < p->metrics.count; m++)
+			p->metrics.items[m].sample_weights[kept] =
+				p->metrics.items[m].sample_weights[i];
+		p->samples.items[kept++] = p->samples.items[i];
 	}
+	p->samples.count = kept;
+
+	kept = 0;
 	for (uint32 i = 0; i < p->links.count; i++)
 	{
 		Sample sample = link_as_sample(&p->links.items[i]);
 
-		if (!selects(&s, &sample))
-			p->links.items[i].stack = DROPPED;
+		CHECK_FOR_INTERRUPTS();
+		if (selects(s, &sample))
+			p->links.items[kept++] = p->links.items[i];
 	}
-	entries_move(p, entries, filter_stacks(p, filter));
-	entries_restore(p, entries);
-	timeline_shift(p, new_start);
+	p->links.count = kept;
+}
+
+static void
+select_samples(Profile *p, const SampleFilter *filter)
+{
+	Selection s = {p, filter, select_threads(p, filter->thread),
+				   .trace_id = profile_find_string(p, filter->trace_id),
+				   .labels = {filter->labels}};
+	int64 new_start = 0;
+
+	select_window(&s);
+	if (s.window.given)
+		new_start = clip(p, s.window);
+	if (s.trace_id != NO_STRING)
+		sample_links(p, s.trace_id);
+	keep_selected(p, &s);
+	if (new_start != 0)
+		timeline_shift(p, new_start);
+}
+
+/* The result is pooled, with samples of its own. */
+static Value *
+select_from_value(const Value *value, Pool *pool, const SampleFilter *filter)
+{
+	Value *result;
+	StackList *list;
+	Profile *p;
+
+	if (value->form != VALUE_PLAIN && value->form != VALUE_THIN)
+	{
+		p = value_decode(value);
+		select_samples(p, filter);
+		return value_pooled(value_of_profile(p), pool);
+	}
+	result = value_pooled(value, pool);
+	list = &result->stacks;
+	p = stored_decode_rest(result->stored, list->weights, list->link_nodes > 0);
+	select_samples(p, filter);
+
+	/* A link may have become a sample, and so given weight to its node. */
+	if (p->links.count > 0)
+		list->count += list->link_nodes;
+	list->link_nodes = 0;
+	result->profile = p;
+	result->summary = summarize_profile(p);
+	list->weights = stack_weights_by_name(p, &result->summary);
+	return result;
+}
+
+static bool
+has_samples(const Value *value)
+{
+	const Profile *p = value->profile;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		if (value->form == VALUE_DECODED ||
+			value->stacks.nodes[p->samples.items[i].stack] != DROPPED)
+			return true;
+	}
+	return false;
+}
+
+/* What the filter needs of samples, for a message, or NULL if nothing. */
+static const char *
+needs_of(const SampleFilter *filter)
+{
+	if (filter->thread.data)
+		return "threads";
+	if (filter->during.given || filter->offsets.given)
+		return "sample times";
+	if (filter->trace_id.data)
+		return "trace ids";
+	return filter->labels.matches ? "labels" : NULL;
+}
+
+Value *
+filter_value(const Value *value, Pool *pool, const SampleFilter *filter,
+			 StackMap *map)
+{
+	Value *result;
+
+	if (needs_of(filter) == NULL)
+		return restack(value, pool, map);
+	require_samples(value->summary.detail, needs_of(filter));
+	result = restack(select_from_value(value, pool, filter), pool, map);
 
 	/* Missed by the window, it must not widen the range of a later merge. */
-	if (s.window.given && p->samples.count == 0 && p->extent.duration == 0)
-		p->extent.start = p->extent.end = NO_TIME;
+	if ((filter->during.given || filter->offsets.given) &&
+		result->summary.extent.duration == 0 && !has_samples(result))
+	{
+		result->summary.extent.start = result->summary.extent.end = NO_TIME;
+		result->profile->extent = result->summary.extent;
+	}
+	return result;
 }

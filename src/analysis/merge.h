@@ -1,23 +1,48 @@
 /*
  * merge.h
- *		Sums stored profiles by stack, without unpacking their samples.
+ *		Sums profiles by stack, without unpacking their samples.
+ *
+ * A merge is a list of a pool's nodes with their sums.  Any number of merges,
+ * such as the groups of a query, can share the pool, so that each costs memory
+ * for its own stacks alone and no symbols are read twice.  The result does not
+ * depend on the order of adding.
  */
 #ifndef PROFILE_MERGE_H
 #define PROFILE_MERGE_H
 
-#include "storage/stored.h"
+#include "storage/value.h"
+
+typedef struct Merge Merge;
 
 /*
- * Adds a profile to a merge, which is NULL at first, and returns the merge.
- * It grows with distinct stacks alone, and does not depend on their order.
+ * An empty merge, which grows in the given context.  If a metric is named, the
+ * others are listed but not summed, so they cannot cause an error.
  */
-extern Profile *merge_add(Profile *merged, const Stored *stored);
+extern Merge *merge_create(MemoryContext context, Str only_metric);
 
-/* Adds one metric's stacks to a profile without samples, as its target. */
-extern void merge_metric(Profile *into, uint32 target, const Stored *stored,
-						 uint32 metric);
+/* All calls on a merge take the same pool, which must not keep details. */
+extern void merge_add(Merge *merge, Pool *pool, const Summary *summary,
+					  StackList stacks);
 
-/* The stacks of one metric, as a profile that has no other. */
-extern Profile *merge_one_metric(const Stored *stored, uint32 metric);
+static inline void
+merge_add_value(Merge *merge, Pool *pool, const Value *value)
+{
+	merge_add(merge, pool, &value->summary, value_stacks(value, pool));
+}
+
+/* The sum so far of one or more rows.  Adding more does not change it. */
+extern Value *merge_result(Merge *merge, Pool *pool);
+
+/* Marks the nodes at which it has a sum. */
+extern void merge_mark_stacks(const Merge *merge, bool *marked);
+
+/* Carries it over to another pool, given a map into that one. */
+extern void merge_move(Merge *merge, StackMap *map, Pool *pool);
+
+static inline Profile *
+merge_one_metric(const Stored *stored, uint32 metric)
+{
+	return value_one_metric(value_of_stored(stored), metric);
+}
 
 #endif

@@ -93,7 +93,7 @@ tag_root(Profile *p, Str key)
 	uint32 *stacks;
 	Entries entries;
 
-	require_samples(p, "threads or labels");
+	require_samples(p->detail, "threads or labels");
 	entries = entries_take(p);
 	for (uint32 i = 0; i < entries.count; i++)
 		entries.samples[i].stack = plan_copy(&t, entries.samples[i]);

@@ -154,28 +154,3 @@ top_calls(const CallTree *t)
 	tallies->order = sorted_ids(tallies->list.count, compare_calls, tallies);
 	return tallies;
 }
-
-Tally
-tally_function(const Profile *p, uint32 metric, Str name, Str file)
-{
-	const int64 *weights = p->metrics.items[metric].stack_weights;
-	StringId name_id = profile_find_string(p, name);
-	bool *inside = new_array(bool, p->stacks.nodes.count);
-	Tally tally = {0};
-
-	for (uint32 n = 1; n < p->stacks.nodes.count; n++)
-	{
-		const TreeNode *node = &p->stacks.nodes.items[n];
-		const Frame *frame = frame_at(p, node->frame);
-		bool match = frame->name == name_id &&
-					 (!file.data || str_equal(string_at(p, frame->file), file));
-
-		CHECK_FOR_INTERRUPTS();
-		inside[n] = match || inside[node->parent];
-		if (match)
-			tally.self.side[SIDE_A] += weights[n];
-		if (inside[n])
-			tally.total.side[SIDE_A] += weights[n];
-	}
-	return tally;
-}

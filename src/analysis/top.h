@@ -35,8 +35,4 @@ extern Tallies *top_changes(const Diff *diff);
 /* Each pair of neighbours in a stack, by total descending. */
 extern Tallies *top_calls(const CallTree *t);
 
-/* The sums of all frames of this name and, unless it is NO_STR, this file. */
-extern Tally tally_function(const Profile *p, uint32 metric, Str name,
-							Str file);
-
 #endif

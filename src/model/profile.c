@@ -4,6 +4,8 @@
  */
 #include "model/profile.h"
 
+#include "base/memory.h"
+
 #define INITIAL_WEIGHTS 8
 
 StaticAssertDecl(sizeof(Frame) == 32, "Frame has padding");
@@ -123,22 +125,12 @@ profile_frame_batch(Profile *p, const Frame *frames, uint32 count,
 }
 
 static void
-check_weight_count(const Profile *p)
+check_weight_count(const Profile *p, uint32 samples_to_come)
 {
-	uint64 rows = Max(p->stacks.nodes.count, p->samples.count);
+	uint64 rows =
+		Max(p->stacks.nodes.count, p->samples.count + samples_to_come);
 
 	check_limit(rows * p->metrics.count, MAX_WEIGHTS, "number of weights");
-}
-
-static int64 *
-grow_column(int64 *column, uint32 capacity, uint32 new_capacity)
-{
-	CHECK_FOR_INTERRUPTS();
-	if (column == NULL)
-		return new_array(int64, new_capacity);
-	column = repalloc_huge(column, new_capacity * sizeof(int64));
-	set_to_zero(column + capacity, (new_capacity - capacity) * sizeof(int64));
-	return column;
 }
 
 /* Columns are zeroed as they grow, so a modest step keeps them compact. */
@@ -149,35 +141,50 @@ next_capacity(uint32 capacity)
 }
 
 void
-profile_grow_stack_weights(Profile *p)
+profile_reserve_stacks(Profile *p, uint32 count)
 {
-	uint32 capacity = next_capacity(p->stack_capacity);
-
-	check_weight_count(p);
+	if (count <= p->stack_capacity)
+		return;
 	for (uint32 i = 0; i < p->metrics.count; i++)
 	{
 		Metric *m = &p->metrics.items[i];
 
-		m->stack_weights =
-			grow_column(m->stack_weights, p->stack_capacity, capacity);
+		m->stack_weights = grow_array(m->stack_weights, sizeof(int64),
+									  p->stack_capacity, count);
 	}
-	p->stack_capacity = capacity;
+	p->stack_capacity = count;
+}
+
+void
+profile_grow_stack_weights(Profile *p)
+{
+	check_weight_count(p, 0);
+	profile_reserve_stacks(p, next_capacity(p->stack_capacity));
 }
 
 static void
-grow_sample_weights(Profile *p)
+grow_sample_weights(Profile *p, uint32 capacity)
 {
-	uint32 capacity = next_capacity(p->sample_capacity);
-
-	check_weight_count(p);
 	for (uint32 i = 0; i < p->metrics.count; i++)
 	{
 		Metric *m = &p->metrics.items[i];
 
-		m->sample_weights =
-			grow_column(m->sample_weights, p->sample_capacity, capacity);
+		m->sample_weights = grow_array(m->sample_weights, sizeof(int64),
+									   p->sample_capacity, capacity);
 	}
 	p->sample_capacity = capacity;
+}
+
+void
+profile_reserve_samples(Profile *p, uint32 count)
+{
+	Assert(p->samples.capacity == 0);
+	if (count == 0)
+		return;
+	check_weight_count(p, count);
+	p->samples.items = palloc_extended(count * sizeof(Sample), MCXT_ALLOC_HUGE);
+	p->samples.capacity = count;
+	grow_sample_weights(p, count);
 }
 
 uint32 *
@@ -244,7 +251,7 @@ profile_append_metric(Profile *p, Str name, Str unit)
 	if (p->sample_capacity > 0)
 		metric.sample_weights = new_array(int64, p->sample_capacity);
 	VECTOR_PUSH(p->metrics) = metric;
-	check_weight_count(p);
+	check_weight_count(p, 0);
 	return p->metrics.count - 1;
 }
 
@@ -270,15 +277,11 @@ profile_add_sample(Profile *p, Sample sample)
 	check_limit(p->samples.count + 1, MAX_ITEMS, "number of samples");
 	VECTOR_PUSH(p->samples) = sample;
 	if (p->samples.count > p->sample_capacity)
-		grow_sample_weights(p);
+	{
+		check_weight_count(p, 0);
+		grow_sample_weights(p, next_capacity(p->sample_capacity));
+	}
 	return p->samples.count - 1;
-}
-
-void
-profile_weigh_sample(Profile *p, uint32 sample, uint32 metric, int64 weight)
-{
-	profile_weigh_stack(p, p->samples.items[sample].stack, metric, weight);
-	p->metrics.items[metric].sample_weights[sample] += weight;
 }
 
 void

@@ -209,6 +209,9 @@ frame_at(const Profile *p, uint32 frame)
 
 extern void profile_grow_stack_weights(Profile *p);
 
+/* Lets stacks with numbers below this have weights, even without a tree. */
+extern void profile_reserve_stacks(Profile *p, uint32 count);
+
 /* The stack that has one more frame at its leaf end.  Start from ROOT. */
 static inline uint32
 profile_call(Profile *p, uint32 stack, uint32 frame)
@@ -257,11 +260,20 @@ thread_title(const Profile *p, uint32 thread)
 /* Adds a sample with weights of zero, and returns its number. */
 extern uint32 profile_add_sample(Profile *p, Sample sample);
 
-/* Adds to a sample's weight, and so to its stack's. */
-extern void profile_weigh_sample(Profile *p, uint32 sample, uint32 metric,
-								 int64 weight);
+/* Makes room for so many samples, in a profile that has none yet. */
+extern void profile_reserve_samples(Profile *p, uint32 count);
 
 extern void weight_overflow(void) __attribute__((noreturn, cold));
+
+/* Adds a weight's absolute value to a sum of those, which must fit int64. */
+static inline void
+add_magnitude(int64 *magnitude, int64 weight)
+{
+	if (unlikely(weight == PG_INT64_MIN ||
+				 pg_add_s64_overflow(*magnitude, weight < 0 ? -weight : weight,
+									 magnitude)))
+		weight_overflow();
+}
 
 /* Adds to a stack's weight, in a profile without samples. */
 static inline void
@@ -269,13 +281,17 @@ profile_weigh_stack(Profile *p, uint32 stack, uint32 metric, int64 weight)
 {
 	Metric *m = &p->metrics.items[metric];
 
-	if (unlikely(weight == PG_INT64_MIN ||
-				 pg_add_s64_overflow(m->magnitude,
-									 weight < 0 ? -weight : weight,
-									 &m->magnitude)))
-		weight_overflow();
+	add_magnitude(&m->magnitude, weight);
 	m->total += weight;
 	m->stack_weights[stack] += weight;
+}
+
+/* Adds to a sample's weight, and so to its stack's. */
+static inline void
+profile_weigh_sample(Profile *p, uint32 sample, uint32 metric, int64 weight)
+{
+	profile_weigh_stack(p, p->samples.items[sample].stack, metric, weight);
+	p->metrics.items[metric].sample_weights[sample] += weight;
 }
 
 /* By node, whether a sample or a weight ends there. */

@@ -59,3 +59,57 @@ summary_find_metric(const Summary *summary, Str name)
 	}
 	return NOT_FOUND;
 }
+
+static int
+compare_metrics(uint32 a, uint32 b, const void *arg)
+{
+	const Profile *p = arg;
+
+	return compare_strings(p, p->metrics.items[a].name,
+						   p->metrics.items[b].name);
+}
+
+Summary
+summarize_profile(const Profile *p)
+{
+	uint32 *order = sorted_ids(p->metrics.count, compare_metrics, p);
+	Summary summary = {p->format, p->detail, p->extent, p->metrics.count,
+					   .metrics = new_array(MetricTotal, p->metrics.count)};
+
+	for (uint32 i = 0; i < p->metrics.count; i++)
+	{
+		const Metric *metric = &p->metrics.items[order[i]];
+
+		summary.metrics[i] =
+			(MetricTotal){string_at(p, metric->name),
+						  string_at(p, metric->unit), metric->total};
+		if (order[i] == p->default_metric)
+			summary.default_metric = i;
+	}
+	return summary;
+}
+
+Profile *
+profile_from_summary(const Summary *summary)
+{
+	Profile *p = profile_create(summary->format, summary->detail);
+
+	p->extent = summary->extent;
+	for (uint32 m = 0; m < summary->metric_count; m++)
+		profile_append_metric(p, summary->metrics[m].name,
+							  summary->metrics[m].unit);
+	p->default_metric = summary->default_metric;
+	return p;
+}
+
+int64 **
+stack_weights_by_name(const Profile *p, const Summary *summary)
+{
+	int64 **weights = new_array(int64 *, summary->metric_count);
+
+	for (uint32 m = 0; m < summary->metric_count; m++)
+		weights[m] =
+			p->metrics.items[profile_find_metric(p, summary->metrics[m].name)]
+				.stack_weights;
+	return weights;
+}

@@ -25,6 +25,15 @@ typedef struct Summary
 	MetricTotal *metrics; /* by name */
 } Summary;
 
+/* Its strings are the profile's. */
+extern Summary summarize_profile(const Profile *p);
+
+/* A profile with this summary's metrics, in their order, but no weight yet. */
+extern Profile *profile_from_summary(const Summary *summary);
+
+/* For each metric of the summary, the profile's weights by stack. */
+extern int64 **stack_weights_by_name(const Profile *p, const Summary *summary);
+
 /* The number of the metric with this name, or NOT_FOUND. */
 extern uint32 summary_find_metric(const Summary *summary, Str name);
 

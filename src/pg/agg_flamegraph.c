@@ -7,7 +7,6 @@
 #include "pg/graph_rows.h"
 #include "pg/merge_state.h"
 
-#include "analysis/merge.h"
 #include "analysis/metrics.h"
 
 /* (state, p, is_after [, metric [, scale_by]]) */
@@ -15,21 +14,20 @@ SQL_FUNCTION(flamegraph_diff_step)
 {
 	Str options[OPTION_COUNT] = {[OPTION_METRIC] = arg_text(fcinfo, 3),
 								 [OPTION_SCALE_BY] = arg_text(fcinfo, 4)};
-	Stored *sides[2] = {0};
 
 	parse_scale_by(options[OPTION_SCALE_BY]);
-	if (!PG_ARGISNULL(2))
-		sides[PG_GETARG_BOOL(2)] = arg_stored(fcinfo, 1, NEED_STACKS);
-	return add_sides(fcinfo, options, sides);
+	if (PG_ARGISNULL(2))
+		return state_datum(fcinfo, arg_state(fcinfo, 0));
+	return add_to_side(fcinfo, options, PG_GETARG_BOOL(2),
+					   arg_value(fcinfo, 1, NEED_STACKS));
 }
 
 SQL_FUNCTION(flamegraph_agg_final)
 {
 	const MergeState *state = arg_state(fcinfo, 0);
-	Stored *stored = stored_side(state, SIDE_A);
-	uint32 metric =
-		choose_metric(&stored->summary, state->options[OPTION_METRIC]);
-	CallTree *t = calltree_build(merge_one_metric(stored, metric), 0, NOT_FOUND,
+	Value *sum = result_of_side(state, SIDE_A);
+	uint32 metric = choose_metric(&sum->summary, state->options[OPTION_METRIC]);
+	CallTree *t = calltree_build(value_one_metric(sum, metric), 0, NOT_FOUND,
 								 GROUP_BY_FUNCTION);
 
 	return flamegraph_rows(fcinfo, layout_flamegraph(t, (LayoutOptions){0}),
@@ -40,7 +38,7 @@ SQL_FUNCTION(flamegraph_diff_agg_final)
 {
 	const MergeState *state = arg_state(fcinfo, 0);
 	Diff *diff =
-		diff_build(stored_side(state, SIDE_A), stored_side(state, SIDE_B),
+		diff_build(result_of_side(state, SIDE_A), result_of_side(state, SIDE_B),
 				   state->options[OPTION_METRIC], GROUP_BY_FUNCTION,
 				   parse_scale_by(state->options[OPTION_SCALE_BY]));
 

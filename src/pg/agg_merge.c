@@ -6,35 +6,34 @@
 
 #include "analysis/calltree.h"
 #include "analysis/transform.h"
+#include "pg/lazy.h"
 
 /* (state, p [, metric]) */
 SQL_FUNCTION(profile_merge_step)
 {
 	Str options[OPTION_COUNT] = {[OPTION_METRIC] = arg_text(fcinfo, 2)};
-	Stored *sides[2] = {arg_stored(fcinfo, 1, NEED_STACKS)};
 
-	return add_sides(fcinfo, options, sides);
+	return add_to_side(fcinfo, options, SIDE_A,
+					   arg_value(fcinfo, 1, NEED_STACKS));
 }
 
 /* (state, p, grain) */
 SQL_FUNCTION(profile_merge_grain_step)
 {
 	Str options[OPTION_COUNT] = {0};
-	Stored *sides[2] = {arg_stored(fcinfo, 1, NEED_STACKS)};
 
 	if (!PG_ARGISNULL(2))
 	{
 		check_grain(PG_GETARG_FLOAT8(2));
 		options[OPTION_GRAIN] = str_of(psprintf("%.17g", PG_GETARG_FLOAT8(2)));
 	}
-	return add_sides(fcinfo, options, sides);
+	return add_to_side(fcinfo, options, SIDE_A,
+					   arg_value(fcinfo, 1, NEED_STACKS));
 }
 
 SQL_FUNCTION(profile_merge_final)
 {
-	const MergeState *state = arg_state(fcinfo, 0);
-
-	return profile_datum(state->sides[SIDE_A]);
+	return lazy_datum(result_of_side(arg_state(fcinfo, 0), SIDE_A));
 }
 
 SQL_FUNCTION(profile_merge_grain_final)
@@ -45,8 +44,8 @@ SQL_FUNCTION(profile_merge_grain_final)
 
 	if (grain.data == NULL)
 		PG_RETURN_NULL();
-	p = stored_decode(stored_side(state, SIDE_A));
+	p = value_decode(result_of_side(state, SIDE_A));
 	subsample(p, strtod(pnstrdup(grain.data, grain.len), NULL), NOT_FOUND,
 			  false);
-	return profile_datum(p);
+	return lazy_datum(value_of_profile(p));
 }

@@ -4,19 +4,15 @@
  */
 #include "pg/merge_state.h"
 
-#include "catalog/pg_type.h"
-#include "utils/array.h"
-
 #include "analysis/calltree.h"
 #include "model/timeline.h"
+#include "pg/lazy.h"
 
 /* The names in a text[] argument.  One that is null or empty is anonymous. */
 static Str *
 arg_names(FunctionCallInfo fcinfo, int arg, int *count)
 {
 	ArrayType *array = PG_GETARG_ARRAYTYPE_P(arg);
-	Datum *texts;
-	bool *nulls;
 	Str *names;
 
 	if (ARR_NDIM(array) > 1)
@@ -24,55 +20,60 @@ arg_names(FunctionCallInfo fcinfo, int arg, int *count)
 				errmsg("a stack must be a one-dimensional array"));
 	check_limit(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)),
 				MAX_STACK_DEPTH, "stack depth");
-	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &texts, &nulls,
-					  count);
-	names = new_array(Str, *count);
+	names = texts_in(array, count);
 	for (int i = 0; i < *count; i++)
 	{
-		if (!nulls[i])
-			names[i] = to_utf8(varlena_bytes(DatumGetTextPP(texts[i])));
 		if (names[i].len == 0)
 			names[i] = ANONYMOUS;
 	}
 	return names;
 }
 
+static uint32
+pool_stack(Pool *pool, const Str *names, int depth)
+{
+	MemoryContext caller = pool_enter(pool);
+	Profile *p = pool->symbols;
+	uint32 stack = ROOT;
+
+	for (int i = 0; i < depth; i++)
+		stack = profile_call(
+			p, stack, profile_frame(p, (Frame){profile_name(p, names[i])}));
+	pool_leave(pool, caller);
+	return stack;
+}
+
 /* (state, stack [, weight]) */
 SQL_FUNCTION(profile_agg_step)
 {
 	const Str options[OPTION_COUNT] = {0};
+	const Summary summary = {FORMAT_SQL,
+							 DETAIL_STACKS,
+							 {NO_TIME, NO_TIME, .profiles = 1},
+							 .metric_count = 1,
+							 .metrics = &(MetricTotal){SAMPLES, COUNT}};
 	bool weighted = PG_NARGS() > 2;
-	uint32 stack = ROOT;
-	MemoryContext caller;
 	MergeState *state;
-	Profile *p;
+	StackList row;
 	Str *names;
 	int depth;
 
 	if (PG_ARGISNULL(1) || (weighted && PG_ARGISNULL(2)))
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
 	names = arg_names(fcinfo, 1, &depth);
-
-	caller = MemoryContextSwitchTo(state_context(fcinfo));
-	state = state_for(fcinfo, options);
-	if (state->sides[SIDE_A] == NULL)
-		state->sides[SIDE_A] = profile_create(FORMAT_SQL, DETAIL_STACKS);
-	p = state->sides[SIDE_A];
-	for (int i = 0; i < depth; i++)
-		stack = profile_call(
-			p, stack, profile_frame(p, (Frame){profile_name(p, names[i])}));
-	profile_weigh_stack(p, stack, profile_metric(p, SAMPLES, COUNT),
-						weighted ? PG_GETARG_INT64(2) : 1);
-	MemoryContextSwitchTo(caller);
+	state = merge_state_for(fcinfo, options);
+	row = stack_list_create(1, 0, 1);
+	row.nodes[0] = pool_stack(state->site->pool, names, depth);
+	row.weights[0][0] = weighted ? PG_GETARG_INT64(2) : 1;
+	merge_add(merge_of_side(state, SIDE_A), state->site->pool, &summary, row);
 	PG_RETURN_POINTER(state);
 }
 
-/* However many processes made it, it is one profile. */
+/* However many rows and processes made it, it is one profile. */
 SQL_FUNCTION(profile_agg_final)
 {
-	const MergeState *state = arg_state(fcinfo, 0);
-	Profile p = *state->sides[SIDE_A];
+	Value *sum = result_of_side(arg_state(fcinfo, 0), SIDE_A);
 
-	p.extent.profiles = 1;
-	return profile_datum(&p);
+	sum->summary.extent.profiles = 1;
+	return lazy_datum(sum);
 }

@@ -30,12 +30,6 @@ state_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
-Str
-copy_str(Str s)
-{
-	return s.data ? (Str){memcpy(palloc(s.len), s.data, s.len), s.len} : NO_STR;
-}
-
 StringInfo
 arg_message(FunctionCallInfo fcinfo)
 {

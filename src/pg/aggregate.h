@@ -19,8 +19,6 @@ extern Datum state_datum(FunctionCallInfo fcinfo, void *state);
 /* The memory context in which the state lives. */
 extern MemoryContext state_context(FunctionCallInfo fcinfo);
 
-extern Str copy_str(Str s);
-
 /* Serialized states are in the wire protocol's encoding.  NO_STR survives. */
 extern StringInfo arg_message(FunctionCallInfo fcinfo);
 extern void send_str(StringInfo message, Str s);

@@ -5,10 +5,12 @@
 #include "pg/datum.h"
 
 #include "access/detoast.h"
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
 #include "formats/export.h"
+#include "pg/lazy.h"
 
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
@@ -28,6 +30,18 @@ fetch_prefix(Datum value, size_t size)
 	return varlena_bytes(PG_DETOAST_DATUM_SLICE(value, 0, (int32) size));
 }
 
+static Stored *
+lazy_stored(Datum datum, Need need)
+{
+	const Value *value = lazy_value(datum);
+	Str bytes;
+
+	if (need == NEED_HEADER && value->form == VALUE_THIN)
+		return unconstify(Stored *, value->stored);
+	bytes = lazy_bytes(datum);
+	return stored_open(bytes, bytes.len);
+}
+
 Stored *
 arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 {
@@ -38,6 +52,8 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 
 	if (PG_ARGISNULL(arg))
 		return NULL;
+	if (lazy_value(value))
+		return lazy_stored(value, need);
 	size = toast_raw_datum_size(value) - VARHDRSZ;
 	if (need == NEED_ALL || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
 		(need == NEED_STACKS && size <= SMALL_VALUE_BYTES))
@@ -53,26 +69,62 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 	return stored;
 }
 
+const Value *
+arg_value(FunctionCallInfo fcinfo, int arg, Need need)
+{
+	const Value *lazy;
+
+	if (PG_ARGISNULL(arg))
+		return NULL;
+	lazy = lazy_value(PG_GETARG_DATUM(arg));
+	return lazy ? lazy : value_of_stored(arg_stored(fcinfo, arg, need));
+}
+
 Profile *
 arg_profile(FunctionCallInfo fcinfo, int arg)
 {
-	Stored *stored = arg_stored(fcinfo, arg, NEED_ALL);
+	const Value *value = arg_value(fcinfo, arg, NEED_ALL);
 
-	return stored ? stored_decode(stored) : NULL;
+	return value ? value_decode(value) : NULL;
+}
+
+Str
+arg_bytes(FunctionCallInfo fcinfo, int arg)
+{
+	if (arg >= PG_NARGS() || PG_ARGISNULL(arg))
+		return NO_STR;
+	return varlena_bytes(PG_GETARG_BYTEA_PP(arg));
 }
 
 Str
 arg_text(FunctionCallInfo fcinfo, int arg)
 {
-	if (arg >= PG_NARGS() || PG_ARGISNULL(arg))
-		return NO_STR;
-	return to_utf8(varlena_bytes(PG_GETARG_TEXT_PP(arg)));
+	Str text = arg_bytes(fcinfo, arg);
+
+	return text.data ? to_utf8(text) : NO_STR;
 }
 
 bool
 arg_flag(FunctionCallInfo fcinfo, int arg)
 {
 	return !PG_ARGISNULL(arg) && PG_GETARG_BOOL(arg);
+}
+
+Str *
+texts_in(ArrayType *array, int *count)
+{
+	Datum *elements;
+	bool *nulls;
+	Str *texts;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements,
+					  &nulls, count);
+	texts = new_array(Str, *count);
+	for (int i = 0; i < *count; i++)
+		texts[i] = nulls[i]
+					   ? STR("")
+					   : to_utf8(varlena_bytes(DatumGetTextPP(elements[i])));
+	return texts;
 }
 
 static Str
@@ -157,13 +209,4 @@ profile_datum(const Profile *p)
 
 	stored_encode(buffer, p);
 	return varlena_end(buffer);
-}
-
-Stored *
-stored_of(const Profile *p)
-{
-	StringInfo buffer = makeStringInfo();
-
-	stored_encode(buffer, p);
-	return stored_open(str_of_buffer(buffer), buffer->len);
 }

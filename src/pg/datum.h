@@ -8,9 +8,10 @@
 #ifndef PROFILE_DATUM_H
 #define PROFILE_DATUM_H
 
-#include "storage/stored.h"
+#include "storage/value.h"
 
 #include "fmgr.h"
+#include "utils/array.h"
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #endif
@@ -32,17 +33,29 @@ typedef enum Need
 	NEED_ALL
 } Need;
 
-/* A profile argument, or NULL for a null. */
-extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
+/* A profile argument, or NULL for a null.  A lazy one stays so. */
+extern const Value *arg_value(FunctionCallInfo fcinfo, int arg, Need need);
 
 /* Likewise, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
 
+/*
+ * Likewise, as stored.  A lazy one is flattened, except that a thin value has
+ * its original's summary, counts and digest for NEED_HEADER.
+ */
+extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
+
 /* A text argument in UTF-8; NO_STR for a null, or one that the call lacks. */
 extern Str arg_text(FunctionCallInfo fcinfo, int arg);
 
+/* Likewise, the bytes of any varlena argument as they are. */
+extern Str arg_bytes(FunctionCallInfo fcinfo, int arg);
+
 /* False for a null. */
 extern bool arg_flag(FunctionCallInfo fcinfo, int arg);
+
+/* The elements of a text[] in UTF-8.  A null is the empty text. */
+extern Str *texts_in(ArrayType *array, int *count);
 
 /* The bytes of a varlena that is not toasted. */
 extern Str varlena_bytes(const struct varlena *value);
@@ -66,9 +79,7 @@ extern Datum jsonb_datum(Str object);
 extern StringInfo varlena_begin(void);
 extern Datum varlena_end(StringInfo buffer);
 
+/* Encodes it now; see lazy.h for later. */
 extern Datum profile_datum(const Profile *p);
-
-/* Encodes a profile, and opens the result. */
-extern Stored *stored_of(const Profile *p);
 
 #endif

@@ -4,31 +4,30 @@
  */
 #include "pg/graph_args.h"
 
-#include "analysis/merge.h"
 #include "analysis/metrics.h"
 #include "model/timeline.h"
 
 CallTree *
 arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_STACKS);
+	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
 
-	if (stored == NULL)
+	if (value == NULL)
 		return NULL;
 	return calltree_build(
-		merge_one_metric(stored, choose_metric(&stored->summary, metric)), 0,
+		value_one_metric(value, choose_metric(&value->summary, metric)), 0,
 		NOT_FOUND, group_by);
 }
 
 static CallTree *
 arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
+	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
 	uint32 wall;
 
-	if (stored == NULL)
+	if (value == NULL)
 		return NULL;
-	if (stored->summary.detail != DETAIL_TIMELINE)
+	if (value->summary.detail != DETAIL_TIMELINE)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("layout \"call_order\" needs a profile with a timeline"),
@@ -37,12 +36,12 @@ arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 			errhint("profile_concat() joins profiles and keeps the timeline."));
 
 	/* Some formats have a wall metric whether or not it was recorded. */
-	wall = summary_find_metric(&stored->summary, WALL);
+	wall = summary_find_metric(&value->summary, WALL);
 	if (!metric.data && wall != NOT_FOUND &&
-		stored->summary.metrics[wall].total != 0)
+		value->summary.metrics[wall].total != 0)
 		metric = WALL;
-	return calltree_build(stored_decode(stored),
-						  choose_metric(&stored->summary, metric), NOT_FOUND,
+	return calltree_build(value_decode(value),
+						  choose_metric(&value->summary, metric), NOT_FOUND,
 						  group_by);
 }
 
@@ -66,8 +65,8 @@ Diff *
 arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
 {
 	ScaleBy scale = parse_scale_by(scale_by);
-	Stored *a = arg_stored(fcinfo, 0, NEED_STACKS);
-	Stored *b = arg_stored(fcinfo, 1, NEED_STACKS);
+	const Value *a = arg_value(fcinfo, 0, NEED_STACKS);
+	const Value *b = arg_value(fcinfo, 1, NEED_STACKS);
 
 	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
 }

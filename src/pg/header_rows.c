@@ -27,15 +27,15 @@ SQL_FUNCTION(profile_info)
 
 SQL_FUNCTION(profile_metrics)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
+	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
 	Rows *rows = rows_begin(fcinfo, NULL);
 
-	for (uint32 m = 0; m < stored->summary.metric_count; m++)
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
 	{
-		row_text(rows, stored->summary.metrics[m].name);
-		row_text(rows, stored->summary.metrics[m].unit);
-		row_int8(rows, stored->summary.metrics[m].total);
-		row_bool(rows, m == stored->summary.default_metric);
+		row_text(rows, value->summary.metrics[m].name);
+		row_text(rows, value->summary.metrics[m].unit);
+		row_int8(rows, value->summary.metrics[m].total);
+		row_bool(rows, m == value->summary.default_metric);
 		row_end(rows);
 	}
 	return rows_end(rows);
@@ -43,12 +43,12 @@ SQL_FUNCTION(profile_metrics)
 
 SQL_FUNCTION(profile_total)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
+	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
 
-	if (stored == NULL)
+	if (value == NULL)
 		PG_RETURN_NULL();
 	PG_RETURN_INT64(
-		stored->summary
-			.metrics[choose_metric(&stored->summary, arg_text(fcinfo, 1))]
+		value->summary
+			.metrics[choose_metric(&value->summary, arg_text(fcinfo, 1))]
 			.total);
 }

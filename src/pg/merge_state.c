@@ -4,72 +4,154 @@
  */
 #include "pg/merge_state.h"
 
+#include "utils/memutils.h"
+
 #include "analysis/calltree.h"
-#include "analysis/merge.h"
+
+/* A node costs a pool under this, with its share of hash table and slots. */
+#define BYTES_PER_NODE 128
 
 static const char *const option_names[] = {"grain", "metric", "scale_by"};
 
-static void
-require_constant(const char *option, Str before, Str now)
+/* Whether most of the pool is the stacks that the groups have summed. */
+static bool
+pool_is_needed(const Pool *pool, dlist_head *groups)
 {
-	if (!str_equal(before, now) || (before.data == NULL) != (now.data == NULL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be the same for all rows of a group", option));
+	const Tree *tree = &pool->symbols->stacks;
+	bool *marked = new_array(bool, tree->nodes.count);
+	uint64 needed = 0;
+	dlist_iter group;
+
+	dlist_foreach(group, groups)
+	{
+		MergeState *state =
+			dlist_container(MergeState, among_groups, group.cur);
+
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+		{
+			if (state->sides[side])
+				merge_mark_stacks(state->sides[side], marked);
+		}
+	}
+	tree_mark_ancestors(tree, marked);
+	for (uint32 n = 0; n < tree->nodes.count; n++)
+		needed += marked[n];
+	pfree(marked);
+	return needed * BYTES_PER_NODE >
+		   MemoryContextMemAllocated(pool->context, false);
 }
 
-MergeState *
-state_for(FunctionCallInfo fcinfo, const Str *options)
+/*
+ * A full pool cannot just be dropped, as other functions do, since the groups
+ * need some of it.  They move to a new one, and leave behind the stacks of
+ * finished groups and of rows that the query passed over.
+ */
+static void
+tidy_pool(Site *site)
 {
-	MergeState *state = arg_state(fcinfo, 0);
-	bool first = state == NULL;
+	dlist_head *groups = site->extra;
+	Pool *pool = site->pool;
 
-	if (first)
-		state = palloc0(sizeof(MergeState));
-	for (int i = 0; i < OPTION_COUNT; i++)
+	if (!pool_is_needed(pool, groups))
 	{
-		if (first)
-			state->options[i] = copy_str(options[i]);
-		else
-			require_constant(option_names[i], state->options[i], options[i]);
+		StackMap *map;
+		dlist_iter group;
+
+		pool = pool_create(false);
+		map = stack_map_copying(site->pool->symbols, pool->symbols);
+		dlist_foreach(group, groups)
+		{
+			MergeState *state =
+				dlist_container(MergeState, among_groups, group.cur);
+
+			for (int side = SIDE_A; side <= SIDE_B; side++)
+			{
+				if (state->sides[side])
+					merge_move(state->sides[side], map, pool);
+			}
+		}
 	}
+	site_use_pool(site, pool);
+}
+
+static void
+end_group(void *state)
+{
+	dlist_delete(&((MergeState *) state)->among_groups);
+}
+
+static MergeState *
+begin_group(FunctionCallInfo fcinfo, const Str *options)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state_context(fcinfo));
+	MergeState *state = new_array(MergeState, 1);
+
+	for (int i = 0; i < OPTION_COUNT; i++)
+		state->options[i] = copy_str(options[i]);
+	state->context = MemoryContextSwitchTo(caller);
+	state->site = site_of(fcinfo, false);
+	if (state->site->extra == NULL)
+		state->site->extra =
+			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(dlist_head));
+
+	/* The state's context is below fn_mcxt, and so ends before the list does.
+	 */
+	dlist_push_head(state->site->extra, &state->among_groups);
+	state->at_end = (MemoryContextCallback){end_group, state};
+	MemoryContextRegisterResetCallback(state->context, &state->at_end);
 	return state;
 }
 
-Datum
-add_sides(FunctionCallInfo fcinfo, const Str *options, Stored *const *sides)
+MergeState *
+merge_state_for(FunctionCallInfo fcinfo, const Str *options)
 {
-	MemoryContext caller;
+	MergeState *state = arg_state(fcinfo, 0);
+
+	if (state == NULL)
+		state = begin_group(fcinfo, options);
+	for (int i = 0; i < OPTION_COUNT; i++)
+	{
+		Str first = state->options[i];
+
+		if (!str_equal(first, options[i]) ||
+			(first.data == NULL) != (options[i].data == NULL))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("%s must be the same for all rows of a group",
+						   option_names[i]));
+	}
+	if (unlikely(site_is_full(state->site)))
+		tidy_pool(state->site);
+	return state;
+}
+
+Merge *
+merge_of_side(MergeState *state, int side)
+{
+	if (state->sides[side] == NULL)
+		state->sides[side] =
+			merge_create(state->context, state->options[OPTION_METRIC]);
+	return state->sides[side];
+}
+
+Datum
+add_to_side(FunctionCallInfo fcinfo, const Str *options, int side,
+			const Value *value)
+{
 	MergeState *state;
 
-	if (sides[SIDE_A] == NULL && sides[SIDE_B] == NULL)
+	if (value == NULL)
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	caller = MemoryContextSwitchTo(state_context(fcinfo));
-	state = state_for(fcinfo, options);
-	for (int side = SIDE_A; side <= SIDE_B; side++)
-	{
-		if (sides[side])
-			state->sides[side] = merge_add(state->sides[side], sides[side]);
-	}
-	MemoryContextSwitchTo(caller);
+	state = merge_state_for(fcinfo, options);
+	merge_add_value(merge_of_side(state, side), state->site->pool, value);
 	PG_RETURN_POINTER(state);
 }
 
-Stored *
-stored_side(const MergeState *state, int side)
+Value *
+result_of_side(const MergeState *state, int side)
 {
-	return state->sides[side] ? stored_of(state->sides[side])
-							  : state->received[side];
-}
-
-SQL_FUNCTION(profile_merge_combine)
-{
-	const MergeState *other = arg_state(fcinfo, 1);
-
-	if (other == NULL)
-		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	return add_sides(
-		fcinfo, other->options,
-		(Stored *[]){stored_side(other, SIDE_A), stored_side(other, SIDE_B)});
+	return state->sides[side]
+			   ? merge_result(state->sides[side], state->site->pool)
+			   : NULL;
 }
 
 SQL_FUNCTION(profile_merge_serialize)
@@ -81,26 +163,41 @@ SQL_FUNCTION(profile_merge_serialize)
 		send_str(message, state->options[i]);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
-		Stored *stored = stored_side(state, side);
+		Value *sum = result_of_side(state, side);
+		StringInfo bytes = makeStringInfo();
 
-		send_str(message, stored ? stored->bytes : NO_STR);
+		if (sum)
+			stored_encode(bytes, value_profile(sum));
+		send_str(message, sum ? str_of_buffer(bytes) : NO_STR);
 	}
 	return varlena_end(message);
 }
 
+/* The message is all that the combine function needs. */
 SQL_FUNCTION(profile_merge_deserialize)
 {
-	StringInfo message = arg_message(fcinfo);
-	MergeState *state = palloc0(sizeof(MergeState));
+	PG_RETURN_POINTER(arg_message(fcinfo));
+}
 
+SQL_FUNCTION(profile_merge_combine)
+{
+	StringInfo message = arg_state(fcinfo, 1);
+	Str options[OPTION_COUNT];
+	MergeState *state;
+
+	if (message == NULL)
+		return state_datum(fcinfo, arg_state(fcinfo, 0));
+	message->cursor = 0;
 	for (int i = 0; i < OPTION_COUNT; i++)
-		state->options[i] = receive_str(message);
+		options[i] = receive_str(message);
+	state = merge_state_for(fcinfo, options);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
 		Str bytes = receive_str(message);
 
 		if (bytes.data)
-			state->received[side] = stored_open(bytes, bytes.len);
+			merge_add_value(merge_of_side(state, side), state->site->pool,
+							value_of_stored(stored_open(bytes, bytes.len)));
 	}
 	PG_RETURN_POINTER(state);
 }

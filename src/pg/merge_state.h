@@ -2,13 +2,19 @@
  * merge_state.h
  *		The state of the aggregates that sum by stack.
  *
- * Between processes it travels as stored values, and combining it is merging
- * those.
+ * All groups of one aggregate in a query share its site's pool.  Between
+ * processes a state travels as stored values, and combining it is merging
+ *those.
  */
 #ifndef PROFILE_MERGE_STATE_H
 #define PROFILE_MERGE_STATE_H
 
 #include "pg/aggregate.h"
+
+#include "lib/ilist.h"
+
+#include "analysis/merge.h"
+#include "pg/site.h"
 
 typedef enum Option
 {
@@ -21,18 +27,24 @@ typedef enum Option
 typedef struct MergeState
 {
 	Str options[OPTION_COUNT];
-	Profile *sides[2];	 /* B only for a diff */
-	Stored *received[2]; /* in their place, in a deserialized state */
+	MemoryContext context;
+	Merge *sides[2]; /* B only for a diff */
+	Site *site;
+	dlist_node among_groups; /* of that site */
+	MemoryContextCallback at_end;
 } MergeState;
 
-/* The state, made at the first row.  The context must be the state's. */
-extern MergeState *state_for(FunctionCallInfo fcinfo, const Str *options);
+/* The state, made at the first row.  Its site's pool is ready for this row. */
+extern MergeState *merge_state_for(FunctionCallInfo fcinfo, const Str *options);
 
-/* Adds a value to either side or both.  Neither skips the row. */
-extern Datum add_sides(FunctionCallInfo fcinfo, const Str *options,
-					   Stored *const *sides);
+/* A side's merge, made if need be. */
+extern Merge *merge_of_side(MergeState *state, int side);
 
-/* A side's merge, or NULL if it has had no rows. */
-extern Stored *stored_side(const MergeState *state, int side);
+/* Adds a value to a side, and returns the state.  NULL skips the row. */
+extern Datum add_to_side(FunctionCallInfo fcinfo, const Str *options, int side,
+						 const Value *value);
+
+/* A side's sum, or NULL if it has had no rows. */
+extern Value *result_of_side(const MergeState *state, int side);
 
 #endif

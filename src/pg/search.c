@@ -1,6 +1,6 @@
 /*
  * search.c
- *		p @> 'name', and its GIN operator class.
+ *		The GIN operator class for p @> 'name'.
  *
  * The keys are hashes of names, so that no name is too long for the index.  A
  * match is therefore always rechecked.
@@ -8,29 +8,6 @@
 #include "pg/datum.h"
 
 #include "common/hashfn.h"
-
-/* The first argument's frames.  A stored value has no unused ones. */
-static Profile *
-arg_frames(FunctionCallInfo fcinfo)
-{
-	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-
-	stored_add_frames(arg_stored(fcinfo, 0, NEED_STACKS), p);
-	return p;
-}
-
-SQL_FUNCTION(profile_has_name)
-{
-	Profile *p = arg_frames(fcinfo);
-	StringId name = profile_find_string(p, arg_text(fcinfo, 1));
-
-	for (uint32 i = 0; name != NO_STRING && i < p->frames.keys.count; i++)
-	{
-		if (frame_at(p, i)->name == name)
-			PG_RETURN_BOOL(true);
-	}
-	PG_RETURN_BOOL(false);
-}
 
 static Datum
 name_key(Str name)
@@ -41,7 +18,7 @@ name_key(Str name)
 
 SQL_FUNCTION(profile_gin_extract_value)
 {
-	Profile *p = arg_frames(fcinfo);
+	Profile *p = stored_decode_frames(arg_stored(fcinfo, 0, NEED_STACKS));
 	int32 *count = (int32 *) PG_GETARG_POINTER(1);
 	Datum *keys = new_array(Datum, p->frames.keys.count);
 	bool *seen = new_array(bool, p->strings.keys.count + 1);

@@ -1,166 +1,118 @@
 /*
  * transforms.c
- *		Profile in, profile out.
- *
- * Regular expressions, ranges and jsonb are PostgreSQL's own.  They are applied
- * here, so that analysis/ need not know them.
+ *		Profile in, lazy profile out.  profile_filter() has a file of its own.
  */
-#include "pg/datum.h"
-
-#include "utils/builtins.h"
-#include "utils/memutils.h"
-#include "utils/rangetypes.h"
-#include "utils/timestamp.h"
+#include "pg/pattern.h"
 
 #include "analysis/merge.h"
 #include "analysis/metrics.h"
-#include "analysis/transform.h"
+#include "pg/lazy.h"
+#include "pg/site.h"
+
+/* A transform of stacks has up to so many arguments of text after the first. */
+#define RULE_ARGUMENTS 3
+
+/* Applies the rule that the arguments give, which is made once for each choice.
+ */
+static Datum
+apply_rule(FunctionCallInfo fcinfo, StackRule (*make_rule)(FunctionCallInfo))
+{
+	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
+	Pool *pool = site_pool(fcinfo, true);
+	Str arguments[RULE_ARGUMENTS];
+	StackMap *map;
+	Str key;
+
+	for (int i = 0; i < RULE_ARGUMENTS; i++)
+		arguments[i] = arg_bytes(fcinfo, i + 1);
+	key = note_key(arguments, RULE_ARGUMENTS);
+	map = pool_find_note(pool, NOTE_OF_OWNER, key);
+	if (map == NULL)
+	{
+		MemoryContext caller = pool_enter(pool);
+
+		map = stack_map_create(pool->symbols, pool->symbols, true,
+							   make_rule(fcinfo));
+		pool_add_note(pool, NOTE_OF_OWNER, key, map);
+		pool_leave(pool, caller);
+	}
+	if (value == NULL)
+		PG_RETURN_NULL();
+	return lazy_datum(restack(value, pool, map));
+}
+
+static StackRule
+make_rename_rule(FunctionCallInfo fcinfo)
+{
+	Str field = arg_text(fcinfo, 3);
+
+	if (field.data == NULL || str_equal(field, STR("name")))
+		return arg_rename_rule(fcinfo, 1, FIELD_NAME);
+	if (str_equal(field, STR("file")))
+		return arg_rename_rule(fcinfo, 1, FIELD_FILE);
+	if (str_equal(field, STR("module")))
+		return arg_rename_rule(fcinfo, 1, FIELD_MODULE);
+	unknown_option("field", field, "\"name\", \"file\", \"module\"");
+}
+
+/* (p, pattern, replacement [, field]) */
+SQL_FUNCTION(profile_rename)
+{
+	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
+		PG_RETURN_NULL();
+	return apply_rule(fcinfo, make_rename_rule);
+}
+
+static StackRule
+make_mark_app_rule(FunctionCallInfo fcinfo)
+{
+	return mark_app_rule(arg_name_test(fcinfo, 1));
+}
+
+SQL_FUNCTION(profile_mark_app)
+{
+	return apply_rule(fcinfo, make_mark_app_rule);
+}
+
+static StackRule
+make_callers_rule(FunctionCallInfo fcinfo)
+{
+	return calls_rule(FOCUS_CALLERS, arg_text(fcinfo, 1), arg_text(fcinfo, 2));
+}
+
+SQL_FUNCTION(profile_callers)
+{
+	if (PG_ARGISNULL(1))
+		PG_RETURN_NULL();
+	return apply_rule(fcinfo, make_callers_rule);
+}
+
+static StackRule
+make_callees_rule(FunctionCallInfo fcinfo)
+{
+	return calls_rule(FOCUS_CALLEES, arg_text(fcinfo, 1), arg_text(fcinfo, 2));
+}
+
+SQL_FUNCTION(profile_callees)
+{
+	if (PG_ARGISNULL(1))
+		PG_RETURN_NULL();
+	return apply_rule(fcinfo, make_callees_rule);
+}
 
 SQL_FUNCTION(profile_subsample)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
+	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
 	Str metric = arg_text(fcinfo, 2);
 	Profile *p;
 
-	if (stored == NULL || PG_ARGISNULL(1))
+	if (value == NULL || PG_ARGISNULL(1))
 		PG_RETURN_NULL();
-	p = stored_decode(stored);
+	p = value_decode(value);
 	subsample(p, PG_GETARG_FLOAT8(1),
-			  metric.data ? choose_metric(&stored->summary, metric) : NOT_FOUND,
+			  metric.data ? choose_metric(&value->summary, metric) : NOT_FOUND,
 			  arg_flag(fcinfo, 3));
-	return profile_datum(p);
-}
-
-typedef struct Pattern
-{
-	Datum regex;
-	Oid collation;
-	Datum replacement;
-	MemoryContext scratch; /* holds the last name replaced */
-} Pattern;
-
-static bool
-name_matches(Str name, const void *arg)
-{
-	const Pattern *pattern = arg;
-
-	return DatumGetBool(DirectFunctionCall2Coll(
-		textregexeq, pattern->collation, text_datum(name), pattern->regex));
-}
-
-static Pattern *
-arg_pattern(FunctionCallInfo fcinfo, int arg)
-{
-	Pattern *pattern = palloc0(sizeof(Pattern));
-
-	pattern->regex = PointerGetDatum(PG_GETARG_TEXT_PP(arg));
-	pattern->collation = PG_GET_COLLATION();
-
-	/* A bad pattern is an error even where there is no name to try it on. */
-	name_matches(STR(""), pattern);
-	return pattern;
-}
-
-static StringTest
-arg_name_test(FunctionCallInfo fcinfo, int arg)
-{
-	if (PG_ARGISNULL(arg))
-		return (StringTest){0};
-	return (StringTest){name_matches, arg_pattern(fcinfo, arg)};
-}
-
-static bool
-labels_contain(Str labels, const void *wanted)
-{
-	return DatumGetBool(DirectFunctionCall2(jsonb_contains, jsonb_datum(labels),
-											PointerGetDatum(wanted)));
-}
-
-/*
- * A bound in nanoseconds, as the first that is inside the range or past it.  A
- * sample counts as at the microsecond that profile_samples() shows for it.
- */
-static int64
-window_edge(RangeBound bound, int64 epoch, int64 unit)
-{
-	int128 edge = bound.lower ? -MAX_TIME : MAX_TIME + 1;
-
-	if (!bound.infinite)
-		edge = ((int128) DatumGetInt64(bound.val) - epoch +
-				(bound.lower != bound.inclusive)) *
-			   unit;
-	return (int64) Min(Max(edge, -MAX_TIME), MAX_TIME + 1);
-}
-
-static TimeWindow
-arg_window(FunctionCallInfo fcinfo, int arg, int64 epoch, int64 unit)
-{
-	RangeType *range;
-	RangeBound lower;
-	RangeBound upper;
-	bool empty;
-
-	if (PG_ARGISNULL(arg))
-		return (TimeWindow){0};
-	range = PG_GETARG_RANGE_P(arg);
-	range_deserialize(
-		lookup_type_cache(RangeTypeGetOid(range), TYPECACHE_RANGE_INFO), range,
-		&lower, &upper, &empty);
-	if (empty)
-		return (TimeWindow){true, 0, 0};
-	return (TimeWindow){true, window_edge(lower, epoch, unit),
-						window_edge(upper, epoch, unit)};
-}
-
-SQL_FUNCTION(profile_filter)
-{
-	Filter filter = {
-		.thread = arg_text(fcinfo, 1),
-		.during = arg_window(fcinfo, 2, time_t_to_timestamptz(0), NS_PER_USEC),
-		.offsets = arg_window(fcinfo, 3, 0, 1),
-		.trace_id = arg_text(fcinfo, 4),
-		.focus = arg_name_test(fcinfo, 6),
-		.ignore = arg_name_test(fcinfo, 7),
-		.hide = arg_name_test(fcinfo, 8),
-	};
-	Profile *p = arg_profile(fcinfo, 0);
-
-	if (p == NULL)
-		PG_RETURN_NULL();
-	if (!PG_ARGISNULL(5))
-		filter.labels = (StringTest){labels_contain, PG_GETARG_VARLENA_P(5)};
-	if (!PG_ARGISNULL(9))
-		filter.hide_in_app = PG_GETARG_BOOL(9) ? IN_APP_NO : IN_APP_YES;
-	filter_profile(p, &filter);
-	return profile_datum(p);
-}
-
-static Str
-replace_matches(Str name, const void *arg)
-{
-	const Pattern *pattern = arg;
-	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
-	Datum result;
-
-	MemoryContextReset(pattern->scratch);
-	result = DirectFunctionCall4Coll(
-		textregexreplace, pattern->collation, text_datum(name), pattern->regex,
-		pattern->replacement, CStringGetTextDatum("g"));
-	name = to_utf8(varlena_bytes(DatumGetTextPP(result)));
-	MemoryContextSwitchTo(caller);
-	return name;
-}
-
-SQL_FUNCTION(profile_rename)
-{
-	Pattern *pattern = arg_pattern(fcinfo, 1);
-	Profile *p = arg_profile(fcinfo, 0);
-
-	pattern->replacement = PointerGetDatum(PG_GETARG_TEXT_PP(2));
-	pattern->scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "profile name", ALLOCSET_DEFAULT_SIZES);
-	rename_frames(p, replace_matches, pattern);
-	return profile_datum(p);
+	return lazy_datum(value_of_profile(p));
 }
 
 SQL_FUNCTION(profile_tag_root)
@@ -168,19 +120,35 @@ SQL_FUNCTION(profile_tag_root)
 	Profile *p = arg_profile(fcinfo, 0);
 
 	tag_root(p, arg_text(fcinfo, 1));
-	return profile_datum(p);
+	return lazy_datum(value_of_profile(p));
 }
 
 SQL_FUNCTION(profile_add)
 {
-	Profile *sum = NULL;
+	Pool *pool = site_pool(fcinfo, false);
+	Merge *sum = merge_create(CurrentMemoryContext, NO_STR);
 
+	if (PG_ARGISNULL(0) && PG_ARGISNULL(1))
+		PG_RETURN_NULL();
 	for (int arg = 0; arg < 2; arg++)
 	{
 		if (!PG_ARGISNULL(arg))
-			sum = merge_add(sum, arg_stored(fcinfo, arg, NEED_STACKS));
+			merge_add_value(sum, pool, arg_value(fcinfo, arg, NEED_STACKS));
 	}
-	if (sum == NULL)
+	return lazy_datum(merge_result(sum, pool));
+}
+
+SQL_FUNCTION(profile_subtract)
+{
+	const Value *later = arg_value(fcinfo, 0, NEED_STACKS);
+	const Value *earlier = arg_value(fcinfo, 1, NEED_STACKS);
+	Str *metrics = NULL;
+	int count = 0;
+
+	if (later == NULL || earlier == NULL)
 		PG_RETURN_NULL();
-	return profile_datum(sum);
+	if (!PG_ARGISNULL(2))
+		metrics = texts_in(PG_GETARG_ARRAYTYPE_P(2), &count);
+	return lazy_datum(
+		value_of_profile(subtract(later, earlier, metrics, count)));
 }

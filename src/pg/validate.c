@@ -12,6 +12,8 @@
 #include "formats/sentry/rules.h"
 #include "formats/writer.h"
 #include "storage/bytes.h"
+#include "storage/dictionary.h"
+#include "storage/thin.h"
 
 static void
 validate_object(Profile *p, StringId object, const char *part)
@@ -90,14 +92,12 @@ validate_thread(Profile *p, const Thread *thread)
 				   "thread attributes");
 }
 
-Profile *
-stored_validate(const Stored *stored)
+void
+validate_all_but_frames(Profile *p)
 {
-	Profile *p = stored_decode(stored);
 	bool *checked = new_array(bool, p->strings.keys.count + 1);
 
 	validate_meta(p);
-	validate_frames(p);
 	for (uint32 t = 1; t < p->threads.count; t++)
 		validate_thread(p, &p->threads.items[t]);
 	for (uint32 i = 0; i < p->samples.count; i++)
@@ -108,6 +108,15 @@ stored_validate(const Stored *stored)
 			validate_object(p, labels, "labels");
 		checked[labels] = true;
 	}
+}
+
+Profile *
+stored_validate(const Stored *stored)
+{
+	Profile *p = stored_decode(stored);
+
+	validate_all_but_frames(p);
+	validate_frames(p);
 	return p;
 }
 
@@ -124,4 +133,27 @@ stored_receive(StringInfo out, Str bytes)
 	corrupt_unless(stored_open(encoded, encoded.len)->digest ==
 					   received->digest,
 				   "digest");
+}
+
+void
+symbols_receive(StringInfo out, Str bytes)
+{
+	StringInfo inner = makeStringInfo();
+	int start = out->len;
+	Stored *stored;
+
+	stored_receive(inner, open_after_prefix(bytes)->bytes);
+	stored = stored_open(str_of_buffer(inner), inner->len);
+	dictionary_read(stored_meta(stored));
+	symbols_wrap(out, stored);
+	corrupt_unless(memcmp(out->data + start, bytes.data, SHARED_PREFIX_BYTES) ==
+					   0,
+				   "digest");
+}
+
+void
+thin_receive(StringInfo out, Str bytes)
+{
+	thin_validate(open_after_prefix(bytes));
+	append_str(out, bytes);
 }

@@ -13,7 +13,14 @@
  */
 extern Profile *stored_validate(const Stored *stored);
 
+/* Those checks, but for the ones that a symbols value has passed already. */
+extern void validate_all_but_frames(Profile *p);
+
 /* Appends the value, if it is valid and has the digest of its content. */
 extern void stored_receive(StringInfo out, Str bytes);
+
+/* Likewise for the other two types.  See lazy.c for the rest of a thin one. */
+extern void symbols_receive(StringInfo out, Str bytes);
+extern void thin_receive(StringInfo out, Str bytes);
 
 #endif

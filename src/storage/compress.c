@@ -5,6 +5,9 @@
  * A large section is a series of frames, so that a cancel is seen between
  * them.  The two zstd contexts are kept for the life of the process: making
  * one costs more than a small section does, and an error cannot leak them.
+ *
+ * Only a thin value has a dictionary.  That is UTF-8, and so cannot begin with
+ * the magic number by which zstd would take it for more than raw content.
  */
 #include "storage/sections.h"
 
@@ -23,12 +26,13 @@ allocated(void *context)
 	return context;
 }
 
-void
-pack_section(StringInfo out, Str section)
+Section
+pack_section(StringInfo out, Str section, Str dictionary)
 {
 	static ZSTD_CCtx *context;
 	int start = out->len;
 
+	check_limit(section.len, MAX_UNPACKED_BYTES, "size in bytes of a section");
 	if (context == NULL)
 		context = allocated(ZSTD_createCCtx());
 	for (size_t done = 0; done < section.len; done += FRAME_BYTES)
@@ -38,8 +42,9 @@ pack_section(StringInfo out, Str section)
 
 		CHECK_FOR_INTERRUPTS();
 		enlargeStringInfo(out, (int) room);
-		size = ZSTD_compressCCtx(context, out->data + out->len, room,
-								 section.data + done, size, LEVEL(size));
+		size = ZSTD_compress_usingDict(
+			context, out->data + out->len, room, section.data + done, size,
+			dictionary.data, dictionary.len, LEVEL(size));
 		if (ZSTD_isError(size))
 			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
 					errmsg("could not compress profile: %s",
@@ -52,10 +57,11 @@ pack_section(StringInfo out, Str section)
 		out->len = start;
 		append_str(out, section);
 	}
+	return (Section){start, out->len - start, section.len};
 }
 
 static void
-decompress(char *to, size_t size, Str packed)
+decompress(char *to, size_t size, Str packed, Str dictionary)
 {
 	static ZSTD_DCtx *context;
 
@@ -68,8 +74,9 @@ decompress(char *to, size_t size, Str packed)
 
 		CHECK_FOR_INTERRUPTS();
 		corrupt_unless(!ZSTD_isError(frame) &&
-						   ZSTD_decompressDCtx(context, to + done, expected,
-											   packed.data, frame) == expected,
+						   ZSTD_decompress_usingDict(
+							   context, to + done, expected, packed.data, frame,
+							   dictionary.data, dictionary.len) == expected,
 					   "compressed data");
 		packed = (Str){packed.data + frame, packed.len - frame};
 	}
@@ -89,6 +96,7 @@ unpack_section(const Stored *stored, SectionKind kind)
 	if (section->size == section->unpacked_size)
 		memcpy(unpacked, packed.data, packed.len);
 	else
-		decompress(unpacked, section->unpacked_size, packed);
+		decompress(unpacked, section->unpacked_size, packed,
+				   stored->dictionary);
 	return (Str){unpacked, section->unpacked_size};
 }

@@ -160,6 +160,13 @@ typedef enum Slot
 /* A batch ends once its text passes one name's limit, by at most three more. */
 #define BATCH_TEXT_BYTES (4 * MAX_NAME_BYTES)
 
+typedef struct JoinedPath
+{
+	StringId prefix;
+	StringId file;
+	StringId whole;
+} JoinedPath;
+
 typedef struct FrameDecoder
 {
 	Profile *into;
@@ -167,6 +174,7 @@ typedef struct FrameDecoder
 	ByteReader frames;
 	ByteReader details;
 	EarlierStrings earlier;
+	JoinedPath path; /* the last */
 
 	Frame last; /* as interned */
 	Str slots[BATCH_SLOTS];
@@ -241,6 +249,19 @@ get_frame(FrameDecoder *d, Frame previous)
 	return frame;
 }
 
+/* Frames come by file, so most have the path of the one before. */
+static StringId
+join_path(FrameDecoder *d, StringId prefix, StringId file)
+{
+	Profile *p = d->into;
+
+	if (prefix != d->path.prefix || file != d->path.file)
+		d->path = (JoinedPath){
+			prefix, file,
+			profile_name(p, join(d, string_at(p, prefix), string_at(p, file)))};
+	return d->path.whole;
+}
+
 static void
 get_details(FrameDecoder *d, Frame *frame)
 {
@@ -251,8 +272,7 @@ get_details(FrameDecoder *d, Frame *frame)
 	if (flags & (ABS_PATH_WHOLE | ABS_PATH_PREFIX))
 		frame->abs_path = get_recurring(&d->details, &d->earlier, p, true);
 	if (flags & ABS_PATH_PREFIX)
-		frame->abs_path = profile_name(p, join(d, string_at(p, frame->abs_path),
-											   string_at(p, frame->file)));
+		frame->abs_path = join_path(d, frame->abs_path, frame->file);
 	if (flags & HAS_ATTRIBUTES)
 		frame->attributes = get_recurring(&d->details, &d->earlier, p, false);
 }
@@ -298,10 +318,14 @@ get_frames(const Stored *stored, Profile *into, bool with_details)
 	static char text[BATCH_TEXT_BYTES]; /* too large to allocate for each row */
 	FrameDecoder d = {into, byte_reader(names), byte_reader(frames),
 					  .text = text};
+	Str details = NO_STR;
 	uint32 *numbers;
 
 	if (with_details && stored->sections[SECTION_FRAME_DETAILS].size > 0)
-		d.details = byte_reader(unpack_section(stored, SECTION_FRAME_DETAILS));
+	{
+		details = unpack_section(stored, SECTION_FRAME_DETAILS);
+		d.details = byte_reader(details);
+	}
 	corrupt_unless(stored->frames <= frames.len, "count of frames");
 	numbers = palloc(stored->frames * sizeof(uint32));
 	for (uint32 done = 0; done < stored->frames;)
@@ -314,5 +338,8 @@ get_frames(const Stored *stored, Profile *into, bool with_details)
 				   "end of frames");
 	str_free(names);
 	str_free(frames);
+	if (details.data)
+		str_free(details);
+	VECTOR_FREE(d.earlier);
 	return numbers;
 }

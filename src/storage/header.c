@@ -5,9 +5,6 @@
  */
 #include "storage/sections.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #define VERSION_OFFSET 0
 #define FORMAT_OFFSET 1
 #define DIGEST_OFFSET 2
@@ -34,7 +31,7 @@ get_little_endian(const char *from, int bytes)
 	return value;
 }
 
-static void
+void
 put_summary(StringInfo out, const CanonicalOrder *order)
 {
 	const Profile *p = order->profile;
@@ -66,47 +63,33 @@ put_summary(StringInfo out, const CanonicalOrder *order)
 }
 
 void
-put_value(StringInfo out, const CanonicalOrder *order,
-		  const StringInfoData *sections)
+put_value(StringInfo out, ProfileFormat format, uint64 digest, Str summary,
+		  const Section *sections, Str body)
 {
 	int start = out->len;
-	StringInfoData body;
-	uint64 digest;
 
 	appendStringInfoSpaces(out, FIXED_BYTES);
-	put_summary(out, order);
-	digest = XXH3_64bits(out->data + start + FIXED_BYTES,
-						 out->len - start - FIXED_BYTES);
-
-	initStringInfo(&body);
+	append_str(out, summary);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
-		Str section = str_of_buffer(&sections[kind]);
-		int before = body.len;
-
-		if (section.len == 0)
+		if (sections[kind].size == 0)
 			continue;
-		check_limit(section.len, MAX_UNPACKED_BYTES,
-					"size in bytes of a section");
-		digest = XXH3_64bits_withSeed(section.data, section.len, digest + kind);
-		pack_section(&body, section);
 		put_uint(out, kind);
-		put_uint(out, body.len - before);
-		put_uint(out, section.len);
+		put_uint(out, sections[kind].size);
+		put_uint(out, sections[kind].unpacked_size);
 	}
 
 	out->data[start + VERSION_OFFSET] = STORED_VERSION;
-	out->data[start + FORMAT_OFFSET] = (char) order->profile->format;
+	out->data[start + FORMAT_OFFSET] = (char) format;
 	put_little_endian(out->data + start + DIGEST_OFFSET, digest, 8);
 	put_little_endian(out->data + start + HEADER_SIZE_OFFSET, out->len - start,
 					  4);
 	check_limit((uint64) out->len - start + body.len, MAX_STORED_BYTES,
 				"size in bytes of a profile");
-	append_str(out, str_of_buffer(&body));
-	pfree(body.data);
+	append_str(out, body);
 }
 
-static void __attribute__((noreturn, cold))
+void
 from_newer_version(const char *what, uint64 number)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -412,6 +412,7 @@ get_links(SampleDecoder *d)
 		link.trace_id = get_string(d, true);
 		corrupt_unless(link.trace_id != NO_STRING, "trace id");
 		link.thread = get_below(&d->in, d->p->threads.count, "thread");
+		corrupt_unless(d->stacks->nodes != NULL, "count of trace ids");
 		link.stack =
 			d->stacks->nodes[get_below(&d->in, d->stored->nodes + 1, "stack")];
 		link.event = get_string(d, true);
@@ -429,6 +430,7 @@ get_samples(const Stored *stored, Profile *into, StoredStacks *stacks)
 
 	corrupt_unless(stored->samples <= section.len, "count of samples");
 	d.stack_of = new_array(uint32, stored->samples);
+	profile_reserve_samples(into, stored->samples);
 	get_threads(&d);
 	get_stack_column(&d);
 	get_string_column(&d, offsetof(Sample, trace_id), true);

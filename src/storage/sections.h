@@ -34,12 +34,19 @@ typedef struct CanonicalOrder
 /* order.c */
 extern CanonicalOrder *canonical_order(const Profile *p);
 
-/* header.c: packs the sections, and appends the header and them. */
-extern void put_value(StringInfo out, const CanonicalOrder *order,
-					  const StringInfoData *sections);
+/* header.c */
+extern void put_summary(StringInfo out, const CanonicalOrder *order);
+
+/* Appends a header, and then the body, which is these sections as packed. */
+extern void put_value(StringInfo out, ProfileFormat format, uint64 digest,
+					  Str summary, const Section *sections, Str body);
+
+/* Refuses a version or a section that this library does not know. */
+extern void from_newer_version(const char *what, uint64 number)
+	__attribute__((noreturn, cold));
 
 /* compress.c: appends a section, compressed if that is worth it. */
-extern void pack_section(StringInfo out, Str section);
+extern Section pack_section(StringInfo body, Str section, Str dictionary);
 
 /* Unpacks a section into new memory, for pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);
@@ -54,7 +61,7 @@ extern uint32 *get_frames(const Stored *stored, Profile *into, bool details);
 /* stacks.c */
 typedef struct StoredStacks
 {
-	uint32 *nodes;	/* the profile's node for each stored one */
+	uint32 *nodes;	/* the profile's node for each stored one, or NULL */
 	uint32 *stacks; /* likewise for each stored stack */
 	int64 *weights; /* a row of stacks for each metric */
 } StoredStacks;
@@ -64,6 +71,11 @@ extern void put_stacks(StringInfo out, const CanonicalOrder *order);
 /* Adds the nodes, and returns the weights without adding them. */
 extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 							   const uint32 *frames);
+
+/* stored.c: the two together, and the end of their result. */
+extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
+										  bool details);
+extern void free_stacks(StoredStacks *stacks);
 
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);

@@ -4,21 +4,48 @@
  */
 #include "storage/sections.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+void
+stored_encode_with_meta(StringInfo out, const Profile *p, Str meta)
+{
+	CanonicalOrder *order = canonical_order(p);
+	StringInfoData contents[SECTION_COUNT];
+	Section sections[SECTION_COUNT] = {0};
+	StringInfo summary = makeStringInfo();
+	StringInfo body = makeStringInfo();
+	uint64 digest;
+
+	put_summary(summary, order);
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		initStringInfo(&contents[kind]);
+	put_frames(&contents[SECTION_NAMES], &contents[SECTION_FRAMES],
+			   &contents[SECTION_FRAME_DETAILS], order);
+	put_stacks(&contents[SECTION_STACKS], order);
+	if (p->detail != DETAIL_STACKS)
+		put_samples(&contents[SECTION_SAMPLES], order);
+	append_str(&contents[SECTION_META], meta);
+
+	digest = XXH3_64bits(summary->data, summary->len);
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+	{
+		Str content = str_of_buffer(&contents[kind]);
+
+		if (content.len == 0)
+			continue;
+		sections[kind] = pack_section(body, content, NO_STR);
+		digest = XXH3_64bits_withSeed(content.data, content.len, digest + kind);
+	}
+	put_value(out, p->format, digest, str_of_buffer(summary), sections,
+			  str_of_buffer(body));
+	pfree(body->data);
+}
+
 void
 stored_encode(StringInfo out, const Profile *p)
 {
-	CanonicalOrder *order = canonical_order(p);
-	StringInfoData sections[SECTION_COUNT];
-
-	for (int kind = 0; kind < SECTION_COUNT; kind++)
-		initStringInfo(&sections[kind]);
-	put_frames(&sections[SECTION_NAMES], &sections[SECTION_FRAMES],
-			   &sections[SECTION_FRAME_DETAILS], order);
-	put_stacks(&sections[SECTION_STACKS], order);
-	if (p->detail != DETAIL_STACKS)
-		put_samples(&sections[SECTION_SAMPLES], order);
-	append_str(&sections[SECTION_META], string_at(p, p->meta));
-	put_value(out, order, sections);
+	stored_encode_with_meta(out, p, string_at(p, p->meta));
 }
 
 static void
@@ -32,7 +59,7 @@ weigh_stacks(const Stored *stored, Profile *into, const StoredStacks *stacks,
 		profile_weigh_stack(into, stacks->stacks[i], target, weights[i]);
 }
 
-static StoredStacks
+StoredStacks
 get_frames_and_stacks(const Stored *stored, Profile *into, bool details)
 {
 	uint32 *frames = get_frames(stored, into, details);
@@ -42,7 +69,7 @@ get_frames_and_stacks(const Stored *stored, Profile *into, bool details)
 	return stacks;
 }
 
-static void
+void
 free_stacks(StoredStacks *stacks)
 {
 	pfree(stacks->nodes);
@@ -53,16 +80,10 @@ free_stacks(StoredStacks *stacks)
 Profile *
 stored_decode(const Stored *stored)
 {
-	Profile *p = profile_create(stored->summary.format, stored->summary.detail);
+	Profile *p = profile_from_summary(&stored->summary);
 	StoredStacks stacks;
 
-	p->extent = stored->summary.extent;
 	p->meta = profile_string(p, stored_meta(stored));
-	for (uint32 m = 0; m < stored->summary.metric_count; m++)
-		profile_metric(p, stored->summary.metrics[m].name,
-					   stored->summary.metrics[m].unit);
-	p->default_metric = stored->summary.default_metric;
-
 	stacks = get_frames_and_stacks(stored, p, true);
 	if (stored->summary.detail != DETAIL_STACKS)
 		get_samples(stored, p, &stacks);
@@ -88,10 +109,60 @@ stored_add_stacks(const Stored *stored, Profile *into, const uint32 *targets)
 	free_stacks(&stacks);
 }
 
-void
-stored_add_frames(const Stored *stored, Profile *into)
+StackList
+stored_pool_stacks(const Stored *stored, Pool *pool)
 {
-	pfree(get_frames(stored, into, false));
+	MemoryContext caller = pool_enter(pool);
+	StoredStacks stacks =
+		get_frames_and_stacks(stored, pool->symbols, pool->details);
+	uint32 metrics = stored->summary.metric_count;
+	StackList list;
+
+	pool_leave(pool, caller);
+	list = stack_list_create(stored->stacks,
+							 pool->details ? stored->nodes + 1 : 0, metrics);
+	memcpy(list.nodes, stacks.stacks, list.count * sizeof(uint32));
+	memcpy(list.nodes + list.count, stacks.nodes,
+		   list.link_nodes * sizeof(uint32));
+	memcpy(list.weights[0], stacks.weights,
+		   (size_t) list.count * metrics * sizeof(int64));
+	free_stacks(&stacks);
+	return list;
+}
+
+Profile *
+stored_decode_rest(const Stored *stored, int64 *const *weights, bool link_nodes)
+{
+	Profile *p = profile_from_summary(&stored->summary);
+	size_t count = stored->stacks;
+	uint32 positions = count + (link_nodes ? stored->nodes + 1 : 0);
+	StoredStacks stacks = {.stacks = new_array(uint32, positions),
+						   .weights =
+							   new_array(int64, count * p->metrics.count)};
+
+	p->meta = profile_string(p, stored_meta(stored));
+	if (p->detail == DETAIL_STACKS)
+		return p;
+	for (uint32 i = 0; i < positions; i++)
+		stacks.stacks[i] = i;
+	if (link_nodes)
+		stacks.nodes = stacks.stacks + count;
+	for (uint32 m = 0; m < p->metrics.count; m++)
+		memcpy(stacks.weights + m * count, weights[m], count * sizeof(int64));
+	check_limit((uint64) stored->nodes * p->metrics.count, MAX_WEIGHTS,
+				"number of weights");
+	profile_reserve_stacks(p, positions);
+	get_samples(stored, p, &stacks);
+	return p;
+}
+
+Profile *
+stored_decode_frames(const Stored *stored)
+{
+	Profile *p = profile_create(stored->summary.format, DETAIL_STACKS);
+
+	pfree(get_frames(stored, p, false));
+	return p;
 }
 
 Str

@@ -10,6 +10,7 @@
 #define PROFILE_STORED_H
 
 #include "model/summary.h"
+#include "storage/pool.h"
 
 #define STORED_VERSION 1
 
@@ -47,10 +48,14 @@ typedef struct Stored
 	uint32 threads;	   /* that have a sample */
 	Str summary_bytes; /* the summary and the counts, as they are stored */
 	Section sections[SECTION_COUNT];
+	Str dictionary; /* with which the sections of a thin value were packed */
 } Stored;
 
 /* Appends the stored form of a profile, without what it does not use. */
 extern void stored_encode(StringInfo out, const Profile *p);
+
+/* Likewise, with this metadata in place of its own. */
+extern void stored_encode_with_meta(StringInfo out, const Profile *p, Str meta);
 
 /* The size of the header, from at least the value's first 14 bytes. */
 extern size_t stored_header_size(Str prefix);
@@ -75,8 +80,19 @@ extern Profile *stored_decode(const Stored *stored);
 extern void stored_add_stacks(const Stored *stored, Profile *into,
 							  const uint32 *targets);
 
-/* Adds those frames alone. */
-extern void stored_add_frames(const Stored *stored, Profile *into);
+/* Adds the stacks to a pool.  If it keeps details, all nodes are listed too. */
+extern StackList stored_pool_stacks(const Stored *stored, Pool *pool);
+
+/*
+ * All but the frames and the tree: the metadata, threads, samples and links.
+ * Their stacks are positions in the value's StackList, which has these weights
+ * and may have link nodes.
+ */
+extern Profile *stored_decode_rest(const Stored *stored, int64 *const *weights,
+								   bool link_nodes);
+
+/* The frames alone, with what a merge keeps of them. */
+extern Profile *stored_decode_frames(const Stored *stored);
 
 /* The metadata as JSON text, or NO_STR. */
 extern Str stored_meta(const Stored *stored);

@@ -18,6 +18,7 @@
 #include "formats/writer.h"
 #include "model/concat.h"
 #include "server.h"
+#include "shared.h"
 #include "svg/svg.h"
 
 typedef struct Use
@@ -26,6 +27,7 @@ typedef struct Use
 	bool is_damaged;
 	uint64 choices; /* the state of a generator of options */
 	uint32 metric;
+	const Value *form;	   /* the same, plain or thin */
 	const Stored *changed; /* the last result of a transform, or the value */
 } Use;
 
@@ -67,10 +69,15 @@ keep(Use *use, const Profile *result)
 static void
 use_merge(Use *use)
 {
-	Profile *merged = merge_add(merge_add(NULL, use->value), use->value);
+	Merge *merge = merge_create(CurrentMemoryContext, NO_STR);
+	Pool *pool = pool_create(false);
+	Value *sum;
 
-	expect_total(use, merged->metrics.items[use->metric].total / 2);
-	keep(use, merged);
+	merge_add_value(merge, pool, value_of_stored(use->value));
+	merge_add_value(merge, pool, use->form);
+	sum = merge_result(merge, pool);
+	expect_total(use, sum->summary.metrics[use->metric].total / 2);
+	keep(use, value_profile(sum));
 }
 
 static void
@@ -81,7 +88,7 @@ use_concat(Use *use)
 	if (use->value->summary.detail == DETAIL_STACKS)
 		return;
 	concat_add(concat, stored_decode(use->value), STR("first"));
-	if (use->changed->detail != DETAIL_STACKS)
+	if (use->changed->summary.detail != DETAIL_STACKS)
 		concat_add(concat, stored_decode(use->changed), STR("second"));
 	keep(use, concat_finish(concat));
 }
@@ -99,18 +106,43 @@ use_subsample(Use *use)
 }
 
 static bool
-has_odd_length(Str text, const void *arg)
+has_odd_length(Str text, void *arg)
 {
 	return text.len % 2 == 1;
+}
+
+static Str
+shorten(Str name, void *arg)
+{
+	return name.len % 2 == 1 ? STR("") : STR("f");
+}
+
+static StackMap *
+pick_map(Use *use, Pool *pool)
+{
+	StringTest odd = {has_odd_length};
+	StackRule rules[] = {
+		{0},
+		filter_rule((FrameFilter){.focus = odd}),
+		filter_rule((FrameFilter){.ignore = odd}),
+		filter_rule((FrameFilter){.hide = odd, .hide_in_app = IN_APP_NO}),
+		calls_rule(FOCUS_CALLERS +
+					   pick(use, 2) * (FOCUS_CALLEES - FOCUS_CALLERS),
+				   STR("f"), NO_STR),
+		rename_rule(pick(use, FIELD_MODULE + 1), shorten, NULL),
+		mark_app_rule(pick(use, 2) ? odd : (StringTest){0}),
+	};
+
+	return stack_map_create(pool->symbols, pool->symbols, true,
+							rules[pick(use, lengthof(rules))]);
 }
 
 static void
 use_filter(Use *use)
 {
 	Profile *p = stored_decode(use->value);
-	StringTest odd = {has_odd_length};
 	Sample first = p->samples.count > 0 ? p->samples.items[0] : (Sample){0};
-	Filter filters[] = {
+	SampleFilter filters[] = {
 		{.thread = string_at(p, p->threads.items[first.thread].id)},
 		{.during = {true, 0, MAX_TIME + 1}},
 		{.offsets = {true, -MAX_TIME, 1000000}},
@@ -118,30 +150,31 @@ use_filter(Use *use)
 		{.trace_id =
 			 string_at(p, p->links.count > 0 ? p->links.items[0].trace_id
 											 : first.trace_id)},
-		{.labels = odd},
-		{.focus = odd},
-		{.ignore = odd},
-		{.hide = odd, .hide_in_app = IN_APP_NO},
+		{.labels = {has_odd_length}},
 	};
+	Pool *pool = pool_create(true);
+	const Value *value = use->form;
 
-	filter_profile(p, &filters[pick(use, lengthof(filters))]);
-	keep(use, p);
-}
+	/* The second of a chain takes a lazy value. */
+	for (uint32 steps = 1 + pick(use, 2); steps > 0; steps--)
+	{
+		SampleFilter filter = pick(use, 2)
+								  ? filters[pick(use, lengthof(filters))]
+								  : (SampleFilter){0};
 
-static Str
-shorten(Str name, const void *arg)
-{
-	return name.len % 2 == 1 ? STR("") : STR("f");
+		value = filter_value(value, pool, &filter, pick_map(use, pool));
+	}
+	keep(use, value_decode(value));
 }
 
 static void
-use_rename(Use *use)
+use_subtract(Use *use)
 {
-	Profile *p = stored_decode(use->value);
+	Profile *nothing =
+		subtract(use->form, value_of_stored(use->value), NULL, 0);
 
-	rename_frames(p, shorten, NULL);
-	expect_total(use, p->metrics.items[use->metric].total);
-	keep(use, p);
+	expect(use->is_damaged || nothing->metrics.items[use->metric].total == 0);
+	keep(use, nothing);
 }
 
 static void
@@ -206,7 +239,7 @@ static void
 use_diff(Use *use)
 {
 	GroupBy group_by = pick(use, GROUP_BY_MODULE + 1);
-	Diff *diff = diff_build(use->value, use->changed,
+	Diff *diff = diff_build(use->form, value_of_stored(use->changed),
 							use->value->summary.metrics[use->metric].name,
 							group_by, pick(use, SCALE_BY_PROFILES + 1));
 
@@ -299,10 +332,21 @@ use_sample_format(Use *use)
 typedef void (*UseFunction)(Use *use);
 
 static const UseFunction transforms[] = {use_merge, use_subsample, use_filter,
-										 use_rename, use_tag_root};
+										 use_subtract, use_tag_root};
 static const UseFunction others[] = {
 	use_concat,		 use_flamegraph, use_diff,		  use_lists,
 	use_regressions, use_pprof,		 use_text_export, use_sample_format};
+
+static void
+shrink_step(void *arg)
+{
+	Use *use = arg;
+	Str symbols = symbols_of(use->value);
+
+	use->form = expand(shrink(use->value, symbols), symbols);
+	expect(stored_compare(check_storing(value_decode(use->form)), use->value) ==
+		   0);
+}
 
 static void
 transform_step(void *use)
@@ -319,11 +363,14 @@ other_step(void *use)
 void
 check_uses(const Stored *value, bool is_damaged)
 {
-	Use use = {value, is_damaged, .changed = value};
+	Use use = {value, is_damaged, .form = value_of_stored(value),
+			   .changed = value};
 
 	use.choices =
 		hash_bytes((const uint8 *) value->bytes.data, (int) value->bytes.len);
 	use.metric = pick(&use, value->summary.metric_count);
+	if (!is_damaged && pick(&use, 2))
+		may_refuse(shrink_step, &use);
 	may_refuse(transform_step, &use);
 	may_refuse(other_step, &use);
 	may_refuse(other_step, &use);

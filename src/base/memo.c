@@ -1,0 +1,19 @@
+/*
+ * memo.c
+ *		An array of answers by number, of which few may ever be known.
+ */
+#include "base/memo.h"
+
+void
+memo_add_page(Memo *memo, uint32 page)
+{
+	if (page >= memo->page_count)
+	{
+		uint32 count = 2 * (page + 1);
+
+		memo->pages =
+			grow_array(memo->pages, sizeof(uint32 *), memo->page_count, count);
+		memo->page_count = count;
+	}
+	memo->pages[page] = new_array(uint32, MEMO_PAGE_ENTRIES);
+}

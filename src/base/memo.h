@@ -1,0 +1,49 @@
+/*
+ * memo.h
+ *		An array of answers by number, of which few may ever be known.
+ *
+ * It is for remembering something about a row's few hundred nodes in a tree of
+ * millions.  Pages are made when they are first written, so it costs what is
+ * used, and yet a lookup is two loads and no hashing.  Start it zeroed.  It
+ * grows in the current memory context.
+ */
+#ifndef PROFILE_MEMO_H
+#define PROFILE_MEMO_H
+
+#include "base/memory.h"
+
+#define MEMO_PAGE_ENTRIES 256
+
+/* What a memo holds until it is told otherwise. */
+#define NOT_KNOWN 0
+
+typedef struct Memo
+{
+	uint32 **pages;
+	uint32 page_count;
+} Memo;
+
+static inline uint32
+memo_get(const Memo *memo, uint32 key)
+{
+	uint32 page = key / MEMO_PAGE_ENTRIES;
+
+	if (unlikely(page >= memo->page_count || memo->pages[page] == NULL))
+		return NOT_KNOWN;
+	return memo->pages[page][key % MEMO_PAGE_ENTRIES];
+}
+
+extern void memo_add_page(Memo *memo, uint32 page);
+
+/* Returns the answer. */
+static inline uint32
+memo_set(Memo *memo, uint32 key, uint32 answer)
+{
+	uint32 page = key / MEMO_PAGE_ENTRIES;
+
+	if (unlikely(page >= memo->page_count || memo->pages[page] == NULL))
+		memo_add_page(memo, page);
+	return memo->pages[page][key % MEMO_PAGE_ENTRIES] = answer;
+}
+
+#endif

@@ -1,0 +1,129 @@
+/*
+ * stack_map.c
+ *		Carries stacks into another profile, or within one, under a rule.
+ */
+#include "model/stack_map.h"
+
+/*
+ * A memo's answer is a frame or node of the target, above these flags.  For a
+ * node they say whether any frame on its path is ignored, or is in focus.
+ */
+#define IS_KNOWN 0x8
+#define FLAG_BITS 4
+
+StaticAssertDecl(MAX_ITEMS < PG_UINT32_MAX >> FLAG_BITS, "no room for flags");
+
+StackMap *
+stack_map_create(const Profile *from, Profile *to, bool details, StackRule rule)
+{
+	StackMap *map = new_array(StackMap, 1);
+
+	*map = (StackMap){from, to, details, rule};
+	memo_set(&map->nodes, ROOT, ROOT << FLAG_BITS | IS_KNOWN);
+	return map;
+}
+
+StringId
+map_string(StackMap *map, StringId id)
+{
+	StringId mapped;
+
+	if (id == NO_STRING || map->from == map->to)
+		return id;
+	mapped = memo_get(&map->strings, id);
+	if (mapped != NOT_KNOWN)
+		return mapped;
+	return memo_set(&map->strings, id,
+					profile_string(map->to, string_at(map->from, id)));
+}
+
+static pg_noinline uint32
+judge_new_frame(StackMap *map, uint32 number)
+{
+	Frame frame = *frame_at(map->from, number);
+	uint32 flags = IS_KNOWN;
+
+	if (!map->details)
+		frame.stand_ins = frame.abs_path = frame.attributes = 0;
+	frame.name = map_string(map, frame.name);
+	frame.file = map_string(map, frame.file);
+	frame.module = map_string(map, frame.module);
+	frame.abs_path = map_string(map, frame.abs_path);
+	frame.attributes = map_string(map, frame.attributes);
+	if (map->rule.judge)
+		flags |= map->rule.judge(map->to, &frame, map->rule.state);
+	return memo_set(&map->frames, number,
+					profile_frame(map->to, frame) << FLAG_BITS | flags);
+}
+
+static inline uint32
+judge_frame(StackMap *map, uint32 number)
+{
+	uint32 answer = memo_get(&map->frames, number);
+
+	return answer != NOT_KNOWN ? answer : judge_new_frame(map, number);
+}
+
+uint32
+map_frame(StackMap *map, uint32 frame)
+{
+	return judge_frame(map, frame) >> FLAG_BITS;
+}
+
+/* The answer for a node, from those for its parent and its frame. */
+static inline uint32
+extend(StackMap *map, uint32 parent, uint32 frame)
+{
+	uint32 flags =
+		(parent | frame) & (IS_KNOWN | FRAME_IGNORED | FRAME_IN_FOCUS);
+	bool is_cut =
+		(map->rule.focus == FOCUS_CALLEES && !(flags & FRAME_IN_FOCUS)) ||
+		(map->rule.focus == FOCUS_CALLERS && (parent & FRAME_IN_FOCUS));
+	uint32 node = parent >> FLAG_BITS;
+
+	if (!is_cut && !(frame & FRAME_HIDDEN) && !(flags & FRAME_IGNORED))
+		node = profile_call(map->to, node, frame >> FLAG_BITS);
+	return node << FLAG_BITS | flags;
+}
+
+/* Climbs to the nearest node that is known, and maps those below it. */
+static pg_noinline uint32
+map_new_stack(StackMap *map, uint32 node)
+{
+	const Tree *tree = &map->from->stacks;
+	uint32 answer;
+
+	CHECK_FOR_INTERRUPTS();
+	map->path.count = 0;
+	while ((answer = memo_get(&map->nodes, node)) == NOT_KNOWN)
+	{
+		VECTOR_PUSH(map->path) = node;
+		node = tree->nodes.items[node].parent;
+	}
+	while (map->path.count > 0)
+	{
+		node = map->path.items[--map->path.count];
+		answer = extend(map, answer,
+						judge_frame(map, tree->nodes.items[node].frame));
+		memo_set(&map->nodes, node, answer);
+	}
+	return answer;
+}
+
+void
+map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
+{
+	uint32 needed = map->rule.focus == FOCUS_NONE ? 0 : FRAME_IN_FOCUS;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		uint32 answer = stacks[i] == DROPPED ? FRAME_IGNORED
+											 : memo_get(&map->nodes, stacks[i]);
+
+		if (unlikely(answer == NOT_KNOWN))
+			answer = map_new_stack(map, stacks[i]);
+		mapped[i] = (answer & (FRAME_IGNORED | needed)) == needed
+						? answer >> FLAG_BITS
+						: DROPPED;
+	}
+}

@@ -1,0 +1,129 @@
+/*
+ * lazy.c
+ *		A profile datum that is encoded only if somebody needs its bytes.
+ */
+#include "pg/lazy.h"
+
+#include "fmgr.h"
+#include "utils/expandeddatum.h"
+#include "utils/memutils.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#include "pg/validate.h"
+#include "storage/bytes.h"
+
+typedef struct Lazy
+{
+	/*
+	 * A copy of the header's read-only pointer, and the datum itself.  Version
+	 * 15 flattens an aggregate's result unless it begins an allocation.
+	 */
+	char pointer[MAXALIGN(EXPANDED_POINTER_SIZE)];
+	ExpandedObjectHeader header;
+	const Value *value;
+	Str bytes; /* once it is flattened */
+	MemoryContextCallback at_end;
+} Lazy;
+
+static inline Lazy *
+lazy_of(ExpandedObjectHeader *header)
+{
+	return (Lazy *) ((char *) header - offsetof(Lazy, header));
+}
+
+/*
+ * Nobody has seen the samples and metadata of a thin value that came from a
+ * client, since that takes its symbols.  So they are checked here, before they
+ * can become a stored profile.
+ */
+static Str
+encode(const Value *value)
+{
+	Profile *p = value_profile(value);
+	StringInfo out = makeStringInfo();
+
+	validate_all_but_frames(p);
+	stored_encode(out, p);
+	if (value->form == VALUE_THIN)
+		corrupt_unless(stored_open(str_of_buffer(out), out->len)->digest ==
+						   value->stored->digest,
+					   "digest");
+	return str_of_buffer(out);
+}
+
+static Str
+flatten(Lazy *lazy)
+{
+	if (lazy->bytes.data == NULL)
+	{
+		MemoryContext scratch = AllocSetContextCreate(
+			CurrentMemoryContext, "profile flattening", ALLOCSET_DEFAULT_SIZES);
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		Str bytes = encode(lazy->value);
+
+		MemoryContextSwitchTo(lazy->header.eoh_context);
+		lazy->bytes = copy_str(bytes);
+		MemoryContextSwitchTo(caller);
+		MemoryContextDelete(scratch);
+	}
+	return lazy->bytes;
+}
+
+static Size
+get_flat_size(ExpandedObjectHeader *header)
+{
+	return VARHDRSZ + flatten(lazy_of(header)).len;
+}
+
+static void
+flatten_into(ExpandedObjectHeader *header, void *result, Size size)
+{
+	Str bytes = flatten(lazy_of(header));
+
+	SET_VARSIZE(result, size);
+	memcpy(VARDATA(result), bytes.data, bytes.len);
+}
+
+static const ExpandedObjectMethods methods = {get_flat_size, flatten_into};
+
+static void
+release_pool(void *pool)
+{
+	pool_release(pool);
+}
+
+Datum
+lazy_datum(const Value *value)
+{
+	Lazy *lazy = palloc(sizeof(Lazy));
+
+	Assert(value->form != VALUE_PLAIN);
+	EOH_init_header(&lazy->header, &methods, CurrentMemoryContext);
+	memcpy(lazy->pointer, lazy->header.eoh_ro_ptr, EXPANDED_POINTER_SIZE);
+	lazy->value = value;
+	lazy->bytes = NO_STR;
+	if (value->pool)
+	{
+		lazy->at_end = (MemoryContextCallback){release_pool, value->pool};
+		MemoryContextRegisterResetCallback(CurrentMemoryContext, &lazy->at_end);
+		value->pool->holders++;
+	}
+	return PointerGetDatum(lazy->pointer);
+}
+
+const Value *
+lazy_value(Datum datum)
+{
+	if (!VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(datum)))
+		return NULL;
+	Assert(DatumGetEOHP(datum)->eoh_methods == &methods);
+	return lazy_of(DatumGetEOHP(datum))->value;
+}
+
+Str
+lazy_bytes(Datum datum)
+{
+	return flatten(lazy_of(DatumGetEOHP(datum)));
+}

@@ -1,0 +1,76 @@
+/*
+ * pattern.c
+ *		PostgreSQL's regular expressions, as tests and renamers for analysis/.
+ */
+#include "pg/pattern.h"
+
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+typedef struct Pattern
+{
+	Datum regex;
+	Oid collation;
+	Datum replacement;
+	MemoryContext scratch; /* holds the last name, and what was made of it */
+} Pattern;
+
+static bool
+name_matches(Str name, void *arg)
+{
+	const Pattern *pattern = arg;
+	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
+	Datum result;
+
+	MemoryContextReset(pattern->scratch);
+	result = DirectFunctionCall2Coll(textregexeq, pattern->collation,
+									 text_datum(name), pattern->regex);
+	MemoryContextSwitchTo(caller);
+	return DatumGetBool(result);
+}
+
+static Pattern *
+arg_pattern(FunctionCallInfo fcinfo, int arg)
+{
+	Pattern *pattern = palloc0(sizeof(Pattern));
+
+	pattern->regex = PointerGetDatum(PG_GETARG_TEXT_P_COPY(arg));
+	pattern->collation = PG_GET_COLLATION();
+	pattern->scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "profile name", ALLOCSET_SMALL_SIZES);
+	name_matches(STR(""), pattern);
+	return pattern;
+}
+
+StringTest
+arg_name_test(FunctionCallInfo fcinfo, int arg)
+{
+	if (PG_ARGISNULL(arg))
+		return (StringTest){0};
+	return (StringTest){name_matches, arg_pattern(fcinfo, arg)};
+}
+
+static Str
+replace_matches(Str name, void *arg)
+{
+	const Pattern *pattern = arg;
+	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
+	Datum result;
+
+	MemoryContextReset(pattern->scratch);
+	result = DirectFunctionCall4Coll(
+		textregexreplace, pattern->collation, text_datum(name), pattern->regex,
+		pattern->replacement, CStringGetTextDatum("g"));
+	name = to_utf8(varlena_bytes(DatumGetTextPP(result)));
+	MemoryContextSwitchTo(caller);
+	return name;
+}
+
+StackRule
+arg_rename_rule(FunctionCallInfo fcinfo, int arg, FrameField field)
+{
+	Pattern *pattern = arg_pattern(fcinfo, arg);
+
+	pattern->replacement = PointerGetDatum(PG_GETARG_TEXT_P_COPY(arg + 1));
+	return rename_rule(field, replace_matches, pattern);
+}

@@ -1,0 +1,159 @@
+/*
+ * column.c
+ *		A column of integers that is small, and yet reads without a branch.
+ */
+#include "storage/column.h"
+
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
+
+/* The first byte is the width, and this flag if the values are zigzag codes. */
+#define IS_ZIGZAG 0x40
+
+/* Up to this width, one load of eight bytes holds a value wherever it starts.
+ */
+#define MAX_WIDTH 56
+
+static inline uint64
+code_of(int64 value, bool is_zigzag)
+{
+	return is_zigzag ? zigzag(value) : (uint64) value;
+}
+
+/* The width that makes the column smallest, give or take long gaps. */
+static int
+choose_width(const int64 *values, uint32 count, bool is_zigzag)
+{
+	uint64 of_length[65] = {0};
+	uint64 least = PG_UINT64_MAX;
+	int longest = 1;
+	int best = 1;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		int length =
+			pg_leftmost_one_pos64(code_of(values[i], is_zigzag) | 1) + 1;
+
+		of_length[length]++;
+		longest = Max(longest, length);
+	}
+	for (int width = Min(longest, MAX_WIDTH); width > 0; width--)
+	{
+		uint64 bits = (uint64) count * width;
+
+		/* An exception takes a byte for its place, and a varint. */
+		for (int length = width + 1; length <= longest; length++)
+			bits += of_length[length] * 8 * (1 + (length - width + 6) / 7);
+		if (bits < least)
+		{
+			least = bits;
+			best = width;
+		}
+	}
+	return best;
+}
+
+static void
+put_low_bits(StringInfo out, const int64 *values, uint32 count, bool is_zigzag,
+			 int width)
+{
+	uint64 mask = (UINT64CONST(1) << width) - 1;
+	uint64 pending = 0;
+	int pending_bits = 0;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pending |= (code_of(values[i], is_zigzag) & mask) << pending_bits;
+		for (pending_bits += width; pending_bits >= 8; pending_bits -= 8)
+		{
+			appendStringInfoCharMacro(out, (char) pending);
+			pending >>= 8;
+		}
+	}
+	if (pending_bits > 0)
+		appendStringInfoChar(out, (char) pending);
+}
+
+void
+put_column(StringInfo out, const int64 *values, uint32 count)
+{
+	bool is_zigzag = false;
+	uint32 done = 0;
+	int width;
+
+	for (uint32 i = 0; i < count; i++)
+		is_zigzag |= values[i] < 0;
+	width = choose_width(values, count, is_zigzag);
+	put_uint(out, width | (is_zigzag ? IS_ZIGZAG : 0));
+	put_low_bits(out, values, count, is_zigzag, width);
+	for (uint32 i = 0; i < count; i++)
+	{
+		uint64 high = code_of(values[i], is_zigzag) >> width;
+
+		if (high == 0)
+			continue;
+		put_uint(out, i + 1 - done);
+		put_uint(out, high);
+		done = i + 1;
+	}
+	put_uint(out, 0);
+}
+
+static inline uint64
+load_little_endian(const uint8 *from, size_t size)
+{
+	uint64 word = 0;
+
+	memcpy(&word, from, size);
+#ifdef WORDS_BIGENDIAN
+	word = pg_bswap64(word);
+#endif
+	return word;
+}
+
+static void
+get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
+{
+	const uint8 *bytes = in->at;
+	uint64 mask = (UINT64CONST(1) << width) - 1;
+	uint64 bits = (uint64) count * width;
+	size_t left = bytes_left(in);
+	uint64 loadable; /* the bits from which eight bytes can be loaded */
+	uint64 bit = 0;
+
+	corrupt_unless(bits <= (uint64) left * 8, "size of a column");
+	loadable = left < sizeof(uint64) ? 0 : Min(bits, (left - 7) * 8);
+	for (; bit < loadable; bit += width)
+		*values++ =
+			(int64) (load_little_endian(bytes + bit / 8, 8) >> bit % 8 & mask);
+	for (; bit < bits; bit += width)
+		*values++ =
+			(int64) (load_little_endian(bytes + bit / 8, left - bit / 8) >>
+						 bit % 8 &
+					 mask);
+	in->at += (bits + 7) / 8;
+}
+
+void
+get_column(ByteReader *reader, int64 *values, uint32 count)
+{
+	ByteReader in = *reader; /* a copy stays in registers */
+	uint32 first =
+		get_below(&in, IS_ZIGZAG + MAX_WIDTH + 1, "width of a column");
+	uint32 width = first & ~IS_ZIGZAG;
+	uint32 done = 0;
+	uint32 step;
+
+	corrupt_unless(width >= 1 && width <= MAX_WIDTH, "width of a column");
+	get_low_bits(&in, values, count, width);
+	while ((step = get_below(&in, count - done + 1, "exception in a column")) >
+		   0)
+	{
+		done += step;
+		values[done - 1] |= (int64) (get_uint(&in) << width);
+	}
+	for (uint32 i = 0; (first & IS_ZIGZAG) && i < count; i++)
+		values[i] = unzigzag(values[i]);
+	*reader = in;
+}

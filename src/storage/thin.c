@@ -1,0 +1,175 @@
+/*
+ * thin.c
+ *		profile_thin: what is left of a profile without its symbols.
+ */
+#include "storage/thin.h"
+
+#include "storage/column.h"
+#include "storage/sections.h"
+
+static void __attribute__((noreturn, cold))
+lacking_stack(const Profile *p, uint32 node)
+{
+	Str name =
+		node == ROOT
+			? NO_STR
+			: string_at(p,
+						frame_at(p, p->stacks.nodes.items[node].frame)->name);
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the symbols lack a stack of the profile"),
+			node == ROOT
+				? errdetail("It is the empty stack.")
+				: errdetail("It ends in \"%s\".", str_for_message(name)),
+			errhint("Make the symbols with profile_symbols_agg() from the rows "
+					"that are to share them."));
+}
+
+static inline bool
+is_numbered(const PooledSymbols *symbols, const uint32 *slots, uint32 node)
+{
+	return slots[node] < symbols->count && symbols->nodes[slots[node]] == node;
+}
+
+/* The numbers ascend, so each is written as how many it passes over. */
+static void
+put_numbers(StringInfo out, const uint32 *nodes, uint32 count,
+			const PooledSymbols *symbols, Pool *pool)
+{
+	uint32 *slots = pool_slots(pool);
+	int64 *steps = new_array(int64, count);
+	int64 next = 0;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		/* The slots are new, or were last filled for other symbols. */
+		if (!is_numbered(symbols, slots, nodes[i]))
+		{
+			for (uint32 number = 0; number < symbols->count; number++)
+				slots[symbols->nodes[number]] = number;
+			if (!is_numbered(symbols, slots, nodes[i]))
+				lacking_stack(pool->symbols, nodes[i]);
+		}
+		steps[i] = slots[nodes[i]] - next;
+		corrupt_unless(steps[i] >= 0, "order of stacks");
+		next = slots[nodes[i]] + 1;
+	}
+	put_column(out, steps, count);
+}
+
+static void
+put_thin_stacks(StringInfo out, const Stored *plain,
+				const PooledSymbols *symbols, Pool *pool)
+{
+	StackList list = stored_pool_stacks(plain, pool);
+	bool has_links =
+		stored_decode_rest(plain, list.weights, true)->links.count > 0;
+
+	put_uint(out, has_links);
+	put_numbers(out, list.nodes, list.count, symbols, pool);
+	if (has_links)
+		put_numbers(out, list.nodes + list.count, list.link_nodes, symbols,
+					pool);
+	for (uint32 m = 0; m < plain->summary.metric_count; m++)
+		put_column(out, list.weights[m], list.count);
+}
+
+void
+thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
+			Pool *pool)
+{
+	const PooledSymbols *symbols = pool_symbols(pool, source);
+	Section sections[SECTION_COUNT] = {0};
+	StringInfo body = makeStringInfo();
+
+	put_thin_stacks(body, plain, symbols, pool);
+	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
+	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
+		sections[kind] = pack_section(body, unpack_section(plain, kind),
+									  symbols->dictionary);
+
+	appendStringInfoChar(out, SHARED_VERSION);
+	append_str(out, source->digest);
+	put_value(out, plain->summary.format, plain->digest, plain->summary_bytes,
+			  sections, str_of_buffer(body));
+}
+
+/* Without symbols, the numbers are only checked against the limit. */
+static inline void
+get_numbers(ByteReader *in, uint32 *nodes, uint32 count,
+			const PooledSymbols *symbols, int64 *steps)
+{
+	uint64 bound = symbols ? symbols->count : MAX_ITEMS + 1;
+	uint64 next = 0;
+
+	get_column(in, steps, count);
+	for (uint32 i = 0; i < count; i++)
+	{
+		corrupt_unless((uint64) steps[i] < bound - next, "number of a stack");
+		next += steps[i];
+		nodes[i] = symbols ? symbols->nodes[next] : next;
+		next++;
+	}
+}
+
+static pg_attribute_always_inline StackList
+get_thin_stacks(const Stored *thin, const PooledSymbols *symbols)
+{
+	const Section *section = &thin->sections[SECTION_STACKS];
+	ByteReader in =
+		byte_reader((Str){thin->bytes.data + section->offset, section->size});
+	uint32 metrics = thin->summary.metric_count;
+	uint32 link_nodes =
+		get_below(&in, 2, "flag for trace links") ? thin->nodes + 1 : 0;
+	uint64 cells = (uint64) thin->stacks * metrics;
+	StackList list;
+
+	corrupt_unless(cells <= MAX_WEIGHTS &&
+					   cells + link_nodes <= section->size * 8,
+				   "count of stacks");
+	list = stack_list_create(thin->stacks, link_nodes, metrics);
+	get_numbers(&in, list.nodes, list.count, symbols, list.weights[0]);
+	if (link_nodes > 0)
+		get_numbers(&in, list.nodes + list.count, link_nodes, symbols,
+					new_array(int64, link_nodes));
+	for (uint32 m = 0; m < metrics; m++)
+		get_column(&in, list.weights[m], list.count);
+	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
+	return list;
+}
+
+StackList
+thin_stacks(const Stored *thin, const PooledSymbols *symbols)
+{
+	Assert(symbols != NULL);
+	return get_thin_stacks(thin, symbols);
+}
+
+void
+thin_validate(const Stored *thin)
+{
+	const Section *sections = thin->sections;
+	StackList list = get_thin_stacks(thin, NULL);
+
+	corrupt_unless(sections[SECTION_NAMES].size == 0 &&
+					   sections[SECTION_FRAMES].size == 0 &&
+					   sections[SECTION_FRAME_DETAILS].size == 0 &&
+					   sections[SECTION_STACKS].size ==
+						   sections[SECTION_STACKS].unpacked_size &&
+					   (sections[SECTION_SAMPLES].size == 0) ==
+						   (thin->summary.detail == DETAIL_STACKS),
+				   "choice of sections");
+	for (uint32 m = 0; m < thin->summary.metric_count; m++)
+	{
+		int64 magnitude = 0;
+		int64 total = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < list.count; i++)
+		{
+			add_magnitude(&magnitude, list.weights[m][i]);
+			total += list.weights[m][i];
+		}
+		corrupt_unless(total == thin->summary.metrics[m].total, "total");
+	}
+}

@@ -1,0 +1,19 @@
+"""Shared symbols, and the transforms that version 1.1 adds."""
+
+NAMELESS = [
+    "profile_symbols_agg(p)",
+    """(SELECT profile_expand(profile_shrink(p, s), s)
+        FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",
+    "profile_subtract(p, profile_callers(p, 'f'))",
+    "profile_callees(p, 'f')",
+    "profile_mark_app(p)",
+]
+
+CALLS = [
+    "profile_rename(p, '^[a-m].*', '', 'file')",
+    "profile_rename(p, '^[a-m].*', '', 'module')",
+    "profile_mark_app(p, '^[a-m]')",
+]
+
+# They take no profile.  test_shared_forms.py tests them.
+EXEMPT = ["profile_(symbols|thin)_send"]
