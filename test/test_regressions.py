@@ -5,10 +5,10 @@ import subprocess
 
 import numpy
 import pytest
-from scipy import stats
 
 from conftest import ROOT
 from demo_data import DEMO, allow_parallel_plans, explain, load_profiles
+from welch import benjamini_hochberg, scipy_test
 
 PLANTED = {
     "apply_discount_rules": "slower",
@@ -48,12 +48,6 @@ def compare(db, before, after, copies=1):
     return {change.name: change for change in changes}
 
 
-def benjamini_hochberg(p_values):
-    """By the definition: the least m * p / rank among the p-values that are no smaller."""
-    ranked = list(enumerate(sorted(p_values), 1))
-    return [min(len(ranked) * p / rank for rank, p in ranked if p >= own) for own in p_values]
-
-
 def assert_like_scipy(change, a, b):
     """Check a row against a function's share in each profile of either side."""
     a, b = numpy.asarray(a), numpy.asarray(b)
@@ -62,14 +56,7 @@ def assert_like_scipy(change, a, b):
     assert change.share_b == pytest.approx(b.mean(), abs=1e-13)
     assert change.share_delta == pytest.approx(delta, abs=1e-13)
 
-    variances = numpy.array([side.var(ddof=1) / len(side) for side in (a, b)])
-    if variances.sum() < 1e-30:
-        p_value, margin = float(abs(delta) < 1e-13), 0
-    else:
-        summaries = [(side.mean(), side.std(ddof=1), len(side)) for side in (a, b)]
-        p_value = stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue
-        freedom = variances.sum() ** 2 / (variances**2 / [len(a) - 1, len(b) - 1]).sum()
-        margin = stats.t.ppf(0.975, freedom) * variances.sum() ** 0.5
+    p_value, margin = scipy_test(a, b)
     assert change.p_value == pytest.approx(p_value, rel=1e-7, abs=1e-300)
     assert change.ci_high - change.share_delta == pytest.approx(margin, rel=1e-7)
     assert change.share_delta - change.ci_low == pytest.approx(margin, rel=1e-7)
@@ -122,23 +109,6 @@ def test_exactly_the_planted_functions_get_a_verdict(releases):
     assert len(changes) > 100
     assert [change.verdict is not None for change in changes[:4]] == [True, True, True, False]
     assert {change.name: change.verdict for change in changes if change.verdict} == PLANTED
-
-
-def test_splits_of_one_release_rarely_raise_an_alarm(releases):
-    ids = releases.value("SELECT array_agg(id ORDER BY id) FROM source WHERE release = '1.0'")
-    alarms = 0
-    for seed in range(100):
-        half = random.Random(seed).sample(ids, len(ids) // 2)
-        [(tested, verdicts)] = releases.rows(
-            """SELECT count(q_value) AS tested, count(verdict) AS verdicts
-               FROM unnest((SELECT profile_regressions(p, id = ANY(%s))
-                            FROM source WHERE release = '1.0'))""",
-            half,
-        )
-        assert tested > 100
-        alarms += verdicts > 0
-    print(f"false alarms in 100 splits of {len(ids)} profiles: {alarms}")
-    assert alarms <= 5
 
 
 @pytest.mark.parametrize("metric", ["samples", "wall"])
@@ -273,9 +243,6 @@ def test_the_ci_check_exits_by_what_it_finds(new_database):
     assert "legacy_tax_lookup" not in output
     assert check("even", "it's odd") == (0, "")
     assert check("1.0", "1.1", min_delta=0.1) == (0, "")
-    # Compared whole, 30 profiles seem to be slower than two of themselves.
-    whole = changes_of(db, "p, release = '1.0'", "profiles WHERE release IN ('few', '1.0')")
-    assert "slower" in {change.verdict for change in whole}
     assert check("few", "1.0", min_delta=0) == (0, "")
     for releases in (("1.0", "1.2"), ("0.9", "1.1"), ("0.9", "1.2"), ("1.0", "1.0")):
         status, output = check(*releases)

@@ -4,6 +4,9 @@
  */
 #include "analysis/calltree.h"
 
+#include "analysis/builds.h"
+#include "analysis/stable.h"
+
 Frame
 group_key(Profile *p, const Frame *frame, GroupBy group_by)
 {
@@ -17,6 +20,7 @@ group_key(Profile *p, const Frame *frame, GroupBy group_by)
 			key.line = frame->line;
 			/* FALLTHROUGH */
 		case GROUP_BY_FUNCTION:
+		case GROUP_BY_STABLE:
 			key.file = frame->file;
 			if (frame->file == NO_STRING)
 				key.module = frame->module;
@@ -33,6 +37,8 @@ group_key(Profile *p, const Frame *frame, GroupBy group_by)
 			key.name = key.module = frame->module;
 			break;
 	}
+	if (group_by == GROUP_BY_STABLE)
+		key = stable_key(p, key);
 	if (key.name == NO_STRING)
 		key.name = profile_name(p, UNKNOWN_NAME);
 	return key;
@@ -58,6 +64,15 @@ group_narrow(Frame *shown, const Frame *frame)
 		shown->module = NO_STRING;
 	if (shown->in_app != frame->in_app)
 		shown->in_app = IN_APP_UNKNOWN;
+}
+
+void
+group_end(Group *group)
+{
+	if (group->shown.file == NO_STRING)
+		group->shown.file = group->key.file;
+	if (group->shown.module == NO_STRING)
+		group->shown.module = group->key.module;
 }
 
 int
@@ -99,40 +114,51 @@ calltree_add_label(CallTree *t, Str name)
 	return t->groups.count - 1;
 }
 
-/* The group of each frame in a stack that has weight. */
-static uint32 *
-group_frames(CallTree *t, const bool *weighted)
+/* By frame, its key if it is in a stack that has weight, else zeros. */
+static Frame *
+keys_of_frames(Profile *p, const bool *weighted, GroupBy group_by)
 {
-	Profile *p = t->profile;
-	bool *used = new_array(bool, p->frames.keys.count);
-	uint32 *groups = new_array(uint32, p->frames.keys.count);
-	Dict keys = {0};
+	Frame *keys = new_array(Frame, p->frames.keys.count);
 
 	for (uint32 n = 1; n < p->stacks.nodes.count; n++)
-		used[p->stacks.nodes.items[n].frame] |= weighted[n];
-	for (uint32 i = 0; i < p->frames.keys.count; i++)
 	{
-		const Frame *frame = frame_at(p, i);
-		Frame key;
+		uint32 frame = p->stacks.nodes.items[n].frame;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!used[i])
-			continue;
-		key = group_key(p, frame, t->group_by);
-		groups[i] = dict_add(&keys, &key, sizeof(key));
-		if (groups[i] == t->groups.count)
-			VECTOR_PUSH(t->groups) = group_begin(key, frame);
-		else
-			group_narrow(&t->groups.items[groups[i]].shown, frame);
+		if (weighted[n] && keys[frame].name == NO_STRING)
+			keys[frame] = group_key(p, frame_at(p, frame), group_by);
 	}
-	return groups;
+	return keys;
+}
+
+static void
+group_frames(CallTree *t, const Frame *keys)
+{
+	Profile *p = t->profile;
+	Dict numbers = {0};
+
+	t->group_of = new_array(uint32, p->frames.keys.count);
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+	{
+		uint32 group = NOT_FOUND;
+
+		CHECK_FOR_INTERRUPTS();
+		if (keys[i].name != NO_STRING)
+			group = dict_add(&numbers, &keys[i], sizeof(Frame));
+		if (group == t->groups.count)
+			VECTOR_PUSH(t->groups) = group_begin(keys[i], frame_at(p, i));
+		else if (group != NOT_FOUND)
+			group_narrow(&t->groups.items[group].shown, frame_at(p, i));
+		t->group_of[i] = group;
+	}
+	for (uint32 i = 0; i < t->groups.count; i++)
+		group_end(&t->groups.items[i]);
 }
 
 static void
 group_stacks(CallTree *t, const bool *weighted)
 {
 	const Tree *stacks = &t->profile->stacks;
-	uint32 *groups = group_frames(t, weighted);
 	bool collapse =
 		t->group_by == GROUP_BY_FILE || t->group_by == GROUP_BY_MODULE;
 
@@ -141,7 +167,7 @@ group_stacks(CallTree *t, const bool *weighted)
 	for (uint32 n = 1; n < stacks->nodes.count; n++)
 	{
 		uint32 parent = t->node_of[stacks->nodes.items[n].parent];
-		uint32 group = groups[stacks->nodes.items[n].frame];
+		uint32 group = t->group_of[stacks->nodes.items[n].frame];
 
 		CHECK_FOR_INTERRUPTS();
 		if (!weighted[n])
@@ -176,6 +202,7 @@ calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 	const Metric *metrics[2] = {
 		&p->metrics.items[metric_a],
 		metric_b == NOT_FOUND ? NULL : &p->metrics.items[metric_b]};
+	Frame *keys;
 
 	t->profile = p;
 	t->group_by = group_by;
@@ -187,6 +214,11 @@ calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 			weighted[n] |= metrics[side]->stack_weights[n] != 0;
 	}
 	tree_mark_ancestors(&p->stacks, weighted);
+	keys = keys_of_frames(p, weighted, group_by);
+	if (group_by == GROUP_BY_STABLE)
+		strip_build_directories(p, metrics, keys);
+	group_frames(t, keys);
+	pfree(keys);
 	group_stacks(t, weighted);
 	calltree_rank(t);
 
@@ -250,17 +282,20 @@ calltree_alphabetical(const CallTree *t)
 }
 
 void
+refuse_negative(Str metric, const char *action)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("cannot %s metric \"%s\", which has negative weights",
+				   action, str_for_message(metric)),
+			errdetail("A part would weigh more than the whole."),
+			errhint("profile_top() and profile_stacks() list such weights."));
+}
+
+void
 calltree_require_positive(const CallTree *t, const char *action)
 {
 	const Profile *p = t->profile;
 
 	if (t->negative)
-		ereport(
-			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-			errmsg("cannot %s metric \"%s\", which has negative weights",
-				   action,
-				   str_for_message(
-					   string_at(p, p->metrics.items[t->metric].name))),
-			errdetail("A part would weigh more than the whole."),
-			errhint("profile_top() and profile_stacks() list such weights."));
+		refuse_negative(string_at(p, p->metrics.items[t->metric].name), action);
 }

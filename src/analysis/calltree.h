@@ -17,7 +17,8 @@ typedef enum GroupBy
 	GROUP_BY_NAME,
 	GROUP_BY_LINE,
 	GROUP_BY_FILE,
-	GROUP_BY_MODULE
+	GROUP_BY_MODULE,
+	GROUP_BY_STABLE
 } GroupBy;
 
 /* The name of a file, module or thread that is not known. */
@@ -46,14 +47,18 @@ typedef struct CallTree
 	uint32
 		metric; /* side A's, in the profile; B's has the same name and unit */
 	VECTOR(Group) groups;
-	Tree tree;		 /* its frames are groups; only stacks with weight */
-	Weights *self;	 /* by node */
-	Weights *total;	 /* by node */
-	uint32 *node_of; /* by stack of the profile, unless inverted */
-	bool negative;	 /* some stack weighs less than zero */
+	uint32 *group_of; /* by frame; NOT_FOUND if no stack with weight has it */
+	Tree tree;		  /* its frames are groups; only stacks with weight */
+	Weights *self;	  /* by node */
+	Weights *total;	  /* by node */
+	uint32 *node_of;  /* by stack of the profile, unless inverted */
+	bool negative;	  /* some stack weighs less than zero */
 } CallTree;
 
-/* The fields of a frame that group_by compares, the others zero. */
+/*
+ * The fields of a frame that group_by compares, the others zero.  For 'stable',
+ * the file still has its build's directory, which one frame cannot tell.
+ */
 extern Frame group_key(Profile *p, const Frame *frame, GroupBy group_by);
 
 /* A group of this frame alone. */
@@ -64,6 +69,9 @@ extern int group_compare(const Profile *p, const Group *a, const Group *b);
 
 /* Narrows the columns shown for a group to those that this frame shares. */
 extern void group_narrow(Frame *shown, const Frame *frame);
+
+/* Shows the key's file and module where the frames' own ones differ. */
+extern void group_end(Group *group);
 
 /* Groups a profile's stacks.  Without a side B, metric_b is NOT_FOUND. */
 extern CallTree *calltree_build(Profile *p, uint32 metric_a, uint32 metric_b,
@@ -86,6 +94,8 @@ extern uint32 *calltree_alphabetical(const CallTree *t);
 
 /* Raises an error if a weight is negative, saying what cannot be done then. */
 extern void calltree_require_positive(const CallTree *t, const char *action);
+extern void refuse_negative(Str metric, const char *action)
+	__attribute__((noreturn, cold));
 
 static inline void
 weights_add(Weights *sum, Weights more)

@@ -39,10 +39,4 @@ extern void merge_mark_stacks(const Merge *merge, bool *marked);
 /* Carries it over to another pool, given a map into that one. */
 extern void merge_move(Merge *merge, StackMap *map, Pool *pool);
 
-static inline Profile *
-merge_one_metric(const Stored *stored, uint32 metric)
-{
-	return value_one_metric(value_of_stored(stored), metric);
-}
-
 #endif

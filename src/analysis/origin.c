@@ -4,13 +4,16 @@
  */
 #include "analysis/origin.h"
 
+#include "base/slices.h"
+
 /* Each list is of words that end with a space. */
 
 /* Where package managers and systems keep code: a part of a file or module. */
 static const char library_places[] =
 	"site-packages dist-packages node_modules /vendor/ /gems/ /pkg/mod/ "
 	"cargo/registry/ cargo/git/ /rustc/ /rust/deps/ /rustlib/ /lib/python "
-	"/lib/ruby/ /usr/lib/ /usr/include/ /lib64/ -linux-gnu/ /System/Library/ "
+	"/lib/ruby/ /usr/lib/ /usr/include/ /usr/local/include/ /lib64/ "
+	"-linux-gnu/ /System/Library/ "
 	"\\System32\\ $GOROOT/ ";
 
 /* How a runtime's own files and modules begin, less their directory. */
@@ -65,12 +68,6 @@ static const char python_modules[] =
 	"subprocess tarfile tempfile textwrap threading tokenize traceback "
 	"typing urllib uuid warnings weakref wsgiref xml zipfile zoneinfo ";
 
-static bool
-contains(Str text, Str part)
-{
-	return text.len > 0 && memmem(text.data, text.len, part.data, part.len);
-}
-
 /* A slash does for a dot, since the JVM spells its packages both ways. */
 static bool
 begins_with(Str text, Str prefix)
@@ -84,48 +81,10 @@ begins_with(Str text, Str prefix)
 	return true;
 }
 
-/* Whether the test holds between the text and some word of a list. */
-static bool
-any_word(Str text, bool (*test)(Str text, Str word), const char *list)
-{
-	for (const char *end; text.len > 0 && (end = strchr(list, ' '));
-		 list = end + 1)
-		if (test(text, (Str){list, end - list}))
-			return true;
-	return false;
-}
-
-static Str
-skip(Str text, size_t count)
-{
-	return (Str){text.data + count, text.len - count};
-}
-
-/* The text before the first of these characters, or all of it. */
-static Str
-up_to(Str text, const char *stops)
-{
-	size_t len = 0;
-
-	while (len < text.len && !strchr(stops, text.data[len]))
-		len++;
-	return (Str){text.data, len};
-}
-
-/* The text after the last of these characters, or all of it. */
-static Str
-after_last(Str text, const char *stops)
-{
-	for (size_t i = text.len; i > 0; i--)
-		if (strchr(stops, text.data[i - 1]))
-			return skip(text, i);
-	return text;
-}
-
 static bool
 is_library_path(Str path)
 {
-	return any_word(path, contains, library_places) ||
+	return any_word(path, slice_contains, library_places) ||
 		   any_word(path, str_starts_with, runtime_files);
 }
 
@@ -133,8 +92,8 @@ static bool
 is_library_module(Str module)
 {
 	/* A program is no library, even /usr/lib/postgresql/15/bin/postgres. */
-	return (is_library_path(module) && !contains(module, STR("/bin/"))) ||
-		   any_word(after_last(module, "/\\"), str_starts_with,
+	return (is_library_path(module) && !slice_contains(module, STR("/bin/"))) ||
+		   any_word(slice_after_last(module, "/\\"), str_starts_with,
 					runtime_modules);
 }
 
@@ -142,10 +101,10 @@ is_library_module(Str module)
 static Str
 rust_crate(Str type)
 {
-	Str before = up_to(type, ":<>");
-	Str crate = after_last(before, " &*[(");
+	Str before = slice_before(type, ":<>");
+	Str crate = slice_after_last(before, " &*[(");
 
-	if (!str_starts_with(skip(type, before.len), STR("::")))
+	if (!str_starts_with(slice_from(type, before.len), STR("::")))
 		return NO_STR;
 	return (Str){crate.data, crate.len + 2};
 }
@@ -158,8 +117,8 @@ rust_trait(Str name)
 
 	for (size_t i = 1; i < name.len && depth > 0; i++)
 	{
-		if (depth == 1 && str_starts_with(skip(name, i), STR(" as ")))
-			return skip(name, i + strlen(" as "));
+		if (depth == 1 && str_starts_with(slice_from(name, i), STR(" as ")))
+			return slice_from(name, i + strlen(" as "));
 		depth += name.data[i] == '<';
 
 		/* Not the arrow in "fn(u32) -> u64", which perf may write as ".>". */
@@ -175,7 +134,7 @@ rust_trait(Str name)
 static bool
 is_rust_library_method(Str name)
 {
-	Str crates[] = {rust_crate(skip(name, 1)), NO_STR};
+	Str crates[] = {rust_crate(slice_from(name, 1)), NO_STR};
 	Str trait = rust_trait(name);
 
 	if (trait.len > 0)
@@ -189,20 +148,20 @@ is_rust_library_method(Str name)
 static bool
 is_go_library(Str name, Str file)
 {
-	Str package = up_to(name, "./");
+	Str package = slice_before(name, "./");
 
 	/* With -trimpath, only a dependency's files have a version. */
-	if (contains(file, STR("@v")))
+	if (slice_contains(file, STR("@v")))
 		return true;
 
 	/* Assembly, such as memeqbody, has no package in its name. */
 	if (package.len == name.len)
-		return contains(file, STR("runtime/")) ||
-			   contains(file, STR("internal/"));
+		return slice_contains(file, STR("runtime/")) ||
+			   slice_contains(file, STR("internal/"));
 
 	/* Not so go.uber.org/zap, whose first element goes on after the dot. */
-	if (str_starts_with(skip(name, package.len), STR(".")) &&
-		contains(up_to(name, "(["), STR("/")))
+	if (str_starts_with(slice_from(name, package.len), STR(".")) &&
+		slice_contains(slice_before(name, "(["), STR("/")))
 		return false;
 	return any_word(package, str_equal, go_packages);
 }
@@ -211,34 +170,38 @@ is_go_library(Str name, Str file)
 static bool
 is_python_library(Str file, Str module)
 {
-	return any_word(up_to(module.len > 0 ? module : file, "./"), str_equal,
-					python_modules);
+	return any_word(slice_before(module.len > 0 ? module : file, "./"),
+					str_equal, python_modules);
 }
 
 static bool
 is_bare_library_name(Str name)
 {
-	Str package = up_to(name, "./");
+	Str package = slice_before(name, "./");
 
 	return any_word(name, str_starts_with, bare_library_names) ||
 		   any_word(name, str_ends_with, bare_library_endings) ||
 		   str_ends_with(name, STR(" stub")) ||
-		   contains(name, STR("@GLIBC_")) ||
+		   slice_contains(name, STR("@GLIBC_")) ||
 		   (!str_equal(package, STR("io")) && !str_equal(package, STR("net")) &&
 			is_go_library(name, NO_STR));
 }
 
-/* Folded stacks have the file in the name: "dumps (json/__init__.py:231)". */
-static Str
+Str
 file_in_name(Str name)
 {
-	Str place = after_last(name, "(");
+	Str place = slice_after_last(name, "(");
+	Str line;
 
 	if (!str_ends_with(name, STR(")")) ||
-		!str_ends_with((Str){name.data, name.len - place.len}, STR(" (")) ||
-		!contains(place, STR(".")))
+		!str_ends_with(slice_less(name, place.len), STR(" (")) ||
+		!slice_contains(place, STR(".")))
 		return NO_STR;
-	return up_to(place, ":)");
+	place = slice_less(place, 1);
+	line = slice_after_last(place, ":");
+	if (line.len < place.len && slice_while(line, "0123456789").len == line.len)
+		return slice_less(place, line.len + 1);
+	return str_ends_with(place, STR(".py")) ? place : NO_STR;
 }
 
 static bool
@@ -256,7 +219,7 @@ looks_like_library(const Profile *p, const Frame *frame)
 		return is_python_library(file, string_at(p, frame->module));
 	if (str_ends_with(file, STR(".go")) || str_ends_with(file, STR(".s")))
 		return is_go_library(name, file);
-	if (str_starts_with(name, STR("<")) && contains(name, STR(">::")))
+	if (str_starts_with(name, STR("<")) && slice_contains(name, STR(">::")))
 		return is_rust_library_method(name);
 	return any_word(name, begins_with, library_names) ||
 		   (file.len == 0 && is_bare_library_name(name));

@@ -24,4 +24,10 @@ extern bool profile_marks_application(const Profile *p);
 extern bool frame_is_library(const Profile *p, const Frame *frame,
 							 bool app_is_marked);
 
+/*
+ * The file that a folded stack has in a name, as py-spy writes it:
+ * "dumps (json/__init__.py:231)".  NO_STR for other names.
+ */
+extern Str file_in_name(Str name);
+
 #endif

@@ -1,166 +1,158 @@
 /*
  * regressions.c
- *		Which functions' shares differ by more than chance.
+ *		Which functions differ between two groups of rows by more than chance.
  */
 #include "analysis/regressions.h"
 
 #include <math.h>
 
-#define FALSE_DISCOVERY_RATE 0.05
-
-Observations *
-observations_create(void)
+typedef struct TestList
 {
-	Observations *o = palloc0(sizeof(Observations));
+	Test **items;
+	uint32 count;
+} TestList;
 
-	o->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	return o;
-}
-
-static Frame
-copy_frame(Profile *to, const Profile *from, Frame frame)
+/* Makes the test of a weight, unless no row has it, and lists it. */
+static void
+make_test(Test *test, const Observations *o, const Moments *sums,
+		  TestList *made)
 {
-	frame.name = profile_name(to, string_at(from, frame.name));
-	frame.file = profile_name(to, string_at(from, frame.file));
-	frame.module = profile_name(to, string_at(from, frame.module));
-	return frame;
-}
-
-FunctionShares *
-observations_find(Observations *o, const Profile *from, Frame frame)
-{
-	Frame shown = copy_frame(o->strings, from, frame);
-	Frame key = group_key(o->strings, &shown, GROUP_BY_FUNCTION);
-	uint32 number = dict_add(&o->keys, &key, sizeof(key));
-
-	if (number == o->functions.count)
-	{
-		check_limit(number + 1, MAX_ITEMS, "number of functions");
-		VECTOR_PUSH(o->functions) = (FunctionShares){{key, shown}};
-	}
-	group_narrow(&o->functions.items[number].group.shown, &shown);
-	return &o->functions.items[number];
-}
-
-void
-observations_add(Observations *o, Profile *p, int side, MemoryContext context)
-{
-	CallTree *t = calltree_build(p, 0, NOT_FOUND, GROUP_BY_FUNCTION);
-	int64 total = t->total[ROOT].side[SIDE_A];
-	int64 *self = new_array(int64, t->groups.count);
-	MemoryContext old;
-
-	calltree_require_positive(t, "take shares of");
-	if (total == 0)
-		return;
-	for (uint32 n = 1; n < t->tree.nodes.count; n++)
-		self[t->tree.nodes.items[n].frame] += t->self[n].side[SIDE_A];
-
-	old = MemoryContextSwitchTo(context);
-	o->profiles[side]++;
-	for (uint32 i = 0; i < t->groups.count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (self[i] > 0)
-			moments_add(
-				&observations_find(o, p, t->groups.items[i].shown)->sides[side],
-				(Moments){1, share_of(self[i], total)});
-	}
-	MemoryContextSwitchTo(old);
-}
-
-void
-observations_combine(Observations *o, const Observations *more)
-{
-	o->profiles[SIDE_A] += more->profiles[SIDE_A];
-	o->profiles[SIDE_B] += more->profiles[SIDE_B];
-	for (uint32 i = 0; i < more->functions.count; i++)
-	{
-		const FunctionShares *from = &more->functions.items[i];
-		FunctionShares *to =
-			observations_find(o, more->strings, from->group.shown);
-
-		CHECK_FOR_INTERRUPTS();
-		moments_add(&to->sides[SIDE_A], from->sides[SIDE_A]);
-		moments_add(&to->sides[SIDE_B], from->sides[SIDE_B]);
-	}
-}
-
-static Change
-test_function(const Observations *o, const FunctionShares *function)
-{
-	Change change = {&function->group};
-	Moments sides[2];
-
+	test->p_value = test->q_value = 1;
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
-		sides[side] = function->sides[side];
-		moments_add(&sides[side],
-					(Moments){o->profiles[side] - sides[side].count});
-		change.shares[side] = sides[side].mean;
-	}
-	if (observations_suffice(o))
-		change.test = welch_test(sides[SIDE_A], sides[SIDE_B]);
-	return change;
-}
+		Moments *moments = &test->sides[side];
 
-typedef struct ChangeOrder
-{
-	const Profile *strings;
-	const Change *changes;
-} ChangeOrder;
+		/*
+		 * The other rows have zero.  Should a row have had a function under two
+		 * spellings of its file, their count is negative and mends the mean.
+		 */
+		*moments = sums[side];
+		moments_add(moments,
+					(Moments){observed_rows(o, side) - moments->count});
+		moments->squares = Max(moments->squares, 0);
+	}
+	if (observations_suffice(o) && sums[SIDE_A].count + sums[SIDE_B].count > 0)
+	{
+		test->p_value = welch_p_value(test->sides[SIDE_A], test->sides[SIDE_B]);
+		made->items[made->count++] = test;
+	}
+}
 
 static int
-compare_changes(uint32 first, uint32 second, const void *arg)
+compare_p_values(uint32 a, uint32 b, const void *arg)
 {
-	const ChangeOrder *order = arg;
-	const Change *a = &order->changes[first];
-	const Change *b = &order->changes[second];
+	const TestList *made = arg;
 
-	DECIDE_BY(COMPARE(a->test.p_value, b->test.p_value));
-	DECIDE_BY(COMPARE(fabs(b->shares[SIDE_B] - b->shares[SIDE_A]),
-					  fabs(a->shares[SIDE_B] - a->shares[SIDE_A])));
-	return group_compare(order->strings, a->group, b->group);
+	return COMPARE(made->items[a]->p_value, made->items[b]->p_value);
 }
 
-static const char *
-verdict(const Change *change)
+/* Benjamini and Hochberg's step-up, from the largest p-value down. */
+static void
+set_q_values(const TestList *made)
 {
-	if (change->shares[SIDE_A] == 0)
-		return "added";
-	if (change->shares[SIDE_B] == 0)
-		return "removed";
-	return change->shares[SIDE_B] > change->shares[SIDE_A] ? "slower"
-														   : "faster";
-}
-
-Change *
-find_changes(const Observations *o)
-{
-	uint32 count = o->functions.count;
-	Change *changes = new_array(Change, count);
-	Change *sorted = new_array(Change, count);
-	uint32 *order;
+	uint32 *order = sorted_ids(made->count, compare_p_values, made);
 	double q_value = 1;
 
-	for (uint32 i = 0; i < count; i++)
+	for (uint32 rank = made->count; rank > 0; rank--)
 	{
+		Test *test = made->items[order[rank - 1]];
+
+		q_value = Min(q_value, test->p_value * made->count / rank);
+		test->q_value = q_value;
+	}
+}
+
+/* Where the profiler marks the application, nothing is guessed. */
+static uint32
+trait_of_application(const Observations *o)
+{
+	for (uint32 i = 0; i < o->functions.count; i++)
+		if (o->functions.items[i].traits & MARKED_APP)
+			return MARKED_APP;
+	return GUESSED_APP;
+}
+
+Changes *
+test_changes(const Observations *o, bool test_all)
+{
+	Changes *changes = palloc0(sizeof(Changes));
+	uint32 application = trait_of_application(o);
+	TestList made = {new_array(Test *, 2 * (o->functions.count + 1))};
+
+	changes->observations = o;
+	changes->count = o->functions.count + test_all;
+	changes->functions = new_array(Change, changes->count);
+	for (uint32 i = 0; i < o->functions.count; i++)
+	{
+		const Function *function = &o->functions.items[i];
+		Change *change = &changes->functions[i];
+
 		CHECK_FOR_INTERRUPTS();
-		changes[i] = test_function(o, &o->functions.items[i]);
+		change->group = function->group;
+		group_end(&change->group);
+		change->in_app = function->traits & application;
+		make_test(&change->self, o, function->self, &made);
+		make_test(&change->total, o, function->total, &made);
 	}
-	order =
-		sorted_ids(count, compare_changes, &(ChangeOrder){o->strings, changes});
-
-	/* Benjamini and Hochberg's step-up, from the largest p-value down. */
-	for (uint32 rank = count; rank > 0; rank--)
+	if (test_all)
 	{
-		Change *change = &sorted[rank - 1];
-
-		*change = changes[order[rank - 1]];
-		q_value = Min(q_value, change->test.p_value * count / rank);
-		change->q_value = q_value;
-		if (observations_suffice(o) && q_value < FALSE_DISCOVERY_RATE)
-			change->verdict = verdict(change);
+		changes->all = &changes->functions[o->functions.count];
+		make_test(&changes->all->self, o, (Moments[2]){{0}}, &made);
+		make_test(&changes->all->total, o, o->whole, &made);
 	}
-	return sorted;
+	set_q_values(&made);
+	changes->tests = made.count;
+	return changes;
+}
+
+const char *
+change_verdict(const Changes *changes, const Change *change)
+{
+	const Test *presence =
+		changes->observations->totals ? &change->total : &change->self;
+
+	if (change_direction(change) == 0)
+		return NULL;
+	if (change != changes->all && presence->sides[SIDE_A].mean == 0)
+		return "added";
+	if (change != changes->all && presence->sides[SIDE_B].mean == 0)
+		return "removed";
+	return change_direction(change) > 0 ? "slower" : "faster";
+}
+
+static int
+compare_certainty(uint32 first, uint32 second, const void *arg)
+{
+	const Changes *changes = arg;
+	const Change *a = &changes->functions[first];
+	const Change *b = &changes->functions[second];
+
+	DECIDE_BY(COMPARE(a->self.p_value, b->self.p_value));
+	DECIDE_BY(COMPARE(fabs(test_delta(&b->self)), fabs(test_delta(&a->self))));
+	return group_compare(changes->observations->strings, &a->group, &b->group);
+}
+
+uint32 *
+changes_by_certainty(const Changes *changes)
+{
+	return sorted_ids(changes->count, compare_certainty, changes);
+}
+
+static int
+compare_causes(uint32 first, uint32 second, const void *arg)
+{
+	const Changes *changes = arg;
+	const Change *a = &changes->functions[first];
+	const Change *b = &changes->functions[second];
+
+	DECIDE_BY(COMPARE(b->is_cause, a->is_cause));
+	DECIDE_BY(COMPARE(change_direction(b) != 0, change_direction(a) != 0));
+	DECIDE_BY(COMPARE(test_delta(&b->total), test_delta(&a->total)));
+	return group_compare(changes->observations->strings, &a->group, &b->group);
+}
+
+uint32 *
+changes_by_cause(const Changes *changes)
+{
+	return sorted_ids(changes->count, compare_causes, changes);
 }

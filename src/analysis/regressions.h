@@ -1,60 +1,73 @@
 /*
  * regressions.h
- *		Which functions' shares differ between two sets of profiles by more
- *		than chance.
- *
- * Each profile is one observation of every function's self share.  Only the
- * shares that are not zero are summed; the count of profiles implies the rest.
+ *		Which functions differ between two groups of rows by more than chance.
  */
 #ifndef PROFILE_REGRESSIONS_H
 #define PROFILE_REGRESSIONS_H
 
-#include "analysis/calltree.h"
-#include "analysis/statistics.h"
+#include "analysis/observations.h"
 
-typedef struct FunctionShares
+#define FALSE_DISCOVERY_RATE 0.05
+
+/* Of one weight of a function.  If it is not made, p and q are 1. */
+typedef struct Test
 {
-	Group group;
-	Moments sides[2];
-} FunctionShares;
-
-typedef struct Observations
-{
-	Profile *strings; /* of the groups, and nothing else */
-	Dict keys;
-	VECTOR(FunctionShares) functions;
-	int64 profiles[2];
-} Observations;
-
-extern Observations *observations_create(void);
-
-/* Adds a profile's first metric, if it has weight, growing in the context. */
-extern void observations_add(Observations *o, Profile *p, int side,
-							 MemoryContext context);
-
-/* The sums of a frame's function.  Its strings may be of any profile. */
-extern FunctionShares *observations_find(Observations *o, const Profile *from,
-										 Frame frame);
-
-extern void observations_combine(Observations *o, const Observations *more);
+	Moments sides[2]; /* over all rows */
+	double p_value;
+	double q_value;
+} Test;
 
 typedef struct Change
 {
-	const Group *group;
-	double shares[2]; /* the means */
-	WelchTest test;
-	double q_value;
-	const char *verdict; /* or NULL */
+	Group group;
+	bool in_app;
+	Test self;
+	Test total;
+	bool is_cause; /* see causes.h */
 } Change;
 
-/* Whether each side has the two observations that a test needs. */
-static inline bool
-observations_suffice(const Observations *o)
+typedef struct Changes
 {
-	return o->profiles[SIDE_A] >= 2 && o->profiles[SIDE_B] >= 2;
+	const Observations *observations;
+	Change *functions; /* by their numbers */
+	Change *all;	   /* follows those, if the whole is tested; else NULL */
+	uint32 count;
+	uint32 tests;
+} Changes;
+
+/* Tests the functions, and the whole if asked, as far as the rows suffice. */
+extern Changes *test_changes(const Observations *o, bool test_all);
+
+static inline double
+test_delta(const Test *test)
+{
+	return test->sides[SIDE_B].mean - test->sides[SIDE_A].mean;
 }
 
-/* A change for each function, the most certain first. */
-extern Change *find_changes(const Observations *o);
+/* 1 for a rise that is more than chance, -1 for such a fall, else 0. */
+static inline int
+test_direction(const Test *test)
+{
+	return test->q_value < FALSE_DISCOVERY_RATE ? COMPARE(test_delta(test), 0)
+												: 0;
+}
+
+/* That of the total, or else that of the self weight. */
+static inline int
+change_direction(const Change *change)
+{
+	int direction = test_direction(&change->total);
+
+	return direction != 0 ? direction : test_direction(&change->self);
+}
+
+/* "slower", "faster", "added", "removed", or NULL. */
+extern const char *change_verdict(const Changes *changes, const Change *change);
+
+/* The changes' numbers, by the certainty of the self weight's. */
+extern uint32 *changes_by_certainty(const Changes *changes);
+
+/* Causes, then others with a verdict, then the rest; each by falling delta. */
+extern uint32 *changes_by_cause(const Changes *changes);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * statistics.c
- *		Welch's t-test, from running sums.
+ *		Welch's t-test, from running sums, with a guard for unequal sides.
  *
  * Neither PostgreSQL nor the C library has Student's distribution.  It is
  * computed here from the incomplete beta function.
@@ -12,7 +12,7 @@
 
 #define INTERVAL_TAILS 0.05
 
-/* Shares closer than this, relatively, differ by rounding alone. */
+/* Means closer than this, relatively, differ by rounding alone. */
 #define ROUNDING 1e-12
 
 /* Convergence takes a few dozen terms; this only bounds the loops. */
@@ -114,26 +114,68 @@ student_critical(double freedom)
 }
 
 static double
-variance_of_mean(Moments m)
+variance_of(Moments m)
 {
-	return m.squares / (double) (m.count - 1) / (double) m.count;
+	return m.squares / (double) (m.count - 1);
 }
 
-WelchTest
-welch_test(Moments a, Moments b)
+/*
+ * A few rows often agree by chance, above all in lacking a rare function, and
+ * Welch's test takes that for certainty.  So the smaller side is taken to vary
+ * at least as the larger does, times the fraction of rows that it is short of.
+ * The variance of the difference is then never less than the larger side alone
+ * predicts, and equal sides are left as they are.
+ */
+static double
+variance_of_mean(Moments m, Moments other)
 {
-	double variance_a = variance_of_mean(a);
-	double variance_b = variance_of_mean(b);
-	double variance = variance_a + variance_b;
-	double noise = ROUNDING * Max(a.mean, b.mean);
-	double difference = fabs(b.mean - a.mean);
-	double freedom;
+	double short_by = 1 - (double) m.count / (double) other.count;
 
-	if (sqrt(variance) <= noise)
-		return (WelchTest){difference <= noise ? 1 : 0, 0};
-	freedom = variance * variance /
-			  (variance_a * variance_a / (double) (a.count - 1) +
-			   variance_b * variance_b / (double) (b.count - 1));
-	return (WelchTest){student_tails(difference / sqrt(variance), freedom),
-					   student_critical(freedom) * sqrt(variance)};
+	return Max(variance_of(m), short_by * variance_of(other)) /
+		   (double) m.count;
+}
+
+typedef struct Spread
+{
+	double error; /* of the difference; 0 if neither side varies */
+	double freedom;
+	double rounding;
+} Spread;
+
+static Spread
+spread_of(Moments a, Moments b)
+{
+	double variance_a = variance_of_mean(a, b);
+	double variance_b = variance_of_mean(b, a);
+	double variance = variance_a + variance_b;
+	Spread spread = {.rounding = ROUNDING * Max(a.mean, b.mean)};
+
+	if (sqrt(variance) <= spread.rounding)
+		return spread;
+	spread.error = sqrt(variance);
+	spread.freedom = variance * variance /
+					 (variance_a * variance_a / (double) (a.count - 1) +
+					  variance_b * variance_b / (double) (b.count - 1));
+	return spread;
+}
+
+double
+welch_p_value(Moments a, Moments b)
+{
+	Spread spread = spread_of(a, b);
+	double difference = fabs(b.mean - a.mean);
+
+	if (spread.error == 0)
+		return difference <= spread.rounding ? 1 : 0;
+	return student_tails(difference / spread.error, spread.freedom);
+}
+
+double
+welch_margin(Moments a, Moments b)
+{
+	Spread spread = spread_of(a, b);
+
+	if (spread.error == 0)
+		return 0;
+	return student_critical(spread.freedom) * spread.error;
 }

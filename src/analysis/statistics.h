@@ -17,13 +17,21 @@ typedef struct Moments
 /* Adds one set of observations to another, without loss to cancellation. */
 extern void moments_add(Moments *sum, Moments more);
 
-typedef struct WelchTest
+/* The same for a single observation. */
+static inline void
+moments_add_one(Moments *sum, double value)
 {
-	double p_value; /* two-sided */
-	double margin;	/* half the 95% interval of the difference of the means */
-} WelchTest;
+	double step = value - sum->mean;
 
-/* Each side needs two observations or more. */
-extern WelchTest welch_test(Moments a, Moments b);
+	sum->mean += step / (double) ++sum->count;
+	sum->squares += step * (value - sum->mean);
+}
+
+/*
+ * The two-sided p-value of the difference of two means, and half its 95%
+ * interval.  Each side needs two observations or more.
+ */
+extern double welch_p_value(Moments a, Moments b);
+extern double welch_margin(Moments a, Moments b);
 
 #endif

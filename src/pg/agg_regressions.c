@@ -1,193 +1,193 @@
 /*
  * agg_regressions.c
- *		profile_regressions().
+ *		profile_regressions() and profile_changes().
  */
-#include "pg/aggregate.h"
+#include "pg/observed_state.h"
+#include "pg/options.h"
 #include "pg/rows.h"
+#include "pg/site.h"
 
-#include "libpq/pqformat.h"
-
-#include "analysis/merge.h"
+#include "analysis/causes.h"
 #include "analysis/metrics.h"
-#include "analysis/regressions.h"
 
-typedef struct RegressionState
+#define NS_PER_SECOND 1e9
+
+/* What to divide a row's weights by.  With 0 it is no observation. */
+static double
+divisor_of(const Summary *summary, uint32 metric, ScaleBy scale_by)
 {
-	Str metric;
-
-	/* Some rows may lack the metric.  Where all do, this lists what one has. */
-	bool metric_found;
-	Str other_metrics;
-	Observations *observations;
-} RegressionState;
-
-/* The state, made at the first row.  The context must be the state's. */
-static RegressionState *
-state_for(FunctionCallInfo fcinfo, Str metric, bool found, Str other_metrics)
-{
-	RegressionState *state = arg_state(fcinfo, 0);
-
-	if (state == NULL)
-	{
-		state = palloc0(sizeof(RegressionState));
-		state->metric = copy_str(metric);
-		state->other_metrics = copy_str(other_metrics);
-		state->observations = observations_create();
-	}
-	if (!str_equal(state->metric, metric))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cannot compare metric \"%s\" of some rows with \"%s\" "
-					   "of others",
-					   str_for_message(state->metric), str_for_message(metric)),
-				errhint("Name one metric for all rows."));
-	state->metric_found |= found;
-	return state;
+	if (scale_by == SCALE_BY_DURATION)
+		return (double) summary->extent.duration / NS_PER_SECOND;
+	if (scale_by == SCALE_BY_PROFILES)
+		return (double) summary->extent.profiles;
+	return (double) summary->metrics[metric].total;
 }
 
-/* (state, p, is_after [, metric]) */
+/* (state, p, is_after [, metric ...]) */
+static Datum
+observe_row(FunctionCallInfo fcinfo, Question question)
+{
+	const Value *value = arg_value(fcinfo, 1, NEED_STACKS);
+	const Summary *summary;
+	ObservedState *state;
+	uint32 metric;
+	double divisor;
+
+	if (value == NULL || PG_ARGISNULL(2))
+		return state_datum(fcinfo, arg_state(fcinfo, 0));
+	summary = &value->summary;
+	question.metric = arg_text(fcinfo, 3);
+	if (question.metric.data == NULL)
+		question.metric = summary->metrics[summary->default_metric].name;
+	metric = summary_find_metric(summary, question.metric);
+	if (metric == NOT_FOUND)
+		PG_RETURN_POINTER(observed_state_for(
+			fcinfo, question, str_of(list_metrics(summary, NULL))));
+
+	state = observed_state_for(fcinfo, question, NO_STR);
+	observed_metric(state, summary->metrics[metric].unit);
+	divisor = divisor_of(summary, metric, question.scale_by);
+	state->without_duration +=
+		question.scale_by == SCALE_BY_DURATION && divisor == 0;
+	observations_add(state->observations, site_pool(fcinfo, false), value,
+					 metric, divisor, PG_GETARG_BOOL(2));
+	PG_RETURN_POINTER(state);
+}
+
 SQL_FUNCTION(profile_regressions_step)
 {
-	Stored *stored = arg_stored(fcinfo, 1, NEED_STACKS);
-	Str name = arg_text(fcinfo, 3);
-	RegressionState *state;
-	MemoryContext caller;
-	Str others = NO_STR;
-	uint32 metric;
-
-	if (stored == NULL || PG_ARGISNULL(2))
-		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	if (name.data == NULL)
-		name = stored->summary.metrics[stored->summary.default_metric].name;
-	metric = summary_find_metric(&stored->summary, name);
-	if (metric == NOT_FOUND)
-		others = str_of(list_metrics(&stored->summary, NULL));
-
-	caller = MemoryContextSwitchTo(state_context(fcinfo));
-	state = state_for(fcinfo, name, metric != NOT_FOUND, others);
-	MemoryContextSwitchTo(caller);
-	if (metric != NOT_FOUND)
-		observations_add(state->observations, merge_one_metric(stored, metric),
-						 PG_GETARG_BOOL(2), state_context(fcinfo));
-	PG_RETURN_POINTER(state);
+	return observe_row(fcinfo, (Question){.scale_by = SCALE_BY_TOTAL,
+										  .group_by = GROUP_BY_FUNCTION});
 }
 
-SQL_FUNCTION(profile_regressions_combine)
+/* (state, p, is_after [, metric [, scale_by [, group_by]]]) */
+SQL_FUNCTION(profile_changes_step)
 {
-	const RegressionState *other = arg_state(fcinfo, 1);
-	RegressionState *state;
-	MemoryContext caller;
+	Str group_by = arg_text(fcinfo, 5);
 
-	if (other == NULL)
-		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	caller = MemoryContextSwitchTo(state_context(fcinfo));
-	state = state_for(fcinfo, other->metric, other->metric_found,
-					  other->other_metrics);
-	observations_combine(state->observations, other->observations);
-	MemoryContextSwitchTo(caller);
-	PG_RETURN_POINTER(state);
+	return observe_row(
+		fcinfo, (Question){.scale_by = parse_row_scale(arg_text(fcinfo, 4)),
+						   .group_by = group_by.data ? parse_group_by(group_by)
+													 : GROUP_BY_STABLE,
+						   .totals = true});
 }
 
-SQL_FUNCTION(profile_regressions_serialize)
+static Changes *
+changes_of(const ObservedState *state)
 {
-	const RegressionState *state = arg_state(fcinfo, 0);
-	const Observations *o = state->observations;
-	StringInfo message = varlena_begin();
-
-	send_str(message, state->metric);
-	pq_sendbyte(message, state->metric_found);
-	send_str(message, state->other_metrics);
-	pq_sendint64(message, o->profiles[SIDE_A]);
-	pq_sendint64(message, o->profiles[SIDE_B]);
-	for (uint32 i = 0; i < o->functions.count; i++)
-	{
-		const FunctionShares *function = &o->functions.items[i];
-		const Frame *shown = &function->group.shown;
-
-		CHECK_FOR_INTERRUPTS();
-		send_str(message, string_at(o->strings, shown->name));
-		send_str(message, string_at(o->strings, shown->file));
-		send_str(message, string_at(o->strings, shown->module));
-		pq_sendint32(message, shown->line);
-		pq_sendint32(message, shown->column);
-		for (int side = SIDE_A; side <= SIDE_B; side++)
-		{
-			pq_sendint64(message, function->sides[side].count);
-			pq_sendfloat8(message, function->sides[side].mean);
-			pq_sendfloat8(message, function->sides[side].squares);
-		}
-	}
-	return varlena_end(message);
+	if (!state->metric_found)
+		unknown_option(
+			"metric", state->question.metric,
+			pnstrdup(state->other_metrics.data, state->other_metrics.len));
+	return test_changes(observations_settle(state->observations),
+						state->question.scale_by != SCALE_BY_TOTAL);
 }
 
-SQL_FUNCTION(profile_regressions_deserialize)
-{
-	StringInfo message = arg_message(fcinfo);
-	RegressionState *state = palloc0(sizeof(RegressionState));
-	Observations *o = state->observations = observations_create();
-
-	state->metric = receive_str(message);
-	state->metric_found = pq_getmsgbyte(message);
-	state->other_metrics = receive_str(message);
-	o->profiles[SIDE_A] = pq_getmsgint64(message);
-	o->profiles[SIDE_B] = pq_getmsgint64(message);
-	while (message->cursor < message->len)
-	{
-		Frame shown = {0};
-		FunctionShares *function;
-
-		CHECK_FOR_INTERRUPTS();
-		shown.name = profile_name(o->strings, receive_str(message));
-		shown.file = profile_name(o->strings, receive_str(message));
-		shown.module = profile_name(o->strings, receive_str(message));
-		shown.line = (int32) pq_getmsgint(message, 4);
-		shown.column = (int32) pq_getmsgint(message, 4);
-		function = observations_find(o, o->strings, shown);
-		for (int side = SIDE_A; side <= SIDE_B; side++)
-		{
-			function->sides[side].count = pq_getmsgint64(message);
-			function->sides[side].mean = pq_getmsgfloat8(message);
-			function->sides[side].squares = pq_getmsgfloat8(message);
-		}
-	}
-	PG_RETURN_POINTER(state);
-}
-
+/* Three columns: name, file, module. */
 static void
-put_change(Rows *rows, const Observations *o, const Change *change)
+put_function(Rows *rows, const Changes *changes, const Change *change)
 {
-	bool seen_a = o->profiles[SIDE_A] > 0;
-	bool seen_b = o->profiles[SIDE_B] > 0;
-	bool tested = observations_suffice(o);
-	double delta = change->shares[SIDE_B] - change->shares[SIDE_A];
+	if (change == changes->all)
+		row_word(rows, "all");
+	else
+		row_string(rows, change->group.shown.name);
+	row_string(rows, change->group.shown.file);
+	row_string(rows, change->group.shown.module);
+}
 
-	row_string(rows, change->group->shown.name);
-	row_string(rows, change->group->shown.file);
-	row_string(rows, change->group->shown.module);
-	row_float8(rows, change->shares[SIDE_A], seen_a);
-	row_float8(rows, change->shares[SIDE_B], seen_b);
-	row_float8(rows, delta, seen_a && seen_b);
-	row_float8(rows, delta - change->test.margin, tested);
-	row_float8(rows, delta + change->test.margin, tested);
-	row_float8(rows, change->test.p_value, tested);
-	row_float8(rows, change->q_value, tested);
-	row_word(rows, change->verdict);
-	row_end(rows);
+/* Two columns: the mean of each side. */
+static void
+put_means(Rows *rows, const Test *test)
+{
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+		row_float8(rows, test->sides[side].mean, test->sides[side].count > 0);
+}
+
+/* Three columns: the difference of the means, and its interval. */
+static void
+put_delta(Rows *rows, const Test *test, bool tested)
+{
+	Moments a = test->sides[SIDE_A];
+	Moments b = test->sides[SIDE_B];
+	double margin = tested ? welch_margin(a, b) : 0;
+
+	row_float8(rows, test_delta(test), a.count > 0 && b.count > 0);
+	row_float8(rows, test_delta(test) - margin, tested);
+	row_float8(rows, test_delta(test) + margin, tested);
 }
 
 SQL_FUNCTION(profile_regressions_final)
 {
-	const RegressionState *state = arg_state(fcinfo, 0);
+	const Changes *changes = changes_of(arg_state(fcinfo, 0));
+	bool tested = observations_suffice(changes->observations);
+	uint32 *order = changes_by_certainty(changes);
+	Rows *rows = rows_begin(fcinfo, changes->observations->strings);
+
+	for (uint32 i = 0; i < changes->count; i++)
+	{
+		const Change *change = &changes->functions[order[i]];
+
+		put_function(rows, changes, change);
+		put_means(rows, &change->self);
+		put_delta(rows, &change->self, tested);
+		row_float8(rows, change->self.p_value, tested);
+		row_float8(rows, change->self.q_value, tested);
+		row_word(rows, change_verdict(changes, change));
+		row_end(rows);
+	}
+	return rows_end(rows);
+}
+
+static void
+report_missing_rows(const ObservedState *state)
+{
 	const Observations *o = state->observations;
-	Change *changes;
+
+	if (state->without_duration > 0)
+		ereport(NOTICE,
+				errmsg("rows left out for having no duration: %lld",
+					   (long long) state->without_duration),
+				errhint("Scale by \"total\" or \"profiles\" to include them."));
+	if (!observations_suffice(o))
+		ereport(NOTICE,
+				errmsg("no verdict: each side needs two observations, and "
+					   "there are %lld before and %lld after",
+					   (long long) observed_rows(o, SIDE_A),
+					   (long long) observed_rows(o, SIDE_B)),
+				errdetail("A row is one observation, unless it lacks the "
+						  "metric or what it is scaled by is zero."),
+				errhint("Pass the rows themselves, not their merge."));
+}
+
+SQL_FUNCTION(profile_changes_final)
+{
+	const ObservedState *state = arg_state(fcinfo, 0);
+	Changes *changes = changes_of(state);
+	bool tested = observations_suffice(changes->observations);
+	uint32 *order;
 	Rows *rows;
 
-	if (!state->metric_found)
-		unknown_option(
-			"metric", state->metric,
-			pnstrdup(state->other_metrics.data, state->other_metrics.len));
-	changes = find_changes(o);
-	rows = rows_begin(fcinfo, o->strings);
-	for (uint32 i = 0; i < o->functions.count; i++)
-		put_change(rows, o, &changes[i]);
+	report_missing_rows(state);
+	mark_causes(changes);
+	order = changes_by_cause(changes);
+	rows = rows_begin(fcinfo, changes->observations->strings);
+	for (uint32 i = 0; i < changes->count; i++)
+	{
+		const Change *change = &changes->functions[order[i]];
+
+		put_function(rows, changes, change);
+		if (change == changes->all)
+			row_null(rows);
+		else
+			row_bool(rows, change->in_app);
+		put_means(rows, &change->self);
+		put_means(rows, &change->total);
+		put_delta(rows, &change->total, tested);
+		row_float8(rows, Min(change->self.q_value, change->total.q_value),
+				   tested);
+		row_word(rows, change_verdict(changes, change));
+		row_bool(rows, change->is_cause);
+		row_end(rows);
+	}
 	return rows_end(rows);
 }

@@ -34,15 +34,21 @@ arg_layout(FunctionCallInfo fcinfo, int arg)
 }
 
 GroupBy
-arg_group_by(FunctionCallInfo fcinfo, int arg)
+parse_group_by(Str name)
 {
 	static const char *const names[] = {
 		[GROUP_BY_FUNCTION] = "function", [GROUP_BY_NAME] = "name",
 		[GROUP_BY_LINE] = "line",		  [GROUP_BY_FILE] = "file",
-		[GROUP_BY_MODULE] = "module",
+		[GROUP_BY_MODULE] = "module",	  [GROUP_BY_STABLE] = "stable",
 	};
 
-	return choose("group_by", arg_text(fcinfo, arg), names, lengthof(names));
+	return choose("group_by", name, names, lengthof(names));
+}
+
+GroupBy
+arg_group_by(FunctionCallInfo fcinfo, int arg)
+{
+	return parse_group_by(arg_text(fcinfo, arg));
 }
 
 ScaleBy
@@ -56,6 +62,16 @@ parse_scale_by(Str name)
 	};
 
 	return choose("scale_by", name, names, lengthof(names));
+}
+
+ScaleBy
+parse_row_scale(Str name)
+{
+	static const char *const names[] = {"total", "duration", "profiles"};
+	static const ScaleBy scales[] = {SCALE_BY_TOTAL, SCALE_BY_DURATION,
+									 SCALE_BY_PROFILES};
+
+	return scales[choose("scale_by", name, names, lengthof(names))];
 }
 
 double

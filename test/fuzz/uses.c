@@ -10,7 +10,7 @@
 #include "common/hashfn.h"
 
 #include "analysis/merge.h"
-#include "analysis/regressions.h"
+#include "analysis/causes.h"
 #include "analysis/top.h"
 #include "analysis/traces.h"
 #include "analysis/transform.h"
@@ -192,7 +192,7 @@ static CallTree *
 group(Use *use)
 {
 	return calltree_build(stored_decode(use->value), use->metric, NOT_FOUND,
-						  pick(use, GROUP_BY_MODULE + 1));
+						  pick(use, GROUP_BY_STABLE + 1));
 }
 
 /* Lays a tree out, checks that its boxes add up, and draws them. */
@@ -238,7 +238,7 @@ use_flamegraph(Use *use)
 static void
 use_diff(Use *use)
 {
-	GroupBy group_by = pick(use, GROUP_BY_MODULE + 1);
+	GroupBy group_by = pick(use, GROUP_BY_STABLE + 1);
 	Diff *diff = diff_build(use->form, value_of_stored(use->changed),
 							use->value->summary.metrics[use->metric].name,
 							group_by, pick(use, SCALE_BY_PROFILES + 1));
@@ -260,16 +260,15 @@ use_lists(Use *use)
 static void
 use_regressions(Use *use)
 {
-	Observations *observations = observations_create();
+	Observations *observations =
+		observations_create(pick(use, GROUP_BY_STABLE + 1), true);
+	Pool *pool = pool_create(false);
 
 	for (int i = 0; i < 4; i++)
-	{
-		const Stored *stored = i == 0 ? use->changed : use->value;
-
-		observations_add(observations, merge_one_metric(stored, 0), i % 2,
-						 CurrentMemoryContext);
-	}
-	find_changes(observations);
+		observations_add(observations, pool,
+						 i % 2 ? value_of_stored(use->changed) : use->form, 0,
+						 1, i % 2);
+	mark_causes(test_changes(observations_settle(observations), true));
 }
 
 typedef struct Export

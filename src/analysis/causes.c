@@ -1,0 +1,564 @@
+/*
+ * causes.c
+ *		The few functions whose change explains that of the others.
+ *
+ * A cause is taken to multiply the weight of some stacks, while all others keep
+ * one ratio between the sides: the drift.  That is 1 if nothing else changed,
+ * less where shares make room for a slower function, and more on a slower
+ * machine.  Causes are found one at a time, as in a stepwise regression:
+ *
+ * 1. Take the suspect whose stacks differ most from the rest.  A caller has
+ *	  unchanged stacks too, and a callee lacks some changed ones, so both lose.
+ * 2. Unless its stacks all changed alike, narrow it to the part that did.
+ * 3. Blame a caller instead if the function is a library's, or if it changed
+ *	  for that caller and not for its others.
+ * 4. Set those stacks aside, and begin again with the rest.
+ *
+ * In the end the drift is known best, and causes that it explains are dropped.
+ */
+#include "analysis/causes.h"
+
+#include <math.h>
+
+#define MAX_CAUSES 32
+#define MAX_NARROWINGS 16
+
+/* Of suspects that fit at least so well as the best, the deepest is taken. */
+#define NEARLY 0.9
+
+/* Where a rise and a fall fit alike, as with two shares, the rise is taken. */
+#define RISE_BIAS 1.25
+
+/* A drift is uneven: two runs of one program differ by so much in places. */
+#define UNEVEN 1.3
+
+/* The fraction of a change that counts as all of it. */
+#define MOSTLY 0.8
+
+/* The least fraction of a change that counts as a part of it. */
+#define MATERIAL 0.1
+
+/* A library that changed for so many callers alike is itself the cause. */
+#define MANY_CALLERS 4
+
+/* The mean weight of some stacks on each side. */
+typedef struct Pair
+{
+	double a;
+	double b;
+} Pair;
+
+/* The stacks that have a function, or those that end in it. */
+typedef struct Suspect
+{
+	Change *change;
+	const Test *test; /* of its total or of its self weight */
+	Pair weight;
+	double depth; /* their mean, at the function */
+	double score;
+} Suspect;
+
+typedef struct Cause
+{
+	Change *change;
+	Pair changed; /* the stacks for which it was blamed */
+	Pair removed; /* those and its others, which were set aside */
+} Cause;
+
+typedef struct Search
+{
+	Changes *changes;
+	double largest_delta; /* among the tests that found a change */
+
+	/* By node of the paths. */
+	uint32 count;
+	const TreeNode *nodes;
+	const Path *paths;
+	Pair *left;		/* the weight that ends here, until it is set aside */
+	bool *inside;	/* whether it is among the stacks now under suspicion */
+	uint32 *owner;	/* the innermost function of the application, if any */
+	uint32 *caller; /* the owner above the suspect's function, if any */
+	Pair *totals;
+
+	uint32 suspect_count;
+	Suspect *suspects; /* each function's total, then its self weight */
+	Pair *by_caller;   /* by function; the last is for stacks without one */
+
+	Cause causes[MAX_CAUSES];
+	int cause_count;
+} Search;
+
+static void
+pair_add(Pair *sum, Pair more)
+{
+	sum->a += more.a;
+	sum->b += more.b;
+}
+
+/* The whole less a part, with what rounding leaves of it taken for nothing. */
+static Pair
+pair_less(Pair whole, Pair part)
+{
+	return (Pair){part.a < whole.a * (1 - 1e-9) ? whole.a - part.a : 0,
+				  part.b < whole.b * (1 - 1e-9) ? whole.b - part.b : 0};
+}
+
+static double
+ratio_of(Pair weight)
+{
+	return weight.a > 0 ? weight.b / weight.a : 1;
+}
+
+/* How much more some stacks weigh than they would have by this ratio. */
+static double
+excess_of(Pair weight, double ratio)
+{
+	return weight.b - ratio * weight.a;
+}
+
+/* The p-value that a test would have, were this all that it had found. */
+static double
+chance_of(const Test *test, double ratio, double excess)
+{
+	Moments a = test->sides[SIDE_A];
+	Moments b = test->sides[SIDE_B];
+
+	a.mean *= ratio;
+	a.squares *= ratio * ratio;
+	b.mean = a.mean + fabs(excess);
+	return welch_p_value(a, b);
+}
+
+/* How ill this fraction on side B fits the weights, as in the G-test. */
+static double
+deviance(Pair weight, double fraction)
+{
+	double sum = weight.a + weight.b;
+
+	return (weight.a > 0 ? weight.a * log(weight.a / sum / (1 - fraction))
+						 : 0) +
+		   (weight.b > 0 ? weight.b * log(weight.b / sum / fraction) : 0);
+}
+
+/* How much better a ratio of their own fits some stacks than a common one. */
+static double
+gain_of(Pair part, Pair rest)
+{
+	double fraction = (part.b + rest.b) / (part.a + part.b + rest.a + rest.b);
+
+	return deviance(part, fraction) + deviance(rest, fraction);
+}
+
+static uint32
+function_of(const Search *s, const Change *change)
+{
+	return change - s->changes->functions;
+}
+
+static void
+add_to_suspect(Suspect *suspect, Pair weight, double depth)
+{
+	pair_add(&suspect->weight, weight);
+	suspect->depth += depth * (weight.a + weight.b);
+}
+
+/* Weighs each suspect within the stacks under suspicion, and returns those. */
+static Pair
+weigh_suspects(Search *s)
+{
+	for (uint32 i = 0; i < s->suspect_count; i++)
+		s->suspects[i] = (Suspect){s->suspects[i].change, s->suspects[i].test};
+	for (uint32 n = 0; n < s->count; n++)
+		s->totals[n] = s->inside[n] ? s->left[n] : (Pair){0};
+	for (uint32 n = s->count - 1; n > ROOT; n--)
+	{
+		const TreeNode *node = &s->nodes[n];
+		Suspect *suspects = &s->suspects[2 * node->frame];
+
+		CHECK_FOR_INTERRUPTS();
+		if (s->paths[n].outermost)
+			add_to_suspect(&suspects[0], s->totals[n], node->depth);
+		if (s->inside[n])
+			add_to_suspect(&suspects[1], s->left[n], node->depth + 0.5);
+		pair_add(&s->totals[node->parent], s->totals[n]);
+	}
+	for (uint32 i = 0; i < s->suspect_count; i++)
+	{
+		Suspect *suspect = &s->suspects[i];
+
+		if (suspect->depth > 0)
+			suspect->depth /= suspect->weight.a + suspect->weight.b;
+	}
+	return s->totals[ROOT];
+}
+
+/* Whether its test and its verdict both say what this excess does. */
+static bool
+confirms(const Suspect *suspect, double excess)
+{
+	return excess != 0 && test_direction(suspect->test) == COMPARE(excess, 0) &&
+		   change_direction(suspect->change) == COMPARE(excess, 0);
+}
+
+/* Whether stacks only went with the drift, if a little further. */
+static bool
+follows_drift(Pair weight, double drift)
+{
+	return fabs(excess_of(weight, drift)) <
+			   MOSTLY * fabs(excess_of(weight, 1)) &&
+		   weight.b < weight.a * drift * UNEVEN &&
+		   weight.b > weight.a * drift / UNEVEN;
+}
+
+/*
+ * Whether a suspect changed by more than the drift of the rest.
+ *
+ * A verdict is not enough: a change brings many tests with it, and the more
+ * are found, the more lenient Benjamini and Hochberg's bound becomes.  So the
+ * bound is taken as if only the causes had been found.  A change that is large
+ * and hardly explained by anything else is spared that.
+ */
+static bool
+stands_out(const Search *s, const Suspect *suspect, Pair rest)
+{
+	Pair weight = suspect->weight;
+	double drift = ratio_of(rest);
+	double excess = excess_of(weight, drift);
+	double delta = test_delta(suspect->test);
+	double bound =
+		FALSE_DISCOVERY_RATE * (s->cause_count + 1) / s->changes->tests;
+
+	if (!confirms(suspect, excess) || !confirms(suspect, weight.b - weight.a) ||
+		rest.a + rest.b == 0 || follows_drift(weight, drift))
+		return false;
+
+	/* Its verdict may be owed to stacks that have been set aside. */
+	if ((weight.b - weight.a) / delta < MOSTLY)
+	{
+		if (chance_of(suspect->test, 1, weight.b - weight.a) >= bound)
+			return false;
+	}
+	else if (excess / delta >= MOSTLY && fabs(delta) >= s->largest_delta / 4)
+		return true;
+
+	/* The less is left to measure the drift by, the less certain that is. */
+	if (weight.a > 0)
+		excess *= sqrt(rest.a / (rest.a + weight.a));
+	return chance_of(suspect->test, drift, excess) < bound;
+}
+
+/* Of those that have a score, the deepest that nearly has the best; or NULL. */
+static const Suspect *
+best_suspect(const Search *s)
+{
+	const Profile *strings = s->changes->observations->strings;
+	const Suspect *best = NULL;
+	double top = 0;
+
+	for (uint32 i = 0; i < s->suspect_count; i++)
+		top = Max(top, s->suspects[i].score);
+	for (uint32 i = 0; i < s->suspect_count && top > 0; i++)
+	{
+		const Suspect *next = &s->suspects[i];
+
+		/* Ties go by name, so that the order of the rows does not matter. */
+		if (next->score >= NEARLY * top &&
+			(best == NULL || next->depth > best->depth + 1e-6 ||
+			 (next->depth > best->depth - 1e-6 &&
+			  group_compare(strings, &next->change->group,
+							&best->change->group) < 0)))
+			best = next;
+	}
+	return best;
+}
+
+/* Step 1, among all the stacks that are left. */
+static const Suspect *
+find_suspect(Search *s, Pair left)
+{
+	for (uint32 i = 0; i < s->suspect_count; i++)
+	{
+		Suspect *suspect = &s->suspects[i];
+		Pair rest = pair_less(left, suspect->weight);
+
+		CHECK_FOR_INTERRUPTS();
+		if (stands_out(s, suspect, rest))
+			suspect->score =
+				gain_of(suspect->weight, rest) *
+				(test_direction(suspect->test) > 0 ? RISE_BIAS : 1);
+	}
+	return best_suspect(s);
+}
+
+/* Keeps under suspicion only the stacks that are this suspect's. */
+static void
+narrow_to(Search *s, const Suspect *suspect)
+{
+	uint32 function = function_of(s, suspect->change);
+	bool total = suspect->test == &suspect->change->total;
+	bool *has = new_array(bool, s->count);
+
+	s->inside[ROOT] = false;
+	for (uint32 n = 1; n < s->count; n++)
+	{
+		has[n] =
+			s->nodes[n].frame == function || (total && has[s->nodes[n].parent]);
+		s->inside[n] &= has[n];
+	}
+	pfree(has);
+}
+
+/*
+ * Step 2: the part of a suspect to narrow it to, or NULL.  A function whose
+ * callees all doubled is itself the cause; not so if one of them stayed.
+ */
+static const Suspect *
+find_part(Search *s, const Suspect *whole, Pair rest)
+{
+	double drift = ratio_of(rest);
+	double ratio = ratio_of(whole->weight);
+	double excess = excess_of(whole->weight, drift);
+	bool alike = true;
+
+	if (whole->weight.a == 0)
+		return NULL;
+	for (uint32 i = 0; i < s->suspect_count; i++)
+	{
+		Suspect *part = &s->suspects[i];
+		double apart = excess_of(part->weight, ratio);
+		double own = excess_of(part->weight, drift);
+
+		CHECK_FOR_INTERRUPTS();
+		if (part->depth <= whole->depth + 1e-6)
+			continue;
+		if (fabs(apart / excess) >= MATERIAL &&
+			chance_of(part->test, ratio, apart) < 0.01)
+			alike = false;
+		if (own / excess >= MATERIAL && confirms(part, own))
+			part->score = gain_of(part->weight, rest);
+	}
+	return alike ? NULL : best_suspect(s);
+}
+
+/* Sums the stacks under suspicion by who in the application makes the call. */
+static Pair
+weigh_callers(Search *s, uint32 function)
+{
+	uint32 nobody = s->changes->observations->functions.count;
+	Pair sum = {0};
+
+	set_to_zero(s->by_caller, (nobody + 1) * sizeof(Pair));
+	s->caller[ROOT] = nobody;
+	for (uint32 n = 1; n < s->count; n++)
+	{
+		uint32 parent = s->nodes[n].parent;
+		bool called =
+			s->nodes[n].frame == function && s->owner[parent] != function;
+
+		s->caller[n] = called ? s->owner[parent] : s->caller[parent];
+		if (s->inside[n])
+		{
+			pair_add(&s->by_caller[s->caller[n]], s->left[n]);
+			pair_add(&sum, s->left[n]);
+		}
+	}
+	return sum;
+}
+
+/* Step 3: the caller to blame for a function's change, or else the function. */
+static Change *
+blame_caller(Search *s, Change *callee, double drift)
+{
+	const Observations *o = s->changes->observations;
+	Pair sum = weigh_callers(s, function_of(s, callee));
+	double excess = excess_of(sum, drift);
+	Change *caller = callee;
+	double part = 0; /* the caller's, of the excess */
+	double due;		 /* and of the weight before */
+	int callers = 0;
+
+	for (uint32 i = 0; i < o->functions.count && excess != 0; i++)
+	{
+		Change *next = &s->changes->functions[i];
+		double own = excess_of(s->by_caller[i], drift) / excess;
+
+		callers += own >= MATERIAL / 4;
+		if (own >= MATERIAL / 4 &&
+			change_direction(next) == COMPARE(excess, 0) &&
+			(caller == callee || own > part + 1e-6 ||
+			 (own > part - 1e-6 &&
+			  group_compare(o->strings, &next->group, &caller->group) < 0)))
+		{
+			caller = next;
+			part = own;
+		}
+	}
+	if (caller == callee)
+		return callee;
+	due = sum.a > 0 ? s->by_caller[function_of(s, caller)].a / sum.a : 0;
+	if (callee->in_app)
+		return sum.a > 0 && part > due + 0.3 ? caller : callee;
+	if (part > 2 * due || (callers < MANY_CALLERS && part >= 0.3))
+		return caller;
+	return callee;
+}
+
+/* Steps 2 and 3: leaves under suspicion the stacks of the function to blame. */
+static Change *
+find_culprit(Search *s, const Suspect *first, Pair left)
+{
+	Pair rest = pair_less(left, first->weight);
+	Suspect suspect = *first;
+	const Suspect *part = first;
+	Change *culprit;
+	Change *caller;
+
+	for (int i = 0; i < MAX_NARROWINGS && part; i++)
+	{
+		suspect = *part;
+		narrow_to(s, &suspect);
+		weigh_suspects(s);
+		part = find_part(s, &suspect, rest);
+	}
+
+	/* Out of a library, and then at most one step within the application. */
+	for (culprit = suspect.change;
+		 (caller = blame_caller(s, culprit, ratio_of(rest))) != culprit;
+		 culprit = caller)
+	{
+		uint32 function = function_of(s, caller);
+
+		for (uint32 n = 1; n < s->count; n++)
+			s->inside[n] = (s->inside[n] && s->caller[n] == function) ||
+						   (!culprit->in_app && s->owner[n] == function);
+		if (culprit->in_app)
+			return caller;
+	}
+	return culprit;
+}
+
+/* Step 4.  The culprit's own code and its libraries go too. */
+static void
+set_aside(Search *s, Change *culprit)
+{
+	Cause *cause = &s->causes[s->cause_count++];
+
+	cause->change = culprit;
+	for (uint32 n = 1; n < s->count; n++)
+	{
+		if (s->inside[n])
+			pair_add(&cause->changed, s->left[n]);
+		if (s->inside[n] || s->owner[n] == function_of(s, culprit))
+		{
+			pair_add(&cause->removed, s->left[n]);
+			s->left[n] = (Pair){0};
+		}
+	}
+}
+
+/* Puts all the stacks that are left under suspicion, and returns them. */
+static Pair
+suspect_all(Search *s)
+{
+	memset(s->inside, true, s->count);
+	return weigh_suspects(s);
+}
+
+static Search *
+begin_search(Changes *changes)
+{
+	const Observations *o = changes->observations;
+	Search *s = palloc0(sizeof(Search));
+
+	s->changes = changes;
+	s->count = o->paths->nodes.count;
+	s->nodes = o->paths->tree.nodes.items;
+	s->paths = o->paths->nodes.items;
+	s->left = new_array(Pair, s->count);
+	s->inside = new_array(bool, s->count);
+	s->owner = new_array(uint32, s->count);
+	s->caller = new_array(uint32, s->count);
+	s->totals = new_array(Pair, s->count);
+	s->owner[ROOT] = o->functions.count;
+	for (uint32 n = 0; n < s->count; n++)
+	{
+		uint32 function = s->nodes[n].frame;
+
+		s->left[n].a = s->paths[n].weight[SIDE_A] / observed_rows(o, SIDE_A);
+		s->left[n].b = s->paths[n].weight[SIDE_B] / observed_rows(o, SIDE_B);
+		if (n != ROOT)
+			s->owner[n] = changes->functions[function].in_app
+							  ? function
+							  : s->owner[s->nodes[n].parent];
+	}
+
+	s->by_caller = new_array(Pair, o->functions.count + 1);
+	s->suspect_count = 2 * o->functions.count;
+	s->suspects = new_array(Suspect, s->suspect_count);
+	for (uint32 i = 0; i < s->suspect_count; i++)
+	{
+		Change *change = &changes->functions[i / 2];
+		const Test *test = i % 2 ? &change->self : &change->total;
+
+		s->suspects[i] = (Suspect){change, test};
+		if (test_direction(test) != 0)
+			s->largest_delta = Max(s->largest_delta, fabs(test_delta(test)));
+	}
+	return s;
+}
+
+/* Marks the causes that the drift does not explain, and sums their excess. */
+static double
+mark_found(const Search *s, double drift)
+{
+	double explained = 0;
+
+	for (int i = 0; i < s->cause_count; i++)
+	{
+		const Cause *cause = &s->causes[i];
+		double excess = excess_of(cause->changed, drift);
+
+		if (excess * change_direction(cause->change) > 0 &&
+			!follows_drift(cause->changed, drift))
+		{
+			cause->change->is_cause = true;
+			explained += excess_of(cause->removed, drift);
+		}
+	}
+	return explained;
+}
+
+/* Whether the whole changed, beyond what the other causes explain. */
+static bool
+whole_is_cause(const Changes *changes, double explained)
+{
+	const Test *test = &changes->all->total;
+	double rest = test_delta(test) - explained;
+
+	if (test_direction(test) == 0 || explained == 0)
+		return test_direction(test) != 0;
+	return rest / test_delta(test) >= 0.25 &&
+		   chance_of(test, 1, rest) < FALSE_DISCOVERY_RATE / changes->tests;
+}
+
+void
+mark_causes(Changes *changes)
+{
+	Search *s;
+	const Suspect *suspect;
+	Pair left;
+	double explained;
+
+	if (!observations_suffice(changes->observations))
+		return;
+	s = begin_search(changes);
+	left = suspect_all(s);
+	while (s->cause_count < MAX_CAUSES && (suspect = find_suspect(s, left)))
+	{
+		set_aside(s, find_culprit(s, suspect, left));
+		left = suspect_all(s);
+	}
+	explained = mark_found(s, ratio_of(left));
+	if (changes->all)
+		changes->all->is_cause = whole_is_cause(changes, explained);
+}

@@ -1,0 +1,13 @@
+/*
+ * causes.h
+ *		The few functions whose change explains that of the others.
+ */
+#ifndef PROFILE_CAUSES_H
+#define PROFILE_CAUSES_H
+
+#include "analysis/regressions.h"
+
+/* Sets is_cause, only ever on a change that has a verdict. */
+extern void mark_causes(Changes *changes);
+
+#endif
