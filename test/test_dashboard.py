@@ -1,120 +1,122 @@
-"""The example dashboard: its views, and every query of it, as a role that can only read."""
+"""Every query of the Grafana dashboard, as a role that can only read a store's views."""
 
 import json
 import re
 import urllib.parse
-import uuid
 
 import pytest
-from conftest import ROOT
 
-EXAMPLE = ROOT / "examples" / "dashboard"
-DASHBOARD = json.loads((EXAMPLE / "grafana.json").read_text())
+from conftest import ROOT
+from store_data import insert, maintain, role_with, store
+
+__all__ = ["store"]
+
+DASHBOARD = json.loads((ROOT / "examples" / "dashboard" / "grafana.json").read_text())
+DAY = ("2024-05-01T00:00:00Z", "2024-05-02T00:00:00Z")
 
 # Text that SQL, Grafana's macros or percent-decoding could take for something else.
 OLD = "1.0"
 NEW = "1.1'); DROP TABLE profiles; -- \"é\" \\ 100%25"
 SLOW = "o'\"slow\"$__timeFrom()"
+SHOP = "shop, '$__timeTo()'"
 
 
-def interpolate(query, variables):
+def interpolate(query, variables, times):
     """The query as Grafana sends it.  Any other use of a variable or macro fails."""
     query = re.sub(
-        r"'\$\{(\w+):percentencode\}'",
-        lambda match: f"'{urllib.parse.quote(variables[match[1]], safe='')}'",
-        query,
-    )
-    query = re.sub(
-        r"\$__timeFilter\((\w+)\)",
-        r"\1 BETWEEN '2024-05-01T00:00:00Z' AND '2024-05-02T00:00:00Z'",
-        query,
-    )
+        r"""(['"])\$\{(\w+):percentencode\}\1""",
+        lambda match: match[1] + urllib.parse.quote(variables[match[2]], safe="") + match[1],
+        query)
+    query = query.replace("$__timeFrom()", f"'{times[0]}'").replace("$__timeTo()", f"'{times[1]}'")
     assert "$" not in query
     return query
 
 
+def open_dashboard(db, times=DAY, **chosen):
+    """The labels that each variable offers, and each panel's rows.
+
+    A variable takes its first option, or the one whose label is chosen.
+    """
+    labels, values = {}, {}
+    for variable in DASHBOARD["templating"]["list"][1:]:
+        name = variable["name"]
+        options = {row[0]: row[-1]
+                   for row in db.execute(interpolate(variable["query"], values, times))}
+        labels[name] = list(options)
+        values[name] = options[chosen[name]] if name in chosen else next(iter(options.values()), "")
+    return labels, {panel["title"]: db.rows(interpolate(target["rawSql"], values, times))
+                    for panel in DASHBOARD["panels"] for target in panel["targets"]}
+
+
 @pytest.fixture
-def reader(new_database):
-    """A read-only connection.  SLOW has about 20% in OLD and 60% in NEW, an hour later."""
-    owner = new_database(extension=False)
-    owner.execute((EXAMPLE / "schema.sql").read_text())
+def reader(store):
+    """SLOW has about 20% in OLD and 60% in NEW, an hour later.  Goroutines lie beside them."""
     for release, hour, slow in [(OLD, 10, 20), (NEW, 11, 60)]:
+        maintain(store)
         for jitter in (-1, 0, 1):
-            owner.execute(
-                "INSERT INTO profiles (loaded_at, tags, p) VALUES (%s, %s, profile_parse(%s))",
-                (
-                    f"2024-05-01 {hour}:30Z",
-                    json.dumps({"release": release}),
-                    f"main;{SLOW} {slow + jitter}\nmain;fast {100 - slow - jitter}\n",
-                ),
-            )
-    role = f"reader_{uuid.uuid4().hex}"
-    owner.execute(f"CREATE ROLE {role}")
-    owner.execute(f"GRANT SELECT ON recordings, releases, hot_functions, function_shares TO {role}")
-    owner.execute(f"SET SESSION AUTHORIZATION {role}")
-    owner.execute("SET default_transaction_read_only = on")
-    yield owner
-    owner.execute("RESET ALL; RESET SESSION AUTHORIZATION")
-    owner.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+            tags = json.dumps({"release": release, "host": f"h{jitter + 1}"})
+            for kind, text in [
+                    ("cpu", f"main;{SLOW} {slow + jitter}\nmain;fast {100 - slow - jitter}"),
+                    ("goroutines", f"wait {hour + jitter}")]:
+                insert(store, "VALUES (%s::timestamptz, %s, %s, %s::jsonb, profile_parse(%s))",
+                       [f"2024-05-01 {hour}:3{jitter + 1}Z", SHOP, kind, tags, text])
+    insert(store, "VALUES ('2024-05-01 10:00Z', 'mail', 'cpu', NULL, profile_parse('send 1'))")
+    with role_with(store, "USAGE ON SCHEMA prod",
+                   "SELECT ON prod.profiles, prod.rollups, prod.services") as session:
+        session.execute("SET default_transaction_read_only = on; SET timezone = 'UTC'")
+        yield session
 
 
-def test_every_query_gives_the_right_rows(reader):
-    variables = {}
-    for variable in DASHBOARD["templating"]["list"]:
-        if variable["type"] == "query":
-            choices = reader.rows(interpolate(variable["query"], variables))
-            variables[variable["name"]] = choices[0][0]
-    assert variables == {"after": NEW, "before": OLD, "function": SLOW}
-
-    hot, history, graph, changes, diff = (
-        reader.rows(interpolate(target["rawSql"], variables))
-        for panel in DASHBOARD["panels"]
-        for target in panel["targets"]
-    )
-    assert hot == [(SLOW, None, 0.6, 0.6), ("fast", None, 0.4, 0.4), ("main", None, 0, 1)]
-    assert [(row.time.hour, row.metric, row.self_share) for row in history] == [
-        (10, OLD, 0.2),
-        (11, NEW, 0.6),
-    ]
-    assert graph[0]._fields == ("level", "value", "self", "label")
-    assert graph == [
-        (0, 300, 0, "all"),
-        (1, 300, 0, "main"),
-        (2, 180, 180, SLOW),
-        (2, 120, 120, "fast"),
-    ]
-    assert {row.name: row.verdict for row in changes} == {SLOW: "slower", "fast": "faster"}
-    assert [(row.label, row.value, row.valueRight) for row in diff] == [
-        ("all", 300, 300),
-        ("main", 300, 300),
-        ("fast", 240, 120),
-        (SLOW, 60, 180),
-    ]
+def test_the_first_view(reader):
+    labels, panels = open_dashboard(reader)
+    tags = ["(any)", "host=h0", "host=h1", "host=h2", f"release={OLD}", f"release={NEW}"]
+    assert labels == {
+        "store": ["prod"], "service": [SHOP, "mail"], "kind": ["cpu", "goroutines"],
+        "metric": ["samples"], "tag": tags, "other_tag": tags, "function": ["fast", SLOW, "main"],
+        "after": [NEW, OLD], "before": [OLD, NEW]}
+    assert [(f"{time:%R}", total) for time, total in panels["Total"]] == [
+        ("10:30", 300), ("11:30", 300)]
+    assert [row[1:] for row in panels["The function's share"]] == [(0.8, 0.8), (0.4, 0.4)]
+    assert panels["Hot functions"] == [
+        ("fast", None, 360, 360, 0.6, 0.6), (SLOW, None, 240, 240, 0.4, 0.4),
+        ("main", None, 0, 600, 0, 1)]
+    assert panels["Flame graph"][0]._fields == ("level", "value", "self", "label")
+    assert panels["Flame graph"] == [
+        (0, 600, 0, "all"), (1, 600, 0, "main"), (2, 360, 360, "fast"), (2, 240, 240, SLOW)]
+    assert {row.name: row.verdict for row in panels["Changes that are more than noise"]} == {
+        SLOW: "slower", "fast": "faster"}
+    assert [(row.label, row.value, row.valueRight) for row in panels["Diff"]] == [
+        ("all", 300, 300), ("main", 300, 300), ("fast", 240, 120), (SLOW, 60, 180)]
 
 
-def test_release_and_time_fall_back_on_the_profile(new_database):
-    db = new_database()
-    db.execute((EXAMPLE / "schema.sql").read_text())
-    document = {
-        "version": "2",
-        "release": "from the profile",
-        "profile": {
-            "frames": [{"function": "main"}],
-            "stacks": [[0]],
-            "samples": [{"stack_id": 0, "thread_id": "1", "timestamp": 1_000_000_000}],
-        },
-    }
-    db.execute(
-        """INSERT INTO profiles (loaded_at, tags, p) VALUES
-           ('2024-05-01Z', '{"release": "from a tag"}', profile_parse(%(document)s)),
-           ('2024-05-01Z', '{}', profile_parse(%(document)s)),
-           ('2024-05-01Z', NULL, profile_parse('main 1')),
-           ('2024-05-01Z', NULL, NULL)""",
-        {"document": json.dumps(document)},
-    )
-    rows = db.rows("SELECT release, recorded_at FROM recordings ORDER BY id")
-    assert [(release, time.year) for release, time in rows] == [
-        ("from a tag", 2001),
-        ("from the profile", 2001),
-        ("(none)", 2024),
-    ]
+def test_tags_narrow_the_panels(reader):
+    labels, panels = open_dashboard(
+        reader, tag=f"release={NEW}", other_tag="host=h2", function=SLOW)
+    assert labels["other_tag"] == ["(any)", "host=h0", "host=h1", "host=h2"]
+    assert panels["Flame graph"][2] == (2, 61, 61, SLOW)
+    assert [row.self_share for row in panels["The function's share"]] == [0.61]
+    assert {row.label: (row.value, row.valueRight) for row in panels["Diff"]}[SLOW] == (21, 61)
+
+
+def test_every_panel_obeys_the_time_picker(reader):
+    _, whole = open_dashboard(reader, function=SLOW)
+    _, part = open_dashboard(reader, ("2024-05-01 10:31Z", "2024-05-01 11:32Z"), function=SLOW)
+    assert all(part[title] != rows for title, rows in whole.items())
+    assert part["Flame graph"][0].value == sum(row.total for row in part["Total"]) == 400
+    _, none = open_dashboard(reader, ("2024-05-02Z", "2024-05-03Z"))
+    assert list(none.values()) == [[]] * 6
+
+
+def test_snapshots_are_averaged(reader):
+    _, panels = open_dashboard(reader, kind="goroutines")
+    assert [row.total for row in panels["Total"]] == [10, 11]
+    assert panels["Flame graph"][0].value == 11  # 10.5
+    assert panels["Diff"][0][1::3] == (10, 11)
+
+
+def test_the_range_grows_to_whole_rollups_where_rows_have_expired(store, reader):
+    store.execute("UPDATE prod.settings SET keep_late = '0', keep_daily = '1000 years'")
+    maintain(store)
+    _, panels = open_dashboard(reader, ("2024-05-01 10:30:30Z", "2024-05-01 10:40Z"))
+    assert [(f"{time:%R}", total) for time, total in panels["Total"]] == [("00:00", 600)]
+    assert panels["Flame graph"][0].value == 600

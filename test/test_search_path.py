@@ -14,7 +14,7 @@ import pytest
 from conftest import ROOT, connect
 from pgprofile import Client, sentry
 from test_cli_record import FAKE_PERF, use_perf
-from test_dashboard import DASHBOARD, interpolate
+from test_dashboard import open_dashboard
 from test_live_profilers import run_sentry_example
 
 EXAMPLES = ROOT / "examples"
@@ -179,25 +179,23 @@ def test_store(cli, session):
 
 
 def test_dashboard(cli, session):
-    session.execute((EXAMPLES / "dashboard/schema.sql").read_text())
-    for release in "aabb":
-        cli("load", "--tag", f"release={release}", "-", input=b"main 3")
-    queries = [variable["query"] for variable in DASHBOARD["templating"]["list"][1:]]
-    queries += [target["rawSql"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
-    for query in queries:
-        # The text of this macro is Grafana's.
-        query = query.replace("$__timeFilter(hour)", "true")
-        rows = session.rows(interpolate(query, {"before": "a", "after": "b", "function": "main"}))
-        assert rows or "verdict" in query
+    session.execute("SELECT public.profile_create_store('prod')")
+    cli.db.execute("""
+        INSERT INTO prod.profiles (at, service, tags, p)
+        SELECT '2024-05-01 10:00Z', 'shop', jsonb_build_object('release', n / 10),
+               profile_parse(pg_catalog.format(E'a %s\\nb 50', n))
+        FROM pg_catalog.unnest('{10, 11, 12, 90, 91, 92}'::int[]) AS n""")
+    labels, panels = open_dashboard(session)
+    assert all(labels.values()) and all(panels.values())
 
 
-@pytest.mark.parametrize("script", ["shard.sql", "coordinator.sql"])
-def test_sharding(cli, session, script):
-    session.execute((EXAMPLES / "sharding" / script).read_text())
-    if script == "coordinator.sql":
-        session.execute("CALL add_shard(7, 'shard7.invalid', 5432, 'd', 'r', 'p')")
-        assert session.rows("SELECT srvname FROM pg_foreign_server") == [("shard_7",)]
-    assert cli.db.value("SELECT pg_typeof((NULL::fleet).p)::text") == "profile"
+def test_sharding(cli, session):
+    session.execute("SELECT public.profile_create_store('prod')")
+    psql(cli, "-vstore=prod", "-vshard=7", "-f", EXAMPLES / "sharding/shard.sql",
+         "-f", EXAMPLES / "sharding/coordinator.sql")
+    session.execute("CALL fleet.add_shard(7, '127.0.0.1', 1, 'd', 'prod', 'r', 'p')")
+    assert session.rows("SELECT srvname FROM pg_foreign_server") == [("shard_7",)]
+    assert cli.db.value("SELECT pg_typeof((NULL::fleet.profiles).p)::text") == "profile"
 
 
 def test_sentry_transport(cli):

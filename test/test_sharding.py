@@ -6,6 +6,7 @@ The coordinator and the query are those of docs/sharding.md.
 import contextlib
 import os
 import re
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,13 +17,24 @@ from conftest import ROOT, connect
 from demo_data import explain, load_profiles
 from throwaway import Server
 
-TWO_LEVELS = """SELECT profile_merge(p)
-                FROM (SELECT profile_merge(p) AS p FROM fleet {} GROUP BY shard) AS shards"""
+TWO_LEVELS = """
+    SELECT profile_merge(p)
+    FROM (SELECT profile_merge(p) AS p FROM fleet.profiles {} GROUP BY shard) AS shards"""
+
+
+def fill_shard(shard, rows):
+    """The last few rows stay fresh."""
+    insert = "INSERT INTO prod.profiles (at, service, tags, p) VALUES (%s, %s, %s, %s)"
+    with connect(shard.dsn) as db:
+        db.execute("SELECT profile_create_store('prod')")
+        db.cursor().executemany(insert, rows[:-3])
+        db.execute("CALL profile_maintain('prod')")
+        db.cursor().executemany(insert, rows[-3:])
 
 
 @pytest.fixture(scope="module")
 def fleet():
-    """A coordinator, whose table `source` has all the rows too, and two shards."""
+    """Two shards, and a coordinator whose table `source` and store `whole` have all their rows."""
     with contextlib.ExitStack() as cleanup:
         servers = [
             cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
@@ -33,20 +45,26 @@ def fleet():
         db = cleanup.enter_context(connect(servers[0].dsn))
         examples = ROOT / "examples" / "sharding"
         db.execute((examples / "coordinator.sql").read_text())
-        for number, shard in enumerate(servers[1:]):
-            with connect(shard.dsn) as remote:
-                remote.execute((examples / "shard.sql").read_text())
-            db.execute(
-                "CALL add_shard(%s, '127.0.0.1', %s, 'profile', 'postgres', %s)",
-                [number, shard.port, shard.password],
-            )
         load_profiles(db)
         db.execute(
             """SET enable_partitionwise_aggregate = on;
-               INSERT INTO fleet
-               SELECT id % 2, now() - id * interval '1 hour', release, p FROM source;
-               ANALYZE fleet"""
+               SELECT profile_create_store('whole');
+               INSERT INTO whole.profiles (at, service, tags, p)
+               SELECT now() - id * interval '1 hour', 'shop',
+                      jsonb_build_object('release', release), p
+               FROM source ORDER BY id"""
         )
+        db.execute("CALL profile_maintain('whole')")
+        for number, shard in enumerate(servers[1:]):
+            fill_shard(shard, db.rows(
+                """SELECT at, service, tags::text, p FROM whole.profiles
+                   WHERE mod(id, 2) = %s ORDER BY id""", number))
+            subprocess.run(["psql", "-Xq", "-vON_ERROR_STOP=1", "-vstore=prod", f"-vshard={number}",
+                            "-f", examples / "shard.sql", shard.dsn], check=True)
+            db.execute(
+                "CALL fleet.add_shard(%s, '127.0.0.1', %s, 'profile', 'prod', 'postgres', %s)",
+                [number, shard.port, shard.password],
+            )
         yield SimpleNamespace(db=db, shards=servers[1:])
 
 
@@ -63,21 +81,24 @@ def assert_merged_on_shards(db, query, rows_each=1):
     assert all("profile_merge(p)" in sql and "GROUP BY" in sql for sql, _ in remote)
 
 
-def test_each_shard_has_its_rows_unchanged(fleet):
-    for number, shard in enumerate(fleet.shards):
-        with connect(shard.dsn) as remote:
-            stored = remote.rows("SELECT p::text FROM fleet ORDER BY at DESC")
-        assert len(stored) == 30
-        assert stored == fleet.db.rows(
-            "SELECT p::text FROM source WHERE mod(id, 2) = %s ORDER BY id", number
-        )
+def test_the_coordinator_has_the_rows_of_one_store(fleet):
+    rows = "SELECT at, service, kind, tags, p FROM {}.profiles ORDER BY at"
+    assert fleet.db.rows(rows.format("fleet")) == fleet.db.rows(rows.format("whole"))
+
+
+@pytest.mark.parametrize("period", ["hour", "day"])
+def test_the_shards_rollups_equal_those_of_one_store(fleet, period):
+    query = TWO_LEVELS.replace("fleet.profiles", "fleet.rollups").format(
+        f"WHERE period = '{period}' AND service = 'shop' AND kind = 'cpu'")
+    assert_merged_on_shards(fleet.db, query)
+    assert fleet.db.value(f"SELECT ({query}) = whole.merged('shop', 'cpu')")
 
 
 @pytest.mark.parametrize(
     "where, same_rows",
     [
         ("", "true"),
-        ("WHERE release = '1.1'", "id > 30"),
+        ("""WHERE service = 'shop' AND tags @> '{"release": "1.1"}'""", "id > 30"),
         ("WHERE at > (SELECT now() - interval '10.5 hours')", "id <= 10"),
     ],
 )
@@ -89,18 +110,20 @@ def test_one_value_a_shard_gives_the_whole(fleet, where, same_rows):
 
 
 def test_a_diff_takes_one_value_a_shard_and_side(fleet):
-    diff = "SELECT * FROM unnest((SELECT flamegraph_diff_agg(p, release = '1.1') FROM {}))"
+    diff = "SELECT * FROM unnest((SELECT flamegraph_diff_agg(p, is_after) FROM {} AS sides))"
     query = diff.format(
-        "(SELECT release, profile_merge(p) AS p FROM fleet GROUP BY shard, release) AS shards"
+        """(SELECT tags @> '{"release": "1.1"}' AS is_after, profile_merge(p) AS p
+            FROM fleet.profiles GROUP BY shard, is_after)"""
     )
     assert_merged_on_shards(fleet.db, query, rows_each=2)
-    assert fleet.db.rows(query) == fleet.db.rows(diff.format("source"))
+    assert fleet.db.rows(query) == fleet.db.rows(
+        diff.format("(SELECT release = '1.1' AS is_after, p FROM source)"))
 
 
 @pytest.mark.parametrize(
     "query, same_rows",
     [
-        ("SELECT profile_merge(p) FROM fleet", "true"),
+        ("SELECT profile_merge(p) FROM fleet.profiles", "true"),
         (TWO_LEVELS.format("WHERE at < now()"), "true"),
         (TWO_LEVELS.format("WHERE p @> 'legacy_tax_lookup'"), "p @> 'legacy_tax_lookup'"),
     ],

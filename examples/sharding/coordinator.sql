@@ -3,34 +3,45 @@
 
 CREATE EXTENSION IF NOT EXISTS profile;
 CREATE EXTENSION IF NOT EXISTS postgres_fdw;
+CREATE SCHEMA fleet;
 
--- By LIST, so that GROUP BY shard gives exactly one group per shard.
+-- The columns of a store's two views.  By LIST, so that GROUP BY shard gives exactly one
+-- group per shard.
 DO $$ BEGIN
-    EXECUTE pg_catalog.format(
-        'CREATE TABLE fleet (shard int NOT NULL, at pg_catalog.timestamptz NOT NULL,
-                             release pg_catalog.text, p %s.profile)
-         PARTITION BY LIST (shard)',
-        (SELECT extnamespace::pg_catalog.regnamespace
-         FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'profile'));
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    EXECUTE format($sql$
+        CREATE TABLE fleet.profiles (
+            shard int NOT NULL, id bigint, at timestamptz, service text, kind text, tags jsonb,
+            p %1$s.profile
+        ) PARTITION BY LIST (shard);
+        CREATE TABLE fleet.rollups (
+            shard int NOT NULL, period text, at timestamptz, service text, kind text, tags jsonb,
+            tag_keys text[], detail text, profiles bigint, first_at timestamptz,
+            last_at timestamptz, p %1$s.profile
+        ) PARTITION BY LIST (shard)
+    $sql$, (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'profile'));
 END $$;
 
-CREATE PROCEDURE add_shard(shard int, host pg_catalog.text, port int, dbname pg_catalog.text,
-                           role pg_catalog.text, password pg_catalog.text)
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+CREATE PROCEDURE fleet.add_shard(shard int, host pg_catalog.text, port int, dbname pg_catalog.text,
+                                 store pg_catalog.text, role pg_catalog.text,
+                                 password pg_catalog.text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    name pg_catalog.text := pg_catalog.concat('shard_', shard);
+    server text := 'shard_' || shard;
+    view text;
 BEGIN
     -- "extensions" lets our functions run on the shard.  The tuple cost tells the planner
     -- that a profile is dear to send; "async_capable" makes the shards work at once.
-    EXECUTE pg_catalog.format($sql$
+    EXECUTE format($sql$
         CREATE SERVER %I FOREIGN DATA WRAPPER postgres_fdw
-        OPTIONS (host %L, port %L, dbname %L,
+        OPTIONS (host %L, port %L, dbname %L, options '-c jit=off',
                  extensions 'profile', fdw_tuple_cost '100', async_capable 'true')
-    $sql$, name, host, port, dbname);
-    EXECUTE pg_catalog.format(
-        'CREATE USER MAPPING FOR CURRENT_USER SERVER %I OPTIONS (user %L, password %L)',
-        name, role, password);
-    EXECUTE pg_catalog.format(
-        'CREATE FOREIGN TABLE %1$I PARTITION OF fleet FOR VALUES IN (%2$s)
-         SERVER %1$I OPTIONS (table_name %3$L)', name, shard, 'fleet');
+    $sql$, server, host, port, dbname);
+    EXECUTE format('CREATE USER MAPPING FOR CURRENT_USER SERVER %I OPTIONS (user %L, password %L)',
+                   server, role, password);
+    FOREACH view IN ARRAY ARRAY['profiles', 'rollups'] LOOP
+        EXECUTE format('CREATE FOREIGN TABLE fleet.%I PARTITION OF fleet.%I FOR VALUES IN (%s)
+                        SERVER %I OPTIONS (schema_name %L, table_name %L)',
+                       view || '_' || shard, view, shard, server, store, 'shard_' || view);
+    END LOOP;
 END $$;

@@ -1,15 +1,8 @@
--- Run on each shard.  See docs/sharding.md.
--- Names have their schema, since other roles may create objects on the search path.
+-- Run on each shard, which is a store.  See docs/sharding.md.
+--
+--     psql -v store=prod -v shard=0 -f shard.sql
+--
+-- The coordinator needs the shard's number in every row.
 
-CREATE EXTENSION IF NOT EXISTS profile;
-
-DO $$ BEGIN
-    EXECUTE pg_catalog.format(
-        'CREATE TABLE fleet (shard int NOT NULL, at pg_catalog.timestamptz NOT NULL,
-                             release pg_catalog.text, p %s.profile)
-         WITH (parallel_workers = 4)',
-        (SELECT extnamespace::pg_catalog.regnamespace
-         FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'profile'));
-END $$;
-
-CREATE INDEX ON fleet (at);
+CREATE VIEW :"store".shard_profiles AS SELECT int :'shard' AS shard, * FROM :"store".profiles;
+CREATE VIEW :"store".shard_rollups AS SELECT int :'shard' AS shard, * FROM :"store".rollups;

@@ -69,7 +69,7 @@ COMMENT ON TABLE settings IS 'what the store keeps, and for how long';
 
 CREATE TABLE symbols (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    s bytea NOT NULL
+    s %1$s.profile_symbols NOT NULL
 );
 COMMENT ON TABLE symbols IS 'what the rows of a batch share';
 
@@ -84,7 +84,7 @@ CREATE TABLE raw (
     profiler_id text,
     problem text,
     fresh %1$s.profile,
-    thin %1$s.profile,
+    thin %1$s.profile_thin,
     CONSTRAINT has_a_profile CHECK ((fresh IS NULL) <> (thin IS NULL)
                                     AND (thin IS NULL) = (symbols_id IS NULL))
 ) PARTITION BY LIST (symbols_id);
@@ -166,7 +166,7 @@ BEGIN
     EXECUTE format($sql$
 
 CREATE VIEW profiles AS
-SELECT raw.id, at, service, kind, tags, coalesce(fresh, thin) AS p
+SELECT raw.id, at, service, kind, tags, coalesce(fresh, %1$s.profile_expand(thin, s)) AS p
 FROM raw LEFT JOIN symbols ON symbols.id = symbols_id;
 COMMENT ON VIEW profiles IS 'every profile; takes INSERT, COPY and DELETE';
 
@@ -208,7 +208,7 @@ BEGIN
         BEGIN
             meta := meta_of(NEW.p);
         EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-            -- A profile may hold JSON that jsonb cannot.  Then no span finds it.
+            -- The database's encoding may lack a character of it.  Then no span finds the row.
         END;
     END IF;
     INSERT INTO raw (at, service, kind, tags, profiler_id, fresh)
@@ -274,7 +274,8 @@ BEGIN ATOMIC
         WHERE (traced.service IS NULL OR service = traced.service)
           AND (traced.name IS NULL OR name = traced.name)
           AND (traced.trace_id IS NULL OR trace_id = traced.trace_id)
-          AND at BETWEEN coalesce(lower(during), '-infinity') AND coalesce(upper(during), 'infinity')
+          AND at BETWEEN coalesce(lower(during), '-infinity')
+                     AND coalesce(upper(during), 'infinity')
           AND (during IS NULL OR at <@ during)
         GROUP BY service, profiler_id, thread_id
     ), wanted AS (
@@ -286,10 +287,10 @@ BEGIN ATOMIC
         FROM threads
     )
     SELECT raw.id, at, service, kind, tags,
-           %1$s.profile_filter(coalesce(fresh, thin),
+           %1$s.profile_filter(coalesce(fresh, %1$s.profile_expand(thin, s)),
                                thread => thread_id, during => part)
     FROM wanted JOIN raw USING (service, profiler_id) LEFT JOIN symbols ON symbols.id = symbols_id,
-         %1$s.profile_info(coalesce(fresh, thin)) AS info,
+         %1$s.profile_info(coalesce(fresh, %1$s.profile_expand(thin, s))) AS info,
          unnest(busy * multirange(tstzrange(started_at, started_at + duration, '[]'))) AS part
     WHERE has_timeline AND started_at IS NOT NULL;
 END;
@@ -334,6 +335,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     ext regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'profile');
     store regnamespace := to_regnamespace(quote_ident(name));
+    part text;
 BEGIN
     -- In a search path, "$user" would name another schema.
     IF name IN ('', '$user') OR name <> name::pg_catalog.name::text THEN
@@ -357,8 +359,9 @@ BEGIN
             HINT = 'Create the store as the owner of the schema, and grant CREATE to no one else.';
     END IF;
 
-    EXECUTE format('SELECT %1$s.profile_store_tables($1, $2), %1$s.profile_store_writing($1, $2),
-                           %1$s.profile_store_reading($1, $2)', ext) USING store, ext;
+    FOREACH part IN ARRAY ARRAY['tables', 'writing', 'reading', 'dashboard'] LOOP
+        EXECUTE format('SELECT %s.profile_store_%s($1, $2)', ext, part) USING store, ext;
+    END LOOP;
     EXECUTE format('SELECT %s.profile_store_add_day($1, now() + days * interval ''24 hours'')
                     FROM generate_series(0, 1) AS days', ext) USING store;
 END $function$;

@@ -131,7 +131,8 @@ BEGIN
                max(last_at) FILTER (WHERE period = detail AND NOT serves) AS untagged_until,
                max(tstzrange(at, at + CASE period WHEN 'hour' THEN interval '1 hour'
                                       ELSE '24 hours' END)::text)
-                   FILTER (WHERE period = detail AND NOT (first_at <@ $3 AND last_at <@ $3)) AS split
+                   FILTER (WHERE period = detail AND NOT (first_at <@ $3 AND last_at <@ $3))
+                   AS split
         FROM (SELECT *, tag_keys @> $4 AS serves FROM rollups) AS rollups
         WHERE %2$s AND first_at < upper($3) AND last_at >= lower($3)
           AND tags @> %1$s.profile_store_tags($5, tag_keys) $$, ext, chosen)

@@ -68,11 +68,11 @@ BEGIN
         EXECUTE format($$
             WITH made AS (
                 INSERT INTO symbols (s)
-                VALUES ('')
+                SELECT %1$s.profile_symbols_agg(fresh) FROM raw_fresh WHERE id = ANY ($1)
                 RETURNING id, s
             ), moved AS (
                 UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL,
-                               thin = fresh
+                               thin = %1$s.profile_shrink(fresh, (SELECT s FROM made))
                 WHERE symbols_id IS NULL AND id = ANY ($1)
                 RETURNING at
             )

@@ -1,0 +1,166 @@
+
+
+-- The store: what examples/dashboard/grafana.json calls
+--
+-- Its queries name nothing but these functions, so they do not depend on Grafana's search
+-- path.  They read views alone, with the caller's privileges.
+
+CREATE FUNCTION profile_store_dashboard(store regnamespace, ext regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE format($sql$
+
+-- Variables come percent-encoded, which leaves no character that means anything to SQL or
+-- to Grafana's macros.  Grafana's own SQL quoting would turn " into \", and expand a
+-- macro inside a function's name.
+CREATE FUNCTION dashboard_decode(encoded text) RETURNS text STABLE STRICT
+RETURN (SELECT convert_from(coalesce(string_agg(
+                   coalesce(decode(part[1], 'hex'), convert_to(part[2], 'UTF8')), '' ORDER BY n),
+                   ''), 'UTF8')
+        FROM regexp_matches(encoded, '%%([[:xdigit:]]{2})|(.)', 'g')
+             WITH ORDINALITY AS parts (part, n));
+
+-- finest is the shortest period that can be told apart all through the range.
+CREATE TYPE dashboard_choice AS (
+    service text, kind text, metric text, tags jsonb, during tstzrange, finest interval);
+
+-- Each tag is a JSON object.  Where rows have expired, the range grows to whole rollups.
+CREATE FUNCTION dashboard_choose(since timestamptz, until timestamptz, service text, kind text,
+                                 metric text = '', tag text = '', other_tag text = '')
+RETURNS dashboard_choice STABLE
+RETURN (SELECT (dashboard_decode(dashboard_choose.service), dashboard_decode(dashboard_choose.kind),
+                nullif(dashboard_decode(metric), ''),
+                coalesce(nullif(dashboard_decode(tag), ''), '{}')::jsonb
+                    || coalesce(nullif(dashboard_decode(other_tag), ''), '{}')::jsonb,
+                tstzrange(least(since, min(at)), greatest(until, max(at + length))),
+                coalesce(max(length), '0'))::dashboard_choice
+        FROM rollups, LATERAL (VALUES (CASE period WHEN 'hour' THEN interval '1 hour'
+                                                   ELSE '24 hours' END)) AS lengths (length)
+        WHERE service = (SELECT dashboard_decode(dashboard_choose.service))
+          AND kind = (SELECT dashboard_decode(dashboard_choose.kind))
+          AND period = detail AND at < until AND at + length > since);
+
+CREATE FUNCTION dashboard_days(c dashboard_choice) RETURNS SETOF rollups STABLE
+BEGIN ATOMIC
+    SELECT * FROM rollups
+    WHERE (service, kind, period) = (c.service, c.kind, 'day') AND detail <> 'none'
+      AND first_at < upper(c.during) AND last_at >= lower(c.during);
+END;
+
+-- The mean of snapshots, and otherwise the sum.
+CREATE FUNCTION dashboard_merged(c dashboard_choice, more_tags jsonb = '{}')
+RETURNS %1$s.profile STABLE
+RETURN (SELECT CASE WHEN %1$s.profile_is_snapshot(c.kind, c.metric)
+                    THEN %1$s.profile_subsample(
+                        p, greatest((%1$s.profile_info(p)).profiles, 1)::float8, c.metric)
+                    ELSE p END
+        FROM merged(c.service, c.kind, c.during, c.tags || more_tags) AS p
+        WHERE c.metric IN (SELECT name FROM %1$s.profile_metrics(p)));
+
+
+CREATE FUNCTION dashboard_services() RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT service FROM services GROUP BY service ORDER BY sum(profiles) DESC, service;
+END;
+
+CREATE FUNCTION dashboard_kinds(service text) RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT kind FROM services WHERE service = (SELECT dashboard_decode(dashboard_kinds.service))
+    ORDER BY kind <> 'cpu', profiles DESC, kind;
+END;
+
+CREATE FUNCTION dashboard_metrics(c dashboard_choice) RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT name FROM dashboard_days(c), %1$s.profile_metrics(p)
+    GROUP BY name ORDER BY bool_or(is_default) DESC, name;
+END;
+
+-- The tags of the rollups and of the newest rows, but for keys that are chosen already.
+CREATE FUNCTION dashboard_tags(c dashboard_choice) RETURNS TABLE (__text text, __value text)
+STABLE SET jit = off
+BEGIN ATOMIC
+    SELECT '(any)', '{}'
+    UNION ALL
+    (SELECT DISTINCT key || '=' || coalesce(value #>> '{}', 'null'),
+            jsonb_build_object(key, value)::text
+     FROM (SELECT tags FROM dashboard_days(c)
+           UNION (SELECT tags FROM profiles
+                  WHERE (service, kind) = (c.service, c.kind)
+                    AND at >= lower(c.during) AND at < upper(c.during)
+                  ORDER BY at DESC LIMIT 100000)) AS seen, jsonb_each(tags)
+     WHERE tags @> c.tags AND NOT c.tags ? key ORDER BY 1 LIMIT 10000);
+END;
+
+CREATE FUNCTION dashboard_releases(c dashboard_choice, last_choice text = '')
+RETURNS TABLE (__text text, __value text) STABLE
+BEGIN ATOMIC
+    SELECT tags ->> 'release', release::text
+    FROM dashboard_days(c), jsonb_build_object('release', tags -> 'release') AS release
+    WHERE tags ->> 'release' IS NOT NULL GROUP BY 1, 2
+    ORDER BY release::text = (SELECT dashboard_decode(last_choice)), min(first_at) DESC, 1;
+END;
+
+CREATE FUNCTION dashboard_top(c dashboard_choice) RETURNS SETOF %1$s.profile_top_row STABLE
+BEGIN ATOMIC
+    SELECT * FROM %1$s.profile_top(dashboard_merged(c), c.metric);
+END;
+
+CREATE FUNCTION dashboard_functions(c dashboard_choice) RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT name FROM dashboard_top(c) GROUP BY name ORDER BY sum(self) DESC, name LIMIT 500;
+END;
+
+-- About a hundred steps at most, each of which is whole rollups if it is an hour or more.
+CREATE FUNCTION dashboard_history(c dashboard_choice, function_name text)
+RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8) STABLE
+BEGIN ATOMIC
+    SELECT lower(part), %1$s.profile_total(p, c.metric), f.self_share, f.total_share
+    FROM (SELECT coalesce(min(step), '8760 hours') AS step
+          FROM unnest('{1 min, 5 min, 15 min, 1 hour, 3 hours, 6 hours, 24 hours, 168 hours,
+                        720 hours}'::interval[]) AS step
+          WHERE step >= greatest(c.finest, (upper(c.during) - lower(c.during)) / 100)) AS steps,
+         generate_series(date_bin(step, lower(c.during), '2001-01-01 UTC'), upper(c.during), step)
+             AS start,
+         LATERAL (VALUES (tstzrange(start, start + step) * c.during)) AS parts (part),
+         dashboard_merged((c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p,
+         %1$s.profile_function(p, dashboard_decode(function_name), c.metric) AS f
+    WHERE part && (SELECT range_agg(tstzrange(first_at, last_at, '[]')) FROM dashboard_days(c))
+      AND p IS NOT NULL
+    ORDER BY 1;
+END;
+
+CREATE FUNCTION dashboard_flamegraph(c dashboard_choice)
+RETURNS SETOF %1$s.flamegraph_grafana_row STABLE
+BEGIN ATOMIC
+    SELECT * FROM %1$s.flamegraph_grafana(dashboard_merged(c), c.metric, max_rows => 10000);
+END;
+
+CREATE FUNCTION dashboard_diff(c dashboard_choice, before text, after text)
+RETURNS SETOF %1$s.flamegraph_diff_grafana_row STABLE
+BEGIN ATOMIC
+    SELECT * FROM %1$s.flamegraph_diff_grafana(
+        dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
+        dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb),
+        c.metric, max_rows => 10000)
+    WHERE before <> '' AND after <> '';
+END;
+
+CREATE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
+RETURNS SETOF %1$s.profile_change STABLE SET jit = off
+BEGIN ATOMIC
+    WITH sides AS MATERIALIZED (SELECT nullif(dashboard_decode(before), '')::jsonb AS a,
+                                       nullif(dashboard_decode(after), '')::jsonb AS b)
+    SELECT * FROM unnest((
+        SELECT %1$s.profile_regressions(p, tags @> (SELECT b FROM sides), c.metric) FROM profiles
+        WHERE (service, kind) = (c.service, c.kind) AND tags @> (c.tags - 'release')
+          AND at >= lower(c.during) AND at < upper(c.during)
+          AND (tags @> (SELECT a FROM sides) OR tags @> (SELECT b FROM sides))))
+    WHERE verdict IS NOT NULL;
+END;
+
+    $sql$, ext);
+END $function$;
+COMMENT ON FUNCTION profile_store_dashboard(regnamespace, regnamespace)
+IS 'part of the store: create the functions that the Grafana dashboard calls';
