@@ -1,10 +1,11 @@
 # Fuzzing the readers and the decoder with libFuzzer, under ASan and UBSan, without a
-# server.  See docs/development.md.
+# server.  See docs/fuzzing.md.
 
 .PHONY: fuzz fuzz-smoke fuzz-deps fuzz-seeds
 
 FUZZ_TARGETS = sentry envelope cpuprofile chrome_trace perf folded pprof speedscope jfr \
-	detect stored
+	otlp detect stored \
+	$(patsubst test/fuzz/target_%.c,%,$(wildcard test/fuzz/target_*.c))
 FUZZ_SECONDS = 300
 
 FUZZ_DIR = build/fuzz
@@ -16,6 +17,10 @@ FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=a
 FUZZ_OPTIONS = -max_len=4096 -timeout=10 -malloc_limit_mb=256 -entropic_scale_per_exec_time=1
 
 FUZZ_SOURCES = $(filter-out src/pg/%,$(SOURCES)) src/pg/validate.c $(wildcard test/fuzz/*.c)
+FUZZ_LIBS = -lpgcommon -lpgport -lzstd -lz -lm
+
+# A target that needs more adds to FUZZ_SOURCES and FUZZ_LIBS in a file of its own.
+include $(wildcard test/fuzz/*.mk)
 
 $(FUZZ_DIR)/%.o: %.c $(HEADER_FILES) $(wildcard test/fuzz/*.h) | $(SVG_ASSETS)
 	@mkdir -p $(@D)
@@ -26,8 +31,7 @@ $(FUZZ_DIR)/%.o: %.c $(HEADER_FILES) $(wildcard test/fuzz/*.h) | $(SVG_ASSETS)
 $(FUZZ_DIR)/test/fuzz/server.o: FUZZ_CFLAGS += -fno-sanitize=fuzzer
 
 $(FUZZ_DIR)/fuzzer: $(FUZZ_SOURCES:%.c=$(FUZZ_DIR)/%.o)
-	@$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ -L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport \
-		-lzstd -lz -lm
+	@$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ -L$(pkglibdir) -L$(libdir) $(FUZZ_LIBS)
 
 fuzz-deps:
 	@scripts/install-packages server test clang libclang-rt-dev

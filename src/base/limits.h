@@ -34,6 +34,9 @@
 
 #define MAX_METRICS 256
 
+/* In one file. */
+#define MAX_PROFILES (MAX_ITEMS / 100)
+
 /* Nodes or samples, times metrics. */
 #define MAX_WEIGHTS 200000000
 
@@ -41,9 +44,18 @@
 extern void limit_exceeded(const char *what, int64 limit)
 	__attribute__((noreturn, cold));
 
+/*
+ * MAX_INPUT_BYTES, or less while a file is read under a setting: see
+ * pg/input_limit.h.  All limits on totals shrink in proportion to it.  Those on
+ * one thing, such as a stack's depth or a name, are the small ones, and stay.
+ */
+extern int64 input_limit;
+
 static inline void
 check_limit(uint64 value, int64 limit, const char *what)
 {
+	if (limit > MAX_NAME_BYTES && unlikely(input_limit < MAX_INPUT_BYTES))
+		limit = limit * input_limit / MAX_INPUT_BYTES;
 	if (unlikely(value > (uint64) limit))
 		limit_exceeded(what, limit);
 }

@@ -129,11 +129,41 @@ protobuf_next_integer(ProtobufField *field, uint64 *value)
 	return true;
 }
 
-FlatMessage
-protobuf_flat_message(const ProtobufField *outer, int last)
+static uint64
+take_fixed64(Span *in)
 {
-	FlatMessage flat = {.place = outer->place};
-	Span message = protobuf_bytes(outer);
+	const uint8 *bytes = span_take(in, sizeof(uint64), "a number").at;
+	uint64 value = 0;
+
+	for (size_t i = 0; i < sizeof(uint64); i++)
+		value |= (uint64) bytes[i] << (i * BITS_PER_BYTE);
+	return value;
+}
+
+uint64
+protobuf_fixed64(const ProtobufField *field)
+{
+	Span content = field->content;
+
+	expect_wire_type(field, WIRE_FIXED64);
+	return take_fixed64(&content);
+}
+
+bool
+protobuf_next_fixed64(ProtobufField *field, uint64 *value)
+{
+	if (field->wire_type != WIRE_BYTES)
+		expect_wire_type(field, WIRE_FIXED64);
+	if (field->content.at == field->content.end)
+		return false;
+	*value = take_fixed64(&field->content);
+	return true;
+}
+
+static pg_attribute_always_inline FlatMessage
+read_flat(Span message, int last, Span place)
+{
+	FlatMessage flat = {.place = place};
 	ProtobufField field;
 
 	Assert(last <= MAX_FLAT_FIELD);
@@ -146,4 +176,16 @@ protobuf_flat_message(const ProtobufField *outer, int last)
 		}
 	}
 	return flat;
+}
+
+FlatMessage
+protobuf_flat_message(const ProtobufField *outer, int last)
+{
+	return read_flat(protobuf_bytes(outer), last, outer->place);
+}
+
+FlatMessage
+protobuf_flat_span(Span message, int last)
+{
+	return read_flat(message, last, message);
 }

@@ -43,10 +43,12 @@ extern bool protobuf_next(Span *message, ProtobufField *field);
 
 /* A field's value.  One of another wire type is an error. */
 extern uint64 protobuf_integer(const ProtobufField *field);
+extern uint64 protobuf_fixed64(const ProtobufField *field);
 extern Span protobuf_bytes(const ProtobufField *field);
 
 /* Takes the next integer out of a repeated field, packed or not. */
 extern bool protobuf_next_integer(ProtobufField *field, uint64 *value);
+extern bool protobuf_next_fixed64(ProtobufField *field, uint64 *value);
 
 #define MAX_FLAT_FIELD 6
 
@@ -60,5 +62,6 @@ typedef struct FlatMessage
 
 /* Reads a message's fields up to the last, which must all be integers. */
 extern FlatMessage protobuf_flat_message(const ProtobufField *outer, int last);
+extern FlatMessage protobuf_flat_span(Span message, int last);
 
 #endif

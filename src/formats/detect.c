@@ -1,82 +1,30 @@
 /*
  * detect.c
- *		The table of formats, and telling them apart by content.
+ *		Tells formats apart by their content.
  *
- * JSON is recognized first, by its opening characters, since nearly any bytes
- * can pass for protobuf.  Its top-level keys then name the format.  They come
- * in any order, but the search stops at the first that decides, and those that
- * do are the ones with the bulk of a document under them.
+ * Signatures come first, then JSON, and then the guesses: nearly any bytes can
+ * pass for protobuf, and any line that ends in a number for a folded stack.  A
+ * guess needs enough behind it that the reader's error, if there is one, is
+ * about a damaged file of that format and not about some other file.
  */
-#include "base/unwrap.h"
+#include "formats/detect.h"
+
+#include "base/protobuf.h"
+#include "formats/detect_json.h"
+#include "formats/foreign.h"
+#include "formats/lines.h"
+#include "formats/pprof/schema.h"
 #include "formats/reader.h"
-#include "json/cursor.h"
+
+#include "mb/pg_wchar.h"
 
 #define JSON_SPACE " \t\r\n"
 #define SHOWN_BYTES 40
+#define ESCAPE '\x1b' /* begins a terminal's colours */
 
-typedef struct Reader
-{
-	ProfileFormat format;
-	Profile *(*read)(Str data);
-	bool is_json; /* a single document */
-} Reader;
-
-static const Reader readers[] = {
-	{FORMAT_SENTRY, read_sentry, true},
-	{FORMAT_ENVELOPE, read_envelope, false},
-	{FORMAT_CPUPROFILE, read_cpuprofile, true},
-	{FORMAT_CHROME_TRACE, read_chrome_trace, true},
-	{FORMAT_PERF, read_perf, false},
-	{FORMAT_FOLDED, read_folded, false},
-	{FORMAT_PPROF, read_pprof, false},
-	{FORMAT_SPEEDSCOPE, read_speedscope, true},
-	{FORMAT_JFR, read_jfr, false},
-};
-
-/*
- * No reader puts its own of these keys in a profile's metadata, so the text
- * form of a profile from any source is recognized as Sentry's.
- */
-static const struct
-{
-	const char *key;
-	ProfileFormat format;
-} deciding_keys[] = {
-	{"frames", FORMAT_SENTRY},
-	{"stacks", FORMAT_SENTRY},
-	{"sampled_profile", FORMAT_SENTRY}, /* Android's: the reader says so */
-	{"$profile", FORMAT_SENTRY},
-	{"nodes", FORMAT_CPUPROFILE},
-	{"head", FORMAT_CPUPROFILE},
-	{"timeDeltas", FORMAT_CPUPROFILE},
-	{"traceEvents", FORMAT_CHROME_TRACE},
-	{"profiles", FORMAT_SPEEDSCOPE},
-	{"shared", FORMAT_SPEEDSCOPE},
-};
-
-static char *
-list_formats(void)
-{
-	StringInfoData list;
-
-	initStringInfo(&list);
-	for (size_t i = 0; i < lengthof(readers); i++)
-		appendStringInfo(&list, "%s\"%s\"", i > 0 ? ", " : "",
-						 format_name(readers[i].format));
-	return list.data;
-}
-
-/* The reader of the format of this name.  "mixed", for one, has none. */
-static const Reader *
-find_reader(const char *name)
-{
-	for (size_t i = 0; i < lengthof(readers); i++)
-	{
-		if (strcmp(name, format_name(readers[i].format)) == 0)
-			return &readers[i];
-	}
-	unknown_option("format", str_of(name), list_formats());
-}
+/* How much of a file is enough to judge it by. */
+#define BYTES_TO_JUDGE 1024
+#define FIELDS_TO_JUDGE 4
 
 static Str
 skip_any(Str text, const char *characters)
@@ -124,11 +72,8 @@ looks_like_json(Str text)
 	return text.len == 0 || text.data[0] == '\n';
 }
 
-/*
- * Whether the first line ends an object and the next begins one.  Within one
- * document, a comma would stand between them.
- */
-static bool
+/* Within one document, a comma would stand between the two. */
+bool
 has_object_per_line(Str text)
 {
 	const char *end;
@@ -145,106 +90,133 @@ has_object_per_line(Str text)
 	return *end == '}' && accept_character(&rest, '{');
 }
 
-static ProfileFormat
-format_of_key(Str key)
+/* Text may have a stray byte or a control character, but hardly both. */
+static bool
+is_binary(Str data)
 {
-	for (size_t i = 0; i < lengthof(deciding_keys); i++)
+	Str head = {data.data, Min(data.len, BYTES_TO_JUDGE)};
+	size_t valid = str_valid_length(head);
+	int controls = 0;
+
+	for (size_t i = 0; i < head.len; i++)
+		controls += (uint8) head.data[i] < ' ' && !is_blank(head.data[i]) &&
+					head.data[i] != '\n' && head.data[i] != ESCAPE;
+	return controls > 1 &&
+		   (head.len == data.len ? valid < head.len
+								 : valid + MAX_MULTIBYTE_CHAR_LEN < head.len);
+}
+
+/* A few fields are all pprof's, as far as the file goes; or it is all fields.
+ */
+static bool
+is_likely_pprof(Str data)
+{
+	BinaryFile file = {format_name(FORMAT_PPROF), data};
+	Span message = span_of(&file);
+	bool all_known = true;
+	bool has_message = false;
+	bool has_string = false;
+	ProtobufField field;
+
+	for (size_t fields = 0; span_left(message) > 0; fields++)
 	{
-		if (str_equal(key, str_of(deciding_keys[i].key)))
-			return deciding_keys[i].format;
+		bool is_whole = protobuf_try_field(&message, &field) == NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		all_known &=
+			field.number > 0 && field.number <= PPROF_DOC_URL &&
+			(field.wire_type == WIRE_VARINT || field.wire_type == WIRE_BYTES);
+		if (!is_whole)
+			return all_known && has_message;
+		has_message |= field.wire_type == WIRE_BYTES;
+		has_string |= field.number == PPROF_STRING;
+		if (all_known && fields + 1 >= FIELDS_TO_JUDGE)
+			return true;
 	}
+	return all_known || has_string;
+}
+
+/* Some line is a path of calls and a count, or most lines end in a number. */
+static bool
+is_likely_folded(Str text)
+{
+	Lines lines = lines_open(text, FORMAT_FOLDED);
+	int64 lead = 0;
+
+	while (lines_next(&lines))
+	{
+		Str line = lines.line;
+		size_t digits = 0;
+
+		if (line.data[0] == '#')
+			continue;
+		while (digits < line.len && line.data[line.len - digits - 1] != '\0' &&
+			   strchr("0123456789.,eE+-", line.data[line.len - digits - 1]))
+			digits++;
+		if (digits == 0 ||
+			(digits < line.len && !is_blank(line.data[line.len - digits - 1])))
+			lead--;
+		else if (memchr(line.data, ';', line.len))
+			return true;
+		else
+			lead++;
+	}
+	return lead >= 0;
+}
+
+ProfileFormat
+detect_format(Str data)
+{
+	const Foreign *foreign = find_foreign_file(data);
+
+	if (foreign)
+		refuse_foreign(foreign);
+	if (looks_like_jfr(data))
+		return FORMAT_JFR;
+
+	/* Before JSON, since a tag and a length may spell a newline and "{". */
+	if (looks_like_otlp(data))
+		return FORMAT_OTLP;
+	if (looks_like_json(data))
+		return detect_json(data);
+	if (looks_like_pprof(data) && is_likely_pprof(data))
+		return FORMAT_PPROF;
+
+	/* perf's reader has its own advice for a perf.data file. */
+	if (is_binary(data) && !str_starts_with(data, STR("PERFILE2")) &&
+		!str_starts_with(data, STR("2ELIFREP")))
+		return FORMAT_UNKNOWN;
+	if (looks_like_perf(data))
+		return FORMAT_PERF;
+	if (looks_like_folded(data) && is_likely_folded(data))
+		return FORMAT_FOLDED;
 	return FORMAT_UNKNOWN;
 }
 
-/* Under "profile" is Sentry's, or V8's as Profiler.stop returns it. */
-static ProfileFormat
-format_under_profile(JsonCursor *c)
+void
+refuse_unrecognized(Str data, const char *formats)
 {
-	if (json_peek(c) != TOKEN_OBJECT_START)
-		return FORMAT_SENTRY;
-	json_enter_object(c);
-	while (json_next_key(c) && format_of_key(json_key(c)) != FORMAT_SENTRY)
-	{
-		if (format_of_key(json_key(c)) == FORMAT_CPUPROFILE)
-			return FORMAT_CPUPROFILE;
-		json_skip(c);
-	}
-	return FORMAT_SENTRY;
-}
+	const char *advice = "";
 
-static ProfileFormat
-detect_json(Str text)
-{
-	JsonCursor *c = json_open(text, "JSON", "$");
-	bool is_envelope = false;
-
-	if (json_peek(c) == TOKEN_ARRAY_START)
-		return FORMAT_CHROME_TRACE;
-	json_enter_object(c);
-	while (json_next_key(c))
-	{
-		ProfileFormat format = json_key_is(c, "profile")
-								   ? format_under_profile(c)
-								   : format_of_key(json_key(c));
-
-		if (format != FORMAT_UNKNOWN)
-			return format;
-		/* An envelope without items is known by its header alone. */
-		is_envelope |= json_key_is(c, "sent_at") || json_key_is(c, "dsn");
-		json_skip(c);
-	}
-	if (is_envelope || json_peek(c) != TOKEN_END)
-		return FORMAT_ENVELOPE;
-	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-			errmsg("could not recognize the format of the profile"),
-			errdetail("The input is JSON, but has none of the keys "
-					  "\"profile\", \"nodes\", \"traceEvents\" and "
-					  "\"profiles\"."));
-}
-
-static ProfileFormat
-detect(Str data)
-{
 	if (skip_any(data, JSON_SPACE).len == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("could not recognize the format of the profile"),
 				errdetail("The input is empty."));
-	if (looks_like_json(data))
-		return detect_json(data);
-	if (looks_like_jfr(data))
-		return FORMAT_JFR;
-	if (looks_like_pprof(data))
-		return FORMAT_PPROF;
-	if (looks_like_perf(data))
-		return FORMAT_PERF;
-	if (looks_like_folded(data))
-		return FORMAT_FOLDED;
+	if (data.len >= 4 && data.data[0] && !data.data[1] && data.data[2] &&
+		!data.data[3])
+		advice =
+			"If it is UTF-16 without a byte-order mark, convert it to UTF-8. ";
+	else if (is_binary(data))
+		advice =
+			"If it is the body of a request, it may be compressed with "
+			"brotli, which has no signature: undo that with \"brotli -d\". ";
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 		errmsg("could not recognize the format of the profile"),
 		errdetail(
 			"The input begins with \"%s\".",
 			str_for_message((Str){data.data, Min(data.len, SHOWN_BYTES)})),
-		errhint("Name the format to learn where the input departs from it: %s.",
-				list_formats()));
-}
-
-Profile *
-read_any_format(Str data, const char *format)
-{
-	const Reader *reader = format ? find_reader(format) : NULL;
-
-	data = unwrap_input(data, format ? format : "profile");
-	if (reader == NULL)
-		reader = find_reader(format_name(detect(data)));
-	if (reader->is_json && has_object_per_line(data))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("invalid %s input: it has several documents, one to a "
-					   "line",
-					   format_name(reader->format)),
-				errhint("Parse each line by itself."));
-
-	if (reader->is_json)
-		require_utf8(data, 0, format_name(reader->format));
-	return reader->read(data);
+		errhint(
+			"%sName the format to learn where the input departs from it: %s.",
+			advice, formats));
 }

@@ -13,16 +13,19 @@
 #ifndef PROFILE_READER_H
 #define PROFILE_READER_H
 
-#include "model/profile.h"
+#include "formats/sink.h"
 
 /*
  * Reads a file of any format, gzipped or not.  Without a format's name, the
- * content decides.  Returns NULL for an envelope that holds no profile.
+ * content decides.  The profiles of an envelope or an OTLP file are joined.
+ * Returns NULL for an envelope that holds none.
  */
 extern Profile *read_any_format(Str data, const char *format);
 
+/* Likewise, but each profile by itself, those of JSON Lines too. */
+extern void read_each_profile(Str data, const char *format, Sink *sink);
+
 extern Profile *read_sentry(Str text);
-extern Profile *read_envelope(Str data);
 extern Profile *read_cpuprofile(Str text);
 extern Profile *read_chrome_trace(Str text);
 extern Profile *read_perf(Str text);
@@ -31,10 +34,17 @@ extern Profile *read_pprof(Str data);
 extern Profile *read_speedscope(Str text);
 extern Profile *read_jfr(Str data);
 
+extern void read_envelope(Str data, Sink *sink);
+extern void read_otlp(Str data, Sink *sink);
+
+/* Like read_sentry(), by the rules that dumps were written for. */
+extern Profile *read_text_form(Str text);
+
 /*
- * Whether input that is not JSON begins as this format does.  None raises an
- * error.  They are tried in this order.
+ * Whether input begins as this format does.  None raises an
+ * error.
  */
+extern bool looks_like_otlp(Str data);
 extern bool looks_like_jfr(Str data);
 extern bool looks_like_pprof(Str data);
 extern bool looks_like_perf(Str text);

@@ -16,6 +16,7 @@ static const char *const names[] = {
 	[FORMAT_JFR] = "jfr",
 	[FORMAT_SQL] = "sql",
 	[FORMAT_MIXED] = "mixed",
+	[FORMAT_OTLP] = "otlp",
 };
 
 const char *

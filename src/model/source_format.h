@@ -24,6 +24,7 @@ typedef enum ProfileFormat
 	FORMAT_JFR = 8,
 	FORMAT_SQL = 9,	   /* made by profile_agg */
 	FORMAT_MIXED = 10, /* made of several formats */
+	FORMAT_OTLP = 11,
 	FORMAT_UNKNOWN = 255
 } ProfileFormat;
 

@@ -1,6 +1,6 @@
 /*
  * io.c
- *		The type's text and binary forms, its casts, and profile_parse().
+ *		The type's text and binary forms, and its casts.
  */
 #include "pg/datum.h"
 
@@ -12,6 +12,7 @@
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "json/cursor.h"
+#include "pg/input_limit.h"
 #include "pg/validate.h"
 
 /*
@@ -56,28 +57,29 @@ decode_base64(Str base64)
 	return str_of_buffer(out);
 }
 
-/* Beside other keys, "$stored" is metadata like any other. */
-static Datum
-read_text_form(Str text)
+/*
+ * The value that the base64 form holds, or NO_STR for other text.  Beside other
+ * keys, "$stored" is metadata like any other.
+ */
+static Str
+read_base64_form(Str text)
 {
-	if (str_starts_with(text, STR("{" STORED_KEY)))
-	{
-		JsonCursor *c = json_open(text, "profile", "$");
-		Str base64 = NO_STR;
+	Str base64 = NO_STR;
+	JsonCursor *c;
+	Str bytes;
 
-		json_enter_object(c);
-		json_next_key(c);
-		if (json_peek(c) == TOKEN_STRING)
-			base64 = json_read_string(c);
-		if (base64.data && !json_next_key(c))
-		{
-			Datum value = receive(decode_base64(base64));
-
-			json_close(c);
-			return value;
-		}
-	}
-	return profile_datum(read_sentry(text));
+	if (!str_starts_with(text, STR("{" STORED_KEY)))
+		return NO_STR;
+	c = json_open(text, "profile", "$");
+	json_enter_object(c);
+	json_next_key(c);
+	if (json_peek(c) == TOKEN_STRING)
+		base64 = json_read_string(c);
+	if (base64.data == NULL || json_next_key(c))
+		return NO_STR;
+	bytes = decode_base64(base64);
+	json_close(c);
+	return bytes;
 }
 
 static char *
@@ -101,7 +103,10 @@ write_base64_form(Str bytes)
 
 SQL_FUNCTION(profile_input)
 {
-	return read_text_form(to_utf8(str_of(PG_GETARG_CSTRING(0))));
+	Str text = to_utf8(str_of(PG_GETARG_CSTRING(0)));
+	Str bytes = read_base64_form(text);
+
+	return bytes.data ? receive(bytes) : profile_datum(read_text_form(text));
 }
 
 SQL_FUNCTION(profile_output)
@@ -127,10 +132,30 @@ SQL_FUNCTION(profile_send)
 	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_P_COPY(0));
 }
 
+static Datum
+read_document(FunctionCallInfo fcinfo, Str text)
+{
+	Profile *p = read_sentry(text);
+
+	check_cost_to_readers(p, &(ReadersCost){0});
+	return profile_datum(p);
+}
+
+static Datum
+read_json(FunctionCallInfo fcinfo, Str text)
+{
+	Str bytes = read_base64_form(text);
+
+	if (bytes.data == NULL)
+		return under_input_limit(read_document, fcinfo, text);
+	refuse_under_input_limit("a profile in base64");
+	return receive(bytes);
+}
+
 /* For json too, which is text. */
 SQL_FUNCTION(profile_in_text)
 {
-	return read_text_form(arg_text(fcinfo, 0));
+	return read_json(fcinfo, arg_text(fcinfo, 0));
 }
 
 SQL_FUNCTION(profile_in_jsonb)
@@ -138,7 +163,7 @@ SQL_FUNCTION(profile_in_jsonb)
 	Jsonb *document = PG_GETARG_JSONB_P(0);
 	char *text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
 
-	return read_text_form(to_utf8(str_of(text)));
+	return read_json(fcinfo, to_utf8(str_of(text)));
 }
 
 static Str
@@ -159,35 +184,4 @@ SQL_FUNCTION(profile_to_json)
 SQL_FUNCTION(profile_to_jsonb)
 {
 	return jsonb_datum(sample_format(fcinfo));
-}
-
-static Datum
-parse(FunctionCallInfo fcinfo, Str data)
-{
-	Profile *p = read_any_format(
-		data, PG_ARGISNULL(1) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(1)));
-
-	if (p == NULL)
-		PG_RETURN_NULL();
-	return profile_datum(p);
-}
-
-SQL_FUNCTION(profile_parse_bytea)
-{
-	if (PG_ARGISNULL(0))
-		PG_RETURN_NULL();
-	return parse(fcinfo, varlena_bytes(PG_GETARG_BYTEA_PP(0)));
-}
-
-SQL_FUNCTION(profile_parse_text)
-{
-	Str text = arg_text(fcinfo, 0);
-
-	if (text.data == NULL)
-		PG_RETURN_NULL();
-	if (str_starts_with(text, STR("\\x")))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("the input is text that spells bytes in hex"),
-				errhint("Write ::bytea after the argument."));
-	return parse(fcinfo, text);
 }

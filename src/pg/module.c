@@ -2,7 +2,7 @@
  * module.c
  *		Loading the library.
  */
-#include "pg/datum.h"
+#include "pg/input_limit.h"
 
 PG_MODULE_MAGIC;
 
@@ -18,4 +18,5 @@ _PG_init(void)
 		ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
 				errmsg("could not generate a random hash seed"));
 	intern_set_seed(seed);
+	define_input_limit();
 }

@@ -97,9 +97,10 @@ text_form_step(void *arg)
 	initStringInfo(&text);
 	if (write_sentry(&text, stored_decode(value), MAX_INPUT_BYTES))
 	{
-		Profile *restored = read_sentry(exact_copy(str_of_buffer(&text)));
+		Str json = exact_copy(str_of_buffer(&text));
 
-		expect(stored_compare(store(restored), value) == 0);
+		expect(stored_compare(store(read_text_form(json)), value) == 0);
+		expect(stored_compare(store(read_any_format(json, NULL)), value) == 0);
 	}
 }
 

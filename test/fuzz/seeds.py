@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import jfr_files
+import otlp_files
 import pprof_files
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,16 +30,18 @@ def seeds():
     for path in (ROOT / "test" / "fixtures" / "format1").glob("*.json"):
         document = path.read_bytes().strip()
         yield b'{}\n{"type":"profile","length":%d}\n%s\n' % (len(document), document)
+        yield document + b"\n" + document
         yield b'{}\n{"type":"event"}\n{}' + b'\n{"type":"profile_chunk"}\n%s' % document * 2
     yield bytes(jfr_files.everything())
     yield bytes(jfr_files.everything()) + bytes(jfr_files.everything(first_id=200))
+    yield bytes(otlp_files.everything())
     yield bytes(pprof_files.everything())
     yield gzip.compress(bytes(pprof_files.everything()), mtime=0)
     yield "main;größe𝑥 2\r\nmain 1.5\r\n".encode("utf-16")
 
 
 def keywords():
-    sources = [*ROOT.glob("src/read/*.[ch]"), *ROOT.glob("src/model/*.[ch]")]
+    sources = [*ROOT.glob("src/formats/**/*.[ch]"), *ROOT.glob("src/model/*.[ch]")]
     words = {word for path in sources for word in KEYWORD.findall(path.read_text())}
     return sorted(words | {str(2**bits - less) for bits in (31, 32, 62, 63, 64) for less in (0, 1)})
 

@@ -1,7 +1,8 @@
 /*
  * targets.c
  *		libFuzzer's entry points.  $FUZZ_TARGET chooses what gets the input: the
- *		reader of a format by its name, "detect", or "stored" for the decoder.
+ *		reader of a format by its name, "detect", "stored" for the decoder, or a
+ *		target that has a file of its own.
  *
  * Changing compressed bytes, or a section without its size in the header, gets
  * no further than the first check.  So input for the decoder may also be a
@@ -9,6 +10,8 @@
  * If $FUZZ_SAVE_VALUES names a directory, a reader's results are saved there as
  * seeds, in both these forms and in the text form.
  */
+#include "targets.h"
+
 #include "checks.h"
 #include "formats/reader.h"
 #include "server.h"
@@ -26,6 +29,7 @@ extern int LLVMFuzzerTestOneInput(const uint8 *data, size_t size);
 
 static const char *target;
 static const char *seed_directory;
+static FuzzTarget own_target;
 
 typedef struct Attempt
 {
@@ -130,6 +134,15 @@ validate_step(void *arg)
 	attempt->profile = stored_validate(attempt->value);
 }
 
+void
+offer_target(const char *name, FuzzTarget run)
+{
+	const char *wanted = getenv("FUZZ_TARGET");
+
+	if (wanted != NULL && strcmp(wanted, name) == 0)
+		own_target = run;
+}
+
 static void
 read_step(void *arg)
 {
@@ -145,7 +158,8 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 	target = getenv("FUZZ_TARGET");
 	seed_directory = getenv("FUZZ_SAVE_VALUES");
 	expect(target != NULL);
-	expect(strcmp(target, "detect") == 0 || strcmp(target, "stored") == 0 ||
+	expect(own_target != NULL || strcmp(target, "detect") == 0 ||
+		   strcmp(target, "stored") == 0 ||
 		   format_named(str_of(target)) != FORMAT_UNKNOWN);
 	return 0;
 }
@@ -157,7 +171,9 @@ LLVMFuzzerTestOneInput(const uint8 *data, size_t size)
 	Stored *value;
 
 	server_reset();
-	if (strcmp(target, "stored") != 0)
+	if (own_target != NULL)
+		own_target(attempt.input);
+	else if (strcmp(target, "stored") != 0)
 		may_refuse(read_step, &attempt);
 	else
 	{

@@ -37,6 +37,7 @@ typedef struct SentryDocument
 
 	/* Whether the extra key states what is otherwise derived. */
 	bool stated;
+	int64 elapsed_at_start; /* what samples count at the stated start */
 	JsonObject scratch;
 } SentryDocument;
 

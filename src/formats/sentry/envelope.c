@@ -9,9 +9,6 @@
 #include "base/unwrap.h"
 #include "formats/reader.h"
 #include "json/cursor.h"
-#include "model/concat.h"
-
-#include "utils/memutils.h"
 
 #define NO_LENGTH (-1)
 
@@ -20,6 +17,7 @@ typedef struct Item
 	uint32 number; /* from 1; 0 is the envelope's own header */
 	size_t start;  /* of its header */
 	bool is_profile;
+	bool is_perfetto;
 	int64 length;
 	Str payload;
 } Item;
@@ -125,10 +123,25 @@ read_item_header(Envelope *e, Str line)
 			if (e->item.length < 0)
 				json_fail(c, "the length is negative");
 		}
+		else if (json_key_is(c, "content_type") && json_peek(c) == TOKEN_STRING)
+			e->item.is_perfetto |= str_equal(
+				json_read_string(c), STR("application/x-perfetto-trace"));
 		else
+		{
+			/* So many bytes of JSON come before a trace. */
+			e->item.is_perfetto |= json_key_is(c, "meta_length");
 			json_skip(c);
+		}
 	}
 	json_close(c);
+	if (e->item.is_profile && e->item.is_perfetto)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot read item %u of the envelope: it is Android's "
+				   "Perfetto trace, not the sample format",
+				   e->item.number),
+			errhint("Convert the trace that follows its JSON with Perfetto's "
+					"\"traceconv profile --perf\", which writes pprof."));
 	if (!has_type)
 		item_fail(e, "its header has no \"type\"");
 }
@@ -190,67 +203,38 @@ read_item(Envelope *e)
 	e->item.payload = read_line(e);
 }
 
-/* Each part is freed once it is copied. */
-static Profile *
-join_items(Envelope *e, const Item *items, uint32 count)
-{
-	MemoryContext scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "envelope item", ALLOCSET_DEFAULT_SIZES);
-	Concat *concat = concat_begin();
-
-	for (uint32 i = 0; i < count; i++)
-	{
-		MemoryContext outer = MemoryContextSwitchTo(scratch);
-		Str scope = str_of(psprintf("%u", i + 1));
-		Profile *part;
-
-		e->item = items[i];
-		part = read_sentry(items[i].payload);
-		MemoryContextSwitchTo(outer);
-		if (part->detail == DETAIL_STACKS)
-			item_fail(e, "a merged profile cannot be joined with others");
-		concat_add(concat, part, scope);
-		MemoryContextReset(scratch);
-	}
-	MemoryContextDelete(scratch);
-	return concat_finish(concat);
-}
-
-Profile *
-read_envelope(Str data)
+void
+read_envelope(Str data, Sink *sink)
 {
 	Envelope e = {.data = data};
 	ErrorContextCallback context = {error_context_stack, name_item, &e};
-	VECTOR(Item) profiles = {0};
-	Profile *p = NULL;
+	uint32 profiles = 0;
 	JsonCursor *header;
 
 	error_context_stack = &context;
 	has_more(&e);
 	header = open_header(&e, read_line(&e));
 	while (json_next_key(header))
+	{
+		if (json_key_is(header, "type"))
+			json_fail(header, "only the header of an item has a type");
 		json_skip(header);
+	}
 	json_close(header);
 
 	while (has_more(&e))
 	{
+		Profile *p;
+
 		read_item(&e);
 		if (!e.item.is_profile)
 			continue;
 		require_utf8(e.item.payload, e.item.payload.data - data.data,
 					 "envelope");
-		VECTOR_PUSH(profiles) = e.item;
-	}
-	if (profiles.count == 1)
-	{
-		e.item = profiles.items[0];
+		sink_begin_profile(sink);
 		p = read_sentry(e.item.payload);
-	}
-	else if (profiles.count > 1)
-		p = join_items(&e, profiles.items, profiles.count);
-	error_context_stack = context.previous;
-
-	if (p)
 		p->format = FORMAT_ENVELOPE;
-	return p;
+		sink_end_profile(sink, p, NO_STR, ++profiles);
+	}
+	error_context_stack = context.previous;
 }

@@ -97,6 +97,8 @@ read_stated(JsonCursor *c, SentryDocument *doc)
 		p->extent.start = read_sentry_time(c, 0);
 	else if (json_key_is(c, "end_ns"))
 		p->extent.end = read_sentry_time(c, 0);
+	else if (json_key_is(c, EXTRA_ELAPSED_AT_START))
+		doc->elapsed_at_start = read_sentry_time(c, 0);
 	else if (json_key_is(c, "duration_ns"))
 		p->extent.duration = read_at_least(c, 0);
 	else if (json_key_is(c, "profiles"))

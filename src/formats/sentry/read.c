@@ -235,6 +235,8 @@ apply_stated_weights(SentryDocument *doc)
 		CHECK_FOR_INTERRUPTS();
 		if (doc->absolute_times && sample->offset != NO_TIME)
 			sample->offset -= p->extent.start;
+		else if (sample->offset != NO_TIME)
+			sample->offset -= doc->elapsed_at_start;
 		if (p->detail == DETAIL_STACKS &&
 			(sample->offset != NO_TIME || sample->labels != NO_STRING ||
 			 sample->trace_id != TRACE_ID_UNSTATED))
@@ -252,9 +254,9 @@ apply_stated_weights(SentryDocument *doc)
 }
 
 static void
-derive_trace_ids(Profile *p)
+derive_trace_ids(Profile *p, TraceRules rules)
 {
-	Transactions *transactions = sentry_transactions(p);
+	Transactions *transactions = sentry_transactions(p, rules);
 	Str previous = NO_STR;
 	StringId id = NO_STRING;
 
@@ -276,8 +278,8 @@ derive_trace_ids(Profile *p)
 	}
 }
 
-Profile *
-read_sentry(Str text)
+static Profile *
+read_by_rules(Str text, TraceRules rules)
 {
 	SentryDocument doc = {.p = profile_create(FORMAT_SENTRY, DETAIL_TIMELINE)};
 
@@ -292,6 +294,18 @@ read_sentry(Str text)
 		apply_stated_weights(&doc);
 	else
 		derive_times_and_weights(&doc);
-	derive_trace_ids(doc.p);
+	derive_trace_ids(doc.p, rules);
 	return doc.p;
+}
+
+Profile *
+read_sentry(Str text)
+{
+	return read_by_rules(text, RULES_OF_FILES);
+}
+
+Profile *
+read_text_form(Str text)
+{
+	return read_by_rules(text, RULES_OF_TEXT_FORM);
 }

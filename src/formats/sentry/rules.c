@@ -91,34 +91,63 @@ sentry_start(Str meta, int64 *start)
 	return true;
 }
 
+#define NO_END PG_INT64_MAX
+
 typedef struct Transaction
 {
 	StringId thread_id; /* NO_STRING for all threads */
 	int64 start;
+	int64 end; /* inclusive */
 	Str trace_id;
 } Transaction;
+
+/* From this offset on, a thread's samples have this trace id, or none. */
+typedef struct Turn
+{
+	StringId thread_id;
+	int64 from;
+	Str trace_id;
+} Turn;
 
 struct Transactions
 {
 	const Profile *profile;
+	TraceRules rules;
+	bool is_dotnet;
 	VECTOR(Transaction) list;
-	uint32 *order; /* by thread id, then start */
+	VECTOR(Turn) turns; /* by thread id, then offset */
 };
+
+static int64
+nanoseconds_member(Str json, Str key)
+{
+	int64 value = 0;
+
+	decimal_to_int64(json_member_text(json, key), 0, &value, NULL);
+	return value;
+}
 
 static void
 add_transaction(Transactions *t, Str json)
 {
-	Transaction transaction = {0};
+	Transaction transaction;
 	Str thread_id;
 
 	if (!str_starts_with(json, STR("{")))
 		return;
 	thread_id = json_member_text(json, STR("active_thread_id"));
-	transaction.thread_id = profile_find_string(t->profile, thread_id);
-	transaction.trace_id = json_member_text(json, STR("trace_id"));
-	decimal_to_int64(json_member_text(json, STR("relative_start_ns")), 0,
-					 &transaction.start, NULL);
-	if (transaction.trace_id.len > 0 &&
+	if (t->rules == RULES_OF_FILES && t->is_dotnet &&
+		str_equal(thread_id, STR("0")))
+		thread_id = NO_STR;
+	transaction = (Transaction){
+		.thread_id = profile_find_string(t->profile, thread_id),
+		.start = nanoseconds_member(json, STR("relative_start_ns")),
+		.end = nanoseconds_member(json, STR("relative_end_ns")),
+		.trace_id = json_member_text(json, STR("trace_id")),
+	};
+	if (t->rules == RULES_OF_TEXT_FORM || transaction.end <= 0)
+		transaction.end = NO_END;
+	if (transaction.trace_id.len > 0 && transaction.start <= transaction.end &&
 		(thread_id.len == 0 || transaction.thread_id != NO_STRING))
 		VECTOR_PUSH(t->list) = transaction;
 }
@@ -133,15 +162,80 @@ compare_transactions(uint32 a, uint32 b, const void *arg)
 	return COMPARE(a, b);
 }
 
+/*
+ * Takes those that end before an offset off a thread's stack of transactions
+ * that have begun, and returns its new depth.  As one ends, the turn goes back
+ * to the latest that outlasts it.
+ */
+static uint32
+end_transactions(Transactions *t, const Transaction **begun, uint32 depth,
+				 int64 before)
+{
+	while (depth > 0 && begun[depth - 1]->end < before)
+	{
+		const Transaction *ended = begun[--depth];
+
+		while (depth > 0 && begun[depth - 1]->end <= ended->end)
+			depth--;
+		VECTOR_PUSH(t->turns) =
+			(Turn){ended->thread_id, ended->end + 1,
+				   depth > 0 ? begun[depth - 1]->trace_id : NO_STR};
+	}
+	return depth;
+}
+
+static void
+find_turns(Transactions *t)
+{
+	uint32 *order =
+		sorted_ids(t->list.count, compare_transactions, t->list.items);
+	const Transaction **begun = new_array(const Transaction *, t->list.count);
+	uint32 depth = 0;
+
+	for (uint32 i = 0; i < t->list.count; i++)
+	{
+		const Transaction *next = &t->list.items[order[i]];
+		bool is_first =
+			i == 0 || t->list.items[order[i - 1]].thread_id != next->thread_id;
+
+		CHECK_FOR_INTERRUPTS();
+		depth =
+			end_transactions(t, begun, depth, is_first ? NO_END : next->start);
+		if (is_first)
+			depth = 0;
+		begun[depth++] = next;
+		VECTOR_PUSH(t->turns) =
+			(Turn){next->thread_id,
+				   is_first && next->end == NO_END ? PG_INT64_MIN : next->start,
+				   next->trace_id};
+	}
+	end_transactions(t, begun, depth, NO_END);
+}
+
 Transactions *
-sentry_transactions(const Profile *p)
+sentry_transactions(const Profile *p, TraceRules rules)
 {
 	Transactions *t = palloc0(sizeof(Transactions));
-	Str meta = string_at(p, p->meta);
-	Str array = json_member(meta, STR("transactions"));
+	JsonCursor *meta = json_open_object(string_at(p, p->meta));
+	Str single = NO_STR;
+	Str array = NO_STR;
 
 	t->profile = p;
-	add_transaction(t, json_member(meta, STR("transaction")));
+	t->rules = rules;
+	while (json_next_key(meta))
+	{
+		if (json_key_is(meta, "transaction"))
+			single = json_skip(meta);
+		else if (json_key_is(meta, "transactions"))
+			array = json_skip(meta);
+		else if (json_key_is(meta, "platform"))
+			t->is_dotnet = str_equal(json_skip(meta), STR("\"csharp\""));
+		else
+			json_skip(meta);
+	}
+	json_close(meta);
+
+	add_transaction(t, single);
 	if (str_starts_with(array, STR("[")))
 	{
 		JsonCursor *c = json_open(array, "sentry", "$.transactions");
@@ -151,34 +245,32 @@ sentry_transactions(const Profile *p)
 			add_transaction(t, json_skip(c));
 		json_close(c);
 	}
-	t->order = sorted_ids(t->list.count, compare_transactions, t->list.items);
+	find_turns(t);
 	return t;
 }
 
 static Str
 trace_id_at(const Transactions *t, StringId thread_id, int64 offset)
 {
-	const Transaction *list = t->list.items;
+	const Turn *turns = t->turns.items;
 	uint32 low = 0;
-	uint32 high = t->list.count;
+	uint32 high = t->turns.count;
 
-	/* Find the first that starts later, or is of a later thread. */
+	/* Find the first that comes later, or is of a later thread. */
 	while (low < high)
 	{
 		uint32 middle = low + (high - low) / 2;
-		const Transaction *there = &list[t->order[middle]];
+		const Turn *there = &turns[middle];
 
 		if (there->thread_id < thread_id ||
-			(there->thread_id == thread_id && there->start <= offset))
+			(there->thread_id == thread_id && there->from <= offset))
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low > 0 && list[t->order[low - 1]].thread_id == thread_id)
-		low--;
-	if (low < t->list.count && list[t->order[low]].thread_id == thread_id)
-		return list[t->order[low]].trace_id;
-	return NO_STR;
+	return low > 0 && turns[low - 1].thread_id == thread_id
+			   ? turns[low - 1].trace_id
+			   : NO_STR;
 }
 
 Str

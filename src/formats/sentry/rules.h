@@ -18,6 +18,9 @@
 #define EXTRA_THREAD_ID "$id"
 #define EXTRA_THREAD_SCOPE "$scope"
 
+/* Within EXTRA_KEY, where the start is no longer the document's timestamp. */
+#define EXTRA_ELAPSED_AT_START "elapsed_at_start_ns"
+
 /* The members of "profile" that are not metadata. */
 typedef enum SentryPart
 {
@@ -39,13 +42,27 @@ extern const char *const detail_names[DETAIL_TIMELINE + 1];
 extern bool sentry_start(Str meta, int64 *start);
 
 /*
- * By sample, the trace id that the metadata's transactions give it, or NO_STR.
  * A transaction covers its active thread, or all where it names none.  Of
  * several, a sample belongs to the last to have started, else the first.
+ *
+ * Files are read by two more rules.  A transaction that states its end covers
+ * only the samples from its start to that end, as in Sentry's Relay.  And the
+ * active thread "0" of the .NET SDK, which knows no other, names none.
+ *
+ * Dumps that version 1.0 made rely on neither, so the type's input function
+ * must do without them.  The writer serves both.
  */
+typedef enum TraceRules
+{
+	RULES_OF_FILES,
+	RULES_OF_TEXT_FORM
+} TraceRules;
+
 typedef struct Transactions Transactions;
 
-extern Transactions *sentry_transactions(const Profile *p);
+extern Transactions *sentry_transactions(const Profile *p, TraceRules rules);
+
+/* The trace id that the metadata's transactions give a sample, or NO_STR. */
 extern Str sentry_trace_id(const Transactions *t, const Sample *sample);
 
 #endif

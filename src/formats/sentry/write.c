@@ -20,7 +20,10 @@ typedef struct SentryWriter
 	const Profile *p;
 	int64 max_bytes;
 	StringInfo scratch;
-	uint32 *stack_ids; /* by node: one more than its index, or 0 */
+	uint32 *stack_ids;		/* by node: one more than its index, or 0 */
+	Transactions *by_files; /* what each set of rules would derive */
+	Transactions *by_text_form;
+	int64 elapsed_at_start;
 	bool absolute_times;
 	bool stated;		 /* weights and extent are written, not derived */
 	bool scoped_threads; /* so an id alone may not tell threads apart */
@@ -200,8 +203,9 @@ write_time(SentryWriter *w, int64 offset)
 		json_write_decimal(w->out, w->p->extent.start + offset, 9);
 	}
 	else
-		json_write_string_member(w->out, STR("elapsed_since_start_ns"),
-								 (Str){digits, pg_lltoa(offset, digits)});
+		json_write_string_member(
+			w->out, STR("elapsed_since_start_ns"),
+			(Str){digits, pg_lltoa(w->elapsed_at_start + offset, digits)});
 }
 
 /* Whether a label would be read as one of a sample's own keys. */
@@ -224,7 +228,7 @@ labels_clash(Str labels)
 }
 
 static void
-write_sample(SentryWriter *w, uint32 number, const Transactions *transactions)
+write_sample(SentryWriter *w, uint32 number)
 {
 	const Sample *sample = &w->p->samples.items[number];
 	Str trace_id = string_at(w->p, sample->trace_id);
@@ -232,7 +236,8 @@ write_sample(SentryWriter *w, uint32 number, const Transactions *transactions)
 
 	begin_use_of_stack(w, sample->stack, sample->thread);
 	write_time(w, sample->offset);
-	if (!str_equal(trace_id, sentry_trace_id(transactions, sample)))
+	if (!str_equal(trace_id, sentry_trace_id(w->by_files, sample)) ||
+		!str_equal(trace_id, sentry_trace_id(w->by_text_form, sample)))
 	{
 		json_write_key(w->out, STR("trace_id"));
 		if (trace_id.data)
@@ -256,12 +261,13 @@ static void
 write_samples(SentryWriter *w)
 {
 	const Profile *p = w->p;
-	Transactions *transactions = sentry_transactions(p);
 	uint32 *order = timeline_interleaved(p);
 
+	w->by_files = sentry_transactions(p, RULES_OF_FILES);
+	w->by_text_form = sentry_transactions(p, RULES_OF_TEXT_FORM);
 	begin_array_member(w->out, STR("samples"));
 	for (uint32 i = 0; i < p->samples.count && has_room(w); i++)
-		write_sample(w, order[i], transactions);
+		write_sample(w, order[i]);
 	for (uint32 n = 0;
 		 p->detail == DETAIL_STACKS && n < p->stacks.nodes.count && has_room(w);
 		 n++)
@@ -335,6 +341,8 @@ write_extra(SentryWriter *w)
 								 str_of(detail_names[p->detail]));
 		time_member(out, STR("start_ns"), p->extent.start);
 		time_member(out, STR("end_ns"), p->extent.end);
+		if (w->elapsed_at_start != 0)
+			time_member(out, STR(EXTRA_ELAPSED_AT_START), w->elapsed_at_start);
 		json_write_integer_member(out, STR("duration_ns"), p->extent.duration);
 		json_write_integer_member(out, STR("profiles"), p->extent.profiles);
 		begin_array_member(out, STR("metrics"));
@@ -399,10 +407,20 @@ choose_keys(SentryWriter *w)
 	int64 start;
 	bool understood = sentry_start(meta, &start);
 
-	w->absolute_times =
-		p->extent.start != NO_TIME && first != NO_TIME &&
-		(start == NO_TIME ||
-		 str_equal(json_member_text(meta, STR("version")), STR("2")));
+	/*
+	 * Any reader counts elapsed times from the document's timestamp, though a
+	 * filter may have moved the start.  Before 1970 they could be out of range.
+	 */
+	if (p->extent.start != NO_TIME && first != NO_TIME)
+	{
+		w->absolute_times =
+			start == NO_TIME ||
+			str_equal(json_member_text(meta, STR("version")), STR("2")) ||
+			(start != p->extent.start &&
+			 Min(start, p->extent.start + Min(first, 0)) < 0);
+		if (!w->absolute_times)
+			w->elapsed_at_start = p->extent.start - start;
+	}
 	if (w->absolute_times)
 		w->stated = !is_derivable(p, p->extent.start + first);
 	else

@@ -1,0 +1,9 @@
+/*
+ * limits.c
+ *		The limit that is in force.
+ */
+#include "postgres.h"
+
+#include "base/limits.h"
+
+int64 input_limit = MAX_INPUT_BYTES;

@@ -1,0 +1,160 @@
+/*
+ * any.c
+ *		The table of formats, and reading a file of any of them.
+ */
+#include "base/unwrap.h"
+#include "formats/detect.h"
+#include "formats/foreign.h"
+#include "formats/lines.h"
+#include "formats/reader.h"
+
+/* A format has one profile to a file, or any number. */
+typedef struct Reader
+{
+	ProfileFormat format;
+	bool is_json; /* a single document */
+	Profile *(*read_one)(Str data);
+	void (*read_each)(Str data, Sink *sink);
+} Reader;
+
+static const Reader readers[] = {
+	{FORMAT_SENTRY, true, read_sentry},
+	{FORMAT_ENVELOPE, false, .read_each = read_envelope},
+	{FORMAT_CPUPROFILE, true, read_cpuprofile},
+	{FORMAT_CHROME_TRACE, true, read_chrome_trace},
+	{FORMAT_PERF, false, read_perf},
+	{FORMAT_FOLDED, false, read_folded},
+	{FORMAT_PPROF, false, read_pprof},
+	{FORMAT_SPEEDSCOPE, true, read_speedscope},
+	{FORMAT_JFR, false, read_jfr},
+	{FORMAT_OTLP, false, .read_each = read_otlp},
+};
+
+static char *
+list_formats(void)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (size_t i = 0; i < lengthof(readers); i++)
+		appendStringInfo(&list, "%s\"%s\"", i > 0 ? ", " : "",
+						 format_name(readers[i].format));
+	return list.data;
+}
+
+/* The reader of the format of this name.  "mixed", for one, has none. */
+static const Reader *
+find_reader(const char *name)
+{
+	for (size_t i = 0; i < lengthof(readers); i++)
+	{
+		if (strcmp(name, format_name(readers[i].format)) == 0)
+			return &readers[i];
+	}
+	unknown_option("format", str_of(name), list_formats());
+}
+
+static const Reader *
+detect_reader(Str data)
+{
+	ProfileFormat format = detect_format(data);
+
+	if (format == FORMAT_UNKNOWN)
+		refuse_unrecognized(data, list_formats());
+	return find_reader(format_name(format));
+}
+
+/* Unwraps a file, and finds its reader. */
+static const Reader *
+open_file(Str *data, const char *format)
+{
+	const Reader *reader = format ? find_reader(format) : NULL;
+
+	*data = unwrap_input(*data, format ? format : "profile");
+	return reader ? reader : detect_reader(*data);
+}
+
+/* The offset is the document's in its file. */
+static Profile *
+read_one(const Reader *reader, Str data, size_t offset)
+{
+	if (reader->is_json)
+		require_utf8(data, offset, format_name(reader->format));
+	if (reader->format == FORMAT_PPROF)
+		refuse_joined_pprof(data);
+	return reader->read_one(data);
+}
+
+Profile *
+read_any_format(Str data, const char *format)
+{
+	const Reader *reader = open_file(&data, format);
+	Profile *p;
+	Sink *sink;
+
+	if (reader->is_json && has_object_per_line(data))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("invalid %s input: it has several documents, one to a "
+					   "line",
+					   format_name(reader->format)),
+				errhint("Use profile_parse_all() to get a row for each."));
+	if (reader->read_one)
+		return read_one(reader, data, 0);
+
+	sink = sink_that_joins();
+	reader->read_each(data, sink);
+	p = sink_joined(sink);
+
+	/* Most envelopes have other things to carry. */
+	if (p == NULL && reader->format != FORMAT_ENVELOPE)
+		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+				errmsg("invalid %s input: it holds no profile",
+					   format_name(reader->format)));
+	return p;
+}
+
+static void
+name_line(void *arg)
+{
+	errcontext("%s of the file", lines_place(arg));
+}
+
+/* Without a reader, each line may be of another format. */
+static void
+read_json_lines(Str text, const Reader *named, Sink *sink)
+{
+	Lines lines = lines_open(text, FORMAT_UNKNOWN);
+	ErrorContextCallback context = {error_context_stack, name_line, &lines};
+
+	error_context_stack = &context;
+	while (lines_next(&lines))
+	{
+		const Reader *reader;
+
+		sink_begin_profile(sink);
+		reader = named ? named : detect_reader(lines.line);
+		if (!reader->is_json)
+			ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+					errmsg("expected a profile in JSON on each line"));
+		sink_end_profile(
+			sink, read_one(reader, lines.line, lines.line.data - text.data),
+			NO_STR, lines.number);
+	}
+	error_context_stack = context.previous;
+}
+
+void
+read_each_profile(Str data, const char *format, Sink *sink)
+{
+	const Reader *reader = open_file(&data, format);
+
+	if (reader->read_each)
+		reader->read_each(data, sink);
+	else if (reader->is_json && has_object_per_line(data))
+		read_json_lines(data, format ? reader : NULL, sink);
+	else
+	{
+		sink_begin_profile(sink);
+		sink_end_profile(sink, read_one(reader, data, 0), NO_STR, 1);
+	}
+}

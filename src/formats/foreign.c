@@ -1,0 +1,221 @@
+/*
+ * foreign.c
+ *		The signatures of archives, and of other profilers' files.
+ */
+#include "formats/foreign.h"
+
+#include "base/protobuf.h"
+#include "formats/pprof/schema.h"
+
+#define MARKER_BYTES 1024
+#define TAR_MAGIC_OFFSET 257
+
+/*
+ * A file begins with the sign, or a JSON document has it for a key.  Where that
+ * is too little to go by, the marker must follow soon.
+ */
+struct Foreign
+{
+	Str sign;
+	const char *marker;
+	const char *what;
+	const char *remedy;
+};
+
+#define SIGN(literal)                                                          \
+	{                                                                          \
+		literal, sizeof(literal) - 1                                           \
+	}
+
+#define UNPACK "Unpack it, and read each file in it by itself."
+#define DECOMPRESS "Decompress it first; only gzip is undone."
+#define VIA_SPEEDSCOPE "Open it in speedscope, and export it from there."
+#define GO_BINARY "Fetch it without \"debug\" in the URL."
+#define VIA_PPROF "Convert it with \"go tool pprof -proto\"."
+#define CALLS_ONLY                                                             \
+	"It has callers and callees, but no stacks. Record with a sampling "       \
+	"profiler, such as "
+#define PICTURE "Load the file from which it was made."
+
+static const Foreign files[] = {
+	{SIGN("PK\x03\x04"), NULL, "a zip archive", UNPACK},
+	{SIGN("PK\x05\x06"), NULL, "an empty zip archive", UNPACK},
+	{SIGN("7z\xbc\xaf\x27\x1c"), NULL, "a 7z archive", UNPACK},
+	{SIGN("\x28\xb5\x2f\xfd"), NULL, "compressed with zstd", DECOMPRESS},
+	{SIGN("\xfd"
+		  "7zXZ\0"),
+	 NULL, "compressed with xz", DECOMPRESS},
+	{SIGN("BZh"), "1AY&SY", "compressed with bzip2", DECOMPRESS},
+	{SIGN("\x04\x22\x4d\x18"), NULL, "compressed with LZ4", DECOMPRESS},
+	{SIGN("\x78\x9c"), NULL, "compressed with zlib (HTTP's \"deflate\")",
+	 DECOMPRESS},
+	{SIGN("\x7f"
+		  "ELF"),
+	 NULL, "a program or a core dump",
+	 "Run the program under a profiler, and load what that writes."},
+	{SIGN("version https://git-lfs."), NULL, "a Git LFS pointer",
+	 "Get the file itself with \"git lfs pull\"."},
+
+	{SIGN("goroutine profile: total "), NULL, "a Go profile in text",
+	 GO_BINARY},
+	{SIGN("threadcreate profile: total "), NULL, "a Go profile in text",
+	 GO_BINARY},
+	{SIGN("goroutineleak profile: total "), NULL, "a Go profile in text",
+	 GO_BINARY},
+	{SIGN("goroutine "), "]:\n", "a dump of Go's goroutines", GO_BINARY},
+	{SIGN("--- contention:"), NULL, "a Go profile in text", GO_BINARY},
+	{SIGN("--- mutex:"), NULL, "a Go profile in text", GO_BINARY},
+	{SIGN("heap profile: "), " @ heap",
+	 "a heap profile of Go or gperftools in text", VIA_PPROF},
+	{SIGN("heap_v2/"), "t*:", "a heap profile of jemalloc",
+	 "Convert it with \"jeprof --collapsed\"."},
+	{SIGN("\0\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\0"), NULL,
+	 "a CPU profile of gperftools", VIA_PPROF},
+	{SIGN("go 1."), " trace", "a Go execution trace",
+	 "Take a profile from it with \"go tool trace -pprof=sched\"."},
+
+	{SIGN("# callgrind format"), NULL, "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{SIGN("version: "), "\ncreator: ", "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{SIGN("version: "), "\nevents: ", "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{SIGN("desc: "), "\nevents: ", "in callgrind's format", CALLS_ONLY "perf."},
+	{SIGN("events: "), "\nfn=", "in callgrind's format", CALLS_ONLY "perf."},
+	{SIGN("event: "), "\nevents: ", "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{SIGN("gmon\x01\0\0\0"), NULL, "gprof's gmon.out", CALLS_ONLY "perf."},
+	{SIGN("\xfb\xa9\x03"), NULL, "a file of Python's cProfile",
+	 CALLS_ONLY "py-spy."},
+	{SIGN("\xfb\x29\x03"), NULL, "a file of Python's cProfile",
+	 CALLS_ONLY "py-spy."},
+
+	{SIGN("Nettrace"), "!FastSerialization", "a .NET trace",
+	 "Convert it with \"dotnet-trace convert --format speedscope\"."},
+	{SIGN("\x04\x08{"), NULL, "a dump of Ruby's stackprof",
+	 "Convert it with \"stackprof --stackcollapse\"."},
+	{SIGN("v8-version,"), NULL, "V8's log, from \"node --prof\"",
+	 "Record with \"node --cpu-prof\" instead."},
+	{SIGN("JAVA PROFILE 1."), NULL, "a Java heap dump",
+	 "Record with JFR or async-profiler instead."},
+	{SIGN("*version\n"), "*threads", "an Android method trace",
+	 "Open it in the Firefox Profiler, and download it from there."},
+	{SIGN("SIMPLEPERF\x01"), NULL, "a file of Android's simpleperf",
+	 "Open it in the Firefox Profiler, and download it from there."},
+	{SIGN("<!DOCTYPE html"), NULL, "a web page", PICTURE},
+	{SIGN("<!doctype html"), NULL, "a web page", PICTURE},
+	{SIGN("<?xml "), "<svg", "an SVG picture", PICTURE},
+	{SIGN("<svg "), "xmlns", "an SVG picture", PICTURE},
+};
+
+static const Foreign tar = {.what = "a tar archive", .remedy = UNPACK};
+
+static const Foreign documents[] = {
+	{SIGN("resourceProfiles"), NULL, "OTLP in JSON",
+	 "Have the exporter write protobuf."},
+	{SIGN("resourceSpans"), NULL, "OpenTelemetry's traces",
+	 "Send its profiles, in protobuf."},
+	{SIGN("stacks"), "\"frameId\"", "a trace of the JS Self-Profiling API",
+	 "Send it through Sentry's browser SDK, which converts it."},
+	{SIGN("frames"), "\"total_samples\"", "the JSON of Ruby's stackprof",
+	 VIA_SPEEDSCOPE},
+	{SIGN("gc_samples"), NULL, "the JSON of Ruby's stackprof", VIA_SPEEDSCOPE},
+	{SIGN("cost_centres"), NULL, "the JSON of GHC's profiler", VIA_SPEEDSCOPE},
+	{SIGN("recording"), "\"displayName\"", "a timeline of Safari",
+	 VIA_SPEEDSCOPE},
+	{SIGN("ticks"), "\"tm\"", "V8's log, from \"node --prof\"",
+	 "Record with \"node --cpu-prof\" instead."},
+	{SIGN("snapshot"), "\"node_fields\"", "a heap snapshot of V8",
+	 "It has objects, not stacks. Record a CPU profile instead."},
+	{SIGN("root_frame"), NULL, "the JSON of pyinstrument",
+	 "Run it with \"--renderer speedscope\"."},
+	{SIGN("frame_records"), NULL, "a session of pyinstrument",
+	 "Convert it with \"pyinstrument --load FILE --renderer speedscope\"."},
+	{SIGN("elapsed_time_sec"), NULL, "the JSON of Scalene",
+	 "Record with py-spy instead."},
+	{SIGN("flamebearer"), NULL, "a flame graph of Pyroscope",
+	 "Export it from there as pprof."},
+	{SIGN("dataForRoots"), NULL, "a profile of React's DevTools",
+	 "It has renders, not stacks. Record in the Performance panel instead."},
+};
+
+static bool
+has_marker(const Foreign *foreign, Str text)
+{
+	return foreign->marker == NULL ||
+		   contains(text, MARKER_BYTES, foreign->marker);
+}
+
+const Foreign *
+find_foreign_file(Str data)
+{
+	for (size_t i = 0; i < lengthof(files); i++)
+	{
+		if (str_starts_with(data, files[i].sign) && has_marker(&files[i], data))
+			return &files[i];
+	}
+	if (data.len > TAR_MAGIC_OFFSET &&
+		data.data[TAR_MAGIC_OFFSET - 1] == '\0' &&
+		str_starts_with(
+			(Str){data.data + TAR_MAGIC_OFFSET, data.len - TAR_MAGIC_OFFSET},
+			STR("ustar")))
+		return &tar;
+	return NULL;
+}
+
+const Foreign *
+find_foreign_json(Str key, Str value)
+{
+	for (size_t i = 0; i < lengthof(documents); i++)
+	{
+		if (str_equal(key, documents[i].sign) &&
+			has_marker(&documents[i], value))
+			return &documents[i];
+	}
+	return NULL;
+}
+
+void
+refuse_foreign(const Foreign *foreign)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		errmsg("cannot read the input as a profile: it is %s", foreign->what),
+		errhint("%s", foreign->remedy));
+}
+
+/*
+ * To protobuf, joined files are one message, whose indexes lead to the wrong
+ * strings.  Each brings an empty string, a sample type and mostly a time.
+ */
+void
+refuse_joined_pprof(Str data)
+{
+	static const Foreign joined = {
+		.what = "several pprof files joined into one",
+		.remedy = "Read each by itself and use profile_merge(), or merge them "
+				  "with \"go tool pprof -proto\"."};
+	BinaryFile file = {"pprof", data};
+	Span message = span_of(&file);
+	Str first_type = NO_STR;
+	bool repeats_type = false;
+	uint32 empty_strings = 0;
+	uint32 times = 0;
+	ProtobufField field;
+
+	while (span_left(message) > 0 &&
+		   protobuf_try_field(&message, &field) == NULL)
+	{
+		Str content = span_as_str(field.content);
+
+		CHECK_FOR_INTERRUPTS();
+		empty_strings += field.number == PPROF_STRING && content.len == 0;
+		times += field.number == PPROF_TIME_NANOS;
+		if (field.number == PPROF_SAMPLE_TYPE && first_type.data == NULL)
+			first_type = content;
+		else if (field.number == PPROF_SAMPLE_TYPE)
+			repeats_type |= str_equal(content, first_type);
+	}
+	if (empty_strings > 1 && (times > 1 || repeats_type))
+		refuse_foreign(&joined);
+}

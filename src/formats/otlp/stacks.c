@@ -1,0 +1,184 @@
+/*
+ * otlp/stacks.c
+ *		Mappings, functions, locations and stacks.
+ *
+ * As for pprof, an address is kept only as the name of a frame that has no
+ * other, and an inlined call is a frame like any other.
+ */
+#include "formats/otlp/stacks.h"
+
+#include "formats/sentry/frame.h"
+
+/* Returns what an index has become before, or else what make() makes of it. */
+static uint32
+look_up(OtlpStacks *s, IdMap *known, OtlpTable table, uint64 index, Span place,
+		uint32 (*make)(OtlpStacks *s, Span entry))
+{
+	uint32 result = idmap_find(known, index);
+
+	if (result == NOT_FOUND)
+	{
+		result = make(s, otlp_entry(s->d, table, index, place));
+		*idmap_slot(known, index) = result;
+	}
+	return result;
+}
+
+static StringId
+read_name(OtlpStacks *s, Span entry)
+{
+	return profile_name(s->p, otlp_text(s->d, entry));
+}
+
+StringId
+otlp_name(OtlpStacks *s, uint64 index, Span place)
+{
+	return look_up(s, &s->names, OTLP_STRINGS, index, place, read_name);
+}
+
+/* Returns the mapping's file, which is the module of its frames. */
+static StringId
+read_mapping(OtlpStacks *s, Span message)
+{
+	StringId file = NO_STRING;
+	ProtobufField field;
+	Str attributes;
+
+	while (protobuf_next(&message, &field))
+	{
+		if (field.number == OTLP_MAPPING_FILE)
+			file = otlp_name(s, protobuf_integer(&field), field.place);
+		else if (field.number == OTLP_MAPPING_ATTRIBUTES)
+			otlp_add_listed(s->d, &field, &s->attribute, &s->attributes);
+	}
+	attributes = json_object_finish(&s->attributes, format_name(FORMAT_OTLP));
+	if (attributes.data)
+	{
+		otlp_count_use(s->d, string_at(s->p, file).len);
+		json_object_add(&s->mappings, string_at(s->p, file), attributes);
+		check_limit(s->mappings.text.len, MAX_INPUT_BYTES,
+					"size in bytes of labels and metadata");
+		str_free(attributes);
+	}
+	return file;
+}
+
+static int32
+position_or_unknown(uint64 position)
+{
+	return position <= PG_INT32_MAX ? (int32) position : 0;
+}
+
+static void
+read_line(OtlpStacks *s, const ProtobufField *field, Frame *frame)
+{
+	FlatMessage line = protobuf_flat_message(field, OTLP_LINE_COLUMN);
+	Span entry = otlp_entry(s->d, OTLP_FUNCTIONS,
+							line.fields[OTLP_LINE_FUNCTION], field->place);
+	FlatMessage function = protobuf_flat_span(entry, OTLP_FUNCTION_FILE);
+	uint64 name = function.fields[OTLP_FUNCTION_NAME];
+
+	if (name == 0)
+		name = function.fields[OTLP_FUNCTION_SYSTEM_NAME];
+	frame->name = otlp_name(s, name, entry);
+	frame->file = otlp_name(s, function.fields[OTLP_FUNCTION_FILE], entry);
+	frame->line = position_or_unknown(line.fields[OTLP_LINE_NUMBER]);
+	frame->column = position_or_unknown(line.fields[OTLP_LINE_COLUMN]);
+}
+
+/* The text form would read an attribute such as "module" as the frame's own. */
+static StringId
+read_frame_attributes(OtlpStacks *s, Span location)
+{
+	StringInfo key = &s->attribute.key;
+	ProtobufField field;
+	uint64 index;
+
+	while (protobuf_next(&location, &field))
+	{
+		while (field.number == OTLP_LOCATION_ATTRIBUTES &&
+			   protobuf_next_integer(&field, &index))
+		{
+			otlp_read_attribute(s->d, index, field.place, &s->attribute);
+			if (is_sentry_frame_key(str_of_buffer(key)))
+				append_str(key, STR("_otlp"));
+			otlp_add_attribute(&s->attribute, &s->attributes);
+		}
+	}
+	return profile_object(s->p, &s->attributes);
+}
+
+static void
+add_frame(OtlpStacks *s, Frame frame, uint64 address)
+{
+	if (frame.name == NO_STRING)
+	{
+		char name[sizeof("0x") + 16];
+
+		snprintf(name, sizeof(name), "0x%llx", (unsigned long long) address);
+		frame.name = profile_name(s->p, str_of(name));
+		frame.stand_ins = NAME_IS_ADDRESS;
+	}
+	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
+	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
+}
+
+static uint32
+read_location(OtlpStacks *s, Span message)
+{
+	FlatMessage flat = protobuf_flat_span(message, OTLP_LOCATION_ADDRESS);
+	uint64 address = flat.fields[OTLP_LOCATION_ADDRESS];
+	uint32 first = s->location_frames.count;
+	Frame frame = {0};
+	ProtobufField field;
+
+	frame.module =
+		look_up(s, &s->modules, OTLP_MAPPINGS,
+				flat.fields[OTLP_LOCATION_MAPPING], message, read_mapping);
+	frame.attributes = read_frame_attributes(s, message);
+	while (protobuf_next(&message, &field))
+	{
+		if (field.number == OTLP_LOCATION_LINE)
+		{
+			read_line(s, &field, &frame);
+			add_frame(s, frame, address);
+		}
+	}
+	if (s->location_frames.count == first)
+		add_frame(s, frame, address);
+	VECTOR_PUSH(s->location_frames) = NOT_FOUND;
+	return first;
+}
+
+static uint32
+read_stack(OtlpStacks *s, Span message)
+{
+	uint32 stack = ROOT;
+	ProtobufField field;
+	uint64 index;
+
+	while (protobuf_next(&message, &field))
+	{
+		while (field.number == OTLP_STACK_LOCATIONS &&
+			   protobuf_next_integer(&field, &index))
+		{
+			uint32 at = look_up(s, &s->locations, OTLP_LOCATIONS, index,
+								field.place, read_location);
+
+			for (; s->location_frames.items[at] != NOT_FOUND; at++)
+				VECTOR_PUSH(s->path) = s->location_frames.items[at];
+			check_limit(s->path.count, MAX_STACK_DEPTH, "stack depth");
+		}
+	}
+	s->d->frames_used += s->path.count;
+	check_limit(s->d->frames_used, MAX_ITEMS, "number of frames in the stacks");
+	while (s->path.count > 0)
+		stack = profile_call(s->p, stack, s->path.items[--s->path.count]);
+	return stack;
+}
+
+uint32
+otlp_stack(OtlpStacks *s, uint64 index, Span place)
+{
+	return look_up(s, &s->stacks, OTLP_STACKS, index, place, read_stack);
+}

@@ -1,0 +1,38 @@
+/*
+ * otlp/stacks.h
+ *		Copies stacks from an OTLP file's dictionary into one profile.
+ */
+#ifndef PROFILE_OTLP_STACKS_H
+#define PROFILE_OTLP_STACKS_H
+
+#include "formats/otlp/attributes.h"
+#include "model/profile.h"
+
+/* Start it zeroed, but for the first two. */
+typedef struct OtlpStacks
+{
+	OtlpDictionary *d;
+	Profile *p;
+
+	/* What each index into the dictionary has become. */
+	IdMap names;
+	IdMap modules;
+	IdMap locations; /* a position in location_frames */
+	IdMap stacks;
+
+	/* Each location's frames, innermost first, and then NOT_FOUND. */
+	VECTOR(uint32) location_frames;
+	VECTOR(uint32) path; /* the frames of the stack being read */
+
+	JsonObject mappings; /* the attributes of each, by its file's name */
+	JsonObject attributes;
+	OtlpAttribute attribute;
+} OtlpStacks;
+
+/* The profile's stack for an index.  The place is that of the reference. */
+extern uint32 otlp_stack(OtlpStacks *s, uint64 index, Span place);
+
+/* Likewise for a string that is a name or path. */
+extern StringId otlp_name(OtlpStacks *s, uint64 index, Span place);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * input_limit.h
+ *		The setting profile.max_input_size.
+ *
+ * It lowers the limits only while a function reads a file.  The type's input
+ * functions and all that opens a stored value keep the full limits, so that no
+ * setting can lock data in or stop a restore.
+ */
+#ifndef PROFILE_INPUT_LIMIT_H
+#define PROFILE_INPUT_LIMIT_H
+
+#include "pg/datum.h"
+
+/* Call once, as the library is loaded. */
+extern void define_input_limit(void);
+
+typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
+
+/* Calls read() with the limits that the setting gives. */
+extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
+							   Str data);
+
+/* Refuses input whose size says nothing of its cost, if the limits are lowered.
+ */
+extern void refuse_under_input_limit(const char *what);
+
+/* Of all the profiles of one file.  Start it zeroed. */
+typedef struct ReadersCost
+{
+	uint64 frames;
+	uint64 bytes;
+} ReadersCost;
+
+/*
+ * Under lowered limits, refuses a profile that is small only because its stacks
+ * share their frames.  Queries that spell them out would pay for it later.
+ */
+extern void check_cost_to_readers(const Profile *p, ReadersCost *cost);
+
+#endif
