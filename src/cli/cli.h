@@ -3,8 +3,8 @@
  *		pgprofile's command line, and its commands.
  *
  * The client only moves bytes: the server reads and writes every format.  All
- * messages go to standard error, since standard output belongs to an export or
- * to the program being recorded.
+ * messages go to standard error, since standard output belongs to an export, to
+ * a check's report or to the program being recorded.
  */
 #ifndef PROFILE_CLI_H
 #define PROFILE_CLI_H
@@ -16,6 +16,8 @@
 #include "lib/stringinfo.h"
 
 #define EXIT_USAGE 2
+#define EXIT_REGRESSION 3
+#define EXIT_TOO_LITTLE_DATA 4
 
 typedef struct Setting
 {
@@ -41,7 +43,8 @@ typedef struct Options
 	Settings tags; /* with those of --service and --kind */
 	const char *format;
 	const char *output;
-	Settings drawing; /* by the option's long name: title, metric and so on */
+	Settings
+		arguments; /* for SQL, by the option's long name: title, metric... */
 	const char *event;
 	const char *frequency;
 	const char *call_graph;
@@ -49,6 +52,9 @@ typedef struct Options
 	bool lines;
 	const char *pids; /* separated by commas */
 	const char *duration;
+	Settings before;
+	Settings after;
+	const char *min_delta;
 	char **operands; /* NULL ends them */
 } Options;
 
@@ -58,6 +64,7 @@ extern const char help_text[];
 extern int load_command(const Options *options);
 extern int record_command(const Options *options);
 extern int export_command(const Options *options);
+extern int check_command(const Options *options);
 
 #ifdef HAVE_SERVE
 /*

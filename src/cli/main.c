@@ -22,11 +22,15 @@ enum
 	OPTION_NAMED_TAG,
 	OPTION_FORMAT,
 	OPTION_DRAWING,
+	OPTION_MEASURING,
 	OPTION_CALL_GRAPH,
 	OPTION_NO_INLINE,
 	OPTION_LINES,
 	OPTION_PID,
 	OPTION_DURATION,
+	OPTION_BEFORE,
+	OPTION_AFTER,
+	OPTION_MIN_DELTA,
 };
 
 static const char short_options[] = "-" CONNECTION_SHORT_OPTIONS "qVt:o:e:F:";
@@ -44,10 +48,10 @@ static const struct option long_options[] = {
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"output", required_argument, NULL, 'o'},
 	{"title", required_argument, NULL, OPTION_DRAWING},
-	{"metric", required_argument, NULL, OPTION_DRAWING},
+	{"metric", required_argument, NULL, OPTION_MEASURING},
 	{"layout", required_argument, NULL, OPTION_DRAWING},
-	{"group-by", required_argument, NULL, OPTION_DRAWING},
-	{"scale-by", required_argument, NULL, OPTION_DRAWING},
+	{"group-by", required_argument, NULL, OPTION_MEASURING},
+	{"scale-by", required_argument, NULL, OPTION_MEASURING},
 	{"inverted", no_argument, NULL, OPTION_DRAWING},
 	{"event", required_argument, NULL, 'e'},
 	{"frequency", required_argument, NULL, 'F'},
@@ -56,12 +60,15 @@ static const struct option long_options[] = {
 	{"lines", no_argument, NULL, OPTION_LINES},
 	{"pid", required_argument, NULL, OPTION_PID},
 	{"duration", required_argument, NULL, OPTION_DURATION},
+	{"before", required_argument, NULL, OPTION_BEFORE},
+	{"after", required_argument, NULL, OPTION_AFTER},
+	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
 	{NULL, 0, NULL, 0},
 };
 
 #define COMMON_OPTIONS 'd', 'h', 'p', 'U', 'w', 'W', 'q'
 #define TABLE_OPTIONS 't', OPTION_STORE, OPTION_TAG, OPTION_NAMED_TAG
-#define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING
+#define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING, OPTION_MEASURING
 #define RECORDING_OPTIONS                                                      \
 	'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE, OPTION_LINES, OPTION_PID,   \
 		OPTION_DURATION
@@ -79,9 +86,13 @@ static const Command commands[] = {
 	 record_command,
 	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS}},
 	{"export", export_command, {COMMON_OPTIONS, WRITING_OPTIONS}},
+	{"check",
+	 check_command,
+	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_MEASURING, OPTION_BEFORE,
+	  OPTION_AFTER, OPTION_MIN_DELTA}},
 };
 
-#define COMMAND_NAMES "load, record, export or serve"
+#define COMMAND_NAMES "load, record, export, check or serve"
 
 static void __attribute__((noreturn)) exit_with_usage(void)
 {
@@ -169,7 +180,8 @@ set_option(Options *options, const struct option *option, const char *value)
 			options->output = value;
 			break;
 		case OPTION_DRAWING:
-			add_setting(&options->drawing, "option",
+		case OPTION_MEASURING:
+			add_setting(&options->arguments, "option",
 						(Setting){option->name, value});
 			break;
 		case 'e':
@@ -193,6 +205,15 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_DURATION:
 			options->duration = value;
+			break;
+		case OPTION_BEFORE:
+			add_setting(&options->before, "tag", split_tag(value));
+			break;
+		case OPTION_AFTER:
+			add_setting(&options->after, "tag", split_tag(value));
+			break;
+		case OPTION_MIN_DELTA:
+			options->min_delta = value;
 			break;
 		default:
 			set_connection_option(&options->connection, option->val, value);
@@ -292,7 +313,8 @@ main(int argc, char **argv)
 	static Options options = {.connection = CONNECTION_DEFAULTS,
 							  .event = "cpu-clock",
 							  .frequency = "997",
-							  .call_graph = "dwarf,16384"};
+							  .call_graph = "dwarf,16384",
+							  .min_delta = "1%"};
 	bool given[lengthof(long_options)] = {0};
 	const Command *command;
 	char **words;

@@ -129,7 +129,7 @@ output_call(const Output *output, const Database *db, const char *profiles,
 {
 	const Format *format = output->format;
 	const Writer *writer = is_diff ? &format->diff : &format->one;
-	const Settings *drawing = &output->options->drawing;
+	const Settings *arguments = &output->options->arguments;
 	StringInfoData call;
 
 	if (writer->function == NULL)
@@ -138,9 +138,9 @@ output_call(const Output *output, const Database *db, const char *profiles,
 				 format->name);
 	initStringInfo(&call);
 	appendStringInfo(&call, "%s.%s(%s", db->schema, writer->function, profiles);
-	for (int i = 0; i < drawing->count; i++)
+	for (int i = 0; i < arguments->count; i++)
 	{
-		const Setting *option = &drawing->items[i];
+		const Setting *option = &arguments->items[i];
 
 		if (strstr(writer->options, option->name) == NULL)
 			usage_error("--%s does not apply to %s in format %s", option->name,

@@ -120,10 +120,10 @@ record_command(const Options *options)
 
 	if (options->output)
 		picture.output = output_open(options);
-	else if (options->format || options->drawing.count > 0)
-		usage_error("--%s needs -o FILE", options->format
-											  ? "format"
-											  : options->drawing.items[0].name);
+	else if (options->format || options->arguments.count > 0)
+		usage_error("--%s needs -o FILE",
+					options->format ? "format"
+									: options->arguments.items[0].name);
 	db = database_open(options, true);
 	if (picture.output)
 		plan_picture(&picture, db);

@@ -1,0 +1,72 @@
+"""pgprofile load of OpenTelemetry's files, which hold many profiles."""
+
+import gzip
+
+import pytest
+
+from otlp_files import Otlp
+from pgprofile import Client
+
+pytest_plugins = ["pgprofile"]
+
+SHOP = {"service.name": "shop", "process.pid": 12, "service.version": "1.1",
+        "deployment.environment.name": "prod", "process.environment_variable.KEY": "secret"}
+SHOP_TAGS = {"service.name": "shop", "process.pid": "12", "release": "1.1", "environment": "prod"}
+NGINX = {"process.executable.name": "nginx"}
+
+
+def request(last_metric="cpu/ns"):
+    f = Otlp()
+    f.resource(SHOP, f.profile("cpu/ns", f.sample(["a"], [1])),
+               f.profile("inuse_space/By", f.sample(["a"], [2])))
+    f.resource(NGINX, f.profile("cpu/ns", f.sample(["b"], [3])))
+    return bytes(f.resource({}, f.profile(last_metric, f.sample(["c"], [4]))))
+
+
+@pytest.mark.parametrize("last_metric", ["cpu/ns", "cpu/count"], ids=["joinable", "two units"])
+def test_a_row_for_each_profile(cli, last_metric):
+    cli.write("a.gz", gzip.compress(request(last_metric)))
+    assert cli("load", "a.gz").endswith("profiles\npgprofile: loaded 4 profiles into profiles\n")
+    assert cli.db.rows("SELECT source, tags, profile_total(p) FROM profiles ORDER BY id") == [
+        ("a.gz", SHOP_TAGS, 1), ("a.gz", SHOP_TAGS, 2), ("a.gz", NGINX, 3), ("a.gz", {}, 4)]
+
+
+def test_into_a_store(cli):
+    cli("load", "--store", "s", "-", input=request())
+    cli("load", "--store", "s", "--format", "otlp", "--service", "mine", "--kind", "k",
+        "--tag", "release=2", "-", input=request())
+    assert cli.db.rows("SELECT service, kind, tags->>'release' r FROM s.profiles ORDER BY id") == [
+        ("shop", "cpu", "1.1"), ("shop", "heap", "1.1"), ("nginx", "cpu", None),
+        ("unknown_service", "cpu", None), *[("mine", "k", "2")] * 4]
+
+
+def test_all_of_a_file_or_none(cli):
+    cli.db.execute("CREATE TABLE profiles (p profile CHECK (profile_total(p) < 4))")
+    assert "violates check constraint" in cli("load", "-", input=request(), status=1)
+    assert cli.db.value("SELECT count(*) FROM profiles") == 0
+
+
+def test_a_table_without_tags_gets_a_warning(cli):
+    cli.db.execute("CREATE TABLE profiles (p profile)")
+    assert "stdin: the attributes of its resources are not kept" in cli(
+        "load", "-", input=request())
+    assert cli.db.value("SELECT count(*) FROM profiles") == 4
+
+
+def test_another_format_keeps_its_error(cli):
+    assert "out of range" in cli("load", "-", input=b"a %d\nb 1\n" % (2**63 - 1), status=1)
+
+
+def test_an_extension_at_1_0_does_not_mix_the_services(new_database, tmp_path):
+    cli = Client(new_database(extension=False), tmp_path)
+    cli.db.execute("CREATE EXTENSION profile VERSION '1.0'")
+    assert "ALTER EXTENSION profile UPDATE" in cli("load", "-", input=request(), status=1)
+    assert cli.stored() == []
+
+
+def test_files_of_async_profiler(cli, corpus):
+    for name in ("asprof", "jfrconv"):
+        cli("load", "-t", name, corpus / "otlp" / f"{name}.otlp")
+        lines = (corpus / "otlp" / f"{name}.collapsed").read_text().splitlines()
+        assert cli.db.value(f"SELECT sum(profile_total(p)) FROM {name}") == sum(
+            int(line.split()[-1]) for line in lines)
