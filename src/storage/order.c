@@ -51,21 +51,14 @@ compare_string_ids(uint32 a, uint32 b, const void *arg)
 	return compare_strings(arg, a, b);
 }
 
-typedef struct FrameOrder
-{
-	const Profile *profile;
-	const uint32 *file_ranks; /* paths share long prefixes, so sort them once */
-} FrameOrder;
-
+/* Frames of the same file. */
 static int
 compare_frames(uint32 first, uint32 second, const void *arg)
 {
-	const FrameOrder *order = arg;
-	const Profile *p = order->profile;
+	const Profile *p = arg;
 	const Frame *a = frame_at(p, first);
 	const Frame *b = frame_at(p, second);
 
-	DECIDE_BY(COMPARE(order->file_ranks[a->file], order->file_ranks[b->file]));
 	DECIDE_BY(compare_strings(p, a->module, b->module));
 	DECIDE_BY(compare_strings(p, a->name, b->name));
 	DECIDE_BY(COMPARE(a->line, b->line));
@@ -143,17 +136,39 @@ compare_links(uint32 first, uint32 second, const void *arg)
 	return compare_strings(p, a->event, b->event);
 }
 
+/*
+ * Paths share long prefixes, so they are sorted once, and the frames are dealt
+ * out to them.  That leaves only each file's few frames to compare.
+ */
 static Ordered
 order_frames(const Profile *p, const bool *used)
 {
+	uint32 frames = p->frames.keys.count;
 	uint32 strings = p->strings.keys.count + 1;
 	bool *is_file = new_array(bool, strings);
-	FrameOrder order = {p};
+	uint32 *ids = new_array(uint32, frames);
+	uint32 *first;
+	Ordered files;
 
-	for (uint32 i = 0; i < p->frames.keys.count; i++)
-		is_file[frame_at(p, i)->file] = true;
-	order.file_ranks = sort_used(is_file, strings, compare_string_ids, p).ranks;
-	return sort_used(used, p->frames.keys.count, compare_frames, &order);
+	for (uint32 i = 0; i < frames; i++)
+		is_file[frame_at(p, i)->file] |= used[i];
+	files = sort_used(is_file, strings, compare_string_ids, p);
+
+	/* The frames of file f will be ids[first[f]] up to first[f + 1]. */
+	first = new_array(uint32, files.count + 1);
+	for (uint32 i = 0; i < frames; i++)
+		first[files.ranks[frame_at(p, i)->file]] += used[i];
+	for (uint32 f = 1; f <= files.count; f++)
+		first[f] += first[f - 1];
+	for (uint32 i = frames; i-- > 0;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (used[i])
+			ids[--first[files.ranks[frame_at(p, i)->file]]] = i;
+	}
+	for (uint32 f = 0; f < files.count; f++)
+		sort_ids(ids + first[f], first[f + 1] - first[f], compare_frames, p);
+	return ordered(ids, first[files.count], frames);
 }
 
 static void
