@@ -11,10 +11,31 @@
 /* How much is done between two checks for a cancel. */
 #define STEP_BYTES ((size_t) (16 * MEGABYTE))
 
+/*
+ * Whether a name is all ASCII, without a zero byte.  PostgreSQL's check takes
+ * the last 15 bytes or so one by one, which is slow for short strings.
+ */
+static inline bool
+is_ascii_name(Str s)
+{
+	const uint64 ones = UINT64CONST(0x0101010101010101);
+	uint64 high_bits = 0;
+	uint64 word;
+
+	if (s.len < sizeof(word) || s.len > MAX_NAME_BYTES)
+		return false;
+	for (size_t next = 0; next < s.len; next += sizeof(word))
+	{
+		memcpy(&word, s.data + Min(next, s.len - sizeof(word)), sizeof(word));
+		high_bits |= word | (word - ones);
+	}
+	return (high_bits & (ones * HIGHBIT)) == 0;
+}
+
 size_t
 str_valid_length(Str s)
 {
-	size_t done = 0;
+	size_t done = is_ascii_name(s) ? s.len : 0;
 
 	/* A character that one step cuts in two begins the next. */
 	while (done < s.len)

@@ -107,6 +107,7 @@ copy_key(Dict *dict, Str key)
 static pg_noinline uint32
 add_new_key(Dict *dict, Str key, uint32 hash)
 {
+	uint32 id = dict->keys.count;
 	DictEntry *entry;
 	bool found;
 
@@ -114,11 +115,23 @@ add_new_key(Dict *dict, Str key, uint32 hash)
 		dict->table = dict_create(CurrentMemoryContext, INITIAL_ENTRIES, NULL);
 	if (SHOULD_GROW(dict->table))
 		dict_grow(dict->table, NEXT_SIZE(dict->table));
+	key.data = copy_key(dict, key);
+	VECTOR_PUSH(dict->keys) = key;
 	entry = dict_insert_hash(dict->table, key, hash, &found);
-	entry->key.data = copy_key(dict, key);
-	entry->id = dict->keys.count;
-	VECTOR_PUSH(dict->keys) = entry->key;
-	return entry->id;
+	/* Setting the id alone would read back the status just written, slowly. */
+	*entry = (DictEntry){key, hash, id, dict_SH_IN_USE};
+	return id;
+}
+
+void
+dict_reserve(Dict *dict, uint32 count)
+{
+	uint32 size = Max(2 * count, INITIAL_ENTRIES);
+
+	if (dict->table == NULL)
+		dict->table = dict_create(CurrentMemoryContext, size, NULL);
+	else if (dict->table->size < size)
+		dict_grow(dict->table, size);
 }
 
 static pg_attribute_always_inline uint32

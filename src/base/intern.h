@@ -37,6 +37,9 @@ extern uint32 dict_add(Dict *dict, const void *key, size_t len);
 extern void dict_add_batch(Dict *dict, const Str *keys, uint32 count,
 						   uint32 *numbers);
 
+/* Makes room for about this many keys in all, which saves moving them. */
+extern void dict_reserve(Dict *dict, uint32 count);
+
 /* The key's number, or NOT_FOUND. */
 extern uint32 dict_find(const Dict *dict, const void *key, size_t len);
 
