@@ -12,40 +12,6 @@
 
 #define MAX_PATH_BYTES 400
 
-/* One step of the path to the current value. */
-typedef struct JsonStep
-{
-	Str key; /* as written; absent in an array, and between members */
-	int32 index;
-	bool in_array;
-} JsonStep;
-
-struct JsonCursor
-{
-	JsonScanner scanner;
-	const char *format; /* these two are for messages */
-	const char *root;
-	char *owned_root;
-	VECTOR(JsonStep) path;
-	uint32 max_depth;
-	uint32 skip_depth; /* where the value being skipped began */
-	Str key; /* of the current member, until the next json_next_key() */
-	StringInfoData key_buffer;
-	StringInfoData string_buffer;
-};
-
-JsonToken
-json_peek(const JsonCursor *c)
-{
-	return c->scanner.token;
-}
-
-Str
-json_key(const JsonCursor *c)
-{
-	return c->key;
-}
-
 uint32
 json_depth(const JsonCursor *c)
 {
@@ -64,6 +30,12 @@ json_before_first_item(const JsonCursor *c)
 	return VECTOR_LAST(c->path).index < 0;
 }
 
+size_t
+json_bytes_left(const JsonCursor *c)
+{
+	return c->scanner.text_end - c->scanner.start;
+}
+
 bool
 json_trails_off(const JsonCursor *c)
 {
@@ -72,18 +44,6 @@ json_trails_off(const JsonCursor *c)
 	if (s->token != TOKEN_COMMA)
 		return s->token == TOKEN_END;
 	return json_skip_space(s->end, s->text_end) == s->text_end;
-}
-
-const char *
-json_position(const JsonCursor *c)
-{
-	return c->scanner.start;
-}
-
-Str
-json_written_since(const JsonCursor *c, const char *position)
-{
-	return (Str){position, c->scanner.previous_end - position};
 }
 
 const char *
@@ -269,8 +229,8 @@ next_item(JsonCursor *c, JsonToken closer, const char *expected)
 	return true;
 }
 
-bool
-json_next_key(JsonCursor *c)
+static pg_noinline bool
+next_key_by_tokens(JsonCursor *c)
 {
 	Str written;
 
@@ -280,6 +240,24 @@ json_next_key(JsonCursor *c)
 	c->key = read_string(c, &c->key_buffer, "a key");
 	VECTOR_LAST(c->path).key = written;
 	expect(c, TOKEN_COLON, "\":\"");
+	return true;
+}
+
+/* Nearly always ,"key": comes next, and three tokens are taken as one. */
+bool
+json_next_key(JsonCursor *c)
+{
+	JsonStep *step = &VECTOR_LAST(c->path);
+	Str key;
+
+	CHECK_FOR_INTERRUPTS();
+	if (c->scanner.token != TOKEN_COMMA || step->index < 0 ||
+		!json_scan_plain_key(&c->scanner, &key))
+		return next_key_by_tokens(c);
+	step->index++;
+	step->key = key;
+	c->key = key;
+	advance(c);
 	return true;
 }
 
@@ -295,7 +273,7 @@ json_read_string(JsonCursor *c)
 	return read_string(c, &c->string_buffer, "a string");
 }
 
-static inline Str
+static pg_attribute_always_inline Str
 read_text(JsonCursor *c, const char *expected)
 {
 	Str token;
@@ -327,13 +305,20 @@ json_read_lasting_text(JsonCursor *c)
 static inline bool
 parse_digits(Str text, int64 *value)
 {
-	size_t i = 0;
 	int64 sum = 0;
 
-	while (i < Min(text.len, 18) && (unsigned char) (text.data[i] - '0') <= 9)
-		sum = sum * 10 + (text.data[i++] - '0');
+	if (text.len == 0 || text.len > 18)
+		return false;
+	for (size_t i = 0; i < text.len; i++)
+	{
+		uint8 digit = text.data[i] - '0';
+
+		if (digit > 9)
+			return false;
+		sum = sum * 10 + digit;
+	}
 	*value = sum;
-	return i == text.len && i > 0;
+	return true;
 }
 
 int64
@@ -388,15 +373,6 @@ json_read_bool(JsonCursor *c)
 
 	expect(c, value ? TOKEN_TRUE : TOKEN_FALSE, "true or false");
 	return value;
-}
-
-bool
-json_accept_null(JsonCursor *c)
-{
-	if (c->scanner.token != TOKEN_NULL)
-		return false;
-	advance(c);
-	return true;
 }
 
 Str

@@ -20,10 +20,30 @@
 #ifndef PROFILE_JSON_CURSOR_H
 #define PROFILE_JSON_CURSOR_H
 
-#include "base/base.h"
 #include "json/token.h"
 
-typedef struct JsonCursor JsonCursor;
+/* One step of the path to the current value. */
+typedef struct JsonStep
+{
+	Str key; /* as written; absent in an array, and between members */
+	int32 index;
+	bool in_array;
+} JsonStep;
+
+/* The fields are private.  They are here for the inline functions below. */
+typedef struct JsonCursor
+{
+	JsonScanner scanner;
+	const char *format; /* these two are for messages */
+	const char *root;
+	char *owned_root;
+	VECTOR(JsonStep) path;
+	uint32 max_depth;
+	uint32 skip_depth; /* where the value being skipped began */
+	Str key; /* of the current member, until the next json_next_key() */
+	StringInfoData key_buffer;
+	StringInfoData string_buffer;
+} JsonCursor;
 
 /*
  * Opens a cursor on valid UTF-8.  Paths in messages start with root: "$", or
@@ -41,7 +61,11 @@ extern void json_limit_depth(JsonCursor *c, uint32 levels);
 extern void json_close(JsonCursor *c);
 
 /* The first token of the value that is next. */
-extern JsonToken json_peek(const JsonCursor *c) __attribute__((pure));
+static inline JsonToken
+json_peek(const JsonCursor *c)
+{
+	return c->scanner.token;
+}
 
 extern void json_enter_object(JsonCursor *c);
 extern void json_enter_array(JsonCursor *c);
@@ -50,7 +74,11 @@ extern void json_enter_array(JsonCursor *c);
 extern bool json_next_key(JsonCursor *c);
 
 /* That member's key, valid until the next json_next_key(). */
-extern Str json_key(const JsonCursor *c) __attribute__((pure));
+static inline Str
+json_key(const JsonCursor *c)
+{
+	return c->key;
+}
 
 #define json_key_is(c, literal) str_equal(json_key(c), STR(literal))
 
@@ -65,6 +93,9 @@ extern bool json_in_array(const JsonCursor *c) __attribute__((pure));
 
 /* Whether it has only just been entered. */
 extern bool json_before_first_item(const JsonCursor *c) __attribute__((pure));
+
+/* How much of the text is still to be read. */
+extern size_t json_bytes_left(const JsonCursor *c) __attribute__((pure));
 
 /* Whether nothing is left of the text but white space and perhaps a comma. */
 extern bool json_trails_off(const JsonCursor *c);
@@ -95,15 +126,32 @@ extern int64 json_read_scaled(JsonCursor *c, int scale);
 
 extern bool json_read_bool(JsonCursor *c);
 
-/* Moves past a null and returns true, or else stays. */
-extern bool json_accept_null(JsonCursor *c);
-
 /* Moves past any value, checking its syntax, and returns it as written. */
 extern Str json_skip(JsonCursor *c);
 
-/* Where the next value begins; and, once it is read, that value as written. */
-extern const char *json_position(const JsonCursor *c) __attribute__((pure));
-extern Str json_written_since(const JsonCursor *c, const char *position);
+/* Moves past a null and returns true, or else stays. */
+static inline bool
+json_accept_null(JsonCursor *c)
+{
+	if (json_peek(c) != TOKEN_NULL)
+		return false;
+	json_skip(c);
+	return true;
+}
+
+/* Where the next value begins. */
+static inline const char *
+json_position(const JsonCursor *c)
+{
+	return c->scanner.start;
+}
+
+/* That value as written, once it is read. */
+static inline Str
+json_written_since(const JsonCursor *c, const char *position)
+{
+	return (Str){position, c->scanner.previous_end - position};
+}
 
 /* The path of the current value, as in $.profile.samples[3].stack_id. */
 extern char *json_path(const JsonCursor *c);

@@ -79,8 +79,25 @@ accept_all(JsonScanner *s, bool (*is_accepted)(char))
 	return s->end > from;
 }
 
-bool
-json_scan_number(JsonScanner *s)
+/*
+ * Reads up to nine digits, or a lone 0, and returns their end, or NULL if there
+ * are none.  The text must have at least one byte more than that.
+ */
+static inline const char *
+read_small_integer(const char *at, uint32 *value)
+{
+	const char *limit = at + SMALL_INTEGER_DIGITS;
+
+	if (!is_digit(*at))
+		return NULL;
+	*value = *at++ - '0';
+	while (*value != 0 && is_digit(*at) && at < limit)
+		*value = *value * 10 + (*at++ - '0');
+	return at;
+}
+
+static pg_noinline bool
+scan_any_number(JsonScanner *s)
 {
 	bool valid;
 
@@ -96,6 +113,18 @@ json_scan_number(JsonScanner *s)
 		valid &= accept_all(s, is_digit);
 	}
 	return !accept_all(s, is_word_byte) && valid;
+}
+
+/* Most numbers are lines and indexes, which need few of those tests. */
+bool
+json_scan_number(JsonScanner *s)
+{
+	uint32 value;
+
+	if (s->text_end - s->start <= SMALL_INTEGER_DIGITS)
+		return scan_any_number(s);
+	s->end = read_small_integer(s->start, &value);
+	return (s->end && (*s->end == ',' || *s->end == '}')) || scan_any_number(s);
 }
 
 bool
@@ -121,29 +150,29 @@ json_scan_word(JsonScanner *s)
 uint32
 json_scan_small_integers(JsonScanner *s, int64 *values, uint32 room)
 {
+	const char *text_end = s->text_end;
 	const char *at = s->start;
+	const char *last = NULL;
 	uint32 count = 0;
 
 	/* The digits, a comma and a space are all within the text. */
-	while (count < room && s->text_end - at >= SMALL_INTEGER_DIGITS + 2)
+	while (count < room && text_end - at >= SMALL_INTEGER_DIGITS + 2)
 	{
-		uint32 value = 0;
-		int digits = 0;
+		uint32 value;
+		const char *end = read_small_integer(at, &value);
 
-		while (digits < SMALL_INTEGER_DIGITS && is_digit(at[digits]))
-			value = value * 10 + (at[digits++] - '0');
-		if (digits == 0 || (at[0] == '0' && digits > 1) ||
-			(at[digits] != ',' && at[digits] != ']'))
+		if (end == NULL || (*end != ',' && *end != ']'))
 			break;
 		values[count++] = value;
-		s->start = at;
-		s->end = at + digits;
-		if (at[digits] == ']')
+		last = end;
+		if (*end == ']')
 			break;
-		at += digits + 1;
-		if (*at == ' ')
+		at = end + 1;
+		if (unlikely(*at == ' '))
 			at++;
 	}
+	if (count > 0)
+		s->end = last;
 	return count;
 }
 

@@ -14,20 +14,6 @@
 #include "json/plain.h"
 #include "json/token.h"
 
-typedef struct JsonScanner
-{
-	const char *text_start;
-	const char *text_end;
-
-	/* The current token.  A string includes its quotes. */
-	JsonToken token;
-	bool has_escapes; /* of a string */
-	const char *start;
-	const char *end;
-
-	const char *previous_end;
-} JsonScanner;
-
 /* A scanner that stands before the first token. */
 static inline JsonScanner
 json_scanner(Str text)
@@ -85,9 +71,33 @@ json_scan(JsonScanner *s)
 }
 
 /*
+ * If a string without escapes and a colon come next, as in "id":, gives the
+ * inside of the string, and json_scan() must follow to find the value.
+ */
+static pg_attribute_always_inline bool
+json_scan_plain_key(JsonScanner *s, Str *key)
+{
+	const char *open = s->end;
+	const char *close;
+
+	if (unlikely(s->text_end - open < 4))
+		return false;
+	if (*open == ' ')
+		open++;
+	if (unlikely(*open != '"'))
+		return false;
+	close = skip_plain(open + 1, s->text_end - 2);
+	if (unlikely(memcmp(close, "\":", 2) != 0))
+		return false;
+	*key = (Str){open + 1, close - open - 1};
+	s->end = close + 2;
+	return true;
+}
+
+/*
  * Reads array elements, from the current token on, for as long as each is at
  * most nine digits with "," or "]" directly after it.  Returns how many, which
- * may be none.  The last of them is then the current token.
+ * may be none.  After any, json_scan() must follow, and finds that punctuation.
  */
 extern uint32 json_scan_small_integers(JsonScanner *s, int64 *values,
 									   uint32 room);

@@ -1,9 +1,11 @@
 /*
  * token.h
- *		The kinds of token in JSON text.
+ *		The kinds of token in JSON text, and where a scanner stands.
  */
 #ifndef PROFILE_JSON_TOKEN_H
 #define PROFILE_JSON_TOKEN_H
+
+#include "base/base.h"
 
 typedef enum JsonToken
 {
@@ -24,5 +26,19 @@ typedef enum JsonToken
 } JsonToken;
 
 #define FIRST_PUNCTUATION_TOKEN TOKEN_OBJECT_START
+
+typedef struct JsonScanner
+{
+	const char *text_start;
+	const char *text_end;
+
+	/* The current token.  A string includes its quotes. */
+	JsonToken token;
+	bool has_escapes; /* of a string */
+	const char *start;
+	const char *end;
+
+	const char *previous_end;
+} JsonScanner;
 
 #endif

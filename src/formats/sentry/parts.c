@@ -6,6 +6,10 @@
 
 #include "formats/sentry/frame.h"
 
+/* For sizing the hash tables: bytes of a whole document for each frame. */
+#define USUAL_BYTES_PER_FRAME 320
+#define MAX_EXPECTED_FRAMES 4096
+
 static inline uint32
 checked_index(const JsonCursor *c, int64 index)
 {
@@ -58,6 +62,11 @@ read_sentry_thread_id(JsonCursor *c, SentryDocument *doc)
 static void
 read_frames(JsonCursor *c, SentryDocument *doc)
 {
+	uint32 expected =
+		Min(json_bytes_left(c) / USUAL_BYTES_PER_FRAME, MAX_EXPECTED_FRAMES);
+
+	dict_reserve(&doc->p->frames, expected);
+	dict_reserve(&doc->p->strings, 2 * expected);
 	json_enter_array(c);
 	while (json_next_element(c))
 	{
