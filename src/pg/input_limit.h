@@ -27,8 +27,11 @@ extern void refuse_under_input_limit(const char *what);
 /* Of all the profiles of one file.  Start it zeroed. */
 typedef struct ReadersCost
 {
-	uint64 frames;
-	uint64 bytes;
+	uint64 stack_frames;
+	uint64 sample_frames;
+	uint64 node_bytes;
+	uint64 stack_bytes;
+	uint64 sample_bytes;
 } ReadersCost;
 
 /*

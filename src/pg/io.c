@@ -4,7 +4,6 @@
  */
 #include "pg/datum.h"
 
-#include "common/base64.h"
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
@@ -12,6 +11,7 @@
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "json/cursor.h"
+#include "pg/base64.h"
 #include "pg/input_limit.h"
 #include "pg/validate.h"
 
@@ -22,9 +22,6 @@
 #define MAX_SPELLED_OUT_BYTES (128 * MEGABYTE)
 #define STORED_KEY "\"$stored\""
 
-/* PostgreSQL's base64 cannot be cancelled, and overflows past 512 MB. */
-#define BASE64_PIECE_BYTES ((size_t) (3 * MEGABYTE))
-
 static Datum
 receive(Str bytes)
 {
@@ -32,29 +29,6 @@ receive(Str bytes)
 
 	stored_receive(buffer, bytes);
 	return varlena_end(buffer);
-}
-
-static Str
-decode_base64(Str base64)
-{
-	const size_t piece = BASE64_PIECE_BYTES / 3 * 4;
-	StringInfo out = makeStringInfo();
-
-	for (size_t done = 0; done < base64.len; done += piece)
-	{
-		int size = (int) Min(base64.len - done, piece);
-
-		CHECK_FOR_INTERRUPTS();
-		enlargeStringInfo(out, pg_b64_dec_len(size));
-		size = pg_b64_decode(base64.data + done, size,
-							 (void *) (out->data + out->len),
-							 pg_b64_dec_len(size));
-		if (size < 0)
-			input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, "profile",
-						"$.$stored", "expected base64");
-		out->len += size;
-	}
-	return str_of_buffer(out);
 }
 
 /*
@@ -78,6 +52,9 @@ read_base64_form(Str text)
 	if (base64.data == NULL || json_next_key(c))
 		return NO_STR;
 	bytes = decode_base64(base64);
+	if (bytes.data == NULL)
+		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, "profile", "$.$stored",
+					"expected base64");
 	json_close(c);
 	return bytes;
 }
@@ -88,15 +65,7 @@ write_base64_form(Str bytes)
 	StringInfo out = makeStringInfo();
 
 	appendStringInfoString(out, "{" STORED_KEY ":\"");
-	for (size_t done = 0; done < bytes.len; done += BASE64_PIECE_BYTES)
-	{
-		int size = (int) Min(bytes.len - done, BASE64_PIECE_BYTES);
-
-		CHECK_FOR_INTERRUPTS();
-		enlargeStringInfo(out, pg_b64_enc_len(size));
-		out->len += pg_b64_encode((const void *) (bytes.data + done), size,
-								  out->data + out->len, pg_b64_enc_len(size));
-	}
+	append_base64(out, bytes);
 	appendStringInfoString(out, "\"}");
 	return out->data;
 }

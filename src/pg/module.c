@@ -3,6 +3,7 @@
  *		Loading the library.
  */
 #include "pg/input_limit.h"
+#include "pg/site.h"
 
 PG_MODULE_MAGIC;
 
@@ -19,4 +20,5 @@ _PG_init(void)
 				errmsg("could not generate a random hash seed"));
 	intern_set_seed(seed);
 	define_input_limit();
+	site_init();
 }
