@@ -15,6 +15,9 @@
 /* So many pointers' digests are remembered, in some 5 MB. */
 #define MAX_POINTERS 65536
 
+#define PREFETCH_BYTES 768
+#define CACHE_LINE_BYTES 64
+
 typedef struct Digest
 {
 	char bytes[SYMBOLS_DIGEST_BYTES];
@@ -94,6 +97,10 @@ SQL_FUNCTION(profile_expand)
 	SymbolsSource source = {symbols_digest(thin), fetch_symbols,
 							DatumGetPointer(symbols)};
 
+	/* The row is not in the processor's cache, and its stacks will be read. */
+	for (size_t at = 0; at < Min(thin.len, PREFETCH_BYTES);
+		 at += CACHE_LINE_BYTES)
+		__builtin_prefetch(thin.data + at);
 	if (!str_equal(source.digest, digest_of(fcinfo, symbols)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the thin profile was made with other symbols"),

@@ -13,6 +13,7 @@
 
 #include "pg/validate.h"
 #include "storage/bytes.h"
+#include "storage/encode_sum.h"
 
 typedef struct Lazy
 {
@@ -38,14 +39,20 @@ lazy_of(ExpandedObjectHeader *header)
  * client, since that takes its symbols.  So they are checked here, before they
  * can become a stored profile.
  */
-static Str
-encode(const Value *value)
+Str
+value_bytes(const Value *value)
 {
-	Profile *p = value_profile(value);
 	StringInfo out = makeStringInfo();
 
-	validate_all_but_frames(p);
-	stored_encode(out, p);
+	if (is_large_sum(value))
+		encode_sum(out, value);
+	else
+	{
+		Profile *p = value_profile(value);
+
+		validate_all_but_frames(p);
+		stored_encode(out, p);
+	}
 	if (value->form == VALUE_THIN)
 		corrupt_unless(stored_open(str_of_buffer(out), out->len)->digest ==
 						   value->stored->digest,
@@ -61,7 +68,7 @@ flatten(Lazy *lazy)
 		MemoryContext scratch = AllocSetContextCreate(
 			CurrentMemoryContext, "profile flattening", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		Str bytes = encode(lazy->value);
+		Str bytes = value_bytes(lazy->value);
 
 		MemoryContextSwitchTo(lazy->header.eoh_context);
 		lazy->bytes = copy_str(bytes);

@@ -36,4 +36,7 @@ extern const Value *lazy_value(Datum datum);
 /* The stored bytes of one that is. */
 extern Str lazy_bytes(Datum datum);
 
+/* What a value would be flattened to. */
+extern Str value_bytes(const Value *value);
+
 #endif

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "analysis/calltree.h"
+#include "pg/lazy.h"
 
 /* A node costs a pool under this, with its share of hash table and slots. */
 #define BYTES_PER_NODE 128
@@ -164,11 +165,8 @@ SQL_FUNCTION(profile_merge_serialize)
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
 		Value *sum = result_of_side(state, side);
-		StringInfo bytes = makeStringInfo();
 
-		if (sum)
-			stored_encode(bytes, value_profile(sum));
-		send_str(message, sum ? str_of_buffer(bytes) : NO_STR);
+		send_str(message, sum ? value_bytes(sum) : NO_STR);
 	}
 	return varlena_end(message);
 }

@@ -41,9 +41,12 @@ choose_width(const int64 *values, uint32 count, bool is_zigzag)
 	{
 		uint64 bits = (uint64) count * width;
 
-		/* An exception takes a byte for its place, and a varint. */
+		/*
+		 * An exception takes a byte for its place, and a varint.  One byte more
+		 * stands for the time that it takes to read.
+		 */
 		for (int length = width + 1; length <= longest; length++)
-			bits += of_length[length] * 8 * (1 + (length - width + 6) / 7);
+			bits += of_length[length] * 8 * (2 + (length - width + 6) / 7);
 		if (bits < least)
 		{
 			least = bits;

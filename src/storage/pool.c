@@ -111,3 +111,15 @@ stack_list_create(uint32 count, uint32 link_nodes, uint32 metrics)
 	return (StackList){count, (uint32 *) (weights + cells), columns,
 					   link_nodes};
 }
+
+void
+stack_list_weigh(Profile *into, uint32 target, const uint32 *nodes,
+				 const int64 *weights, uint32 count)
+{
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (nodes[i] != DROPPED)
+			profile_weigh_stack(into, nodes[i], target, weights[i]);
+	}
+}

@@ -19,6 +19,7 @@ typedef enum NoteKind
 {
 	NOTE_OF_SYMBOLS, /* by a symbols value's digest: where its stacks are */
 	NOTE_OF_POOL,	 /* by another pool's serial number: the map from it */
+	NOTE_OF_ORDER,	 /* just one: its canonical order */
 	NOTE_OF_OWNER,	 /* by whatever the owner likes, such as its arguments */
 	NOTE_KIND_COUNT
 } NoteKind;
@@ -88,5 +89,9 @@ extern StackList pool_map_stacks(Pool *pool, StackMap *map, StackList list);
 /* A list with room for its nodes and weights, in one allocation. */
 extern StackList stack_list_create(uint32 count, uint32 link_nodes,
 								   uint32 metrics);
+
+/* Adds one metric's weights to a profile without samples, at these nodes. */
+extern void stack_list_weigh(Profile *into, uint32 target, const uint32 *nodes,
+							 const int64 *weights, uint32 count);
 
 #endif

@@ -288,30 +288,41 @@ get_string(SampleDecoder *d, bool is_name)
 static void
 get_times(SampleDecoder *d, uint32 thread, uint64 step)
 {
+	ByteReader in = d->in; /* a copy stays in registers */
 	uint32 left = d->stored->samples - d->p->samples.count;
-	uint32 untimed = get_below(&d->in, left + 1, "count of samples");
-	uint32 timed = get_below(&d->in, left - untimed + 1, "count of samples");
-	Sample sample = {.offset = NO_TIME, .thread = thread};
+	uint32 untimed = get_below(&in, left + 1, "count of samples");
+	uint32 timed = get_below(&in, left - untimed + 1, "count of samples");
+	Sample *samples = d->p->samples.items;
+	uint32 count = d->p->samples.count;
+	int64 offset = NO_TIME;
 
-	for (uint32 i = 0; i < untimed; i++)
-		profile_add_sample(d->p, sample);
-	for (uint32 i = 0; i < timed; i++)
+	for (uint32 i = 0; i < untimed + timed; i++)
 	{
 		uint64 gap;
 
-		if (i == 0)
-			sample.offset = get_time(&d->in);
-		else
+		CHECK_FOR_INTERRUPTS();
+		if (i > untimed)
 		{
-			corrupt_unless(!pg_mul_u64_overflow(get_uint(&d->in), step, &gap) &&
-							   gap <= (uint64) (MAX_TIME - sample.offset),
+			corrupt_unless(!pg_mul_u64_overflow(get_uint(&in), step, &gap) &&
+							   gap <= (uint64) (MAX_TIME - offset),
 						   "time");
-			sample.offset += (int64) gap;
+			offset += (int64) gap;
 		}
-		corrupt_unless(sample.offset != NO_TIME, "time");
-		check_offset(d->p, sample.offset);
-		profile_add_sample(d->p, sample);
+		else if (i == untimed)
+		{
+			d->in = in;
+			offset = get_time(&d->in);
+			in = d->in;
+			corrupt_unless(offset != NO_TIME, "time");
+			check_offset(d->p, offset);
+		}
+		samples[count++] = (Sample){.offset = offset, .thread = thread};
 	}
+
+	/* Offsets ascend, so the first and the last bound the others. */
+	check_offset(d->p, offset);
+	d->p->samples.count = count;
+	d->in = in;
 }
 
 static void
@@ -375,27 +386,50 @@ get_string_column(SampleDecoder *d, size_t column, bool is_name)
 }
 
 static void
+get_weight_column(SampleDecoder *d, Metric *metric, Guesser g)
+{
+	ByteReader in = d->in;
+	const uint32 *stack_of = d->stack_of;
+	int64 *weights = metric->sample_weights;
+	int64 magnitude = 0;
+
+	for (uint32 i = 0, count = d->p->samples.count; i < count; i++)
+	{
+		int64 weight =
+			(int64) (guess_weight(&g, i, stack_of[i]) + (uint64) get_int(&in));
+
+		CHECK_FOR_INTERRUPTS();
+		add_magnitude(&magnitude, weight);
+		weights[i] = weight;
+		learn_weight(&g, stack_of[i], weight);
+	}
+	metric->magnitude = magnitude;
+	d->in = in;
+}
+
+static void
 get_weight_columns(SampleDecoder *d)
 {
 	int64 *gaps = timeline_gaps(d->p, NULL);
+	uint32 stacks = d->stored->stacks;
+	int64 *rest = new_array(int64, stacks);
 
 	for (uint32 m = 0; m < d->stored->summary.metric_count; m++)
 	{
+		const int64 *sums = d->stacks->weights + (size_t) m * stacks;
+		Metric *metric = &d->p->metrics.items[m];
 		Guesser g = {get_below(&d->in, GUESS_COUNT, "coding of weights"), gaps,
-					 d->stacks->weights + (size_t) m * d->stored->stacks};
+					 memcpy(rest, sums, stacks * sizeof(int64))};
 
-		for (uint32 i = 0; i < d->p->samples.count; i++)
+		get_weight_column(d, metric, g);
+		for (uint32 i = 0; i < stacks; i++)
 		{
-			uint64 weight =
-				guess_weight(&g, i, d->stack_of[i]) + (uint64) get_int(&d->in);
-
-			CHECK_FOR_INTERRUPTS();
-			profile_weigh_sample(d->p, i, m, (int64) weight);
-			learn_weight(&g, d->stack_of[i], (int64) weight);
+			corrupt_unless(rest[i] == 0, "sum of sample weights");
+			metric->stack_weights[d->stacks->stacks[i]] += sums[i];
+			metric->total += sums[i];
 		}
-		for (uint32 i = 0; i < d->stored->stacks; i++)
-			corrupt_unless(g.rest[i] == 0, "sum of sample weights");
 	}
+	pfree(rest);
 	pfree(gaps);
 }
 

@@ -72,7 +72,10 @@ extern void put_stacks(StringInfo out, const CanonicalOrder *order);
 extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 							   const uint32 *frames);
 
-/* stored.c: the two together, and the end of their result. */
+/* stored.c: appends a whole value, with this metadata in place of its own. */
+extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
+
+/* get_frames() and then get_stacks(); and the end of their result. */
 extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
 										  bool details);
 extern void free_stacks(StoredStacks *stacks);
@@ -80,7 +83,7 @@ extern void free_stacks(StoredStacks *stacks);
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);
 
-/* Adds threads, samples and links, using up the weights of the stacks. */
+/* Adds threads, samples and links, which must add up to the stacks' weights. */
 extern void get_samples(const Stored *stored, Profile *into,
 						StoredStacks *stacks);
 

@@ -8,9 +8,9 @@
 #include <xxhash.h>
 
 void
-stored_encode_with_meta(StringInfo out, const Profile *p, Str meta)
+put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
 {
-	CanonicalOrder *order = canonical_order(p);
+	const Profile *p = order->profile;
 	StringInfoData contents[SECTION_COUNT];
 	Section sections[SECTION_COUNT] = {0};
 	StringInfo summary = makeStringInfo();
@@ -45,7 +45,7 @@ stored_encode_with_meta(StringInfo out, const Profile *p, Str meta)
 void
 stored_encode(StringInfo out, const Profile *p)
 {
-	stored_encode_with_meta(out, p, string_at(p, p->meta));
+	put_profile(out, canonical_order(p), string_at(p, p->meta));
 }
 
 static void

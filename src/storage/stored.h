@@ -54,9 +54,6 @@ typedef struct Stored
 /* Appends the stored form of a profile, without what it does not use. */
 extern void stored_encode(StringInfo out, const Profile *p);
 
-/* Likewise, with this metadata in place of its own. */
-extern void stored_encode_with_meta(StringInfo out, const Profile *p, Str meta);
-
 /* The size of the header, from at least the value's first 14 bytes. */
 extern size_t stored_header_size(Str prefix);
 

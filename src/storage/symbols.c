@@ -100,8 +100,8 @@ symbols_encode(StringInfo out, const SymbolsBuilder *builder)
 {
 	StringInfo inner = makeStringInfo();
 
-	stored_encode_with_meta(inner, builder->pool->symbols,
-							dictionary_write(&builder->dictionary));
+	put_profile(inner, canonical_order(builder->pool->symbols),
+				dictionary_write(&builder->dictionary));
 	symbols_wrap(out, stored_open(str_of_buffer(inner), inner->len));
 }
 

@@ -134,18 +134,6 @@ unless_thin(const Value *value)
 													 : value->pool);
 }
 
-static void
-weigh_list(Profile *into, uint32 target, const uint32 *nodes,
-		   const int64 *weights, uint32 count)
-{
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 i = 0; i < count; i++)
-	{
-		if (nodes[i] != DROPPED)
-			profile_weigh_stack(into, nodes[i], target, weights[i]);
-	}
-}
-
 static Profile *
 gather_pooled(const Value *value)
 {
@@ -162,7 +150,7 @@ gather_pooled(const Value *value)
 	if (rest)
 		copy_rest(p, rest, nodes);
 	for (uint32 m = 0; p->detail == DETAIL_STACKS && m < p->metrics.count; m++)
-		weigh_list(p, m, nodes, list->weights[m], list->count);
+		stack_list_weigh(p, m, nodes, list->weights[m], list->count);
 	return p;
 }
 
@@ -209,7 +197,8 @@ value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 	for (uint32 m = 0; m < value->summary.metric_count; m++)
 	{
 		if (targets[m] != NOT_FOUND)
-			weigh_list(into, targets[m], nodes, list.weights[m], list.count);
+			stack_list_weigh(into, targets[m], nodes, list.weights[m],
+							 list.count);
 	}
 }
 

@@ -205,6 +205,7 @@ draw(Use *use, CallTree *tree, const Diff *diff, Layout layout)
 	int64 *children;
 	StringInfoData svg;
 
+	options.by_clock = pick(use, 2);
 	options.min_share = pick(use, 2) * 0.1;
 	options.max_rows = pick(use, 2) * (2 + pick(use, 8));
 	graph = layout_flamegraph(tree, options);
@@ -306,7 +307,15 @@ use_pprof(Use *use)
 
 	write_pprof(file, stored_decode(use->value));
 	if ((back = read_back(use, file, "pprof")) != NULL)
-		expect_total(use, back->metrics.items[use->metric].total);
+	{
+		/* Go's kinds of profile have their metrics in Go's order. */
+		uint32 metric = profile_find_metric(
+			back, use->value->summary.metrics[use->metric].name);
+
+		expect(use->is_damaged || metric != NOT_FOUND);
+		if (metric != NOT_FOUND)
+			expect_total(use, back->metrics.items[metric].total);
+	}
 }
 
 static void
