@@ -20,6 +20,8 @@
 
 #include <math.h>
 
+#include "analysis/suspects.h"
+
 #define MAX_CAUSES 32
 #define MAX_NARROWINGS 16
 
@@ -38,25 +40,11 @@
 /* The least fraction of a change that counts as a part of it. */
 #define MATERIAL 0.1
 
+/* The p-value at which one of a suspect's many parts is unlike the others. */
+#define UNLIKE 0.002
+
 /* A library that changed for so many callers alike is itself the cause. */
 #define MANY_CALLERS 4
-
-/* The mean weight of some stacks on each side. */
-typedef struct Pair
-{
-	double a;
-	double b;
-} Pair;
-
-/* The stacks that have a function, or those that end in it. */
-typedef struct Suspect
-{
-	Change *change;
-	const Test *test; /* of its total or of its self weight */
-	Pair weight;
-	double depth; /* their mean, at the function */
-	double score;
-} Suspect;
 
 typedef struct Cause
 {
@@ -64,36 +52,6 @@ typedef struct Cause
 	Pair changed; /* the stacks for which it was blamed */
 	Pair removed; /* those and its others, which were set aside */
 } Cause;
-
-typedef struct Search
-{
-	Changes *changes;
-	double largest_delta; /* among the tests that found a change */
-
-	/* By node of the paths. */
-	uint32 count;
-	const TreeNode *nodes;
-	const Path *paths;
-	Pair *left;		/* the weight that ends here, until it is set aside */
-	bool *inside;	/* whether it is among the stacks now under suspicion */
-	uint32 *owner;	/* the innermost function of the application, if any */
-	uint32 *caller; /* the owner above the suspect's function, if any */
-	Pair *totals;
-
-	uint32 suspect_count;
-	Suspect *suspects; /* each function's total, then its self weight */
-	Pair *by_caller;   /* by function; the last is for stacks without one */
-
-	Cause causes[MAX_CAUSES];
-	int cause_count;
-} Search;
-
-static void
-pair_add(Pair *sum, Pair more)
-{
-	sum->a += more.a;
-	sum->b += more.b;
-}
 
 /* The whole less a part, with what rounding leaves of it taken for nothing. */
 static Pair
@@ -149,49 +107,6 @@ gain_of(Pair part, Pair rest)
 	return deviance(part, fraction) + deviance(rest, fraction);
 }
 
-static uint32
-function_of(const Search *s, const Change *change)
-{
-	return change - s->changes->functions;
-}
-
-static void
-add_to_suspect(Suspect *suspect, Pair weight, double depth)
-{
-	pair_add(&suspect->weight, weight);
-	suspect->depth += depth * (weight.a + weight.b);
-}
-
-/* Weighs each suspect within the stacks under suspicion, and returns those. */
-static Pair
-weigh_suspects(Search *s)
-{
-	for (uint32 i = 0; i < s->suspect_count; i++)
-		s->suspects[i] = (Suspect){s->suspects[i].change, s->suspects[i].test};
-	for (uint32 n = 0; n < s->count; n++)
-		s->totals[n] = s->inside[n] ? s->left[n] : (Pair){0};
-	for (uint32 n = s->count - 1; n > ROOT; n--)
-	{
-		const TreeNode *node = &s->nodes[n];
-		Suspect *suspects = &s->suspects[2 * node->frame];
-
-		CHECK_FOR_INTERRUPTS();
-		if (s->paths[n].outermost)
-			add_to_suspect(&suspects[0], s->totals[n], node->depth);
-		if (s->inside[n])
-			add_to_suspect(&suspects[1], s->left[n], node->depth + 0.5);
-		pair_add(&s->totals[node->parent], s->totals[n]);
-	}
-	for (uint32 i = 0; i < s->suspect_count; i++)
-	{
-		Suspect *suspect = &s->suspects[i];
-
-		if (suspect->depth > 0)
-			suspect->depth /= suspect->weight.a + suspect->weight.b;
-	}
-	return s->totals[ROOT];
-}
-
 /* Whether its test and its verdict both say what this excess does. */
 static bool
 confirms(const Suspect *suspect, double excess)
@@ -219,14 +134,13 @@ follows_drift(Pair weight, double drift)
  * and hardly explained by anything else is spared that.
  */
 static bool
-stands_out(const Search *s, const Suspect *suspect, Pair rest)
+stands_out(const Search *s, const Suspect *suspect, Pair rest, int found)
 {
 	Pair weight = suspect->weight;
 	double drift = ratio_of(rest);
 	double excess = excess_of(weight, drift);
 	double delta = test_delta(suspect->test);
-	double bound =
-		FALSE_DISCOVERY_RATE * (s->cause_count + 1) / s->changes->tests;
+	double bound = FALSE_DISCOVERY_RATE * (found + 1) / s->changes->tests;
 
 	if (!confirms(suspect, excess) || !confirms(suspect, weight.b - weight.a) ||
 		rest.a + rest.b == 0 || follows_drift(weight, drift))
@@ -274,7 +188,7 @@ best_suspect(const Search *s)
 
 /* Step 1, among all the stacks that are left. */
 static const Suspect *
-find_suspect(Search *s, Pair left)
+find_suspect(Search *s, Pair left, int found)
 {
 	for (uint32 i = 0; i < s->suspect_count; i++)
 	{
@@ -282,30 +196,12 @@ find_suspect(Search *s, Pair left)
 		Pair rest = pair_less(left, suspect->weight);
 
 		CHECK_FOR_INTERRUPTS();
-		if (stands_out(s, suspect, rest))
+		if (stands_out(s, suspect, rest, found))
 			suspect->score =
 				gain_of(suspect->weight, rest) *
 				(test_direction(suspect->test) > 0 ? RISE_BIAS : 1);
 	}
 	return best_suspect(s);
-}
-
-/* Keeps under suspicion only the stacks that are this suspect's. */
-static void
-narrow_to(Search *s, const Suspect *suspect)
-{
-	uint32 function = function_of(s, suspect->change);
-	bool total = suspect->test == &suspect->change->total;
-	bool *has = new_array(bool, s->count);
-
-	s->inside[ROOT] = false;
-	for (uint32 n = 1; n < s->count; n++)
-	{
-		has[n] =
-			s->nodes[n].frame == function || (total && has[s->nodes[n].parent]);
-		s->inside[n] &= has[n];
-	}
-	pfree(has);
 }
 
 /*
@@ -332,37 +228,12 @@ find_part(Search *s, const Suspect *whole, Pair rest)
 		if (part->depth <= whole->depth + 1e-6)
 			continue;
 		if (fabs(apart / excess) >= MATERIAL &&
-			chance_of(part->test, ratio, apart) < 0.01)
+			chance_of(part->test, ratio, apart) < UNLIKE)
 			alike = false;
 		if (own / excess >= MATERIAL && confirms(part, own))
 			part->score = gain_of(part->weight, rest);
 	}
 	return alike ? NULL : best_suspect(s);
-}
-
-/* Sums the stacks under suspicion by who in the application makes the call. */
-static Pair
-weigh_callers(Search *s, uint32 function)
-{
-	uint32 nobody = s->changes->observations->functions.count;
-	Pair sum = {0};
-
-	set_to_zero(s->by_caller, (nobody + 1) * sizeof(Pair));
-	s->caller[ROOT] = nobody;
-	for (uint32 n = 1; n < s->count; n++)
-	{
-		uint32 parent = s->nodes[n].parent;
-		bool called =
-			s->nodes[n].frame == function && s->owner[parent] != function;
-
-		s->caller[n] = called ? s->owner[parent] : s->caller[parent];
-		if (s->inside[n])
-		{
-			pair_add(&s->by_caller[s->caller[n]], s->left[n]);
-			pair_add(&sum, s->left[n]);
-		}
-	}
-	return sum;
 }
 
 /* Step 3: the caller to blame for a function's change, or else the function. */
@@ -438,84 +309,33 @@ find_culprit(Search *s, const Suspect *first, Pair left)
 }
 
 /* Step 4.  The culprit's own code and its libraries go too. */
-static void
+static Cause
 set_aside(Search *s, Change *culprit)
 {
-	Cause *cause = &s->causes[s->cause_count++];
+	Cause cause = {culprit};
 
-	cause->change = culprit;
 	for (uint32 n = 1; n < s->count; n++)
 	{
 		if (s->inside[n])
-			pair_add(&cause->changed, s->left[n]);
+			pair_add(&cause.changed, s->left[n]);
 		if (s->inside[n] || s->owner[n] == function_of(s, culprit))
 		{
-			pair_add(&cause->removed, s->left[n]);
+			pair_add(&cause.removed, s->left[n]);
 			s->left[n] = (Pair){0};
 		}
 	}
-}
-
-/* Puts all the stacks that are left under suspicion, and returns them. */
-static Pair
-suspect_all(Search *s)
-{
-	memset(s->inside, true, s->count);
-	return weigh_suspects(s);
-}
-
-static Search *
-begin_search(Changes *changes)
-{
-	const Observations *o = changes->observations;
-	Search *s = palloc0(sizeof(Search));
-
-	s->changes = changes;
-	s->count = o->paths->nodes.count;
-	s->nodes = o->paths->tree.nodes.items;
-	s->paths = o->paths->nodes.items;
-	s->left = new_array(Pair, s->count);
-	s->inside = new_array(bool, s->count);
-	s->owner = new_array(uint32, s->count);
-	s->caller = new_array(uint32, s->count);
-	s->totals = new_array(Pair, s->count);
-	s->owner[ROOT] = o->functions.count;
-	for (uint32 n = 0; n < s->count; n++)
-	{
-		uint32 function = s->nodes[n].frame;
-
-		s->left[n].a = s->paths[n].weight[SIDE_A] / observed_rows(o, SIDE_A);
-		s->left[n].b = s->paths[n].weight[SIDE_B] / observed_rows(o, SIDE_B);
-		if (n != ROOT)
-			s->owner[n] = changes->functions[function].in_app
-							  ? function
-							  : s->owner[s->nodes[n].parent];
-	}
-
-	s->by_caller = new_array(Pair, o->functions.count + 1);
-	s->suspect_count = 2 * o->functions.count;
-	s->suspects = new_array(Suspect, s->suspect_count);
-	for (uint32 i = 0; i < s->suspect_count; i++)
-	{
-		Change *change = &changes->functions[i / 2];
-		const Test *test = i % 2 ? &change->self : &change->total;
-
-		s->suspects[i] = (Suspect){change, test};
-		if (test_direction(test) != 0)
-			s->largest_delta = Max(s->largest_delta, fabs(test_delta(test)));
-	}
-	return s;
+	return cause;
 }
 
 /* Marks the causes that the drift does not explain, and sums their excess. */
 static double
-mark_found(const Search *s, double drift)
+mark_found(const Cause *causes, int count, double drift)
 {
 	double explained = 0;
 
-	for (int i = 0; i < s->cause_count; i++)
+	for (int i = 0; i < count; i++)
 	{
-		const Cause *cause = &s->causes[i];
+		const Cause *cause = &causes[i];
 		double excess = excess_of(cause->changed, drift);
 
 		if (excess * change_direction(cause->change) > 0 &&
@@ -544,6 +364,8 @@ whole_is_cause(const Changes *changes, double explained)
 void
 mark_causes(Changes *changes)
 {
+	Cause causes[MAX_CAUSES];
+	int found = 0;
 	Search *s;
 	const Suspect *suspect;
 	Pair left;
@@ -553,12 +375,12 @@ mark_causes(Changes *changes)
 		return;
 	s = begin_search(changes);
 	left = suspect_all(s);
-	while (s->cause_count < MAX_CAUSES && (suspect = find_suspect(s, left)))
+	while (found < MAX_CAUSES && (suspect = find_suspect(s, left, found)))
 	{
-		set_aside(s, find_culprit(s, suspect, left));
+		causes[found++] = set_aside(s, find_culprit(s, suspect, left));
 		left = suspect_all(s);
 	}
-	explained = mark_found(s, ratio_of(left));
+	explained = mark_found(causes, found, ratio_of(left));
 	if (changes->all)
 		changes->all->is_cause = whole_is_cause(changes, explained);
 }
