@@ -193,6 +193,18 @@ def test_an_open_transaction_neither_stops_it_nor_sees_it(store):
     assert_right(store)
 
 
+def test_an_expired_partition_stays_while_it_is_read(store):
+    add(store, 2, "3 days")
+    maintain(store)
+    store.execute("UPDATE prod.settings SET keep_raw = '1 day', keep_late = '0'")
+    with another(store) as reader, reader.transaction():
+        reader.execute("TABLE prod.profiles")
+        maintain(store)
+        assert_right(store)
+    maintain(store)
+    assert store.rows("TABLE prod.profiles") == [] and merged_is_right(store)
+
+
 def test_a_delete_waits_for_the_step_that_moves_its_rows(store):
     add(store, 5)
     with another(store) as deleter, ThreadPoolExecutor(1) as pool:

@@ -34,7 +34,7 @@ BEGIN
     -- that a profile is dear to send; "async_capable" makes the shards work at once.
     EXECUTE format($sql$
         CREATE SERVER %I FOREIGN DATA WRAPPER postgres_fdw
-        OPTIONS (host %L, port %L, dbname %L, options '-c jit=off',
+        OPTIONS (host %L, port %L, dbname %L,
                  extensions 'profile', fdw_tuple_cost '100', async_capable 'true')
     $sql$, server, host, port, dbname);
     EXECUTE format('CREATE USER MAPPING FOR CURRENT_USER SERVER %I OPTIONS (user %L, password %L)',

@@ -24,7 +24,7 @@ BEGIN
             SELECT 'hour' AS period, date_trunc('hour', at, 'UTC') AS at, service, kind,
                    %1$s.profile_store_tags(tags, $4) AS tags, count(*) AS profiles,
                    min(at) AS first_at, max(at) AS last_at, %1$s.profile_merge(p) AS p
-            FROM profiles WHERE id IN (SELECT unnest($1)) AND at BETWEEN $2 AND $3
+            FROM profiles WHERE id = ANY ($1) AND at BETWEEN $2 AND $3
             GROUP BY 2, 3, 4, 5)
         SELECT * FROM hours
         UNION ALL

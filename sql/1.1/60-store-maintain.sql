@@ -8,18 +8,18 @@
 
 -- Adding or dropping a partition must wait for the queries that run, and new ones wait
 -- behind it, so it soon gives up.  Inserts do not touch raw_thin.
-CREATE FUNCTION profile_store_lock_days(store regnamespace)
+CREATE FUNCTION profile_store_lock_days(store regnamespace, partition regclass)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '250ms'
 AS $function$
 BEGIN
-    EXECUTE format('LOCK TABLE %s.raw_thin', store);
+    EXECUTE format('LOCK TABLE ONLY %1$s.raw_thin, %1$s.raw_other, %2$s', store, partition);
     RETURN true;
 EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
     RETURN false;
 END $function$;
-COMMENT ON FUNCTION profile_store_lock_days(regnamespace)
-IS 'part of the store: try to lock its partitions';
+COMMENT ON FUNCTION profile_store_lock_days(regnamespace, regclass)
+IS 'part of the store: try to take the locks for adding or dropping a partition';
 
 -- A day that has rows in raw_other stays there: if they moved, a query with an older
 -- snapshot would look for them in the new partition, and find none.
@@ -40,7 +40,8 @@ BEGIN
         RETURN false;
     END IF;
 
-    EXECUTE format('SELECT %s.profile_store_lock_days($1)', ext) INTO locked USING store;
+    EXECUTE format('SELECT %s.profile_store_lock_days($1, $2)', ext)
+    INTO locked USING store, to_regclass('raw_other');
     IF locked THEN
         -- A merge is fast where thin values lie in the heap.
         EXECUTE format('CREATE TABLE %s PARTITION OF raw_thin FOR VALUES FROM (%L) TO (%L)
@@ -153,7 +154,8 @@ BEGIN
     LOOP
         CONTINUE WHEN EXISTS (SELECT FROM raw_thin WHERE at >= old.day AND at < old.day + '1 day'
                                                      AND arrived_at > late);
-        EXECUTE format('SELECT %s.profile_store_lock_days($1)', ext) INTO locked USING store;
+        EXECUTE format('SELECT %s.profile_store_lock_days($1, $2)', ext)
+        INTO locked USING store, old.partition;
         IF locked THEN
             UPDATE sums SET detail = 'hour'
             WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day';
@@ -173,7 +175,7 @@ BEGIN
     EXECUTE format($$ SELECT %s.profile_store_roll_up($1, $2, $3, $3 + '1 day', 'hour') $$, ext)
     USING store, ids, old.day;
     -- Its trigger takes them out of the sums whose detail is 'raw'.
-    DELETE FROM raw WHERE id IN (SELECT unnest(ids)) AND at >= old.day AND at < old.day + '1 day';
+    DELETE FROM raw WHERE id = ANY (ids) AND at >= old.day AND at < old.day + '1 day';
     RETURN true;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rows(regnamespace)

@@ -148,12 +148,12 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
-RETURNS SETOF %1$s.profile_change STABLE SET jit = off
+RETURNS SETOF %1$s.profile_function_change STABLE
 BEGIN ATOMIC
     WITH sides AS MATERIALIZED (SELECT nullif(dashboard_decode(before), '')::jsonb AS a,
                                        nullif(dashboard_decode(after), '')::jsonb AS b)
     SELECT * FROM unnest((
-        SELECT %1$s.profile_regressions(p, tags @> (SELECT b FROM sides), c.metric) FROM profiles
+        SELECT %1$s.profile_changes(p, tags @> (SELECT b FROM sides), c.metric) FROM profiles
         WHERE (service, kind) = (c.service, c.kind) AND tags @> (c.tags - 'release')
           AND at >= lower(c.during) AND at < upper(c.during)
           AND (tags @> (SELECT a FROM sides) OR tags @> (SELECT b FROM sides))))
