@@ -24,7 +24,8 @@ ARGUMENTS = {
     "bytea": "convert_to(document, 'UTF8')", "cstring": "document::cstring",
     "bigint": "id::bigint", "stack": "ARRAY['main', id::text]", "is_after": "id % 2 = 1",
     "grain": "2", "metric": "'wall'", "scale_by": "'total'", "name": "'main'", "key": "'thread'",
-    "pattern": "'e+'", "replacement": "'E'",
+    "pattern": "'e+'", "replacement": "'E'", "field": "'file'",
+    "profile_thin": "thin", "profile_symbols": "s",
 }
 
 # Options that take a path of their own.
@@ -32,6 +33,9 @@ MORE_CALLS = [
     "flamegraph(p, 'call_order')",
     "flamegraph(p, inverted => true, max_rows => 5)",
     "profile_filter(p, thread => 'MainThread', offsets => '[0,)', focus => 'e', hide => 'run')",
+    "profile_filter(profile_expand(thin, s), thread => 'MainThread', focus => 'e')",
+    "profile_function(profile_expand(thin, s), 'main')",
+    "profile_send(profile_expand(thin, s))",
 ]
 
 # This one keeps every sample, so it is meant to grow, and proves that we would see it.
@@ -42,6 +46,7 @@ FUNCTIONS = """
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
+      AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'c')
       AND 'internal'::regtype <> ALL (proargtypes::regtype[])
     ORDER BY proname, pronargs"""
 
@@ -93,13 +98,15 @@ def growth(bench: Workbench) -> None:
         )
 
     merge = "SELECT profile_total(profile_merge(p)) FROM {rows}"
-    report("merging real profiles", growth_of(bench, merge, bench.profiles, 1000))
+    report("merging real profiles", growth_of(bench, merge, bench.plain, 1000))
 
     sources = bench.fleet.sources
     documents = (shortened(sources[i % len(sources)]) for i in range(DIFFERENT))
     bench.create("small", documents, "document text")
-    bench.db.run("ALTER TABLE small ADD p profile")
+    bench.db.run("ALTER TABLE small ADD p profile, ADD s profile_symbols, ADD thin profile_thin")
     bench.db.run("UPDATE small SET p = profile_in(document)")
+    bench.db.run("UPDATE small SET s = (SELECT profile_symbols_agg(p) FROM small)")
+    bench.db.run("UPDATE small SET thin = profile_shrink(p, s)")
     calls = dict(queries(bench))
     # Nothing here is timed, so a second core can help.
     with ThreadPoolExecutor(2) as pool:

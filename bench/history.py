@@ -16,7 +16,7 @@ def week(bench: Workbench) -> None:
         f"""CREATE TABLE parts AS
             SELECT id / {PACK} % {PARTS} AS part, profile_merge(p) AS p,
                    sum(profile_total(p)) AS samples
-            FROM {bench.profiles} GROUP BY 1"""
+            FROM {bench.plain} GROUP BY 1"""
     )
     db.run(
         f"""CREATE TABLE hourly AS
@@ -33,7 +33,7 @@ def week(bench: Workbench) -> None:
     check("hours and samples of the week", (hours, found), (HOURS, samples))
     bench.report.limit(
         f"A week's flame graph ({boxes:,} boxes) from {HOURS} rollups, each {size(stored)} and "
-        f"{bench.rows * 2 // PARTS:,} profiles",
+        f"{bench.plain_rows * 2 // PARTS:,} profiles",
         duration(timed.seconds), "1 s", timed.seconds < 1,
     )
 
@@ -41,23 +41,23 @@ def week(bench: Workbench) -> None:
 def daily_cost(bench: Workbench) -> None:
     """This run's cost of a row, multiplied.  Bytes are whole tables, with TOAST's index."""
     db = bench.db
-    raw, packed = (
-        db.value("SELECT pg_total_relation_size(%s)", table) / bench.rows
-        for table in (bench.profiles, bench.packed)
+    merging = db.time(f"SELECT profile_total(profile_merge(p)) FROM {bench.thin}").seconds
+    plain, thin, symbols = (
+        db.value("SELECT pg_total_relation_size(%s)", bench.profiles + part) / bench.rows
+        for part in ("", "_rows", "_symbols")
     )
-    merging = db.time(f"SELECT profile_total(profile_merge(p)) FROM {bench.profiles}").seconds
     length = db.value(
-        f"SELECT extract(epoch FROM avg((profile_info(p)).duration))::float8 FROM {bench.profiles}"
+        f"SELECT extract(epoch FROM avg((profile_info(p)).duration))::float8 FROM {bench.thin}"
     )
     for rate, every in ((f"a {length:.0f} s profile a minute", 60), ("profiled nonstop", length)):
         rows = HOSTS * 86400 / every
         minutes = rows / bench.rows / 60
         bench.report.row({
             f"A day of {HOSTS:,} hosts": rate, "Rows": f"{figure(rows / 1e6)} million",
-            "Stored": size(rows * raw), "Packed": size(rows * packed),
+            "Plain": size(rows * plain), "Thin": size(rows * (thin + symbols)),
             "CPU to insert": f"{figure(bench.insert_seconds * minutes)} min",
-            "To merge": f"{figure(merging * minutes)} min",
-            "To pack": f"{figure(bench.pack_seconds * minutes)} min",
+            "To compact": f"{figure(bench.compact_seconds[bench.profiles] * minutes)} min",
+            "To merge": duration(merging * minutes * 60),
         })
 
 

@@ -76,8 +76,8 @@ def groups(bench: Workbench) -> None:
     )
     for what, table, work_mem in (
         ("one stack each, all in memory", "one_stack", "16GB"),
-        ("a real profile each, all in memory", bench.profiles, "16GB"),
-        ("a real profile each, the default `work_mem`", bench.profiles, "4MB"),
+        ("a real profile each, all in memory", bench.plain, "16GB"),
+        ("a real profile each, the default `work_mem`", bench.plain, "4MB"),
     ):
         peak, [(found,)] = bench.peak(
             f"""SELECT count(p) FROM (SELECT profile_merge(p) AS p FROM {table}

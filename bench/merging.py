@@ -15,9 +15,10 @@ from measure import Backend, Rows, Timed, best, fastest
 from normalised import TABLES, write_tables
 from report import check, check_same
 from storing import JSONB
-from workbench import PACK, Top, Workbench, as_top, sql_file, top_query
+from workbench import Top, Workbench, as_top, sql_file, top_query
 
-WORK = "Merge, then `profile_top`"
+THIN = "Merge, then `profile_top`, on thin rows"
+PLAIN = "Merge, then `profile_top`, on plain rows"
 JSONB_ROWS = 600
 PPROF_ROWS = 1500
 
@@ -25,13 +26,17 @@ PPROF_ROWS = 1500
 WORK_MEM = "4GB"
 
 
-def ours(bench: Workbench, table: str) -> Timed[Top]:
-    timed = bench.db.time(top_query(table))
+def on_thin_rows(bench: Workbench) -> Timed[Top]:
+    timed = bench.db.time(top_query(bench.thin), runs=5)
     return Timed(timed.seconds / bench.rows, as_top(timed.answer))
 
 
+def on_plain_rows(bench: Workbench) -> float:
+    return bench.db.time(top_query(bench.plain)).seconds / bench.plain_rows
+
+
 def top_of_first(bench: Workbench, count: int) -> Rows:
-    return bench.db.run(top_query(f"{bench.profiles} WHERE id < {count}"))
+    return bench.db.run(top_query(f"{bench.plain} WHERE id < {count}"))
 
 
 def in_postgresql(bench: Workbench, query: str) -> Timed[Rows]:
@@ -49,8 +54,7 @@ def against_jsonb(bench: Workbench) -> None:
     theirs = in_postgresql(bench, sql_file("jsonb_top").format(table="documents"))
     check_same("jsonb", as_top(top_of_first(bench, count)), as_top(theirs.answer))
     bench.report.versus(
-        WORK, "SQL over `jsonb`", ours(bench, bench.profiles).seconds, theirs.seconds / count,
-        50, 250,
+        PLAIN, "SQL over `jsonb`", on_plain_rows(bench), theirs.seconds / count, 50, 250
     )
 
 
@@ -59,15 +63,14 @@ def against_pprof(bench: Workbench) -> None:
     count = min(bench.rows, PPROF_ROWS)
     exported = bench.db.run(
         f"""SELECT id, profile_to_pprof(profile_merge(p))
-            FROM {bench.profiles} WHERE id < {count} GROUP BY id"""
+            FROM {bench.plain} WHERE id < {count} GROUP BY id"""
     )
     theirs = pprof_top([bench.file(f"{id}.pb.gz", data) for id, data in exported], "filefunctions")
     rows = top_of_first(bench, count)
     top = {f"{name} {file}": (self, total) for name, file, self, total in rows}
     check_same("pprof", top, theirs.answer)
     bench.report.versus(
-        WORK, "`go tool pprof -top`", ours(bench, bench.profiles).seconds, theirs.seconds / count,
-        20, 100,
+        PLAIN, "`go tool pprof -top`", on_plain_rows(bench), theirs.seconds / count, 20, 100
     )
 
 
@@ -89,13 +92,14 @@ def against_tables(bench: Workbench) -> None:
         db.run(sql_file("summed"))
         db.run("VACUUM ANALYZE")
     for query, other, least, aim in (
-        ("normalised_top", "normalised tables", 2, 10),
+        ("normalised_top", "normalised tables", 20, 50),
         ("summed_top", "tables summed in advance", None, None),
     ):
         theirs = in_postgresql(bench, sql_file(query))
-        mine = ours(bench, bench.profiles)
+        mine = on_thin_rows(bench)
         check_same(other, mine.answer, as_top(theirs.answer))
-        bench.report.versus(WORK, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+        bench.report.versus(THIN, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+    bench.db.run(f"DROP TABLE {', '.join(TABLES)}, weights, stack_functions")
 
 
 def against_duckdb(bench: Workbench) -> None:
@@ -116,22 +120,22 @@ def against_duckdb(bench: Workbench) -> None:
             best(lambda: as_top(duck.execute(sql_file(name)).fetchall()), time.process_time, 5)
             for name in ("normalised_top", "summed_top")
         )
-    single, packed = ours(bench, bench.profiles), ours(bench, bench.packed)
-    work = f"The same, {PACK} to a row"
-    for what, mine, other, theirs, least, aim in (
-        (WORK, single, "DuckDB, normalised", normalised, None, 1),
-        (work, packed, "DuckDB, normalised", normalised, 1, 3),
-        (work, packed, "DuckDB, summed in advance", summed, None, None),
+    thin = on_thin_rows(bench)
+    least, aim = (1, 3) if bench.options.growing else (2, 5)
+    for what, mine, other, theirs, targets in (
+        (THIN, thin.seconds, "DuckDB, normalised", normalised, (least, aim)),
+        (THIN, thin.seconds, "DuckDB, summed in advance", summed, (None, 1)),
+        (PLAIN, on_plain_rows(bench), "DuckDB, normalised", normalised, (None, None)),
     ):
-        check_same(other, mine.answer, theirs.answer)
-        bench.report.versus(what, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+        check_same(other, thin.answer, theirs.answer)
+        bench.report.versus(what, other, mine, theirs.seconds / bench.rows, *targets)
 
 
 def in_parallel(bench: Workbench) -> None:
     """By the clock, from sending the query to having its rows."""
-    query = top_query(bench.profiles)
+    query = top_query(bench.plain)
     # The planner goes by the size of the heap, which holds only TOAST pointers.
-    bench.db.run(f"ALTER TABLE {bench.profiles} SET (parallel_workers = 1)")
+    bench.db.run(f"ALTER TABLE {bench.plain} SET (parallel_workers = 1)")
     with (
         bench.connect(max_parallel_workers_per_gather=1) as parallel,
         bench.connect() as second,
@@ -151,8 +155,9 @@ def in_parallel(bench: Workbench) -> None:
         ]
     one, two, apart = (fastest(side) for side in zip(*rounds))
     check_same("a single process", two.answer, one.answer)
-    alone = one.seconds / bench.rows
+    alone = one.seconds / bench.plain_rows
     versus = bench.report.versus
-    versus("Merge with two processes", "one", two.seconds / bench.rows, alone, 1.6, 1.9)
+    work = "Merge of plain rows with two processes"
+    versus(work, "one", two.seconds / bench.plain_rows, alone, 1.6, 1.9)
     # They share no work, so this is all that the machine's second core has to give.
-    versus("Two separate merges at once", "one", apart.seconds / bench.rows / 2, alone)
+    versus("Two separate merges at once", "one", apart.seconds / bench.plain_rows / 2, alone)

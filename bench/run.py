@@ -17,9 +17,10 @@ import memory
 import merging
 import reading
 import scaling
+import sharing
 import storing
 from throwaway import ROOT, Failure, Server, installation
-from workbench import Workbench
+from workbench import SETTINGS, Workbench
 
 PARTS = {
     "insert": storing.inserts,
@@ -27,6 +28,9 @@ PARTS = {
     "pprof": merging.against_pprof,
     "tables": merging.against_tables,
     "duckdb": merging.against_duckdb,
+    "released": sharing.against_1_0,
+    "compacting": sharing.compacting,
+    "scattered": sharing.many_symbols,
     "parallel": merging.in_parallel,
     "size": storing.sizes,
     "read-perf": reading.perf,
@@ -39,15 +43,6 @@ PARTS = {
     "instructions": scaling.instructions,
 }
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]
-
-SETTINGS = {
-    "shared_buffers": "4GB",
-    "max_wal_size": "16GB",
-    "checkpoint_timeout": "1h",
-    "autovacuum": "off",
-    "max_parallel_workers_per_gather": 0,
-    "jit": "off",
-}
 
 CORPUS = ROOT.parent / "shared" / "corpus"
 
@@ -63,7 +58,7 @@ def parse_options() -> argparse.Namespace:
         "parts", nargs="*", metavar="PART",
         help=f"of {', '.join(PARTS)}; default: all but the last, which needs valgrind",
     )
-    option("--rows", type=int, default=10_000, help="profiles to merge; default: %(default)s")
+    option("--rows", type=int, default=100_000, help="profiles to merge; default: %(default)s")
     option("--growing", action="store_true", help="give every row stacks that no other has")
     option(
         "--fleet", type=Path, metavar="DIRECTORY", default=in_corpus("fleet") or ROOT / "examples",

@@ -27,7 +27,7 @@ def inserts(bench: Workbench) -> None:
     check_same("jsonb", as_top(db.run(top_query("as_profile"))), theirs)
     db.run("DROP TABLE as_profile, as_jsonb")
     other = "a `jsonb` column with lz4"
-    bench.report.versus("`INSERT` of Sentry JSON", other, direct, jsonb, 2.5, 10)
+    bench.report.versus("`INSERT` of Sentry JSON", other, direct, jsonb, 3, 5)
     bench.report.versus("The same, as `profile_in($1::json)`", other, through_json, jsonb)
 
 
@@ -48,11 +48,18 @@ def sizes(bench: Workbench) -> None:
 
     ours = stored("as_profile")
     packed = stored(f"(SELECT profile_concat(p) AS p FROM as_profile GROUP BY id / {PACK}) AS t")
+    stored(bench.compact("as_profile"))
+    thin = db.value("""SELECT (SELECT sum(pg_column_size(thin)) FROM as_profile_rows)
+                            + (SELECT sum(pg_column_size(s)) FROM as_profile_symbols)""")
     jsonb = db.value("SELECT avg(pg_column_size(document))::float8 FROM as_jsonb")
     plain = sum(len(text.encode()) for text in documents) / len(documents)
     gzipped = sum(len(gzip.compress(text.encode(), 6)) for text in documents) / len(documents)
-    db.run("DROP TABLE as_profile, as_jsonb")
+    db.run("DROP TABLE as_profile, as_jsonb, as_profile_rows, as_profile_symbols CASCADE")
     versus("Stored size", "the JSON", ours, plain, in_bytes=True)
     versus("Stored size", "`jsonb` with lz4", ours, jsonb, in_bytes=True)
     versus("Stored size", "gzip -6 of each", ours, gzipped, 1.7, 2, in_bytes=True)
     versus(f"Stored size, {PACK} to a row", "gzip -6 of each", packed, gzipped, 7, in_bytes=True)
+    versus(
+        "Stored size, thin with the symbols", "gzip -6 of each", thin / len(documents), gzipped,
+        5, 8, in_bytes=True,
+    )

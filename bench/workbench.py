@@ -15,12 +15,27 @@ Top = dict[object, tuple[int, int]]
 
 PACK = 50
 
+# Rows to a symbols value.
+BATCH = 5000
+
+# A plain row costs the same among any number of others, so this many stand for all.
+PLAIN_ROWS = 10_000
+
+SETTINGS = {
+    "shared_buffers": "4GB",
+    "max_wal_size": "16GB",
+    "checkpoint_timeout": "1h",
+    "autovacuum": "off",
+    "max_parallel_workers_per_gather": 0,
+    "jit": "off",
+}
+
 READ_FILE = "profile_parse(pg_read_binary_file('{}'))"
 
 
-def top_query(source: str) -> str:
+def top_query(source: str, value: str = "p") -> str:
     return f"""SELECT name, file, self, total
-               FROM profile_top((SELECT profile_merge(p) FROM {source}))"""
+               FROM profile_top((SELECT profile_merge({value}) FROM {source}))"""
 
 
 def as_top(rows: Rows) -> Top:
@@ -44,6 +59,8 @@ class Workbench:
         self.options = options
         self.server = server
         self.rows: int = options.rows
+        self.plain_rows = min(self.rows, PLAIN_ROWS)
+        self.compact_seconds: dict[str, float] = {}
         self.fleet = Fleet(options.fleet, options.growing)
         self.report = Report()
         self.db = self.connect()
@@ -77,6 +94,26 @@ class Workbench:
         self.db.run(f"VACUUM ANALYZE {table}")
         return seconds
 
+    def compact(self, table: str, batch: int = BATCH, order: str = "plain.id") -> str:
+        """Copy a table (id, p) to thin rows, as in docs/symbols.md; return their view."""
+        symbols, rows, view = (f"{table}_{part}" for part in ("symbols", "rows", "thin"))
+        self.db.run(f"""
+            CREATE TABLE {symbols} (id bigint PRIMARY KEY, s profile_symbols NOT NULL);
+            CREATE TABLE {rows} (id int PRIMARY KEY, fresh profile, symbols_id bigint,
+                                 thin profile_thin) WITH (toast_tuple_target = 8160);
+            CREATE VIEW {view} AS
+            SELECT r.id, coalesce(fresh, profile_expand(thin, s)) AS p
+            FROM {rows} AS r LEFT JOIN {symbols} ON {symbols}.id = symbols_id""")
+        self.compact_seconds[table] = self.db.time(f"""
+            INSERT INTO {symbols}
+            SELECT id / {batch}, profile_symbols_agg(p) FROM {table} GROUP BY 1;
+            INSERT INTO {rows}
+            SELECT plain.id, NULL, symbols.id, profile_shrink(p, s)
+            FROM {table} AS plain JOIN {symbols} AS symbols ON symbols.id = plain.id / {batch}
+            ORDER BY {order}""", runs=1).seconds
+        self.db.run(f"VACUUM ANALYZE {symbols}, {rows}")
+        return view
+
     def peak(self, query: str, *parameters: object, **settings: object) -> tuple[int, Rows]:
         """The memory that a query takes in a new backend, and its rows."""
         with self.connect(**settings) as db:
@@ -90,12 +127,13 @@ class Workbench:
         return "profiles"
 
     @cached_property
-    def packed(self) -> str:
-        """The same, PACK to a row."""
-        self.pack_seconds = self.db.time(
-            f"""CREATE TABLE packed AS
-                SELECT profile_concat(p) AS p FROM {self.profiles} GROUP BY id / {PACK}""",
-            runs=1,
-        ).seconds
-        self.db.run("VACUUM ANALYZE packed")
-        return "packed"
+    def plain(self) -> str:
+        """The first plain_rows of them."""
+        self.db.run(f"CREATE TABLE plain AS SELECT * FROM {self.profiles} WHERE id < {PLAIN_ROWS}")
+        self.db.run("VACUUM ANALYZE plain")
+        return "plain"
+
+    @cached_property
+    def thin(self) -> str:
+        """A view of all rows, compacted."""
+        return self.compact(self.profiles)
