@@ -8,7 +8,6 @@
 #include "model/concat.h"
 
 #include "json/object.h"
-#include "json/writer.h"
 #include "model/summary.h"
 #include "model/timeline.h"
 
@@ -23,6 +22,10 @@ struct Concat
 {
 	Profile *whole;
 	VECTOR(Part) parts;
+
+	/* Not interned until the end, since each part may take a member away. */
+	StringInfoData meta;
+	JsonObject object; /* for reuse */
 };
 
 /* One part being copied, with the numbers that its things have in the whole. */
@@ -30,6 +33,7 @@ typedef struct Copy
 {
 	Profile *to;
 	const Profile *from;
+	JsonObject *object;
 	StringId *strings; /* filled as needed */
 	uint32 *stacks;
 	uint32 *threads;
@@ -38,7 +42,10 @@ typedef struct Copy
 Concat *
 concat_begin(void)
 {
-	return palloc0(sizeof(Concat));
+	Concat *concat = palloc0(sizeof(Concat));
+
+	initStringInfo(&concat->meta);
+	return concat;
 }
 
 static StringId
@@ -90,6 +97,39 @@ keep_least(const Profile *p, StringId *kept, StringId other)
 		*kept = other;
 }
 
+static StringId
+without_name(Profile *p, JsonObject *object, StringId attributes)
+{
+	json_object_add_others(object, string_at(p, attributes), STR("name"));
+	return profile_object(p, object);
+}
+
+/* A name among them may go in the end, so it must not decide the choice. */
+static void
+keep_least_attributes(Copy *copy, StringId *kept, StringId other)
+{
+	StringId ours;
+	StringId theirs;
+
+	if (other == NO_STRING || other == *kept)
+		return;
+	if (*kept == NO_STRING)
+	{
+		*kept = other;
+		return;
+	}
+	ours = without_name(copy->to, copy->object, *kept);
+	theirs = without_name(copy->to, copy->object, other);
+	if (ours == theirs)
+		keep_least(copy->to, kept, other);
+	else
+	{
+		keep_least(copy->to, &ours, theirs);
+		if (ours == theirs)
+			*kept = other;
+	}
+}
+
 /*
  * In a single recording, a thread's own scope tells it only from the others
  * there.  An earlier concatenation has made it one that holds anywhere.
@@ -120,6 +160,8 @@ copy_threads(Copy *copy, Str last_resort)
 	Str in_meta = scope_in_meta(copy->from);
 	StringId scope = profile_name(to, in_meta.len > 0 ? in_meta : last_resort);
 
+	if (in_meta.data)
+		str_free(in_meta);
 	for (uint32 t = 1; t < copy->from->threads.count; t++)
 	{
 		const Thread *thread = &copy->from->threads.items[t];
@@ -131,8 +173,8 @@ copy_threads(Copy *copy, Str last_resort)
 						   scope_in_whole(copy, thread->scope, scope));
 		joined = &to->threads.items[copy->threads[t]];
 		keep_least(to, &joined->name, copy_string(copy, thread->name));
-		keep_least(to, &joined->attributes,
-				   copy_string(copy, thread->attributes));
+		keep_least_attributes(copy, &joined->attributes,
+							  copy_string(copy, thread->attributes));
 	}
 }
 
@@ -179,39 +221,47 @@ copy_samples(Copy *copy)
 	}
 }
 
-/* Keeps the members of the whole's metadata that the part has too. */
+/* Keeps the members that the part has too.  Both have their keys in order. */
 static void
-intersect_meta(Profile *whole, Str part_meta)
+intersect_meta(Concat *concat, Str part_meta)
 {
-	JsonCursor *ours = json_open_object(string_at(whole, whole->meta));
+	JsonCursor *ours = json_open_object(str_of_buffer(&concat->meta));
 	JsonCursor *theirs = json_open_object(part_meta);
-	JsonObject shared = {0};
-	StringInfoData member;
-	Dict members = {0};
+	bool theirs_goes_on = json_next_key(theirs);
+	StringInfoData key;
+	Str shared;
 
-	initStringInfo(&member);
+	initStringInfo(&key);
 	while (json_next_key(ours))
 	{
-		resetStringInfo(&member);
-		json_append_quoted(&member, json_key(ours));
-		append_str(&member, json_skip(ours));
-		dict_add(&members, member.data, member.len);
-	}
-	while (json_next_key(theirs))
-	{
-		Str key = {pnstrdup(json_key(theirs).data, json_key(theirs).len),
-				   json_key(theirs).len};
-		Str value = json_skip(theirs);
+		Str value;
 
-		resetStringInfo(&member);
-		json_append_quoted(&member, key);
-		append_str(&member, value);
-		if (dict_find(&members, member.data, member.len) != NOT_FOUND)
-			json_object_add(&shared, key, value);
+		resetStringInfo(&key);
+		append_str(&key, json_key(ours));
+		value = json_skip(ours);
+		while (theirs_goes_on &&
+			   str_compare(json_key(theirs), str_of_buffer(&key)) <= 0)
+		{
+			bool is_same_key = str_equal(json_key(theirs), str_of_buffer(&key));
+
+			if (str_equal(json_skip(theirs), value) && is_same_key)
+				json_object_add(&concat->object, str_of_buffer(&key), value);
+			theirs_goes_on = json_next_key(theirs);
+		}
 	}
-	whole->meta = profile_object(whole, &shared);
+	for (; theirs_goes_on; theirs_goes_on = json_next_key(theirs))
+		json_skip(theirs);
 	json_close(ours);
 	json_close(theirs);
+	pfree(key.data);
+
+	shared = json_object_finish(&concat->object, "profile");
+	resetStringInfo(&concat->meta);
+	if (shared.data)
+	{
+		append_str(&concat->meta, shared);
+		str_free(shared);
+	}
 }
 
 void
@@ -225,16 +275,17 @@ concat_add(Concat *concat, const Profile *part, Str last_resort)
 	if (whole == NULL)
 	{
 		whole = concat->whole = profile_create(part->format, part->detail);
-		whole->meta = profile_string(whole, meta);
+		append_str(&concat->meta, meta);
 	}
 	else
 	{
 		whole->detail = Min(whole->detail, part->detail);
-		if (whole->meta != NO_STRING)
-			intersect_meta(whole, meta);
+		if (concat->meta.len > 0 &&
+			!str_equal(str_of_buffer(&concat->meta), meta))
+			intersect_meta(concat, meta);
 	}
 
-	copy = (Copy){whole, part,
+	copy = (Copy){whole, part, &concat->object,
 				  .strings = new_array(StringId, part->strings.keys.count + 1),
 				  .threads = new_array(uint32, part->threads.count)};
 	copy_stacks(&copy);
@@ -273,11 +324,8 @@ tidy_threads(Profile *p)
 
 		/* One part's blank name, an attribute, yields to another's real one. */
 		if (thread->name != NO_STRING && thread->attributes != NO_STRING)
-		{
-			json_object_add_others(
-				&attributes, string_at(p, thread->attributes), STR("name"));
-			thread->attributes = profile_object(p, &attributes);
-		}
+			thread->attributes =
+				without_name(p, &attributes, thread->attributes);
 	}
 }
 
@@ -302,6 +350,7 @@ concat_finish(Concat *concat)
 		while (link < part->link_end)
 			delay(&whole->links.items[link++].offset, by);
 	}
+	whole->meta = profile_string(whole, str_of_buffer(&concat->meta));
 	tidy_threads(whole);
 	return whole;
 }
