@@ -124,8 +124,8 @@ def test_the_deepest_stacks_work_in_every_function(db):
     db.execute("SET max_stack_depth = '100kB'")
     db.execute("CREATE TEMP TABLE t AS SELECT %s::profile AS p", [comb(DEPTH, 2, rounds=2)])
     for call in CALLS:
-        # The thread would be one frame too many, and the value has no trace ids.
-        if "'thread')" not in call:
+        # The thread would be one frame too many, and the value has no start or trace ids.
+        if "'thread')" not in call and "during =>" not in call:
             rows, _ = db.rows(digest_query(call, "t"))[0]
             assert rows > 0 or call == "profile_traces(p)"
 
@@ -209,6 +209,62 @@ def test_size_of_an_array(db):
             "SELECT flamegraph_agg(%s)", comb(DEPTH, 1, name=b"x" * 65536), megabytes=700)
 
 
+@pytest.mark.parametrize("call", ["profile_stacks", "profile_samples"])
+def test_size_of_a_stack(db, call):
+    assert db.value(f"SELECT cardinality(stack) FROM {call}(%s)",
+                    comb(1023, 1, name=b"x" * 65536)) == 1023
+    for query in f"SELECT {call}(%s)", f"SELECT * FROM {call}(%s)":
+        refuses(db, "size in bytes of a stack's names", 64 * MB, query,
+                comb(DEPTH, 1, name=b"x" * 65536), megabytes=400)
+
+
+@pytest.mark.parametrize("call, value", [
+    ("profile_samples(%s)", comb(250, 1, rounds=1000)),
+    ("flamegraph(%s, group_by => 'line')", comb(3, 140000)),
+    ("profile_top(%s, group_by => 'line')", comb(3, 140000)),
+    ("profile_frames(%s)", comb(3, 140000)),
+], ids=lambda value: value.split("(")[0] if isinstance(value, str) else "")
+def test_size_of_a_set(db, call, value):
+    call %= "profile_rename(%s, 'f', repeat('x', 65536))"
+    db.execute("SET temp_file_limit = '100MB'")
+    refuses(db, "size in bytes of a set of rows", 8192 * MB,
+            f"SELECT * FROM {call} LIMIT 1", value, megabytes=200)
+    db.execute("SET temp_file_limit = 0")
+    assert db.value(f"SELECT count(*) FROM (SELECT {call} LIMIT 3) AS few", value) == 3
+    assert peak_megabytes(db) < 200
+
+
+def test_a_set_that_was_measured_is_whole(db):
+    assert db.rows("SELECT count(*), sum(cardinality(stack)) FROM profile_samples(%s)",
+                   comb(16, 2, rounds=25, name=b"x" * 65536)) == [(50, 800)]
+
+
+def test_rows_on_demand_are_not_kept(db):
+    assert db.value("SELECT count(*) FROM (SELECT profile_samples(%s)) AS samples",
+                    comb(16, 1, rounds=500, name=b"x" * 65536)) == 500
+    assert peak_megabytes(db) < 100
+
+
+@pytest.mark.parametrize("meta", ["'x', big", "'x', big, 'n', n", "'x', big, 'k' || n % 2, big"],
+                         ids=["the same", "one differs", "another is large"])
+def test_concatenating_keeps_one_copy_of_the_metadata(db, meta):
+    assert db.value(f"""
+        SELECT length(profile_meta(profile_concat(
+            profile_in(%s::jsonb || jsonb_build_object({meta.replace("%", "%%")})))) ->> 'x')
+        FROM generate_series(1, 400) AS n, repeat('x', 200000) AS big""",
+                    sentry().decode()) == 200000
+    assert peak_megabytes(db) < 100
+
+
+def test_comparing_frees_what_it_fetches(db):
+    db.execute("""
+        CREATE TEMP TABLE t AS SELECT profile_in(%s::jsonb || jsonb_build_object('x', noise)) AS p
+        FROM (SELECT string_agg(md5(n::text), '') FROM generate_series(1, 5000) n) AS s (noise)""",
+               [sentry().decode()])
+    assert db.value("SELECT count(DISTINCT p) FROM t, generate_series(1, 1000)") == 1
+    assert peak_megabytes(db) < 100
+
+
 def test_renaming_keeps_one_copy_of_a_name(db):
     assert db.value("""SELECT (profile_info(profile_rename(profile_agg(ARRAY[n::text]),
                                                            '^.+', repeat('x', 65536)))).frames
@@ -261,6 +317,34 @@ def test_weights(db):
 def test_size_of_a_jsonb(db):
     refuses(db, "size in bytes of the jsonb", 256 * MB - 1,
             "SELECT profile_to_jsonb(%s)", comb(16000, 3000), megabytes=3000)
+
+
+@pytest.mark.slow
+def test_elements_of_a_jsonb(db):
+    document = sentry(x="?").replace(b'"?"', b"[" + b"null," * (1 << 24) + b"null]")
+    refuses(db, "number of elements in a jsonb array", 1 << 24,
+            "SELECT profile_meta(profile_parse(%s::bytea))", gzip.compress(document, 1),
+            megabytes=2000)
+
+
+@pytest.mark.slow
+def test_a_parallel_concatenation_of_more_than_a_message_holds(db):
+    db.execute("""
+        CREATE TABLE one AS SELECT profile_in(%s::jsonb || jsonb_build_object('x', noise)) AS p
+        FROM (SELECT string_agg(md5(n::text), '') FROM generate_series(1, 65536) n) AS s (noise)""",
+               [sentry().decode()])
+    db.execute("""
+        CREATE FUNCTION the_one(int) RETURNS profile STABLE PARALLEL SAFE RETURN (TABLE one);
+        CREATE TABLE many AS SELECT generate_series(1, 2200) AS n;
+        SET parallel_leader_participation = off;
+        SET min_parallel_table_scan_size = 0; SET parallel_setup_cost = 0;
+        ALTER TABLE many SET (parallel_workers = 2); ANALYZE many""")
+
+    # One of the two workers gets at least half.
+    assert db.value("SELECT pg_column_size(p) * 1100::bigint FROM one") > 1 << 30
+    query = "SELECT (profile_info(profile_concat(the_one(n)))).threads FROM many"
+    assert "Partial Aggregate" in str(db.rows(f"EXPLAIN {query}"))
+    assert db.value(query) == 2200
 
 
 @pytest.mark.slow

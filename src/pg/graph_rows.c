@@ -27,44 +27,60 @@ row_change(Rows *rows, const Diff *diff, Weights total, Weights self)
 	row_word(rows, diff_status_name(diff_status(diff, total)));
 }
 
+typedef struct Boxes
+{
+	const FlameGraph *graph;
+	const Diff *diff; /* NULL for one profile */
+} Boxes;
+
+static RowSet
+box_set(const FlameGraph *graph, const Diff *diff, PutRow put)
+{
+	Boxes *boxes = palloc(sizeof(Boxes));
+
+	*boxes = (Boxes){graph, diff};
+	return (RowSet){graph->tree->profile, graph->boxes.count, put, boxes};
+}
+
+static void
+put_box(Rows *rows, uint32 id, const void *arg)
+{
+	const Boxes *boxes = arg;
+	const FlameGraph *graph = boxes->graph;
+	const Box *root = graph->boxes.items;
+	const Box *box = &graph->boxes.items[id];
+
+	if (id + 2 * PREFETCH_ROWS < graph->boxes.count)
+	{
+		__builtin_prefetch(box_frame(graph, box + 2 * PREFETCH_ROWS));
+		row_prefetch_frame(rows, box_frame(graph, box + PREFETCH_ROWS));
+	}
+	row_int4(rows, (int32) id);
+	if (box == root)
+		row_null(rows);
+	else
+		row_int4(rows, (int32) box->parent);
+	row_int4(rows, (int32) box->depth);
+	row_frame(rows, box_frame(graph, box));
+	row_int8(rows, box->start);
+	if (boxes->diff)
+		row_change(rows, boxes->diff, box->total, box->self);
+	else
+	{
+		row_int8(rows, box->total.side[SIDE_A]);
+		row_int8(rows, box->self.side[SIDE_A]);
+		row_float8(rows, share_of(box_width(box), box_width(root)), true);
+	}
+}
+
 Datum
 flamegraph_rows(FunctionCallInfo fcinfo, const FlameGraph *graph,
 				const Diff *diff)
 {
-	Rows *rows = rows_begin(fcinfo, graph->tree->profile);
-	const Box *root = graph->boxes.items;
-
-	for (uint32 id = 0; id < graph->boxes.count; id++)
-	{
-		const Box *box = &graph->boxes.items[id];
-
-		if (id + 2 * PREFETCH_ROWS < graph->boxes.count)
-		{
-			__builtin_prefetch(box_frame(graph, box + 2 * PREFETCH_ROWS));
-			row_prefetch_frame(rows, box_frame(graph, box + PREFETCH_ROWS));
-		}
-		row_int4(rows, (int32) id);
-		if (box == root)
-			row_null(rows);
-		else
-			row_int4(rows, (int32) box->parent);
-		row_int4(rows, (int32) box->depth);
-		row_frame(rows, box_frame(graph, box));
-		row_int8(rows, box->start);
-		if (diff)
-			row_change(rows, diff, box->total, box->self);
-		else
-		{
-			row_int8(rows, box->total.side[SIDE_A]);
-			row_int8(rows, box->self.side[SIDE_A]);
-			row_float8(rows, share_of(box_width(box), box_width(root)), true);
-		}
-		row_end(rows);
-	}
-	return rows_end(rows);
+	return row_set_whole(fcinfo, box_set(graph, diff, put_box));
 }
 
-SQL_FUNCTION(flamegraph)
+SQL_SET_FUNCTION(flamegraph)
 {
 	LayoutOptions options = {arg_layout(fcinfo, 1), arg_flag(fcinfo, 4),
 							 arg_min_share(fcinfo, 5),
@@ -72,10 +88,10 @@ SQL_FUNCTION(flamegraph)
 	FlameGraph *graph = arg_flamegraph(fcinfo, arg_text(fcinfo, 2),
 									   arg_group_by(fcinfo, 3), options);
 
-	return graph ? flamegraph_rows(fcinfo, graph, NULL) : no_rows(fcinfo);
+	return graph ? box_set(graph, NULL, put_box) : NO_ROWS;
 }
 
-SQL_FUNCTION(flamegraph_diff)
+SQL_SET_FUNCTION(flamegraph_diff)
 {
 	LayoutOptions options = {LAYOUT_LEFT_HEAVY, arg_flag(fcinfo, 5),
 							 arg_min_share(fcinfo, 6),
@@ -84,50 +100,44 @@ SQL_FUNCTION(flamegraph_diff)
 						  arg_text(fcinfo, 4));
 
 	if (diff == NULL)
-		return no_rows(fcinfo);
-	return flamegraph_rows(fcinfo, layout_flamegraph(diff->tree, options),
-						   diff);
+		return NO_ROWS;
+	return box_set(layout_flamegraph(diff->tree, options), diff, put_box);
 }
 
-static Datum
-grafana_rows(FunctionCallInfo fcinfo, const FlameGraph *graph, bool two_sides)
+static void
+put_grafana_box(Rows *rows, uint32 n, const void *arg)
 {
-	Rows *rows = rows_begin(fcinfo, graph->tree->profile);
+	const Boxes *boxes = arg;
+	const Box *box = &boxes->graph->boxes.items[n];
 
-	for (uint32 i = 0; i < graph->boxes.count; i++)
+	row_int4(rows, (int32) box->depth);
+	row_int8(rows, box->total.side[SIDE_A]);
+	row_int8(rows, box->self.side[SIDE_A]);
+	row_string(rows, box_frame(boxes->graph, box)->name);
+	if (boxes->diff)
 	{
-		const Box *box = &graph->boxes.items[i];
-
-		row_int4(rows, (int32) box->depth);
-		row_int8(rows, box->total.side[SIDE_A]);
-		row_int8(rows, box->self.side[SIDE_A]);
-		row_string(rows, box_frame(graph, box)->name);
-		if (two_sides)
-		{
-			row_int8(rows, box->total.side[SIDE_B]);
-			row_int8(rows, box->self.side[SIDE_B]);
-		}
-		row_end(rows);
+		row_int8(rows, box->total.side[SIDE_B]);
+		row_int8(rows, box->self.side[SIDE_B]);
 	}
-	return rows_end(rows);
 }
 
-SQL_FUNCTION(flamegraph_grafana)
+SQL_SET_FUNCTION(flamegraph_grafana)
 {
 	LayoutOptions options = {.max_rows = arg_positive(fcinfo, 3, "max_rows")};
 	FlameGraph *graph = arg_flamegraph(fcinfo, arg_text(fcinfo, 1),
 									   arg_group_by(fcinfo, 2), options);
 
-	return graph ? grafana_rows(fcinfo, graph, false) : no_rows(fcinfo);
+	return graph ? box_set(graph, NULL, put_grafana_box) : NO_ROWS;
 }
 
-SQL_FUNCTION(flamegraph_diff_grafana)
+SQL_SET_FUNCTION(flamegraph_diff_grafana)
 {
 	LayoutOptions options = {.max_rows = arg_positive(fcinfo, 4, "max_rows")};
 	Diff *diff =
 		arg_diff(fcinfo, arg_text(fcinfo, 2), arg_group_by(fcinfo, 3), NO_STR);
 
 	if (diff == NULL)
-		return no_rows(fcinfo);
-	return grafana_rows(fcinfo, layout_flamegraph(diff->tree, options), true);
+		return NO_ROWS;
+	return box_set(layout_flamegraph(diff->tree, options), diff,
+				   put_grafana_box);
 }

@@ -6,7 +6,7 @@
 #define PROFILE_GRAPH_ROWS_H
 
 #include "pg/graph_args.h"
-#include "pg/rows.h"
+#include "pg/row_set.h"
 
 /* A flamegraph_row for each box or, given a diff, a flamegraph_diff_row. */
 extern Datum flamegraph_rows(FunctionCallInfo fcinfo, const FlameGraph *graph,

@@ -18,11 +18,29 @@
  */
 #define LEVELS_OF_TEXT_FORM 4
 
+/* jsonb doubles a container's room, and one allocation stays below 1 GB. */
+#define MAX_ELEMENTS (1 << 24)
+#define MAX_PAIRS (1 << 23)
+
 typedef struct JsonbBuilder
 {
 	JsonbParseState *state;
 	uint64 size; /* less than the datum's will be */
 } JsonbBuilder;
+
+/* Before a key, or a value of any kind, is added to the open container. */
+static void
+check_room(const JsonbBuilder *b)
+{
+	const JsonbValue *container = &b->state->contVal;
+
+	if (container->type == jbvArray)
+		check_limit(container->val.array.nElems + 1, MAX_ELEMENTS,
+					"number of elements in a jsonb array");
+	else
+		check_limit(container->val.object.nPairs + 1, MAX_PAIRS,
+					"number of keys in a jsonb object");
+}
 
 static JsonbValue *
 push(JsonbBuilder *b, JsonbIteratorToken token, JsonbValue *scalar)
@@ -101,14 +119,14 @@ jsonb_datum(Str object)
 		bool in_array = json_in_array(c);
 
 		if (!(in_array ? json_next_element(c) : json_next_key(c)))
-			closed = push(&b, in_array ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
-		else if (in_array)
-			begin_value(&b, WJB_ELEM, c);
-		else
 		{
-			push_string(&b, WJB_KEY, json_key(c));
-			begin_value(&b, WJB_VALUE, c);
+			closed = push(&b, in_array ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
+			continue;
 		}
+		check_room(&b);
+		if (!in_array)
+			push_string(&b, WJB_KEY, json_key(c));
+		begin_value(&b, in_array ? WJB_ELEM : WJB_VALUE, c);
 	}
 	json_close(c);
 	return JsonbPGetDatum(JsonbValueToJsonb(closed));

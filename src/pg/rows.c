@@ -17,6 +17,10 @@
 
 #define MAX_COLUMNS 24
 
+/* Nothing can cancel the copying of a row, and a tiny value can repeat a name.
+ */
+#define MAX_STACK_BYTES (64 * MEGABYTE)
+
 struct Rows
 {
 	TupleDesc type;
@@ -25,6 +29,9 @@ struct Rows
 	uint64 array_bytes;
 	Datum single; /* or else */
 
+	uint64 text_bytes;
+	bool measuring;
+
 	int column;
 	Datum values[MAX_COLUMNS];
 	bool nulls[MAX_COLUMNS];
@@ -32,13 +39,26 @@ struct Rows
 	MemoryContext caller;
 	MemoryContext scratch; /* current, between begin and end */
 	const Profile *p;
-	Datum *texts; /* by string, made as needed */
+	Datum *texts;		 /* by string, made as needed */
+	uint32 *stack_bytes; /* by node; made when a row first has a stack */
 };
+
+static Rows *
+create_rows(const Profile *p)
+{
+	Rows *rows = palloc0(sizeof(Rows));
+
+	rows->p = p;
+	rows->caller = CurrentMemoryContext;
+	if (p)
+		rows->texts = new_array(Datum, p->strings.keys.count + 1);
+	return rows;
+}
 
 Rows *
 rows_begin(FunctionCallInfo fcinfo, const Profile *p)
 {
-	Rows *rows = palloc0(sizeof(Rows));
+	Rows *rows = create_rows(p);
 
 	if (fcinfo->flinfo->fn_retset)
 	{
@@ -58,12 +78,19 @@ rows_begin(FunctionCallInfo fcinfo, const Profile *p)
 		rows->type = lookup_rowtype_tupdesc_copy(
 			OidIsValid(element) ? element : result, -1);
 	}
-	rows->p = p;
-	if (p)
-		rows->texts = new_array(Datum, p->strings.keys.count + 1);
 	rows->scratch = AllocSetContextCreate(CurrentMemoryContext, "profile rows",
 										  ALLOCSET_DEFAULT_SIZES);
-	rows->caller = MemoryContextSwitchTo(rows->scratch);
+	MemoryContextSwitchTo(rows->scratch);
+	return rows;
+}
+
+Rows *
+rows_begin_singly(FunctionCallInfo fcinfo, const Profile *p)
+{
+	Rows *rows = create_rows(p);
+
+	rows->type = lookup_rowtype_tupdesc_copy(
+		get_func_rettype(fcinfo->flinfo->fn_oid), -1);
 	return rows;
 }
 
@@ -76,14 +103,20 @@ rows_end(Rows *rows)
 					   : rows->single;
 }
 
-Datum
-no_rows(FunctionCallInfo fcinfo)
+void
+rows_measure(Rows *rows, bool measuring)
 {
-	return rows_end(rows_begin(fcinfo, NULL));
+	rows->measuring = measuring;
 }
 
-void
-row_end(Rows *rows)
+uint64
+rows_text_bytes(const Rows *rows)
+{
+	return rows->text_bytes;
+}
+
+static inline void
+end_columns(Rows *rows)
 {
 	CHECK_FOR_INTERRUPTS();
 
@@ -93,8 +126,26 @@ row_end(Rows *rows)
 				errmsg("result type has more columns than this version of the "
 					   "profile library knows"));
 	rows->column = 0;
+}
+
+Datum
+row_take(Rows *rows)
+{
+	end_columns(rows);
+	return HeapTupleGetDatum(
+		heap_form_tuple(rows->type, rows->values, rows->nulls));
+}
+
+void
+row_end(Rows *rows)
+{
+	end_columns(rows);
 	if (rows->set)
-		tuplestore_putvalues(rows->set, rows->type, rows->values, rows->nulls);
+	{
+		if (!rows->measuring)
+			tuplestore_putvalues(rows->set, rows->type, rows->values,
+								 rows->nulls);
+	}
 	else
 	{
 		HeapTuple tuple =
@@ -197,9 +248,10 @@ string_datum(Rows *rows, StringId id)
 {
 	if (id != NO_STRING && rows->texts[id] == (Datum) 0)
 	{
-		MemoryContextSwitchTo(rows->caller);
+		MemoryContext current = MemoryContextSwitchTo(rows->caller);
+
 		rows->texts[id] = text_datum(string_at(rows->p, id));
-		MemoryContextSwitchTo(rows->scratch);
+		MemoryContextSwitchTo(current);
 	}
 	return rows->texts[id];
 }
@@ -207,13 +259,21 @@ string_datum(Rows *rows, StringId id)
 void
 row_string(Rows *rows, StringId id)
 {
-	put(rows, string_datum(rows, id), id != NO_STRING);
+	Datum text = string_datum(rows, id);
+
+	if (id != NO_STRING)
+		rows->text_bytes += VARSIZE(DatumGetPointer(text));
+	put(rows, text, id != NO_STRING);
 }
 
 void
 row_jsonb(Rows *rows, Str json)
 {
-	put(rows, json.data ? jsonb_datum(json) : (Datum) 0, json.data != NULL);
+	rows->text_bytes += json.len;
+	if (json.data == NULL || rows->measuring)
+		row_null(rows);
+	else
+		put(rows, jsonb_datum(json), true);
 }
 
 void
@@ -235,12 +295,46 @@ row_prefetch_frame(const Rows *rows, const Frame *frame)
 	__builtin_prefetch(DatumGetPointer(rows->texts[frame->module]));
 }
 
+/* The size of a stack's names in an array, without the padding. */
+static uint32
+stack_bytes(Rows *rows, uint32 stack)
+{
+	const Profile *p = rows->p;
+
+	if (rows->stack_bytes == NULL)
+	{
+		MemoryContext current = MemoryContextSwitchTo(rows->caller);
+
+		rows->stack_bytes = new_array(uint32, p->stacks.nodes.count);
+		for (uint32 n = 1; n < p->stacks.nodes.count; n++)
+		{
+			const TreeNode *node = &p->stacks.nodes.items[n];
+
+			CHECK_FOR_INTERRUPTS();
+			rows->stack_bytes[n] =
+				rows->stack_bytes[node->parent] + VARHDRSZ +
+				string_at(p, frame_at(p, node->frame)->name).len;
+		}
+		MemoryContextSwitchTo(current);
+	}
+	return rows->stack_bytes[stack];
+}
+
 void
 row_stack(Rows *rows, uint32 stack)
 {
 	const TreeNode *nodes = rows->p->stacks.nodes.items;
-	Datum *names = new_array(Datum, nodes[stack].depth);
+	uint32 bytes = stack_bytes(rows, stack);
+	Datum *names;
 
+	check_limit(bytes, MAX_STACK_BYTES, "size in bytes of a stack's names");
+	rows->text_bytes += bytes;
+	if (rows->measuring)
+	{
+		row_null(rows);
+		return;
+	}
+	names = new_array(Datum, nodes[stack].depth);
 	for (uint32 n = stack; n != ROOT; n = nodes[n].parent)
 		names[nodes[n].depth - 1] =
 			string_datum(rows, frame_at(rows->p, nodes[n].frame)->name);

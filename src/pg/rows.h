@@ -4,6 +4,7 @@
  *
  * The declared result decides what is built: a set, an array or one row, of a
  * composite type.  Give a row's columns in order, then call row_end().
+ * A set that can be large goes through row_set.h.
  */
 #ifndef PROFILE_ROWS_H
 #define PROFILE_ROWS_H
@@ -16,8 +17,19 @@ typedef struct Rows Rows;
 extern Rows *rows_begin(FunctionCallInfo fcinfo, const Profile *p);
 extern Datum rows_end(Rows *rows);
 
-/* The result of a set-returning function that has no rows. */
-extern Datum no_rows(FunctionCallInfo fcinfo);
+/*
+ * For row_set.c: the bytes of text in the rows so far.  Rows given while
+ * measuring add to that, at a fraction of the cost, and are then dropped.
+ */
+extern void rows_measure(Rows *rows, bool measuring);
+extern uint64 rows_text_bytes(const Rows *rows);
+
+/*
+ * Likewise, for a set that is returned a row at a time.  Each is made in the
+ * context that is then current, and row_take() stands for row_end().
+ */
+extern Rows *rows_begin_singly(FunctionCallInfo fcinfo, const Profile *p);
+extern Datum row_take(Rows *rows);
 
 extern void row_null(Rows *rows);
 extern void row_bool(Rows *rows, bool value);

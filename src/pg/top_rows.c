@@ -6,20 +6,16 @@
 
 #include "analysis/top.h"
 
-typedef void (*TallyRow)(Rows *rows, const Tallies *tallies,
-						 const Tally *tally);
-
-static Datum
-tally_rows(FunctionCallInfo fcinfo, const Tallies *tallies, TallyRow put_row)
+static RowSet
+tally_set(const Tallies *tallies, PutRow put)
 {
-	Rows *rows = rows_begin(fcinfo, tallies->tree->profile);
+	return (RowSet){tallies->tree->profile, tallies->list.count, put, tallies};
+}
 
-	for (uint32 i = 0; i < tallies->list.count; i++)
-	{
-		put_row(rows, tallies, &tallies->list.items[tallies->order[i]]);
-		row_end(rows);
-	}
-	return rows_end(rows);
+static const Tally *
+tally_at(const Tallies *tallies, uint32 n)
+{
+	return &tallies->list.items[tallies->order[n]];
 }
 
 static const Frame *
@@ -29,8 +25,10 @@ shown(const Tallies *tallies, uint32 group)
 }
 
 static void
-put_function(Rows *rows, const Tallies *tallies, const Tally *tally)
+put_function(Rows *rows, uint32 n, const void *arg)
 {
+	const Tallies *tallies = arg;
+	const Tally *tally = tally_at(tallies, n);
 	int64 all = tallies->tree->total[ROOT].side[SIDE_A];
 
 	row_frame(rows, shown(tallies, tally->group));
@@ -40,34 +38,38 @@ put_function(Rows *rows, const Tallies *tallies, const Tally *tally)
 	row_float8(rows, share_of(tally->total.side[SIDE_A], all), true);
 }
 
-SQL_FUNCTION(profile_top)
+SQL_SET_FUNCTION(profile_top)
 {
 	CallTree *t =
 		arg_calltree(fcinfo, arg_text(fcinfo, 1), arg_group_by(fcinfo, 2));
 
-	return t ? tally_rows(fcinfo, top_functions(t), put_function)
-			 : no_rows(fcinfo);
+	return t ? tally_set(top_functions(t), put_function) : NO_ROWS;
 }
 
 static void
-put_change(Rows *rows, const Tallies *tallies, const Tally *tally)
+put_change(Rows *rows, uint32 n, const void *arg)
 {
+	const Tallies *tallies = arg;
+	const Tally *tally = tally_at(tallies, n);
+
 	row_frame(rows, shown(tallies, tally->group));
 	row_change(rows, tallies->diff, tally->total, tally->self);
 }
 
-SQL_FUNCTION(profile_top_diff)
+SQL_SET_FUNCTION(profile_top_diff)
 {
 	Diff *diff = arg_diff(fcinfo, arg_text(fcinfo, 2), arg_group_by(fcinfo, 3),
 						  arg_text(fcinfo, 4));
 
-	return diff ? tally_rows(fcinfo, top_changes(diff), put_change)
-				: no_rows(fcinfo);
+	return diff ? tally_set(top_changes(diff), put_change) : NO_ROWS;
 }
 
 static void
-put_call(Rows *rows, const Tallies *tallies, const Tally *tally)
+put_call(Rows *rows, uint32 n, const void *arg)
 {
+	const Tallies *tallies = arg;
+	const Tally *tally = tally_at(tallies, n);
+
 	row_string(rows, shown(tallies, tally->caller)->name);
 	row_string(rows, shown(tallies, tally->caller)->file);
 	row_string(rows, shown(tallies, tally->group)->name);
@@ -75,10 +77,10 @@ put_call(Rows *rows, const Tallies *tallies, const Tally *tally)
 	row_int8(rows, tally->total.side[SIDE_A]);
 }
 
-SQL_FUNCTION(profile_calls)
+SQL_SET_FUNCTION(profile_calls)
 {
 	CallTree *t =
 		arg_calltree(fcinfo, arg_text(fcinfo, 1), arg_group_by(fcinfo, 2));
 
-	return t ? tally_rows(fcinfo, top_calls(t), put_call) : no_rows(fcinfo);
+	return t ? tally_set(top_calls(t), put_call) : NO_ROWS;
 }
