@@ -13,7 +13,6 @@ import psycopg
 import pytest
 
 from conftest import connect
-from test_cancel import assert_stops
 from throwaway import NoHistory, release_installation, release_source
 
 # Plain runs of every length put the other pieces at every place in a block of 16 bytes.
@@ -183,10 +182,16 @@ def test_the_same_values_and_errors_as_version_1_0(db, new_server):
         assert our == their, text
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("head, body, tail", [
-    (b'"', b"\\n", b'"'), (b"0.", b"0", b""), (b"0", b" ", b""), (b"", b"x", b""),
-], ids=["string", "number", "space", "word"])
-def test_a_cancel_within_one_token(db, head, body, tail):
-    text = with_metadata("%s").encode() % (head + body * (500 * 10**6 // len(body)) + tail)
-    assert_stops(db, "profile_parse(argument, 'sentry')", text, "bytea")
+@pytest.mark.parametrize("token, error", [
+    ('"' + "a" * 200000 + '"', psycopg.errors.QueryCanceled),
+    ('"' + r"\n" * 100 + '"', psycopg.errors.QueryCanceled),
+    ("0." + "0" * 100, psycopg.errors.QueryCanceled),
+    (" " * 100 + "[", psycopg.errors.QueryCanceled),
+    ("x" * 100, psycopg.errors.QueryCanceled),
+    ('"short"', psycopg.errors.InvalidTextRepresentation),
+], ids=["string", "escapes", "number", "space", "word", "nothing else checks"])
+def test_a_cancel_is_seen_within_one_token(db, token, error):
+    """The cancel is pending when the scanner starts, and the first token is refused."""
+    query = "SELECT profile_in(CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN %s::text END)"
+    with pytest.raises(error):
+        db.value(query, token)
