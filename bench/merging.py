@@ -14,6 +14,7 @@ from go_pprof import pprof_top
 from measure import Backend, Rows, Timed, best, fastest
 from normalised import TABLES, write_tables
 from report import check, check_same
+from store import time_in_store
 from storing import JSONB
 from workbench import Top, Workbench, as_top, sql_file, top_query
 
@@ -29,6 +30,10 @@ WORK_MEM = "4GB"
 def on_thin_rows(bench: Workbench) -> Timed[Top]:
     timed = bench.db.time(top_query(bench.thin), runs=5)
     return Timed(timed.seconds / bench.rows, as_top(timed.answer))
+
+
+def in_store(bench: Workbench) -> float:
+    return time_in_store(bench, top_query("{rows}"), bench.db.run(top_query(bench.thin)))
 
 
 def on_plain_rows(bench: Workbench) -> float:
@@ -98,7 +103,10 @@ def against_tables(bench: Workbench) -> None:
         theirs = in_postgresql(bench, sql_file(query))
         mine = on_thin_rows(bench)
         check_same(other, mine.answer, as_top(theirs.answer))
-        bench.report.versus(THIN, other, mine.seconds, theirs.seconds / bench.rows, least, aim)
+        bench.report.versus(
+            THIN, other, mine.seconds, theirs.seconds / bench.rows, least, aim,
+            in_store=in_store(bench),
+        )
     bench.db.run(f"DROP TABLE {', '.join(TABLES)}, weights, stack_functions")
 
 
@@ -121,6 +129,7 @@ def against_duckdb(bench: Workbench) -> None:
             for name in ("normalised_top", "summed_top")
         )
     thin = on_thin_rows(bench)
+    stored = in_store(bench)
     least, aim = (1, 3) if bench.options.growing else (2, 5)
     for what, mine, other, theirs, targets in (
         (THIN, thin.seconds, "DuckDB, normalised", normalised, (least, aim)),
@@ -128,7 +137,10 @@ def against_duckdb(bench: Workbench) -> None:
         (PLAIN, on_plain_rows(bench), "DuckDB, normalised", normalised, (None, None)),
     ):
         check_same(other, thin.answer, theirs.answer)
-        bench.report.versus(what, other, mine, theirs.seconds / bench.rows, *targets)
+        bench.report.versus(
+            what, other, mine, theirs.seconds / bench.rows, *targets,
+            in_store=stored if what == THIN else None,
+        )
 
 
 def in_parallel(bench: Workbench) -> None:

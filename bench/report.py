@@ -62,19 +62,25 @@ class Report:
     def versus(
         self, work: str, other: str, ours: float, theirs: float,
         least: float | None = None, aim: float | None = None, in_bytes: bool = False,
+        in_store: float | None = None,
     ) -> None:
-        """Our cost beside another's; least and aim are ratios of theirs to ours."""
+        """Our cost beside another's; least and aim are ratios of theirs to ours.
+
+        in_store is our cost through a store's view, for which the least holds too.
+        """
         ratio = theirs / ours
+        store_ratio = theirs / in_store if in_store else None
         verdicts = []
         if least:
-            verdicts.append(self.verdict(f"{work} against {other}", ratio >= least))
+            met = min(ratio, store_ratio or ratio) >= least
+            verdicts.append(self.verdict(f"{work} against {other}", met))
         if aim and ratio >= (least or 0):
             verdicts.append("aim met" if ratio >= aim else "aim missed")
         show = size if in_bytes else duration
         self.row({
             "Work": work, "Against": other, "Ours": show(ours), "Theirs": show(theirs),
-            "Ratio": times(ratio), "At least": times(least), "Aim": times(aim),
-            "Result": ", ".join(verdicts),
+            "Ratio": times(ratio), "In a store": times(store_ratio),
+            "At least": times(least), "Aim": times(aim), "Result": ", ".join(verdicts),
         })
 
     def limit(self, work: str, measured: str, limit: str = "", met: bool = True) -> None:

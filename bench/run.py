@@ -12,12 +12,12 @@ import sys
 from pathlib import Path
 
 import growth
-import history
 import memory
 import merging
 import reading
 import scaling
 import sharing
+import store
 import storing
 from throwaway import ROOT, Failure, Server, installation
 from workbench import SETTINGS, Workbench
@@ -39,7 +39,7 @@ PARTS = {
     "diff": scaling.large_diff,
     "memory": memory.peaks,
     "growth": growth.growth,
-    "history": history.history,
+    "store": store.store,
     "instructions": scaling.instructions,
 }
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from measure import Backend, Rows
 from report import check, duration, size
+from store import fleet_store, time_in_store
 from throwaway import NoHistory, Server, release_installation
 from workbench import BATCH, PLAIN_ROWS, SETTINGS, Workbench, top_query
 
@@ -100,8 +101,11 @@ def against_1_0(bench: Workbench) -> None:
         work: str, query: str, table: str, other: float, least: float | None, aim: float | None
     ) -> None:
         count = bench.rows if table == thin else bench.plain_rows
-        ours = bench.db.time(query.format(rows=table)).seconds / count
-        bench.report.versus(work, "1.0, on plain rows", ours, other, least, aim)
+        ours = bench.db.time(query.format(rows=table))
+        bench.report.versus(
+            work, "1.0, on plain rows", ours.seconds / count, other, least, aim,
+            in_store=time_in_store(bench, query, ours.answer) if table == thin else None,
+        )
 
     try:
         with version_1_0(bench, *dict.fromkeys([plain, everything, with_labels])) as old:
@@ -126,11 +130,12 @@ def against_1_0(bench: Workbench) -> None:
 
 
 def compacting(bench: Workbench) -> None:
-    """Making the symbols, shrinking, and writing both."""
+    """Making the symbols, shrinking, and writing both.  A store also makes its rollups."""
     thin = bench.thin
     bench.report.versus(
         "Compacting a row", "inserting it", bench.compact_seconds[bench.profiles] / bench.rows,
         bench.insert_seconds / bench.rows, 1, 3,
+        in_store=fleet_store(bench).compact_seconds / bench.rows,
     )
     one = bench.db.time(f"SELECT length(p::text) FROM {thin} WHERE id = {bench.rows // 2}")
     check("the length of a thin row's text", one.answer, bench.db.run(

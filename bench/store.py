@@ -1,9 +1,11 @@
-"""A store: filling and compacting it, a merge through its view, and a week of 1,000 hosts."""
+"""A store: filling and compacting it, queries through its view, and 1,000 hosts."""
 
 from dataclasses import dataclass
+from functools import cache
 
-from report import check, check_same, duration, size
-from workbench import Workbench, as_top, top_query
+from measure import Rows
+from report import check, duration, figure, size
+from workbench import Workbench
 
 HOSTS = 1000
 HOURS = 7 * 24
@@ -44,28 +46,42 @@ def tags(number: str) -> str:
     return f"jsonb_build_object('release', '1.1', 'host', 'web' || {number} % {HOSTS})"
 
 
-def fill_with_fleet(bench: Workbench, name: str) -> Filled:
+@cache
+def fleet_store(bench: Workbench) -> Filled:
     """All the benchmark's rows, in their order, spread over the last week."""
-    return fill(bench, name, f"""
+    return fill(bench, "fleet", f"""
         SELECT {START} + ({END} - {START}) * id / {bench.rows}, {tags("id")}, p
         FROM {bench.profiles} ORDER BY id""")
 
 
-def through_the_view(bench: Workbench) -> None:
-    db = bench.db
-    store = fill_with_fleet(bench, "fleet")
-    expected = as_top(db.run(top_query(bench.profiles)))
-    with bench.connect(jit="on") as session:
-        timed = session.time(top_query(f"{store.view} WHERE service = 'shop'"))
-    check_same("plain rows", as_top(timed.answer), expected)
-    bench.report.limit("Merge, then `profile_top`, through a store's view, a row",
-                       duration(timed.seconds / bench.rows))
+def time_in_store(bench: Workbench, query: str, expected: Rows) -> float:
+    """The seconds that a query of {rows} takes for each row of the store, with JIT allowed."""
+    rows = f"(SELECT (id - 1)::int AS id, p FROM {fleet_store(bench).view} WHERE service = 'shop')"
+    with bench.connect(jit="on") as db:
+        timed = db.time(query.format(rows=f"{rows} AS rows"), runs=4)
+    check("the rows on which the store disagrees", set(timed.answer) ^ set(expected), set())
+    return timed.seconds / bench.rows
+
+
+def daily_cost(bench: Workbench) -> None:
+    """This run's cost of a row, multiplied.  Bytes are all tables, rollups and indexes."""
+    db, store = bench.db, fleet_store(bench)
     stored = db.value("""SELECT sum(pg_total_relation_size(oid))::float8 FROM pg_class
                          WHERE relnamespace = 'fleet'::regnamespace AND relkind = 'r'""")
-    bench.report.limit("Compacting and rolling up, a row",
-                       duration(store.compact_seconds / bench.rows))
-    bench.report.limit("The store on disk with rollups and indexes, a row",
-                       size(stored / bench.rows))
+    merging = db.time(f"SELECT profile_total(profile_merge(p)) FROM {store.view}").seconds
+    length = db.value(
+        f"SELECT extract(epoch FROM avg((profile_info(p)).duration))::float8 FROM {store.view}"
+    )
+    cpu = bench.insert_seconds + store.insert_seconds + store.compact_seconds
+    for rate, every in ((f"a {length:.1f} s profile a minute", 60), ("profiled nonstop", length)):
+        multiple = HOSTS * 86400 / every / bench.rows
+        bench.report.row({
+            f"A day of {HOSTS:,} hosts": rate,
+            "Rows": f"{figure(multiple * bench.rows / 1e6)} million",
+            "Disk": size(multiple * stored),
+            "Cores to insert and compact": figure(multiple * cpu / 86400),
+            "Time to merge every row": duration(multiple * merging),
+        })
 
 
 def week(bench: Workbench) -> None:
@@ -84,7 +100,7 @@ def week(bench: Workbench) -> None:
 
     db.run(f"""CREATE TEMP TABLE week_parts AS
                SELECT id % {PARTS} AS part, profile_merge(p) AS p
-               FROM {bench.profiles} GROUP BY 1""")
+               FROM {bench.plain} GROUP BY 1""")
     last = f"{END} - interval '30 min'"
     store = fill(bench, "week", f"""
         {minutes(START, 0, half_hour)} UNION ALL {minutes(last, 0, half_hour - PENDING)}
@@ -105,5 +121,5 @@ def week(bench: Workbench) -> None:
 
 
 def store(bench: Workbench) -> None:
-    through_the_view(bench)
     week(bench)
+    daily_cost(bench)

@@ -14,20 +14,27 @@ def inserts(bench: Workbench) -> None:
     documents = list(bench.documents(min(bench.rows, INSERT_ROWS)))
     bench.create("as_profile", [])
     bench.create("as_jsonb", [], JSONB)
+    db.run("SELECT profile_create_store('as_store')")
 
-    def per_row(table: str, value: str) -> float:
+    def per_row(table: str, target: str, values: str) -> float:
         db.run(f"TRUNCATE {table}")
-        return insert(db, table, documents, value) / len(documents)
+        return insert(db, target, documents, values) / len(documents)
 
+    ways = [
+        ("as_jsonb", "as_jsonb", "%s, %s"),
+        ("as_profile", "as_profile", "%s, profile_in(%s::json)"),
+        ("as_profile", "as_profile", "%s, %s"),
+        ("as_store.raw", "as_store.profiles (id, service, p)", "%s, 'shop', %s"),
+    ]
     # In turns, so that a slow spell of the machine hits all alike.
-    ways = [("as_jsonb", "%s"), ("as_profile", "profile_in(%s::json)"), ("as_profile", "%s")]
-    rounds = [[per_row(*way) for way in ways] for _ in range(2)]
-    jsonb, through_json, direct = (min(seconds) for seconds in zip(*rounds))
+    rounds = [[per_row(*way) for way in ways] for _ in range(3)]
+    jsonb, through_json, direct, in_store = (min(seconds) for seconds in zip(*rounds))
     theirs = as_top(db.run(sql_file("jsonb_top").format(table="as_jsonb")))
-    check_same("jsonb", as_top(db.run(top_query("as_profile"))), theirs)
-    db.run("DROP TABLE as_profile, as_jsonb")
+    for table in ("as_profile", "as_store.profiles"):
+        check_same("jsonb", as_top(db.run(top_query(table))), theirs)
+    db.run("DROP TABLE as_profile, as_jsonb; DROP SCHEMA as_store CASCADE")
     other = "a `jsonb` column with lz4"
-    bench.report.versus("`INSERT` of Sentry JSON", other, direct, jsonb, 3, 5)
+    bench.report.versus("`INSERT` of Sentry JSON", other, direct, jsonb, 3, 5, in_store=in_store)
     bench.report.versus("The same, as `profile_in($1::json)`", other, through_json, jsonb)
 
 

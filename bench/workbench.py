@@ -46,11 +46,11 @@ def sql_file(name: str) -> str:
     return (Path(__file__).parent / "sql" / f"{name}.sql").read_text()
 
 
-def insert(db: Backend, table: str, documents: Iterable[str], value: str = "%s") -> float:
+def insert(db: Backend, table: str, documents: Iterable[str], values: str = "%s, %s") -> float:
     """Send a prepared INSERT for each, in one transaction; return the backend's time."""
     start = db.cpu()
     with db.connection.transaction(), db.connection.cursor() as cursor:
-        cursor.executemany(f"INSERT INTO {table} VALUES (%s, {value})", enumerate(documents))
+        cursor.executemany(f"INSERT INTO {table} VALUES ({values})", enumerate(documents))
     return db.cpu() - start
 
 
