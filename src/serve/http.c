@@ -4,6 +4,7 @@
  */
 #include "serve/http.h"
 
+#include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -39,6 +40,20 @@ request_socket(const Request *request)
 	return MHD_get_connection_info(request->connection,
 								   MHD_CONNECTION_INFO_CONNECTION_FD)
 		->connect_fd;
+}
+
+Peer
+request_peer(const Request *request)
+{
+	struct sockaddr_storage address;
+	socklen_t size = sizeof(address);
+	Peer peer = {"an unknown address"};
+
+	if (getpeername(request_socket(request), (struct sockaddr *) &address,
+					&size) == 0)
+		getnameinfo((struct sockaddr *) &address, size, peer.text,
+					sizeof(peer.text), NULL, 0, NI_NUMERICHOST);
+	return peer;
 }
 
 bool

@@ -45,6 +45,14 @@ extern bool request_has_type(const Request *request, const char *type);
 
 extern int request_socket(const Request *request);
 
+typedef struct Peer
+{
+	char text[64];
+} Peer;
+
+/* The client's IP address. */
+extern Peer request_peer(const Request *request);
+
 /* Whether the client has closed the connection, or the server is stopping. */
 extern bool request_is_abandoned(const Request *request);
 

@@ -8,7 +8,9 @@
 
 #include "serve/auth.h"
 #include "serve/daemon.h"
+#include "serve/delivery.h"
 #include "serve/reading.h"
+#include "serve/scrape.h"
 #include "serve/threads.h"
 
 static void
@@ -31,6 +33,7 @@ serve_main(int argc, char **argv)
 	config_read(argc, argv);
 	if (config.tokens && !auth_load_tokens())
 		return EXIT_FAILURE;
+	scrape_prepare();
 	daemon_bind();
 	session_ask_password();
 
@@ -41,15 +44,19 @@ serve_main(int argc, char **argv)
 	sigaddset(&signals, SIGHUP);
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	(void) signal(SIGPIPE, SIG_IGN);
+	(void) signal(SIGXFSZ, SIG_IGN);
 
+	delivery_start();
 	reading_start();
 	daemon_start();
+	scrape_start();
 	await_end(&signals);
 
 	begin_stopping();
+	log_message(PG_LOG_INFO, "stopping");
 	daemon_stop();
 	join_threads();
 	reading_stop();
-	log_message(PG_LOG_INFO, "stopped");
+	delivery_stop();
 	return EXIT_SUCCESS;
 }

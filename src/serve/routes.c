@@ -7,9 +7,52 @@
 #include <fnmatch.h>
 
 #include "serve/config.h"
+#include "serve/counters.h"
+#include "serve/delivery.h"
 #include "serve/explorer.h"
+#include "serve/protocol.h"
+#include "serve/spool.h"
 
+static void
+handle_health(Request *request)
+{
+	if (!database_is_away())
+		reply_text(request, MHD_HTTP_OK, "ok");
+	else if (config.spool && !spool_usage().is_full)
+		reply_text(request, MHD_HTTP_OK, "ok, but the database is away");
+	else
+		reply_text(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+				   "the database is away, and nothing can be spooled");
+}
+
+static void
+handle_metrics(Request *request)
+{
+	SpoolUsage spool = config.spool ? spool_usage() : (SpoolUsage){0};
+	StringInfoData text;
+
+	initStringInfo(&text);
+	write_counters(&text);
+	write_gauge(&text, "spool_requests", "Requests in the spool.", spool.files);
+	write_gauge(&text, "spool_bytes", "Their size on disk.", spool.bytes);
+	write_gauge(&text, "database_up", "0 while the database is away.",
+				!database_is_away());
+	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+		  text.data, text.len);
+	pfree(text.data);
+}
+
+/* The first that matches counts. */
 static const Route routes[] = {
+	{"*/api/*/envelope/", ACCESS_WRITE, .protocol = &sentry_protocol},
+	{"*/api/*/envelope", ACCESS_WRITE, .protocol = &sentry_protocol},
+	{"/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
+	{"//ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
+	{"/pyroscope/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
+	{"/push.v1.PusherService/Push", ACCESS_WRITE, .protocol = &push_protocol},
+	{"/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
+	{"/healthz", ACCESS_ANYONE, handle_health},
+	{"/metrics", ACCESS_READ, handle_metrics},
 	{"*", ACCESS_READ, explorer_handle},
 };
 
@@ -24,24 +67,105 @@ route_find(const Request *request)
 	return route;
 }
 
+static bool
+has_method(const Request *request, const char *method)
+{
+	return strcmp(request->method, method) == 0;
+}
+
+static bool
+is_preflight(const Route *route, const Request *request)
+{
+	return route->protocol && route->protocol->is_for_browsers &&
+		   has_method(request, "OPTIONS");
+}
+
+static bool
+check_method(const Route *route, const Request *request, Refusal *refusal)
+{
+	if (route->protocol == NULL)
+		return has_method(request, "GET") || has_method(request, "HEAD") ||
+			   refuse(refusal, MHD_HTTP_NOT_FOUND,
+					  "no profiles are taken at this path");
+	if (!has_method(request, "POST"))
+		return refuse(refusal, MHD_HTTP_METHOD_NOT_ALLOWED, "use POST");
+
+	/* Any page can make a browser post, with the credentials that it knows. */
+	return route->protocol->is_for_browsers ||
+		   request_header(request, "Origin") == NULL ||
+		   refuse(refusal, MHD_HTTP_FORBIDDEN,
+				  "this path takes nothing from a web page");
+}
+
 bool
 route_admits(const Route *route, Request *request, Refusal *refusal)
 {
-	if (strcmp(request->method, "GET") != 0 &&
-		strcmp(request->method, "HEAD") != 0)
-		return refuse(refusal, MHD_HTTP_NOT_FOUND,
-					  "no profiles are taken here");
+	if (is_preflight(route, request))
+		return true;
+	if (!check_method(route, request, refusal))
+		return false;
 	return route->access == ACCESS_ANYONE || config.tokens == NULL ||
 		   auth_check_token(request, route->access, refusal);
+}
+
+static void
+answer_agent(const Protocol *protocol, Request *request, Refusal *refusal)
+{
+	if (refusal->status == 0)
+	{
+		Job job;
+
+		job_begin(&job);
+		if (protocol_read(protocol, request,
+						  request_header(request, "Content-Encoding"),
+						  bytes_in(&request->body), &job.batch, refusal) &&
+			job_deliver(&job, refusal))
+			protocol->reply_success(request, &job.batch);
+		job_end(&job);
+	}
+	if (request->response == NULL)
+	{
+		protocol->reply_refusal(request, refusal);
+		count(COUNT_REFUSED, 1);
+		log_sparingly("refused a request (%s) from %s with %d: %s",
+					  protocol->name, request_peer(request).text,
+					  request->status, refusal->message);
+	}
+}
+
+static void
+answer_preflight(Request *request)
+{
+	const char *asked =
+		request_header(request, "Access-Control-Request-Headers");
+
+	reply(request, MHD_HTTP_OK, "text/plain", "", 0);
+	reply_header(request, "Access-Control-Allow-Methods", "POST");
+	reply_header(request, "Access-Control-Allow-Headers", asked ? asked : "*");
+	reply_header(request, "Access-Control-Max-Age", "3600");
 }
 
 void
 route_answer(const Route *route, Request *request, Refusal *refusal)
 {
-	if (refusal->status == 0)
+	if (refusal->status == 0 && is_preflight(route, request))
+		answer_preflight(request);
+	else if (route->protocol)
+		answer_agent(route->protocol, request, refusal);
+	else if (refusal->status == 0)
 		route->handle(request);
 	else
 		reply_text(request, refusal->status, refusal->message);
-	if (request->status == MHD_HTTP_UNAUTHORIZED)
+
+	if (route->protocol && route->protocol->is_for_browsers)
+	{
+		reply_header(request, "Access-Control-Allow-Origin", "*");
+		reply_header(request, "Access-Control-Expose-Headers",
+					 "x-sentry-error, x-sentry-rate-limits, retry-after");
+		reply_header(request, "Cross-Origin-Resource-Policy", "cross-origin");
+	}
+	else if (request->status == MHD_HTTP_UNAUTHORIZED)
 		reply_header(request, "WWW-Authenticate", "Basic realm=\"pgprofile\"");
+	if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+		reply_header(request, "Allow", "POST");
 }

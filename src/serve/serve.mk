@@ -21,10 +21,11 @@ without-serve:
 endif
 
 # The command appears once the libraries have been installed, without `make clean`.
+# A rule would not do: PGXS declares every file secondary, so a missing one is not made.
 SERVE_STAMP = src/serve/built-$(if $(HAVE_SERVE),with,without).inc
+$(shell [ -e $(SERVE_STAMP) ] || { rm -f src/serve/built-*.inc; touch $(SERVE_STAMP); })
 src/cli/main.o: $(SERVE_STAMP)
-$(SERVE_STAMP):
-	@rm -f src/serve/built-*.inc && touch $@
+$(SERVE_STAMP): ;
 
 .PHONY: clean-serve
 clean: clean-serve

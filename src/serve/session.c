@@ -22,6 +22,7 @@ static const char first_statements[] =
 	"SET search_path = pg_catalog, pg_temp; "
 	"SET client_encoding = UTF8; "
 	"SET client_connection_check_interval = '250ms'; "
+	"SET client_min_messages = warning; "
 	"SET jit = off; "
 	"%s; "
 	"SELECT set_config('synchronous_commit', 'on', false) "

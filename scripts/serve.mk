@@ -1,0 +1,30 @@
+# Trying and fuzzing pgprofile serve.  See docs/serve.md.
+
+.PHONY: serve fuzz-target-serve
+
+serve: deps
+	@scripts/with-server sh -c 'psql -Xq -v ON_ERROR_STOP=1 \
+		-f examples/demo-load.sql -f examples/demo-store.sql && \
+		exec pgprofile serve --store=demo --spool="$$PGHOST/spool" "$$@"' serve $(SERVE_ARGS)
+
+# The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
+FUZZ_SERVE_MODULES = batch counters ingest ingest_query java_labels log otlp protocol push \
+	sentry sentry_spans series unpack wire
+FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/serve/%.c) src/cli/codec.c test/fuzz_serve/target.c
+FUZZ_SERVE_DIR = build/fuzz/serve
+
+$(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/serve/*.h src/cli/*.h)
+	@mkdir -p $(@D)/corpus
+	@echo "$(FUZZ_CC): $@"
+	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
+		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec -llzma -lzstd -lz -lm
+
+fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
+	@PYTHONPATH=test $(TEST_PYTHON) test/fuzz_serve/seeds.py $(<D)/corpus
+	@$< -max_len=4096 -timeout=10 -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(<D)/ \
+		$(<D)/corpus 2>$(<D)/log || { tail -n 60 $(<D)/log; exit 1; }
+	@echo "serve: $$(grep '^Done' $(<D)/log)"
+
+FUZZ_TARGETS += serve
+SANITIZE_TESTS += $(filter-out %_live.py,$(wildcard test/test_serve_*.py))

@@ -1,0 +1,9 @@
+
+
+-- What pgprofile serve needs beyond the store
+
+CREATE FUNCTION profile_relabel(p profile, mapping jsonb)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 25000;
+COMMENT ON FUNCTION profile_relabel(profile, jsonb)
+IS 'replace labels, by name and value, with other labels';

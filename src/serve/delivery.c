@@ -1,0 +1,239 @@
+/*
+ * delivery.c
+ *		Gets each batch into the store, now or through the spool.
+ *
+ * A batch that fails for any reason but its own content goes to the spool.  It
+ * may have been committed all the same; its key makes the replay harmless.
+ *
+ * Once the database has failed one request, it is "away", and the others do not
+ * wait for it.  The keeper, a thread, finds out when it is back, and replays.
+ */
+#include "serve/delivery.h"
+
+#include <stdatomic.h>
+
+#include "serve/config.h"
+#include "serve/counters.h"
+#include "serve/spool.h"
+#include "serve/threads.h"
+
+/* Several agents give up after 10 seconds, and do not try again. */
+#define QUEUE_SECONDS 2
+#define INSERT_SECONDS 5
+
+#define REPLAY_SECONDS 15
+#define KEEPER_REST_SECONDS 0.5
+
+static Pool *writers;
+static Session keeper;
+static atomic_bool is_away;
+
+/* The spool has been gone through since the database was last away. */
+static atomic_bool has_replayed;
+
+static bool
+is_bad_input(const Refusal *refusal)
+{
+	return refusal->status < MHD_HTTP_INTERNAL_SERVER_ERROR;
+}
+
+bool
+database_is_away(void)
+{
+	return is_away;
+}
+
+static void
+note_absence(const Refusal *cause)
+{
+	has_replayed = false;
+	if (!atomic_exchange(&is_away, true))
+		log_message(PG_LOG_WARNING, "the database is away, so profiles %s: %s",
+					config.spool ? "go to the spool" : "are refused",
+					cause->message);
+}
+
+void
+job_begin(Job *job)
+{
+	double arrived = steady_time();
+
+	batch_init(&job->batch, wall_time());
+	job->session = pool_acquire(writers);
+	job->is_late = steady_time() > arrived + QUEUE_SECONDS;
+}
+
+void
+job_end(Job *job)
+{
+	batch_free(&job->batch);
+	pool_release(writers, job->session);
+}
+
+bool
+job_deliver(Job *job, Refusal *refusal)
+{
+	bool hurries = job->is_late && config.spool && !spool_usage().is_full;
+
+	if (batch_is_empty(&job->batch))
+		return true;
+	if (!is_away && !hurries)
+	{
+		if (store_insert(job->session, &job->batch, INSERT_SECONDS, refusal))
+			return true;
+		if (is_bad_input(refusal))
+			return false;
+		if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+			note_absence(refusal);
+		else
+			log_sparingly("could not store a request: %s", refusal->message);
+	}
+
+	/* What the database said is for the log, and not for whoever may write. */
+	if (config.spool == NULL)
+		return refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+					  "the database is away, and there is no spool");
+	if (!spool_write(&job->batch, refusal))
+		return false;
+	count(COUNT_SPOOLED, 1);
+	return true;
+}
+
+/*
+ * A batch that times out or ends the connection may be to blame, or not.  The
+ * first is held against it if the database is otherwise well.  The second
+ * always is, since a backend that it kills takes the whole database down for a
+ * while.
+ */
+static bool
+replay(const char *name)
+{
+	Refusal refusal;
+	Refusal cause;
+	Batch batch;
+	bool is_read;
+	bool is_stored;
+
+	if (is_stopping())
+		return false;
+	batch_init(&batch, 0);
+	is_read = spool_read(name, &batch, &refusal);
+	is_stored =
+		is_read && store_insert(&keeper, &batch, REPLAY_SECONDS, &refusal);
+	batch_free(&batch);
+
+	if (is_stored)
+	{
+		spool_remove(name);
+		count(COUNT_REPLAYED, 1);
+	}
+	else if (is_bad_input(&refusal))
+		spool_set_aside(name, refusal.message);
+	else if (!is_read)
+		log_sparingly("%s", refusal.message);
+	else if (refusal.status != MHD_HTTP_SERVICE_UNAVAILABLE &&
+			 (keeper.conn == NULL ||
+			  store_probe(&keeper, INSERT_SECONDS, &cause)))
+		spool_note_failure(name, refusal.message);
+	else
+	{
+		note_absence(&refusal);
+		return false;
+	}
+	return true;
+}
+
+static bool
+open_store(Refusal *refusal)
+{
+	return store_create(&keeper, refusal) &&
+		   store_probe(&keeper, INSERT_SECONDS, refusal);
+}
+
+static void *
+keep(void *unused)
+{
+	Refusal reported = {0};
+
+	do
+	{
+		Refusal refusal;
+
+		if (!is_away && !session_connect(&keeper, &refusal))
+			note_absence(&refusal);
+		else if (is_away && open_store(&refusal))
+		{
+			log_message(PG_LOG_INFO, "the database is back");
+			reported.message[0] = '\0';
+			is_away = false;
+		}
+		else if (is_away && strcmp(refusal.message, reported.message) != 0)
+		{
+			log_sparingly("the database is still away: %s", refusal.message);
+			reported = refusal;
+		}
+		if (!is_away && (config.spool == NULL || spool_visit(replay)))
+			has_replayed = true;
+	} while (rest(KEEPER_REST_SECONDS));
+	return NULL;
+}
+
+/* Maintenance forgets old keys, which a batch in the spool may still need. */
+static void *
+maintain(void *unused)
+{
+	Session session = {"SET statement_timeout = 0"};
+	Refusal refusal;
+
+	while (rest(config.maintain_seconds))
+	{
+		if (!has_replayed)
+			continue;
+		if (store_maintain(&session, &refusal))
+			count(COUNT_MAINTENANCE_RUNS, 1);
+		else if (!is_stopping())
+		{
+			count(COUNT_MAINTENANCE_FAILURES, 1);
+			log_message(PG_LOG_ERROR, "maintenance failed: %s",
+						refusal.message);
+		}
+
+		/* That returns the memory of a compaction. */
+		session_close(&session);
+	}
+	return NULL;
+}
+
+void
+delivery_start(void)
+{
+	Refusal refusal;
+
+	keeper.settings = store_settings(REPLAY_SECONDS);
+	writers = pool_create(config.jobs, store_settings(INSERT_SECONDS));
+	if (config.spool)
+		spool_open();
+	else
+		log_message(PG_LOG_INFO, "without --spool, profiles are refused while "
+								 "the database is away");
+
+	/* One that answers and refuses is set up wrongly: waiting will not help. */
+	if (!open_store(&refusal))
+	{
+		if (config.spool == NULL ||
+			(database_answers() && !open_store(&refusal)))
+			pg_fatal("%s", refusal.message);
+		note_absence(&refusal);
+	}
+
+	start_thread(keep, NULL);
+	if (config.maintain_seconds > 0)
+		start_thread(maintain, NULL);
+}
+
+void
+delivery_stop(void)
+{
+	session_close(&keeper);
+	pool_destroy(writers);
+}

@@ -1,0 +1,28 @@
+// Two requests under Sentry's continuous profiler.  Prints their trace ids.
+const Sentry = require("@sentry/node");
+const { nodeProfilingIntegration } = require("@sentry/profiling-node");
+
+function hot_checkout() {
+	for (const end = Date.now() + 1000; Date.now() < end; );
+}
+
+function hot_search() {
+	for (const end = Date.now() + 500; Date.now() < end; );
+}
+
+Sentry.init({
+	dsn: process.argv[2],
+	release: "1.0",
+	integrations: [nodeProfilingIntegration()],
+	tracesSampleRate: 1,
+	profileSessionSampleRate: 1,
+});
+Sentry.profiler.startProfiler();
+for (const [name, handler] of [["POST /checkout", hot_checkout], ["GET /search", hot_search]]) {
+	Sentry.startNewTrace(() => Sentry.startSpan({ name }, (span) => {
+		handler();
+		console.log(span.spanContext().traceId);
+	}));
+}
+Sentry.profiler.stopProfiler();
+Sentry.flush(60000);

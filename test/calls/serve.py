@@ -1,0 +1,3 @@
+"""What pgprofile serve needs beyond the store."""
+
+NAMELESS = ["""profile_relabel(p, '{"k": {"v": {"a": 1}, "1": {}}}')"""]

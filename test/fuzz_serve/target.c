@@ -1,0 +1,206 @@
+/*
+ * target.c
+ *		A libFuzzer target for the parsers of pgprofile serve.
+ *
+ * An input is three lines, the protocol's letter with a Content-Encoding, the
+ * argument "name" and the argument "from" with "format" after a space, and then
+ * the body.  This file stands in for http.c, so a form is not multipart, which
+ * is libmicrohttpd's to parse, but parts with FORM_BOUNDARY between them.
+ *
+ * A refusal must be fit to send.  A batch must be JSON whose files exist, and
+ * must come back from the spool's format as it was.
+ */
+#include "serve/protocol.h"
+
+#include "serve/config.h"
+#include "serve/threads.h"
+
+#define FORM_BOUNDARY "--next--"
+
+#define REQUIRE(condition) ((condition) ? (void) 0 : abort())
+
+extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+Config config = {.max_bytes = 64 * 1024};
+
+static char *name, *from, *format;
+static bool is_form;
+
+const char *
+request_argument(const Request *request, const char *argument)
+{
+	if (strcmp(argument, "name") == 0)
+		return name;
+	if (strcmp(argument, "format") == 0)
+		return format;
+	return strcmp(argument, "from") == 0 ? from : NULL;
+}
+
+bool
+request_has_type(const Request *request, const char *type)
+{
+	return is_form && strcmp(type, "multipart/form-data") == 0;
+}
+
+/* Takes what precedes a separator, or else all. */
+static Bytes
+take_until(Bytes *rest, const char *separator)
+{
+	const char *end =
+		memmem(rest->data, rest->length, separator, strlen(separator));
+	Bytes taken = {rest->data, end ? end - rest->data : rest->length};
+	size_t used = taken.length + (end ? strlen(separator) : 0);
+
+	*rest = (Bytes){rest->data + used, rest->length - used};
+	return taken;
+}
+
+static char *
+take_text(Bytes *rest, const char *separator)
+{
+	Bytes text = take_until(rest, separator);
+
+	return pnstrdup(text.data, text.length);
+}
+
+bool
+request_form(const Request *request, Bytes body, FormPart *parts, int count,
+			 Refusal *refusal)
+{
+	for (int i = 0; i < count; i++)
+	{
+		Bytes content = take_until(&body, FORM_BOUNDARY);
+
+		if (content.length == 0)
+			continue;
+		initStringInfo(&parts[i].content);
+		appendBinaryStringInfo(&parts[i].content, content.data, content.length);
+	}
+	return true;
+}
+
+void
+reply(Request *request, int status, const char *content_type, const char *body,
+	  size_t length)
+{
+	request->status = status;
+}
+
+void
+reply_text(Request *request, int status, const char *line)
+{
+	request->status = status;
+}
+
+void
+reply_json(Request *request, int status, json_t *value)
+{
+	REQUIRE(value != NULL);
+	request->status = status;
+	json_decref(value);
+}
+
+void
+reply_header(Request *request, const char *header, const char *value)
+{
+	REQUIRE(strpbrk(value, "\r\n") == NULL);
+}
+
+static void
+check_batch(const Batch *batch)
+{
+	json_t *parts = json_loads(batch->parts.data, 0, NULL);
+	json_t *spans = json_loads(batch->spans.data, 0, NULL);
+	char keys[2][BATCH_KEY_BYTES];
+	StringInfoData encoded;
+	Refusal refusal;
+	Batch decoded;
+
+	REQUIRE(json_is_array(parts) && json_is_array(spans));
+	REQUIRE(json_array_size(parts) == batch->part_count);
+	for (size_t i = 0; i < json_array_size(parts); i++)
+	{
+		int start = -1;
+		int length = -1;
+
+		json_unpack(json_array_get(parts, i), "{si si}", "start", &start,
+					"length", &length);
+		REQUIRE(start >= 0 && length >= 0 && start + length <= batch->files.len);
+	}
+	json_decref(parts);
+	json_decref(spans);
+
+	initStringInfo(&encoded);
+	batch_encode(batch, &encoded);
+	batch_init(&decoded, 0);
+	REQUIRE(batch_decode(&decoded, bytes_in(&encoded), &refusal));
+	batch_key(batch, keys[0]);
+	batch_key(&decoded, keys[1]);
+	REQUIRE(memcmp(keys[0], keys[1], BATCH_KEY_BYTES) == 0);
+	REQUIRE(decoded.received == batch->received);
+	batch_free(&decoded);
+	pfree(encoded.data);
+}
+
+static void
+read_body(const Protocol *protocol, const char *encoding, Bytes body)
+{
+	Request request = {.path = "/api/1/envelope/"};
+	Refusal refusal = {0};
+	Batch batch;
+
+	batch_init(&batch, 1790000000 * NANOSECONDS);
+	if (protocol_read(protocol, &request, encoding, body, &batch, &refusal))
+	{
+		check_batch(&batch);
+		protocol->reply_success(&request, &batch);
+	}
+	else
+	{
+		protocol->reply_refusal(&request, &refusal);
+		REQUIRE(request.status >= 400 && request.status < 500);
+		REQUIRE(is_text((Bytes){refusal.message, strlen(refusal.message)}));
+	}
+	batch_free(&batch);
+}
+
+static void
+read_spool_file(Bytes file)
+{
+	Refusal refusal;
+	Batch batch;
+
+	batch_init(&batch, 0);
+	batch_decode(&batch, file, &refusal);
+	batch_free(&batch);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	Bytes rest = {(const char *) data, size};
+	char *first = take_text(&rest, "\n");
+
+	pg_logging_set_level(PG_LOG_OFF);
+	name = take_text(&rest, "\n");
+	from = take_text(&rest, " ");
+	format = take_text(&rest, "\n");
+	is_form = first[0] == 'f';
+
+	if (first[0] == 's')
+		read_body(&sentry_protocol, first + 1, rest);
+	else if (first[0] == 'i' || is_form)
+		read_body(&ingest_protocol, first + 1, rest);
+	else if (first[0] == 'p')
+		read_body(&push_protocol, first + 1, rest);
+	else if (first[0] == 'o')
+		read_body(&otlp_protocol, first + 1, rest);
+	else
+		read_spool_file(rest);
+
+	pfree(first);
+	pfree(name);
+	pfree(from);
+	pfree(format);
+	return 0;
+}

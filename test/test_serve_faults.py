@@ -1,0 +1,354 @@
+"""Whatever fails, each profile that got a 200 is stored once, and the server stays small."""
+
+import collections
+import concurrent.futures
+import contextlib
+import gzip
+import http.client
+import itertools
+import json
+import os
+import random
+import re
+import select
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from conftest import connect, require_tool
+from serving import PUSH, SENTRY, Serve, envelope, eventually, own_database, pprof, push_series
+
+pytest_plugins = ["serving"]
+
+MEGABYTE = 2**20
+
+
+def weights(server):
+    """How often each total has been stored.  A test gives each request its own."""
+    return collections.Counter(
+        total for total, in server.db.rows("SELECT profile_total(p) FROM prod.profiles"))
+
+
+def send(server, weight):
+    return server.ingest("a", f"main {weight}\n".encode()).status
+
+
+def incompressible(size, seed=0):
+    return random.Random(seed).randbytes(size).hex().encode()[:size] + b" 1\n"
+
+
+def drain(server):
+    eventually(lambda: server.metric("database_up") and not server.metric("spool_requests"))
+
+
+@contextlib.contextmanager
+def database_closed(server):
+    """Its database ends all sessions and lets none in."""
+    name = server.db.info.dbname
+    server.db.close()
+    with connect() as main:
+        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        main.rows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name)
+        eventually(lambda: not server.metric("database_up"))
+        yield
+        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    drain(server)
+
+
+class Load:
+    """Agents that send to self.server, each request twice, and note what was acknowledged."""
+
+    def __init__(self, server):
+        self.server = server
+        self.acknowledged = set()
+        self.statuses = set()
+        self.numbers = itertools.count(1)
+        self.ended = threading.Event()
+        self.threads = [threading.Thread(target=self.run) for _ in range(6)]
+
+    def run(self):
+        while not self.ended.wait(0.005) and (weight := next(self.numbers)) < 100_000:
+            for _ in range(2):
+                with contextlib.suppress(OSError, http.client.HTTPException):
+                    status = send(self.server, weight)
+                    self.statuses.add(status)
+                    if status == 200:
+                        self.acknowledged.add(weight)
+
+    def goes_on(self):
+        count = len(self.acknowledged)
+        eventually(lambda: len(self.acknowledged) > count + 30)
+
+    def __enter__(self):
+        for thread in self.threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self.ended.set()
+        for thread in self.threads:
+            thread.join()
+
+    def check(self):
+        drain(self.server)
+        stored = weights(self.server)
+        assert self.statuses == {200}
+        assert self.acknowledged <= set(stored) and set(stored.values()) == {1}
+
+
+def test_nothing_is_lost_when_the_database_and_the_server_die(new_server, serve, tmp_path):
+    postgres = new_server()
+
+    def start():
+        return serve("--spool", tmp_path / "spool", "--maintain-interval=1", dsn=postgres.dsn)
+
+    with Load(start()) as load:
+        def crash():
+            load.goes_on()
+            load.server.kill()
+            load.server = start()
+            load.goes_on()
+
+        crash()
+        for end in postgres.stop, postgres.kill:
+            end()
+            crash()
+            assert load.server.metric("spooled_total") > 0
+            assert load.server.get("/healthz").status == 200
+            postgres.start()
+            eventually(lambda: load.server.metric("replayed_total"))
+            crash()
+    load.check()
+    assert os.listdir(tmp_path / "spool") == []
+
+
+def test_sigterm_answers_what_has_begun(serve):
+    server = serve()
+    with server.socket() as client, server.socket() as idle:
+        client.sendall(b"POST /ingest?name=a HTTP/1.1\r\nHost: localhost\r\n"
+                       b"Expect: 100-continue\r\nContent-Length: 7\r\n\r\n")
+        assert b" 100 " in client.recv(1000)
+        server.process.send_signal(signal.SIGTERM)
+        server.logs("stopping")
+        client.sendall(b"main 5\n")
+        assert b" 200 " in client.recv(1000)
+        assert server.process.wait(120) == 0
+        with contextlib.suppress(ConnectionResetError):
+            assert idle.recv(1) == b""
+    assert weights(server) == {5: 1}
+
+
+def test_without_a_spool_an_absent_database_gives_503(serve):
+    server = serve()
+    with database_closed(server):
+        assert (send(server, 1), server.get("/healthz").status) == (503, 503)
+        assert json.loads(server.post(PUSH, push_series({}, pprof())).body)["code"] == "unavailable"
+        assert "Retry-After" not in server.post(SENTRY, envelope(("profile", {}))).headers
+    assert (send(server, 2), server.metric("refused_total")) == (200, 3)
+    assert weights(server) == {2: 1}
+
+
+def on_small_disk(directory):
+    """A command that gives another its own file system of 1 MB there."""
+    wrapper = [require_tool("unshare"), *(["--map-root-user"] if os.geteuid() else []), "--mount",
+               "sh", "-c", 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', directory]
+    if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
+        pytest.skip("this system does not let a user mount a file system")
+    return wrapper
+
+
+@pytest.mark.parametrize("limit", ["option", "disk"])
+def test_full_spool_gives_503_and_keeps_what_it_has(serve, tmp_path, limit):
+    spool = tmp_path / "spool"
+    spool.mkdir()
+    if limit == "option":
+        server = serve("--spool", spool, "--spool-size=1")
+    else:
+        server = serve("--spool", spool, wrapper=on_small_disk(spool))
+    with database_closed(server):
+        statuses = [server.ingest("a", incompressible(60_000, seed)).status for seed in range(50)]
+        taken = statuses.count(200)
+        assert 20 < taken < 40 and statuses == [200] * taken + [503] * (50 - taken)
+        assert server.get("/healthz").status == 503
+        assert server.metric("spool_bytes") <= MEGABYTE
+    assert server.get("/healthz").status == 200
+    assert (weights(server), server.metric("spool_bytes")) == ({1: taken}, 0)
+
+
+def test_bad_spooled_requests_are_set_aside(serve, tmp_path):
+    spool = tmp_path / "spool"
+    server = serve("--spool", spool)
+    server.db.execute("""
+        CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RAISE out_of_memory; END';
+        CREATE TRIGGER fail BEFORE INSERT ON prod.raw FOR EACH ROW
+        WHEN (NEW.service = 'poison') EXECUTE FUNCTION fail()""")
+    with database_closed(server):
+        before = time.time()
+        assert [send(server, 1), server.ingest("a", b"\0").status, server.ingest("poison").status,
+                send(server, 2), send(server, 3)] == [200] * 5
+        after = time.time()
+        damaged = sorted(spool.iterdir())[3]
+        content = bytearray(damaged.read_bytes())
+        content[-1] ^= 1
+        damaged.write_bytes(content)
+        assert damaged.stat().st_mode & 0o077 == 0
+    assert weights(server) == {1: 1, 3: 1}
+    assert all(before <= row.at <= after for row in server.stored("a"))
+    assert (len(os.listdir(spool / "rejected")), server.metric("dropped_total")) == (3, 3)
+    for cause in ("could not recognize", "checksum", "out_of_memory"):
+        assert re.search(f"set aside .*{cause}", server.log)
+
+    second = subprocess.run(["pgprofile", "serve", "--store=prod", "--listen=127.0.0.1:0",
+                             "--spool", spool], capture_output=True, timeout=120)
+    assert b"another server has the spool" in second.stderr
+
+
+@pytest.mark.slow
+def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
+    server = serve("--spool", tmp_path / "spool", "--jobs=1")
+    assert send(server, 1) == 200
+    writer = server.db.value(
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+        " AND application_name = 'pgprofile' ORDER BY backend_start DESC LIMIT 1")
+    os.kill(writer, signal.SIGSTOP)
+    try:
+        assert (send(server, 2), server.metric("spooled_total")) == (200, 1)
+    finally:
+        os.kill(writer, signal.SIGCONT)
+    drain(server)
+    assert weights(server) == {1: 1, 2: 1}
+
+
+@pytest.mark.slow
+def test_locked_store_holds_up_no_agent(serve, tmp_path):
+    server = serve("--spool", tmp_path / "spool")
+    with server.db.transaction():
+        server.db.execute("LOCK prod.raw")
+        assert [send(server, weight) for weight in range(1, 21)] == [200] * 20
+    drain(server)
+    assert (sorted(weights(server).elements()), server.metric("dropped_total")) == (
+        list(range(1, 21)), 0)
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    arguments = "--max-size=1", "--timeout=3"
+    with own_database() as dsn, Serve(tmp_path_factory.mktemp("strict"), dsn, *arguments) as server:
+        yield server
+
+
+def head(name, length):
+    framing = f"Content-Length: {length}" if length else "Transfer-Encoding: chunked"
+    return f"POST /ingest?name={name} HTTP/1.1\r\nHost: localhost\r\n{framing}\r\n\r\n".encode()
+
+
+def test_slow_clients_are_closed_and_hold_up_no_other(strict, service):
+    starts = [b"", b"POST /", b"POST /ingest HTTP/1.1\r\nA: ", head(service, 100_000)]
+    with contextlib.ExitStack() as cleanup:
+        clients = {cleanup.enter_context(strict.socket()): start for start in starts}
+        for client, start in clients.items():
+            client.sendall(start)
+        assert strict.ingest("quick").status == 200
+        for _ in range(1200):
+            for client in select.select(clients, [], [], 0.1)[0]:
+                del clients[client]
+            for client, start in clients.items():
+                with contextlib.suppress(ConnectionError):
+                    client.send(b"a" if start else b"")
+            if not clients:
+                break
+        assert not clients
+    assert strict.stored(service) == []
+
+
+@pytest.mark.parametrize("length, body", [(100, b"main 1\n"), (None, b"7\r\nmain 1\n\r\n")])
+def test_truncated_body_is_not_stored(strict, service, length, body):
+    with strict.socket() as client:
+        client.sendall(head(service, length) + body)
+        client.shutdown(1)
+        assert b" 200 " not in client.recv(1000)
+    assert strict.stored(service) == []
+
+
+def layers(data, count):
+    for _ in range(count):
+        data = gzip.compress(data)
+    return data
+
+
+BIG = b"main 1\n" * (MEGABYTE // 6)
+
+
+@pytest.mark.parametrize("request_, message", [
+    (head("a", 10**15), "the body exceeds the limit of 1048576 bytes"),
+    (head("a", 8 * len(BIG)) + 8 * BIG, "the body exceeds"),
+    (head("a", None) + b"%x\r\n%s\r\n0\r\n\r\n" % (len(BIG), BIG), "the body exceeds"),
+], ids=["declared", "sent", "chunked"])
+def test_oversized_body_gets_413(strict, request_, message):
+    reply = strict.send(request_)
+    assert reply.status == 413 and message in reply.text
+
+
+def test_unpacked_size_counts_over_all_layers_and_parts(strict, service):
+    deepest = layers(b"main 1\n", 4)
+    assert strict.ingest(service, deepest, {"Content-Encoding": "gzip"}).status == 200
+    for reply, message in [
+        (strict.ingest("a", deepest), "packed more than 3 times"),
+        (strict.ingest("a", layers(BIG, 1), {"Content-Encoding": "gzip"}), "unpacked request"),
+        (strict.ingest("a", layers(BIG, 3)), "unpacked request"),
+        (strict.post(PUSH, push_series({}, *[layers(BIG[:300_000], 1)] * 4)), "unpacked request"),
+        (strict.post(SENTRY, envelope(*[("profile", layers(BIG[:300_000], 2))] * 4)), "unpacked"),
+        (strict.post(PUSH, push_series({"a": "x" * 9000}, *[pprof()] * 200)), "unpacked request"),
+    ]:
+        assert reply.status == 413 and message in reply.text, reply.text
+
+
+def test_database_reads_under_the_lower_limits(strict, db):
+    """Each line is a deep stack of its own: few bytes for many nodes."""
+    file = b"".join(b"%d;" % i + b"a;" * 1000 + b"a 1\n" for i in range(400))
+    assert db.value("SELECT profile_total(profile_parse(%s))", file) == 400
+    reply = strict.ingest("a", file)
+    assert reply.status == 413 and "exceeds the limit" in reply.text
+
+
+def test_connections_past_the_limit_are_closed(serve):
+    server = serve("--max-connections=3")
+    with server.socket(), server.socket(), server.socket():
+        with pytest.raises(ConnectionError):
+            server.get("/healthz")
+
+    def is_open():
+        with contextlib.suppress(ConnectionError):
+            return server.get("/healthz").status == 200
+
+    eventually(is_open)
+
+
+def peak_megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+
+def test_memory_is_bounded_whatever_is_sent(serve):
+    if "ASAN_OPTIONS" in os.environ:
+        pytest.skip("ASan holds on to freed memory")
+    server = serve("--max-size=2")
+    before = peak_megabytes(server)
+    bomb = layers(gzip.compress(bytes(16 * MEGABYTE)) * 64, 2)
+    with concurrent.futures.ThreadPoolExecutor(50) as pool:
+        assert set(pool.map(lambda _: server.ingest("a", bomb).status, range(200))) == {413}
+
+    with contextlib.ExitStack() as cleanup:
+        clients = [cleanup.enter_context(server.socket()) for _ in range(100)]
+        for client in clients:
+            client.sendall(head("a", 2 * MEGABYTE) + bytes(2 * MEGABYTE - 1))
+        for client in clients:
+            client.sendall(b"\0")
+        assert b"HTTP/1.1 503" in {client.recv(12) for client in clients}
+    assert peak_megabytes(server) - before < 80
+    assert send(server, 1) == 200

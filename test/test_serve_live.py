@@ -1,0 +1,85 @@
+"""Stock agents, given only an address and a token: SQL finds each program's hot function."""
+
+import os
+import subprocess
+
+import pytest
+
+from conftest import ROOT, require_tool, unavailable
+from serving import direct_environment, eventually
+
+pytest_plugins = ["serving"]
+
+AGENTS = ROOT / "test" / "agents"
+
+
+@pytest.fixture
+def guarded(serve, tmp_path):
+    (tmp_path / "tokens").write_text("write dsnkey shop\nwrite anyname\n")
+    server = serve("--tokens", tmp_path / "tokens")
+    yield server
+    assert "refused a request" not in server.log
+
+
+def python():
+    return os.environ.get("SENTRY_PYTHON") or unavailable("sentry-sdk (see SENTRY_PYTHON)")
+
+
+def node():
+    if not (ROOT / "test" / "node_modules" / "@sentry").exists():
+        unavailable("the agents for Node (run `npm ci --prefix test`)")
+    return require_tool("node")
+
+
+def run(*command):
+    return subprocess.check_output(command, env=direct_environment(), text=True, timeout=120)
+
+
+def hottest(server, source, *parameters, metric=None):
+    """Of the program's own functions."""
+    rows = server.db.rows(
+        f"""SELECT name FROM profile_top((SELECT profile_merge(p) FROM {source}), %s)
+            WHERE name ~ 'hot_' AND total_share > 0.2 ORDER BY total DESC LIMIT 1""",
+        *parameters, metric)
+    return rows[0].name if rows else None
+
+
+@pytest.mark.parametrize("interpreter, program", [
+    (python, "sentry_python.py"), (node, "sentry_node.js")])
+def test_sentry(guarded, interpreter, program):
+    dsn = f"http://dsnkey@127.0.0.1:{guarded.port}/1"
+    trace_ids = run(interpreter(), AGENTS / program, dsn).split()
+
+    assert {(row.kind, row.tags["release"]) for row in guarded.stored("shop")} == {("cpu", "1.0")}
+    assert guarded.db.value(
+        "SELECT bool_or(p @> 'hot_checkout') AND bool_or(p @> 'hot_search') FROM prod.profiles")
+    for argument, values in ("name", ["POST /checkout", "GET /search"]), ("trace_id", trace_ids):
+        assert [hottest(guarded, f"prod.traced('shop', {argument} => %s)", value)
+                for value in values] == ["hot_checkout", "hot_search"]
+
+
+def test_pyroscope_for_node(guarded):
+    run(node(), AGENTS / "pyroscope_node.js", guarded.url, "anyname")
+
+    assert {(row.kind, row.tags["release"]) for row in guarded.stored("shop")} == {
+        ("heap", "1.0"), ("wall", "1.0")}
+    for kind in "wall", "heap":
+        assert "hot_checkout" in hottest(guarded, "prod.profiles WHERE kind = %s", kind)
+
+
+def test_scraped_go_program(serve, tmp_path):
+    program = tmp_path / "scraped"
+    subprocess.run([require_tool("go"), "build", "-o", program, AGENTS / "scraped.go"], check=True)
+    with subprocess.Popen([program], stdout=subprocess.PIPE, text=True) as target:
+        try:
+            address = target.stdout.readline().strip()
+            server = serve(f"--scrape=shop=http://{address}", "--scrape-interval=1")
+            eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'cpu'")
+                       == "main.hot_checkout")
+            eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'heap'",
+                                       metric="alloc_space") == "main.hot_allocate")
+            assert server.metric("scrape_failures_total") == 0
+            assert server.metric("scrape_restarts_total") == 0
+        finally:
+            target.kill()
+    assert {row.kind for row in server.stored("shop")} == {"cpu", "heap", "goroutines"}
