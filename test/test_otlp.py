@@ -162,7 +162,7 @@ def test_an_index_past_its_table(db):
 
 
 @pytest.mark.parametrize("frames, what", [
-    (["x" * 60000], "size in bytes"), (["a"] * 16000, "number of frames in the stacks")])
+    (["x" * 60000], "size in bytes"), (["a"] * 16000, "number of call-tree nodes")])
 def test_small_profiles_that_share_something_large(db, frames, what):
     f = Otlp()
     f.resource({}, *[f.profile("cpu/count", f.sample(frames, [1]))] * 100)

@@ -6,4 +6,4 @@
 
 #include "base/limits.h"
 
-int64 input_limit = MAX_INPUT_BYTES;
+int64 input_limit = NOT_LOWERED;

@@ -45,16 +45,18 @@ extern void limit_exceeded(const char *what, int64 limit)
 	__attribute__((noreturn, cold));
 
 /*
- * MAX_INPUT_BYTES, or less while a file is read under a setting: see
+ * What stands for MAX_INPUT_BYTES while a file is read under a setting: see
  * pg/input_limit.h.  All limits on totals shrink in proportion to it.  Those on
  * one thing, such as a stack's depth or a name, are the small ones, and stay.
  */
 extern int64 input_limit;
 
+#define NOT_LOWERED 0
+
 static inline void
 check_limit(uint64 value, int64 limit, const char *what)
 {
-	if (limit > MAX_NAME_BYTES && unlikely(input_limit < MAX_INPUT_BYTES))
+	if (limit > MAX_NAME_BYTES && unlikely(input_limit != NOT_LOWERED))
 		limit = limit * input_limit / MAX_INPUT_BYTES;
 	if (unlikely(value > (uint64) limit))
 		limit_exceeded(what, limit);

@@ -24,20 +24,4 @@ extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
  */
 extern void refuse_under_input_limit(const char *what);
 
-/* Of all the profiles of one file.  Start it zeroed. */
-typedef struct ReadersCost
-{
-	uint64 stack_frames;
-	uint64 sample_frames;
-	uint64 node_bytes;
-	uint64 stack_bytes;
-	uint64 sample_bytes;
-} ReadersCost;
-
-/*
- * Under lowered limits, refuses a profile that is small only because its stacks
- * share their frames.  Queries that spell them out would pay for it later.
- */
-extern void check_cost_to_readers(const Profile *p, ReadersCost *cost);
-
 #endif

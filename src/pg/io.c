@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
+#include "analysis/reading_cost.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "json/cursor.h"
@@ -106,7 +107,7 @@ read_document(FunctionCallInfo fcinfo, Str text)
 {
 	Profile *p = read_sentry(text);
 
-	check_cost_to_readers(p, &(ReadersCost){0});
+	check_reading_cost(p, &(ReadingCost){0});
 	return profile_datum(p);
 }
 

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/tuplestore.h"
 
+#include "analysis/reading_cost.h"
 #include "formats/reader.h"
 
 static const char *
@@ -23,7 +24,7 @@ parse(FunctionCallInfo fcinfo, Str data)
 
 	if (p == NULL)
 		PG_RETURN_NULL();
-	check_cost_to_readers(p, &(ReadersCost){0});
+	check_reading_cost(p, &(ReadingCost){0});
 	return profile_datum(p);
 }
 
@@ -51,7 +52,7 @@ SQL_FUNCTION(profile_parse_text)
 typedef struct TaggedRows
 {
 	ReturnSetInfo *result;
-	ReadersCost cost;
+	ReadingCost cost;
 } TaggedRows;
 
 static void
@@ -61,7 +62,7 @@ add_row(const Profile *p, Str tags, void *arg)
 	Datum values[2];
 	bool nulls[lengthof(values)] = {0};
 
-	check_cost_to_readers(p, &rows->cost);
+	check_reading_cost(p, &rows->cost);
 	values[0] = profile_datum(p);
 	values[1] = jsonb_datum(tags);
 	tuplestore_putvalues(rows->result->setResult, rows->result->setDesc, values,

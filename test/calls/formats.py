@@ -1,5 +1,5 @@
 """Reading files."""
 
 NAMELESS = [
-    "profile_parse_all(profile_to_pprof(p))",
+    "profile_hash((profile_parse_all(profile_to_pprof(p))).p)",
 ]

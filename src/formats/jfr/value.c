@@ -58,8 +58,11 @@ spend(JfrChunk *chunk, uint64 work)
 
 	CHECK_FOR_INTERRUPTS();
 	tally->work += work;
-	check_limit(tally->work, (int64) tally->work_limit,
-				"number of values read through JFR constant pools");
+
+	/* check_limit() could lower it, and with it the allowance for each byte. */
+	if (unlikely(tally->work > tally->work_limit))
+		limit_exceeded("number of values read through JFR constant pools",
+					   (int64) tally->work_limit);
 }
 
 /* Moves past a string, and returns its encoding and its characters or key. */
