@@ -4,7 +4,7 @@
 .PHONY: fuzz fuzz-smoke fuzz-deps fuzz-seeds
 
 FUZZ_TARGETS = sentry envelope cpuprofile chrome_trace perf folded pprof speedscope jfr \
-	otlp detect stored \
+	otlp firefox detect stored \
 	$(patsubst test/fuzz/target_%.c,%,$(wildcard test/fuzz/target_*.c))
 FUZZ_SECONDS = 300
 

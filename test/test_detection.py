@@ -114,8 +114,9 @@ def test_a_sentry_document_may_have_any_other_key(db, key, value):
                    json.dumps({key: value, "profile": SENTRY})) == [("sentry", True)]
 
 
-def test_each_line_of_json_lines_is_a_row(db):
-    data = f"\ufeff{json.dumps(SENTRY)}\r\n\r\n{json.dumps(V8)}\r\n".encode()
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_each_line_of_json_lines_is_a_row(db, end):
+    data = f"\ufeff{json.dumps(SENTRY)}{end}{end}{json.dumps(V8)}{end}".encode()
     assert db.rows("""SELECT format, profile_to_folded(p), tags
                       FROM profile_parse_all(%s), profile_info(p)""", gzip.compress(data)) == [
         ("sentry", "a 1\n", {}), ("cpuprofile", "b 1\n", {})]

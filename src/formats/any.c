@@ -28,6 +28,7 @@ static const Reader readers[] = {
 	{FORMAT_SPEEDSCOPE, true, read_speedscope},
 	{FORMAT_JFR, false, read_jfr},
 	{FORMAT_OTLP, false, .read_each = read_otlp},
+	{FORMAT_FIREFOX, true, read_firefox},
 };
 
 static char *

@@ -76,18 +76,11 @@ looks_like_json(Str text)
 bool
 has_object_per_line(Str text)
 {
-	const char *end;
-	Str rest;
+	Lines lines = lines_open(text, FORMAT_UNKNOWN);
 
-	if (!accept_character(&text, '{'))
-		return false;
-	end = memchr(text.data, '\n', text.len);
-	if (end == NULL)
-		return false;
-	rest = (Str){end, text.data + text.len - end};
-	while (*end == '\n' || *end == '\r' || *end == ' ' || *end == '\t')
-		end--;
-	return *end == '}' && accept_character(&rest, '{');
+	return lines_next(&lines) && str_ends_with(lines.line, STR("}")) &&
+		   accept_character(&lines.line, '{') &&
+		   accept_character(&lines.rest, '{');
 }
 
 /* Text may have a stray byte or a control character, but hardly both. */

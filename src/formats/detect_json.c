@@ -55,6 +55,16 @@ static const Sign signs[] = {
 	 {"\"sampled\"", "\"evented\""},
 	 "shared"},
 	{FORMAT_SPEEDSCOPE, OBJECT, "shared", {"\"frames\""}, "profiles"},
+	{FORMAT_FIREFOX, ARRAY, "libs", {"\"breakpadId\""}},
+	{FORMAT_FIREFOX,
+	 OBJECT,
+	 "meta",
+	 {"\"preprocessedProfileVersion\"", "\"markerSchema\"", "\"stackwalk\""}},
+	{FORMAT_FIREFOX,
+	 ARRAY,
+	 "threads",
+	 {"\"processType\"", "\"frameTable\"", "\"stackTable\""},
+	 "libs"},
 };
 
 /* What the keys that did not decide have shown. */
@@ -100,7 +110,8 @@ note_key(Evidence *e, const JsonCursor *c, Str value)
 		e->has_key[i] = true;
 
 		/* An empty profile has no marker to show. */
-		e->has_companion[i] |= str_starts_with(value, STR("[]"));
+		e->has_companion[i] |=
+			sign->companion && str_starts_with(value, STR("[]"));
 		if (e->marked == FORMAT_UNKNOWN && has_marker(sign, value))
 			e->marked = sign->format;
 	}
@@ -113,13 +124,14 @@ note_key(Evidence *e, const JsonCursor *c, Str value)
 }
 
 /*
- * Under "profile" is Sentry's, or V8's as Profiler.stop returns it.  If it is
- * neither, the cursor has moved past it.
+ * Under "profile" is Sentry's, or V8's as Profiler.stop returns it, or
+ * Firefox's as its DevTools once saved it.  If it is none of them, the cursor
+ * has moved past it.
  */
 static ProfileFormat
 format_under_profile(JsonCursor *c)
 {
-	bool has_samples = false;
+	ProfileFormat likely = FORMAT_UNKNOWN;
 
 	json_enter_object(c);
 	while (json_next_key(c))
@@ -129,10 +141,13 @@ format_under_profile(JsonCursor *c)
 		if (json_key_is(c, "nodes") || json_key_is(c, "head") ||
 			json_key_is(c, "timeDeltas"))
 			return FORMAT_CPUPROFILE;
-		has_samples |= json_key_is(c, "samples") && json_peek(c) == ARRAY;
+		if (json_key_is(c, "samples") && json_peek(c) == ARRAY)
+			likely = FORMAT_SENTRY;
+		else if (json_key_is(c, "libs"))
+			likely = FORMAT_FIREFOX;
 		json_skip(c);
 	}
-	return has_samples ? FORMAT_SENTRY : FORMAT_UNKNOWN;
+	return likely;
 }
 
 /* Whether the cursor stands at the header of an item that SDKs send. */

@@ -33,6 +33,7 @@ extern Profile *read_folded(Str text);
 extern Profile *read_pprof(Str data);
 extern Profile *read_speedscope(Str text);
 extern Profile *read_jfr(Str data);
+extern Profile *read_firefox(Str text);
 
 extern void read_envelope(Str data, Sink *sink);
 extern void read_otlp(Str data, Sink *sink);

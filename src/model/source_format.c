@@ -17,6 +17,7 @@ static const char *const names[] = {
 	[FORMAT_SQL] = "sql",
 	[FORMAT_MIXED] = "mixed",
 	[FORMAT_OTLP] = "otlp",
+	[FORMAT_FIREFOX] = "firefox",
 };
 
 const char *

@@ -25,6 +25,7 @@ typedef enum ProfileFormat
 	FORMAT_SQL = 9,	   /* made by profile_agg */
 	FORMAT_MIXED = 10, /* made of several formats */
 	FORMAT_OTLP = 11,
+	FORMAT_FIREFOX = 12,
 	FORMAT_UNKNOWN = 255
 } ProfileFormat;
 

@@ -1,0 +1,325 @@
+/*
+ * firefox/stacks.c
+ *		Strings, functions, frames and stacks.
+ *
+ * A raw profile's frame has a location string.  A processed one's refers to a
+ * function, and that to its name, its source file and its resource.
+ */
+#include "formats/firefox/stacks.h"
+
+#define RESOURCE_IS_LIBRARY 1
+
+typedef struct StackReader
+{
+	Profile *p;
+	const FirefoxTables *tables;
+	const Libraries *libraries;
+	FirefoxStacks *text; /* has the strings and sources that apply */
+
+	VECTOR(StringId) modules; /* by resource */
+	VECTOR(Frame) functions;
+	VECTOR(uint32) frames;
+} StackReader;
+
+bool
+firefox_take_table(FirefoxTables *tables, JsonCursor *c)
+{
+	if (json_key_is(c, "stringTable") || json_key_is(c, "stringArray"))
+		tables->strings = firefox_take_part(c);
+	else if (json_key_is(c, "sources"))
+		tables->sources = firefox_take_part(c);
+	else if (json_key_is(c, "resourceTable"))
+		tables->resources = firefox_take_part(c);
+	else if (json_key_is(c, "funcTable"))
+		tables->functions = firefox_take_part(c);
+	else if (json_key_is(c, "frameTable"))
+		tables->frames = firefox_take_part(c);
+	else if (json_key_is(c, "stackTable"))
+		tables->stacks = firefox_take_part(c);
+	else
+		return false;
+	return true;
+}
+
+/* Most strings are those of markers, so none is interned yet. */
+static void
+read_strings(Part part, FirefoxStacks *text)
+{
+	JsonCursor *c = firefox_open_part(part);
+
+	json_enter_array(c);
+	while (json_next_element(c))
+	{
+		check_limit(text->strings.count + 1, MAX_ITEMS, "number of strings");
+		VECTOR_PUSH(text->strings) =
+			json_accept_null(c) ? NO_STR : json_read_lasting_text(c);
+	}
+	json_close(c);
+	text->names = new_array(StringId, text->strings.count);
+}
+
+static StringId
+name_of_string(StackReader *r, uint32 index)
+{
+	FirefoxStacks *text = r->text;
+
+	if (index >= text->strings.count)
+		return NO_STRING;
+	if (text->names[index] == NO_STRING)
+		text->names[index] = profile_name(r->p, text->strings.items[index]);
+	return text->names[index];
+}
+
+static uint32
+string_index_at(const StackReader *r, Part table, const Column *column,
+				uint32 row)
+{
+	CHECK_FOR_INTERRUPTS();
+	return firefox_index_at(table, column, row, r->text->strings.count);
+}
+
+static StringId
+name_at(StackReader *r, Part table, const Column *column, uint32 row)
+{
+	return name_of_string(r, string_index_at(r, table, column, row));
+}
+
+static void
+read_sources(StackReader *r)
+{
+	Part table = r->tables->sources;
+	Column file = {"filename"};
+
+	firefox_read_table(table, &file, 1);
+	for (uint32 row = 0; row < file.cells.count; row++)
+		VECTOR_PUSH(r->text->source_files) =
+			string_index_at(r, table, &file, row);
+	firefox_free_columns(&file, 1);
+}
+
+/* Other resources are a script's host or extension, which its URL has too. */
+static void
+read_resources(StackReader *r)
+{
+	enum
+	{
+		NAME,
+		TYPE
+	};
+	Column columns[] = {{"name"}, {"type"}};
+	Part table = r->tables->resources;
+
+	firefox_read_table(table, columns, lengthof(columns));
+	for (uint32 row = 0;
+		 row < Max(columns[NAME].cells.count, columns[TYPE].cells.count); row++)
+		VECTOR_PUSH(r->modules) =
+			cell_at(&columns[TYPE], row) == RESOURCE_IS_LIBRARY
+				? name_at(r, table, &columns[NAME], row)
+				: NO_STRING;
+	firefox_free_columns(columns, lengthof(columns));
+}
+
+static int32
+position_at(const Column *column, uint32 row)
+{
+	int64 position = cell_at(column, row);
+
+	return position > 0 && position <= PG_INT32_MAX ? (int32) position : 0;
+}
+
+static void
+read_functions(StackReader *r)
+{
+	enum
+	{
+		NAME,
+		RESOURCE,
+		FILE_NAME,
+		SOURCE,
+		LINE,
+		COLUMN
+	};
+	Column columns[] = {{"name"},	{"resource"},	{"fileName"},
+						{"source"}, {"lineNumber"}, {"columnNumber"}};
+	Part table = r->tables->functions;
+
+	firefox_read_table(table, columns, lengthof(columns));
+	for (uint32 row = 0; row < columns[NAME].cells.count; row++)
+	{
+		uint32 resource =
+			firefox_index_at(table, &columns[RESOURCE], row, r->modules.count);
+		uint32 source = firefox_index_at(table, &columns[SOURCE], row,
+										 r->text->source_files.count);
+		Frame function = {
+			.name = name_at(r, table, &columns[NAME], row),
+			.file =
+				source >= r->text->source_files.count
+					? name_at(r, table, &columns[FILE_NAME], row)
+					: name_of_string(r, r->text->source_files.items[source]),
+			.module = resource < r->modules.count ? r->modules.items[resource]
+												  : NO_STRING,
+			.line = position_at(&columns[LINE], row),
+			.column = position_at(&columns[COLUMN], row),
+		};
+
+		VECTOR_PUSH(r->functions) = function;
+	}
+	firefox_free_columns(columns, lengthof(columns));
+}
+
+/* Like firefox_index_at(), where none is not allowed. */
+static uint32
+required_index_at(Part table, const Column *column, uint32 row, uint32 length)
+{
+	uint32 index = firefox_index_at(table, column, row, length);
+
+	CHECK_FOR_INTERRUPTS();
+	if (index >= length)
+		part_fail(table, "row %u has no \"%s\"", row, column->name);
+	return index;
+}
+
+/* Many frames may have one location, so each becomes a function once. */
+static Frame
+function_at_location(StackReader *r, IdMap *known, uint32 string)
+{
+	uint32 *number = idmap_slot(known, string);
+
+	if (*number >= r->functions.count)
+	{
+		*number = r->functions.count;
+		VECTOR_PUSH(r->functions) = firefox_location(
+			r->p, r->text->strings.items[string], r->libraries);
+	}
+	return r->functions.items[*number];
+}
+
+/* Before symbols are looked up, a function's name is an address in a process.
+ */
+static void
+place_in_library(StackReader *r, Frame *frame, uint32 library, int64 address)
+{
+	if (library < r->libraries->count && frame->module == NO_STRING)
+		frame->module = r->libraries->items[library].name;
+	if (address >= 0 &&
+		str_starts_with(string_at(r->p, frame->name), STR("0x")))
+		firefox_name_by_address(r->p, frame, address);
+}
+
+static void
+read_frames(StackReader *r)
+{
+	enum
+	{
+		LOCATION,
+		FUNCTION,
+		LIBRARY,
+		ADDRESS,
+		LINE,
+		COLUMN
+	};
+	Column columns[] = {{"location"}, {"func"}, {"lib"},
+						{"address"},  {"line"}, {"column"}};
+	Part table = r->tables->frames;
+	IdMap locations = {0};
+	const Column *what;
+
+	firefox_read_table(table, columns, lengthof(columns));
+	what = &columns[columns[LOCATION].is_present ? LOCATION : FUNCTION];
+	for (uint32 row = 0; row < what->cells.count; row++)
+	{
+		Frame frame;
+
+		if (what == &columns[LOCATION])
+			frame = function_at_location(
+				r, &locations,
+				required_index_at(table, what, row, r->text->strings.count));
+		else
+			frame = r->functions.items[required_index_at(table, what, row,
+														 r->functions.count)];
+		place_in_library(r, &frame,
+						 firefox_index_at(table, &columns[LIBRARY], row,
+										  r->libraries->count),
+						 cell_at(&columns[ADDRESS], row));
+		if (position_at(&columns[LINE], row) > 0)
+		{
+			frame.line = position_at(&columns[LINE], row);
+			frame.column = position_at(&columns[COLUMN], row);
+		}
+		VECTOR_PUSH(r->frames) = profile_frame(r->p, frame);
+	}
+	firefox_free_columns(columns, lengthof(columns));
+}
+
+/* A caller comes first.  Newer files say how many rows earlier, or 0 for none.
+ */
+static void
+read_stack_table(StackReader *r, FirefoxStacks *result)
+{
+	enum
+	{
+		FRAME,
+		PREFIX,
+		PREFIX_OFFSET
+	};
+	Column columns[] = {{"frame"}, {"prefix"}, {"prefixOffset"}};
+	Part table = r->tables->stacks;
+
+	firefox_read_table(table, columns, lengthof(columns));
+	firefox_require_column(table, &columns[FRAME]);
+	if (!columns[PREFIX_OFFSET].is_present)
+		firefox_require_column(table, &columns[PREFIX]);
+	for (uint32 row = 0; row < columns[FRAME].cells.count; row++)
+	{
+		uint32 frame =
+			required_index_at(table, &columns[FRAME], row, r->frames.count);
+		uint32 prefix = firefox_index_at(table, &columns[PREFIX], row, row);
+		uint32 back =
+			firefox_index_at(table, &columns[PREFIX_OFFSET], row, row + 1);
+		uint32 stack;
+
+		if (back != NOT_FOUND && back > 0)
+			prefix = row - back;
+		stack = profile_call(
+			r->p,
+			prefix < result->stacks.count ? result->stacks.items[prefix] : ROOT,
+			r->frames.items[frame]);
+		VECTOR_PUSH(result->stacks) = stack;
+	}
+	firefox_free_columns(columns, lengthof(columns));
+}
+
+void
+firefox_read_stacks(Profile *p, const FirefoxTables *tables,
+					const Libraries *libraries, FirefoxStacks *shared,
+					FirefoxStacks *result)
+{
+	StackReader r = {p, tables, libraries, result};
+
+	if (tables->strings.json.data)
+	{
+		read_strings(tables->strings, result);
+		read_sources(&r);
+	}
+	else if (shared)
+		r.text = shared;
+	if (tables->stacks.json.data == NULL)
+		return;
+	read_resources(&r);
+	read_functions(&r);
+	read_frames(&r);
+	read_stack_table(&r, result);
+	VECTOR_FREE(r.modules);
+	VECTOR_FREE(r.functions);
+	VECTOR_FREE(r.frames);
+}
+
+void
+firefox_free_stacks(FirefoxStacks *stacks)
+{
+	if (stacks->names)
+		pfree(stacks->names);
+	VECTOR_FREE(stacks->strings);
+	VECTOR_FREE(stacks->source_files);
+	VECTOR_FREE(stacks->stacks);
+}

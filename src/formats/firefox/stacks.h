@@ -1,0 +1,43 @@
+/*
+ * firefox/stacks.h
+ *		From the tables of a Firefox profile to stacks.
+ *
+ * Each thread has tables of its own, except that processed profiles came to
+ * share first the strings and then all of them.
+ */
+#ifndef PROFILE_FIREFOX_STACKS_H
+#define PROFILE_FIREFOX_STACKS_H
+
+#include "formats/firefox/location.h"
+#include "formats/firefox/table.h"
+
+/* A thread's, or the shared ones.  Start it zeroed. */
+typedef struct FirefoxTables
+{
+	Part strings;
+	Part sources;
+	Part resources;
+	Part functions;
+	Part frames;
+	Part stacks;
+} FirefoxTables;
+
+/* Notes the member at the cursor if it is one of those, else returns false. */
+extern bool firefox_take_table(FirefoxTables *tables, JsonCursor *c);
+
+/* What has been made of tables.  Start it zeroed. */
+typedef struct FirefoxStacks
+{
+	VECTOR(Str) strings;
+	StringId *names;			 /* by string, made as needed */
+	VECTOR(uint32) source_files; /* indexes of strings */
+	VECTOR(uint32) stacks;		 /* the profile's, by row */
+} FirefoxStacks;
+
+/* Reads the tables that there are.  Shared is NULL for the shared ones. */
+extern void firefox_read_stacks(Profile *p, const FirefoxTables *tables,
+								const Libraries *libraries,
+								FirefoxStacks *shared, FirefoxStacks *result);
+extern void firefox_free_stacks(FirefoxStacks *stacks);
+
+#endif
