@@ -1,7 +1,11 @@
--- Fails a CI job on a regression: psql exits with 3 if a function's share rose by at least
--- min_delta, or if there are too few profiles to tell.  See docs/regressions.md.
+-- Fails a CI job on a regression: psql exits with 3 if a function's self share rose by at
+-- least min_delta, or if there are too few profiles to tell.  It needs a table
+-- profiles (release, p).
 --
 --   psql -X -v before=1.0 -v after=1.1 -v min_delta=0.01 -f examples/check-release.sql
+--
+-- Prefer `pgprofile check` (docs/pgprofile.md): it tests total time too, names the causes, and
+-- reads the client's own table or a store.
 
 \set ON_ERROR_STOP on
 \set QUIET on
@@ -13,14 +17,11 @@ SET search_path = pg_catalog, pg_temp;
 SELECT :table_oid::regclass AS profiles, extnamespace::regnamespace AS ext
 FROM pg_extension WHERE extname = 'profile' \gset
 
--- Equally many rows of each release: a much smaller side lacks rare functions by chance.
-WITH numbered AS (
-    SELECT p, release, row_number() OVER (PARTITION BY release ORDER BY :ext.profile_hash(p)) AS n
-    FROM (SELECT CAST(p AS :ext.profile), release FROM :profiles) AS stored
-    WHERE release IN (:'before', :'after')
-), changes AS (
-    SELECT * FROM unnest((SELECT :ext.profile_regressions(p, release = :'after') FROM numbered
-                          WHERE n IN (SELECT n FROM numbered GROUP BY n HAVING count(*) = 2)))
+WITH changes AS (
+    SELECT * FROM unnest((
+        SELECT :ext.profile_regressions(p, release = :'after')
+        FROM (SELECT CAST(p AS :ext.profile), release FROM :profiles) AS stored
+        WHERE release IN (:'before', :'after')))
 )
 SELECT count(q_value) = 0 AS untested,
        string_agg(format('%s: %s, from %s%% to %s%%', name, verdict,

@@ -11,6 +11,20 @@ SELECT :table_oid::regclass AS profiles, extnamespace::regnamespace AS ext
 FROM pg_extension WHERE extname = 'profile' \gset
 
 \echo
+\echo 'From 1.0 to 1.1: the functions to open'
+SELECT name, file, verdict,
+       round(100 * total_a::numeric, 1) AS "1.0 %", round(100 * total_b::numeric, 1) AS "1.1 %",
+       to_char(q_value, '9.9EEEE') AS q_value
+FROM unnest((SELECT :ext.profile_changes(p, release = '1.1') FROM :profiles))
+WHERE is_cause;
+
+\echo 'Who calls apply_discount_rules, in samples'
+SELECT repeat('  ', depth - 1) || name AS name, total
+FROM :ext.flamegraph(
+    :ext.profile_callers((SELECT :ext.profile_merge(p) FROM :profiles), 'apply_discount_rules'),
+    inverted => true)
+WHERE depth BETWEEN 1 AND 3;
+
 \echo 'Stored size'
 \set gzip_bytes `xz -dc examples/demo-*.jsonl.xz | split -l 1 --filter='gzip -6' | wc -c`
 WITH sizes (form, bytes) AS (VALUES
@@ -31,19 +45,6 @@ CREATE TEMP TABLE sides AS
 SELECT :ext.profile_merge(p) FILTER (WHERE release = '1.0') AS a,
        :ext.profile_merge(p) FILTER (WHERE release = '1.1') AS b
 FROM :profiles;
-
-\echo 'From 1.0 to 1.1: the largest changes in the shop''s own code, in samples'
-SELECT name, file, self_a AS "1.0", self_b AS "1.1", round(self_delta) AS "scaled change", status
-FROM sides, :ext.profile_top_diff(a, b, scale_by => 'total')
-WHERE in_app
-LIMIT 6;
-
-\echo 'Which changes are more than noise'
-SELECT name, verdict,
-       round(100 * share_a::numeric, 1) AS "1.0 %", round(100 * share_b::numeric, 1) AS "1.1 %",
-       to_char(q_value, '9.9EEEE') AS q_value
-FROM unnest((SELECT :ext.profile_regressions(p, release = '1.1') FROM :profiles))
-WHERE verdict IS NOT NULL;
 
 \! mkdir -p build
 SELECT :ext.flamegraph_svg(b, title => 'shop 1.1') FROM sides

@@ -14,11 +14,11 @@ import tarfile
 from conftest import FIXTURES
 
 
-def load_releases(db, table="TEMP TABLE scrapes"):
-    """Make a table of (id, release, p), with ids in the order of time within a release."""
-    db.execute(f"CREATE {table} (id serial, release text, p profile)")
+def load_releases(db):
+    """Make the temporary table `scrapes`, with ids in the order of time within a release."""
+    db.execute("CREATE TEMP TABLE scrapes (id serial, release text, p profile)")
     with tarfile.open(FIXTURES / "releases.tar.xz") as archive:
         db.cursor().executemany(
-            f"INSERT INTO {table.split()[-1]} (release, p) VALUES (%s, profile_parse(%s::bytea))",
+            "INSERT INTO scrapes (release, p) VALUES (%s, profile_parse(%s::bytea))",
             [(file.name.split("/")[0], archive.extractfile(file).read()) for file in archive],
         )

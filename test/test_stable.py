@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from hypothesis import given, strategies as st
 
 from releases import load_releases
 
@@ -22,9 +23,14 @@ def document(*stacks):
     }})
 
 
+def in_order(rows):
+    rows = sorted(rows, key=lambda row: (row.name, row.file or ""))
+    return [(row.name, row.file, row.total_a, row.total_b) for row in rows]
+
+
 def diff(db, a, b):
     rows = db.rows("SELECT * FROM profile_top_diff(%s, %s, group_by => 'stable')", a, b)
-    return sorted((row.name, row.file, row.total_a, row.total_b) for row in rows)
+    return in_order(rows)
 
 
 def changes(db, before, after):
@@ -35,7 +41,7 @@ def changes(db, before, after):
            WHERE name <> 'all'""",
         len(before), before + after,
     )
-    return sorted((row.name, row.file, row.total_a, row.total_b) for row in rows)
+    return in_order(rows)
 
 
 def in_files(name, *files):
@@ -90,6 +96,7 @@ APART = [
     in_files("main.init", "/src/a.go", "/src/b.go"),
     in_files("f", "https://a.example/cart/index.js", "https://a.example/user/index.js"),
     in_files("f", "get-UserInfo.js", "get-UserName.js", "hash-sha256.js", "hash-sha512.js"),
+    in_files("f", "chapter_101_of_the_manual.js", "chapter_102_of_the_manual.js"),
     in_files("f", "/a/node_modules/x/index.js", "/a/node_modules/y/index.js", "/a/index.js"),
     in_modules("f", "/lib/libssl.so.3", "/lib/libcrypto.so.3", "/bin/shop"),
     in_modules("get", "com.acme.Cart", "com.acme.User"),
@@ -111,6 +118,20 @@ def test_different_functions(db, frames):
     assert len(db.rows("SELECT * FROM profile_top(%s, group_by => 'stable')", p)) == len(frames)
     assert diff(db, p, p) == changes(db, [p], [p])
     assert [row[2:] for row in diff(db, p, p)] == [(1, 1)] * len(frames)
+
+
+PIECES = (
+    "/ / \\ . . - _ : :: $ ( ) [ ] < > é 1 1.2 v a Bq 5e0c6d1f8a3b9c27 ::h .llvm. $$Lambda +0x "
+    ".js .go .py .rs .so http:// file:// lib/python node_modules/ releases/"
+).split() + [" ", " (", " as ", " [clone ."]
+texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
+
+
+@given(st.lists(st.tuples(texts.filter(bool), texts, texts), min_size=20, max_size=20))
+def test_any_frame_has_a_key_and_keeps_its_weight(db, frames):
+    p = document(*([frame] for frame in frames))
+    for rows in (diff(db, p, p), changes(db, [p], [p])):
+        assert sum(row[2] for row in rows) == sum(row[3] for row in rows) == len(frames)
 
 
 def shop(directory, *files):

@@ -143,9 +143,14 @@ stable_name(Profile *p, Str name, StringInfo buffer)
 static bool
 is_hash(Str word)
 {
-	return has_any_of(word, DIGITS) &&
-		   word.len >=
-			   (is_made_of(word, HEX_DIGITS) ? SHORTEST_HASH : SHORTEST_DIGEST);
+	size_t digits = 0;
+
+	for (size_t i = 0; i < word.len; i++)
+		digits += strchr(DIGITS, word.data[i]) != NULL;
+	if (is_made_of(word, HEX_DIGITS))
+		return word.len >= SHORTEST_HASH && digits > 0;
+	return word.len >= SHORTEST_DIGEST && digits >= 3 &&
+		   is_made_of(word, DIGITS LOWER UPPER);
 }
 
 /* The length of the version that the text begins with: "1.2", "v3.6.0". */
@@ -221,7 +226,8 @@ bundle_hash_length(Str text)
 	if (is_hash(word) ||
 		(word.len >= BUNDLE_HASH_CHARS && is_made_of(word, HEX_DIGITS)))
 		return word.len;
-	if (part.len == BUNDLE_HASH_CHARS && is_random(part))
+	if (part.len == BUNDLE_HASH_CHARS &&
+		is_made_of(part, DIGITS LOWER UPPER "-_") && is_random(part))
 		return part.len;
 	return version_length(text);
 }
