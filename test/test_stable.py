@@ -5,6 +5,7 @@ import json
 import pytest
 from hypothesis import given, strategies as st
 
+from demo_data import allow_parallel_plans, explain
 from releases import load_releases
 
 
@@ -159,6 +160,18 @@ def test_rows_that_each_show_part_of_a_build(db):
     )
     mean = pytest.approx(2 / 3)
     assert changes(db, before, after) == [("f", file, mean, mean) for file in ("a/x.py", "b/x.py")]
+
+
+def test_workers_hand_on_what_they_know_of_builds(new_database):
+    db = new_database()
+    db.execute("CREATE TABLE runs (is_after boolean, p profile)")
+    for build in ("/blue", "/green"):
+        db.execute("INSERT INTO runs VALUES (%s, %s)",
+                   (build == "/green", shop(build, "a/x.py", "b/x.py")))
+    allow_parallel_plans(db)
+    query = "SELECT * FROM unnest((SELECT profile_changes(p, is_after) FROM runs))"
+    assert "Partial Aggregate" in explain(db, query)
+    assert in_order(db.rows(query)) == [("f", "a/x.py", 0.5, 0.5), ("f", "b/x.py", 0.5, 0.5)]
 
 
 def test_a_merge_of_two_builds_is_one_tree(db):

@@ -222,6 +222,7 @@ observe_functions(Observations *o, const Row *row)
 	{
 		Function *function = &o->functions.items[o->row_functions.items[i]];
 
+		CHECK_FOR_INTERRUPTS();
 		if (function->row_self > 0)
 			moments_add_one(&function->self[row->side],
 							(double) function->row_self / row->divisor);
