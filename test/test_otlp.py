@@ -155,6 +155,20 @@ def test_a_file_cut_anywhere_is_an_error(db):
             db.execute("SELECT profile_parse_all(%s, 'otlp')", [data[:size]])
 
 
+def test_files_joined_with_cat(db):
+    with pytest.raises(psycopg.errors.InvalidBinaryRepresentation, match="joined with cat"):
+        db.execute("SELECT profile_parse_all(%s)", [bytes(everything()) * 2])
+
+
+def test_a_name_that_is_not_utf8(db):
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    f = Otlp()
+    assert db.value("SELECT profile_to_folded(profile_parse(%s))",
+                    one(f.sample([b"caf\xe9"], [1]), f=f)) == "caf\ufffd 1\n"
+    assert len(notices) == 1 and "1 string" in notices[0]
+
+
 def test_an_index_past_its_table(db):
     with pytest.raises(psycopg.errors.InvalidBinaryRepresentation,
                        match="stack 9 is not among the 1 of the dictionary"):

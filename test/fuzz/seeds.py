@@ -20,7 +20,7 @@ KEYWORD = re.compile(r'"([\w$.()]{2,40})"')
 
 
 def seeds():
-    for path in (ROOT / "test" / "fixtures").glob("*/*"):
+    for path in filter(Path.is_file, (ROOT / "test" / "fixtures").glob("*/*")):
         data = path.read_bytes()
         yield gzip.decompress(data) if path.suffix == ".gz" else data
     for path in (ROOT / "sql").glob("*.sql"):

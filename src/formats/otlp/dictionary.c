@@ -45,6 +45,7 @@ void
 otlp_open_dictionary(OtlpDictionary *d, const BinaryFile *file)
 {
 	Span message = span_of(file);
+	bool has_dictionary = false;
 	ProtobufField field;
 
 	*d = (OtlpDictionary){file};
@@ -57,8 +58,16 @@ otlp_open_dictionary(OtlpDictionary *d, const BinaryFile *file)
 	message = span_of(file);
 	while (protobuf_next(&message, &field))
 	{
-		if (field.number == OTLP_DICTIONARY)
-			find_entries(d, protobuf_bytes(&field));
+		if (field.number != OTLP_DICTIONARY)
+			continue;
+
+		/* The indexes of a second file would lead into the first one's. */
+		if (has_dictionary)
+			span_fail(field.place,
+					  "there is a second dictionary, as when files "
+					  "are joined with cat; read each by itself");
+		has_dictionary = true;
+		find_entries(d, protobuf_bytes(&field));
 	}
 }
 
@@ -102,7 +111,8 @@ Str
 otlp_text(OtlpDictionary *d, Span bytes)
 {
 	resetStringInfo(&d->text);
-	append_repaired_utf8(&d->text, span_as_str(bytes));
+	if (append_repaired_utf8(&d->text, span_as_str(bytes)))
+		d->repaired_strings++;
 	return str_of_buffer(&d->text);
 }
 

@@ -25,6 +25,7 @@ typedef struct OtlpDictionary
 	StringInfoData text;
 	uint64 bytes_used;
 	uint64 frames_used;
+	int64 repaired_strings; /* counted in each profile that has them */
 } OtlpDictionary;
 
 /* Finds the entries.  A file may have its dictionary before or after the rest.

@@ -6,6 +6,7 @@
  * of one sample type each.  Each of those is a profile, unless its scope says
  * that they are the sample types of one pprof profile.
  */
+#include "formats/notice.h"
 #include "formats/otlp/samples.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
@@ -329,6 +330,7 @@ read_otlp(Str data, Sink *sink)
 	BinaryFile file = {format_name(FORMAT_OTLP), data};
 	Span message = span_of(&file);
 	OtlpReader r = {.sink = sink};
+	Notice notice = {0};
 	ProtobufField field;
 
 	otlp_open_dictionary(&r.dictionary, &file);
@@ -340,6 +342,8 @@ read_otlp(Str data, Sink *sink)
 	if (r.evidence.has_value_like_link && !r.evidence.is_current)
 		otlp_older_layout(span_of(&file),
 						  "each sample's value is the index of a link");
+	notice_add_repaired_strings(&notice, r.dictionary.repaired_strings);
+	notice_send(&notice, FORMAT_OTLP);
 }
 
 /* Whether a message has only messages up to the last number, and this one. */
