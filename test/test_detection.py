@@ -85,6 +85,7 @@ def test_a_foreign_file_is_named(db, what, data):
     {"shared": {"react": {}}, "name": "app"},
     [{"Plan": {}}],
     "Listening on port 8080\nready\nstopped\n",
+    "Please note:\n\nThe examples are elsewhere.\n",
     "a;b 1".encode("utf-16-le"),
 ], ids=repr)
 def test_a_file_that_only_fails_a_guess_is_not_recognized(db, data):

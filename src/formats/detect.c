@@ -25,6 +25,10 @@
 /* How much of a file is enough to judge it by. */
 #define BYTES_TO_JUDGE 1024
 #define FIELDS_TO_JUDGE 4
+#define LINES_TO_JUDGE 50
+
+/* More than a word or a year is likely to have. */
+#define ADDRESS_DIGITS 6
 
 static Str
 skip_any(Str text, const char *characters)
@@ -129,30 +133,76 @@ is_likely_pprof(Str data)
 	return all_known || has_string;
 }
 
-/* Some line is a path of calls and a count, or most lines end in a number. */
+/* Whether a line begins with an address, or has a time such as "81.500:". */
+static bool
+has_address_or_time(Str line)
+{
+	Str word = skip_any(line, " \t");
+	Str after = skip_any(word, "0123456789abcdef");
+	size_t digits = word.len - after.len;
+
+	/* A paste may have lost the indentation. */
+	if (digits >= (word.len < line.len ? 1 : ADDRESS_DIGITS) &&
+		(after.len == 0 || is_blank(after.data[0])))
+		return true;
+	for (size_t i = 1; i < Min(line.len, BYTES_TO_JUDGE); i++)
+	{
+		if (line.data[i] == '.' && i + 1 < line.len &&
+			line.data[i + 1] != ':' &&
+			str_starts_with(skip_any((Str){line.data + i + 1, line.len - i - 1},
+									 "0123456789"),
+							STR(":")))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * "Please note:" is a command and an event, so such lines count only if there
+ * are no others.
+ */
+static bool
+is_likely_perf(Str text)
+{
+	Lines lines = lines_open(text, FORMAT_PERF);
+	bool all_have_events = true;
+
+	for (int judged = 0; judged < LINES_TO_JUDGE && lines_next(&lines);)
+	{
+		if (lines.line.data[0] == '#')
+			continue;
+		if (has_address_or_time(lines.line))
+			return true;
+		all_have_events &= memchr(lines.line.data, ':', lines.line.len) != NULL;
+		judged++;
+	}
+	return all_have_events;
+}
+
+/* Most lines end in a number, or an early one that does is a path of calls. */
 static bool
 is_likely_folded(Str text)
 {
 	Lines lines = lines_open(text, FORMAT_FOLDED);
-	int64 lead = 0;
+	int lead = 0;
 
-	while (lines_next(&lines))
+	for (int judged = 0; judged < LINES_TO_JUDGE && lines_next(&lines);)
 	{
 		Str line = lines.line;
-		size_t digits = 0;
 
 		if (line.data[0] == '#')
 			continue;
-		while (digits < line.len && line.data[line.len - digits - 1] != '\0' &&
-			   strchr("0123456789.,eE+-", line.data[line.len - digits - 1]))
-			digits++;
-		if (digits == 0 ||
-			(digits < line.len && !is_blank(line.data[line.len - digits - 1])))
+		while (line.len > 0 && !is_blank(line.data[line.len - 1]))
+			line.len--;
+		if (skip_any((Str){line.data + line.len, lines.line.len - line.len},
+					 "0123456789.,eE+-")
+				.len > 0)
 			lead--;
 		else if (memchr(line.data, ';', line.len))
 			return true;
 		else
 			lead++;
+		judged++;
 	}
 	return lead >= 0;
 }
@@ -176,10 +226,13 @@ detect_format(Str data)
 		return FORMAT_PPROF;
 
 	/* perf's reader has its own advice for a perf.data file. */
-	if (is_binary(data) && !str_starts_with(data, STR("PERFILE2")) &&
-		!str_starts_with(data, STR("2ELIFREP")))
+	if ((str_starts_with(data, STR("PERFILE2")) ||
+		 str_starts_with(data, STR("2ELIFREP"))) &&
+		looks_like_perf(data))
+		return FORMAT_PERF;
+	if (is_binary(data))
 		return FORMAT_UNKNOWN;
-	if (looks_like_perf(data))
+	if (looks_like_perf(data) && is_likely_perf(data))
 		return FORMAT_PERF;
 	if (looks_like_folded(data) && is_likely_folded(data))
 		return FORMAT_FOLDED;
