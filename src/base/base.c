@@ -121,7 +121,9 @@ sort_ids(uint32 *ids, size_t count, IdComparator compare, const void *arg)
 {
 	IdOrder order = {compare, arg};
 
-	quicksort_ids(ids, count, &order);
+	/* An empty vector has no array. */
+	if (count > 1)
+		quicksort_ids(ids, count, &order);
 }
 
 uint32 *
