@@ -1,7 +1,7 @@
 """Headless browsers, as fixtures for the test modules that import them.
 
-`browser` is Chromium.  `each_browser` runs a test in Chromium and then in Firefox, whose
-geckodriver is not in Debian: it is taken from PATH, or else from conda-forge.
+`browser` is Chromium.  `each_browser` runs a test in Chromium and, as a slow test, in
+Firefox, whose geckodriver is not in Debian: it is taken from PATH, or else from conda-forge.
 """
 
 import contextlib
@@ -82,7 +82,12 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+# For the tests whose run in Firefox should not wait for `-m slow`.
+always_in_both = pytest.mark.parametrize("each_browser", ["chromium", "firefox"], indirect=True)
+
+
+@pytest.fixture(scope="module",
+                params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def each_browser(request, tmp_path_factory):
     log = tmp_path_factory.mktemp("browser") / "log"
     with chromium() if request.param == "chromium" else firefox(log) as started:

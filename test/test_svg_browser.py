@@ -6,7 +6,7 @@ import random
 from xml.etree import ElementTree
 
 import pytest
-from browser import Tab, each_browser  # noqa: F401
+from browser import Tab, always_in_both, each_browser  # noqa: F401
 from conftest import ROOT, require_module
 from test_svg import sentry
 
@@ -190,6 +190,7 @@ def test_zoom_goes_on_into_a_deep_stack(page):
     assert page.labels()[-1] == "f505"
 
 
+@always_in_both
 def test_the_tools_and_tooltip_follow_a_scroll(page):
     page.open_stacks(TOWER)
     page.scroll(700)

@@ -242,12 +242,13 @@ is_marked_application(const Profile *p, const Frame *frame)
 }
 
 bool
-profile_marks_application(const Profile *p)
+profile_marks_application(const Profile *p, const uint32 *group_of)
 {
 	for (uint32 i = 0; i < p->frames.keys.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (is_marked_application(p, frame_at(p, i)))
+		if (group_of[i] != NOT_FOUND &&
+			is_marked_application(p, frame_at(p, i)))
 			return true;
 	}
 	return false;

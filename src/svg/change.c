@@ -71,7 +71,7 @@ sum_own_weights(const FlameGraph *graph)
 {
 	const Profile *p = graph->tree->profile;
 	const Box *boxes = graph->boxes.items;
-	bool app_is_marked = profile_marks_application(p);
+	bool app_is_marked = profile_marks_application(p, graph->tree->group_of);
 	bool *is_library = new_array(bool, graph->tree->groups.count);
 	Weights *own = new_array(Weights, graph->tree->groups.count);
 	uint32 *owners = new_array(uint32, graph->boxes.count); /* or ROOT */

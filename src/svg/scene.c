@@ -67,26 +67,18 @@ describe_change(const Scene *scene, Weights total)
 }
 
 /*
- * By group, the lines at which its frames were sampled, anywhere in the
- * profile.  The group itself has a line only where that is part of its key.
+ * By group, the lines at which its frames were sampled.  The group itself has
+ * a line only where that is part of its key.
  */
 static Lines *
 find_lines(const CallTree *t)
 {
 	Lines *by_group = new_array(Lines, t->groups.count);
-	Dict keys = {0};
 
-	/* Only labels can repeat a key, and they come last. */
-	for (uint32 i = 0; i < t->groups.count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		dict_add(&keys, &t->groups.items[i].key, sizeof(Frame));
-	}
 	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
 	{
 		const Frame *frame = frame_at(t->profile, i);
-		Frame key = group_key(t->profile, frame, t->group_by);
-		uint32 found = dict_find(&keys, &key, sizeof(Frame));
+		uint32 found = t->group_of[i];
 
 		CHECK_FOR_INTERRUPTS();
 		if (found == NOT_FOUND || frame->line == 0)
@@ -171,7 +163,7 @@ make_faces(Scene *scene)
 	const FlameGraph *graph = scene->graph;
 	const Profile *p = graph->tree->profile;
 	const Lines *lines = find_lines(graph->tree);
-	bool app_is_marked = profile_marks_application(p);
+	bool app_is_marked = profile_marks_application(p, graph->tree->group_of);
 
 	scene->faces = new_array(Face, graph->tree->groups.count);
 	for (uint32 i = 0; i < graph->boxes.count; i++)

@@ -171,7 +171,7 @@ copy_kept(const Trim *trim)
 	VECTOR_PUSH(out->boxes) = trim->boxes[0];
 	for (uint32 i = 1; i < graph->boxes.count; i = trim->next[i])
 		VECTOR_PUSH(tops) = i;
-	if (graph->options.layout == LAYOUT_CALL_ORDER)
+	if (graph->options.layout == LAYOUT_CALL_ORDER && tops.count > 1)
 		sort_ids(tops.items, tops.count, compare_threads, trim);
 
 	for (uint32 top = 0; top < tops.count; top++)

@@ -12,7 +12,8 @@ const MIN_BOX = 1;
 const MAX_ROWS = 500;
 
 // Among several threads, thin towers stop short, lest they push the next off the screen.
-const SHALLOW_DEPTH = 12, MIN_DEEP_BOX = 12;
+const SHALLOW_ROWS = 12,
+	MIN_DEEP_BOX = 12;
 
 /**
  * The box that is zoomed to, and the part of it that fills the width.
@@ -68,43 +69,44 @@ export function placeBars(scene, { focus, from, to }, width, folds) {
 
 	/**
 	 * @param {Bar} bar
-	 * @param {boolean} tooDeep
+	 * @param {number} rowsDown from the box that is zoomed to, or from its thread
 	 */
-	function barsBelow(bar, tooDeep) {
+	function barsBelow(bar, rowsDown) {
 		const parent = bar.boxes[bar.boxes.length - 1];
 		const onPath = path[parent.depth + 1];
-		const minBox = sharesRows && parent.depth >= SHALLOW_DEPTH ? MIN_DEEP_BOX : MIN_BOX;
+		const minBox = sharesRows && rowsDown > SHALLOW_ROWS ? MIN_DEEP_BOX : MIN_BOX;
 		/** @type {[Bar["kind"], Box[]][]} */
 		const groups = [];
 		for (const box of onPath ? [onPath] : parent.children) {
-			if (box.end <= from || box.start >= to)
-				continue;
+			if (box.end <= from || box.start >= to) continue;
 			const [kind, boxes] = groups.at(-1) ?? [];
 			const fold = closedFoldAt(box);
-			if ((box.end - box.start) * scale >= minBox && !tooDeep)
+			if ((box.end - box.start) * scale >= minBox && rowsDown < MAX_ROWS)
 				groups.push(fold ? ["fold", fold] : ["box", [box]]);
-			else if (kind === "slivers" && boxes &&
-				(box.start - boxes[boxes.length - 1].end) * scale < MIN_BOX)
+			else if (
+				kind === "slivers" &&
+				boxes &&
+				(box.start - boxes[boxes.length - 1].end) * scale < MIN_BOX
+			)
 				boxes.push(box);
-			else
-				groups.push(["slivers", [box]]);
+			else groups.push(["slivers", [box]]);
 		}
 		return groups.map(([kind, boxes]) => makeBar(kind, boxes, bar));
 	}
 
 	const bars = [];
 	const pending = [makeBar("box", [scene.root], undefined)];
-	let rows = 0, focusRow = Infinity;
-	for (let bar; (bar = pending.pop());) {
+	let rows = 0,
+		focusRow = Infinity;
+	for (let bar; (bar = pending.pop()); ) {
 		const [box] = bar.boxes;
-		if (bar.above)
-			bar.row = scene.axis && box.depth === 1 ? rows : bar.above.row + 1;
+		if (bar.above) bar.row = scene.axis && box.depth === 1 ? rows : bar.above.row + 1;
 		if (box === focus || (scene.axis && box.depth === 1 && focus === scene.root))
 			focusRow = bar.row;
 		rows = Math.max(rows, bar.row + 1);
 		bars.push(bar);
 		if (bar.kind !== "slivers")
-			for (const below of barsBelow(bar, bar.row + 1 >= focusRow + MAX_ROWS).reverse())
+			for (const below of barsBelow(bar, bar.row + 1 - focusRow).reverse())
 				pending.push(below);
 	}
 	return bars;
@@ -126,9 +128,9 @@ export function openSlivers({ boxes }, zoom, width, x) {
 
 	const start = Math.max(first.start, zoom.from);
 	const end = Math.min(boxes[boxes.length - 1].end, zoom.to);
-	const at = zoom.from + (zoom.to - zoom.from) * x / width;
+	const at = zoom.from + ((zoom.to - zoom.from) * x) / width;
 	const pointed = boxes.find((box) => box.end > at) ?? first;
-	const length = Math.min(end - start, (pointed.end - pointed.start) * width / MIN_DEEP_BOX);
+	const length = Math.min(end - start, ((pointed.end - pointed.start) * width) / MIN_DEEP_BOX);
 	const from = Math.max(start, Math.min(Math.floor(at - length / 2), end - length));
 	return { focus: first.parent, from, to: from + length };
 }

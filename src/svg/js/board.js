@@ -19,13 +19,15 @@ function neighbour(bars, from, key) {
 	const row = bars.filter((bar) => bar.row === from.row);
 	const below = bars.filter((bar) => bar.above === from);
 	switch (key) {
-	case "ArrowUp":
-		return from.above;
-	case "ArrowDown":
-		return below.sort((x, y) => y.width - x.width)[0] ?? bars.find((bar) => bar.row > from.row &&
-			bar.above === bars[0]);
-	default:
-		return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
+		case "ArrowUp":
+			return from.above;
+		case "ArrowDown":
+			return (
+				below.sort((x, y) => y.width - x.width)[0] ??
+				bars.find((bar) => bar.row > from.row && bar.above === bars[0])
+			);
+		default:
+			return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
 	}
 }
 
@@ -47,15 +49,23 @@ export class Board {
 	constructor(describe, choose) {
 		this.#describe = describe;
 		this.#choose = choose;
-		this.element = html("div", {
-			class: "board", tabindex: 0, role: "application",
-			"aria-label": "Flame graph. Arrow keys move, Enter zooms, Escape goes back.",
-			click: (event) => this.#onClick(event),
-			keydown: (event) => this.#onKey(event),
-			pointermove: (event) => this.#explain(this.#barAt(event), event.clientX, event.clientY),
-			pointerleave: () => this.hideTooltip(),
-			blur: () => this.hideTooltip(),
-		}, this.#canvas, this.#tooltip);
+		this.element = html(
+			"div",
+			{
+				class: "board",
+				tabindex: 0,
+				role: "application",
+				"aria-label": "Flame graph. Arrow keys move, Enter zooms, Escape goes back.",
+				click: (event) => this.#onClick(event),
+				keydown: (event) => this.#onKey(event),
+				pointermove: (event) =>
+					this.#explain(this.#barAt(event), event.clientX, event.clientY),
+				pointerleave: () => this.hideTooltip(),
+				blur: () => this.hideTooltip(),
+			},
+			this.#canvas,
+			this.#tooltip,
+		);
 	}
 
 	/**
@@ -95,24 +105,19 @@ export class Board {
 	/** @param {MouseEvent} event */
 	#onClick(event) {
 		const bar = this.#barAt(event);
-		if (bar)
-			this.#choose(bar, event.clientX - this.element.getBoundingClientRect().left);
+		if (bar) this.#choose(bar, event.clientX - this.element.getBoundingClientRect().left);
 	}
 
 	/** @param {KeyboardEvent} event */
 	#onKey(event) {
 		const from = this.#cursor;
-		if (!from || event.altKey || event.ctrlKey || event.metaKey)
-			return;
-		if (event.key === "Enter")
-			this.#choose(from, from.x + from.width / 2);
-		if (!event.key.startsWith("Arrow"))
-			return;
+		if (!from || event.altKey || event.ctrlKey || event.metaKey) return;
+		if (event.key === "Enter") this.#choose(from, from.x + from.width / 2);
+		if (!event.key.startsWith("Arrow")) return;
 		event.preventDefault();
 
-		const to = this.#cursor = neighbour([...this.#bars.values()], from, event.key) ?? from;
-		for (const [element, bar] of this.#bars)
-			element.classList.toggle("cursor", bar === to);
+		const to = (this.#cursor = neighbour([...this.#bars.values()], from, event.key) ?? from);
+		for (const [element, bar] of this.#bars) element.classList.toggle("cursor", bar === to);
 		this.reveal(to.row, 4 * ROW);
 		const { left, top } = this.element.getBoundingClientRect();
 		this.#explain(to, left + to.x, top + (to.row + 0.5) * ROW);
@@ -128,9 +133,11 @@ export class Board {
 	#explain(bar, x, y) {
 		const tooltip = this.#tooltip;
 		tooltip.hidden = !bar;
-		if (!bar)
-			return;
-		fill(tooltip, this.#describe(bar).map((line) => html("div", {}, line)));
+		if (!bar) return;
+		fill(
+			tooltip,
+			this.#describe(bar).map((line) => html("div", {}, line)),
+		);
 
 		const board = this.element.getBoundingClientRect();
 		const { offsetWidth: width, offsetHeight: height } = tooltip;

@@ -19,10 +19,8 @@
 function createElement(namespace, tag, attributes, children) {
 	const element = document.createElementNS(namespace, tag);
 	for (const [name, value] of Object.entries(attributes)) {
-		if (typeof value === "function")
-			element.addEventListener(name, value);
-		else if (value !== false)
-			element.setAttribute(name, value === true ? "" : String(value));
+		if (typeof value === "function") element.addEventListener(name, value);
+		else if (value !== false) element.setAttribute(name, value === true ? "" : String(value));
 	}
 	return fill(element, children);
 }
@@ -35,9 +33,7 @@ function createElement(namespace, tag, attributes, children) {
  */
 export function fill(element, children) {
 	element.replaceChildren();
-	for (const child of children)
-		if (child)
-			element.append(child);
+	for (const child of children) if (child) element.append(child);
 	return element;
 }
 
@@ -72,8 +68,7 @@ export function svg(tag, attributes = {}, ...children) {
 export function setTheme(sheets, dark) {
 	for (const { cssRules } of sheets) {
 		const last = cssRules[cssRules.length - 1];
-		if (last instanceof CSSMediaRule)
-			last.media.mediaText = dark ? "all" : "not all";
+		if (last instanceof CSSMediaRule) last.media.mediaText = dark ? "all" : "not all";
 	}
 }
 

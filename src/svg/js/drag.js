@@ -29,28 +29,24 @@ export function allowDragging(element, select) {
 	}
 
 	element.addEventListener("pointerdown", (event) => {
-		if (event.button !== 0)
-			return;
+		if (event.button !== 0) return;
 		anchor = fractionAt(event);
 		element.setPointerCapture(event.pointerId);
 	});
 	element.addEventListener("pointermove", (event) => {
-		if (anchor === undefined)
-			return;
+		if (anchor === undefined) return;
 		const at = fractionAt(event);
 		band.style.left = `${100 * Math.min(anchor, at)}%`;
 		band.style.width = `${100 * Math.abs(at - anchor)}%`;
 		element.append(band);
 	});
 	element.addEventListener("pointerup", (event) => {
-		const from = anchor, to = fractionAt(event);
+		const from = anchor,
+			to = fractionAt(event);
 		stop();
-		if (from === undefined)
-			return;
-		if (Math.abs(to - from) * element.clientWidth < MIN_DRAG)
-			select(to, to);
-		else
-			select(Math.min(from, to), Math.max(from, to));
+		if (from === undefined) return;
+		if (Math.abs(to - from) * element.clientWidth < MIN_DRAG) select(to, to);
+		else select(Math.min(from, to), Math.max(from, to));
 	});
 	element.addEventListener("pointercancel", stop);
 }

@@ -19,8 +19,10 @@ const isAlone = picture.parentNode === document;
 const textOf = (tag) => picture.querySelector(tag)?.textContent ?? "";
 
 /** @returns {View} */
-const viewInAddress = () =>
-	({ ...WHOLE_VIEW, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });
+const viewInAddress = () => ({
+	...WHOLE_VIEW,
+	...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
+});
 
 /**
  * @param {View} view
@@ -55,13 +57,17 @@ function showAddress() {
 	viewer.show(isAlone ? viewInAddress() : WHOLE_VIEW);
 	fitPicture();
 	viewer.draw();
-	if (isAlone)
-		viewer.reveal();
+	if (isAlone) viewer.reveal();
 }
 
 const themeButton = html("button", { class: "theme", click: switchTheme }, "Theme");
 const viewer = new Viewer(readScene(textOf("metadata")), onViewChange, [themeButton]);
-const page = html("div", { class: "sheet" }, html("h1", { class: "title" }, textOf("title")), viewer.element);
+const page = html(
+	"div",
+	{ class: "sheet" },
+	html("h1", { class: "title" }, textOf("title")),
+	viewer.element,
+);
 
 picture.querySelectorAll(":scope > :is(g, text, pattern)").forEach((still) => still.remove());
 picture.removeAttribute("viewBox");
@@ -69,12 +75,13 @@ picture.append(svg("foreignObject", { width: "100%", height: "100%" }, page));
 showAddress();
 
 let drawnWidth = page.clientWidth;
-new ResizeObserver(() => requestAnimationFrame(() => {
-	if (page.clientWidth !== drawnWidth)
-		viewer.draw();
-	drawnWidth = page.clientWidth;
-	fitPicture();
-})).observe(page);
+new ResizeObserver(() =>
+	requestAnimationFrame(() => {
+		if (page.clientWidth !== drawnWidth) viewer.draw();
+		drawnWidth = page.clientWidth;
+		fitPicture();
+	}),
+).observe(page);
 addEventListener("scroll", pinHeader);
 if (isAlone) {
 	history.scrollRestoration = "manual";

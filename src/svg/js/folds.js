@@ -12,6 +12,10 @@ import { FRAME, descendants, weightOf } from "./scene.js";
 const MIN_PASSED_ON = 0.98;
 const MIN_FOLDED = 3;
 
+// In call order every lone sample is a chain, and a fold puts neighbours' rows
+// out of line.  So only a library's long chains fold there, if they last a while.
+const IN_CALL_ORDER = { minFolded: 10, minShare: 0.005 };
+
 /** @param {Box} box */
 const originOf = (box) => box.face.color.replace(/\d+$/, "");
 
@@ -21,21 +25,21 @@ const originOf = (box) => box.face.color.replace(/\d+$/, "");
  */
 function chainFrom(first, listed) {
 	/** @param {Box} box */
-	const isLink = (box) => box.face.kind === FRAME && originOf(box) === originOf(first) &&
+	const isLink = (box) =>
+		box.face.kind === FRAME &&
+		originOf(box) === originOf(first) &&
 		weightOf(box) >= MIN_PASSED_ON * weightOf(first);
 
 	const chain = [first];
 	for (let box = first.children.find(isLink); box; box = box.children.find(isLink)) {
 		chain.push(box);
-		if (listed.has(box))
-			break;
+		if (listed.has(box)) break;
 	}
 	return chain;
 }
 
 /**
- * The boxes of each fold, by the first of them.  In call order nothing folds,
- * since every lone sample is a chain, and neighbours' rows would not line up.
+ * The boxes of each fold, by the first of them.
  * @param {Scene} scene
  */
 export function findFolds(scene) {
@@ -43,13 +47,17 @@ export function findFolds(scene) {
 	const folds = new Map();
 	const listed = new Set(scene.highlights.map(({ box }) => box));
 	const chained = new Set();
-	for (const box of scene.axis ? [] : descendants(scene.root)) {
-		if (box.face.kind !== FRAME || chained.has(box))
-			continue;
+	for (const box of descendants(scene.root)) {
+		if (box.face.kind !== FRAME || chained.has(box)) continue;
 		const chain = chainFrom(box, listed);
 		chain.forEach((link) => chained.add(link));
-		if (chain.length >= MIN_FOLDED + 2)
-			folds.set(chain[1], chain.slice(1, -1));
+		const between = chain.slice(1, -1);
+		const isWorthIt =
+			!scene.axis ||
+			(between.length >= IN_CALL_ORDER.minFolded &&
+				originOf(box) === "lib" &&
+				box.a >= IN_CALL_ORDER.minShare * scene.root.a);
+		if (between.length >= MIN_FOLDED && isWorthIt) folds.set(between[0], between);
 	}
 	return folds;
 }

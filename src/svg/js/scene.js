@@ -17,7 +17,9 @@
 const SCENE_VERSION = 1;
 
 // BoxKind, in boxes.h
-export const FRAME = 0, THREAD = 2, OTHER = 3;
+export const FRAME = 0,
+	THREAD = 2,
+	OTHER = 3;
 
 /** @typedef {[size: number, symbol: string][]} Unit */
 
@@ -53,11 +55,13 @@ export const FRAME = 0, THREAD = 2, OTHER = 3;
  * @property {string} summary
  * @property {string} note on what was pruned
  * @property {boolean} inverted
+ * @property {boolean} [cutsAtLeaf] whether leaves have lost their callees, so that a self is a total
  * @property {boolean} timed whether starts and ends are nanoseconds
  * @property {Unit} unit
  * @property {Unit} [axis] in call order alone
  * @property {[color: string, label: string][]} legend
  * @property {{scaled: boolean, a: number, b: number}} [diff] the scale
+ * @property {{a: number, b: number}} divisors by which to show each side's weights as means
  * @property {{box: Box, color: string, change: string}[]} highlights
  */
 
@@ -74,8 +78,7 @@ function mix(hash, word) {
 /** @param {string} text */
 function hashText(text) {
 	let hash = 2166136261;
-	for (let i = 0; i < text.length; i++)
-		hash = mix(hash, text.charCodeAt(i));
+	for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i));
 	return hash;
 }
 
@@ -131,22 +134,41 @@ export function readScene(json) {
 			const parent = path[depth - 1];
 			const start = gap + (parent?.children.at(-1)?.end ?? parent?.start ?? 0);
 			box = {
-				face: faces[face], parent, children: [], depth, start, end: start + length, a, b,
-				color: data.texts[color], key: 0,
+				face: faces[face],
+				parent,
+				children: [],
+				depth,
+				start,
+				end: start + length,
+				a,
+				b,
+				color: data.texts[color],
+				key: 0,
 			};
 		}
-		if (!data.diff || box.face.kind === OTHER)
-			box.color = box.face.color;
+		if (!data.diff || box.face.kind === OTHER) box.color = box.face.color;
 		assignKey(box, uses);
 		box.parent?.children.push(box);
-		boxes.push(path[box.depth] = box);
+		boxes.push((path[box.depth] = box));
 	}
 
 	/** @type {[number, string, string][]} */
 	const listed = data.diff?.highlights ?? [];
 	const highlights = listed.map(([box, color, change]) => ({ box: boxes[box], color, change }));
 	const { summary, note, inverted, timed, unit, axis, legend, diff } = data;
-	return { root: boxes[0], summary, note, inverted, timed, unit, axis, legend, diff, highlights };
+	return {
+		root: boxes[0],
+		summary,
+		note,
+		inverted,
+		timed,
+		unit,
+		axis,
+		legend,
+		diff,
+		highlights,
+		divisors: { a: 1, b: 1 },
+	};
 }
 
 /**
@@ -157,9 +179,9 @@ export function readScene(json) {
 export function descendants(top, enters = () => true) {
 	const found = [];
 	const pending = [top];
-	for (let box; (box = pending.pop());) {
+	for (let box; (box = pending.pop()); ) {
 		found.push(box);
-		for (let i = enters(box) ? box.children.length : 0; i-- > 0;)
+		for (let i = enters(box) ? box.children.length : 0; i-- > 0; )
 			pending.push(box.children[i]);
 	}
 	return found;
@@ -171,8 +193,7 @@ export function descendants(top, enters = () => true) {
  */
 export function pathTo(last) {
 	const path = [last];
-	for (let box = last.parent; box; box = box.parent)
-		path.push(box);
+	for (let box = last.parent; box; box = box.parent) path.push(box);
 	return path.reverse();
 }
 
@@ -181,7 +202,10 @@ export function pathTo(last) {
  * @param {"a" | "b"} side
  */
 export const selfOf = (box, side) =>
-	Math.max(0, box.children.reduce((rest, child) => rest - child[side], box[side]));
+	Math.max(
+		0,
+		box.children.reduce((rest, child) => rest - child[side], box[side]),
+	);
 
 /** @param {Box} box */
 export const weightOf = (box) => box.a + box.b;

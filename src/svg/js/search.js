@@ -35,14 +35,17 @@ function matchInWorker() {
  * @returns {Promise<string[] | undefined>}
  */
 function matchPattern(pattern, texts, signal) {
-	const url = URL.createObjectURL(new Blob([`(${matchInWorker})()`], { type: "text/javascript" }));
+	const url = URL.createObjectURL(
+		new Blob([`(${matchInWorker})()`], { type: "text/javascript" }),
+	);
 	const worker = new Worker(url);
 	return new Promise((resolve) => {
 		const giveUp = () => resolve(undefined);
 		signal.addEventListener("abort", giveUp);
 		worker.addEventListener("error", giveUp);
 		worker.addEventListener("message", ({ data }) =>
-			data === "started" ? setTimeout(giveUp, PATIENCE_MS) : resolve(data));
+			data === "started" ? setTimeout(giveUp, PATIENCE_MS) : resolve(data),
+		);
 		worker.postMessage({ pattern, texts });
 	}).finally(() => {
 		worker.terminate();
@@ -65,7 +68,9 @@ function asPattern(text) {
  * @param {Set<Face>} faces
  */
 function describeShare(scene, faces) {
-	let a = 0, b = 0, unsure = false;
+	let a = 0,
+		b = 0,
+		unsure = false;
 	for (const box of descendants(scene.root, ({ face }) => !faces.has(face))) {
 		unsure ||= box.face.kind === OTHER;
 		if (faces.has(box.face)) {
@@ -73,8 +78,7 @@ function describeShare(scene, faces) {
 			b += box.b;
 		}
 	}
-	if (a + b === 0)
-		return unsure ? "No match among the frames kept" : "No match";
+	if (a + b === 0) return unsure ? "No match among the frames kept" : "No match";
 	const share = scene.diff
 		? `${percent(a, scene.root.a)} before, ${percent(b, scene.root.b)} after`
 		: percent(a, scene.root.a);
@@ -102,9 +106,7 @@ export async function findMatches(scene, text, signal) {
 	const faces = new Set(allFaces.filter((face) => textsOf(face).some((one) => matched.has(one))));
 	const boxes = frames.filter(({ face }) => faces.has(face));
 	const holders = new Set(boxes);
-	for (const { parent } of holders)
-		if (parent)
-			holders.add(parent);
+	for (const { parent } of holders) if (parent) holders.add(parent);
 	boxes.sort((x, y) => weightOf(y) - weightOf(x));
 	const summary = byPattern ? describeShare(scene, faces) : "Too slow a pattern: make it simpler";
 	return { faces, boxes, holders, summary };

@@ -57,20 +57,33 @@ export class Viewer {
 	#rows = 0;
 	#focusRow = 0;
 
-	#board = new Board((bar) => describeBar(this.#scene, bar), (bar, x) => this.#choose(bar, x));
+	#board = new Board(
+		(bar) => describeBar(this.#scene, bar),
+		(bar, x) => this.#choose(bar, x),
+	);
 	#axis = svg("svg", { class: "axis", width: "100%", height: ROW });
 	#result = html("output");
 	/** @type {HTMLInputElement} */
 	#input = html("input", {
-		type: "search", placeholder: "Search ( / )", "aria-label": "Search", spellcheck: "false",
+		type: "search",
+		placeholder: "Search ( / )",
+		"aria-label": "Search",
+		spellcheck: "false",
 		input: () => this.#change({ search: this.#input.value }, this.#view.search === ""),
 		keydown: (event) => event.key === "Enter" && this.#nextMatch(event.shiftKey ? -1 : 1),
 	});
-	#reset = html("button", {
-		class: "reset", title: "Escape", click: () => this.#change({ zoom: "" }),
-	}, "Reset zoom");
+	#reset = html(
+		"button",
+		{
+			class: "reset",
+			title: "Escape",
+			click: () => this.#change({ zoom: "" }),
+		},
+		"Reset zoom",
+	);
 	#unfold = html("button", {
-		class: "unfold", title: "Chains of frames that only pass a call on",
+		class: "unfold",
+		title: "Chains of frames that only pass a call on",
 		click: () => this.#change({ open: this.#view.open ? "" : "all" }),
 	});
 
@@ -87,26 +100,45 @@ export class Viewer {
 		this.#zoom = wholeOf(scene.root);
 		this.#index();
 
-		const legend = scene.legend.map(([color, label]) => html("span", {}, drawSwatch(color), label));
+		const legend = scene.legend.map(([color, label]) =>
+			html("span", {}, drawSwatch(color), label),
+		);
 		const clock = html("div", { class: "clock", title: "Drag to zoom" }, this.#axis);
 		allowDragging(clock, (from, to) => this.#zoomToFractions(from, to));
 
 		/** What the host should keep in sight as the window scrolls. */
-		this.header = html("div", { class: "header" },
-			html("div", { class: "tools" },
+		this.header = html(
+			"div",
+			{ class: "header" },
+			html(
+				"div",
+				{ class: "tools" },
 				html("div", { class: "legend" }, ...legend),
-				html("div", { class: "controls" },
-					this.#result, this.#input, this.#reset, this.#unfold, ...extraTools)),
-			scene.axis && clock);
-		this.element = html("div", { class: scene.diff ? "viewer diff" : "viewer" },
+				html(
+					"div",
+					{ class: "controls" },
+					this.#result,
+					this.#input,
+					this.#reset,
+					this.#unfold,
+					...extraTools,
+				),
+			),
+			scene.axis && clock,
+		);
+		this.element = html(
+			"div",
+			{ class: scene.diff ? "viewer diff" : "viewer" },
 			html("p", { class: "summary" }, scene.summary),
 			scene.note && html("p", { class: "note" }, scene.note),
-			this.#listHighlights(), this.header, this.#board.element);
+			this.#listHighlights(),
+			this.header,
+			this.#board.element,
+		);
 	}
 
-	/** The box that is zoomed to. */
-	get focus() {
-		return this.#zoom.focus;
+	get zoom() {
+		return this.#zoom;
 	}
 
 	/** @param {View} view */
@@ -114,8 +146,7 @@ export class Viewer {
 		const isNewSearch = view.search !== this.#view.search;
 		this.#view = view;
 		this.#zoom = this.#readZoom(view.zoom);
-		if (isNewSearch)
-			this.#searched = this.#search();
+		if (isNewSearch) this.#searched = this.#search();
 		this.draw();
 	}
 
@@ -128,27 +159,40 @@ export class Viewer {
 
 	/** Call this when the width has changed. */
 	draw() {
-		const scene = this.#scene, zoom = this.#zoom;
+		const scene = this.#scene,
+			zoom = this.#zoom;
 		const open = new Set(this.#view.open.split("."));
-		const closed = [...this.#folds].filter(([box]) => !open.has("all") && !open.has(keyOf(box)));
+		const closed = [...this.#folds].filter(
+			([box]) => !open.has("all") && !open.has(keyOf(box)),
+		);
 		const measure = rulerFor(this.#board.element);
 		this.#width = this.#board.element.getBoundingClientRect().width;
 
 		const bars = placeBars(scene, zoom, this.#width, new Map(closed));
 		const focusBar = bars.find(({ boxes }) => boxes[0] === zoom.focus);
 		const listed = new Set(scene.highlights.map(({ box }) => box));
-		const drawn = new Map(bars.map((bar) => [drawBar(bar, [
-			this.#isMatch(bar) && "match", bar.boxes[0].depth < zoom.focus.depth && "ancestor",
-			bar.kind === "box" && listed.has(bar.boxes[0]) && "listed", bar === focusBar && "cursor",
-		], measure), bar]));
+		const drawn = new Map(
+			bars.map((bar) => [
+				drawBar(
+					bar,
+					[
+						this.#isMatch(bar) && "match",
+						bar.boxes[0].depth < zoom.focus.depth && "ancestor",
+						bar.kind === "box" && listed.has(bar.boxes[0]) && "listed",
+						bar === focusBar && "cursor",
+					],
+					measure,
+				),
+				bar,
+			]),
+		);
 
 		// A zoom takes no rows away, which would scroll the window.
 		const fewest = this.#view.zoom ? this.#rows : MIN_ROWS;
 		this.#rows = bars.reduce((rows, { row }) => Math.max(rows, row + 1), fewest);
 		this.#focusRow = focusBar?.row ?? 0;
 		this.#board.show(drawn, focusBar, this.#rows);
-		if (scene.axis)
-			fill(this.#axis, drawAxis(scene.axis, zoom, this.#width, measure));
+		if (scene.axis) fill(this.#axis, drawAxis(scene.axis, zoom, this.#width, measure));
 
 		this.element.classList.toggle("searching", Boolean(this.#matches));
 		this.#reset.hidden = !this.#view.zoom;
@@ -159,10 +203,8 @@ export class Viewer {
 	/** Scrolls the box that is zoomed to into sight, or else the top of the graph. */
 	reveal() {
 		const { top } = this.element.getBoundingClientRect();
-		if (this.#zoom.focus.parent)
-			this.#board.reveal(this.#focusRow, this.header.offsetHeight);
-		else if (top < 0)
-			scrollBy(0, top - innerHeight / 3);
+		if (this.#zoom.focus.parent) this.#board.reveal(this.#focusRow, this.header.offsetHeight);
+		else if (top < 0) scrollBy(0, top - innerHeight / 3);
 	}
 
 	/**
@@ -199,7 +241,11 @@ export class Viewer {
 	#zoomToFractions(from, to) {
 		const { focus, from: start, to: end } = this.#zoom;
 		if (from < to)
-			this.#zoomTo({ focus, from: start + from * (end - start), to: start + to * (end - start) });
+			this.#zoomTo({
+				focus,
+				from: start + from * (end - start),
+				to: start + to * (end - start),
+			});
 	}
 
 	/**
@@ -210,7 +256,9 @@ export class Viewer {
 		const [key, ...part] = text.split(".");
 		const whole = wholeOf(this.#byKey.get(key) ?? this.#scene.root);
 		const [from, to] = part.map((offset) => Math.min(whole.from + Number(offset), whole.to));
-		return this.#byKey.has(key) && whole.from <= from && from < to ? { ...whole, from, to } : whole;
+		return this.#byKey.has(key) && whole.from <= from && from < to
+			? { ...whole, from, to }
+			: whole;
 	}
 
 	#index() {
@@ -225,8 +273,7 @@ export class Viewer {
 	#change(changes, isStep = true) {
 		this.show({ ...this.#view, ...changes });
 		this.#onChange(this.#view, isStep);
-		if ("zoom" in changes)
-			this.reveal();
+		if ("zoom" in changes) this.reveal();
 	}
 
 	/**
@@ -237,40 +284,59 @@ export class Viewer {
 		const [box] = bar.boxes;
 		if (bar.kind === "fold")
 			this.#change({ open: [this.#view.open, keyOf(box)].filter(Boolean).join(".") });
-		else if (bar.kind === "slivers")
-			this.#zoomTo(openSlivers(bar, this.#zoom, this.#width, x));
+		else if (bar.kind === "slivers") this.#zoomTo(openSlivers(bar, this.#zoom, this.#width, x));
 		else if (box.face.kind === THREAD && this.#zoom.focus === box.parent)
 			this.#zoomTo({ ...this.#zoom, focus: box });
-		else
-			this.#zoomTo(wholeOf(box));
+		else this.#zoomTo(wholeOf(box));
 	}
 
 	#listHighlights() {
 		const items = this.#scene.highlights.map(({ box, color, change }) =>
-			html("li", {}, drawSwatch(color), html("a", {
-				href: `#zoom=${keyOf(box)}`,
-				click: (event) => {
-					event.preventDefault();
-					this.#zoomTo(wholeOf(box));
-				},
-			}, box.face.name), html("span", {}, change)));
-		return items.length > 0 && html("section", { class: "highlights" },
-			html("h2", {}, "Largest changes"), html("ol", {}, ...items));
+			html(
+				"li",
+				{},
+				drawSwatch(color),
+				html(
+					"a",
+					{
+						href: `#zoom=${keyOf(box)}`,
+						click: (event) => {
+							event.preventDefault();
+							this.#zoomTo(wholeOf(box));
+						},
+					},
+					box.face.name,
+				),
+				html("span", {}, change),
+			),
+		);
+		return (
+			items.length > 0 &&
+			html(
+				"section",
+				{ class: "highlights" },
+				html("h2", {}, "Largest changes"),
+				html("ol", {}, ...items),
+			)
+		);
 	}
 
 	/** @param {Bar} bar */
 	#isMatch({ kind, boxes }) {
 		const matches = this.#matches;
-		return matches &&
-			boxes.some((box) => kind === "slivers" ? matches.holders.has(box) : matches.faces.has(box.face));
+		return (
+			matches &&
+			boxes.some((box) =>
+				kind === "slivers" ? matches.holders.has(box) : matches.faces.has(box.face),
+			)
+		);
 	}
 
 	async #search() {
 		this.#searching.abort();
-		const { signal } = this.#searching = new AbortController();
+		const { signal } = (this.#searching = new AbortController());
 		const text = this.#view.search;
-		if (this.#input.value !== text)
-			this.#input.value = text;
+		if (this.#input.value !== text) this.#input.value = text;
 		if (!text) {
 			this.#matches = undefined;
 			this.#result.textContent = "";
@@ -278,8 +344,7 @@ export class Viewer {
 		}
 		this.#result.textContent = "Searching\u2026";
 		const matches = await findMatches(this.#scene, text, signal);
-		if (signal.aborted)
-			return;
+		if (signal.aborted) return;
 		this.#matches = matches;
 		this.#result.textContent = matches.summary;
 		this.draw();
@@ -289,8 +354,7 @@ export class Viewer {
 	async #nextMatch(direction) {
 		await this.#searched;
 		const { boxes, summary } = this.#matches ?? {};
-		if (!boxes?.length)
-			return;
+		if (!boxes?.length) return;
 		const present = boxes.indexOf(this.#zoom.focus);
 		const next = (Math.max(present + direction, -1) + boxes.length) % boxes.length;
 		this.#zoomTo(wholeOf(boxes[next]), present < 0);

@@ -33,7 +33,7 @@ export function rounded(value) {
  * @param {number} weight
  */
 export function amount(unit, weight) {
-	const [size, symbol] = prefixOf(unit, weight);
+	const [size, symbol] = prefixOf(unit, Math.abs(weight));
 	return `${rounded(weight / size)} ${symbol}`.replace(/^1 samples$/, "1 sample");
 }
 
@@ -43,8 +43,7 @@ export function amount(unit, weight) {
  */
 function instant(unit, position) {
 	const [size, symbol] = prefixOf(unit, position);
-	if (size < 1000)
-		return amount(unit, position);
+	if (size < 1000) return amount(unit, position);
 	return `${Math.floor(position / (size / 1000)) / 1000} ${symbol}`;
 }
 
@@ -64,26 +63,23 @@ export function percent(part, whole) {
  * @param {"a" | "b"} side
  */
 export function figure(scene, weight, side) {
-	return weight ? `${amount(scene.unit, weight)} (${percent(weight, scene.root[side])})` : "0";
+	const shown = amount(scene.unit, weight / scene.divisors[side]);
+	return weight ? `${shown} (${percent(weight, scene.root[side])})` : "0";
 }
 
 /**
- * @param {Unit} unit
+ * @param {Scene} scene
  * @param {NonNullable<Scene["diff"]>} scale
  * @param {Box} box
  */
-function describeChange(unit, scale, { a, b }) {
-	if (a === 0 || b === 0)
-		return a === 0 ? "added" : "removed";
-	if (scale.a === 0)
-		return "unknown, for want of a scale";
+function describeChange({ unit, divisors }, scale, { a, b }) {
+	if (a === 0 || b === 0) return a === 0 ? "added" : "removed";
+	if (scale.a === 0) return "unknown, for want of a scale";
 	const delta = (b * scale.a - a * scale.b) / scale.a;
-	if (delta === 0)
-		return "none";
+	if (delta === 0) return "none";
 	const sign = delta > 0 ? "+" : MINUS;
-	const change = sign + amount(unit, Math.round(Math.abs(delta)));
-	if (b - delta <= 0)
-		return change;
+	const change = sign + amount(unit, Math.round(Math.abs(delta)) / divisors.b);
+	if (b - delta <= 0) return change;
 	const note = scale.scaled ? " after scaling" : "";
 	return `${change} (${sign}${percent(Math.abs(delta), b - delta)})${note}`;
 }
@@ -97,11 +93,13 @@ function describeChange(unit, scale, { a, b }) {
  */
 function figuresOf(scene, box, side) {
 	const total = figure(scene, box[side], side);
-	if (box.face.kind === OTHER || (scene.inverted && box.depth > 1))
+	if (box.face.kind === OTHER || scene.cutsAtLeaf || (scene.inverted && box.depth > 1))
 		return [["total", total]];
-	if (scene.inverted && box.depth === 1)
-		return [["self", total]];
-	return [["total", total], ["self", figure(scene, selfOf(box, side), side)]];
+	if (scene.inverted && box.depth === 1) return [["self", total]];
+	return [
+		["total", total],
+		["self", figure(scene, selfOf(box, side), side)],
+	];
 }
 
 /**
@@ -111,13 +109,16 @@ function figuresOf(scene, box, side) {
  */
 export function describeBox(scene, box) {
 	const { kind, name, file, module, lines } = box.face;
-	const place = kind === OTHER
-		? "frames too light to be kept in this picture" : (file || module) + lines;
+	const place =
+		kind === OTHER ? "frames too light to be kept in this picture" : (file || module) + lines;
 	if (scene.diff) {
 		const sides = /** @type {const} */ (["a", "b"]);
 		const [before, after] = sides.map((side) =>
-			figuresOf(scene, box, side).map((pair) => pair.join(" ")).join(", "));
-		const change = describeChange(scene.unit, scene.diff, box);
+			figuresOf(scene, box, side)
+				.map((pair) => pair.join(" "))
+				.join(", "),
+		);
+		const change = describeChange(scene, scene.diff, box);
 		return [name, place, `before  ${before}`, `after   ${after}`, `change  ${change}`];
 	}
 	const figures = figuresOf(scene, box, "a");

@@ -1,0 +1,135 @@
+"""The explorer's views, on a compacted store of 100,000 profiles of one service.
+
+A view's time is by the clock, from its first request to its last reply.  The requests are
+those that src/serve/web/ makes, as many at once as there; drawing is not included.
+"""
+
+import json
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from http.client import HTTPConnection
+from typing import Any
+from urllib.parse import urlencode
+
+import store
+from measure import best
+from report import check, duration
+from throwaway import Failure
+from workbench import Workbench
+
+PROFILES = 100_000
+DAYS = 7
+HOSTS = 100
+TESTED = 1000  # MAX_TESTED, in compare.js
+
+Arguments = Mapping[str, Any]
+
+# Requests that the page makes at once, each a query's name and arguments.
+Step = Sequence[tuple[str, Arguments]]
+
+
+@contextmanager
+def serving(bench: Workbench, name: str) -> Iterator[int]:
+    """Yield the port of a server for a store."""
+    command = [
+        str(bench.server.bindir / "pgprofile"), "serve", f"--store={name}", "--listen=127.0.0.1:0",
+        "--maintain-interval=0", "-d", bench.server.dsn,
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            ports = (re.search(r"listening on .*:(\d+)", line) for line in process.stderr or [])
+            if not (port := next(filter(None, ports), None)):
+                raise Failure("pgprofile serve did not start")
+            yield int(port[1])
+        finally:
+            process.terminate()
+
+
+def ask(port: int, query: str, arguments: Arguments) -> list[dict[str, Any]]:
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("GET", f"/query/{query}?{urlencode(arguments)}")
+    with connection.getresponse() as reply:
+        if reply.status != 200:
+            raise Failure(f"the explorer's query {query}: {reply.read().decode()}")
+        rows: list[dict[str, Any]] = json.load(reply)["rows"]
+    if not rows and query != "aliases":
+        raise Failure(f"the explorer's query {query} has no rows")
+    return rows
+
+
+def show(port: int, steps: Sequence[Step]) -> None:
+    with ThreadPoolExecutor(6) as browser:
+        for step in steps:
+            list(browser.map(lambda request: ask(port, *request), step))
+
+
+def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step]]:
+    def chosen(days: float, **tags: str) -> Arguments:
+        return {
+            "service": "shop", "kind": "cpu", "metric": "wall", "tags": json.dumps(tags),
+            "from": (end - timedelta(days)).isoformat(), "to": end.isoformat(),
+        }
+
+    day, week, host = chosen(1), chosen(DAYS), chosen(DAYS, host="web7")
+    by_hour = {**week, "step": "2 hours", "period": "hour"}
+    hosts = json.dumps([f"web{n}" for n in range(7)])
+    one_in = PROFILES // 2 // TESTED
+    sides = {
+        **chosen(DAYS, release="1.1"), "before.tags": '{"release": "1.0"}', "scale": "profiles",
+    }
+    named = {**week, "name": function}
+    return {
+        "first page": [
+            [("services", {})], [("metrics", day)],
+            [("graph", day), ("functions", day), ("tags", day),
+             ("chart", {**day, "step": "15 min"})],
+        ],
+        "all profiles": [
+            [("graph", week), ("functions", week), ("chart", by_hour), ("tags", week)],
+        ],
+        "bottom up": [[("graph", {**week, "inverted": "true"})]],
+        "a zoom's detail": [[("graph", {**week, "focus1": function})]],
+        "chart split by host": [
+            [("chart", {**week, "step": "2 hours", "split": "host", "series": hosts})],
+        ],
+        "one host": [
+            [("graph", host), ("functions", host), ("chart", {**host, "step": "2 hours"})],
+        ],
+        "two releases": [
+            [("counts", sides), ("diff", sides), ("functions_diff", sides)],
+            [("causes", {**sides, "one_in": one_in})],
+        ],
+        "a function": [
+            [("aliases", named), ("namesakes", named)],
+            [*((query, named) for query in ("lines", "call_sites", "callers", "callees")),
+             ("heaviest", named), ("chart", {**named, "step": "2 hours"})],
+        ],
+        "single profiles": [[("heaviest", week)], [("timeline", {**week, "id": profile})]],
+    }
+
+
+def explorer(bench: Workbench) -> None:
+    db = bench.db
+    end = db.value("SELECT date_trunc('day', now(), 'UTC') - interval '12 hours'")
+    store.fill(bench, "explored", f"""
+        SELECT timestamptz '{end}' - interval '{DAYS * 24} hours' * ({PROFILES} - n) / {PROFILES},
+               jsonb_build_object('release', '1.' || 2 * n / {PROFILES},
+                                  'host', 'web' || n % {HOSTS}), p
+        FROM generate_series(0, {PROFILES - 1}) AS n JOIN {bench.profiles} ON id = n % {bench.rows}
+        ORDER BY n""")
+    function = db.value(
+        "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")
+    all_views = views(end, function, db.value("SELECT max(id) FROM explored.profiles"))
+
+    with serving(bench, "explored") as port:
+        [graph] = ask(port, *all_views["all profiles"][0][0])
+        check("profiles in the explorer's graph", graph["profiles"], PROFILES)
+        for name, steps in all_views.items():
+            seconds = best(lambda: show(port, steps), time.monotonic).seconds
+            bench.report.limit(f"The explorer on {PROFILES:,} profiles: {name}",
+                               duration(seconds), "1 s", seconds < 1)

@@ -1,0 +1,32 @@
+/*
+ * explorer_sql.h
+ *		Completes the explorer's queries, which are the files in queries/.
+ *
+ * A query names what it needs in braces:
+ *
+ *		{ext} {store}	the extension's schema, and the store
+ *		{service}		an argument of the request, or NULL if it is absent
+ *		{rows}			a file in queries/parts/, chosen by the arguments
+ *present {before.rows}	the same, but an argument "before.from" overrides "from"
+ *
+ * So a request chooses among our texts, and adds only parameters to them.
+ */
+#ifndef PROFILE_SERVE_EXPLORER_SQL_H
+#define PROFILE_SERVE_EXPLORER_SQL_H
+
+#include "serve/http.h"
+#include "serve/session.h"
+
+typedef struct Query
+{
+	StringInfoData sql;
+	Parameters parameters;
+	StringInfoData shown; /* with literals for parameters: never run by us */
+} Query;
+
+/* The request must outlive the query.  Its arguments must be UTF-8. */
+extern Query query_complete(const char *template, const Request *request,
+							const Session *session);
+extern void query_free(Query *query);
+
+#endif

@@ -1,0 +1,12 @@
+-- Weight over time
+SELECT date_bin({step}, at, 'epoch') AS time, series,
+       sum(profiles) AS profiles, sum(weight) AS weight
+FROM (SELECT greatest(at, {from}) AS at, profiles,
+             CASE WHEN {series} @> jsonb_build_array(tags -> {split})
+                  THEN tags -> {split} END AS series,
+             {weight} AS weight
+      FROM {points}
+      OFFSET 0) AS weighed  -- so that p is not sorted
+WHERE weight IS NOT NULL
+GROUP BY time, series
+ORDER BY time

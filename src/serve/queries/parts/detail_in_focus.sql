@@ -1,0 +1,3 @@
+{ext}.profile_filter({ext}.profile_filter({ext}.profile_filter(
+    {merge},
+    focus => {focus1}), focus => {focus2}), focus => {focus3})

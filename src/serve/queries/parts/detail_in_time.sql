@@ -1,0 +1,3 @@
+{ext}.profile_filter(
+    {merge},
+    offsets => {offsets})

@@ -1,0 +1,4 @@
+-- The chosen profiles as one value.
+{store}.merged({service}, {kind},
+    tstzrange({from}, {to}),
+    {tags})

@@ -1,0 +1,1 @@
+(SELECT p FROM {store}.profiles WHERE id = {id})

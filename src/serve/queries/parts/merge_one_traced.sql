@@ -1,0 +1,3 @@
+(SELECT {ext}.profile_concat(p)
+ FROM {rows}
+   AND id = {id})

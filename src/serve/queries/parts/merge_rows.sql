@@ -1,0 +1,2 @@
+(SELECT {ext}.profile_merge(p)
+ FROM {rows})

@@ -1,0 +1,2 @@
+(SELECT at, tags, 1 AS profiles, p
+ FROM {rows}) AS points

@@ -1,0 +1,2 @@
+SELECT encode({ext}.profile_to_pprof(
+    {merge}), 'base64') AS file

@@ -1,0 +1,3 @@
+SELECT {ext}.profile_to_speedscope(
+    {merge},
+    {metric})::text AS file

@@ -1,0 +1,155 @@
+"""The explorer's files and queries.  test_explorer_browser.py tests the page."""
+
+import json
+import re
+from urllib.parse import urlencode
+
+import pytest
+from conftest import ROOT, connect
+from explored import MARKUP, TRACE, add, minute, waiting
+from serving import eventually
+
+pytest_plugins = ["serving", "explored"]
+
+QUERIES = sorted(path.stem for path in (ROOT / "src/serve/queries").glob("*.sql"))
+
+SHOP = {
+    "service": "shop", "kind": "cpu", "metric": "wall", "tags": "{}", "step": "10 min",
+    "from": minute(0).isoformat(), "to": minute(60).isoformat(),
+}
+
+
+def path(query, arguments):
+    return f"/query/{query}?{urlencode({**SHOP, **arguments})}"
+
+
+def ask(server, query, arguments={}):
+    reply = server.get(path(query, arguments))
+    assert reply.status == 200, reply.text
+    return json.loads(reply.text)
+
+
+def rows(server, query, **arguments):
+    return ask(server, query, arguments)["rows"]
+
+
+def selves(server, **arguments):
+    found = rows(server, "functions", **arguments)
+    return {row["name"]: row["self"] for row in found if row["self"]}
+
+
+def test_the_page_loads_only_its_own_files(explored):
+    page = explored.get("/")
+    policy = page.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy
+    for file in re.findall(r'(?:src|href)="(.*?)"', page.text):
+        source = ROOT / file.replace("files", "src", 1)
+        assert explored.get(f"/{file}").body == source.read_bytes()
+
+
+@pytest.mark.parametrize("wanted", [
+    "/other", "/files/serve/explorer.c", "/files/serve/queries/graph.sql", "/files/../Makefile",
+    "/query/nothing", "/query/parts/rows", "/query/../web/main.js", "/query/",
+])
+def test_nothing_else_is_served(explored, wanted):
+    assert explored.get(wanted).status == 404
+
+
+def test_another_site_cannot_run_queries(explored):
+    assert explored.get(path("services", {}), {"Sec-Fetch-Site": "cross-site"}).status == 403
+    assert explored.get("/", {"Sec-Fetch-Site": "cross-site"}).status == 200
+
+
+@pytest.mark.parametrize("choice", [
+    {"name": "validate", "file": "shop.py", "focus1": "checkout", "period": "hour"},
+    {"name": "validate", "spans": "true", "endpoint": "POST /pay"},
+    {"name": MARKUP, "service": MARKUP, "kind": MARKUP, "tags": json.dumps({MARKUP: MARKUP})},
+])
+def test_the_sql_that_is_shown_gives_the_same_rows(explored, choice):
+    arguments = {
+        "scale": "duration", "one_in": 1, "trace": TRACE, "before.to": minute(30).isoformat(),
+        **choice,
+    }
+    answered = set()
+    for query in QUERIES:
+        answer = ask(explored, query, arguments)
+        shown = answer["sql"].removesuffix(";")
+        again = explored.db.value(f"SELECT coalesce(json_agg(q), '[]') FROM ({shown}) AS q")
+        assert again == answer["rows"]
+        answered |= {query} if answer["rows"] else set()
+    assert answered >= {"graph", "functions", "chart", "lines", "callers", "heaviest", "diff"}
+
+
+@pytest.mark.parametrize("name, value, cause", [
+    ("from", "soon'; DROP SCHEMA prod; --", "timestamp"),
+    ("tags", "{", "json"),
+    ("metric", "joules", "wall"),
+    ("service", b"\xff", "UTF8"),
+])
+def test_a_bad_argument_is_explained(explored, name, value, cause):
+    reply = explored.get(path("graph", {name: value}))
+    assert reply.status == 422 and cause in reply.text
+
+
+def test_the_chart_adds_up_each_step(explored):
+    found = rows(explored, "chart", name="validate")
+    assert [(row["profiles"], row["weight"]) for row in found] == (
+        [(10, 10 * 150 * 10**6)] * 4 + [(10, 10 * 550 * 10**6)] * 2)
+    split = rows(explored, "chart", step="1 day", split="host", series='["web1"]')
+    assert {row["series"]: row["profiles"] for row in split} == {"web1": 30, None: 30}
+
+
+def test_the_chart_passes_over_profiles_without_the_metric(explored, service):
+    add(explored.db, service, minute(0), "main 3", kind="cpu")
+    explored.db.execute(
+        """INSERT INTO prod.profiles (service, at, p)
+           SELECT %s, at, p FROM prod.profiles WHERE service = 'shop' AND at = %s""",
+        (service, minute(1)))
+    for function in ({}, {"name": "validate"}):
+        [point] = rows(explored, "chart", service=service, **function)
+        assert point["profiles"] == 1
+
+
+def test_rollups_serve_once_rows_have_expired(serve):
+    server = serve("--maintain-interval=0")
+    eventually(lambda: server.get("/healthz").status == 200)
+    for hours in (0, 1, -48, -49):
+        add(server.db, "shop", minute(60 * hours), "main 3", {"release": "1"})
+    server.db.execute("CALL profile_maintain('prod')")
+    server.db.execute(
+        "UPDATE prod.settings SET keep_raw = '0', keep_hourly = '2 days', keep_late = '0'")
+    server.db.execute("CALL profile_maintain('prod')")
+    assert server.db.value("SELECT count(*) FROM prod.profiles") == 0
+
+    start, end = (minute(60 * hours).isoformat() for hours in (-84, 84))
+    week = {"metric": "samples", "from": start, "to": end}
+    for period in ({}, {"period": "hour"}, {"period": "day"}):
+        assert sum(row["weight"] for row in rows(server, "chart", **week, **period)) == 12
+        assert [tag["profiles"] for tag in rows(server, "tags", **week, **period)] == [4]
+    assert selves(server, **week) == {"main": 12}
+
+
+def test_an_endpoint_or_a_trace_keeps_its_own_samples(explored, service):
+    for choice in ({"endpoint": "POST /pay"}, {"trace": TRACE}):
+        assert selves(explored, spans="true", **choice) == {"validate": 100 * 10**6}
+
+    document = {
+        "frames": [{"function": "a"}, {"function": "b"}],
+        "stacks": [[0], [1]],
+        "samples": [
+            {"stack_id": i, "thread_id": "1", "elapsed_since_start_ns": i * 10**7,
+             "trace_id": f"t{i}"} for i in range(2)
+        ],
+    }
+    add(explored.db, service, minute(0), json.dumps(document))
+    assert selves(explored, service=service, label="t1") == {"b": 10**7}
+
+
+def test_a_query_ends_when_its_client_goes(explored):
+    with connect(explored.dsn) as other, other.transaction():
+        other.execute("LOCK prod.spans")
+        with explored.socket() as client:
+            request = f"GET {path('endpoints', {})} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+            client.sendall(request.encode())
+            eventually(lambda: waiting(explored))
+        eventually(lambda: not waiting(explored))

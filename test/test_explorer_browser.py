@@ -1,0 +1,306 @@
+"""The explorer's page, in Chromium and Firefox, on the store of explored.py."""
+
+import base64
+import json
+from urllib.parse import urlencode
+
+import pytest
+from browser import Tab, always_in_both, each_browser  # noqa: F401
+from conftest import connect, require_module
+from explored import MARKUP, TRACE, add, minute, waiting
+from serving import eventually
+
+pytest_plugins = ["serving", "explored"]
+
+Keys = require_module("selenium.webdriver").Keys
+
+
+class Page(Tab):
+    def __init__(self, driver, server):
+        super().__init__(driver)
+        self.server = server
+        self.resize(1300, 900)
+
+    def wait(self):
+        self.until(lambda: self.run(
+            "return document.querySelector('main') && !document.querySelector('[aria-busy]')"))
+
+    def open(self, **state):
+        self.browser.get(f"{self.server.url}/?{urlencode(state)}")
+        self.wait()
+
+    def named(self, text, selector="a, button, summary"):
+        """The first such element that has this text."""
+        return self.until(lambda: [
+            element for own, element in self.each(selector, "[e.textContent, e]") if text in own
+        ])[0]
+
+    def follow(self, text, selector="a, button, summary"):
+        element = self.named(text, selector)
+        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        self.click(element)
+        self.wait()
+
+    def text(self, selector):
+        return " ".join(" ".join(self.each(selector, "e.innerText")).split())
+
+    def boxes(self, graph):
+        return self.each(f".{graph} .boxes text")
+
+    def functions(self):
+        return self.each(".functions .name")
+
+    def filter(self, text):
+        self.follow("+ Filter")
+        self.until(lambda: self.each(".menu input"))
+        self.press(text)
+        self.named(text, ".menu .item")
+        self.press(Keys.ENTER)
+        self.until(lambda: self.each(".filters .chip"))
+        self.wait()
+
+
+@pytest.fixture
+def page(each_browser, explored):  # noqa: F811
+    yield Page(each_browser, explored)
+    assert each_browser.new_errors() == []
+
+
+@always_in_both
+def test_the_path_of_someone_who_was_paged(page):
+    page.open()
+    assert page.text(".course h2") == "shopwall per profile"
+    assert page.functions()[0] == "search" and "checkout" in page.boxes("graph")
+
+    # When
+    assert page.text(".event").startswith("Rose 4")
+    page.follow("What changed?")
+    assert f"select={minute(40):%FT%TZ}/" in page.browser.current_url
+
+    # What
+    assert page.text(".causes li").startswith("+267% validate shop.py Find 150 ms → 550 ms")
+    assert len(page.each(".causes li")) == 1
+    assert "validate" in page.each(".graph .boxes .more4")
+
+    # Who calls it, and on which line
+    page.follow("validate", ".causes a")
+    for _ in range(2):
+        assert page.boxes("callers") == ["all", "validate", "checkout", "main"]
+        assert page.text(".sites .entry") == "checkout shop.py:20 11 s"
+        assert page.boxes("callees") == ["all", "validate", "regex"]
+        assert page.text(".lines tbody") == "shop.py:45 0 9 s shop.py:42 2 s 2 s"
+        assert page.text(".event").startswith("Rose 267%")
+
+        # The colleague
+        link = page.browser.current_url
+        page.browser.get("about:blank")
+        page.browser.get(link)
+        page.wait()
+
+    page.act().move_to_element(page.each(".callers .boxes rect", "e")[1]).perform()
+    assert page.text(".callers .tooltip").endswith("total 11 s (100%)")
+
+    page.follow("550 ms", ".heaviest .entry")
+    assert page.each(".one .axis text")[0] == "0 ms" and "regex" in page.boxes("one")
+    page.browser.back()
+    page.until(lambda: page.each(".lines tbody"))
+
+
+def test_dragging_selects_and_each_side_has_its_time(page):
+    page.open(service="shop", time=f"{minute(0):%FT%TZ}/{minute(60):%FT%TZ}")
+    page.drag(page.find(".area"), 0.503, 0.748)
+    page.until(lambda: "in 15 profiles" in page.text(".graph .summary"))
+    page.follow("Compare with before")
+    assert "30 profiles before and 15 after" in page.text(".causes")
+    page.follow("Before", ".side a")
+    page.drag(page.find(".area"), 0.003, 0.163)
+    page.until(lambda: "10 profiles before and 15 after" in page.text(".causes"))
+
+
+def test_the_keyboard_alone_will_do(page):
+    def tab_to(selector):
+        for _ in range(30):
+            if page.run("return document.activeElement.matches(arguments[0])", selector):
+                return
+            page.press(Keys.TAB)
+        pytest.fail(f"Tab does not reach {selector}")
+
+    page.open(service="shop", time=f"{minute(0):%FT%TZ}/{minute(60):%FT%TZ}")
+    tab_to(".filters [name='+ Filter']")
+    page.press(Keys.ENTER)
+    page.until(lambda: page.each(".menu .item"))
+    page.press("web1" + Keys.ENTER)
+    page.until(lambda: "in 30 profiles" in page.text(".graph .summary"))
+    page.wait()
+
+    # Ten minutes, in steps of 30 seconds
+    tab_to(".area")
+    page.act().key_down(Keys.SHIFT).send_keys(Keys.LEFT * 19).key_up(Keys.SHIFT).perform()
+    page.press(Keys.ENTER)
+    page.until(lambda: "in 5 profiles" in page.text(".graph .summary"))
+    page.wait()
+
+    page.press("/valid" + Keys.ENTER)
+    page.named("Open validate")
+    tab_to(".inspect")
+    page.press(Keys.ENTER)
+    page.until(lambda: "shop.py:45" in page.text(".lines"))
+
+
+def test_the_table_sorts_and_narrows_and_the_chart_splits(page):
+    page.open(service="shop", split="host")
+    assert page.each(".keys .key") == ["web0", "web1"]
+    page.follow("Total", "th button")
+    assert page.functions()[0] == "main"
+    page.follow("Function", "th button")
+    page.click(page.find(".narrow [type=checkbox]"))
+    page.browser.refresh()
+    page.wait()
+    assert page.functions() == ["checkout", "main", "search", "sign", "validate"]
+
+
+@pytest.mark.parametrize("typed", ["/pay", TRACE])
+def test_an_endpoint_or_a_trace_id_is_a_filter(page, typed):
+    page.open(service="shop" if typed == "/pay" else "rust")
+    page.filter(typed)
+    assert page.boxes("graph") == ["all", "main", "checkout", "validate"]
+    page.follow("Single profiles")
+    assert page.text(".one .summary").startswith("wall: 100 ms")
+
+
+def test_memory_in_use_is_averaged(page):
+    page.open(service="heap")
+    assert page.text(".graph .summary") == "2.5 MB, the mean of 4 profiles"
+    assert "2.5 MB" in page.text(".functions tbody")
+    page.follow("Compare")
+    page.act().move_to_element(page.find(".boxes rect")).perform()
+    assert "total 2 MB (100%)" in page.text(".tooltip") and "+1 MB (+50%)" in page.text(".tooltip")
+
+
+def test_a_function_is_one_across_builds(page):
+    page.open(service="rust")
+    page.follow("app::run", ".functions a")
+    assert page.boxes("callees") == ["all", "app::run", "work"]
+    assert page.text(".callees .summary").startswith("20 samples")
+    assert len(page.each(".heaviest .entry")) == 4
+
+
+@pytest.mark.parametrize("view", ["", pytest.param("compare", marks=pytest.mark.slow)])
+def test_zooming_fetches_what_was_pruned(page, service, view):
+    """Every leaf is too light for the first picture, and those of "rare" are the lightest."""
+    stacks = "".join(f"main;common;c{i} 2\n" for i in range(15_000)) + "main;rare 9000\n"
+    stacks += "".join(f"main;rare;deep;r{i} 1\n" for i in range(100)) + "main;rare;deep 2000\n"
+    for number in range(2):
+        add(page.server.db, service, minute(-9000 + number), stacks)
+
+    page.open(service=service, view=view)
+    page.press("/r77")
+    page.until(lambda: page.text("output") == "No match among the frames kept")
+    page.follow("rare", ".boxes g")
+    page.until(lambda: page.text("output").startswith("Matched"))
+    page.find(".viewer input").send_keys(Keys.ENTER)
+    page.until(lambda: "r77" in page.boxes("graph"))
+    page.browser.refresh()
+    page.wait()
+    assert page.boxes("graph") == ["all", "main", "rare", "deep", "r77"]
+
+
+@pytest.mark.slow
+def test_zooming_a_pruned_timeline_fetches_that_time(page, service):
+    count = 20_000
+    add(page.server.db, service, minute(-9000), json.dumps({
+        "frames": [{"function": f"f{i}"} for i in range(count)],
+        "stacks": [[i] for i in range(count)],
+        "samples": [{"thread_id": 1, "stack_id": i, "elapsed_since_start_ns": i * 10**7}
+                    for i in range(count)],
+    }))
+    page.open(service=service, view="profiles")
+    assert page.each(".note")
+    page.drag(page.find(".clock"), 0.48, 0.52)
+    page.named("Whole profile")
+    page.wait()
+    assert not page.each(".note") and "100 s" in page.each(".axis text")
+
+
+def test_markup_stays_text(page):
+    page.open(service=MARKUP, split=MARKUP)
+    page.filter("onerror")
+    assert page.functions() == page.each(".keys .key") == page.each(".chip b") == [MARKUP]
+    for step in ("Compare", "Single profiles", "Flame graph", MARKUP, "SQL"):
+        page.follow(step, ".tabs a, .functions a, .lines .sql")
+        assert page.each("main img, .filters img, dialog img, .error") == []
+    assert page.each(".function-title h1")[0].startswith(MARKUP) and MARKUP in page.boxes("callees")
+
+
+def test_downloads_hold_what_is_shown(page):
+    page.open(service="shop")
+    page.run("""const make = URL.createObjectURL;
+                URL.createObjectURL = (blob) => make(window.saved = blob);
+                HTMLAnchorElement.prototype.click = () => {};""")
+    total = page.server.db.value("SELECT profile_total(prod.merged('shop', 'cpu'), 'wall')")
+    for form in ("SVG", "pprof", "speedscope"):
+        page.run("window.saved = null")
+        page.follow("Download")
+        page.follow(form, ".menu .item")
+        page.until(lambda: page.run("return !!window.saved"))
+        data = base64.b64decode(page.browser.execute_async_script(
+            """const reader = new FileReader();
+               reader.onload = () => arguments[0](reader.result.split(",")[1]);
+               reader.readAsDataURL(window.saved);"""))
+        if form == "SVG":
+            assert data.startswith(b"<svg") and b">validate<" in data
+        else:
+            query = "SELECT profile_total(profile_parse(%s), 'wall')"
+            assert page.server.db.value(query, data) == total
+
+
+@pytest.mark.parametrize("state", [
+    {}, {"view": "compare"}, {"view": "profiles"}, {"function": "validate"},
+])
+def test_half_a_laptop_is_wide_enough(page, state):
+    page.resize(660, 900)
+    page.open(service="shop", **state)
+    assert page.run("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
+    assert min(page.each(".board", "e.clientWidth")) > 550
+
+
+def test_the_theme_changes_only_colours_and_is_remembered(page):
+    def look():
+        [box] = page.each(".board", "e.getBoundingClientRect().toJSON()")
+        return page.each("body, .flamegraph", "getComputedStyle(e).colorScheme === 'dark'"), box
+
+    page.open(service="shop")
+    light, box = look()
+    page.follow("Theme")
+    page.open(service="shop")
+    assert (light, look()) == ([False, False], ([True, True], box))
+    page.follow("Theme")
+
+
+@pytest.mark.slow
+def test_a_slow_query_shows_progress_and_ends_when_the_user_moves_on(page):
+    page.open(service="shop")
+    with connect(page.server.dsn) as other, other.transaction():
+        other.execute("LOCK prod.symbols")
+        page.click(page.named("Single profiles"))
+        eventually(lambda: waiting(page.server))
+        page.until(lambda: page.text(".heaviest[aria-busy] .elapsed"))
+        page.click(page.named("Flame graph"))
+        eventually(lambda: not waiting(page.server))
+
+
+def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):  # noqa: F811
+    page = Page(each_browser, serve())
+    eventually(lambda: page.server.get("/healthz").status == 200)
+    page.open()
+    assert f"PYROSCOPE_SERVER_ADDRESS={page.server.url}" in page.text(".welcome")
+    assert page.server.ingest("first").status == 200
+    page.until(lambda: page.boxes("graph") == ["all", "main", "run"])
+
+    page.open(service="second")
+    assert "no service named “second”" in page.text("main")
+    page.open()
+    page.server.stop()
+    page.follow("Single profiles")
+    assert "Check that pgprofile serve is still running" in page.text(".heaviest .error")
+    assert all("ERR_CONNECTION_REFUSED" in error for error in each_browser.new_errors())
