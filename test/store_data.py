@@ -1,6 +1,7 @@
 """A store named prod, and beside it the table `plain`, which holds what the store should."""
 
 import contextlib
+import functools
 import itertools
 import json
 import uuid
@@ -30,10 +31,25 @@ def create(db):
     return db
 
 
+@functools.cache
+def database(name):
+    """A database that lasts as long as the server, since dropping one takes a checkpoint."""
+    name = f"{name}_{uuid.uuid4().hex}"
+    with connect() as db:
+        db.execute(f"CREATE DATABASE {name} TEMPLATE template0")
+    return name
+
+
 @pytest.fixture
-def store(new_database):
+def store():
     """A connection, in a time zone whose hours and days are not UTC's."""
-    return create(new_database())
+    with connect(dbname=database("store")) as db:
+        for schema, in db.rows("""SELECT oid::regnamespace::text FROM pg_namespace
+                                  WHERE nspname !~ '^(pg_|information_schema$)'"""):
+            db.execute(f"DROP SCHEMA {schema} CASCADE")
+        db.execute("""CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;
+                      CREATE EXTENSION profile""")
+        yield create(db)
 
 
 def insert(db, rows, parameters=None):
@@ -46,13 +62,13 @@ def fill(db, count, step="17 minutes", first=0):
     insert(db, ROWS, {"step": step, "first": first, "last": first + count - 1})
 
 
-def speedscope_metric(name):
+def speedscope_metric(name, weight=1):
     """A profile whose only metric has this name."""
     return json.dumps({
         "$schema": "https://www.speedscope.app/file-format-schema.json",
         "shared": {"frames": [{"name": "f"}]},
         "profiles": [{"type": "sampled", "name": "", "unit": name, "startValue": 0, "endValue": 1,
-                      "samples": [[0]], "weights": [1]}]})
+                      "samples": [[0]], "weights": [weight]}]})
 
 
 def maintain(db, options=""):

@@ -7,7 +7,7 @@ import urllib.parse
 import pytest
 
 from conftest import ROOT
-from store_data import insert, maintain, role_with, store
+from store_data import insert, maintain, role_with, speedscope_metric, store
 
 __all__ = ["store"]
 
@@ -37,8 +37,9 @@ def open_dashboard(db, times=DAY, **chosen):
 
     A variable takes its first option, or the one whose label is chosen.
     """
-    labels, values = {}, {}
-    for variable in DASHBOARD["templating"]["list"][1:]:
+    _, typed, *queried = DASHBOARD["templating"]["list"]
+    labels, values = {}, {typed["name"]: typed["query"]}
+    for variable in queried:
         name = variable["name"]
         options = {row[0]: row[-1]
                    for row in db.execute(interpolate(variable["query"], values, times))}
@@ -71,7 +72,7 @@ def test_the_first_view(reader):
     labels, panels = open_dashboard(reader)
     tags = ["(any)", "host=h0", "host=h1", "host=h2", f"release={OLD}", f"release={NEW}"]
     assert labels == {
-        "store": ["prod"], "service": [SHOP, "mail"], "kind": ["cpu", "goroutines"],
+        "service": [SHOP, "mail"], "kind": ["cpu", "goroutines"],
         "metric": ["samples"], "tag": tags, "other_tag": tags, "function": ["fast", SLOW, "main"],
         "after": [NEW, OLD], "before": [OLD, NEW]}
     assert [(f"{time:%R}", total) for time, total in panels["Total"]] == [
@@ -87,6 +88,16 @@ def test_the_first_view(reader):
         SLOW: "slower", "fast": "faster"}
     assert [(row.label, row.value, row.valueRight) for row in panels["Diff"]] == [
         ("all", 300, 300), ("main", 300, 300), ("fast", 240, 120), (SLOW, 60, 180)]
+
+
+@pytest.mark.usefixtures("reader")
+def test_each_query_works_out_the_choice_once(store):
+    with store.transaction():
+        store.execute("SET LOCAL track_functions = 'all'")
+        open_dashboard(store)
+        calls = store.value(
+            "SELECT pg_stat_get_xact_function_calls('prod.dashboard_choose'::regproc)")
+    assert calls == json.dumps(DASHBOARD).count("dashboard_choose")
 
 
 def test_tags_narrow_the_panels(reader):
@@ -112,6 +123,17 @@ def test_snapshots_are_averaged(reader):
     assert [row.total for row in panels["Total"]] == [10, 11]
     assert panels["Flame graph"][0].value == 11  # 10.5
     assert panels["Diff"][0][1::3] == (10, 11)
+
+
+def test_profiles_without_the_metric_do_not_count(store, reader):
+    for release in (OLD, NEW):
+        for metric, weight in [("inuse_space", 100), ("inuse_space", 300), ("alloc_space", 7)]:
+            insert(store, "VALUES ('2024-05-01 10:30Z', %s, NULL, %s::jsonb, profile_parse(%s))",
+                   [SHOP, json.dumps({"release": release}), speedscope_metric(metric, weight)])
+    for _ in ("fresh", "compacted"):
+        _, panels = open_dashboard(reader, kind="heap", metric="inuse_space")
+        assert panels["Total"][0].total == panels["Flame graph"][0].value == 200
+        maintain(store)
 
 
 def test_the_range_grows_to_whole_rollups_where_rows_have_expired(store, reader):

@@ -4,6 +4,7 @@ That role owns the schema `shadow`, which comes before pg_catalog and the extens
 path, and may create in `public`, beside the extension.  All that it creates fails when used.
 """
 
+import itertools
 import re
 import subprocess
 import uuid
@@ -44,6 +45,15 @@ def words_of_our_sql():
     return sorted({word for path in files for word in re.findall(r"\w+", path.read_text())})
 
 
+def overloads_for_literals(db):
+    """The store's functions with text for other types, which a bare literal would prefer."""
+    for name, types in db.rows("""SELECT proname, proargtypes::regtype[]::text[] FROM pg_proc
+                                  WHERE proname ~ '^profile_.*store'"""):
+        for changed in itertools.product(*({type, "text"} for type in types)):
+            if list(changed) != types:
+                yield f"{name}({', '.join(changed)})"
+
+
 def plant(db):
     """Copies in `shadow` of all that our SQL could mean, and closer fits in `public`."""
     words = words_of_our_sql()
@@ -62,7 +72,7 @@ def plant(db):
                '{oid,name,char,text,int2,int4,int8,float8,date,timestamptz,json,jsonb}'""")
     script = [f"CREATE FUNCTION {name} RETURNS text {TRAP}" for name, in functions]
     script += [f"CREATE FUNCTION public.{name.strip()} RETURNS text {TRAP}"
-               for name in CLOSER_FITS.split(";")]
+               for name in [*CLOSER_FITS.split(";"), *overloads_for_literals(db)]]
     for schema, planted in (("shadow", operators), ("public", CLOSER_OPERATORS)):
         for i, (name, left, right) in enumerate(planted):
             script += [

@@ -15,6 +15,7 @@ import pytest
 
 from conftest import ROOT, connect
 from demo_data import explain, load_profiles
+from store_data import database
 from throwaway import Server
 
 TWO_LEVELS = """
@@ -22,27 +23,25 @@ TWO_LEVELS = """
     FROM (SELECT profile_merge(p) AS p FROM fleet.profiles {} GROUP BY shard) AS shards"""
 
 
-def fill_shard(shard, rows):
+def fill_shard(db, rows):
     """The last few rows stay fresh."""
     insert = "INSERT INTO prod.profiles (at, service, tags, p) VALUES (%s, %s, %s, %s)"
-    with connect(shard.dsn) as db:
-        db.execute("SELECT profile_create_store('prod')")
-        db.cursor().executemany(insert, rows[:-3])
-        db.execute("CALL profile_maintain('prod')")
-        db.cursor().executemany(insert, rows[-3:])
+    db.execute("CREATE EXTENSION IF NOT EXISTS profile; SELECT profile_create_store('prod')")
+    db.cursor().executemany(insert, rows[:-3])
+    db.execute("CALL profile_maintain('prod')")
+    db.cursor().executemany(insert, rows[-3:])
 
 
 @pytest.fixture(scope="module")
 def fleet():
-    """Two shards, and a coordinator whose table `source` and store `whole` have all their rows."""
+    """Two shards, and a coordinator whose table `source` and store `whole` have all their rows.
+
+    Shard 1 has a server of its own, which can be stopped.
+    """
     with contextlib.ExitStack() as cleanup:
-        servers = [
-            cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
-            for _ in range(3)
-        ]
-        for server in servers:
-            server.create()
-        db = cleanup.enter_context(connect(servers[0].dsn))
+        server = cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
+        server.create()
+        db = cleanup.enter_context(connect(dbname=database("coordinator")))
         examples = ROOT / "examples" / "sharding"
         db.execute((examples / "coordinator.sql").read_text())
         load_profiles(db)
@@ -55,17 +54,18 @@ def fleet():
                FROM source ORDER BY id"""
         )
         db.execute("CALL profile_maintain('whole')")
-        for number, shard in enumerate(servers[1:]):
-            fill_shard(shard, db.rows(
-                """SELECT at, service, tags::text, p FROM whole.profiles
-                   WHERE mod(id, 2) = %s ORDER BY id""", number))
+        for number, (dsn, *address) in enumerate([
+                (f"dbname={database('shard')}", db.info.host, db.info.port, database("shard")),
+                (server.dsn, "127.0.0.1", server.port, "profile")]):
+            with connect(dsn) as shard:
+                fill_shard(shard, db.rows(
+                    """SELECT at, service, tags::text, p FROM whole.profiles
+                       WHERE mod(id, 2) = %s ORDER BY id""", number))
             subprocess.run(["psql", "-Xq", "-vON_ERROR_STOP=1", "-vstore=prod", f"-vshard={number}",
-                            "-f", examples / "shard.sql", shard.dsn], check=True)
-            db.execute(
-                "CALL fleet.add_shard(%s, '127.0.0.1', %s, 'profile', 'prod', 'postgres', %s)",
-                [number, shard.port, shard.password],
-            )
-        yield SimpleNamespace(db=db, shards=servers[1:])
+                            "-f", examples / "shard.sql", dsn], check=True)
+            db.execute("CALL fleet.add_shard(%s, %s, %s, %s, 'prod', 'postgres', %s)",
+                       [number, *address, server.password])
+        yield SimpleNamespace(db=db, server=server)
 
 
 def remote_queries(db, query):
@@ -138,7 +138,7 @@ def test_a_stopped_shard_is_an_error(fleet):
     query = f"SELECT profile_total(({TWO_LEVELS.format('')}))"
     total = fleet.db.value("SELECT sum(profile_total(p)) FROM source")
     assert fleet.db.value(query) == total
-    fleet.shards[1].stop()
+    fleet.server.stop()
     try:
         # First on the connection that the coordinator had kept, then on a new one.
         for _ in range(2):
@@ -146,7 +146,7 @@ def test_a_stopped_shard_is_an_error(fleet):
                 fleet.db.value(query)
             assert error.value.sqlstate == "08001"
     finally:
-        fleet.shards[1].start()
+        fleet.server.start()
     assert fleet.db.value(query) == total
 
 

@@ -9,11 +9,12 @@ import subprocess
 import pytest
 from psycopg import errors, sql
 
-from conftest import FIXTURES, ROOT
+from conftest import FIXTURES, ROOT, connect
 from demo_data import explain, load_profiles
+from pgprofile import wait_until
 from store_data import (
-    another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right, role_with,
-    speedscope_metric, store)
+    DIGEST, another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
+    role_with, speedscope_metric, store)
 from throwaway import NoHistory, release_source
 
 __all__ = ["store"]
@@ -93,14 +94,13 @@ def test_every_format_comes_back_whole(store):
                           FROM prod.profiles a JOIN plain b USING (id)""")
 
 
-@pytest.mark.parametrize("name", ['My "Store"; --%s', "select", "é"])
-def test_any_name(new_database, name):
-    db = new_database()
-    db.execute("SELECT profile_create_store(%s)", [name])
-    schema = sql.Identifier(name).as_string(db)
-    db.execute(f"INSERT INTO {schema}.profiles (service, p) VALUES ('a', profile_parse('f 3'))")
-    db.execute("CALL profile_maintain(%s)", [name])
-    assert db.value(f"SELECT profile_total({schema}.merged('a', 'cpu'))") == 3
+@pytest.mark.parametrize("name", ['My "Store"; --%s', "select", "é", "123"])
+def test_any_name(store, name):
+    store.execute("SELECT profile_create_store(%s)", [name])
+    schema = sql.Identifier(name).as_string(store)
+    store.execute(f"INSERT INTO {schema}.profiles (service, p) VALUES ('a', profile_parse('f 3'))")
+    store.execute("CALL profile_maintain(%s)", [name])
+    assert store.value(f"SELECT profile_total({schema}.merged('a', 'cpu'))") == 3
 
 
 def test_what_cannot_be_a_store(store):
@@ -116,6 +116,16 @@ def test_what_cannot_be_a_store(store):
     store.execute("UPDATE prod.settings SET version = 2")
     with pytest.raises(errors.FeatureNotSupported, match="version 2"):
         maintain(store)
+
+
+def test_no_other_role_may_create_in_a_store(store):
+    with role_with(store) as other:
+        role = other.value("SELECT user")
+        for opening in (
+                f"ALTER DEFAULT PRIVILEGES GRANT CREATE ON SCHEMAS TO {role}",
+                f"CREATE SCHEMA s AUTHORIZATION {role}; REVOKE ALL ON SCHEMA s FROM {role}"):
+            with pytest.raises(errors.InsufficientPrivilege, match="other roles"):
+                store.execute(f"{opening}; SELECT profile_create_store('s')")
 
 
 def test_merged_equals_the_merge_of_the_rows(store):
@@ -220,6 +230,21 @@ def test_bi_views_sum_time_and_average_snapshots(store):
                                 "timestamp with time zone"]
 
 
+def test_a_mean_is_over_the_profiles_that_have_the_metric(store):
+    for metric, weight in [("inuse_space", 100), ("alloc_space", 7), ("inuse_space", 300)]:
+        insert(store, "VALUES ('2024-05-01 10:30Z', 'shop', NULL, NULL, profile_parse(%s))",
+               [speedscope_metric(metric, weight)])
+    for _ in ("fresh", "compacted"):
+        for view in ("hot_functions", "function_history"):
+            assert store.rows(f"SELECT kind, metric, self FROM prod.{view} ORDER BY metric") == [
+                ("heap", "alloc_space", 7), ("heap", "inuse_space", 200)]
+        for during in (None, "[2024-05-01 10:29Z, 2024-05-01 10:31Z]"):
+            assert store.rows("""SELECT profile_total(p), (profile_info(p)).profiles
+                                 FROM prod.merged('shop', 'heap', %s, metric => 'inuse_space') AS p
+                              """, during) == [(400, 2)]
+        maintain(store)
+
+
 def test_spans_lead_to_their_samples(store):
     # Second n of profiler x runs the function n, on thread 1 if n is even.
     for profiler_id, first in (("x", 0), ("x", 10), ("y", 0)):
@@ -271,6 +296,7 @@ def test_privileges_on_the_view_suffice_and_give_no_more(store):
         writer.execute("DELETE FROM prod.profiles WHERE id < 5; DELETE FROM plain WHERE id < 5")
         assert_right(writer)
         for statement in ["TABLE prod.raw", "CALL profile_maintain('prod')",
+                          "SELECT profile_store_step('prod', 'SELECT 1')",
                           "SELECT profile_store_recount('prod', 'shop', 'cpu', now())"]:
             with pytest.raises(errors.InsufficientPrivilege):
                 writer.execute(statement)
@@ -284,8 +310,9 @@ def test_privileges_on_the_view_suffice_and_give_no_more(store):
             other.execute("INSERT INTO v (service, p) VALUES ('a', profile_parse('f 1'))")
 
 
-def test_an_ordinary_role_owns_a_store_that_a_superuser_may_maintain(new_database):
-    db = new_database()
+def test_an_ordinary_role_owns_a_store_that_a_superuser_may_maintain(store):
+    db = store
+    db.execute("DROP SCHEMA prod CASCADE; DROP TABLE plain")
     with role_with(db, "CREATE ON SCHEMA public") as owner:
         db.execute(f"CREATE SCHEMA prod AUTHORIZATION {owner.value('SELECT user')}")
         owner.execute("SELECT profile_create_store('prod')")
@@ -313,13 +340,39 @@ def test_dump_and_restore(store, new_database, tmp_path):
     fill(store, 10)
     copy = new_database(extension=False)
     subprocess.run(["pg_dump", "-Fc", "-f", tmp_path / "dump", store.info.dbname], check=True)
-    subprocess.run(["pg_restore", "-e", "-d", copy.info.dbname, tmp_path / "dump"], check=True)
+    subprocess.run(["pg_restore", "-ej2", "-d", copy.info.dbname, tmp_path / "dump"], check=True)
     assert_still_works(copy)
 
 
-def test_the_store_and_the_extension_may_move(new_database):
-    db = new_database()
-    db.execute("""SELECT profile_create_store('old');
+@pytest.mark.slow
+def test_a_subscriber_takes_the_arrivals_and_maintains_them_itself(new_server, store):
+    server = new_server({"wal_level": "logical"})
+    [publish] = re.findall(r"CREATE PUBLICATION.*", (ROOT / "docs/store.md").read_text())
+    with connect(server.dsn) as publisher:
+        create(publisher).execute(publish)
+        # Every table has a replica identity, so this stops no update or delete.
+        publisher.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+        publisher.execute("ALTER TABLE plain REPLICA IDENTITY FULL")
+        fill(publisher, 5)
+        store.execute(f"CREATE SUBSCRIPTION s CONNECTION '{server.dsn}' PUBLICATION arrivals")
+        try:
+            wait_until(lambda: fresh_rows(store) == 5)
+            for first in (5, 10):
+                maintain(publisher)
+                maintain(store)
+                fill(publisher, 5, step="9 hours", first=first)
+                wait_until(lambda: fresh_rows(store) == 5)
+        finally:
+            store.execute("DROP SUBSCRIPTION s")
+        store.execute("INSERT INTO plain TABLE prod.profiles")
+        assert store.rows(DIGEST.format("plain")) == publisher.rows(DIGEST.format("plain"))
+        assert_right(store)
+        assert_still_works(publisher)
+
+
+def test_the_store_and_the_extension_may_move(store):
+    db = store
+    db.execute("""DROP SCHEMA prod CASCADE; DROP TABLE plain; SELECT profile_create_store('old');
                   INSERT INTO old.profiles (service, p) VALUES ('shop', profile_parse('f 1'))""")
     db.execute("CALL profile_maintain('old')")
     db.execute("""CREATE TABLE plain AS TABLE old.profiles; ALTER SCHEMA old RENAME TO prod;

@@ -14,7 +14,7 @@ from conftest import connect
 from pgprofile import wait_until
 from store_data import (
     another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right, notices,
-    speedscope_metric, store)
+    role_with, speedscope_metric, store)
 
 __all__ = ["store"]
 
@@ -141,9 +141,10 @@ def test_expiry(store):
             merged_is_right(store, during, tags)
 
     store.execute("DELETE FROM plain WHERE at < now() - interval '401 days'")
-    assert merged_is_right(store) and messages == []
-    assert merged_is_right(store, since(500, "0"))
-    assert len(messages) == 1 and "no longer kept" in messages[0]
+    assert messages == []
+    for during in (None, since(500, "0"), "(,now)"):
+        assert merged_is_right(store, during)
+        assert "no longer kept" in messages.pop()
 
 
 def test_late_rows_outlive_their_partitions_other_rows(store):
@@ -167,6 +168,47 @@ def test_late_rows_outlive_their_partitions_other_rows(store):
     maintain(store)
     assert partitions(store) == 2 and store.rows("TABLE prod.profiles") == []
     assert merged_is_right(store)
+
+
+def test_the_sessions_settings_do_not_matter(store):
+    store.execute("""SET datestyle = 'SQL, DMY'; SET intervalstyle = sql_standard;
+                     SET standard_conforming_strings = off""")
+    add(store, 2, "3 days")
+    maintain(store)
+    assert partitions(store) == 3
+    store.execute("UPDATE prod.settings SET keep_raw = '1 day', keep_late = '0'")
+    maintain(store)
+    assert partitions(store) == 2 and merged_is_right(store)
+
+
+def test_it_runs_in_a_do_block_but_not_in_a_transaction(store):
+    add(store, 2)
+    with pytest.raises(errors.ActiveSqlTransaction, match="autocommit"), store.transaction():
+        maintain(store)
+    store.execute("DO $$ BEGIN CALL profile_maintain('prod'); END $$")
+    assert fresh_rows(store) == 0
+
+
+def test_it_runs_the_owners_code_as_the_owner(store):
+    store.execute("DROP SCHEMA prod CASCADE")
+    with role_with(store) as owner:
+        name = owner.value("SELECT user")
+        store.execute(f"CREATE SCHEMA prod AUTHORIZATION {name}")
+        owner.execute("""
+            SELECT profile_create_store('prod');
+            CREATE FUNCTION prod.tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                RAISE NOTICE '%', current_user;
+                RESET ROLE;
+            EXCEPTION WHEN insufficient_privilege THEN
+                PERFORM set_config('application_name', 'changed', false);
+                RETURN NULL;
+            END $$;
+            CREATE TRIGGER tell AFTER DELETE ON prod.requests EXECUTE FUNCTION prod.tell()""")
+        messages = notices(store)
+        maintain(store)
+        assert messages == [name]
+        assert store.rows("SELECT user, current_setting('application_name') <> 'changed' AS kept"
+                          ) == [("postgres", True)]
 
 
 def test_an_archive_and_wrong_clocks_make_no_partitions(store):
@@ -214,6 +256,21 @@ def test_a_delete_waits_for_the_step_that_moves_its_rows(store):
             wait_until(lambda: store.value("SELECT pg_blocking_pids(%s)", deleter.info.backend_pid))
         assert deleted.result().rowcount == 2
     store.execute("DELETE FROM plain WHERE id < 3")
+    assert_right(store)
+
+
+def test_a_delete_with_a_snapshot_from_before_a_step_fails_whole(store):
+    add(store, 3)
+    maintain(store)
+    add(store, 3)
+    with another(store) as deleter:
+        # The step changes the rollups of the first, and moves the second.
+        for doomed in ("id = 1", "id = 7"):
+            with pytest.raises(errors.SerializationFailure), deleter.transaction():
+                deleter.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT")
+                maintain(store)
+                deleter.execute(f"DELETE FROM prod.profiles WHERE {doomed}")
+            add(store, 2)
     assert_right(store)
 
 

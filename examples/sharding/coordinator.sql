@@ -16,7 +16,7 @@ DO $$ BEGIN
         ) PARTITION BY LIST (shard);
         CREATE TABLE fleet.rollups (
             shard int NOT NULL, period text, at timestamptz, service text, kind text, tags jsonb,
-            tag_keys text[], detail text, profiles bigint, first_at timestamptz,
+            tag_keys text[], metrics text[], detail text, profiles bigint, first_at timestamptz,
             last_at timestamptz, p %1$s.profile
         ) PARTITION BY LIST (shard)
     $sql$, (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'profile'));

@@ -7,7 +7,8 @@
 --
 -- The extension may move, and other roles may create objects beside it, so its schema is
 -- never on the search path.  A function here puts the store alone on the path, and
--- reaches the extension through EXECUTE with the schema's name.
+-- reaches the extension through EXECUTE with the schema's name.  Arguments have exactly the
+-- declared types: a bare literal would prefer another role's overload that takes text.
 
 CREATE FUNCTION profile_kind(p profile)
 RETURNS text AS 'MODULE_PATHNAME'
@@ -106,6 +107,7 @@ CREATE TABLE sums (
     kind text NOT NULL,
     tags jsonb NOT NULL,
     tag_keys text[] NOT NULL,
+    metrics text[] NOT NULL,
     detail text NOT NULL CHECK (detail IN ('raw', 'hour', 'day', 'none')),
     profiles bigint NOT NULL,
     first_at timestamptz NOT NULL,
@@ -116,6 +118,7 @@ CREATE INDEX ON sums (service, kind, period, at);
 CREATE INDEX ON sums (detail, at);
 COMMENT ON TABLE sums IS 'the rows behind the view rollups';
 COMMENT ON COLUMN sums.tag_keys IS 'the tags that were kept apart when the sum was made';
+COMMENT ON COLUMN sums.metrics IS 'what each of these profiles measures, so that means are right';
 COMMENT ON COLUMN sums.detail IS 'the finest form in which these profiles are still kept';
 
 CREATE TABLE spans (
@@ -168,10 +171,13 @@ BEGIN
         RAISE duplicate_schema USING
             MESSAGE = format('schema %s already exists and is not empty', store),
             HINT = 'A store needs a schema of its own.';
-    -- Whoever may create objects in a store can make its owner run them.
-    ELSIF EXISTS (SELECT FROM pg_namespace, aclexplode(coalesce(nspacl, acldefault('n', nspowner)))
-                  WHERE oid = store AND privilege_type = 'CREATE'
-                    AND pg_get_userbyid(grantee) <> current_user) THEN
+    END IF;
+
+    -- Whoever may create objects in a store can make its owner run them.  Default
+    -- privileges can allow that even in a new schema.
+    IF EXISTS (SELECT FROM pg_namespace, aclexplode(nspacl || acldefault('n', nspowner))
+               WHERE oid = store AND privilege_type = 'CREATE'
+                 AND pg_get_userbyid(grantee) <> current_user) THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('other roles may create objects in schema %s', store),
             HINT = 'Create the store as the owner of the schema, and grant CREATE to no one else.';

@@ -22,7 +22,7 @@ RETURN %1$s.profile_kind(p);
 CREATE FUNCTION meta_of(p %1$s.profile) RETURNS jsonb
 RETURN %1$s.profile_meta(p);
 CREATE FUNCTION recount(service text, kind text, day timestamptz) RETURNS void
-RETURN %1$s.profile_store_recount(%2$L, service, kind, day);
+RETURN %1$s.profile_store_recount(%2$L::regnamespace, service, kind, day);
 
 -- It runs as the owner, so that writers need privileges on the view alone.
 CREATE FUNCTION on_write() RETURNS trigger
@@ -99,18 +99,20 @@ BEGIN
     EXECUTE format($sql$
 
 CREATE VIEW rollups AS
-SELECT period, at, service, kind, tags, tag_keys, detail, profiles, first_at, last_at, p
+SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at, p
 FROM sums
 UNION ALL
 SELECT period, date_trunc(period, at, 'UTC'), service, kind,
        %1$s.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
-       (SELECT rollup_tags FROM settings), 'raw', 1, at, at, fresh
+       (SELECT rollup_tags FROM settings), ARRAY(SELECT name FROM %1$s.profile_metrics(fresh)),
+       'raw', 1, at, at, fresh
 FROM raw_fresh, (VALUES ('hour'), ('day')) AS periods (period);
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
-CREATE FUNCTION merged(service text, kind text, during tstzrange = NULL, tags jsonb = NULL)
+CREATE FUNCTION merged(service text, kind text, during tstzrange = NULL, tags jsonb = NULL,
+                       metric text = NULL)
 RETURNS %1$s.profile STABLE
-RETURN %1$s.profile_store_merged(%2$L, service, kind, during, tags);
+RETURN %1$s.profile_store_merged(%2$L::regnamespace, service, kind, during, tags, metric);
 COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
 
 -- range_agg joins a thread's spans that overlap, and a span of all threads takes its
@@ -157,21 +159,26 @@ COMMENT ON VIEW services IS 'each service and kind';
 
     $sql$, ext, store);
 
-    -- Conditions on service, kind and time apply before the merge.
+    -- Conditions on service, kind and time apply before the merges.  The second takes the
+    -- profiles that have the metric, since no others may count towards its mean.
     FOR view, period IN VALUES ('hot_functions', 'day'), ('function_history', 'hour') LOOP
         EXECUTE format($sql$
 
 CREATE VIEW %2$I AS
-SELECT at AS %3$I, service, kind, metric.name AS metric, unit, is_default, is_snapshot,
+SELECT at AS %3$I, service, kind, metric, unit, is_default, is_snapshot,
        top.name, file, module, in_app,
        self / divisor AS self, top.total / divisor AS total, self_share, total_share
-FROM (SELECT at, service, kind, %1$s.profile_merge(p) AS p
-      FROM rollups WHERE period = %3$L GROUP BY at, service, kind) AS merges,
-     %1$s.profile_metrics(p) AS metric,
-     %1$s.profile_is_snapshot(kind, metric.name) AS is_snapshot,
+FROM (SELECT at, service, kind, metric, %1$s.profile_merge(p) AS p
+      FROM (SELECT at, service, kind, metrics, %1$s.profile_merge(p) AS p
+            FROM rollups WHERE period = %3$L GROUP BY at, service, kind, metrics) AS alike,
+           unnest(metrics) AS metric
+      GROUP BY at, service, kind, metric) AS merges,
+     LATERAL (SELECT unit, is_default FROM %1$s.profile_metrics(p)
+              WHERE name = metric OFFSET 0) AS described,
+     %1$s.profile_is_snapshot(kind, metric) AS is_snapshot,
      float8(CASE WHEN is_snapshot THEN greatest((%1$s.profile_info(p)).profiles, 1) ELSE 1 END)
          AS divisor,
-     %1$s.profile_top(p, metric.name) AS top;
+     %1$s.profile_top(p, metric) AS top;
 COMMENT ON VIEW %2$I IS 'each function''s weight in each %3$s; snapshots are averaged';
 
         $sql$, ext, view, period);

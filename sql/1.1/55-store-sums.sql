@@ -22,21 +22,22 @@ BEGIN
     FOR new IN EXECUTE format($$
         WITH hours AS (
             SELECT 'hour' AS period, date_trunc('hour', at, 'UTC') AS at, service, kind,
-                   %1$s.profile_store_tags(tags, $4) AS tags, count(*) AS profiles,
+                   %1$s.profile_store_tags(tags, $4) AS tags,
+                   ARRAY(SELECT name FROM %1$s.profile_metrics(p)) AS metrics, count(*) AS profiles,
                    min(at) AS first_at, max(at) AS last_at, %1$s.profile_merge(p) AS p
             FROM profiles WHERE id = ANY ($1) AND at BETWEEN $2 AND $3
-            GROUP BY 2, 3, 4, 5)
+            GROUP BY 2, 3, 4, 5, 6)
         SELECT * FROM hours
         UNION ALL
-        SELECT 'day', date_trunc('day', at, 'UTC'), service, kind, tags, sum(profiles)::bigint,
-               min(first_at), max(last_at), %1$s.profile_merge(p)
-        FROM hours GROUP BY 2, 3, 4, 5 $$, ext) USING ids, first_at, last_at, keys
+        SELECT 'day', date_trunc('day', at, 'UTC'), service, kind, tags, metrics,
+               sum(profiles)::bigint, min(first_at), max(last_at), %1$s.profile_merge(p)
+        FROM hours GROUP BY 2, 3, 4, 5, 6 $$, ext) USING ids, first_at, last_at, keys
     LOOP
         added := false;
         FOR sum_id IN
             SELECT id FROM sums
-            WHERE (service, kind, period, at, tags, tag_keys)
-                  = (new.service, new.kind, new.period, new.at, new.tags, keys)
+            WHERE (service, kind, period, at, tags, tag_keys, metrics)
+                  = (new.service, new.kind, new.period, new.at, new.tags, keys, new.metrics)
               AND sums.detail = profile_store_roll_up.detail
             ORDER BY id DESC LIMIT 4
         LOOP
@@ -53,9 +54,9 @@ BEGIN
             END;
         END LOOP;
         IF NOT added THEN
-            INSERT INTO sums (period, at, service, kind, tags, tag_keys, detail,
+            INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, detail,
                               profiles, first_at, last_at, p)
-            VALUES (new.period, new.at, new.service, new.kind, new.tags, keys, detail,
+            VALUES (new.period, new.at, new.service, new.kind, new.tags, keys, new.metrics, detail,
                     new.profiles, new.first_at, new.last_at, new.p);
         END IF;
     END LOOP;
@@ -94,7 +95,8 @@ IS 'part of the store: make a day''s rollups anew from its rows';
 
 -- It reads views alone, so a reader needs no other privilege.
 CREATE FUNCTION profile_store_merged(store regnamespace, of_service text, of_kind text,
-                                     during tstzrange, with_tags jsonb, OUT merged profile)
+                                     during tstzrange, with_tags jsonb, with_metric text,
+                                     OUT merged profile)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
     ext regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'profile');
@@ -105,6 +107,10 @@ DECLARE
     days tstzrange;
     keys text[];
     chosen text := $$ ($1 IS NULL OR service = $1) AND ($2 IS NULL OR kind = $2) $$;
+    -- The first line repeats the second in terms that the index serves.
+    in_range text := $$
+        period IN ('hour', 'day') AND at > lower($4) - interval '24 hours' AND at < upper($4)
+        AND first_at < upper($4) AND last_at >= lower($4) AND ($5 IS NULL OR $5 = ANY (metrics)) $$;
     kept record;
 BEGIN
     IF store IS NULL OR isempty(wanted) THEN
@@ -131,12 +137,12 @@ BEGIN
                max(last_at) FILTER (WHERE period = detail AND NOT serves) AS untagged_until,
                max(tstzrange(at, at + CASE period WHEN 'hour' THEN interval '1 hour'
                                       ELSE '24 hours' END)::text)
-                   FILTER (WHERE period = detail AND NOT (first_at <@ $3 AND last_at <@ $3))
+                   FILTER (WHERE period = detail AND NOT (first_at <@ $4 AND last_at <@ $4))
                    AS split
-        FROM (SELECT *, tag_keys @> $4 AS serves FROM rollups) AS rollups
-        WHERE %2$s AND first_at < upper($3) AND last_at >= lower($3)
-          AND tags @> %1$s.profile_store_tags($5, tag_keys) $$, ext, chosen)
-    INTO kept USING of_service, of_kind, wanted, keys, with_tags;
+        FROM (SELECT *, tag_keys @> $6 AS serves FROM rollups) AS rollups
+        WHERE %2$s AND %3$s AND tags @> %1$s.profile_store_tags($3, tag_keys) $$,
+        ext, chosen, in_range)
+    INTO kept USING of_service, of_kind, with_tags, wanted, with_metric, keys;
 
     IF kept.untagged_until IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
@@ -147,7 +153,7 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the profiles of %s are kept only as one merge', kept.split),
             HINT = 'Ask for all of that time or none of it.';
-    ELSIF kept.dropped_until IS NOT NULL AND lower(during) > '-infinity' THEN
+    ELSIF kept.dropped_until IS NOT NULL THEN
         RAISE WARNING 'profiles up to % are no longer kept, and are missing from this merge',
             kept.dropped_until;
     END IF;
@@ -156,20 +162,20 @@ BEGIN
     EXECUTE format($$
         SELECT %1$s.profile_merge(p) FROM (
             SELECT %1$s.profile_merge(p) FROM rollups
-            WHERE %2$s AND tags @> $3 AND first_at < upper($4) AND last_at >= lower($4)
-              AND (detail <> 'raw' OR $7)
-              AND CASE WHEN at <@ $6 THEN period = 'day'
-                       WHEN detail = 'raw' THEN period = 'hour' AND at <@ $5
+            WHERE %2$s AND %3$s AND tags @> $3 AND (detail <> 'raw' OR $8)
+              AND CASE WHEN at <@ $7 THEN period = 'day'
+                       WHEN detail = 'raw' THEN period = 'hour' AND at <@ $6
                        ELSE period = detail END
             UNION ALL
             SELECT %1$s.profile_merge(p) FROM profiles
-            WHERE %2$s AND ($3 = '{}' OR tags @> $3) AND (at >= lower($4) AND at < $8 OR
-                                                         at >= $9 AND at < upper($4))
-        ) AS parts (p) $$, ext, chosen)
+            WHERE %2$s AND ($3 = '{}' OR tags @> $3)
+              AND (at >= lower($4) AND at < $9 OR at >= $10 AND at < upper($4))
+              AND ($5 IS NULL OR $5 IN (SELECT name FROM %1$s.profile_metrics(p)))
+        ) AS parts (p) $$, ext, chosen, in_range)
     INTO merged
-    USING of_service, of_kind, with_tags, wanted, hours, days, kept.sums_serve,
+    USING of_service, of_kind, with_tags, wanted, with_metric, hours, days, kept.sums_serve,
           CASE WHEN kept.sums_serve AND NOT isempty(hours) THEN lower(hours) ELSE upper(wanted) END,
           CASE WHEN kept.sums_serve THEN upper(hours) END;
 END $function$;
-COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb)
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
 IS 'part of the store: its function merged';

@@ -46,8 +46,6 @@ BEGIN
         -- A merge is fast where thin values lie in the heap.
         EXECUTE format('CREATE TABLE %s PARTITION OF raw_thin FOR VALUES FROM (%L) TO (%L)
                         WITH (toast_tuple_target = 8160)', partition, day, day + '1 day');
-        EXECUTE format('ALTER TABLE %s OWNER TO %s', partition,
-                       (SELECT relowner::regrole FROM pg_class WHERE oid = to_regclass('raw')));
     END IF;
     RETURN false;
 END $function$;
@@ -149,7 +147,7 @@ BEGIN
     FOR old IN
         SELECT inhrelid::regclass AS partition, day
         FROM pg_inherits JOIN pg_class ON oid = inhrelid,
-             to_timestamp(substring(relname FROM '^raw_(\d{8})$'), 'YYYYMMDD') AS day
+             to_timestamp(substring(relname FROM '^raw_([0-9]{8})$'), 'YYYYMMDD') AS day
         WHERE inhparent = to_regclass('raw_thin') AND day < first_day
     LOOP
         CONTINUE WHEN EXISTS (SELECT FROM raw_thin WHERE at >= old.day AND at < old.day + '1 day'
@@ -220,7 +218,7 @@ DECLARE
     store regnamespace := to_regnamespace(quote_ident(name));
     setting record;
 BEGIN
-    IF store IS NULL OR to_regclass(store || '.raw_fresh') IS NULL THEN
+    IF to_regclass(store || '.raw_fresh') IS NULL THEN
         RAISE invalid_schema_name USING MESSAGE = format('store "%s" does not exist', name),
             HINT = 'Create it with profile_create_store().';
     END IF;
@@ -235,45 +233,54 @@ BEGIN
 
     -- An archive of years, or a wrong clock, must not make thousands of partitions.
     RETURN QUERY
-    SELECT format('SELECT %s.profile_store_add_day(%L, %L)', ext, store, day)
+    SELECT format('SELECT %s.profile_store_add_day(%L::regnamespace, %L::timestamptz)',
+                  ext, store, day)
     FROM (SELECT date_trunc('day', at) FROM raw_fresh
           WHERE at >= date_trunc('day', now() - least(setting.keep_raw, '100 days'))
             AND at < now() + '7 days'
           UNION VALUES (date_trunc('day', now())), (date_trunc('day', now()) + '1 day')
          ) AS days (day) ORDER BY day;
     RETURN QUERY
-    SELECT format('SELECT %s.profile_store_next_batch(%L, %L, %L, %L, %L)',
+    SELECT format('SELECT %s.profile_store_next_batch(%L::regnamespace, %L::text, %L::text,
+                                                      %L::bigint, %L::boolean)',
                   ext, store, service, kind, max(id), full_batches)
     FROM raw_fresh WHERE problem IS NULL GROUP BY service, kind;
-    RETURN NEXT format('SELECT %s.profile_store_expire_rows(%L)', ext, store);
-    RETURN NEXT format('SELECT %s.profile_store_expire_rest(%L)', ext, store);
+    RETURN NEXT format('SELECT %s.profile_store_expire_rows(%L::regnamespace)', ext, store);
+    RETURN NEXT format('SELECT %s.profile_store_expire_rest(%L::regnamespace)', ext, store);
 END $function$;
 COMMENT ON FUNCTION profile_store_steps(text, boolean)
 IS 'part of the store: the statements of one run of maintenance';
+
+CREATE FUNCTION profile_store_step(store text, query text)
+RETURNS text AS 'MODULE_PATHNAME'
+LANGUAGE C STRICT SET search_path = pg_catalog, pg_temp;
+COMMENT ON FUNCTION profile_store_step(text, text)
+IS 'part of the store: the value of a query, run as the store''s owner';
 
 -- A procedure that commits cannot have a SET clause, so every name here has its schema.
 CREATE PROCEDURE profile_maintain(store text, full_batches boolean = false)
 LANGUAGE plpgsql AS $procedure$
 DECLARE
+    ext pg_catalog.regnamespace := (SELECT extnamespace FROM pg_catalog.pg_extension
+                                    WHERE extname OPERATOR(pg_catalog.=) 'profile');
+    run pg_catalog.text := pg_catalog.format('SELECT %s.profile_store_step($1, $2)', ext);
+    steps pg_catalog.text[];
     step pg_catalog.text;
     again boolean;
 BEGIN
     IF store IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'the name of the store must not be null';
     END IF;
-    FOR step IN EXECUTE pg_catalog.format(
-        'SELECT %s.profile_store_steps($1, $2)',
-        VARIADIC ARRAY(SELECT extnamespace::pg_catalog.regnamespace::pg_catalog.text
-                       FROM pg_catalog.pg_extension
-                       WHERE extname OPERATOR(pg_catalog.=) 'profile'))
-        USING store, coalesce(full_batches, false)
-    LOOP
+    EXECUTE run INTO steps USING store, pg_catalog.format(
+        'SELECT ARRAY(SELECT %s.profile_store_steps(%L::text, %L::boolean))',
+        ext, store, full_batches IS TRUE);
+    FOREACH step IN ARRAY steps LOOP
         LOOP
             COMMIT;
             -- A step must see all that was committed while it waited for its turn.
             SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-            EXECUTE step INTO again;
-            EXIT WHEN NOT again;
+            EXECUTE run INTO again USING store, step;
+            EXIT WHEN again IS NOT TRUE;
         END LOOP;
     END LOOP;
     COMMIT;

@@ -4,6 +4,9 @@
 --
 -- Its queries name nothing but these functions, so they do not depend on Grafana's search
 -- path.  They read views alone, with the caller's privileges.
+--
+-- A SET clause also keeps a function from being inlined.  Otherwise its argument, a call
+-- of dashboard_choose, would take the place of each mention of c, and run for every row.
 
 CREATE FUNCTION profile_store_dashboard(store regnamespace, ext regnamespace)
 RETURNS void
@@ -56,8 +59,7 @@ RETURN (SELECT CASE WHEN %1$s.profile_is_snapshot(c.kind, c.metric)
                     THEN %1$s.profile_subsample(
                         p, greatest((%1$s.profile_info(p)).profiles, 1)::float8, c.metric)
                     ELSE p END
-        FROM merged(c.service, c.kind, c.during, c.tags || more_tags) AS p
-        WHERE c.metric IN (SELECT name FROM %1$s.profile_metrics(p)));
+        FROM merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric) AS p);
 
 
 CREATE FUNCTION dashboard_services() RETURNS SETOF text STABLE
@@ -71,7 +73,7 @@ BEGIN ATOMIC
     ORDER BY kind <> 'cpu', profiles DESC, kind;
 END;
 
-CREATE FUNCTION dashboard_metrics(c dashboard_choice) RETURNS SETOF text STABLE
+CREATE FUNCTION dashboard_metrics(c dashboard_choice) RETURNS SETOF text STABLE SET jit = off
 BEGIN ATOMIC
     SELECT name FROM dashboard_days(c), %1$s.profile_metrics(p)
     GROUP BY name ORDER BY bool_or(is_default) DESC, name;
@@ -94,7 +96,7 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION dashboard_releases(c dashboard_choice, last_choice text = '')
-RETURNS TABLE (__text text, __value text) STABLE
+RETURNS TABLE (__text text, __value text) STABLE SET jit = off
 BEGIN ATOMIC
     SELECT tags ->> 'release', release::text
     FROM dashboard_days(c), jsonb_build_object('release', tags -> 'release') AS release
@@ -102,7 +104,8 @@ BEGIN ATOMIC
     ORDER BY release::text = (SELECT dashboard_decode(last_choice)), min(first_at) DESC, 1;
 END;
 
-CREATE FUNCTION dashboard_top(c dashboard_choice) RETURNS SETOF %1$s.profile_top_row STABLE
+CREATE FUNCTION dashboard_top(c dashboard_choice) RETURNS SETOF %1$s.profile_top_row
+STABLE SET jit = off
 BEGIN ATOMIC
     SELECT * FROM %1$s.profile_top(dashboard_merged(c), c.metric);
 END;
@@ -114,7 +117,8 @@ END;
 
 -- About a hundred steps at most, each of which is whole rollups if it is an hour or more.
 CREATE FUNCTION dashboard_history(c dashboard_choice, function_name text)
-RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8) STABLE
+RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
+STABLE SET jit = off
 BEGIN ATOMIC
     SELECT lower(part), %1$s.profile_total(p, c.metric), f.self_share, f.total_share
     FROM (SELECT coalesce(min(step), '8760 hours') AS step
@@ -132,13 +136,13 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION dashboard_flamegraph(c dashboard_choice)
-RETURNS SETOF %1$s.flamegraph_grafana_row STABLE
+RETURNS SETOF %1$s.flamegraph_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     SELECT * FROM %1$s.flamegraph_grafana(dashboard_merged(c), c.metric, max_rows => 10000);
 END;
 
 CREATE FUNCTION dashboard_diff(c dashboard_choice, before text, after text)
-RETURNS SETOF %1$s.flamegraph_diff_grafana_row STABLE
+RETURNS SETOF %1$s.flamegraph_diff_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     SELECT * FROM %1$s.flamegraph_diff_grafana(
         dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
@@ -148,7 +152,7 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
-RETURNS SETOF %1$s.profile_function_change STABLE
+RETURNS SETOF %1$s.profile_function_change STABLE SET jit = off
 BEGIN ATOMIC
     WITH sides AS MATERIALIZED (SELECT nullif(dashboard_decode(before), '')::jsonb AS a,
                                        nullif(dashboard_decode(after), '')::jsonb AS b)
@@ -156,7 +160,8 @@ BEGIN ATOMIC
         SELECT %1$s.profile_changes(p, tags @> (SELECT b FROM sides), c.metric) FROM profiles
         WHERE (service, kind) = (c.service, c.kind) AND tags @> (c.tags - 'release')
           AND at >= lower(c.during) AND at < upper(c.during)
-          AND (tags @> (SELECT a FROM sides) OR tags @> (SELECT b FROM sides))))
+          AND (tags @> (SELECT a FROM sides) OR tags @> (SELECT b FROM sides))
+          AND c.metric IN (SELECT name FROM %1$s.profile_metrics(p))))
     WHERE verdict IS NOT NULL;
 END;
 
