@@ -74,6 +74,14 @@ def test_metadata_that_the_encoding_lacks_is_stored(new_database):
     assert_right(db)
 
 
+def test_only_a_string_names_a_profiler(store):
+    for profiler_id in ("x" * 300, [1], None):
+        document = chunk(profiler_id, 1e9, [("1", "f")]).replace("{", '{"event_id": "e", ', 1)
+        insert(store, "VALUES (NULL, 'shop', 'cpu', NULL, %s::profile)", [document])
+    assert store.rows("SELECT profiler_id FROM prod.raw ORDER BY id") == [
+        ("x" * 256,), (None,), ("e",)]
+
+
 def test_copy(store):
     with store.cursor().copy("COPY prod.profiles (service, tags, p) FROM STDIN") as copy:
         copy.write_row(("shop", '{"a": 1}', chunk("x", 1e9, [("1", "f"), ("1", "g")])))

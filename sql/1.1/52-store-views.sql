@@ -30,6 +30,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     header record;
     meta jsonb;
+    profiler jsonb;
 BEGIN
     IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
         RAISE insufficient_privilege USING MESSAGE =
@@ -57,14 +58,16 @@ BEGIN
     IF header.format IN ('sentry', 'envelope') THEN
         BEGIN
             meta := meta_of(NEW.p);
+            profiler := coalesce(nullif(meta -> 'profiler_id', 'null'), meta -> 'event_id');
         EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
             -- The database's encoding may lack a character of it.  Then no span finds the row.
         END;
     END IF;
+    -- Only a string names a profiler.  Spelled out, an array of 1e9999 could be gigabytes.
     INSERT INTO raw (at, service, kind, tags, profiler_id, fresh)
     VALUES (coalesce(NEW.at, header.started_at, now()), NEW.service,
             coalesce(NEW.kind, kind_of(NEW.p)), coalesce(NEW.tags, '{}'),
-            left(coalesce(meta ->> 'profiler_id', meta ->> 'event_id'), 256), NEW.p)
+            CASE jsonb_typeof(profiler) WHEN 'string' THEN left(profiler #>> '{}', 256) END, NEW.p)
     RETURNING id, at, kind, tags INTO NEW.id, NEW.at, NEW.kind, NEW.tags;
     RETURN NEW;
 END $$;
