@@ -99,3 +99,10 @@ def test_a_small_file_that_would_cost_its_readers_much(db, what, data):
     db.execute(LOWER)
     with refused(f"{what} exceeds"):
         db.execute("SELECT count(*) FROM profile_parse_all(%s)", [data])
+
+
+def test_reading_stops_when_it_has_taken_too_much_memory(db):
+    """Distinct frames cost hundreds of bytes each, long before they are counted."""
+    db.execute("SET profile.max_input_size = '4MB'")
+    with refused("memory in bytes for reading the input"):
+        db.execute("SELECT profile_parse(%s)", [b"".join(b"%d 1\n" % i for i in range(380000))])

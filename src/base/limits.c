@@ -7,3 +7,4 @@
 #include "base/limits.h"
 
 int64 input_limit = NOT_LOWERED;
+void (*watch_memory)(void);

@@ -53,11 +53,20 @@ extern int64 input_limit;
 
 #define NOT_LOWERED 0
 
+/*
+ * Set with input_limit.  Whatever grows is checked against a limit as it does,
+ * so that is also where this looks at the memory that it all takes.
+ */
+extern void (*watch_memory)(void);
+
 static inline void
 check_limit(uint64 value, int64 limit, const char *what)
 {
 	if (limit > MAX_NAME_BYTES && unlikely(input_limit != NOT_LOWERED))
+	{
 		limit = limit * input_limit / MAX_INPUT_BYTES;
+		watch_memory();
+	}
 	if (unlikely(value > (uint64) limit))
 		limit_exceeded(what, limit);
 }

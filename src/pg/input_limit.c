@@ -5,11 +5,21 @@
 #include "pg/input_limit.h"
 
 #include "utils/guc.h"
+#include "utils/memutils.h"
 
 #define SETTING "profile.max_input_size"
 #define FULL_MEGABYTES ((int) (MAX_INPUT_BYTES / MEGABYTE))
 
+/* What reading may allocate.  A step of growth may add half as much again. */
+#define MEMORY_PER_INPUT_BYTE 14
+#define MEMORY_FOR_ANY_INPUT (32 * MEGABYTE)
+#define CHECKS_PER_LOOK 1024
+
 static int megabytes = FULL_MEGABYTES;
+
+/* Of the call under way. */
+static MemoryContext watched;
+static Size memory_before;
 
 /* The prefix is not reserved: applications use such names as profile.user_id.
  */
@@ -30,6 +40,17 @@ name_setting(void *arg)
 		errcontext("limits lowered by " SETTING " = %dMB", megabytes);
 }
 
+static void
+check_memory(void)
+{
+	static uint32 checks;
+	int64 limit = input_limit * MEMORY_PER_INPUT_BYTE + MEMORY_FOR_ANY_INPUT;
+
+	if (++checks % CHECKS_PER_LOOK == 0 &&
+		MemoryContextMemAllocated(watched, true) > memory_before + limit)
+		limit_exceeded("memory in bytes for reading the input", limit);
+}
+
 Datum
 under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
 {
@@ -38,6 +59,9 @@ under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
 
 	if (megabytes == FULL_MEGABYTES)
 		return read(fcinfo, data);
+	watched = CurrentMemoryContext;
+	memory_before = MemoryContextMemAllocated(watched, true);
+	watch_memory = check_memory;
 	PG_TRY();
 	{
 		error_context_stack = &context;
