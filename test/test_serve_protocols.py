@@ -59,6 +59,12 @@ def test_envelope_gives_a_row_for_each_profile(server, service, path, lengths):
         ({"release": "1"}, 1_790_000_000, 2), ({"environment": "e"}, 1_790_000_000, 1)]
 
 
+def test_only_strings_become_tags(server, service):
+    profile = chunk("a", release=[1e300], environment=None, transaction={"name": "GET /"})
+    ok(to_sentry(server, service, ("profile", profile)))
+    assert server.stored(service)[0].tags == {"transaction": "GET /"}
+
+
 def test_other_items_are_counted_and_never_looked_into(server, service):
     before = server.metric("ignored_total")
     ok(to_sentry(server, service, ("attachment", b'\xff\n{"type":"profile"}\n\0'), ("log", b"")))
@@ -104,7 +110,8 @@ def test_json_that_postgresql_would_refuse_costs_no_transaction(server, service)
 
 @pytest.mark.parametrize("event", [
     b"{", b"[]", {}, transaction(timestamp=0), transaction(timestamp=1e300),
-    transaction(start_timestamp="yesterday"), transaction(timestamp="9999-01-01T00:00:00Z")])
+    transaction(start_timestamp="yesterday"), transaction(timestamp="9999-01-01T00:00:00Z"),
+    transaction(spans=[{}] * 130_000)])
 def test_bad_transaction_costs_no_profile(server, service, event):
     before = server.metric("dropped_total")
     ok(to_sentry(server, service, ("transaction", event), ("profile_chunk", chunk("a"))))

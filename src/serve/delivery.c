@@ -92,7 +92,7 @@ job_deliver(Job *job, Refusal *refusal)
 	/* What the database said is for the log, and not for whoever may write. */
 	if (config.spool == NULL)
 		return refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-					  "the database is away, and there is no spool");
+					  "the database is away or too slow, and there is no spool");
 	if (!spool_write(&job->batch, refusal))
 		return false;
 	count(COUNT_SPOOLED, 1);

@@ -12,8 +12,8 @@
 #include "serve/counters.h"
 #include "serve/sentry_spans.h"
 
-/* jansson's tree can be fifty times its text. */
-#define MAX_JSON_BYTES (5 * 1024 * 1024)
+/* jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000. */
+#define MAX_JSON_VALUES 250000
 
 #define ESCAPE_BYTES 6 /* of \uXXXX */
 
@@ -89,6 +89,17 @@ repair_escapes(char *text, const char *end)
 	}
 }
 
+/* Too many, if anything, since strings are not told apart. */
+static size_t
+count_values(Bytes text)
+{
+	size_t values = 0;
+
+	for (size_t i = 0; i < text.length; i++)
+		values += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+	return values;
+}
+
 /* NULL unless it is an object.  As reals, no integers are too large. */
 static json_t *
 load_object(Bytes text)
@@ -96,7 +107,7 @@ load_object(Bytes text)
 	json_t *json = NULL;
 	char *copy;
 
-	if (text.length > MAX_JSON_BYTES)
+	if (count_values(text) > MAX_JSON_VALUES)
 		return NULL;
 	copy = memcpy(palloc(text.length), text.data, text.length);
 	repair_escapes(copy, copy + text.length);

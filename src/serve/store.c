@@ -27,13 +27,9 @@ static const char insert_sql[] =
 	"         coalesce(service, " RESOURCE_SERVICE("file.tags") ") AS service, "
 	"         kind, "
 	"         CASE WHEN format = 'otlp' THEN " RESOURCE_TAGS("file.tags")
-	"              ELSE jsonb_strip_nulls(jsonb_build_object("
-	"                'release', meta ->> 'release', "
-	"                'environment', meta ->> 'environment', "
-	"                'transaction', coalesce(meta #>> '{transaction,name}', "
-	"                                        meta #>> '{transactions,0,name}')))"
+	"              ELSE coalesce(said - 'event_id', '{}') "
 	"         END || coalesce(part.tags, '{}') AS tags, "
-	"         meta ->> 'event_id' AS event_id, restarted, "
+	"         said ->> 'event_id' AS event_id, restarted, "
 	"         CASE WHEN NOT restarted THEN difference "
 	"              WHEN labels IS NULL THEN p "
 	"              ELSE %1$s.profile_relabel(p, labels) END AS p "
@@ -43,8 +39,18 @@ static const char insert_sql[] =
 	"         labels jsonb) "
 	"  CROSS JOIN %1$s.profile_parse_all(substr($5::bytea, start + 1, length), "
 	"                                    format) AS file "
+
+	/* Strings only: spelled out, a number such as 1e9999 is kilobytes long. */
 	"  LEFT JOIN LATERAL ("
-	"    SELECT %1$s.profile_meta(p) AS meta WHERE format = 'sentry' OFFSET 0"
+	"    SELECT jsonb_object_agg(key, value) AS said "
+	"    FROM %1$s.profile_meta(p) AS meta, "
+	"         LATERAL (VALUES ('event_id', meta -> 'event_id'), "
+	"                 ('release', meta -> 'release'), "
+	"                 ('environment', meta -> 'environment'), "
+	"                 ('transaction', meta #> '{transactions,0,name}'), "
+	"                 ('transaction', meta #> '{transaction,name}')"
+	"         ) AS members (key, value) "
+	"    WHERE format = 'sentry' AND jsonb_typeof(value) = 'string'"
 	"  ) AS sentry ON true "
 
 	/* While a process lives, no stack's count of allocations goes down. */
