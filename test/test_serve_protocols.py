@@ -62,7 +62,18 @@ def test_envelope_gives_a_row_for_each_profile(server, service, path, lengths):
 def test_only_strings_become_tags(server, service):
     profile = chunk("a", release=[1e300], environment=None, transaction={"name": "GET /"})
     ok(to_sentry(server, service, ("profile", profile)))
-    assert server.stored(service)[0].tags == {"transaction": "GET /"}
+    assert to_sentry(server, service, ("profile", chunk("a", release="x" * 16384))).status == 413
+    assert [row.tags for row in server.stored(service)] == [{"transaction": "GET /"}]
+
+
+def test_transaction_without_a_profiler_belongs_to_the_profile_beside_it(server, service):
+    def alone(name):
+        return {**transaction(transaction=name), "contexts": {"trace": TRACE | {"span_id": name}}}
+
+    ok(to_sentry(server, service, ("transaction", alone("a")),
+                 ("profile", chunk("a", event_id="e1"))))
+    ok(to_sentry(server, service, ("transaction", alone("b"))))
+    assert [span.profiler_id for span in spans(server, service)] == ["e1", None]
 
 
 def test_other_items_are_counted_and_never_looked_into(server, service):
@@ -388,9 +399,10 @@ def test_otlp_takes_service_and_tags_from_each_resource(server, service):
 
 @pytest.mark.parametrize("body, status, message", [
     (otlp({})[:-1], 400, b"invalid otlp input"),
-    (otlp({f"t{i}": i for i in range(129)}), 413, b"a profile has more than 128 tags"),
-    (otlp({"service.name": "x" * 257}), 413, b"more than 256 bytes"),
-], ids=range(3))
+    (otlp({f"t{i}": i for i in range(129)}), 413, b"number of tags exceeds the limit of 128"),
+    (otlp({"service.name": "x" * 257}), 413, b"name exceeds the limit of 256"),
+    (otlp({"a": "x" * 16384}), 413, b"tags exceeds the limit of 16384"),
+], ids=range(4))
 def test_otlp_refuses_with_a_status_message(server, body, status, message):
     reply = server.post(OTLP, body)
     assert (reply.status, reply.headers["Content-Type"]) == (status, "application/x-protobuf")

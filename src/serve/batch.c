@@ -116,18 +116,21 @@ batch_add_part(Batch *batch, const Part *part, Refusal *refusal)
 		return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
 					  "the request has more than %d profiles",
 					  MAX_BATCH_PROFILES);
+	if (part->tags && json_dumpb(part->tags, NULL, 0, 0) > MAX_TAGS_BYTES)
+		return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
+					  "the tags of a profile have more than %d bytes",
+					  MAX_TAGS_BYTES);
 
 	/* clang-format off */
 	return append_element(batch, &batch->parts, json_pack(
-		"{si si si si ss* ss* ss* sI sO* sO*}",
-		"start", part->file.start,
-		"length", part->file.length,
-		"earlier_start", part->earlier.start,
-		"earlier_length", part->earlier.length,
+		"{ss* s[ii] s[ii] ss* ss* ss* so* sO* sO*}",
+		"reading", part->reading,
+		"file", part->file.start, part->file.length,
+		"earlier", part->earlier.start, part->earlier.length,
 		"format", part->format,
 		"service", part->service,
 		"kind", part->kind,
-		"at", (json_int_t) (part->at / 1000),
+		"at", part->at ? json_integer(part->at / 1000) : NULL,
 		"tags", part->tags,
 		"labels", part->labels), refusal);
 	/* clang-format on */

@@ -2,9 +2,9 @@
  * batch.h
  *		What one request asks to have stored, whatever its protocol.
  *
- * A batch is the parameters of store.c's statement: the bytes of its files, a
- * JSON array that says what each is, and a JSON array of spans.  The spool
- * keeps the same.  It has no credentials, and nothing that differs when an
+ * A batch is the bytes of its files, a JSON array that says what each is, and a
+ * JSON array of spans.  insert.c turns it into statements, and the spool keeps
+ * it as it is.  It has no credentials, and nothing that differs when an
  * agent sends a request again, so its hash tells a repeat.
  */
 #ifndef PROFILE_SERVE_BATCH_H
@@ -43,15 +43,17 @@ typedef struct Place
 typedef struct Part
 {
 	Place file;
+
+	/* The statement of insert.c that reads it, unless that is "file". */
+	const char *reading;
 	const char *format;	 /* else it is detected */
-	const char *service; /* else an OpenTelemetry resource's */
+	const char *service; /* else the file's, or unknown_service */
 	const char *kind;	 /* else the store goes by the metrics */
 	int64 at;			 /* nanoseconds; else the profile's start */
 	json_t *tags;
-	json_t *labels; /* for profile_relabel() */
+	json_t *labels; /* for "labelled": the mapping of profile_relabel() */
 
-	/* An earlier heap profile of Go's, whose counters are to be subtracted. */
-	Place earlier;
+	Place earlier; /* for "counters": the heap profile before this one */
 } Part;
 
 /* Times are microseconds. */

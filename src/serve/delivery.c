@@ -14,7 +14,9 @@
 
 #include "serve/config.h"
 #include "serve/counters.h"
+#include "serve/insert.h"
 #include "serve/spool.h"
+#include "serve/store.h"
 #include "serve/threads.h"
 
 /* Several agents give up after 10 seconds, and do not try again. */
@@ -27,6 +29,9 @@
 static Pool *writers;
 static Session keeper;
 static atomic_bool is_away;
+
+/* An insert has failed, and the keeper is to see whether all do. */
+static atomic_bool is_in_doubt;
 
 /* The spool has been gone through since the database was last away. */
 static atomic_bool has_replayed;
@@ -79,20 +84,24 @@ job_deliver(Job *job, Refusal *refusal)
 		return true;
 	if (!is_away && !hurries)
 	{
-		if (store_insert(job->session, &job->batch, INSERT_SECONDS, refusal))
+		if (insert_batch(job->session, &job->batch, INSERT_SECONDS, refusal))
 			return true;
 		if (is_bad_input(refusal))
 			return false;
 		if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
 			note_absence(refusal);
 		else
+		{
+			is_in_doubt = true;
 			log_sparingly("could not store a request: %s", refusal->message);
+		}
 	}
 
 	/* What the database said is for the log, and not for whoever may write. */
 	if (config.spool == NULL)
-		return refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-					  "the database is away or too slow, and there is no spool");
+		return refuse(
+			refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+			"the database is away or too slow, and there is no spool");
 	if (!spool_write(&job->batch, refusal))
 		return false;
 	count(COUNT_SPOOLED, 1);
@@ -119,7 +128,7 @@ replay(const char *name)
 	batch_init(&batch, 0);
 	is_read = spool_read(name, &batch, &refusal);
 	is_stored =
-		is_read && store_insert(&keeper, &batch, REPLAY_SECONDS, &refusal);
+		is_read && insert_batch(&keeper, &batch, REPLAY_SECONDS, &refusal);
 	batch_free(&batch);
 
 	if (is_stored)
@@ -132,8 +141,9 @@ replay(const char *name)
 	else if (!is_read)
 		log_sparingly("%s", refusal.message);
 	else if (refusal.status != MHD_HTTP_SERVICE_UNAVAILABLE &&
-			 (keeper.conn == NULL ||
-			  store_probe(&keeper, INSERT_SECONDS, &cause)))
+			 ((keeper.conn == NULL &&
+			   refusal.status != MHD_HTTP_GATEWAY_TIMEOUT) ||
+			  insert_probe(&keeper, INSERT_SECONDS, &cause)))
 		spool_note_failure(name, refusal.message);
 	else
 	{
@@ -147,7 +157,15 @@ static bool
 open_store(Refusal *refusal)
 {
 	return store_create(&keeper, refusal) &&
-		   store_probe(&keeper, INSERT_SECONDS, refusal);
+		   insert_probe(&keeper, INSERT_SECONDS, refusal);
+}
+
+static bool
+is_well(Refusal *refusal)
+{
+	if (atomic_exchange(&is_in_doubt, false))
+		return insert_probe(&keeper, INSERT_SECONDS, refusal);
+	return session_connect(&keeper, refusal);
 }
 
 static void *
@@ -159,7 +177,7 @@ keep(void *unused)
 	{
 		Refusal refusal;
 
-		if (!is_away && !session_connect(&keeper, &refusal))
+		if (!is_away && !is_well(&refusal))
 			note_absence(&refusal);
 		else if (is_away && open_store(&refusal))
 		{
@@ -209,8 +227,8 @@ delivery_start(void)
 {
 	Refusal refusal;
 
-	keeper.settings = store_settings(REPLAY_SECONDS);
-	writers = pool_create(config.jobs, store_settings(INSERT_SECONDS));
+	keeper.settings = insert_settings(REPLAY_SECONDS);
+	writers = pool_create(config.jobs, insert_settings(INSERT_SECONDS));
 	if (config.spool)
 		spool_open();
 	else

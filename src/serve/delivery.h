@@ -5,7 +5,8 @@
 #ifndef PROFILE_SERVE_DELIVERY_H
 #define PROFILE_SERVE_DELIVERY_H
 
-#include "serve/store.h"
+#include "serve/batch.h"
+#include "serve/session.h"
 
 /* Opens the spool and the store, or exits, and starts the background work. */
 extern void delivery_start(void);

@@ -5,13 +5,27 @@
 #include "serve/config.h"
 
 #include <signal.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
+#include "base/limits.h"
 #include "serve/auth.h"
 #include "serve/daemon.h"
 #include "serve/delivery.h"
 #include "serve/reading.h"
 #include "serve/scrape.h"
 #include "serve/threads.h"
+
+/* Reuse the memory of ordinary requests, and give back that of large ones. */
+static void
+tune_malloc(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, MEGABYTE);
+	mallopt(M_TRIM_THRESHOLD, 2 * MEGABYTE);
+#endif
+}
 
 static void
 await_end(const sigset_t *signals)
@@ -31,6 +45,7 @@ serve_main(int argc, char **argv)
 	sigset_t signals;
 
 	config_read(argc, argv);
+	tune_malloc();
 	if (config.tokens && !auth_load_tokens())
 		return EXIT_FAILURE;
 	scrape_prepare();

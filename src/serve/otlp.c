@@ -16,7 +16,8 @@
 static bool
 read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 {
-	Part part = {.format = "otlp", .service = request->service};
+	Part part = {
+		.reading = "otlp", .format = "otlp", .service = request->service};
 
 	if (request_has_type(request, "application/json") ||
 		request_has_type(request, "application/grpc"))

@@ -7,7 +7,7 @@
  *
  * The heap's alloc_ metrics count from the start of the process, so each is
  * stored less the one before.  Where that is negative, the process has
- *restarted and the new one is stored whole; see store.c.  Where we cannot know
+ *restarted and the new one is stored whole; see insert.c.  Where we cannot know
  *what came before, at first and after the target was unreachable, a profile is
  *stored less itself: with what is in use, and no allocations.
  */
@@ -139,7 +139,8 @@ fetch(Target *target, const char *path)
 static bool
 store(Target *target, const char *kind, int64 at, const StringInfoData *earlier)
 {
-	Part part = {.format = "pprof",
+	Part part = {.reading = earlier ? "counters" : NULL,
+				 .format = "pprof",
 				 .service = target->service,
 				 .kind = kind,
 				 .at = at,

@@ -12,7 +12,8 @@
 #include "serve/counters.h"
 #include "serve/sentry_spans.h"
 
-/* jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000. */
+/* jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000.
+ */
 #define MAX_JSON_VALUES 250000
 
 #define ESCAPE_BYTES 6 /* of \uXXXX */
@@ -96,7 +97,8 @@ count_values(Bytes text)
 	size_t values = 0;
 
 	for (size_t i = 0; i < text.length; i++)
-		values += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+		values +=
+			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
 	return values;
 }
 
@@ -154,7 +156,8 @@ read_payload(Envelope *e, const char *type, Bytes payload)
 
 	if (strcmp(type, "profile") == 0 || strcmp(type, "profile_chunk") == 0)
 	{
-		Part part = {.format = "sentry", .service = e->service};
+		Part part = {
+			.reading = "sentry", .format = "sentry", .service = e->service};
 
 		return batch_add_file(e->batch, payload, &part.file, e->refusal) &&
 			   batch_add_part(e->batch, &part, e->refusal);

@@ -15,7 +15,6 @@
 
 #define CONNECT_SECONDS 3
 #define POLL_MILLISECONDS 100
-#define PREPARED_NAME "pgprofile"
 
 /* A reply of 200 promises a commit that is on disk. */
 static const char first_statements[] =
@@ -121,7 +120,7 @@ describe_error(const Session *session, const PGresult *result, Refusal *refusal)
 		   detail && hint ? " " : "", hint ? hint : "");
 }
 
-/* Waits until PQgetResult() would not. */
+/* Waits until PQgetResult() would not, or else closes the session. */
 static bool
 await_result(Session *session, const Statement *statement, double began,
 			 Refusal *refusal)
@@ -132,21 +131,23 @@ await_result(Session *session, const Statement *statement, double began,
 	{
 		struct pollfd server = {PQsocket(session->conn),
 								POLLIN | (unsent > 0 ? POLLOUT : 0)};
+		bool is_ready = poll(&server, 1, POLL_MILLISECONDS) > 0;
 
-		if (poll(&server, 1, POLL_MILLISECONDS) > 0)
-		{
-			if (!PQconsumeInput(session->conn))
-				break;
-		}
-		else if (statement->is_abandoned &&
+		if (is_ready && !PQconsumeInput(session->conn))
+			break;
+		if (statement->seconds > 0 &&
+			steady_time() > began + statement->seconds)
+			refuse(refusal, MHD_HTTP_GATEWAY_TIMEOUT,
+				   "the database has not answered in %g seconds",
+				   statement->seconds);
+		else if (!is_ready && statement->is_abandoned &&
 				 statement->is_abandoned(statement->argument))
-			return refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-						  "the statement was abandoned");
-		else if (statement->seconds > 0 &&
-				 steady_time() > began + statement->seconds)
-			return refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-						  "the database has not answered in %g seconds",
-						  statement->seconds);
+			refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+				   "the statement was abandoned");
+		else
+			continue;
+		session_close(session);
+		return false;
 	}
 	return true;
 }
@@ -175,7 +176,6 @@ finish(Session *session, const Statement *statement, Refusal *refusal)
 		if (!await_result(session, statement, began, refusal))
 		{
 			PQclear(last);
-			session_close(session);
 			return NULL;
 		}
 		next = PQgetResult(session->conn);
@@ -271,25 +271,58 @@ session_run(Session *session, const Statement *statement, Refusal *refusal)
 			   "the connection to the database has ended");
 		return NULL;
 	}
-	if (statement->prepare && !session->has_prepared)
-	{
-		PGresult *prepared;
-
-		PQsendPrepare(session->conn, PREPARED_NAME, statement->sql, 0, NULL);
-		prepared = finish(session, statement, refusal);
-		if (prepared == NULL)
-			return NULL;
-		PQclear(prepared);
-		session->has_prepared = true;
-	}
-	if (statement->prepare)
-		PQsendQueryPrepared(session->conn, PREPARED_NAME, p->count, p->values,
-							p->lengths, p->formats, statement->binary_result);
-	else
-		PQsendQueryParams(session->conn, statement->sql, p->count, NULL,
-						  p->values, p->lengths, p->formats,
-						  statement->binary_result);
+	PQsendQueryParams(session->conn, statement->sql, p->count, NULL, p->values,
+					  p->lengths, p->formats, statement->binary_result);
 	return finish(session, statement, refusal);
+}
+
+void
+pipeline_add(Session *session, const char *name, const Parameters *p)
+{
+	/* What follows a statement that could not be sent must not be committed. */
+	if (session->conn &&
+		!(PQenterPipelineMode(session->conn) &&
+		  PQsendQueryPrepared(session->conn, name, p->count, p->values,
+							  p->lengths, p->formats, false)))
+		session_close(session);
+}
+
+bool
+pipeline_finish(Session *session, double seconds, ResultHandler *handle,
+				void *argument, Refusal *refusal)
+{
+	double began = steady_time();
+	bool is_well = true;
+	bool is_synced = false;
+
+	if (session->conn && !PQpipelineSync(session->conn))
+		session_close(session);
+	while (!is_synced && PQstatus(session->conn) == CONNECTION_OK)
+	{
+		PGresult *result;
+
+		if (!await_result(session, &(Statement){.seconds = seconds}, began,
+						  refusal))
+			return false;
+
+		/* A NULL follows each statement's result. */
+		result = PQgetResult(session->conn);
+		is_synced = PQresultStatus(result) == PGRES_PIPELINE_SYNC;
+		if (result && is_well && !is_synced)
+		{
+			handle(result, argument);
+			is_well = !has_failed(result);
+			if (!is_well)
+				describe_error(session, result, refusal);
+		}
+		PQclear(result);
+	}
+	if (!is_synced || !PQexitPipelineMode(session->conn))
+		session_close(session);
+	if (is_well && !is_synced)
+		return refuse(refusal, MHD_HTTP_INTERNAL_SERVER_ERROR,
+					  "the connection to the database has ended");
+	return is_well;
 }
 
 struct Pool

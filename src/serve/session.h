@@ -23,7 +23,7 @@ typedef struct Session
 	PGconn *conn;		  /* NULL while it is not connected */
 	char *schema;		  /* the extension's, quoted; NULL if that is missing */
 	char *store;		  /* quoted */
-	bool has_prepared;	  /* see Statement */
+	bool has_prepared;	  /* for whoever runs PREPARE; cleared on closing */
 	struct Session *next; /* in a pool */
 } Session;
 
@@ -43,9 +43,6 @@ typedef struct Statement
 	Parameters parameters;
 	bool binary_result;
 
-	/* Plan it once.  Only one statement of a session may ask for this. */
-	bool prepare;
-
 	/*
 	 * Give up after so long, or once the function says so; each may be 0.
 	 * That closes the connection, upon which the database ends the statement.
@@ -60,11 +57,26 @@ typedef struct Statement
  *
  *		413	it is past a limit
  *		422	the data are wrong
- *		500	it may fail again: it took too long, or ended the connection
+ *		500	it may fail again: it timed out, or ended the connection
  *		503	the fault is the database's, whatever the statement
+ *		504	we gave up waiting
  */
 extern PGresult *session_run(Session *session, const Statement *statement,
 							 Refusal *refusal);
+
+/*
+ * Runs prepared statements in one round trip and one transaction.  The function
+ * sees each one's result, up to the first that is an error.  It is all
+ * committed only if pipeline_finish() succeeds; else it refuses as
+ * session_run() does.
+ */
+typedef void ResultHandler(const PGresult *result, void *argument);
+
+extern void pipeline_add(Session *session, const char *name,
+						 const Parameters *parameters);
+extern bool pipeline_finish(Session *session, double seconds,
+							ResultHandler *handle, void *argument,
+							Refusal *refusal);
 
 typedef struct Pool Pool;
 

@@ -13,7 +13,10 @@
 #include "cli/codec.h"
 #include "serve/config.h"
 
-#define STEP_BYTES (64 * 1024)
+/* With room for all at once, neither we nor zlib have to copy. */
+#define LIKELY_RATIO 16
+#define LEAST_STEP_BYTES 8192
+
 #define MAX_LAYERS 3
 
 static void *
@@ -85,6 +88,7 @@ decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 	   Refusal *refusal)
 {
 	Transfer transfer = {.in_left = in.length, .is_last = true};
+	size_t step = Min(in.length * LIKELY_RATIO, *room) + LEAST_STEP_BYTES;
 	void *state = codec->begin();
 	const char *fault;
 	bool has_moved;
@@ -95,12 +99,12 @@ decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 		size_t unread = transfer.in_left;
 		size_t written;
 
-		enlargeStringInfo(out, STEP_BYTES);
+		enlargeStringInfo(out, step);
 		transfer.in = (char *) in.data + in.length - unread;
 		transfer.out = out->data + out->len;
-		transfer.out_left = STEP_BYTES;
+		transfer.out_left = step;
 		fault = codec->step(state, &transfer);
-		written = STEP_BYTES - transfer.out_left;
+		written = step - transfer.out_left;
 		out->len += written;
 		out->data[out->len] = '\0';
 		has_moved = written > 0 || transfer.in_left < unread;

@@ -123,9 +123,10 @@ check_batch(const Batch *batch)
 		int start = -1;
 		int length = -1;
 
-		json_unpack(json_array_get(parts, i), "{si si}", "start", &start,
-					"length", &length);
-		REQUIRE(start >= 0 && length >= 0 && start + length <= batch->files.len);
+		json_unpack(json_array_get(parts, i), "{s[ii]}", "file", &start,
+					&length);
+		REQUIRE(start >= 0 && length >= 0 &&
+				start + length <= batch->files.len);
 	}
 	json_decref(parts);
 	json_decref(spans);

@@ -1,0 +1,23 @@
+/*
+ * insert.h
+ *		Puts a batch into the store.
+ *
+ * Both functions connect if need be, and refuse as session_run() does.
+ */
+#ifndef PROFILE_SERVE_INSERT_H
+#define PROFILE_SERVE_INSERT_H
+
+#include "serve/batch.h"
+#include "serve/session.h"
+
+/* The settings of a session whose inserts may take so long. */
+extern char *insert_settings(int seconds);
+
+/* Commits all of a batch or nothing; nothing, too, if that was done before. */
+extern bool insert_batch(Session *session, const Batch *batch, int seconds,
+						 Refusal *refusal);
+
+/* Whether an insert of no profiles succeeds. */
+extern bool insert_probe(Session *session, int seconds, Refusal *refusal);
+
+#endif
