@@ -34,9 +34,16 @@ DOCUMENTS = 1000
 HOSTS = 1000
 INTERVAL = 10
 
-INSERT = """INSERT INTO direct.profiles (service, tags, p)
-            VALUES ('shop', '{"release": "shop@1.0", "environment": "production"}',
-                    profile_parse($1::bytea, 'envelope'))"""
+# What the server inserts for one of these envelopes, by a client that need not parse it.
+SAME = """
+    WITH request AS (INSERT INTO direct.requests (key) VALUES (uuid_send(gen_random_uuid()))),
+         span AS (INSERT INTO direct.spans (service, trace_id, span_id, name, at, duration)
+                  VALUES ('shop', md5(random()::text), '1', '/search/', now(), '1 s'))
+    INSERT INTO direct.profiles (service, tags, p)
+    VALUES ('shop', '{"release": "shop@1.0", "environment": "production", "transaction": "/"}',
+            profile_parse($1::bytea, 'envelope'))"""
+
+BARE = "INSERT INTO bare.profiles (service, p) VALUES ('shop', profile_parse($1::bytea))"
 
 
 def envelopes(bench: Workbench) -> Iterator[bytes]:
@@ -104,11 +111,11 @@ def over_http(clients: list[socket.socket], bodies: list[bytes]) -> float:
     return time.monotonic() - start
 
 
-def over_libpq(clients: list[psycopg.pq.abc.PGconn], bodies: list[bytes]) -> float:
+def over_libpq(clients: list[psycopg.pq.abc.PGconn], name: bytes, bodies: list[bytes]) -> float:
     """Seconds, with a prepared statement and a commit for each."""
     def insert(number: int) -> None:
         for body in bodies[number :: len(clients)]:
-            result = clients[number].exec_prepared(b"insert", [body], [1])
+            result = clients[number].exec_prepared(name, [body], [1])
             check("the error of an INSERT", result.error_message, b"")
 
     start = time.monotonic()
@@ -120,25 +127,30 @@ def over_libpq(clients: list[psycopg.pq.abc.PGconn], bodies: list[bytes]) -> flo
 def against_libpq(bench: Workbench) -> None:
     db, source = bench.db, envelopes(bench)
     count = bench.rows // 2
-    db.run("SELECT profile_create_store('direct')")
+    db.run("SELECT profile_create_store('direct'), profile_create_store('bare')")
     with serving(bench, "served", CONNECTIONS) as (_, clients), contextlib.ExitStack() as cleanup:
         direct = [cleanup.enter_context(bench.connect()).connection.pgconn for _ in range(JOBS)]
         for connection in direct:
-            connection.prepare(b"insert", INSERT.encode())
-        # In turns, so that a slow spell of the machine hits both alike.
+            connection.prepare(b"same", SAME.encode())
+            connection.prepare(b"bare", BARE.encode())
+        # In turns, so that a slow spell of the machine hits all alike.
         rounds = []
         for _ in range(ROUNDS):
             bodies = list(itertools.islice(source, count))
-            rounds.append((over_http(clients, bodies), over_libpq(direct, bodies)))
+            rounds.append((over_http(clients, bodies), over_libpq(direct, b"same", bodies),
+                           over_libpq(direct, b"bare", bodies)))
     totals = "SELECT count(*), sum(profile_total(p)) FROM {}.profiles"
     check("what HTTP stored", db.run(totals.format("served")), db.run(totals.format("direct")))
-    db.run("DROP SCHEMA served, direct CASCADE")
+    db.run("DROP SCHEMA served, direct, bare CASCADE")
 
-    http, libpq = (count / min(seconds) for seconds in zip(*rounds))
+    http, same, bare = (count / min(seconds) for seconds in zip(*rounds))
     bench.report.limit(
-        f"Gzipped envelopes over HTTP, on {CONNECTIONS} connections",
-        f"{figure(http)} a second, {http / libpq:.0%} of libpq's {figure(libpq)}",
-        "at least 80%", http >= 0.8 * libpq)
+        f"Gzipped envelopes over HTTP on {CONNECTIONS} connections, against the same inserts",
+        f"{figure(http)} a second, {http / same:.0%} of libpq's {figure(same)}",
+        "at least 80%", http >= 0.8 * same)
+    bench.report.limit(
+        "The same, against inserts of the profile alone, without key, span or tags",
+        f"{http / bare:.0%} of libpq's {figure(bare)}")
 
 
 def cpu_seconds(pid: int) -> float:

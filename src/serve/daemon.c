@@ -71,7 +71,7 @@ add_to_body(Exchange *e, const char *data, size_t size)
 {
 	StringInfo body = &e->request.body;
 
-	if (e->refusal.status != 0 || e->route->access != ACCESS_WRITE)
+	if (e->refusal.status != 0 || strcmp(e->request.method, "POST") != 0)
 		return;
 	appendBinaryStringInfo(body, data, size);
 	bytes_held += size;

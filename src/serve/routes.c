@@ -42,15 +42,13 @@ handle_metrics(Request *request)
 	pfree(text.data);
 }
 
-/* The first that matches counts. */
+/* The first that matches counts.  An agent's address may have any path. */
 static const Route routes[] = {
 	{"*/api/*/envelope/", ACCESS_WRITE, .protocol = &sentry_protocol},
 	{"*/api/*/envelope", ACCESS_WRITE, .protocol = &sentry_protocol},
-	{"/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
-	{"//ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
-	{"/pyroscope/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
-	{"/push.v1.PusherService/Push", ACCESS_WRITE, .protocol = &push_protocol},
-	{"/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
+	{"*/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
+	{"*/push.v1.PusherService/Push", ACCESS_WRITE, .protocol = &push_protocol},
+	{"*/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
 	{"/healthz", ACCESS_ANYONE, handle_health},
 	{"/metrics", ACCESS_READ, handle_metrics},
 	{"*", ACCESS_READ, explorer_handle},

@@ -23,17 +23,17 @@ extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 Config config = {.max_bytes = 64 * 1024};
 
-static char *name, *from, *format;
+static char *series, *from, *format;
 static bool is_form;
 
 const char *
-request_argument(const Request *request, const char *argument)
+request_argument(const Request *request, const char *name)
 {
-	if (strcmp(argument, "name") == 0)
-		return name;
-	if (strcmp(argument, "format") == 0)
+	if (strcmp(name, "name") == 0)
+		return series;
+	if (strcmp(name, "format") == 0)
 		return format;
-	return strcmp(argument, "from") == 0 ? from : NULL;
+	return strcmp(name, "from") == 0 ? from : NULL;
 }
 
 bool
@@ -101,7 +101,7 @@ reply_json(Request *request, int status, json_t *value)
 }
 
 void
-reply_header(Request *request, const char *header, const char *value)
+reply_header(Request *request, const char *name, const char *value)
 {
 	REQUIRE(strpbrk(value, "\r\n") == NULL);
 }
@@ -183,7 +183,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *first = take_text(&rest, "\n");
 
 	pg_logging_set_level(PG_LOG_OFF);
-	name = take_text(&rest, "\n");
+	series = take_text(&rest, "\n");
 	from = take_text(&rest, " ");
 	format = take_text(&rest, "\n");
 	is_form = first[0] == 'f';
@@ -200,7 +200,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_spool_file(rest);
 
 	pfree(first);
-	pfree(name);
+	pfree(series);
 	pfree(from);
 	pfree(format);
 	return 0;
