@@ -22,28 +22,7 @@
 
 #include "json/token.h"
 
-/* One step of the path to the current value. */
-typedef struct JsonStep
-{
-	Str key; /* as written; absent in an array, and between members */
-	int32 index;
-	bool in_array;
-} JsonStep;
-
-/* The fields are private.  They are here for the inline functions below. */
-typedef struct JsonCursor
-{
-	JsonScanner scanner;
-	const char *format; /* these two are for messages */
-	const char *root;
-	char *owned_root;
-	VECTOR(JsonStep) path;
-	uint32 max_depth;
-	uint32 skip_depth; /* where the value being skipped began */
-	Str key; /* of the current member, until the next json_next_key() */
-	StringInfoData key_buffer;
-	StringInfoData string_buffer;
-} JsonCursor;
+typedef struct JsonCursor JsonCursor;
 
 /*
  * Opens a cursor on valid UTF-8.  Paths in messages start with root: "$", or
@@ -61,11 +40,7 @@ extern void json_limit_depth(JsonCursor *c, uint32 levels);
 extern void json_close(JsonCursor *c);
 
 /* The first token of the value that is next. */
-static inline JsonToken
-json_peek(const JsonCursor *c)
-{
-	return c->scanner.token;
-}
+extern JsonToken json_peek(const JsonCursor *c) __attribute__((pure));
 
 extern void json_enter_object(JsonCursor *c);
 extern void json_enter_array(JsonCursor *c);
@@ -74,11 +49,7 @@ extern void json_enter_array(JsonCursor *c);
 extern bool json_next_key(JsonCursor *c);
 
 /* That member's key, valid until the next json_next_key(). */
-static inline Str
-json_key(const JsonCursor *c)
-{
-	return c->key;
-}
+extern Str json_key(const JsonCursor *c) __attribute__((pure));
 
 #define json_key_is(c, literal) str_equal(json_key(c), STR(literal))
 
@@ -130,28 +101,14 @@ extern bool json_read_bool(JsonCursor *c);
 extern Str json_skip(JsonCursor *c);
 
 /* Moves past a null and returns true, or else stays. */
-static inline bool
-json_accept_null(JsonCursor *c)
-{
-	if (json_peek(c) != TOKEN_NULL)
-		return false;
-	json_skip(c);
-	return true;
-}
+extern bool json_accept_null(JsonCursor *c);
 
 /* Where the next value begins. */
-static inline const char *
-json_position(const JsonCursor *c)
-{
-	return c->scanner.start;
-}
+extern const char *json_position(const JsonCursor *c) __attribute__((pure));
 
 /* That value as written, once it is read. */
-static inline Str
-json_written_since(const JsonCursor *c, const char *position)
-{
-	return (Str){position, c->scanner.previous_end - position};
-}
+extern Str json_written_since(const JsonCursor *c, const char *position)
+	__attribute__((pure));
 
 /* The path of the current value, as in $.profile.samples[3].stack_id. */
 extern char *json_path(const JsonCursor *c);
