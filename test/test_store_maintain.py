@@ -327,6 +327,7 @@ def test_answers_hold_beside_writers_and_two_runs_that_get_killed(store):
     assert_right(store)
 
 
+@pytest.mark.slow
 def test_answers_hold_when_the_server_is_killed_while_rows_expire(new_server):
     server = new_server()
     rng = random.Random(0)
