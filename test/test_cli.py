@@ -61,6 +61,26 @@ def test_help_version_and_usage(cli):
     assert "No such file or directory" in cli("load", "-", status=1)
 
 
+RELEASED_OPTIONS = (
+    "dbname= host= port= username= no-password password quiet version help table= tag= format= "
+    "output= title= metric= layout= group-by= scale-by= inverted event= frequency= call-graph= "
+    "no-inline"
+).split()
+
+
+def test_abbreviations_that_were_released_keep_their_meaning(cli):
+    def answer(word, option):
+        process = cli.start("load", f"--{word}", *["a=b"] * option.endswith("="))
+        return process.communicate(), process.returncode
+
+    for option in RELEASED_OPTIONS:
+        name = option.rstrip("=")
+        expected = answer(name, option)
+        for word in (name[:n] for n in range(1, min(len(name), 5))):
+            if sum(other.startswith(word) for other in RELEASED_OPTIONS) == 1:
+                assert answer(word, option) == expected, word
+
+
 def test_connection_options_stand_anywhere(cli):
     host, port, name = (cli.env.pop(key) for key in ("PGHOST", "PGPORT", "PGDATABASE"))
     cli.env.update(PGHOST=str(cli.directory), PGUSER="nobody")

@@ -241,8 +241,7 @@ def test_attaching_to_nothing(cli, running):
     ("lines.rs", "rustc -O -g", "lines::"),
 ], ids=["C", "C at a fixed address", "Rust"])
 def test_lines(cli, program, name, compiler, prefix):
-    if not shutil.which(compiler.split()[0]):
-        pytest.skip("there is no Rust compiler")
+    require_tool(compiler.split()[0])
     source = cli.write(f"a b/{name}", WITH_LINES[name])
     subprocess.run([*compiler.split(), source, "-o", cli.directory / "lines"], check=True)
     cli("record", "--lines", "./lines")

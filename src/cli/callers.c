@@ -40,8 +40,7 @@ fetch_diff(const Sides *sides)
 	char *rows = sides_query(sides, &parameters);
 	char *sql = psprintf(
 		"SELECT parent_id::pg_catalog.text, depth::pg_catalog.text, name, "
-		"file, "
-		"       module, delta::pg_catalog.text "
+		"       file, module, delta::pg_catalog.text "
 		"FROM (SELECT %s.profile_merge(p) FILTER (WHERE NOT is_after) AS a, "
 		"             %s.profile_merge(p) FILTER (WHERE is_after) AS b "
 		"      FROM %s) AS merged, "

@@ -151,7 +151,7 @@ print_change(const Check *check, int row)
 
 	printf("  %s: %s", PQgetvalue(check->changes, row, CHANGE_VERDICT),
 		   printable(function.name));
-	if (place[0])
+	if (place[0] && strcmp(place, function.name) != 0)
 		printf(" (%s)", printable(place));
 	printf("\n    %+.1f%%, from %.1f%% to %.1f%%; 95%% interval %+.1f%% to "
 		   "%+.1f%%\n",
@@ -203,8 +203,7 @@ print_other_changes(const Check *check)
 	}
 }
 
-/* No verdict is not the same as no change, so a pass says what it could miss.
- */
+/* No verdict does not mean no change, so a pass says what it could miss. */
 static void
 print_pass(const Check *check)
 {
@@ -285,8 +284,7 @@ check_command(const Options *options)
 	db = database_open(options, false);
 	database_require_1_1(db, "check");
 
-	/* Each statement sees the same rows.  JIT would only compile a store's
-	 * view. */
+	/* Each statement sees the same rows.  JIT only slows a store's view. */
 	PQclear(require(PQexec(db->conn, "BEGIN ISOLATION LEVEL REPEATABLE READ "
 									 "READ ONLY; SET LOCAL jit = off"),
 					"could not begin a transaction"));

@@ -63,6 +63,12 @@ static const struct option long_options[] = {
 	{"before", required_argument, NULL, OPTION_BEFORE},
 	{"after", required_argument, NULL, OPTION_AFTER},
 	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
+
+	/* Abbreviations that 1.0 took, and newer options would make ambiguous. */
+	{"d", required_argument, NULL, 'd'},
+	{"l", required_argument, NULL, OPTION_DRAWING},
+	{"m", required_argument, NULL, OPTION_MEASURING},
+	{"s", required_argument, NULL, OPTION_MEASURING},
 	{NULL, 0, NULL, 0},
 };
 
@@ -220,6 +226,18 @@ set_option(Options *options, const struct option *option, const char *value)
 	}
 }
 
+/* The first option that has this code, and a name that begins so. */
+static int
+find_option(int code, const char *name)
+{
+	int index = 0;
+
+	while (long_options[index].val != code ||
+		   strncmp(long_options[index].name, name, strlen(name)) != 0)
+		index++;
+	return index;
+}
+
 /* Sets the options, and returns the other words.  The first is the command. */
 static char **
 read_arguments(int argc, char **argv, Options *options, bool *given)
@@ -230,7 +248,7 @@ read_arguments(int argc, char **argv, Options *options, bool *given)
 	/* From the name of the program to record on, options are that program's. */
 	while (count < 2 || strcmp(words[0], "record") != 0)
 	{
-		int index = 0;
+		int index = -1;
 		int code;
 
 		/* getopt_long() cannot tell this letter from its own complaint. */
@@ -246,8 +264,7 @@ read_arguments(int argc, char **argv, Options *options, bool *given)
 			words[count++] = optarg;
 			continue;
 		}
-		while (long_options[index].val != code)
-			index++;
+		index = find_option(code, index < 0 ? "" : long_options[index].name);
 		given[index] = true;
 		set_option(options, &long_options[index],
 				   long_options[index].has_arg ? optarg : "true");

@@ -20,8 +20,7 @@ command_line(char **words)
 	return line.data;
 }
 
-/* Of a list in which one is missing, perf would record the others in silence.
- */
+/* If one of a list is missing, perf would record the others in silence. */
 static void
 require_processes(const char *pids)
 {
