@@ -94,6 +94,7 @@ APART = [
     in_files("get", "/app/api/v1/views.py", "/app/api/v2/views.py", "/app/api/v2.1/views.py"),
     in_files("run", "/app/steps/01/run.py", "/app/steps/02/run.py"),
     in_files("init", "/src/net/util.c", "/src/disk/util.c"),
+    in_files("new<alloc::string::String>", "/src/cart/mod.rs", "/src/user/mod.rs"),
     in_files("main.init", "/src/a.go", "/src/b.go"),
     in_files("f", "https://a.example/cart/index.js", "https://a.example/user/index.js"),
     in_files("f", "get-UserInfo.js", "get-UserName.js", "hash-sha256.js", "hash-sha512.js"),
@@ -119,6 +120,16 @@ def test_different_functions(db, frames):
     assert len(db.rows("SELECT * FROM profile_top(%s, group_by => 'stable')", p)) == len(frames)
     assert diff(db, p, p) == changes(db, [p], [p])
     assert [row[2:] for row in diff(db, p, p)] == [(1, 1)] * len(frames)
+
+
+@pytest.mark.parametrize("names", [["get"], ["get", "post", "{}1", "{}2", "{}3", "{}4"]])
+def test_packages_that_never_ran_together_are_not_taken_for_builds(db, names):
+    a, b = (
+        document(*([(name.format(package), f"/app/{package}/views.py")] for name in names))
+        for package in ("orders", "users")
+    )
+    merged = db.rows("SELECT * FROM profile_top(profile_add(%s, %s), group_by => 'stable')", a, b)
+    assert len(merged) == len(changes(db, [a, b], [b, a])) == 2 * len(names)
 
 
 PIECES = (
@@ -162,10 +173,25 @@ def test_rows_that_each_show_part_of_a_build(db):
     assert changes(db, before, after) == [("f", file, mean, mean) for file in ("a/x.py", "b/x.py")]
 
 
+def test_a_launcher_outside_the_build(db):
+    a, b = (
+        document([("main", "/opt/venv/bin/gunicorn"), ("f", f"/srv/{build}/views.py")])
+        for build in ("blue", "green")
+    )
+    expected = [("f", "views.py", 1, 1), ("main", "/opt/venv/bin/gunicorn", 1, 1)]
+    assert diff(db, a, b) == changes(db, [a], [b]) == expected
+
+
+def test_a_side_with_several_builds(db):
+    blue, green, canary = (shop(f"/srv/{build}", "a/x.py", "b/x.py") for build in "bgc")
+    for before in ([blue, green], [green, blue, canary]):
+        assert changes(db, before, [canary]) == [("f", "a/x.py", 1, 1), ("f", "b/x.py", 1, 1)]
+
+
 def test_workers_hand_on_what_they_know_of_builds(new_database):
     db = new_database()
     db.execute("CREATE TABLE runs (is_after boolean, p profile)")
-    for build in ("/blue", "/green"):
+    for build in ("/blue", "/red", "/green"):
         db.execute("INSERT INTO runs VALUES (%s, %s)",
                    (build == "/green", shop(build, "a/x.py", "b/x.py")))
     allow_parallel_plans(db)

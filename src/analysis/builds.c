@@ -111,8 +111,9 @@ align_build(SourceFile *files, const uint32 *order, uint32 count,
 		files[order[i]].build = aligned;
 }
 
-void
-settle_builds(SourceFile *files, uint32 count)
+/* From what was noted of some files, sets the build of all that are in one. */
+static void
+spread_builds(SourceFile *files, uint32 count)
 {
 	uint32 *order = sorted_ids(count, compare_places, files);
 	Dict paths = {0};
@@ -130,10 +131,77 @@ settle_builds(SourceFile *files, uint32 count)
 	pfree(order);
 }
 
-/* Notes the files that ran together in the stacks that have weight. */
+/* Notes that all the files of a side are of one build. */
 static void
-note_builds(const Profile *p, const Metric *metric, const bool *locates,
-			SourceFile *files)
+note_side(SourceFile *files, uint32 count, int side)
+{
+	Str directory = NO_STR;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (files[i].locates[side])
+		{
+			directory = shared_directory(directory, files[i].path);
+			note_build(&files[i], directory.len);
+		}
+	}
+}
+
+/* How many functions the application has, if these are its builds. */
+static uint32
+count_functions(const SourceFile *files, uint32 count)
+{
+	Dict paths = {0};
+	Dict functions = {0};
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		const SourceFile *file = &files[i];
+
+		CHECK_FOR_INTERRUPTS();
+		if (file->locates[0] || file->locates[1])
+		{
+			Str path = slice_from(file->path, file->build);
+			uint32 key[] = {file->function,
+							dict_add(&paths, path.data, path.len)};
+
+			dict_add(&functions, key, sizeof(key));
+		}
+	}
+	return functions.keys.count;
+}
+
+void
+settle_builds(SourceFile *files, uint32 count)
+{
+	SourceFile *by_side = new_array(SourceFile, count);
+	int64 functions;
+	int64 twice;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		by_side[i] = files[i];
+		by_side[i].build = 0;
+	}
+	note_side(by_side, count, 0);
+	note_side(by_side, count, 1);
+	spread_builds(by_side, count);
+	spread_builds(files, count);
+
+	/* Packages that never ran together share a name or two; builds, most. */
+	functions = count_functions(by_side, count);
+	twice = functions - count_functions(files, count);
+	if (twice < Max(2, functions / 4))
+		for (uint32 i = 0; i < count; i++)
+			files[i].build = by_side[i].build;
+	pfree(by_side);
+}
+
+/* Notes which files ran on a side, and in a merge which were on one stack. */
+static void
+note_stacks(const Profile *p, const Metric *metric, int side,
+			const bool *locates, SourceFile *files)
 {
 	const TreeNode *nodes = p->stacks.nodes.items;
 	uint32 count = p->stacks.nodes.count;
@@ -147,15 +215,14 @@ note_builds(const Profile *p, const Metric *metric, const bool *locates,
 	{
 		SourceFile *file = &files[nodes[n].frame];
 
-		/* A merge may be of several builds, but each stack is of one. */
 		CHECK_FOR_INTERRUPTS();
-		directories[n] =
-			directories[p->extent.profiles > 1 ? nodes[n].parent : n - 1];
-		if (weighted[n] && locates[nodes[n].frame])
-		{
-			directories[n] = shared_directory(directories[n], file->path);
+		directories[n] = directories[nodes[n].parent];
+		if (!weighted[n] || !locates[nodes[n].frame])
+			continue;
+		file->locates[side] = true;
+		directories[n] = shared_directory(directories[n], file->path);
+		if (p->extent.profiles > 1)
 			note_build(file, directories[n].len);
-		}
 	}
 	pfree(weighted);
 	pfree(directories);
@@ -172,10 +239,11 @@ strip_build_directories(Profile *p, const Metric *const *sides, Frame *keys)
 	{
 		CHECK_FOR_INTERRUPTS();
 		files[i].path = string_at(p, keys[i].file);
+		files[i].function = keys[i].name;
 		locates[i] = locates_build(p, frame_at(p, i), &keys[i]);
 	}
 	for (int side = 0; side < 2 && sides[side]; side++)
-		note_builds(p, sides[side], locates, files);
+		note_stacks(p, sides[side], side, locates, files);
 	settle_builds(files, count);
 	for (uint32 i = 0; i < count; i++)
 	{

@@ -6,7 +6,10 @@
  * which are one file in two builds, and /app/orders/views.py from
  * /app/users/views.py, which are two files.  What tells them is that the last
  * two run together.  So a build's directory is the deepest one that holds all
- * the application's files that were seen in one recording, or on one stack.
+ * the application's files of one side.
+ *
+ * A side may have several builds, though, of which a row or a stack has one.
+ * That is believed only where it shows many functions to be there twice.
  */
 #ifndef PROFILE_BUILDS_H
 #define PROFILE_BUILDS_H
@@ -17,6 +20,10 @@ typedef struct SourceFile
 {
 	Str path;
 	size_t build; /* the length of its build's directory, or 0 if not known */
+
+	/* For settle_builds(), which gets a file once for each function. */
+	StringId function;
+	bool locates[2]; /* it ran on that side, and locates_build() */
 } SourceFile;
 
 /* Whether a frame's file, as its stable key has it, says where its build is. */
@@ -26,7 +33,7 @@ extern bool locates_build(const Profile *p, const Frame *frame,
 /* The deepest directory that holds this one, unless NO_STR, and the file. */
 extern Str shared_directory(Str directory, Str path);
 
-/* Notes that the file was seen together with others in this directory. */
+/* Notes that the file was in one row or stack with others in this directory. */
 static inline void
 note_build(SourceFile *file, size_t directory)
 {
@@ -35,8 +42,8 @@ note_build(SourceFile *file, size_t directory)
 }
 
 /*
- * From what was noted of some files, sets the build of all that are in one.
- * The rest of a path is then the same in every build.
+ * Sets the build of every file that is in one.  The rest of its path is then
+ * the same in every build.
  */
 extern void settle_builds(SourceFile *files, uint32 count);
 

@@ -372,7 +372,15 @@ observations_settle(const Observations *o)
 		return o;
 	files = new_array(SourceFile, o->functions.count);
 	for (uint32 i = 0; i < o->functions.count; i++)
-		files[i] = o->functions.items[i].source;
+	{
+		const Function *function = &o->functions.items[i];
+
+		files[i] = function->source;
+		files[i].function = function->group.key.name;
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+			files[i].locates[side] = (function->traits & LOCATES_BUILD) &&
+									 function->total[side].count > 0;
+	}
 	settle_builds(files, o->functions.count);
 	settled = observations_create(o->group_by, o->totals);
 	add_observations(settled, o, files);

@@ -299,6 +299,13 @@ append_path(StringInfo out, Str path)
 		parent = part;
 		path = slice_from(path, part.len + 1);
 	}
+
+	/* A launcher, such as /opt/venv/bin/gunicorn, is seldom in the build. */
+	if (str_equal(parent, STR("bin")) && !has_any_of(path, "."))
+	{
+		resetStringInfo(out);
+		append_directory(out, parent);
+	}
 	if (any_word(path, str_ends_with, ".js .mjs .cjs .wasm "))
 		append_bundle(out, path);
 	else
@@ -310,7 +317,8 @@ static bool
 name_has_package(Str name, Str file)
 {
 	if (str_ends_with(file, STR(".rs")))
-		return slice_contains(name, STR("::"));
+		return str_starts_with(name, STR("<")) ||
+			   slice_contains(slice_before(name, "<"), STR("::"));
 	return str_ends_with(file, STR(".s")) ||
 		   (str_ends_with(file, STR(".go")) && has_any_of(name, "."));
 }
