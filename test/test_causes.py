@@ -108,6 +108,32 @@ def test_a_function_that_outweighs_all_others(db, scale_by):
     assert causes(db, idle, after, scale_by) == dict.fromkeys(["tax", "compare", "login"], "slower")
 
 
+@pytest.mark.parametrize("scale_by", ["total", "profiles"])
+def test_a_noisy_function_answers_for_the_library_that_changed_below_it(db, scale_by):
+    """The wait varies so much that export's own tests find nothing."""
+    rows = [
+        f"main;export;java.wait {n % 2 * 900}\nmain;search {2000 - n % 2 * 900}\n"
+        f"main;export;java.zip {50 + n % 3 + (n >= 20) * 50}\n"
+        for n in range(40)
+    ]
+    export, library = db.rows(
+        """SELECT * FROM unnest((
+               SELECT profile_changes(profile_parse(f), n > 20, NULL, %s)
+               FROM unnest(%s::text[]) WITH ORDINALITY AS given (f, n)))
+           WHERE is_cause OR name = 'java.zip'""",
+        scale_by, rows,
+    )
+    assert (export.name, export.verdict, export.is_cause) == ("export", "slower", True)
+    assert (library.name, library.verdict, library.is_cause) == ("java.zip", "slower", False)
+    assert export.ci_low < 0 and export.q_value == library.q_value
+
+
+def test_what_a_cause_leaves_of_its_thread_is_no_measure_of_the_others(db):
+    before = {"main": 1, "main;serve": 250, "java.thread;poll": 400, "java.thread;send": 350}
+    after = times(2.5, ";main", before)
+    assert causes(db, before, after, "total", (6, 6)) == {"serve": "slower"}
+
+
 def test_a_program_that_is_all_library(db):
     before = {stack.replace(";", ";java."): rate for stack, rate in PROGRAM.items()}
     for function in ("java.tax", "java.checkout"):

@@ -13,7 +13,7 @@ IS 'a test of the change in a function''s self and total weight';
 
 CREATE FUNCTION profile_changes_final(internal)
 RETURNS profile_function_change[] AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100000;
 COMMENT ON FUNCTION profile_changes_final(internal)
 IS 'aggregate final function';
 

@@ -49,8 +49,9 @@
 typedef struct Cause
 {
 	Change *change;
-	Pair changed; /* the stacks for which it was blamed */
-	Pair removed; /* those and its others, which were set aside */
+	const Test *test; /* which found the change: its own, or a callee's */
+	Pair changed;	  /* the stacks for which it was blamed */
+	Pair removed;	  /* those and its others, which were set aside */
 } Cause;
 
 /* The whole less a part, with what rounding leaves of it taken for nothing. */
@@ -134,9 +135,11 @@ follows_drift(Pair weight, double drift)
  * and hardly explained by anything else is spared that.
  */
 static bool
-stands_out(const Search *s, const Suspect *suspect, Pair rest, int found)
+stands_out(const Search *s, const Suspect *suspect, Pair left, int found)
 {
+	bool shares = s->changes->all == NULL;
 	Pair weight = suspect->weight;
+	Pair rest = pair_less(left, weight);
 	double drift = ratio_of(rest);
 	double excess = excess_of(weight, drift);
 	double delta = test_delta(suspect->test);
@@ -144,6 +147,10 @@ stands_out(const Search *s, const Suspect *suspect, Pair rest, int found)
 
 	if (!confirms(suspect, excess) || !confirms(suspect, weight.b - weight.a) ||
 		rest.a + rest.b == 0 || follows_drift(weight, drift))
+		return false;
+
+	/* Shares make room for a cause, or fill it, a little unevenly. */
+	if (shares && follows_drift(weight, ratio_of(left)))
 		return false;
 
 	/* Its verdict may be owed to stacks that have been set aside. */
@@ -155,9 +162,12 @@ stands_out(const Search *s, const Suspect *suspect, Pair rest, int found)
 	else if (excess / delta >= MOSTLY && fabs(delta) >= s->largest_delta / 4)
 		return true;
 
-	/* The less is left to measure the drift by, the less certain that is. */
+	/*
+	 * The less is left to measure the drift by, the less certain that is.  More
+	 * so with shares, where what chance gives a suspect it takes from the rest.
+	 */
 	if (weight.a > 0)
-		excess *= sqrt(rest.a / (rest.a + weight.a));
+		excess *= pow(rest.a / (rest.a + weight.a), shares ? 1 : 0.5);
 	return chance_of(suspect->test, drift, excess) < bound;
 }
 
@@ -196,7 +206,7 @@ find_suspect(Search *s, Pair left, int found)
 		Pair rest = pair_less(left, suspect->weight);
 
 		CHECK_FOR_INTERRUPTS();
-		if (stands_out(s, suspect, rest, found))
+		if (stands_out(s, suspect, left, found))
 			suspect->score =
 				gain_of(suspect->weight, rest) *
 				(test_direction(suspect->test) > 0 ? RISE_BIAS : 1);
@@ -236,6 +246,22 @@ find_part(Search *s, const Suspect *whole, Pair rest)
 	return alike ? NULL : best_suspect(s);
 }
 
+/*
+ * Whether a caller can answer for this part of a callee's excess.  Its total
+ * may vary too much for a verdict.  But if nearly all of a library's change is
+ * below it, the library's test is a test of some of its stacks, as good as
+ * that of its self weight.  Its total must still bear that out.
+ */
+static bool
+can_answer(const Change *caller, const Change *callee, double part,
+		   double excess)
+{
+	if (change_direction(caller) != 0)
+		return change_direction(caller) == COMPARE(excess, 0);
+	return !callee->in_app && part >= MOSTLY &&
+		   test_delta(&caller->total) / excess >= 0.5;
+}
+
 /* Step 3: the caller to blame for a function's change, or else the function. */
 static Change *
 blame_caller(Search *s, Change *callee, double drift)
@@ -254,8 +280,7 @@ blame_caller(Search *s, Change *callee, double drift)
 		double own = excess_of(s->by_caller[i], drift) / excess;
 
 		callers += own >= MATERIAL / 4;
-		if (own >= MATERIAL / 4 &&
-			change_direction(next) == COMPARE(excess, 0) &&
+		if (own >= MATERIAL / 4 && can_answer(next, callee, own, excess) &&
 			(caller == callee || own > part + 1e-6 ||
 			 (own > part - 1e-6 &&
 			  group_compare(o->strings, &next->group, &caller->group) < 0)))
@@ -275,7 +300,7 @@ blame_caller(Search *s, Change *callee, double drift)
 }
 
 /* Steps 2 and 3: leaves under suspicion the stacks of the function to blame. */
-static Change *
+static Cause
 find_culprit(Search *s, const Suspect *first, Pair left)
 {
 	Pair rest = pair_less(left, first->weight);
@@ -303,22 +328,20 @@ find_culprit(Search *s, const Suspect *first, Pair left)
 			s->inside[n] = (s->inside[n] && s->caller[n] == function) ||
 						   (!culprit->in_app && s->owner[n] == function);
 		if (culprit->in_app)
-			return caller;
+			break;
 	}
-	return culprit;
+	return (Cause){caller, suspect.test};
 }
 
 /* Step 4.  The culprit's own code and its libraries go too. */
 static Cause
-set_aside(Search *s, Change *culprit)
+set_aside(Search *s, Cause cause)
 {
-	Cause cause = {culprit};
-
 	for (uint32 n = 1; n < s->count; n++)
 	{
 		if (s->inside[n])
 			pair_add(&cause.changed, s->left[n]);
-		if (s->inside[n] || s->owner[n] == function_of(s, culprit))
+		if (s->inside[n] || s->owner[n] == function_of(s, cause.change))
 		{
 			pair_add(&cause.removed, s->left[n]);
 			s->left[n] = (Pair){0};
@@ -338,10 +361,12 @@ mark_found(const Cause *causes, int count, double drift)
 		const Cause *cause = &causes[i];
 		double excess = excess_of(cause->changed, drift);
 
-		if (excess * change_direction(cause->change) > 0 &&
+		if (excess * test_direction(cause->test) > 0 &&
 			!follows_drift(cause->changed, drift))
 		{
 			cause->change->is_cause = true;
+			if (change_direction(cause->change) == 0)
+				cause->change->witness = cause->test;
 			explained += excess_of(cause->removed, drift);
 		}
 	}

@@ -7,7 +7,11 @@
 
 #include "analysis/regressions.h"
 
-/* Sets is_cause, only ever on a change that has a verdict. */
+/*
+ * Sets is_cause, only ever on a change that has a verdict.  A function whose
+ * own tests find nothing may get one here: from the test of a library function
+ * that changed below it and hardly elsewhere.  That test is its witness.
+ */
 extern void mark_causes(Changes *changes);
 
 #endif

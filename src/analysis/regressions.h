@@ -23,7 +23,10 @@ typedef struct Change
 	bool in_app;
 	Test self;
 	Test total;
-	bool is_cause; /* see causes.h */
+
+	/* See causes.h. */
+	bool is_cause;
+	const Test *witness; /* or NULL */
 } Change;
 
 typedef struct Changes
@@ -52,13 +55,24 @@ test_direction(const Test *test)
 												: 0;
 }
 
-/* That of the total, or else that of the self weight. */
+/* That of the total, or else of the self weight, or else of the witness. */
 static inline int
 change_direction(const Change *change)
 {
 	int direction = test_direction(&change->total);
 
-	return direction != 0 ? direction : test_direction(&change->self);
+	if (direction == 0)
+		direction = test_direction(&change->self);
+	if (direction == 0 && change->witness)
+		direction = test_direction(change->witness);
+	return direction;
+}
+
+static inline double
+change_q_value(const Change *change)
+{
+	return change->witness ? change->witness->q_value
+						   : Min(change->self.q_value, change->total.q_value);
 }
 
 /* "slower", "faster", "added", "removed", or NULL. */

@@ -162,11 +162,20 @@ report_missing_rows(const ObservedState *state)
 SQL_FUNCTION(profile_changes_final)
 {
 	const ObservedState *state = arg_state(fcinfo, 0);
-	Changes *changes = changes_of(state);
-	bool tested = observations_suffice(changes->observations);
+	Changes *changes;
+	bool tested;
 	uint32 *order;
 	Rows *rows;
 
+	/* A misspelt release must not look like one without changes. */
+	if (state == NULL)
+	{
+		ereport(NOTICE, errmsg("no verdict: each side needs two observations, "
+							   "and there are no rows"));
+		PG_RETURN_NULL();
+	}
+	changes = changes_of(state);
+	tested = observations_suffice(changes->observations);
 	report_missing_rows(state);
 	mark_causes(changes);
 	order = changes_by_cause(changes);
@@ -183,8 +192,7 @@ SQL_FUNCTION(profile_changes_final)
 		put_means(rows, &change->self);
 		put_means(rows, &change->total);
 		put_delta(rows, &change->total, tested);
-		row_float8(rows, Min(change->self.q_value, change->total.q_value),
-				   tested);
+		row_float8(rows, change_q_value(change), tested);
 		row_word(rows, change_verdict(changes, change));
 		row_bool(rows, change->is_cause);
 		row_end(rows);
