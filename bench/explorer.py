@@ -25,6 +25,7 @@ from workbench import Workbench
 PROFILES = 100_000
 DAYS = 7
 HOSTS = 100
+SPANS = 1000
 TESTED = 1000  # MAX_TESTED, in compare.js
 
 Arguments = Mapping[str, Any]
@@ -57,7 +58,7 @@ def ask(port: int, query: str, arguments: Arguments) -> list[dict[str, Any]]:
         if reply.status != 200:
             raise Failure(f"the explorer's query {query}: {reply.read().decode()}")
         rows: list[dict[str, Any]] = json.load(reply)["rows"]
-    if not rows and query != "aliases":
+    if not rows and query not in ("aliases", "causes"):
         raise Failure(f"the explorer's query {query} has no rows")
     return rows
 
@@ -83,6 +84,8 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
         **chosen(DAYS, release="1.1"), "before.tags": '{"release": "1.0"}', "scale": "profiles",
     }
     named = {**week, "name": function}
+    spans = {**week, "from": "2000-01-01", "to": "2100-01-01", "spans": "true"}
+    endpoint, trace = {**spans, "endpoint": "GET /"}, {**spans, "trace": "0"}
     return {
         "first page": [
             [("services", {})], [("metrics", day)],
@@ -109,6 +112,11 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
             [*((query, named) for query in ("lines", "call_sites", "callers", "callees")),
              ("heaviest", named), ("chart", {**named, "step": "2 hours"})],
         ],
+        "a trace id": [[("trace", trace)], [("graph", trace), ("functions", trace)]],
+        f"an endpoint in {SPANS:,} of them": [
+            [("graph", endpoint), ("functions", endpoint),
+             ("chart", {**endpoint, "step": "1 day"})],
+        ],
         "single profiles": [[("heaviest", week)], [("timeline", {**week, "id": profile})]],
     }
 
@@ -122,6 +130,16 @@ def explorer(bench: Workbench) -> None:
                                   'host', 'web' || n % {HOSTS}), p
         FROM generate_series(0, {PROFILES - 1}) AS n JOIN {bench.profiles} ON id = n % {bench.rows}
         ORDER BY n""")
+
+    # Spans go by a profile's own time, so their profiles are stored once more, at that time.
+    db.run(f"""INSERT INTO explored.profiles (service, kind, p)
+               SELECT 'shop', 'cpu', p FROM {bench.profiles} WHERE id < {SPANS}""")
+    db.run("CALL profile_maintain('explored')")
+    db.run(f"""INSERT INTO explored.spans
+                   (service, trace_id, span_id, name, at, duration, profiler_id)
+               SELECT 'shop', id, id, 'GET /', started_at, duration, profile_meta(p) ->> 'event_id'
+               FROM {bench.profiles}, profile_info(p) WHERE id < {SPANS}""")
+    db.run("ANALYZE explored.spans, explored.raw")
     function = db.value(
         "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")
     all_views = views(end, function, db.value("SELECT max(id) FROM explored.profiles"))
