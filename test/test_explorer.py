@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import pytest
 from conftest import ROOT, connect
 from explored import MARKUP, TRACE, add, minute, waiting
+from pprof_files import Pprof
 from serving import eventually
 
 pytest_plugins = ["serving", "explored"]
@@ -83,7 +84,7 @@ def test_the_sql_that_is_shown_gives_the_same_rows(explored, choice):
 @pytest.mark.parametrize("name, value, cause", [
     ("from", "soon'; DROP SCHEMA prod; --", "timestamp"),
     ("tags", "{", "json"),
-    ("metric", "joules", "wall"),
+    ("inverted", "perhaps", "boolean"),
     ("service", b"\xff", "UTF8"),
 ])
 def test_a_bad_argument_is_explained(explored, name, value, cause):
@@ -108,6 +109,22 @@ def test_the_chart_passes_over_profiles_without_the_metric(explored, service):
     for function in ({}, {"name": "validate"}):
         [point] = rows(explored, "chart", service=service, **function)
         assert point["profiles"] == 1
+
+
+def test_a_mean_counts_only_the_profiles_that_have_the_metric(explored, service):
+    for number in range(8):
+        metric = "inuse_space/bytes" if number % 2 else "alloc_space/bytes"
+        heap = Pprof(metric).named("cache").sample([1], [(1000 if number < 4 else 9000) + number])
+        add(explored.db, service, minute(number), bytes(heap))
+    heap = {"service": service, "kind": "heap", "metric": "inuse_space"}
+    sides = {"before.to": minute(4).isoformat(), "before.from": SHOP["from"],
+             "from": minute(4).isoformat(), "scale": "profiles", "one_in": 1}
+    for _ in ("fresh", "rolled up"):
+        for query, more in (("graph", {}), ("chart", {}), ("chart", {"period": "hour"})):
+            assert [row["profiles"] for row in rows(explored, query, **heap, **more)] == [4]
+        [cause] = rows(explored, "causes", **heap, **sides)
+        assert (cause["total_a"], cause["total_b"]) == (1002, 9006)
+        explored.db.execute("CALL profile_maintain('prod')")
 
 
 def test_rollups_serve_once_rows_have_expired(serve):

@@ -1,4 +1,4 @@
--- The chosen profiles as one value.
+-- Those of the chosen profiles that have the metric, as one value.
 {store}.merged({service}, {kind},
     tstzrange({from}, {to}),
-    {tags})
+    {tags}, metric => {metric})
