@@ -176,7 +176,7 @@ def private_bytes(pid: int) -> int:
 def busiest_backend(bench: Workbench) -> int:
     """Of those that insert.  The one that maintains lives for one call."""
     inserting = bench.db.run("""SELECT pid FROM pg_stat_activity
-                                WHERE application_name = 'pgprofile' AND query ~ '^WITH'""")
+                                WHERE application_name = 'pgprofile' AND query ~ '^PREPARE'""")
     return max((pid for (pid,) in inserting), key=cpu_seconds)  # type: ignore[no-any-return]
 
 

@@ -334,6 +334,7 @@ def peak_megabytes(server):
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
+@pytest.mark.slow
 def test_memory_is_bounded_whatever_is_sent(serve):
     if "ASAN_OPTIONS" in os.environ:
         pytest.skip("ASan holds on to freed memory")
