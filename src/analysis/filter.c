@@ -50,8 +50,7 @@ cannot_filter(const char *argument, const char *lacking, const char *hint)
 			errhint("%s", hint));
 }
 
-/* A sample without a time counts as at the profile's start, if that is known.
- */
+/* A sample without a time counts as at the profile's start, if it has one. */
 static void
 select_window(Selection *s)
 {

@@ -59,8 +59,7 @@ typedef Str (*Renamer)(Str text, void *arg);
 /* Gives each frame that has the field what the caller makes of it. */
 extern StackRule rename_rule(FrameField field, Renamer rename, void *arg);
 
-/* Sets in_app as the test of name, file or module says; without one, guesses.
- */
+/* Sets in_app by a test of name, file or module; without one, guesses. */
 extern StackRule mark_app_rule(StringTest test);
 
 /* Nanoseconds, from inclusive to exclusive, within MAX_TIME + 1 of zero. */

@@ -17,3 +17,16 @@ memo_add_page(Memo *memo, uint32 page)
 	}
 	memo->pages[page] = new_array(uint32, MEMO_PAGE_ENTRIES);
 }
+
+void
+memo_free(Memo *memo)
+{
+	for (uint32 page = 0; page < memo->page_count; page++)
+	{
+		if (memo->pages[page])
+			pfree(memo->pages[page]);
+	}
+	if (memo->pages)
+		pfree(memo->pages);
+	*memo = (Memo){0};
+}

@@ -35,6 +35,8 @@ memo_get(const Memo *memo, uint32 key)
 
 extern void memo_add_page(Memo *memo, uint32 page);
 
+extern void memo_free(Memo *memo);
+
 /* Returns the answer. */
 static inline uint32
 memo_set(Memo *memo, uint32 key, uint32 answer)

@@ -23,6 +23,16 @@ stack_map_create(const Profile *from, Profile *to, bool details, StackRule rule)
 	return map;
 }
 
+void
+stack_map_free(StackMap *map)
+{
+	memo_free(&map->strings);
+	memo_free(&map->frames);
+	memo_free(&map->nodes);
+	VECTOR_FREE(map->path);
+	pfree(map);
+}
+
 StringId
 map_string(StackMap *map, StringId id)
 {

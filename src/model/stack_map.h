@@ -63,6 +63,8 @@ stack_map_copying(const Profile *from, Profile *to)
 	return stack_map_create(from, to, true, (StackRule){0});
 }
 
+extern void stack_map_free(StackMap *map);
+
 extern StringId map_string(StackMap *map, StringId id);
 
 /* The number in the target of a frame, as the rule leaves it. */

@@ -33,7 +33,7 @@ SQL_FUNCTION(profile_merge_grain_step)
 
 SQL_FUNCTION(profile_merge_final)
 {
-	return lazy_datum(result_of_side(arg_state(fcinfo, 0), SIDE_A));
+	return lazy_aggregate_datum(result_of_side(arg_state(fcinfo, 0), SIDE_A));
 }
 
 SQL_FUNCTION(profile_merge_grain_final)
@@ -47,5 +47,5 @@ SQL_FUNCTION(profile_merge_grain_final)
 	p = value_decode(result_of_side(state, SIDE_A));
 	subsample(p, strtod(pnstrdup(grain.data, grain.len), NULL), NOT_FOUND,
 			  false);
-	return lazy_datum(value_of_profile(p));
+	return lazy_aggregate_datum(value_of_profile(p));
 }

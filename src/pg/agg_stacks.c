@@ -75,5 +75,5 @@ SQL_FUNCTION(profile_agg_final)
 	Value *sum = result_of_side(arg_state(fcinfo, 0), SIDE_A);
 
 	sum->summary.extent.profiles = 1;
-	return lazy_datum(sum);
+	return lazy_aggregate_datum(sum);
 }

@@ -11,6 +11,7 @@
 
 #include "formats/export.h"
 #include "pg/lazy.h"
+#include "pg/validate.h"
 
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
@@ -84,8 +85,11 @@ Profile *
 arg_profile(FunctionCallInfo fcinfo, int arg)
 {
 	const Value *value = arg_value(fcinfo, arg, NEED_ALL);
+	Profile *p = value ? value_decode(value) : NULL;
 
-	return value ? value_decode(value) : NULL;
+	if (p && value->form != VALUE_PLAIN)
+		validate_all_but_frames(p);
+	return p;
 }
 
 Str

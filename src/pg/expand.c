@@ -2,8 +2,9 @@
  * expand.c
  *		profile_shrink() and profile_expand().
  *
- * A join hands each row its symbols as a TOAST pointer.  Neither function
- * follows that pointer unless its pool has yet to learn those symbols.
+ * A join hands each row its symbols as a TOAST pointer.  After the first row,
+ * neither function follows that pointer unless its pool has yet to learn those
+ *symbols.
  */
 #include "pg/datum.h"
 
@@ -90,10 +91,23 @@ SQL_FUNCTION(profile_shrink)
 	return varlena_end(out);
 }
 
+/*
+ * A procedure keeps a lazy argument across its commits, which a TOAST pointer
+ * does not survive.  The arguments of a CALL are evaluated just once, so it is
+ * enough that the first value from any site has its symbols with it.
+ */
+static Datum
+arg_lasting_symbols(FunctionCallInfo fcinfo)
+{
+	if (unlikely(fcinfo->flinfo->fn_extra == NULL))
+		return PointerGetDatum(PG_GETARG_BYTEA_PP(1));
+	return PG_GETARG_DATUM(1);
+}
+
 SQL_FUNCTION(profile_expand)
 {
 	Str thin = varlena_bytes(PG_GETARG_BYTEA_PP(0));
-	Datum symbols = PG_GETARG_DATUM(1);
+	Datum symbols = arg_lasting_symbols(fcinfo);
 	SymbolsSource source = {symbols_digest(thin), fetch_symbols,
 							DatumGetPointer(symbols)};
 

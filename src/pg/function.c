@@ -32,8 +32,7 @@ search_for(Pool *pool, Str name, Str file)
 	return search;
 }
 
-/* rows.h would look the type up for each row, which takes longer than the sums.
- */
+/* rows.h would look the type up for each row, which outlasts the sums. */
 static Datum
 sums_row(FunctionCallInfo fcinfo, FunctionSums sums, int64 all)
 {

@@ -17,10 +17,7 @@
 
 typedef struct Lazy
 {
-	/*
-	 * A copy of the header's read-only pointer, and the datum itself.  Version
-	 * 15 flattens an aggregate's result unless it begins an allocation.
-	 */
+	/* A copy of the header's read-only pointer; see lazy_aggregate_datum(). */
 	char pointer[MAXALIGN(EXPANDED_POINTER_SIZE)];
 	ExpandedObjectHeader header;
 	const Value *value;
@@ -34,11 +31,6 @@ lazy_of(ExpandedObjectHeader *header)
 	return (Lazy *) ((char *) header - offsetof(Lazy, header));
 }
 
-/*
- * Nobody has seen the samples and metadata of a thin value that came from a
- * client, since that takes its symbols.  So they are checked here, before they
- * can become a stored profile.
- */
 Str
 value_bytes(const Value *value)
 {
@@ -54,9 +46,7 @@ value_bytes(const Value *value)
 		stored_encode(out, p);
 	}
 	if (value->form == VALUE_THIN)
-		corrupt_unless(stored_open(str_of_buffer(out), out->len)->digest ==
-						   value->stored->digest,
-					   "digest");
+		validate_expanded(value->stored, str_of_buffer(out));
 	return str_of_buffer(out);
 }
 
@@ -101,14 +91,13 @@ release_pool(void *pool)
 	pool_release(pool);
 }
 
-Datum
-lazy_datum(const Value *value)
+static Lazy *
+make_lazy(const Value *value)
 {
 	Lazy *lazy = palloc(sizeof(Lazy));
 
 	Assert(value->form != VALUE_PLAIN);
 	EOH_init_header(&lazy->header, &methods, CurrentMemoryContext);
-	memcpy(lazy->pointer, lazy->header.eoh_ro_ptr, EXPANDED_POINTER_SIZE);
 	lazy->value = value;
 	lazy->bytes = NO_STR;
 	if (value->pool)
@@ -117,6 +106,27 @@ lazy_datum(const Value *value)
 		MemoryContextRegisterResetCallback(CurrentMemoryContext, &lazy->at_end);
 		value->pool->holders++;
 	}
+	return lazy;
+}
+
+/*
+ * Version 15 takes a datum that begins an allocation to be self-contained, and
+ * flattens any other that an aggregate or a window function returns.  So this
+ * one must not begin one: lag() reads its argument from a tuple that the next
+ * window function frees.
+ */
+Datum
+lazy_datum(const Value *value)
+{
+	return EOHPGetRODatum(&make_lazy(value)->header);
+}
+
+Datum
+lazy_aggregate_datum(const Value *value)
+{
+	Lazy *lazy = make_lazy(value);
+
+	memcpy(lazy->pointer, lazy->header.eoh_ro_ptr, EXPANDED_POINTER_SIZE);
 	return PointerGetDatum(lazy->pointer);
 }
 

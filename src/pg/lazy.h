@@ -20,7 +20,8 @@
  *
  * When it is flattened.  On its way into a table, a sort, a hash table, a
  * tuplestore, an array or a PL/pgSQL variable, to another process, and out of
- * a scalar subquery.  The bytes are kept, so that happens once at most.
+ * a scalar subquery or a window function.  The bytes are kept, so that happens
+ *once at most.
  */
 #ifndef PROFILE_LAZY_H
 #define PROFILE_LAZY_H
@@ -29,6 +30,9 @@
 
 /* The value must be of the current memory context, and not plain. */
 extern Datum lazy_datum(const Value *value);
+
+/* For a final function.  The value must not point into any row or state. */
+extern Datum lazy_aggregate_datum(const Value *value);
 
 /* The value of a profile datum that is lazy, else NULL. */
 extern const Value *lazy_value(Datum datum);

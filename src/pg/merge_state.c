@@ -71,6 +71,7 @@ tidy_pool(Site *site)
 					merge_move(state->sides[side], map, pool);
 			}
 		}
+		stack_map_free(map);
 	}
 	site_use_pool(site, pool);
 }
@@ -95,8 +96,7 @@ begin_group(FunctionCallInfo fcinfo, const Str *options)
 		state->site->extra =
 			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(dlist_head));
 
-	/* The state's context is below fn_mcxt, and so ends before the list does.
-	 */
+	/* The state's context is below fn_mcxt, so it ends before the list. */
 	dlist_push_head(state->site->extra, &state->among_groups);
 	state->at_end = (MemoryContextCallback){end_group, state};
 	MemoryContextRegisterResetCallback(state->context, &state->at_end);

@@ -3,8 +3,7 @@
  *		The state of the aggregates that sum by stack.
  *
  * All groups of one aggregate in a query share its site's pool.  Between
- * processes a state travels as stored values, and combining it is merging
- *those.
+ * processes a state travels as stored values, and is combined by merging them.
  */
 #ifndef PROFILE_MERGE_STATE_H
 #define PROFILE_MERGE_STATE_H

@@ -12,20 +12,26 @@ typedef struct Pattern
 	Datum regex;
 	Oid collation;
 	Datum replacement;
-	MemoryContext scratch; /* holds the last name, and what was made of it */
+	Str renamed; /* the last result */
 } Pattern;
+
+/* One that stayed would be memory that the pattern's pool does not count. */
+static MemoryContext
+begin_scratch(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "profile name", ALLOCSET_SMALL_SIZES));
+}
 
 static bool
 name_matches(Str name, void *arg)
 {
 	const Pattern *pattern = arg;
-	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
-	Datum result;
+	MemoryContext caller = begin_scratch();
+	Datum result = DirectFunctionCall2Coll(textregexeq, pattern->collation,
+										   text_datum(name), pattern->regex);
 
-	MemoryContextReset(pattern->scratch);
-	result = DirectFunctionCall2Coll(textregexeq, pattern->collation,
-									 text_datum(name), pattern->regex);
-	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
 	return DatumGetBool(result);
 }
 
@@ -36,8 +42,6 @@ arg_pattern(FunctionCallInfo fcinfo, int arg)
 
 	pattern->regex = PointerGetDatum(PG_GETARG_TEXT_P_COPY(arg));
 	pattern->collation = PG_GET_COLLATION();
-	pattern->scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "profile name", ALLOCSET_SMALL_SIZES);
 	name_matches(STR(""), pattern);
 	return pattern;
 }
@@ -53,17 +57,19 @@ arg_name_test(FunctionCallInfo fcinfo, int arg)
 static Str
 replace_matches(Str name, void *arg)
 {
-	const Pattern *pattern = arg;
-	MemoryContext caller = MemoryContextSwitchTo(pattern->scratch);
-	Datum result;
-
-	MemoryContextReset(pattern->scratch);
-	result = DirectFunctionCall4Coll(
+	Pattern *pattern = arg;
+	MemoryContext caller = begin_scratch();
+	Datum result = DirectFunctionCall4Coll(
 		textregexreplace, pattern->collation, text_datum(name), pattern->regex,
 		pattern->replacement, CStringGetTextDatum("g"));
-	name = to_utf8(varlena_bytes(DatumGetTextPP(result)));
-	MemoryContextSwitchTo(caller);
-	return name;
+	Str renamed = to_utf8(varlena_bytes(DatumGetTextPP(result)));
+	MemoryContext scratch = MemoryContextSwitchTo(caller);
+
+	if (pattern->renamed.data)
+		str_free(pattern->renamed);
+	pattern->renamed = copy_str(renamed);
+	MemoryContextDelete(scratch);
+	return pattern->renamed;
 }
 
 StackRule

@@ -43,6 +43,17 @@ bytes_in_use(const Pool *pool)
 			   : MemoryContextMemAllocated(pool->context, false);
 }
 
+/* Whether earlier rows might take a later one past a limit on one value. */
+static bool
+is_crowded(const Pool *pool)
+{
+	const Profile *p = pool->symbols;
+
+	return p->stacks.nodes.count > MAX_ITEMS / 4 ||
+		   p->frames.keys.count > MAX_ITEMS / 4 ||
+		   p->strings.key_bytes > MAX_UNPACKED_BYTES / 4;
+}
+
 /* Lazy values hold the pool too, and may outlast the site, or it them. */
 void
 site_use_pool(Site *site, Pool *pool)
@@ -51,7 +62,8 @@ site_use_pool(Site *site, Pool *pool)
 	if (site->pool && site->pool != pool)
 		pool_release(site->pool);
 	site->pool = pool;
-	site->needed_bytes = bytes_in_use(pool);
+	site->needed_bytes = 0;
+	site->began_crowded = is_crowded(pool);
 }
 
 Site *
@@ -76,6 +88,8 @@ site_is_full(Site *site)
 {
 	if (site->needed_bytes == 0)
 		site->needed_bytes = bytes_in_use(site->pool);
+	if (is_crowded(site->pool) && !site->began_crowded)
+		return true;
 	return MemoryContextMemAllocated(site->pool->context, false) >
 		   (Size) cache_kilobytes * 1024 + SPARE_ROOM * site->needed_bytes;
 }

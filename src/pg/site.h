@@ -16,8 +16,9 @@
 typedef struct Site
 {
 	Pool *pool;
-	Size needed_bytes; /* the pool's size when it first held anything */
-	void *extra;	   /* the function's own, in its fn_mcxt */
+	Size needed_bytes;	/* the pool's size after the first row that used it */
+	bool began_crowded; /* with what a merge brought along */
+	void *extra;		/* the function's own, in its fn_mcxt */
 	MemoryContextCallback at_end;
 } Site;
 

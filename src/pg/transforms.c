@@ -12,8 +12,7 @@
 /* A transform of stacks has up to so many arguments of text after the first. */
 #define RULE_ARGUMENTS 3
 
-/* Applies the rule that the arguments give, which is made once for each choice.
- */
+/* Applies the rule that the arguments give, made once for each choice. */
 static Datum
 apply_rule(FunctionCallInfo fcinfo, StackRule (*make_rule)(FunctionCallInfo))
 {

@@ -144,6 +144,10 @@ symbols_receive(StringInfo out, Str bytes)
 
 	stored_receive(inner, open_after_prefix(bytes)->bytes);
 	stored = stored_open(str_of_buffer(inner), inner->len);
+	corrupt_unless(stored->summary.detail == DETAIL_STACKS &&
+					   stored->summary.metric_count == 1 &&
+					   stored->summary.metrics[0].total == stored->stacks,
+				   "summary of symbols");
 	dictionary_read(stored_meta(stored));
 	symbols_wrap(out, stored);
 	corrupt_unless(memcmp(out->data + start, bytes.data, SHARED_PREFIX_BYTES) ==
@@ -156,4 +160,14 @@ thin_receive(StringInfo out, Str bytes)
 {
 	thin_validate(open_after_prefix(bytes));
 	append_str(out, bytes);
+}
+
+void
+validate_expanded(const Stored *thin, Str expanded)
+{
+	const Stored *plain = stored_open(expanded, expanded.len);
+
+	corrupt_unless(plain->digest == thin->digest &&
+					   str_equal(plain->summary_bytes, thin->summary_bytes),
+				   "digest");
 }

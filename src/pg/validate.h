@@ -13,14 +13,21 @@
  */
 extern Profile *stored_validate(const Stored *stored);
 
-/* Those checks, but for the ones that a symbols value has passed already. */
+/*
+ * Those checks, but for the ones that a symbols value has passed already.
+ * Receiving a thin value cannot unpack its samples and metadata, so whatever
+ * writes out those of a lazy value must call this first.
+ */
 extern void validate_all_but_frames(Profile *p);
 
 /* Appends the value, if it is valid and has the digest of its content. */
 extern void stored_receive(StringInfo out, Str bytes);
 
-/* Likewise for the other two types.  See lazy.c for the rest of a thin one. */
+/* Likewise for the other two types. */
 extern void symbols_receive(StringInfo out, Str bytes);
 extern void thin_receive(StringInfo out, Str bytes);
+
+/* Checks that a thin value's header is that of what it expanded to. */
+extern void validate_expanded(const Stored *thin, Str expanded);
 
 #endif

@@ -10,8 +10,7 @@
 /* The first byte is the width, and this flag if the values are zigzag codes. */
 #define IS_ZIGZAG 0x40
 
-/* Up to this width, one load of eight bytes holds a value wherever it starts.
- */
+/* Up to this width, a load of eight bytes holds a value wherever it starts. */
 #define MAX_WIDTH 56
 
 static inline uint64

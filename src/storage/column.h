@@ -13,6 +13,6 @@
 extern void put_column(StringInfo out, const int64 *values, uint32 count);
 
 /* A column takes at least a bit for each value. */
-extern void get_column(ByteReader *in, int64 *values, uint32 count);
+extern void get_column(ByteReader *reader, int64 *values, uint32 count);
 
 #endif

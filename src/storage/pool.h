@@ -38,8 +38,7 @@ typedef struct Pool
 	uint64 serial;		   /* that no other pool of this process has had */
 	int holders;
 
-	/* While it is being added to.  If an error leaves this set, it is spoilt.
-	 */
+	/* While it is added to.  If an error leaves this set, it is spoilt. */
 	bool changing;
 
 	Notes notes[NOTE_KIND_COUNT];

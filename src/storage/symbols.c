@@ -76,8 +76,7 @@ symbols_add_profile(SymbolsBuilder *builder, const Stored *stored)
 	StackList list = stored_pool_stacks(stored, builder->pool);
 	Profile *rest = stored_decode_rest(stored, list.weights, true);
 
-	/* A trace link may point to any node, so a thin value then lists them all.
-	 */
+	/* A trace link may point to any node, so a thin value lists them all. */
 	mark_stacks(builder, list.nodes,
 				list.count + (rest->links.count > 0 ? list.link_nodes : 0));
 	add_sample(builder, dictionary_sample(rest));

@@ -4,9 +4,8 @@
  *
  * After a version and a digest, the value is an ordinary stored profile with a
  * weight of 1 on each stack of the batch.  So it has that encoder's canonical
- * order, in which any one profile's stacks come just as they do in that
- *profile. Its metadata holds samples of text, with which zstd packs the rest of
- *a row.
+ * order, in which any one profile's stacks come just as they do on their own.
+ * Its metadata holds samples of text, with which zstd packs the rest of a row.
  */
 #ifndef PROFILE_SYMBOLS_H
 #define PROFILE_SYMBOLS_H

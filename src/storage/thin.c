@@ -133,7 +133,10 @@ get_thin_stacks(const Stored *thin, const PooledSymbols *symbols)
 		get_numbers(&in, list.nodes + list.count, link_nodes, symbols,
 					new_array(int64, link_nodes));
 	for (uint32 m = 0; m < metrics; m++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		get_column(&in, list.weights[m], list.count);
+	}
 	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
 	return list;
 }

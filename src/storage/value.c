@@ -75,10 +75,11 @@ decoded_into_pool(const Value *value, Pool *pool)
 {
 	StackList list = list_own_nodes(value);
 	MemoryContext caller = pool_enter(pool);
+	StackMap *map = stack_map_create(value->profile, pool->symbols,
+									 pool->details, (StackRule){0});
 
-	map_stacks(stack_map_create(value->profile, pool->symbols, pool->details,
-								(StackRule){0}),
-			   list.nodes, list.count, list.nodes);
+	map_stacks(map, list.nodes, list.count, list.nodes);
+	stack_map_free(map);
 	pool_leave(pool, caller);
 	return list;
 }
@@ -179,6 +180,7 @@ value_decode(const Value *value)
 void
 value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 {
+	uint32 metrics = value->summary.metric_count;
 	const Profile *from;
 	StackList list;
 	uint32 *nodes;
@@ -189,12 +191,20 @@ value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 		return;
 	}
 	value = unless_thin(value);
+
+	/*
+	 * The frames must be just those of the stored form, since pictures colour
+	 * by them all.  Only samples and links can tell which these lists use.
+	 */
+	if (value->form == VALUE_POOLED &&
+		(value->profile || value->stacks.link_nodes > 0))
+		value = value_of_profile(gather_pooled(value));
 	from = value->form == VALUE_POOLED ? value->pool->symbols : value->profile;
 	list = value->form == VALUE_POOLED ? value->stacks : list_own_nodes(value);
 	nodes = new_array(uint32, list.count);
 	map_stacks(stack_map_create(from, into, false, (StackRule){0}), list.nodes,
 			   list.count, nodes);
-	for (uint32 m = 0; m < value->summary.metric_count; m++)
+	for (uint32 m = 0; m < metrics; m++)
 	{
 		if (targets[m] != NOT_FOUND)
 			stack_list_weigh(into, targets[m], nodes, list.weights[m],

@@ -13,12 +13,10 @@
 
 typedef enum ValueForm
 {
-	VALUE_PLAIN,  /* stored, and self-contained */
-	VALUE_THIN,	  /* stored, with its symbols apart */
-	VALUE_POOLED, /* a list of stacks in a pool, as a transform or merge left it
-				   */
-	VALUE_DECODED, /* a profile in memory, in any order and with things unused
-					*/
+	VALUE_PLAIN,   /* stored, and self-contained */
+	VALUE_THIN,	   /* stored, with its symbols apart */
+	VALUE_POOLED,  /* a list of stacks in a pool, from a transform or merge */
+	VALUE_DECODED, /* a profile in memory, unsorted and unpruned */
 } ValueForm;
 
 typedef struct Value
