@@ -5,6 +5,7 @@
 #include "shared.h"
 
 #include "checks.h"
+#include "pg/validate.h"
 
 Str
 symbols_of(const Stored *plain)
@@ -23,7 +24,7 @@ fetch(const void *symbols)
 	return *(const Str *) symbols;
 }
 
-static SymbolsSource
+SymbolsSource
 source_of(Str symbols)
 {
 	Str *lasting = new_array(Str, 1);
@@ -47,4 +48,26 @@ Value *
 expand(Str thin, Str symbols)
 {
 	return value_of_thin(thin, source_of(symbols), pool_create(true));
+}
+
+Str
+sealed_symbols(Str inner)
+{
+	StringInfo encoded = makeStringInfo();
+	StringInfo out = makeStringInfo();
+
+	stored_encode(encoded, stored_validate(stored_open(inner, inner.len)));
+	symbols_wrap(out, stored_open(str_of_buffer(encoded), encoded->len));
+	return exact_copy(str_of_buffer(out));
+}
+
+Str
+after_any_prefix(Str bytes)
+{
+	const char prefix[SHARED_PREFIX_BYTES] = {SHARED_VERSION};
+	StringInfo out = makeStringInfo();
+
+	append_str(out, (Str){prefix, sizeof(prefix)});
+	append_str(out, bytes);
+	return exact_copy(str_of_buffer(out));
 }

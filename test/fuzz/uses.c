@@ -51,17 +51,22 @@ expect_total(const Use *use, int64 total)
 	expect(use->is_damaged || total == total_of(use));
 }
 
+static Stored *
+encoded(const Profile *p)
+{
+	StringInfo bytes = makeStringInfo();
+
+	stored_encode(bytes, p);
+	return stored_open(str_of_buffer(bytes), bytes->len);
+}
+
 static void
 keep(Use *use, const Profile *result)
 {
-	StringInfoData bytes;
 	Stored *stored;
 
 	if (use->is_damaged)
-	{
-		initStringInfo(&bytes);
-		stored_encode(&bytes, result);
-	}
+		encoded(result);
 	else if ((stored = check_storing(result)) != NULL)
 		use->changed = stored;
 }
@@ -137,8 +142,9 @@ pick_map(Use *use, Pool *pool)
 							rules[pick(use, lengthof(rules))]);
 }
 
-static void
-use_filter(Use *use)
+/* The second of the chain takes a lazy value, unless that is to be stored. */
+static Profile *
+filter_twice(Use *use, const Value *value, bool stores)
 {
 	Profile *p = stored_decode(use->value);
 	Sample first = p->samples.count > 0 ? p->samples.items[0] : (Sample){0};
@@ -153,18 +159,31 @@ use_filter(Use *use)
 		{.labels = {has_odd_length}},
 	};
 	Pool *pool = pool_create(true);
-	const Value *value = use->form;
 
-	/* The second of a chain takes a lazy value. */
-	for (uint32 steps = 1 + pick(use, 2); steps > 0; steps--)
+	for (int step = 0; step < 2; step++)
 	{
 		SampleFilter filter = pick(use, 2)
 								  ? filters[pick(use, lengthof(filters))]
 								  : (SampleFilter){0};
 
 		value = filter_value(value, pool, &filter, pick_map(use, pool));
+		if (stores)
+			value = value_of_stored(encoded(value_profile(value)));
 	}
-	keep(use, value_decode(value));
+	return value_decode(value);
+}
+
+static void
+use_filter(Use *use)
+{
+	Use same = *use;
+	Profile *lazy = filter_twice(use, use->form, false);
+
+	keep(use, lazy);
+	expect(use->is_damaged ||
+		   stored_compare(encoded(lazy),
+						  encoded(filter_twice(
+							  &same, value_of_stored(use->value), true))) == 0);
 }
 
 static void
@@ -368,18 +387,39 @@ other_step(void *use)
 	others[pick(use, lengthof(others))](use);
 }
 
-void
-check_uses(const Stored *value, bool is_damaged)
+static Use
+begin_use(const Stored *value, bool is_damaged, const Value *form)
 {
-	Use use = {value, is_damaged, .form = value_of_stored(value),
-			   .changed = value};
+	Use use = {value, is_damaged, .form = form, .changed = value};
 
 	use.choices =
 		hash_bytes((const uint8 *) value->bytes.data, (int) value->bytes.len);
 	use.metric = pick(&use, value->summary.metric_count);
+	return use;
+}
+
+static void
+try_uses(Use *use)
+{
+	may_refuse(transform_step, use);
+	may_refuse(other_step, use);
+	may_refuse(other_step, use);
+}
+
+void
+check_uses(const Stored *value, bool is_damaged)
+{
+	Use use = begin_use(value, is_damaged, value_of_stored(value));
+
 	if (!is_damaged && pick(&use, 2))
 		may_refuse(shrink_step, &use);
-	may_refuse(transform_step, &use);
-	may_refuse(other_step, &use);
-	may_refuse(other_step, &use);
+	try_uses(&use);
+}
+
+void
+check_thin_uses(const Value *thin, const Stored *plain)
+{
+	Use use = begin_use(plain, false, thin);
+
+	try_uses(&use);
 }

@@ -1,0 +1,77 @@
+/*
+ * target_symbols.c
+ *		What profile_symbols_recv() or a damaged page hands the decoder.
+ *
+ * The input is a whole value, or else the profile within one, in parts.
+ */
+#include "targets.h"
+
+#include "checks.h"
+#include "parts.h"
+#include "pg/validate.h"
+#include "server.h"
+#include "shared.h"
+
+static void
+receive_step(void *symbols)
+{
+	StringInfo out = makeStringInfo();
+
+	symbols_receive(out, *(Str *) symbols);
+	*(Str *) symbols = exact_copy(str_of_buffer(out));
+}
+
+static void
+seal_step(void *bytes)
+{
+	*(Str *) bytes = sealed_symbols(*(Str *) bytes);
+}
+
+/* As the combine function does, and then as a merge does. */
+static void
+read_step(void *symbols)
+{
+	SymbolsBuilder *builder = symbols_begin();
+	SymbolsSource source = source_of(*(Str *) symbols);
+
+	symbols_add_symbols(builder, *(Str *) symbols);
+	symbols_encode(makeStringInfo(), builder);
+	pool_symbols(pool_create(false), &source);
+}
+
+/* The profile within symbols is one that has all of their stacks. */
+static void
+use_step(void *arg)
+{
+	Str symbols = *(Str *) arg;
+	Str again = symbols;
+	const Stored *inner = open_after_prefix(symbols);
+	Str thin = shrink(inner, symbols);
+
+	receive_step(&again);
+	expect(str_equal(again, symbols));
+	thin_receive(makeStringInfo(), thin);
+	expect(stored_compare(check_storing(value_decode(expand(thin, symbols))),
+						  inner) == 0);
+	read_step(&symbols);
+}
+
+FUZZ_TARGET(symbols)
+{
+	Str rest = input;
+	Str symbols = join_parts(&rest);
+
+	if (symbols.len != input.len && !may_refuse(seal_step, &symbols))
+	{
+		/* Damage on disk has any digest, since nothing checks it there. */
+		symbols = after_any_prefix(symbols);
+	}
+	if (may_refuse(receive_step, &symbols))
+	{
+		int sqlstate = server_try(use_step, &symbols);
+
+		expect(sqlstate == 0 || sqlstate == ERRCODE_PROGRAM_LIMIT_EXCEEDED);
+	}
+	else
+		may_refuse(read_step, &symbols);
+}

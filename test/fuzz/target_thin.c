@@ -1,0 +1,117 @@
+/*
+ * target_thin.c
+ *		A thin value that was forged to have its symbols' digest.
+ *
+ * The input is the profile within the symbols, in parts, and then what follows
+ * the thin value's prefix, in parts or whole.  If $FUZZ_SAVE_VALUES is set, it
+ * is a plain value instead, of which such seeds are made.
+ */
+#include "targets.h"
+
+#include "analysis/function.h"
+#include "analysis/merge.h"
+#include "analysis/top.h"
+#include "analysis/transform.h"
+#include "checks.h"
+#include "parts.h"
+#include "pg/validate.h"
+#include "shared.h"
+
+typedef struct Forgery
+{
+	Str symbols;
+	Str thin;
+	Value *value;
+	Profile *profile;
+} Forgery;
+
+static void
+save_seeds(const Stored *plain)
+{
+	Str symbols = symbols_of(plain);
+	Value *thin = expand(shrink(plain, symbols), symbols);
+	StringInfo seed = makeStringInfo();
+	int symbols_end;
+
+	save_seed(plain, "symbols", symbols);
+	put_parts(seed, open_after_prefix(symbols));
+	append_str(seed, SEPARATOR);
+	symbols_end = seed->len;
+	append_str(seed, thin->stored->bytes);
+	save_seed(plain, "thin", str_of_buffer(seed));
+
+	/* In the pooled form it has its dictionary. */
+	seed->len = symbols_end;
+	put_parts(seed, value_pooled(thin, thin->pool)->stored);
+	save_seed(plain, "thin-parts", str_of_buffer(seed));
+}
+
+static void
+open_step(void *arg)
+{
+	Forgery *forgery = arg;
+
+	forgery->symbols = sealed_symbols(forgery->symbols);
+	forgery->value = expand(forgery->thin, forgery->symbols);
+}
+
+/* All that flattening checks but the digest, which no fuzzer would get right.
+ */
+static void
+flatten_step(void *arg)
+{
+	Forgery *forgery = arg;
+	Profile *p;
+
+	thin_receive(makeStringInfo(), forgery->thin);
+	p = value_profile(forgery->value);
+	validate_all_but_frames(p);
+	forgery->profile = p;
+}
+
+static void
+read_stacks_step(void *value)
+{
+	Merge *merge = merge_create(CurrentMemoryContext, NO_STR);
+	Pool *pool = pool_create(false);
+	StackList stacks = value_stacks(value, pool);
+	FunctionSearch *search = function_search(STR("main"), NO_STR);
+
+	has_function(search, pool, &stacks);
+	sum_function(search, pool, &stacks, 0);
+	merge_add_value(merge, pool, value);
+
+	/* Whatever else is wrong with it, a merge has only the symbols' names. */
+	check_storing(value_profile(merge_result(merge, pool)));
+	top_functions(calltree_build(value_one_metric(value, 0), 0, NOT_FOUND,
+								 GROUP_BY_FUNCTION));
+}
+
+static void
+read_samples_step(void *value)
+{
+	SampleFilter filter = {.thread = STR("1")};
+
+	value_decode(filter_value(value, pool_create(true), &filter, NULL));
+}
+
+FUZZ_TARGET(thin)
+{
+	Forgery forgery = {0};
+	const Stored *plain;
+
+	if (getenv("FUZZ_SAVE_VALUES"))
+	{
+		save_seeds(stored_open(input, input.len));
+		return;
+	}
+	forgery.symbols = join_parts(&input);
+	forgery.thin = after_any_prefix(join_parts(&input));
+	if (!may_refuse(open_step, &forgery))
+		return;
+	may_refuse(read_stacks_step, forgery.value);
+	if (!may_refuse(flatten_step, &forgery))
+		may_refuse(read_samples_step, forgery.value);
+	else if ((plain = check_storing(forgery.profile)) != NULL)
+		check_thin_uses(forgery.value, plain);
+}
