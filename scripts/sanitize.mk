@@ -3,7 +3,8 @@
 .PHONY: sanitize sanitize-sql sanitize-python
 
 # Not the tests that measure time or memory, which the sanitizers multiply.
-SANITIZE_TESTS = test/test_format1.py test/test_receive.py
+SANITIZE_TESTS = test/test_format1.py test/test_receive.py test/test_lazy.py \
+	test/test_symbols.py test/test_symbols_forms.py
 
 sanitize: sanitize-sql sanitize-python
 

@@ -82,3 +82,25 @@ SELECT m.* FROM profile_metrics(profile_subsample($${
 SELECT profile_subsample(p, 0.5) FROM t;
 SELECT profile_subsample(p, 'NaN') FROM t;
 SELECT profile_subsample(profile_agg('{freed}', -1), 2);
+
+-- Recursion: both cut at the outermost call, and total what profile_function gives.
+SELECT pg_temp.stacks(profile_callers(p, 'f')) AS callers,
+       pg_temp.stacks(profile_callees(p, 'f')) AS callees, (profile_function(p, 'f')).total
+FROM profile_parse(E'main;f;g;f 1\nmain;f 2\nidle;f;g 4\nmain;g 8') AS p;
+
+-- An empty file or module is none.
+CREATE TEMP TABLE built AS SELECT profile_in($${
+  "frames": [{"function": "run", "filename": "/build/17/shop.c", "package": "shop-17"},
+             {"function": "memcpy", "filename": "/usr/include/string.h", "package": "libc.so.6"}],
+  "stacks": [[1, 0]], "samples": [{"stack_id": 0, "timestamp": 1}]}$$) AS p;
+SELECT name, file, module FROM built, profile_frames(
+  profile_rename(profile_rename(p, '^/build/\d+/', '', 'file'), '^libc.*|-\d+$', '', 'module'))
+ORDER BY name;
+SELECT profile_rename(p, 'a', 'b', 'line') FROM built;
+SELECT pattern, name, in_app
+FROM built, (VALUES ('^libc'), (NULL)) AS v (pattern), profile_frames(profile_mark_app(p, pattern))
+ORDER BY 1, 2;
+
+-- What did not change goes, and what shrank is negative.
+SELECT pg_temp.stacks(profile_subtract(profile_parse(E'grew 5\nsame 2\nnew 1'),
+                                       profile_parse(E'grew 3\nsame 2\ngone 4')));

@@ -61,6 +61,10 @@ def pack(section):
     return min(section, packed, key=len)
 
 
+def unpack(packed, size):
+    return through_zstd(zstd.ZSTD_decompress, packed, size)
+
+
 def join(source, summary, sections, pack=pack):
     """A value with the right digest, from unpacked sections by kind."""
     digest = xxh3(summary, len(summary), 0)
@@ -74,7 +78,7 @@ def join(source, summary, sections, pack=pack):
     return Binary(FIXED.pack(1, source, digest, FIXED.size + len(header)) + header + body)
 
 
-def split(value):
+def split(value, unpack=unpack):
     """The arguments from which join() would make this value."""
     _, source, _, header_size = FIXED.unpack_from(value)
     at = FIXED.size
@@ -102,7 +106,7 @@ def split(value):
         kind, size, unpacked = take(), take(), take()
         sections[kind] = value[offset : offset + size]
         if size != unpacked:
-            sections[kind] = through_zstd(zstd.ZSTD_decompress, sections[kind], unpacked)
+            sections[kind] = unpack(sections[kind], unpacked)
         offset += size
     return source, summary, sections
 

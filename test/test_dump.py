@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
+import shared_data
 from conftest import FIXTURES, ROOT, connect, require_tool
 from stored_files import Binary, comb
 from throwaway import installation, run
@@ -39,6 +40,7 @@ def fill(db):
                   CREATE VIEW hottest AS SELECT name, self FROM profile_top(
                     (SELECT profile_merge(p) FROM t WHERE p @> 'größe')) LIMIT 3""")
     db.execute("INSERT INTO t (p) VALUES (%s)", [HUGE_TEXT])
+    shared_data.fill(db)
 
 
 def assert_same(db, original):
@@ -64,6 +66,9 @@ def contents(db):
             "SELECT id FROM t WHERE profile_trace_ids(p) @> '{51}' ORDER BY id",
             "SELECT id FROM t WHERE kept = ARRAY[p]",
             "SELECT tableoid::regclass, profile_hash(p) FROM parts ORDER BY 2",
+            "SELECT id, profile_symbols_send(s) FROM symbols ORDER BY id",
+            "SELECT id, profile_thin_send(thin) FROM recorded ORDER BY id",
+            "SELECT id, p FROM expanded JOIN plain USING (id, p) ORDER BY id",
             "TABLE hottest"]]}
 
 

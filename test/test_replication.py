@@ -1,8 +1,9 @@
-"""A profile is self-contained, so both kinds of replication carry it with no code of ours."""
+"""No value depends on hidden state, so both kinds of replication need no code of ours."""
 
 import contextlib
 import time
 
+import shared_data
 from conftest import FIXTURES, connect
 from demo_data import load_profiles
 
@@ -104,3 +105,25 @@ def test_logical_replication_in_text_and_binary(new_server, new_database):
             for table in tables:
                 assert db.execute(change.format(table)).rowcount > 0
             eventually(in_step)
+
+
+def test_logical_replication_of_shared_symbols(new_server, new_database):
+    """The rows arrive plain, and then their compaction does."""
+    publisher = new_server({"wal_level": "logical"})
+    subscribers = {binary: new_database() for binary in (False, True)}
+    expanded = "SELECT id, profile_send(p) FROM expanded ORDER BY id"
+    with connect(publisher.dsn) as db, contextlib.ExitStack() as cleanup:
+        db.execute(f"{shared_data.SCHEMA}; CREATE PUBLICATION everything FOR ALL TABLES")
+        shared_data.add(db, shared_data.SMALL + shared_data.ODD)
+        for binary, subscriber in subscribers.items():
+            subscriber.execute(shared_data.SCHEMA)
+            subscriber.execute(
+                f"""CREATE SUBSCRIPTION binary_{binary} CONNECTION '{publisher.dsn}'
+                    PUBLICATION everything WITH (binary = {binary})"""
+            )
+            cleanup.callback(subscriber.execute, f"DROP SUBSCRIPTION binary_{binary}")
+        copied = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
+        eventually(lambda: all(each.value(copied) for each in subscribers.values()))
+        shared_data.compact(db)
+        originals = db.rows(expanded.replace("expanded", "plain"))
+        eventually(lambda: all(each.rows(expanded) == originals for each in subscribers.values()))

@@ -15,5 +15,5 @@ CALLS = [
     "profile_mark_app(p, '^[a-m]')",
 ]
 
-# They take no profile.  test_shared_forms.py tests them.
+# They take no profile.  test_symbols_forms.py tests them.
 EXEMPT = ["profile_(symbols|thin)_send"]

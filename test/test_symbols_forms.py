@@ -1,0 +1,225 @@
+"""The stored forms of profile_symbols and profile_thin: frozen, described, and safe to receive.
+
+In fixtures/shared1, symbols.bin was made of all values of fixtures/format1, and NAME.thin is
+what it leaves of NAME.bin.  Never change those files: a later form gets a folder of its own.
+"""
+
+import base64
+import json
+import random
+from collections import Counter
+
+import psycopg
+import pytest
+
+from conftest import FIXTURES
+from shared_data import FORMAT1, outcome
+from shared_files import PREFIX, Symbols, Thin
+from stored_files import META, NAMES, SAMPLES, STACKS, Binary, split, xxh3
+from test_format1 import listing, read
+from test_receive import mutate, refused, successes
+
+SHARED1 = FIXTURES / "shared1"
+SYMBOLS = Binary((SHARED1 / "symbols.bin").read_bytes())
+THIN = {name: Binary((SHARED1 / f"{name}.thin").read_bytes()) for name in FORMAT1}
+SMALL = [name for name in FORMAT1 if name != "two_zstd_frames"]
+STACK_COUNT = len(Symbols(SYMBOLS).stacks())
+EXPAND = "profile_expand(%s::profile_thin, %s::profile_symbols)"
+CORRUPT = psycopg.errors.InvalidBinaryRepresentation
+
+# A plan for particular parameters has the flattened value in it as a constant.
+STAY_LAZY = "SET plan_cache_mode = force_generic_plan"
+
+
+def parts(name):
+    return Thin(THIN[name], Symbols(SYMBOLS))
+
+
+@pytest.fixture
+def on_disk(new_database):
+    """Its casts from bytea pass by the receive functions, as pg_upgrade does."""
+    db = new_database()
+    db.execute("""CREATE CAST (bytea AS profile_thin) WITHOUT FUNCTION;
+                  CREATE CAST (bytea AS profile_symbols) WITHOUT FUNCTION; SET jit = off""")
+    db.execute(STAY_LAZY)
+    return db
+
+
+def test_every_form_opens_to_the_same_rows(on_disk):
+    for name, thin in THIN.items():
+        texts = [base64.b64encode(value).decode() for value in (thin, SYMBOLS)]
+        assert listing(on_disk, EXPAND, thin, SYMBOLS) == read(name, ".rows")
+        for pair in texts, (bytes(thin), bytes(SYMBOLS)):
+            assert on_disk.value(f"SELECT {EXPAND} = %s::profile", *pair, FORMAT1[name])
+        assert on_disk.value("SELECT %s::profile_thin::text", thin) == texts[0]
+
+
+def test_the_same_profiles_give_the_same_values_today(db):
+    """Apart from what another zstd would pack otherwise."""
+    db.execute("CREATE TEMP TABLE t (name text, p profile)")
+    db.cursor().executemany("INSERT INTO t VALUES (%s, %s)", FORMAT1.items())
+    symbols = db.value("SELECT profile_symbols_send(profile_symbols_agg(p)) FROM t")
+    assert vars(Symbols(symbols)) == vars(Symbols(SYMBOLS))
+    for name, thin in db.rows("SELECT name, profile_thin_send(profile_shrink(p, %s)) FROM t",
+                              SYMBOLS):
+        assert vars(Thin(thin, Symbols(SYMBOLS))) == vars(parts(name))
+
+
+def test_the_manual_describes_symbols():
+    symbols = Symbols(SYMBOLS)
+    assert bytes(symbols)[:PREFIX] == SYMBOLS[:PREFIX]
+    hashes = [xxh3(sample, len(sample), 0) for sample in symbols.samples()]
+    assert len(hashes) == 4 and hashes == sorted(hashes)
+
+
+@pytest.mark.parametrize("name", FORMAT1)
+def test_the_manual_describes_thin_values(db, name):
+    thin, stacks = parts(name), Symbols(SYMBOLS).stacks()
+    source, summary, sections = split(FORMAT1[name])
+    assert (thin.prefix, thin.source, thin.summary) == (SYMBOLS[:PREFIX], source, summary)
+    assert thin.sections == {kind: sections[kind] for kind in (SAMPLES, META) if kind in sections}
+    assert bool(thin.nodes) == (name == "chrome_trace")
+
+    rows = [json.loads(line[6:]) for line in read(name, ".rows").split("\n")
+            if line.startswith("stack ")]
+    found = Counter()
+    for metric, weights in thin.weights.items():
+        for number, weight in zip(thin.numbers, weights):
+            found[(metric, *stacks[number])] += weight
+    assert found == Counter({(metric, *stack): weight for metric, stack, weight in rows})
+
+    for width in 1, 8, 13, 56:
+        assert db.value(f"SELECT {EXPAND} = %s::profile", thin.write(width), SYMBOLS, FORMAT1[name])
+
+
+@pytest.mark.parametrize("type, value", [
+    ("profile_thin", THIN["chrome_trace"]), ("profile_symbols", SYMBOLS)], ids=["thin", "symbols"])
+def test_what_is_not_a_value_is_refused(db, type, value):
+    for damaged in [value[:size] for size in range(0, len(value), 3)] + [value + b"\0"]:
+        with pytest.raises(CORRUPT):
+            db.execute(f"SELECT %s::{type}", [Binary(damaged)])
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="version 2\nHINT: +A newer"):
+        db.execute(f"SELECT %s::{type}", [Binary(b"\2" + value[1:])])
+    with pytest.raises(psycopg.errors.InvalidTextRepresentation, match=f"for type {type}"):
+        db.execute(f"SELECT '{{}}'::{type}")
+    with pytest.raises(CORRUPT):
+        other = SYMBOLS if type == "profile_thin" else THIN["folded"]
+        db.execute(f"SELECT %s::{type}", [Binary(other)])
+
+
+def test_symbols_cannot_borrow_a_digest(db):
+    """A call would take them for those that it has read."""
+    forged = Symbols(SYMBOLS)
+    forged.sections[NAMES] = forged.sections[NAMES].replace(b"phan", b"phaN")
+    db.execute("SELECT %s::profile_symbols", [Binary(bytes(forged))])
+    with pytest.raises(CORRUPT, match="invalid digest"):
+        db.execute("SELECT %s::profile_symbols",
+                   [Binary(SYMBOLS[:PREFIX] + bytes(forged)[PREFIX:])])
+
+
+def test_not_any_profile_will_do_as_symbols(db):
+    for name in "sentry", "merged", "folded":
+        forged = Symbols(SYMBOLS[:PREFIX] + FORMAT1[name])
+        forged.sections[META] = b'{"dictionary":[]}'
+        with pytest.raises(CORRUPT, match="summary of symbols"):
+            db.execute("SELECT %s::profile_symbols", [Binary(bytes(forged))])
+
+
+def forge(name, **changes):
+    thin = parts(name)
+    vars(thin).update({key: change(vars(thin)[key]) for key, change in changes.items()})
+    return thin.write()
+
+
+@pytest.mark.parametrize("forged, call, what", [
+    (forge("sql", numbers=lambda n: n[:-1] + [10**6]), "profile_merge(p)", "number of a stack"),
+    (forge("sql", numbers=lambda n: [0, 1, 2, 3]), "p::text", "digest"),
+    (forge("sql", weights=lambda w: {"samples": [1, 1, 1, 1]}), "1", "total"),
+    (forge("chrome_trace", nodes=lambda n: None), "profile_traces(p)", "count of trace ids"),
+    (forge("sql", summary=lambda s: s[:4] + b"\x09" + s[5:]), "p::text", "digest"),
+    (forge("sql", sections=lambda s: {SAMPLES: b"x"}), "1", "choice of sections"),
+    *[(forge("sentry", sections=lambda s: {**s, META: b'{"b":1,"a":2}'}), call, "metadata")
+      for call in ["profile_to_json(p)", "profile_mark_app(p)", "profile_subsample(p, 2)",
+                   "profile_concat(p)", "profile_symbols_agg(p)"]],
+], ids=lambda each: each if isinstance(each, str) else "")
+def test_forgeries_with_the_right_symbols(db, forged, call, what):
+    db.execute(STAY_LAZY)
+    with pytest.raises(CORRUPT, match=f"invalid {what}"):
+        db.execute(f"SELECT {call} FROM (SELECT {EXPAND} AS p OFFSET 0) AS v", [forged, SYMBOLS])
+
+
+def thin_mutant(rng):
+    name = rng.choice(SMALL)
+    thin = parts(name)
+    part = rng.choice(["bytes", "summary", "numbers", STACKS, *thin.sections])
+    if part == "bytes":
+        return Binary(THIN[name][:PREFIX] + mutate(THIN[name][PREFIX:], rng))
+    if part == "summary":
+        thin.summary = mutate(thin.summary, rng)
+    elif part == "numbers":
+        thin.numbers = sorted(rng.sample(range(STACK_COUNT), len(thin.numbers)))
+    else:
+        thin.sections[part] = mutate(thin.sections.get(part) or thin.stacks_section(), rng)
+    return thin.write()
+
+
+def test_thin_mutants_give_an_error_or_a_valid_profile(on_disk):
+    """A table may have them unchecked, too."""
+    db, rng = on_disk, random.Random(3)
+    db.execute("CREATE TABLE symbols AS SELECT %s::profile_symbols AS s", [SYMBOLS])
+    db.execute("""CREATE TABLE mutants (thin profile_thin, received boolean);
+                  CREATE VIEW expanded AS SELECT received, profile_expand(thin, s) AS p
+                  FROM mutants, symbols""")
+    for _ in range(120):
+        mutant = thin_mutant(rng)
+        received = isinstance(outcome(db, "SELECT %s::profile_thin", mutant), list)
+        db.execute("INSERT INTO mutants VALUES (%s::bytea::profile_thin, %s)",
+                   [bytes(mutant), received])
+    assert 40 < db.value("SELECT count(*) FROM mutants WHERE received") < 110
+
+    # A transform drops the original's digest, so this is how a forgery gets furthest.
+    db.execute("""
+        CREATE FUNCTION stored(thin profile_thin, s profile_symbols) RETURNS profile AS $$ BEGIN
+          RETURN (ARRAY[profile_filter(profile_expand(thin, s))])[1];
+        EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN NULL;
+        END $$ LANGUAGE plpgsql;
+        CREATE FUNCTION opens(thin profile_thin, s profile_symbols) RETURNS boolean AS $$ BEGIN
+          RETURN profile_total(profile_expand(thin, s)) IS NOT NULL;
+        EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN false;
+        END $$ LANGUAGE plpgsql;
+        DELETE FROM mutants USING symbols WHERE NOT opens(thin, s)""")
+    stored = db.rows("SELECT p::text::profile = p AS same FROM mutants, symbols, stored(thin, s) p")
+    assert stored.count((True,)) > 15 and (False,) not in stored
+    assert min(successes(db, "expanded")) > 0
+
+
+def symbols_mutant(rng):
+    symbols = Symbols(SYMBOLS)
+    part = rng.choice(["bytes", "summary", *symbols.sections])
+    if part == "bytes":
+        return mutate(SYMBOLS, rng)
+    if part == "summary":
+        symbols.summary = mutate(symbols.summary, rng)
+    else:
+        symbols.sections[part] = mutate(symbols.sections[part], rng)
+    return bytes(symbols)
+
+
+def test_symbols_mutants_give_an_error_or_a_valid_profile(on_disk):
+    db, rng, received = on_disk, random.Random(4), 0
+    query = f"SELECT profile_filter({EXPAND})::text"
+    for _ in range(300):
+        mutant = symbols_mutant(rng)
+        thin = parts(rng.choice(SMALL))
+        thin.prefix = b"\1" + mutant[1:PREFIX]
+        try:
+            db.execute("SELECT %s::profile_symbols", [Binary(mutant)])
+        except psycopg.Error as error:
+            assert refused(error), error
+            outcome(db, query, thin.write(), bytes(mutant))
+        else:
+            received += 1
+            text = outcome(db, query, thin.write(), Binary(mutant))
+            if isinstance(text, list):
+                assert db.value("SELECT %s::profile::text", *text[0]) == text[0][0]
+    assert 30 < received < 250
