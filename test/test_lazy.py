@@ -284,7 +284,7 @@ def test_an_argument_outlives_errors_and_commits(new_database):
         CREATE FUNCTION the_symbols() RETURNS profile_symbols STABLE RETURN (SELECT s FROM t);
         CREATE PROCEDURE use(lazy profile, OUT same boolean) AS $$ BEGIN
           BEGIN
-            PERFORM profile_top(lazy, 'no such metric');
+            same := profile_total(lazy, 'no such metric') > 0;
           EXCEPTION WHEN invalid_parameter_value THEN
           END;
           COMMIT;

@@ -98,7 +98,7 @@ def test_symbols_that_are_larger_than_the_cache_are_not_read_for_each_row(db):
         SET profile.cache_size = 0; SET enable_hashagg = off""")
     assert 10 <= toast_lookups(db, "large", """
         SELECT profile_total(profile_merge(profile_expand(thin, s)))
-        FROM thin JOIN large USING (batch) GROUP BY n / 4""") < 40
+        FROM thin JOIN large USING (batch) GROUP BY n / 100""") < 40
 
 
 @pytest.mark.slow

@@ -191,14 +191,6 @@ value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 		return;
 	}
 	value = unless_thin(value);
-
-	/*
-	 * The frames must be just those of the stored form, since pictures colour
-	 * by them all.  Only samples and links can tell which these lists use.
-	 */
-	if (value->form == VALUE_POOLED &&
-		(value->profile || value->stacks.link_nodes > 0))
-		value = value_of_profile(gather_pooled(value));
 	from = value->form == VALUE_POOLED ? value->pool->symbols : value->profile;
 	list = value->form == VALUE_POOLED ? value->stacks : list_own_nodes(value);
 	nodes = new_array(uint32, list.count);
