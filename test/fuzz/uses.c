@@ -288,7 +288,7 @@ use_regressions(Use *use)
 		observations_add(observations, pool,
 						 i % 2 ? value_of_stored(use->changed) : use->form, 0,
 						 1, i % 2);
-	mark_causes(test_changes(observations_settle(observations), true));
+	mark_causes(test_changes(observations_settle(observations), pick(use, 2)));
 }
 
 typedef struct Export
