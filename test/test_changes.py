@@ -142,6 +142,14 @@ def test_splits_of_one_release_are_quiet(go, aggregate, small):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("small", [2, 3, 10, 15])
+@pytest.mark.parametrize("aggregate", ["profile_changes", "profile_regressions"])
+def test_splits_of_the_demo_are_quiet(go, aggregate, small):
+    """A fifth of the fleet, for where the corpus is missing."""
+    assert alarms(go, aggregate, "source", "1.0", small) <= 5
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("small", [2, 3, 10, 20, 75])
 @pytest.mark.parametrize("aggregate", ["profile_changes", "profile_regressions"])
 def test_splits_of_the_fleet_are_quiet(fleet, aggregate, small):
