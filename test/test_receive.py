@@ -110,6 +110,12 @@ def test_binary_copy_stores_nothing_if_a_row_is_damaged(db):
     assert db.value("SELECT count(*) FROM t") == 0
 
 
+def test_frames_that_share_a_long_name(db):
+    """Writing each of them out, to check it, would come to 9 GB."""
+    value = comb(3, 140000, name=b"f" * 65000)
+    assert db.value("SELECT profile_total(%s::profile)", value) == 140000
+
+
 def with_section(kind):
     source, summary, sections = split(comb(3, 1))
     return join(source, summary, {**sections, kind: b"new"})

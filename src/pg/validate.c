@@ -8,6 +8,8 @@
  */
 #include "pg/validate.h"
 
+#include "utils/memutils.h"
+
 #include "formats/sentry/frame.h"
 #include "formats/sentry/rules.h"
 #include "formats/writer.h"
@@ -54,26 +56,64 @@ validate_meta(Profile *p)
 					   "metadata");
 }
 
-static void
-validate_frames(Profile *p)
+static StringId
+placeholder(Profile *shapes, StringId id)
 {
-	uint32 count = p->frames.keys.count;
-	JsonObject attributes = {0};
-	StringInfoData text;
+	return id == NO_STRING ? NO_STRING : profile_name(shapes, ANONYMOUS);
+}
 
-	initStringInfo(&text);
-	for (uint32 i = 0; i < count; i++)
+/*
+ * Whether a frame reads back depends on its attributes and on which fields it
+ * has, but not on what those say.  Many frames may share one long name, so each
+ * is reduced to that shape, and each shape is written once.
+ */
+static Frame
+shape_of(Profile *shapes, const Profile *p, Frame frame, StringId *attributes)
+{
+	corrupt_unless(!(frame.stand_ins & NAME_IS_ABSENT) ||
+					   str_equal(string_at(p, frame.name), ANONYMOUS),
+				   "frame attributes");
+	frame.name = placeholder(shapes, frame.name);
+	frame.file = placeholder(shapes, frame.file);
+	frame.module = placeholder(shapes, frame.module);
+	frame.abs_path = placeholder(shapes, frame.abs_path);
+	frame.line = Min(frame.line, 1);
+	frame.column = Min(frame.column, 1);
+	if (attributes[frame.attributes] == NO_STRING)
+		attributes[frame.attributes] =
+			profile_string(shapes, string_at(p, frame.attributes));
+	frame.attributes = attributes[frame.attributes];
+	return frame;
+}
+
+static void
+validate_frames(const Profile *p)
+{
+	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "shapes of frames", ALLOCSET_DEFAULT_SIZES));
+	Profile *shapes = profile_create(p->format, DETAIL_STACKS);
+	StringId *copies = new_array(StringId, p->strings.keys.count + 1);
+	StringInfo text = makeStringInfo();
+	JsonObject attributes = {0};
+
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
 	{
+		Frame shape = shape_of(shapes, p, *frame_at(p, i), copies);
+		uint32 known = shapes->frames.keys.count;
 		JsonCursor *c;
 
-		validate_object(p, frame_at(p, i)->attributes, "frame attributes");
-		resetStringInfo(&text);
-		write_sentry_frame(&text, p, frame_at(p, i), true);
-		c = json_open(str_of_buffer(&text), "profile", "$");
-		corrupt_unless(read_sentry_frame(c, p, &attributes) == i,
+		CHECK_FOR_INTERRUPTS();
+		if (profile_frame(shapes, shape) < known)
+			continue;
+		validate_object(shapes, shape.attributes, "frame attributes");
+		resetStringInfo(text);
+		write_sentry_frame(text, shapes, &shape, true);
+		c = json_open(str_of_buffer(text), "profile", "$");
+		corrupt_unless(read_sentry_frame(c, shapes, &attributes) == known,
 					   "frame attributes");
 		json_close(c);
 	}
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
 }
 
 static void
@@ -92,14 +132,31 @@ validate_thread(Profile *p, const Thread *thread)
 				   "thread attributes");
 }
 
+/* Many threads may share their attributes. */
+static void
+validate_threads(Profile *p)
+{
+	Dict shapes = {0};
+
+	for (uint32 t = 1; t < p->threads.count; t++)
+	{
+		const Thread *thread = &p->threads.items[t];
+		uint32 shape[] = {thread->attributes, thread->name != NO_STRING};
+		uint32 known = shapes.keys.count;
+
+		CHECK_FOR_INTERRUPTS();
+		if (dict_add(&shapes, shape, sizeof(shape)) == known)
+			validate_thread(p, thread);
+	}
+}
+
 void
 validate_all_but_frames(Profile *p)
 {
 	bool *checked = new_array(bool, p->strings.keys.count + 1);
 
 	validate_meta(p);
-	for (uint32 t = 1; t < p->threads.count; t++)
-		validate_thread(p, &p->threads.items[t]);
+	validate_threads(p);
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		StringId labels = p->samples.items[i].labels;
