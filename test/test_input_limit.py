@@ -89,6 +89,7 @@ def costly_files():
     yield "the call tree's frames", pprof(["a" * 60000], [[1] * 40])
     yield "the stacks' names", pprof(["a" * 10000], [[1] * depth for depth in range(40)])
     yield "the samples' labels", pprof("a", [[1]] * 40, ("k", "v" * 60000))
+    yield "the call tree's frames", pprof(["\1" * 10000], [[1] * 40])  # as long, in JSON
     yield "labels and metadata", sentry(1, junk=[0] * 70000).encode()
     yield "profiles in a file", bytes(Otlp().resource({}, *[b""] * 1000))
 

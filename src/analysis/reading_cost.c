@@ -24,16 +24,34 @@
 #define MAX_STACK_BYTES (MAX_INPUT_BYTES * 5)
 #define MAX_ROW_BYTES (MAX_INPUT_BYTES * 2)
 
-static size_t
-length_of(const Profile *p, StringId id)
+#define ESCAPED_CONTROL_BYTES 6 /* as in \u0001 */
+
+/* By string, at most how long it is in JSON. */
+static uint64 *
+escaped_lengths(const Profile *p)
 {
-	return string_at(p, id).len;
+	uint64 *lengths = new_array(uint64, p->strings.keys.count + 1);
+
+	for (StringId id = 1; id <= p->strings.keys.count; id++)
+	{
+		Str text = string_at(p, id);
+
+		CHECK_FOR_INTERRUPTS();
+		for (size_t i = 0; i < text.len; i++)
+		{
+			if ((uint8) text.data[i] < ' ')
+				lengths[id] += ESCAPED_CONTROL_BYTES;
+			else
+				lengths[id] +=
+					text.data[i] == '"' || text.data[i] == '\\' ? 2 : 1;
+		}
+	}
+	return lengths;
 }
 
-/* A flame graph has a frame's strings in each row, and an export in each stack.
- */
+/* A flame graph has a frame's strings in each row, an export in each stack. */
 static void
-count_stacks(const Profile *p, ReadingCost *cost)
+count_stacks(const Profile *p, const uint64 *lengths, ReadingCost *cost)
 {
 	const TreeNode *nodes = p->stacks.nodes.items;
 	uint64 *path_bytes = new_array(uint64, p->stacks.nodes.count);
@@ -44,11 +62,10 @@ count_stacks(const Profile *p, ReadingCost *cost)
 		const Frame *frame = frame_at(p, nodes[n].frame);
 
 		CHECK_FOR_INTERRUPTS();
-		path_bytes[n] = path_bytes[nodes[n].parent] + length_of(p, frame->name);
-		cost->node_bytes +=
-			length_of(p, frame->name) + length_of(p, frame->file) +
-			length_of(p, frame->module) + length_of(p, frame->abs_path) +
-			length_of(p, frame->attributes);
+		path_bytes[n] = path_bytes[nodes[n].parent] + lengths[frame->name];
+		cost->node_bytes += lengths[frame->name] + lengths[frame->file] +
+							lengths[frame->module] + lengths[frame->abs_path] +
+							string_at(p, frame->attributes).len;
 		if (in_use[n])
 			cost->stack_bytes += path_bytes[n];
 		if (in_use[n] && p->detail == DETAIL_STACKS)
@@ -60,7 +77,7 @@ count_stacks(const Profile *p, ReadingCost *cost)
 
 /* profile_tag_root() copies a stack for each thread or label that has it. */
 static void
-count_samples(const Profile *p, ReadingCost *cost)
+count_samples(const Profile *p, const uint64 *lengths, ReadingCost *cost)
 {
 	Dict seen = {0};
 
@@ -77,9 +94,9 @@ count_samples(const Profile *p, ReadingCost *cost)
 		if (dict_add(&seen, key, sizeof(key)) == known)
 			cost->stack_frames += depth;
 		cost->sample_frames += depth;
-		cost->sample_bytes +=
-			length_of(p, sample->labels) + length_of(p, sample->trace_id) +
-			length_of(p, thread->id) + length_of(p, thread->name);
+		cost->sample_bytes += string_at(p, sample->labels).len +
+							  lengths[sample->trace_id] + lengths[thread->id] +
+							  lengths[thread->name];
 	}
 }
 
@@ -123,8 +140,7 @@ count_values(const Profile *p, StringId json, ReadingCost *cost)
 			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
 }
 
-/* The bytes of labels and attributes must be known to be within their limits.
- */
+/* Call this only once the bytes of labels and attributes have been checked. */
 static void
 count_json(const Profile *p, ReadingCost *cost)
 {
@@ -156,6 +172,7 @@ check_reading_cost(const Profile *p, ReadingCost *cost)
 {
 	MemoryContext outer = CurrentMemoryContext;
 	MemoryContext scratch;
+	uint64 *lengths;
 
 	if (input_limit == NOT_LOWERED)
 		return;
@@ -164,8 +181,9 @@ check_reading_cost(const Profile *p, ReadingCost *cost)
 	scratch =
 		AllocSetContextCreate(outer, "reading cost", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(scratch);
-	count_stacks(p, cost);
-	count_samples(p, cost);
+	lengths = escaped_lengths(p);
+	count_stacks(p, lengths, cost);
+	count_samples(p, lengths, cost);
 	check_limit(cost->stack_frames, MAX_STACK_FRAMES,
 				"number of frames in the stacks");
 	check_limit(cost->sample_frames, MAX_SAMPLE_FRAMES,

@@ -7,6 +7,7 @@
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/memutils.h"
 
 #include "analysis/reading_cost.h"
 #include "formats/reader.h"
@@ -136,13 +137,17 @@ SQL_FUNCTION(profile_in_jsonb)
 	return read_json(fcinfo, to_utf8(str_of(text)));
 }
 
+/* The decoded profile is freed, to make room for what is made of the text. */
 static Str
 sample_format(FunctionCallInfo fcinfo)
 {
 	StringInfo json = makeStringInfo();
+	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "profile to JSON", ALLOCSET_DEFAULT_SIZES));
 
 	if (!write_sentry(json, arg_profile(fcinfo, 0), MAX_INPUT_BYTES))
 		limit_exceeded("size in bytes of the JSON", MAX_INPUT_BYTES);
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
 	return str_of_buffer(json);
 }
 

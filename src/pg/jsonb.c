@@ -3,12 +3,15 @@
  *		Our own JSON as a jsonb datum.
  *
  * jsonb_in() would do, but nothing can cancel it, and a small value can have a
- * sample format that keeps it busy for a minute.
+ * sample format that keeps it busy for a minute.  It also takes some
+ * twice the memory, most of that as spare room in small containers.
  */
 #include "pg/datum.h"
 
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/memutils.h"
+#include "utils/numeric.h"
 
 #include "json/object.h"
 
@@ -26,6 +29,9 @@ typedef struct JsonbBuilder
 {
 	JsonbParseState *state;
 	uint64 size; /* less than the datum's will be */
+	Str source;
+	MemoryContext exact; /* does not round sizes up */
+	Numeric zero;		 /* most weights are, where there are many metrics */
 } JsonbBuilder;
 
 /* Before a key, or a value of any kind, is added to the open container. */
@@ -57,10 +63,27 @@ push_string(JsonbBuilder *b, JsonbIteratorToken token, Str utf8)
 	Str text = from_utf8(utf8);
 	JsonbValue string = {.type = jbvString};
 
-	string.val.string.val = pnstrdup(text.data, text.len);
+	/* A string that had no escapes still lies in the source. */
+	if (text.data >= b->source.data &&
+		text.data < b->source.data + b->source.len)
+		string.val.string.val = unconstify(char *, text.data);
+	else
+		string.val.string.val = pnstrdup(text.data, text.len);
 	string.val.string.len = (int) text.len;
 	b->size += text.len;
 	push(b, token, &string);
+}
+
+static Numeric
+numeric_of(Str digits)
+{
+	char *text = pnstrdup(digits.data, digits.len);
+	Datum number =
+		DirectFunctionCall3(numeric_in, CStringGetDatum(text),
+							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+
+	pfree(text);
+	return DatumGetNumeric(number);
 }
 
 static void
@@ -68,11 +91,46 @@ push_number(JsonbBuilder *b, JsonbIteratorToken token, Str digits)
 {
 	JsonbValue number = {.type = jbvNumeric};
 
-	number.val.numeric = DatumGetNumeric(DirectFunctionCall3(
-		numeric_in, CStringGetDatum(pnstrdup(digits.data, digits.len)),
-		ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	number.val.numeric =
+		str_equal(digits, STR("0")) ? b->zero : numeric_of(digits);
 	b->size += VARSIZE(number.val.numeric);
 	push(b, token, &number);
+}
+
+static void *
+shrink_to_fit(JsonbBuilder *b, void *items, size_t size)
+{
+	void *copy;
+
+	/* The spare room of a large array is never touched, and so costs nothing.
+	 */
+	if (size == 0 || size > ALLOCSET_SEPARATE_THRESHOLD)
+		return items;
+	copy = memcpy(MemoryContextAlloc(b->exact, size), items, size);
+	pfree(items);
+	return copy;
+}
+
+/* Returns the container if it is the outermost. */
+static JsonbValue *
+end_container(JsonbBuilder *b)
+{
+	JsonbParseState *level = b->state;
+	JsonbValue *v = &level->contVal;
+	JsonbValue *closed;
+
+	if (v->type == jbvArray)
+		v->val.array.elems = shrink_to_fit(
+			b, v->val.array.elems, v->val.array.nElems * sizeof(JsonbValue));
+	else
+		v->val.object.pairs = shrink_to_fit(
+			b, v->val.object.pairs, v->val.object.nPairs * sizeof(JsonbPair));
+	closed =
+		push(b, v->type == jbvArray ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
+	if (b->state == NULL)
+		return closed;
+	pfree(level);
+	return NULL;
 }
 
 /* Enters a container, or moves past a scalar and pushes it as this token. */
@@ -109,9 +167,12 @@ Datum
 jsonb_datum(Str object)
 {
 	JsonCursor *c = json_open_object(object);
-	JsonbBuilder b = {0};
+	JsonbBuilder b = {.source = object, .zero = int64_to_numeric(0)};
 	JsonbValue *closed = NULL;
+	Jsonb *result;
 
+	b.exact = GenerationContextCreate(CurrentMemoryContext, "jsonb containers",
+									  ALLOCSET_DEFAULT_SIZES);
 	json_limit_depth(c, MAX_JSON_DEPTH + LEVELS_OF_TEXT_FORM);
 	push(&b, WJB_BEGIN_OBJECT, NULL);
 	while (json_depth(c) > 0)
@@ -120,7 +181,7 @@ jsonb_datum(Str object)
 
 		if (!(in_array ? json_next_element(c) : json_next_key(c)))
 		{
-			closed = push(&b, in_array ? WJB_END_ARRAY : WJB_END_OBJECT, NULL);
+			closed = end_container(&b);
 			continue;
 		}
 		check_room(&b);
@@ -129,5 +190,7 @@ jsonb_datum(Str object)
 		begin_value(&b, in_array ? WJB_ELEM : WJB_VALUE, c);
 	}
 	json_close(c);
-	return JsonbPGetDatum(JsonbValueToJsonb(closed));
+	result = JsonbValueToJsonb(closed);
+	MemoryContextDelete(b.exact);
+	return JsonbPGetDatum(result);
 }
