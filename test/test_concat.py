@@ -2,10 +2,12 @@
 
 import json
 
+import psycopg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from otlp_files import START, Otlp
 from strategies import documents
 from test_properties_values import aggregate, same
 
@@ -47,6 +49,44 @@ def test_copies_keep_their_threads_apart(db):
     a, b = chunk("a"), chunk("b")
     for tree in ([a, a, a, a], [[a, a], [a, a]], [[[a, a], a], a], [[a, b], [a, b]]):
         assert db.value("SELECT (profile_info(%s::profile)).threads", nested(db, tree)) == 4
+
+
+def envelope_of_two(name):
+    return ("{}" + f'\n{{"type":"profile"}}\n{json.dumps(chunk(name))}' * 2).encode()
+
+
+def otlp_of_two(name):
+    f = Otlp()
+    for pid in 1, 2:
+        f.resource({"process.pid": pid},
+                   f.profile("cpu/count", f.sample([name], [1], [0], {"thread.id": 1})))
+    return bytes(f)
+
+
+@pytest.mark.parametrize("file", [envelope_of_two, otlp_of_two])
+def test_files_of_several_profiles_keep_their_threads_apart(db, file):
+    a, b = (json.loads(db.value("SELECT profile_parse(%s)::text", file(name))) for name in "ab")
+    whole = nested(db, [a, b, a])
+    assert db.value("SELECT (profile_info(%s::profile)).threads", whole) == 6
+    for tree in ([[a, a], b], [[a, b], a]):
+        assert same(db, nested(db, tree), whole)
+
+
+def test_a_time_range_cannot_cut_parts_without_sample_times(db):
+    f = Otlp()
+    f.resource({}, *(f.profile("cpu/count", f.sample(["a"], [1]), start=START + second * 10**9)
+                     for second in (0, 60)))
+
+    def total(low, high):
+        return db.value("""
+            SELECT profile_total(profile_filter(profile_concat(p), during => tstzrange(
+                       to_timestamp(1.7e9 + %s), to_timestamp(1.7e9 + %s))))
+            FROM profile_parse_all(%s)""", low, high, bytes(f))
+
+    assert [total(0, 62), total(-9, 0), total(62, 99), total(5, 5)] == [2, 0, 0, 0]
+    for low, high in (30, 99), (0, 30):
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match="parts that it joins"):
+            total(low, high)
 
 
 def test_only_a_tie_between_parts_is_ordered_by_content(db):

@@ -81,6 +81,13 @@ def test_profile_parse_joins_them_and_keeps_processes_apart(db):
                       FROM profile_parse(%s) p, profile_info(p)""", bytes(f)) == [(3, 3, 2)]
 
 
+def test_the_default_metric_of_a_join_has_the_most_samples(db):
+    f = Otlp()
+    f.resource({}, f.profile("alloc/By"), f.profile("samples/count", f.sample(["a"], [9])),
+               f.profile("wall/count", f.sample(["b"], offsets=[1, 2, 3])))
+    assert db.value("SELECT profile_to_folded(profile_parse(%s))", bytes(f)) == "b 3\n"
+
+
 def test_a_renamed_thread_keeps_both_names(db):
     f = Otlp()
     data = one(*(f.sample(["a"], offsets=[offset], attributes={"thread.id": 1, "thread.name": name})

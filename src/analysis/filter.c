@@ -50,7 +50,25 @@ cannot_filter(const char *argument, const char *lacking, const char *hint)
 			errhint("%s", hint));
 }
 
-/* A sample without a time counts as at the profile's start, if it has one. */
+/*
+ * The parts of a concatenation start anywhere in its range, and it does not
+ * remember where.  So a window must have all of that range, or none.
+ */
+static void
+check_window_is_decisive(const Profile *p, TimeWindow window)
+{
+	int64 span = p->extent.end - p->extent.start;
+	bool has_all = window.from <= 0 && window.to > span;
+	bool has_none =
+		window.from >= window.to || window.to <= 0 || window.from > span;
+
+	if (!has_all && !has_none)
+		cannot_filter("during", "times for the parts that it joins",
+					  "Filter each part by itself, before profile_concat() or "
+					  "as a row of profile_parse_all().");
+}
+
+/* A sample without a time counts as at the profile's start. */
 static void
 select_window(Selection *s)
 {
@@ -89,6 +107,8 @@ select_window(Selection *s)
 						   Min(s->window.to, filter->during.to - start)};
 	if (filter->offsets.given)
 		return;
+	if (untimed > 0 && p->extent.profiles > 1)
+		check_window_is_decisive(p, s->window);
 	s->keeps_untimed = s->window.from <= 0 && s->window.to > 0;
 
 	/* With no times at all, there is nothing to cut the profile by. */

@@ -5,6 +5,7 @@
 #include "formats/sink.h"
 
 #include "model/concat.h"
+#include "storage/join.h"
 
 #include "utils/memutils.h"
 
@@ -20,6 +21,10 @@ struct Sink
 	Profile *first;
 	uint32 first_origin;
 	Concat *concat;
+
+	/* The joined profiles' default metrics, and how many samples each has. */
+	Dict defaults;
+	uint64 default_samples[MAX_METRICS];
 
 	/* Of all profiles so far. */
 	uint64 profiles;
@@ -52,10 +57,31 @@ sink_that_joins(void)
 	return sink_that_calls(NULL, NULL);
 }
 
+/* That of the most samples, the first on a tie. */
+static Str
+busiest_metric(const Sink *sink)
+{
+	uint32 best = 0;
+
+	for (uint32 i = 1; i < sink->defaults.keys.count; i++)
+	{
+		if (sink->default_samples[i] > sink->default_samples[best])
+			best = i;
+	}
+	return sink->defaults.keys.items[best];
+}
+
 Profile *
 sink_joined(Sink *sink)
 {
-	return sink->concat ? concat_finish(sink->concat) : sink->first;
+	Profile *whole;
+
+	if (sink->concat == NULL)
+		return sink->first;
+	whole = concat_finish(sink->concat);
+	whole->default_metric = profile_find_metric(whole, busiest_metric(sink));
+	settle_scopes(whole);
+	return whole;
 }
 
 void
@@ -84,11 +110,15 @@ check_sums(Sink *sink, const Profile *p, Str tags)
 static void
 join(Sink *sink, const Profile *p, uint32 origin)
 {
+	Str metric = string_at(p, p->metrics.items[p->default_metric].name);
+
 	if (p->detail == DETAIL_STACKS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("a merged profile cannot be joined with others"),
 				errhint("Use profile_parse_all() to get a row for each."));
-	concat_add(sink->concat, p, str_of(psprintf("%u", origin)));
+	concat_add(sink->concat, p, provisional_scope(origin));
+	sink->default_samples[dict_add(&sink->defaults, metric.data, metric.len)] +=
+		p->samples.count;
 }
 
 void

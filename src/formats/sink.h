@@ -3,7 +3,7 @@
  *		Where the reader of a file with several profiles puts them.
  *
  *		sink_begin_profile(sink);
- *		sink_end_profile(sink, read_sentry(line), NO_STR, line_number);
+ *		sink_end_profile(sink, read_sentry(item), NO_STR, item_number);
  *
  * All that is allocated between those two calls is freed by the second, so a
  * file takes the memory of one profile at a time.  The limits on one profile

@@ -12,6 +12,9 @@
 #define DIGEST_DIGITS 16
 #define MAX_COPY_DIGITS 9
 
+/* Stands for a digest that is not known yet. */
+#define BLANK_DIGEST "0000000000000000"
+
 /* How many copies of a recording there are. */
 typedef struct Copies
 {
@@ -45,8 +48,7 @@ count_copy(Census *census, const char *digest, uint32 part, uint64 number)
 	return copies->before + number;
 }
 
-/* Splits "DIGEST-NUMBER", or the same with "/" and a thread's own scope after
- * it. */
+/* Splits "DIGEST-NUMBER", which "/" and a thread's own scope may follow. */
 static bool
 split_scope(const char *scope, uint64 *number, const char **rest)
 {
@@ -131,4 +133,47 @@ stored_join(const Stored *parts, uint32 count)
 	whole = concat_finish(concat);
 	settle_ties(whole, ends);
 	return whole;
+}
+
+Str
+provisional_scope(uint32 origin)
+{
+	return str_of(psprintf(BLANK_DIGEST "-0/%u", origin));
+}
+
+static uint64
+digest_of(const Profile *p)
+{
+	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "profile digest", ALLOCSET_DEFAULT_SIZES));
+	StringInfo bytes = makeStringInfo();
+	uint64 digest;
+
+	stored_encode(bytes, p);
+	digest = stored_open(str_of_buffer(bytes), bytes->len)->digest;
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	return digest;
+}
+
+void
+settle_scopes(Profile *whole)
+{
+	uint64 digest = 0;
+
+	for (uint32 t = 1; t < whole->threads.count; t++)
+	{
+		Str old = string_at(whole, whole->threads.items[t].scope);
+		char *scope;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!str_starts_with(old, STR(BLANK_DIGEST "-0/")))
+			continue;
+		if (digest == 0)
+			digest = digest_of(whole);
+		scope =
+			psprintf("%016llx%.*s", (unsigned long long) digest,
+					 (int) old.len - DIGEST_DIGITS, old.data + DIGEST_DIGITS);
+		whole->threads.items[t].scope = profile_name(whole, str_of(scope));
+		pfree(scope);
+	}
 }

@@ -19,4 +19,12 @@
 /* Takes at least two values, which all have samples. */
 extern Profile *stored_join(const Stored *parts, uint32 count);
 
+/*
+ * The parts of one file are joined before any has a digest.  So they get a
+ * provisional scope, which settle_scopes() then turns into one of the above:
+ * "00c4f1a2b3d4e5f6-0/2", with the digest of the whole, is its second origin.
+ */
+extern Str provisional_scope(uint32 origin);
+extern void settle_scopes(Profile *whole);
+
 #endif
