@@ -1,7 +1,7 @@
 """What a reader says of a file that it accepts."""
 
 
-def parse_notices(db, file):
+def parse_notices(db, file, function="profile_parse"):
     """The notices of profile_parse, for text, bytes or a builder of a file."""
     found = []
 
@@ -10,7 +10,7 @@ def parse_notices(db, file):
 
     db.add_notice_handler(note)
     try:
-        db.execute("SELECT profile_parse(%s::bytea) IS NULL",
+        db.execute(f"SELECT {function}(%s::bytea) IS NULL",
                    [file.encode() if isinstance(file, str) else bytes(file)])
     finally:
         db.remove_notice_handler(note)

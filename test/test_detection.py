@@ -13,6 +13,8 @@ import psycopg
 import pytest
 
 import pprof_files
+from notices import parse_notices
+from pprof_files import field
 
 SENTRY = {"frames": [{"function": "a"}], "stacks": [[0]],
           "samples": [{"stack_id": 0, "thread_id": 1, "elapsed_since_start_ns": 0}]}
@@ -41,6 +43,13 @@ FOREIGN = [
     ("a tar archive", archive("tar")),
     ("with xz", lzma.compress(b"a;b 1")),
     ("with zlib", zlib.compress(b"a;b 1")),
+    ("with zlib", zlib.compress(b"a;b 1", 1)),
+    ("with zlib", zlib.compress(b"a;b 1", 9)),
+    ("a trace of Perfetto", field(1, field(8, 10**12) + field(10, 1)) * 5),
+    ("a trace of Perfetto", field(1, field(2, field(1, 200)) + field(10, 1)) * 5),
+    ("bpftrace", "Attaching 1 probe...\n\n@[\n    read+12\n    main+3\n]: 12\n"),
+    ("Scalene", {"elapsed_time_sec": 1.5, "max_footprint_mb": 9, "samples": [], "stacks": []}),
+    ("pyinstrument", {"frame_records": [[["main\0a.py\0" "1"], 0.001]], "duration": 1}),
     ("a Go profile in text", "goroutine profile: total 2\n2 @ 0x401000 0x402000\n"),
     ("a Go profile in text", "--- mutex:\ncycles/second=2400000000\nsampling period=1\n"),
     ("Go's goroutines", "goroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x10\n"),
@@ -83,6 +92,7 @@ def test_a_foreign_file_is_named(db, what, data):
     {"profiles": [{"name": "default"}], "version": 1},
     {"frames": {"hero.png": {"x": 1}}, "meta": {}},
     {"shared": {"react": {}}, "name": "app"},
+    {"elapsed_time_sec": 60, "frame_records": [1, 2]},
     [{"Plan": {}}],
     "Listening on port 8080\nready\nstopped\n",
     "Please note:\n\nThe examples are elsewhere.\n",
@@ -123,6 +133,14 @@ def test_each_line_of_json_lines_is_a_row(db, end):
         ("sentry", "a 1\n", {}), ("cpuprofile", "b 1\n", {})]
     with pytest.raises(psycopg.errors.InvalidTextRepresentation, match="line 3 of the file"):
         db.execute("SELECT profile_parse_all(%s, 'sentry')", [data])
+
+
+def test_json_lines_get_one_notice(db):
+    lines = [{**V8, "samples": [9]}, V8, {**V8, "samples": [8, 9], "timeDeltas": [1, 1]},
+             {"nodes": [{"id": 1, "hitCount": 3}], "samples": []}]
+    assert parse_notices(db, "\n".join(map(json.dumps, lines)), "profile_parse_all") == [
+        "cpuprofile input: gave an empty stack to 3 samples whose node is not defined; "
+        'passed over the "hitCount" of 1 node beside an empty "samples"']
 
 
 def test_each_profile_of_an_envelope_is_a_row(db):

@@ -31,6 +31,12 @@ def metrics(db, text):
     return sorted(db.rows(f"SELECT * FROM profile_metrics({PARSE})", text))
 
 
+def test_an_empty_first_profile_does_not_give_the_default_metric(db):
+    text = document(sampled([], [], unit="bytes"), sampled([[0]], [2], unit="nanoseconds"),
+                    sampled([[0]], [3]))
+    assert db.value(f"SELECT profile_total({PARSE})", text) == 2
+
+
 @pytest.mark.parametrize("unit, weight, metric", [
     ("seconds", 0.01, ("wall", "nanoseconds", 10000000)),
     ("seconds", 8.2e-05, ("wall", "nanoseconds", 82000)),

@@ -13,12 +13,19 @@ typedef struct Reader
 {
 	ProfileFormat format;
 	bool is_json; /* a single document */
-	Profile *(*read_one)(Str data);
-	void (*read_each)(Str data, Sink *sink);
+	Profile *(*read_one)(Str data, Notice *notice);
+	void (*read_each)(Str data, Sink *sink, Notice *notice);
 } Reader;
 
+/* Nothing of it is passed over or repaired. */
+static Profile *
+read_sentry_file(Str text, Notice *notice)
+{
+	return read_sentry(text);
+}
+
 static const Reader readers[] = {
-	{FORMAT_SENTRY, true, read_sentry},
+	{FORMAT_SENTRY, true, read_sentry_file},
 	{FORMAT_ENVELOPE, false, .read_each = read_envelope},
 	{FORMAT_CPUPROFILE, true, read_cpuprofile},
 	{FORMAT_CHROME_TRACE, true, read_chrome_trace},
@@ -77,33 +84,22 @@ open_file(Str *data, const char *format)
 
 /* The offset is the document's in its file. */
 static Profile *
-read_one(const Reader *reader, Str data, size_t offset)
+read_one(const Reader *reader, Str data, size_t offset, Notice *notice)
 {
 	if (reader->is_json)
 		require_utf8(data, offset, format_name(reader->format));
 	if (reader->format == FORMAT_PPROF)
 		refuse_joined_pprof(data);
-	return reader->read_one(data);
+	return reader->read_one(data, notice);
 }
 
-Profile *
-read_any_format(Str data, const char *format)
+static Profile *
+read_joined(const Reader *reader, Str data, Notice *notice)
 {
-	const Reader *reader = open_file(&data, format);
+	Sink *sink = sink_that_joins();
 	Profile *p;
-	Sink *sink;
 
-	if (reader->is_json && has_object_per_line(data))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("invalid %s input: it has several documents, one to a "
-					   "line",
-					   format_name(reader->format)),
-				errhint("Use profile_parse_all() to get a row for each."));
-	if (reader->read_one)
-		return read_one(reader, data, 0);
-
-	sink = sink_that_joins();
-	reader->read_each(data, sink);
+	reader->read_each(data, sink, notice);
 	p = sink_joined(sink);
 
 	/* Most envelopes have other things to carry. */
@@ -111,6 +107,25 @@ read_any_format(Str data, const char *format)
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 				errmsg("invalid %s input: it holds no profile",
 					   format_name(reader->format)));
+	return p;
+}
+
+Profile *
+read_any_format(Str data, const char *format)
+{
+	const Reader *reader = open_file(&data, format);
+	Notice *notice = notice_begin();
+	Profile *p;
+
+	if (reader->is_json && has_object_per_line(data))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("invalid %s input: it has several documents, one to a "
+					   "line",
+					   format_name(reader->format)),
+				errhint("Use profile_parse_all() to get a row for each."));
+	p = reader->read_one ? read_one(reader, data, 0, notice)
+						 : read_joined(reader, data, notice);
+	notice_send(notice, reader->format);
 	return p;
 }
 
@@ -122,7 +137,7 @@ name_line(void *arg)
 
 /* Without a reader, each line may be of another format. */
 static void
-read_json_lines(Str text, const Reader *named, Sink *sink)
+read_json_lines(Str text, const Reader *named, Sink *sink, Notice *notice)
 {
 	Lines lines = lines_open(text, FORMAT_UNKNOWN);
 	ErrorContextCallback context = {error_context_stack, name_line, &lines};
@@ -138,7 +153,8 @@ read_json_lines(Str text, const Reader *named, Sink *sink)
 			ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 					errmsg("expected a profile in JSON on each line"));
 		sink_end_profile(
-			sink, read_one(reader, lines.line, lines.line.data - text.data),
+			sink,
+			read_one(reader, lines.line, lines.line.data - text.data, notice),
 			NO_STR, lines.number);
 	}
 	error_context_stack = context.previous;
@@ -148,14 +164,16 @@ void
 read_each_profile(Str data, const char *format, Sink *sink)
 {
 	const Reader *reader = open_file(&data, format);
+	Notice *notice = notice_begin();
 
 	if (reader->read_each)
-		reader->read_each(data, sink);
+		reader->read_each(data, sink, notice);
 	else if (reader->is_json && has_object_per_line(data))
-		read_json_lines(data, format ? reader : NULL, sink);
+		read_json_lines(data, format ? reader : NULL, sink, notice);
 	else
 	{
 		sink_begin_profile(sink);
-		sink_end_profile(sink, read_one(reader, data, 0), NO_STR, 1);
+		sink_end_profile(sink, read_one(reader, data, 0, notice), NO_STR, 1);
 	}
+	notice_send(notice, reader->format);
 }

@@ -103,7 +103,9 @@ is_binary(Str data)
 								 : valid + MAX_MULTIBYTE_CHAR_LEN < head.len);
 }
 
-/* A few fields are all pprof's, as far as the file goes; or it is all fields.
+/*
+ * True if the first few fields are all pprof's, even if the file is cut among
+ * them; or if the whole file is protobuf and has a string table.
  */
 static bool
 is_likely_pprof(Str data)

@@ -10,6 +10,11 @@
 #define MARKER_BYTES 1024
 #define TAR_MAGIC_OFFSET 257
 
+/* Fields of Perfetto's Trace and TracePacket. */
+#define PERFETTO_PACKET 1
+#define PERFETTO_SEQUENCE_ID 10
+#define PACKETS_TO_JUDGE 2
+
 /*
  * A file begins with the sign, or a JSON document has it for a key.  Where that
  * is too little to go by, the marker must follow soon.
@@ -27,9 +32,11 @@ struct Foreign
 		literal, sizeof(literal) - 1                                           \
 	}
 
+#define ZLIB "compressed with zlib (HTTP's \"deflate\")"
 #define UNPACK "Unpack it, and read each file in it by itself."
 #define DECOMPRESS "Decompress it first; only gzip is undone."
 #define VIA_SPEEDSCOPE "Open it in speedscope, and export it from there."
+#define RAW_STACKPROF "Record with \"raw: true\", which keeps the stacks, and "
 #define GO_BINARY "Fetch it without \"debug\" in the URL."
 #define VIA_PPROF "Convert it with \"go tool pprof -proto\"."
 #define CALLS_ONLY                                                             \
@@ -47,8 +54,9 @@ static const Foreign files[] = {
 	 NULL, "compressed with xz", DECOMPRESS},
 	{SIGN("BZh"), "1AY&SY", "compressed with bzip2", DECOMPRESS},
 	{SIGN("\x04\x22\x4d\x18"), NULL, "compressed with LZ4", DECOMPRESS},
-	{SIGN("\x78\x9c"), NULL, "compressed with zlib (HTTP's \"deflate\")",
-	 DECOMPRESS},
+	{SIGN("\x78\x01"), NULL, ZLIB, DECOMPRESS},
+	{SIGN("\x78\x9c"), NULL, ZLIB, DECOMPRESS},
+	{SIGN("\x78\xda"), NULL, ZLIB, DECOMPRESS},
 	{SIGN("\x7f"
 		  "ELF"),
 	 NULL, "a program or a core dump",
@@ -68,7 +76,7 @@ static const Foreign files[] = {
 	{SIGN("heap profile: "), " @ heap",
 	 "a heap profile of Go or gperftools in text", VIA_PPROF},
 	{SIGN("heap_v2/"), "t*:", "a heap profile of jemalloc",
-	 "Convert it with \"jeprof --collapsed\"."},
+	 "Convert it with \"jeprof --collapsed PROGRAM FILE\"."},
 	{SIGN("\0\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\0"), NULL,
 	 "a CPU profile of gperftools", VIA_PPROF},
 	{SIGN("go 1."), " trace", "a Go execution trace",
@@ -93,7 +101,9 @@ static const Foreign files[] = {
 	{SIGN("Nettrace"), "!FastSerialization", "a .NET trace",
 	 "Convert it with \"dotnet-trace convert --format speedscope\"."},
 	{SIGN("\x04\x08{"), NULL, "a dump of Ruby's stackprof",
-	 "Convert it with \"stackprof --stackcollapse\"."},
+	 RAW_STACKPROF "convert it with \"stackprof --stackcollapse\"."},
+	{SIGN("Attaching "), "\n@[", "the output of bpftrace",
+	 "Convert it with FlameGraph's \"stackcollapse-bpftrace.pl\"."},
 	{SIGN("v8-version,"), NULL, "V8's log, from \"node --prof\"",
 	 "Record with \"node --cpu-prof\" instead."},
 	{SIGN("JAVA PROFILE 1."), NULL, "a Java heap dump",
@@ -110,6 +120,12 @@ static const Foreign files[] = {
 
 static const Foreign tar = {.what = "a tar archive", .remedy = UNPACK};
 
+static const Foreign perfetto = {
+	.what = "a trace of Perfetto",
+	.remedy =
+		"Convert it with \"traceconv profile --perf\", which writes pprof, "
+		"or one of Chrome's with \"traceconv json\"."};
+
 static const Foreign documents[] = {
 	{SIGN("resourceProfiles"), NULL, "OTLP in JSON",
 	 "Have the exporter write protobuf."},
@@ -118,8 +134,9 @@ static const Foreign documents[] = {
 	{SIGN("stacks"), "\"frameId\"", "a trace of the JS Self-Profiling API",
 	 "Send it through Sentry's browser SDK, which converts it."},
 	{SIGN("frames"), "\"total_samples\"", "the JSON of Ruby's stackprof",
-	 VIA_SPEEDSCOPE},
-	{SIGN("gc_samples"), NULL, "the JSON of Ruby's stackprof", VIA_SPEEDSCOPE},
+	 RAW_STACKPROF "export it from speedscope."},
+	{SIGN("gc_samples"), NULL, "the JSON of Ruby's stackprof",
+	 RAW_STACKPROF "export it from speedscope."},
 	{SIGN("cost_centres"), NULL, "the JSON of GHC's profiler", VIA_SPEEDSCOPE},
 	{SIGN("recording"), "\"displayName\"", "a timeline of Safari",
 	 VIA_SPEEDSCOPE},
@@ -129,9 +146,9 @@ static const Foreign documents[] = {
 	 "It has objects, not stacks. Record a CPU profile instead."},
 	{SIGN("root_frame"), NULL, "the JSON of pyinstrument",
 	 "Run it with \"--renderer speedscope\"."},
-	{SIGN("frame_records"), NULL, "a session of pyinstrument",
+	{SIGN("frame_records"), "\\u0000", "a session of pyinstrument",
 	 "Convert it with \"pyinstrument --load FILE --renderer speedscope\"."},
-	{SIGN("elapsed_time_sec"), NULL, "the JSON of Scalene",
+	{SIGN("max_footprint_mb"), NULL, "the JSON of Scalene",
 	 "Record with py-spy instead."},
 	{SIGN("flamebearer"), NULL, "a flame graph of Pyroscope",
 	 "Export it from there as pprof."},
@@ -144,6 +161,43 @@ has_marker(const Foreign *foreign, Str text)
 {
 	return foreign->marker == NULL ||
 		   contains(text, MARKER_BYTES, foreign->marker);
+}
+
+static bool
+has_sequence_id(Span packet)
+{
+	bool found = false;
+	ProtobufField field;
+
+	while (span_left(packet) > 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (protobuf_try_field(&packet, &field) != NULL)
+			return false;
+		found |= field.number == PERFETTO_SEQUENCE_ID &&
+				 field.wire_type == WIRE_VARINT;
+	}
+	return found;
+}
+
+/* pprof and OTLP begin with field 1 too, but have no field 10 within it. */
+static bool
+is_perfetto(Str data)
+{
+	BinaryFile file = {"perfetto", data};
+	Span trace = span_of(&file);
+	ProtobufField field;
+
+	for (int i = 0; i < PACKETS_TO_JUDGE; i++)
+	{
+		if (protobuf_try_field(&trace, &field) != NULL ||
+			field.number != PERFETTO_PACKET || field.wire_type != WIRE_BYTES ||
+			!has_sequence_id(field.content))
+			return false;
+	}
+
+	/* A line break is that field's tag, so text could come this far. */
+	return str_valid_length(data) < data.len;
 }
 
 const Foreign *
@@ -160,7 +214,7 @@ find_foreign_file(Str data)
 			(Str){data.data + TAR_MAGIC_OFFSET, data.len - TAR_MAGIC_OFFSET},
 			STR("ustar")))
 		return &tar;
-	return NULL;
+	return is_perfetto(data) ? &perfetto : NULL;
 }
 
 const Foreign *

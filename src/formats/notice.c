@@ -4,18 +4,52 @@
  */
 #include "formats/notice.h"
 
+typedef struct Clause
+{
+	int64 count;
+	const char *verb;
+	const char *noun;
+	const char *rest;
+} Clause;
+
+struct Notice
+{
+	MemoryContext context;
+	VECTOR(Clause) clauses;
+};
+
+Notice *
+notice_begin(void)
+{
+	Notice *notice = palloc0(sizeof(Notice));
+
+	notice->context = CurrentMemoryContext;
+	return notice;
+}
+
 void
 notice_add(Notice *notice, int64 count, const char *verb, const char *noun,
 		   const char *rest)
 {
+	MemoryContext caller;
+
 	if (count == 0)
 		return;
-	if (notice->text.data == NULL)
-		initStringInfo(&notice->text);
-	else
-		appendStringInfoString(&notice->text, "; ");
-	appendStringInfo(&notice->text, "%s %lld %s%s%s%s", verb, (long long) count,
-					 noun, count == 1 ? "" : "s", rest[0] ? " " : "", rest);
+	for (uint32 i = 0; i < notice->clauses.count; i++)
+	{
+		Clause *clause = &notice->clauses.items[i];
+
+		if (strcmp(clause->verb, verb) == 0 &&
+			strcmp(clause->noun, noun) == 0 && strcmp(clause->rest, rest) == 0)
+		{
+			clause->count += count;
+			return;
+		}
+	}
+	caller = MemoryContextSwitchTo(notice->context);
+	VECTOR_PUSH(notice->clauses) =
+		(Clause){count, pstrdup(verb), pstrdup(noun), pstrdup(rest)};
+	MemoryContextSwitchTo(caller);
 }
 
 void
@@ -38,7 +72,19 @@ notice_add_scaled_weights(Notice *notice, int64 count, int scale)
 void
 notice_send(const Notice *notice, ProfileFormat format)
 {
-	if (notice->text.data != NULL)
-		ereport(NOTICE,
-				errmsg("%s input: %s", format_name(format), notice->text.data));
+	StringInfoData text;
+
+	if (notice->clauses.count == 0)
+		return;
+	initStringInfo(&text);
+	for (uint32 i = 0; i < notice->clauses.count; i++)
+	{
+		const Clause *clause = &notice->clauses.items[i];
+
+		appendStringInfo(&text, "%s%s %lld %s%s%s%s", i > 0 ? "; " : "",
+						 clause->verb, (long long) clause->count, clause->noun,
+						 clause->count == 1 ? "" : "s",
+						 clause->rest[0] ? " " : "", clause->rest);
+	}
+	ereport(NOTICE, errmsg("%s input: %s", format_name(format), text.data));
 }

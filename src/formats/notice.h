@@ -4,21 +4,21 @@
  *
  * A reader counts as it goes, and at the end adds a clause for each count:
  *
- *		notice_add(&notice, 3, "passed over", "line", "of perf's own messages");
- *		notice_send(&notice, FORMAT_PERF);
+ *		notice_add(notice, 3, "passed over", "line", "of perf's own messages");
  *
  *		NOTICE:  perf input: passed over 3 lines of perf's own messages
+ *
+ * In a file of several profiles, the counts of equal clauses add up.
  */
 #ifndef PROFILE_NOTICE_H
 #define PROFILE_NOTICE_H
 
 #include "model/source_format.h"
 
-/* Start it zeroed. */
-typedef struct Notice
-{
-	StringInfoData text;
-} Notice;
+typedef struct Notice Notice;
+
+/* It grows in the context that is current now. */
+extern Notice *notice_begin(void);
 
 /*
  * Adds a clause, unless the count is 0.  The noun gets an "s" in the plural.

@@ -7,12 +7,14 @@
  * and has no byte-order mark.  A JSON format's is known to be valid UTF-8.
  *
  * Readers build through model/profile.h, and refuse input with input_error().
- * What is left of the document goes into the profile's metadata, under any
- * key but "profile" and "$profile", which the text form uses.
+ * What they pass over or repair, they add to the file's notice.  What is left
+ * of the document goes into the profile's metadata, under any key but "profile"
+ * and "$profile", which the text form uses.
  */
 #ifndef PROFILE_READER_H
 #define PROFILE_READER_H
 
+#include "formats/notice.h"
 #include "formats/sink.h"
 
 /*
@@ -26,25 +28,22 @@ extern Profile *read_any_format(Str data, const char *format);
 extern void read_each_profile(Str data, const char *format, Sink *sink);
 
 extern Profile *read_sentry(Str text);
-extern Profile *read_cpuprofile(Str text);
-extern Profile *read_chrome_trace(Str text);
-extern Profile *read_perf(Str text);
-extern Profile *read_folded(Str text);
-extern Profile *read_pprof(Str data);
-extern Profile *read_speedscope(Str text);
-extern Profile *read_jfr(Str data);
-extern Profile *read_firefox(Str text);
+extern Profile *read_cpuprofile(Str text, Notice *notice);
+extern Profile *read_chrome_trace(Str text, Notice *notice);
+extern Profile *read_perf(Str text, Notice *notice);
+extern Profile *read_folded(Str text, Notice *notice);
+extern Profile *read_pprof(Str data, Notice *notice);
+extern Profile *read_speedscope(Str text, Notice *notice);
+extern Profile *read_jfr(Str data, Notice *notice);
+extern Profile *read_firefox(Str text, Notice *notice);
 
-extern void read_envelope(Str data, Sink *sink);
-extern void read_otlp(Str data, Sink *sink);
+extern void read_envelope(Str data, Sink *sink, Notice *notice);
+extern void read_otlp(Str data, Sink *sink, Notice *notice);
 
 /* Like read_sentry(), by the rules that dumps were written for. */
 extern Profile *read_text_form(Str text);
 
-/*
- * Whether input begins as this format does.  None raises an
- * error.
- */
+/* Whether input begins as this format does.  None raises an error. */
 extern bool looks_like_otlp(Str data);
 extern bool looks_like_jfr(Str data);
 extern bool looks_like_pprof(Str data);

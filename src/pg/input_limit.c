@@ -21,8 +21,7 @@ static int megabytes = FULL_MEGABYTES;
 static MemoryContext watched;
 static Size memory_before;
 
-/* The prefix is not reserved: applications use such names as profile.user_id.
- */
+/* The prefix is not reserved: applications use names like profile.user_id. */
 void
 define_input_limit(void)
 {

@@ -20,8 +20,7 @@ typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
 extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
 							   Str data);
 
-/* Refuses input whose size says nothing of its cost, if the limits are lowered.
- */
+/* Under lowered limits, refuses input whose size says nothing of its cost. */
 extern void refuse_under_input_limit(const char *what);
 
 #endif

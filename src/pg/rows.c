@@ -17,8 +17,7 @@
 
 #define MAX_COLUMNS 24
 
-/* Nothing can cancel the copying of a row, and a tiny value can repeat a name.
- */
+/* Copying a row cannot be cancelled, and a tiny value can repeat a name. */
 #define MAX_STACK_BYTES (64 * MEGABYTE)
 
 struct Rows

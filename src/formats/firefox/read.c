@@ -7,7 +7,6 @@
  * columns there are decides how a table is read, and not the file's version.
  */
 #include "formats/firefox/document.h"
-#include "formats/notice.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
 
@@ -130,7 +129,8 @@ clock_offset(const FirefoxDocument *doc, const FirefoxThread *t)
 	return t->process->start - doc->main.start;
 }
 
-/* The first delta is since nothing. */
+/* Each is the CPU time since the previous sample, so the first means nothing.
+ */
 static void
 weigh_cpu(FirefoxReader *r, const Column *deltas, uint32 first_sample,
 		  uint32 count)
@@ -230,8 +230,7 @@ count_allocations(FirefoxReader *r, const FirefoxThread *t)
 	}
 }
 
-/* The process may have run for days, so the profile starts at its first sample.
- */
+/* The process may have run for days, so start at the first sample. */
 static void
 finish_timeline(FirefoxReader *r)
 {
@@ -262,11 +261,10 @@ finish_timeline(FirefoxReader *r)
 }
 
 Profile *
-read_firefox(Str text)
+read_firefox(Str text, Notice *notice)
 {
 	FirefoxDocument *doc = read_firefox_document(text);
 	FirefoxReader r = {doc, doc->p};
-	Notice notice = {0};
 
 	VECTOR_PUSH(r.ticks) = false; /* for NO_THREAD */
 	firefox_read_stacks(r.p, &doc->shared, &doc->main.libraries, NULL,
@@ -284,8 +282,7 @@ read_firefox(Str text)
 	else
 		finish_timeline(&r);
 
-	notice_add(&notice, r.allocations, "passed over", "sample",
+	notice_add(notice, r.allocations, "passed over", "sample",
 			   "of allocations");
-	notice_send(&notice, FORMAT_FIREFOX);
 	return r.p;
 }

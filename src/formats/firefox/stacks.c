@@ -194,8 +194,7 @@ function_at_location(StackReader *r, IdMap *known, uint32 string)
 	return r->functions.items[*number];
 }
 
-/* Before symbols are looked up, a function's name is an address in a process.
- */
+/* Until symbols are looked up, a name is an address in a process. */
 static void
 place_in_library(StackReader *r, Frame *frame, uint32 library, int64 address)
 {
@@ -251,8 +250,7 @@ read_frames(StackReader *r)
 	firefox_free_columns(columns, lengthof(columns));
 }
 
-/* A caller comes first.  Newer files say how many rows earlier, or 0 for none.
- */
+/* A caller comes first.  Newer files say how many rows earlier; 0 is none. */
 static void
 read_stack_table(StackReader *r, FirefoxStacks *result)
 {

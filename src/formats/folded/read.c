@@ -11,7 +11,6 @@
 #include "base/decimal.h"
 #include "base/rounding.h"
 #include "formats/lines.h"
-#include "formats/notice.h"
 #include "model/timeline.h"
 
 #define BASELINE STR("baseline")
@@ -189,7 +188,7 @@ read_stack(FoldedReader *r, Str text)
 }
 
 Profile *
-read_folded(Str text)
+read_folded(Str text, Notice *notice)
 {
 	Profile *p = profile_create(FORMAT_FOLDED, DETAIL_STACKS);
 	FoldedReader r = {.profile = p, .lines = lines_open(text, FORMAT_FOLDED)};
@@ -197,7 +196,6 @@ read_folded(Str text)
 	bool two_counts = columns == 2;
 	Column baseline = {0};
 	Column samples = {0};
-	Notice notice = {0};
 
 	if (columns == TOO_MANY_COUNTS && next_stack_line(&r.lines))
 		lines_fail(
@@ -221,11 +219,10 @@ read_folded(Str text)
 			profile_weigh_stack(p, stack, baseline.metric, before);
 	}
 
-	notice_add(&notice, r.bare_counts, "gave an empty stack to", "line",
+	notice_add(notice, r.bare_counts, "gave an empty stack to", "line",
 			   "with only a count");
-	notice_add_scaled_weights(&notice, r.counts, r.scale);
-	notice_add_repaired_strings(&notice, r.lines.repaired_names);
-	notice_send(&notice, FORMAT_FOLDED);
+	notice_add_scaled_weights(notice, r.counts, r.scale);
+	notice_add_repaired_strings(notice, r.lines.repaired_names);
 	return p;
 }
 

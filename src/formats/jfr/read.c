@@ -6,7 +6,6 @@
  * fields by name, so it does not matter what others a producer adds.
  */
 #include "formats/jfr/constants.h"
-#include "formats/notice.h"
 #include "formats/reader.h"
 #include "json/object.h"
 #include "model/concat.h"
@@ -391,14 +390,13 @@ notice_passed_events(const JfrReader *r, Notice *notice)
 }
 
 Profile *
-read_jfr(Str data)
+read_jfr(Str data, Notice *notice)
 {
 	BinaryFile file = {format_name(FORMAT_JFR), data};
 	Span in = span_of(&file);
 	JfrReader r = {.p = profile_create(FORMAT_JFR, DETAIL_TIMELINE),
 				   .tally.work_limit =
 					   MAX_ITEMS + (uint64) data.len * WORK_PER_BYTE};
-	Notice notice = {0};
 	bool in_progress = false;
 	int64 chunks = 0;
 	int64 unfinished = 0;
@@ -433,12 +431,11 @@ read_jfr(Str data)
 								r.tally.missing_constants);
 	r.p->meta = profile_object(r.p, &r.meta);
 
-	notice_add(&notice, unfinished, "passed over", "unfinished chunk", "");
-	notice_passed_events(&r, &notice);
-	notice_add(&notice, r.tally.missing_constants, "found no constant for",
+	notice_add(notice, unfinished, "passed over", "unfinished chunk", "");
+	notice_passed_events(&r, notice);
+	notice_add(notice, r.tally.missing_constants, "found no constant for",
 			   "reference", "");
-	notice_add_repaired_strings(&notice, r.tally.repaired_strings);
-	notice_send(&notice, FORMAT_JFR);
+	notice_add_repaired_strings(notice, r.tally.repaired_strings);
 	return r.p;
 }
 

@@ -6,7 +6,6 @@
  * of one sample type each.  Each of those is a profile, unless its scope says
  * that they are the sample types of one pprof profile.
  */
-#include "formats/notice.h"
 #include "formats/otlp/samples.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
@@ -166,8 +165,9 @@ read_profile_message(Reading *reading, const ProtobufField *outer)
 	ProtobufField field;
 
 	if (stacks->d->tables[OTLP_STRINGS].count == 0)
-		otlp_older_layout(outer->place,
-						  "there is no dictionary of profiles' strings");
+		otlp_older_layout(outer->place, "there is no dictionary of profiles' "
+										"strings, as when the file has traces, "
+										"metrics or logs");
 	while (protobuf_next(&message, &field))
 	{
 		if (field.number == OTLP_PROFILE_SAMPLE_TYPE)
@@ -325,12 +325,11 @@ read_resource(OtlpReader *r, Span group)
 }
 
 void
-read_otlp(Str data, Sink *sink)
+read_otlp(Str data, Sink *sink, Notice *notice)
 {
 	BinaryFile file = {format_name(FORMAT_OTLP), data};
 	Span message = span_of(&file);
 	OtlpReader r = {.sink = sink};
-	Notice notice = {0};
 	ProtobufField field;
 
 	otlp_open_dictionary(&r.dictionary, &file);
@@ -342,8 +341,7 @@ read_otlp(Str data, Sink *sink)
 	if (r.evidence.has_value_like_link && !r.evidence.is_current)
 		otlp_older_layout(span_of(&file),
 						  "each sample's value is the index of a link");
-	notice_add_repaired_strings(&notice, r.dictionary.repaired_strings);
-	notice_send(&notice, FORMAT_OTLP);
+	notice_add_repaired_strings(notice, r.dictionary.repaired_strings);
 }
 
 /* Whether a message has only messages up to the last number, and this one. */

@@ -14,7 +14,6 @@
 
 #include "base/decimal.h"
 #include "formats/lines.h"
-#include "formats/notice.h"
 #include "formats/perf/events.h"
 #include "formats/perf/line.h"
 #include "formats/perf/messages.h"
@@ -364,10 +363,9 @@ read_records(PerfReader *r, Str text, bool accept_unpadded)
 }
 
 Profile *
-read_perf(Str text)
+read_perf(Str text, Notice *notice)
 {
 	PerfReader r;
-	Notice notice = {0};
 
 	if (is_perf_data(text))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -383,10 +381,9 @@ read_perf(Str text)
 	perf_weigh_records(&r.events, r.profile);
 	count_from_first_record(r.profile);
 
-	notice_add(&notice, r.message_lines, "passed over", "line",
+	notice_add(notice, r.message_lines, "passed over", "line",
 			   "of perf's own messages");
-	notice_add_repaired_strings(&notice, r.lines.repaired_names);
-	notice_send(&notice, FORMAT_PERF);
+	notice_add_repaired_strings(notice, r.lines.repaired_names);
 	return r.profile;
 }
 

@@ -243,11 +243,10 @@ finish_profile(PprofReader *r)
 }
 
 Profile *
-read_pprof(Str data)
+read_pprof(Str data, Notice *notice)
 {
 	BinaryFile file = {format_name(FORMAT_PPROF), data};
 	PprofReader r = {.p = profile_create(FORMAT_PPROF, DETAIL_SAMPLES)};
-	Notice notice = {0};
 
 	r.strings.p = r.p;
 	r.symbols = (PprofSymbols){r.p, &r.strings};
@@ -268,10 +267,9 @@ read_pprof(Str data)
 		if (r.strings.ids.count == 0)
 			span_fail(message, "the file ends without a string table");
 	}
-	pprof_finish_symbols(&r.symbols, &notice);
+	pprof_finish_symbols(&r.symbols, notice);
 	finish_profile(&r);
-	notice_add_repaired_strings(&notice, r.repaired_strings);
-	notice_send(&notice, FORMAT_PPROF);
+	notice_add_repaired_strings(notice, r.repaired_strings);
 	return r.p;
 }
 

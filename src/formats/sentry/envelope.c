@@ -204,7 +204,7 @@ read_item(Envelope *e)
 }
 
 void
-read_envelope(Str data, Sink *sink)
+read_envelope(Str data, Sink *sink, Notice *notice)
 {
 	Envelope e = {.data = data};
 	ErrorContextCallback context = {error_context_stack, name_item, &e};

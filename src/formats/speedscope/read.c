@@ -9,7 +9,6 @@
 #include "formats/reader.h"
 
 #include "base/rounding.h"
-#include "formats/notice.h"
 #include "json/object.h"
 #include "model/timeline.h"
 
@@ -444,6 +443,17 @@ scale_small_counts(SpeedscopeReader *r, Notice *notice)
 	notice_add_scaled_weights(notice, count, survey_scale(survey));
 }
 
+/* The first in the file that is not empty. */
+static void
+choose_default_metric(Profile *p)
+{
+	for (uint32 m = p->metrics.count; m-- > 0;)
+	{
+		if (p->metrics.items[m].magnitude > 0)
+			p->default_metric = m;
+	}
+}
+
 static void
 read_outline(SpeedscopeReader *r, Str text)
 {
@@ -473,14 +483,13 @@ read_outline(SpeedscopeReader *r, Str text)
 }
 
 Profile *
-read_speedscope(Str text)
+read_speedscope(Str text, Notice *notice)
 {
 	Profile *p = profile_create(FORMAT_SPEEDSCOPE, DETAIL_TIMELINE);
 	SpeedscopeReader r = {.profile = p, .first = NO_TIME, .last = NO_TIME};
-	Notice notice = {0};
 
 	read_outline(&r, text);
-	scale_small_counts(&r, &notice);
+	scale_small_counts(&r, notice);
 	for (uint32 i = 0; i < r.tracks.count; i++)
 	{
 		const Track *track = &r.tracks.items[i];
@@ -494,6 +503,7 @@ read_speedscope(Str text)
 	}
 	if (r.tracks.count == 0)
 		profile_metric(p, SAMPLES, COUNT);
+	choose_default_metric(p);
 
 	/* The format does not say from when its times count. */
 	if (r.first != NO_TIME)
@@ -501,6 +511,5 @@ read_speedscope(Str text)
 		timeline_shift(p, r.first);
 		profile_set_extent(p, NO_TIME, r.last - r.first);
 	}
-	notice_send(&notice, FORMAT_SPEEDSCOPE);
 	return p;
 }

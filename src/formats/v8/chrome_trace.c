@@ -320,14 +320,13 @@ fail_without_profile(const Trace *t)
 }
 
 Profile *
-read_chrome_trace(Str text)
+read_chrome_trace(Str text, Notice *notice)
 {
 	Profile *p = profile_create(FORMAT_CHROME_TRACE, DETAIL_TIMELINE);
 	Trace t = {p, find_chrome_events(text, p), .span = EMPTY_V8_SPAN};
 	uint32 count = t.events.profile_events.count;
 	uint32 *order = sorted_ids(count, compare_events, &t);
 	uint32 other_samples = t.events.stack_samples.count;
-	Notice notice = {0};
 
 	t.tid_owners = new_array(StringId, p->strings.keys.count + 1);
 	t.tid_collides = new_array(bool, p->strings.keys.count + 1);
@@ -345,14 +344,14 @@ read_chrome_trace(Str text)
 			 (p->samples.count == 0 && t.first_leftover))
 		fail_without_profile(&t);
 
-	notice_add(&notice, t.leftover_samples, "passed over", "sample",
+	notice_add(notice, t.leftover_samples, "passed over", "sample",
 			   "in chunks without a Profile event");
-	notice_add(&notice, t.overlapping_samples, "passed over", "sample",
+	notice_add(notice, t.overlapping_samples, "passed over", "sample",
 			   "of a second profiler on the same thread");
-	notice_add(&notice, other_samples, "passed over", "sample",
+	notice_add(notice, other_samples, "passed over", "sample",
 			   "outside the CPU profiles");
-	notice_add(&notice, t.doubled_chunks,
+	notice_add(notice, t.doubled_chunks,
 			   "passed over the second \"timeDeltas\" of", "chunk", "");
-	v8_finish_profile(p, t.span, &notice);
+	v8_finish_profile(p, t.span, notice);
 	return p;
 }

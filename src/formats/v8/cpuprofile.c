@@ -31,8 +31,20 @@ weigh_hits(Profile *p, V8Recording *r)
 		profile_set_extent(p, NO_TIME, r->end - r->start);
 }
 
+/* An empty "samples" still decides, but must not do so in silence. */
+static void
+notice_hits(const V8Recording *r, Notice *notice)
+{
+	int64 nodes = 0;
+
+	for (uint32 i = 0; i < r->nodes.list.count; i++)
+		nodes += r->nodes.list.items[i].hits != 0;
+	notice_add(notice, nodes, "passed over the \"hitCount\" of", "node",
+			   "beside an empty \"samples\"");
+}
+
 Profile *
-read_cpuprofile(Str text)
+read_cpuprofile(Str text, Notice *notice)
 {
 	Profile *p = profile_create(FORMAT_CPUPROFILE, DETAIL_TIMELINE);
 	JsonCursor *c = json_open(text, format_name(p->format), "$");
@@ -58,9 +70,11 @@ read_cpuprofile(Str text)
 		uint32 thread =
 			profile_thread(p, profile_name(p, THREAD_ID), NO_STRING);
 
+		if (r.samples.count == 0)
+			notice_hits(&r, notice);
 		v8_settle_times(&r, "$");
 		v8_add_recording(&r, thread, &span, "$");
-		v8_finish_profile(p, span, &(Notice){0});
+		v8_finish_profile(p, span, notice);
 	}
 	else
 		weigh_hits(p, &r);

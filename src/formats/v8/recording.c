@@ -248,7 +248,6 @@ v8_finish_profile(Profile *p, V8Span span, Notice *notice)
 		p, NO_TIME, span.open_ended ? Max(duration, last_tick_end) : duration);
 	notice_add(notice, span.stackless, "gave an empty stack to", "sample",
 			   "whose node is not defined");
-	notice_send(notice, p->format);
 }
 
 void

@@ -82,10 +82,7 @@ extern void v8_settle_times(V8Recording *r, const char *place);
 extern void v8_add_recording(V8Recording *r, uint32 thread, V8Span *span,
 							 const char *place);
 
-/*
- * Weighs the samples, sets their offsets and the profile's duration, and sends
- * the notice.
- */
+/* Weighs the samples, and sets their offsets and the profile's duration. */
 extern void v8_finish_profile(Profile *p, V8Span span, Notice *notice);
 
 /* Adds the member at the cursor to a document's metadata. */
