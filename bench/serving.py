@@ -126,7 +126,7 @@ def over_libpq(clients: list[psycopg.pq.abc.PGconn], name: bytes, bodies: list[b
 
 def against_libpq(bench: Workbench) -> None:
     db, source = bench.db, envelopes(bench)
-    count = bench.rows // 2
+    count = bench.plain_rows // 2
     db.run("SELECT profile_create_store('direct'), profile_create_store('bare')")
     with serving(bench, "served", CONNECTIONS) as (_, clients), contextlib.ExitStack() as cleanup:
         direct = [cleanup.enter_context(bench.connect()).connection.pgconn for _ in range(JOBS)]
@@ -181,9 +181,9 @@ def busiest_backend(bench: Workbench) -> int:
 
 
 def under_load(bench: Workbench) -> None:
-    """Ten minutes for the default number of rows, with maintenance running."""
+    """Ten minutes, unless there are few rows, with maintenance running."""
     db, source = bench.db, envelopes(bench)
-    count = bench.rows * 6
+    count = bench.plain_rows * 6
     first = next(source)
     memory = []
     with serving(bench, "loaded", HOSTS) as (pid, clients):

@@ -18,7 +18,8 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/serve/*.h src/cli
 	@echo "$(FUZZ_CC): $@"
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
-		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec -llzma -lzstd -lz -lm
+		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec -ldeflate \
+		-llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
 	@PYTHONPATH=test $(TEST_PYTHON) test/fuzz_serve/seeds.py $(<D)/corpus

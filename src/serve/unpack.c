@@ -8,12 +8,12 @@
 #include "serve/unpack.h"
 
 #include <brotli/decode.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "cli/codec.h"
 #include "serve/config.h"
 
-/* With room for all at once, neither we nor zlib have to copy. */
+/* With room for all at once, nothing is copied or done twice. */
 #define LIKELY_RATIO 16
 #define LEAST_STEP_BYTES 8192
 
@@ -46,31 +46,24 @@ brotli_end(void *state)
 	BrotliDecoderDestroyInstance(state);
 }
 
-/* HTTP's "deflate" is gzip's data with zlib's header. */
-static void *
-deflate_begin(void)
-{
-	z_stream *stream = gzip_codec.begin();
+static const Codec brotli_codec = {"brotli", brotli_begin, brotli_step,
+								   brotli_end};
 
-	inflateReset2(stream, MAX_WBITS);
-	return stream;
-}
+/* HTTP's "deflate" is gzip's data with zlib's header.  See inflate_whole(). */
+static const Codec deflate_codec = {"deflate"};
 
-static bool
-find_encoding(const char *name, Codec *codec)
+static const Codec *
+find_encoding(const char *name)
 {
 	if (pg_strcasecmp(name, "gzip") == 0 || pg_strcasecmp(name, "x-gzip") == 0)
-		*codec = gzip_codec;
-	else if (pg_strcasecmp(name, "deflate") == 0)
-		*codec =
-			(Codec){"deflate", deflate_begin, gzip_codec.step, gzip_codec.end};
-	else if (pg_strcasecmp(name, "br") == 0)
-		*codec = (Codec){"brotli", brotli_begin, brotli_step, brotli_end};
-	else if (pg_strcasecmp(name, "zstd") == 0)
-		*codec = *codec_for("\x28\xb5\x2f\xfd");
-	else
-		return false;
-	return true;
+		return &gzip_codec;
+	if (pg_strcasecmp(name, "deflate") == 0)
+		return &deflate_codec;
+	if (pg_strcasecmp(name, "br") == 0)
+		return &brotli_codec;
+	if (pg_strcasecmp(name, "zstd") == 0)
+		return codec_for("\x28\xb5\x2f\xfd");
+	return NULL;
 }
 
 bool
@@ -83,9 +76,60 @@ take_room(int64 *room, size_t bytes, Refusal *refusal)
 				  (long long) config.max_bytes);
 }
 
+/*
+ * Nearly all bodies are gzipped, and libdeflate takes a third of zlib's time.
+ * It cannot pause, so a member that does not fit is begun again in more space.
+ */
 static bool
-decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
-	   Refusal *refusal)
+inflate_whole(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+			  Refusal *refusal)
+{
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	size_t space = in.length * LIKELY_RATIO + LEAST_STEP_BYTES;
+	enum libdeflate_result result;
+
+	if (state == NULL)
+		pg_fatal("out of memory");
+	do
+	{
+		size_t consumed;
+		size_t written;
+
+		space = Min(space, *room);
+		enlargeStringInfo(out, space);
+		result = (codec == &gzip_codec ? libdeflate_gzip_decompress_ex
+									   : libdeflate_zlib_decompress_ex)(
+			state, in.data, in.length, out->data + out->len, space, &consumed,
+			&written);
+		if (result == LIBDEFLATE_INSUFFICIENT_SPACE && space < *room)
+		{
+			space *= 4;
+			continue;
+		}
+		if (result != LIBDEFLATE_SUCCESS)
+			break;
+		out->len += written;
+		*room -= written;
+		space = Max(space - written, LEAST_STEP_BYTES);
+
+		/* A member may be padded with zeros, to fill a block. */
+		while (consumed < in.length && in.data[consumed] == '\0')
+			consumed++;
+		in = (Bytes){in.data + consumed, in.length - consumed};
+	} while (in.length > 0);
+	out->data[out->len] = '\0';
+	libdeflate_free_decompressor(state);
+
+	if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
+		return take_room(room, *room + 1, refusal);
+	return result == LIBDEFLATE_SUCCESS ||
+		   refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
+				  "invalid %s input: it is corrupt or cut short", codec->name);
+}
+
+static bool
+decode_in_steps(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+				Refusal *refusal)
 {
 	Transfer transfer = {.in_left = in.length, .is_last = true};
 	size_t step = Min(in.length * LIKELY_RATIO, *room) + LEAST_STEP_BYTES;
@@ -123,6 +167,15 @@ decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 	return fits && fault == NULL;
 }
 
+static bool
+decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+	   Refusal *refusal)
+{
+	if (codec == &gzip_codec || codec == &deflate_codec)
+		return inflate_whole(codec, in, out, room, refusal);
+	return decode_in_steps(codec, in, out, room, refusal);
+}
+
 /* Old Sentry SDKs for Ruby and Android name a character set there. */
 bool
 is_identity(const char *encoding)
@@ -136,14 +189,14 @@ bool
 unpack_body(Bytes in, const char *encoding, StringInfo out, int64 *room,
 			Refusal *refusal)
 {
-	Codec codec;
+	const Codec *codec = find_encoding(encoding);
 
-	if (!find_encoding(encoding, &codec))
+	if (codec == NULL)
 		return refuse(refusal, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
 					  "Content-Encoding \"%s\" is not one of gzip, deflate, br "
 					  "and zstd",
 					  encoding);
-	return decode(&codec, in, out, room, refusal);
+	return decode(codec, in, out, room, refusal);
 }
 
 static const Codec *
