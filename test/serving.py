@@ -196,10 +196,10 @@ def pprof(weight=3):
     return bytes(Pprof("cpu/nanoseconds").named("main").sample([1], [weight]))
 
 
-def push_series(labels, *profiles):
+def push_series(labels, *profiles, id=b"id"):
     """One series of a PushRequest.  Joined, they are a request."""
     return field(1, b"".join(
-        [field(2, field(1, profile) + field(2, b"id")) for profile in profiles]
+        [field(2, field(1, profile) + field(2, id)) for profile in profiles]
         + [field(1, field(1, k.encode()) + field(2, v.encode())) for k, v in labels.items()]))
 
 

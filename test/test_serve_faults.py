@@ -208,6 +208,22 @@ def test_bad_spooled_requests_are_set_aside(serve, tmp_path):
     assert b"another server has the spool" in second.stderr
 
 
+def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):
+    """As with a damaged index or a missing library: keys can be written, but nothing else."""
+    server = serve("--spool", tmp_path / "spool")
+    server.db.execute("""
+        CREATE SEQUENCE attempts;
+        CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+        AS $$BEGIN PERFORM nextval('public.attempts'); RAISE index_corrupted; END$$;
+        CREATE TRIGGER fail BEFORE INSERT ON prod.raw FOR EACH ROW EXECUTE FUNCTION fail()""")
+    assert send(server, 7) == 200
+    eventually(lambda: server.db.value("SELECT last_value FROM attempts") > 8
+               or server.metric("dropped_total"))
+    server.db.execute("DROP TRIGGER fail ON prod.raw")
+    drain(server)
+    assert (weights(server), server.metric("dropped_total")) == ({7: 1}, 0)
+
+
 @pytest.mark.slow
 def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
     server = serve("--spool", tmp_path / "spool", "--jobs=1")

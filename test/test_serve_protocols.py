@@ -213,6 +213,29 @@ def test_name_of_a_pprof_is_only_a_name(server, service):
     assert [row.kind for row in server.stored(f"{service}.wall")] == ["cpu", "mine"]
 
 
+def test_equal_stacks_of_another_window_are_no_repeat(server, service):
+    for until in 1_790_000_010, 1_790_000_020, 1_790_000_020:
+        ok(server.ingest(service, until=until))
+    assert len(server.stored(service)) == 2
+
+
+def test_equal_profiles_with_other_ids_are_no_repeat(server, service):
+    for id in b"a", b"b", b"b":
+        ok(server.post(PUSH, push_series({"service_name": service}, pprof(), id=id)))
+    assert len(server.stored(service)) == 2
+
+
+@pytest.mark.parametrize("encoding, pack", [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_members_that_unpack_to_far_more_than_is_usual(server, service, encoding, pack):
+    body = pack(b"a 1\n") + pack(b"b 1\n" * 100_000) + b"\0" * 5 + pack(b"c 1\n") + b"\0"
+    headers = {"Content-Encoding": encoding}
+    for broken in body[:-2], body + b"more", b"":
+        reply = server.ingest(service, broken, headers)
+        assert reply.status == 422 and f"invalid {encoding} input" in reply.text
+    ok(server.ingest(service, body, headers))
+    assert [row.totals for row in server.stored(service)] == [{"samples": 100_002}]
+
+
 def test_order_of_tags_and_boundary_do_not_hide_a_repeat(server, service):
     for tags in ("{a=1,b=2}", "{b=2,a=1}"):
         ok(server.ingest(service + tags, *form(profile=pprof())))

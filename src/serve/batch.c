@@ -66,6 +66,16 @@ batch_add_file(Batch *batch, Bytes content, Place *place, Refusal *refusal)
 	return true;
 }
 
+bool
+batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal)
+{
+	if (!take_room(&batch->room, mark.length, refusal))
+		return false;
+	if (mark.length > 0)
+		appendBinaryStringInfo(&batch->files, mark.data, mark.length);
+	return true;
+}
+
 static int
 append_text(const char *text, size_t length, void *buffer)
 {

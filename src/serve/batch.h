@@ -82,6 +82,9 @@ extern bool batch_is_empty(const Batch *batch);
 extern bool batch_add_file(Batch *batch, Bytes content, Place *place,
 						   Refusal *refusal);
 
+/* Adds bytes that are not stored, but tell this request from a like one. */
+extern bool batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal);
+
 /* These copy what they need. */
 extern bool batch_add_part(Batch *batch, const Part *part, Refusal *refusal);
 extern bool batch_add_span(Batch *batch, const RootSpan *span,

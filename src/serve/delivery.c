@@ -33,7 +33,7 @@ static atomic_bool is_away;
 /* An insert has failed, and the keeper is to see whether all do. */
 static atomic_bool is_in_doubt;
 
-/* The spool has been gone through since the database was last away. */
+/* The spool has been gone through since the database last failed. */
 static atomic_bool has_replayed;
 
 static bool
@@ -109,16 +109,27 @@ job_deliver(Job *job, Refusal *refusal)
 }
 
 /*
- * A batch that times out or ends the connection may be to blame, or not.  The
- * first is held against it if the database is otherwise well.  The second
- * always is, since a backend that it kills takes the whole database down for a
- * while.
+ * A batch that fails, but not as bad input, may be to blame or not.  It is if
+ * another profile can be stored.  So it is if it ends the connection, since a
+ * backend that it kills takes the whole database down for a while.
  */
+static bool
+is_to_blame(const Refusal *refusal)
+{
+	Refusal cause;
+
+	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		return false;
+	if (keeper.conn == NULL && refusal->status != MHD_HTTP_GATEWAY_TIMEOUT)
+		return true;
+	return insert_rehearse(&keeper, INSERT_SECONDS, &cause) ||
+		   is_bad_input(&cause);
+}
+
 static bool
 replay(const char *name)
 {
 	Refusal refusal;
-	Refusal cause;
 	Batch batch;
 	bool is_read;
 	bool is_stored;
@@ -140,14 +151,17 @@ replay(const char *name)
 		spool_set_aside(name, refusal.message);
 	else if (!is_read)
 		log_sparingly("%s", refusal.message);
-	else if (refusal.status != MHD_HTTP_SERVICE_UNAVAILABLE &&
-			 ((keeper.conn == NULL &&
-			   refusal.status != MHD_HTTP_GATEWAY_TIMEOUT) ||
-			  insert_probe(&keeper, INSERT_SECONDS, &cause)))
+	else if (is_to_blame(&refusal))
 		spool_note_failure(name, refusal.message);
 	else
 	{
-		note_absence(&refusal);
+		if (refusal.status == MHD_HTTP_SERVICE_UNAVAILABLE)
+			note_absence(&refusal);
+		else
+		{
+			is_in_doubt = true;
+			log_sparingly("could not replay the spool: %s", refusal.message);
+		}
 		return false;
 	}
 	return true;
@@ -190,8 +204,8 @@ keep(void *unused)
 			log_sparingly("the database is still away: %s", refusal.message);
 			reported = refusal;
 		}
-		if (!is_away && (config.spool == NULL || spool_visit(replay)))
-			has_replayed = true;
+		if (!is_away)
+			has_replayed = config.spool == NULL || spool_visit(replay);
 	} while (rest(KEEPER_REST_SECONDS));
 	return NULL;
 }

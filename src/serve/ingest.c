@@ -195,6 +195,7 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 			Refusal *refusal)
 {
 	bool is_form = request_has_type(request, "multipart/form-data");
+	const char *until = request_argument(request, "until");
 	uint64 duration = 0;
 
 	if (!read_query(request, u, batch->received, refusal) ||
@@ -217,7 +218,11 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 	if (request->service)
 		u->part.service = request->service;
 	u->part.tags = u->series.tags;
-	return batch_add_part(batch, &u->part, refusal);
+
+	/* Only a pprof has the end of its window in it by now. */
+	return batch_add_mark(batch, (Bytes){until, until ? strlen(until) : 0},
+						  refusal) &&
+		   batch_add_part(batch, &u->part, refusal);
 }
 
 static bool

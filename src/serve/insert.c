@@ -325,3 +325,36 @@ insert_probe(Session *session, int seconds, Refusal *refusal)
 	batch_free(&batch);
 	return is_stored;
 }
+
+static bool
+run_command(Session *session, const char *sql, int seconds, Refusal *refusal)
+{
+	PGresult *result =
+		session_run(session, &(Statement){sql, .seconds = seconds}, refusal);
+
+	PQclear(result);
+	return result != NULL;
+}
+
+bool
+insert_rehearse(Session *session, int seconds, Refusal *refusal)
+{
+	static const char stacks[] = "main 1\n";
+	Part part = {.format = "folded"};
+	Refusal ignored;
+	bool succeeds;
+	Batch batch;
+
+	batch_init(&batch, wall_time());
+	part.at = batch.received;
+	succeeds = batch_add_file(&batch, (Bytes){stacks, strlen(stacks)},
+							  &part.file, refusal) &&
+			   batch_add_part(&batch, &part, refusal) &&
+			   prepare(session, seconds, refusal) &&
+			   run_command(session, "BEGIN", seconds, refusal) &&
+			   run_pipeline(session, &batch, seconds, &(Outcome){0}, refusal);
+	batch_free(&batch);
+	if (!run_command(session, "ROLLBACK", seconds, &ignored))
+		session_close(session);
+	return succeeds;
+}

@@ -2,7 +2,7 @@
  * insert.h
  *		Puts a batch into the store.
  *
- * Both functions connect if need be, and refuse as session_run() does.
+ * Those that insert connect if need be, and refuse as session_run() does.
  */
 #ifndef PROFILE_SERVE_INSERT_H
 #define PROFILE_SERVE_INSERT_H
@@ -19,5 +19,8 @@ extern bool insert_batch(Session *session, const Batch *batch, int seconds,
 
 /* Whether an insert of no profiles succeeds. */
 extern bool insert_probe(Session *session, int seconds, Refusal *refusal);
+
+/* Whether that of a small profile does, which is then rolled back. */
+extern bool insert_rehearse(Session *session, int seconds, Refusal *refusal);
 
 #endif

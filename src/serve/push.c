@@ -56,6 +56,7 @@ read_samples(Bytes message, Part part, Batch *batch, Refusal *refusal)
 		if (!wire_pair(field.content, &pprof, &id))
 			return malformed(refusal);
 		if (!batch_add_file(batch, pprof.content, &part.file, refusal) ||
+			!batch_add_mark(batch, id.content, refusal) ||
 			(part.file.length > 0 && !batch_add_part(batch, &part, refusal)))
 			return false;
 	}
