@@ -309,6 +309,30 @@ def test_window_corrects_the_start_but_keeps_a_duration(server, service):
         (1_790_000_000, 9)]
 
 
+def test_form_is_read_whole_wherever_its_boundary_falls(server, service):
+    """libmicrohttpd reads a form through a buffer of 32 kB."""
+    sizes = range(32_500, 32_800)
+    for size in sizes:
+        file = pprof(size) + field(6, (b"\r\n--" * size)[:size])
+        ok(server.ingest(service, *form(profile=file, sample_type_config=b"{}")))
+    assert [row.totals["cpu"] for row in server.stored(service)] == list(sizes)
+
+
+@pytest.mark.parametrize("content_type, more_headers", [
+    ("multipart/form-data; boundary=----b0123", b"Content-Type: a/b\r\n"),
+    ("multipart/form-data; boundary=----b0123", b"Content-Length: 1\r\n"),
+    ('multipart/form-data; boundary="----b0123"', b""),
+    ("multipart/form-data; charset=UTF-8; boundary=----b0123", b""),
+    ("multipart/form-data;boundary=----b0123", b"Content-Transfer-Encoding: binary\r\n")])
+@pytest.mark.parametrize("end", [b"", b"\r\n"])
+def test_forms_as_other_libraries_write_them(server, service, content_type, more_headers, end):
+    mark = b"------b0123"
+    body = [mark, b'\r\nContent-Disposition: form-data; name="profile"; filename="blob"\r\n',
+            more_headers, b"\r\n", gzip.compress(pprof()), b"\r\n", mark, b"--", end]
+    ok(server.ingest(service, iter(filter(None, body)), {"Content-Type": content_type}))
+    assert len(server.stored(service)) == 1
+
+
 def test_empty_part_is_a_success(server, service):
     ok(server.ingest(service, *form(profile=b"")))
     ok(server.ingest(service, *form(profile=gzip.compress(b""))))
