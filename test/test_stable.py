@@ -2,6 +2,7 @@
 
 import json
 
+import psycopg
 import pytest
 from hypothesis import given, strategies as st
 
@@ -12,12 +13,13 @@ from releases import load_releases
 def document(*stacks):
     """A profile with a sample of each stack.  A frame is (name [, file [, module]])."""
     frames = [frame for stack in stacks for frame in stack]
+    numbers = {frame: n for n, frame in enumerate(frames)}
     return json.dumps({"profile": {
         "frames": [
             {key: value for key, value in zip(("function", "filename", "module"), frame) if value}
             for frame in frames
         ],
-        "stacks": [[frames.index(frame) for frame in reversed(stack)] for stack in stacks],
+        "stacks": [[numbers[frame] for frame in reversed(stack)] for stack in stacks],
         "samples": [
             {"stack_id": i, "thread_id": 1, "elapsed_since_start_ns": i} for i in range(len(stacks))
         ],
@@ -217,6 +219,17 @@ def test_anonymous_functions_keep_their_place_in_trees_alone(db):
 
     assert len(diff(db, anonymous(1, 5), anonymous(1, 5))) == 2
     assert changes(db, [anonymous(1, 5)], [anonymous(2, 6)]) == [("(anonymous)", "app.js", 2, 2)]
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT FROM long, profile_top(p, group_by => 'stable')",
+    pytest.param("SELECT profile_changes(p, true) FROM long", marks=pytest.mark.slow),
+])
+def test_many_frames_with_one_long_file_are_refused(db, query):
+    p = document(*([(f"f{i}", "a")] for i in range(9000)))
+    long = "WITH long AS (SELECT profile_rename(%s, 'a', repeat('x', 65000), 'file') AS p) "
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="text of a profile's frames"):
+        db.rows(long + query, p)
 
 
 def test_a_go_service_built_elsewhere_is_one_tree(db):

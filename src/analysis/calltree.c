@@ -119,7 +119,11 @@ static Frame *
 keys_of_frames(Profile *p, const bool *weighted, GroupBy group_by)
 {
 	Frame *keys = new_array(Frame, p->frames.keys.count);
+	int64 bytes = 0;
 
+	if (group_by == GROUP_BY_STABLE)
+		for (uint32 i = 0; i < p->frames.keys.count; i++)
+			count_frame_text(&bytes, p, frame_at(p, i));
 	for (uint32 n = 1; n < p->stacks.nodes.count; n++)
 	{
 		uint32 frame = p->stacks.nodes.items[n].frame;

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "analysis/origin.h"
+#include "analysis/stable.h"
 #include "base/slices.h"
 
 /* A row's stacks, with weights of which none is negative. */
@@ -83,6 +84,7 @@ function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
 	if (!o->totals)
 		return number;
 
+	count_frame_text(&o->row_text, o->strings, &frame);
 	traits = &o->functions.items[number].traits;
 	if (!frame_is_library(o->strings, &frame, false))
 		*traits |= GUESSED_APP;
@@ -157,6 +159,7 @@ place_stacks(Observations *o, const Row *row)
 	double scale = 1 / row->divisor;
 
 	o->row_paths.count = 0;
+	o->row_text = 0;
 	for (uint32 i = 0; i < row->count; i++)
 	{
 		uint32 stack = row->stacks[i];

@@ -54,6 +54,7 @@ typedef struct Observations
 	VECTOR(uint32) row_functions;
 	VECTOR(uint32) row_paths;
 	VECTOR(uint32) new_stacks;
+	int64 row_text;
 } Observations;
 
 /* They grow in the memory context that is current now. */

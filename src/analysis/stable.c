@@ -384,3 +384,12 @@ stable_key(Profile *p, Frame key)
 	pfree(buffer.data);
 	return key;
 }
+
+void
+count_frame_text(int64 *bytes, const Profile *p, const Frame *frame)
+{
+	*bytes +=
+		(int64) (string_at(p, frame->name).len + string_at(p, frame->file).len +
+				 string_at(p, frame->module).len);
+	check_limit(*bytes, MAX_INPUT_BYTES, "text of a profile's frames in bytes");
+}

@@ -13,4 +13,12 @@
 /* From a key under group_by 'function', adding any new strings to p. */
 extern Frame stable_key(Profile *p, Frame key);
 
+/*
+ * Those rules, and origin.h's, read a frame's strings anew for each frame, and
+ * a small value can have many frames with one long name.  This adds them to a
+ * count of bytes, and raises an error past the limit.
+ */
+extern void count_frame_text(int64 *bytes, const Profile *p,
+							 const Frame *frame);
+
 #endif
