@@ -20,7 +20,8 @@ from pathlib import Path
 import pytest
 
 from conftest import connect, require_tool
-from serving import PUSH, SENTRY, Serve, envelope, eventually, own_database, pprof, push_series
+from serving import (
+    PUSH, SENTRY, Serve, chunk, envelope, eventually, own_database, pprof, push_series)
 
 pytest_plugins = ["serving"]
 
@@ -206,6 +207,61 @@ def test_bad_spooled_requests_are_set_aside(serve, tmp_path):
     second = subprocess.run(["pgprofile", "serve", "--store=prod", "--listen=127.0.0.1:0",
                              "--spool", spool], capture_output=True, timeout=120)
     assert b"another server has the spool" in second.stderr
+
+
+def sent_while_busy(server, bodies):
+    """The statuses of envelopes that all wait for the one worker, which a lock holds up."""
+    with contextlib.ExitStack() as cleanup:
+        clients = [cleanup.enter_context(server.socket()) for _ in range(1 + len(bodies))]
+        first = envelope(("profile_chunk", chunk("a", start=int(time.time()))))
+        with server.db.transaction():
+            server.db.execute("SELECT pg_advisory_xact_lock(1)")
+            for client, body in zip(clients, [first, *bodies]):
+                path = "/api/busy/envelope/" if body is first else SENTRY
+                client.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\n"
+                               f"Content-Length: {len(body)}\r\n\r\n".encode() + body)
+                eventually(lambda: server.db.value(
+                    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+            time.sleep(0.3)
+        return [int(client.recv(1000).split()[1]) for client in clients[1:]]
+
+
+@pytest.fixture
+def busy(serve):
+    server = serve("--jobs=1")
+    server.db.execute("""
+        CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+        SET lock_timeout = 0 AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+        CREATE TRIGGER wait BEFORE INSERT ON prod.raw FOR EACH ROW
+        WHEN (NEW.service = 'busy') EXECUTE FUNCTION wait()""")
+    return server
+
+
+def test_waiting_requests_share_a_transaction_and_nothing_else(busy):
+    def with_span(i):
+        event = {"start_timestamp": 1, "timestamp": 2,
+                 "contexts": {"trace": {"trace_id": "t", "span_id": f"{i:02}"}}}
+        profile = [("profile_chunk", chunk("a", event_id=f"e{i}"))] if i % 2 else []
+        return envelope(*profile, ("transaction", event))
+
+    assert sent_while_busy(busy, [with_span(i) for i in range(12)]) == [200] * 12
+    assert [id for id, in busy.db.rows("SELECT profiler_id FROM prod.spans ORDER BY span_id")] == [
+        f"e{i}" if i % 2 else None for i in range(12)]
+    assert busy.db.value("SELECT count(DISTINCT xmin::text) FROM prod.spans") < 12
+    assert (busy.metric("stored_total"), busy.metric("spans_total")) == (1 + 6, 12)
+
+
+@pytest.mark.parametrize("odd, status, more", [
+    (envelope(("profile_chunk", chunk("a" * 2))), 200, {}),
+    (envelope(("profile_chunk", b"{")), 400, {}),
+    (b"no envelope", 400, {}),
+    (envelope(), 200, {}),
+    (envelope(("profile_chunk", chunk("a" * 9, padding=" " * MEGABYTE))), 200, {9: 1}),
+], ids=["repeat", "bad profile", "bad envelope", "empty", "large"])
+def test_waiting_requests_each_have_their_own_outcome(busy, odd, status, more):
+    bodies = [envelope(("profile_chunk", chunk("a" * weight))) for weight in range(2, 6)]
+    assert sent_while_busy(busy, [*bodies[:2], odd, *bodies[2:]]) == [200, 200, status, 200, 200]
+    assert weights(busy) == dict.fromkeys(range(1, 6), 1) | more
 
 
 def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):

@@ -100,7 +100,7 @@ static const char help[] =
 	"      --max-connections=N\n"
 	"                         open at once (default: 4096)\n"
 	"      --timeout=SECONDS  for a request to arrive (default: 30)\n"
-	"  -j, --jobs=N           requests stored at once (default: 4)\n"
+	"  -j, --jobs=N           transactions at once (default: 4)\n"
 	"\n" CONNECTION_HELP "\n"
 	"General:\n"
 	"  -q, --quiet            print only warnings and errors\n"

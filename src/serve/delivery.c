@@ -58,33 +58,37 @@ note_absence(const Refusal *cause)
 					cause->message);
 }
 
-void
-job_begin(Job *job)
+static bool
+skips_database(double arrived)
 {
-	double arrived = steady_time();
-
-	batch_init(&job->batch, wall_time());
-	job->session = pool_acquire(writers);
-	job->is_late = steady_time() > arrived + QUEUE_SECONDS;
-}
-
-void
-job_end(Job *job)
-{
-	batch_free(&job->batch);
-	pool_release(writers, job->session);
+	return is_away || (steady_time() > arrived + QUEUE_SECONDS &&
+					   config.spool && !spool_usage().is_full);
 }
 
 bool
-job_deliver(Job *job, Refusal *refusal)
+deliver_together(const Batch **batches, int count, double arrived)
 {
-	bool hurries = job->is_late && config.spool && !spool_usage().is_full;
+	Session *session;
+	bool are_stored;
 
-	if (batch_is_empty(&job->batch))
-		return true;
-	if (!is_away && !hurries)
+	if (skips_database(arrived))
+		return false;
+	session = pool_acquire(writers);
+	are_stored = insert_together(session, batches, count, INSERT_SECONDS);
+	pool_release(writers, session);
+	return are_stored;
+}
+
+bool
+deliver(const Batch *batch, double arrived, Refusal *refusal)
+{
+	if (!skips_database(arrived))
 	{
-		if (insert_batch(job->session, &job->batch, INSERT_SECONDS, refusal))
+		Session *session = pool_acquire(writers);
+		bool is_stored = insert_batch(session, batch, INSERT_SECONDS, refusal);
+
+		pool_release(writers, session);
+		if (is_stored)
 			return true;
 		if (is_bad_input(refusal))
 			return false;
@@ -102,7 +106,7 @@ job_deliver(Job *job, Refusal *refusal)
 		return refuse(
 			refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 			"the database is away or too slow, and there is no spool");
-	if (!spool_write(&job->batch, refusal))
+	if (!spool_write(batch, refusal))
 		return false;
 	count(COUNT_SPOOLED, 1);
 	return true;

@@ -6,30 +6,21 @@
 #define PROFILE_SERVE_DELIVERY_H
 
 #include "serve/batch.h"
-#include "serve/session.h"
 
 /* Opens the spool and the store, or exits, and starts the background work. */
 extern void delivery_start(void);
 
-/* After join_threads(). */
+/* After workers_stop(). */
 extern void delivery_stop(void);
 
 /*
- * Only config.jobs run at once.  Unpack within one, and that bounds the memory
- * of all requests together.
+ * If this succeeds, the batch is committed or in the spool.  It "arrived" at
+ * that steady_time().
  */
-typedef struct Job
-{
-	Batch batch; /* empty at first */
-	Session *session;
-	bool is_late;
-} Job;
+extern bool deliver(const Batch *batch, double arrived, Refusal *refusal);
 
-extern void job_begin(Job *job);
-extern void job_end(Job *job);
-
-/* If this succeeds, the batch is committed or in the spool. */
-extern bool job_deliver(Job *job, Refusal *refusal);
+/* Whether all are now committed.  If not, deliver() each. */
+extern bool deliver_together(const Batch **batches, int count, double arrived);
 
 extern bool database_is_away(void);
 

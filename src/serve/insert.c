@@ -51,7 +51,9 @@
 	LIMIT("octet_length(tags::text)", MAX_TAGS_BYTES, "size in bytes of the tags")
 
 static const char *const statements[] = {
-	"PREPARE request (bytea) AS INSERT INTO @STORE.requests (key) VALUES ($1)",
+	/* It forgets the event of an earlier batch in the transaction. */
+	"PREPARE request (bytea) AS INSERT INTO @STORE.requests (key) SELECT $1 "
+	"WHERE set_config('pgprofile.event_id', '', true) IS NOT NULL",
 
 	PART("file", "text")
 	INSERT_PROFILES(GIVEN_SERVICE, "$5", "p")
@@ -111,16 +113,27 @@ static const char *const statements[] = {
 
 /* clang-format on */
 
-/* What the results of a batch's pipeline say. */
-typedef struct Outcome
+/* A batch in a pipeline, and what its results say. */
+typedef struct Entry
 {
+	const Batch *batch;
+	char key[BATCH_KEY_BYTES];
 	size_t parts;
+	size_t statements;
+
 	size_t results; /* seen so far */
-	bool is_repeat;
 	int64 profiles;
 	int64 spans;
+	bool is_repeat;
 	char restarted[MAX_SERVICE_BYTES + 1];
-} Outcome;
+} Entry;
+
+/* The entries whose results are still to come. */
+typedef struct Awaited
+{
+	Entry *first;
+	Entry *end;
+} Awaited;
 
 char *
 insert_settings(int seconds)
@@ -244,72 +257,123 @@ add_span(Session *session, const json_t *span)
 }
 
 static void
-note_result(const PGresult *result, void *argument)
+add_entry(Session *session, Entry *entry)
 {
-	Outcome *outcome = argument;
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	int64 rows = strtoll(PQcmdTuples((PGresult *) result), NULL, 10);
+	json_t *parts = json_loads(entry->batch->parts.data, 0, NULL);
+	json_t *spans = json_loads(entry->batch->spans.data, 0, NULL);
 
-	if (outcome->results == 0)
-		outcome->is_repeat = state && strcmp(state, UNIQUE_VIOLATION) == 0;
-	else if (outcome->results <= outcome->parts)
-		outcome->profiles += rows;
-	else
-		outcome->spans += rows;
-	outcome->results++;
-	if (PQntuples(result) > 0)
-		strlcpy(outcome->restarted, PQgetvalue(result, 0, 0),
-				sizeof(outcome->restarted));
-}
-
-static bool
-run_pipeline(Session *session, const Batch *batch, int seconds,
-			 Outcome *outcome, Refusal *refusal)
-{
-	json_t *parts = json_loads(batch->parts.data, 0, NULL);
-	json_t *spans = json_loads(batch->spans.data, 0, NULL);
-	char key[BATCH_KEY_BYTES];
-
-	batch_key(batch, key);
 	pipeline_add(session, "request",
-				 &(Parameters){1, &(const char *){key}, &(int){sizeof(key)},
-							   &(int){true}});
-	outcome->parts = json_array_size(parts);
-	for (size_t i = 0; i < outcome->parts; i++)
-		add_part(session, batch, json_array_get(parts, i));
+				 &(Parameters){1, &(const char *){entry->key},
+							   &(int){sizeof(entry->key)}, &(int){true}});
+	entry->parts = json_array_size(parts);
+	entry->statements = 1 + entry->parts + json_array_size(spans);
+	for (size_t i = 0; i < entry->parts; i++)
+		add_part(session, entry->batch, json_array_get(parts, i));
 	for (size_t i = 0; i < json_array_size(spans); i++)
 		add_span(session, json_array_get(spans, i));
 	json_decref(parts);
 	json_decref(spans);
-	return pipeline_finish(session, seconds, note_result, outcome, refusal);
+}
+
+static void
+note_result(const PGresult *result, void *argument)
+{
+	Awaited *awaited = argument;
+	Entry *entry = awaited->first;
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	int64 rows = strtoll(PQcmdTuples((PGresult *) result), NULL, 10);
+
+	/* A commit that fails has a result of its own. */
+	if (entry == awaited->end)
+		return;
+	if (entry->results == 0)
+		entry->is_repeat = state && strcmp(state, UNIQUE_VIOLATION) == 0;
+	else if (entry->results <= entry->parts)
+		entry->profiles += rows;
+	else
+		entry->spans += rows;
+	if (PQntuples(result) > 0)
+		strlcpy(entry->restarted, PQgetvalue(result, 0, 0),
+				sizeof(entry->restarted));
+	if (++entry->results == entry->statements)
+		awaited->first++;
+}
+
+static int
+compare_keys(const void *a, const void *b)
+{
+	return memcmp(((const Entry *) a)->key, ((const Entry *) b)->key,
+				  BATCH_KEY_BYTES);
+}
+
+static bool
+run_pipeline(Session *session, Entry *entries, int length, int seconds,
+			 Refusal *refusal)
+{
+	for (int i = 0; i < length; i++)
+		batch_key(entries[i].batch, entries[i].key);
+
+	/* In order, so that transactions with the same keys do not deadlock. */
+	qsort(entries, length, sizeof(Entry), compare_keys);
+	for (int i = 0; i < length; i++)
+		add_entry(session, &entries[i]);
+	return pipeline_finish(session, seconds, note_result,
+						   &(Awaited){entries, entries + length}, refusal);
+}
+
+static void
+report(const Entry *entry)
+{
+	count(COUNT_STORED, entry->profiles);
+	count(COUNT_SPANS, entry->spans);
+	if (entry->restarted[0] != '\0')
+	{
+		count(COUNT_SCRAPE_RESTARTS, 1);
+		log_message(PG_LOG_INFO, "a target of \"%s\" has restarted",
+					entry->restarted);
+	}
+}
+
+static bool
+insert_entries(Session *session, Entry *entries, int length, int seconds,
+			   Refusal *refusal)
+{
+	seconds += GRACE_SECONDS;
+	if (prepare(session, seconds, refusal) &&
+		run_pipeline(session, entries, length, seconds, refusal))
+	{
+		for (int i = 0; i < length; i++)
+			report(&entries[i]);
+		return true;
+	}
+
+	/* The extension may have moved, which only a new session would notice. */
+	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		session_close(session);
+	return false;
 }
 
 bool
 insert_batch(Session *session, const Batch *batch, int seconds,
 			 Refusal *refusal)
 {
-	Outcome outcome = {0};
+	Entry entry = {batch};
 
-	seconds += GRACE_SECONDS;
-	if (prepare(session, seconds, refusal) &&
-		run_pipeline(session, batch, seconds, &outcome, refusal))
-	{
-		count(COUNT_STORED, outcome.profiles);
-		count(COUNT_SPANS, outcome.spans);
-		if (outcome.restarted[0] != '\0')
-		{
-			count(COUNT_SCRAPE_RESTARTS, 1);
-			log_message(PG_LOG_INFO, "a target of \"%s\" has restarted",
-						outcome.restarted);
-		}
+	if (insert_entries(session, &entry, 1, seconds, refusal))
 		return true;
-	}
-	count(COUNT_REPEATED, outcome.is_repeat);
+	count(COUNT_REPEATED, entry.is_repeat);
+	return entry.is_repeat;
+}
 
-	/* The extension may have moved, which only a new session would notice. */
-	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
-		session_close(session);
-	return outcome.is_repeat;
+bool
+insert_together(Session *session, const Batch **batches, int count, int seconds)
+{
+	Entry entries[MAX_BATCHES_TOGETHER];
+	Refusal ignored;
+
+	for (int i = 0; i < count; i++)
+		entries[i] = (Entry){batches[i]};
+	return insert_entries(session, entries, count, seconds, &ignored);
 }
 
 bool
@@ -352,7 +416,7 @@ insert_rehearse(Session *session, int seconds, Refusal *refusal)
 			   batch_add_part(&batch, &part, refusal) &&
 			   prepare(session, seconds, refusal) &&
 			   run_command(session, "BEGIN", seconds, refusal) &&
-			   run_pipeline(session, &batch, seconds, &(Outcome){0}, refusal);
+			   run_pipeline(session, &(Entry){&batch}, 1, seconds, refusal);
 	batch_free(&batch);
 	if (!run_command(session, "ROLLBACK", seconds, &ignored))
 		session_close(session);

@@ -16,6 +16,7 @@
 #include "serve/reading.h"
 #include "serve/scrape.h"
 #include "serve/threads.h"
+#include "serve/workers.h"
 
 /* Reuse the memory of ordinary requests, and give back that of large ones. */
 static void
@@ -62,6 +63,7 @@ serve_main(int argc, char **argv)
 	(void) signal(SIGXFSZ, SIG_IGN);
 
 	delivery_start();
+	workers_start();
 	reading_start();
 	daemon_start();
 	scrape_start();
@@ -72,6 +74,7 @@ serve_main(int argc, char **argv)
 	daemon_stop();
 	join_threads();
 	reading_stop();
+	workers_stop();
 	delivery_stop();
 	return EXIT_SUCCESS;
 }

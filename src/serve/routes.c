@@ -12,6 +12,7 @@
 #include "serve/explorer.h"
 #include "serve/protocol.h"
 #include "serve/spool.h"
+#include "serve/workers.h"
 
 static void
 handle_health(Request *request)
@@ -106,20 +107,33 @@ route_admits(const Route *route, Request *request, Refusal *refusal)
 		   auth_check_token(request, route->access, refusal);
 }
 
+typedef struct Posting
+{
+	const Protocol *protocol;
+	const Request *request;
+} Posting;
+
+static bool
+read_posting(void *argument, Batch *batch, Refusal *refusal)
+{
+	const Posting *p = argument;
+
+	return protocol_read(p->protocol, p->request,
+						 request_header(p->request, "Content-Encoding"),
+						 bytes_in(&p->request->body), batch, refusal);
+}
+
 static void
 answer_agent(const Protocol *protocol, Request *request, Refusal *refusal)
 {
 	if (refusal->status == 0)
 	{
-		Job job;
+		Posting posting = {protocol, request};
+		Batch batch;
 
-		job_begin(&job);
-		if (protocol_read(protocol, request,
-						  request_header(request, "Content-Encoding"),
-						  bytes_in(&request->body), &job.batch, refusal) &&
-			job_deliver(&job, refusal))
-			protocol->reply_success(request, &job.batch);
-		job_end(&job);
+		if (submit_batch(read_posting, &posting, &batch, refusal))
+			protocol->reply_success(request, &batch);
+		batch_free(&batch);
 	}
 	if (request->response == NULL)
 	{

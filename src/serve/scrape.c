@@ -11,7 +11,6 @@
  *what came before, at first and after the target was unreachable, a profile is
  *stored less itself: with what is in use, and no allocations.
  */
-#include "serve/delivery.h"
 
 #include <curl/curl.h>
 
@@ -19,6 +18,7 @@
 #include "serve/counters.h"
 #include "serve/scrape.h"
 #include "serve/threads.h"
+#include "serve/workers.h"
 
 #define PPROF_PATH "/debug/pprof"
 #define CONNECT_SECONDS 5L
@@ -135,6 +135,24 @@ fetch(Target *target, const char *path)
 	return false;
 }
 
+typedef struct Scraped
+{
+	Part *part;
+	const StringInfoData *file;
+	const StringInfoData *earlier; /* or NULL */
+} Scraped;
+
+static bool
+read_scraped(void *argument, Batch *batch, Refusal *refusal)
+{
+	Scraped *s = argument;
+
+	return batch_add_file(batch, bytes_in(s->file), &s->part->file, refusal) &&
+		   (s->earlier == NULL || batch_add_file(batch, bytes_in(s->earlier),
+												 &s->part->earlier, refusal)) &&
+		   batch_add_part(batch, s->part, refusal);
+}
+
 /* Stores target->body, less an earlier one if that is given. */
 static bool
 store(Target *target, const char *kind, int64 at, const StringInfoData *earlier)
@@ -145,19 +163,12 @@ store(Target *target, const char *kind, int64 at, const StringInfoData *earlier)
 				 .kind = kind,
 				 .at = at,
 				 .tags = json_pack("{ss}", "instance", target->instance)};
+	Scraped scraped = {&part, &target->body, earlier};
 	Refusal refusal;
-	bool is_stored;
-	Job job;
+	Batch batch;
+	bool is_stored = submit_batch(read_scraped, &scraped, &batch, &refusal);
 
-	job_begin(&job);
-	is_stored =
-		batch_add_file(&job.batch, bytes_in(&target->body), &part.file,
-					   &refusal) &&
-		(earlier == NULL || batch_add_file(&job.batch, bytes_in(earlier),
-										   &part.earlier, &refusal)) &&
-		batch_add_part(&job.batch, &part, &refusal) &&
-		job_deliver(&job, &refusal);
-	job_end(&job);
+	batch_free(&batch);
 	json_decref(part.tags);
 	if (!is_stored)
 	{
