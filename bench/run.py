@@ -11,11 +11,13 @@ import signal
 import sys
 from pathlib import Path
 
+import explorer
 import growth
 import memory
 import merging
 import reading
 import scaling
+import serving
 import sharing
 import store
 import storing
@@ -40,6 +42,7 @@ PARTS = {
     "memory": memory.peaks,
     "growth": growth.growth,
     "store": store.store,
+    "explorer": explorer.explorer,
     "instructions": scaling.instructions,
 }
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]
