@@ -43,6 +43,8 @@ PARTS = {
     "growth": growth.growth,
     "store": store.store,
     "explorer": explorer.explorer,
+    "serve": serving.against_libpq,
+    "serve-load": serving.under_load,
     "instructions": scaling.instructions,
 }
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]
