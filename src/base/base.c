@@ -22,9 +22,12 @@ is_ascii_name(Str s)
 	uint64 high_bits = 0;
 	uint64 word;
 
-	if (s.len < sizeof(word) || s.len > MAX_NAME_BYTES)
+	if (s.len > MAX_NAME_BYTES)
 		return false;
-	for (size_t next = 0; next < s.len; next += sizeof(word))
+	for (size_t next = 0; next < s.len && s.len < sizeof(word); next++)
+		high_bits |= (uint8) s.data[next] | ((uint8) s.data[next] - 1U);
+	for (size_t next = 0; next < s.len && s.len >= sizeof(word);
+		 next += sizeof(word))
 	{
 		memcpy(&word, s.data + Min(next, s.len - sizeof(word)), sizeof(word));
 		high_bits |= word | (word - ones);

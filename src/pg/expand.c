@@ -4,7 +4,7 @@
  *
  * A join hands each row its symbols as a TOAST pointer.  After the first row,
  * neither function follows that pointer unless its pool has yet to learn those
- *symbols.
+ * symbols.
  */
 #include "pg/datum.h"
 

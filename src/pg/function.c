@@ -70,7 +70,7 @@ SQL_FUNCTION(profile_function)
 		PG_RETURN_NULL();
 	metric = choose_metric(&value->summary, arg_text(fcinfo, 2));
 	pool = site_pool(fcinfo, false);
-	stacks = value_stacks(value, pool);
+	stacks = value_first_metrics(value, pool, metric + 1);
 	return sums_row(fcinfo,
 					sum_function(search_for(pool, name, arg_text(fcinfo, 3)),
 								 pool, &stacks, metric),
@@ -101,7 +101,7 @@ SQL_FUNCTION(profile_has_name)
 	if (value && value->form == VALUE_THIN)
 	{
 		Pool *pool = site_pool(fcinfo, false);
-		StackList stacks = value_stacks(value, pool);
+		StackList stacks = value_first_metrics(value, pool, 0);
 
 		PG_RETURN_BOOL(has_function(
 			search_for(pool, arg_text(fcinfo, 1), NO_STR), pool, &stacks));

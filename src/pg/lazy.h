@@ -21,7 +21,7 @@
  * When it is flattened.  On its way into a table, a sort, a hash table, a
  * tuplestore, an array or a PL/pgSQL variable, to another process, and out of
  * a scalar subquery or a window function.  The bytes are kept, so that happens
- *once at most.
+ * once at most.
  */
 #ifndef PROFILE_LAZY_H
 #define PROFILE_LAZY_H

@@ -7,7 +7,7 @@
  *		{ext} {store}	the extension's schema, and the store
  *		{service}		an argument of the request, or NULL if it is absent
  *		{rows}			a file in queries/parts/, chosen by the arguments
- *present {before.rows}	the same, but an argument "before.from" overrides "from"
+ *		{before.rows}	the same, with "before.from" in place of "from"
  *
  * So a request chooses among our texts, and adds only parameters to them.
  */

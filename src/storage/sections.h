@@ -46,7 +46,7 @@ extern void from_newer_version(const char *what, uint64 number)
 	__attribute__((noreturn, cold));
 
 /* compress.c: appends a section, compressed if that is worth it. */
-extern Section pack_section(StringInfo body, Str section, Str dictionary);
+extern Section pack_section(StringInfo out, Str section, Str dictionary);
 
 /* Unpacks a section into new memory, for pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);

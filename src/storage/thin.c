@@ -113,7 +113,7 @@ get_numbers(ByteReader *in, uint32 *nodes, uint32 count,
 }
 
 static pg_attribute_always_inline StackList
-get_thin_stacks(const Stored *thin, const PooledSymbols *symbols)
+get_thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 wanted)
 {
 	const Section *section = &thin->sections[SECTION_STACKS];
 	ByteReader in =
@@ -132,27 +132,27 @@ get_thin_stacks(const Stored *thin, const PooledSymbols *symbols)
 	if (link_nodes > 0)
 		get_numbers(&in, list.nodes + list.count, link_nodes, symbols,
 					new_array(int64, link_nodes));
-	for (uint32 m = 0; m < metrics; m++)
+	for (uint32 m = 0; m < wanted; m++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		get_column(&in, list.weights[m], list.count);
 	}
-	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
+	corrupt_unless(wanted < metrics || bytes_left(&in) == 0, "end of stacks");
 	return list;
 }
 
 StackList
-thin_stacks(const Stored *thin, const PooledSymbols *symbols)
+thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 metrics)
 {
 	Assert(symbols != NULL);
-	return get_thin_stacks(thin, symbols);
+	return get_thin_stacks(thin, symbols, metrics);
 }
 
 void
 thin_validate(const Stored *thin)
 {
 	const Section *sections = thin->sections;
-	StackList list = get_thin_stacks(thin, NULL);
+	StackList list = get_thin_stacks(thin, NULL, thin->summary.metric_count);
 
 	corrupt_unless(sections[SECTION_NAMES].size == 0 &&
 					   sections[SECTION_FRAMES].size == 0 &&

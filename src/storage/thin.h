@@ -16,8 +16,12 @@
 extern void thin_encode(StringInfo out, const Stored *plain,
 						const SymbolsSource *source, Pool *pool);
 
-/* The stacks, as the nodes that the symbols have in a pool. */
-extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols);
+/*
+ * The stacks, as the nodes that the symbols have in a pool.  Only the first so
+ * many metrics get their weights.
+ */
+extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols,
+							 uint32 metrics);
 
 /* Checks all that can be checked without the symbols. */
 extern void thin_validate(const Stored *thin);

@@ -85,7 +85,7 @@ decoded_into_pool(const Value *value, Pool *pool)
 }
 
 StackList
-value_stacks(const Value *value, Pool *pool)
+value_first_metrics(const Value *value, Pool *pool, uint32 metrics)
 {
 	switch (value->form)
 	{
@@ -93,7 +93,7 @@ value_stacks(const Value *value, Pool *pool)
 			return stored_pool_stacks(value->stored, pool);
 		case VALUE_THIN:
 			return thin_stacks(value->stored,
-							   pool_symbols(pool, &value->symbols));
+							   pool_symbols(pool, &value->symbols), metrics);
 		case VALUE_POOLED:
 			if (value->pool == pool)
 				return value->stacks;

@@ -47,8 +47,19 @@ extern Value *value_of_stored(const Stored *stored);
 extern Value *value_of_thin(Str bytes, SymbolsSource symbols, Pool *pool);
 extern Value *value_of_profile(Profile *p);
 
-/* Its stacks and their weights.  They are added to the pool if need be. */
-extern StackList value_stacks(const Value *value, Pool *pool);
+/*
+ * Its stacks, which are added to the pool if need be.  Only the first so many
+ * metrics are sure to have their weights.
+ */
+extern StackList value_first_metrics(const Value *value, Pool *pool,
+									 uint32 metrics);
+
+/* Likewise, with the weights of all. */
+static inline StackList
+value_stacks(const Value *value, Pool *pool)
+{
+	return value_first_metrics(value, pool, value->summary.metric_count);
+}
 
 /* The same value in the pooled form.  The pool must keep details. */
 extern Value *value_pooled(const Value *value, Pool *pool);
