@@ -6,7 +6,7 @@
  * the metric is a time, and otherwise the sampler's interval.  Samplers are
  * not punctual, so a sample also lasts until its thread's next, if that is
  * late by no more than an interval.  A longer gap stays empty: the thread
- *slept.
+ * slept.
  */
 #include "analysis/clock.h"
 

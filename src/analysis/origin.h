@@ -14,7 +14,8 @@
 /* The frame's in_app if that is known, else yes or no by its strings alone. */
 extern InApp guess_in_app(const Profile *p, const Frame *frame);
 
-/* Whether any frame with a group in a call tree is marked as the application's.
+/*
+ * Whether any frame with a group in a call tree is marked as the application's.
  */
 extern bool profile_marks_application(const Profile *p, const uint32 *group_of);
 

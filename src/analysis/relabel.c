@@ -4,7 +4,8 @@
  */
 #include "analysis/relabel.h"
 
-/* Each distinct set of labels gets a copy, which could multiply a small input.
+/*
+ * Each distinct set of labels gets a copy, which could multiply a small input.
  */
 #define MAX_ADDED_BYTES (64 * MEGABYTE)
 

@@ -43,7 +43,8 @@ typedef enum Access
 /* The table or store that the options name.  Exits unless it can serve. */
 extern Table *table_open(Database *db, const Options *options, Access access);
 
-/* A tag's own column, or NULL if it has only "tags".  Exits if it has neither.
+/*
+ * A tag's own column, or NULL if it has only "tags".  Exits if it has neither.
  */
 extern const Column *table_tag_column(const Table *table, const char *key);
 

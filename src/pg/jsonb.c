@@ -102,7 +102,8 @@ shrink_to_fit(JsonbBuilder *b, void *items, size_t size)
 {
 	void *copy;
 
-	/* The spare room of a large array is never touched, and so costs nothing.
+	/*
+	 * The spare room of a large array is never touched, and so costs nothing.
 	 */
 	if (size == 0 || size > ALLOCSET_SEPARATE_THRESHOLD)
 		return items;

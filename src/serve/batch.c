@@ -21,7 +21,8 @@
 
 #define HEADING "pgprofile spool 1 "
 
-/* Above any --max-size, since the one that wrote a file may have been larger.
+/*
+ * Above any --max-size, since the one that wrote a file may have been larger.
  */
 #define MAX_ENCODED_BYTES (300 * 1024 * 1024)
 

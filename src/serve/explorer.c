@@ -50,7 +50,8 @@ send_file(Request *request, const char *path)
 	reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such file");
 }
 
-/* The rows are JSON already.  The database has checked that the rest is UTF-8.
+/*
+ * The rows are JSON already.  The database has checked that the rest is UTF-8.
  */
 static void
 send_rows(Request *request, const char *rows, const char *sql)

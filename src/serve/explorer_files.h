@@ -5,7 +5,8 @@
 #ifndef PROFILE_SERVE_EXPLORER_FILES_H
 #define PROFILE_SERVE_EXPLORER_FILES_H
 
-/* By its path below src, such as "/serve/web/main.js".  NULL if there is none.
+/*
+ * By its path below src, such as "/serve/web/main.js".  NULL if there is none.
  */
 extern const char *explorer_file(const char *path);
 

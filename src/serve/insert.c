@@ -185,7 +185,8 @@ prepare(Session *session, int seconds, Refusal *refusal)
 	return true;
 }
 
-/* A member as a parameter, in new memory: NULL, a string's text, or else JSON.
+/*
+ * A member as a parameter, in new memory: NULL, a string's text, or else JSON.
  */
 static char *
 parameter_at(const json_t *object, const char *key)

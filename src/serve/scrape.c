@@ -3,13 +3,13 @@
  *		Pulls profiles from Go programs that serve net/http/pprof.
  *
  * A round takes the heap, the goroutines, and a CPU profile that lasts until
- *the next round.
+ * the next round.
  *
  * The heap's alloc_ metrics count from the start of the process, so each is
  * stored less the one before.  Where that is negative, the process has
- *restarted and the new one is stored whole; see insert.c.  Where we cannot know
- *what came before, at first and after the target was unreachable, a profile is
- *stored less itself: with what is in use, and no allocations.
+ * restarted and the new one is stored whole; see insert.c.  Where we cannot
+ * know what came before, at first and after the target was unreachable, a
+ * profile is stored less itself: with what is in use, and no allocations.
  */
 
 #include <curl/curl.h>

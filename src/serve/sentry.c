@@ -3,16 +3,17 @@
  *		Sentry's POST /api/ID/envelope/.
  *
  * An envelope is a line of JSON, then items: a line of JSON and a payload,
- *which has the length stated there or else is a line.  Profiles are handed on
- *unread. Items that are neither profiles nor spans, such as errors, are only
- *counted.
+ * which has the length stated there or else is a line.  Profiles are handed on
+ * unread. Items that are neither profiles nor spans, such as errors, are only
+ * counted.
  */
 #include "serve/protocol.h"
 
 #include "serve/counters.h"
 #include "serve/sentry_spans.h"
 
-/* jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000.
+/*
+ * jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000.
  */
 #define MAX_JSON_VALUES 250000
 

@@ -9,7 +9,8 @@
 #include "json/writer.h"
 #include "svg/trim.h"
 
-/* The explorer may be of another release than the extension, and checks this.
+/*
+ * The explorer may be of another release than the extension, and checks this.
  */
 #define SCENE_VERSION 1
 

@@ -161,7 +161,8 @@ FUZZ_TARGET(json)
 	expect(str_valid_length(input) ==
 		   pg_encoding_verifymbstr(PG_UTF8, input.data, (int) input.len));
 
-	/* No text has a zero byte, and PostgreSQL takes one for an escape letter.
+	/*
+	 * No text has a zero byte, and PostgreSQL takes one for an escape letter.
 	 */
 	if (memchr(input.data, '\0', input.len))
 		return;

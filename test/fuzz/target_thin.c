@@ -55,7 +55,8 @@ open_step(void *arg)
 	forgery->value = expand(forgery->thin, forgery->symbols);
 }
 
-/* All that flattening checks but the digest, which no fuzzer would get right.
+/*
+ * All that flattening checks but the digest, which no fuzzer would get right.
  */
 static void
 flatten_step(void *arg)

@@ -129,7 +129,8 @@ clock_offset(const FirefoxDocument *doc, const FirefoxThread *t)
 	return t->process->start - doc->main.start;
 }
 
-/* Each is the CPU time since the previous sample, so the first means nothing.
+/*
+ * Each is the CPU time since the previous sample, so the first means nothing.
  */
 static void
 weigh_cpu(FirefoxReader *r, const Column *deltas, uint32 first_sample,

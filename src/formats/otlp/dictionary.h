@@ -28,7 +28,8 @@ typedef struct OtlpDictionary
 	int64 repaired_strings; /* counted in each profile that has them */
 } OtlpDictionary;
 
-/* Finds the entries.  A file may have its dictionary before or after the rest.
+/*
+ * Finds the entries.  A file may have its dictionary before or after the rest.
  */
 extern void otlp_open_dictionary(OtlpDictionary *d, const BinaryFile *file);
 

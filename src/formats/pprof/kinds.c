@@ -56,7 +56,8 @@ pprof_recognize_kind(const Profile *p, uint32 *order, Str *period_type,
 		order[m] = m;
 	*period_type = *period_unit = NO_STR;
 
-	/* Goroutines, threads, or whatever a program counts with pprof.NewProfile.
+	/*
+	 * Goroutines, threads, or whatever a program counts with pprof.NewProfile.
 	 */
 	if (p->format == FORMAT_PPROF && p->metrics.count == 1 &&
 		!str_equal(name, SAMPLES) &&

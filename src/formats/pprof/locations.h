@@ -4,7 +4,7 @@
  *
  * A location is a frame that was really called, with the frames that were
  * inlined into it.  "go build -pgo" weighs only the calls within a sample's
- *last two locations, so with a location for each frame it would miss many.
+ * last two locations, so with a location for each frame it would miss many.
  */
 #ifndef PROFILE_PPROF_LOCATIONS_H
 #define PROFILE_PPROF_LOCATIONS_H

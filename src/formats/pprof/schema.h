@@ -61,7 +61,8 @@ enum
 /* The label that is a sample's trace id. */
 #define TRACE_ID_LABEL STR("trace_id")
 
-/* A frame's attributes: its function's first line, and true if it is inlined.
+/*
+ * A frame's attributes: its function's first line, and true if it is inlined.
  */
 #define START_LINE_ATTRIBUTE STR("start_line")
 #define INLINED_ATTRIBUTE STR("inlined")

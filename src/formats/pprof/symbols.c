@@ -1,7 +1,7 @@
 /*
  * pprof/symbols.c
  *		Reads pprof's mappings, functions and locations, and makes stacks of
- *them.
+ *		them.
  *
  * An address is kept only as the name of a frame that has no other.  Beside a
  * name it would split each line into a frame per instruction.

@@ -1,7 +1,7 @@
 /*
  * pprof/symbols.h
  *		Reads pprof's mappings, functions and locations, and makes stacks of
- *them.
+ *		them.
  */
 #ifndef PROFILE_PPROF_SYMBOLS_H
 #define PROFILE_PPROF_SYMBOLS_H

@@ -262,7 +262,8 @@ add_recordings(Trace *t)
 	}
 }
 
-/* Hermes weighs each sample 1.  Other weights have no unit, and are a metric.
+/*
+ * Hermes weighs each sample 1.  Other weights have no unit, and are a metric.
  */
 static void
 add_stack_samples(Trace *t)
