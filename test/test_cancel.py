@@ -94,7 +94,7 @@ FILES = {
     "sentry": sentry,
     "envelope": lambda: sentry(b'{}\n{"type":"profile"}\n'),
     "cpuprofile": lambda: repeated(b'{"nodes":[{"id":1}],"samples":[', b"1,", b"1]}"),
-    "chrome_trace": lambda: repeated(b"[", b"{},"),
+    "chrome_trace": lambda: repeated(b'[{"ph":"i"},', b"{},"),
     "perf": lambda: repeated(b"", b"app 1 1.0: 1 cycles:\n\t1 f (app)\n\n"),
     "folded": lambda: repeated(b"", b"a 1\n"),
     "pprof": lambda: repeated(bytes(Pprof().named("f")), field(2, field(1, 1) + field(2, 1))),

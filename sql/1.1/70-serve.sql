@@ -10,7 +10,7 @@ IS 'replace labels, by name and value, with other labels';
 
 CREATE FUNCTION profile_store_refuse(reason text)
 RETURNS boolean
-LANGUAGE plpgsql STRICT AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE program_limit_exceeded USING MESSAGE = reason;
 END $$;
