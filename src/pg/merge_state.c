@@ -9,10 +9,42 @@
 #include "analysis/calltree.h"
 #include "pg/lazy.h"
 
-/* A node costs a pool under this, with its share of hash table and slots. */
+/* What a pool spends at most on each, with hash tables and room to grow. */
 #define BYTES_PER_NODE 128
+#define BYTES_PER_STRING_BYTE 2
 
 static const char *const option_names[] = {"grain", "metric", "scale_by"};
+
+static uint64
+count_string_once(const Profile *p, StringId id, bool *counted)
+{
+	bool is_new = !counted[id];
+
+	counted[id] = true;
+	return is_new ? string_at(p, id).len * BYTES_PER_STRING_BYTE : 0;
+}
+
+/* The most that a pool would take for the marked nodes alone. */
+static uint64
+bytes_for_nodes(const Profile *p, const bool *marked)
+{
+	bool *counted = new_array(bool, p->strings.keys.count + 1);
+	uint64 bytes = 0;
+
+	for (uint32 n = ROOT + 1; n < p->stacks.nodes.count; n++)
+	{
+		const Frame *frame = frame_at(p, p->stacks.nodes.items[n].frame);
+
+		CHECK_FOR_INTERRUPTS();
+		if (marked[n])
+			bytes += BYTES_PER_NODE +
+					 count_string_once(p, frame->name, counted) +
+					 count_string_once(p, frame->file, counted) +
+					 count_string_once(p, frame->module, counted);
+	}
+	pfree(counted);
+	return bytes;
+}
 
 /* Whether most of the pool is the stacks that the groups have summed. */
 static bool
@@ -20,7 +52,7 @@ pool_is_needed(const Pool *pool, dlist_head *groups)
 {
 	const Tree *tree = &pool->symbols->stacks;
 	bool *marked = new_array(bool, tree->nodes.count);
-	uint64 needed = 0;
+	uint64 needed;
 	dlist_iter group;
 
 	dlist_foreach(group, groups)
@@ -35,11 +67,9 @@ pool_is_needed(const Pool *pool, dlist_head *groups)
 		}
 	}
 	tree_mark_ancestors(tree, marked);
-	for (uint32 n = 0; n < tree->nodes.count; n++)
-		needed += marked[n];
+	needed = bytes_for_nodes(pool->symbols, marked);
 	pfree(marked);
-	return needed * BYTES_PER_NODE >
-		   MemoryContextMemAllocated(pool->context, false);
+	return needed > MemoryContextMemAllocated(pool->context, false);
 }
 
 /*
