@@ -202,3 +202,27 @@ def test_postgres_fdw_merges_through_the_view(remote, db):
         WITH r AS MATERIALIZED (TABLE recorded), s AS MATERIALIZED (TABLE symbols)
         SELECT profile_merge(profile_expand(thin, s)) = profile_merge(original)
         FROM r JOIN s ON s.id = symbols_id""")
+
+
+@pytest.mark.parametrize("cache_size", ["64MB", "0"])
+def test_long_runs_of_one_symbols_value_merge_like_plain_rows(db, cache_size):
+    """A run is summed apart.  These gain a metric, and end at other symbols or a window."""
+    db.execute(f"""
+        SET profile.cache_size = '{cache_size}';
+        CREATE TEMP TABLE plain AS
+        SELECT n, CASE WHEN n % 70 < 60
+                       THEN profile_agg(ARRAY['main', 'f' || n * k % 5], n - 90 * k)
+                       ELSE profile_in('{{"frames": [{{"function": "main"}}], "stacks": [[0]],
+                            "samples": [{{"stack_id": 0, "elapsed_since_start_ns": 1}}]}}'::text)
+                  END AS p
+        FROM generate_series(0, 299) AS n, generate_series(1, 3) AS k GROUP BY n;
+        CREATE TEMP TABLE shared AS
+        SELECT n / 100 AS batch, profile_symbols_agg(p) AS s FROM plain GROUP BY 1;
+        CREATE TEMP TABLE both_forms AS
+        SELECT n, p, profile_shrink(p, s) AS thin, s
+        FROM plain JOIN shared ON batch = n / 100 ORDER BY n""")
+    same = "profile_merge(p) {0} = profile_merge(profile_expand(thin, s)) {0}"
+    for query in (f"SELECT {same.format('')} FROM both_forms",
+                  f"SELECT {same.format('')} FROM both_forms GROUP BY n % 2",
+                  f"SELECT {same.format('OVER (ORDER BY n / 37)')} FROM both_forms"):
+        assert set(db.rows(query)) == {(True,)}
