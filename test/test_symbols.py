@@ -206,7 +206,7 @@ def test_postgres_fdw_merges_through_the_view(remote, db):
 
 @pytest.mark.parametrize("cache_size", ["64MB", "0"])
 def test_long_runs_of_one_symbols_value_merge_like_plain_rows(db, cache_size):
-    """A run is summed apart.  These gain a metric, and end at other symbols or a window."""
+    """The runs gain a metric, and end at other symbols or a window."""
     db.execute(f"""
         SET profile.cache_size = '{cache_size}';
         CREATE TEMP TABLE plain AS

@@ -6,17 +6,10 @@
  * hashing.  Where another merge has taken the slot meanwhile, it just lists the
  * node again.  Such repeats are folded together whenever the list is full, so
  * it stays within a few times its proper length.
- *
- * Thin rows mostly come in long runs with the same symbols.  Those are summed
- * by the numbers that their stacks have there, which need no lookup and ascend
- * through memory, and the run is then added as one row.
  */
 #include "analysis/merge.h"
 
 #define INITIAL_CAPACITY 8
-
-/* A run pays once its rows have had so many times the stacks of its symbols. */
-#define RUN_PASSES 2
 
 /* MAX_ITEMS weights of no more bits than this cannot overflow a sum. */
 #define SAFE_BITS 36
@@ -25,7 +18,6 @@ typedef struct Sums
 {
 	int64 magnitude; /* as in a Metric */
 	int64 *weights;	 /* like the nodes, and zero beyond them */
-	int64 *of_run;	 /* by number in the run's symbols, or NULL */
 } Sums;
 
 struct Merge
@@ -37,9 +29,6 @@ struct Merge
 	uint32 *nodes;
 	uint32 count;
 	uint32 capacity;
-
-	const PooledSymbols *run; /* the last row's, if it was thin */
-	uint64 run_entries;
 };
 
 Merge *
@@ -195,10 +184,10 @@ find_places(Merge *merge, uint32 *slots, const StackList *row)
 
 /* Returns the sum of the weights.  An overflow spoils the merge. */
 static int64
-add_weights(Sums *sums, int64 *column, const uint32 *places,
-			const int64 *weights, uint32 count)
+add_weights(Sums *sums, const uint32 *places, const int64 *weights,
+			uint32 count)
 {
-	uint64 *into = (uint64 *) column;
+	uint64 *into = (uint64 *) sums->weights;
 	uint64 total = 0;
 	uint64 bits = 0;
 
@@ -225,119 +214,27 @@ add_weights(Sums *sums, int64 *column, const uint32 *places,
 	return (int64) total;
 }
 
-/* Makes room for a row's stacks, and finds their places. */
-static uint32 *
-place_row(Merge *merge, Pool *pool, const StackList *row)
-{
-	uint32 *slots = pool_slots(pool);
-
-	Assert(!pool->details);
-	if (merge->count + row->count > merge->capacity)
-		make_room(merge, slots, row->count);
-	return find_places(merge, slots, row);
-}
-
 void
 merge_add(Merge *merge, Pool *pool, const Summary *summary, StackList stacks)
 {
+	uint32 *slots = pool_slots(pool);
 	uint32 targets[MAX_METRICS];
 	uint32 *places;
 
+	Assert(!pool->details);
 	add_summary(merge, summary, targets);
-	places = place_row(merge, pool, &stacks);
+	if (merge->count + stacks.count > merge->capacity)
+		make_room(merge, slots, stacks.count);
+	places = find_places(merge, slots, &stacks);
 	for (uint32 m = 0; m < summary->metric_count; m++)
 	{
-		Sums *sums;
-
 		CHECK_FOR_INTERRUPTS();
-		if (targets[m] == NOT_FOUND)
-			continue;
-		sums = &merge->sums[targets[m]];
-		merge->summary.metrics[targets[m]].total += add_weights(
-			sums, sums->weights, places, stacks.weights[m], stacks.count);
+		if (targets[m] != NOT_FOUND)
+			merge->summary.metrics[targets[m]].total +=
+				add_weights(&merge->sums[targets[m]], places, stacks.weights[m],
+							stacks.count);
 	}
 	pfree(places);
-}
-
-static void
-add_to_run(Merge *merge, const Value *thin)
-{
-	StackList row = thin_numbers(thin->stored, merge->run->count);
-	uint32 targets[MAX_METRICS];
-
-	add_summary(merge, &thin->summary, targets);
-	for (uint32 m = 0; m < thin->summary.metric_count; m++)
-	{
-		Sums *sums;
-
-		if (targets[m] == NOT_FOUND)
-			continue;
-		sums = &merge->sums[targets[m]];
-		if (unlikely(sums->of_run == NULL))
-		{
-			MemoryContext caller = MemoryContextSwitchTo(merge->context);
-
-			sums->of_run = new_array(int64, merge->run->count);
-			MemoryContextSwitchTo(caller);
-		}
-		merge->summary.metrics[targets[m]].total += add_weights(
-			sums, sums->of_run, row.nodes, row.weights[m], row.count);
-	}
-}
-
-/* Moves one metric's sums, which are counted already, from run to list. */
-static void
-add_run(Merge *merge, Pool *pool, Sums *sums)
-{
-	StackList row = {merge->run->count, new_array(uint32, merge->run->count)};
-	uint32 *places;
-
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 i = 0; i < row.count; i++)
-		row.nodes[i] = sums->of_run[i] != 0 ? merge->run->nodes[i] : DROPPED;
-	places = place_row(merge, pool, &row);
-	for (uint32 i = 0; i < row.count; i++)
-	{
-		if (places[i] != DROPPED)
-			sums->weights[places[i]] += sums->of_run[i];
-	}
-	pfree(places);
-	pfree(row.nodes);
-	pfree(sums->of_run);
-	sums->of_run = NULL;
-}
-
-static void
-end_run(Merge *merge, Pool *pool)
-{
-	for (uint32 m = 0; m < merge->summary.metric_count; m++)
-	{
-		if (merge->sums[m].of_run)
-			add_run(merge, pool, &merge->sums[m]);
-	}
-	merge->run = NULL;
-	merge->run_entries = 0;
-}
-
-void
-merge_add_value(Merge *merge, Pool *pool, const Value *value)
-{
-	if (value->form == VALUE_THIN)
-	{
-		const PooledSymbols *symbols = pool_symbols(pool, &value->symbols);
-
-		if (symbols != merge->run)
-			end_run(merge, pool);
-		merge->run = symbols;
-
-		merge->run_entries += value->stored->stacks;
-		if (merge->run_entries > RUN_PASSES * (uint64) symbols->count)
-		{
-			add_to_run(merge, value);
-			return;
-		}
-	}
-	merge_add(merge, pool, &value->summary, value_stacks(value, pool));
 }
 
 Value *
@@ -346,7 +243,6 @@ merge_result(Merge *merge, Pool *pool)
 	Value *result = new_array(Value, 1);
 	uint32 metrics = merge->summary.metric_count;
 
-	end_run(merge, pool);
 	fold_repeats(merge, pool_slots(pool));
 	*result = (Value){VALUE_POOLED, merge->summary, .pool = pool,
 					  .stacks = stack_list_create(merge->count, 0, metrics)};
@@ -371,9 +267,8 @@ merge_result(Merge *merge, Pool *pool)
 }
 
 void
-merge_mark_stacks(Merge *merge, Pool *pool, bool *marked)
+merge_mark_stacks(const Merge *merge, bool *marked)
 {
-	end_run(merge, pool);
 	for (uint32 i = 0; i < merge->count; i++)
 		marked[merge->nodes[i]] = true;
 }
@@ -383,7 +278,6 @@ merge_move(Merge *merge, StackMap *map, Pool *pool)
 {
 	MemoryContext caller = pool_enter(pool);
 
-	Assert(merge->run == NULL);
 	map_stacks(map, merge->nodes, merge->count, merge->nodes);
 	pool_leave(pool, caller);
 }

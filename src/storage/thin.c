@@ -94,12 +94,12 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			  sections, str_of_buffer(body));
 }
 
+/* Without symbols, the numbers are only checked against the limit. */
 static inline void
 get_numbers(ByteReader *in, uint32 *nodes, uint32 count,
 			const PooledSymbols *symbols, int64 *steps)
 {
-	uint64 bound = symbols->count;
-	const uint32 *node_of = symbols->nodes;
+	uint64 bound = symbols ? symbols->count : MAX_ITEMS + 1;
 	uint64 next = 0;
 
 	get_column(in, steps, count);
@@ -107,13 +107,13 @@ get_numbers(ByteReader *in, uint32 *nodes, uint32 count,
 	{
 		corrupt_unless((uint64) steps[i] < bound - next, "number of a stack");
 		next += steps[i];
-		nodes[i] = node_of ? node_of[next] : next;
+		nodes[i] = symbols ? symbols->nodes[next] : next;
 		next++;
 	}
 }
 
-StackList
-thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 wanted)
+static pg_attribute_always_inline StackList
+get_thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 wanted)
 {
 	const Section *section = &thin->sections[SECTION_STACKS];
 	ByteReader in =
@@ -142,17 +142,17 @@ thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 wanted)
 }
 
 StackList
-thin_numbers(const Stored *thin, uint32 bound)
+thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 metrics)
 {
-	return thin_stacks(thin, &(PooledSymbols){.count = bound},
-					   thin->summary.metric_count);
+	Assert(symbols != NULL);
+	return get_thin_stacks(thin, symbols, metrics);
 }
 
 void
 thin_validate(const Stored *thin)
 {
 	const Section *sections = thin->sections;
-	StackList list = thin_numbers(thin, MAX_ITEMS + 1);
+	StackList list = get_thin_stacks(thin, NULL, thin->summary.metric_count);
 
 	corrupt_unless(sections[SECTION_NAMES].size == 0 &&
 					   sections[SECTION_FRAMES].size == 0 &&

@@ -21,10 +21,7 @@ extern void thin_encode(StringInfo out, const Stored *plain,
  * many metrics get their weights.
  */
 extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols,
-							 uint32 wanted);
-
-/* Likewise, as their numbers in symbols that have so many, with all weights. */
-extern StackList thin_numbers(const Stored *thin, uint32 bound);
+							 uint32 metrics);
 
 /* Checks all that can be checked without the symbols. */
 extern void thin_validate(const Stored *thin);
