@@ -75,6 +75,16 @@ profile_name(Profile *p, Str name)
 	return profile_string(p, name);
 }
 
+void
+profile_name_by_address(Profile *p, Frame *frame, uint64 address)
+{
+	char name[sizeof("0x") + 16];
+
+	snprintf(name, sizeof(name), "0x%llx", (unsigned long long) address);
+	frame->name = profile_name(p, str_of(name));
+	frame->stand_ins |= NAME_IS_ADDRESS;
+}
+
 StringId
 profile_object(Profile *p, JsonObject *object)
 {

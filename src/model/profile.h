@@ -170,6 +170,9 @@ extern StringId profile_string(Profile *p, Str text);
 /* Interns an object's canonical form, or gives NO_STRING, and empties it. */
 extern StringId profile_object(Profile *p, JsonObject *object);
 
+/* Names a frame that has no symbol by its address, in hex. */
+extern void profile_name_by_address(Profile *p, Frame *frame, uint64 address);
+
 /* The string, which stays where it is, or NO_STR. */
 static inline Str
 string_at(const Profile *p, StringId id)

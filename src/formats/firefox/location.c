@@ -9,16 +9,6 @@
 #define ADDRESS_PREFIX STR("0x")
 #define HEX_DIGITS "0123456789abcdef"
 
-void
-firefox_name_by_address(Profile *p, Frame *frame, uint64 address)
-{
-	char name[sizeof("0x") + 16];
-
-	snprintf(name, sizeof(name), "0x%llx", (unsigned long long) address);
-	frame->name = profile_name(p, str_of(name));
-	frame->stand_ins |= NAME_IS_ADDRESS;
-}
-
 static bool
 parse_address(Str text, uint64 *address)
 {
@@ -61,7 +51,7 @@ frame_at_address(Profile *p, uint64 address, const Libraries *libraries)
 			break;
 		}
 	}
-	firefox_name_by_address(p, &frame, address);
+	profile_name_by_address(p, &frame, address);
 	return frame;
 }
 

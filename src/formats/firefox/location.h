@@ -31,7 +31,4 @@ typedef VECTOR(Library) Libraries;
 extern Frame firefox_location(Profile *p, Str location,
 							  const Libraries *libraries);
 
-/* Names a frame that has no symbol by its address within its library. */
-extern void firefox_name_by_address(Profile *p, Frame *frame, uint64 address);
-
 #endif

@@ -202,7 +202,7 @@ place_in_library(StackReader *r, Frame *frame, uint32 library, int64 address)
 		frame->module = r->libraries->items[library].name;
 	if (address >= 0 &&
 		str_starts_with(string_at(r->p, frame->name), STR("0x")))
-		firefox_name_by_address(r->p, frame, address);
+		profile_name_by_address(r->p, frame, address);
 }
 
 static void

@@ -112,13 +112,7 @@ static void
 add_frame(OtlpStacks *s, Frame frame, uint64 address)
 {
 	if (frame.name == NO_STRING)
-	{
-		char name[sizeof("0x") + 16];
-
-		snprintf(name, sizeof(name), "0x%llx", (unsigned long long) address);
-		frame.name = profile_name(s->p, str_of(name));
-		frame.stand_ins = NAME_IS_ADDRESS;
-	}
+		profile_name_by_address(s->p, &frame, address);
 	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
 	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
 }

@@ -122,14 +122,8 @@ add_location_frame(PprofSymbols *s, const FlatMessage *location, Frame frame)
 	/* Go's pprof too takes a mapping that is not defined for none. */
 	frame.module = module == NOT_FOUND ? NO_STRING : module;
 	if (frame.name == NO_STRING)
-	{
-		char address[sizeof("0x") + 16];
-
-		snprintf(address, sizeof(address), "0x%llx",
-				 (unsigned long long) location->fields[LOCATION_ADDRESS]);
-		frame.name = profile_name(s->p, str_of(address));
-		frame.stand_ins = NAME_IS_ADDRESS;
-	}
+		profile_name_by_address(s->p, &frame,
+								location->fields[LOCATION_ADDRESS]);
 	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
 	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
 }
