@@ -323,6 +323,8 @@ def test_form_is_read_whole_wherever_its_boundary_falls(server, service):
     ("multipart/form-data; boundary=----b0123", b"Content-Length: 1\r\n"),
     ('multipart/form-data; boundary="----b0123"', b""),
     ("multipart/form-data; charset=UTF-8; boundary=----b0123", b""),
+    ("multipart/form-data; boundary=----b0123; charset=utf-8", b""),
+    ('Multipart/Form-Data; Boundary="----b0123" ; charset=utf-8', b""),
     ("multipart/form-data;boundary=----b0123", b"Content-Transfer-Encoding: binary\r\n")])
 @pytest.mark.parametrize("end", [b"", b"\r\n"])
 def test_forms_as_other_libraries_write_them(server, service, content_type, more_headers, end):

@@ -7,7 +7,7 @@
 
 #include "serve/http.h"
 
-/* Neither of the last two includes the other. */
+/* A token that writes cannot read, and one that reads cannot write. */
 typedef enum Access
 {
 	ACCESS_ANYONE,

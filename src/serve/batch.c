@@ -21,9 +21,7 @@
 
 #define HEADING "pgprofile spool 1 "
 
-/*
- * Above any --max-size, since the one that wrote a file may have been larger.
- */
+/* Above any --max-size: the server that wrote a file may have had another. */
 #define MAX_ENCODED_BYTES (300 * 1024 * 1024)
 
 void

@@ -33,7 +33,7 @@ static atomic_bool is_away;
 /* An insert has failed, and the keeper is to see whether all do. */
 static atomic_bool is_in_doubt;
 
-/* The spool has been gone through since the database last failed. */
+/* In its last round, the keeper got through the whole spool. */
 static atomic_bool has_replayed;
 
 static bool
@@ -51,13 +51,26 @@ database_is_away(void)
 static void
 note_absence(const Refusal *cause)
 {
-	has_replayed = false;
 	if (!atomic_exchange(&is_away, true))
 		log_message(PG_LOG_WARNING, "the database is away, so profiles %s: %s",
 					config.spool ? "go to the spool" : "are refused",
 					cause->message);
 }
 
+/* After an insert has failed, and not as bad input. */
+static void
+note_failure(const char *action, const Refusal *cause)
+{
+	if (cause->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		note_absence(cause);
+	else
+	{
+		is_in_doubt = true;
+		log_sparingly("could not %s: %s", action, cause->message);
+	}
+}
+
+/* Whether a batch goes straight to the spool, or is refused for want of one. */
 static bool
 skips_database(double arrived)
 {
@@ -92,13 +105,7 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 			return true;
 		if (is_bad_input(refusal))
 			return false;
-		if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
-			note_absence(refusal);
-		else
-		{
-			is_in_doubt = true;
-			log_sparingly("could not store a request: %s", refusal->message);
-		}
+		note_failure("store a request", refusal);
 	}
 
 	/* What the database said is for the log, and not for whoever may write. */
@@ -113,9 +120,9 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 }
 
 /*
- * A batch that fails, but not as bad input, may be to blame or not.  It is if
- * another profile can be stored.  So it is if it ends the connection, since a
- * backend that it kills takes the whole database down for a while.
+ * Whether a spooled batch caused its own failure, such as a timeout.  It did if
+ * another profile can be stored.  If the connection ended, we assume so without
+ * that test: a backend that crashes takes the whole database down for a while.
  */
 static bool
 is_to_blame(const Refusal *refusal)
@@ -130,6 +137,7 @@ is_to_blame(const Refusal *refusal)
 		   is_bad_input(&cause);
 }
 
+/* Returns whether to go on to the next file of the spool. */
 static bool
 replay(const char *name)
 {
@@ -159,13 +167,7 @@ replay(const char *name)
 		spool_note_failure(name, refusal.message);
 	else
 	{
-		if (refusal.status == MHD_HTTP_SERVICE_UNAVAILABLE)
-			note_absence(&refusal);
-		else
-		{
-			is_in_doubt = true;
-			log_sparingly("could not replay the spool: %s", refusal.message);
-		}
+		note_failure("replay the spool", &refusal);
 		return false;
 	}
 	return true;
@@ -208,8 +210,8 @@ keep(void *unused)
 			log_sparingly("the database is still away: %s", refusal.message);
 			reported = refusal;
 		}
-		if (!is_away)
-			has_replayed = config.spool == NULL || spool_visit(replay);
+		has_replayed =
+			!is_away && (config.spool == NULL || spool_visit(replay));
 	} while (rest(KEEPER_REST_SECONDS));
 	return NULL;
 }

@@ -102,15 +102,39 @@ gather_part(void *argument, enum MHD_ValueKind kind, const char *name,
 	return MHD_YES;
 }
 
+/*
+ * libmicrohttpd knows "boundary=" only in lower case, and takes all that
+ * follows for the boundary, even "; charset=utf-8".  It cannot be given another
+ * header, so this edits the one in its buffer.  No boundary has a semicolon.
+ */
+static void
+isolate_boundary(const Request *request)
+{
+	char *name =
+		strcasestr(request_header(request, "Content-Type"), "boundary=");
+	char *end;
+
+	if (name == NULL)
+		return;
+	for (char *c = name; *c != '='; c++)
+		*c = pg_ascii_tolower(*c);
+	end = name + strcspn(name, ";");
+	while (end[-1] == ' ' || end[-1] == '\t')
+		end--;
+	*end = '\0';
+}
+
 bool
 request_form(const Request *request, Bytes body, FormPart *parts, int count,
 			 Refusal *refusal)
 {
 	Form form = {parts, count};
-	struct MHD_PostProcessor *processor = MHD_create_post_processor(
-		request->connection, FORM_BUFFER_BYTES, gather_part, &form);
+	struct MHD_PostProcessor *processor;
 	bool is_valid;
 
+	isolate_boundary(request);
+	processor = MHD_create_post_processor(
+		request->connection, FORM_BUFFER_BYTES, gather_part, &form);
 	if (processor == NULL)
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "Content-Type has no usable boundary");

@@ -63,7 +63,10 @@ typedef struct FormPart
 	StringInfoData content;
 } FormPart;
 
-/* Splits multipart/form-data.  The caller frees the parts, even on failure. */
+/*
+ * Splits the body of a request whose type is multipart/form-data.  The caller
+ * frees the parts, even on failure.
+ */
 extern bool request_form(const Request *request, Bytes body, FormPart *parts,
 						 int count, Refusal *refusal);
 

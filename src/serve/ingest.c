@@ -66,7 +66,7 @@ read_query(const Request *request, Upload *u, int64 now, Refusal *refusal)
 		   read_time_argument(request, "until", now, &u->until, refusal);
 }
 
-/* Go's mutex and block profiles differ only in this. */
+/* Go's mutex and block profiles differ only in their sample_type_config. */
 static bool
 says_block(const StringInfoData *config)
 {
@@ -117,7 +117,10 @@ file_of(const Upload *u, const Batch *batch)
 	return (Bytes){batch->files.data + u->part.file.start, u->part.file.length};
 }
 
-/* Its table of strings begins with an empty one, so no text passes for it. */
+/*
+ * Also finds the duration.  A pprof's table of strings begins with an empty
+ * one, which keeps text that happens to be valid protobuf from passing.
+ */
 static bool
 is_pprof(Bytes file, uint64 *duration)
 {
@@ -219,7 +222,7 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 		u->part.service = request->service;
 	u->part.tags = u->series.tags;
 
-	/* Only a pprof has the end of its window in it by now. */
+	/* Requests that differ only in "until" are not repeats. */
 	return batch_add_mark(batch, (Bytes){until, until ? strlen(until) : 0},
 						  refusal) &&
 		   batch_add_part(batch, &u->part, refusal);

@@ -2,7 +2,7 @@
  * insert.h
  *		Puts a batch into the store.
  *
- * Those that insert connect if need be, and refuse as session_run() does.
+ * The functions connect if need be, and refuse as session_run() does.
  */
 #ifndef PROFILE_SERVE_INSERT_H
 #define PROFILE_SERVE_INSERT_H
@@ -26,7 +26,7 @@ extern bool insert_together(Session *session, const Batch **batches, int count,
 /* Whether an insert of no profiles succeeds. */
 extern bool insert_probe(Session *session, int seconds, Refusal *refusal);
 
-/* Whether that of a small profile does, which is then rolled back. */
+/* Whether an insert of a small profile succeeds.  It is rolled back. */
 extern bool insert_rehearse(Session *session, int seconds, Refusal *refusal);
 
 #endif

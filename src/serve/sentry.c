@@ -4,7 +4,7 @@
  *
  * An envelope is a line of JSON, then items: a line of JSON and a payload,
  * which has the length stated there or else is a line.  Profiles are handed on
- * unread. Items that are neither profiles nor spans, such as errors, are only
+ * unread.  Items that are neither profiles nor spans, such as errors, are only
  * counted.
  */
 #include "serve/protocol.h"
@@ -13,7 +13,8 @@
 #include "serve/sentry_spans.h"
 
 /*
- * jansson takes 250 bytes for "{}".  A transaction of 1,000 spans has 40,000.
+ * This bounds jansson's memory, which can be 250 bytes for each value.  A large
+ * transaction, of 1,000 spans, has 40,000 values.
  */
 #define MAX_JSON_VALUES 250000
 
@@ -91,7 +92,7 @@ repair_escapes(char *text, const char *end)
 	}
 }
 
-/* Too many, if anything, since strings are not told apart. */
+/* An upper bound: it also counts the commas and brackets inside strings. */
 static size_t
 count_values(Bytes text)
 {

@@ -6,8 +6,7 @@
  *
  * - a "transaction", with its ids and data under contexts.trace;
  * - a "span" that is_segment, with its data beside its ids;
- * - a list of such spans, whose data are attributes: {"value": ..., "type":
- *...}.
+ * - a list of such spans, whose data are attributes such as {"value": 7}.
  *
  * jansson's getters pass NULL on, so a missing object needs no test.
  */

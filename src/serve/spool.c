@@ -105,6 +105,7 @@ spool_open(void)
 					(long long) usage.files);
 }
 
+/* Takes a file off the usage.  "unmet" is its size if it was never written. */
 static void
 release(int64 bytes, int64 unmet)
 {

@@ -26,7 +26,7 @@ extern SpoolUsage spool_usage(void);
 
 /*
  * Calls the function with each file's name, oldest first, while it returns
- * true.  Was that so for all?
+ * true.  Returns whether it got through them all.
  */
 extern bool spool_visit(bool (*visit)(const char *name));
 

@@ -24,7 +24,7 @@ extern void join_threads(void);
 extern void begin_stopping(void);
 extern bool is_stopping(void);
 
-/* Sleeps, and returns false, as soon as that is so, if we are stopping. */
+/* Sleeps so long and returns true, or false as soon as we are stopping. */
 extern bool rest(double seconds);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct WireField
 /* Takes a field off the message, unless that is empty or malformed. */
 extern bool wire_next(Bytes *message, WireField *field);
 
-/* Reads fields 1 and 2, as of a map's entry.  Is it well-formed? */
+/* Reads fields 1 and 2, as of a map's entry; false if it is malformed. */
 extern bool wire_pair(Bytes message, WireField *key, WireField *value);
 
 extern void wire_put_integer(StringInfo out, int number, uint64 value);

@@ -116,7 +116,11 @@ is_small(const Batch *batch)
 	return config.max_bytes - batch->room <= MAX_SHARING_BYTES;
 }
 
-/* Runs this job, and some of those that wait behind it. */
+/*
+ * Runs this job, and the small ones that wait behind it.  Any other job ends
+ * the run, so that a worker holds at most one large batch, and the small ones
+ * do not wait while many bad requests are unpacked.
+ */
 static void
 run_from(Job *job)
 {
