@@ -76,7 +76,7 @@ def test_the_first_view(reader):
         "metric": ["samples"], "tag": tags, "other_tag": tags, "function": ["fast", SLOW, "main"],
         "after": [NEW, OLD], "before": [OLD, NEW]}
     assert [(f"{time:%R}", total) for time, total in panels["Total"]] == [
-        ("10:30", 300), ("11:30", 300)]
+        ("10:00", 300), ("11:00", 300)]
     assert [row[1:] for row in panels["The function's share"]] == [(0.8, 0.8), (0.4, 0.4)]
     assert panels["Hot functions"] == [
         ("fast", None, 360, 360, 0.6, 0.6), (SLOW, None, 240, 240, 0.4, 0.4),
@@ -115,7 +115,9 @@ def test_every_panel_obeys_the_time_picker(reader):
     assert all(part[title] != rows for title, rows in whole.items())
     assert part["Flame graph"][0].value == sum(row.total for row in part["Total"]) == 400
     _, none = open_dashboard(reader, ("2024-05-02Z", "2024-05-03Z"))
-    assert list(none.values()) == [[]] * 6
+    assert {title: rows for title, rows in none.items() if rows} == {
+        "Flame graph": [(0, 0, 0, "(no profiles)")],
+        "Diff": [(0, 0, 0, "(no profiles with a release)", 0, 0)]}
 
 
 def test_snapshots_are_averaged(reader):
@@ -142,3 +144,31 @@ def test_the_range_grows_to_whole_rollups_where_rows_have_expired(store, reader)
     _, panels = open_dashboard(reader, ("2024-05-01 10:30:30Z", "2024-05-01 10:40Z"))
     assert [(f"{time:%R}", total) for time, total in panels["Total"]] == [("00:00", 600)]
     assert panels["Flame graph"][0].value == 600
+
+
+def test_the_series_of_a_day_reads_rollups(store, reader):
+    maintain(store)
+    with store.transaction():
+        store.execute("SET LOCAL track_functions = 'all'")
+        [target] = DASHBOARD["panels"][0]["targets"]
+        chosen = dict(store="prod", service=SHOP, kind="cpu", metric="samples", tag="",
+                      other_tag="", function=SLOW)
+        expanded = []
+        for times in DAY, ("2024-05-01 10:00Z", "2024-05-01 12:00Z"):
+            rows = store.rows(interpolate(target["rawSql"], chosen, times))
+            assert sum(row.total for row in rows) == 600
+            expanded.append(store.value(
+                "SELECT pg_stat_get_xact_function_calls('profile_expand'::regproc)") or 0)
+    assert expanded[0] == 0 < expanded[1]
+
+
+def test_changes_are_tested_on_a_sample_of_each_release(store, reader):
+    insert(store, """SELECT '2024-05-01 10:30Z', %s, 'cpu', %s::jsonb,
+                            profile_parse('main;fast ' || 70 + n %% 20 || E'\\nmain;rest 20')
+                     FROM generate_series(1, 1200) AS n""", [SHOP, json.dumps({"release": OLD})])
+    _, panels = open_dashboard(reader)
+    assert {row.name: row.verdict for row in panels["Changes that are more than noise"]} == {
+        SLOW: "slower", "fast": "faster", "rest": "removed"}
+    assert [reader.value(
+        "SELECT count(*) FROM prod.dashboard_sample(prod.dashboard_choose(%s, %s, %s, 'cpu'), %s)",
+        *DAY, SHOP, json.dumps({"release": release})) for release in (OLD, NEW)] == [1000, 3]

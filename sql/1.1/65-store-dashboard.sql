@@ -115,14 +115,15 @@ BEGIN ATOMIC
     SELECT name FROM dashboard_top(c) GROUP BY name ORDER BY sum(self) DESC, name LIMIT 500;
 END;
 
--- About a hundred steps at most, each of which is whole rollups if it is an hour or more.
+-- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
+-- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
 CREATE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
 STABLE SET jit = off
 BEGIN ATOMIC
     SELECT lower(part), %1$s.profile_total(p, c.metric), f.self_share, f.total_share
     FROM (SELECT coalesce(min(step), '8760 hours') AS step
-          FROM unnest('{1 min, 5 min, 15 min, 1 hour, 3 hours, 6 hours, 24 hours, 168 hours,
+          FROM unnest('{1 min, 5 min, 1 hour, 3 hours, 6 hours, 24 hours, 168 hours,
                         720 hours}'::interval[]) AS step
           WHERE step >= greatest(c.finest, (upper(c.during) - lower(c.during)) / 100)) AS steps,
          generate_series(date_bin(step, lower(c.during), '2001-01-01 UTC'), upper(c.during), step)
@@ -135,33 +136,51 @@ BEGIN ATOMIC
     ORDER BY 1;
 END;
 
+-- Grafana's flame graph panel throws an error on a table without rows, so these two give a
+-- root that says why there is no more.
 CREATE FUNCTION dashboard_flamegraph(c dashboard_choice)
 RETURNS SETOF %1$s.flamegraph_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT * FROM %1$s.flamegraph_grafana(dashboard_merged(c), c.metric, max_rows => 10000);
+    WITH boxes AS (
+        SELECT * FROM %1$s.flamegraph_grafana(dashboard_merged(c), c.metric, max_rows => 10000))
+    SELECT * FROM boxes
+    UNION ALL
+    SELECT 0, 0, 0, '(no profiles)' WHERE NOT EXISTS (SELECT FROM boxes);
 END;
 
 CREATE FUNCTION dashboard_diff(c dashboard_choice, before text, after text)
 RETURNS SETOF %1$s.flamegraph_diff_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT * FROM %1$s.flamegraph_diff_grafana(
-        dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
-        dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb),
-        c.metric, max_rows => 10000)
-    WHERE before <> '' AND after <> '';
+    WITH boxes AS (
+        SELECT * FROM %1$s.flamegraph_diff_grafana(
+            dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
+            dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb),
+            c.metric, max_rows => 10000)
+        WHERE before <> '' AND after <> '')
+    SELECT * FROM boxes
+    UNION ALL
+    SELECT 0, 0, 0, '(no profiles with a release)', 0, 0 WHERE NOT EXISTS (SELECT FROM boxes);
+END;
+
+-- A fixed sample of a release's rows, since a test reads each and a fleet has millions.
+CREATE FUNCTION dashboard_sample(c dashboard_choice, release jsonb)
+RETURNS TABLE (id bigint, at timestamptz) STABLE SET jit = off
+BEGIN ATOMIC
+    SELECT id, at FROM profiles
+    WHERE (service, kind) = (c.service, c.kind) AND tags @> (c.tags || release)
+      AND at >= lower(c.during) AND at < upper(c.during)
+    ORDER BY hashint8(id) LIMIT 1000;
 END;
 
 CREATE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
 RETURNS SETOF %1$s.profile_function_change STABLE SET jit = off
 BEGIN ATOMIC
-    WITH sides AS MATERIALIZED (SELECT nullif(dashboard_decode(before), '')::jsonb AS a,
-                                       nullif(dashboard_decode(after), '')::jsonb AS b)
     SELECT * FROM unnest((
-        SELECT %1$s.profile_changes(p, tags @> (SELECT b FROM sides), c.metric) FROM profiles
-        WHERE (service, kind) = (c.service, c.kind) AND tags @> (c.tags - 'release')
-          AND at >= lower(c.during) AND at < upper(c.during)
-          AND (tags @> (SELECT a FROM sides) OR tags @> (SELECT b FROM sides))
-          AND c.metric IN (SELECT name FROM %1$s.profile_metrics(p))))
+        SELECT %1$s.profile_changes(p, is_after, c.metric)
+        FROM (VALUES (before, false), (after, true)) AS sides (release, is_after),
+             dashboard_sample(c, nullif(dashboard_decode(release), '')::jsonb)
+             JOIN profiles USING (id, at)
+        WHERE c.metric IN (SELECT name FROM %1$s.profile_metrics(p))))
     WHERE verdict IS NOT NULL;
 END;
 
