@@ -1,4 +1,4 @@
-"""The SQL examples of the README and the manual run as printed, and the links lead somewhere."""
+"""The README and the manual: examples run as printed, links lead somewhere, nothing is missing."""
 
 import re
 import subprocess
@@ -36,3 +36,22 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_function_is_in_the_manual(db):
+    manual = "".join(page.read_text() for page in PAGES)
+    functions = db.rows("""
+        SELECT DISTINCT proname FROM pg_proc
+        WHERE proname ~ '^(profile_|flamegraph)' AND proname !~ '^profile_store_'
+          AND obj_description(oid, 'pg_proc')
+              !~ '^(I/O|hash$|aggregate |implementation of |GIN |(sort|planner) support)'""")
+    assert len(functions) > 40
+    assert [name for name, in functions if not re.search(rf"\b{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("page, command", [("pgprofile.md", []), ("serve.md", ["serve"])])
+def test_the_manual_has_the_options_of_the_help(page, command):
+    usage = subprocess.check_output(["pgprofile", *command, "--help"], text=True)
+    # Those from "Connecting" on are psql's.
+    options = set(re.findall(r"--[a-z][a-z-]+", usage.split("\nConnecting")[0])) - {"--help"}
+    assert options - set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs" / page).read_text())) == set()
