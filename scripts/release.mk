@@ -23,14 +23,20 @@ deb: deb-deps dist
 		MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
 	@ls build/deb/*.deb
 
-test-install: deb
-	scripts/test-install $(RELEASE_VERSION) $(ARCHIVE) build/deb/postgresql-*-profile_*.deb
+# A package can be built only for a PostgreSQL that is itself Debian's.  Where there is
+# no PostgreSQL yet, Debian's is about to be installed.
+IS_DEBIAN = $(if $(filter-out /usr/lib/postgresql/%,$(bindir)),,yes)
+
+test-install: test-deps dist $(if $(IS_DEBIAN),deb)
+	$(TEST_PYTHON) scripts/test-install $(RELEASE_VERSION) $(ARCHIVE) \
+		$(if $(IS_DEBIAN),build/deb/postgresql-*-profile_*.deb)
 
 PG_VERSIONS ?= 15 16 17 18
 PG_CONFIGS ?= $(PG_VERSIONS:%=$$(scripts/conda-env postgresql=%)/bin/pg_config)
+PG_TESTS ?= test-sql
 
 test-versions:
 	@set -e; for pg_config in $(PG_CONFIGS); do \
 		$$pg_config --version; \
-		$(MAKE) --no-print-directory test-sql PG_CONFIG=$$pg_config; \
+		$(MAKE) --no-print-directory $(PG_TESTS) PG_CONFIG=$$pg_config; \
 	done

@@ -64,6 +64,35 @@ def source_files(root: Path = ROOT) -> dict[Path, Path]:
     return {file.relative_to(root): file for file in files}
 
 
+def find_pg_config() -> str:
+    """The absolute path of the pg_config that the user chose."""
+    found = shutil.which(os.environ.get("PG_CONFIG", "pg_config"))
+    if not found:
+        raise Failure("pg_config not found: run `make deps`, or set PG_CONFIG")
+    return os.path.abspath(found)
+
+
+def cc_takes(flag: str) -> bool:
+    command = ["cc", "-Wall", "-Werror", flag, "-E", "-xc", os.devnull]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def make_command(pg_config: str, tree: Path) -> list[str]:
+    """A quiet make in tree, on all cores, for this PostgreSQL."""
+    # Without the flags of a make that may have started us: its job server is not passed on.
+    command = ["env", "MAKEFLAGS=", "make", "-sC", str(tree), "--no-print-directory",
+               f"-j{os.cpu_count()}", f"PG_CONFIG={pg_config}"]
+    # conda-forge's PGXS is set up for a compiler that it does not bring along, which may
+    # know more warnings than ours, and for a C library so old that it still had xlocale.h.
+    if not shutil.which(run(pg_config, "--cc").split()[0]):
+        flags = run(pg_config, "--cflags").split()
+        known = [flag for flag in flags if not flag.startswith("-W") or cc_takes(flag)]
+        command += ["CC=cc", f"CFLAGS={' '.join(known)}"]
+        (tree / "xlocale.h").write_text("#include <locale.h>\n")
+        os.utime(tree / "xlocale.h", (0, 0))
+    return command
+
+
 def make(pg_config: str, variant: str, sources: Mapping[Path, Path], *arguments: str) -> None:
     """Run make in a tree of links to the sources: one under build/ for each PostgreSQL and variant.
 
@@ -86,15 +115,8 @@ def make(pg_config: str, variant: str, sources: Mapping[Path, Path], *arguments:
             if not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(os.path.relpath(source, link.parent))
-        command = ["make", "-sC", str(tree), "--no-print-directory"]
-        command.append(f"PG_CONFIG={pg_config}")
-        # conda-forge's PGXS is set up for a compiler that it does not bring along,
-        # and for a C library so old that it still had xlocale.h.
-        if not shutil.which(run(pg_config, "--cc").split()[0]):
-            command += ["CC=cc", "CFLAGS=-g -O2 -Wall -fno-strict-aliasing -fwrapv"]
-            (tree / "xlocale.h").write_text("#include <locale.h>\n")
-            os.utime(tree / "xlocale.h", (0, 0))
-        if subprocess.run([*command, *arguments], stdout=sys.stderr).returncode:
+        command = [*make_command(pg_config, tree), *arguments]
+        if subprocess.run(command, stdout=sys.stderr).returncode:
             raise Failure("the extension did not build")
 
 
