@@ -1,14 +1,14 @@
 """What all tests share.  Run them as `scripts/with-server /usr/bin/python3 -m pytest`.
 
-Fixtures: db, new_database, new_server, corpus.  To import from conftest: ROOT, FIXTURES,
-connect, require_tool, require_module, unavailable.  PGHOST and its kin name the main
-server, and its programs and pgprofile are on PATH.  $THROWAWAY_LOG is its log file.
+PGHOST and its kin name the main server, and its programs and pgprofile are on PATH.
+$THROWAWAY_LOG is its log file.
 """
 
 import contextlib
 import importlib
 import os
 import shutil
+import time
 import uuid
 from pathlib import Path
 
@@ -16,7 +16,7 @@ import hypothesis
 import psycopg
 import pytest
 
-from throwaway import ROOT, Server
+from throwaway import ROOT, NoHistory, Server, release_source
 
 FIXTURES = ROOT / "test" / "fixtures"
 
@@ -58,6 +58,27 @@ def connect(dsn="", **options):
     return Connection.connect(dsn, autocommit=True, client_encoding="UTF8", **options)
 
 
+def eventually(condition):
+    """Wait until the function gives something true, and return that."""
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
+
+
+@contextlib.contextmanager
+def temporary_database(options=""):
+    """The name of an empty database on the main server."""
+    name = f"test_{uuid.uuid4().hex}"
+    with connect() as main:
+        main.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+        try:
+            yield name
+        finally:
+            main.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 def unavailable(what):
     """Skip the test for a user who lacks something optional; CI must have it all."""
     if os.environ.get("CI") == "true":
@@ -78,6 +99,20 @@ def require_module(name):
         unavailable(f"the Python module {name}")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def main_server():
+    """Under pytest-xdist each process has its own, so that tests never run side by side on one."""
+    if os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0":
+        yield
+        return
+    with Server(Path(os.environ["THROWAWAY_BINDIR"])) as server:
+        # That is where with-server looks for crashes.
+        server.log = Path(os.environ["THROWAWAY_LOG"])
+        server.create()
+        os.environ["PGHOST"] = str(server.directory)
+        yield
+
+
 @pytest.fixture
 def db():
     """A new connection to the database that all tests share: use TEMP tables."""
@@ -86,7 +121,7 @@ def db():
 
 
 @pytest.fixture
-def new_database(db):
+def new_database():
     """new_database("ENCODING 'LATIN1'", extension=True): a connection to a fresh one.
 
     Its name is connection.info.dbname.  It is dropped after the test.
@@ -94,9 +129,7 @@ def new_database(db):
     with contextlib.ExitStack() as cleanup:
 
         def create(options="", extension=True):
-            name = f"test_{uuid.uuid4().hex}"
-            db.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
-            cleanup.callback(db.execute, f"DROP DATABASE {name} WITH (FORCE)")
+            name = cleanup.enter_context(temporary_database(options))
             connection = connect(dbname=name)
             cleanup.callback(connection.close)
             if extension:
@@ -134,3 +167,12 @@ def corpus():
     if not directory.is_dir():
         pytest.skip("there is no corpus in ../shared")
     return directory
+
+
+@pytest.fixture(scope="session")
+def source_1_0():
+    """The directory of version 1.0's files, from the project's history."""
+    try:
+        return release_source("1.0")
+    except NoHistory as reason:
+        pytest.skip(str(reason))

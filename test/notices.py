@@ -1,4 +1,11 @@
-"""What a reader says of a file that it accepts."""
+"""What the server says beside its results."""
+
+
+def notices(db):
+    """A list that collects the messages of the connection's notices and warnings."""
+    messages = []
+    db.add_notice_handler(lambda notice: messages.append(notice.message_primary))
+    return messages
 
 
 def parse_notices(db, file, function="profile_parse"):

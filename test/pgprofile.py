@@ -8,9 +8,19 @@ import json
 import os
 import pty
 import subprocess
-import time
 
 import pytest
+
+# Runs the command, and knows of one sample, whose name it has not demangled.
+FAKE_PERF = r"""#!/bin/sh
+if [ "$1" = script ]; then
+    printf 'app 1 1.0: 5 cpu-clock:\n\t 1f _ZN4shop4spin17h0123456789abcdefE+0x1 (app)\n'
+    exit
+fi
+while [ "$1" != -- ]; do shift; done
+shift
+exec "$@"
+"""
 
 
 class Client:
@@ -76,8 +86,8 @@ def sentry(samples):
     }}, ensure_ascii=False)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+def use_perf(cli, script, alone=False):
+    path = cli.write("bin/perf", script)
+    path.chmod(0o755)
+    rest = os.environ["THROWAWAY_BINDIR" if alone else "PATH"]
+    cli.env["PATH"] = f"{path.parent}{os.pathsep}{rest}"

@@ -11,27 +11,17 @@ import re
 import signal
 import socket
 import subprocess
-import time
 import urllib.parse
 import uuid
 
 import pytest
 
-from conftest import connect
+from conftest import connect, eventually, temporary_database
 from pprof_files import Pprof, field
 
 SENTRY = "/api/42/envelope/"
 PUSH = "/push.v1.PusherService/Push"
 OTLP = "/v1development/profiles"
-
-
-def eventually(condition):
-    """Wait until the function gives something true, and return that."""
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 def direct_environment(**more):
@@ -138,13 +128,8 @@ class Serve:
 
 @contextlib.contextmanager
 def own_database():
-    name = f"test_{uuid.uuid4().hex}"
-    with connect() as main:
-        main.execute(f"CREATE DATABASE {name} TEMPLATE template0")
-        try:
-            yield f"dbname={name}"
-        finally:
-            main.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with temporary_database() as name:
+        yield f"dbname={name}"
 
 
 @pytest.fixture

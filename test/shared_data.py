@@ -6,12 +6,11 @@ The views `plain` and `expanded` have the same rows, with the columns id and p.
 import contextlib
 import json
 import random
-import uuid
 
 import psycopg
 
 import strategies
-from conftest import FIXTURES, connect
+from conftest import FIXTURES, connect, temporary_database
 from stored_files import Binary
 
 FORMAT1 = {path.stem: Binary(path.read_bytes())
@@ -91,16 +90,11 @@ def fill(db):
 
 @contextlib.contextmanager
 def filled_database():
-    name = f"test_{uuid.uuid4().hex}"
-    with connect() as main:
-        main.execute(f"CREATE DATABASE {name} TEMPLATE template0")
-        try:
-            with connect(dbname=name, options="-c jit=off") as db:
-                db.execute("CREATE EXTENSION profile")
-                fill(db)
-            yield name
-        finally:
-            main.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with temporary_database() as name:
+        with connect(dbname=name, options="-c jit=off") as db:
+            db.execute("CREATE EXTENSION profile")
+            fill(db)
+        yield name
 
 
 def outcome(db, query, *parameters):

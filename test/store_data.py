@@ -124,10 +124,3 @@ def role_with(db, *grants):
             yield session
     finally:
         db.execute(f"DROP OWNED BY {role} CASCADE; DROP ROLE {role}")
-
-
-def notices(db):
-    """A list that collects the messages of the connection's notices and warnings."""
-    messages = []
-    db.add_notice_handler(lambda notice: messages.append(notice.message_primary))
-    return messages

@@ -9,6 +9,7 @@ import pytest
 
 from conftest import connect
 from demo_data import allow_parallel_plans, explain, load_profiles
+from notices import notices
 from releases import load_releases
 from welch import benjamini_hochberg, scipy_test
 
@@ -51,8 +52,7 @@ def causes(changes):
 
 
 def notices_of(db, *query):
-    found = []
-    db.add_notice_handler(lambda notice: found.append(notice.message_primary))
+    found = notices(db)
     return changes_of(db, *query), found
 
 
@@ -203,8 +203,8 @@ def test_statistics_agree_with_scipy(go, scale_by, rows):
 @pytest.mark.parametrize("ids, counts", [([1, 25], "1 before and 1"), ([1, 2], "2 before and 0")])
 def test_too_few_rows_get_a_notice(db, ids, counts):
     load_releases(db)
-    changes, notices = notices_of(db, "p, id > 24", "scrapes WHERE id = ANY(%s)", ids)
-    assert notices == [
+    changes, said = notices_of(db, "p, id > 24", "scrapes WHERE id = ANY(%s)", ids)
+    assert said == [
         f"no verdict: each side needs two observations, and there are {counts} after"
     ]
     assert {(c.ci_low, c.ci_high, c.q_value, c.verdict, c.is_cause) for c in changes} == {
@@ -223,8 +223,8 @@ FOLDED = "unnest(%s::text[]) WITH ORDINALITY AS given (f, n)"
 
 def test_rows_without_a_duration_get_a_notice(db):
     arguments = "profile_parse(f), n > 2, NULL, 'duration'"
-    changes, notices = notices_of(db, arguments, FOLDED, ["main 1"] * 4)
-    assert notices[0] == "rows left out for having no duration: 4"
+    changes, said = notices_of(db, arguments, FOLDED, ["main 1"] * 4)
+    assert said[0] == "rows left out for having no duration: 4"
     assert [(change.name, change.verdict) for change in changes] == [("all", None)]
 
 

@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
-from conftest import connect
-from pgprofile import Client, wait_until
+from conftest import connect, eventually
+from pgprofile import Client
 
 pytest_plugins = ["pgprofile"]
 
@@ -135,7 +135,7 @@ def test_losing_the_race_to_create(db, new_database, tmp_path, rival):
     with cli.db.transaction():
         cli.db.execute(rival)
         process = cli.start("load", "-")
-        wait_until(lambda: db.value(
+        eventually(lambda: db.value(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = %s "
             "AND wait_event = 'transactionid'", cli.db.info.dbname))
     messages = process.communicate(FOLDED)[1]

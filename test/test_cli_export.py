@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from pgprofile import Client, sentry, wait_until
+from conftest import eventually
+from pgprofile import Client, sentry
 
 pytest_plugins = ["pgprofile"]
 
@@ -107,10 +108,10 @@ def test_ctrl_c_cancels_the_query(cli):
             "WHERE wait_event = 'PgSleep' AND datname = current_database()")
 
     with cli.start("export", "-o", "a.svg", "SELECT NULL::profile, pg_sleep(600)") as process:
-        wait_until(sleeping)
+        eventually(sleeping)
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT
-    wait_until(lambda: not sleeping())
+    eventually(lambda: not sleeping())
     assert os.listdir(cli.directory) == []
 
 

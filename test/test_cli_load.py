@@ -7,8 +7,8 @@ import os
 
 import pytest
 
-from conftest import ROOT
-from pgprofile import sentry, wait_until
+from conftest import ROOT, eventually
+from pgprofile import sentry
 
 pytest_plugins = ["pgprofile"]
 
@@ -177,7 +177,7 @@ def test_lines_load_as_they_come_until_the_connection_is_lost(cli):
     process = cli.start("load", "-", "never-opened")
     process.stdin.write(LINES.encode())
     process.stdin.flush()
-    wait_until(lambda: cli.db.value("SELECT count(*) FROM profiles") == 3)
+    eventually(lambda: cli.db.value("SELECT count(*) FROM profiles") == 3)
     cli.db.execute(
         "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity "
         "WHERE application_name = 'pgprofile' AND datname = current_database()")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import require_tool
-from pgprofile import wait_until
+from conftest import eventually, require_tool
+from pgprofile import FAKE_PERF, use_perf
 from throwaway import server_account
 
 pytest_plugins = ["pgprofile"]
@@ -71,17 +71,6 @@ fn main() {
 }""",
 }
 
-# Runs the command, and knows of one sample, whose name it has not demangled.
-FAKE_PERF = r"""#!/bin/sh
-if [ "$1" = script ]; then
-    printf 'app 1 1.0: 5 cpu-clock:\n\t 1f _ZN4shop4spin17h0123456789abcdefE+0x1 (app)\n'
-    exit
-fi
-while [ "$1" != -- ]; do shift; done
-shift
-exec "$@"
-"""
-
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
@@ -117,13 +106,6 @@ def temporaries(cli):
     cli.env["TMPDIR"] = str(directory)
     yield directory
     assert os.listdir(directory) == []
-
-
-def use_perf(cli, script, alone=False):
-    path = cli.write("bin/perf", script)
-    path.chmod(0o755)
-    rest = os.environ["THROWAWAY_BINDIR" if alone else "PATH"]
-    cli.env["PATH"] = f"{path.parent}{os.pathsep}{rest}"
 
 
 def assert_spins(cli):
@@ -185,7 +167,7 @@ def recorded_threads(cli):
 
 def await_samples(temporaries):
     """perf writes its buffer out when that holds some dozens of samples."""
-    wait_until(lambda: any(f.stat().st_size > 500_000 for f in temporaries.glob("*/perf.data")))
+    eventually(lambda: any(f.stat().st_size > 500_000 for f in temporaries.glob("*/perf.data")))
 
 
 def test_attaching_for_a_time(cli, running):
@@ -262,7 +244,7 @@ def test_lines_without_inlined_functions_get_a_warning(cli):
 def test_ctrl_c_after_the_program_abandons(cli):
     use_perf(cli, '#!/bin/sh\n[ "$1" = record ] || { : >reading; exec sleep 600; }')
     process = cli.start("record", "true")
-    wait_until((cli.directory / "reading").exists)
+    eventually((cli.directory / "reading").exists)
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
     assert process.returncode == -signal.SIGINT

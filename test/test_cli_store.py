@@ -2,8 +2,8 @@
 
 import pytest
 
-from pgprofile import Client, sentry, wait_until
-from test_cli_record import FAKE_PERF, use_perf
+from conftest import eventually
+from pgprofile import FAKE_PERF, Client, sentry, use_perf
 
 pytest_plugins = ["pgprofile"]
 
@@ -59,7 +59,7 @@ def test_losing_the_race_to_create(db, cli):
     with cli.db.transaction():
         cli.db.execute("SELECT profile_create_store('prod')")
         process = cli.start("load", "--store", "prod", "-")
-        wait_until(lambda: db.value(
+        eventually(lambda: db.value(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = %s "
             "AND wait_event_type = 'Lock'", cli.db.info.dbname))
     messages = process.communicate(FOLDED)[1]

@@ -12,7 +12,8 @@ import zlib
 
 import pytest
 
-from pgprofile import sentry, wait_until
+from conftest import eventually
+from pgprofile import sentry
 from stored_files import through_zstd, zstd as libzstd
 
 pytest_plugins = ["pgprofile"]
@@ -45,7 +46,7 @@ def send(process, data):
 
     process.stdin.write(data)
     process.stdin.flush()
-    wait_until(is_read)
+    eventually(is_read)
 
 
 @pytest.mark.parametrize("codec", CODECS)
@@ -55,9 +56,9 @@ def test_lines_load_while_the_pipe_is_open(cli, codec):
     packed = CODECS[codec](LINES)
     with cli.start("load", "-") as process:
         send(process, packed)
-        wait_until(lambda: totals(cli) == [9, 1, 2, 3])
+        eventually(lambda: totals(cli) == [9, 1, 2, 3])
         send(process, packed)
-        wait_until(lambda: totals(cli) == [9, 1, 2, 3, 1, 2, 3])
+        eventually(lambda: totals(cli) == [9, 1, 2, 3, 1, 2, 3])
         process.communicate()
     assert process.returncode == 0
     assert cli.db.value("SELECT count(*) FROM profiles WHERE p @> 'café🔥'") == 6
@@ -68,7 +69,7 @@ def test_a_flushed_line_loads_before_its_gzip_member_ends(cli):
     packer = zlib.compressobj(wbits=31)
     with cli.start("load", "-") as process:
         send(process, packer.compress(LINES) + packer.flush(zlib.Z_SYNC_FLUSH))
-        wait_until(lambda: totals(cli) == [9, 1, 2, 3])
+        eventually(lambda: totals(cli) == [9, 1, 2, 3])
         process.communicate(packer.flush())
     assert process.returncode == 0
 

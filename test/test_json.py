@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from conftest import connect
-from throwaway import NoHistory, release_installation, release_source
+from throwaway import release_installation
 
 # Plain runs of every length put the other pieces at every place in a block of 16 bytes.
 PIECES = ["é", "€", "𝑥", "\x7f", " ", "!", "#", "[", "]", r"\"", r"\\", r"\/", r"\b", r"\f",
@@ -165,11 +165,8 @@ def test_strings_longer_than_a_step_of_the_search(db, length, tail):
     assert db.value(query, with_metadata(json.dumps(text, ensure_ascii=False))) == text
 
 
+@pytest.mark.usefixtures("source_1_0")
 def test_the_same_values_and_errors_as_version_1_0(db, new_server):
-    try:
-        release_source("1.0")
-    except NoHistory as reason:
-        pytest.skip(str(reason))
     texts = [*metadata_documents(4000), *stack_documents(3000)]
     texts += [with_stacks(["[%s]" % ("0," * depth + end)])
               for depth in (16383, 16384, 16385) for end in ("0", "x", "-1")]

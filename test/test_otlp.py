@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from conftest import FIXTURES
+from notices import notices
 from otlp_files import START, Otlp, everything, fixed64
 from pprof_files import field
 
@@ -168,12 +169,11 @@ def test_files_joined_with_cat(db):
 
 
 def test_a_name_that_is_not_utf8(db):
-    notices = []
-    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    said = notices(db)
     f = Otlp()
     assert db.value("SELECT profile_to_folded(profile_parse(%s))",
                     one(f.sample([b"caf\xe9"], [1]), f=f)) == "caf\ufffd 1\n"
-    assert len(notices) == 1 and "1 string" in notices[0]
+    assert len(said) == 1 and "1 string" in said[0]
 
 
 def test_an_index_past_its_table(db):

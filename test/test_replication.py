@@ -1,20 +1,12 @@
 """No value depends on hidden state, so both kinds of replication need no code of ours."""
 
 import contextlib
-import time
 
 import shared_data
-from conftest import FIXTURES, connect
+from conftest import FIXTURES, connect, eventually
 from demo_data import load_profiles
 
 CONTENT = "SELECT release, md5(p::text) FROM {} ORDER BY 1, 2"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "the replica did not catch up"
-        time.sleep(0.05)
 
 
 def load_varied_profiles(db):
@@ -60,6 +52,19 @@ def test_a_streaming_replica_answers_the_same_queries(new_server):
             assert "Index Scan on names" in str(reader.rows(f"EXPLAIN {queries[-1]}"))
 
 
+def subscribe(cleanup, publisher, subscribers, schema):
+    """Returns when the first copy is over: only then do changes travel in the mode asked for."""
+    for binary, subscriber in subscribers.items():
+        subscriber.execute(schema)
+        subscriber.execute(
+            f"""CREATE SUBSCRIPTION binary_{binary} CONNECTION '{publisher.dsn}'
+                PUBLICATION everything WITH (binary = {binary})"""
+        )
+        cleanup.callback(subscriber.execute, f"DROP SUBSCRIPTION binary_{binary}")
+    copied = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
+    eventually(lambda: all(each.value(copied) for each in subscribers.values()))
+
+
 def test_logical_replication_in_text_and_binary(new_server, new_database):
     """With REPLICA IDENTITY FULL, the subscriber finds the row to change by profile's =."""
     publisher = new_server({"wal_level": "logical"})
@@ -90,16 +95,7 @@ def test_logical_replication_in_text_and_binary(new_server, new_database):
         db.execute(f"{schema}; CREATE PUBLICATION everything FOR TABLE keyed, keyless")
         for table in tables:
             db.execute(changes[0].format(table))
-        for binary, subscriber in subscribers.items():
-            subscriber.execute(schema)
-            subscriber.execute(
-                f"""CREATE SUBSCRIPTION binary_{binary} CONNECTION '{publisher.dsn}'
-                    PUBLICATION everything WITH (binary = {binary})"""
-            )
-            cleanup.callback(subscriber.execute, f"DROP SUBSCRIPTION binary_{binary}")
-        # Only once the first copy is over do changes travel in the mode asked for.
-        copied = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
-        eventually(lambda: all(each.value(copied) for each in subscribers.values()))
+        subscribe(cleanup, publisher, subscribers, schema)
         eventually(in_step)
         for change in changes:
             for table in tables:
@@ -115,15 +111,7 @@ def test_logical_replication_of_shared_symbols(new_server, new_database):
     with connect(publisher.dsn) as db, contextlib.ExitStack() as cleanup:
         db.execute(f"{shared_data.SCHEMA}; CREATE PUBLICATION everything FOR ALL TABLES")
         shared_data.add(db, shared_data.SMALL + shared_data.ODD)
-        for binary, subscriber in subscribers.items():
-            subscriber.execute(shared_data.SCHEMA)
-            subscriber.execute(
-                f"""CREATE SUBSCRIPTION binary_{binary} CONNECTION '{publisher.dsn}'
-                    PUBLICATION everything WITH (binary = {binary})"""
-            )
-            cleanup.callback(subscriber.execute, f"DROP SUBSCRIPTION binary_{binary}")
-        copied = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
-        eventually(lambda: all(each.value(copied) for each in subscribers.values()))
+        subscribe(cleanup, publisher, subscribers, shared_data.SCHEMA)
         shared_data.compact(db)
         originals = db.rows(expanded.replace("expanded", "plain"))
         eventually(lambda: all(each.rows(expanded) == originals for each in subscribers.values()))

@@ -122,9 +122,3 @@ def test_damaged_file(db, data, sqlstate, message):
     with pytest.raises(psycopg.Error, match=message) as error:
         db.value("SELECT profile_parse(%b)", data)
     assert error.value.sqlstate == sqlstate
-
-
-def test_gzip_bomb_stops_at_the_limit(db):
-    ten_gigabytes = gzip.compress(bytes(10_000_000)) * 1000
-    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="size in bytes of the input"):
-        db.value("SELECT profile_parse(%b)", ten_gigabytes)

@@ -13,8 +13,7 @@ import psycopg
 import pytest
 
 from conftest import ROOT, connect
-from pgprofile import Client, sentry
-from test_cli_record import FAKE_PERF, use_perf
+from pgprofile import FAKE_PERF, Client, sentry, use_perf
 from test_dashboard import open_dashboard
 from test_live_profilers import run_sentry_example
 

@@ -11,9 +11,8 @@ import uuid
 
 import pytest
 
-from conftest import ROOT, require_tool
-from serving import (
-    OTLP, PUSH, SENTRY, Serve, chunk, envelope, eventually, own_database, pprof, push_series)
+from conftest import ROOT, eventually, require_tool
+from serving import OTLP, PUSH, SENTRY, Serve, chunk, envelope, own_database, pprof, push_series
 
 pytest_plugins = ["serving"]
 
@@ -26,7 +25,7 @@ WRITES = {
     PUSH: push_series({"service_name": "own"}, pprof()),
     OTLP: b"",
 }
-READS = ["/", "/metrics", "/anything/else"]
+READS = {"/": 200, "/metrics": 200, "/anything/else": 404}
 
 
 def bearer(token):
@@ -94,7 +93,7 @@ def test_reading_needs_a_readers_token(guarded, path):
     assert guarded.get(f"{path}?sentry_key={READER}").status == 401
 
     allowed = guarded.get(path, basic("me", READER) | {"Origin": "http://a.invalid"})
-    assert allowed.status in (200, 404)
+    assert allowed.status == READS[path]
     assert "Access-Control-Allow-Origin" not in allowed.headers
 
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT, require_tool, unavailable
-from serving import direct_environment, eventually
+from conftest import ROOT, eventually, require_tool, unavailable
+from serving import direct_environment
 
 pytest_plugins = ["serving"]
 

@@ -8,8 +8,9 @@ import time
 
 import pytest
 
+from conftest import eventually
 from pprof_files import Pprof
-from serving import eventually, pprof
+from serving import pprof
 
 pytest_plugins = ["serving"]
 

@@ -9,13 +9,11 @@ import subprocess
 import pytest
 from psycopg import errors, sql
 
-from conftest import FIXTURES, ROOT, connect
+from conftest import FIXTURES, ROOT, connect, eventually
 from demo_data import explain, load_profiles
-from pgprofile import wait_until
 from store_data import (
     DIGEST, another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
     role_with, speedscope_metric, store)
-from throwaway import NoHistory, release_source
 
 __all__ = ["store"]
 
@@ -364,12 +362,12 @@ def test_a_subscriber_takes_the_arrivals_and_maintains_them_itself(new_server, s
         fill(publisher, 5)
         store.execute(f"CREATE SUBSCRIPTION s CONNECTION '{server.dsn}' PUBLICATION arrivals")
         try:
-            wait_until(lambda: fresh_rows(store) == 5)
+            eventually(lambda: fresh_rows(store) == 5)
             for first in (5, 10):
                 maintain(publisher)
                 maintain(store)
                 fill(publisher, 5, step="9 hours", first=first)
-                wait_until(lambda: fresh_rows(store) == 5)
+                eventually(lambda: fresh_rows(store) == 5)
         finally:
             store.execute("DROP SUBSCRIPTION s")
         store.execute("INSERT INTO plain TABLE prod.profiles")
@@ -387,41 +385,3 @@ def test_the_store_and_the_extension_may_move(store):
                   CREATE SCHEMA "The %s"; ALTER EXTENSION profile SET SCHEMA "The %s";
                   SET search_path = public, "The %s" """)
     assert_still_works(db)
-
-
-def import_statements():
-    page = (ROOT / "docs/store.md").read_text()
-    return re.findall(r"(?s)```text\n(.*?)```", page[page.index("## Importing"):])
-
-
-def released_example(name):
-    try:
-        return (release_source("1.0") / "examples" / name).read_text()
-    except NoHistory as error:
-        pytest.skip(str(error))
-
-
-def test_import_from_the_old_dashboard(store):
-    store.execute(released_example("dashboard/schema.sql"))
-    load_profiles(store)
-    store.execute("""INSERT INTO profiles (tags, p) SELECT NULL, p FROM source WHERE id = 1;
-                     INSERT INTO profiles (tags, p)
-                     VALUES ('{"release": "a"}', profile_parse('f 1')), (NULL, NULL)""")
-    store.execute(import_statements()[0])
-    assert store.rows("SELECT at, tags ->> 'release' AS release, p FROM prod.profiles ORDER BY id"
-                      ) == store.rows("SELECT recorded_at, release, p FROM recordings ORDER BY id")
-
-
-def test_import_from_the_old_retention_example(store):
-    for script in ("schema", "maintenance"):
-        store.execute(released_example(f"retention/{script}.sql"))
-    store.execute("""INSERT INTO history.raw (at, service, release, host, p)
-                     SELECT now() - age * interval '1 day', 'shop', '1', 'a',
-                            profile_agg('{f}', age)
-                     FROM unnest('{1, 20, 300}'::int[]) AS age GROUP BY age""")
-    store.execute("CALL history.maintain(keep_coarse => 2)")
-    assert store.rows("""SELECT (SELECT count(*) FROM history.raw) AS raw, count(*)
-                         FROM history.hourly""") == [(1, 2)]
-    store.execute(import_statements()[1])
-    maintain(store)
-    assert store.value("SELECT profile_total(prod.merged('shop', 'cpu'))") == 321

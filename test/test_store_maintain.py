@@ -10,11 +10,11 @@ import psycopg
 import pytest
 from psycopg import errors
 
-from conftest import connect
-from pgprofile import wait_until
+from conftest import connect, eventually
+from notices import notices
 from store_data import (
-    another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right, notices,
-    role_with, speedscope_metric, store)
+    another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right, role_with,
+    speedscope_metric, store)
 
 __all__ = ["store"]
 
@@ -253,7 +253,7 @@ def test_a_delete_waits_for_the_step_that_moves_its_rows(store):
         with store.transaction():
             store.execute("SELECT profile_store_next_batch('prod', 'shop', 'cpu', 5, false)")
             deleted = pool.submit(deleter.execute, "DELETE FROM prod.profiles WHERE id < 3")
-            wait_until(lambda: store.value("SELECT pg_blocking_pids(%s)", deleter.info.backend_pid))
+            eventually(lambda: store.value("SELECT pg_blocking_pids(%s)", deleter.info.backend_pid))
         assert deleted.result().rowcount == 2
     store.execute("DELETE FROM plain WHERE id < 3")
     assert_right(store)
@@ -344,7 +344,7 @@ def test_answers_hold_when_the_server_is_killed_while_rows_expire(new_server):
         with connect(server.dsn) as db, connect(server.dsn) as victim:
             assert merged_is_right(db) and merged_is_right(db, service="mail")
             victim.pgconn.send_query(b"CALL profile_maintain('prod')")
-            wait_until(lambda: db.value(progress))
+            eventually(lambda: db.value(progress))
             time.sleep(rng.uniform(0, 0.01))
             server.kill()
             victim.close()

@@ -15,7 +15,7 @@ import pytest
 
 from conftest import ROOT, connect
 from stored_files import Binary
-from throwaway import NoHistory, Server, release_installation, release_source, run
+from throwaway import Server, release_installation, run
 
 # These must go on working, but a corrected reader or a better picture changes their results.
 MAY_CHANGE = re.compile(r"profile_parse\(|_svg\(")
@@ -122,25 +122,18 @@ def answers(db, queries):
 
 
 @pytest.fixture(scope="module")
-def source():
-    try:
-        return release_source("1.0")
-    except NoHistory as reason:
-        pytest.skip(str(reason))
-
-
-@pytest.fixture(scope="module")
-def old(source, tmp_path_factory):
+def old(source_1_0, tmp_path_factory):
     """What 1.0 left: a stopped server, a dump, and its answers by query."""
     dump = tmp_path_factory.mktemp("upgrade") / "dump.sql"
     with release_installation(os.environ["PG_CONFIG"], "1.0") as bindir, Server(bindir) as server:
         server.create()
         with connect(server.dsn) as db:
             assert version(db) == "1.0"
-            fill(db, source / "test" / "fixtures")
+            fill(db, source_1_0 / "test" / "fixtures")
             queries = list(QUERIES)
             # A view holds on to the very function, and a query has to find it by name.
-            for n, call in enumerate(runpy.run_path(source / "test/every_function.py")["CALLS"]):
+            calls = runpy.run_path(source_1_0 / "test/every_function.py")["CALLS"]
+            for n, call in enumerate(calls):
                 query = query_of(db, call)
                 db.execute(f"CREATE VIEW call_{n} AS {query}")
                 queries += [query, f"TABLE call_{n} /* {call} */"]
@@ -214,6 +207,6 @@ def test_an_updated_catalog_equals_a_fresh_one(upgraded, new_database):
     assert catalog(upgraded) != fresh, "the comparison must see inside the members"
 
 
-def test_released_files_are_unchanged(source):
-    for file in source / "sql/profile--1.0.sql", *source.glob("test/fixtures/format1/*"):
-        assert (ROOT / file.relative_to(source)).read_bytes() == file.read_bytes(), file.name
+def test_released_files_are_unchanged(source_1_0):
+    for file in source_1_0 / "sql/profile--1.0.sql", *source_1_0.glob("test/fixtures/format1/*"):
+        assert (ROOT / file.relative_to(source_1_0)).read_bytes() == file.read_bytes(), file.name
