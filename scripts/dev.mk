@@ -7,6 +7,14 @@
 # Debian's Python modules belong to this interpreter, which need not be first on PATH.
 TEST_PYTHON ?= /usr/bin/python3
 
+JOBS ?= $(shell nproc 2>/dev/null || echo 1)
+
+# A file's tests share their fixtures, so they stay in one process.
+PYTEST = $(TEST_PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=4 --dist=loadfile
+
+INSTALLCHECK = $(MAKE) --no-print-directory installcheck || \
+	{ head -n 200 regression.diffs; exit 1; }
+
 deps:
 	@scripts/install-packages server
 
@@ -24,11 +32,10 @@ psql: deps
 test: test-sql test-python test-corpus
 
 test-sql: deps
-	scripts/with-server $(MAKE) --no-print-directory installcheck || \
-		{ head -n 200 regression.diffs; exit 1; }
+	scripts/with-server $(INSTALLCHECK)
 
 test-python: test-deps
-	scripts/with-server $(TEST_PYTHON) -m pytest $(PYTEST_ARGS)
+	scripts/with-server $(PYTEST) $(PYTEST_ARGS)
 
 test-corpus: deps
 ifneq ($(wildcard ../shared/check-corpus),)
@@ -54,7 +61,7 @@ lint: lint-deps
 	flake8 $(PYTHON_FILES)
 	mypy $(filter-out test/%,$(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)
-	@$(MAKE) --no-print-directory --keep-going lint-js lint-c
+	@$(MAKE) --no-print-directory --keep-going -j$(JOBS) lint-js lint-c
 
 lint-js:
 	npx --yes eslint@9.9.1 --config scripts/eslint.config.mjs $(call sources,-name '*.js')

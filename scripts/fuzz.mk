@@ -55,7 +55,7 @@ fuzz-target-%: fuzz-seeds
 
 # A new make, since PGXS may have been installed only just now.
 fuzz: fuzz-deps
-	@$(MAKE) --no-print-directory --keep-going $(FUZZ_TARGETS:%=fuzz-target-%)
+	@$(MAKE) --no-print-directory --keep-going -j$(JOBS) $(FUZZ_TARGETS:%=fuzz-target-%)
 
 fuzz-smoke:
 	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=3

@@ -9,8 +9,7 @@ SANITIZE_TESTS = test/test_format1.py test/test_receive.py test/test_lazy.py \
 sanitize: sanitize-sql sanitize-python
 
 sanitize-sql: deps
-	scripts/with-server --sanitize $(MAKE) --no-print-directory installcheck || \
-		{ head -n 200 regression.diffs; exit 1; }
+	scripts/with-server --sanitize $(INSTALLCHECK)
 
 sanitize-python: test-deps
-	scripts/with-server --sanitize $(TEST_PYTHON) -m pytest $(SANITIZE_TESTS) $(PYTEST_ARGS)
+	scripts/with-server --sanitize $(PYTEST) $(SANITIZE_TESTS) $(PYTEST_ARGS)

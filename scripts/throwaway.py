@@ -56,6 +56,15 @@ def server_account() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
+@contextlib.contextmanager
+def locked(file: Path) -> Iterator[None]:
+    """Wait for any other process that is in such a block for this file."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with open(file, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def source_files(root: Path = ROOT) -> dict[Path, Path]:
     """The files that a build needs, by their place in its tree."""
     files = [root / "Makefile", root / "profile.control", *root.glob("sql/*/*.sql")]
@@ -104,9 +113,7 @@ def make(pg_config: str, variant: str, sources: Mapping[Path, Path], *arguments:
         raise Failure(f"PostgreSQL {version} is too old: set PG_CONFIG to that of 15 or later")
     identity = hashlib.sha256(run(pg_config).encode()).hexdigest()[:8]
     tree = ROOT / "build" / f"pg{version}-{identity}-{variant}"
-    tree.mkdir(parents=True, exist_ok=True)
-    with open(tree / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(tree / "lock"):
         for link in list(tree.rglob("*")):
             if not link.exists():
                 link.unlink()
@@ -168,18 +175,18 @@ def release_source(version: str) -> Path:
     """The directory, under build/, of a release's files from the project's history."""
     commit = RELEASES[version]
     directory = ROOT / "build" / f"release-{version}"
-    if not directory.exists():
-        directory.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
-            archive = Path(scratch, "source.tar")
-            try:
-                run("git", "--git-dir", ROOT / ".git", "archive", "--prefix=source/",
-                    "-o", archive, commit)
-            except (Failure, FileNotFoundError) as error:
-                raise NoHistory(f"version {version} is built from commit {commit[:7]}, "
-                                "and git does not find that here") from error
-            run("tar", "-xf", archive, "-C", scratch)
-            Path(scratch, "source").rename(directory)
+    with locked(directory.with_name(f"{directory.name}.lock")):
+        if not directory.exists():
+            with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
+                archive = Path(scratch, "source.tar")
+                try:
+                    run("git", "--git-dir", ROOT / ".git", "archive", "--prefix=source/",
+                        "-o", archive, commit)
+                except (Failure, FileNotFoundError) as error:
+                    raise NoHistory(f"version {version} is built from commit {commit[:7]}, "
+                                    "and git does not find that here") from error
+                run("tar", "-xf", archive, "-C", scratch)
+                Path(scratch, "source").rename(directory)
     return directory
 
 
@@ -229,6 +236,8 @@ class Server:
             "unix_socket_directories": self.directory,
             "fsync": "off",
             "timezone": "UTC",
+            # Otherwise a second subscription waits five seconds for its worker.
+            "wal_retrieve_retry_interval": "100ms",
             **(settings or {}),
         }
 
