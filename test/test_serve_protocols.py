@@ -390,6 +390,14 @@ def test_relabel_replaces_by_name_and_value(db):
         db.rows(query, bytes(file), '{"k": {"a": 1}}')
 
 
+def test_relabel_keeps_a_label_whose_value_is_an_object(db):
+    labels = {"a": {"k": "x"}, "b": [{"c": 1}]}
+    document = {"frames": [{"function": "f"}], "stacks": [[0]],
+                "samples": [{"stack_id": 0, "elapsed_since_start_ns": 0, "k": "x", **labels}]}
+    assert db.rows("SELECT labels FROM profile_samples(profile_relabel(%s::text::profile, %s))",
+                   json.dumps(document), '{"k": {"x": {"z": 1}}}') == [({**labels, "z": 1},)]
+
+
 # Push
 
 
@@ -463,6 +471,15 @@ def test_otlp_refuses_with_a_status_message(server, body, status, message):
 def test_otlp_in_json_is_told_what_to_send(server):
     reply = server.post(OTLP, b"{}", {"Content-Type": "application/json"})
     assert reply.status == 415 and "x-protobuf" in json.loads(reply.body)["message"]
+
+
+def test_otlp_sample_types_of_one_name_stay_apart(db):
+    file = Otlp()
+    profiles = [file.profile(f"{name}/count", file.sample(["f"], [weight]))
+                for name, weight in [("a_3", 1), ("a", 2), ("a", 4)]]
+    file.resource({}, *profiles, scope={"pprof.scope.sample_type_order": [0, 1, 2]})
+    assert db.rows("SELECT name, total FROM profile_metrics(profile_parse(%s)) ORDER BY total",
+                   bytes(file)) == [("a_3", 1), ("a", 2), ("a_3_3", 4)]
 
 
 def test_other_methods_and_paths_take_nothing(server):

@@ -4,6 +4,8 @@
  */
 #include "analysis/relabel.h"
 
+#include "base/memory.h"
+
 /*
  * Each distinct set of labels gets a copy, which could multiply a small input.
  */
@@ -59,7 +61,7 @@ find_replacement(const Relabeler *r, Str name, Str json)
 	number = idmap_find(&r->replacement_of,
 						id_pair(dict_find(&r->words, name.data, name.len),
 								dict_find(&r->words, text.data, text.len)));
-	pfree((char *) text.data);
+	str_free(text);
 	return number < r->replacements.count ? r->replacements.items[number]
 										  : NO_STR;
 }
@@ -74,11 +76,12 @@ replace_labels(Relabeler *r, Profile *p, StringId labels, JsonObject *object)
 
 		while (json_next_key(c))
 		{
+			Str name = copy_str(json_key(c));
 			Str value = json_skip(c);
-			Str replacement = find_replacement(r, json_key(c), value);
+			Str replacement = find_replacement(r, name, value);
 
 			if (pass == 0 && replacement.data == NULL)
-				json_object_add(object, json_key(c), value);
+				json_object_add(object, name, value);
 			else if (pass == 1 && replacement.data != NULL)
 			{
 				r->added_bytes += replacement.len;
@@ -86,6 +89,7 @@ replace_labels(Relabeler *r, Profile *p, StringId labels, JsonObject *object)
 							"size in bytes of the new labels");
 				json_object_add_others(object, replacement, NO_STR);
 			}
+			str_free(name);
 		}
 		json_close(c);
 	}

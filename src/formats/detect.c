@@ -228,9 +228,7 @@ detect_format(Str data)
 		return FORMAT_PPROF;
 
 	/* perf's reader has its own advice for a perf.data file. */
-	if ((str_starts_with(data, STR("PERFILE2")) ||
-		 str_starts_with(data, STR("2ELIFREP"))) &&
-		looks_like_perf(data))
+	if (is_perf_data(data))
 		return FORMAT_PERF;
 	if (is_binary(data))
 		return FORMAT_UNKNOWN;

@@ -50,4 +50,7 @@ extern bool looks_like_pprof(Str data);
 extern bool looks_like_perf(Str text);
 extern bool looks_like_folded(Str text);
 
+/* Whether it is perf's binary file, which read_perf() refuses with advice. */
+extern bool is_perf_data(Str text);
+
 #endif

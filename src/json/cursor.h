@@ -48,7 +48,7 @@ extern void json_enter_array(JsonCursor *c);
 /* Moves to the next member's value, or leaves the object and returns false. */
 extern bool json_next_key(JsonCursor *c);
 
-/* That member's key, valid until the next json_next_key(). */
+/* That member's key, until json_next_key() or json_skip() meets another. */
 extern Str json_key(const JsonCursor *c) __attribute__((pure));
 
 #define json_key_is(c, literal) str_equal(json_key(c), STR(literal))

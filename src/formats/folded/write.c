@@ -10,6 +10,7 @@
 
 #include "base/decimal.h"
 #include "formats/export.h"
+#include "formats/lines.h"
 
 /* The stacks by their names as written. */
 typedef struct Paths
@@ -26,12 +27,6 @@ typedef struct Spelling
 	uint32 leaf;
 } Spelling;
 
-static inline bool
-is_space_or_tab(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
 static Spelling
 spell(Paths *paths, Str name, StringInfo buffer)
 {
@@ -43,9 +38,7 @@ spell(Paths *paths, Str name, StringInfo buffer)
 	append_str(buffer, name);
 	for (char *c = buffer->data; (c = strpbrk(c, ";\n\r")) != NULL; c++)
 		*c = *c == ';' ? ':' : ' ';
-	leaf = str_of_buffer(buffer);
-	while (leaf.len > 0 && is_space_or_tab(leaf.data[leaf.len - 1]))
-		leaf.len--;
+	leaf = without_trailing_blanks(str_of_buffer(buffer));
 	leaf = leaf.len > 0 ? leaf : ANONYMOUS;
 	spelling.caller = dict_add(&paths->names, buffer->data, buffer->len);
 	spelling.leaf = dict_add(&paths->names, leaf.data, leaf.len);
@@ -129,7 +122,7 @@ ends_in_number(Str name)
 	size_t start = name.len;
 	int64 ignored;
 
-	while (start > 0 && !is_space_or_tab(name.data[start - 1]))
+	while (start > 0 && !is_blank(name.data[start - 1]))
 		start--;
 	return start > 0 &&
 		   decimal_to_int64((Str){name.data + start, name.len - start}, 0,

@@ -25,11 +25,11 @@ typedef struct LabelSet
 typedef uint32 (*Converter)(JfrConstants *c, JfrValue value);
 
 /* What a Converter has made of each constant, by its offset in the file. */
-typedef struct Memo
+typedef struct Conversions
 {
 	Converter convert;
 	IdMap results;
-} Memo;
+} Conversions;
 
 struct JfrConstants
 {
@@ -41,10 +41,10 @@ struct JfrConstants
 	/* The rest is in the chunk's memory context. */
 	MemoryContext context;
 	JfrChunk *chunk;
-	Memo stacks;
-	Memo methods;
-	Memo threads;
-	Memo label_values;
+	Conversions stacks;
+	Conversions methods;
+	Conversions threads;
+	Conversions label_values;
 
 	uint8 *id_masks; /* by type, a bit for each of id_fields that it has */
 	Dict label_sets;
@@ -57,18 +57,18 @@ struct JfrConstants
 #define integer_member(c, record, name) jfr_integer(member(c, record, name))
 
 static uint32
-convert_once(JfrConstants *c, Memo *memo, JfrValue value)
+convert_once(JfrConstants *c, Conversions *known, JfrValue value)
 {
 	uint32 offset = value.type ? span_offset(value.in) : 0;
-	uint32 result = idmap_find(&memo->results, offset);
+	uint32 result = idmap_find(&known->results, offset);
 
 	if (result == NOT_FOUND)
 	{
 		MemoryContext outer;
 
-		result = memo->convert(c, value);
+		result = known->convert(c, value);
 		outer = MemoryContextSwitchTo(c->context);
-		*idmap_slot(&memo->results, offset) = result;
+		*idmap_slot(&known->results, offset) = result;
 		MemoryContextSwitchTo(outer);
 	}
 	return result;
@@ -257,10 +257,10 @@ void
 jfr_enter_chunk(JfrConstants *c, JfrChunk *chunk)
 {
 	c->chunk = chunk;
-	c->stacks = (Memo){convert_stack};
-	c->methods = (Memo){convert_method};
-	c->threads = (Memo){convert_thread};
-	c->label_values = (Memo){convert_label};
+	c->stacks = (Conversions){convert_stack};
+	c->methods = (Conversions){convert_method};
+	c->threads = (Conversions){convert_thread};
+	c->label_values = (Conversions){convert_label};
 	c->label_sets = (Dict){0};
 	c->label_objects = (IdMap){0};
 	c->id_masks = MemoryContextAllocZero(c->context, chunk->types.count);

@@ -6,6 +6,7 @@
  * of one sample type each.  Each of those is a profile, unless its scope says
  * that they are the sample types of one pprof profile.
  */
+#include "formats/fields.h"
 #include "formats/otlp/samples.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
@@ -175,11 +176,7 @@ read_profile_message(Reading *reading, const ProtobufField *outer)
 		else
 			read_header_field(reading, &field);
 	}
-	if (name.data == NULL)
-		name = SAMPLES;
-	if (profile_find_metric(stacks->p, name) != NOT_FOUND)
-		name = str_of(psprintf("%.*s_%u", (int) name.len, name.data,
-							   stacks->p->metrics.count + 1));
+	name = unused_metric_name(stacks->p, name.data ? name : SAMPLES);
 	otlp_begin_samples(&reading->samples,
 					   profile_metric(stacks->p, name, unit));
 

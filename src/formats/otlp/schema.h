@@ -10,8 +10,7 @@
 #define OTLP_DICTIONARY 2
 #define OTLP_STRINGS_OF_1_6 6
 
-/* ResourceProfiles has a resource and scopes; ScopeProfiles a scope and
- * profiles. */
+/* Groups: ResourceProfiles, of scopes, and ScopeProfiles, of profiles */
 #define OTLP_GROUP_HEADER 1
 #define OTLP_GROUP_MEMBER 2
 #define OTLP_GROUP_SCHEMA_URL 3

@@ -7,6 +7,7 @@
  */
 #include "formats/otlp/stacks.h"
 
+#include "formats/fields.h"
 #include "formats/sentry/frame.h"
 
 /* Returns what an index has become before, or else what make() makes of it. */
@@ -61,12 +62,6 @@ read_mapping(OtlpStacks *s, Span message)
 		str_free(attributes);
 	}
 	return file;
-}
-
-static int32
-position_or_unknown(uint64 position)
-{
-	return position <= PG_INT32_MAX ? (int32) position : 0;
 }
 
 static void

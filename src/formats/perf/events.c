@@ -8,6 +8,7 @@
  */
 #include "formats/perf/events.h"
 
+#include "formats/fields.h"
 #include "formats/perf/event_name.h"
 #include "model/timeline.h"
 
@@ -82,7 +83,7 @@ measure_the_same(const PerfCoreEvent *a, const PerfCoreEvent *b)
 		   strcmp(a->modifiers, b->modifiers) == 0;
 }
 
-/* Likewise for a sum, whose name must also be no other metric's. */
+/* A sum keeps its modifiers if another differs only in those. */
 static Str
 sum_name(const PerfEvents *events, const PerfCoreEvent *core, const Profile *p)
 {
@@ -99,10 +100,7 @@ sum_name(const PerfEvents *events, const PerfCoreEvent *core, const Profile *p)
 	if (is_shared && core->modifiers[0] != '\0')
 		name = str_of(
 			psprintf("%.*s:%s", (int) name.len, name.data, core->modifiers));
-	while (profile_find_metric(p, name) != NOT_FOUND)
-		name = str_of(psprintf("%.*s_%u", (int) name.len, name.data,
-							   p->metrics.count + 1));
-	return name;
+	return unused_metric_name(p, name);
 }
 
 /*

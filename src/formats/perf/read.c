@@ -52,7 +52,7 @@ typedef struct PerfReader
 	bool in_record;
 } PerfReader;
 
-static bool
+bool
 is_perf_data(Str text)
 {
 	return str_starts_with(text, STR("PERFILE2")) ||
@@ -394,8 +394,6 @@ looks_like_perf(Str text)
 	Lines lines = lines_open(text, FORMAT_PERF);
 	int64 message_lines = 0;
 
-	if (is_perf_data(text))
-		return true;
 	while (lines_next(&lines))
 	{
 		PerfHeading h;

@@ -6,6 +6,7 @@
  * is read in passes, each for the fields that refer only to what earlier
  * passes have read.  A pass steps over the others by their length.
  */
+#include "formats/fields.h"
 #include "formats/pprof/labels.h"
 #include "formats/pprof/symbols.h"
 #include "formats/reader.h"
@@ -51,11 +52,9 @@ read_sample_type(PprofReader *r, ProtobufField *field)
 {
 	FlatMessage type = protobuf_flat_message(field, VALUE_TYPE_UNIT);
 	StringId id = pprof_name_field(&r->strings, &type, VALUE_TYPE_NAME);
-	Str name = id == NO_STRING ? SAMPLES : string_at(r->p, id);
+	Str name = unused_metric_name(r->p, id == NO_STRING ? SAMPLES
+														: string_at(r->p, id));
 
-	while (profile_find_metric(r->p, name) != NOT_FOUND)
-		name = str_of(psprintf("%.*s_%u", (int) name.len, name.data,
-							   r->p->metrics.count + 1));
 	profile_metric(r->p, name,
 				   string_at(r->p, pprof_string_field(&r->strings, &type,
 													  VALUE_TYPE_UNIT)));

@@ -8,6 +8,8 @@
  */
 #include "formats/pprof/symbols.h"
 
+#include "formats/fields.h"
+
 static void
 define_id(IdMap *map, uint64 id, uint32 value, const char *what, Span place)
 {
@@ -35,13 +37,6 @@ pprof_read_mapping(PprofSymbols *s, ProtobufField *field)
 	if (build_id != NO_STRING)
 		json_object_add_string(&s->build_ids, pprof_for_json(s->strings, file),
 							   pprof_for_json(s->strings, build_id));
-}
-
-/* Some producers write -1 for a line that they do not know. */
-static int32
-position_or_unknown(uint64 position)
-{
-	return position <= PG_INT32_MAX ? (int32) position : 0;
 }
 
 /* "go build -pgo" finds a call by its distance from this line. */

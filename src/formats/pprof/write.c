@@ -133,7 +133,8 @@ put_label(PprofWriter *w, StringInfo out, uint32 key, JsonCursor *c)
 		if (json_to_int64(json, &number))
 		{
 			/*
-			 * Go drops a 0 without a unit, and takes the key for a missing one.
+			 * Go drops a 0 that has no unit.  It shows the key where a unit is
+			 * missing, so giving that as the unit changes nothing else.
 			 */
 			if (number == 0 && unit == NOT_FOUND)
 				unit = key;

@@ -100,9 +100,7 @@ write_frames(SentryWriter *w)
 {
 	begin_array_member(w->out, STR("frames"));
 	for (uint32 i = 0; i < w->p->frames.keys.count && has_room(w); i++)
-	{
 		write_sentry_frame(w->out, w->p, frame_at(w->p, i), true);
-	}
 	json_end_array(w->out);
 }
 
@@ -143,9 +141,7 @@ write_stacks(SentryWriter *w)
 			continue;
 		json_begin_array(w->out);
 		for (uint32 n = stack; n != ROOT; n = nodes[n].parent)
-		{
 			json_write_integer(w->out, nodes[n].frame);
-		}
 		json_end_array(w->out);
 	}
 	json_end_array(w->out);
