@@ -146,7 +146,7 @@ print_callers(const PGresult *diff, const Function *function)
 	int count = find_calls(diff, function, false, chains);
 	double rise = 0;
 
-	/* A build's directory may have been told otherwise from the merges. */
+	/* In the merges, 'stable' may have cut the file's path at another place. */
 	if (count == 0)
 		count = find_calls(diff, function, true, chains);
 	count = combine(chains, count);

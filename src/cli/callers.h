@@ -19,8 +19,10 @@ typedef struct Function
 	const char *module;
 } Function;
 
-/* Merges each side, and returns the boxes of their diff.  If that fails it logs
- * why, and there are no boxes. */
+/*
+ * Merges each side, and returns the boxes of their diff.  If that fails it logs
+ * why, and there are no boxes.
+ */
 extern PGresult *fetch_diff(const Sides *sides);
 
 /* Prints the few chains of callers that have most of the function's rise. */

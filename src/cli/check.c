@@ -288,7 +288,7 @@ check_command(const Options *options)
 	PQclear(require(PQexec(db->conn, "BEGIN ISOLATION LEVEL REPEATABLE READ "
 									 "READ ONLY; SET LOCAL jit = off"),
 					"could not begin a transaction"));
-	check.sides = sides_open(table_open(db, options, ACCESS_READ), options);
+	check.sides = sides_open(table_open(db, options, FOR_READING), options);
 	status = compare(&check);
 	PQclear(PQexec(db->conn, "ROLLBACK"));
 	PQfinish(db->conn);

@@ -43,8 +43,7 @@ typedef struct Options
 	Settings tags; /* with those of --service and --kind */
 	const char *format;
 	const char *output;
-	Settings
-		arguments; /* for SQL, by the option's long name: title, metric... */
+	Settings arguments; /* for SQL, by the option's long name, as "title" */
 	const char *event;
 	const char *frequency;
 	const char *call_graph;
@@ -74,6 +73,8 @@ extern int check_command(const Options *options);
 extern int serve_main(int argc, char **argv);
 #endif
 
+/* Both point to the command's help, and exit with EXIT_USAGE. */
+extern void exit_with_usage(void) __attribute__((noreturn));
 extern void usage_error(const char *format, ...)
 	__attribute__((noreturn, format(printf, 1, 2)));
 

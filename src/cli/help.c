@@ -39,7 +39,7 @@ const char help_text[] =
 	"      --metric=NAME      metric to show, if not the default one\n"
 	"      --title=TEXT       title of the picture\n"
 	"      --layout=NAME      left_heavy, alphabetical or call_order\n"
-	"      --group-by=KEY     function, name, line, file or module\n"
+	"      --group-by=KEY     function, name, line, file, module or stable\n"
 	"      --scale-by=NAME    for a diff: none, total, duration or profiles\n"
 	"      --inverted         begin at the leaves\n"
 	"\n"

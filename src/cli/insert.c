@@ -141,9 +141,8 @@ write_statement(const Table *table, const Settings *tags, const char *format,
 	add_columns(&draft, tags);
 	draft.statement.sql = psprintf(
 		"WITH parsed AS ("
-		"    SELECT *, (%s.profile_info(p)).format OPERATOR(pg_catalog.=) "
-		"'otlp' "
-		"              AS is_otlp "
+		"    SELECT *, (%s.profile_info(p)).format "
+		"              OPERATOR(pg_catalog.=) 'otlp' AS is_otlp "
 		"    FROM %s.%s($1::pg_catalog.bytea, $2::pg_catalog.text) AS f (%s)), "
 		"stored AS (INSERT INTO %s (%s) SELECT %s FROM parsed WHERE %s) "
 		"SELECT pg_catalog.count(*) FILTER (WHERE %s)::pg_catalog.text, "

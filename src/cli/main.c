@@ -100,9 +100,12 @@ static const Command commands[] = {
 
 #define COMMAND_NAMES "load, record, export, check or serve"
 
-static void __attribute__((noreturn)) exit_with_usage(void)
+static const char *help_command = "pgprofile --help";
+
+void
+exit_with_usage(void)
 {
-	pg_log_error_hint("Try \"pgprofile --help\" for more information.");
+	pg_log_error_hint("Try \"%s\" for more information.", help_command);
 	exit(EXIT_USAGE);
 }
 
@@ -309,6 +312,7 @@ static int
 serve(int argc, char **argv)
 {
 #ifdef HAVE_SERVE
+	help_command = "pgprofile serve --help";
 	argv[1] = argv[0];
 	return serve_main(argc - 1, argv + 1);
 #else

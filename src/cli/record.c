@@ -127,7 +127,7 @@ record_command(const Options *options)
 	db = database_open(options, true);
 	if (picture.output)
 		plan_picture(&picture, db);
-	table = table_open(db, options, ACCESS_WRITE);
+	table = table_open(db, options, FOR_WRITING);
 	insert = insert_plan(table, &options->tags, "perf");
 
 	recording = perf_record(options, &target);

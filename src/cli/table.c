@@ -88,8 +88,7 @@ create_table(const Table *table)
 	pfree(sql);
 }
 
-/* A store's name is its schema's, as it stands: profile_create_store() takes it
- * so. */
+/* As for profile_create_store(), the name is a schema's, and is not parsed. */
 static const char *
 store_view(Database *db, const char *store)
 {
@@ -119,7 +118,7 @@ create_store(const Table *table, const char *store)
 }
 
 static void
-read_columns(Table *table, Access access)
+read_columns(Table *table, Purpose purpose)
 {
 	PGresult *found =
 		require(execute_with(table->db, columns_query, table->name),
@@ -128,7 +127,7 @@ read_columns(Table *table, Access access)
 	table->columns = pg_malloc(PQntuples(found) * sizeof(Column));
 	for (int i = 0; i < PQntuples(found); i++)
 	{
-		if (access == ACCESS_WRITE &&
+		if (purpose == FOR_WRITING &&
 			get_boolean(found, i, COLUMN_IS_GENERATED))
 			continue;
 		table->columns[table->column_count++] = (Column){
@@ -184,13 +183,13 @@ profile_column(const Table *table)
 }
 
 static void
-find_or_create(Table *table, const Options *options, Access access)
+find_or_create(Table *table, const Options *options, Purpose purpose)
 {
 	if (table_exists(table))
 		return;
-	if (access == ACCESS_READ && table->is_store)
+	if (purpose == FOR_READING && table->is_store)
 		pg_fatal("there is no store \"%s\"", options->store);
-	if (access == ACCESS_READ)
+	if (purpose == FOR_READING)
 		pg_fatal("there is no table %s", table->name);
 	if (table->is_store)
 		create_store(table, options->store);
@@ -199,7 +198,7 @@ find_or_create(Table *table, const Options *options, Access access)
 }
 
 Table *
-table_open(Database *db, const Options *options, Access access)
+table_open(Database *db, const Options *options, Purpose purpose)
 {
 	Table *table = pg_malloc0(sizeof(Table));
 	const Column *source;
@@ -215,8 +214,8 @@ table_open(Database *db, const Options *options, Access access)
 	else
 		table->name =
 			quote_name(db, options->table ? options->table : "profiles");
-	find_or_create(table, options, access);
-	read_columns(table, access);
+	find_or_create(table, options, purpose);
+	read_columns(table, purpose);
 
 	/* A column of such a name is ours to use only if it has the right type. */
 	source = column_named(table, "source");

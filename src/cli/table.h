@@ -34,14 +34,14 @@ typedef struct Table
 } Table;
 
 /* To write, a missing table is created, and generated columns are left out. */
-typedef enum Access
+typedef enum Purpose
 {
-	ACCESS_READ,
-	ACCESS_WRITE,
-} Access;
+	FOR_READING,
+	FOR_WRITING,
+} Purpose;
 
 /* The table or store that the options name.  Exits unless it can serve. */
-extern Table *table_open(Database *db, const Options *options, Access access);
+extern Table *table_open(Database *db, const Options *options, Purpose purpose);
 
 /*
  * A tag's own column, or NULL if it has only "tags".  Exits if it has neither.

@@ -106,12 +106,6 @@ static const char help[] =
 	"  -q, --quiet            print only warnings and errors\n"
 	"  -?, --help             print this help and exit\n";
 
-static void __attribute__((noreturn)) exit_with_usage(void)
-{
-	pg_log_error_hint("Try \"pgprofile serve --help\" for more information.");
-	exit(EXIT_USAGE);
-}
-
 static int
 number(const char *option, int least, int most)
 {
@@ -186,22 +180,9 @@ set_option(int code)
 	}
 }
 
-static const char *
-find_fault(void)
-{
-	if (config.store == NULL)
-		return "serve needs --store";
-	if (config.tokens && config.no_auth)
-		return "--tokens and --no-auth exclude each other";
-	if (config.tls_key && !config.tls_cert)
-		return "--tls-key needs --tls-cert";
-	return NULL;
-}
-
 void
 config_read(int argc, char **argv)
 {
-	const char *fault;
 	int code;
 
 	/* getopt_long() cannot tell this letter from its own complaint. */
@@ -211,10 +192,12 @@ config_read(int argc, char **argv)
 							   long_options, NULL)) != -1)
 		set_option(code);
 
-	fault = optind < argc ? "serve takes only options" : find_fault();
-	if (fault)
-	{
-		pg_log_error("%s", fault);
-		exit_with_usage();
-	}
+	if (optind < argc)
+		usage_error("serve takes only options");
+	if (config.store == NULL)
+		usage_error("serve needs --store");
+	if (config.tokens && config.no_auth)
+		usage_error("--tokens and --no-auth exclude each other");
+	if (config.tls_key && !config.tls_cert)
+		usage_error("--tls-key needs --tls-cert");
 }

@@ -7,14 +7,10 @@
  */
 #include "serve/protocol.h"
 
+#include "formats/pprof/schema.h"
 #include "serve/ingest_query.h"
 #include "serve/java_labels.h"
 #include "serve/wire.h"
-
-/* Fields of pprof's message. */
-#define PPROF_STRING 6
-#define PPROF_TIME 9
-#define PPROF_DURATION 10
 
 #define MAX_CONFIG_BYTES (64 * 1024)
 
@@ -131,7 +127,7 @@ is_pprof(Bytes file, uint64 *duration)
 	{
 		if (field.number == PPROF_STRING && field.content.length == 0)
 			has_strings = true;
-		if (field.number == PPROF_DURATION)
+		if (field.number == PPROF_DURATION_NANOS)
 			*duration = field.integer;
 	}
 	return has_strings && file.length == 0;
@@ -146,9 +142,10 @@ correct_times(Upload *u, uint64 duration, Batch *batch)
 {
 	if (u->part.at == 0)
 		return;
-	wire_put_integer(&batch->files, PPROF_TIME, u->part.at);
+	wire_put_integer(&batch->files, PPROF_TIME_NANOS, u->part.at);
 	if (duration == 0 && u->until > u->part.at)
-		wire_put_integer(&batch->files, PPROF_DURATION, u->until - u->part.at);
+		wire_put_integer(&batch->files, PPROF_DURATION_NANOS,
+						 u->until - u->part.at);
 	u->part.file.length = batch->files.len - u->part.file.start;
 }
 
