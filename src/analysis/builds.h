@@ -2,14 +2,15 @@
  * builds.h
  *		The directory in which an application was built or deployed.
  *
- * No rule on one path can tell /srv/blue/views.py from /srv/green/views.py,
- * which are one file in two builds, and /app/orders/views.py from
- * /app/users/views.py, which are two files.  What tells them is that the last
- * two run together.  So a build's directory is the deepest one that holds all
- * the application's files of one side.
+ * /srv/blue/views.py and /srv/green/views.py are one file in two builds, while
+ * /app/orders/views.py and /app/users/views.py are two files.  The paths do not
+ * show the difference; only that the last two run together does.  So a build's
+ * directory is the deepest one that holds all the application's files of one
+ * side.
  *
- * A side may have several builds, though, of which a row or a stack has one.
- * That is believed only where it shows many functions to be there twice.
+ * During a rollout a side has several builds, and each row or stack is of one.
+ * So directories are also worked out by row or stack.  Those are used instead
+ * if, without them, many functions would be counted twice.
  */
 #ifndef PROFILE_BUILDS_H
 #define PROFILE_BUILDS_H

@@ -4,8 +4,7 @@
  */
 #include "analysis/reading_cost.h"
 
-#include "utils/memutils.h"
-
+#include "base/scratch.h"
 #include "model/timeline.h"
 
 /*
@@ -170,17 +169,14 @@ check_counts(const Profile *p, ReadingCost *cost)
 void
 check_reading_cost(const Profile *p, ReadingCost *cost)
 {
-	MemoryContext outer = CurrentMemoryContext;
-	MemoryContext scratch;
+	MemoryContext caller;
 	uint64 *lengths;
 
 	if (input_limit == NOT_LOWERED)
 		return;
 	check_counts(p, cost);
 
-	scratch =
-		AllocSetContextCreate(outer, "reading cost", ALLOCSET_DEFAULT_SIZES);
-	MemoryContextSwitchTo(scratch);
+	caller = begin_scratch("reading cost");
 	lengths = escaped_lengths(p);
 	count_stacks(p, lengths, cost);
 	count_samples(p, lengths, cost);
@@ -200,6 +196,5 @@ check_reading_cost(const Profile *p, ReadingCost *cost)
 	if (p->detail == DETAIL_TIMELINE)
 		count_calls(p, cost);
 	check_limit(cost->calls, MAX_CALLS, "number of boxes in call order");
-	MemoryContextSwitchTo(outer);
-	MemoryContextDelete(scratch);
+	end_scratch(caller);
 }

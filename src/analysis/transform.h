@@ -88,10 +88,10 @@ extern Value *filter_value(const Value *value, Pool *pool,
 extern Profile *subtract(const Value *later, const Value *earlier,
 						 const Str *names, int count);
 
-/* The rest change a profile from value_decode() in place. */
-
 /* subsample.c: raises an error unless this is a finite number of at least 1. */
 extern void check_grain(double grain);
+
+/* The rest change a profile from value_decode() in place. */
 
 /* Keeps one sample in grain, counted in this metric; NOT_FOUND chooses. */
 extern void subsample(Profile *p, double grain, uint32 metric, bool keep_scale);

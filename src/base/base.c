@@ -1,6 +1,6 @@
 /*
  * base.c
- *		Byte strings, arrays, and the errors for bad and oversized input.
+ *		Byte strings, arrays, and the errors for bad input.
  */
 #include "base/base.h"
 
@@ -160,11 +160,4 @@ unknown_option(const char *option, Str value, const char *valid)
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unknown %s \"%s\"", option, str_for_message(value)),
 			errhint("Valid values are %s.", valid));
-}
-
-void
-limit_exceeded(const char *what, int64 limit)
-{
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("%s exceeds the limit of %lld", what, (long long) limit));
 }

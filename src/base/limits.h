@@ -54,8 +54,8 @@ extern int64 input_limit;
 #define NOT_LOWERED 0
 
 /*
- * Set with input_limit.  Whatever grows is checked against a limit as it does,
- * so that is also where this looks at the memory that it all takes.
+ * Set along with input_limit, to raise an error if reading has taken too much
+ * memory.  check_limit() calls it, since whatever grows passes through there.
  */
 extern void (*watch_memory)(void);
 

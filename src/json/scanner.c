@@ -6,7 +6,8 @@
 
 #include "mb/pg_wchar.h"
 
-#define REPLACEMENT_CHARACTER 0xFFFD
+#include "base/span.h"
+
 #define UNICODE_ESCAPE_BYTES 6
 #define SMALL_INTEGER_DIGITS 9
 
@@ -254,7 +255,6 @@ code_unit(const char *escape)
 static const char *
 unescape_one(StringInfo out, const char *escape, const char *end)
 {
-	unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN];
 	pg_wchar code;
 
 	if (escape[1] != 'u')
@@ -271,11 +271,7 @@ unescape_one(StringInfo out, const char *escape, const char *end)
 		code = surrogate_pair_to_codepoint(code, code_unit(escape));
 		escape += UNICODE_ESCAPE_BYTES;
 	}
-	else if (code == 0 || is_utf16_surrogate_first(code) ||
-			 is_utf16_surrogate_second(code))
-		code = REPLACEMENT_CHARACTER;
-	unicode_to_utf8(code, utf8);
-	append_str(out, (Str){(char *) utf8, pg_utf_mblen(utf8)});
+	append_character(out, code);
 	return escape;
 }
 

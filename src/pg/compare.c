@@ -4,34 +4,21 @@
  *
  * The order is by digest, and among equal digests by stored_compare().  Indexes
  * depend on it, so it must never change.
+ *
+ * Hash joins and indexes may call these in a context that outlives the row, so
+ * they free what they fetch.
  */
 #include "pg/datum.h"
 
 #include "common/hashfn.h"
-#include "utils/memutils.h"
 #include "utils/sortsupport.h"
 
-/*
- * Hash joins and indexes may call these in a context that outlives the row, so
- * they free what they fetch.
- */
-static MemoryContext
-begin_scratch(void)
-{
-	return MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "profile comparison", ALLOCSET_DEFAULT_SIZES));
-}
-
-static void
-end_scratch(MemoryContext caller)
-{
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
-}
+#include "base/scratch.h"
 
 static uint64
 arg_digest(FunctionCallInfo fcinfo, int arg)
 {
-	MemoryContext caller = begin_scratch();
+	MemoryContext caller = begin_scratch("profile comparison");
 	uint64 digest = arg_stored(fcinfo, arg, NEED_HEADER)->digest;
 
 	end_scratch(caller);
@@ -47,7 +34,7 @@ compare_arguments(FunctionCallInfo fcinfo)
 	int order;
 
 	DECIDE_BY(COMPARE(first, second));
-	caller = begin_scratch();
+	caller = begin_scratch("profile comparison");
 	order = stored_compare(arg_stored(fcinfo, 0, NEED_ALL),
 						   arg_stored(fcinfo, 1, NEED_ALL));
 	end_scratch(caller);

@@ -6,13 +6,14 @@
 
 #include "access/htup_details.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "analysis/calltree.h"
 #include "analysis/function.h"
 #include "analysis/metrics.h"
+#include "base/scratch.h"
 #include "pg/lazy.h"
+#include "pg/rows.h"
 #include "pg/site.h"
 
 static FunctionSearch *
@@ -32,7 +33,7 @@ search_for(Pool *pool, Str name, Str file)
 	return search;
 }
 
-/* rows.h would look the type up for each row, which outlasts the sums. */
+/* rows_begin() looks the type up each time, which costs more than the sums. */
 static Datum
 sums_row(FunctionCallInfo fcinfo, FunctionSums sums, int64 all)
 {
@@ -48,10 +49,7 @@ sums_row(FunctionCallInfo fcinfo, FunctionSums sums, int64 all)
 		TupleDesc type = lookup_rowtype_tupdesc_copy(
 			get_func_rettype(fcinfo->flinfo->fn_oid), -1);
 
-		if (type->natts > lengthof(values))
-			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("result type has more columns than this version of "
-						   "the profile library knows"));
+		check_result_columns(type, lengthof(values));
 		site->extra = type;
 		MemoryContextSwitchTo(caller);
 	}
@@ -108,9 +106,8 @@ SQL_FUNCTION(profile_has_name)
 	}
 
 	/* The planner tries it on a column's statistics, and frees nothing. */
-	caller = MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "profile search", ALLOCSET_DEFAULT_SIZES));
+	caller = begin_scratch("profile search");
 	found = stored_has_name(fcinfo);
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	end_scratch(caller);
 	PG_RETURN_BOOL(found);
 }

@@ -7,9 +7,9 @@
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
-#include "utils/memutils.h"
 
 #include "analysis/reading_cost.h"
+#include "base/scratch.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "json/cursor.h"
@@ -142,12 +142,11 @@ static Str
 sample_format(FunctionCallInfo fcinfo)
 {
 	StringInfo json = makeStringInfo();
-	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "profile to JSON", ALLOCSET_DEFAULT_SIZES));
+	MemoryContext caller = begin_scratch("profile to JSON");
 
 	if (!write_sentry(json, arg_profile(fcinfo, 0), MAX_INPUT_BYTES))
 		limit_exceeded("size in bytes of the JSON", MAX_INPUT_BYTES);
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	end_scratch(caller);
 	return str_of_buffer(json);
 }
 

@@ -3,8 +3,8 @@
  *		Our own JSON as a jsonb datum.
  *
  * jsonb_in() would do, but nothing can cancel it, and a small value can have a
- * sample format that keeps it busy for a minute.  It also takes some
- * twice the memory, most of that as spare room in small containers.
+ * sample format that keeps it busy for a minute.  It also takes about twice the
+ * memory, most of that as spare room in small containers.
  */
 #include "pg/datum.h"
 

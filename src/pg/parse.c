@@ -10,6 +10,7 @@
 
 #include "analysis/reading_cost.h"
 #include "formats/reader.h"
+#include "pg/rows.h"
 
 static const char *
 arg_format(FunctionCallInfo fcinfo)
@@ -74,10 +75,7 @@ parse_all(FunctionCallInfo fcinfo, Str data)
 {
 	TaggedRows rows = {(ReturnSetInfo *) fcinfo->resultinfo};
 
-	if (rows.result->setDesc->natts > 2)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("result type has more columns than this version of the "
-					   "profile library knows"));
+	check_result_columns(rows.result->setDesc, 2);
 	read_each_profile(data, arg_format(fcinfo),
 					  sink_that_calls(add_row, &rows));
 	return (Datum) 0;

@@ -5,7 +5,8 @@
 #include "pg/pattern.h"
 
 #include "utils/builtins.h"
-#include "utils/memutils.h"
+
+#include "base/scratch.h"
 
 typedef struct Pattern
 {
@@ -15,23 +16,16 @@ typedef struct Pattern
 	Str renamed; /* the last result */
 } Pattern;
 
-/* One that stayed would be memory that the pattern's pool does not count. */
-static MemoryContext
-begin_scratch(void)
-{
-	return MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "profile name", ALLOCSET_SMALL_SIZES));
-}
-
+/* It runs in a pool's memory context, where it must leave nothing behind. */
 static bool
 name_matches(Str name, void *arg)
 {
 	const Pattern *pattern = arg;
-	MemoryContext caller = begin_scratch();
+	MemoryContext caller = begin_scratch("profile name");
 	Datum result = DirectFunctionCall2Coll(textregexeq, pattern->collation,
 										   text_datum(name), pattern->regex);
 
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	end_scratch(caller);
 	return DatumGetBool(result);
 }
 
@@ -58,7 +52,7 @@ static Str
 replace_matches(Str name, void *arg)
 {
 	Pattern *pattern = arg;
-	MemoryContext caller = begin_scratch();
+	MemoryContext caller = begin_scratch("profile name");
 	Datum result = DirectFunctionCall4Coll(
 		textregexreplace, pattern->collation, text_datum(name), pattern->regex,
 		pattern->replacement, CStringGetTextDatum("g"));

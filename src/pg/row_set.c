@@ -42,8 +42,8 @@ Datum
 row_set_whole(FunctionCallInfo fcinfo, RowSet set)
 {
 	Rows *rows = rows_begin(fcinfo, set.p);
-	bool is_checked =
-		!fcinfo->flinfo->fn_retset; /* an array has a lower limit */
+	/* An array needs no check here, since rows.c has a lower limit for it. */
+	bool is_checked = !fcinfo->flinfo->fn_retset;
 
 	for (uint32 n = 0; n < set.count; n++)
 	{

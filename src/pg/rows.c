@@ -114,16 +114,21 @@ rows_text_bytes(const Rows *rows)
 	return rows->text_bytes;
 }
 
+void
+check_result_columns(TupleDesc type, int known)
+{
+	if (known < type->natts)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("result type has more columns than this version of the "
+					   "profile library knows"));
+}
+
 static inline void
 end_columns(Rows *rows)
 {
 	CHECK_FOR_INTERRUPTS();
 
-	/* The type has fewer columns until ALTER EXTENSION UPDATE adds new ones. */
-	if (rows->column < rows->type->natts)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("result type has more columns than this version of the "
-					   "profile library knows"));
+	check_result_columns(rows->type, rows->column);
 	rows->column = 0;
 }
 

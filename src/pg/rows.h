@@ -11,6 +11,8 @@
 
 #include "pg/datum.h"
 
+#include "access/tupdesc.h"
+
 typedef struct Rows Rows;
 
 /* String ids and stacks will be this profile's; it may be NULL if none are. */
@@ -58,5 +60,11 @@ extern void row_prefetch_frame(const Rows *rows, const Frame *frame);
 extern void row_stack(Rows *rows, uint32 stack);
 
 extern void row_end(Rows *rows);
+
+/*
+ * For a function that forms its own tuples: refuses a type of a later version.
+ * Fewer columns are fine, as before ALTER EXTENSION UPDATE has added new ones.
+ */
+extern void check_result_columns(TupleDesc type, int known);
 
 #endif

@@ -8,8 +8,7 @@
  */
 #include "pg/validate.h"
 
-#include "utils/memutils.h"
-
+#include "base/scratch.h"
 #include "formats/sentry/frame.h"
 #include "formats/sentry/rules.h"
 #include "formats/writer.h"
@@ -89,8 +88,7 @@ shape_of(Profile *shapes, const Profile *p, Frame frame, StringId *attributes)
 static void
 validate_frames(const Profile *p)
 {
-	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "shapes of frames", ALLOCSET_DEFAULT_SIZES));
+	MemoryContext caller = begin_scratch("shapes of frames");
 	Profile *shapes = profile_create(p->format, DETAIL_STACKS);
 	StringId *copies = new_array(StringId, p->strings.keys.count + 1);
 	StringInfo text = makeStringInfo();
@@ -113,7 +111,7 @@ validate_frames(const Profile *p)
 					   "frame attributes");
 		json_close(c);
 	}
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	end_scratch(caller);
 }
 
 static void
