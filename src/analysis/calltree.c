@@ -160,11 +160,10 @@ group_frames(CallTree *t, const Frame *keys)
 }
 
 static void
-group_stacks(CallTree *t, const bool *weighted)
+group_stacks(CallTree *t)
 {
 	const Tree *stacks = &t->profile->stacks;
-	bool collapse =
-		t->group_by == GROUP_BY_FILE || t->group_by == GROUP_BY_MODULE;
+	bool collapse = calltree_collapses(t);
 
 	tree_init(&t->tree);
 	t->node_of = new_array(uint32, stacks->nodes.count);
@@ -174,7 +173,7 @@ group_stacks(CallTree *t, const bool *weighted)
 		uint32 group = t->group_of[stacks->nodes.items[n].frame];
 
 		CHECK_FOR_INTERRUPTS();
-		if (!weighted[n])
+		if (!t->weighted[n])
 			continue;
 		if (collapse && parent != ROOT &&
 			t->tree.nodes.items[parent].frame == group)
@@ -198,7 +197,7 @@ sum_totals(CallTree *t)
 }
 
 CallTree *
-calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
+calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 {
 	CallTree *t = palloc0(sizeof(CallTree));
 	uint32 stacks = p->stacks.nodes.count;
@@ -211,6 +210,8 @@ calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 	t->profile = p;
 	t->group_by = group_by;
 	t->metric = metric_a;
+	t->metric_b = metric_b;
+	t->weighted = weighted;
 	for (int side = 0; side < 2 && metrics[side]; side++)
 	{
 		t->negative |= metrics[side]->magnitude != metrics[side]->total;
@@ -223,19 +224,23 @@ calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 		strip_build_directories(p, metrics, keys);
 	group_frames(t, keys);
 	pfree(keys);
-	group_stacks(t, weighted);
 	calltree_rank(t);
+	return t;
+}
 
+CallTree *
+calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
+{
+	CallTree *t = calltree_groups(p, metric_a, metric_b, group_by);
+
+	group_stacks(t);
 	t->self = new_array(Weights, t->tree.nodes.count);
-	for (int side = 0; side < 2 && metrics[side]; side++)
+	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		for (uint32 n = 0; n < stacks; n++)
-			t->self[t->node_of[n]].side[side] +=
-				metrics[side]->stack_weights[n];
+		weights_add(&t->self[t->node_of[n]], calltree_stack_weights(t, n));
 	}
 	sum_totals(t);
-	pfree(weighted);
 	return t;
 }
 

@@ -44,15 +44,17 @@ typedef struct CallTree
 {
 	Profile *profile;
 	GroupBy group_by;
-	uint32
-		metric; /* side A's, in the profile; B's has the same name and unit */
+	uint32 metric;	 /* side A's, in the profile */
+	uint32 metric_b; /* of the same name and unit, or NOT_FOUND */
+	bool negative;	 /* some stack weighs less than zero */
+	bool *weighted;	 /* by stack of the profile: it or one below has weight */
 	VECTOR(Group) groups;
 	uint32 *group_of; /* by frame; NOT_FOUND if no stack with weight has it */
-	Tree tree;		  /* its frames are groups; only stacks with weight */
-	Weights *self;	  /* by node */
-	Weights *total;	  /* by node */
-	uint32 *node_of;  /* by stack of the profile, unless inverted */
-	bool negative;	  /* some stack weighs less than zero */
+
+	Tree tree;		 /* its frames are groups; only stacks with weight */
+	Weights *self;	 /* by node */
+	Weights *total;	 /* by node */
+	uint32 *node_of; /* by stack of the profile, unless inverted */
 } CallTree;
 
 /*
@@ -76,6 +78,10 @@ extern void group_end(Group *group);
 /* Groups a profile's stacks.  Without a side B, metric_b is NOT_FOUND. */
 extern CallTree *calltree_build(Profile *p, uint32 metric_a, uint32 metric_b,
 								GroupBy group_by);
+
+/* The same up to the groups, for sums that need no tree of them. */
+extern CallTree *calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b,
+								 GroupBy group_by);
 
 /* Turns the tree over, so that the stacks' leaves are the root's children. */
 extern void calltree_invert(CallTree *t);
@@ -102,6 +108,32 @@ weights_add(Weights *sum, Weights more)
 {
 	sum->side[SIDE_A] += more.side[SIDE_A];
 	sum->side[SIDE_B] += more.side[SIDE_B];
+}
+
+static inline Weights
+weights_less(Weights from, Weights part)
+{
+	return (Weights){{from.side[SIDE_A] - part.side[SIDE_A],
+					  from.side[SIDE_B] - part.side[SIDE_B]}};
+}
+
+/* The weights of the samples that have this stack of the profile. */
+static inline Weights
+calltree_stack_weights(const CallTree *t, uint32 stack)
+{
+	const Metric *metrics = t->profile->metrics.items;
+
+	return (Weights){{metrics[t->metric].stack_weights[stack],
+					  t->metric_b == NOT_FOUND
+						  ? 0
+						  : metrics[t->metric_b].stack_weights[stack]}};
+}
+
+/* Whether neighbours in a stack that have the same group are one node. */
+static inline bool
+calltree_collapses(const CallTree *t)
+{
+	return t->group_by == GROUP_BY_FILE || t->group_by == GROUP_BY_MODULE;
 }
 
 static inline int64

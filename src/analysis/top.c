@@ -1,39 +1,54 @@
 /*
  * top.c
- *		Sums over a call tree: by function, and by caller and callee.
+ *		Sums over a profile's stacks: by function, and by caller and callee.
  */
 #include "analysis/top.h"
 
+/* Where a tally stands on the path from the root to the present stack. */
+typedef struct OnPath
+{
+	uint32 times;
+	Weights passed; /* the weight of all stacks before the outermost time */
+} OnPath;
+
 /*
- * Adds each node to its tally, or to none for NOT_FOUND.  A node's total is
- * left out where an ancestor has added it to the same tally already.
+ * Adds each stack to its tally, or to none for NOT_FOUND.  A total is the
+ * weight that a depth-first walk passes while the tally is on its path.
  */
 static void
-add_nodes(Tallies *tallies, const uint32 *tally_of)
+add_stacks(Tallies *tallies, const uint32 *tally_of)
 {
-	const CallTree *t = tallies->tree;
-	const TreeNode *nodes = t->tree.nodes.items;
-	uint32 *order = calltree_alphabetical(t);
-	uint32 *on_path = new_array(uint32, tallies->list.count);
+	const Tree *stacks = &tallies->tree->profile->stacks;
+	const TreeNode *nodes = stacks->nodes.items;
+	uint32 *order = tree_any_depth_first(stacks);
+	OnPath *on_path = new_array(OnPath, tallies->list.count);
+	Tally *list = tallies->list.items;
+	Weights passed = {0};
 
-	for (uint32 i = 1; i < t->tree.nodes.count; i++)
+	for (uint32 i = 1; i < stacks->nodes.count; i++)
 	{
 		uint32 node = order[i];
-		Tally *tally;
+		uint32 tally = tally_of[node];
+		uint32 next_parent =
+			i + 1 < stacks->nodes.count ? nodes[order[i + 1]].parent : ROOT;
+		Weights self = calltree_stack_weights(tallies->tree, node);
 
 		CHECK_FOR_INTERRUPTS();
-		for (uint32 left = order[i - 1]; left != nodes[node].parent;
-			 left = nodes[left].parent)
+		if (tally != NOT_FOUND)
 		{
-			if (tally_of[left] != NOT_FOUND)
-				on_path[tally_of[left]]--;
+			weights_add(&list[tally].self, self);
+			if (on_path[tally].times++ == 0)
+				on_path[tally].passed = passed;
 		}
-		if (tally_of[node] == NOT_FOUND)
-			continue;
-		tally = &tallies->list.items[tally_of[node]];
-		weights_add(&tally->self, t->self[node]);
-		if (on_path[tally_of[node]]++ == 0)
-			weights_add(&tally->total, t->total[node]);
+		weights_add(&passed, self);
+
+		for (; node != next_parent; node = nodes[node].parent)
+		{
+			tally = tally_of[node];
+			if (tally != NOT_FOUND && --on_path[tally].times == 0)
+				weights_add(&list[tally].total,
+							weights_less(passed, on_path[tally].passed));
+		}
 	}
 }
 
@@ -41,15 +56,16 @@ static Tallies *
 tally_groups(const CallTree *t, const Diff *diff, IdComparator compare)
 {
 	Tallies *tallies = palloc0(sizeof(Tallies));
-	uint32 *tally_of = new_array(uint32, t->tree.nodes.count);
+	const Tree *stacks = &t->profile->stacks;
+	uint32 *tally_of = new_array(uint32, stacks->nodes.count);
 
 	tallies->tree = t;
 	tallies->diff = diff;
 	for (uint32 group = 0; group < t->groups.count; group++)
 		VECTOR_PUSH(tallies->list) = (Tally){.group = group};
-	for (uint32 n = 1; n < t->tree.nodes.count; n++)
-		tally_of[n] = t->tree.nodes.items[n].frame;
-	add_nodes(tallies, tally_of);
+	for (uint32 n = 1; n < stacks->nodes.count; n++)
+		tally_of[n] = t->group_of[stacks->nodes.items[n].frame];
+	add_stacks(tallies, tally_of);
 	tallies->order = sorted_ids(tallies->list.count, compare, tallies);
 	return tallies;
 }
@@ -127,20 +143,25 @@ compare_calls(uint32 first, uint32 second, const void *arg)
 Tallies *
 top_calls(const CallTree *t)
 {
-	const TreeNode *nodes = t->tree.nodes.items;
+	const Tree *stacks = &t->profile->stacks;
+	const TreeNode *nodes = stacks->nodes.items;
 	Tallies *tallies = palloc0(sizeof(Tallies));
-	uint32 *tally_of = new_array(uint32, t->tree.nodes.count);
+	uint32 *tally_of = new_array(uint32, stacks->nodes.count);
 	IdMap pairs = {0};
 
 	tallies->tree = t;
-	for (uint32 n = 1; n < t->tree.nodes.count; n++)
+	for (uint32 n = 1; n < stacks->nodes.count; n++)
 	{
-		Tally call = {nodes[nodes[n].parent].frame, nodes[n].frame};
+		Tally call;
 		uint32 *number;
 
 		CHECK_FOR_INTERRUPTS();
 		tally_of[n] = NOT_FOUND;
-		if (nodes[n].parent == ROOT)
+		if (nodes[n].parent == ROOT || !t->weighted[n])
+			continue;
+		call = (Tally){t->group_of[nodes[nodes[n].parent].frame],
+					   t->group_of[nodes[n].frame]};
+		if (call.caller == call.group && calltree_collapses(t))
 			continue;
 		number = idmap_slot(&pairs, id_pair(call.caller, call.group));
 		if (*number == NOT_FOUND)
@@ -150,7 +171,7 @@ top_calls(const CallTree *t)
 		}
 		tally_of[n] = *number;
 	}
-	add_nodes(tallies, tally_of);
+	add_stacks(tallies, tally_of);
 	tallies->order = sorted_ids(tallies->list.count, compare_calls, tallies);
 	return tallies;
 }

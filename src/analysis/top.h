@@ -1,8 +1,9 @@
 /*
  * top.h
- *		Sums over a call tree: by function, and by caller and callee.
+ *		Sums over a profile's stacks: by function, and by caller and callee.
  *
- * A stack counts once in a total, however often it recurses.
+ * A stack counts once in a total, however often it recurses.  Of a call tree,
+ * these need only what calltree_groups() makes.
  */
 #ifndef PROFILE_TOP_H
 #define PROFILE_TOP_H

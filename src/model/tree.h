@@ -48,6 +48,15 @@ tree_child(Tree *tree, uint32 parent, uint32 frame)
 	return tree_other_child(tree, parent, frame);
 }
 
+/* Whether there is such a node, and it is the parent's child for this frame. */
+static inline bool
+tree_is_child(const Tree *tree, uint32 node, uint32 parent, uint32 frame)
+{
+	return node < tree->nodes.count &&
+		   tree->nodes.items[node].parent == parent &&
+		   tree->nodes.items[node].frame == frame;
+}
+
 /* Extends marks on nodes to all their ancestors, and always marks the root. */
 extern void tree_mark_ancestors(const Tree *tree, bool *marked);
 
@@ -58,6 +67,9 @@ extern void tree_mark_ancestors(const Tree *tree, bool *marked);
 extern uint32 *tree_depth_first(const Tree *tree, const bool *marked,
 								IdComparator compare_siblings, const void *arg,
 								uint32 *count);
+
+/* Lists all nodes depth-first, when any order of siblings will do. */
+extern uint32 *tree_any_depth_first(const Tree *tree);
 
 /* Writes a stack's frames, root first, and returns how many there are. */
 extern uint32 tree_path(const Tree *tree, uint32 node, uint32 *frames);

@@ -4,7 +4,23 @@
  */
 #include "pg/graph_rows.h"
 
+#include "analysis/metrics.h"
 #include "analysis/top.h"
+
+/* (p, metric, group_by) */
+static CallTree *
+arg_groups(FunctionCallInfo fcinfo)
+{
+	GroupBy group_by = arg_group_by(fcinfo, 2);
+	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
+	uint32 metric;
+
+	if (value == NULL)
+		return NULL;
+	metric = choose_metric(&value->summary, arg_text(fcinfo, 1));
+	return calltree_groups(value_one_metric(value, metric), 0, NOT_FOUND,
+						   group_by);
+}
 
 static RowSet
 tally_set(const Tallies *tallies, PutRow put)
@@ -29,7 +45,8 @@ put_function(Rows *rows, uint32 n, const void *arg)
 {
 	const Tallies *tallies = arg;
 	const Tally *tally = tally_at(tallies, n);
-	int64 all = tallies->tree->total[ROOT].side[SIDE_A];
+	const CallTree *t = tallies->tree;
+	int64 all = t->profile->metrics.items[t->metric].total;
 
 	row_frame(rows, shown(tallies, tally->group));
 	row_int8(rows, tally->self.side[SIDE_A]);
@@ -40,8 +57,7 @@ put_function(Rows *rows, uint32 n, const void *arg)
 
 SQL_SET_FUNCTION(profile_top)
 {
-	CallTree *t =
-		arg_calltree(fcinfo, arg_text(fcinfo, 1), arg_group_by(fcinfo, 2));
+	CallTree *t = arg_groups(fcinfo);
 
 	return t ? tally_set(top_functions(t), put_function) : NO_ROWS;
 }
@@ -79,8 +95,7 @@ put_call(Rows *rows, uint32 n, const void *arg)
 
 SQL_SET_FUNCTION(profile_calls)
 {
-	CallTree *t =
-		arg_calltree(fcinfo, arg_text(fcinfo, 1), arg_group_by(fcinfo, 2));
+	CallTree *t = arg_groups(fcinfo);
 
 	return t ? tally_set(top_calls(t), put_call) : NO_ROWS;
 }
