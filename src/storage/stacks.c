@@ -80,6 +80,19 @@ typedef struct PathStep
 	uint32 frame;
 } PathStep;
 
+/*
+ * All values list their nodes in the same order.  So if a similar one was added
+ * before, a run mostly begins at the node after the last, and needs no hash.
+ */
+static inline uint32
+find_node(Profile *into, uint32 last, uint32 parent, uint32 frame)
+{
+	return parent != last &&
+				   tree_is_child(&into->stacks, last + 1, parent, frame)
+			   ? last + 1
+			   : profile_call(into, parent, frame);
+}
+
 static uint32 *
 get_nodes(ByteReader *reader, const Stored *stored, Profile *into,
 		  const uint32 *frames)
@@ -112,7 +125,8 @@ get_nodes(ByteReader *reader, const Stored *stored, Profile *into,
 
 			corrupt_unless(callee - 1 < stored->frames, "frame of a stack");
 			step.frame = guesses[step.frame] = (uint32) callee;
-			step.node = profile_call(into, step.node, frames[callee - 1]);
+			step.node =
+				find_node(into, nodes[done], step.node, frames[callee - 1]);
 			path[++depth] = step;
 			nodes[++done] = step.node;
 		}
