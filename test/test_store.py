@@ -73,11 +73,11 @@ def test_metadata_that_the_encoding_lacks_is_stored(new_database):
 
 
 def test_only_a_string_names_a_profiler(store):
-    for profiler_id in ("x" * 300, [1], None):
+    for profiler_id in ("x" * 300, [1], 7, None, 'é"'):
         document = chunk(profiler_id, 1e9, [("1", "f")]).replace("{", '{"event_id": "e", ', 1)
         insert(store, "VALUES (NULL, 'shop', 'cpu', NULL, %s::profile)", [document])
     assert store.rows("SELECT profiler_id FROM prod.raw ORDER BY id") == [
-        ("x" * 256,), (None,), ("e",)]
+        ("x" * 256,), (None,), (None,), ("e",), ('é"',)]
 
 
 def test_copy(store):

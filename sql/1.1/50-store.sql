@@ -23,6 +23,12 @@ RETURN metric ~ '^(inuse_|live_|goroutines?$)' OR kind ~ '^(inuse_|goroutines?$)
 COMMENT ON FUNCTION profile_is_snapshot(text, text)
 IS 'whether a metric is averaged over profiles, not summed';
 
+CREATE FUNCTION profile_store_profiler(p profile)
+RETURNS text AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200;
+COMMENT ON FUNCTION profile_store_profiler(profile)
+IS 'part of the store: the id by which spans know a Sentry profile';
+
 CREATE FUNCTION profile_store_tags(tags jsonb, keys text[])
 RETURNS jsonb
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE

@@ -15,12 +15,12 @@ FROM raw LEFT JOIN symbols ON symbols.id = symbols_id;
 COMMENT ON VIEW profiles IS 'every profile; takes INSERT, COPY and DELETE';
 
 -- The triggers reach the extension through these, which follow it when it moves.
-CREATE FUNCTION header_of(p %1$s.profile) RETURNS %1$s.profile_info_row
-RETURN %1$s.profile_info(p);
+CREATE FUNCTION start_of(p %1$s.profile) RETURNS timestamptz
+RETURN (%1$s.profile_info(p)).started_at;
 CREATE FUNCTION kind_of(p %1$s.profile) RETURNS text
 RETURN %1$s.profile_kind(p);
-CREATE FUNCTION meta_of(p %1$s.profile) RETURNS jsonb
-RETURN %1$s.profile_meta(p);
+CREATE FUNCTION profiler_of(p %1$s.profile) RETURNS text
+RETURN left(%1$s.profile_store_profiler(p), 256);
 CREATE FUNCTION recount(service text, kind text, day timestamptz) RETURNS void
 RETURN %1$s.profile_store_recount(%2$L::regnamespace, service, kind, day);
 
@@ -28,15 +28,15 @@ RETURN %1$s.profile_store_recount(%2$L::regnamespace, service, kind, day);
 CREATE FUNCTION on_write() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    header record;
-    meta jsonb;
-    profiler jsonb;
+    path text;
+    profiler text;
 BEGIN
     IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
         RAISE insufficient_privilege USING MESSAGE =
             'on_write() and ' || TG_RELID::regclass || ' must have the same owner';
     END IF;
-    PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
+    -- An assignment is faster than PERFORM.
+    path := set_config('search_path', quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
 
     IF TG_OP = 'DELETE' THEN
         PERFORM recount(service, kind, day)
@@ -54,23 +54,20 @@ BEGIN
     ELSIF jsonb_typeof(NEW.tags) <> 'object' THEN
         RAISE check_violation USING MESSAGE = '"tags" must be a JSON object';
     END IF;
-    header := header_of(NEW.p);
-    IF header.format IN ('sentry', 'envelope') THEN
-        BEGIN
-            meta := meta_of(NEW.p);
-            profiler := coalesce(nullif(meta -> 'profiler_id', 'null'), meta -> 'event_id');
-        EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-            -- The database's encoding may lack a character of it.  Then no span finds the row.
-        END;
-    END IF;
-    -- Only a string names a profiler.  Spelled out, an array of 1e9999 could be gigabytes.
+    NEW.at := coalesce(NEW.at, start_of(NEW.p), now());
+    NEW.kind := coalesce(NEW.kind, kind_of(NEW.p));
+    NEW.tags := coalesce(NEW.tags, '{}');
+    profiler := profiler_of(NEW.p);
     INSERT INTO raw (at, service, kind, tags, profiler_id, fresh)
-    VALUES (coalesce(NEW.at, header.started_at, now()), NEW.service,
-            coalesce(NEW.kind, kind_of(NEW.p)), coalesce(NEW.tags, '{}'),
-            CASE jsonb_typeof(profiler) WHEN 'string' THEN left(profiler #>> '{}', 256) END, NEW.p)
-    RETURNING id, at, kind, tags INTO NEW.id, NEW.at, NEW.kind, NEW.tags;
+    VALUES (NEW.at, NEW.service, NEW.kind, NEW.tags, profiler, NEW.p)
+    RETURNING id INTO NEW.id;
     RETURN NEW;
 END $$;
+COMMENT ON FUNCTION start_of IS 'internal';
+COMMENT ON FUNCTION kind_of IS 'internal';
+COMMENT ON FUNCTION profiler_of IS 'internal';
+COMMENT ON FUNCTION recount IS 'internal';
+COMMENT ON FUNCTION on_write IS 'internal';
 REVOKE EXECUTE ON FUNCTION on_write, recount FROM PUBLIC;
 
 CREATE TRIGGER insert_row INSTEAD OF INSERT ON profiles
