@@ -226,3 +226,37 @@ def test_long_runs_of_one_symbols_value_merge_like_plain_rows(db, cache_size):
                   f"SELECT {same.format('')} FROM both_forms GROUP BY n % 2",
                   f"SELECT {same.format('OVER (ORDER BY n / 37)')} FROM both_forms"):
         assert set(db.rows(query)) == {(True,)}
+
+
+@pytest.mark.parametrize(
+    "call", ["profile_merge({})", "flamegraph_agg({}, 'samples')",
+             "flamegraph_agg({}, 'wall')"])
+def test_stray_rows_within_runs_of_real_ones(db, call):
+    """Every tenth row has the other batch's symbols.  Idle threads make weights stand out."""
+    load_profiles(db)
+    db.execute("""
+        DELETE FROM source WHERE id > 12;
+        CREATE TEMP TABLE shared AS
+        SELECT id % 2 AS batch, profile_symbols_agg(p) AS s FROM source GROUP BY 1;
+        CREATE TEMP TABLE both_forms AS
+        SELECT id, p, profile_shrink(p, s) AS thin, s FROM source JOIN shared ON batch = id % 2""")
+    assert db.value(f"""
+        SELECT {call.format("p")} = {call.format("profile_expand(thin, s)")}
+        FROM (SELECT p, thin, s FROM generate_series(0, 199) AS n
+              JOIN both_forms ON id = 1 + n % 6 * 2 + (n / 100 + (n % 10 = 9)::int) % 2
+              ORDER BY n) AS in_order""")
+
+
+@pytest.mark.parametrize("weight", [2**35, 2**55, 2**56, -2**55])
+def test_a_run_overflows_where_plain_rows_do(db, weight):
+    db.execute(f"""
+        CREATE TEMP TABLE one AS
+        SELECT profile_agg(ARRAY['f' || n], CASE n WHEN 9 THEN {weight} ELSE n END) AS p
+        FROM generate_series(1, 99) AS n""")
+    merge = """SELECT profile_total(profile_merge(profile_expand(profile_shrink(p, s), s)))
+               FROM one, (SELECT profile_symbols_agg(p) AS s FROM one) AS shared,
+                    generate_series(1, {})"""
+    assert db.value(merge.format(127)) == 127 * (weight + sum(range(100)) - 9)
+    if abs(weight) * 256 >= 2**63:
+        with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+            db.execute(merge.format(256))

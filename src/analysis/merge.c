@@ -6,18 +6,23 @@
  * hashing.  Where another merge has taken the slot meanwhile, it just lists the
  * node again.  Such repeats are folded together whenever the list is full, so
  * it stays within a few times its proper length.
+ *
+ * Thin rows mostly come in runs of thousands with the same symbols.  A run is
+ * summed apart, by the numbers that its stacks have there, which need no
+ * lookup.  Stray rows do not end it: a table has them wherever a later batch
+ * has filled the gaps in the pages of an earlier one.
  */
 #include "analysis/merge.h"
 
-#define INITIAL_CAPACITY 8
+#include "storage/column.h"
 
-/* MAX_ITEMS weights of no more bits than this cannot overflow a sum. */
-#define SAFE_BITS 36
+#define INITIAL_CAPACITY 8
 
 typedef struct Sums
 {
 	int64 magnitude; /* as in a Metric */
 	int64 *weights;	 /* like the nodes, and zero beyond them */
+	int64 *of_run;	 /* by number in the run's symbols, or NULL */
 } Sums;
 
 struct Merge
@@ -29,6 +34,10 @@ struct Merge
 	uint32 *nodes;
 	uint32 count;
 	uint32 capacity;
+
+	const PooledSymbols *run;	/* or NULL */
+	const PooledSymbols *rival; /* which most of the latest rows have had */
+	int64 lead;					/* in stacks, of those over the others */
 };
 
 Merge *
@@ -203,7 +212,7 @@ add_weights(Sums *sums, const uint32 *places, const int64 *weights,
 	}
 
 	/* Nearly always the weights are small and positive, and so is their sum. */
-	if (likely(bits >> SAFE_BITS == 0))
+	if (likely(bits >> SAFE_WEIGHT_BITS == 0))
 		add_magnitude(&sums->magnitude, (int64) total);
 	else
 	{
@@ -214,18 +223,26 @@ add_weights(Sums *sums, const uint32 *places, const int64 *weights,
 	return (int64) total;
 }
 
+/* Makes room for a row's stacks, and finds their places. */
+static uint32 *
+place_row(Merge *merge, Pool *pool, const StackList *row)
+{
+	uint32 *slots = pool_slots(pool);
+
+	Assert(!pool->details);
+	if (merge->count + row->count > merge->capacity)
+		make_room(merge, slots, row->count);
+	return find_places(merge, slots, row);
+}
+
 void
 merge_add(Merge *merge, Pool *pool, const Summary *summary, StackList stacks)
 {
-	uint32 *slots = pool_slots(pool);
 	uint32 targets[MAX_METRICS];
 	uint32 *places;
 
-	Assert(!pool->details);
 	add_summary(merge, summary, targets);
-	if (merge->count + stacks.count > merge->capacity)
-		make_room(merge, slots, stacks.count);
-	places = find_places(merge, slots, &stacks);
+	places = place_row(merge, pool, &stacks);
 	for (uint32 m = 0; m < summary->metric_count; m++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -237,12 +254,126 @@ merge_add(Merge *merge, Pool *pool, const Summary *summary, StackList stacks)
 	pfree(places);
 }
 
+static void
+add_to_run(Merge *merge, const Stored *thin)
+{
+	ThinColumns row = thin_columns(thin, merge->run->count);
+	uint32 targets[MAX_METRICS];
+
+	add_summary(merge, &thin->summary, targets);
+	for (uint32 m = 0; m < thin->summary.metric_count; m++)
+	{
+		Sums *sums;
+
+		CHECK_FOR_INTERRUPTS();
+		if (targets[m] == NOT_FOUND)
+		{
+			get_column(&row.weights, row.scratch, thin->stacks);
+			continue;
+		}
+		sums = &merge->sums[targets[m]];
+		if (unlikely(sums->of_run == NULL))
+		{
+			MemoryContext caller = MemoryContextSwitchTo(merge->context);
+
+			sums->of_run = new_array(int64, merge->run->count);
+			MemoryContextSwitchTo(caller);
+		}
+		merge->summary.metrics[targets[m]].total +=
+			add_column(&row.weights, sums->of_run, row.numbers, thin->stacks,
+					   &sums->magnitude);
+	}
+}
+
+/* Moves one metric's sums from the run to the list. */
+static void
+add_run(Merge *merge, Pool *pool, Sums *sums)
+{
+	StackList row = {merge->run->count, new_array(uint32, merge->run->count)};
+	uint32 *places;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 i = 0; i < row.count; i++)
+		row.nodes[i] = sums->of_run[i] != 0 ? merge->run->nodes[i] : DROPPED;
+	places = place_row(merge, pool, &row);
+	for (uint32 i = 0; i < row.count; i++)
+	{
+		if (places[i] != DROPPED)
+			sums->weights[places[i]] += sums->of_run[i];
+	}
+	pfree(places);
+	pfree(row.nodes);
+	pfree(sums->of_run);
+	sums->of_run = NULL;
+}
+
+static void
+end_run(Merge *merge, Pool *pool)
+{
+	for (uint32 m = 0; m < merge->summary.metric_count; m++)
+	{
+		if (merge->sums[m].of_run)
+			add_run(merge, pool, &merge->sums[m]);
+	}
+	merge->run = merge->rival = NULL;
+	merge->lead = 0;
+}
+
+/*
+ * Counts a row's stacks as votes for its symbols.  Ending a run costs about as
+ * much as adding all stacks of its symbols, so one begins at such a lead.
+ */
+static void
+choose_run(Merge *merge, Pool *pool, const PooledSymbols *symbols,
+		   uint32 stacks)
+{
+	if (merge->lead <= 0)
+	{
+		merge->rival = symbols;
+		merge->lead = 0;
+	}
+	if (symbols != merge->rival || symbols == merge->run)
+		merge->lead -= stacks;
+	else
+		merge->lead += stacks;
+	if (symbols == merge->rival && merge->lead > symbols->count)
+	{
+		end_run(merge, pool);
+		merge->run = symbols;
+	}
+}
+
+static void
+add_thin(Merge *merge, Pool *pool, const Value *thin)
+{
+	const PooledSymbols *symbols = pool_symbols(pool, &thin->symbols);
+	uint32 metrics = thin->summary.metric_count;
+	uint64 most_metrics = merge->summary.metric_count + metrics;
+
+	choose_run(merge, pool, symbols, thin->stored->stacks);
+	if (symbols == merge->run && symbols->count * most_metrics <= MAX_WEIGHTS)
+		add_to_run(merge, thin->stored);
+	else
+		merge_add(merge, pool, &thin->summary,
+				  thin_stacks(thin->stored, symbols, metrics));
+}
+
+void
+merge_add_value(Merge *merge, Pool *pool, const Value *value)
+{
+	if (value->form == VALUE_THIN)
+		add_thin(merge, pool, value);
+	else
+		merge_add(merge, pool, &value->summary, value_stacks(value, pool));
+}
+
 Value *
 merge_result(Merge *merge, Pool *pool)
 {
 	Value *result = new_array(Value, 1);
 	uint32 metrics = merge->summary.metric_count;
 
+	end_run(merge, pool);
 	fold_repeats(merge, pool_slots(pool));
 	*result = (Value){VALUE_POOLED, merge->summary, .pool = pool,
 					  .stacks = stack_list_create(merge->count, 0, metrics)};
@@ -267,8 +398,9 @@ merge_result(Merge *merge, Pool *pool)
 }
 
 void
-merge_mark_stacks(const Merge *merge, bool *marked)
+merge_mark_stacks(Merge *merge, Pool *pool, bool *marked)
 {
+	end_run(merge, pool);
 	for (uint32 i = 0; i < merge->count; i++)
 		marked[merge->nodes[i]] = true;
 }
@@ -278,6 +410,7 @@ merge_move(Merge *merge, StackMap *map, Pool *pool)
 {
 	MemoryContext caller = pool_enter(pool);
 
+	Assert(merge->run == NULL);
 	map_stacks(map, merge->nodes, merge->count, merge->nodes);
 	pool_leave(pool, caller);
 }

@@ -24,19 +24,15 @@ extern Merge *merge_create(MemoryContext context, Str only_metric);
 extern void merge_add(Merge *merge, Pool *pool, const Summary *summary,
 					  StackList stacks);
 
-static inline void
-merge_add_value(Merge *merge, Pool *pool, const Value *value)
-{
-	merge_add(merge, pool, &value->summary, value_stacks(value, pool));
-}
+extern void merge_add_value(Merge *merge, Pool *pool, const Value *value);
 
 /* The sum so far of one or more rows.  Adding more does not change it. */
 extern Value *merge_result(Merge *merge, Pool *pool);
 
 /* Marks the nodes at which it has a sum. */
-extern void merge_mark_stacks(const Merge *merge, bool *marked);
+extern void merge_mark_stacks(Merge *merge, Pool *pool, bool *marked);
 
-/* Carries it over to another pool, given a map into that one. */
+/* After that, carries it over to another pool, given a map into that one. */
 extern void merge_move(Merge *merge, StackMap *map, Pool *pool);
 
 #endif

@@ -268,6 +268,9 @@ extern void profile_reserve_samples(Profile *p, uint32 count);
 
 extern void weight_overflow(void) __attribute__((noreturn, cold));
 
+/* MAX_ITEMS weights of no more bits than this cannot overflow a sum. */
+#define SAFE_WEIGHT_BITS 36
+
 /* Adds a weight's absolute value to a sum of those, which must fit int64. */
 static inline void
 add_magnitude(int64 *magnitude, int64 weight)

@@ -115,7 +115,7 @@ SQL_FUNCTION(profile_expand)
 	for (size_t at = 0; at < Min(thin.len, PREFETCH_BYTES);
 		 at += CACHE_LINE_BYTES)
 		__builtin_prefetch(thin.data + at);
-	if (!str_equal(source.digest, digest_of(fcinfo, symbols)))
+	if (!same_digest(source.digest, digest_of(fcinfo, symbols)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the thin profile was made with other symbols"),
 				errhint("Give profile_expand() the symbols that "

@@ -48,7 +48,7 @@ bytes_for_nodes(const Profile *p, const bool *marked)
 
 /* Whether most of the pool is the stacks that the groups have summed. */
 static bool
-pool_is_needed(const Pool *pool, dlist_head *groups)
+pool_is_needed(Pool *pool, dlist_head *groups)
 {
 	const Tree *tree = &pool->symbols->stacks;
 	bool *marked = new_array(bool, tree->nodes.count);
@@ -63,7 +63,7 @@ pool_is_needed(const Pool *pool, dlist_head *groups)
 		for (int side = SIDE_A; side <= SIDE_B; side++)
 		{
 			if (state->sides[side])
-				merge_mark_stacks(state->sides[side], marked);
+				merge_mark_stacks(state->sides[side], pool, marked);
 		}
 	}
 	tree_mark_ancestors(tree, marked);

@@ -114,6 +114,13 @@ load_little_endian(const uint8 *from, size_t size)
 	return word;
 }
 
+/* The value that begins at this bit, from which eight bytes can be loaded. */
+static inline uint64
+load_bits(const uint8 *bytes, uint64 bit, uint64 mask)
+{
+	return load_little_endian(bytes + bit / 8, 8) >> bit % 8 & mask;
+}
+
 static void
 get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 {
@@ -126,15 +133,25 @@ get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 
 	corrupt_unless(bits <= (uint64) left * 8, "size of a column");
 	loadable = left < sizeof(uint64) ? 0 : Min(bits, (left - 7) * 8);
+#pragma GCC unroll 2
 	for (; bit < loadable; bit += width)
-		*values++ =
-			(int64) (load_little_endian(bytes + bit / 8, 8) >> bit % 8 & mask);
+		*values++ = (int64) load_bits(bytes, bit, mask);
 	for (; bit < bits; bit += width)
 		*values++ =
 			(int64) (load_little_endian(bytes + bit / 8, left - bit / 8) >>
 						 bit % 8 &
 					 mask);
 	in->at += (bits + 7) / 8;
+}
+
+/* Moves on to the next value that has high bits: the one before *done. */
+static inline bool
+next_exception(ByteReader *in, uint32 count, uint32 *done)
+{
+	uint32 step = get_below(in, count - *done + 1, "exception in a column");
+
+	*done += step;
+	return step > 0;
 }
 
 void
@@ -145,17 +162,70 @@ get_column(ByteReader *reader, int64 *values, uint32 count)
 		get_below(&in, IS_ZIGZAG + MAX_WIDTH + 1, "width of a column");
 	uint32 width = first & ~IS_ZIGZAG;
 	uint32 done = 0;
-	uint32 step;
 
 	corrupt_unless(width >= 1 && width <= MAX_WIDTH, "width of a column");
 	get_low_bits(&in, values, count, width);
-	while ((step = get_below(&in, count - done + 1, "exception in a column")) >
-		   0)
-	{
-		done += step;
+	while (next_exception(&in, count, &done))
 		values[done - 1] |= (int64) (get_uint(&in) << width);
-	}
 	for (uint32 i = 0; (first & IS_ZIGZAG) && i < count; i++)
 		values[i] = unzigzag(values[i]);
 	*reader = in;
+}
+
+static pg_noinline int64
+add_any_column(ByteReader *reader, int64 *sums, const uint32 *places,
+			   uint32 count, int64 *magnitude)
+{
+	int64 *values = new_array(int64, count);
+	int64 total = 0;
+
+	get_column(reader, values, count);
+	for (uint32 i = 0; i < count; i++)
+	{
+		add_magnitude(magnitude, values[i]);
+		sums[places[i]] += values[i];
+		total += values[i];
+	}
+	pfree(values);
+	return total;
+}
+
+/* Unless it is zigzag, a value is the sum of its low bits and its high ones. */
+int64
+add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
+		   int64 *magnitude)
+{
+	ByteReader in = *reader;
+	uint64 width = get_uint(&in);
+	uint64 *into = (uint64 *) sums;
+	uint64 mask;
+	int64 total = 0;
+	uint32 done = 0;
+
+	if (unlikely(width < 1 || width > SAFE_WEIGHT_BITS ||
+				 count * width / 8 + sizeof(uint64) > bytes_left(&in)))
+		return add_any_column(reader, sums, places, count, magnitude);
+
+	mask = (UINT64CONST(1) << width) - 1;
+#pragma GCC unroll 2
+	for (uint64 i = 0; i < count; i++)
+	{
+		uint64 low = load_bits(in.at, i * width, mask);
+
+		into[places[i]] += low;
+		total += (int64) low;
+	}
+	in.at += (count * width + 7) / 8;
+	add_magnitude(magnitude, total);
+
+	while (next_exception(&in, count, &done))
+	{
+		int64 high = (int64) (get_uint(&in) << width);
+
+		add_magnitude(magnitude, high);
+		into[places[done - 1]] += high;
+		total += high;
+	}
+	*reader = in;
+	return total;
 }

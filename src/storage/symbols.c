@@ -161,7 +161,8 @@ pool_new_symbols(Pool *pool, const SymbolsSource *source)
 	PooledSymbols *pooled;
 	StoredStacks stacks;
 
-	corrupt_unless(str_equal(symbols_digest(value), source->digest), "digest");
+	corrupt_unless(same_digest(symbols_digest(value), source->digest),
+				   "digest");
 	caller = pool_enter(pool);
 	stacks = get_frames_and_stacks(inner, pool->symbols, pool->details);
 	pfree(stacks.nodes);

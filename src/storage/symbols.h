@@ -21,6 +21,12 @@
 /* The digest, from at least the prefix of a value of either type. */
 extern Str symbols_digest(Str prefix);
 
+static inline bool
+same_digest(Str a, Str b)
+{
+	return memcmp(a.data, b.data, SYMBOLS_DIGEST_BYTES) == 0;
+}
+
 /* The stored profile that follows the prefix. */
 extern Stored *open_after_prefix(Str value);
 

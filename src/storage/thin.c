@@ -94,66 +94,97 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			  sections, str_of_buffer(body));
 }
 
-/* Without symbols, the numbers are only checked against the limit. */
+/* The steps are only scratch space. */
 static inline void
-get_numbers(ByteReader *in, uint32 *nodes, uint32 count,
-			const PooledSymbols *symbols, int64 *steps)
+get_numbers(ByteReader *in, uint32 *numbers, uint32 count, uint32 bound,
+			int64 *steps)
 {
-	uint64 bound = symbols ? symbols->count : MAX_ITEMS + 1;
 	uint64 next = 0;
+	uint64 bits = 0;
 
 	get_column(in, steps, count);
+#pragma GCC unroll 2
 	for (uint32 i = 0; i < count; i++)
 	{
-		corrupt_unless((uint64) steps[i] < bound - next, "number of a stack");
-		next += steps[i];
-		nodes[i] = symbols ? symbols->nodes[next] : next;
-		next++;
+		bits |= steps[i];
+		next += (uint64) steps[i] + 1;
+		numbers[i] = next - 1;
 	}
+	corrupt_unless(bits <= PG_UINT32_MAX && next <= bound, "number of a stack");
 }
 
-static pg_attribute_always_inline StackList
-get_thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 wanted)
+/*
+ * Reads the flag that begins the section, and gives the number of link nodes.
+ * The reader goes on past the section, which lets a column load whole words.
+ */
+static inline uint32
+open_stacks(const Stored *thin, ByteReader *in)
 {
 	const Section *section = &thin->sections[SECTION_STACKS];
-	ByteReader in =
-		byte_reader((Str){thin->bytes.data + section->offset, section->size});
-	uint32 metrics = thin->summary.metric_count;
-	uint32 link_nodes =
-		get_below(&in, 2, "flag for trace links") ? thin->nodes + 1 : 0;
-	uint64 cells = (uint64) thin->stacks * metrics;
-	StackList list;
+	uint64 cells = (uint64) thin->stacks * thin->summary.metric_count;
+	uint32 link_nodes;
 
+	*in = byte_reader(thin->bytes);
+	in->at += section->offset;
+	link_nodes = get_below(in, 2, "flag for trace links") ? thin->nodes + 1 : 0;
 	corrupt_unless(cells <= MAX_WEIGHTS &&
 					   cells + link_nodes <= section->size * 8,
 				   "count of stacks");
-	list = stack_list_create(thin->stacks, link_nodes, metrics);
-	get_numbers(&in, list.nodes, list.count, symbols, list.weights[0]);
+	return link_nodes;
+}
+
+/* Like thin_stacks(), with the stacks' numbers in place of nodes. */
+static StackList
+get_thin_stacks(const Stored *thin, uint32 bound, uint32 wanted, ByteReader *in)
+{
+	uint32 link_nodes = open_stacks(thin, in);
+	StackList list =
+		stack_list_create(thin->stacks, link_nodes, thin->summary.metric_count);
+
+	get_numbers(in, list.nodes, list.count, bound, list.weights[0]);
 	if (link_nodes > 0)
-		get_numbers(&in, list.nodes + list.count, link_nodes, symbols,
+		get_numbers(in, list.nodes + list.count, link_nodes, bound,
 					new_array(int64, link_nodes));
 	for (uint32 m = 0; m < wanted; m++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		get_column(&in, list.weights[m], list.count);
+		get_column(in, list.weights[m], list.count);
 	}
-	corrupt_unless(wanted < metrics || bytes_left(&in) == 0, "end of stacks");
 	return list;
 }
 
 StackList
 thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 metrics)
 {
-	Assert(symbols != NULL);
-	return get_thin_stacks(thin, symbols, metrics);
+	ByteReader in;
+	StackList list = get_thin_stacks(thin, symbols->count, metrics, &in);
+	const uint32 *nodes = symbols->nodes;
+
+	for (uint32 i = 0, end = list.count + list.link_nodes; i < end; i++)
+		list.nodes[i] = nodes[list.nodes[i]];
+	return list;
+}
+
+ThinColumns
+thin_columns(const Stored *thin, uint32 bound)
+{
+	ByteReader in;
+	StackList list = get_thin_stacks(thin, bound, 0, &in);
+
+	return (ThinColumns){list.nodes, list.weights[0], in};
 }
 
 void
 thin_validate(const Stored *thin)
 {
 	const Section *sections = thin->sections;
-	StackList list = get_thin_stacks(thin, NULL, thin->summary.metric_count);
+	ByteReader in;
+	StackList list =
+		get_thin_stacks(thin, MAX_ITEMS + 1, thin->summary.metric_count, &in);
 
+	corrupt_unless(thin->bytes.len - bytes_left(&in) ==
+					   stored_size_through(thin, SECTION_STACKS),
+				   "end of stacks");
 	corrupt_unless(sections[SECTION_NAMES].size == 0 &&
 					   sections[SECTION_FRAMES].size == 0 &&
 					   sections[SECTION_FRAME_DETAILS].size == 0 &&

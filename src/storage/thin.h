@@ -10,6 +10,7 @@
 #ifndef PROFILE_THIN_H
 #define PROFILE_THIN_H
 
+#include "storage/bytes.h"
 #include "storage/symbols.h"
 
 /* Appends the thin form of a plain value.  The pool must keep details. */
@@ -22,6 +23,17 @@ extern void thin_encode(StringInfo out, const Stored *plain,
  */
 extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols,
 							 uint32 metrics);
+
+/* A value whose weights have yet to be read, from a column for each metric. */
+typedef struct ThinColumns
+{
+	uint32 *numbers; /* of its stacks in the symbols */
+	int64 *scratch;	 /* with room for one column */
+	ByteReader weights;
+} ThinColumns;
+
+/* The symbols have so many stacks. */
+extern ThinColumns thin_columns(const Stored *thin, uint32 bound);
 
 /* Checks all that can be checked without the symbols. */
 extern void thin_validate(const Stored *thin);

@@ -88,6 +88,27 @@ read_stacks_step(void *value)
 								 GROUP_BY_FUNCTION));
 }
 
+/* So many rows begin a run, if each has much of the symbols. */
+static void
+merge_run_step(void *arg)
+{
+	const Value *value = arg;
+	Merge *in_run = merge_create(CurrentMemoryContext, NO_STR);
+	Merge *by_row = merge_create(CurrentMemoryContext, NO_STR);
+	Pool *pool = pool_create(false);
+	const Stored *a;
+	const Stored *b;
+
+	for (int i = 0; i < 8; i++)
+	{
+		merge_add_value(in_run, pool, value);
+		merge_add(by_row, pool, &value->summary, value_stacks(value, pool));
+	}
+	a = check_storing(value_profile(merge_result(in_run, pool)));
+	b = check_storing(value_profile(merge_result(by_row, pool)));
+	expect(a == NULL || b == NULL || stored_compare(a, b) == 0);
+}
+
 static void
 read_samples_step(void *value)
 {
@@ -110,7 +131,8 @@ FUZZ_TARGET(thin)
 	forgery.thin = after_any_prefix(join_parts(&input));
 	if (!may_refuse(open_step, &forgery))
 		return;
-	may_refuse(read_stacks_step, forgery.value);
+	if (may_refuse(read_stacks_step, forgery.value))
+		may_refuse(merge_run_step, forgery.value);
 	if (!may_refuse(flatten_step, &forgery))
 		may_refuse(read_samples_step, forgery.value);
 	else if ((plain = check_storing(forgery.profile)) != NULL)
