@@ -25,7 +25,9 @@ from workbench import Workbench
 PROFILES = 100_000
 DAYS = 7
 HOSTS = 100
-SPANS = 1000
+SPANS = 1000  # profiles that have spans
+SPANS_EACH = 20
+SAMPLED = 2000  # MAX_SPANS, in context.js
 TESTED = 1000  # MAX_TESTED, in compare.js
 
 Arguments = Mapping[str, Any]
@@ -85,7 +87,8 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
     }
     named = {**week, "name": function}
     spans = {**week, "from": "2000-01-01", "to": "2100-01-01", "spans": "true"}
-    endpoint, trace = {**spans, "endpoint": "GET /"}, {**spans, "trace": "0"}
+    endpoint = {**spans, "endpoint": "GET /", "sample": SAMPLED}
+    trace = {**spans, "trace": "0"}
     return {
         "first page": [
             [("services", {})], [("metrics", day)],
@@ -110,10 +113,11 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
         "a function": [
             [("aliases", named), ("namesakes", named)],
             [*((query, named) for query in ("lines", "call_sites", "callers", "callees")),
-             ("heaviest", named), ("chart", {**named, "step": "2 hours"})],
+             ("heaviest", named), ("chart", {**by_hour, "name": function})],
         ],
         "a trace id": [[("trace", trace)], [("graph", trace), ("functions", trace)]],
-        f"an endpoint in {SPANS:,} of them": [
+        f"an endpoint of {SPANS * SPANS_EACH:,} requests": [
+            [("spans", endpoint)],
             [("graph", endpoint), ("functions", endpoint),
              ("chart", {**endpoint, "step": "1 day"})],
         ],
@@ -137,8 +141,11 @@ def explorer(bench: Workbench) -> None:
     db.run("CALL profile_maintain('explored')")
     db.run(f"""INSERT INTO explored.spans
                    (service, trace_id, span_id, name, at, duration, profiler_id)
-               SELECT 'shop', id, id, 'GET /', started_at, duration, profile_meta(p) ->> 'event_id'
-               FROM {bench.profiles}, profile_info(p) WHERE id < {SPANS}""")
+               SELECT 'shop', id, n, 'GET /', started_at + n * length, length / 2, profiler_id
+               FROM (SELECT id, started_at, duration / {SPANS_EACH} AS length,
+                            profile_meta(p) ->> 'event_id' AS profiler_id
+                     FROM {bench.profiles}, profile_info(p) WHERE id < {SPANS} OFFSET 0) AS whole,
+                    generate_series(0, {SPANS_EACH - 1}) AS n""")
     db.run("ANALYZE explored.spans, explored.raw")
     function = db.value(
         "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")

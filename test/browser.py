@@ -82,10 +82,6 @@ def browser():
         yield started
 
 
-# For the tests whose run in Firefox should not wait for `-m slow`.
-always_in_both = pytest.mark.parametrize("each_browser", ["chromium", "firefox"], indirect=True)
-
-
 @pytest.fixture(scope="module",
                 params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def each_browser(request, tmp_path_factory):

@@ -69,6 +69,15 @@ def add_shop(db):
            VALUES ('shop', %s, 's', 'POST /pay', %s, '100 ms', 'e7')""", (TRACE, minute(7)))
 
 
+def add_requests(db, service, count, start=START):
+    """A profile in which so many spans of "GET /" have one sample of serve each."""
+    add(db, service, start, recording({"serve:1": 2 * count}, start, event_id="requests"))
+    db.execute(
+        """INSERT INTO prod.spans (service, trace_id, span_id, name, at, duration, profiler_id)
+           SELECT %s, md5(%s || n), 's', 'GET /', %s + n * interval '20 ms', '10 ms', 'requests'
+           FROM generate_series(0, %s - 1) AS n""", (service, service, start, count))
+
+
 def waiting(server):
     """How many of the explorer's queries wait for a lock."""
     return server.db.value(

@@ -5,10 +5,9 @@ import re
 from urllib.parse import urlencode
 
 import pytest
-from conftest import ROOT, connect
-from explored import MARKUP, TRACE, add, minute, waiting
+from conftest import ROOT, connect, eventually
+from explored import MARKUP, TRACE, add, add_requests, minute, waiting
 from pprof_files import Pprof
-from serving import eventually
 
 pytest_plugins = ["serving", "explored"]
 
@@ -64,6 +63,8 @@ def test_another_site_cannot_run_queries(explored):
 @pytest.mark.parametrize("choice", [
     {"name": "validate", "file": "shop.py", "focus1": "checkout", "period": "hour"},
     {"name": "validate", "spans": "true", "endpoint": "POST /pay"},
+    {"name": "validate", "spans": "true", "endpoint": "POST /pay", "sample": 5},
+    {"name": "validate", "focus1": "checkout", "shares": "true", "scale": "total"},
     {"name": MARKUP, "service": MARKUP, "kind": MARKUP, "tags": json.dumps({MARKUP: MARKUP})},
 ])
 def test_the_sql_that_is_shown_gives_the_same_rows(explored, choice):
@@ -122,6 +123,8 @@ def test_a_mean_counts_only_the_profiles_that_have_the_metric(explored, service)
     for _ in ("fresh", "rolled up"):
         for query, more in (("graph", {}), ("chart", {}), ("chart", {"period": "hour"})):
             assert [row["profiles"] for row in rows(explored, query, **heap, **more)] == [4]
+        assert rows(explored, "counts", **heap, **sides) == [{"before": 2, "after": 2}]
+        assert len(rows(explored, "heaviest", **heap)) == 4
         [cause] = rows(explored, "causes", **heap, **sides)
         assert (cause["total_a"], cause["total_b"]) == (1002, 9006)
         explored.db.execute("CALL profile_maintain('prod')")
@@ -159,7 +162,28 @@ def test_an_endpoint_or_a_trace_keeps_its_own_samples(explored, service):
         ],
     }
     add(explored.db, service, minute(0), json.dumps(document))
+    add(explored.db, service, minute(1), "a merge has no trace ids 1", kind="cpu")
     assert selves(explored, service=service, label="t1") == {"b": 10**7}
+
+
+def test_a_trace_counts_only_the_profiles_that_have_the_metric(explored, service):
+    for metric in ("inuse_space/bytes", "alloc_space/bytes"):
+        heap = Pprof(metric).named("cache").sample([1], [1000], ("trace_id", "t"))
+        add(explored.db, service, minute(0), bytes(heap))
+    chosen = {"service": service, "kind": "heap", "metric": "inuse_space", "label": "t"}
+    for query in ("graph", "functions", "chart"):
+        assert [row["profiles"] for row in rows(explored, query, **chosen)] == [1]
+
+
+def test_a_sample_of_spans_has_just_so_many(explored, service):
+    add_requests(explored.db, service, 50)
+    chosen = {"service": service, "spans": "true", "endpoint": "GET /"}
+    assert rows(explored, "spans", **chosen) == [{"spans": 50}]
+    for sample, count in (({}, 50), ({"sample": 20}, 20), ({"sample": 99}, 50)):
+        assert selves(explored, **chosen, **sample) == {"serve": count * 10**7}
+        assert [row["profiles"] for row in rows(explored, "chart", **chosen, **sample)] == [count]
+        [whole] = rows(explored, "heaviest", **chosen, **sample)
+        assert whole["weight"] == count * 10**7
 
 
 def test_a_query_ends_when_its_client_goes(explored):

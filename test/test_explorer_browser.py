@@ -5,10 +5,9 @@ import json
 from urllib.parse import urlencode
 
 import pytest
-from browser import Tab, always_in_both, each_browser  # noqa: F401
-from conftest import connect, require_module
-from explored import MARKUP, TRACE, add, minute, waiting
-from serving import eventually
+from browser import Tab, each_browser  # noqa: F401
+from conftest import connect, eventually, require_module
+from explored import MARKUP, TRACE, add, add_requests, minute, waiting
 
 pytest_plugins = ["serving", "explored"]
 
@@ -66,7 +65,6 @@ def page(each_browser, explored):  # noqa: F811
     assert each_browser.new_errors() == []
 
 
-@always_in_both
 def test_the_path_of_someone_who_was_paged(page):
     page.open()
     assert page.text(".course h2") == "shopwall per profile"
@@ -88,7 +86,8 @@ def test_the_path_of_someone_who_was_paged(page):
         assert page.boxes("callers") == ["all", "validate", "checkout", "main"]
         assert page.text(".sites .entry") == "checkout shop.py:20 11 s"
         assert page.boxes("callees") == ["all", "validate", "regex"]
-        assert page.text(".lines tbody") == "shop.py:45 0 9 s shop.py:42 2 s 2 s"
+        assert page.text(".lines tbody") == (
+            "shop.py:45 0 was 0 +400 ms was 50 ms shop.py:42 0 was 100 ms 0 was 100 ms")
         assert page.text(".event").startswith("Rose 267%")
 
         # The colleague
@@ -102,10 +101,12 @@ def test_the_path_of_someone_who_was_paged(page):
 
     page.follow("550 ms", ".heaviest .entry")
     assert page.each(".one .axis text")[0] == "0 ms" and "regex" in page.boxes("one")
+    page.until(lambda: page.each(".one .match") == ["validate"])
     page.browser.back()
     page.until(lambda: page.each(".lines tbody"))
 
 
+@pytest.mark.slow
 def test_dragging_selects_and_each_side_has_its_time(page):
     page.open(service="shop", time=f"{minute(0):%FT%TZ}/{minute(60):%FT%TZ}")
     page.drag(page.find(".area"), 0.503, 0.748)
@@ -144,9 +145,10 @@ def test_the_keyboard_alone_will_do(page):
     page.named("Open validate")
     tab_to(".inspect")
     page.press(Keys.ENTER)
-    page.until(lambda: "shop.py:45" in page.text(".lines"))
+    page.until(lambda: page.text(".lines tbody") == "shop.py:45 0 2.25 s shop.py:42 500 ms 500 ms")
 
 
+@pytest.mark.slow
 def test_the_table_sorts_and_narrows_and_the_chart_splits(page):
     page.open(service="shop", split="host")
     assert page.each(".keys .key") == ["web0", "web1"]
@@ -159,6 +161,7 @@ def test_the_table_sorts_and_narrows_and_the_chart_splits(page):
     assert page.functions() == ["checkout", "main", "search", "sign", "validate"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", ["/pay", TRACE])
 def test_an_endpoint_or_a_trace_id_is_a_filter(page, typed):
     page.open(service="shop" if typed == "/pay" else "rust")
@@ -168,10 +171,36 @@ def test_an_endpoint_or_a_trace_id_is_a_filter(page, typed):
     assert page.text(".one .summary").startswith("wall: 100 ms")
 
 
+def test_a_link_with_a_trace_id_alone_finds_its_service_and_time(page, service):
+    for start in (minute(-9000), minute(-5000)):
+        add(page.server.db, service, start, "main 1")
+    add_requests(page.server.db, service, 1, minute(-9000))
+    page.open(trace=page.server.db.value("SELECT md5(%s || 0)", service))
+    assert page.boxes("graph") == ["all", "serve"]
+
+
+@pytest.mark.slow
+def test_a_busy_endpoint_is_sampled_and_says_so(page, service):
+    add_requests(page.server.db, service, 2100, minute(-9000))
+    time = f"{minute(-9000):%FT%TZ}/{minute(-8999):%FT%TZ}"
+    page.open(service=service, endpoint="GET /", time=time)
+    assert "sample of 2,000" in page.text(".notice")
+    assert page.text(".graph .summary") == "wall: 20 s in 2,000 profiles"
+    page.follow("Use all")
+    assert page.text(".notice, .graph .summary") == "wall: 21 s in 2,100 profiles"
+
+
+def test_nothing_is_compared_with_an_empty_side(page):
+    page.open(service="shop", view="compare", **{"before.tags": '{"host": "none"}'})
+    assert page.each(".functions h3, .graph h3") == ["Nothing to compare"] * 2
+
+
 def test_memory_in_use_is_averaged(page):
     page.open(service="heap")
     assert page.text(".graph .summary") == "2.5 MB, the mean of 4 profiles"
     assert "2.5 MB" in page.text(".functions tbody")
+    page.follow("Download")
+    page.named("Files hold sums", ".menu small")
     page.follow("Compare")
     page.act().move_to_element(page.find(".boxes rect")).perform()
     assert "total 2 MB (100%)" in page.text(".tooltip") and "+1 MB (+50%)" in page.text(".tooltip")
@@ -182,27 +211,47 @@ def test_a_function_is_one_across_builds(page):
     page.follow("app::run", ".functions a")
     assert page.boxes("callees") == ["all", "app::run", "work"]
     assert page.text(".callees .summary").startswith("20 samples")
-    assert len(page.each(".heaviest .entry")) == 4
+    assert page.each(".heaviest .meter") == ["5"] * 4  # with no room for "samples"
 
 
-@pytest.mark.parametrize("view", ["", pytest.param("compare", marks=pytest.mark.slow)])
-def test_zooming_fetches_what_was_pruned(page, service, view):
+def add_crowded(db, service, number, light=1):
     """Every leaf is too light for the first picture, and those of "rare" are the lightest."""
-    stacks = "".join(f"main;common;c{i} 2\n" for i in range(15_000)) + "main;rare 9000\n"
-    stacks += "".join(f"main;rare;deep;r{i} 1\n" for i in range(100)) + "main;rare;deep 2000\n"
-    for number in range(2):
-        add(page.server.db, service, minute(-9000 + number), stacks)
+    stacks = "".join(f"main;common;c{i} 200\n" for i in range(15_000)) + "main;rare 900000\n"
+    stacks += "".join(f"main;rare;deep;r{i} {light}\n" for i in range(100))
+    add(db, service, minute(-9000 + number), stacks + "main;rare;deep 200000\n")
 
-    page.open(service=service, view=view)
+
+def zoom_to_a_pruned_leaf(page):
     page.press("/r77")
     page.until(lambda: page.text("output") == "No match among the frames kept")
     page.follow("rare", ".boxes g")
     page.until(lambda: page.text("output").startswith("Matched"))
     page.find(".viewer input").send_keys(Keys.ENTER)
     page.until(lambda: "r77" in page.boxes("graph"))
-    page.browser.refresh()
-    page.wait()
-    assert page.boxes("graph") == ["all", "main", "rare", "deep", "r77"]
+
+
+@pytest.mark.slow
+def test_zooming_fetches_what_was_pruned_though_profiles_arrive(page, service):
+    add_crowded(page.server.db, service, 0)
+    page.open(service=service)
+    add_crowded(page.server.db, service, 0)
+    zoom_to_a_pruned_leaf(page)
+    for note, total in (("scaled to fit", "1 sample "), ("Zoom in", "2 samples ")):
+        assert page.boxes("graph") == ["all", "main", "rare", "deep", "r77"]
+        page.act().move_to_element(page.each(".boxes rect", "e")[-1]).perform()
+        assert note in page.text(".note") and f"total {total}" in page.text(".tooltip")
+        page.browser.refresh()
+        page.wait()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", ["profiles", "total"])
+def test_fetched_detail_has_the_colours_of_the_whole_diff(page, service, scale):
+    add_crowded(page.server.db, service, 0, light=10)
+    add_crowded(page.server.db, service, 1, light=150)
+    page.open(service=service, view="compare", scale=scale)
+    zoom_to_a_pruned_leaf(page)
+    assert page.each(".boxes .more4") == ["r77"] and "Zoom in" in page.text(".note")
 
 
 @pytest.mark.slow
@@ -232,6 +281,7 @@ def test_markup_stays_text(page):
     assert page.each(".function-title h1")[0].startswith(MARKUP) and MARKUP in page.boxes("callees")
 
 
+@pytest.mark.slow
 def test_downloads_hold_what_is_shown(page):
     page.open(service="shop")
     page.run("""const make = URL.createObjectURL;
@@ -254,6 +304,7 @@ def test_downloads_hold_what_is_shown(page):
             assert page.server.db.value(query, data) == total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", [
     {}, {"view": "compare"}, {"view": "profiles"}, {"function": "validate"},
 ])
@@ -264,6 +315,7 @@ def test_half_a_laptop_is_wide_enough(page, state):
     assert min(page.each(".board", "e.clientWidth")) > 550
 
 
+@pytest.mark.slow
 def test_the_theme_changes_only_colours_and_is_remembered(page):
     def look():
         [box] = page.each(".board", "e.getBoundingClientRect().toJSON()")
@@ -289,6 +341,7 @@ def test_a_slow_query_shows_progress_and_ends_when_the_user_moves_on(page):
         eventually(lambda: not waiting(page.server))
 
 
+@pytest.mark.slow
 def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):  # noqa: F811
     page = Page(each_browser, serve())
     eventually(lambda: page.server.get("/healthz").status == 200)

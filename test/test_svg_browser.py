@@ -6,7 +6,7 @@ import random
 from xml.etree import ElementTree
 
 import pytest
-from browser import Tab, always_in_both, each_browser  # noqa: F401
+from browser import Tab, each_browser  # noqa: F401
 from conftest import ROOT, require_module
 from test_svg import sentry
 
@@ -109,6 +109,7 @@ def test_zoom_and_the_ways_back(page):
         assert page.widths() == whole
 
 
+@pytest.mark.slow
 def test_the_address_holds_the_view(page):
     def view():
         return page.widths(), page.result(), page.each(".match")
@@ -152,6 +153,7 @@ def test_zoom_reveals_what_was_too_narrow(page):
     assert page.each(".boxes rect", "Math.round(e.width.baseVal.value + 1)")[-1] == 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leaves, weight", [(20, 9), (3000, 1)])
 def test_a_grey_bar_opens(page, leaves, weight):
     stacks = "main;big 30000\n" + "".join(f"main;f{i} {weight}\n" for i in range(leaves))
@@ -163,6 +165,7 @@ def test_a_grey_bar_opens(page, leaves, weight):
     assert name.startswith("f") and self.startswith("self")
 
 
+@pytest.mark.slow
 def test_chains_fold_and_unfold(page):
     chain = ";".join(f"layer{i}" for i in range(30))
     page.open_stacks(f"{chain};left 100\n{chain};right 100\nlayer0;layer1;stray 1")
@@ -183,6 +186,17 @@ def test_chains_fold_and_unfold(page):
     page.until(lambda: page.each(".match") == ["layer17"])
 
 
+def test_call_order_folds_by_the_clock_however_many_threads_wait(page):
+    frames = [{"function": f"f{i}", "in_app": i > 29} for i in range(32)]
+    stacks = [list(reversed(range(31))), [31]]
+    page.open("flamegraph_svg(%s::profile, layout => 'call_order')", json.dumps({
+        "frames": frames, "stacks": stacks, "samples": [
+            {"thread_id": thread, "stack_id": int(thread > 0 or i > 1),
+             "elapsed_since_start_ns": i * 10**7} for thread in range(8) for i in range(100)]}))
+    assert len(page.each(".boxes .fold")) == 1
+
+
+@pytest.mark.slow
 def test_zoom_goes_on_into_a_deep_stack(page):
     page.open_stacks(";".join(f"f{depth}" for depth in range(1, 506)) + " 1", address="#open=all")
     assert page.each(".boxes g", "e.textContent || e.classList[0]")[-2:] == ["f499", "slivers"]
@@ -190,7 +204,6 @@ def test_zoom_goes_on_into_a_deep_stack(page):
     assert page.labels()[-1] == "f505"
 
 
-@always_in_both
 def test_the_tools_and_tooltip_follow_a_scroll(page):
     page.open_stacks(TOWER)
     page.scroll(700)
@@ -199,6 +212,7 @@ def test_the_tools_and_tooltip_follow_a_scroll(page):
     assert 0 <= page.place("input")["top"] < 20
 
 
+@pytest.mark.slow
 def test_escape_from_a_deep_leaf_shows_the_top(page):
     page.open_stacks(TOWER + "elsewhere 90000")
     page.search("^f99$")
@@ -209,6 +223,7 @@ def test_escape_from_a_deep_leaf_shows_the_top(page):
     assert page.run("return scrollY") == 0 and "elsewhere" in page.labels()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text, result, lit", [
     ("parse", "Matched 62.5%", ["parse"] * 3),
     ("^(RENDER|index)$", "Matched 49.9%", ["render", "index"]),
@@ -238,6 +253,7 @@ def test_files_and_modules_match_and_enter_goes_to_each(page):
         assert page.result().endswith(position)
 
 
+@pytest.mark.slow
 def test_a_slow_pattern_leaves_the_page_alive(page):
     page.open_stacks("com.example.collections.concurrent.AVeryLongNameOfAClass.method 1\nHashMap 1")
     assert page.search(r"(\w+\.?)+Map$").startswith("Too slow")
@@ -260,6 +276,7 @@ def test_a_match_in_a_diff_keeps_its_colour(page):
     assert page.each(".match") == ["x"] and fill() == before == "rgb(244, 129, 63)"
 
 
+@pytest.mark.slow
 def test_the_demo_diff_leads_to_its_changes(page):
     sides = [
         list(lzma.open(ROOT / f"examples/demo-{side}.jsonl.xz", "rt"))
@@ -276,6 +293,7 @@ def test_the_demo_diff_leads_to_its_changes(page):
         assert page.widths()[name] == page.widths()["all"]
 
 
+@pytest.mark.slow
 def test_search_admits_to_pruning(page):
     page.open_stacks("".join(f"f{i} 1\n" for i in range(15000)) + "fat 15000")
     assert page.search("fat") == "Matched at least 50%"
@@ -324,6 +342,7 @@ def test_tooltip_stays_in_sight(page):
     assert 1000 < right <= 1200
 
 
+@pytest.mark.slow
 def test_labels_fit_at_any_width(page):
     names = ["W" * 200, "関数" * 50, "🔥" * 50, "a.b.c." * 30 + "d"]
     page.open_stacks("".join(f"{name} {4**i}\n" for i, name in enumerate(names * 2)))
@@ -355,6 +374,7 @@ def test_the_axis_stays_in_view(page):
     assert 0 < page.place(".axis")["top"] < 50
 
 
+@pytest.mark.slow
 def test_the_axis_follows_the_zoom(page):
     document = json.dumps({
         "frames": [{"function": "first"}, {"function": "second"}],
@@ -373,6 +393,7 @@ def test_the_axis_follows_the_zoom(page):
     assert page.each(".axis text") == [f"{ms} ms" for ms in range(200, 400, 20)]
 
 
+@pytest.mark.slow
 def test_themes(page):
     def is_dark():
         return page.each(".page", "getComputedStyle(e).fill") != ["rgb(255, 255, 255)"]

@@ -21,6 +21,7 @@ static const struct
 	{"from", "timestamptz"}, {"to", "timestamptz"},	   {"step", "interval"},
 	{"tags", "jsonb"},		 {"series", "jsonb"},	   {"id", "bigint"},
 	{"one_in", "integer"},	 {"offsets", "int8range"}, {"inverted", "boolean"},
+	{"sample", "integer"},
 };
 
 /* Of a part's variants, the first counts whose arguments are present. */
@@ -31,6 +32,7 @@ static const struct
 	const char *file;
 } parts[] = {
 	{"rows", {"label"}, "rows_of_label"},
+	{"rows", {"sample"}, "rows_of_sample"},
 	{"rows", {"spans"}, "rows_of_spans"},
 	{"rows", {NULL}, "rows"},
 	{"merge", {"id", "label"}, "merge_one_traced"},
@@ -40,6 +42,7 @@ static const struct
 	{"merge", {"spans"}, "merge_rows"},
 	{"merge", {NULL}, "merge"},
 	{"detail", {"offsets"}, "detail_in_time"},
+	{"detail", {"focus1", "shares"}, "detail_in_share"},
 	{"detail", {"focus1"}, "detail_in_focus"},
 	{"detail", {NULL}, "detail"},
 	{"points", {"label"}, "points_of_rows"},
@@ -50,6 +53,10 @@ static const struct
 	{"named", {NULL}, "named"},
 	{"weight", {"name"}, "weight_of_function"},
 	{"weight", {NULL}, "weight"},
+	{"weighed", {"spans"}, "weighed_parts"},
+	{"weighed", {NULL}, "weighed"},
+	{"has_metric", {NULL}, "has_metric"},
+	{"divisors", {NULL}, "divisors"},
 };
 
 typedef struct Completion

@@ -5,10 +5,10 @@ FROM unnest((
     FROM (SELECT p, false
           FROM {before.rows}
             AND hashint8(id) % {before.one_in} = 0
-            AND {metric} IN (SELECT name FROM {ext}.profile_metrics(p))
+            AND {has_metric}
           UNION ALL
           SELECT p, true
           FROM {rows}
             AND hashint8(id) % {one_in} = 0
-            AND {metric} IN (SELECT name FROM {ext}.profile_metrics(p))) AS sides (p, is_after)))
+            AND {has_metric}) AS sides (p, is_after)))
 WHERE is_cause

@@ -6,7 +6,7 @@ FROM (SELECT greatest(at, {from}) AS at, profiles,
                   THEN tags -> {split} END AS series,
              {weight} AS weight
       FROM {points}
+      WHERE {has_metric}
       OFFSET 0) AS weighed  -- so that p is not sorted
-WHERE weight IS NOT NULL
 GROUP BY time, series
 ORDER BY time

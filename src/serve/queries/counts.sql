@@ -1,3 +1,7 @@
 -- How many profiles each side has
-SELECT (SELECT count(*) FROM {before.rows}) AS before,
-       (SELECT count(*) FROM {rows}) AS after
+SELECT (SELECT count(*)
+        FROM {before.rows}
+          AND {has_metric}) AS before,
+       (SELECT count(*)
+        FROM {rows}
+          AND {has_metric}) AS after

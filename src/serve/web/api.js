@@ -71,6 +71,15 @@ export async function fetchAnswer(query, args, signal) {
 }
 
 /**
+ * @param {AbortSignal} signal
+ * @returns {Ask}
+ */
+export const askUntil =
+	(signal) =>
+	async (query, args = {}) =>
+		(await fetchAnswer(query, args, signal)).rows;
+
+/**
  * The same arguments, for the first side of a comparison.
  * @param {Arguments} args
  * @returns {Arguments}

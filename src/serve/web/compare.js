@@ -3,15 +3,16 @@
  *		The view of two selections: the causes of their difference, and the diff.
  */
 import { fill, html } from "../../svg/js/dom.js";
-import { MINUS, amount, counted, integer, percent } from "../../svg/js/words.js";
+import { MINUS, counted, integer, percent } from "../../svg/js/words.js";
 import { asBefore } from "./api.js";
 import { argumentsOf } from "./context.js";
 import { Graph } from "./graph.js";
+import { briefAmount } from "./metric.js";
 import { directionSwitcher } from "./overview.js";
 import { Panel } from "./panel.js";
 import { sideControls } from "./sides.js";
 import { FunctionTable, functionCell, meter } from "./table.js";
-import { choice, message, refill } from "./widgets.js";
+import { choice, message, nothingToCompare, refill } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
 /** @import { Column } from "./table.js" */
@@ -54,6 +55,33 @@ function changeColumn(show, rows, name, title) {
 			html("small", {}, `was ${row[keys[0]] ? show(row[keys[0]]) : "0"}`),
 		],
 	};
+}
+
+/**
+ * @param {Wording} show
+ * @param {any[]} rows of the query "functions_diff" or "lines_diff"
+ */
+export const changeColumns = (show, rows) => [
+	changeColumn(show, rows, "Self", "The change in its own code"),
+	changeColumn(show, rows, "Total", "The change with all that it calls"),
+];
+
+/**
+ * A comparison's scale, the arguments of its queries, and how to word their weights.
+ * @param {Context} context
+ */
+export function comparing(context) {
+	const { state, unit, metric } = context;
+	const scales = Object.entries(SCALES).filter(
+		([name]) => name === "profiles" || !metric.is_snapshot,
+	);
+	const [scale, scaleName] = scales.find(([name]) => name === state.scale) ?? scales[0];
+	const before = argumentsOf(context, context.before ?? context.whole);
+	const after = { ...argumentsOf(context, context.chosen), scale };
+	/** @type {Wording} */
+	const show = (weight) => (scale === "total" ? percent(weight, 1) : briefAmount(unit, weight));
+	const both = { ...after, ...asBefore(before) };
+	return { scales, scale, scaleName, before, after, both, show };
 }
 
 /**
@@ -140,7 +168,7 @@ async function findCauses(ask, args, show) {
 export class Comparison {
 	#sides = html("div", { class: "sides" });
 	#causes = new Panel("causes", "What changed");
-	#table = new FunctionTable();
+	#table = new FunctionTable(nothingToCompare);
 	#graph = new Graph("graph", "Difference");
 	graphs = [this.#graph];
 	panels = [this.#causes, this.#table.panel, this.#graph.panel];
@@ -154,16 +182,8 @@ export class Comparison {
 
 	/** @param {Context} context */
 	show(context) {
-		const { state, unit, metric } = context;
-		const scales = Object.entries(SCALES).filter(
-			([name]) => name === "profiles" || !metric.is_snapshot,
-		);
-		const [scale] = scales.find(([name]) => name === state.scale) ?? scales[0];
-		const before = argumentsOf(context, context.before ?? context.whole);
-		const after = { ...argumentsOf(context, context.chosen), scale };
-		const both = { ...after, ...asBefore(before) };
-		/** @type {Wording} */
-		const show = (weight) => (scale === "total" ? percent(weight, 1) : amount(unit, weight));
+		const { state } = context;
+		const { scales, scale, before, after, both, show } = comparing(context);
 
 		refill(this.#sides, [sideControls(context, "before"), sideControls(context, "after")]);
 		refill(this.#causes.tools, [
@@ -178,9 +198,6 @@ export class Comparison {
 			before,
 			tools: [directionSwitcher(state)],
 		});
-		this.#table.show("functions_diff", both, (rows) => [
-			changeColumn(show, rows, "Self", "The change in the function's own code"),
-			changeColumn(show, rows, "Total", "The change in the function and all that it calls"),
-		]);
+		this.#table.show("functions_diff", both, (rows) => changeColumns(show, rows));
 	}
 }

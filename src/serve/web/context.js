@@ -32,7 +32,12 @@ import {
  * @property {string[]} rollup_tags
  */
 
-/** @typedef {{range: Range, tags: Tags}} Side */
+/**
+ * @typedef {object} Side
+ * @property {Range} range
+ * @property {Tags} tags
+ * @property {boolean} [isSampled] whether only some of its endpoint's spans count
+ */
 
 /**
  * @typedef {object} Context
@@ -52,6 +57,9 @@ import {
 export class NotFound extends Error {}
 
 const FIRST_KINDS = ["cpu", "wall"];
+
+// Each span's profile must be opened, and no rollup helps.
+export const MAX_SPANS = 2000;
 
 /**
  * Of the services heard from within a day of the latest, that with most profiles.
@@ -98,6 +106,23 @@ export function latestRange(source, length) {
 }
 
 /**
+ * Where and when a trace ran, if the store has its spans.
+ * @param {Ask} ask
+ * @param {string} trace
+ * @param {string} service the one to choose, if it ran in several
+ */
+export async function locateTrace(ask, trace, service) {
+	const spans = await ask("trace", { trace });
+	const span = spans.find((one) => one.service === service) ?? spans[0];
+	if (!span) return undefined;
+	const [from, to] = [span.first_at, span.last_at].map(Date.parse);
+	return {
+		service: String(span.service),
+		range: rounded({ from: from - 5 * MINUTE, to: to + 5 * MINUTE }),
+	};
+}
+
+/**
  * A trace id is a span's if the store has such a span, and else the samples' own.
  * @param {Ask} ask
  * @param {State} state
@@ -117,11 +142,26 @@ async function spanArguments(ask, { service, endpoint, trace }) {
  * @param {Side} side
  * @returns {Arguments}
  */
-export const argumentsOf = ({ scope }, { range, tags }) => ({
+export const argumentsOf = ({ scope }, { range, tags, isSampled }) => ({
 	...scope,
 	...rangeArguments(range),
 	tags: JSON.stringify(tags),
+	sample: scope.spans && isSampled ? MAX_SPANS : undefined,
 });
+
+/**
+ * Marks the sides that have too many spans.  Those of a comparison go together.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function chooseSamples(ask, { state: { service, endpoint }, whole, chosen, before }) {
+	/** @param {Side} side */
+	const isLarge = async ({ range }) =>
+		(await ask("spans", { service, endpoint, ...rangeArguments(range) }))[0].spans > MAX_SPANS;
+	whole.isSampled = await isLarge(whole);
+	chosen.isSampled = (await isLarge(chosen)) || (before && (await isLarge(before)));
+	if (before) before.isSampled = chosen.isSampled;
+}
 
 /**
  * The rollups that can stand in for the chart's rows, if any can.
@@ -163,6 +203,12 @@ export async function readContext(ask) {
 	const sources = await ask("services");
 	if (sources.length === 0) return undefined;
 
+	// A link from an alert may have a trace id alone.
+	const { trace, time, service: named } = readState();
+	const place = trace && !time && (await locateTrace(ask, trace, named));
+	if (place && (!named || named === place.service))
+		settle({ service: place.service, time: writeRange(place.range) });
+
 	const source = chooseSource(sources, readState());
 	const { service, kind } = source;
 	const range = readRange(readState().time) ?? latestRange(source, DAY);
@@ -196,6 +242,7 @@ export async function readContext(ask) {
 		before: isComparison ? side(state["before.time"], state["before.tags"]) : undefined,
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
+	if (state.endpoint && !state.trace && !state.exact) await chooseSamples(ask, context);
 	if (state.function) context.func = await identifyFunction(ask, context);
 	return context;
 }

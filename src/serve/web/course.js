@@ -11,6 +11,7 @@ import { showingTime } from "./filters.js";
 import { Panel } from "./panel.js";
 import { findShift } from "./shift.js";
 import {
+	HOUR,
 	MINUTE,
 	SECOND,
 	rounded,
@@ -30,6 +31,9 @@ import { chip, choice, nothingChosen, refill } from "./widgets.js";
 
 // With one for the rest, as many as page.css has colours
 const MAX_SERIES = 7;
+
+// Rows share their symbols, so a function is found in so many as quickly as in one rollup.
+const ROWS_PER_ROLLUP = 400;
 
 const COMPARING_ANEW = {
 	"view": "compare",
@@ -57,14 +61,15 @@ export function askTags(ask, { source: { service, kind }, whole }) {
  */
 export function askCourse(ask, context, splitting = {}) {
 	const period = rollupPeriod(context, splitting.split ? [splitting.split] : []);
+	const { profiles, first_seen, last_seen } = context.source;
+	const hours = (Date.parse(last_seen) - Date.parse(first_seen)) / HOUR;
+	const prefersRows = context.func && period === "hour" && profiles < ROWS_PER_ROLLUP * hours;
 	return ask("chart", {
 		...argumentsOf(context, context.whole),
 		...context.func,
 		...splitting,
 		step: `${stepOf(context.whole.range) / SECOND} seconds`,
-
-		// A function is quicker to find in rows that share their symbols than in many rollups.
-		period: context.func && period === "hour" ? undefined : period,
+		period: prefersRows ? undefined : period,
 	});
 }
 
@@ -94,7 +99,8 @@ const showsSums = ({ state, metric }) => state.chart === "sum" && !metric.is_sna
 /** @param {Range} range */
 function select(range) {
 	const { view, side } = readState();
-	go({ [view === "compare" && side === "before" ? "before.time" : "select"]: writeRange(range) });
+	const key = view === "compare" && side === "before" ? "before.time" : "select";
+	go({ [key]: writeRange(range), profile: "" });
 }
 
 /**

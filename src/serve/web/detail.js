@@ -46,30 +46,32 @@ export function focusArguments(box) {
 }
 
 /**
- * Gives a box the descendants that its twin has in a more detailed scene.
+ * Gives a box the descendants that its twin has in a more detailed scene.  If
+ * profiles have arrived or gone in between, those are scaled to fit.
  * @param {Box} box
  * @param {Scene} detail
- * @param {boolean} keepsColors false where those are relative to the whole scene
+ * @returns {boolean} whether the two agreed
  */
-export function graft(box, detail, keepsColors) {
+export function graft(box, detail) {
 	let twins = [detail.root];
 	for (const { face } of pathTo(box).slice(1))
 		twins = twins.flatMap(({ children }) =>
 			children.filter((child) => child.face.name === face.name),
 		);
-	const twin = twins.find(({ a, b }) => a === box.a && b === box.b);
-
-	// Profiles have arrived since, and the two no longer add up.
+	/** @param {Box} twin */
+	const distance = ({ a, b }) => Math.abs(a - box.a) + Math.abs(b - box.b);
+	const [twin] = twins.sort((one, other) => distance(one) - distance(other));
 	if (!twin) return false;
 
-	const colors = new Map(descendants(box).map(({ key, color }) => [key, color]));
-	const shift = box.start - twin.start;
+	const [byA, byB] = [box.a / (twin.a || 1), box.b / (twin.b || 1)];
 	box.children = twin.children;
-	for (const child of box.children) child.parent = box;
-	for (const grafted of descendants(box).slice(1)) {
-		grafted.start += shift;
-		grafted.end += shift;
-		if (!keepsColors) grafted.color = colors.get(grafted.key) ?? "plain";
+	for (const parent of descendants(box)) {
+		let { start } = parent;
+		for (const child of parent.children) {
+			const [a, b] = [child.a * byA, child.b * byB];
+			Object.assign(child, { parent, a, b, start, end: start + a + b });
+			start = child.end;
+		}
 	}
-	return true;
+	return distance(twin) === 0;
 }

@@ -5,6 +5,7 @@
 import { html } from "../../svg/js/dom.js";
 import { fetchAnswer } from "./api.js";
 import { menu } from "./widgets.js";
+/** @import { Child } from "../../svg/js/dom.js" */
 /** @import { Arguments } from "./api.js" */
 
 /**
@@ -39,8 +40,9 @@ async function saveProfile(format, stem, args) {
  * @param {string} stem of the files' names
  * @param {() => string | undefined} picture
  * @param {Record<string, Arguments>} sides by name; a lone one has the name ""
+ * @param {Child[]} caveats how the files differ from what is shown
  */
-export function downloadMenu(stem, picture, sides) {
+export function downloadMenu(stem, picture, sides, caveats) {
 	/**
 	 * @param {string} label
 	 * @param {() => unknown} click
@@ -60,6 +62,7 @@ export function downloadMenu(stem, picture, sides) {
 					),
 				),
 			),
+			...caveats.map((caveat) => caveat && html("small", {}, caveat)),
 		];
 	});
 }

@@ -5,9 +5,9 @@
 import { fill, html } from "../../svg/js/dom.js";
 import { integer } from "../../svg/js/words.js";
 import { go, link, readTags, showValue, writeTags } from "./address.js";
-import { fetchAnswer } from "./api.js";
-import { argumentsOf, latestRange } from "./context.js";
-import { DAY, HOUR, MINUTE, localIso, readRange, rounded, showRange, writeRange } from "./time.js";
+import { askUntil, fetchAnswer } from "./api.js";
+import { argumentsOf, latestRange, locateTrace } from "./context.js";
+import { DAY, HOUR, MINUTE, localIso, readRange, showRange, writeRange } from "./time.js";
 import { chip, choice, menu } from "./widgets.js";
 /** @import { State } from "./address.js" */
 /** @import { Context } from "./context.js" */
@@ -27,17 +27,15 @@ const LENGTHS = {
 const MAX_OFFERS = 60;
 
 // What means nothing at another time, for another kind, and for another service
-const OF_TIME = { select: "", "before.": "", "after.": "", side: "" };
+const OF_TIME = { select: "", "before.": "", "after.": "", side: "", profile: "", "one.": "" };
 const OF_KIND = {
 	...OF_TIME,
 	metric: "",
 	function: "",
 	file: "",
-	profile: "",
 	"graph.": "",
 	"callers.": "",
 	"callees.": "",
-	"one.": "",
 };
 const OF_SERVICE = { ...OF_KIND, kind: "", time: "", tags: "", split: "", endpoint: "", trace: "" };
 
@@ -159,7 +157,7 @@ async function tagOffers(context, stateKey, signal) {
 		key,
 		value: showValue(value),
 		count: profiles,
-		changes: { [stateKey]: writeTags({ ...tags, [key]: value }) },
+		changes: { [stateKey]: writeTags({ ...tags, [key]: value }), profile: "" },
 	}));
 }
 
@@ -194,19 +192,13 @@ export const tagMenu = (context, stateKey) =>
  * @param {string} trace
  */
 async function goToTrace({ source }, trace) {
-	const { rows } = await fetchAnswer("trace", { trace }, new AbortController().signal);
-	const span = rows.find(({ service }) => service === source.service) ?? rows[0];
-	const place = span && {
-		...(span.service !== source.service && OF_SERVICE),
-		...showingTime(
-			rounded({
-				from: Date.parse(span.first_at) - 5 * MINUTE,
-				to: Date.parse(span.last_at) + 5 * MINUTE,
-			}),
-		),
-		service: span.service,
+	const place = await locateTrace(askUntil(new AbortController().signal), trace, source.service);
+	const moving = place && {
+		...(place.service !== source.service && OF_SERVICE),
+		...showingTime(place.range),
+		service: place.service,
 	};
-	go({ ...place, trace, endpoint: "", profile: "" });
+	go({ ...moving, trace, endpoint: "", profile: "" });
 }
 
 /** @param {Context} context */
@@ -222,7 +214,7 @@ function filterMenu(context) {
 				key: "endpoint",
 				value: name,
 				count: spans,
-				changes: { endpoint: name, trace: "" },
+				changes: { endpoint: name, trace: "", exact: "", profile: "" },
 			})),
 		);
 	}
@@ -281,7 +273,7 @@ export function filterControls(context) {
 		),
 		timeMenu(context),
 		...tagChips(context, "tags"),
-		state.endpoint && chip("endpoint", state.endpoint, { endpoint: "" }),
+		state.endpoint && chip("endpoint", state.endpoint, { endpoint: "", exact: "" }),
 		state.trace && chip("trace", state.trace, { trace: "" }),
 		filterMenu(context),
 	];

@@ -5,6 +5,7 @@
 import { fill, html } from "../../svg/js/dom.js";
 import { counted, percent } from "../../svg/js/words.js";
 import { link } from "./address.js";
+import { changeColumns, comparing } from "./compare.js";
 import { argumentsOf } from "./context.js";
 import { Graph, showingFunction } from "./graph.js";
 import { showWeight } from "./overview.js";
@@ -14,61 +15,63 @@ import { meter } from "./table.js";
 import { message, refill, switcher } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
+/** @import { Column } from "./table.js" */
+
+/**
+ * @param {string} heading
+ * @param {any[]} lines
+ * @param {Pick<Column, "name" | "cell">[]} columns
+ */
+function lineTable(heading, lines, columns) {
+	const names = [heading, ...columns.map(({ name }) => name)];
+	const rows = lines.map((row) => {
+		const place = `${row.file ?? "(no file)"}:${row.line ?? "?"}`;
+		const name = html("span", { class: "name" }, html("bdi", {}, place));
+		return html(
+			"tr",
+			{},
+			html("td", {}, html("div", { class: "function", title: place }, name)),
+			...columns.map(({ cell }) => html("td", {}, ...cell(row))),
+		);
+	});
+	const head = html("tr", {}, ...names.map((name) => html("th", {}, name)));
+	const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows));
+	return html("div", { class: "scroller" }, table);
+}
 
 /**
  * @param {Context} context
  * @param {any[]} lines
  * @param {number} profiles
  */
-function lineTable(context, lines, profiles) {
+function weighLines(context, lines, profiles) {
 	const sum = lines.reduce((total, line) => total + line.total, 0);
-	return html(
-		"div",
-		{ class: "scroller" },
-		html(
-			"table",
-			{},
-			html(
-				"thead",
-				{},
-				html("tr", {}, ...["Line", "Self", "Total"].map((name) => html("th", {}, name))),
-			),
-			html(
-				"tbody",
-				{},
-				...lines.map(({ file, line, self, total }) =>
-					html(
-						"tr",
-						{},
-						html(
-							"td",
-							{},
-							html(
-								"div",
-								{ class: "function", title: file ?? "" },
-								html(
-									"span",
-									{ class: "name" },
-									html("bdi", {}, `${file ?? "(no file)"}:${line ?? "?"}`),
-								),
-							),
-						),
-						...[self, total].map((weight) =>
-							html(
-								"td",
-								{},
-								meter(
-									weight ? showWeight(context, weight, profiles) : "0",
-									weight / sum,
-								),
-							),
-						),
-					),
-				),
-			),
-		),
-	);
+	/** @param {number} weight */
+	const cell = (weight) => [
+		meter(weight ? showWeight(context, weight, profiles) : "0", weight / sum),
+	];
+	return lineTable("Line", lines, [
+		{ name: "Self", cell: ({ self }) => cell(self) },
+		{ name: "Total", cell: ({ total }) => cell(total) },
+	]);
 }
+
+/**
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function compareLines(ask, context) {
+	const { both, show, scaleName } = comparing(context);
+	const lines = inFile(await ask("lines_diff", { ...both, ...context.func }), context);
+	return lines.length > 0 && lineTable(`Change ${scaleName}`, lines, changeColumns(show, lines));
+}
+
+/**
+ * The rows of the function itself, without its namesakes.
+ * @param {any[]} rows
+ * @param {Context} context
+ */
+const inFile = (rows, { func }) => rows.filter(({ file }) => !func?.file || file === func.file);
 
 /**
  * @param {Ask} ask
@@ -76,17 +79,19 @@ function lineTable(context, lines, profiles) {
  * @param {Arguments} args
  */
 async function describeLines(ask, context, args) {
-	/** @param {{file: string | null}} row */
-	const isOurs = ({ file }) => !args.file || file === args.file;
-	const answers = await Promise.all([ask("namesakes", args), ask("lines", args)]);
-	const [functions, lines] = answers.map((rows) => rows.filter(isOurs));
+	const [namesakes, allLines, changes] = await Promise.all([
+		ask("namesakes", args),
+		ask("lines", args),
+		context.before && compareLines(ask, context),
+	]);
+	const [functions, lines] = [namesakes, allLines].map((rows) => inFile(rows, context));
 	if (lines.length === 0)
 		return [
 			message("It did not run here", "No sample of the chosen profiles has this function."),
 		];
 
 	const [{ self, total, self_share, total_share, profiles }] =
-		functions.length > 0 ? functions : answers[0];
+		functions.length > 0 ? functions : namesakes;
 	/**
 	 * @param {string} name
 	 * @param {number} weight
@@ -113,7 +118,7 @@ async function describeLines(ask, context, args) {
 					figure("In its own code", self, self_share),
 					figure("With all that it calls", total, total_share),
 				),
-		lineTable(context, lines, profiles),
+		changes || weighLines(context, lines, profiles),
 	];
 }
 
@@ -193,7 +198,7 @@ export class FunctionView {
 					["After", { side: "" }, !isBefore],
 				]),
 		]);
-		this.#lines.load(args, async (ask) => {
+		this.#lines.load([args, before && comparing(context).both], async (ask) => {
 			fill(this.#lines.body, await describeLines(ask, context, args));
 		});
 		this.#sites.load(args, async (ask) => {

@@ -13,7 +13,7 @@ import { asBefore } from "./api.js";
 import { focusArguments, graft, isPruned } from "./detail.js";
 import { downloadMenu } from "./downloads.js";
 import { Panel } from "./panel.js";
-import { nothingChosen, refill } from "./widgets.js";
+import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
 /** @import { Child } from "../../svg/js/dom.js" */
 /** @import { Box, Scene } from "../../svg/js/scene.js" */
 /** @import { View } from "../../svg/js/viewer.js" */
@@ -28,6 +28,11 @@ import { nothingChosen, refill } from "./widgets.js";
  * @property {Arguments} [before]
  * @property {Child[]} [tools]
  */
+
+const PRUNED_NOTE = "The lightest frames are drawn as (other). Zoom in, and they are fetched.";
+const STALE_NOTE =
+	"Profiles have arrived or gone since this was drawn, so the frames fetched for the zoom are " +
+	"scaled to fit. Select a time that has passed for exact figures.";
 
 /**
  * @param {{name: string, file: string | null}} func
@@ -102,9 +107,13 @@ export class Graph {
 		const { args, before, tools = [] } = drawing;
 		const { service, kind } = context.source;
 		const sides = before ? { before, after: args } : Object.fromEntries([["", args]]);
+		const caveats = [
+			context.metric.is_snapshot && !args.id && "Files hold sums; this page shows means.",
+			context.func && "pprof and speedscope files hold all functions.",
+		];
 		refill(this.panel.tools, [
 			...tools,
-			downloadMenu(`${service}-${kind}`, () => this.#shown?.svg, sides),
+			downloadMenu(`${service}-${kind}`, () => this.#shown?.svg, sides, caveats),
 		]);
 
 		const part = context.state[`${this.#name}.part`];
@@ -121,14 +130,18 @@ export class Graph {
 	 * @param {Arguments} more
 	 */
 	async #ask(ask, { query, args, before }, more) {
-		const title = `${args.service} ${args.kind}, ${args.from} to ${args.to}`;
+		const which = args.id ? `profile ${args.id}` : `${args.from} to ${args.to}`;
+		const title = `${args.service} ${args.kind}, ${which}`;
 		const [row] = await ask(query, {
 			...args,
 			...(before && asBefore(before)),
 			title,
 			...more,
 		});
-		return { row, scene: row?.svg ? sceneIn(row.svg) : undefined };
+
+		// Against a side without profiles, all would seem added or removed.
+		const isOneSided = before && !(row.profiles && row.profiles_before);
+		return { row, scene: row?.svg && !isOneSided ? sceneIn(row.svg) : undefined };
 	}
 
 	/**
@@ -148,14 +161,14 @@ export class Graph {
 		this.#detailed.clear();
 		this.viewer = undefined;
 		if (!scene) {
-			fill(this.panel.body, [nothingChosen()]);
+			fill(this.panel.body, [drawing.before ? nothingToCompare() : nothingChosen()]);
 			return;
 		}
 
 		// The page names a comparison's causes itself.
 		scene.highlights = [];
 		scene.cutsAtLeaf = drawing.query === "callers";
-		scene.note &&= "The lightest frames are drawn as (other). Zoom in, and they are fetched.";
+		scene.note &&= PRUNED_NOTE;
 		if (metric.is_snapshot && row.profiles) averageOver(scene, row);
 		for (const box of part ? descendants(scene.root) : []) {
 			box.start += from;
@@ -253,15 +266,12 @@ export class Graph {
 	async #addDetail(ask) {
 		for (let box; this.#shown && this.viewer && (box = this.#nextToDetail()); ) {
 			const { drawing } = this.#shown;
-			const { scene } = await this.#ask(ask, drawing, focusArguments(box));
+			const shares = drawing.args.scale === "total" || undefined;
+			const { scene } = await this.#ask(ask, drawing, { ...focusArguments(box), shares });
 			this.#detailed.add(keyOf(box));
-			if (scene && graft(box, scene, drawing.args.scale !== "total")) this.viewer.refresh();
-			else
-				this.viewer.element
-					.querySelector(".note")
-					?.replaceChildren(
-						"The detail could not be fetched, since the profiles have changed. Reload the page.",
-					);
+			if (!scene || !graft(box, scene))
+				this.viewer.element.querySelector(".note")?.replaceChildren(STALE_NOTE);
+			this.viewer.refresh();
 			this.#showView();
 			const onTheWay = pathTo(box)
 				.map(keyOf)

@@ -8,10 +8,11 @@
  *		overview.js, compare.js, profiles.js, function.js		the views
  */
 import { fill, html, isDark, setTheme } from "../../svg/js/dom.js";
-import { go, settle } from "./address.js";
-import { fetchAnswer, forgetAnswers } from "./api.js";
+import { integer } from "../../svg/js/words.js";
+import { go, link, settle } from "./address.js";
+import { askUntil, forgetAnswers } from "./api.js";
 import { Comparison } from "./compare.js";
-import { NotFound, latestRange, readContext } from "./context.js";
+import { MAX_SPANS, NotFound, latestRange, readContext } from "./context.js";
 import { Course } from "./course.js";
 import { filterControls, showingTime } from "./filters.js";
 import { FunctionView } from "./function.js";
@@ -22,7 +23,6 @@ import { firstSides } from "./sides.js";
 import { DAY, SECOND } from "./time.js";
 import { welcome } from "./welcome.js";
 import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js";
-/** @import { Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
 
 /** @typedef {Overview | Comparison | Profiles | FunctionView} View */
@@ -72,6 +72,19 @@ function switchTo(next) {
 }
 
 /** @param {Context} shown */
+function describeSample({ whole, chosen }) {
+	if (!whole.isSampled && !chosen.isSampled) return undefined;
+	const which = chosen.isSampled ? "What is shown rests" : "The chart rests";
+	return html(
+		"p",
+		{ class: "notice" },
+		`${which} on a sample of ${integer(MAX_SPANS)} of this endpoint's requests: `,
+		"shares and means are estimates, and sums and lists cover the sample alone. ",
+		link({ exact: "1" }, "", "Use all, slowly"),
+	);
+}
+
+/** @param {Context} shown */
 function showContext(shown) {
 	const { source, func } = shown;
 	const leaving = { "function": "", "file": "", "side": "" };
@@ -81,6 +94,7 @@ function showContext(shown) {
 	switchTo(viewFor(shown));
 	refill(filters, filterControls(shown));
 	refill(tabs, [
+		describeSample(shown),
 		!func &&
 			switcher("tabs", [
 				["Flame graph", { ...leaving, view: "" }, view === views.graph],
@@ -101,8 +115,7 @@ function showInstead(content) {
 async function render() {
 	reading.abort();
 	const { signal } = (reading = new AbortController());
-	/** @type {Ask} */
-	const ask = async (query, args = {}) => (await fetchAnswer(query, args, signal)).rows;
+	const ask = askUntil(signal);
 
 	main.setAttribute("aria-busy", "true");
 	try {
@@ -137,10 +150,7 @@ function reload() {
 /** Moves the chart's time on to the latest profile, keeping its length. */
 async function showLatest() {
 	forgetAnswers();
-	const { signal } = reading;
-	const now = await readContext(
-		async (query, args = {}) => (await fetchAnswer(query, args, signal)).rows,
-	).catch(() => undefined);
+	const now = await readContext(askUntil(reading.signal)).catch(() => undefined);
 	if (now) {
 		const { from, to } = now.whole.range;
 		const isAll = from <= Date.parse(now.source.first_seen);

@@ -2,6 +2,7 @@
  * metric.js
  *		Which metric to show first, and its unit.
  */
+import { amount, rounded } from "../../svg/js/words.js";
 /** @import { Unit } from "../../svg/js/scene.js" */
 
 /**
@@ -34,6 +35,14 @@ export function unitOf({ name, unit }) {
 	}
 	return [[1, unit && unit !== "count" ? unit : name]];
 }
+
+/**
+ * For a narrow column, which has room for "ms" but not for "alloc_objects".
+ * @param {Unit} unit
+ * @param {number} weight
+ */
+export const briefAmount = (unit, weight) =>
+	unit[0][1].length > 2 ? rounded(weight) : amount(unit, weight);
 
 /**
  * The profiles' default, but a time where that says the same as their samples.

@@ -3,11 +3,12 @@
  *		The first view: the chosen profiles as a table of functions and a flame graph.
  */
 import { html } from "../../svg/js/dom.js";
-import { amount, percent } from "../../svg/js/words.js";
+import { percent } from "../../svg/js/words.js";
 import { argumentsOf } from "./context.js";
 import { Graph } from "./graph.js";
+import { briefAmount } from "./metric.js";
 import { FunctionTable, meter } from "./table.js";
-import { switcher } from "./widgets.js";
+import { nothingChosen, switcher } from "./widgets.js";
 /** @import { State } from "./address.js" */
 /** @import { Context } from "./context.js" */
 /** @import { Column } from "./table.js" */
@@ -28,7 +29,7 @@ export function directionSwitcher({ inverted }) {
  * @param {number} profiles
  */
 export const showWeight = ({ unit, metric }, weight, profiles) =>
-	amount(unit, metric.is_snapshot ? weight / profiles : weight);
+	briefAmount(unit, metric.is_snapshot ? weight / profiles : weight);
 
 /**
  * @param {Context} context
@@ -50,7 +51,7 @@ function weightColumn(context, name, title) {
 }
 
 export class Overview {
-	#table = new FunctionTable();
+	#table = new FunctionTable(nothingChosen);
 	#graph = new Graph("graph", "Flame graph");
 	graphs = [this.#graph];
 	panels = [this.#table.panel, this.#graph.panel];

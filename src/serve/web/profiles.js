@@ -3,10 +3,10 @@
  *		The view of single profiles: a list of the heaviest, and one in call order.
  */
 import { fill, html } from "../../svg/js/dom.js";
-import { amount } from "../../svg/js/words.js";
 import { link, readState, settle, showValue } from "./address.js";
 import { argumentsOf } from "./context.js";
 import { Graph } from "./graph.js";
+import { briefAmount } from "./metric.js";
 import { Panel } from "./panel.js";
 import { meter } from "./table.js";
 import { showTime } from "./time.js";
@@ -18,12 +18,16 @@ import { message, nothingChosen } from "./widgets.js";
  * @param {Context} context
  * @param {any[]} rows
  */
-export function profileList({ unit }, rows) {
+export function profileList({ unit, func }, rows) {
 	if (rows.length === 0)
 		return message(
 			"No single profiles",
 			"There are none here, or they are kept only as merges by now.",
 		);
+
+	// A function that led to the profile is marked in it.
+	const marking = { "one.": "", "one.search": func?.name ?? "" };
+	const opening = { view: "profiles", function: "", file: "", ...marking };
 	return html(
 		"div",
 		{ class: "scroller" },
@@ -32,7 +36,7 @@ export function profileList({ unit }, rows) {
 				.map(([key, value]) => `${key}=${showValue(value)}`)
 				.join(" ");
 			const item = link(
-				{ "view": "profiles", "profile": id, "function": "", "file": "", "one.": "" },
+				{ ...opening, profile: id },
 				"entry",
 				html(
 					"div",
@@ -40,7 +44,7 @@ export function profileList({ unit }, rows) {
 					showTime(Date.parse(at)),
 					html("small", {}, described),
 				),
-				meter(amount(unit, weight), weight / rows[0].weight),
+				meter(briefAmount(unit, weight), weight / rows[0].weight),
 			);
 			item.dataset.id = id;
 			return item;
@@ -90,7 +94,7 @@ export class Profiles {
 			fill(this.#graph.panel.heading, [`Profile ${id}`]);
 			this.#graph.show(context, {
 				query: "timeline",
-				args: { ...argumentsOf(context, context.whole), id },
+				args: { ...argumentsOf(context, context.whole), sample: undefined, id },
 			});
 		} else {
 			this.#graph.panel.forget();

@@ -7,7 +7,7 @@ import { integer } from "../../svg/js/words.js";
 import { go, link, readState } from "./address.js";
 import { showingFunction } from "./graph.js";
 import { Panel } from "./panel.js";
-import { message, nothingChosen, refill } from "./widgets.js";
+import { message, refill } from "./widgets.js";
 /** @import { Child } from "../../svg/js/dom.js" */
 /** @import { Arguments } from "./api.js" */
 
@@ -62,6 +62,7 @@ export class FunctionTable {
 	#rows = [];
 	/** @type {Column[]} */
 	#columns = [];
+	#describeEmptiness;
 	#length = PAGE;
 	#drawn = "";
 	#head = html("tr");
@@ -80,6 +81,11 @@ export class FunctionTable {
 		change: () => go({ own: this.#own.checked ? "1" : "" }),
 	});
 
+	/** @param {() => Child} describeEmptiness */
+	constructor(describeEmptiness) {
+		this.#describeEmptiness = describeEmptiness;
+	}
+
 	/**
 	 * @param {string} query
 	 * @param {Arguments} args
@@ -93,7 +99,7 @@ export class FunctionTable {
 			fill(
 				this.panel.body,
 				this.#rows.length === 0
-					? [nothingChosen()]
+					? [this.#describeEmptiness()]
 					: [
 							html(
 								"div",

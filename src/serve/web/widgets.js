@@ -162,6 +162,12 @@ export const message = (heading, ...more) =>
 		...more.map((line) => line && html("p", {}, line)),
 	);
 
+export const nothingToCompare = () =>
+	message(
+		"Nothing to compare",
+		"A side has no profiles, or none of the duration or weight by which it should be scaled.",
+	);
+
 export const nothingChosen = () =>
 	message(
 		"No profiles here",

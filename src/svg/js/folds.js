@@ -56,7 +56,7 @@ export function findFolds(scene) {
 			!scene.axis ||
 			(between.length >= IN_CALL_ORDER.minFolded &&
 				originOf(box) === "lib" &&
-				box.a >= IN_CALL_ORDER.minShare * scene.root.a);
+				box.end - box.start >= IN_CALL_ORDER.minShare * scene.root.end);
 		if (between.length >= MIN_FOLDED && isWorthIt) folds.set(between[0], between);
 	}
 	return folds;

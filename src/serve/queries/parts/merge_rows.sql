@@ -1,2 +1,3 @@
 (SELECT {ext}.profile_merge(p)
- FROM {rows})
+ FROM {rows}
+   AND {has_metric})

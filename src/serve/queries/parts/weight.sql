@@ -1,2 +1,2 @@
--- What a profile weighs, or NULL if it lacks the metric.
-(SELECT total FROM {ext}.profile_metrics(p) WHERE name = {metric})
+-- What the profile p weighs.  It must have the metric.
+{ext}.profile_total(p, {metric})

@@ -1,2 +1,1 @@
-(SELECT ({ext}.profile_function({named}, {name}, name, {file})).total
- FROM {ext}.profile_metrics(p) WHERE name = {metric})
+({ext}.profile_function({named}, {name}, {metric}, {file})).total
