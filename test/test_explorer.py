@@ -130,6 +130,14 @@ def test_a_mean_counts_only_the_profiles_that_have_the_metric(explored, service)
         explored.db.execute("CALL profile_maintain('prod')")
 
 
+@pytest.mark.parametrize("scale, count", [("profiles", 3), ("total", 2), ("duration", 0)])
+def test_profiles_that_cannot_be_scaled_do_not_count_as_tested(explored, service, scale, count):
+    for weight in range(3):
+        add(explored.db, service, minute(0), f"main {weight}")
+    found = rows(explored, "counts", service=service, metric="samples", scale=scale)
+    assert found == [{"before": count, "after": count}]
+
+
 def test_rollups_serve_once_rows_have_expired(serve):
     server = serve("--maintain-interval=0")
     eventually(lambda: server.get("/healthz").status == 200)

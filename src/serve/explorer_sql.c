@@ -56,6 +56,7 @@ static const struct
 	{"weighed", {"spans"}, "weighed_parts"},
 	{"weighed", {NULL}, "weighed"},
 	{"has_metric", {NULL}, "has_metric"},
+	{"is_testable", {NULL}, "is_testable"},
 	{"divisors", {NULL}, "divisors"},
 };
 

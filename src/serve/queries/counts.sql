@@ -1,7 +1,7 @@
--- How many profiles each side has
+-- How many profiles of each side can be tested
 SELECT (SELECT count(*)
         FROM {before.rows}
-          AND {has_metric}) AS before,
+          AND {is_testable}) AS before,
        (SELECT count(*)
         FROM {rows}
-          AND {has_metric}) AS after
+          AND {is_testable}) AS after

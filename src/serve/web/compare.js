@@ -136,7 +136,8 @@ async function findCauses(ask, args, show) {
 		return [
 			message(
 				"Too few profiles to tell change from chance",
-				`There are ${integer(before)} before and ${integer(after)} after, and each side needs two that have not expired.`,
+				`There are ${integer(before)} before and ${integer(after)} after. Each side needs two ` +
+					`that have not expired${args.scale === "duration" ? " and have a duration" : ""}.`,
 			),
 		];
 

@@ -38,7 +38,7 @@ export function rounded(range) {
 }
 
 /** @param {number} time */
-export const iso = (time) => new Date(time).toISOString().replace(".000", "");
+const iso = (time) => new Date(time).toISOString().replace(".000", "");
 
 /** @param {Range} range */
 export const writeRange = ({ from, to }) => `${iso(from)}/${iso(to)}`;
