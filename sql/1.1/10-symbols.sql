@@ -70,9 +70,16 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_shrink(profile, profile_symbols)
 IS 'what is left of a profile without these symbols';
 
+CREATE FUNCTION profile_expand_support(internal)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION profile_expand_support(internal)
+IS 'planner support: run without JIT';
+
 CREATE FUNCTION profile_expand(thin profile_thin, symbols profile_symbols)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_expand(profile_thin, profile_symbols)
 IS 'the profile that was shrunk';
 

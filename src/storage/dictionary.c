@@ -7,9 +7,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/memory.h"
 #include "json/writer.h"
 #include "storage/bytes.h"
-#include "base/memory.h"
 
 #define MAX_SAMPLE_BYTES 2048
 

@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "base/scratch.h"
 #include "model/concat.h"
 #include "storage/ties.h"
 
@@ -144,14 +145,13 @@ provisional_scope(uint32 origin)
 static uint64
 digest_of(const Profile *p)
 {
-	MemoryContext caller = MemoryContextSwitchTo(AllocSetContextCreate(
-		CurrentMemoryContext, "profile digest", ALLOCSET_DEFAULT_SIZES));
+	MemoryContext caller = begin_scratch("profile digest");
 	StringInfo bytes = makeStringInfo();
 	uint64 digest;
 
 	stored_encode(bytes, p);
 	digest = stored_open(str_of_buffer(bytes), bytes->len)->digest;
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	end_scratch(caller);
 	return digest;
 }
 

@@ -75,10 +75,9 @@ extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 /* stored.c: appends a whole value, with this metadata in place of its own. */
 extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
 
-/* get_frames() and then get_stacks(); and the end of their result. */
+/* get_frames() and then get_stacks(). */
 extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
 										  bool details);
-extern void free_stacks(StoredStacks *stacks);
 
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);

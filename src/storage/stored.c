@@ -69,7 +69,7 @@ get_frames_and_stacks(const Stored *stored, Profile *into, bool details)
 	return stacks;
 }
 
-void
+static void
 free_stacks(StoredStacks *stacks)
 {
 	pfree(stacks->nodes);
