@@ -28,7 +28,7 @@ WORK_MEM = "4GB"
 
 
 def on_thin_rows(bench: Workbench) -> Timed[Top]:
-    timed = bench.db.time(top_query(bench.thin), runs=5)
+    timed = bench.db.time(top_query(bench.thin))
     return Timed(timed.seconds / bench.rows, as_top(timed.answer))
 
 
@@ -124,12 +124,17 @@ def against_duckdb(bench: Workbench) -> None:
             )
         duck.execute(sql_file("summed"))
         duck.execute("CHECKPOINT")
-        normalised, summed = (
-            best(lambda: as_top(duck.execute(sql_file(name)).fetchall()), time.process_time, 5)
-            for name in ("normalised_top", "summed_top")
-        )
-    thin = on_thin_rows(bench)
-    stored = in_store(bench)
+
+        def in_duckdb(name: str) -> Timed[Top]:
+            return best(lambda: as_top(duck.execute(sql_file(name)).fetchall()), time.process_time)
+
+        # In turns, so that a slow spell of the machine hits all alike.
+        rounds = [
+            (in_duckdb("normalised_top"), in_duckdb("summed_top"), on_thin_rows(bench),
+             Timed[Top](in_store(bench), {}))
+            for _ in range(2 if bench.options.growing else 5)
+        ]
+    normalised, summed, thin, stored = (fastest(side) for side in zip(*rounds))
     least, aim = (1, 3) if bench.options.growing else (2, 5)
     for what, mine, other, theirs, targets in (
         (THIN, thin.seconds, "DuckDB, normalised", normalised, (least, aim)),
@@ -139,7 +144,7 @@ def against_duckdb(bench: Workbench) -> None:
         check_same(other, thin.answer, theirs.answer)
         bench.report.versus(
             what, other, mine, theirs.seconds / bench.rows, *targets,
-            in_store=stored if what == THIN else None,
+            in_store=stored.seconds if what == THIN else None,
         )
 
 

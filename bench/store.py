@@ -58,7 +58,7 @@ def time_in_store(bench: Workbench, query: str, expected: Rows) -> float:
     """The seconds that a query of {rows} takes for each row of the store, with JIT allowed."""
     rows = f"(SELECT (id - 1)::int AS id, p FROM {fleet_store(bench).view} WHERE service = 'shop')"
     with bench.connect(jit="on") as db:
-        timed = db.time(query.format(rows=f"{rows} AS rows"), runs=4)
+        timed = db.time(query.format(rows=f"{rows} AS rows"))
     check("the rows on which the store disagrees", set(timed.answer) ^ set(expected), set())
     return timed.seconds / bench.rows
 
