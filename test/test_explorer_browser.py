@@ -23,6 +23,7 @@ class Page(Tab):
     def wait(self):
         self.until(lambda: self.run(
             "return document.querySelector('main') && !document.querySelector('[aria-busy]')"))
+        self.settle()  # graphs are drawn anew if a scroll bar has come
 
     def open(self, **state):
         self.browser.get(f"{self.server.url}/?{urlencode(state)}")
