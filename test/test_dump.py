@@ -107,8 +107,8 @@ def has_checksums(server):
     return server.run("postgres", "-D", server.data, "-C", "data_checksums").endswith("on")
 
 
-def upgrade(new_server, new_bindir=None):
-    old = new_server()
+def upgrade(new_server, old_bindir=None, new_bindir=None):
+    old = new_server(bindir=old_bindir)
     with connect(old.dsn) as db:
         fill(db)
         original = contents(db)
@@ -128,12 +128,17 @@ def test_upgrade_to_the_same_version(new_server):
     upgrade(new_server)
 
 
+def conda_installation(version):
+    prefix = run(ROOT / "scripts" / "conda-env", f"postgresql={version}")
+    return installation(f"{prefix}/bin/pg_config")
+
+
 @pytest.mark.slow
-def test_upgrade_to_18(new_server):
+def test_upgrade_from_15_to_18(new_server):
+    """Not from Debian's 15, whose catalog may have what an earlier release of 18 does not know."""
     require_tool("micromamba")
-    prefix = run(ROOT / "scripts" / "conda-env", "postgresql=18")
-    with installation(f"{prefix}/bin/pg_config") as bindir:
-        upgrade(new_server, bindir)
+    with conda_installation(15) as old, conda_installation(18) as new:
+        upgrade(new_server, old, new)
 
 
 def test_recovery_after_a_kill(new_server):
