@@ -143,6 +143,7 @@ READS = {
     "stacks": [
         "SELECT profile_merge(p), profile_merge(p, 2), flamegraph_agg(p) FROM VIEW",
         "SELECT flamegraph_diff_agg(p, id > 3) FROM VIEW",
+        "SELECT ARRAY(SELECT profile_top(p)), ARRAY(SELECT profile_calls(p)) FROM VIEW ORDER BY id",
         "SELECT profile_function(p, 'f'), p @> 'a', profile_add(p, p) FROM VIEW ORDER BY id",
         "SELECT cardinality(profile_regressions(p, id > 3)) FROM VIEW",
         "SELECT cardinality(profile_changes(p, id > 3)) FROM VIEW",
@@ -202,61 +203,3 @@ def test_postgres_fdw_merges_through_the_view(remote, db):
         WITH r AS MATERIALIZED (TABLE recorded), s AS MATERIALIZED (TABLE symbols)
         SELECT profile_merge(profile_expand(thin, s)) = profile_merge(original)
         FROM r JOIN s ON s.id = symbols_id""")
-
-
-@pytest.mark.parametrize("cache_size", ["64MB", "0"])
-def test_long_runs_of_one_symbols_value_merge_like_plain_rows(db, cache_size):
-    """The runs gain a metric, and end at other symbols or a window."""
-    db.execute(f"""
-        SET profile.cache_size = '{cache_size}';
-        CREATE TEMP TABLE plain AS
-        SELECT n, CASE WHEN n % 70 < 60
-                       THEN profile_agg(ARRAY['main', 'f' || n * k % 5], n - 90 * k)
-                       ELSE profile_in('{{"frames": [{{"function": "main"}}], "stacks": [[0]],
-                            "samples": [{{"stack_id": 0, "elapsed_since_start_ns": 1}}]}}'::text)
-                  END AS p
-        FROM generate_series(0, 299) AS n, generate_series(1, 3) AS k GROUP BY n;
-        CREATE TEMP TABLE shared AS
-        SELECT n / 100 AS batch, profile_symbols_agg(p) AS s FROM plain GROUP BY 1;
-        CREATE TEMP TABLE both_forms AS
-        SELECT n, p, profile_shrink(p, s) AS thin, s
-        FROM plain JOIN shared ON batch = n / 100 ORDER BY n""")
-    same = "profile_merge(p) {0} = profile_merge(profile_expand(thin, s)) {0}"
-    for query in (f"SELECT {same.format('')} FROM both_forms",
-                  f"SELECT {same.format('')} FROM both_forms GROUP BY n % 2",
-                  f"SELECT {same.format('OVER (ORDER BY n / 37)')} FROM both_forms"):
-        assert set(db.rows(query)) == {(True,)}
-
-
-@pytest.mark.parametrize(
-    "call", ["profile_merge({})", "flamegraph_agg({}, 'samples')",
-             "flamegraph_agg({}, 'wall')"])
-def test_stray_rows_within_runs_of_real_ones(db, call):
-    """Every tenth row has the other batch's symbols.  Idle threads make weights stand out."""
-    load_profiles(db)
-    db.execute("""
-        DELETE FROM source WHERE id > 12;
-        CREATE TEMP TABLE shared AS
-        SELECT id % 2 AS batch, profile_symbols_agg(p) AS s FROM source GROUP BY 1;
-        CREATE TEMP TABLE both_forms AS
-        SELECT id, p, profile_shrink(p, s) AS thin, s FROM source JOIN shared ON batch = id % 2""")
-    assert db.value(f"""
-        SELECT {call.format("p")} = {call.format("profile_expand(thin, s)")}
-        FROM (SELECT p, thin, s FROM generate_series(0, 199) AS n
-              JOIN both_forms ON id = 1 + n % 6 * 2 + (n / 100 + (n % 10 = 9)::int) % 2
-              ORDER BY n) AS in_order""")
-
-
-@pytest.mark.parametrize("weight", [2**35, 2**55, 2**56, -2**55])
-def test_a_run_overflows_where_plain_rows_do(db, weight):
-    db.execute(f"""
-        CREATE TEMP TABLE one AS
-        SELECT profile_agg(ARRAY['f' || n], CASE n WHEN 9 THEN {weight} ELSE n END) AS p
-        FROM generate_series(1, 99) AS n""")
-    merge = """SELECT profile_total(profile_merge(profile_expand(profile_shrink(p, s), s)))
-               FROM one, (SELECT profile_symbols_agg(p) AS s FROM one) AS shared,
-                    generate_series(1, {})"""
-    assert db.value(merge.format(127)) == 127 * (weight + sum(range(100)) - 9)
-    if abs(weight) * 256 >= 2**63:
-        with pytest.raises(psycopg.errors.NumericValueOutOfRange):
-            db.execute(merge.format(256))

@@ -8,9 +8,11 @@ from shared_data import filled_database
 MB = 1 << 20
 VALUES = 2000
 
-# It depends on the row, so that it is measured while the query runs.
-IN_USE = """CASE WHEN mod(n, 97) = 0 THEN
-              (SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE n > 0) END"""
+# A subquery would read the view just once, even if its condition depended on the row.
+MEASURE = """CREATE FUNCTION in_use() RETURNS numeric LANGUAGE plpgsql AS $$ BEGIN
+               RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
+             END $$"""
+IN_USE = "CASE WHEN mod(n, 97) = 0 THEN in_use() END"
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +20,7 @@ def database():
     """Each symbols value has 20 kB of names of its own, and two rows at random places."""
     with filled_database() as name, connect(dbname=name) as db:
         db.execute(f"""
+            {MEASURE};
             CREATE TABLE many (id int PRIMARY KEY, s profile_symbols, p profile, padding text)
               WITH (toast_tuple_target = 128);
             ALTER TABLE many ALTER padding SET STORAGE plain;
@@ -60,6 +63,12 @@ def test_thousands_of_symbols_in_any_order(db, answer, expected):
     assert peak < 16 * MB
 
 
+def test_a_larger_cache_keeps_them_all(db):
+    db.execute("SET profile.cache_size = '1GB'")
+    [(_, peak)] = db.rows(f"SELECT count(*) FILTER (WHERE p @> 'f'), max({IN_USE}) FROM thin_rows")
+    assert peak > 32 * MB
+
+
 def test_a_merge_forgets_the_stacks_of_finished_groups(db):
     db.execute("SET profile.cache_size = '1MB'; SET enable_hashagg = off")
     [(total, peak)] = db.execute(f"""
@@ -68,6 +77,23 @@ def test_a_merge_forgets_the_stacks_of_finished_groups(db):
           FROM thin_rows GROUP BY id) AS groups""").fetchall()
     assert total == 5 * 2 * VALUES
     assert peak < 16 * MB
+
+
+def test_a_finished_group_has_room_for_its_own_stacks_alone(db):
+    """Each of 100 groups has a run, with 500 of the 10,000 stacks.  That takes 8 MB in all."""
+    db.execute("""
+        CREATE TEMP TABLE parts AS
+        SELECT n / 500 AS part, profile_agg(ARRAY['f' || n], 1) AS p
+        FROM generate_series(0, 9999) AS n GROUP BY 1;
+        CREATE TEMP TABLE shared AS SELECT profile_symbols_agg(p) AS s FROM parts;
+        CREATE TEMP TABLE one AS SELECT profile_shrink(p, s) AS thin, s FROM parts, shared LIMIT 1;
+        SET enable_sort = off; SET work_mem = '64MB'""")
+    groups = db.rows("""
+        SELECT profile_total(profile_merge(profile_expand(thin, s))) AS total, in_use()
+        FROM one, (SELECT mod(n, 100) FROM generate_series(1, 2500) AS n) AS groups (n)
+        GROUP BY n""")
+    assert [group.total for group in groups] == [25 * 500] * 100
+    assert groups[-1].in_use < groups[0].in_use - 4 * MB
 
 
 def toast_lookups(db, table, query):

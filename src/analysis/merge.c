@@ -35,9 +35,10 @@ struct Merge
 	uint32 count;
 	uint32 capacity;
 
-	const PooledSymbols *run;	/* or NULL */
-	const PooledSymbols *rival; /* which most of the latest rows have had */
-	int64 lead;					/* in stacks, of those over the others */
+	/* Symbols in the pool, or NULL; see choose_run(). */
+	const PooledSymbols *run;
+	const PooledSymbols *rival;
+	int64 lead;
 };
 
 Merge *
@@ -289,21 +290,28 @@ add_to_run(Merge *merge, const Stored *thin)
 static void
 add_run(Merge *merge, Pool *pool, Sums *sums)
 {
-	StackList row = {merge->run->count, new_array(uint32, merge->run->count)};
+	const PooledSymbols run = *merge->run;
+	uint32 *nodes = new_array(uint32, run.count);
+	int64 *weights = sums->of_run;
 	uint32 *places;
+	uint32 count = 0;
 
+	/* The list gets room only for the stacks that have a sum. */
 	CHECK_FOR_INTERRUPTS();
-	for (uint32 i = 0; i < row.count; i++)
-		row.nodes[i] = sums->of_run[i] != 0 ? merge->run->nodes[i] : DROPPED;
-	places = place_row(merge, pool, &row);
-	for (uint32 i = 0; i < row.count; i++)
+	for (uint32 i = 0; i < run.count; i++)
 	{
-		if (places[i] != DROPPED)
-			sums->weights[places[i]] += sums->of_run[i];
+		int64 weight = weights[i];
+
+		nodes[count] = run.nodes[i];
+		weights[count] = weight;
+		count += weight != 0;
 	}
+	places = place_row(merge, pool, &(StackList){count, nodes});
+	for (uint32 i = 0; i < count; i++)
+		sums->weights[places[i]] += weights[i];
 	pfree(places);
-	pfree(row.nodes);
-	pfree(sums->of_run);
+	pfree(nodes);
+	pfree(weights);
 	sums->of_run = NULL;
 }
 
@@ -320,8 +328,10 @@ end_run(Merge *merge, Pool *pool)
 }
 
 /*
- * Counts a row's stacks as votes for its symbols.  Ending a run costs about as
- * much as adding all stacks of its symbols, so one begins at such a lead.
+ * Decides by majority vote whose run it is.  The rival is the symbols that most
+ * of the latest rows have had, and its lead is how many more stacks those rows
+ * had than all others.  A run takes time and memory for every stack of its
+ * symbols, so the rival gets one only once its lead is greater than that.
  */
 static void
 choose_run(Merge *merge, Pool *pool, const PooledSymbols *symbols,

@@ -3,9 +3,9 @@
  *		Sums profiles by stack, without unpacking their samples.
  *
  * A merge is a list of a pool's nodes with their sums.  Any number of merges,
- * such as the groups of a query, can share the pool, so that each costs memory
- * for its own stacks alone and no symbols are read twice.  The result does not
- * depend on the order of adding.
+ * such as the groups of a query, can share the pool, so that each holds only
+ * sums and no symbols are read twice.  The result does not depend on the order
+ * of adding.
  */
 #ifndef PROFILE_MERGE_H
 #define PROFILE_MERGE_H
@@ -29,7 +29,7 @@ extern void merge_add_value(Merge *merge, Pool *pool, const Value *value);
 /* The sum so far of one or more rows.  Adding more does not change it. */
 extern Value *merge_result(Merge *merge, Pool *pool);
 
-/* Marks the nodes at which it has a sum. */
+/* Marks the nodes at which it has a sum.  It then needs no more of the pool. */
 extern void merge_mark_stacks(Merge *merge, Pool *pool, bool *marked);
 
 /* After that, carries it over to another pool, given a map into that one. */
