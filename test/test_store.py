@@ -80,6 +80,19 @@ def test_only_a_string_names_a_profiler(store):
         ("x" * 256,), (None,), (None,), ("e",), ('é"',)]
 
 
+@pytest.mark.parametrize("encoding, expected", [
+    ("UTF8", ["", "a\ufffdb", "\ufffd", "世", "😀" * 256, "deep"]),
+    ("LATIN1", ["", None, None, None, None, "deep"])])
+def test_no_profiler_id_keeps_a_row_out(new_database, encoding, expected):
+    db = create(new_database(f"ENCODING '{encoding}' LOCALE 'C'"))
+    documents = [chunk(profiler_id, 1e9, [("1", "f")])
+                 for profiler_id in ("", "a\0b", "\ud800", "世", "😀" * 70000, "deep")]
+    documents[-1] = documents[-1].replace("{", '{"a": ' + "[" * 2047 + "]" * 2047 + ", ", 1)
+    for document in documents:
+        insert(db, "VALUES (NULL, 'shop', 'cpu', NULL, %s::profile)", [document])
+    assert db.value("SELECT array_agg(profiler_id ORDER BY id) FROM prod.raw") == expected
+
+
 def test_copy(store):
     with store.cursor().copy("COPY prod.profiles (service, tags, p) FROM STDIN") as copy:
         copy.write_row(("shop", '{"a": 1}', chunk("x", 1e9, [("1", "f"), ("1", "g")])))
