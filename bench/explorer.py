@@ -71,7 +71,9 @@ def show(port: int, steps: Sequence[Step]) -> None:
             list(browser.map(lambda request: ask(port, *request), step))
 
 
-def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step]]:
+def views(
+    end: datetime, function: str, profile: int, trace_id: str, traced_at: datetime
+) -> dict[str, Sequence[Step]]:
     def chosen(days: float, **tags: str) -> Arguments:
         return {
             "service": "shop", "kind": "cpu", "metric": "wall", "tags": json.dumps(tags),
@@ -89,6 +91,8 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
     spans = {**week, "from": "2000-01-01", "to": "2100-01-01", "spans": "true"}
     endpoint = {**spans, "endpoint": "GET /", "sample": SAMPLED}
     trace = {**spans, "trace": "0"}
+    label = {**week, "label": trace_id}
+    found = {**label, "since": traced_at.isoformat(), "until": traced_at.isoformat()}
     return {
         "first page": [
             [("services", {})], [("metrics", day)],
@@ -116,6 +120,10 @@ def views(end: datetime, function: str, profile: int) -> dict[str, Sequence[Step
              ("heaviest", named), ("chart", {**by_hour, "name": function})],
         ],
         "a trace id": [[("trace", trace)], [("graph", trace), ("functions", trace)]],
+        "a trace id without a span": [
+            [("bearers", label)],
+            [("graph", found), ("functions", found), ("chart", {**found, "step": "2 hours"})],
+        ],
         f"an endpoint of {SPANS * SPANS_EACH:,} requests": [
             [("spans", endpoint)],
             [("graph", endpoint), ("functions", endpoint),
@@ -149,7 +157,9 @@ def explorer(bench: Workbench) -> None:
     db.run("ANALYZE explored.spans, explored.raw")
     function = db.value(
         "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")
-    all_views = views(end, function, db.value("SELECT max(id) FROM explored.profiles"))
+    [traced] = db.run(
+        f"SELECT (profile_trace_ids(p))[1], at FROM explored.profiles WHERE id = {PROFILES // 2}")
+    all_views = views(end, function, db.value("SELECT max(id) FROM explored.profiles"), *traced)
 
     with serving(bench, "explored") as port:
         [graph] = ask(port, *all_views["all profiles"][0][0])

@@ -17,6 +17,10 @@ WHERE a.id = 7 ORDER BY b.id;
 SELECT t.* FROM profiles, profile_traces(p) AS t WHERE id = 7;
 SELECT profile_trace_ids(p) FROM profiles WHERE id = 7;
 
+-- Part of an id is not one, nor is the id of a thread.
+SELECT wanted, profile_has_trace_id(p, wanted)
+FROM profiles, unnest('{t7,shared,t8,share,1,""}'::text[]) AS wanted WHERE id = 7;
+
 CREATE VIEW matches AS
 SELECT name, (SELECT count(*) FROM profiles WHERE p @> name)
 FROM unnest('{main,f7,f,only_a_file,""}'::text[]) AS name;

@@ -172,6 +172,10 @@ def test_an_endpoint_or_a_trace_keeps_its_own_samples(explored, service):
     add(explored.db, service, minute(0), json.dumps(document))
     add(explored.db, service, minute(1), "a merge has no trace ids 1", kind="cpu")
     assert selves(explored, service=service, label="t1") == {"b": 10**7}
+    for label, expected in (("t1", {"b": 10**7}), ("t2", {})):
+        [bearers] = rows(explored, "bearers", service=service, label=label)
+        assert (bearers["since"] == bearers["until"]) == bool(expected)
+        assert selves(explored, service=service, label=label, **bearers) == expected
 
 
 def test_a_trace_counts_only_the_profiles_that_have_the_metric(explored, service):

@@ -172,6 +172,16 @@ def test_an_endpoint_or_a_trace_id_is_a_filter(page, typed):
     assert page.text(".one .summary").startswith("wall: 100 ms")
 
 
+def test_a_trace_id_that_only_samples_bear(page, service):
+    for start, function in ((0, "first"), (5, "second"), (9, "third")):
+        add(page.server.db, service, minute(start), json.dumps({
+            "frames": [{"function": function}], "stacks": [[0]],
+            "samples": [{"stack_id": 0, "thread_id": "1", "elapsed_since_start_ns": n * 10**7,
+                         "trace_id": "ab" if start else "cd"} for n in range(2)]}))
+    page.open(service=service, trace="ab")
+    assert page.functions() == ["second", "third"]
+
+
 def test_a_link_with_a_trace_id_alone_finds_its_service_and_time(page, service):
     for start in (minute(-9000), minute(-5000)):
         add(page.server.db, service, start, "main 1")

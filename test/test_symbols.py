@@ -203,3 +203,17 @@ def test_postgres_fdw_merges_through_the_view(remote, db):
         WITH r AS MATERIALIZED (TABLE recorded), s AS MATERIALIZED (TABLE symbols)
         SELECT profile_merge(profile_expand(thin, s)) = profile_merge(original)
         FROM r JOIN s ON s.id = symbols_id""")
+
+
+def test_trace_ids_of_thin_rows_are_those_that_profile_traces_lists(db):
+    """V8's ids belong to links, and the others' to samples."""
+    formats = db.rows("""
+        SELECT (profile_info(a.p)).format, bool_and(
+                   profile_trace_ids(b.p) = ids AND NOT profile_has_trace_id(b.p, ids[1] || 'x')
+                   AND (SELECT bool_and(profile_has_trace_id(b.p, id)) FROM unnest(ids) AS id))
+        FROM plain AS a JOIN expanded AS b USING (id),
+             LATERAL (SELECT array_agg(DISTINCT trace_id COLLATE "C" ORDER BY trace_id COLLATE "C")
+                      FROM profile_traces(a.p)) AS listed (ids)
+        WHERE ids IS NOT NULL GROUP BY 1""")
+    assert all(same for _, same in formats)
+    assert {"chrome_trace", "sentry"} <= {format for format, _ in formats}

@@ -5,9 +5,6 @@
 #include "pg/graph_args.h"
 #include "pg/row_set.h"
 
-#include "catalog/pg_type.h"
-#include "utils/array.h"
-
 #include "analysis/metrics.h"
 #include "analysis/traces.h"
 #include "formats/writer.h"
@@ -187,27 +184,6 @@ SQL_SET_FUNCTION(profile_traces)
 
 	*found = (TraceList){p, find_traces(p)};
 	return (RowSet){p, found->traces.list.count, put_trace, found};
-}
-
-SQL_FUNCTION(profile_trace_ids)
-{
-	Profile *p = arg_profile(fcinfo, 0);
-	Traces traces = find_traces(p);
-	Datum *ids = new_array(Datum, traces.list.count);
-	StringId previous = NO_STRING;
-	int count = 0;
-
-	for (uint32 i = 0; i < traces.list.count; i++)
-	{
-		StringId id = traces.list.items[traces.order[i]].link.trace_id;
-
-		CHECK_FOR_INTERRUPTS();
-		if (id != previous)
-			ids[count++] = text_datum(string_at(p, id));
-		previous = id;
-	}
-	PG_RETURN_ARRAYTYPE_P(
-		construct_array(ids, count, TEXTOID, -1, false, TYPALIGN_INT));
 }
 
 SQL_FUNCTION(profile_meta)

@@ -21,7 +21,7 @@ static const struct
 	{"from", "timestamptz"}, {"to", "timestamptz"},	   {"step", "interval"},
 	{"tags", "jsonb"},		 {"series", "jsonb"},	   {"id", "bigint"},
 	{"one_in", "integer"},	 {"offsets", "int8range"}, {"inverted", "boolean"},
-	{"sample", "integer"},
+	{"sample", "integer"},	 {"since", "timestamptz"}, {"until", "timestamptz"},
 };
 
 /* Of a part's variants, the first counts whose arguments are present. */

@@ -7,6 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/slices.h"
+
 void
 put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
 {
@@ -172,6 +174,16 @@ stored_meta(const Stored *stored)
 
 	corrupt_unless(str_valid_length(meta) == meta.len, "metadata");
 	return meta.len > 0 ? meta : NO_STR;
+}
+
+bool
+stored_samples_spell(const Stored *stored, Str wanted)
+{
+	Str section = unpack_section(stored, SECTION_SAMPLES);
+	bool found = slice_contains(section, wanted);
+
+	str_free(section);
+	return found;
 }
 
 int

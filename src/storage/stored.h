@@ -94,6 +94,9 @@ extern Profile *stored_decode_frames(const Stored *stored);
 /* The metadata as JSON text, or NO_STR. */
 extern Str stored_meta(const Stored *stored);
 
+/* Whether this text occurs in the section of samples, as its strings do. */
+extern bool stored_samples_spell(const Stored *stored, Str wanted);
+
 /* A total order, in which values are equal exactly if their content is. */
 extern int stored_compare(const Stored *a, const Stored *b);
 

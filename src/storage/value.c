@@ -177,6 +177,24 @@ value_decode(const Value *value)
 	return value->form == VALUE_PLAIN ? p : canonical_copy(p);
 }
 
+const Profile *
+value_samples(const Value *value)
+{
+	if (value->form != VALUE_THIN)
+		return value_decode(value);
+	value = unless_thin(value);
+	return stored_decode_rest(value->stored, value->stacks.weights,
+							  value->stacks.link_nodes > 0);
+}
+
+bool
+value_samples_may_have(const Value *value, Str text)
+{
+	if (value->form != VALUE_PLAIN && value->form != VALUE_THIN)
+		return true;
+	return stored_samples_spell(unless_thin(value)->stored, text);
+}
+
 void
 value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 {

@@ -70,6 +70,12 @@ extern Profile *value_profile(const Value *value);
 /* All of it in a new profile, just as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);
 
+/* At least its threads, samples and links, perhaps without their stacks. */
+extern const Profile *value_samples(const Value *value);
+
+/* A quick test: if it is false, none of those has this string. */
+extern bool value_samples_may_have(const Value *value, Str text);
+
 /*
  * Adds the stacks, with what a merge keeps of their frames, to a profile
  * without samples.  The weights of metric i go to its metric targets[i], or

@@ -7,6 +7,7 @@ NAMELESS = [
     "profile_subtract(p, profile_callers(p, 'f'))",
     "profile_callees(p, 'f')",
     "profile_mark_app(p)",
+    "profile_has_trace_id(p, coalesce((profile_trace_ids(p))[1], 'none'))",
 ]
 
 CALLS = [

@@ -37,6 +37,7 @@ import {
  * @property {Range} range
  * @property {Tags} tags
  * @property {boolean} [isSampled] whether only some of its endpoint's spans count
+ * @property {Arguments} [bearers] where in the range a trace id without spans is
  */
 
 /**
@@ -142,8 +143,9 @@ async function spanArguments(ask, { service, endpoint, trace }) {
  * @param {Side} side
  * @returns {Arguments}
  */
-export const argumentsOf = ({ scope }, { range, tags, isSampled }) => ({
+export const argumentsOf = ({ scope }, { range, tags, isSampled, bearers }) => ({
 	...scope,
+	...bearers,
 	...rangeArguments(range),
 	tags: JSON.stringify(tags),
 	sample: scope.spans && isSampled ? MAX_SPANS : undefined,
@@ -161,6 +163,16 @@ async function chooseSamples(ask, { state: { service, endpoint }, whole, chosen,
 	whole.isSampled = await isLarge(whole);
 	chosen.isSampled = (await isLarge(chosen)) || (before && (await isLarge(before)));
 	if (before) before.isSampled = chosen.isSampled;
+}
+
+/**
+ * Every profile must be opened to find a trace id, so that is done once for all panels.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function findBearers(ask, { scope, whole, chosen, before }) {
+	for (const side of before ? [whole, chosen, before] : [whole, chosen])
+		[side.bearers] = await ask("bearers", { ...scope, ...rangeArguments(side.range) });
 }
 
 /**
@@ -243,6 +255,7 @@ export async function readContext(ask) {
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
 	if (state.endpoint && !state.trace && !state.exact) await chooseSamples(ask, context);
+	if (context.scope.label) await findBearers(ask, context);
 	if (state.function) context.func = await identifyFunction(ask, context);
 	return context;
 }
