@@ -4,7 +4,7 @@
 
 # Not the tests that measure time or memory, which the sanitizers multiply.
 SANITIZE_TESTS = test/test_format1.py test/test_receive.py test/test_lazy.py \
-	test/test_symbols.py test/test_symbols_forms.py
+	test/test_symbols.py test/test_symbols_forms.py test/test_symbols_runs.py
 
 sanitize: sanitize-sql sanitize-python
 
