@@ -17,7 +17,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import store
-from measure import best
+from measure import RUNS, timed
 from report import check, duration
 from throwaway import Failure
 from workbench import Workbench
@@ -165,6 +165,7 @@ def explorer(bench: Workbench) -> None:
         [graph] = ask(port, *all_views["all profiles"][0][0])
         check("profiles in the explorer's graph", graph["profiles"], PROFILES)
         for name, steps in all_views.items():
-            seconds = best(lambda: show(port, steps), time.monotonic).seconds
+            seconds = min(
+                timed(lambda: show(port, steps), time.monotonic).seconds for _ in range(RUNS))
             bench.report.limit(f"The explorer on {PROFILES:,} profiles: {name}",
                                duration(seconds), "1 s", seconds < 1)

@@ -17,7 +17,7 @@ FEW, MANY = 5_000, 100_000
 LIMIT = 1 * MB
 DIFFERENT = 100
 
-# What to pass for an argument without a default, by its name or else its type.
+# What to pass for an argument without a default, by its function, its name or its type.
 ARGUMENTS = {
     "profile": "p",
     "json": "document::json", "jsonb": "document::jsonb", "text": "document",
@@ -26,6 +26,8 @@ ARGUMENTS = {
     "grain": "2", "metric": "'wall'", "scale_by": "'total'", "name": "'main'", "key": "'thread'",
     "pattern": "'e+'", "replacement": "'E'", "field": "'file'",
     "profile_thin": "thin", "profile_symbols": "s",
+    "profile_thin_input": "thin::text::cstring", "profile_symbols_input": "s::text::cstring",
+    "group_by": "'stable'", "mapping": """'{{"k": {{"v": {{"a": 1}}}}}}'""",
 }
 
 # Options that take a path of their own.
@@ -46,7 +48,8 @@ FUNCTIONS = """
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
-      AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'c')
+      AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
+      AND proname <> 'profile_store_step'
       AND 'internal'::regtype <> ALL (proargtypes::regtype[])
     ORDER BY proname, pronargs"""
 
@@ -70,7 +73,8 @@ def queries(bench: Workbench) -> Iterator[tuple[str, str]]:
     calls = [(call, False) for call in MORE_CALLS]
     for function, is_aggregate, names, types in bench.db.run(FUNCTIONS):
         arguments = [
-            ARGUMENTS.get(name) or ARGUMENTS[type] for name, type in zip(names or types, types)
+            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS[type]
+            for name, type in zip(names or types, types)
         ]
         calls.append((f"{function}({', '.join(arguments)})", is_aggregate))
     for call, is_aggregate in calls:

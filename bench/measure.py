@@ -5,10 +5,13 @@ compared runs on one core with its data in memory, so the two agree on a quiet
 machine, and CPU time suffers less on a busy one.
 """
 
+import os
 import resource
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -17,9 +20,12 @@ import psycopg
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
-RUNS = 3
+RUNS = 4
 KB = 1e3
 MB = 1e6
+
+CORES = os.sched_getaffinity(0)
+turns: dict[int, Iterator[int]] = {}
 
 
 @dataclass
@@ -33,12 +39,33 @@ def fastest(timings: Iterable[Timed[T]]) -> Timed[T]:
     return min(timings, key=lambda timing: timing.seconds)
 
 
-def best(work: Callable[[], T], clock: Callable[[], float], runs: int = RUNS) -> Timed[T]:
+@contextmanager
+def on_next_core(pid: int) -> Iterator[None]:
+    """Keep a process, or for 0 this one and its children, on each core in turn.
+
+    A core of a virtual machine can run at half speed for a minute, while the others do not.
+    """
+    os.sched_setaffinity(pid, {next(turns.setdefault(pid, cycle(CORES)))})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(pid, CORES)
+
+
+def timed(work: Callable[[], T], clock: Callable[[], float]) -> Timed[T]:
+    start = clock()
+    answer = work()
+    return Timed(clock() - start, answer)
+
+
+def best(
+    work: Callable[[], T], clock: Callable[[], float], runs: int = RUNS, pid: int = 0
+) -> Timed[T]:
+    """For work that one process does."""
     timings = []
     for _ in range(runs):
-        start = clock()
-        answer = work()
-        timings.append(Timed(clock() - start, answer))
+        with on_next_core(pid):
+            timings.append(timed(work, clock))
     return fastest(timings)
 
 
@@ -53,7 +80,8 @@ class Backend:
 
     def __init__(self, dsn: str, **settings: object) -> None:
         self.connection = psycopg.connect(dsn, autocommit=True)
-        self.proc = Path("/proc", str(self.connection.info.backend_pid))
+        self.pid = self.connection.info.backend_pid
+        self.proc = Path("/proc", str(self.pid))
         for name, value in settings.items():
             self.run("SELECT set_config(%s, %s, false)", name, str(value))
         self.run("LOAD 'profile'")
@@ -79,7 +107,7 @@ class Backend:
         return int((self.proc / "schedstat").read_text().split()[0]) / 1e9
 
     def time(self, query: str, *parameters: object, runs: int = RUNS) -> Timed[Rows]:
-        return best(lambda: self.run(query, *parameters), self.cpu, runs)
+        return best(lambda: self.run(query, *parameters), self.cpu, runs, self.pid)
 
     def peak(self) -> int:
         """The most resident memory since connecting, less shared buffers and code."""

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
 from go_pprof import pprof_top
-from measure import Backend, Rows, Timed, best, fastest
+from measure import RUNS, Backend, Rows, Timed, best, fastest, timed
 from normalised import TABLES, write_tables
 from report import check, check_same
 from store import time_in_store
@@ -27,9 +27,9 @@ PPROF_ROWS = 1500
 WORK_MEM = "4GB"
 
 
-def on_thin_rows(bench: Workbench) -> Timed[Top]:
-    timed = bench.db.time(top_query(bench.thin))
-    return Timed(timed.seconds / bench.rows, as_top(timed.answer))
+def on_thin_rows(bench: Workbench, runs: int = RUNS) -> Timed[Top]:
+    merge = bench.db.time(top_query(bench.thin), runs=runs)
+    return Timed(merge.seconds / bench.rows, as_top(merge.answer))
 
 
 def in_store(bench: Workbench) -> float:
@@ -37,7 +37,7 @@ def in_store(bench: Workbench) -> float:
 
 
 def on_plain_rows(bench: Workbench) -> float:
-    return bench.db.time(top_query(bench.plain)).seconds / bench.plain_rows
+    return bench.db.time(top_query(bench.plain), runs=8).seconds / bench.plain_rows
 
 
 def top_of_first(bench: Workbench, count: int) -> Rows:
@@ -101,7 +101,7 @@ def against_tables(bench: Workbench) -> None:
         ("summed_top", "tables summed in advance", None, None),
     ):
         theirs = in_postgresql(bench, sql_file(query))
-        mine = on_thin_rows(bench)
+        mine = on_thin_rows(bench, runs=16)
         check_same(other, mine.answer, as_top(theirs.answer))
         bench.report.versus(
             THIN, other, mine.seconds, theirs.seconds / bench.rows, least, aim,
@@ -132,7 +132,7 @@ def against_duckdb(bench: Workbench) -> None:
         rounds = [
             (in_duckdb("normalised_top"), in_duckdb("summed_top"), on_thin_rows(bench),
              Timed[Top](in_store(bench), {}))
-            for _ in range(2 if bench.options.growing else 5)
+            for _ in range(1 if bench.options.growing else 12)
         ]
     normalised, summed, thin, stored = (fastest(side) for side in zip(*rounds))
     least, aim = (1, 3) if bench.options.growing else (2, 5)
@@ -162,9 +162,9 @@ def in_parallel(bench: Workbench) -> None:
         check("parallel plans", plan.count('"Workers Launched": 1'), 1)
 
         def at_once(*backends: Backend) -> Timed[Top]:
-            return best(
+            return timed(
                 lambda: as_top(list(pool.map(Backend.run, backends, repeat(query)))[0]),
-                time.perf_counter, 1,
+                time.perf_counter,
             )
 
         rounds = [

@@ -2,11 +2,13 @@
 
 import gzip
 
+from measure import on_next_core
 from report import check, check_same
 from workbench import PACK, Workbench, as_top, insert, sql_file, top_query
 
 JSONB = "document jsonb COMPRESSION lz4"
-INSERT_ROWS = 1000
+INSERT_ROWS = 300
+INSERT_ROUNDS = 10
 
 
 def inserts(bench: Workbench) -> None:
@@ -18,7 +20,8 @@ def inserts(bench: Workbench) -> None:
 
     def per_row(table: str, target: str, values: str) -> float:
         db.run(f"TRUNCATE {table}")
-        return insert(db, target, documents, values) / len(documents)
+        with on_next_core(db.pid):
+            return insert(db, target, documents, values) / len(documents)
 
     ways = [
         ("as_jsonb", "as_jsonb", "%s, %s"),
@@ -27,7 +30,7 @@ def inserts(bench: Workbench) -> None:
         ("as_store.raw", "as_store.profiles (id, service, p)", "%s, 'shop', %s"),
     ]
     # In turns, so that a slow spell of the machine hits all alike.
-    rounds = [[per_row(*way) for way in ways] for _ in range(3)]
+    rounds = [[min(per_row(*way), per_row(*way)) for way in ways] for _ in range(INSERT_ROUNDS)]
     jsonb, through_json, direct, in_store = (min(seconds) for seconds in zip(*rounds))
     theirs = as_top(db.run(sql_file("jsonb_top").format(table="as_jsonb")))
     for table in ("as_profile", "as_store.profiles"):
