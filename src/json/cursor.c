@@ -12,52 +12,6 @@
 
 #define MAX_PATH_BYTES 400
 
-/* One step of the path to the current value. */
-typedef struct JsonStep
-{
-	Str key; /* as written; absent in an array, and between members */
-	int32 index;
-	bool in_array;
-} JsonStep;
-
-struct JsonCursor
-{
-	JsonScanner scanner;
-	const char *format; /* these two are for messages */
-	const char *root;
-	char *owned_root;
-	VECTOR(JsonStep) path;
-	uint32 max_depth;
-	uint32 skip_depth; /* where the value being skipped began */
-	Str key; /* of the current member, until the next json_next_key() */
-	StringInfoData key_buffer;
-	StringInfoData string_buffer;
-};
-
-JsonToken
-json_peek(const JsonCursor *c)
-{
-	return c->scanner.token;
-}
-
-Str
-json_key(const JsonCursor *c)
-{
-	return c->key;
-}
-
-const char *
-json_position(const JsonCursor *c)
-{
-	return c->scanner.start;
-}
-
-Str
-json_written_since(const JsonCursor *c, const char *position)
-{
-	return (Str){position, c->scanner.previous_end - position};
-}
-
 uint32
 json_depth(const JsonCursor *c)
 {
@@ -457,13 +411,4 @@ json_skip(JsonCursor *c)
 	} while (c->path.count > depth);
 	c->skip_depth = 0;
 	return (Str){start, c->scanner.previous_end - start};
-}
-
-bool
-json_accept_null(JsonCursor *c)
-{
-	if (json_peek(c) != TOKEN_NULL)
-		return false;
-	json_skip(c);
-	return true;
 }

@@ -22,7 +22,28 @@
 
 #include "json/token.h"
 
-typedef struct JsonCursor JsonCursor;
+/* One step of the path to the current value. */
+typedef struct JsonStep
+{
+	Str key; /* as written; absent in an array, and between members */
+	int32 index;
+	bool in_array;
+} JsonStep;
+
+/* Private to the cursor: it stands here for the inline functions below. */
+typedef struct JsonCursor
+{
+	JsonScanner scanner;
+	const char *format; /* these two are for messages */
+	const char *root;
+	char *owned_root;
+	VECTOR(JsonStep) path;
+	uint32 max_depth;
+	uint32 skip_depth; /* where the value being skipped began */
+	Str key; /* of the current member, until the next json_next_key() */
+	StringInfoData key_buffer;
+	StringInfoData string_buffer;
+} JsonCursor;
 
 /*
  * Opens a cursor on valid UTF-8.  Paths in messages start with root: "$", or
@@ -40,7 +61,11 @@ extern void json_limit_depth(JsonCursor *c, uint32 levels);
 extern void json_close(JsonCursor *c);
 
 /* The first token of the value that is next. */
-extern JsonToken json_peek(const JsonCursor *c) __attribute__((pure));
+static inline JsonToken
+json_peek(const JsonCursor *c)
+{
+	return c->scanner.token;
+}
 
 extern void json_enter_object(JsonCursor *c);
 extern void json_enter_array(JsonCursor *c);
@@ -49,7 +74,11 @@ extern void json_enter_array(JsonCursor *c);
 extern bool json_next_key(JsonCursor *c);
 
 /* That member's key, until json_next_key() or json_skip() meets another. */
-extern Str json_key(const JsonCursor *c) __attribute__((pure));
+static inline Str
+json_key(const JsonCursor *c)
+{
+	return c->key;
+}
 
 #define json_key_is(c, literal) str_equal(json_key(c), STR(literal))
 
@@ -101,14 +130,28 @@ extern bool json_read_bool(JsonCursor *c);
 extern Str json_skip(JsonCursor *c);
 
 /* Moves past a null and returns true, or else stays. */
-extern bool json_accept_null(JsonCursor *c);
+static inline bool
+json_accept_null(JsonCursor *c)
+{
+	if (json_peek(c) != TOKEN_NULL)
+		return false;
+	json_skip(c);
+	return true;
+}
 
 /* Where the next value begins. */
-extern const char *json_position(const JsonCursor *c) __attribute__((pure));
+static inline const char *
+json_position(const JsonCursor *c)
+{
+	return c->scanner.start;
+}
 
 /* That value as written, once it is read. */
-extern Str json_written_since(const JsonCursor *c, const char *position)
-	__attribute__((pure));
+static inline Str
+json_written_since(const JsonCursor *c, const char *position)
+{
+	return (Str){position, c->scanner.previous_end - position};
+}
 
 /* The path of the current value, as in $.profile.samples[3].stack_id. */
 extern char *json_path(const JsonCursor *c);
