@@ -243,7 +243,7 @@ next_key_by_tokens(JsonCursor *c)
 	return true;
 }
 
-/* Nearly always ,"key": comes next, and three tokens are taken as one. */
+/* Nearly always ,"key": or "key": comes next, and is taken as one token. */
 bool
 json_next_key(JsonCursor *c)
 {
@@ -251,8 +251,8 @@ json_next_key(JsonCursor *c)
 	Str key;
 
 	CHECK_FOR_INTERRUPTS();
-	if (c->scanner.token != TOKEN_COMMA || step->index < 0 ||
-		!json_scan_plain_key(&c->scanner, &key))
+	if (step->index < 0 ? !json_scan_first_key(&c->scanner, &key)
+						: !json_scan_later_key(&c->scanner, &key))
 		return next_key_by_tokens(c);
 	step->index++;
 	step->key = key;

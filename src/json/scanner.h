@@ -71,16 +71,28 @@ json_scan(JsonScanner *s)
 }
 
 /*
- * If a string without escapes and a colon come next, as in "id":, gives the
- * inside of the string, and json_scan() must follow to find the value.
+ * If the token is a string without escapes and a colon comes next, as in "id":,
+ * gives the inside of the string.  json_scan() must follow to find the value.
  */
 static pg_attribute_always_inline bool
-json_scan_plain_key(JsonScanner *s, Str *key)
+json_scan_first_key(JsonScanner *s, Str *key)
+{
+	if (s->token != TOKEN_STRING || s->has_escapes || s->end == s->text_end ||
+		*s->end != ':')
+		return false;
+	*key = (Str){s->start + 1, s->end - s->start - 2};
+	s->end++;
+	return true;
+}
+
+/* Likewise if the token is the comma before such a key. */
+static pg_attribute_always_inline bool
+json_scan_later_key(JsonScanner *s, Str *key)
 {
 	const char *open = s->end;
 	const char *close;
 
-	if (unlikely(s->text_end - open < 4))
+	if (s->token != TOKEN_COMMA || unlikely(s->text_end - open < 4))
 		return false;
 	if (*open == ' ')
 		open++;

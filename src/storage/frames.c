@@ -41,10 +41,13 @@ python_module(Str file, char *buffer)
 static void
 put_after(StringInfo names, StringInfo frames, Str previous, Str s)
 {
+	size_t shorter = Min(previous.len, s.len);
 	size_t kept = 0;
 
-	while (kept < Min(previous.len, s.len) &&
-		   previous.data[kept] == s.data[kept])
+	while (kept + sizeof(uint64) <= shorter &&
+		   memcmp(previous.data + kept, s.data + kept, sizeof(uint64)) == 0)
+		kept += sizeof(uint64);
+	while (kept < shorter && previous.data[kept] == s.data[kept])
 		kept++;
 	put_uint(frames, kept);
 	if (kept < s.len)

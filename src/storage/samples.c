@@ -183,17 +183,20 @@ put_string_column(SampleEncoder *e, size_t column)
 	}
 }
 
-/* Counts the guesser's misses, and writes the column if given somewhere to. */
-static uint32
+/*
+ * Counts the guesser's misses up to a bound, and writes the column if given
+ * somewhere to.
+ */
+static pg_attribute_always_inline uint32
 code_weights(const SampleEncoder *e, const Metric *metric, Guesser g,
-			 StringInfo out)
+			 uint32 bound, StringInfo out)
 {
 	const Ordered *stacks = &e->order->stacks;
 	uint32 misses = 0;
 
 	for (uint32 i = 0; i < stacks->count; i++)
 		g.rest[i] = metric->stack_weights[stacks->ids[i]];
-	for (uint32 i = 0; i < e->p->samples.count; i++)
+	for (uint32 i = 0; i < e->p->samples.count && misses < bound; i++)
 	{
 		uint32 sample = e->order->samples[i];
 		uint32 stack = stacks->ranks[nth_sample(e, i)->stack];
@@ -224,7 +227,7 @@ put_weight_columns(SampleEncoder *e)
 		/* Even a perfect guess at the previous weight misses the first. */
 		for (g.guess = 0; g.guess < GUESS_COUNT && fewest > 1; g.guess++)
 		{
-			uint32 misses = code_weights(e, metric, g, NULL);
+			uint32 misses = code_weights(e, metric, g, fewest, NULL);
 
 			if (misses < fewest)
 			{
@@ -234,7 +237,7 @@ put_weight_columns(SampleEncoder *e)
 		}
 		g.guess = best;
 		put_uint(e->out, best);
-		code_weights(e, metric, g, e->out);
+		code_weights(e, metric, g, PG_UINT32_MAX, e->out);
 	}
 }
 

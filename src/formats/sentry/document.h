@@ -27,6 +27,7 @@ typedef struct SentryDocument
 	/* Stacks that wait for the frames: their indexes, and where each ends. */
 	VECTOR(uint32) waiting_frames;
 	VECTOR(uint32) waiting_ends;
+	VECTOR(uint32) last_path; /* the last stack's nodes, from the root down */
 
 	Dict thread_keys;		/* as samples spell them */
 	VECTOR(Thread) threads; /* by that number */

@@ -76,14 +76,19 @@ read_frames(JsonCursor *c, SentryDocument *doc)
 	}
 }
 
-/* Adds the stack in waiting_frames[from] up to [to], which is leaf first. */
+/*
+ * Adds the stack in waiting_frames[from] up to [to], which is leaf first.  Its
+ * callers are mostly those of the stack before, and those need no lookup.
+ */
 static void
 add_stack(SentryDocument *doc, uint32 from, uint32 to)
 {
 	uint32 stack = ROOT;
 
 	CHECK_FOR_INTERRUPTS();
-	while (to-- > from)
+	while (doc->last_path.count < to - from)
+		VECTOR_PUSH(doc->last_path) = ROOT;
+	for (uint32 *node = doc->last_path.items; to-- > from; stack = *node++)
 	{
 		uint32 frame = doc->waiting_frames.items[to];
 
@@ -92,7 +97,10 @@ add_stack(SentryDocument *doc, uint32 from, uint32 to)
 								 doc->stacks.count, to - from),
 						"frame %u is out of range: \"frames\" has length %u",
 						frame, doc->frames.count);
-		stack = profile_call(doc->p, stack, doc->frames.items[frame]);
+		frame = doc->frames.items[frame];
+		if (*node == ROOT ||
+			!tree_is_child(&doc->p->stacks, *node, stack, frame))
+			*node = profile_call(doc->p, stack, frame);
 	}
 	VECTOR_PUSH(doc->stacks) = stack;
 }
