@@ -97,9 +97,16 @@ has_details(const Frame *frame)
 		   frame->attributes != NO_STRING;
 }
 
+static bool
+has_same_details(const Frame *a, const Frame *b)
+{
+	return a->file == b->file && a->abs_path == b->abs_path &&
+		   a->stand_ins == b->stand_ins && a->attributes == b->attributes;
+}
+
 static void
-put_details(StringInfo out, WrittenStrings *written, const Profile *p,
-			const Frame *frame)
+spell_details(StringInfo out, WrittenStrings *written, const Profile *p,
+			  const Frame *frame)
 {
 	Str file = string_at(p, frame->file);
 	Str path = string_at(p, frame->abs_path);
@@ -119,6 +126,33 @@ put_details(StringInfo out, WrittenStrings *written, const Profile *p,
 					  string_at(p, frame->attributes).len);
 }
 
+/* The last details that spelled out no new string, and where they stand. */
+typedef struct LastDetails
+{
+	const Frame *frame;
+	int offset;
+	int size;
+} LastDetails;
+
+/* The frames of a file mostly have the same details, and so the same bytes. */
+static void
+put_details(StringInfo out, WrittenStrings *written, const Profile *p,
+			const Frame *frame, LastDetails *last)
+{
+	uint32 known = written->texts.keys.count;
+	int offset = out->len;
+
+	if (last->frame && has_same_details(last->frame, frame))
+	{
+		for (int i = 0; i < last->size; i++)
+			appendStringInfoCharMacro(out, out->data[last->offset + i]);
+		return;
+	}
+	spell_details(out, written, p, frame);
+	if (written->texts.keys.count == known)
+		*last = (LastDetails){frame, offset, out->len - offset};
+}
+
 void
 put_frames(StringInfo names, StringInfo frames, StringInfo details,
 		   const CanonicalOrder *order)
@@ -128,6 +162,7 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 	bool any_details = false;
 	char *scratch = palloc(MAX_NAME_BYTES);
 	WrittenStrings written = {0};
+	LastDetails last = {0};
 
 	for (uint32 i = 0; i < order->frames.count; i++)
 	{
@@ -135,7 +170,7 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 
 		CHECK_FOR_INTERRUPTS();
 		put_frame(names, frames, p, previous, frame, scratch);
-		put_details(details, &written, p, frame);
+		put_details(details, &written, p, frame, &last);
 		any_details |= has_details(frame);
 		previous = frame;
 	}

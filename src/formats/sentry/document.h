@@ -32,6 +32,7 @@ typedef struct SentryDocument
 	Dict thread_keys;		/* as samples spell them */
 	VECTOR(Thread) threads; /* by that number */
 	VECTOR(int64) weights;	/* of all samples, end to end */
+	uint32 last_thread;
 	uint32 weights_per_sample;
 	bool absolute_times;
 	bool relative_times;

@@ -47,6 +47,7 @@ typedef struct Members
 	uint32 untaken;			  /* a bit for each key that is present */
 	uint32 values[KEY_COUNT]; /* as in a Frame; 0 if absent or blank */
 	Str written[KEY_COUNT];
+	StringId last_name; /* the one that was read last */
 } Members;
 
 /* Unrolled, each comparison is of constants. */
@@ -68,8 +69,23 @@ is_sentry_frame_key(Str key)
 	return find_key(key) != KEY_COUNT;
 }
 
+/*
+ * A file's path, module and name are numbered in a row when they are first met,
+ * so a later frame of that file needs to look up only the first of them.
+ */
+static StringId
+read_name(JsonCursor *c, Profile *p, StringId *last)
+{
+	Str name = json_read_string(c);
+
+	if (*last != NO_STRING && *last < p->strings.keys.count &&
+		name.len <= MAX_NAME_BYTES && str_equal(string_at(p, *last + 1), name))
+		return ++*last;
+	return *last = profile_name(p, name);
+}
+
 static uint32
-read_value(JsonCursor *c, Profile *p, FrameKey key)
+read_value(JsonCursor *c, Profile *p, FrameKey key, StringId *last_name)
 {
 	int64 position;
 
@@ -80,7 +96,7 @@ read_value(JsonCursor *c, Profile *p, FrameKey key)
 	if (key == KEY_ADDRESS)
 		return profile_name(p, json_read_text(c));
 	if (key < KEY_LINENO)
-		return profile_name(p, json_read_string(c));
+		return read_name(c, p, last_name);
 	position = json_read_integer(c);
 	return position >= 1 && position <= PG_INT32_MAX ? (uint32) position : 0;
 }
@@ -121,6 +137,7 @@ read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 	Frame frame = {0};
 
 	members.untaken = 0;
+	members.last_name = NO_STRING;
 	memset(members.values, 0, sizeof(members.values));
 	json_enter_object(c);
 	while (json_next_key(c))
@@ -133,7 +150,7 @@ read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 			json_object_take(attributes, c);
 			continue;
 		}
-		members.values[key] = read_value(c, p, key);
+		members.values[key] = read_value(c, p, key, &members.last_name);
 		members.written[key] = json_written_since(c, start);
 		members.untaken |= 1U << key;
 	}

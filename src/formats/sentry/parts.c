@@ -52,11 +52,20 @@ thread_by_key(SentryDocument *doc, Str key)
 	return number + 1;
 }
 
+/* A sampler visits the threads in the same order at each tick. */
 uint32
 read_sentry_thread_id(JsonCursor *c, SentryDocument *doc)
 {
-	return json_accept_null(c) ? NO_THREAD
-							   : thread_by_key(doc, json_read_text(c));
+	uint32 next = doc->last_thread < doc->threads.count ? doc->last_thread : 0;
+	Str key;
+
+	if (json_accept_null(c))
+		return NO_THREAD;
+	key = json_read_text(c);
+	if (next < doc->threads.count &&
+		str_equal(doc->thread_keys.keys.items[next], key))
+		return doc->last_thread = next + 1;
+	return doc->last_thread = thread_by_key(doc, key);
 }
 
 static void
