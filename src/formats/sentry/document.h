@@ -31,8 +31,8 @@ typedef struct SentryDocument
 
 	Dict thread_keys;		/* as samples spell them */
 	VECTOR(Thread) threads; /* by that number */
+	uint32 last_thread;		/* the one that was named last, from 1 */
 	VECTOR(int64) weights;	/* of all samples, end to end */
-	uint32 last_thread;
 	uint32 weights_per_sample;
 	bool absolute_times;
 	bool relative_times;

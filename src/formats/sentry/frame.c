@@ -77,11 +77,13 @@ static StringId
 read_name(JsonCursor *c, Profile *p, StringId *last)
 {
 	Str name = json_read_string(c);
+	StringId next = *last + 1;
+	bool is_next = *last != NO_STRING && next <= p->strings.keys.count &&
+				   name.len <= MAX_NAME_BYTES &&
+				   str_equal(string_at(p, next), name);
 
-	if (*last != NO_STRING && *last < p->strings.keys.count &&
-		name.len <= MAX_NAME_BYTES && str_equal(string_at(p, *last + 1), name))
-		return ++*last;
-	return *last = profile_name(p, name);
+	*last = is_next ? next : profile_name(p, name);
+	return *last;
 }
 
 static uint32

@@ -64,8 +64,10 @@ read_sentry_thread_id(JsonCursor *c, SentryDocument *doc)
 	key = json_read_text(c);
 	if (next < doc->threads.count &&
 		str_equal(doc->thread_keys.keys.items[next], key))
-		return doc->last_thread = next + 1;
-	return doc->last_thread = thread_by_key(doc, key);
+		doc->last_thread = next + 1;
+	else
+		doc->last_thread = thread_by_key(doc, key);
+	return doc->last_thread;
 }
 
 static void
