@@ -71,18 +71,19 @@ CREATE TABLE symbols (
 COMMENT ON TABLE symbols IS 'what the rows of a batch share';
 
 -- on_write() checks the values: CHECK constraints would be compiled anew for each row.
+-- A scan reads each column up to the last that it needs, so what a merge needs comes first.
 CREATE TABLE raw (
     id bigint GENERATED ALWAYS AS IDENTITY,
     at timestamptz NOT NULL,
-    arrived_at timestamptz NOT NULL DEFAULT now(),
     symbols_id bigint,
     service text NOT NULL,
     kind text NOT NULL,
+    fresh %1$s.profile,
+    thin %1$s.profile_thin,
     tags jsonb NOT NULL,
     profiler_id text,
     problem text,
-    fresh %1$s.profile,
-    thin %1$s.profile_thin
+    arrived_at timestamptz NOT NULL DEFAULT now()
 ) PARTITION BY LIST (symbols_id);
 COMMENT ON TABLE raw IS 'the rows behind the view profiles';
 COMMENT ON COLUMN raw.profiler_id IS 'what spans know the profile by';
