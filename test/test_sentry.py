@@ -6,6 +6,7 @@ import lzma
 from collections import Counter
 from decimal import Decimal
 
+import psycopg
 import pytest
 
 from conftest import ROOT
@@ -132,3 +133,30 @@ def test_the_grain_bound_holds_on_a_real_recording(db, corpus):
         kept = totals("profile_subsample(profile_parse(%s), %s)", grain)
         assert kept.keys() <= exact.keys()
         assert max(abs(kept.get(path, 0) - total / grain) for path, total in exact.items()) < 1
+
+
+LAST_TIME = 2**62 - 1
+
+
+def second_sample_at(start, elapsed, weighted):
+    """A document that starts at these nanoseconds, with its weights stated or not."""
+    samples = [{"stack_id": 0, "thread_id": thread, "elapsed_since_start_ns": time}
+               for thread, time in (("1", 0), ("2", elapsed))]
+    document = {"frames": [{"function": "f"}], "stacks": [[0]], "samples": samples}
+    if not weighted:
+        return json.dumps({"timestamp": start // 10**9, **document})
+    for sample in samples:
+        sample["$weights"] = [1]
+    return json.dumps({**document, "$profile": {
+        "start_ns": start, "end_ns": start, "metrics": [{"name": "samples", "unit": "count"}],
+    }})
+
+
+@pytest.mark.parametrize("sign, weighted", [(1, True), (-1, True), (-1, False)])
+def test_a_sample_outside_the_range_of_times_is_named(db, sign, weighted):
+    start, room = sign * 10**18, sign * (LAST_TIME - 10**18)
+    total = "SELECT profile_total(%s::profile)"
+    assert db.value(total, second_sample_at(start, room, weighted)) == 2
+    with pytest.raises(psycopg.Error, match=r"\$.samples\[1\]: the time is out of range") as error:
+        db.value(total, second_sample_at(start, room + sign, weighted))
+    assert error.value.sqlstate == "22008"

@@ -253,6 +253,24 @@ apply_stated_weights(SentryDocument *doc)
 	}
 }
 
+/* A start and an offset may each be in range, and their sum not. */
+static void
+check_sample_times(const SentryDocument *doc)
+{
+	const Profile *p = doc->p;
+	int64 start = p->extent.start == NO_TIME ? 0 : p->extent.start;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		int64 offset = p->samples.items[i].offset;
+
+		if (offset != NO_TIME &&
+			(llabs(offset) > MAX_TIME || llabs(start + offset) > MAX_TIME))
+			input_error(ERRCODE_DATETIME_FIELD_OVERFLOW, "sentry",
+						sample_path(doc, i), "the time is out of range");
+	}
+}
+
 static void
 derive_trace_ids(Profile *p, TraceRules rules)
 {
@@ -294,6 +312,7 @@ read_by_rules(Str text, TraceRules rules)
 		apply_stated_weights(&doc);
 	else
 		derive_times_and_weights(&doc);
+	check_sample_times(&doc);
 	derive_trace_ids(doc.p, rules);
 	return doc.p;
 }
