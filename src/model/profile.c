@@ -327,12 +327,18 @@ profile_add_link(Profile *p, TraceLink link)
 }
 
 void
+time_out_of_range(void)
+{
+	ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
+			errmsg("time in profile is out of range"),
+			errdetail("Times must lie between the years 1824 and 2116."));
+}
+
+void
 check_time(int64 time)
 {
-	if (time != NO_TIME && (time < -MAX_TIME || time > MAX_TIME))
-		ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
-				errmsg("time in profile is out of range"),
-				errdetail("Times must lie between the years 1824 and 2116."));
+	if (time != NO_TIME && !time_in_range(time))
+		time_out_of_range();
 }
 
 void

@@ -78,6 +78,12 @@ typedef struct Thread
 #define NO_TIME PG_INT64_MIN
 #define MAX_TIME (PG_INT64_MAX / 2)
 
+static inline bool
+time_in_range(int64 time)
+{
+	return time >= -MAX_TIME && time <= MAX_TIME;
+}
+
 typedef struct Sample
 {
 	int64 offset; /* from the profile's start, or NO_TIME */
@@ -308,7 +314,19 @@ extern void profile_add_link(Profile *p, TraceLink link);
 /* Sets the extent of a single recording.  The start may be NO_TIME. */
 extern void profile_set_extent(Profile *p, int64 start, int64 duration);
 
-/* Raises an error unless a time, or NO_TIME, is in range. */
+/* Whether a sample may have this offset: it must fit the start as well. */
+static inline bool
+offset_in_range(const Profile *p, int64 offset)
+{
+	int64 start = p->extent.start == NO_TIME ? 0 : p->extent.start;
+
+	return offset == NO_TIME ||
+		   (time_in_range(offset) && time_in_range(start + offset));
+}
+
+extern void time_out_of_range(void) __attribute__((noreturn, cold));
+
+/* Raises that error unless a time, or NO_TIME, is in range. */
 extern void check_time(int64 time);
 
 #endif

@@ -93,9 +93,8 @@ time_step(const Profile *p)
 static void
 check_offset(const Profile *p, int64 offset)
 {
-	check_time(offset);
-	if (offset != NO_TIME && p->extent.start != NO_TIME)
-		check_time(p->extent.start + offset);
+	if (!offset_in_range(p, offset))
+		time_out_of_range();
 }
 
 /* One thread's samples.  Those without a time sort first. */

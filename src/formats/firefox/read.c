@@ -114,8 +114,7 @@ add_times(Part samples, uint32 row, int64 time, int64 more)
 {
 	if (more == NO_CELL)
 		part_fail(samples, "row %u has no time", row);
-	if (pg_add_s64_overflow(time, more, &time) || time < -MAX_TIME ||
-		time > MAX_TIME)
+	if (pg_add_s64_overflow(time, more, &time) || !time_in_range(time))
 		part_fail(samples, "the time of row %u is out of range", row);
 	return time;
 }

@@ -29,7 +29,7 @@ read_sentry_time(JsonCursor *c, int scale)
 {
 	int64 time = json_read_scaled(c, scale);
 
-	if (time < -MAX_TIME || time > MAX_TIME)
+	if (!time_in_range(time))
 		json_fail(c, "the time is out of range");
 	return time;
 }

@@ -253,19 +253,15 @@ apply_stated_weights(SentryDocument *doc)
 	}
 }
 
-/* A start and an offset may each be in range, and their sum not. */
+/* The encoder would refuse these too, but could not name the sample. */
 static void
 check_sample_times(const SentryDocument *doc)
 {
 	const Profile *p = doc->p;
-	int64 start = p->extent.start == NO_TIME ? 0 : p->extent.start;
 
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
-		int64 offset = p->samples.items[i].offset;
-
-		if (offset != NO_TIME &&
-			(llabs(offset) > MAX_TIME || llabs(start + offset) > MAX_TIME))
+		if (!offset_in_range(p, p->samples.items[i].offset))
 			input_error(ERRCODE_DATETIME_FIELD_OVERFLOW, "sentry",
 						sample_path(doc, i), "the time is out of range");
 	}

@@ -85,7 +85,7 @@ sentry_start(Str meta, int64 *start)
 	if (text.data == NULL ||
 		!(decimal_to_int64(text, 9, &time, NULL) ||
 		  parse_timestamp(text.data, &time)) ||
-		time < -MAX_TIME || time > MAX_TIME)
+		!time_in_range(time))
 		return false;
 	*start = time;
 	return true;

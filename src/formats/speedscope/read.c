@@ -203,7 +203,7 @@ reach(SpeedscopeReader *r, const Track *track, const JsonCursor *c, int64 point)
 {
 	if (track->timed)
 	{
-		if (point < -MAX_TIME || point > MAX_TIME)
+		if (!time_in_range(point))
 			json_fail(c, "time is out of range");
 		r->first = r->first == NO_TIME ? point : Min(r->first, point);
 		r->last = Max(r->last, point);

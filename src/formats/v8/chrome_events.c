@@ -149,7 +149,7 @@ time_of(const Finder *f, Str text, const char *key)
 	if (text.data == NULL)
 		return NO_TIME;
 	if (!decimal_to_int64(text, MICROSECOND_SCALE, &time, NULL) ||
-		time < -MAX_TIME || time > MAX_TIME)
+		!time_in_range(time))
 		json_fail(f->c, "its \"%s\" is not a time, or is out of range: %s", key,
 				  str_for_message(text));
 	return time;

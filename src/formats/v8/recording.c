@@ -21,7 +21,7 @@ read_time(JsonCursor *c, int64 base)
 
 	if (pg_add_s64_overflow(base, json_read_scaled(c, MICROSECOND_SCALE),
 							&time) ||
-		time < -MAX_TIME || time > MAX_TIME)
+		!time_in_range(time))
 		input_error(ERRCODE_DATETIME_FIELD_OVERFLOW, json_format(c),
 					json_path(c), "the time is out of range");
 	return time;
