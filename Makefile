@@ -2,8 +2,8 @@ EXTENSION = profile
 MODULE_big = profile
 DATA = sql/profile--1.0.sql
 DATA_built = sql/profile--1.0--1.1.sql
-SOURCES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.c src/*/*/*.c))
-HEADER_FILES = $(filter-out src/cli/% src/serve/%,$(wildcard src/*/*.h src/*/*/*.h))
+SOURCES = $(filter-out src/pgprofile/%,$(wildcard src/*/*.c src/*/*/*.c))
+HEADER_FILES = $(filter-out src/pgprofile/%,$(wildcard src/*/*.h src/*/*/*.h))
 OBJS = $(SOURCES:.c=.o)
 REGRESS = $(filter-out profile--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=profile --encoding=UTF8 --no-locale
@@ -22,7 +22,7 @@ PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
 ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
 $(OBJS): $(HEADER_FILES)
-include $(wildcard src/*/*.mk)
+include src/svg/svg.mk src/pgprofile/pgprofile.mk
 
 # The upgrade script is written as a file for each topic, in the order of their names.
 sql/profile--1.0--1.1.sql: $(sort $(wildcard sql/1.1/*.sql))

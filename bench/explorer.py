@@ -1,7 +1,7 @@
 """The explorer's views, on a compacted store of 100,000 profiles of one service.
 
 A view's time is by the clock, from its first request to its last reply.  The requests are
-those that src/serve/web/ makes, as many at once as there; drawing is not included.
+those that src/pgprofile/serve/explorer/web/ makes, as many at once as there; drawing is not included.
 """
 
 import json

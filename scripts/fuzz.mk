@@ -16,7 +16,7 @@ FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=a
 # An input is a few kB and the limits are lowered, so these are far more than linear.
 FUZZ_OPTIONS = -max_len=4096 -timeout=10 -malloc_limit_mb=256 -entropic_scale_per_exec_time=1
 
-FUZZ_SOURCES = $(filter-out src/pg/%,$(SOURCES)) src/pg/validate.c $(wildcard test/fuzz/*.c)
+FUZZ_SOURCES = $(filter-out src/pg/%,$(SOURCES)) src/pg/datum/validate.c $(wildcard test/fuzz/*.c)
 FUZZ_LIBS = -lpgcommon -lpgport -lzstd -lz -lm
 
 # A target that needs more adds to FUZZ_SOURCES and FUZZ_LIBS in a file of its own.

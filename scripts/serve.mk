@@ -8,12 +8,12 @@ serve: deps
 		exec pgprofile serve --store=demo --spool="$$PGHOST/spool" "$$@"' serve $(SERVE_ARGS)
 
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
-FUZZ_SERVE_MODULES = batch counters ingest ingest_query java_labels log otlp protocol push \
-	sentry sentry_spans series unpack wire
-FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/serve/%.c) src/cli/codec.c test/fuzz_serve/target.c
+FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack serve/delivery/batch
+FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz_serve/target.c \
+	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve
 
-$(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/serve/*.h src/cli/*.h)
+$(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/pgprofile/*/*.h src/pgprofile/*/*/*.h)
 	@mkdir -p $(@D)/corpus
 	@echo "$(FUZZ_CC): $@"
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

@@ -11,7 +11,7 @@ from pprof_files import Pprof
 
 pytest_plugins = ["serving", "explored"]
 
-QUERIES = sorted(path.stem for path in (ROOT / "src/serve/queries").glob("*.sql"))
+QUERIES = sorted(path.stem for path in (ROOT / "src/pgprofile/serve/explorer/queries").glob("*.sql"))
 
 SHOP = {
     "service": "shop", "kind": "cpu", "metric": "wall", "tags": "{}", "step": "10 min",
@@ -48,7 +48,7 @@ def test_the_page_loads_only_its_own_files(explored):
 
 
 @pytest.mark.parametrize("wanted", [
-    "/other", "/files/serve/explorer.c", "/files/serve/queries/graph.sql", "/files/../Makefile",
+    "/other", "/files/pgprofile/serve/explorer/explorer.c", "/files/pgprofile/serve/explorer/queries/graph.sql", "/files/../Makefile",
     "/query/nothing", "/query/parts/rows", "/query/../web/main.js", "/query/",
 ])
 def test_nothing_else_is_served(explored, wanted):

@@ -46,8 +46,9 @@ extern void limit_exceeded(const char *what, int64 limit)
 
 /*
  * What stands for MAX_INPUT_BYTES while a file is read under a setting: see
- * pg/input_limit.h.  All limits on totals shrink in proportion to it.  Those on
- * one thing, such as a stack's depth or a name, are the small ones, and stay.
+ * pg/datum/input_limit.h.  All limits on totals shrink in proportion to it.
+ * Those on one thing, such as a stack's depth or a name, are the small ones,
+ * and stay.
  */
 extern int64 input_limit;
 

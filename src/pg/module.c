@@ -2,8 +2,8 @@
  * module.c
  *		Loading the library.
  */
-#include "pg/input_limit.h"
-#include "pg/site.h"
+#include "pg/datum/input_limit.h"
+#include "pg/datum/site.h"
 
 PG_MODULE_MAGIC;
 

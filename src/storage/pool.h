@@ -7,7 +7,7 @@
  * every later row, whether that came plain or thin and from whichever symbols.
  *
  * A pool only grows, so its numbers hold for as long as it lives.  Its owner
- * bounds its memory by starting another; see pg/site.h.
+ * bounds its memory by starting another; see pg/datum/site.h.
  */
 #ifndef PROFILE_POOL_H
 #define PROFILE_POOL_H

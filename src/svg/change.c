@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-#include "analysis/origin.h"
+#include "analysis/identity/origin.h"
 
 /* What a finding needs.  Among a thousand functions, three would be chance. */
 #define MIN_DEVIATIONS 4

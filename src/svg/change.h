@@ -5,8 +5,8 @@
 #ifndef PROFILE_SVG_CHANGE_H
 #define PROFILE_SVG_CHANGE_H
 
-#include "analysis/boxes.h"
-#include "analysis/diff.h"
+#include "analysis/graph/boxes.h"
+#include "analysis/graph/diff.h"
 #include "svg/text.h"
 
 #define MAX_FINDINGS 5

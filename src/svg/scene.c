@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "analysis/origin.h"
+#include "analysis/identity/origin.h"
 #include "model/timeline.h"
 #include "svg/trim.h"
 

@@ -5,8 +5,8 @@
 #ifndef PROFILE_SVG_H
 #define PROFILE_SVG_H
 
-#include "analysis/diff.h"
-#include "analysis/layout.h"
+#include "analysis/graph/diff.h"
+#include "analysis/graph/layout.h"
 
 typedef struct SvgOptions
 {

@@ -8,7 +8,7 @@
 #ifndef PROFILE_SVG_TRIM_H
 #define PROFILE_SVG_TRIM_H
 
-#include "analysis/boxes.h"
+#include "analysis/graph/boxes.h"
 
 /* The boxes that fit.  In call order, the busiest threads come first. */
 extern FlameGraph *svg_trim(const FlameGraph *graph);

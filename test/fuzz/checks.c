@@ -6,7 +6,7 @@
 
 #include "formats/reader.h"
 #include "formats/writer.h"
-#include "pg/validate.h"
+#include "pg/datum/validate.h"
 #include "server.h"
 
 void

@@ -5,7 +5,7 @@
 #include "shared.h"
 
 #include "checks.h"
-#include "pg/validate.h"
+#include "pg/datum/validate.h"
 
 Str
 symbols_of(const Stored *plain)

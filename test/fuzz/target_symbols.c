@@ -8,7 +8,7 @@
 
 #include "checks.h"
 #include "parts.h"
-#include "pg/validate.h"
+#include "pg/datum/validate.h"
 #include "server.h"
 #include "shared.h"
 

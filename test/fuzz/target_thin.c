@@ -8,13 +8,13 @@
  */
 #include "targets.h"
 
-#include "analysis/function.h"
-#include "analysis/merge.h"
-#include "analysis/top.h"
-#include "analysis/transform.h"
+#include "analysis/graph/function.h"
+#include "analysis/merge/merge.h"
+#include "analysis/graph/top.h"
+#include "analysis/transform/transform.h"
 #include "checks.h"
 #include "parts.h"
-#include "pg/validate.h"
+#include "pg/datum/validate.h"
 #include "shared.h"
 
 typedef struct Forgery

@@ -14,7 +14,7 @@
 #include "parts.h"
 #include "server.h"
 #include "formats/writer.h"
-#include "pg/validate.h"
+#include "pg/datum/validate.h"
 
 extern int LLVMFuzzerInitialize(int *argc, char ***argv);
 extern int LLVMFuzzerTestOneInput(const uint8 *data, size_t size);

@@ -9,11 +9,11 @@
 
 #include "common/hashfn.h"
 
-#include "analysis/merge.h"
-#include "analysis/causes.h"
-#include "analysis/top.h"
-#include "analysis/traces.h"
-#include "analysis/transform.h"
+#include "analysis/merge/merge.h"
+#include "analysis/changes/causes.h"
+#include "analysis/graph/top.h"
+#include "analysis/graph/traces.h"
+#include "analysis/transform/transform.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "model/concat.h"

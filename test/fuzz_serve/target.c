@@ -10,10 +10,10 @@
  * A refusal must be fit to send.  A batch must be JSON whose files exist, and
  * must come back from the spool's format as it was.
  */
-#include "serve/protocol.h"
+#include "pgprofile/serve/protocols/protocol.h"
 
-#include "serve/config.h"
-#include "serve/threads.h"
+#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/threads.h"
 
 #define FORM_BOUNDARY "--next--"
 

@@ -1,0 +1,17 @@
+/*
+ * causes.h
+ *		The few functions whose change explains that of the others.
+ */
+#ifndef PROFILE_ANALYSIS_CHANGES_CAUSES_H
+#define PROFILE_ANALYSIS_CHANGES_CAUSES_H
+
+#include "analysis/changes/regressions.h"
+
+/*
+ * Sets is_cause, only ever on a change that has a verdict.  A function whose
+ * own tests find nothing may get one here: from the test of a library function
+ * that changed below it and hardly elsewhere.  That test is its witness.
+ */
+extern void mark_causes(Changes *changes);
+
+#endif

@@ -1,0 +1,391 @@
+/*
+ * observations.c
+ *		Each function's weight in each row of two groups, as running sums.
+ */
+#include "analysis/changes/observations.h"
+
+#include "utils/memutils.h"
+
+#include "analysis/identity/origin.h"
+#include "analysis/identity/stable.h"
+#include "base/slices.h"
+
+/* A row's stacks, with weights of which none is negative. */
+typedef struct Row
+{
+	const Profile *symbols;
+	uint64 pool_serial; /* 0 if the symbols are the row's own */
+	uint32 count;
+	const uint32 *stacks;
+	const int64 *weights;
+	double divisor;
+	int side;
+} Row;
+
+Observations *
+observations_create(GroupBy group_by, bool totals)
+{
+	Observations *o = palloc0(sizeof(Observations));
+
+	o->context = CurrentMemoryContext;
+	o->group_by = group_by;
+	o->totals = totals;
+	o->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	o->paths = paths_create(o->context);
+	o->memo_context = AllocSetContextCreate(o->context, "profile observations",
+											ALLOCSET_START_SMALL_SIZES);
+	return o;
+}
+
+/* What a merge keeps of a frame. */
+static Frame
+copy_frame(Profile *to, const Profile *from, Frame frame)
+{
+	return (Frame){.name = profile_name(to, string_at(from, frame.name)),
+				   .file = profile_name(to, string_at(from, frame.file)),
+				   .module = profile_name(to, string_at(from, frame.module)),
+				   .line = frame.line,
+				   .column = frame.column,
+				   .in_app = frame.in_app};
+}
+
+/* The number of a group's function, added if it is new. */
+static uint32
+find_function(Observations *o, Group group)
+{
+	uint32 number = dict_add(&o->keys, &group.key, sizeof(Frame));
+
+	if (number == o->functions.count)
+	{
+		check_limit(number + 1, MAX_ITEMS, "number of functions");
+		VECTOR_PUSH(o->functions) =
+			(Function){.group = group,
+					   .source.path = string_at(o->strings, group.key.file)};
+	}
+	group_narrow(&o->functions.items[number].group.shown, &group.shown);
+	return number;
+}
+
+static uint32
+function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
+{
+	Frame frame = copy_frame(o->strings, symbols, *own);
+	Frame key = group_key(o->strings, &frame, o->group_by);
+	uint32 number;
+	uint32 *traits;
+
+	/*
+	 * An edit moves the anonymous functions below it, and each would seem
+	 * removed and added.  So those of one file count as one.
+	 */
+	if (o->group_by == GROUP_BY_STABLE)
+		key.line = key.column = 0;
+	number = find_function(o, group_begin(key, &frame));
+	if (!o->totals)
+		return number;
+
+	count_frame_text(&o->row_text, o->strings, &frame);
+	traits = &o->functions.items[number].traits;
+	if (!frame_is_library(o->strings, &frame, false))
+		*traits |= GUESSED_APP;
+	if (!frame_is_library(o->strings, &frame, true))
+		*traits |= MARKED_APP;
+	if (o->group_by == GROUP_BY_STABLE &&
+		locates_build(o->strings, &frame, &key))
+		*traits |= LOCATES_BUILD;
+	return number;
+}
+
+static void
+forget_symbols(Observations *o)
+{
+	MemoryContextReset(o->memo_context);
+	o->function_of = o->path_of = (Memo){0};
+}
+
+/* What was remembered, or NOT_FOUND. */
+static inline uint32
+recall(const Memo *memo, uint32 key)
+{
+	return memo_get(memo, key) - 1;
+}
+
+static uint32
+remember(Observations *o, Memo *memo, uint32 key, uint32 answer)
+{
+	MemoryContextSwitchTo(o->memo_context);
+	memo_set(memo, key, answer + 1);
+	MemoryContextSwitchTo(o->context);
+	return answer;
+}
+
+/* Adds a stack to the paths, from the last of its callers that is known. */
+static uint32
+add_path(Observations *o, const Profile *symbols, uint32 stack)
+{
+	const TreeNode *nodes = symbols->stacks.nodes.items;
+	uint32 path = NOT_FOUND;
+
+	o->new_stacks.count = 0;
+	while (path == NOT_FOUND)
+	{
+		VECTOR_PUSH(o->new_stacks) = stack;
+		stack = o->totals ? nodes[stack].parent : ROOT;
+		path = stack == ROOT ? ROOT : recall(&o->path_of, stack);
+	}
+	while (o->new_stacks.count > 0)
+	{
+		uint32 frame;
+		uint32 function;
+
+		CHECK_FOR_INTERRUPTS();
+		stack = o->new_stacks.items[--o->new_stacks.count];
+		frame = nodes[stack].frame;
+		function = recall(&o->function_of, frame);
+		if (function == NOT_FOUND)
+			function = remember(
+				o, &o->function_of, frame,
+				function_of_frame(o, symbols, frame_at(symbols, frame)));
+		path = remember(o, &o->path_of, stack,
+						paths_call(o->paths, path, function));
+	}
+	return path;
+}
+
+/* Gives each stack's weight to its leaf, and has its callers wait for it. */
+static void
+place_stacks(Observations *o, const Row *row)
+{
+	double scale = 1 / row->divisor;
+
+	o->row_paths.count = 0;
+	o->row_text = 0;
+	for (uint32 i = 0; i < row->count; i++)
+	{
+		uint32 stack = row->stacks[i];
+		uint32 n = ROOT;
+		Path *paths;
+
+		CHECK_FOR_INTERRUPTS();
+		if (row->weights[i] == 0 || stack == DROPPED)
+			continue;
+		if (stack != ROOT && (n = recall(&o->path_of, stack)) == NOT_FOUND)
+			n = add_path(o, row->symbols, stack);
+		VECTOR_PUSH(o->row_paths) = n;
+		paths = o->paths->nodes.items;
+		paths[n].weight[row->side] += (double) row->weights[i] * scale;
+		paths[n].row_total += row->weights[i];
+		if (n != ROOT)
+			o->functions.items[o->paths->tree.nodes.items[n].frame].row_self +=
+				row->weights[i];
+		while (paths[n].waiting++ == 0 && n != ROOT)
+			n = o->paths->tree.nodes.items[n].parent;
+	}
+}
+
+/* Sums them towards the root, passing each node once, and returns the sum. */
+static int64
+sum_stacks(Observations *o)
+{
+	const TreeNode *nodes = o->paths->tree.nodes.items;
+	Path *paths = o->paths->nodes.items;
+	int64 whole;
+
+	o->row_functions.count = 0;
+	for (uint32 i = 0; i < o->row_paths.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 n = o->row_paths.items[i];
+			 --paths[n].waiting == 0 && n != ROOT; n = nodes[n].parent)
+		{
+			Function *function = &o->functions.items[nodes[n].frame];
+
+			if (paths[n].outermost)
+			{
+				if (function->row_total == 0)
+					VECTOR_PUSH(o->row_functions) = nodes[n].frame;
+				function->row_total += paths[n].row_total;
+			}
+			paths[nodes[n].parent].row_total += paths[n].row_total;
+			paths[n].row_total = 0;
+		}
+	}
+	whole = paths[ROOT].row_total;
+	paths[ROOT].row_total = 0;
+	return whole;
+}
+
+static void
+observe_functions(Observations *o, const Row *row)
+{
+	Function *located = NULL;
+	Str build = NO_STR;
+
+	for (uint32 i = 0; i < o->row_functions.count; i++)
+	{
+		Function *function = &o->functions.items[o->row_functions.items[i]];
+
+		CHECK_FOR_INTERRUPTS();
+		if (function->row_self > 0)
+			moments_add_one(&function->self[row->side],
+							(double) function->row_self / row->divisor);
+		if (o->totals)
+			moments_add_one(&function->total[row->side],
+							(double) function->row_total / row->divisor);
+		function->row_self = function->row_total = 0;
+		if (function->traits & LOCATES_BUILD)
+		{
+			located = function;
+			build = shared_directory(build, function->source.path);
+		}
+	}
+	if (located)
+		note_build(&located->source, build.len);
+}
+
+static void
+prune_paths(Observations *o)
+{
+	int64 rows[] = {observed_rows(o, SIDE_A), observed_rows(o, SIDE_B)};
+	uint32 count = o->paths->nodes.count;
+
+	o->paths = paths_prune(o->paths, o->context, rows);
+	if (o->paths->nodes.count != count)
+		forget_symbols(o);
+}
+
+static void
+add_row(Observations *o, const Row *row)
+{
+	MemoryContext caller = MemoryContextSwitchTo(o->context);
+
+	if (row->pool_serial == 0 || row->pool_serial != o->pool_serial)
+		forget_symbols(o);
+	o->pool_serial = row->pool_serial;
+	place_stacks(o, row);
+	moments_add_one(&o->whole[row->side],
+					(double) sum_stacks(o) / row->divisor);
+	observe_functions(o, row);
+	prune_paths(o);
+	MemoryContextSwitchTo(caller);
+}
+
+/* A list may have a stack twice, and only their sum must not be negative. */
+static void
+sum_equal_stacks(Row *row, const Value *value, uint32 metric)
+{
+	const Profile *p = value_one_metric(value, metric);
+	const Metric *sums = &p->metrics.items[0];
+	uint32 *stacks = new_array(uint32, p->stacks.nodes.count);
+
+	if (sums->magnitude != sums->total)
+		refuse_negative(string_at(p, sums->name), "take shares of");
+	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+		stacks[n] = n;
+	*row = (Row){p,
+				 0,
+				 p->stacks.nodes.count,
+				 stacks,
+				 sums->stack_weights,
+				 row->divisor,
+				 row->side};
+}
+
+void
+observations_add(Observations *o, Pool *pool, const Value *value, uint32 metric,
+				 double divisor, int side)
+{
+	StackList list = value_stacks(value, pool);
+	Row row = {pool->symbols,		 pool->serial, list.count, list.nodes,
+			   list.weights[metric], divisor,	   side};
+	bool negative = false;
+
+	for (uint32 i = 0; i < row.count; i++)
+		negative |= row.weights[i] < 0;
+	if (negative)
+		sum_equal_stacks(&row, value, metric);
+	if (divisor > 0)
+		add_row(o, &row);
+}
+
+uint32
+observations_add_function(Observations *o, const Function *more)
+{
+	uint32 number = find_function(o, more->group);
+	Function *function = &o->functions.items[number];
+
+	CHECK_FOR_INTERRUPTS();
+	function->traits |= more->traits;
+	note_build(&function->source, more->source.build);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		moments_add(&function->self[side], more->self[side]);
+		moments_add(&function->total[side], more->total[side]);
+	}
+	return number;
+}
+
+/* Given the files' builds, it adds the functions without those directories. */
+static void
+add_observations(Observations *o, const Observations *more,
+				 const SourceFile *files)
+{
+	uint32 *numbers = new_array(uint32, more->functions.count);
+
+	for (uint32 i = 0; i < more->functions.count; i++)
+	{
+		Function function = more->functions.items[i];
+
+		function.group.key =
+			copy_frame(o->strings, more->strings, function.group.key);
+		function.group.shown =
+			copy_frame(o->strings, more->strings, function.group.shown);
+		if (files)
+			function.group.key.file = profile_name(
+				o->strings, slice_from(files[i].path, files[i].build));
+		numbers[i] = observations_add_function(o, &function);
+	}
+	paths_add(o->paths, more->paths, numbers);
+	moments_add(&o->whole[SIDE_A], more->whole[SIDE_A]);
+	moments_add(&o->whole[SIDE_B], more->whole[SIDE_B]);
+	pfree(numbers);
+}
+
+void
+observations_combine(Observations *o, const Observations *more)
+{
+	MemoryContext caller = MemoryContextSwitchTo(o->context);
+
+	add_observations(o, more, NULL);
+	prune_paths(o);
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * A row is taken to be of one build.  So the functions that become one here
+ * were never in the same row, and their sums add up as if it had been known.
+ */
+const Observations *
+observations_settle(const Observations *o)
+{
+	Observations *settled;
+	SourceFile *files;
+
+	if (o->group_by != GROUP_BY_STABLE)
+		return o;
+	files = new_array(SourceFile, o->functions.count);
+	for (uint32 i = 0; i < o->functions.count; i++)
+	{
+		const Function *function = &o->functions.items[i];
+
+		files[i] = function->source;
+		files[i].function = function->group.key.name;
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+			files[i].locates[side] = (function->traits & LOCATES_BUILD) &&
+									 function->total[side].count > 0;
+	}
+	settle_builds(files, o->functions.count);
+	settled = observations_create(o->group_by, o->totals);
+	add_observations(settled, o, files);
+	return settled;
+}

@@ -1,0 +1,87 @@
+/*
+ * regressions.h
+ *		Which functions differ between two groups of rows by more than chance.
+ */
+#ifndef PROFILE_ANALYSIS_CHANGES_REGRESSIONS_H
+#define PROFILE_ANALYSIS_CHANGES_REGRESSIONS_H
+
+#include "analysis/changes/observations.h"
+
+#define FALSE_DISCOVERY_RATE 0.05
+
+/* Of one weight of a function.  If it is not made, p and q are 1. */
+typedef struct Test
+{
+	Moments sides[2]; /* over all rows */
+	double p_value;
+	double q_value;
+} Test;
+
+typedef struct Change
+{
+	Group group;
+	bool in_app;
+	Test self;
+	Test total;
+
+	/* See causes.h. */
+	bool is_cause;
+	const Test *witness; /* or NULL */
+} Change;
+
+typedef struct Changes
+{
+	const Observations *observations;
+	Change *functions; /* by their numbers */
+	Change *all;	   /* follows those, if the whole is tested; else NULL */
+	uint32 count;
+	uint32 tests;
+} Changes;
+
+/* Tests the functions, and the whole if asked, as far as the rows suffice. */
+extern Changes *test_changes(const Observations *o, bool test_all);
+
+static inline double
+test_delta(const Test *test)
+{
+	return test->sides[SIDE_B].mean - test->sides[SIDE_A].mean;
+}
+
+/* 1 for a rise that is more than chance, -1 for such a fall, else 0. */
+static inline int
+test_direction(const Test *test)
+{
+	return test->q_value < FALSE_DISCOVERY_RATE ? COMPARE(test_delta(test), 0)
+												: 0;
+}
+
+/* That of the total, or else of the self weight, or else of the witness. */
+static inline int
+change_direction(const Change *change)
+{
+	int direction = test_direction(&change->total);
+
+	if (direction == 0)
+		direction = test_direction(&change->self);
+	if (direction == 0 && change->witness)
+		direction = test_direction(change->witness);
+	return direction;
+}
+
+static inline double
+change_q_value(const Change *change)
+{
+	return change->witness ? change->witness->q_value
+						   : Min(change->self.q_value, change->total.q_value);
+}
+
+/* "slower", "faster", "added", "removed", or NULL. */
+extern const char *change_verdict(const Changes *changes, const Change *change);
+
+/* The changes' numbers, by the certainty of the self weight's. */
+extern uint32 *changes_by_certainty(const Changes *changes);
+
+/* Causes, then others with a verdict, then the rest; each by falling delta. */
+extern uint32 *changes_by_cause(const Changes *changes);
+
+#endif

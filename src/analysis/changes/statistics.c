@@ -1,0 +1,181 @@
+/*
+ * statistics.c
+ *		Welch's t-test, from running sums, with a guard for unequal sides.
+ *
+ * Neither PostgreSQL nor the C library has Student's distribution.  It is
+ * computed here from the incomplete beta function.
+ */
+#include "analysis/changes/statistics.h"
+
+#include <float.h>
+#include <math.h>
+
+#define INTERVAL_TAILS 0.05
+
+/* Means closer than this, relatively, differ by rounding alone. */
+#define ROUNDING 1e-12
+
+/* Convergence takes a few dozen terms; this only bounds the loops. */
+#define MAX_ITERATIONS 1000
+
+void
+moments_add(Moments *sum, Moments more)
+{
+	double step = more.mean - sum->mean;
+	double part;
+
+	if (more.count == 0)
+		return;
+	part = (double) more.count / (double) (sum->count + more.count);
+	sum->squares += more.squares + step * step * (double) sum->count * part;
+	sum->mean += step * part;
+	sum->count += more.count;
+}
+
+static double
+not_zero(double x)
+{
+	return fabs(x) < DBL_MIN ? DBL_MIN : x;
+}
+
+static double
+log_beta(double a, double b)
+{
+	return lgamma(a) + lgamma(b) - lgamma(a + b);
+}
+
+/*
+ * The regularized incomplete beta function of x, where y is 1 - x, as a
+ * continued fraction evaluated by Lentz's method.  It converges quickly for x
+ * below (a + 1) / (a + b + 2).
+ */
+static double
+incomplete_beta(double a, double b, double x, double y)
+{
+	double fraction = 1;
+	double upper = 1;
+	double lower = 0;
+
+	for (int i = 1; i < MAX_ITERATIONS; i++)
+	{
+		int m = i / 2;
+		double term = (i % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x /
+					  ((a + i - 1) * (a + i));
+
+		lower = 1 / not_zero(1 + term * lower);
+		upper = not_zero(1 + term / upper);
+		fraction *= upper * lower;
+		if (fabs(upper * lower - 1) < 4 * DBL_EPSILON)
+			break;
+	}
+	return exp(a * log(x) + b * log(y) - log_beta(a, b)) / (a * fraction);
+}
+
+/* The chance that Student's t is further from zero than this. */
+static double
+student_tails(double t, double freedom)
+{
+	double a = freedom / 2;
+	double x = freedom / (freedom + t * t);
+	double y = t * t / (freedom + t * t);
+
+	if (x < (a + 1) / (a + 2.5))
+		return incomplete_beta(a, 0.5, x, y);
+	return y == 0 ? 1 : 1 - incomplete_beta(0.5, a, y, x);
+}
+
+static double
+student_density(double t, double freedom)
+{
+	return exp(-(freedom + 1) / 2 * log1p(t * t / freedom) -
+			   log_beta(freedom / 2, 0.5)) /
+		   sqrt(freedom);
+}
+
+/*
+ * The t whose tails are INTERVAL_TAILS.  The tails are convex, so Newton's
+ * method climbs to it from the normal distribution's without overshooting.
+ */
+static double
+student_critical(double freedom)
+{
+	double t = 1.959;
+
+	for (int i = 0; i < MAX_ITERATIONS; i++)
+	{
+		double step = (student_tails(t, freedom) - INTERVAL_TAILS) /
+					  (2 * student_density(t, freedom));
+
+		t += step;
+		if (step < 1e-8)
+			break;
+	}
+	return t;
+}
+
+static double
+variance_of(Moments m)
+{
+	return m.squares / (double) (m.count - 1);
+}
+
+/*
+ * A few rows often agree by chance, above all in lacking a rare function, and
+ * Welch's test takes that for certainty.  So the smaller side is taken to vary
+ * at least as the larger does, times the fraction of rows that it is short of.
+ * The variance of the difference is then never less than the larger side alone
+ * predicts, and equal sides are left as they are.
+ */
+static double
+variance_of_mean(Moments m, Moments other)
+{
+	double short_by = 1 - (double) m.count / (double) other.count;
+
+	return Max(variance_of(m), short_by * variance_of(other)) /
+		   (double) m.count;
+}
+
+typedef struct Spread
+{
+	double error; /* of the difference; 0 if neither side varies */
+	double freedom;
+	double rounding;
+} Spread;
+
+static Spread
+spread_of(Moments a, Moments b)
+{
+	double variance_a = variance_of_mean(a, b);
+	double variance_b = variance_of_mean(b, a);
+	double variance = variance_a + variance_b;
+	Spread spread = {.rounding = ROUNDING * Max(a.mean, b.mean)};
+
+	if (sqrt(variance) <= spread.rounding)
+		return spread;
+	spread.error = sqrt(variance);
+	spread.freedom = variance * variance /
+					 (variance_a * variance_a / (double) (a.count - 1) +
+					  variance_b * variance_b / (double) (b.count - 1));
+	return spread;
+}
+
+double
+welch_p_value(Moments a, Moments b)
+{
+	Spread spread = spread_of(a, b);
+	double difference = fabs(b.mean - a.mean);
+
+	if (spread.error == 0)
+		return difference <= spread.rounding ? 1 : 0;
+	return student_tails(difference / spread.error, spread.freedom);
+}
+
+double
+welch_margin(Moments a, Moments b)
+{
+	Spread spread = spread_of(a, b);
+
+	if (spread.error == 0)
+		return 0;
+	return student_critical(spread.freedom) * spread.error;
+}

@@ -1,0 +1,34 @@
+/*
+ * function.h
+ *		Finds one function in the stacks of many rows.
+ *
+ * What is found is remembered by node, so a search serves one pool, and is made
+ * in that pool's memory context.
+ */
+#ifndef PROFILE_ANALYSIS_GRAPH_FUNCTION_H
+#define PROFILE_ANALYSIS_GRAPH_FUNCTION_H
+
+#include "storage/pool.h"
+
+typedef struct FunctionSearch FunctionSearch;
+
+/* For the frames of this name and, unless it is NO_STR, this file. */
+extern FunctionSearch *function_search(Str name, Str file);
+
+extern bool is_function(const FunctionSearch *search, const Profile *p,
+						const Frame *frame);
+
+typedef struct FunctionSums
+{
+	int64 self;
+	int64 total; /* a stack counts once, however often it recurses */
+} FunctionSums;
+
+extern FunctionSums sum_function(FunctionSearch *search, Pool *pool,
+								 const StackList *stacks, uint32 metric);
+
+/* Whether any stack of the list has it, whatever the weight. */
+extern bool has_function(FunctionSearch *search, Pool *pool,
+						 const StackList *stacks);
+
+#endif

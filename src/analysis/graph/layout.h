@@ -1,0 +1,13 @@
+/*
+ * layout.h
+ *		Flame graphs: where each box of a call tree goes.
+ */
+#ifndef PROFILE_ANALYSIS_GRAPH_LAYOUT_H
+#define PROFILE_ANALYSIS_GRAPH_LAYOUT_H
+
+#include "analysis/graph/boxes.h"
+
+/* Lays the tree out, changing it.  Call order needs the profile's samples. */
+extern FlameGraph *layout_flamegraph(CallTree *t, LayoutOptions options);
+
+#endif

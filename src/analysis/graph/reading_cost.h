@@ -1,0 +1,40 @@
+/*
+ * reading_cost.h
+ *		What a profile will cost the queries that read it.
+ *
+ * A value is small because its stacks share their callers, and its samples
+ * their stacks and labels.  Many queries spell those out again, and the limits
+ * on reading a file do not bound that.
+ */
+#ifndef PROFILE_ANALYSIS_GRAPH_READING_COST_H
+#define PROFILE_ANALYSIS_GRAPH_READING_COST_H
+
+#include "model/profile.h"
+
+/* Of all the profiles of one file.  Start it zeroed. */
+typedef struct ReadingCost
+{
+	uint64 samples;
+	uint64 weights;
+	uint64 nodes;
+	uint64 frames;
+	uint64 json_values; /* in metadata, attributes and each sample's labels */
+
+	/* Frames, counted once for each ... */
+	uint64 stack_frames;  /* distinct stack, thread and labels */
+	uint64 sample_frames; /* sample */
+	uint64 calls;		  /* run of samples that have them */
+
+	/* Strings, likewise. */
+	uint64 node_bytes;
+	uint64 stack_bytes;
+	uint64 sample_bytes;
+} ReadingCost;
+
+/*
+ * While the limits are lowered, adds a profile's cost and refuses too large a
+ * sum.  Otherwise it does nothing.
+ */
+extern void check_reading_cost(const Profile *p, ReadingCost *cost);
+
+#endif

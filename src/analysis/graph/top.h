@@ -1,0 +1,39 @@
+/*
+ * top.h
+ *		Sums over a profile's stacks: by function, and by caller and callee.
+ *
+ * A stack counts once in a total, however often it recurses.  Of a call tree,
+ * these need only what calltree_groups() makes.
+ */
+#ifndef PROFILE_ANALYSIS_GRAPH_TOP_H
+#define PROFILE_ANALYSIS_GRAPH_TOP_H
+
+#include "analysis/graph/diff.h"
+
+/* The sums of one group, or of the calls to it from another. */
+typedef struct Tally
+{
+	uint32 caller; /* for calls only */
+	uint32 group;
+	Weights self;
+	Weights total;
+} Tally;
+
+typedef struct Tallies
+{
+	const CallTree *tree;
+	const Diff *diff;
+	VECTOR(Tally) list;
+	uint32 *order; /* in which to show them */
+} Tallies;
+
+/* Each group, by self descending. */
+extern Tallies *top_functions(const CallTree *t);
+
+/* Each group, by the size of its change in self. */
+extern Tallies *top_changes(const Diff *diff);
+
+/* Each pair of neighbours in a stack, by total descending. */
+extern Tallies *top_calls(const CallTree *t);
+
+#endif

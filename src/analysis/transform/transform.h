@@ -1,0 +1,102 @@
+/*
+ * transform.h
+ *		Transforms: a profile in, another out.
+ *
+ * Those that treat every stack by itself are rules for a StackMap, and so cost
+ * a row no more than its list of stacks.  A rule remembers its answers by the
+ * numbers of strings, so it serves one map.
+ */
+#ifndef PROFILE_ANALYSIS_TRANSFORM_TRANSFORM_H
+#define PROFILE_ANALYSIS_TRANSFORM_TRANSFORM_H
+
+#include "storage/value.h"
+
+/* The caller's test of a string; it is run once for each distinct one. */
+typedef struct StringTest
+{
+	bool (*matches)(Str text, void *arg); /* NULL for no test */
+	void *arg;
+} StringTest;
+
+/* A StringTest that remembers its answers for one profile's strings. */
+typedef struct Matcher
+{
+	StringTest test;
+	Memo answers;
+} Matcher;
+
+/* False if there is no test. */
+extern bool matcher_matches(Matcher *m, const Profile *p, StringId id);
+
+/* restack.c: the value with its stacks as a map within the pool leaves them. */
+extern Value *restack(const Value *value, Pool *pool, StackMap *map);
+
+/* Conditions on the names of frames.  What is left zero does not filter. */
+typedef struct FrameFilter
+{
+	StringTest focus;
+	StringTest ignore;
+	StringTest hide;
+	InApp hide_in_app; /* hides the frames known to be this */
+} FrameFilter;
+
+extern StackRule filter_rule(FrameFilter filter);
+
+/* Keeps the callers or callees of this name in this file, or any for NO_STR. */
+extern StackRule calls_rule(Focus focus, Str name, Str file);
+
+/* rename.c */
+typedef enum FrameField
+{
+	FIELD_NAME,
+	FIELD_FILE,
+	FIELD_MODULE
+} FrameField;
+
+/* The new text need only last until the next is asked for. */
+typedef Str (*Renamer)(Str text, void *arg);
+
+/* Gives each frame that has the field what the caller makes of it. */
+extern StackRule rename_rule(FrameField field, Renamer rename, void *arg);
+
+/* Sets in_app by a test of name, file or module; without one, guesses. */
+extern StackRule mark_app_rule(StringTest test);
+
+/* Nanoseconds, from inclusive to exclusive, within MAX_TIME + 1 of zero. */
+typedef struct TimeWindow
+{
+	bool given;
+	int64 from;
+	int64 to;
+} TimeWindow;
+
+/* Conditions on samples.  What is left zero does not filter. */
+typedef struct SampleFilter
+{
+	Str thread; /* an id or a name */
+	TimeWindow during;
+	TimeWindow offsets;
+	Str trace_id;
+	StringTest labels; /* of a JSON object */
+} SampleFilter;
+
+/* filter.c: keeps some samples, and then restacks them unless map is NULL. */
+extern Value *filter_value(const Value *value, Pool *pool,
+						   const SampleFilter *filter, StackMap *map);
+
+/* subtract.c: in the metrics of these names, or in all for NULL. */
+extern Profile *subtract(const Value *later, const Value *earlier,
+						 const Str *names, int count);
+
+/* subsample.c: raises an error unless this is a finite number of at least 1. */
+extern void check_grain(double grain);
+
+/* The rest change a profile from value_decode() in place. */
+
+/* Keeps one sample in grain, counted in this metric; NOT_FOUND chooses. */
+extern void subsample(Profile *p, double grain, uint32 metric, bool keep_scale);
+
+/* Puts each sample's "thread", "trace_id" or label at the root of its stack. */
+extern void tag_root(Profile *p, Str key);
+
+#endif

@@ -1,0 +1,231 @@
+/*
+ * merge_state.c
+ *		The state of the aggregates that sum by stack, and its parallel support.
+ */
+#include "pg/aggregates/merge_state.h"
+
+#include "utils/memutils.h"
+
+#include "analysis/graph/calltree.h"
+#include "pg/datum/lazy.h"
+
+/* What a pool spends at most on each, with hash tables and room to grow. */
+#define BYTES_PER_NODE 128
+#define BYTES_PER_STRING_BYTE 2
+
+static const char *const option_names[] = {"grain", "metric", "scale_by"};
+
+static uint64
+count_string_once(const Profile *p, StringId id, bool *counted)
+{
+	bool is_new = !counted[id];
+
+	counted[id] = true;
+	return is_new ? string_at(p, id).len * BYTES_PER_STRING_BYTE : 0;
+}
+
+/* The most that a pool would take for the marked nodes alone. */
+static uint64
+bytes_for_nodes(const Profile *p, const bool *marked)
+{
+	bool *counted = new_array(bool, p->strings.keys.count + 1);
+	uint64 bytes = 0;
+
+	for (uint32 n = ROOT + 1; n < p->stacks.nodes.count; n++)
+	{
+		const Frame *frame = frame_at(p, p->stacks.nodes.items[n].frame);
+
+		CHECK_FOR_INTERRUPTS();
+		if (marked[n])
+			bytes += BYTES_PER_NODE +
+					 count_string_once(p, frame->name, counted) +
+					 count_string_once(p, frame->file, counted) +
+					 count_string_once(p, frame->module, counted);
+	}
+	pfree(counted);
+	return bytes;
+}
+
+/* Whether most of the pool is the stacks that the groups have summed. */
+static bool
+pool_is_needed(Pool *pool, dlist_head *groups)
+{
+	const Tree *tree = &pool->symbols->stacks;
+	bool *marked = new_array(bool, tree->nodes.count);
+	uint64 needed;
+	dlist_iter group;
+
+	dlist_foreach(group, groups)
+	{
+		MergeState *state =
+			dlist_container(MergeState, among_groups, group.cur);
+
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+		{
+			if (state->sides[side])
+				merge_mark_stacks(state->sides[side], pool, marked);
+		}
+	}
+	tree_mark_ancestors(tree, marked);
+	needed = bytes_for_nodes(pool->symbols, marked);
+	pfree(marked);
+	return needed > MemoryContextMemAllocated(pool->context, false);
+}
+
+/*
+ * A full pool cannot just be dropped, as other functions do, since the groups
+ * need some of it.  They move to a new one, and leave behind the stacks of
+ * finished groups and of rows that the query passed over.
+ */
+static void
+tidy_pool(Site *site)
+{
+	dlist_head *groups = site->extra;
+	Pool *pool = site->pool;
+
+	if (!pool_is_needed(pool, groups))
+	{
+		StackMap *map;
+		dlist_iter group;
+
+		pool = pool_create(false);
+		map = stack_map_copying(site->pool->symbols, pool->symbols);
+		dlist_foreach(group, groups)
+		{
+			MergeState *state =
+				dlist_container(MergeState, among_groups, group.cur);
+
+			for (int side = SIDE_A; side <= SIDE_B; side++)
+			{
+				if (state->sides[side])
+					merge_move(state->sides[side], map, pool);
+			}
+		}
+		stack_map_free(map);
+	}
+	site_use_pool(site, pool);
+}
+
+static void
+end_group(void *state)
+{
+	dlist_delete(&((MergeState *) state)->among_groups);
+}
+
+static MergeState *
+begin_group(FunctionCallInfo fcinfo, const Str *options)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state_context(fcinfo));
+	MergeState *state = new_array(MergeState, 1);
+
+	for (int i = 0; i < OPTION_COUNT; i++)
+		state->options[i] = copy_str(options[i]);
+	state->context = MemoryContextSwitchTo(caller);
+	state->site = site_of(fcinfo, false);
+	if (state->site->extra == NULL)
+		state->site->extra =
+			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(dlist_head));
+
+	/* The state's context is below fn_mcxt, so it ends before the list. */
+	dlist_push_head(state->site->extra, &state->among_groups);
+	state->at_end = (MemoryContextCallback){end_group, state};
+	MemoryContextRegisterResetCallback(state->context, &state->at_end);
+	return state;
+}
+
+MergeState *
+merge_state_for(FunctionCallInfo fcinfo, const Str *options)
+{
+	MergeState *state = arg_state(fcinfo, 0);
+
+	if (state == NULL)
+		state = begin_group(fcinfo, options);
+	for (int i = 0; i < OPTION_COUNT; i++)
+	{
+		Str first = state->options[i];
+
+		if (!str_equal(first, options[i]) ||
+			(first.data == NULL) != (options[i].data == NULL))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("%s must be the same for all rows of a group",
+						   option_names[i]));
+	}
+	if (unlikely(site_is_full(state->site)))
+		tidy_pool(state->site);
+	return state;
+}
+
+Merge *
+merge_of_side(MergeState *state, int side)
+{
+	if (state->sides[side] == NULL)
+		state->sides[side] =
+			merge_create(state->context, state->options[OPTION_METRIC]);
+	return state->sides[side];
+}
+
+Datum
+add_to_side(FunctionCallInfo fcinfo, const Str *options, int side,
+			const Value *value)
+{
+	MergeState *state;
+
+	if (value == NULL)
+		return state_datum(fcinfo, arg_state(fcinfo, 0));
+	state = merge_state_for(fcinfo, options);
+	merge_add_value(merge_of_side(state, side), state->site->pool, value);
+	PG_RETURN_POINTER(state);
+}
+
+Value *
+result_of_side(const MergeState *state, int side)
+{
+	return state->sides[side]
+			   ? merge_result(state->sides[side], state->site->pool)
+			   : NULL;
+}
+
+SQL_FUNCTION(profile_merge_serialize)
+{
+	const MergeState *state = arg_state(fcinfo, 0);
+	StringInfo message = varlena_begin();
+
+	for (int i = 0; i < OPTION_COUNT; i++)
+		send_str(message, state->options[i]);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		Value *sum = result_of_side(state, side);
+
+		send_str(message, sum ? value_bytes(sum) : NO_STR);
+	}
+	return varlena_end(message);
+}
+
+/* The message is all that the combine function needs. */
+SQL_FUNCTION(profile_merge_deserialize)
+{
+	PG_RETURN_POINTER(arg_message(fcinfo));
+}
+
+SQL_FUNCTION(profile_merge_combine)
+{
+	StringInfo message = arg_state(fcinfo, 1);
+	Str options[OPTION_COUNT];
+	MergeState *state;
+
+	if (message == NULL)
+		return state_datum(fcinfo, arg_state(fcinfo, 0));
+	message->cursor = 0;
+	for (int i = 0; i < OPTION_COUNT; i++)
+		options[i] = receive_str(message);
+	state = merge_state_for(fcinfo, options);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		Str bytes = receive_str(message);
+
+		if (bytes.data)
+			merge_add_value(merge_of_side(state, side), state->site->pool,
+							value_of_stored(stored_open(bytes, bytes.len)));
+	}
+	PG_RETURN_POINTER(state);
+}

@@ -1,0 +1,42 @@
+/*
+ * observed_state.h
+ *		The state of profile_regressions() and profile_changes(), and its
+ *		parallel support.
+ */
+#ifndef PROFILE_PG_AGGREGATES_OBSERVED_STATE_H
+#define PROFILE_PG_AGGREGATES_OBSERVED_STATE_H
+
+#include "pg/aggregates/aggregate.h"
+
+#include "analysis/graph/diff.h"
+#include "analysis/changes/observations.h"
+
+/* What must be the same for all rows of a group. */
+typedef struct Question
+{
+	Str metric;
+	ScaleBy scale_by;
+	GroupBy group_by;
+	bool totals; /* whether it is profile_changes() that asks */
+} Question;
+
+typedef struct ObservedState
+{
+	Question question;
+	Observations *observations;
+	int64 without_duration; /* rows that were left out for that */
+
+	/* Some rows may lack the metric.  Where all do, this lists what one has. */
+	bool metric_found;
+	Str unit;
+	Str other_metrics;
+} ObservedState;
+
+/* The state in the first argument, made if this is the first row. */
+extern ObservedState *observed_state_for(FunctionCallInfo fcinfo,
+										 Question question, Str other_metrics);
+
+/* Notes that some row has the metric, in this unit. */
+extern void observed_metric(ObservedState *state, Str unit);
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * datum.h
+ *		Arguments in and datums out, for every SQL-callable function.
+ *
+ * Profiles hold UTF-8 whatever the database's encoding, so all text that
+ * crosses this boundary is converted here.
+ */
+#ifndef PROFILE_PG_DATUM_DATUM_H
+#define PROFILE_PG_DATUM_DATUM_H
+
+#include "storage/value.h"
+
+#include "fmgr.h"
+#include "utils/array.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#define NS_PER_USEC 1000
+
+/* Begins a function's definition.  These are all that the library exports. */
+#define SQL_FUNCTION(name)                                                     \
+	extern __attribute__((visibility("default")))                              \
+	Datum name(PG_FUNCTION_ARGS);                                              \
+	PG_FUNCTION_INFO_V1(name);                                                 \
+	Datum name(PG_FUNCTION_ARGS)
+
+/* How much of a value to fetch from TOAST. */
+typedef enum Need
+{
+	NEED_HEADER,
+	NEED_STACKS, /* what a merge reads */
+	NEED_ALL
+} Need;
+
+/* A profile argument, or NULL for a null.  A lazy one stays so. */
+extern const Value *arg_value(FunctionCallInfo fcinfo, int arg, Need need);
+
+/* Likewise, decoded. */
+extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
+
+/*
+ * Likewise, as stored.  A lazy one is flattened, except that a thin value has
+ * its original's summary, counts and digest for NEED_HEADER.
+ */
+extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
+
+/* A text argument in UTF-8; NO_STR for a null, or one that the call lacks. */
+extern Str arg_text(FunctionCallInfo fcinfo, int arg);
+
+/* Likewise, the bytes of any varlena argument as they are. */
+extern Str arg_bytes(FunctionCallInfo fcinfo, int arg);
+
+/* False for a null. */
+extern bool arg_flag(FunctionCallInfo fcinfo, int arg);
+
+/* The elements of a text[] in UTF-8.  A null is the empty text. */
+extern Str *texts_in(ArrayType *array, int *count);
+
+/* The bytes of a varlena that is not toasted. */
+extern Str varlena_bytes(const struct varlena *value);
+
+/* From the database's encoding, and to it.  Either may return its argument. */
+extern Str to_utf8(Str text);
+extern Str from_utf8(Str text);
+
+/*
+ * Outside a UTF8 database, writes all but ASCII as \u escapes: a dump must not
+ * fail on a name that the database's encoding lacks.
+ */
+extern Str json_for_database(Str json);
+
+extern Datum text_datum(Str utf8);
+
+/* From a JSON object in UTF-8.  An absent one is {}. */
+extern Datum jsonb_datum(Str object);
+
+/* A buffer that starts with room for a varlena's header, and that varlena. */
+extern StringInfo varlena_begin(void);
+extern Datum varlena_end(StringInfo buffer);
+
+/* Encodes it now; see lazy.h for later. */
+extern Datum profile_datum(const Profile *p);
+
+#endif

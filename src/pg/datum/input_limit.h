@@ -1,0 +1,26 @@
+/*
+ * input_limit.h
+ *		The setting profile.max_input_size.
+ *
+ * It lowers the limits only while a function reads a file.  The type's input
+ * functions and all that opens a stored value keep the full limits, so that no
+ * setting can lock data in or stop a restore.
+ */
+#ifndef PROFILE_PG_DATUM_INPUT_LIMIT_H
+#define PROFILE_PG_DATUM_INPUT_LIMIT_H
+
+#include "pg/datum/datum.h"
+
+/* Call once, as the library is loaded. */
+extern void define_input_limit(void);
+
+typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
+
+/* Calls read() with the limits that the setting gives. */
+extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
+							   Str data);
+
+/* Under lowered limits, refuses input whose size says nothing of its cost. */
+extern void refuse_under_input_limit(const char *what);
+
+#endif

@@ -1,0 +1,146 @@
+/*
+ * lazy.c
+ *		A profile datum that is encoded only if somebody needs its bytes.
+ */
+#include "pg/datum/lazy.h"
+
+#include "fmgr.h"
+#include "utils/expandeddatum.h"
+#include "utils/memutils.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#include "pg/datum/validate.h"
+#include "storage/bytes.h"
+#include "storage/encode_sum.h"
+
+typedef struct Lazy
+{
+	/* A copy of the header's read-only pointer; see lazy_aggregate_datum(). */
+	char pointer[MAXALIGN(EXPANDED_POINTER_SIZE)];
+	ExpandedObjectHeader header;
+	const Value *value;
+	Str bytes; /* once it is flattened */
+	MemoryContextCallback at_end;
+} Lazy;
+
+static inline Lazy *
+lazy_of(ExpandedObjectHeader *header)
+{
+	return (Lazy *) ((char *) header - offsetof(Lazy, header));
+}
+
+Str
+value_bytes(const Value *value)
+{
+	StringInfo out = makeStringInfo();
+
+	if (is_large_sum(value))
+		encode_sum(out, value);
+	else
+	{
+		Profile *p = value_profile(value);
+
+		validate_all_but_frames(p);
+		stored_encode(out, p);
+	}
+	if (value->form == VALUE_THIN)
+		validate_expanded(value->stored, str_of_buffer(out));
+	return str_of_buffer(out);
+}
+
+static Str
+flatten(Lazy *lazy)
+{
+	if (lazy->bytes.data == NULL)
+	{
+		MemoryContext scratch = AllocSetContextCreate(
+			CurrentMemoryContext, "profile flattening", ALLOCSET_DEFAULT_SIZES);
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		Str bytes = value_bytes(lazy->value);
+
+		MemoryContextSwitchTo(lazy->header.eoh_context);
+		lazy->bytes = copy_str(bytes);
+		MemoryContextSwitchTo(caller);
+		MemoryContextDelete(scratch);
+	}
+	return lazy->bytes;
+}
+
+static Size
+get_flat_size(ExpandedObjectHeader *header)
+{
+	return VARHDRSZ + flatten(lazy_of(header)).len;
+}
+
+static void
+flatten_into(ExpandedObjectHeader *header, void *result, Size size)
+{
+	Str bytes = flatten(lazy_of(header));
+
+	SET_VARSIZE(result, size);
+	memcpy(VARDATA(result), bytes.data, bytes.len);
+}
+
+static const ExpandedObjectMethods methods = {get_flat_size, flatten_into};
+
+static void
+release_pool(void *pool)
+{
+	pool_release(pool);
+}
+
+static Lazy *
+make_lazy(const Value *value)
+{
+	Lazy *lazy = palloc(sizeof(Lazy));
+
+	Assert(value->form != VALUE_PLAIN);
+	EOH_init_header(&lazy->header, &methods, CurrentMemoryContext);
+	lazy->value = value;
+	lazy->bytes = NO_STR;
+	if (value->pool)
+	{
+		lazy->at_end = (MemoryContextCallback){release_pool, value->pool};
+		MemoryContextRegisterResetCallback(CurrentMemoryContext, &lazy->at_end);
+		value->pool->holders++;
+	}
+	return lazy;
+}
+
+/*
+ * Version 15 takes a datum that begins an allocation to be self-contained, and
+ * flattens any other that an aggregate or a window function returns.  So this
+ * one must not begin one: lag() reads its argument from a tuple that the next
+ * window function frees.
+ */
+Datum
+lazy_datum(const Value *value)
+{
+	return EOHPGetRODatum(&make_lazy(value)->header);
+}
+
+Datum
+lazy_aggregate_datum(const Value *value)
+{
+	Lazy *lazy = make_lazy(value);
+
+	memcpy(lazy->pointer, lazy->header.eoh_ro_ptr, EXPANDED_POINTER_SIZE);
+	return PointerGetDatum(lazy->pointer);
+}
+
+const Value *
+lazy_value(Datum datum)
+{
+	if (!VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(datum)))
+		return NULL;
+	Assert(DatumGetEOHP(datum)->eoh_methods == &methods);
+	return lazy_of(DatumGetEOHP(datum))->value;
+}
+
+Str
+lazy_bytes(Datum datum)
+{
+	return flatten(lazy_of(DatumGetEOHP(datum)));
+}

@@ -1,0 +1,44 @@
+/*
+ * row_set.h
+ *		Returns many rows: on demand where PostgreSQL allows it.
+ *
+ * Rows repeat their names, so a value of a hundred bytes can stand for
+ * terabytes of them.  In a select list PostgreSQL asks for one row at a time.
+ * In FROM it stores them all before it uses the first, so there is a limit.
+ */
+#ifndef PROFILE_PG_DATUM_ROW_SET_H
+#define PROFILE_PG_DATUM_ROW_SET_H
+
+#include "pg/datum/rows.h"
+
+/* Gives the columns of row n, without row_end(). */
+typedef void (*PutRow)(Rows *rows, uint32 n, const void *arg);
+
+/* Rows that can be made in any order, and more than once.  Zeroed, none. */
+typedef struct RowSet
+{
+	const Profile *p; /* as for rows_begin() */
+	uint32 count;
+	PutRow put;
+	const void *arg; /* not on the stack: it outlives the first call */
+} RowSet;
+
+#define NO_ROWS ((RowSet){0})
+
+/* All the rows at once, as the declared set or array. */
+extern Datum row_set_whole(FunctionCallInfo fcinfo, RowSet set);
+
+/* The body of a set-returning function.  It keeps its state in fn_extra. */
+extern Datum row_set_call(FunctionCallInfo fcinfo,
+						  RowSet (*prepare)(FunctionCallInfo fcinfo));
+
+/* Begins the definition of such a function, by that of its prepare(). */
+#define SQL_SET_FUNCTION(name)                                                 \
+	static RowSet prepare_##name(FunctionCallInfo fcinfo);                     \
+	SQL_FUNCTION(name)                                                         \
+	{                                                                          \
+		return row_set_call(fcinfo, prepare_##name);                           \
+	}                                                                          \
+	static RowSet prepare_##name(FunctionCallInfo fcinfo)
+
+#endif

@@ -1,0 +1,121 @@
+/*
+ * site.c
+ *		What a function keeps from row to row, at one place in a query.
+ */
+#include "pg/datum/site.h"
+
+#include <limits.h>
+
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+/*
+ * A pool may pass the setting by this many times what it needed at first.  One
+ * or two values that are larger than the setting are then still read only once.
+ */
+#define SPARE_ROOM 3
+
+static int cache_kilobytes = 64 * 1024;
+
+void
+site_init(void)
+{
+	DefineCustomIntVariable(
+		"profile.cache_size",
+		"Sets the memory in which a function keeps the symbols of earlier "
+		"rows.",
+		"Each call of a function in a query has its own, until the query ends.",
+		&cache_kilobytes, cache_kilobytes, 0, MAX_KILOBYTES, PGC_USERSET,
+		GUC_UNIT_KB, NULL, NULL, NULL);
+}
+
+static void
+end_site(void *arg)
+{
+	pool_release(((Site *) arg)->pool);
+}
+
+static Size
+bytes_in_use(const Pool *pool)
+{
+	return pool->symbols->frames.keys.count == 0
+			   ? 0
+			   : MemoryContextMemAllocated(pool->context, false);
+}
+
+/* Whether earlier rows might take a later one past a limit on one value. */
+static bool
+is_crowded(const Pool *pool)
+{
+	const Profile *p = pool->symbols;
+
+	return p->stacks.nodes.count > MAX_ITEMS / 4 ||
+		   p->frames.keys.count > MAX_ITEMS / 4 ||
+		   p->strings.key_bytes > MAX_UNPACKED_BYTES / 4;
+}
+
+/* Lazy values hold the pool too, and may outlast the site, or it them. */
+void
+site_use_pool(Site *site, Pool *pool)
+{
+	MemoryContextSetParent(pool->context, TopMemoryContext);
+	if (site->pool && site->pool != pool)
+		pool_release(site->pool);
+	site->pool = pool;
+	site->needed_bytes = 0;
+	site->began_crowded = is_crowded(pool);
+}
+
+Site *
+site_of(FunctionCallInfo fcinfo, bool details)
+{
+	FmgrInfo *function = fcinfo->flinfo;
+
+	if (unlikely(function->fn_extra == NULL))
+	{
+		Site *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(Site));
+
+		site_use_pool(site, pool_create(details));
+		site->at_end = (MemoryContextCallback){end_site, site};
+		MemoryContextRegisterResetCallback(function->fn_mcxt, &site->at_end);
+		function->fn_extra = site;
+	}
+	return function->fn_extra;
+}
+
+bool
+site_is_full(Site *site)
+{
+	if (site->needed_bytes == 0)
+		site->needed_bytes = bytes_in_use(site->pool);
+	if (is_crowded(site->pool) && !site->began_crowded)
+		return true;
+	return MemoryContextMemAllocated(site->pool->context, false) >
+		   (Size) cache_kilobytes * 1024 + SPARE_ROOM * site->needed_bytes;
+}
+
+Pool *
+site_pool(FunctionCallInfo fcinfo, bool details)
+{
+	Site *site = site_of(fcinfo, details);
+
+	if (unlikely(site->pool->changing || site_is_full(site)))
+		site_use_pool(site, pool_create(details));
+	return site->pool;
+}
+
+Str
+note_key(const Str *texts, int count)
+{
+	StringInfoData key;
+
+	initStringInfo(&key);
+	for (int i = 0; i < count; i++)
+	{
+		uint32 size = texts[i].data ? texts[i].len + 1 : 0;
+
+		append_str(&key, (Str){(char *) &size, sizeof(size)});
+		append_str(&key, texts[i]);
+	}
+	return str_of_buffer(&key);
+}

@@ -1,0 +1,228 @@
+/*
+ * validate.c
+ *		Checks a stored value that comes from a client.
+ *
+ * The decoder makes any bytes safe to use.  But a table must also dump and
+ * restore, so here the free-form parts are held to what the text form can say
+ * and read back unchanged.
+ */
+#include "pg/datum/validate.h"
+
+#include "base/scratch.h"
+#include "formats/sentry/frame.h"
+#include "formats/sentry/rules.h"
+#include "formats/writer.h"
+#include "storage/bytes.h"
+#include "storage/dictionary.h"
+#include "storage/thin.h"
+
+static void
+validate_object(Profile *p, StringId object, const char *part)
+{
+	JsonCursor *c;
+	JsonObject copy = {0};
+
+	if (object == NO_STRING)
+		return;
+	c = json_open_object(string_at(p, object));
+	while (json_next_key(c))
+		json_object_take(&copy, c);
+	json_close(c);
+	corrupt_unless(profile_object(p, &copy) == object, part);
+	pfree(copy.text.data);
+}
+
+static bool
+has_member(Str object, Str key)
+{
+	return json_member(object, key).data != NULL;
+}
+
+static void
+validate_meta(Profile *p)
+{
+	Str meta = string_at(p, p->meta);
+	Str rest;
+
+	validate_object(p, p->meta, "metadata");
+	corrupt_unless(!has_member(meta, STR(EXTRA_KEY)), "metadata");
+	rest = json_member(meta, STR("profile"));
+	if (rest.data == NULL)
+		return;
+	corrupt_unless(str_starts_with(rest, STR("{\"")), "metadata");
+	for (int part = 0; part < SENTRY_PART_COUNT; part++)
+		corrupt_unless(!has_member(rest, str_of(sentry_part_keys[part])),
+					   "metadata");
+}
+
+static StringId
+placeholder(Profile *shapes, StringId id)
+{
+	return id == NO_STRING ? NO_STRING : profile_name(shapes, ANONYMOUS);
+}
+
+/*
+ * Whether a frame reads back depends on its attributes and on which fields it
+ * has, but not on what those say.  Many frames may share one long name, so each
+ * is reduced to that shape, and each shape is written once.
+ */
+static Frame
+shape_of(Profile *shapes, const Profile *p, Frame frame, StringId *attributes)
+{
+	corrupt_unless(!(frame.stand_ins & NAME_IS_ABSENT) ||
+					   str_equal(string_at(p, frame.name), ANONYMOUS),
+				   "frame attributes");
+	frame.name = placeholder(shapes, frame.name);
+	frame.file = placeholder(shapes, frame.file);
+	frame.module = placeholder(shapes, frame.module);
+	frame.abs_path = placeholder(shapes, frame.abs_path);
+	frame.line = Min(frame.line, 1);
+	frame.column = Min(frame.column, 1);
+	if (attributes[frame.attributes] == NO_STRING)
+		attributes[frame.attributes] =
+			profile_string(shapes, string_at(p, frame.attributes));
+	frame.attributes = attributes[frame.attributes];
+	return frame;
+}
+
+static void
+validate_frames(const Profile *p)
+{
+	MemoryContext caller = begin_scratch("shapes of frames");
+	Profile *shapes = profile_create(p->format, DETAIL_STACKS);
+	StringId *copies = new_array(StringId, p->strings.keys.count + 1);
+	StringInfo text = makeStringInfo();
+	JsonObject attributes = {0};
+
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+	{
+		Frame shape = shape_of(shapes, p, *frame_at(p, i), copies);
+		uint32 known = shapes->frames.keys.count;
+		JsonCursor *c;
+
+		CHECK_FOR_INTERRUPTS();
+		if (profile_frame(shapes, shape) < known)
+			continue;
+		validate_object(shapes, shape.attributes, "frame attributes");
+		resetStringInfo(text);
+		write_sentry_frame(text, shapes, &shape, true);
+		c = json_open(str_of_buffer(text), "profile", "$");
+		corrupt_unless(read_sentry_frame(c, shapes, &attributes) == known,
+					   "frame attributes");
+		json_close(c);
+	}
+	end_scratch(caller);
+}
+
+static void
+validate_thread(Profile *p, const Thread *thread)
+{
+	Str attributes = string_at(p, thread->attributes);
+	Str name;
+
+	validate_object(p, thread->attributes, "thread attributes");
+	name = json_member(attributes, STR("name"));
+	corrupt_unless(!has_member(attributes, STR(EXTRA_THREAD_ID)) &&
+					   !has_member(attributes, STR(EXTRA_THREAD_SCOPE)) &&
+					   (name.data == NULL || (thread->name == NO_STRING &&
+											  (name.data[0] != '"' ||
+											   str_equal(name, STR("\"\""))))),
+				   "thread attributes");
+}
+
+/* Many threads may share their attributes. */
+static void
+validate_threads(Profile *p)
+{
+	Dict shapes = {0};
+
+	for (uint32 t = 1; t < p->threads.count; t++)
+	{
+		const Thread *thread = &p->threads.items[t];
+		uint32 shape[] = {thread->attributes, thread->name != NO_STRING};
+		uint32 known = shapes.keys.count;
+
+		CHECK_FOR_INTERRUPTS();
+		if (dict_add(&shapes, shape, sizeof(shape)) == known)
+			validate_thread(p, thread);
+	}
+}
+
+void
+validate_all_but_frames(Profile *p)
+{
+	bool *checked = new_array(bool, p->strings.keys.count + 1);
+
+	validate_meta(p);
+	validate_threads(p);
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		StringId labels = p->samples.items[i].labels;
+
+		if (!checked[labels])
+			validate_object(p, labels, "labels");
+		checked[labels] = true;
+	}
+}
+
+Profile *
+stored_validate(const Stored *stored)
+{
+	Profile *p = stored_decode(stored);
+
+	validate_all_but_frames(p);
+	validate_frames(p);
+	return p;
+}
+
+void
+stored_receive(StringInfo out, Str bytes)
+{
+	Stored *received = stored_open(bytes, bytes.len);
+	int start = out->len;
+	Str encoded;
+
+	/* Encoding anew leaves no room for a second spelling of some content. */
+	stored_encode(out, stored_validate(received));
+	encoded = (Str){out->data + start, out->len - start};
+	corrupt_unless(stored_open(encoded, encoded.len)->digest ==
+					   received->digest,
+				   "digest");
+}
+
+void
+symbols_receive(StringInfo out, Str bytes)
+{
+	StringInfo inner = makeStringInfo();
+	int start = out->len;
+	Stored *stored;
+
+	stored_receive(inner, open_after_prefix(bytes)->bytes);
+	stored = stored_open(str_of_buffer(inner), inner->len);
+	corrupt_unless(stored->summary.detail == DETAIL_STACKS &&
+					   stored->summary.metric_count == 1 &&
+					   stored->summary.metrics[0].total == stored->stacks,
+				   "summary of symbols");
+	dictionary_read(stored_meta(stored));
+	symbols_wrap(out, stored);
+	corrupt_unless(memcmp(out->data + start, bytes.data, SHARED_PREFIX_BYTES) ==
+					   0,
+				   "digest");
+}
+
+void
+thin_receive(StringInfo out, Str bytes)
+{
+	thin_validate(open_after_prefix(bytes));
+	append_str(out, bytes);
+}
+
+void
+validate_expanded(const Stored *thin, Str expanded)
+{
+	const Stored *plain = stored_open(expanded, expanded.len);
+
+	corrupt_unless(plain->digest == thin->digest &&
+					   str_equal(plain->summary_bytes, thin->summary_bytes),
+				   "digest");
+}

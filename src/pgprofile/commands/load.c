@@ -1,0 +1,190 @@
+/*
+ * load.c
+ *		pgprofile load: files, directories and standard input into a table.
+ *
+ * Each document is a transaction of its own, so that a bad one keeps no other
+ * out, and what was reported as loaded stays loaded.
+ */
+#include "pgprofile/common/cli.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <unistd.h>
+
+#include "fe_utils/simple_list.h"
+
+#include "pgprofile/commands/input.h"
+#include "pgprofile/commands/insert.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+typedef struct Load
+{
+	const Table *table;
+	Insert *insert;
+	SimpleStringList files;
+	long file_count;
+	long files_begun;
+	long stored;
+	long failed;
+} Load;
+
+static bool progress_is_shown;
+
+static void
+clear_progress(void)
+{
+	if (progress_is_shown)
+		fprintf(stderr, CLEAR_LINE);
+	progress_is_shown = false;
+}
+
+static void
+show_progress(const Load *load)
+{
+	if (__pg_log_level > PG_LOG_INFO || !isatty(STDERR_FILENO))
+		return;
+	fprintf(stderr, CLEAR_LINE "file %ld of %ld, %ld loaded", load->files_begun,
+			load->file_count, load->stored);
+	progress_is_shown = true;
+}
+
+static void
+add_file(Load *load, const char *path)
+{
+	simple_string_list_append(&load->files, path);
+	load->file_count++;
+}
+
+static int
+by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Adds a file, or all the files under a directory. */
+static void
+add_tree(Load *load, char *path)
+{
+	FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
+	const long before = load->file_count + load->failed;
+	FTSENT *entry;
+
+	while (tree && (entry = fts_read(tree)))
+	{
+		bool is_named = entry->fts_level == FTS_ROOTLEVEL;
+		int kind = entry->fts_info;
+
+		if (kind == FTS_DP)
+			continue;
+		if (!is_named && entry->fts_name[0] == '.')
+		{
+			pg_log_info("%s: skipped, as it is hidden", entry->fts_path);
+			fts_set(tree, entry, FTS_SKIP);
+		}
+		else if (kind == FTS_DNR || kind == FTS_ERR)
+		{
+			pg_log_error("%s: could not read: %s", entry->fts_path,
+						 strerror(entry->fts_errno));
+			load->failed++;
+		}
+		else if (kind == FTS_DC)
+			pg_log_info("%s: skipped, as it links to a directory above it",
+						entry->fts_path);
+		else if (kind == FTS_DEFAULT && !is_named) /* a pipe would block */
+			pg_log_info("%s: skipped, as it is not a regular file",
+						entry->fts_path);
+		else if (kind != FTS_D)
+			add_file(load, entry->fts_path);
+	}
+	if (errno != 0)
+	{
+		pg_log_error("%s: could not read: %m", path);
+		load->failed++;
+	}
+	else if (load->file_count + load->failed == before)
+		pg_log_warning("%s: the directory has no files", path);
+	if (tree)
+		fts_close(tree);
+}
+
+static bool
+is_connected(const Load *load)
+{
+	return PQstatus(load->table->db->conn) == CONNECTION_OK;
+}
+
+static void
+load_document(Load *load, const char *name, const Document *document)
+{
+	char *source = document->line > 0
+					   ? psprintf("%s:" INT64_FORMAT, name, document->line)
+					   : pg_strdup(name);
+	long rows = insert_document(load->insert, source, document);
+
+	if (rows == INSERT_FAILED)
+		load->failed++;
+	else if (rows == 0)
+		pg_log_warning("%s: the envelope has no profile", source);
+	else
+		load->stored += rows;
+	pfree(source);
+}
+
+static void
+load_file(Load *load, const char *path)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	const char *name = is_stdin ? "stdin" : path;
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	Document document;
+	Input *input;
+
+	load->files_begun++;
+	if (fd < 0)
+	{
+		pg_log_error("%s: could not open: %m", name);
+		load->failed++;
+		return;
+	}
+	input = input_open(fd, name);
+	while (input_next(input, &document))
+	{
+		show_progress(load);
+		load_document(load, name, &document);
+		if (!is_connected(load))
+			pg_fatal("lost the connection, after loading %ld into %s",
+					 load->stored, load->table->name);
+	}
+	if (!input_close(input))
+		load->failed++;
+}
+
+int
+load_command(const Options *options)
+{
+	Load load = {0};
+	Database *db;
+
+	if (options->operands[0] == NULL)
+		usage_error("load needs a file");
+	db = database_open(options, true);
+	load.table = table_open(db, options, FOR_WRITING);
+	load.insert = insert_plan(load.table, &options->tags, options->format);
+	pg_logging_set_pre_callback(clear_progress);
+	for (char **path = options->operands; *path; path++)
+	{
+		if (strcmp(*path, "-") == 0)
+			add_file(&load, *path);
+		else
+			add_tree(&load, *path);
+	}
+	for (SimpleStringListCell *file = load.files.head; file; file = file->next)
+		load_file(&load, file->val);
+
+	pg_log_info("loaded %ld profile%s into %s%s", load.stored,
+				load.stored == 1 ? "" : "s", load.table->name,
+				load.failed > 0 ? psprintf("; %ld failed", load.failed) : "");
+	PQfinish(db->conn);
+	return load.failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

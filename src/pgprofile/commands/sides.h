@@ -1,0 +1,41 @@
+/*
+ * sides.h
+ *		The two groups of rows that pgprofile check compares.
+ *
+ * A row belongs to a side if it has all of that side's tags, and those of
+ * --tag.  One that fits both is after: so a canary is set against its peers.
+ */
+#ifndef PGPROFILE_COMMANDS_SIDES_H
+#define PGPROFILE_COMMANDS_SIDES_H
+
+#include "pgprofile/commands/table.h"
+
+typedef struct Side
+{
+	const char *label; /* as in "release=1.0 host=a" */
+	long rows;
+} Side;
+
+typedef struct Sides
+{
+	const Table *table;
+	const Options *options;
+	Side before;
+	Side after;
+	const char *scale_by;
+} Sides;
+
+/* Counts the rows.  Exits if a side of a store mixes services or kinds. */
+extern Sides sides_open(const Table *table, const Options *options);
+
+/*
+ * Returns a subquery with the columns p and is_after.  It sets the parameters,
+ * which must be empty, and of which the first say how to compare the sides.
+ */
+#define SIDES_METRIC "$1::pg_catalog.text"
+#define SIDES_SCALE_BY "$2::pg_catalog.text"
+#define SIDES_GROUP_BY "$3::pg_catalog.text"
+
+extern char *sides_query(const Sides *sides, Parameters *parameters);
+
+#endif

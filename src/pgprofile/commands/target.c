@@ -1,0 +1,101 @@
+/*
+ * target.c
+ *		What pgprofile record records, and for how long.
+ */
+#include "pgprofile/commands/target.h"
+
+#include <math.h>
+#include <signal.h>
+
+#include "common/string.h"
+
+static char *
+command_line(char **words)
+{
+	StringInfoData line;
+
+	initStringInfo(&line);
+	for (int i = 0; words[i]; i++)
+		appendStringInfo(&line, "%s%s", i > 0 ? " " : "", words[i]);
+	return line.data;
+}
+
+/* If one of a list is missing, perf would record the others in silence. */
+static void
+require_processes(const char *pids)
+{
+	const char *next = pids;
+	char *end;
+
+	do
+	{
+		pid_t pid;
+
+		errno = 0;
+		pid = strtoint(next, &end, 10);
+		if (!isdigit((unsigned char) *next) || errno != 0 || pid == 0 ||
+			(*end != ',' && *end != '\0'))
+			usage_error(
+				"--pid takes process ids, separated by commas, not \"%s\"",
+				pids);
+		if (kill(pid, 0) != 0 && errno == ESRCH)
+			pg_fatal("there is no process %d", pid);
+		next = end + 1;
+	} while (*end);
+}
+
+static double
+read_seconds(const char *duration)
+{
+	char *unit;
+	double seconds = strtod(duration, &unit);
+
+	if (strcmp(unit, "h") == 0)
+		seconds *= 3600;
+	else if (strcmp(unit, "m") == 0)
+		seconds *= 60;
+	else if (strcmp(unit, "s") != 0 && *unit != '\0')
+		seconds = NAN;
+	if (!isfinite(seconds) || seconds <= 0)
+		usage_error(
+			"--duration takes a time such as 30, 0.5s, 2m or 1h, not \"%s\"",
+			duration);
+	return seconds;
+}
+
+/* perf starts its command once it is attached, so none of the time is lost. */
+static const char *const *
+sleep_command(const char *duration)
+{
+	static const char *words[] = {"sleep", NULL, NULL};
+
+	words[1] = psprintf("%f", read_seconds(duration));
+	return words;
+}
+
+Target
+choose_target(const Options *options)
+{
+	const char *program = options->operands[0];
+	Target target = {.pids = options->pids,
+					 .command = (const char *const *) options->operands};
+
+	if (options->duration && (program || !options->pids))
+		usage_error("--duration needs --pid, and no command");
+	if (options->duration)
+		target.command = sleep_command(options->duration);
+
+	if (options->pids)
+	{
+		require_processes(options->pids);
+		target.name = target.source = psprintf("process %s", options->pids);
+	}
+	else if (program)
+	{
+		target.name = psprintf("\"%s\"", program);
+		target.source = command_line(options->operands);
+	}
+	else
+		usage_error("record needs a command to run, or --pid");
+	return target;
+}

@@ -1,0 +1,81 @@
+/*
+ * cli.h
+ *		pgprofile's command line, and its commands.
+ *
+ * The client only moves bytes: the server reads and writes every format.  All
+ * messages go to standard error, since standard output belongs to an export, to
+ * a check's report or to the program being recorded.
+ */
+#ifndef PGPROFILE_COMMON_CLI_H
+#define PGPROFILE_COMMON_CLI_H
+
+#include "postgres_fe.h"
+
+#include "common/logging.h"
+#include "fe_utils/connect_utils.h"
+#include "lib/stringinfo.h"
+
+#define EXIT_USAGE 2
+#define EXIT_REGRESSION 3
+#define EXIT_TOO_LITTLE_DATA 4
+
+typedef struct Setting
+{
+	const char *name;
+	const char *value;
+} Setting;
+
+typedef struct Settings
+{
+	Setting *items;
+	int count;
+} Settings;
+
+/* The value of that name, or NULL. */
+extern const char *find_setting(const Settings *settings, const char *name);
+
+/* A string that was not given, and has no default, is NULL. */
+typedef struct Options
+{
+	ConnParams connection;
+	const char *table;
+	const char *store;
+	Settings tags; /* with those of --service and --kind */
+	const char *format;
+	const char *output;
+	Settings arguments; /* for SQL, by the option's long name, as "title" */
+	const char *event;
+	const char *frequency;
+	const char *call_graph;
+	bool no_inline;
+	bool lines;
+	const char *pids; /* separated by commas */
+	const char *duration;
+	Settings before;
+	Settings after;
+	const char *min_delta;
+	char **operands; /* NULL ends them */
+} Options;
+
+extern const char help_text[];
+
+/* Each returns the exit status. */
+extern int load_command(const Options *options);
+extern int record_command(const Options *options);
+extern int export_command(const Options *options);
+extern int check_command(const Options *options);
+
+#ifdef HAVE_SERVE
+/*
+ * Takes the program's name and the arguments after "serve".  Logging is set
+ * up; getopt_long() has not run, and no signal is handled.
+ */
+extern int serve_main(int argc, char **argv);
+#endif
+
+/* Both point to the command's help, and exit with EXIT_USAGE. */
+extern void exit_with_usage(void) __attribute__((noreturn));
+extern void usage_error(const char *format, ...)
+	__attribute__((noreturn, format(printf, 1, 2)));
+
+#endif

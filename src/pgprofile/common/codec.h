@@ -1,0 +1,42 @@
+/*
+ * codec.h
+ *		gzip, xz, zstd and UTF-16, decoded a piece at a time.
+ */
+#ifndef PGPROFILE_COMMON_CODEC_H
+#define PGPROFILE_COMMON_CODEC_H
+
+#include "pgprofile/common/cli.h"
+
+/* So many bytes are enough for codec_for(). */
+#define CODEC_MAGIC_BYTES 5
+
+/* What one step may read and write.  The step subtracts what it has used. */
+typedef struct Transfer
+{
+	char *in;
+	size_t in_left;
+	char *out;
+	size_t out_left;
+	bool is_last;	  /* no input follows this */
+	bool is_complete; /* the data may end here; kept from step to step */
+} Transfer;
+
+typedef struct Codec
+{
+	const char *name;
+	void *(*begin)(void);
+
+	/*
+	 * Decodes what it can, and returns what is wrong with the data, or NULL.  A
+	 * step that neither reads nor writes needs more input.
+	 */
+	const char *(*step)(void *state, Transfer *transfer);
+	void (*end)(void *state);
+} Codec;
+
+extern const Codec gzip_codec;
+
+/* The codec for data that begins so, or NULL.  A zero byte follows the data. */
+extern const Codec *codec_for(const char *start);
+
+#endif

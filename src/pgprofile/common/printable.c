@@ -1,0 +1,23 @@
+/*
+ * printable.c
+ *		Stored text, made fit for a terminal or the log of a CI job.
+ */
+#include "pgprofile/common/printable.h"
+
+#include "lib/stringinfo.h"
+
+char *
+printable(const char *text)
+{
+	StringInfoData copy;
+
+	initStringInfo(&copy);
+	for (const char *c = text; *c; c++)
+	{
+		if (iscntrl((unsigned char) *c))
+			appendStringInfo(&copy, "\\x%02x", *c);
+		else
+			appendStringInfoChar(&copy, *c);
+	}
+	return copy.data;
+}

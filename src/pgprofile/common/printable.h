@@ -1,0 +1,13 @@
+/*
+ * printable.h
+ *		Stored text, made fit for a terminal or the log of a CI job.
+ */
+#ifndef PGPROFILE_COMMON_PRINTABLE_H
+#define PGPROFILE_COMMON_PRINTABLE_H
+
+#include "postgres_fe.h"
+
+/* A copy in which each control character is written as in "\x1b". */
+extern char *printable(const char *text);
+
+#endif

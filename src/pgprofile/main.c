@@ -1,0 +1,357 @@
+/*
+ * main.c
+ *		Reads pgprofile's command line.
+ *
+ * Options may stand anywhere before the program to record, so all are read in
+ * one pass, and only then checked against the command.
+ */
+#include "pgprofile/common/cli.h"
+
+#include "pgprofile/common/connection.h"
+#include "pgprofile/common/process.h"
+
+/* What getopt_long() returns for a word that is no option. */
+#define OPERAND 1
+
+/* Options without a letter. */
+enum
+{
+	OPTION_HELP = 256,
+	OPTION_STORE,
+	OPTION_TAG,
+	OPTION_NAMED_TAG,
+	OPTION_FORMAT,
+	OPTION_DRAWING,
+	OPTION_MEASURING,
+	OPTION_CALL_GRAPH,
+	OPTION_NO_INLINE,
+	OPTION_LINES,
+	OPTION_PID,
+	OPTION_DURATION,
+	OPTION_BEFORE,
+	OPTION_AFTER,
+	OPTION_MIN_DELTA,
+};
+
+static const char short_options[] = "-" CONNECTION_SHORT_OPTIONS "qVt:o:e:F:";
+
+static const struct option long_options[] = {
+	CONNECTION_LONG_OPTIONS,
+	{"quiet", no_argument, NULL, 'q'},
+	{"version", no_argument, NULL, 'V'},
+	{"help", no_argument, NULL, OPTION_HELP},
+	{"table", required_argument, NULL, 't'},
+	{"tag", required_argument, NULL, OPTION_TAG},
+	{"store", required_argument, NULL, OPTION_STORE},
+	{"service", required_argument, NULL, OPTION_NAMED_TAG},
+	{"kind", required_argument, NULL, OPTION_NAMED_TAG},
+	{"format", required_argument, NULL, OPTION_FORMAT},
+	{"output", required_argument, NULL, 'o'},
+	{"title", required_argument, NULL, OPTION_DRAWING},
+	{"metric", required_argument, NULL, OPTION_MEASURING},
+	{"layout", required_argument, NULL, OPTION_DRAWING},
+	{"group-by", required_argument, NULL, OPTION_MEASURING},
+	{"scale-by", required_argument, NULL, OPTION_MEASURING},
+	{"inverted", no_argument, NULL, OPTION_DRAWING},
+	{"event", required_argument, NULL, 'e'},
+	{"frequency", required_argument, NULL, 'F'},
+	{"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
+	{"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+	{"lines", no_argument, NULL, OPTION_LINES},
+	{"pid", required_argument, NULL, OPTION_PID},
+	{"duration", required_argument, NULL, OPTION_DURATION},
+	{"before", required_argument, NULL, OPTION_BEFORE},
+	{"after", required_argument, NULL, OPTION_AFTER},
+	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
+
+	/* Abbreviations that 1.0 took, and newer options would make ambiguous. */
+	{"d", required_argument, NULL, 'd'},
+	{"l", required_argument, NULL, OPTION_DRAWING},
+	{"m", required_argument, NULL, OPTION_MEASURING},
+	{"s", required_argument, NULL, OPTION_MEASURING},
+	{NULL, 0, NULL, 0},
+};
+
+#define COMMON_OPTIONS 'd', 'h', 'p', 'U', 'w', 'W', 'q'
+#define TABLE_OPTIONS 't', OPTION_STORE, OPTION_TAG, OPTION_NAMED_TAG
+#define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING, OPTION_MEASURING
+#define RECORDING_OPTIONS                                                      \
+	'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE, OPTION_LINES, OPTION_PID,   \
+		OPTION_DURATION
+
+typedef struct Command
+{
+	const char *name;
+	int (*run)(const Options *options);
+	int options[lengthof(long_options)]; /* 0 ends them */
+} Command;
+
+static const Command commands[] = {
+	{"load", load_command, {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT}},
+	{"record",
+	 record_command,
+	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS}},
+	{"export", export_command, {COMMON_OPTIONS, WRITING_OPTIONS}},
+	{"check",
+	 check_command,
+	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_MEASURING, OPTION_BEFORE,
+	  OPTION_AFTER, OPTION_MIN_DELTA}},
+};
+
+#define COMMAND_NAMES "load, record, export, check or serve"
+
+static const char *help_command = "pgprofile --help";
+
+void
+exit_with_usage(void)
+{
+	pg_log_error_hint("Try \"%s\" for more information.", help_command);
+	exit(EXIT_USAGE);
+}
+
+void
+usage_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	pg_log_generic_v(PG_LOG_ERROR, PG_LOG_PRIMARY, format, arguments);
+	va_end(arguments);
+	exit_with_usage();
+}
+
+static void __attribute__((noreturn)) print_and_exit(const char *text)
+{
+	if (fputs(text, stdout) == EOF || fflush(stdout) != 0)
+		pg_fatal("could not write to standard output: %m");
+	exit(EXIT_SUCCESS);
+}
+
+const char *
+find_setting(const Settings *settings, const char *name)
+{
+	for (int i = 0; i < settings->count; i++)
+	{
+		if (strcmp(settings->items[i].name, name) == 0)
+			return settings->items[i].value;
+	}
+	return NULL;
+}
+
+static void
+add_setting(Settings *settings, const char *kind, Setting setting)
+{
+	if (find_setting(settings, setting.name))
+		usage_error("%s \"%s\" is given twice", kind, setting.name);
+	settings->items =
+		pg_realloc(settings->items, (settings->count + 1) * sizeof(Setting));
+	settings->items[settings->count++] = setting;
+}
+
+static Setting
+split_tag(const char *text)
+{
+	const char *equals = strchr(text, '=');
+
+	if (equals == NULL || equals == text)
+		usage_error("tag \"%s\" is not of the form KEY=VALUE", text);
+	return (Setting){pnstrdup(text, equals - text), equals + 1};
+}
+
+static void
+set_option(Options *options, const struct option *option, const char *value)
+{
+	switch (option->val)
+	{
+		case 'q':
+			pg_logging_set_level(PG_LOG_WARNING);
+			break;
+		case 'V':
+			print_and_exit("pgprofile " PGPROFILE_VERSION "\n");
+		case OPTION_HELP:
+			print_and_exit(help_text);
+		case 't':
+			options->table = value;
+			break;
+		case OPTION_TAG:
+			add_setting(&options->tags, "tag", split_tag(value));
+			break;
+		case OPTION_NAMED_TAG:
+			add_setting(&options->tags, "tag", (Setting){option->name, value});
+			break;
+		case OPTION_STORE:
+			options->store = value;
+			break;
+		case OPTION_FORMAT:
+			options->format = value;
+			break;
+		case 'o':
+			options->output = value;
+			break;
+		case OPTION_DRAWING:
+		case OPTION_MEASURING:
+			add_setting(&options->arguments, "option",
+						(Setting){option->name, value});
+			break;
+		case 'e':
+			options->event = value;
+			break;
+		case 'F':
+			options->frequency = value;
+			break;
+		case OPTION_CALL_GRAPH:
+			options->call_graph = value;
+			break;
+		case OPTION_NO_INLINE:
+			options->no_inline = true;
+			break;
+		case OPTION_LINES:
+			options->lines = true;
+			break;
+		case OPTION_PID:
+			options->pids =
+				options->pids ? psprintf("%s,%s", options->pids, value) : value;
+			break;
+		case OPTION_DURATION:
+			options->duration = value;
+			break;
+		case OPTION_BEFORE:
+			add_setting(&options->before, "tag", split_tag(value));
+			break;
+		case OPTION_AFTER:
+			add_setting(&options->after, "tag", split_tag(value));
+			break;
+		case OPTION_MIN_DELTA:
+			options->min_delta = value;
+			break;
+		default:
+			set_connection_option(&options->connection, option->val, value);
+	}
+}
+
+/* The first option that has this code, and a name that begins so. */
+static int
+find_option(int code, const char *name)
+{
+	int index = 0;
+
+	while (long_options[index].val != code ||
+		   strncmp(long_options[index].name, name, strlen(name)) != 0)
+		index++;
+	return index;
+}
+
+/* Sets the options, and returns the other words.  The first is the command. */
+static char **
+read_arguments(int argc, char **argv, Options *options, bool *given)
+{
+	char **words = pg_malloc0((argc + 1) * sizeof(char *));
+	int count = 0;
+
+	/* From the name of the program to record on, options are that program's. */
+	while (count < 2 || strcmp(words[0], "record") != 0)
+	{
+		int index = -1;
+		int code;
+
+		/* getopt_long() cannot tell this letter from its own complaint. */
+		if (optind < argc && strcmp(argv[optind], "-?") == 0)
+			argv[optind] = "--help";
+		code = getopt_long(argc, argv, short_options, long_options, &index);
+		if (code == -1)
+			break;
+		if (code == '?')
+			exit_with_usage();
+		if (code == OPERAND)
+		{
+			words[count++] = optarg;
+			continue;
+		}
+		index = find_option(code, index < 0 ? "" : long_options[index].name);
+		given[index] = true;
+		set_option(options, &long_options[index],
+				   long_options[index].has_arg ? optarg : "true");
+	}
+	while (optind < argc)
+		words[count++] = argv[optind++];
+	return words;
+}
+
+static const Command *
+find_command(const char *name)
+{
+	if (name == NULL)
+		usage_error("a command is needed: " COMMAND_NAMES);
+	if (strcmp(name, "serve") == 0)
+		usage_error("the options of serve must follow its name");
+	for (size_t i = 0; i < lengthof(commands); i++)
+	{
+		if (strcmp(name, commands[i].name) == 0)
+			return &commands[i];
+	}
+	usage_error("unknown command \"%s\": use " COMMAND_NAMES, name);
+}
+
+static void
+refuse_foreign_options(const Command *command, const bool *given)
+{
+	for (size_t i = 0; i < lengthof(long_options); i++)
+	{
+		const int *own = command->options;
+
+		while (*own && *own != long_options[i].val)
+			own++;
+		if (given[i] && !*own)
+			usage_error("%s has no option --%s", command->name,
+						long_options[i].name);
+	}
+}
+
+/* The server has options of its own, and handles signals in its own way. */
+static int
+serve(int argc, char **argv)
+{
+#ifdef HAVE_SERVE
+	help_command = "pgprofile serve --help";
+	argv[1] = argv[0];
+	return serve_main(argc - 1, argv + 1);
+#else
+	pg_log_error("this pgprofile was built without the command serve");
+	pg_log_error_hint("Build it again with the development files of "
+					  "libmicrohttpd, jansson, brotli, libdeflate and libcurl "
+					  "installed.");
+	return EXIT_FAILURE;
+#endif
+}
+
+int
+main(int argc, char **argv)
+{
+	/*
+	 * cpu-clock exists in virtual machines too, and means the same on every
+	 * processor.  Few binaries have frame pointers, but all have the tables
+	 * that dwarf unwinds with.  A prime rate stays out of step with timers.
+	 */
+	static Options options = {.connection = CONNECTION_DEFAULTS,
+							  .event = "cpu-clock",
+							  .frequency = "997",
+							  .call_graph = "dwarf,16384",
+							  .min_delta = "1%"};
+	bool given[lengthof(long_options)] = {0};
+	const Command *command;
+	char **words;
+
+	pg_logging_init(argv[0]);
+	reserve_standard_descriptors();
+	if (argc > 1 && strcmp(argv[1], "serve") == 0)
+		return serve(argc, argv);
+	words = read_arguments(argc, argv, &options, given);
+	command = find_command(words[0]);
+	refuse_foreign_options(command, given);
+	if (options.table && options.store)
+		usage_error("--table and --store exclude each other");
+	options.operands = words + 1;
+
+	handle_signals();
+	return command->run(&options);
+}

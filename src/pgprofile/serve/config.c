@@ -1,0 +1,203 @@
+/*
+ * config.c
+ *		The server's command line.
+ */
+#include "pgprofile/serve/config.h"
+
+#include <limits.h>
+
+#include "fe_utils/option_utils.h"
+
+#include "base/limits.h"
+#include "pgprofile/common/connection.h"
+
+Config config = {
+	.connection = CONNECTION_DEFAULTS,
+	.spool_bytes = 1024 * MEGABYTE,
+	.maintain_seconds = 60,
+	.listen = "127.0.0.1:4040",
+	.scrape_seconds = 15,
+	.max_bytes = 16 * MEGABYTE,
+	.max_connections = 4096,
+	.timeout_seconds = 30,
+	.jobs = 4,
+};
+
+enum
+{
+	OPTION_HELP = 256,
+	OPTION_STORE,
+	OPTION_SPOOL,
+	OPTION_SPOOL_SIZE,
+	OPTION_MAINTAIN,
+	OPTION_LISTEN,
+	OPTION_TOKENS,
+	OPTION_NO_AUTH,
+	OPTION_ALLOW_HOST,
+	OPTION_TLS_CERT,
+	OPTION_TLS_KEY,
+	OPTION_SCRAPE,
+	OPTION_SCRAPE_INTERVAL,
+	OPTION_MAX_SIZE,
+	OPTION_MAX_CONNECTIONS,
+	OPTION_TIMEOUT,
+};
+
+static const struct option long_options[] = {
+	CONNECTION_LONG_OPTIONS,
+	{"quiet", no_argument, NULL, 'q'},
+	{"help", no_argument, NULL, OPTION_HELP},
+	{"store", required_argument, NULL, OPTION_STORE},
+	{"spool", required_argument, NULL, OPTION_SPOOL},
+	{"spool-size", required_argument, NULL, OPTION_SPOOL_SIZE},
+	{"maintain-interval", required_argument, NULL, OPTION_MAINTAIN},
+	{"listen", required_argument, NULL, OPTION_LISTEN},
+	{"tokens", required_argument, NULL, OPTION_TOKENS},
+	{"no-auth", no_argument, NULL, OPTION_NO_AUTH},
+	{"allow-host", required_argument, NULL, OPTION_ALLOW_HOST},
+	{"tls-cert", required_argument, NULL, OPTION_TLS_CERT},
+	{"tls-key", required_argument, NULL, OPTION_TLS_KEY},
+	{"scrape", required_argument, NULL, OPTION_SCRAPE},
+	{"scrape-interval", required_argument, NULL, OPTION_SCRAPE_INTERVAL},
+	{"max-size", required_argument, NULL, OPTION_MAX_SIZE},
+	{"max-connections", required_argument, NULL, OPTION_MAX_CONNECTIONS},
+	{"timeout", required_argument, NULL, OPTION_TIMEOUT},
+	{"jobs", required_argument, NULL, 'j'},
+	{NULL, 0, NULL, 0},
+};
+
+static const char help[] =
+	"pgprofile serve takes profiles from Sentry's, Pyroscope's and\n"
+	"OpenTelemetry's agents, keeps them in a store, and shows them.\n"
+	"\n"
+	"Usage:\n"
+	"  pgprofile serve --store=NAME [OPTION]...\n"
+	"\n"
+	"Storing:\n"
+	"      --store=NAME       the store, created if missing\n"
+	"      --spool=DIRECTORY  holds requests while the database is away\n"
+	"      --spool-size=MB    the most that it holds (default: 1024)\n"
+	"      --maintain-interval=SECONDS\n"
+	"                         0 leaves maintenance to you (default: 60)\n"
+	"\n"
+	"Listening:\n"
+	"      --listen=HOST:PORT port 0 is any (default: 127.0.0.1:4040)\n"
+	"      --tokens=FILE      lines \"write TOKEN [SERVICE]\" and \"read "
+	"TOKEN\"\n"
+	"      --no-auth          need no tokens, even beyond loopback\n"
+	"      --allow-host=NAME  on loopback, accept this Host header too\n"
+	"      --tls-cert=FILE    speak TLS, with this PEM certificate chain\n"
+	"      --tls-key=FILE     its key, if that is in another file\n"
+	"\n"
+	"Scraping Go's net/http/pprof:\n"
+	"      --scrape=SERVICE=URL\n"
+	"                         a program to profile; may be repeated\n"
+	"      --scrape-interval=SECONDS\n"
+	"                         the length of each profile (default: 15)\n"
+	"\n"
+	"Limits:\n"
+	"      --max-size=MB      of a request, packed or not (default: 16)\n"
+	"      --max-connections=N\n"
+	"                         open at once (default: 4096)\n"
+	"      --timeout=SECONDS  for a request to arrive (default: 30)\n"
+	"  -j, --jobs=N           transactions at once (default: 4)\n"
+	"\n" CONNECTION_HELP "\n"
+	"General:\n"
+	"  -q, --quiet            print only warnings and errors\n"
+	"  -?, --help             print this help and exit\n";
+
+static int
+number(const char *option, int least, int most)
+{
+	int value;
+
+	if (!option_parse_int(optarg, option, least, most, &value))
+		exit_with_usage();
+	return value;
+}
+
+static void
+set_option(int code)
+{
+	switch (code)
+	{
+		case 'q':
+			pg_logging_set_level(PG_LOG_WARNING);
+			break;
+		case OPTION_HELP:
+			exit(fputs(help, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS);
+		case OPTION_STORE:
+			config.store = optarg;
+			break;
+		case OPTION_SPOOL:
+			config.spool = optarg;
+			break;
+		case OPTION_SPOOL_SIZE:
+			config.spool_bytes = number("--spool-size", 1, INT_MAX) * MEGABYTE;
+			break;
+		case OPTION_MAINTAIN:
+			config.maintain_seconds = number("--maintain-interval", 0, 86400);
+			break;
+		case OPTION_LISTEN:
+			config.listen = optarg;
+			break;
+		case OPTION_TOKENS:
+			config.tokens = optarg;
+			break;
+		case OPTION_NO_AUTH:
+			config.no_auth = true;
+			break;
+		case OPTION_ALLOW_HOST:
+			simple_string_list_append(&config.allowed_hosts, optarg);
+			break;
+		case OPTION_TLS_CERT:
+			config.tls_cert = optarg;
+			break;
+		case OPTION_TLS_KEY:
+			config.tls_key = optarg;
+			break;
+		case OPTION_SCRAPE:
+			simple_string_list_append(&config.scrapes, optarg);
+			break;
+		case OPTION_SCRAPE_INTERVAL:
+			config.scrape_seconds = number("--scrape-interval", 1, 3600);
+			break;
+		case OPTION_MAX_SIZE:
+			config.max_bytes = number("--max-size", 1, 256) * MEGABYTE;
+			break;
+		case OPTION_MAX_CONNECTIONS:
+			config.max_connections = number("--max-connections", 1, 100000);
+			break;
+		case OPTION_TIMEOUT:
+			config.timeout_seconds = number("--timeout", 1, 3600);
+			break;
+		case 'j':
+			config.jobs = number("--jobs", 1, 256);
+			break;
+		default:
+			if (!set_connection_option(&config.connection, code, optarg))
+				exit_with_usage();
+	}
+}
+
+void
+config_read(int argc, char **argv)
+{
+	int code;
+
+	/* getopt_long() cannot tell this letter from its own complaint. */
+	if (argc > 1 && strcmp(argv[1], "-?") == 0)
+		set_option(OPTION_HELP);
+	while ((code = getopt_long(argc, argv, CONNECTION_SHORT_OPTIONS "qj:",
+							   long_options, NULL)) != -1)
+		set_option(code);
+
+	if (optind < argc)
+		usage_error("serve takes only options");
+	if (config.store == NULL)
+		usage_error("serve needs --store");
+	if (config.tokens && config.no_auth)
+		usage_error("--tokens and --no-auth exclude each other");
+	if (config.tls_key && !config.tls_cert)
+		usage_error("--tls-key needs --tls-cert");
+}

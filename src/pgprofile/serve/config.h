@@ -1,0 +1,43 @@
+/*
+ * config.h
+ *		The server's command line.
+ */
+#ifndef PGPROFILE_SERVE_CONFIG_H
+#define PGPROFILE_SERVE_CONFIG_H
+
+#include "pgprofile/common/cli.h"
+
+#include "fe_utils/simple_list.h"
+
+/* A string that was not given, and has no default, is NULL. */
+typedef struct Config
+{
+	ConnParams connection;
+	const char *store;
+	const char *spool;
+	int64 spool_bytes;
+	int maintain_seconds; /* 0 is never */
+
+	const char *listen;
+	const char *tokens;
+	bool no_auth;
+	SimpleStringList allowed_hosts;
+	const char *tls_cert;
+	const char *tls_key;
+
+	SimpleStringList scrapes; /* each SERVICE=URL */
+	int scrape_seconds;
+
+	int64 max_bytes; /* of one request, packed or unpacked */
+	int max_connections;
+	int timeout_seconds;
+	int jobs;
+} Config;
+
+/* Set before any thread starts, and constant from then on. */
+extern Config config;
+
+/* Exits if the command line is wrong, or asks for help. */
+extern void config_read(int argc, char **argv);
+
+#endif

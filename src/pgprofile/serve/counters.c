@@ -1,0 +1,65 @@
+/*
+ * counters.c
+ *		What has happened since the server started, for /metrics.
+ */
+#include "pgprofile/serve/counters.h"
+
+#include <stdatomic.h>
+
+static struct
+{
+	const char *name;
+	const char *help;
+	_Atomic int64 value;
+} counters[] = {
+	[COUNT_STORED] = {"stored_total", "Profiles committed."},
+	[COUNT_SPANS] = {"spans_total", "Root spans committed."},
+	[COUNT_REPEATED] = {"repeated_total",
+						"Requests that had been stored before."},
+	[COUNT_REFUSED] = {"refused_total",
+					   "Agents' requests answered with an error."},
+	[COUNT_SPOOLED] = {"spooled_total", "Requests written to the spool."},
+	[COUNT_REPLAYED] = {"replayed_total", "Requests stored from the spool."},
+	[COUNT_DROPPED] = {"dropped_total",
+					   "Spooled requests set aside, and spans and scraped "
+					   "profiles that could not be stored."},
+	[COUNT_IGNORED] = {"ignored_total",
+					   "Sentry's items other than profiles and spans."},
+	[COUNT_SCRAPE_FAILURES] = {"scrape_failures_total",
+							   "Profiles that a target did not give."},
+	[COUNT_SCRAPE_RESTARTS] = {"scrape_restarts_total",
+							   "Times that a target's counters went back."},
+	[COUNT_MAINTENANCE_RUNS] = {"maintenance_runs_total",
+								"Calls of profile_maintain that succeeded."},
+	[COUNT_MAINTENANCE_FAILURES] = {"maintenance_failures_total",
+									"Calls of profile_maintain that failed."},
+};
+
+void
+count(Counter counter, int64 increment)
+{
+	counters[counter].value += increment;
+}
+
+static void
+write_metric(StringInfo out, const char *type, const char *name,
+			 const char *help, int64 value)
+{
+	appendStringInfo(out, "# HELP pgprofile_%s %s\n", name, help);
+	appendStringInfo(out, "# TYPE pgprofile_%s %s\n", name, type);
+	appendStringInfo(out, "pgprofile_%s %lld\n", name, (long long) value);
+}
+
+void
+write_counters(StringInfo out)
+{
+	for (size_t i = 0; i < lengthof(counters); i++)
+		write_metric(out, "counter", counters[i].name, counters[i].help,
+					 counters[i].value);
+}
+
+void
+write_gauge(StringInfo out, const char *name, const char *help, int64 value)
+{
+	write_metric(out, "gauge", name, help, value);
+}

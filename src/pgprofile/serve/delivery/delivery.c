@@ -1,0 +1,277 @@
+/*
+ * delivery.c
+ *		Gets each batch into the store, now or through the spool.
+ *
+ * A batch that fails for any reason but its own content goes to the spool.  It
+ * may have been committed all the same; its key makes the replay harmless.
+ *
+ * Once the database has failed one request, it is "away", and the others do not
+ * wait for it.  The keeper, a thread, finds out when it is back, and replays.
+ */
+#include "pgprofile/serve/delivery/delivery.h"
+
+#include <stdatomic.h>
+
+#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/counters.h"
+#include "pgprofile/serve/delivery/insert.h"
+#include "pgprofile/serve/delivery/spool.h"
+#include "pgprofile/serve/delivery/store.h"
+#include "pgprofile/serve/threads.h"
+
+/* Several agents give up after 10 seconds, and do not try again. */
+#define QUEUE_SECONDS 2
+#define INSERT_SECONDS 5
+
+#define REPLAY_SECONDS 15
+#define KEEPER_REST_SECONDS 0.5
+
+static Pool *writers;
+static Session keeper;
+static atomic_bool is_away;
+
+/* An insert has failed, and the keeper is to see whether all do. */
+static atomic_bool is_in_doubt;
+
+/* In its last round, the keeper got through the whole spool. */
+static atomic_bool has_replayed;
+
+static bool
+is_bad_input(const Refusal *refusal)
+{
+	return refusal->status < MHD_HTTP_INTERNAL_SERVER_ERROR;
+}
+
+bool
+database_is_away(void)
+{
+	return is_away;
+}
+
+static void
+note_absence(const Refusal *cause)
+{
+	if (!atomic_exchange(&is_away, true))
+		log_message(PG_LOG_WARNING, "the database is away, so profiles %s: %s",
+					config.spool ? "go to the spool" : "are refused",
+					cause->message);
+}
+
+/* After an insert has failed, and not as bad input. */
+static void
+note_failure(const char *action, const Refusal *cause)
+{
+	if (cause->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		note_absence(cause);
+	else
+	{
+		is_in_doubt = true;
+		log_sparingly("could not %s: %s", action, cause->message);
+	}
+}
+
+/* Whether a batch goes straight to the spool, or is refused for want of one. */
+static bool
+skips_database(double arrived)
+{
+	return is_away || (steady_time() > arrived + QUEUE_SECONDS &&
+					   config.spool && !spool_usage().is_full);
+}
+
+bool
+deliver_together(const Batch **batches, int count, double arrived)
+{
+	Session *session;
+	bool are_stored;
+
+	if (skips_database(arrived))
+		return false;
+	session = pool_acquire(writers);
+	are_stored = insert_together(session, batches, count, INSERT_SECONDS);
+	pool_release(writers, session);
+	return are_stored;
+}
+
+bool
+deliver(const Batch *batch, double arrived, Refusal *refusal)
+{
+	if (!skips_database(arrived))
+	{
+		Session *session = pool_acquire(writers);
+		bool is_stored = insert_batch(session, batch, INSERT_SECONDS, refusal);
+
+		pool_release(writers, session);
+		if (is_stored)
+			return true;
+		if (is_bad_input(refusal))
+			return false;
+		note_failure("store a request", refusal);
+	}
+
+	/* What the database said is for the log, and not for whoever may write. */
+	if (config.spool == NULL)
+		return refuse(
+			refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+			"the database is away or too slow, and there is no spool");
+	if (!spool_write(batch, refusal))
+		return false;
+	count(COUNT_SPOOLED, 1);
+	return true;
+}
+
+/*
+ * Whether a spooled batch caused its own failure, such as a timeout.  It did if
+ * another profile can be stored.  If the connection ended, we assume so without
+ * that test: a backend that crashes takes the whole database down for a while.
+ */
+static bool
+is_to_blame(const Refusal *refusal)
+{
+	Refusal cause;
+
+	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		return false;
+	if (keeper.conn == NULL && refusal->status != MHD_HTTP_GATEWAY_TIMEOUT)
+		return true;
+	return insert_rehearse(&keeper, INSERT_SECONDS, &cause) ||
+		   is_bad_input(&cause);
+}
+
+/* Returns whether to go on to the next file of the spool. */
+static bool
+replay(const char *name)
+{
+	Refusal refusal;
+	Batch batch;
+	bool is_read;
+	bool is_stored;
+
+	if (is_stopping())
+		return false;
+	batch_init(&batch, 0);
+	is_read = spool_read(name, &batch, &refusal);
+	is_stored =
+		is_read && insert_batch(&keeper, &batch, REPLAY_SECONDS, &refusal);
+	batch_free(&batch);
+
+	if (is_stored)
+	{
+		spool_remove(name);
+		count(COUNT_REPLAYED, 1);
+	}
+	else if (is_bad_input(&refusal))
+		spool_set_aside(name, refusal.message);
+	else if (!is_read)
+		log_sparingly("%s", refusal.message);
+	else if (is_to_blame(&refusal))
+		spool_note_failure(name, refusal.message);
+	else
+	{
+		note_failure("replay the spool", &refusal);
+		return false;
+	}
+	return true;
+}
+
+static bool
+open_store(Refusal *refusal)
+{
+	return store_create(&keeper, refusal) &&
+		   insert_probe(&keeper, INSERT_SECONDS, refusal);
+}
+
+static bool
+is_well(Refusal *refusal)
+{
+	if (atomic_exchange(&is_in_doubt, false))
+		return insert_probe(&keeper, INSERT_SECONDS, refusal);
+	return session_connect(&keeper, refusal);
+}
+
+static void *
+keep(void *unused)
+{
+	Refusal reported = {0};
+
+	do
+	{
+		Refusal refusal;
+
+		if (!is_away && !is_well(&refusal))
+			note_absence(&refusal);
+		else if (is_away && open_store(&refusal))
+		{
+			log_message(PG_LOG_INFO, "the database is back");
+			reported.message[0] = '\0';
+			is_away = false;
+		}
+		else if (is_away && strcmp(refusal.message, reported.message) != 0)
+		{
+			log_sparingly("the database is still away: %s", refusal.message);
+			reported = refusal;
+		}
+		has_replayed =
+			!is_away && (config.spool == NULL || spool_visit(replay));
+	} while (rest(KEEPER_REST_SECONDS));
+	return NULL;
+}
+
+/* Maintenance forgets old keys, which a batch in the spool may still need. */
+static void *
+maintain(void *unused)
+{
+	Session session = {"SET statement_timeout = 0"};
+	Refusal refusal;
+
+	while (rest(config.maintain_seconds))
+	{
+		if (!has_replayed)
+			continue;
+		if (store_maintain(&session, &refusal))
+			count(COUNT_MAINTENANCE_RUNS, 1);
+		else if (!is_stopping())
+		{
+			count(COUNT_MAINTENANCE_FAILURES, 1);
+			log_message(PG_LOG_ERROR, "maintenance failed: %s",
+						refusal.message);
+		}
+
+		/* That returns the memory of a compaction. */
+		session_close(&session);
+	}
+	return NULL;
+}
+
+void
+delivery_start(void)
+{
+	Refusal refusal;
+
+	keeper.settings = insert_settings(REPLAY_SECONDS);
+	writers = pool_create(config.jobs, insert_settings(INSERT_SECONDS));
+	if (config.spool)
+		spool_open();
+	else
+		log_message(PG_LOG_INFO, "without --spool, profiles are refused while "
+								 "the database is away");
+
+	/* One that answers and refuses is set up wrongly: waiting will not help. */
+	if (!open_store(&refusal))
+	{
+		if (config.spool == NULL ||
+			(database_answers() && !open_store(&refusal)))
+			pg_fatal("%s", refusal.message);
+		note_absence(&refusal);
+	}
+
+	start_thread(keep, NULL);
+	if (config.maintain_seconds > 0)
+		start_thread(maintain, NULL);
+}
+
+void
+delivery_stop(void)
+{
+	session_close(&keeper);
+	pool_destroy(writers);
+}

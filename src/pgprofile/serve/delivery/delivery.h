@@ -1,0 +1,27 @@
+/*
+ * delivery.h
+ *		Gets each batch into the store, now or through the spool.
+ */
+#ifndef PGPROFILE_SERVE_DELIVERY_DELIVERY_H
+#define PGPROFILE_SERVE_DELIVERY_DELIVERY_H
+
+#include "pgprofile/serve/delivery/batch.h"
+
+/* Opens the spool and the store, or exits, and starts the background work. */
+extern void delivery_start(void);
+
+/* After workers_stop(). */
+extern void delivery_stop(void);
+
+/*
+ * If this succeeds, the batch is committed or in the spool.  It "arrived" at
+ * that steady_time().
+ */
+extern bool deliver(const Batch *batch, double arrived, Refusal *refusal);
+
+/* Whether all are now committed.  If not, deliver() each. */
+extern bool deliver_together(const Batch **batches, int count, double arrived);
+
+extern bool database_is_away(void);
+
+#endif

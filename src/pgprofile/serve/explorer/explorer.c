@@ -1,0 +1,132 @@
+/*
+ * explorer.c
+ *		The page that shows a store, and the queries that it may ask for.
+ *
+ *		/				web/index.html
+ *		/files/...		its styles and modules, by their path below src
+ *		/query/NAME		{"rows": [...], "sql": "..."} for queries/NAME.sql
+ */
+#include "pgprofile/serve/explorer/explorer.h"
+
+#include "common/string.h"
+
+#include "pgprofile/serve/explorer/files.h"
+#include "pgprofile/serve/explorer/queries.h"
+#include "pgprofile/serve/explorer/reading.h"
+
+#define FILES "/files"
+#define QUERY "/query/"
+
+/* A search runs in a worker made from a blob, as it must in an SVG file. */
+#define POLICY                                                                 \
+	"default-src 'none'; script-src 'self'; style-src 'self'; "                \
+	"img-src 'self'; connect-src 'self'; worker-src blob:; "                   \
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+static const struct
+{
+	const char *suffix;
+	const char *type;
+} file_types[] = {
+	{".html", "text/html; charset=utf-8"},
+	{".css", "text/css; charset=utf-8"},
+	{".js", "text/javascript; charset=utf-8"},
+	{".svg", "image/svg+xml"},
+};
+
+static void
+send_file(Request *request, const char *path)
+{
+	const char *text = explorer_file(path);
+
+	for (size_t i = 0; text && i < lengthof(file_types); i++)
+	{
+		if (pg_str_endswith(path, file_types[i].suffix))
+		{
+			reply(request, MHD_HTTP_OK, file_types[i].type, text, strlen(text));
+			return;
+		}
+	}
+	reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such file");
+}
+
+/*
+ * The rows are JSON already.  The database has checked that the rest is UTF-8.
+ */
+static void
+send_rows(Request *request, const char *rows, const char *sql)
+{
+	json_t *string = json_string(sql);
+	char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+	char *body = psprintf("{\"rows\":%s,\"sql\":%s}", rows, quoted);
+
+	reply(request, MHD_HTTP_OK, "application/json", body, strlen(body));
+	pfree(body);
+	free(quoted);
+	json_decref(string);
+}
+
+static void
+run_query(Request *request, const char *template)
+{
+	Session *session = reading_begin(request);
+	Query query;
+	Refusal refusal;
+	PGresult *result;
+	char *sql;
+
+	if (session == NULL)
+		return;
+	query = query_complete(template, request, session);
+	sql =
+		psprintf("SELECT coalesce(json_agg(answer), '[]') FROM (%s) AS answer",
+				 query.sql.data);
+	result = reading_run(request, session, (Statement){sql, query.parameters},
+						 &refusal);
+	reading_end(session);
+	if (result)
+		send_rows(request, PQgetvalue(result, 0, 0), query.shown.data);
+	else
+		reply_text(request, refusal.status, refusal.message);
+	PQclear(result);
+	pfree(sql);
+	query_free(&query);
+}
+
+static void
+send_answer(Request *request, const char *name)
+{
+	char *path = psprintf("/pgprofile/serve/explorer/queries/%s.sql", name);
+	const char *template = strchr(name, '/') ? NULL : explorer_file(path);
+	const char *site = request_header(request, "Sec-Fetch-Site");
+
+	pfree(path);
+
+	/* Another site could not read the answer, but could time it, or load us. */
+	if (site && strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0)
+		reply_text(request, MHD_HTTP_FORBIDDEN,
+				   "only the explorer's own page may ask for this");
+	else if (template)
+		run_query(request, template);
+	else
+		reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such query");
+}
+
+void
+explorer_handle(Request *request)
+{
+	const char *path = request->path;
+
+	if (strcmp(path, "/") == 0)
+		send_file(request, "/pgprofile/serve/explorer/web/index.html");
+	else if (strncmp(path, FILES, strlen(FILES)) == 0)
+		send_file(request, path + strlen(FILES));
+	else if (strncmp(path, QUERY, strlen(QUERY)) == 0)
+		send_answer(request, path + strlen(QUERY));
+	else
+		reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such page");
+
+	reply_header(request, "Content-Security-Policy", POLICY);
+	reply_header(request, "Referrer-Policy", "no-referrer");
+	reply_header(request, "Cache-Control", "no-store");
+}

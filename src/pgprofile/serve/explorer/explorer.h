@@ -1,0 +1,13 @@
+/*
+ * explorer.h
+ *		The page that shows a store.
+ */
+#ifndef PGPROFILE_SERVE_EXPLORER_EXPLORER_H
+#define PGPROFILE_SERVE_EXPLORER_EXPLORER_H
+
+#include "pgprofile/serve/http/http.h"
+
+/* Gets each GET or HEAD of one who may read, for a path that no route has. */
+extern void explorer_handle(Request *request);
+
+#endif

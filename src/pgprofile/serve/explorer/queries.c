@@ -1,0 +1,218 @@
+/*
+ * queries.c
+ *		Completes the explorer's queries.
+ */
+#include "pgprofile/serve/explorer/queries.h"
+
+#include "fe_utils/string_utils.h"
+#include "mb/pg_wchar.h"
+
+#include "pgprofile/serve/explorer/files.h"
+
+#define BEFORE "before."
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
+
+/* Any other argument is text. */
+static const struct
+{
+	const char *name;
+	const char *type;
+} types[] = {
+	{"from", "timestamptz"}, {"to", "timestamptz"},	   {"step", "interval"},
+	{"tags", "jsonb"},		 {"series", "jsonb"},	   {"id", "bigint"},
+	{"one_in", "integer"},	 {"offsets", "int8range"}, {"inverted", "boolean"},
+	{"sample", "integer"},	 {"since", "timestamptz"}, {"until", "timestamptz"},
+};
+
+/* Of a part's variants, the first counts whose arguments are present. */
+static const struct
+{
+	const char *name;
+	const char *needs[2];
+	const char *file;
+} parts[] = {
+	{"rows", {"label"}, "rows_of_label"},
+	{"rows", {"sample"}, "rows_of_sample"},
+	{"rows", {"spans"}, "rows_of_spans"},
+	{"rows", {NULL}, "rows"},
+	{"merge", {"id", "label"}, "merge_one_traced"},
+	{"merge", {"id", "spans"}, "merge_one_traced"},
+	{"merge", {"id"}, "merge_one"},
+	{"merge", {"label"}, "merge_rows"},
+	{"merge", {"spans"}, "merge_rows"},
+	{"merge", {NULL}, "merge"},
+	{"detail", {"offsets"}, "detail_in_time"},
+	{"detail", {"focus1", "shares"}, "detail_in_share"},
+	{"detail", {"focus1"}, "detail_in_focus"},
+	{"detail", {NULL}, "detail"},
+	{"points", {"label"}, "points_of_rows"},
+	{"points", {"spans"}, "points_of_rows"},
+	{"points", {"period"}, "points_of_rollups"},
+	{"points", {NULL}, "points"},
+	{"named", {"aliases"}, "named_anew"},
+	{"named", {NULL}, "named"},
+	{"weight", {"name"}, "weight_of_function"},
+	{"weight", {NULL}, "weight"},
+	{"weighed", {"spans"}, "weighed_parts"},
+	{"weighed", {NULL}, "weighed"},
+	{"has_metric", {NULL}, "has_metric"},
+	{"is_testable", {NULL}, "is_testable"},
+	{"divisors", {NULL}, "divisors"},
+};
+
+typedef struct Completion
+{
+	Query query;
+	const Request *request;
+	const Session *session;
+} Completion;
+
+static const char *
+argument(const Completion *c, const char *name, bool is_before)
+{
+	char *before_name = psprintf(BEFORE "%s", name);
+	const char *value =
+		is_before ? request_argument(c->request, before_name) : NULL;
+
+	pfree(before_name);
+	return value ? value : request_argument(c->request, name);
+}
+
+static void
+append_both(Completion *c, const char *text, size_t length)
+{
+	appendBinaryStringInfo(&c->query.sql, text, (int) length);
+	appendBinaryStringInfo(&c->query.shown, text, (int) length);
+}
+
+/* As quote_literal() writes it, but in any setting of the server. */
+static void
+append_literal(StringInfo out, const char *value)
+{
+	PQExpBuffer literal = createPQExpBuffer();
+
+	if (strchr(value, '\\'))
+		appendPQExpBufferChar(literal, ESCAPE_STRING_SYNTAX);
+	appendStringLiteral(literal, value, PG_UTF8, false);
+	appendStringInfoString(out, literal->data);
+	destroyPQExpBuffer(literal);
+}
+
+static void
+append_argument(Completion *c, const char *name, bool is_before)
+{
+	const char *value = argument(c, name, is_before);
+	const char *type = NULL;
+
+	for (size_t i = 0; i < lengthof(types); i++)
+		if (strcmp(types[i].name, name) == 0)
+			type = types[i].type;
+	appendStringInfo(&c->query.sql, "$%d::%s",
+					 add_text(&c->query.parameters, value),
+					 type ? type : "text");
+	if (value)
+		append_literal(&c->query.shown, value);
+	else
+		appendStringInfoString(&c->query.shown, "NULL");
+	if (type)
+		appendStringInfo(&c->query.shown, "::%s", type);
+}
+
+/* The text of a part after its opening comment, or NULL if it is not a part. */
+static const char *
+find_part(const Completion *c, const char *name, bool is_before)
+{
+	for (size_t i = 0; i < lengthof(parts); i++)
+	{
+		bool fits = strcmp(parts[i].name, name) == 0;
+		const char *text;
+		char *path;
+
+		for (size_t n = 0; n < lengthof(parts[i].needs); n++)
+			fits = fits && (parts[i].needs[n] == NULL ||
+							argument(c, parts[i].needs[n], is_before));
+		if (!fits)
+			continue;
+		path = psprintf("/pgprofile/serve/explorer/queries/parts/%s.sql",
+						parts[i].file);
+		text = explorer_file(path);
+		pfree(path);
+		while (strncmp(text, "--", 2) == 0)
+			text = strchr(text, '\n') + 1;
+		return text;
+	}
+	return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): parts nest as our files say, a few deep */
+
+static void append_text(Completion *c, const char *text, bool is_before);
+
+static void
+append_named(Completion *c, const char *name, bool is_before)
+{
+	const char *part = find_part(c, name, is_before);
+
+	if (strncmp(name, BEFORE, strlen(BEFORE)) == 0)
+		append_named(c, name + strlen(BEFORE), true);
+	else if (strcmp(name, "ext") == 0)
+		append_both(c, c->session->schema, strlen(c->session->schema));
+	else if (strcmp(name, "store") == 0)
+		append_both(c, c->session->store, strlen(c->session->store));
+	else if (part)
+		append_text(c, part, is_before);
+	else
+		append_argument(c, name, is_before);
+}
+
+/* Lines the text up under its first line, and leaves out its last newline. */
+static void
+append_text(Completion *c, const char *text, bool is_before)
+{
+	StringInfo shown = &c->query.shown;
+	const char *newline = strrchr(shown->data, '\n');
+	int indent = (int) strlen(newline ? newline + 1 : shown->data);
+
+	while (*text != '\0' && strcmp(text, "\n") != 0)
+	{
+		size_t length = *text == '{' ? strspn(text + 1, NAME_CHARACTERS) : 0;
+
+		if (length > 0)
+		{
+			char *name = pnstrdup(text + 1, length);
+
+			append_named(c, name, is_before);
+			pfree(name);
+			text += length + strlen("{}");
+			continue;
+		}
+		append_both(c, text, 1);
+		if (*text++ == '\n')
+			appendStringInfoSpaces(shown, indent);
+	}
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+Query
+query_complete(const char *template, const Request *request,
+			   const Session *session)
+{
+	Completion c = {.request = request, .session = session};
+
+	initStringInfo(&c.query.sql);
+	initStringInfo(&c.query.shown);
+	append_text(&c, template, false);
+	appendStringInfoChar(&c.query.shown, ';');
+	return c.query;
+}
+
+void
+query_free(Query *query)
+{
+	pfree(query->sql.data);
+	pfree(query->shown.data);
+	free((void *) query->parameters.values);
+	free(query->parameters.lengths);
+	free(query->parameters.formats);
+}

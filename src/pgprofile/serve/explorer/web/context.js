@@ -1,0 +1,261 @@
+/*
+ * context.js
+ *		What the address asks for, with its defaults filled in from the store.
+ */
+import { readState, readTags, settle } from "./address.js";
+import { firstMetric, unitOf } from "./metric.js";
+import {
+	DAY,
+	HOUR,
+	MINUTE,
+	SECOND,
+	rangeArguments,
+	readRange,
+	rounded,
+	stepOf,
+	writeRange,
+} from "./time.js";
+/** @import { Unit } from "../../../../svg/js/scene.js" */
+/** @import { State, Tags } from "./address.js" */
+/** @import { Arguments, Ask } from "./api.js" */
+/** @import { Metric } from "./metric.js" */
+/** @import { Range } from "./time.js" */
+
+/**
+ * A row of the query "services".
+ * @typedef {object} Source
+ * @property {string} service
+ * @property {string} kind
+ * @property {number} profiles
+ * @property {string} first_seen
+ * @property {string} last_seen
+ * @property {string[]} rollup_tags
+ */
+
+/**
+ * @typedef {object} Side
+ * @property {Range} range
+ * @property {Tags} tags
+ * @property {boolean} [isSampled] whether only some of its endpoint's spans count
+ * @property {Arguments} [bearers] where in the range a trace id without spans is
+ */
+
+/**
+ * @typedef {object} Context
+ * @property {State} state
+ * @property {Source[]} sources
+ * @property {Source} source
+ * @property {Metric[]} metrics
+ * @property {Metric} metric
+ * @property {Unit} unit
+ * @property {Side} whole what the chart shows
+ * @property {Side} chosen what is shown below it; in a comparison, after
+ * @property {Side} [before]
+ * @property {Arguments} scope what all queries share
+ * @property {{name: string, file?: string, aliases?: string}} [func] as the queries want it
+ */
+
+export class NotFound extends Error {}
+
+const FIRST_KINDS = ["cpu", "wall"];
+
+// Each span's profile must be opened, and no rollup helps.
+export const MAX_SPANS = 2000;
+
+/**
+ * Of the services heard from within a day of the latest, that with most profiles.
+ * @param {Source[]} sources
+ */
+function busiestService(sources) {
+	const latest = Math.max(...sources.map((source) => Date.parse(source.last_seen)));
+	/** @type {Map<string, number>} */
+	const counts = new Map();
+	for (const { service, profiles, last_seen } of sources)
+		if (Date.parse(last_seen) > Math.min(latest, Date.now()) - DAY)
+			counts.set(service, (counts.get(service) ?? 0) + profiles);
+	return [...counts].sort(([, a], [, b]) => b - a)[0][0];
+}
+
+/**
+ * @param {Source[]} sources
+ * @param {State} state
+ */
+function chooseSource(sources, state) {
+	const service = state.service || busiestService(sources);
+	const kinds = sources.filter((source) => source.service === service);
+	const source =
+		[state.kind, ...FIRST_KINDS]
+			.map((kind) => kinds.find((one) => one.kind === kind))
+			.find(Boolean) ?? kinds[0];
+	if (!source) throw new NotFound(`This store has no service named \u201c${service}\u201d.`);
+	return source;
+}
+
+/**
+ * The stretch of this length that ends with a source's latest profile, or less
+ * if the source is younger.
+ * @param {Source} source
+ * @param {number} length
+ */
+export function latestRange(source, length) {
+	const first = Date.parse(source.first_seen);
+
+	// A host whose clock is far ahead must not hide the present.
+	const last = Date.parse(source.last_seen);
+	const to = (first < Date.now() ? Math.min(last, Date.now() + MINUTE) : last) + SECOND;
+	return rounded({ from: Math.min(Math.max(to - length, first), to - MINUTE), to });
+}
+
+/**
+ * Where and when a trace ran, if the store has its spans.
+ * @param {Ask} ask
+ * @param {string} trace
+ * @param {string} service the one to choose, if it ran in several
+ */
+export async function locateTrace(ask, trace, service) {
+	const spans = await ask("trace", { trace });
+	const span = spans.find((one) => one.service === service) ?? spans[0];
+	if (!span) return undefined;
+	const [from, to] = [span.first_at, span.last_at].map(Date.parse);
+	return {
+		service: String(span.service),
+		range: rounded({ from: from - 5 * MINUTE, to: to + 5 * MINUTE }),
+	};
+}
+
+/**
+ * A trace id is a span's if the store has such a span, and else the samples' own.
+ * @param {Ask} ask
+ * @param {State} state
+ * @returns {Promise<Arguments>}
+ */
+async function spanArguments(ask, { service, endpoint, trace }) {
+	const spans = trace ? await ask("trace", { trace }) : [];
+	if (trace && !spans.some((span) => span.service === service)) return { label: trace };
+	return trace || endpoint
+		? { spans: true, endpoint: endpoint || undefined, trace: trace || undefined }
+		: {};
+}
+
+/**
+ * The arguments of a query about one side.
+ * @param {Pick<Context, "scope">} context
+ * @param {Side} side
+ * @returns {Arguments}
+ */
+export const argumentsOf = ({ scope }, { range, tags, isSampled, bearers }) => ({
+	...scope,
+	...bearers,
+	...rangeArguments(range),
+	tags: JSON.stringify(tags),
+	sample: scope.spans && isSampled ? MAX_SPANS : undefined,
+});
+
+/**
+ * Marks the sides that have too many spans.  Those of a comparison go together.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function chooseSamples(ask, { state: { service, endpoint }, whole, chosen, before }) {
+	/** @param {Side} side */
+	const isLarge = async ({ range }) =>
+		(await ask("spans", { service, endpoint, ...rangeArguments(range) }))[0].spans > MAX_SPANS;
+	whole.isSampled = await isLarge(whole);
+	chosen.isSampled = (await isLarge(chosen)) || (before && (await isLarge(before)));
+	if (before) before.isSampled = chosen.isSampled;
+}
+
+/**
+ * Every profile must be opened to find a trace id, so that is done once for all panels.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function findBearers(ask, { scope, whole, chosen, before }) {
+	for (const side of before ? [whole, chosen, before] : [whole, chosen])
+		[side.bearers] = await ask("bearers", { ...scope, ...rangeArguments(side.range) });
+}
+
+/**
+ * The rollups that can stand in for the chart's rows, if any can.
+ * @param {Context} context
+ * @param {string[]} keys of the tags to be told apart, besides the filter's
+ */
+export function rollupPeriod({ source, whole: { range, tags } }, keys) {
+	const isKept = [...Object.keys(tags), ...keys].every((key) => source.rollup_tags.includes(key));
+	/** @param {number} length */
+	const fits = (length) =>
+		[stepOf(range), range.from, range.to].every((time) => time % length === 0);
+	return !isKept ? undefined : fits(DAY) ? "day" : fits(HOUR) ? "hour" : undefined;
+}
+
+/**
+ * The page shows functions as group_by "stable" has them, while their paths and
+ * even names may differ from build to build.  So queries get a pattern for its
+ * other names, and its file only if that tells it from its namesakes.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function identifyFunction(ask, context) {
+	const { function: name, file } = context.state;
+	const args = { ...argumentsOf(context, context.whole), name };
+	const [others, namesakes] = await Promise.all([ask("aliases", args), ask("namesakes", args)]);
+	const patterns = others.map((other) => other.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+	const aliases = patterns.length > 0 ? `^(?:${patterns.join("|")})$` : undefined;
+	const lines = file && namesakes.length > 1 ? await ask("lines", { ...args, aliases }) : [];
+	return { name, aliases, file: lines.some((line) => line.file === file) ? file : undefined };
+}
+
+/**
+ * Undefined for a store without profiles.
+ * @param {Ask} ask
+ * @returns {Promise<Context | undefined>}
+ */
+export async function readContext(ask) {
+	/** @type {Source[]} */
+	const sources = await ask("services");
+	if (sources.length === 0) return undefined;
+
+	// A link from an alert may have a trace id alone.
+	const { trace, time, service: named } = readState();
+	const place = trace && !time && (await locateTrace(ask, trace, named));
+	if (place && (!named || named === place.service))
+		settle({ service: place.service, time: writeRange(place.range) });
+
+	const source = chooseSource(sources, readState());
+	const { service, kind } = source;
+	const range = readRange(readState().time) ?? latestRange(source, DAY);
+	/** @type {Metric[]} */
+	const metrics = await ask("metrics", { service, kind, to: rangeArguments(range).to });
+	const metric = metrics.find(({ name }) => name === readState().metric) ?? firstMetric(metrics);
+	settle({ service, kind, metric: metric.name, time: writeRange(range) });
+
+	const state = readState();
+	const tags = readTags(state.tags);
+	const isComparison = state.view === "compare";
+	/**
+	 * @param {string} time
+	 * @param {string} more tags
+	 */
+	const side = (time, more) => ({
+		range: readRange(time) ?? range,
+		tags: { ...tags, ...(isComparison && readTags(more)) },
+	});
+
+	/** @type {Context} */
+	const context = {
+		state,
+		sources,
+		source,
+		metrics,
+		metric,
+		unit: unitOf(metric),
+		whole: { range, tags },
+		chosen: side(state.select, state["after.tags"]),
+		before: isComparison ? side(state["before.time"], state["before.tags"]) : undefined,
+		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
+	};
+	if (state.endpoint && !state.trace && !state.exact) await chooseSamples(ask, context);
+	if (context.scope.label) await findBearers(ask, context);
+	if (state.function) context.func = await identifyFunction(ask, context);
+	return context;
+}

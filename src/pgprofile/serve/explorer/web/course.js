@@ -1,0 +1,304 @@
+/*
+ * course.js
+ *		The panel atop every view: the service's weight over time, or a function's.
+ */
+import { fill, html } from "../../../../svg/js/dom.js";
+import { amount, percent } from "../../../../svg/js/words.js";
+import { go, link, readState, showValue } from "./address.js";
+import { Chart, seriesKey } from "./chart.js";
+import { argumentsOf, rollupPeriod } from "./context.js";
+import { showingTime } from "./filters.js";
+import { Panel } from "./panel.js";
+import { findShift } from "./shift.js";
+import {
+	HOUR,
+	MINUTE,
+	SECOND,
+	rounded,
+	showRange,
+	showStep,
+	showTime,
+	stepOf,
+	writeRange,
+} from "./time.js";
+import { chip, choice, nothingChosen, refill } from "./widgets.js";
+/** @import { Ask } from "./api.js" */
+/** @import { Band, Point } from "./chart.js" */
+/** @import { Context } from "./context.js" */
+/** @import { Range } from "./time.js" */
+
+/** @typedef {{time: string, series: unknown, profiles: number, weight: number}} Row */
+
+// With one for the rest, as many as page.css has colours
+const MAX_SERIES = 7;
+
+// Rows share their symbols, so a function is found in so many as quickly as in one rollup.
+const ROWS_PER_ROLLUP = 400;
+
+const COMPARING_ANEW = {
+	"view": "compare",
+	"function": "",
+	"file": "",
+	"side": "",
+	"before.": "",
+	"after.": "",
+};
+
+/**
+ * The commonest values of each tag in the chart's time.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+export function askTags(ask, { source: { service, kind }, whole }) {
+	return ask("tags", argumentsOf({ scope: { service, kind } }, whole));
+}
+
+/**
+ * @param {Ask} ask
+ * @param {Context} context
+ * @param {{split?: string, series?: string}} splitting
+ * @returns {Promise<Row[]>}
+ */
+export function askCourse(ask, context, splitting = {}) {
+	const period = rollupPeriod(context, splitting.split ? [splitting.split] : []);
+	const { profiles, first_seen, last_seen } = context.source;
+	const hours = (Date.parse(last_seen) - Date.parse(first_seen)) / HOUR;
+	const prefersRows = context.func && period === "hour" && profiles < ROWS_PER_ROLLUP * hours;
+	return ask("chart", {
+		...argumentsOf(context, context.whole),
+		...context.func,
+		...splitting,
+		step: `${stepOf(context.whole.range) / SECOND} seconds`,
+		period: prefersRows ? undefined : period,
+	});
+}
+
+/**
+ * A point for each time in the rows.
+ * @param {Row[]} rows
+ * @param {boolean} isSum
+ * @returns {Point[]}
+ */
+export function pointsOf(rows, isSum) {
+	/** @type {Map<string, {weight: number, profiles: number}>} */
+	const sums = new Map();
+	for (const { time, weight, profiles } of rows) {
+		const sum = sums.get(time) ?? { weight: 0, profiles: 0 };
+		sums.set(time, { weight: sum.weight + weight, profiles: sum.profiles + profiles });
+	}
+	return [...sums].map(([time, { weight, profiles }]) => ({
+		time: Date.parse(time),
+		value: isSum ? weight : weight / profiles,
+		profiles,
+	}));
+}
+
+/** @param {Context} context */
+const showsSums = ({ state, metric }) => state.chart === "sum" && !metric.is_snapshot;
+
+/** @param {Range} range */
+function select(range) {
+	const { view, side } = readState();
+	const key = view === "compare" && side === "before" ? "before.time" : "select";
+	go({ [key]: writeRange(range), profile: "" });
+}
+
+/**
+ * @param {Context} context
+ * @returns {Band[]}
+ */
+function bandsOf({ state, before, chosen }) {
+	return [
+		...(before && state["before.time"] ? [{ range: before.range, name: "Before" }] : []),
+		...(state.select ? [{ range: chosen.range, name: before ? "After" : "" }] : []),
+	];
+}
+
+/**
+ * The rows of the two latest releases, if there are two.
+ * @param {any[]} tags
+ */
+export function latestReleases(tags) {
+	const releases = tags
+		.filter(({ key }) => key === "release")
+		.sort((a, b) => Date.parse(a.first_at) - Date.parse(b.first_at));
+	return releases.length >= 2 ? releases.slice(-2) : undefined;
+}
+
+/**
+ * Points out a step in the chart, or else a new release.
+ * @param {Context} context
+ * @param {Point[]} points
+ * @param {any[]} tags
+ */
+function describeEvent({ whole, unit }, points, tags) {
+	/** @param {string} select */
+	const question = (select) => link({ ...COMPARING_ANEW, select }, "", "What changed?");
+	const shift = findShift(points);
+	if (shift) {
+		const { time, before, after } = shift;
+		const levels = [before, after].map((level) => (level ? amount(unit, level) : "0"));
+		const size = before > 0 ? ` ${percent(Math.abs(after - before), before)}` : "";
+		return html(
+			"span",
+			{ class: `event ${after > before ? "up" : "down"}` },
+			html("b", {}, `${after > before ? "Rose" : "Fell"}${size}`),
+			` around ${showTime(time)}, from ${levels.join(" to ")}. `,
+			question(writeRange({ from: time, to: whole.range.to })),
+		);
+	}
+	const [older, release] = latestReleases(tags) ?? [];
+	const isNew =
+		release &&
+		Date.parse(release.first_at) - Date.parse(older.first_at) > 2 * stepOf(whole.range);
+	return !isNew
+		? undefined
+		: html(
+				"span",
+				{ class: "event" },
+				html("b", {}, `Release ${showValue(release.value)}`),
+				` arrived ${showTime(Math.floor(Date.parse(release.first_at) / MINUTE) * MINUTE)}. `,
+				question(""),
+			);
+}
+
+export class Course {
+	panel = new Panel("course", "");
+	#footer = html("footer");
+	/** @type {Chart | undefined} */
+	#chart;
+	/** @type {string[]} */
+	#tagKeys = [];
+	/** @type {HTMLElement | undefined} */
+	#event;
+	#legend = html("div", { class: "keys" });
+	/** @type {Context | undefined} */
+	#context;
+
+	/** @param {Context} context */
+	show(context) {
+		const { state, func, whole } = (this.#context = context);
+		const key = [argumentsOf(context, whole), func, state.split, showsSums(context)];
+		this.panel.load(key, async (ask) => {
+			const { rows, tags } = await this.#ask(ask, context);
+			this.#tagKeys = [...new Set(tags.map((tag) => tag.key))];
+			this.#draw(context, rows, tags);
+			this.#showControls();
+		});
+		this.#showControls();
+	}
+
+	/**
+	 * @param {Ask} ask
+	 * @param {Context} context
+	 */
+	async #ask(ask, context) {
+		const { split } = context.state;
+		if (!split) {
+			const [rows, tags] = await Promise.all([
+				askCourse(ask, context),
+				askTags(ask, context),
+			]);
+			return { rows, tags };
+		}
+		const tags = await askTags(ask, context);
+		const values = tags
+			.filter(({ key }) => key === split)
+			.slice(0, MAX_SERIES)
+			.map(({ value }) => value);
+		return {
+			rows: await askCourse(ask, context, { split, series: JSON.stringify(values) }),
+			tags,
+		};
+	}
+
+	/**
+	 * @param {Context} context
+	 * @param {Row[]} rows
+	 * @param {any[]} tags
+	 */
+	#draw(context, rows, tags) {
+		const {
+			state,
+			whole: { range },
+			unit,
+		} = context;
+		/** @param {Row} row */
+		const nameOf = ({ series }) =>
+			!state.split ? "" : series === null ? "(other)" : showValue(series);
+		const series = [...new Set(rows.map(nameOf))].map((name) => ({
+			name,
+			points: pointsOf(
+				rows.filter((row) => nameOf(row) === name),
+				showsSums(context),
+			),
+		}));
+
+		this.#chart = new Chart({ series, range, step: stepOf(range), unit }, select);
+		this.#event = describeEvent(context, pointsOf(rows, showsSums(context)), tags);
+		fill(this.#legend, state.split ? series.map(({ name }, i) => seriesKey(i, name)) : []);
+		fill(
+			this.panel.body,
+			rows.length === 0 ? [nothingChosen()] : [this.#chart.element, this.#footer],
+		);
+	}
+
+	#showControls() {
+		if (!this.#context) return;
+		const context = this.#context;
+		const {
+			state,
+			source,
+			metric,
+			func,
+			whole: { range },
+			chosen,
+			before,
+		} = context;
+		const per = showsSums(context) ? showStep(stepOf(range)) : "profile";
+		fill(this.panel.heading, [
+			func?.name ?? source.service,
+			html("small", {}, `${metric.name} per ${per}`),
+		]);
+
+		const keys = [...new Set([...this.#tagKeys, state.split])].filter(Boolean);
+		const half = (range.to - range.from) / 2;
+		const wider = rounded({
+			from: range.from - half,
+			to: Math.max(range.to, Math.min(range.to + half, Date.now())),
+		});
+		refill(this.panel.tools, [
+			!metric.is_snapshot &&
+				choice(
+					"Show",
+					[
+						["", "Mean"],
+						["sum", "Sum"],
+					],
+					state.chart,
+					(chart) => ({ chart }),
+				),
+			choice(
+				"Split by",
+				[["", "nothing"], ...keys.map((key) => [key])],
+				state.split,
+				(split) => ({ split }),
+			),
+			link({ time: writeRange(wider) }, "button", "Zoom out"),
+		]);
+
+		const selection = state.select &&
+			!before && [
+				chip("selected", showRange(chosen.range), { select: "" }),
+				link(showingTime(chosen.range), "button", "Zoom in"),
+				link(COMPARING_ANEW, "button primary", "Compare with before"),
+			];
+		const side = before ? ` ${state.side || "after"}` : "";
+		const hint = html("small", {}, `Drag on the chart to choose the time${side}`);
+		fill(this.#footer, [
+			this.#legend,
+			...(selection || [(!before || func) && this.#event, hint]),
+		]);
+		this.#chart?.showBands(bandsOf(context));
+	}
+}

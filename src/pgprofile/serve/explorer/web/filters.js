@@ -1,0 +1,280 @@
+/*
+ * filters.js
+ *		The bar that chooses the profiles: service, kind, metric, time and tags.
+ */
+import { fill, html } from "../../../../svg/js/dom.js";
+import { integer } from "../../../../svg/js/words.js";
+import { go, link, readTags, showValue, writeTags } from "./address.js";
+import { askUntil, fetchAnswer } from "./api.js";
+import { argumentsOf, latestRange, locateTrace } from "./context.js";
+import { DAY, HOUR, MINUTE, localIso, readRange, showRange, writeRange } from "./time.js";
+import { chip, choice, menu } from "./widgets.js";
+/** @import { State } from "./address.js" */
+/** @import { Context } from "./context.js" */
+/** @import { Range } from "./time.js" */
+
+/** @typedef {{key: string, value: string, count?: number, changes: State}} Offer */
+
+const LENGTHS = {
+	"15 minutes": 15 * MINUTE,
+	"hour": HOUR,
+	"6 hours": 6 * HOUR,
+	"24 hours": DAY,
+	"7 days": 7 * DAY,
+	"30 days": 30 * DAY,
+	"400 days": 400 * DAY,
+};
+const MAX_OFFERS = 60;
+
+// What means nothing at another time, for another kind, and for another service
+const OF_TIME = { select: "", "before.": "", "after.": "", side: "", profile: "", "one.": "" };
+const OF_KIND = {
+	...OF_TIME,
+	metric: "",
+	function: "",
+	file: "",
+	"graph.": "",
+	"callers.": "",
+	"callees.": "",
+};
+const OF_SERVICE = { ...OF_KIND, kind: "", time: "", tags: "", split: "", endpoint: "", trace: "" };
+
+/**
+ * @param {Range} range
+ * @returns {State}
+ */
+export const showingTime = (range) => ({ ...OF_TIME, time: writeRange(range) });
+
+/**
+ * Two fields for a range of local times.
+ * @param {Range} range
+ * @param {(range: Range) => State} changesFor
+ */
+export function rangeForm(range, changesFor) {
+	const [from, to] = [range.from, range.to].map((time) =>
+		html("input", { type: "datetime-local", step: 1, required: true, value: localIso(time) }),
+	);
+	return html(
+		"form",
+		{
+			input: () =>
+				to.setCustomValidity(from.value < to.value ? "" : "It must end after it begins."),
+			submit: (event) => {
+				event.preventDefault();
+				go(changesFor(readRange(`${from.value}/${to.value}`) ?? range));
+			},
+		},
+		html("label", {}, "From", from),
+		html("label", {}, "To", to),
+		html(
+			"footer",
+			{},
+			html("small", {}, Intl.DateTimeFormat().resolvedOptions().timeZone),
+			html("button", { class: "button primary" }, "Apply"),
+		),
+	);
+}
+
+/** @param {Context} context */
+const timeMenu = ({ source, whole: { range } }) =>
+	menu("Time", [html("span", {}, "Time"), showRange(range)], () => [
+		...Object.entries(LENGTHS).map(([name, length]) =>
+			link(showingTime(latestRange(source, length)), "item", `Latest ${name}`),
+		),
+		rangeForm(range, showingTime),
+	]);
+
+/**
+ * A menu of values, which typing narrows.
+ * @param {string} label
+ * @param {string} placeholder
+ * @param {(signal: AbortSignal) => Promise<Offer[]>} findOffers
+ * @param {(text: string) => HTMLElement | false} offerTyped
+ */
+function offerMenu(label, placeholder, findOffers, offerTyped) {
+	return menu(label, [label], () => {
+		const items = html("div", { class: "offers" }, html("small", {}, "Loading\u2026"));
+		/** @type {Offer[]} */
+		let offers = [];
+		/** @type {HTMLInputElement} */
+		const input = html("input", {
+			type: "search",
+			placeholder,
+			"aria-label": placeholder,
+			input: narrow,
+			keydown: ({ key }) => key === "Enter" && items.querySelector("a")?.click(),
+		});
+
+		function narrow() {
+			const text = input.value.trim();
+			const found = offers.filter(({ key, value }) =>
+				`${key} ${value}`.toLowerCase().includes(text.toLowerCase()),
+			);
+			const typed = offerTyped(text);
+			fill(items, [
+				typed,
+				...found
+					.slice(0, MAX_OFFERS)
+					.map(({ key, value, count, changes }) =>
+						link(
+							changes,
+							"item",
+							html("span", {}, key),
+							html("b", {}, value),
+							html("small", {}, count ? integer(count) : ""),
+						),
+					),
+				found.length > MAX_OFFERS && html("small", {}, "Type to find the rest"),
+				found.length === 0 && !typed && html("small", {}, "Nothing to choose"),
+			]);
+		}
+
+		const leaving = new AbortController();
+		addEventListener("popstate", () => leaving.abort(), { once: true });
+		findOffers(leaving.signal).then(
+			(found) => {
+				offers = found;
+				narrow();
+			},
+			(error) => fill(items, [html("small", {}, error.message)]),
+		);
+		return [input, items];
+	});
+}
+
+/**
+ * @param {Context} context
+ * @param {string} stateKey where the tags are kept
+ * @param {AbortSignal} signal
+ * @returns {Promise<Offer[]>}
+ */
+async function tagOffers(context, stateKey, signal) {
+	const { service, kind } = context.source;
+	const args = argumentsOf({ scope: { service, kind } }, context.whole);
+	const tags = readTags(context.state[stateKey]);
+	const { rows } = await fetchAnswer("tags", args, signal);
+	return rows.map(({ key, value, profiles }) => ({
+		key,
+		value: showValue(value),
+		count: profiles,
+		changes: { [stateKey]: writeTags({ ...tags, [key]: value }), profile: "" },
+	}));
+}
+
+/**
+ * @param {Context} context
+ * @param {string} stateKey
+ */
+export function tagChips(context, stateKey) {
+	const tags = Object.entries(readTags(context.state[stateKey]));
+	return tags.map(([key, value]) =>
+		chip(key, showValue(value), {
+			[stateKey]: writeTags(Object.fromEntries(tags.filter(([other]) => other !== key))),
+		}),
+	);
+}
+
+/**
+ * @param {Context} context
+ * @param {string} stateKey
+ */
+export const tagMenu = (context, stateKey) =>
+	offerMenu(
+		"+ Tag",
+		"Find a tag",
+		(signal) => tagOffers(context, stateKey, signal),
+		() => false,
+	);
+
+/**
+ * Goes to the service and time of a trace's spans, if the store has any.
+ * @param {Context} context
+ * @param {string} trace
+ */
+async function goToTrace({ source }, trace) {
+	const place = await locateTrace(askUntil(new AbortController().signal), trace, source.service);
+	const moving = place && {
+		...(place.service !== source.service && OF_SERVICE),
+		...showingTime(place.range),
+		service: place.service,
+	};
+	go({ ...moving, trace, endpoint: "", profile: "" });
+}
+
+/** @param {Context} context */
+function filterMenu(context) {
+	/** @param {AbortSignal} signal */
+	async function findOffers(signal) {
+		const [tags, { rows }] = await Promise.all([
+			tagOffers(context, "tags", signal),
+			fetchAnswer("endpoints", argumentsOf(context, context.whole), signal),
+		]);
+		return tags.concat(
+			rows.map(({ name, spans }) => ({
+				key: "endpoint",
+				value: name,
+				count: spans,
+				changes: { endpoint: name, trace: "", exact: "", profile: "" },
+			})),
+		);
+	}
+
+	/** @param {string} text */
+	function offerTrace(text) {
+		const item = html(
+			"a",
+			{
+				class: "item",
+				href: "#",
+				click: (event) => {
+					event.preventDefault();
+					goToTrace(context, text).catch(() => go({ trace: text }));
+				},
+			},
+			html("span", {}, "trace"),
+			html("b", {}, text),
+		);
+		return /^[0-9a-f-]{8,}$/i.test(text) && item;
+	}
+
+	return offerMenu("+ Filter", "Tag, endpoint or trace id", findOffers, offerTrace);
+}
+
+/** @param {Context} context */
+export function filterControls(context) {
+	const {
+		state,
+		sources,
+		source: { service, kind },
+		metrics,
+	} = context;
+	const services = [...new Set(sources.map((source) => source.service))];
+	const kinds = sources
+		.filter((source) => source.service === service)
+		.map((source) => source.kind);
+	return [
+		choice(
+			"Service",
+			services.map((name) => [name]),
+			service,
+			(name) => ({ ...OF_SERVICE, service: name }),
+		),
+		choice(
+			"Kind",
+			kinds.map((name) => [name]),
+			kind,
+			(name) => ({ ...OF_KIND, kind: name }),
+		),
+		choice(
+			"Metric",
+			metrics.map(({ name }) => [name]),
+			state.metric,
+			(metric) => ({ metric }),
+		),
+		timeMenu(context),
+		...tagChips(context, "tags"),
+		state.endpoint && chip("endpoint", state.endpoint, { endpoint: "", exact: "" }),
+		state.trace && chip("trace", state.trace, { trace: "" }),
+		filterMenu(context),
+	];
+}

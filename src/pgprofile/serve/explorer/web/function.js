@@ -1,0 +1,213 @@
+/*
+ * function.js
+ *		The view of one function: its lines, callers, callees and heaviest profiles.
+ */
+import { fill, html } from "../../../../svg/js/dom.js";
+import { counted, percent } from "../../../../svg/js/words.js";
+import { link } from "./address.js";
+import { changeColumns, comparing } from "./compare.js";
+import { argumentsOf } from "./context.js";
+import { Graph, showingFunction } from "./graph.js";
+import { showWeight } from "./overview.js";
+import { Panel } from "./panel.js";
+import { profileList } from "./profiles.js";
+import { meter } from "./table.js";
+import { message, refill, switcher } from "./widgets.js";
+/** @import { Arguments, Ask } from "./api.js" */
+/** @import { Context } from "./context.js" */
+/** @import { Column } from "./table.js" */
+
+/**
+ * @param {string} heading
+ * @param {any[]} lines
+ * @param {Pick<Column, "name" | "cell">[]} columns
+ */
+function lineTable(heading, lines, columns) {
+	const names = [heading, ...columns.map(({ name }) => name)];
+	const rows = lines.map((row) => {
+		const place = `${row.file ?? "(no file)"}:${row.line ?? "?"}`;
+		const name = html("span", { class: "name" }, html("bdi", {}, place));
+		return html(
+			"tr",
+			{},
+			html("td", {}, html("div", { class: "function", title: place }, name)),
+			...columns.map(({ cell }) => html("td", {}, ...cell(row))),
+		);
+	});
+	const head = html("tr", {}, ...names.map((name) => html("th", {}, name)));
+	const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows));
+	return html("div", { class: "scroller" }, table);
+}
+
+/**
+ * @param {Context} context
+ * @param {any[]} lines
+ * @param {number} profiles
+ */
+function weighLines(context, lines, profiles) {
+	const sum = lines.reduce((total, line) => total + line.total, 0);
+	/** @param {number} weight */
+	const cell = (weight) => [
+		meter(weight ? showWeight(context, weight, profiles) : "0", weight / sum),
+	];
+	return lineTable("Line", lines, [
+		{ name: "Self", cell: ({ self }) => cell(self) },
+		{ name: "Total", cell: ({ total }) => cell(total) },
+	]);
+}
+
+/**
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function compareLines(ask, context) {
+	const { both, show, scaleName } = comparing(context);
+	const lines = inFile(await ask("lines_diff", { ...both, ...context.func }), context);
+	return lines.length > 0 && lineTable(`Change ${scaleName}`, lines, changeColumns(show, lines));
+}
+
+/**
+ * The rows of the function itself, without its namesakes.
+ * @param {any[]} rows
+ * @param {Context} context
+ */
+const inFile = (rows, { func }) => rows.filter(({ file }) => !func?.file || file === func.file);
+
+/**
+ * @param {Ask} ask
+ * @param {Context} context
+ * @param {Arguments} args
+ */
+async function describeLines(ask, context, args) {
+	const [namesakes, allLines, changes] = await Promise.all([
+		ask("namesakes", args),
+		ask("lines", args),
+		context.before && compareLines(ask, context),
+	]);
+	const [functions, lines] = [namesakes, allLines].map((rows) => inFile(rows, context));
+	if (lines.length === 0)
+		return [
+			message("It did not run here", "No sample of the chosen profiles has this function."),
+		];
+
+	const [{ self, total, self_share, total_share, profiles }] =
+		functions.length > 0 ? functions : namesakes;
+	/**
+	 * @param {string} name
+	 * @param {number} weight
+	 * @param {number} share
+	 */
+	const figure = (name, weight, share) =>
+		html(
+			"div",
+			{},
+			html("small", {}, name),
+			html("b", {}, percent(share, 1)),
+			weight ? showWeight(context, weight, profiles) : "",
+		);
+	return [
+		functions.length > 1
+			? html(
+					"p",
+					{},
+					`${counted(functions.length, "function")} have this name, and all are shown together.`,
+				)
+			: html(
+					"div",
+					{ class: "figures" },
+					figure("In its own code", self, self_share),
+					figure("With all that it calls", total, total_share),
+				),
+		changes || weighLines(context, lines, profiles),
+	];
+}
+
+/**
+ * @param {Context} context
+ * @param {any[]} sites
+ */
+function describeCallSites(context, sites) {
+	if (sites.length === 0)
+		return message("No caller", "No stack of the chosen profiles has a frame above it.");
+	const sum = sites.reduce((total, site) => total + site.total, 0);
+	return html(
+		"div",
+		{ class: "scroller" },
+		...sites.map(({ name, file, line, total, profiles }) => {
+			const place = [file, line].filter(Boolean).join(":");
+			return html(
+				"div",
+				{ class: "entry" },
+				html(
+					"div",
+					{ class: "function", title: `${name}\n${place}` },
+					name === "(other)"
+						? html("span", { class: "name" }, html("bdi", {}, name))
+						: link(
+								showingFunction({ name, file }, context.state.side === "before"),
+								"name",
+								html("bdi", {}, name),
+							),
+					html("small", {}, html("bdi", {}, place)),
+				),
+				meter(showWeight(context, total, profiles), total / sum),
+			);
+		}),
+	);
+}
+
+export class FunctionView {
+	#title = html("div", { class: "function-title" });
+	#lines = new Panel("lines", "Its lines");
+	#sites = new Panel("sites", "Called from");
+	#heaviest = new Panel("heaviest", "Heaviest in");
+	#callers = new Graph("callers", "Callers");
+	#callees = new Graph("callees", "Callees");
+	graphs = [this.#callers, this.#callees];
+	panels = [this.#lines, this.#sites, this.#heaviest, this.#callers.panel, this.#callees.panel];
+	element = html(
+		"div",
+		{ class: "stack" },
+		this.#title,
+		html(
+			"div",
+			{ class: "thirds" },
+			this.#lines.element,
+			this.#sites.element,
+			this.#heaviest.element,
+		),
+		html("div", { class: "halves" }, ...this.graphs.map(({ panel }) => panel.element)),
+	);
+
+	/** @param {Context} context */
+	show(context) {
+		const { state, func, before, chosen } = context;
+		const isBefore = before && state.side === "before";
+		const args = { ...argumentsOf(context, isBefore ? before : chosen), ...func };
+
+		refill(this.#title, [
+			link(
+				{ "function": "", "file": "", "side": "", "callers.": "", "callees.": "" },
+				"button",
+				"\u2190 Back",
+			),
+			html("h1", {}, state.function, html("small", {}, state.file)),
+			before &&
+				switcher("segments", [
+					["Before", { side: "before" }, Boolean(isBefore)],
+					["After", { side: "" }, !isBefore],
+				]),
+		]);
+		this.#lines.load([args, before && comparing(context).both], async (ask) => {
+			fill(this.#lines.body, await describeLines(ask, context, args));
+		});
+		this.#sites.load(args, async (ask) => {
+			fill(this.#sites.body, [describeCallSites(context, await ask("call_sites", args))]);
+		});
+		this.#callers.show(context, { query: "callers", args });
+		this.#callees.show(context, { query: "callees", args });
+		this.#heaviest.load(args, async (ask) => {
+			fill(this.#heaviest.body, [profileList(context, await ask("heaviest", args))]);
+		});
+	}
+}

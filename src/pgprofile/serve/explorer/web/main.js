@@ -1,0 +1,218 @@
+/*
+ * main.js
+ *		The explorer: shows what the address says, whenever that changes.
+ *
+ *		address.js, context.js		the state, and what it means in this store
+ *		api.js, panel.js			queries, and the panels that show their answers
+ *		filters.js, course.js		the bar and the chart that every view has
+ *		overview.js, compare.js, profiles.js, function.js		the views
+ */
+import { fill, html, isDark, setTheme } from "../../../../svg/js/dom.js";
+import { integer } from "../../../../svg/js/words.js";
+import { go, link, settle } from "./address.js";
+import { askUntil, forgetAnswers } from "./api.js";
+import { Comparison } from "./compare.js";
+import { MAX_SPANS, NotFound, latestRange, readContext } from "./context.js";
+import { Course } from "./course.js";
+import { filterControls, showingTime } from "./filters.js";
+import { FunctionView } from "./function.js";
+import { Overview } from "./overview.js";
+import { showError } from "./panel.js";
+import { Profiles } from "./profiles.js";
+import { firstSides } from "./sides.js";
+import { DAY, SECOND } from "./time.js";
+import { welcome } from "./welcome.js";
+import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js";
+/** @import { Context } from "./context.js" */
+
+/** @typedef {Overview | Comparison | Profiles | FunctionView} View */
+
+const POLL_WHILE_EMPTY = 3 * SECOND;
+
+const course = new Course();
+const views = {
+	graph: new Overview(),
+	compare: new Comparison(),
+	profiles: new Profiles(),
+	function: new FunctionView(),
+};
+const filters = html("div", { class: "filters" });
+const tabs = html("div");
+const main = html("main");
+const emptyStore = welcome();
+
+/** @type {View | undefined} */
+let view;
+/** @type {Context | undefined} */
+let context;
+let reading = new AbortController();
+
+/** @param {Context} shown */
+function viewFor({ func, before, state }) {
+	if (func) return views.function;
+	return before ? views.compare : state.view === "profiles" ? views.profiles : views.graph;
+}
+
+/** @param {View | undefined} next */
+function switchTo(next) {
+	if (next === view) return;
+	view?.panels.forEach((panel) => panel.forget());
+	view = next;
+	if (!view) {
+		course.panel.forget();
+		fill(filters, []);
+		return;
+	}
+
+	// The chart and the tabs stay in place, so as to keep the focus.
+	if (!tabs.isConnected) fill(main, [course.panel.element, tabs]);
+	tabs.nextSibling?.remove();
+	main.append(view.element);
+	scrollTo(0, 0);
+}
+
+/** @param {Context} shown */
+function describeSample({ whole, chosen }) {
+	if (!whole.isSampled && !chosen.isSampled) return undefined;
+	const which = chosen.isSampled ? "What is shown rests" : "The chart rests";
+	return html(
+		"p",
+		{ class: "notice" },
+		`${which} on a sample of ${integer(MAX_SPANS)} of this endpoint's requests: `,
+		"shares and means are estimates, and sums and lists cover the sample alone. ",
+		link({ exact: "1" }, "", "Use all, slowly"),
+	);
+}
+
+/** @param {Context} shown */
+function showContext(shown) {
+	const { source, func } = shown;
+	const leaving = { "function": "", "file": "", "side": "" };
+	document.title = [func?.name, `${source.service} ${source.kind}`, "Profiles"]
+		.filter(Boolean)
+		.join(" \u00b7 ");
+	switchTo(viewFor(shown));
+	refill(filters, filterControls(shown));
+	refill(tabs, [
+		describeSample(shown),
+		!func &&
+			switcher("tabs", [
+				["Flame graph", { ...leaving, view: "" }, view === views.graph],
+				["Compare", { ...leaving, view: "compare" }, view === views.compare],
+				["Single profiles", { ...leaving, view: "profiles" }, view === views.profiles],
+			]),
+	]);
+	view?.show(shown);
+	course.show(shown);
+}
+
+/** @param {Node} content */
+function showInstead(content) {
+	switchTo(undefined);
+	if (main.firstChild !== content) fill(main, [content]);
+}
+
+async function render() {
+	reading.abort();
+	const { signal } = (reading = new AbortController());
+	const ask = askUntil(signal);
+
+	main.setAttribute("aria-busy", "true");
+	try {
+		context = await readContext(ask);
+		if (context?.before && !context.state["before.time"] && !context.state["before.tags"]) {
+			settle(await firstSides(ask, context));
+			context = await readContext(ask);
+		}
+		if (context) {
+			showContext(context);
+		} else {
+			showInstead(emptyStore);
+			setTimeout(() => signal.aborted || reload(), POLL_WHILE_EMPTY);
+		}
+	} catch (error) {
+		if (signal.aborted) return;
+		showInstead(
+			error instanceof NotFound
+				? message(error.message, html("a", { href: "./" }, "Show the busiest service"))
+				: showError(error, reload),
+		);
+	}
+	main.removeAttribute("aria-busy");
+}
+
+function reload() {
+	forgetAnswers();
+	[course.panel, ...(view?.panels ?? [])].forEach((panel) => panel.forget());
+	return render();
+}
+
+/** Moves the chart's time on to the latest profile, keeping its length. */
+async function showLatest() {
+	forgetAnswers();
+	const now = await readContext(askUntil(reading.signal)).catch(() => undefined);
+	if (now) {
+		const { from, to } = now.whole.range;
+		const isAll = from <= Date.parse(now.source.first_seen);
+		go(showingTime(latestRange(now.source, Math.max(to - from, isAll ? DAY : 0))));
+	}
+	await reload();
+}
+
+/**
+ * The graph that has the focus, or else the view's first.
+ * @param {Event} event
+ */
+const graphFor = (event) =>
+	view?.graphs.find(({ panel }) => event.composedPath().includes(panel.element)) ??
+	view?.graphs[0];
+
+/** @param {boolean} dark */
+function chooseTheme(dark) {
+	setTheme(
+		[...document.styleSheets].filter(({ href }) => !href?.endsWith("/page.css")),
+		dark,
+	);
+	localStorage.setItem("theme", dark ? "dark" : "light");
+}
+
+document.body.append(
+	html(
+		"header",
+		{ class: "top" },
+		html(
+			"a",
+			{ class: "logo", href: "./", title: "The busiest service's latest profiles" },
+			html("img", { src: "files/pgprofile/serve/explorer/web/icon.svg", alt: "" }),
+			"profile",
+		),
+		filters,
+		html(
+			"div",
+			{ class: "actions" },
+			html(
+				"button",
+				{ class: "button", title: "Move on to the latest profiles", click: showLatest },
+				"Latest",
+			),
+			copyButton("Copy link", () => location.href),
+			html(
+				"button",
+				{ class: "button theme", click: () => chooseTheme(!isDark(document.body)) },
+				"Theme",
+			),
+		),
+	),
+	main,
+);
+
+if (localStorage.getItem("theme")) chooseTheme(localStorage.getItem("theme") === "dark");
+addEventListener("popstate", render);
+addEventListener("pointerdown", closeMenus);
+addEventListener("focusin", closeMenus);
+addEventListener("keydown", (event) => {
+	const isTyping = event.target instanceof HTMLInputElement && !event.target.closest(".viewer");
+	const isFind = event.ctrlKey || event.metaKey;
+	if (!isTyping && !isFind) graphFor(event)?.viewer?.onKey(event);
+});
+render();

@@ -1,0 +1,56 @@
+/*
+ * metric.js
+ *		Which metric to show first, and its unit.
+ */
+import { amount, rounded } from "../../../../svg/js/words.js";
+/** @import { Unit } from "../../../../svg/js/scene.js" */
+
+/**
+ * A row of the query "metrics".
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string | null} unit
+ * @property {boolean} is_default
+ * @property {boolean} has_weight
+ * @property {boolean} is_snapshot whether it is averaged over profiles, and never summed
+ */
+
+// Each is a thousand of the one before, as in svg/text.c.
+const FAMILIES = [
+	{ nanoseconds: "ns", microseconds: "\u00b5s", milliseconds: "ms", seconds: "s" },
+	{ bytes: "B", kilobytes: "kB", megabytes: "MB", gigabytes: "GB", terabytes: "TB" },
+];
+
+/**
+ * @param {Metric} metric
+ * @returns {Unit}
+ */
+export function unitOf({ name, unit }) {
+	for (const family of FAMILIES) {
+		const first = Object.keys(family).indexOf(unit ?? "");
+		if (first >= 0)
+			return Object.values(family)
+				.slice(first)
+				.map((symbol, i) => [1000 ** i, symbol]);
+	}
+	return [[1, unit && unit !== "count" ? unit : name]];
+}
+
+/**
+ * For a narrow column, which has room for "ms" but not for "alloc_objects".
+ * @param {Unit} unit
+ * @param {number} weight
+ */
+export const briefAmount = (unit, weight) =>
+	unit[0][1].length > 2 ? rounded(weight) : amount(unit, weight);
+
+/**
+ * The profiles' default, but a time where that says the same as their samples.
+ * @param {Metric[]} metrics
+ */
+export function firstMetric(metrics) {
+	const weighty = metrics.filter((metric) => metric.has_weight);
+	const usual = weighty.find((metric) => metric.is_default) ?? weighty[0] ?? metrics[0];
+	const time = weighty.find((metric) => metric.unit === "nanoseconds");
+	return usual.name === "samples" && weighty.length === 2 && time ? time : usual;
+}

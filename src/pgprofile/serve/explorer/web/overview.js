@@ -1,0 +1,74 @@
+/*
+ * overview.js
+ *		The first view: the chosen profiles as a table of functions and a flame graph.
+ */
+import { html } from "../../../../svg/js/dom.js";
+import { percent } from "../../../../svg/js/words.js";
+import { argumentsOf } from "./context.js";
+import { Graph } from "./graph.js";
+import { briefAmount } from "./metric.js";
+import { FunctionTable, meter } from "./table.js";
+import { nothingChosen, switcher } from "./widgets.js";
+/** @import { State } from "./address.js" */
+/** @import { Context } from "./context.js" */
+/** @import { Column } from "./table.js" */
+
+/** @param {State} state */
+export function directionSwitcher({ inverted }) {
+	const anew = { "graph.zoom": "", "graph.open": "", "graph.detail": "" };
+	return switcher("segments", [
+		["Top down", { ...anew, inverted: "" }, !inverted],
+		["Bottom up", { ...anew, inverted: "1" }, Boolean(inverted)],
+	]);
+}
+
+/**
+ * A weight of the merge, as people should read it.
+ * @param {Context} context
+ * @param {number} weight
+ * @param {number} profiles
+ */
+export const showWeight = ({ unit, metric }, weight, profiles) =>
+	briefAmount(unit, metric.is_snapshot ? weight / profiles : weight);
+
+/**
+ * @param {Context} context
+ * @param {string} name
+ * @param {string} title
+ * @returns {Column}
+ */
+function weightColumn(context, name, title) {
+	const key = name.toLowerCase();
+	return {
+		name,
+		title,
+		value: (row) => row[key],
+		cell: (row) => [
+			meter(percent(row[`${key}_share`], 1), row[`${key}_share`]),
+			html("small", {}, row[key] ? showWeight(context, row[key], row.profiles) : ""),
+		],
+	};
+}
+
+export class Overview {
+	#table = new FunctionTable(nothingChosen);
+	#graph = new Graph("graph", "Flame graph");
+	graphs = [this.#graph];
+	panels = [this.#table.panel, this.#graph.panel];
+	element = html("div", { class: "beside" }, ...this.panels.map(({ element }) => element));
+
+	/** @param {Context} context */
+	show(context) {
+		const { state } = context;
+		const args = argumentsOf(context, context.chosen);
+		this.#graph.show(context, {
+			query: "graph",
+			args: { ...args, inverted: Boolean(state.inverted) },
+			tools: [directionSwitcher(state)],
+		});
+		this.#table.show("functions", args, () => [
+			weightColumn(context, "Self", "In the function's own code"),
+			weightColumn(context, "Total", "In the function and all that it calls"),
+		]);
+	}
+}

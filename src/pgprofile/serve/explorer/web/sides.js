@@ -1,0 +1,75 @@
+/*
+ * sides.js
+ *		The two sides of a comparison: what they are at first, and their controls.
+ */
+import { html } from "../../../../svg/js/dom.js";
+import { link, writeTags } from "./address.js";
+import { askCourse, askTags, latestReleases, pointsOf } from "./course.js";
+import { rangeForm, tagChips, tagMenu } from "./filters.js";
+import { findShift } from "./shift.js";
+import { rounded, showRange, writeRange } from "./time.js";
+import { menu } from "./widgets.js";
+/** @import { State } from "./address.js" */
+/** @import { Ask } from "./api.js" */
+/** @import { Context } from "./context.js" */
+
+/**
+ * What to compare if the user has not said: the selection with what came
+ * before it, the two latest releases, or the times on each side of the chart's
+ * step or middle.
+ * @param {Ask} ask
+ * @param {Context} context
+ * @returns {Promise<State>}
+ */
+export async function firstSides(ask, context) {
+	const { from, to } = context.whole.range;
+	if (context.state.select) {
+		const { from: start, to: end } = context.chosen.range;
+		return {
+			"before.time": writeRange({ from: from < start ? from : 2 * start - end, to: start }),
+		};
+	}
+
+	const releases = latestReleases(await askTags(ask, context));
+	if (releases) {
+		const [before, after] = releases.map(({ value }) => writeTags({ release: value }));
+		return {
+			"before.tags": before,
+			"after.tags": after,
+			"split": context.state.split || "release",
+		};
+	}
+
+	const points = pointsOf(await askCourse(ask, context), false);
+	const time = findShift(points)?.time ?? points[points.length >> 1]?.time ?? from;
+	const middle = time > from ? time : Math.min(rounded({ from, to: (from + to) / 2 }).to, to - 1);
+	return {
+		"before.time": writeRange({ from, to: middle }),
+		"select": writeRange({ from: middle, to }),
+	};
+}
+
+/**
+ * @param {Context} context
+ * @param {"before" | "after"} side
+ */
+export function sideControls(context, side) {
+	const { state, whole, before = whole, chosen } = context;
+	const [{ range }, timeKey] = side === "before" ? [before, "before.time"] : [chosen, "select"];
+	const name = side === "before" ? "Before" : "After";
+	const label = link({ side: side === "before" ? side : "" }, "label", name);
+	label.title = "Dragging on the chart sets the side that is marked";
+	label.setAttribute("name", name);
+	label.setAttribute("aria-current", String((state.side || "after") === side));
+	return html(
+		"div",
+		{ class: `side ${side}` },
+		label,
+		menu(`${name} time`, [showRange(range)], () => [
+			link({ [timeKey]: writeRange(whole.range) }, "item", "All of the chart"),
+			rangeForm(range, (wanted) => ({ [timeKey]: writeRange(wanted) })),
+		]),
+		...tagChips(context, `${side}.tags`),
+		tagMenu(context, `${side}.tags`),
+	);
+}

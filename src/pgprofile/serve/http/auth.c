@@ -1,0 +1,248 @@
+/*
+ * auth.c
+ *		Who may write, and who may read.
+ *
+ * The file has a line for each token:
+ *
+ *		write 3f9c0a... shop		stores profiles, as the service "shop"
+ *		write 81d7e4...				stores profiles, under any name
+ *		read  c25b66...				opens the explorer and /metrics
+ */
+#include "pgprofile/serve/http/auth.h"
+
+#include <arpa/inet.h>
+
+#include "common/string.h"
+
+#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/threads.h"
+
+#define BLANKS " \t\r\n"
+#define UTF8_MARK "\xef\xbb\xbf"
+
+typedef struct Token
+{
+	struct Token *next;
+	Access access;
+	char *secret;
+	char *service; /* or NULL */
+} Token;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Token *tokens;
+
+static void
+free_tokens(Token *token)
+{
+	while (token)
+	{
+		Token *next = token->next;
+
+		free(token->secret);
+		free(token->service);
+		free(token);
+		token = next;
+	}
+}
+
+/* The time taken does not tell how much of a guess was right. */
+static const Token *
+find_token(const Token *list, Bytes guess)
+{
+	for (; list; list = list->next)
+	{
+		volatile char difference = 0;
+
+		if (strlen(list->secret) != guess.length)
+			continue;
+		for (size_t i = 0; i < guess.length; i++)
+			difference |= list->secret[i] ^ guess.data[i];
+		if (difference == 0)
+			return list;
+	}
+	return NULL;
+}
+
+static Bytes
+bytes_of(const char *text)
+{
+	return (Bytes){text, text ? strlen(text) : 0};
+}
+
+/* Adds a line's token, if it has one, and returns what is wrong or NULL. */
+static const char *
+read_line(char *line, Token **list)
+{
+	char *rest;
+	const char *access = strtok_r(line, BLANKS, &rest);
+	const char *secret = access ? strtok_r(NULL, BLANKS, &rest) : NULL;
+	const char *service = secret ? strtok_r(NULL, BLANKS, &rest) : NULL;
+	Token *token;
+	bool writes;
+
+	if (access == NULL || access[0] == '#')
+		return NULL;
+	if (service && service[0] == '#')
+		service = NULL;
+	if (service && (rest = strtok_r(NULL, BLANKS, &rest)) && rest[0] != '#')
+		return "a service's name is one word";
+	writes = strcmp(access, "write") == 0;
+	if (secret == NULL || secret[0] == '#' ||
+		(!writes && (strcmp(access, "read") != 0 || service)))
+		return "expected \"write TOKEN [SERVICE]\" or \"read TOKEN\"";
+	if (find_token(*list, bytes_of(secret)))
+		return "an earlier line has the same token";
+
+	token = pg_malloc(sizeof(Token));
+	*token = (Token){*list, writes ? ACCESS_WRITE : ACCESS_READ,
+					 pg_strdup(secret), service ? pg_strdup(service) : NULL};
+	*list = token;
+	return NULL;
+}
+
+bool
+auth_load_tokens(void)
+{
+	FILE *file = fopen(config.tokens, "r");
+	const char *fault = NULL;
+	Token *list = NULL;
+	int number = 0;
+	char *line;
+
+	if (file == NULL)
+	{
+		log_message(PG_LOG_ERROR, "could not open \"%s\": %m", config.tokens);
+		return false;
+	}
+	while (fault == NULL && (line = pg_get_line(file, NULL)) != NULL)
+	{
+		bool has_mark = strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0;
+
+		number++;
+		fault = read_line(line + (has_mark ? strlen(UTF8_MARK) : 0), &list);
+		pfree(line);
+	}
+	if (fault == NULL && ferror(file))
+		fault = "the file cannot be read";
+	if (fault == NULL && list == NULL)
+		fault = "the file ends without a token";
+	(void) fclose(file);
+
+	if (fault)
+		log_message(PG_LOG_ERROR, "%s:%d: %s", config.tokens, number, fault);
+	else
+	{
+		Token *old = tokens;
+
+		pthread_mutex_lock(&lock);
+		tokens = list;
+		pthread_mutex_unlock(&lock);
+		list = old;
+	}
+	free_tokens(list);
+	return fault == NULL;
+}
+
+/* From a header such as "Sentry sentry_version=7, sentry_key=KEY". */
+static Bytes
+sentry_key(const char *header)
+{
+	const char *key = header ? strstr(header, "sentry_key=") : NULL;
+
+	if (key == NULL)
+		return bytes_of(NULL);
+	key += strlen("sentry_key=");
+	key += *key == '"';
+	return (Bytes){key, strcspn(key, "\", ")};
+}
+
+static Bytes
+bearer_token(const char *header)
+{
+	if (header == NULL || pg_strncasecmp(header, "Bearer ", 7) != 0)
+		return bytes_of(NULL);
+	return bytes_of(header + 7 + strspn(header + 7, " "));
+}
+
+bool
+auth_check_token(Request *request, Access access, Refusal *refusal)
+{
+	const char *authorization = request_header(request, "Authorization");
+	char *password = NULL;
+	char *user =
+		MHD_basic_auth_get_username_password(request->connection, &password);
+	const Bytes offers[] = {
+		sentry_key(request_header(request, "X-Sentry-Auth")),
+		sentry_key(authorization),
+		bearer_token(authorization),
+		bytes_of(password),
+		bytes_of(user),
+
+		/* An address ends up in histories, so it cannot carry a reader's. */
+		bytes_of(access == ACCESS_WRITE
+					 ? request_argument(request, "sentry_key")
+					 : NULL),
+	};
+	bool is_allowed = false;
+	bool is_known = false;
+
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < lengthof(offers) && !is_allowed; i++)
+	{
+		const Token *token = find_token(tokens, offers[i]);
+
+		is_known |= token != NULL;
+		is_allowed = token && token->access == access;
+		if (is_allowed && token->service)
+			request->service = pg_strdup(token->service);
+	}
+	pthread_mutex_unlock(&lock);
+	MHD_free(user);
+	MHD_free(password);
+
+	if (is_allowed)
+		return true;
+	if (is_known)
+		return refuse(refusal, MHD_HTTP_FORBIDDEN, "this token may not %s",
+					  access == ACCESS_READ ? "read" : "write");
+	return refuse(refusal, MHD_HTTP_UNAUTHORIZED,
+				  "the token is missing or unknown");
+}
+
+static bool
+is_local_name(const char *name)
+{
+	struct in_addr address;
+
+	for (SimpleStringListCell *c = config.allowed_hosts.head; c; c = c->next)
+	{
+		if (pg_strcasecmp(name, c->val) == 0)
+			return true;
+	}
+	if (inet_pton(AF_INET, name, &address) == 1)
+		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return pg_strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0;
+}
+
+bool
+auth_check_host(const Request *request, Refusal *refusal)
+{
+	const char *host = request_header(request, "Host");
+	char *name;
+	char *port;
+	bool is_local;
+
+	/* No browser leaves it out. */
+	if (host == NULL)
+		return true;
+	name = pg_strdup(host);
+	port = strrchr(name, ':');
+	if (port && port[1 + strspn(port + 1, "0123456789")] == '\0')
+		*port = '\0';
+	is_local = is_local_name(name);
+	pfree(name);
+	return is_local ||
+		   refuse(refusal, MHD_HTTP_FORBIDDEN,
+				  "the Host header does not name this machine; behind a "
+				  "proxy, start the server with --allow-host");
+}

@@ -1,0 +1,248 @@
+/*
+ * unpack.c
+ *		Undoes compression, up to a limit.
+ *
+ * The extension reads gzip too, but its limit is for each file, and a request
+ * may hold thousands.  So it gets none that is still packed.
+ */
+#include "pgprofile/serve/http/unpack.h"
+
+#include <brotli/decode.h>
+#include <libdeflate.h>
+
+#include "pgprofile/common/codec.h"
+#include "pgprofile/serve/config.h"
+
+/* With room for all at once, nothing is copied or done twice. */
+#define LIKELY_RATIO 16
+#define LEAST_STEP_BYTES 8192
+
+#define MAX_LAYERS 3
+
+static void *
+brotli_begin(void)
+{
+	BrotliDecoderState *state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+
+	if (state == NULL)
+		pg_fatal("out of memory");
+	return state;
+}
+
+static const char *
+brotli_step(void *state, Transfer *transfer)
+{
+	BrotliDecoderResult result = BrotliDecoderDecompressStream(
+		state, &transfer->in_left, (const uint8_t **) &transfer->in,
+		&transfer->out_left, (uint8_t **) &transfer->out, NULL);
+
+	transfer->is_complete = result == BROTLI_DECODER_RESULT_SUCCESS;
+	return result == BROTLI_DECODER_RESULT_ERROR ? "the data is corrupt" : NULL;
+}
+
+static void
+brotli_end(void *state)
+{
+	BrotliDecoderDestroyInstance(state);
+}
+
+static const Codec brotli_codec = {"brotli", brotli_begin, brotli_step,
+								   brotli_end};
+
+/* HTTP's "deflate" is gzip's data with zlib's header.  See inflate_whole(). */
+static const Codec deflate_codec = {"deflate"};
+
+static const Codec *
+find_encoding(const char *name)
+{
+	if (pg_strcasecmp(name, "gzip") == 0 || pg_strcasecmp(name, "x-gzip") == 0)
+		return &gzip_codec;
+	if (pg_strcasecmp(name, "deflate") == 0)
+		return &deflate_codec;
+	if (pg_strcasecmp(name, "br") == 0)
+		return &brotli_codec;
+	if (pg_strcasecmp(name, "zstd") == 0)
+		return codec_for("\x28\xb5\x2f\xfd");
+	return NULL;
+}
+
+bool
+take_room(int64 *room, size_t bytes, Refusal *refusal)
+{
+	*room -= bytes;
+	return *room >= 0 ||
+		   refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
+				  "the unpacked request exceeds the limit of %lld bytes",
+				  (long long) config.max_bytes);
+}
+
+/*
+ * Nearly all bodies are gzipped, and libdeflate takes a third of zlib's time.
+ * It cannot pause, so a member that does not fit is begun again in more space.
+ */
+static bool
+inflate_whole(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+			  Refusal *refusal)
+{
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	size_t space = in.length * LIKELY_RATIO + LEAST_STEP_BYTES;
+	enum libdeflate_result result;
+
+	if (state == NULL)
+		pg_fatal("out of memory");
+	do
+	{
+		size_t consumed;
+		size_t written;
+
+		space = Min(space, *room);
+		enlargeStringInfo(out, space);
+		result = (codec == &gzip_codec ? libdeflate_gzip_decompress_ex
+									   : libdeflate_zlib_decompress_ex)(
+			state, in.data, in.length, out->data + out->len, space, &consumed,
+			&written);
+		if (result == LIBDEFLATE_INSUFFICIENT_SPACE && space < *room)
+		{
+			space *= 4;
+			continue;
+		}
+		if (result != LIBDEFLATE_SUCCESS)
+			break;
+		out->len += written;
+		*room -= written;
+		space = Max(space - written, LEAST_STEP_BYTES);
+
+		/* A member may be padded with zeros, to fill a block. */
+		while (consumed < in.length && in.data[consumed] == '\0')
+			consumed++;
+		in = (Bytes){in.data + consumed, in.length - consumed};
+	} while (in.length > 0);
+	out->data[out->len] = '\0';
+	libdeflate_free_decompressor(state);
+
+	if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
+		return take_room(room, *room + 1, refusal);
+	return result == LIBDEFLATE_SUCCESS ||
+		   refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
+				  "invalid %s input: it is corrupt or cut short", codec->name);
+}
+
+static bool
+decode_in_steps(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+				Refusal *refusal)
+{
+	Transfer transfer = {.in_left = in.length, .is_last = true};
+	size_t step = Min(in.length * LIKELY_RATIO, *room) + LEAST_STEP_BYTES;
+	void *state = codec->begin();
+	const char *fault;
+	bool has_moved;
+	bool fits;
+
+	do
+	{
+		size_t unread = transfer.in_left;
+		size_t written;
+
+		enlargeStringInfo(out, step);
+		transfer.in = (char *) in.data + in.length - unread;
+		transfer.out = out->data + out->len;
+		transfer.out_left = step;
+		fault = codec->step(state, &transfer);
+		written = step - transfer.out_left;
+		out->len += written;
+		out->data[out->len] = '\0';
+		has_moved = written > 0 || transfer.in_left < unread;
+		fits = take_room(room, written, refusal);
+	} while (fits && fault == NULL && has_moved &&
+			 !(transfer.is_complete && transfer.in_left == 0));
+
+	if (fault == NULL && !transfer.is_complete)
+		fault = "it is cut short";
+	if (fault == NULL && transfer.in_left > 0)
+		fault = "other data follows it";
+	if (fits && fault)
+		refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid %s input: %s",
+			   codec->name, fault);
+	codec->end(state);
+	return fits && fault == NULL;
+}
+
+static bool
+decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+	   Refusal *refusal)
+{
+	if (codec == &gzip_codec || codec == &deflate_codec)
+		return inflate_whole(codec, in, out, room, refusal);
+	return decode_in_steps(codec, in, out, room, refusal);
+}
+
+/* Old Sentry SDKs for Ruby and Android name a character set there. */
+bool
+is_identity(const char *encoding)
+{
+	return encoding == NULL || *encoding == '\0' ||
+		   pg_strcasecmp(encoding, "identity") == 0 ||
+		   pg_strcasecmp(encoding, "UTF-8") == 0;
+}
+
+bool
+unpack_body(Bytes in, const char *encoding, StringInfo out, int64 *room,
+			Refusal *refusal)
+{
+	const Codec *codec = find_encoding(encoding);
+
+	if (codec == NULL)
+		return refuse(refusal, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+					  "Content-Encoding \"%s\" is not one of gzip, deflate, br "
+					  "and zstd",
+					  encoding);
+	return decode(codec, in, out, room, refusal);
+}
+
+static const Codec *
+codec_of(Bytes file)
+{
+	char start[CODEC_MAGIC_BYTES + 1] = {0};
+
+	if (file.length > 0)
+		memcpy(start, file.data, Min(file.length, CODEC_MAGIC_BYTES));
+	return codec_for(start);
+}
+
+bool
+unpack_file(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
+{
+	const Codec *codec = codec_of(in);
+	int start = out->len;
+
+	if (codec == NULL)
+	{
+		if (!take_room(room, in.length, refusal))
+			return false;
+		if (in.length > 0)
+			appendBinaryStringInfo(out, in.data, in.length);
+		return true;
+	}
+	if (!decode(codec, in, out, room, refusal))
+		return false;
+	for (int layers = 2;; layers++)
+	{
+		Bytes inner = {out->data + start, out->len - start};
+		char *copy;
+		bool is_decoded;
+
+		codec = codec_of(inner);
+		if (codec == NULL)
+			return true;
+		if (layers > MAX_LAYERS)
+			return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
+						  "the file is packed more than %d times", MAX_LAYERS);
+		inner.data = copy =
+			memcpy(palloc(inner.length), inner.data, inner.length);
+		out->len = start;
+		is_decoded = decode(codec, inner, out, room, refusal);
+		pfree(copy);
+		if (!is_decoded)
+			return false;
+	}
+}

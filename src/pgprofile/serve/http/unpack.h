@@ -1,0 +1,33 @@
+/*
+ * unpack.h
+ *		Undoes compression, up to a limit.
+ *
+ * Both functions append to "out", and subtract from "room" all that they
+ * produce, in every layer.  Once it has run out they refuse with 413.
+ */
+#ifndef PGPROFILE_SERVE_HTTP_UNPACK_H
+#define PGPROFILE_SERVE_HTTP_UNPACK_H
+
+#include "pgprofile/serve/http/http.h"
+
+/* Whether this Content-Encoding, which may be NULL, leaves a body as it is. */
+extern bool is_identity(const char *encoding);
+
+/* Undoes any other Content-Encoding. */
+extern bool unpack_body(Bytes in, const char *encoding, StringInfo out,
+						int64 *room, Refusal *refusal);
+
+/* Undoes what a file's first bytes show, if anything. */
+extern bool unpack_file(Bytes in, StringInfo out, int64 *room,
+						Refusal *refusal);
+
+/* Subtracts from the room, or refuses. */
+extern bool take_room(int64 *room, size_t bytes, Refusal *refusal);
+
+static inline Bytes
+bytes_in(const StringInfoData *buffer)
+{
+	return (Bytes){buffer->data, buffer->len};
+}
+
+#endif

@@ -1,0 +1,37 @@
+/*
+ * protocol.h
+ *		How each family of agents sends profiles, and wants to be answered.
+ */
+#ifndef PGPROFILE_SERVE_PROTOCOLS_PROTOCOL_H
+#define PGPROFILE_SERVE_PROTOCOLS_PROTOCOL_H
+
+#include "pgprofile/serve/delivery/batch.h"
+
+typedef struct Protocol
+{
+	const char *name;
+
+	/* The body's Content-Encoding has been undone. */
+	bool (*read)(const Request *request, Bytes body, Batch *batch,
+				 Refusal *refusal);
+
+	void (*reply_success)(Request *request, const Batch *batch);
+	void (*reply_refusal)(Request *request, const Refusal *refusal);
+
+	bool is_for_browsers; /* pages of any origin may send it */
+} Protocol;
+
+extern const Protocol sentry_protocol;
+extern const Protocol ingest_protocol;
+extern const Protocol push_protocol;
+extern const Protocol otlp_protocol;
+
+/* Undoes a Content-Encoding, which may be NULL, and reads the body. */
+extern bool protocol_read(const Protocol *protocol, const Request *request,
+						  const char *encoding, Bytes body, Batch *batch,
+						  Refusal *refusal);
+
+/* For protocols that have 400 for all bad input, and no 422. */
+extern int plain_status(const Refusal *refusal);
+
+#endif

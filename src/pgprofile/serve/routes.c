@@ -1,0 +1,183 @@
+/*
+ * routes.c
+ *		Which path does what, and for whom.
+ */
+#include "pgprofile/serve/routes.h"
+
+#include <fnmatch.h>
+
+#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/counters.h"
+#include "pgprofile/serve/delivery/delivery.h"
+#include "pgprofile/serve/explorer/explorer.h"
+#include "pgprofile/serve/protocols/protocol.h"
+#include "pgprofile/serve/delivery/spool.h"
+#include "pgprofile/serve/delivery/workers.h"
+
+static void
+handle_health(Request *request)
+{
+	if (!database_is_away())
+		reply_text(request, MHD_HTTP_OK, "ok");
+	else if (config.spool && !spool_usage().is_full)
+		reply_text(request, MHD_HTTP_OK, "ok, but the database is away");
+	else
+		reply_text(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+				   "the database is away, and nothing can be spooled");
+}
+
+static void
+handle_metrics(Request *request)
+{
+	SpoolUsage spool = config.spool ? spool_usage() : (SpoolUsage){0};
+	StringInfoData text;
+
+	initStringInfo(&text);
+	write_counters(&text);
+	write_gauge(&text, "spool_requests", "Requests in the spool.", spool.files);
+	write_gauge(&text, "spool_bytes", "Their size on disk.", spool.bytes);
+	write_gauge(&text, "database_up", "0 while the database is away.",
+				!database_is_away());
+	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+		  text.data, text.len);
+	pfree(text.data);
+}
+
+/* The first that matches counts.  An agent's address may have any path. */
+static const Route routes[] = {
+	{"*/api/*/envelope/", ACCESS_WRITE, .protocol = &sentry_protocol},
+	{"*/api/*/envelope", ACCESS_WRITE, .protocol = &sentry_protocol},
+	{"*/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
+	{"*/push.v1.PusherService/Push", ACCESS_WRITE, .protocol = &push_protocol},
+	{"*/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
+	{"/healthz", ACCESS_ANYONE, handle_health},
+	{"/metrics", ACCESS_READ, handle_metrics},
+	{"*", ACCESS_READ, explorer_handle},
+};
+
+const Route *
+route_find(const Request *request)
+{
+	const Route *route = routes;
+
+	while (route < &routes[lengthof(routes) - 1] &&
+		   fnmatch(route->pattern, request->path, 0) != 0)
+		route++;
+	return route;
+}
+
+static bool
+has_method(const Request *request, const char *method)
+{
+	return strcmp(request->method, method) == 0;
+}
+
+static bool
+is_preflight(const Route *route, const Request *request)
+{
+	return route->protocol && route->protocol->is_for_browsers &&
+		   has_method(request, "OPTIONS");
+}
+
+static bool
+check_method(const Route *route, const Request *request, Refusal *refusal)
+{
+	if (route->protocol == NULL)
+		return has_method(request, "GET") || has_method(request, "HEAD") ||
+			   refuse(refusal, MHD_HTTP_NOT_FOUND,
+					  "no profiles are taken at this path");
+	if (!has_method(request, "POST"))
+		return refuse(refusal, MHD_HTTP_METHOD_NOT_ALLOWED, "use POST");
+
+	/* Any page can make a browser post, with the credentials that it knows. */
+	return route->protocol->is_for_browsers ||
+		   request_header(request, "Origin") == NULL ||
+		   refuse(refusal, MHD_HTTP_FORBIDDEN,
+				  "this path takes nothing from a web page");
+}
+
+bool
+route_admits(const Route *route, Request *request, Refusal *refusal)
+{
+	if (is_preflight(route, request))
+		return true;
+	if (!check_method(route, request, refusal))
+		return false;
+	return route->access == ACCESS_ANYONE || config.tokens == NULL ||
+		   auth_check_token(request, route->access, refusal);
+}
+
+typedef struct Posting
+{
+	const Protocol *protocol;
+	const Request *request;
+} Posting;
+
+static bool
+read_posting(void *argument, Batch *batch, Refusal *refusal)
+{
+	const Posting *p = argument;
+
+	return protocol_read(p->protocol, p->request,
+						 request_header(p->request, "Content-Encoding"),
+						 bytes_in(&p->request->body), batch, refusal);
+}
+
+static void
+answer_agent(const Protocol *protocol, Request *request, Refusal *refusal)
+{
+	if (refusal->status == 0)
+	{
+		Posting posting = {protocol, request};
+		Batch batch;
+
+		if (submit_batch(read_posting, &posting, &batch, refusal))
+			protocol->reply_success(request, &batch);
+		batch_free(&batch);
+	}
+	if (request->response == NULL)
+	{
+		protocol->reply_refusal(request, refusal);
+		count(COUNT_REFUSED, 1);
+		log_sparingly("refused a request (%s) from %s with %d: %s",
+					  protocol->name, request_peer(request).text,
+					  request->status, refusal->message);
+	}
+}
+
+static void
+answer_preflight(Request *request)
+{
+	const char *asked =
+		request_header(request, "Access-Control-Request-Headers");
+
+	reply(request, MHD_HTTP_OK, "text/plain", "", 0);
+	reply_header(request, "Access-Control-Allow-Methods", "POST");
+	reply_header(request, "Access-Control-Allow-Headers", asked ? asked : "*");
+	reply_header(request, "Access-Control-Max-Age", "3600");
+}
+
+void
+route_answer(const Route *route, Request *request, Refusal *refusal)
+{
+	if (refusal->status == 0 && is_preflight(route, request))
+		answer_preflight(request);
+	else if (route->protocol)
+		answer_agent(route->protocol, request, refusal);
+	else if (refusal->status == 0)
+		route->handle(request);
+	else
+		reply_text(request, refusal->status, refusal->message);
+
+	if (route->protocol && route->protocol->is_for_browsers)
+	{
+		reply_header(request, "Access-Control-Allow-Origin", "*");
+		reply_header(request, "Access-Control-Expose-Headers",
+					 "x-sentry-error, x-sentry-rate-limits, retry-after");
+		reply_header(request, "Cross-Origin-Resource-Policy", "cross-origin");
+	}
+	else if (request->status == MHD_HTTP_UNAUTHORIZED)
+		reply_header(request, "WWW-Authenticate", "Basic realm=\"pgprofile\"");
+	if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+		reply_header(request, "Allow", "POST");
+}

@@ -1,0 +1,30 @@
+/*
+ * routes.h
+ *		Which path does what, and for whom.
+ */
+#ifndef PGPROFILE_SERVE_ROUTES_H
+#define PGPROFILE_SERVE_ROUTES_H
+
+#include "pgprofile/serve/http/auth.h"
+
+/* It has either a handler, for GET, or a protocol, for POST. */
+typedef struct Route
+{
+	const char *pattern; /* for fnmatch() */
+	Access access;
+	void (*handle)(Request *request);
+	const struct Protocol *protocol;
+} Route;
+
+/* There always is one. */
+extern const Route *route_find(const Request *request);
+
+/* Checks the method and the token, before the body is read. */
+extern bool route_admits(const Route *route, Request *request,
+						 Refusal *refusal);
+
+/* Replies: with the refusal, if its status is set. */
+extern void route_answer(const Route *route, Request *request,
+						 Refusal *refusal);
+
+#endif

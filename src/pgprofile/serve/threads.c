@@ -1,0 +1,73 @@
+/*
+ * threads.c
+ *		Background threads, time, and the end of the process.
+ */
+#include "pgprofile/serve/threads.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+#define NAP_SECONDS 0.1
+
+static atomic_bool stopping;
+static pthread_t *threads;
+static int thread_count;
+
+static int64
+read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+double
+steady_time(void)
+{
+	return (double) read_clock(CLOCK_MONOTONIC) / NANOSECONDS;
+}
+
+int64
+wall_time(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+void
+start_thread(void *(*run)(void *), void *argument)
+{
+	threads = pg_realloc(threads, (thread_count + 1) * sizeof(pthread_t));
+	errno = pthread_create(&threads[thread_count++], NULL, run, argument);
+	if (errno != 0)
+		pg_fatal("could not start a thread: %m");
+}
+
+void
+join_threads(void)
+{
+	while (thread_count > 0)
+		pthread_join(threads[--thread_count], NULL);
+}
+
+void
+begin_stopping(void)
+{
+	stopping = true;
+}
+
+bool
+is_stopping(void)
+{
+	return stopping;
+}
+
+bool
+rest(double seconds)
+{
+	double end = steady_time() + seconds;
+
+	while (!stopping && (seconds = end - steady_time()) > 0)
+		pg_usleep((long) (Min(seconds, NAP_SECONDS) * 1e6));
+	return !stopping;
+}
