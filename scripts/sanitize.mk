@@ -3,8 +3,8 @@
 .PHONY: sanitize sanitize-sql sanitize-python
 
 # Not the tests that measure time or memory, which the sanitizers multiply.
-SANITIZE_TESTS = test/test_format1.py test/test_receive.py test/test_lazy.py \
-	test/test_symbols.py test/test_symbols_forms.py test/test_symbols_runs.py
+SANITIZE_TESTS = test/values/test_format1.py test/values/test_receive.py test/values/test_lazy.py \
+	test/values/test_symbols.py test/values/test_symbols_forms.py test/values/test_symbols_runs.py
 
 sanitize: sanitize-sql sanitize-python
 

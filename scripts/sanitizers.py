@@ -1,7 +1,7 @@
 """A throwaway installation whose extension and client run under ASan and UBSan.
 
 PostgreSQL itself is the machine's own build.  It gets ASan's malloc by LD_PRELOAD, and
-test/sanitize/palloc.c, which is linked into the extension, makes each palloc a malloc.
+test/support/sanitize/palloc.c, which is linked into the extension, makes each palloc a malloc.
 """
 
 import contextlib
@@ -54,7 +54,7 @@ def installation(pg_config: str) -> Iterator[Path]:
 
     That includes a process whose failure a test expected, or did not notice.
     """
-    sources = source_files() | {Path("src/sanitize/palloc.c"): ROOT / "test/sanitize/palloc.c"}
+    sources = source_files() | {Path("src/sanitize/palloc.c"): ROOT / "test/support/sanitize/palloc.c"}
     with tempfile.TemporaryDirectory(prefix="profile-pg-") as prefix:
         make(pg_config, "sanitized", sources, "install", f"DESTDIR={prefix}",
              "CC=gcc", f"CFLAGS={CFLAGS}")

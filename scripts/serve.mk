@@ -9,7 +9,7 @@ serve: deps
 
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack serve/delivery/batch
-FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz_serve/target.c \
+FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
 	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve
 
@@ -22,10 +22,10 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/pgprofile/*/*.h s
 		-llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
-	@PYTHONPATH=test $(TEST_PYTHON) test/fuzz_serve/seeds.py $(<D)/corpus
+	@PYTHONPATH=test:test/support $(TEST_PYTHON) test/fuzz/serve/seeds.py $(<D)/corpus
 	@$< -max_len=4096 -timeout=10 -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(<D)/ \
 		$(<D)/corpus 2>$(<D)/log || { tail -n 60 $(<D)/log; exit 1; }
 	@echo "serve: $$(grep '^Done' $(<D)/log)"
 
 FUZZ_TARGETS += serve
-SANITIZE_TESTS += $(filter-out %_live.py,$(wildcard test/test_serve_*.py))
+SANITIZE_TESTS += $(filter-out %_live.py,$(wildcard test/serve/test_serve_*.py))

@@ -10,7 +10,7 @@ from serving import direct_environment
 
 pytest_plugins = ["serving"]
 
-AGENTS = ROOT / "test" / "agents"
+AGENTS = ROOT / "test" / "serve" / "agents"
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_the_calls_name_every_function(db):
           AND NOT 'internal'::regtype = ANY (proargtypes)""")
     needed = {name for name in names if not re.fullmatch("|".join(EXEMPT), name)}
     called = set(re.findall(r"(\w+)\(", " ".join(CALLS)))
-    assert needed - called == set(), "add a call to a file of test/calls/"
+    assert needed - called == set(), "add a call to a file of test/support/calls/"
 
 
 def test_every_truncation_is_refused(db):
