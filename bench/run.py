@@ -1,6 +1,6 @@
 """Measure the extension beside its alternatives, on a throwaway server.
 
-Prints Markdown tables, and fails if any two answers differ.  docs/benchmarks.md has
+Prints Markdown tables, and fails if any two answers differ.  docs/reference/benchmarks.md has
 the method and the figures.
 """
 

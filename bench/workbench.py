@@ -95,7 +95,7 @@ class Workbench:
         return seconds
 
     def compact(self, table: str, batch: int = BATCH, order: str = "plain.id") -> str:
-        """Copy a table (id, p) to thin rows, as in docs/symbols.md; return their view."""
+        """Copy a table (id, p) to thin rows, as in docs/guide/symbols.md; return their view."""
         symbols, rows, view = (f"{table}_{part}" for part in ("symbols", "rows", "thin"))
         self.db.run(f"""
             CREATE TABLE {symbols} (id bigint PRIMARY KEY, s profile_symbols NOT NULL);

@@ -4,7 +4,7 @@
 --
 --   psql -X -v before=1.0 -v after=1.1 -v min_delta=0.01 -f examples/check-release.sql
 --
--- Prefer `pgprofile check` (docs/pgprofile.md): it tests total time too, names the causes, and
+-- Prefer `pgprofile check` (docs/reference/pgprofile.md): it tests total time too, names the causes, and
 -- reads the client's own table or a store.
 
 \set ON_ERROR_STOP on

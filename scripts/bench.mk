@@ -1,4 +1,4 @@
-# The benchmark.  See docs/benchmarks.md; BENCH_ARGS=--help lists its options.
+# The benchmark.  See docs/reference/benchmarks.md; BENCH_ARGS=--help lists its options.
 
 .PHONY: bench
 

@@ -1,5 +1,5 @@
 # Trying, testing and checking the extension.  Each target installs the packages it
-# lacks, and uses a throwaway server and no other.  See docs/development.md.
+# lacks, and uses a throwaway server and no other.  See docs/internals/development.md.
 
 .PHONY: deps deb-deps test-deps lint-deps demo psql lint lint-c lint-js format
 .PHONY: test test-sql test-python test-corpus

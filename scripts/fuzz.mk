@@ -1,5 +1,5 @@
 # Fuzzing the readers and the decoder with libFuzzer, under ASan and UBSan, without a
-# server.  See docs/fuzzing.md.
+# server.  See docs/internals/fuzzing.md.
 
 .PHONY: fuzz fuzz-smoke fuzz-deps fuzz-seeds
 

@@ -1,5 +1,5 @@
 # What a release needs: the source archive, the Debian package, and the checks that
-# they install and that every supported PostgreSQL works.  See docs/development.md.
+# they install and that every supported PostgreSQL works.  See docs/internals/development.md.
 
 .PHONY: dist deb test-install test-versions
 

@@ -1,4 +1,4 @@
-# Tests with the extension and the client under ASan and UBSan.  See docs/development.md.
+# Tests with the extension and the client under ASan and UBSan.  See docs/internals/development.md.
 
 .PHONY: sanitize sanitize-sql sanitize-python
 

@@ -1,4 +1,4 @@
-# Trying and fuzzing pgprofile serve.  See docs/serve.md.
+# Trying and fuzzing pgprofile serve.  See docs/guide/serve.md.
 
 .PHONY: serve fuzz-target-serve
 

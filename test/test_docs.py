@@ -7,7 +7,7 @@ import pytest
 
 from conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
@@ -49,7 +49,8 @@ def test_every_function_is_in_the_manual(db):
     assert [name for name, in functions if not re.search(rf"\b{name}\b", manual)] == []
 
 
-@pytest.mark.parametrize("page, command", [("pgprofile.md", []), ("serve.md", ["serve"])])
+@pytest.mark.parametrize("page, command", [
+    ("reference/pgprofile.md", []), ("guide/serve.md", ["serve"])])
 def test_the_manual_has_the_options_of_the_help(page, command):
     usage = subprocess.check_output(["pgprofile", *command, "--help"], text=True)
     # Those from "Connecting" on are psql's.

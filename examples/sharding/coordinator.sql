@@ -1,4 +1,4 @@
--- Run on the coordinator, which holds no rows of its own.  See docs/sharding.md.
+-- Run on the coordinator, which holds no rows of its own.  See docs/guide/sharding.md.
 -- Names have their schema, since other roles may create objects on the search path.
 
 CREATE EXTENSION IF NOT EXISTS profile;

@@ -1,4 +1,4 @@
--- Run on each shard, which is a store.  See docs/sharding.md.
+-- Run on each shard, which is a store.  See docs/guide/sharding.md.
 --
 --     psql -v store=prod -v shard=0 -f shard.sql
 --

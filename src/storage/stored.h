@@ -2,7 +2,7 @@
  * stored.h
  *		The stored value: a header, then separately compressed sections.
  *
- * docs/storage.md gives the bytes and the reasons.  Equal content encodes to
+ * docs/internals/storage.md gives the bytes and the reasons.  Equal content encodes to
  * equal sections.  Nothing that is decoded is trusted, since a client or a
  * damaged page may have supplied it.
  */

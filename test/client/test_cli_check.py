@@ -196,7 +196,7 @@ def test_the_manuals_example(cli):
     for release, name in (("1.0", "before"), ("1.1", "after")):
         cli("load", "--tag", f"release={release}", ROOT / f"examples/demo-{name}.jsonl.xz")
     report = check(cli, "--before", "release=1.0", "--after", "release=1.1", status=REGRESSION)
-    assert f"```text\n{report}```" in (ROOT / "docs/pgprofile.md").read_text()
+    assert f"```text\n{report}```" in (ROOT / "docs/reference/pgprofile.md").read_text()
 
 
 def test_releases_of_a_go_service(cli, corpus):

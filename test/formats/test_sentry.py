@@ -106,7 +106,7 @@ def test_the_documented_join_to_spans_counts_just_their_samples(db, chunks):
             (op, thread, start + low, start + high),
         )
 
-    page = (ROOT / "docs" / "traces.md").read_text()
+    page = (ROOT / "docs" / "guide" / "traces.md").read_text()
     query = page[page.index("SELECT depth, name, total FROM flamegraph"):].split(";")[0]
     expected = sum(
         sample["thread_id"] == thread

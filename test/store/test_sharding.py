@@ -1,6 +1,6 @@
 """postgres_fdw: shards merge their own rows, and the whole equals a single server's merge.
 
-The coordinator and the query are those of docs/sharding.md.
+The coordinator and the query are those of docs/guide/sharding.md.
 """
 
 import contextlib

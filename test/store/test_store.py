@@ -297,7 +297,7 @@ def test_spans_lead_to_their_samples(store):
 
 
 def test_a_request_is_stored_once(store):
-    [statement] = re.findall(r"(?s)WITH first_time.*?;\n", (ROOT / "docs/store.md").read_text())
+    [statement] = re.findall(r"(?s)WITH first_time.*?;\n", (ROOT / "docs/guide/store.md").read_text())
     assert [store.execute(statement).rowcount for _ in range(2)] == [1, 0]
     maintain(store)
     assert store.execute(statement).rowcount == 0
@@ -366,7 +366,7 @@ def test_dump_and_restore(store, new_database, tmp_path):
 @pytest.mark.slow
 def test_a_subscriber_takes_the_arrivals_and_maintains_them_itself(new_server, store):
     server = new_server({"wal_level": "logical"})
-    [publish] = re.findall(r"CREATE PUBLICATION.*", (ROOT / "docs/store.md").read_text())
+    [publish] = re.findall(r"CREATE PUBLICATION.*", (ROOT / "docs/guide/store.md").read_text())
     with connect(server.dsn) as publisher:
         create(publisher).execute(publish)
         # Every table has a replica identity, so this stops no update or delete.

@@ -10,7 +10,7 @@ __all__ = ["store"]
 
 
 def import_statements():
-    page = (ROOT / "docs/store.md").read_text()
+    page = (ROOT / "docs/guide/store.md").read_text()
     return re.findall(r"(?s)```text\n(.*?)```", page[page.index("## Importing"):])
 
 

@@ -1,4 +1,4 @@
-"""Reads symbols and thin values, and writes thin ones, going by docs/storage.md alone."""
+"""Reads symbols and thin values, and writes thin ones, going by docs/internals/storage.md alone."""
 
 import ctypes
 import hashlib

@@ -1,4 +1,4 @@
-"""Takes stored values apart and writes new ones, going by docs/storage.md alone.
+"""Takes stored values apart and writes new ones, going by docs/internals/storage.md alone.
 
 The server accepts a value only if its own encoder gives the same digest, so whatever is
 written here also tests that page.  It is the quick way to a value at a limit.

@@ -14,7 +14,7 @@ def table(db):
 
 
 def digest(db, text):
-    """As docs/storage.md has it: eight bytes after the version and the format."""
+    """As docs/internals/storage.md has it: eight bytes after the version and the format."""
     return int.from_bytes(
         db.value("SELECT profile_send(profile_parse(%s::text))", text)[2:10], "little")
 

@@ -1,4 +1,4 @@
-"""The queries of docs/recipes.md give the right answers, worked out here from the raw JSON."""
+"""The queries of docs/guide/recipes.md give the right answers, worked out here from the raw JSON."""
 
 import gzip
 import itertools
@@ -31,7 +31,7 @@ def shop(db):
 
 def statements(db, page, heading):
     """Runs the statements under a heading one at a time, and yields each one's rows."""
-    text = (ROOT / "docs" / page).read_text().split(f"# {heading}\n")[1].split("\n## ")[0]
+    text = (ROOT / "docs" / "guide" / page).read_text().split(f"# {heading}\n")[1].split("\n## ")[0]
     for block in re.findall(r"```sql\n(.*?)```", text, re.DOTALL):
         for statement in re.findall(r"(?:SELECT|CREATE).*?;", block, re.DOTALL):
             cursor = db.execute(statement)
@@ -58,7 +58,7 @@ def samples_of(documents):
 
 def test_the_manual_shows_what_its_first_query_gives(shop):
     [rows] = statements(shop, "regressions.md", "Finding regressions")
-    shown = (ROOT / "docs/regressions.md").read_text().split("```text\n")[1].split("```")[0]
+    shown = (ROOT / "docs/guide/regressions.md").read_text().split("```text\n")[1].split("```")[0]
     assert [list(map(str, row)) for row in rows] == [
         line.replace("|", " ").split() for line in shown.splitlines()[2:]
     ]
