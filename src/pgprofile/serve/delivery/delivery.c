@@ -26,7 +26,7 @@
 #define REPLAY_SECONDS 15
 #define KEEPER_REST_SECONDS 0.5
 
-static Pool *writers;
+static SessionPool *writers;
 static Session keeper;
 static atomic_bool is_away;
 
@@ -86,9 +86,9 @@ deliver_together(const Batch **batches, int count, double arrived)
 
 	if (skips_database(arrived))
 		return false;
-	session = pool_acquire(writers);
+	session = session_pool_acquire(writers);
 	are_stored = insert_together(session, batches, count, INSERT_SECONDS);
-	pool_release(writers, session);
+	session_pool_release(writers, session);
 	return are_stored;
 }
 
@@ -97,10 +97,10 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 {
 	if (!skips_database(arrived))
 	{
-		Session *session = pool_acquire(writers);
+		Session *session = session_pool_acquire(writers);
 		bool is_stored = insert_batch(session, batch, INSERT_SECONDS, refusal);
 
-		pool_release(writers, session);
+		session_pool_release(writers, session);
 		if (is_stored)
 			return true;
 		if (is_bad_input(refusal))
@@ -248,7 +248,7 @@ delivery_start(void)
 	Refusal refusal;
 
 	keeper.settings = insert_settings(REPLAY_SECONDS);
-	writers = pool_create(config.jobs, insert_settings(INSERT_SECONDS));
+	writers = session_pool_create(config.jobs, insert_settings(INSERT_SECONDS));
 	if (config.spool)
 		spool_open();
 	else
@@ -273,5 +273,5 @@ void
 delivery_stop(void)
 {
 	session_close(&keeper);
-	pool_destroy(writers);
+	session_pool_destroy(writers);
 }

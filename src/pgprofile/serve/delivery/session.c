@@ -325,7 +325,7 @@ pipeline_finish(Session *session, double seconds, ResultHandler *handle,
 	return is_well;
 }
 
-struct Pool
+struct SessionPool
 {
 	pthread_mutex_t lock;
 	pthread_cond_t released;
@@ -333,23 +333,24 @@ struct Pool
 	Session sessions[FLEXIBLE_ARRAY_MEMBER];
 };
 
-Pool *
-pool_create(int size, const char *settings)
+SessionPool *
+session_pool_create(int size, const char *settings)
 {
-	Pool *pool = pg_malloc0(sizeof(Pool) + size * sizeof(Session));
+	SessionPool *pool =
+		pg_malloc0(sizeof(SessionPool) + size * sizeof(Session));
 
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->released, NULL);
 	for (int i = 0; i < size; i++)
 	{
 		pool->sessions[i].settings = settings;
-		pool_release(pool, &pool->sessions[i]);
+		session_pool_release(pool, &pool->sessions[i]);
 	}
 	return pool;
 }
 
 void
-pool_destroy(Pool *pool)
+session_pool_destroy(SessionPool *pool)
 {
 	for (Session *session = pool->idle; session; session = session->next)
 		session_close(session);
@@ -357,7 +358,7 @@ pool_destroy(Pool *pool)
 }
 
 Session *
-pool_acquire(Pool *pool)
+session_pool_acquire(SessionPool *pool)
 {
 	Session *session;
 
@@ -371,7 +372,7 @@ pool_acquire(Pool *pool)
 }
 
 void
-pool_release(Pool *pool, Session *session)
+session_pool_release(SessionPool *pool, Session *session)
 {
 	pthread_mutex_lock(&pool->lock);
 	session->next = pool->idle;

@@ -78,13 +78,13 @@ extern bool pipeline_finish(Session *session, double seconds,
 							ResultHandler *handle, void *argument,
 							Refusal *refusal);
 
-typedef struct Pool Pool;
+typedef struct SessionPool SessionPool;
 
-extern Pool *pool_create(int size, const char *settings);
-extern void pool_destroy(Pool *pool);
+extern SessionPool *session_pool_create(int size, const char *settings);
+extern void session_pool_destroy(SessionPool *pool);
 
 /* Waits for a session, which need not be connected. */
-extern Session *pool_acquire(Pool *pool);
-extern void pool_release(Pool *pool, Session *session);
+extern Session *session_pool_acquire(SessionPool *pool);
+extern void session_pool_release(SessionPool *pool, Session *session);
 
 #endif

@@ -6,26 +6,27 @@
 
 #define READERS 4
 
-static Pool *readers;
+static SessionPool *readers;
 
 void
 reading_start(void)
 {
-	readers = pool_create(READERS, "SET default_transaction_read_only = on; "
-								   "SET statement_timeout = '" CppAsString2(
-									   READING_SECONDS) "s'");
+	readers = session_pool_create(
+		READERS,
+		"SET default_transaction_read_only = on; "
+		"SET statement_timeout = '" CppAsString2(READING_SECONDS) "s'");
 }
 
 void
 reading_stop(void)
 {
-	pool_destroy(readers);
+	session_pool_destroy(readers);
 }
 
 Session *
 reading_begin(Request *request)
 {
-	Session *session = pool_acquire(readers);
+	Session *session = session_pool_acquire(readers);
 	Refusal refusal;
 
 	if (request_is_abandoned(request))
@@ -39,7 +40,7 @@ reading_begin(Request *request)
 		refuse(&refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 			   "the database does not have the extension \"profile\"");
 	}
-	pool_release(readers, session);
+	session_pool_release(readers, session);
 	reply_text(request, refusal.status, refusal.message);
 	return NULL;
 }
@@ -49,7 +50,7 @@ reading_end(Session *session)
 {
 	if (PQtransactionStatus(session->conn) != PQTRANS_IDLE)
 		session_close(session);
-	pool_release(readers, session);
+	session_pool_release(readers, session);
 }
 
 static bool
