@@ -2,7 +2,7 @@
  * help.c
  *		What pgprofile --help prints.
  */
-#include "pgprofile/common/cli.h"
+#include "pgprofile/help.h"
 
 #include "pgprofile/common/connection.h"
 

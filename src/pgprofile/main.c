@@ -1,14 +1,20 @@
 /*
  * main.c
- *		Reads pgprofile's command line.
+ *		Reads pgprofile's command line, and runs the command.
  *
  * Options may stand anywhere before the program to record, so all are read in
  * one pass, and only then checked against the command.
  */
 #include "pgprofile/common/cli.h"
 
+#include "pgprofile/commands/check.h"
+#include "pgprofile/commands/export.h"
+#include "pgprofile/commands/load.h"
+#include "pgprofile/commands/record.h"
 #include "pgprofile/common/connection.h"
 #include "pgprofile/common/process.h"
+#include "pgprofile/help.h"
+#include "pgprofile/serve/serve.h"
 
 /* What getopt_long() returns for a word that is no option. */
 #define OPERAND 1
@@ -100,42 +106,11 @@ static const Command commands[] = {
 
 #define COMMAND_NAMES "load, record, export, check or serve"
 
-static const char *help_command = "pgprofile --help";
-
-void
-exit_with_usage(void)
-{
-	pg_log_error_hint("Try \"%s\" for more information.", help_command);
-	exit(EXIT_USAGE);
-}
-
-void
-usage_error(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	pg_log_generic_v(PG_LOG_ERROR, PG_LOG_PRIMARY, format, arguments);
-	va_end(arguments);
-	exit_with_usage();
-}
-
 static void __attribute__((noreturn)) print_and_exit(const char *text)
 {
 	if (fputs(text, stdout) == EOF || fflush(stdout) != 0)
 		pg_fatal("could not write to standard output: %m");
 	exit(EXIT_SUCCESS);
-}
-
-const char *
-find_setting(const Settings *settings, const char *name)
-{
-	for (int i = 0; i < settings->count; i++)
-	{
-		if (strcmp(settings->items[i].name, name) == 0)
-			return settings->items[i].value;
-	}
-	return NULL;
 }
 
 static void
@@ -312,9 +287,8 @@ static int
 serve(int argc, char **argv)
 {
 #ifdef HAVE_SERVE
-	help_command = "pgprofile serve --help";
 	argv[1] = argv[0];
-	return serve_main(argc - 1, argv + 1);
+	return serve_command(argc - 1, argv + 1);
 #else
 	pg_log_error("this pgprofile was built without the command serve");
 	pg_log_error_hint("Build it again with the development files of "

@@ -9,6 +9,7 @@ CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(CLI_VERSION)"' $(SERVE_CPPFLAGS)
 
 $(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
 $(CLI_OBJS): $(wildcard $(CLI_FILES:=.h)) src/base/limits.h profile.control
+src/pgprofile/main.o: src/pgprofile/serve/serve.h
 build/lint/src/pgprofile/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 
 # iconv is part of libc, but not on macOS, nor where PostgreSQL comes with its own.

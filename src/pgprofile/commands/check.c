@@ -5,7 +5,7 @@
  * Every size is a fraction of the whole profile before, so that one threshold
  * serves any metric and scale.
  */
-#include "pgprofile/common/cli.h"
+#include "pgprofile/commands/check.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
  * The query becomes part of a statement that merges its rows and writes the
  * format, so that only the finished file crosses the network.
  */
-#include "pgprofile/common/cli.h"
+#include "pgprofile/commands/export.h"
 
 #include "fe_utils/psqlscan.h"
 #include "mb/pg_wchar.h"

@@ -5,7 +5,7 @@
  * Each document is a transaction of its own, so that a bad one keeps no other
  * out, and what was reported as loaded stays loaded.
  */
-#include "pgprofile/common/cli.h"
+#include "pgprofile/commands/load.h"
 
 #include <fcntl.h>
 #include <fts.h>

@@ -5,7 +5,7 @@
  * A run may be long or hard to repeat.  So whatever can be checked is checked
  * before it, and a recording that cannot be stored after it is kept as a file.
  */
-#include "pgprofile/common/cli.h"
+#include "pgprofile/commands/record.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>

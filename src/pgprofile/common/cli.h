@@ -1,6 +1,7 @@
 /*
  * cli.h
- *		pgprofile's command line, and its commands.
+ *		What every file of pgprofile starts from: the options that main.c has
+ *		read, the exit statuses, and the way to refuse a command line.
  *
  * The client only moves bytes: the server reads and writes every format.  All
  * messages go to standard error, since standard output belongs to an export, to
@@ -57,21 +58,8 @@ typedef struct Options
 	char **operands; /* NULL ends them */
 } Options;
 
-extern const char help_text[];
-
-/* Each returns the exit status. */
-extern int load_command(const Options *options);
-extern int record_command(const Options *options);
-extern int export_command(const Options *options);
-extern int check_command(const Options *options);
-
-#ifdef HAVE_SERVE
-/*
- * Takes the program's name and the arguments after "serve".  Logging is set
- * up; getopt_long() has not run, and no signal is handled.
- */
-extern int serve_main(int argc, char **argv);
-#endif
+/* Names the help that usage errors point to, if not "pgprofile --help". */
+extern void set_help_command(const char *command);
 
 /* Both point to the command's help, and exit with EXIT_USAGE. */
 extern void exit_with_usage(void) __attribute__((noreturn));

@@ -1,8 +1,8 @@
 /*
- * main.c
+ * serve.c
  *		Starts and stops the parts of pgprofile serve.
  */
-#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/serve.h"
 
 #include <signal.h>
 #ifdef __GLIBC__
@@ -10,6 +10,7 @@
 #endif
 
 #include "base/limits.h"
+#include "pgprofile/serve/config.h"
 #include "pgprofile/serve/http/auth.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/delivery/delivery.h"
@@ -41,10 +42,11 @@ await_end(const sigset_t *signals)
 }
 
 int
-serve_main(int argc, char **argv)
+serve_command(int argc, char **argv)
 {
 	sigset_t signals;
 
+	set_help_command("pgprofile serve --help");
 	config_read(argc, argv);
 	tune_malloc();
 	if (config.tokens && !auth_load_tokens())
