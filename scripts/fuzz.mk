@@ -40,7 +40,7 @@ fuzz-deps:
 fuzz-seeds: $(FUZZ_DIR)/fuzzer
 	@rm -rf $(FUZZ_DIR)/seeds
 	@mkdir -p $(FUZZ_DIR)/seeds
-	@PYTHONPATH=test:test/support $(TEST_PYTHON) test/fuzz/seeds.py $(FUZZ_DIR)/seeds $(FUZZ_DIR)/dictionary
+	@PYTHONPATH=test/support $(TEST_PYTHON) test/fuzz/seeds.py $(FUZZ_DIR)/seeds $(FUZZ_DIR)/dictionary
 	@FUZZ_TARGET=detect FUZZ_SAVE_VALUES=$(FUZZ_DIR)/seeds $< $(FUZZ_DIR)/seeds/* \
 		2>$(FUZZ_DIR)/seeds.log || { tail -n 60 $(FUZZ_DIR)/seeds.log; exit 1; }
 

@@ -22,7 +22,7 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/pgprofile/*/*.h s
 		-llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
-	@PYTHONPATH=test:test/support $(TEST_PYTHON) test/fuzz/serve/seeds.py $(<D)/corpus
+	@PYTHONPATH=test/support $(TEST_PYTHON) test/fuzz/serve/seeds.py $(<D)/corpus
 	@$< -max_len=4096 -timeout=10 -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(<D)/ \
 		$(<D)/corpus 2>$(<D)/log || { tail -n 60 $(<D)/log; exit 1; }
 	@echo "serve: $$(grep '^Done' $(<D)/log)"

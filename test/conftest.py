@@ -1,24 +1,20 @@
-"""What all tests share.  Run them as `scripts/with-server /usr/bin/python3 -m pytest`.
+"""The fixtures and hooks of all tests; their helpers are in support/.
+
+Run the tests as `scripts/with-server /usr/bin/python3 -m pytest`.
 
 PGHOST and its kin name the main server, and its programs and pgprofile are on PATH.
 $THROWAWAY_LOG is its log file.
 """
 
 import contextlib
-import importlib
 import os
-import shutil
-import time
-import uuid
 from pathlib import Path
 
 import hypothesis
-import psycopg
 import pytest
 
+from database import connect, temporary_database
 from throwaway import ROOT, NoHistory, Server, release_source
-
-FIXTURES = ROOT / "test" / "fixtures"
 
 # The same examples in every run; --hypothesis-profile=explore looks for new ones.
 hypothesis.settings.register_profile(
@@ -37,66 +33,6 @@ def pytest_sessionstart():
     # Without this, libpq's defaults would lead the tests to a server that matters.
     if "THROWAWAY_BINDIR" not in os.environ:
         raise pytest.UsageError("run the tests under scripts/with-server")
-
-
-class Connection(psycopg.Connection):
-    """A psycopg connection with shorthands; parameters follow the query one by one."""
-
-    def rows(self, query, *parameters):
-        """All rows, as named tuples."""
-        cursor = self.cursor(row_factory=psycopg.rows.namedtuple_row)
-        return cursor.execute(query, parameters or None).fetchall()
-
-    def value(self, query, *parameters):
-        """The only column of the only row."""
-        [(value,)] = self.execute(query, parameters or None).fetchall()
-        return value
-
-
-def connect(dsn="", **options):
-    """An autocommit Connection, by default to the main server's database."""
-    return Connection.connect(dsn, autocommit=True, client_encoding="UTF8", **options)
-
-
-def eventually(condition):
-    """Wait until the function gives something true, and return that."""
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
-
-
-@contextlib.contextmanager
-def temporary_database(options=""):
-    """The name of an empty database on the main server."""
-    name = f"test_{uuid.uuid4().hex}"
-    with connect() as main:
-        main.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
-        try:
-            yield name
-        finally:
-            main.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def unavailable(what):
-    """Skip the test for a user who lacks something optional; CI must have it all."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(f"{what} is not installed")
-    pytest.skip(f"{what} is not installed", allow_module_level=True)
-
-
-def require_tool(name):
-    """The path of an optional program, given by name or path."""
-    return shutil.which(name) or unavailable(name)
-
-
-def require_module(name):
-    """An optional Python module."""
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        unavailable(f"the Python module {name}")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,8 +6,10 @@ from urllib.parse import urlencode
 
 import pytest
 from browser import Tab, each_browser  # noqa: F401
-from conftest import connect, eventually, require_module
+from database import connect
 from explored import MARKUP, TRACE, add, add_requests, minute, waiting
+from tools import require_module
+from waiting import eventually
 
 pytest_plugins = ["serving", "explored"]
 

@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 from browser import Tab, each_browser  # noqa: F401
-from conftest import ROOT, require_module
-from test_svg import sentry
+from paths import ROOT
+from sentry_files import one_frame_stacks
+from tools import require_module
 
 webdriver = require_module("selenium.webdriver")
 Keys = webdriver.Keys
@@ -245,7 +246,7 @@ def test_files_and_modules_match_and_enter_goes_to_each(page):
         {"function": "round", "module": "libpricing.so"},
         {"function": "render", "filename": "shop/views.py"},
     ]
-    page.open_stacks(sentry(frames, [(1, 0)] * 2 + [(1, 1)] + [(1, 2)] * 5))
+    page.open_stacks(one_frame_stacks(frames, [(1, 0)] * 2 + [(1, 1)] + [(1, 2)] * 5))
     assert page.search("pricing") == "Matched 37.5%"
     for name, position in (("quote", "1 of 2"), ("round", "2 of 2"), ("quote", "1 of 2")):
         page.press(Keys.ENTER)

@@ -4,8 +4,9 @@ import uuid
 
 import pytest
 
-from conftest import connect, eventually
+from database import connect
 from pgprofile import Client
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from conftest import eventually
 from pgprofile import Client, sentry
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

@@ -7,8 +7,9 @@ import os
 
 import pytest
 
-from conftest import ROOT, eventually
+from paths import ROOT
 from pgprofile import sentry
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

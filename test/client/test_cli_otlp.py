@@ -4,23 +4,10 @@ import gzip
 
 import pytest
 
-from otlp_files import Otlp
+from otlp_request import NGINX, SHOP_TAGS, request
 from pgprofile import Client
 
 pytest_plugins = ["pgprofile"]
-
-SHOP = {"service.name": "shop", "process.pid": 12, "service.version": "1.1",
-        "deployment.environment.name": "prod", "process.environment_variable.KEY": "secret"}
-SHOP_TAGS = {"service.name": "shop", "process.pid": "12", "release": "1.1", "environment": "prod"}
-NGINX = {"process.executable.name": "nginx"}
-
-
-def request(last_metric="cpu/ns"):
-    f = Otlp()
-    f.resource(SHOP, f.profile("cpu/ns", f.sample(["a"], [1])),
-               f.profile("inuse_space/By", f.sample(["a"], [2])))
-    f.resource(NGINX, f.profile("cpu/ns", f.sample(["b"], [3])))
-    return bytes(f.resource({}, f.profile(last_metric, f.sample(["c"], [4]))))
 
 
 @pytest.mark.parametrize("last_metric", ["cpu/ns", "cpu/count"], ids=["joinable", "two units"])

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from conftest import eventually, require_tool
 from pgprofile import FAKE_PERF, use_perf
 from throwaway import server_account
+from tools import require_tool
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

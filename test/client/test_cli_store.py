@@ -2,8 +2,8 @@
 
 import pytest
 
-from conftest import eventually
 from pgprofile import FAKE_PERF, Client, sentry, use_perf
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

@@ -12,9 +12,9 @@ import zlib
 
 import pytest
 
-from conftest import eventually
 from pgprofile import sentry
 from stored_files import through_zstd, zstd as libzstd
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 

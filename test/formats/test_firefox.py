@@ -10,7 +10,7 @@ import json
 
 import pytest
 
-from conftest import FIXTURES
+from paths import FIXTURES
 
 RAW, PROCESSED = ((FIXTURES / "firefox" / f"{name}.json.gz").read_bytes()
                   for name in ("raw", "processed"))

@@ -7,7 +7,7 @@ import json
 import psycopg
 import pytest
 
-from conftest import connect
+from database import connect
 from otlp_files import Otlp
 from pprof_files import Pprof
 

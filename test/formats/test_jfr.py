@@ -10,9 +10,10 @@ from datetime import datetime, timedelta, timezone
 import psycopg
 import pytest
 
-from conftest import FIXTURES, require_tool
 from jfr_files import EVENT, SAMPLE, START, Chunk, encode, everything, record
 from notices import parse_notices
+from paths import FIXTURES
+from tools import require_tool
 
 P = "profile_parse(%s::bytea)"
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from conftest import connect
+from database import connect
 from throwaway import release_installation
 
 # Plain runs of every length put the other pieces at every place in a block of 16 bytes.

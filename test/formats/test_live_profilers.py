@@ -1,10 +1,9 @@
 """Real profilers, run here and now: their output leads to the program's hot function."""
 
-import os
-import re
 import subprocess
 
-from conftest import ROOT, require_tool, unavailable
+from sentry_example import run_sentry_example
+from tools import require_tool
 
 BUSY_SCRIPT = """\
 function mixBits(milliseconds) {
@@ -15,19 +14,6 @@ function mixBits(milliseconds) {
 }
 console.log(mixBits(500));
 """
-
-
-def run_sentry_example(database, *arguments):
-    """Returns the trace ids that the program printed."""
-    python = os.environ.get("SENTRY_PYTHON") or unavailable("sentry-sdk (see SENTRY_PYTHON)")
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("SENTRY_")}
-    output = subprocess.check_output(
-        [python, ROOT / "examples" / "sentry_transport.py", *arguments],
-        env=environment | {"PGDATABASE": database.info.dbname},
-        text=True,
-        timeout=60,
-    )
-    return re.findall(r"^trace (\w+):", output, re.MULTILINE)
 
 
 def test_sentry_sdk_profiles_each_transaction(new_database):

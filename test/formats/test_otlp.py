@@ -6,9 +6,9 @@ import math
 import psycopg
 import pytest
 
-from conftest import FIXTURES
 from notices import notices
 from otlp_files import START, Otlp, everything, fixed64
+from paths import FIXTURES
 from pprof_files import field
 
 ROWS = "profile_parse_all(%s) WITH ORDINALITY AS r (p, tags, n)"

@@ -5,8 +5,8 @@ fixtures/perf/workers*.txt are one recording, printed with different options.
 
 import psycopg
 import pytest
-from conftest import FIXTURES
 from notices import parse_notices
+from paths import FIXTURES
 
 # perf script -F comm | sort | uniq -c.  The kernel cut the last inside its "ö".
 WORKERS = {

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta, timezone
 import psycopg
 import pytest
 
-from conftest import FIXTURES, require_tool
 from notices import parse_notices
+from paths import FIXTURES
 from pprof_files import Pprof, everything, field, varint
+from tools import require_tool
 
 P = "profile_parse(%s::bytea)"
 GO_FILES = sorted((FIXTURES / "pprof").glob("*.pb.gz"))

@@ -7,7 +7,7 @@ import re
 import psycopg
 import pytest
 
-from conftest import FIXTURES
+from paths import FIXTURES
 
 
 def fixture(name):

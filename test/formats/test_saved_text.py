@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from conftest import FIXTURES
+from paths import FIXTURES
 
 SAMPLES = {
     "perf": (FIXTURES / "perf" / "workers.txt").read_bytes().decode(errors="ignore"),

@@ -9,7 +9,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from conftest import ROOT
+from paths import ROOT
 
 
 def demo_documents():

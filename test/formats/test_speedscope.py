@@ -6,8 +6,9 @@ import json
 import psycopg
 import pytest
 from browser import browser  # noqa: F401
-from conftest import FIXTURES, ROOT, unavailable
 from notices import parse_notices
+from paths import FIXTURES, ROOT
+from tools import unavailable
 
 SAMPLES = "SELECT thread_name, offset_ns, stack, weight FROM profile_samples({}) ORDER BY 1, 2, 3"
 PARSE = "profile_parse(%s::text)"

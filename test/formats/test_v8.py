@@ -10,8 +10,8 @@ from collections import defaultdict
 import psycopg
 import pytest
 
-from conftest import FIXTURES
 from notices import parse_notices
+from paths import FIXTURES
 
 CPUPROFILE = gzip.decompress((FIXTURES / "cpuprofile" / "node.cpuprofile.gz").read_bytes())
 TRACE = gzip.decompress((FIXTURES / "chrome_trace" / "dashboard.json.gz").read_bytes())

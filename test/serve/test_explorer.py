@@ -5,13 +5,15 @@ import re
 from urllib.parse import urlencode
 
 import pytest
-from conftest import ROOT, connect, eventually
+from database import connect
 from explored import MARKUP, TRACE, add, add_requests, minute, waiting
+from paths import ROOT
 from pprof_files import Pprof
+from waiting import eventually
 
 pytest_plugins = ["serving", "explored"]
 
-QUERIES = sorted(path.stem for path in (ROOT / "src/pgprofile/serve/explorer/queries").glob("*.sql"))
+QUERIES = sorted(path.stem for path in ROOT.glob("src/pgprofile/serve/explorer/queries/*.sql"))
 
 SHOP = {
     "service": "shop", "kind": "cpu", "metric": "wall", "tags": "{}", "step": "10 min",
@@ -48,7 +50,8 @@ def test_the_page_loads_only_its_own_files(explored):
 
 
 @pytest.mark.parametrize("wanted", [
-    "/other", "/files/pgprofile/serve/explorer/explorer.c", "/files/pgprofile/serve/explorer/queries/graph.sql", "/files/../Makefile",
+    "/other", "/files/pgprofile/serve/explorer/explorer.c",
+    "/files/pgprofile/serve/explorer/queries/graph.sql", "/files/../Makefile",
     "/query/nothing", "/query/parts/rows", "/query/../web/main.js", "/query/",
 ])
 def test_nothing_else_is_served(explored, wanted):

@@ -11,8 +11,10 @@ import uuid
 
 import pytest
 
-from conftest import ROOT, eventually, require_tool
+from paths import ROOT
 from serving import OTLP, PUSH, SENTRY, Serve, chunk, envelope, own_database, pprof, push_series
+from tools import require_tool
+from waiting import eventually
 
 pytest_plugins = ["serving"]
 

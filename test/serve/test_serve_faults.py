@@ -15,8 +15,10 @@ import time
 
 import pytest
 
-from conftest import connect, eventually, require_tool
+from database import connect
 from serving import PUSH, SENTRY, chunk, envelope, pprof, push_series
+from tools import require_tool
+from waiting import eventually
 
 pytest_plugins = ["serving"]
 

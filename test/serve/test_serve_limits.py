@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import eventually
 from serving import PUSH, SENTRY, Serve, envelope, own_database, pprof, push_series
+from waiting import eventually
 
 pytest_plugins = ["serving"]
 

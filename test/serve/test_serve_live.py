@@ -5,8 +5,10 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT, eventually, require_tool, unavailable
+from paths import ROOT
 from serving import direct_environment
+from tools import require_tool, unavailable
+from waiting import eventually
 
 pytest_plugins = ["serving"]
 

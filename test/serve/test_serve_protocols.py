@@ -10,11 +10,12 @@ import zlib
 import psycopg
 import pytest
 
-from conftest import FIXTURES, require_tool
 from jfr_files import SAMPLE, Chunk
 from otlp_files import START as OTLP_START, Otlp
+from paths import FIXTURES
 from pprof_files import Pprof, field
 from serving import OTLP, PUSH, SENTRY, chunk, envelope, form, pprof, push_series
+from tools import require_tool
 
 pytest_plugins = ["serving"]
 

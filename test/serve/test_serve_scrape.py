@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from conftest import eventually
 from pprof_files import Pprof
 from serving import pprof
+from waiting import eventually
 
 pytest_plugins = ["serving"]
 

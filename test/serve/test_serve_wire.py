@@ -8,7 +8,7 @@ import json
 
 import pytest
 
-from conftest import FIXTURES
+from paths import FIXTURES
 
 pytest_plugins = ["serving"]
 

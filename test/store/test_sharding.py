@@ -13,8 +13,9 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from conftest import ROOT, connect
+from database import connect
 from demo_data import explain, load_profiles
+from paths import ROOT
 from store_data import database
 from throwaway import Server
 

@@ -9,8 +9,10 @@ import subprocess
 import pytest
 from psycopg import errors, sql
 
-from conftest import FIXTURES, ROOT, connect, eventually
+from database import connect
 from demo_data import explain, load_profiles
+from paths import FIXTURES, ROOT
+from waiting import eventually
 from store_data import (
     DIGEST, another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
     role_with, speedscope_metric, store)
@@ -297,7 +299,8 @@ def test_spans_lead_to_their_samples(store):
 
 
 def test_a_request_is_stored_once(store):
-    [statement] = re.findall(r"(?s)WITH first_time.*?;\n", (ROOT / "docs/guide/store.md").read_text())
+    page = (ROOT / "docs/guide/store.md").read_text()
+    [statement] = re.findall(r"(?s)WITH first_time.*?;\n", page)
     assert [store.execute(statement).rowcount for _ in range(2)] == [1, 0]
     maintain(store)
     assert store.execute(statement).rowcount == 0

@@ -2,8 +2,8 @@
 
 import re
 
-from conftest import ROOT
 from demo_data import load_profiles
+from paths import ROOT
 from store_data import maintain, store
 
 __all__ = ["store"]

@@ -10,8 +10,9 @@ import psycopg
 import pytest
 from psycopg import errors
 
-from conftest import connect, eventually
+from database import connect
 from notices import notices
+from waiting import eventually
 from store_data import (
     another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right, role_with,
     speedscope_metric, store)

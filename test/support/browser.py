@@ -11,7 +11,8 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, require_module, require_tool, unavailable
+from paths import ROOT
+from tools import require_module, require_tool, unavailable
 
 FIREFOX_PREFERENCES = {
     "app.update.enabled": False,

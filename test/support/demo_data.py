@@ -3,7 +3,7 @@
 import json
 import lzma
 
-from conftest import ROOT
+from paths import ROOT
 
 DEMO = [ROOT / "examples" / f"demo-{side}.jsonl.xz" for side in ("before", "after")]
 

@@ -11,7 +11,7 @@ heap     five scrapes of base's heap; alloc_space goes from 102,612,520 to 429,4
 
 import tarfile
 
-from conftest import FIXTURES
+from paths import FIXTURES
 
 
 def load_releases(db):

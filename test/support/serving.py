@@ -16,8 +16,9 @@ import uuid
 
 import pytest
 
-from conftest import connect, eventually, temporary_database
+from database import connect, temporary_database
 from pprof_files import Pprof, field
+from waiting import eventually
 
 SENTRY = "/api/42/envelope/"
 PUSH = "/push.v1.PusherService/Push"

@@ -10,7 +10,8 @@ import random
 import psycopg
 
 import strategies
-from conftest import FIXTURES, connect, temporary_database
+from database import connect, temporary_database
+from paths import FIXTURES
 from stored_files import Binary
 
 FORMAT1 = {path.stem: Binary(path.read_bytes())

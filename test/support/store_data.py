@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from conftest import connect
+from database import connect
 
 # Row n is `n * step` old.  Its profile is its own, and shares stacks with a few others.
 ROWS = """

@@ -7,7 +7,7 @@ import numpy
 import psycopg
 import pytest
 
-from conftest import connect
+from database import connect
 from demo_data import allow_parallel_plans, explain, load_profiles
 from notices import notices
 from releases import load_releases

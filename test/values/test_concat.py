@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from otlp_files import START, Otlp
 from strategies import documents
-from test_properties_values import aggregate, same
+from text_forms import aggregate, same
 
 CONCAT = "profile_concat(p)"
 

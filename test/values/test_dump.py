@@ -8,9 +8,11 @@ import psycopg
 import pytest
 
 import shared_data
-from conftest import FIXTURES, ROOT, connect, require_tool
+from database import connect
+from paths import FIXTURES, ROOT
 from stored_files import Binary, comb
 from throwaway import installation, run
+from tools import require_tool
 
 VALUES = list(shared_data.FORMAT1.values())
 

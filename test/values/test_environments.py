@@ -9,10 +9,12 @@ from xml.etree import ElementTree
 import psycopg
 import pytest
 
-from conftest import FIXTURES, connect, require_tool, unavailable
+from database import connect
 from every_function import CALLS, NAMELESS
+from paths import FIXTURES
 from stored_files import Binary
 from throwaway import Failure, run
+from tools import require_tool, unavailable
 
 # Its names are in several scripts.
 WORLDWIDE = (FIXTURES / "format1" / "sentry.json").read_text()

@@ -5,7 +5,7 @@ import random
 import psycopg
 import pytest
 
-from conftest import connect
+from database import connect
 from demo_data import allow_parallel_plans, explain
 from every_function import CALLS
 from shared_data import filled_database, flat, outcome

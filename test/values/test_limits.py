@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 import jfr_files
-from conftest import connect
+from database import connect
 from every_function import CALLS, digest_query
 from pprof_files import Pprof, field
 from stored_files import comb

@@ -2,7 +2,7 @@
 
 import pytest
 
-from test_stable import document
+from sentry_files import document
 
 APPLICATION = [
     ("main.validate", "/srv/releases/101/main.go", "/srv/releases/101/shop"),

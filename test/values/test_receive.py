@@ -8,27 +8,13 @@ import struct
 import psycopg
 import pytest
 
-from conftest import FIXTURES
-from every_function import CALLS, EXEMPT, digest_query
+from damage import mutate, refused, successes
+from every_function import CALLS, EXEMPT
+from paths import FIXTURES
 from stored_files import FIXED, META, Binary, comb, join, split
 
 VALUES = [path.read_bytes() for path in sorted((FIXTURES / "format1").glob("*.bin"))
           if path.stem != "two_zstd_frames"]
-
-
-def refused(error):
-    """Bad data, a bad option, a newer version or a limit; nothing internal."""
-    return (error.sqlstate or "lost")[:2] in ("22", "0A", "54")
-
-
-def mutate(data, rng):
-    data = bytearray(data)
-    at = rng.randrange(len(data))
-    byte = rng.choice([0, 1, 2, 0x7F, 0x80, 0xFF, *b'"\\{$', data[at] ^ 1 << rng.randrange(8)])
-    data[at : at + 1] = rng.choice([
-        [byte], [byte], [data[at] + 1 & 0xFF], [data[at] - 1 & 0xFF], [], [byte, data[at]],
-        b"\xff" * 8 + b"\x7f"])
-    return bytes(data)
 
 
 def mutant(rng):
@@ -41,18 +27,6 @@ def mutant(rng):
     if part == "summary":
         return join(source, mutate(summary, rng), sections)
     return join(source, summary, {**sections, part: mutate(sections[part], rng)})
-
-
-def successes(db, table):
-    """For each call, how many rows it worked on.  It may only refuse the others."""
-    for call in CALLS:
-        db.execute(f"""
-            CREATE OR REPLACE FUNCTION pg_temp.works(p profile) RETURNS boolean AS $$ BEGIN
-              PERFORM FROM ({digest_query(call, "(SELECT) AS one")}) AS digest WHERE sum <> 0;
-              RETURN true;
-            EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN false;
-            END $$ LANGUAGE plpgsql""")
-        yield db.value(f"SELECT count(*) FROM {table} WHERE pg_temp.works(p)")
 
 
 def test_accepted_mutants_work_everywhere(db):

@@ -10,8 +10,8 @@ from collections import Counter
 
 import pytest
 
-from conftest import FIXTURES, ROOT
 from demo_data import DEMO, load_profiles
+from paths import FIXTURES, ROOT
 from releases import load_releases
 
 QUOTE = ("quote", "shop/pricing.py")

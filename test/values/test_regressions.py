@@ -6,8 +6,8 @@ import subprocess
 import numpy
 import pytest
 
-from conftest import ROOT
 from demo_data import DEMO, allow_parallel_plans, explain, load_profiles
+from paths import ROOT
 from welch import benjamini_hochberg, scipy_test
 
 PLANTED = {

@@ -3,8 +3,10 @@
 import contextlib
 
 import shared_data
-from conftest import FIXTURES, connect, eventually
+from database import connect
 from demo_data import load_profiles
+from paths import FIXTURES
+from waiting import eventually
 
 CONTENT = "SELECT release, md5(p::text) FROM {} ORDER BY 1, 2"
 

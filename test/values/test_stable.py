@@ -8,22 +8,7 @@ from hypothesis import given, strategies as st
 
 from demo_data import allow_parallel_plans, explain
 from releases import load_releases
-
-
-def document(*stacks):
-    """A profile with a sample of each stack.  A frame is (name [, file [, module]])."""
-    frames = [frame for stack in stacks for frame in stack]
-    numbers = {frame: n for n, frame in enumerate(frames)}
-    return json.dumps({"profile": {
-        "frames": [
-            {key: value for key, value in zip(("function", "filename", "module"), frame) if value}
-            for frame in frames
-        ],
-        "stacks": [[numbers[frame] for frame in reversed(stack)] for stack in stacks],
-        "samples": [
-            {"stack_id": i, "thread_id": 1, "elapsed_since_start_ns": i} for i in range(len(stacks))
-        ],
-    }})
+from sentry_files import document
 
 
 def in_order(rows):

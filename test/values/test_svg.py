@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import psycopg
 import pytest
+from sentry_files import one_frame_stacks
 
 SVG = "{http://www.w3.org/2000/svg}"
 LEFT, SPAN = 10, 1180  # of the root, at the default width
@@ -47,18 +48,6 @@ def diff(db, a, b, options=""):
     return draw(db, f"flamegraph_diff_svg(profile_parse(%s), profile_parse(%s){options})", a, b)
 
 
-def sentry(frames, samples, gap_ms=10):
-    """A document with a stack for each frame, and a sample for each (thread, frame)."""
-    return json.dumps({
-        "frames": frames,
-        "stacks": [[i] for i in range(len(frames))],
-        "samples": [
-            {"thread_id": thread, "stack_id": frame, "elapsed_since_start_ns": i * gap_ms * 10**6}
-            for i, (thread, frame) in enumerate(samples)
-        ],
-    })
-
-
 def test_boxes_are_as_wide_as_their_totals(db):
     found = boxes(folded(db, "main;a 1500\nmain;b;c 400\nmain 100"))
     assert {name: (box.x, box.y, box.width + 1) for name, box in found.items()} == {
@@ -87,7 +76,8 @@ def test_narrow_boxes_do_not_pass_for_self(db):
 
 
 def test_tooltip_has_place_and_unit(db):
-    document = sentry([{"function": "f", "filename": "shop/a.py", "lineno": 7}], [(1, 0)] * 123)
+    document = one_frame_stacks(
+        [{"function": "f", "filename": "shop/a.py", "lineno": 7}], [(1, 0)] * 123)
     for metric, total in [("samples", "123 samples"), ("wall", "1.23 s")]:
         box = boxes(draw(db, "flamegraph_svg(%s::profile, metric => %s)", document, metric))["f"]
         assert box.tooltip == ["shop/a.py:7", f"total  {total} (100%)", f"self   {total} (100%)"]
@@ -95,7 +85,7 @@ def test_tooltip_has_place_and_unit(db):
 
 def test_a_function_has_the_lines_of_all_its_frames(db):
     frames = [{"function": "f", "filename": "a.py", "lineno": line} for line in (30, None, 12)]
-    document = sentry(frames, [(1, i) for i in range(3)])
+    document = one_frame_stacks(frames, [(1, i) for i in range(3)])
     assert boxes(folded(db, document))["f"].tooltip[0] == "a.py:12-30"
 
 
@@ -137,7 +127,7 @@ def test_labels_fit(db, name, label):
 ])
 def test_colour_tells_origin(db, frames, origins):
     frames = [{"function": name, **frame} for name, frame in zip("xyz", frames)]
-    picture = folded(db, sentry(frames, [(1, i) for i in range(3)]))
+    picture = folded(db, one_frame_stacks(frames, [(1, i) for i in range(3)]))
     assert [boxes(picture)[name].color[:3] for name in "xyz"] == origins.split()
     assert texts(group(picture, "legend")) == ["application", "libraries and runtime"]
 
@@ -241,7 +231,7 @@ def test_large_recordings_fit_whole(db, corpus, file, layout):
     "flamegraph_diff_svg(%s::profile, NULL, scale_by => 'total')",
 ])
 def test_an_empty_profile_says_so(db, call):
-    [message] = texts(group(draw(db, call, sentry([], [])), "empty"))
+    [message] = texts(group(draw(db, call, one_frame_stacks([], [])), "empty"))
     assert message.startswith("No samples")
 
 
@@ -283,8 +273,8 @@ def test_a_diff_names_its_largest_changes(db):
 def test_noise_is_counted_in_samples(db):
     """Whatever the metric and the scale, and for a frame that came or went too."""
     frames = [{"function": name} for name in ("steady", "stray", "new")]
-    a = sentry(frames, [(1, 0)] * 4 + [(1, 1)])
-    b = sentry(frames, [(1, 0)] * 6 + [(1, 2)] * 30)
+    a = one_frame_stacks(frames, [(1, 0)] * 4 + [(1, 1)])
+    b = one_frame_stacks(frames, [(1, 0)] * 6 + [(1, 2)] * 30)
     found = boxes(diff(db, a, b, ", metric => 'wall'"))
     assert [found[frame["function"]].color for frame in frames] == ["same", "same", "added"]
 
@@ -302,7 +292,7 @@ def test_noise_is_counted_in_samples(db):
 ])
 def test_names_stay_text(db, name, shown):
     shown = shown or name
-    document = sentry([{"function": name, "filename": name}], [(1, 0)])
+    document = one_frame_stacks([{"function": name, "filename": name}], [(1, 0)])
     text = db.value("SELECT flamegraph_svg(%s::profile, %s)", document, name)
     assert text.isascii()
     picture = ElementTree.fromstring(text)

@@ -6,8 +6,9 @@ import psycopg
 import pytest
 
 import shared_data
-from conftest import FIXTURES, connect
+from database import connect
 from demo_data import allow_parallel_plans, explain, load_profiles
+from paths import FIXTURES
 from shared_data import FORMAT1, filled_database
 from shared_files import Symbols, Thin
 from stored_files import META, SAMPLES, comb

@@ -12,12 +12,12 @@ from collections import Counter
 import psycopg
 import pytest
 
-from conftest import FIXTURES
+from damage import mutate, refused, successes
+from format1 import listing, read
+from paths import FIXTURES
 from shared_data import FORMAT1, outcome
 from shared_files import PREFIX, Symbols, Thin
 from stored_files import META, NAMES, SAMPLES, STACKS, Binary, split, xxh3
-from test_format1 import listing, read
-from test_receive import mutate, refused, successes
 
 SHARED1 = FIXTURES / "shared1"
 SYMBOLS = Binary((SHARED1 / "symbols.bin").read_bytes())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conftest import connect
+from database import connect
 from shared_data import filled_database
 
 MB = 1 << 20

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 import shared_data
-from conftest import connect, temporary_database
+from database import connect, temporary_database
 from demo_data import allow_parallel_plans, explain, load_profiles
 
 BATCHES, ROWS = 8, 30

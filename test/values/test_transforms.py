@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import model
 import strategies
-from conftest import FIXTURES
+from paths import FIXTURES
 from shared_data import FORMAT1
 from strategies import documents
 

@@ -13,7 +13,8 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from conftest import ROOT, connect
+from database import connect
+from paths import ROOT
 from stored_files import Binary
 from throwaway import Server, release_installation, run
 
