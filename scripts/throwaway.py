@@ -26,7 +26,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILT = (".o", ".inc")
 
 # The commit of each released version.
-RELEASES = {"1.0": "f658ba5e4c483792c90ded3eb30796050091065c"}
+RELEASES = {
+    "1.0": "f658ba5e4c483792c90ded3eb30796050091065c",
+    "1.1": "1be9f4843dcb728558b0aa2cb81ef1141242dc4d",
+}
 
 
 class Failure(Exception):

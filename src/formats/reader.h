@@ -40,9 +40,6 @@ extern Profile *read_firefox(Str text, Notice *notice);
 extern void read_envelope(Str data, Sink *sink, Notice *notice);
 extern void read_otlp(Str data, Sink *sink, Notice *notice);
 
-/* Like read_sentry(), by the rules that dumps were written for. */
-extern Profile *read_text_form(Str text);
-
 /* Whether input begins as this format does.  None raises an error. */
 extern bool looks_like_otlp(Str data);
 extern bool looks_like_jfr(Str data);

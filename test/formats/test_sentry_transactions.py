@@ -33,18 +33,26 @@ def trace_ids(db, call, text):
     return letters
 
 
-@pytest.mark.parametrize("text, from_file, from_dump", [
-    (document([transaction("a", 20, 30)]), "--aa--", "aaaaaa"),
-    (document([transaction("a", 20)]), "aaaaaa", "aaaaaa"),
-    (document([transaction("a", 0, 40), transaction("b", 10, 20)]), "abbaa-", "abbbbb"),
-    (document([transaction("a")], "01", 2, platform="csharp"), "aaaa", "aa--"),
-    (document([transaction("a", thread="1")], "01", 2, platform="csharp"), "--aa", "--aa"),
-    (document([transaction("a")], "01", 2, platform="node"), "aa--", "aa--"),
+@pytest.mark.parametrize("text, expected", [
+    (document([transaction("a", 20, 30)]), "--aa--"),
+    (document([transaction("a", 20)]), "aaaaaa"),
+    (document([transaction("a", 0, 40), transaction("b", 10, 20)]), "abbaa-"),
+    (document([transaction("a")], "01", 2, platform="csharp"), "aaaa"),
+    (document([transaction("a", thread="1")], "01", 2, platform="csharp"), "--aa"),
+    (document([transaction("a")], "01", 2, platform="node"), "aa--"),
 ], ids=["window", "no end", "nested", ".NET", ".NET with a thread", "thread 0"])
-def test_trace_ids(db, text, from_file, from_dump):
-    for call in "profile_in(%s::text)", "profile_in(%s::jsonb)", "profile_parse(%s::text)":
-        assert trace_ids(db, call, text) == from_file
-    assert trace_ids(db, "%s::text::profile", text) == from_dump
+def test_trace_ids(db, text, expected):
+    for call in ("profile_in(%s::text)", "profile_in(%s::jsonb)", "profile_parse(%s::text)",
+                 "%s::text::profile", "%s::json::profile"):
+        assert trace_ids(db, call, text) == expected
+
+    db.execute("CREATE TEMP TABLE routes (p profile)")
+    db.execute(f"INSERT INTO routes VALUES ('{text}')")
+    db.execute("INSERT INTO routes VALUES (%s)", [text])
+    with db.cursor().copy("COPY routes FROM STDIN") as copy:
+        copy.write_row([text])
+    assert db.value("SELECT count(*) FROM routes WHERE p = profile_in(%s::text)", text) == 3
+    db.execute("DROP TABLE routes")
 
 
 @hypothesis.given(st.lists(st.tuples(st.integers(0, 12), st.integers(1, 12)), max_size=6))

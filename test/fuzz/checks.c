@@ -99,7 +99,7 @@ text_form_step(void *arg)
 	{
 		Str json = exact_copy(str_of_buffer(&text));
 
-		expect(stored_compare(store(read_text_form(json)), value) == 0);
+		expect(stored_compare(store(read_sentry(json)), value) == 0);
 		expect(stored_compare(store(read_any_format(json, NULL)), value) == 0);
 	}
 }

@@ -267,22 +267,48 @@ check_sample_times(const SentryDocument *doc)
 	}
 }
 
-static void
-derive_trace_ids(Profile *p, TraceRules rules)
+/*
+ * What to add to a sample's offset before looking for its transaction.
+ *
+ * A filter by time moves a profile's start, but the transactions in its
+ * metadata still count from the document's timestamp.  In dumps of version 1.0,
+ * the samples of such a profile count from the moved start.  Later dumps have
+ * EXTRA_ELAPSED_AT_START, and state each trace id that the offset alone would
+ * get wrong, so this is 0 for them.
+ */
+static int64
+transaction_shift(const SentryDocument *doc)
 {
-	Transactions *transactions = sentry_transactions(p, rules);
+	const Profile *p = doc->p;
+	int64 timestamp;
+
+	if (!doc->stated || !doc->relative_times || doc->elapsed_at_start != 0 ||
+		p->extent.start == NO_TIME ||
+		!sentry_start(string_at(p, p->meta), &timestamp) ||
+		timestamp == NO_TIME)
+		return 0;
+	return p->extent.start - timestamp;
+}
+
+static void
+derive_trace_ids(Profile *p, int64 shift)
+{
+	Transactions *transactions = sentry_transactions(p);
 	Str previous = NO_STR;
 	StringId id = NO_STRING;
 
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		Sample *sample = &p->samples.items[i];
+		Sample shifted = *sample;
 		Str trace_id;
 
 		CHECK_FOR_INTERRUPTS();
 		if (sample->trace_id != TRACE_ID_UNSTATED)
 			continue;
-		trace_id = sentry_trace_id(transactions, sample);
+		if (shifted.offset != NO_TIME)
+			shifted.offset += shift;
+		trace_id = sentry_trace_id(transactions, &shifted);
 		if (trace_id.data && trace_id.data != previous.data)
 		{
 			id = profile_name(p, trace_id);
@@ -292,8 +318,8 @@ derive_trace_ids(Profile *p, TraceRules rules)
 	}
 }
 
-static Profile *
-read_by_rules(Str text, TraceRules rules)
+Profile *
+read_sentry(Str text)
 {
 	SentryDocument doc = {.p = profile_create(FORMAT_SENTRY, DETAIL_TIMELINE)};
 
@@ -309,18 +335,6 @@ read_by_rules(Str text, TraceRules rules)
 	else
 		derive_times_and_weights(&doc);
 	check_sample_times(&doc);
-	derive_trace_ids(doc.p, rules);
+	derive_trace_ids(doc.p, transaction_shift(&doc));
 	return doc.p;
-}
-
-Profile *
-read_sentry(Str text)
-{
-	return read_by_rules(text, RULES_OF_FILES);
-}
-
-Profile *
-read_text_form(Str text)
-{
-	return read_by_rules(text, RULES_OF_TEXT_FORM);
 }

@@ -112,7 +112,6 @@ typedef struct Turn
 struct Transactions
 {
 	const Profile *profile;
-	TraceRules rules;
 	bool is_dotnet;
 	VECTOR(Transaction) list;
 	VECTOR(Turn) turns; /* by thread id, then offset */
@@ -136,8 +135,7 @@ add_transaction(Transactions *t, Str json)
 	if (!str_starts_with(json, STR("{")))
 		return;
 	thread_id = json_member_text(json, STR("active_thread_id"));
-	if (t->rules == RULES_OF_FILES && t->is_dotnet &&
-		str_equal(thread_id, STR("0")))
+	if (t->is_dotnet && str_equal(thread_id, STR("0")))
 		thread_id = NO_STR;
 	transaction = (Transaction){
 		.thread_id = profile_find_string(t->profile, thread_id),
@@ -145,7 +143,7 @@ add_transaction(Transactions *t, Str json)
 		.end = nanoseconds_member(json, STR("relative_end_ns")),
 		.trace_id = json_member_text(json, STR("trace_id")),
 	};
-	if (t->rules == RULES_OF_TEXT_FORM || transaction.end <= 0)
+	if (transaction.end <= 0)
 		transaction.end = NO_END;
 	if (transaction.trace_id.len > 0 && transaction.start <= transaction.end &&
 		(thread_id.len == 0 || transaction.thread_id != NO_STRING))
@@ -213,7 +211,7 @@ find_turns(Transactions *t)
 }
 
 Transactions *
-sentry_transactions(const Profile *p, TraceRules rules)
+sentry_transactions(const Profile *p)
 {
 	Transactions *t = palloc0(sizeof(Transactions));
 	JsonCursor *meta = json_open_object(string_at(p, p->meta));
@@ -221,7 +219,6 @@ sentry_transactions(const Profile *p, TraceRules rules)
 	Str array = NO_STR;
 
 	t->profile = p;
-	t->rules = rules;
 	while (json_next_key(meta))
 	{
 		if (json_key_is(meta, "transaction"))

@@ -42,25 +42,20 @@ extern const char *const detail_names[DETAIL_TIMELINE + 1];
 extern bool sentry_start(Str meta, int64 *start);
 
 /*
- * A transaction covers its active thread, or all where it names none.  Of
- * several, a sample belongs to the last to have started, else the first.
+ * The transactions in a document's metadata, which give samples their trace
+ * ids.
  *
- * Files are read by two more rules.  A transaction that states its end covers
- * only the samples from its start to that end, as in Sentry's Relay.  And the
- * active thread "0" of the .NET SDK, which knows no other, names none.
+ * A transaction covers its active thread, or all threads if it names none.  The
+ * .NET SDK always writes the thread "0", which therefore counts as none there.
  *
- * Dumps that version 1.0 made rely on neither, so the type's input function
- * must do without them.  The writer serves both.
+ * A transaction that states its end covers only the samples from its start to
+ * that end, as in Sentry's Relay.  Where several cover a sample, it belongs to
+ * the one that started last.  A sample before all of them belongs to the first,
+ * unless that one states its end.
  */
-typedef enum TraceRules
-{
-	RULES_OF_FILES,
-	RULES_OF_TEXT_FORM
-} TraceRules;
-
 typedef struct Transactions Transactions;
 
-extern Transactions *sentry_transactions(const Profile *p, TraceRules rules);
+extern Transactions *sentry_transactions(const Profile *p);
 
 /* The trace id that the metadata's transactions give a sample, or NO_STR. */
 extern Str sentry_trace_id(const Transactions *t, const Sample *sample);

@@ -20,9 +20,8 @@ typedef struct SentryWriter
 	const Profile *p;
 	int64 max_bytes;
 	StringInfo scratch;
-	uint32 *stack_ids;		/* by node: one more than its index, or 0 */
-	Transactions *by_files; /* what each set of rules would derive */
-	Transactions *by_text_form;
+	uint32 *stack_ids; /* by node: one more than its index, or 0 */
+	Transactions *transactions;
 	int64 elapsed_at_start;
 	bool absolute_times;
 	bool stated;		 /* weights and extent are written, not derived */
@@ -232,8 +231,7 @@ write_sample(SentryWriter *w, uint32 number)
 
 	begin_use_of_stack(w, sample->stack, sample->thread);
 	write_time(w, sample->offset);
-	if (!str_equal(trace_id, sentry_trace_id(w->by_files, sample)) ||
-		!str_equal(trace_id, sentry_trace_id(w->by_text_form, sample)))
+	if (!str_equal(trace_id, sentry_trace_id(w->transactions, sample)))
 	{
 		json_write_key(w->out, STR("trace_id"));
 		if (trace_id.data)
@@ -259,8 +257,7 @@ write_samples(SentryWriter *w)
 	const Profile *p = w->p;
 	uint32 *order = timeline_interleaved(p);
 
-	w->by_files = sentry_transactions(p, RULES_OF_FILES);
-	w->by_text_form = sentry_transactions(p, RULES_OF_TEXT_FORM);
+	w->transactions = sentry_transactions(p);
 	begin_array_member(w->out, STR("samples"));
 	for (uint32 i = 0; i < p->samples.count && has_room(w); i++)
 		write_sample(w, order[i]);

@@ -77,7 +77,7 @@ SQL_FUNCTION(profile_input)
 	Str text = to_utf8(str_of(PG_GETARG_CSTRING(0)));
 	Str bytes = read_base64_form(text);
 
-	return bytes.data ? receive(bytes) : profile_datum(read_text_form(text));
+	return bytes.data ? receive(bytes) : profile_datum(read_sentry(text));
 }
 
 SQL_FUNCTION(profile_output)
