@@ -1,7 +1,5 @@
 EXTENSION = profile
 MODULE_big = profile
-DATA = sql/profile--1.0.sql
-DATA_built = sql/profile--1.0--1.1.sql
 SOURCES = $(filter-out src/pgprofile/%,$(wildcard src/*/*.c src/*/*/*.c))
 HEADER_FILES = $(filter-out src/pgprofile/%,$(wildcard src/*/*.h src/*/*/*.h))
 OBJS = $(SOURCES:.c=.o)
@@ -19,14 +17,11 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
 
 .DEFAULT_GOAL = all
+include sql/sql.mk
 ifneq ($(wildcard $(PGXS)),)
 include $(PGXS)
 $(OBJS): $(HEADER_FILES)
 include src/svg/svg.mk src/pgprofile/pgprofile.mk
-
-# The upgrade script is written as a file for each topic, in the order of their names.
-sql/profile--1.0--1.1.sql: $(sort $(wildcard sql/1.1/*.sql))
-	cat $^ >$@
 else
 all install installcheck:
 	@echo "PGXS not found: install PostgreSQL's development files, or set PG_CONFIG" >&2

@@ -49,7 +49,7 @@ FUNCTIONS = """
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
       AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
-      AND proname <> 'profile_store_step'
+      AND proname NOT IN ('profile_store_step', 'profile_store_insert')
       AND 'internal'::regtype <> ALL (proargtypes::regtype[])
     ORDER BY proname, pronargs"""
 

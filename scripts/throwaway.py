@@ -71,7 +71,7 @@ def locked(file: Path) -> Iterator[None]:
 def source_files(root: Path = ROOT) -> dict[Path, Path]:
     """The files that a build needs, by their place in its tree."""
     files = [root / "Makefile", root / "profile.control", *root.glob("sql/*/*.sql")]
-    files.append(root / "sql" / "profile--1.0.sql")
+    files += [*root.glob("sql/*.mk"), *root.glob("sql/profile--1.0.sql")]
     files += [path for path in root.glob("src/**/*.*") if path.suffix not in BUILT]
     return {file.relative_to(root): file for file in files}
 

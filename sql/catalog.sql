@@ -29,5 +29,6 @@ BEGIN
   RETURN results;
 END $$;
 WITH callable AS MATERIALIZED (
-  SELECT * FROM functions WHERE prokind <> 'p' AND NOT 'internal'::regtype = ANY (proargtypes))
+  SELECT * FROM functions
+  WHERE prokind <> 'p' AND pronargs > 0 AND NOT 'internal'::regtype = ANY (proargtypes))
 SELECT oid::regprocedure FROM callable WHERE pg_temp.results_of_nulls(callable) > 0;

@@ -145,7 +145,8 @@ def test_losing_the_race_to_create(db, new_database, tmp_path, rival):
 
 
 def test_extension_and_table_in_other_schemas(cli):
-    cli.db.execute('CREATE SCHEMA "An ext"; ALTER EXTENSION profile SET SCHEMA "An ext"')
+    cli.db.execute("""CREATE SCHEMA "An ext"; DROP EXTENSION profile;
+                      CREATE EXTENSION profile SCHEMA "An ext" """)
     cli.db.execute("CREATE SCHEMA app; CREATE TABLE kept ()")
     table = 'App."x""; DROP TABLE kept; --"'
     cli("load", "--table", table, "-", "-q", input=FOLDED)

@@ -143,4 +143,4 @@ def test_no_function_of_the_extension_looks_names_up_on_the_callers_path(db):
     assert functions
     # A procedure that commits cannot set its path.  test_store checks that it needs none.
     unbound = [function.proname for function in functions if not function.is_bound]
-    assert unbound == ["profile_maintain"]
+    assert sorted(unbound) == ["profile_maintain", "profile_store_run"]

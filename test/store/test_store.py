@@ -15,7 +15,7 @@ from paths import FIXTURES, ROOT
 from waiting import eventually
 from store_data import (
     DIGEST, another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
-    role_with, speedscope_metric, store)
+    move_extension, role_with, speedscope_metric, store)
 
 __all__ = ["store"]
 
@@ -134,8 +134,8 @@ def test_what_cannot_be_a_store(store):
     for name in ("absent", "public"):
         with pytest.raises(errors.InvalidSchemaName, match=f'store "{name}" does not exist'):
             store.execute("CALL profile_maintain(%s)", [name])
-    store.execute("UPDATE prod.settings SET version = 2")
-    with pytest.raises(errors.FeatureNotSupported, match="version 2"):
+    store.execute("UPDATE prod.settings SET version = 3")
+    with pytest.raises(errors.FeatureNotSupported, match="version 3"):
         maintain(store)
 
 
@@ -323,13 +323,26 @@ def test_privileges_on_the_view_suffice_and_give_no_more(store):
             with pytest.raises(errors.InsufficientPrivilege):
                 writer.execute(statement)
 
-    # The trigger runs as the store's owner, so it must not serve another role's view.
-    with role_with(store, "USAGE ON SCHEMA prod", "EXECUTE ON FUNCTION prod.on_write") as other:
-        other.execute("""CREATE TEMP VIEW v AS TABLE prod.profiles;
+    # The triggers run as the store's owner, so they must not serve another role's relations.
+    with role_with(store, "USAGE ON SCHEMA prod", "EXECUTE ON FUNCTION prod.after_delete") as other:
+        other.execute("""CREATE TEMP VIEW v AS TABLE prod.profiles; CREATE TEMP TABLE t ();
                          CREATE TRIGGER t INSTEAD OF INSERT ON v
-                         FOR EACH ROW EXECUTE FUNCTION prod.on_write()""")
-        with pytest.raises(errors.InsufficientPrivilege, match="same owner"):
+                         FOR EACH ROW EXECUTE FUNCTION profile_store_insert();
+                         CREATE TRIGGER t AFTER DELETE ON t EXECUTE FUNCTION prod.after_delete()""")
+        with pytest.raises(errors.UndefinedTable, match="pg_temp.*raw"):
             other.execute("INSERT INTO v (service, p) VALUES ('a', profile_parse('f 1'))")
+        with pytest.raises(errors.InsufficientPrivilege, match="same owner"):
+            other.execute("DELETE FROM t")
+
+
+@pytest.mark.parametrize("columns", [
+    "1 AS id", "1::bigint AS id, now(), '' AS a, '' AS b, '{}'::jsonb, ''::bytea"])
+def test_the_insert_trigger_refuses_another_view(store, columns):
+    store.execute(f"""CREATE VIEW v AS SELECT {columns};
+                      CREATE TRIGGER t INSTEAD OF INSERT ON v
+                      FOR EACH ROW EXECUTE FUNCTION profile_store_insert()""")
+    with pytest.raises(errors.TriggerProtocolViolated):
+        store.execute("INSERT INTO v (id) VALUES (1)")
 
 
 def test_an_ordinary_role_owns_a_store_that_a_superuser_may_maintain(store):
@@ -398,6 +411,6 @@ def test_the_store_and_the_extension_may_move(store):
                   INSERT INTO old.profiles (service, p) VALUES ('shop', profile_parse('f 1'))""")
     db.execute("CALL profile_maintain('old')")
     db.execute("""CREATE TABLE plain AS TABLE old.profiles; ALTER SCHEMA old RENAME TO prod;
-                  CREATE SCHEMA "The %s"; ALTER EXTENSION profile SET SCHEMA "The %s";
-                  SET search_path = public, "The %s" """)
+                  CREATE SCHEMA "The %s"; SET search_path = public, "The %s" """)
+    move_extension(db, "The %s")
     assert_still_works(db)

@@ -35,7 +35,7 @@ CLOSER_OPERATORS = [
 
 def words_of_our_sql():
     files = [*ROOT.glob("src/pgprofile/comm*/*.c"), *EXAMPLES.rglob("*.sql"),
-             *EXAMPLES.glob("*.py"), *ROOT.glob("sql/1.1/*store*.sql")]
+             *EXAMPLES.glob("*.py"), *ROOT.glob("sql/store/*.sql")]
     return sorted({word for path in files for word in re.findall(r"\w+", path.read_text())})
 
 

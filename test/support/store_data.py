@@ -9,6 +9,8 @@ import uuid
 import pytest
 
 from database import connect
+from paths import ROOT
+from throwaway import run
 
 # Row n is `n * step` old.  Its profile is its own, and shares stacks with a few others.
 ROWS = """
@@ -124,3 +126,8 @@ def role_with(db, *grants):
             yield session
     finally:
         db.execute(f"DROP OWNED BY {role} CASCADE; DROP ROLE {role}")
+
+
+def move_extension(db, schema):
+    run("psql", "-Xq", "-v", f"schema={schema}", "-f", ROOT / "examples/move-extension.sql",
+        "-d", db.info.dsn)

@@ -12,6 +12,7 @@ import pytest
 from database import connect
 from every_function import CALLS, NAMELESS
 from paths import FIXTURES
+from store_data import move_extension
 from stored_files import Binary
 from throwaway import Failure, run
 from tools import require_tool, unavailable
@@ -137,7 +138,7 @@ def test_another_schema_and_an_empty_search_path(db, new_database):
     other.execute("INSERT INTO public.t VALUES (%s), (%s)", [WORLDWIDE, WORLDWIDE])
     assert results(other, WORLDWIDE, schema='"My Tools".') == expected
 
-    other.execute("ALTER EXTENSION profile SET SCHEMA moved")
+    move_extension(other, "moved")
     assert results(other, WORLDWIDE, schema="moved.") == expected
     target = new_database(extension=False)
     run("psql", "-Xv", "ON_ERROR_STOP=1", target.info.dbname,

@@ -209,5 +209,7 @@ def test_an_updated_catalog_equals_a_fresh_one(upgraded, new_database):
 
 
 def test_released_files_are_unchanged(source_1_0):
-    for file in source_1_0 / "sql/profile--1.0.sql", *source_1_0.glob("test/fixtures/format1/*"):
+    script = "profile--1.0.sql"
+    assert (ROOT / "sql/updates" / script).read_text() == (source_1_0 / "sql" / script).read_text()
+    for file in source_1_0.glob("test/fixtures/format1/*"):
         assert (ROOT / file.relative_to(source_1_0)).read_bytes() == file.read_bytes(), file.name

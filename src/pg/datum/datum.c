@@ -7,6 +7,7 @@
 #include "access/detoast.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "utils/timestamp.h"
 #include "utils/builtins.h"
 
 #include "formats/export.h"
@@ -44,15 +45,12 @@ lazy_stored(Datum datum, Need need)
 }
 
 Stored *
-arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
+datum_stored(Datum value, Need need)
 {
-	Datum value = PG_GETARG_DATUM(arg);
 	Stored *stored;
 	size_t size;
 	Str prefix;
 
-	if (PG_ARGISNULL(arg))
-		return NULL;
 	if (lazy_value(value))
 		return lazy_stored(value, need);
 	size = toast_raw_datum_size(value) - VARHDRSZ;
@@ -68,6 +66,12 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 		stored->bytes =
 			fetch_prefix(value, stored_size_through(stored, SECTION_STACKS));
 	return stored;
+}
+
+Stored *
+arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
+{
+	return PG_ARGISNULL(arg) ? NULL : datum_stored(PG_GETARG_DATUM(arg), need);
 }
 
 const Value *
@@ -179,6 +183,14 @@ json_for_database(Str json)
 		check_export_bytes(out->len);
 	}
 	return str_of_buffer(out);
+}
+
+Datum
+timestamp_datum(int64 time)
+{
+	int64 rounded_down = time / NS_PER_USEC - (time % NS_PER_USEC < 0);
+
+	return TimestampTzGetDatum(time_t_to_timestamptz(0) + rounded_down);
 }
 
 Datum

@@ -44,6 +44,7 @@ extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
  * its original's summary, counts and digest for NEED_HEADER.
  */
 extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
+extern Stored *datum_stored(Datum value, Need need);
 
 /* A text argument in UTF-8; NO_STR for a null, or one that the call lacks. */
 extern Str arg_text(FunctionCallInfo fcinfo, int arg);
@@ -71,6 +72,9 @@ extern Str from_utf8(Str text);
 extern Str json_for_database(Str json);
 
 extern Datum text_datum(Str utf8);
+
+/* From nanoseconds since 1970. */
+extern Datum timestamp_datum(int64 time);
 
 /* From a JSON object in UTF-8.  An absent one is {}. */
 extern Datum jsonb_datum(Str object);

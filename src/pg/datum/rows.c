@@ -229,10 +229,7 @@ row_nanoseconds(Rows *rows, int64 time)
 void
 row_timestamp(Rows *rows, int64 time)
 {
-	int64 rounded_down = time / NS_PER_USEC - (time % NS_PER_USEC < 0);
-
-	put(rows, TimestampTzGetDatum(time_t_to_timestamptz(0) + rounded_down),
-		time != NO_TIME);
+	put(rows, timestamp_datum(time), time != NO_TIME);
 }
 
 void

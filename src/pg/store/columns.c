@@ -8,6 +8,7 @@
 #include "mb/pg_wchar.h"
 
 #include "json/object.h"
+#include "pg/store/columns.h"
 
 /* How the default metric's name begins, in pprof, JFR and OTLP. */
 static const struct
@@ -25,46 +26,55 @@ static const struct
 	{"j9_wall", "wall"},
 };
 
-/* What to call a profile whose sender did not say. */
-SQL_FUNCTION(profile_kind)
+Str
+default_kind(const Summary *summary)
 {
-	const Summary *summary = &arg_value(fcinfo, 0, NEED_HEADER)->summary;
 	Str metric = summary->metrics[summary->default_metric].name;
 
 	for (size_t i = 0; i < lengthof(kinds); i++)
 		if (str_starts_with(metric, str_of(kinds[i].prefix)))
-			return text_datum(str_of(kinds[i].kind));
+			return str_of(kinds[i].kind);
 
 	/* Pyroscope's Node agent.  In other formats, CPU profiles have wall too. */
 	if (summary->format == FORMAT_PPROF &&
 		summary_find_metric(summary, STR("wall")) != NOT_FOUND)
-		return text_datum(STR("wall"));
-	return text_datum(STR("cpu"));
+		return STR("wall");
+	return STR("cpu");
 }
 
-/*
- * The string by which Sentry's spans know a profile.  One that the database's
- * encoding might lack gives NULL, so that the profile can be stored all the
- * same.
- */
-SQL_FUNCTION(profile_store_profiler)
+SQL_FUNCTION(profile_kind)
 {
-	const Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
+	return text_datum(
+		default_kind(&arg_value(fcinfo, 0, NEED_HEADER)->summary));
+}
+
+Str
+profiler_id(const Stored *stored)
+{
 	Str meta;
 	Str id;
 
 	if (stored->summary.format != FORMAT_SENTRY &&
 		stored->summary.format != FORMAT_ENVELOPE)
-		PG_RETURN_NULL();
+		return NO_STR;
 	meta = stored_meta(stored);
 	id = json_member(meta, STR("profiler_id"));
 	if (id.data == NULL || str_equal(id, STR("null")))
 		id = json_member(meta, STR("event_id"));
 	if (!str_starts_with(id, STR("\"")))
-		PG_RETURN_NULL();
+		return NO_STR;
 
 	id = json_text(id);
 	if (GetDatabaseEncoding() != PG_UTF8 && !pg_is_ascii(id.data))
+		return NO_STR;
+	return str_of(id.data);
+}
+
+SQL_FUNCTION(profile_store_profiler)
+{
+	Str id = profiler_id(arg_stored(fcinfo, 0, NEED_ALL));
+
+	if (id.data == NULL)
 		PG_RETURN_NULL();
-	return text_datum(str_of(id.data));
+	return text_datum(id);
 }

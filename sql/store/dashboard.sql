@@ -1,6 +1,4 @@
-
-
--- The store: what examples/dashboard/grafana.json calls
+-- What examples/dashboard/grafana.json calls
 --
 -- Its queries name nothing but these functions, so they do not depend on Grafana's search
 -- path.  They read views alone, with the caller's privileges.
@@ -8,30 +6,34 @@
 -- A SET clause also keeps a function from being inlined.  Otherwise its argument, a call
 -- of dashboard_choose, would take the place of each mention of c, and run for every row.
 
-CREATE FUNCTION profile_store_dashboard(store regnamespace, ext regnamespace)
+CREATE OR REPLACE FUNCTION profile_store_dashboard(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    EXECUTE format($sql$
+    EXECUTE $sql$
 
 -- Variables come percent-encoded, which leaves no character that means anything to SQL or
 -- to Grafana's macros.  Grafana's own SQL quoting would turn " into \", and expand a
 -- macro inside a function's name.
-CREATE FUNCTION dashboard_decode(encoded text) RETURNS text STABLE STRICT
+CREATE OR REPLACE FUNCTION dashboard_decode(encoded text) RETURNS text STABLE STRICT
 RETURN (SELECT convert_from(coalesce(string_agg(
                    coalesce(decode(part[1], 'hex'), convert_to(part[2], 'UTF8')), '' ORDER BY n),
                    ''), 'UTF8')
-        FROM regexp_matches(encoded, '%%([[:xdigit:]]{2})|(.)', 'g')
+        FROM regexp_matches(encoded, '%([[:xdigit:]]{2})|(.)', 'g')
              WITH ORDINALITY AS parts (part, n));
 
 -- finest is the shortest period that can be told apart all through the range.
-CREATE TYPE dashboard_choice AS (
-    service text, kind text, metric text, tags jsonb, during tstzrange, finest interval);
+DO $$ BEGIN
+    CREATE TYPE dashboard_choice AS (
+        service text, kind text, metric text, tags jsonb, during tstzrange, finest interval);
+EXCEPTION WHEN duplicate_object THEN
+END $$;
 
 -- Each tag is a JSON object.  Where rows have expired, the range grows to whole rollups.
-CREATE FUNCTION dashboard_choose(since timestamptz, until timestamptz, service text, kind text,
-                                 metric text = '', tag text = '', other_tag text = '')
+CREATE OR REPLACE FUNCTION dashboard_choose(
+    since timestamptz, until timestamptz, service text, kind text,
+    metric text = '', tag text = '', other_tag text = '')
 RETURNS dashboard_choice STABLE
 RETURN (SELECT (dashboard_decode(dashboard_choose.service), dashboard_decode(dashboard_choose.kind),
                 nullif(dashboard_decode(metric), ''),
@@ -45,7 +47,7 @@ RETURN (SELECT (dashboard_decode(dashboard_choose.service), dashboard_decode(das
           AND kind = (SELECT dashboard_decode(dashboard_choose.kind))
           AND period = detail AND at < until AND at + length > since);
 
-CREATE FUNCTION dashboard_days(c dashboard_choice) RETURNS SETOF rollups STABLE
+CREATE OR REPLACE FUNCTION dashboard_days(c dashboard_choice) RETURNS SETOF rollups STABLE
 BEGIN ATOMIC
     SELECT * FROM rollups
     WHERE (service, kind, period) = (c.service, c.kind, 'day') AND detail <> 'none'
@@ -53,35 +55,36 @@ BEGIN ATOMIC
 END;
 
 -- The mean of snapshots, and otherwise the sum.
-CREATE FUNCTION dashboard_merged(c dashboard_choice, more_tags jsonb = '{}')
-RETURNS %1$s.profile STABLE
-RETURN (SELECT CASE WHEN %1$s.profile_is_snapshot(c.kind, c.metric)
-                    THEN %1$s.profile_subsample(
-                        p, greatest((%1$s.profile_info(p)).profiles, 1)::float8, c.metric)
+CREATE OR REPLACE FUNCTION dashboard_merged(c dashboard_choice, more_tags jsonb = '{}')
+RETURNS @extschema@.profile STABLE
+RETURN (SELECT CASE WHEN @extschema@.profile_is_snapshot(c.kind, c.metric)
+                    THEN @extschema@.profile_subsample(
+                        p, greatest((@extschema@.profile_info(p)).profiles, 1)::float8, c.metric)
                     ELSE p END
         FROM merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric) AS p);
 
 
-CREATE FUNCTION dashboard_services() RETURNS SETOF text STABLE
+CREATE OR REPLACE FUNCTION dashboard_services() RETURNS SETOF text STABLE
 BEGIN ATOMIC
     SELECT service FROM services GROUP BY service ORDER BY sum(profiles) DESC, service;
 END;
 
-CREATE FUNCTION dashboard_kinds(service text) RETURNS SETOF text STABLE
+CREATE OR REPLACE FUNCTION dashboard_kinds(service text) RETURNS SETOF text STABLE
 BEGIN ATOMIC
     SELECT kind FROM services WHERE service = (SELECT dashboard_decode(dashboard_kinds.service))
     ORDER BY kind <> 'cpu', profiles DESC, kind;
 END;
 
-CREATE FUNCTION dashboard_metrics(c dashboard_choice) RETURNS SETOF text STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_metrics(c dashboard_choice)
+RETURNS SETOF text STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT name FROM dashboard_days(c), %1$s.profile_metrics(p)
+    SELECT name FROM dashboard_days(c), @extschema@.profile_metrics(p)
     GROUP BY name ORDER BY bool_or(is_default) DESC, name;
 END;
 
 -- The tags of the rollups and of the newest rows, but for keys that are chosen already.
-CREATE FUNCTION dashboard_tags(c dashboard_choice) RETURNS TABLE (__text text, __value text)
-STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_tags(c dashboard_choice)
+RETURNS TABLE (__text text, __value text) STABLE SET jit = off
 BEGIN ATOMIC
     SELECT '(any)', '{}'
     UNION ALL
@@ -95,7 +98,7 @@ BEGIN ATOMIC
      WHERE tags @> c.tags AND NOT c.tags ? key ORDER BY 1 LIMIT 10000);
 END;
 
-CREATE FUNCTION dashboard_releases(c dashboard_choice, last_choice text = '')
+CREATE OR REPLACE FUNCTION dashboard_releases(c dashboard_choice, last_choice text = '')
 RETURNS TABLE (__text text, __value text) STABLE SET jit = off
 BEGIN ATOMIC
     SELECT tags ->> 'release', release::text
@@ -104,24 +107,24 @@ BEGIN ATOMIC
     ORDER BY release::text = (SELECT dashboard_decode(last_choice)), min(first_at) DESC, 1;
 END;
 
-CREATE FUNCTION dashboard_top(c dashboard_choice) RETURNS SETOF %1$s.profile_top_row
-STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_top(c dashboard_choice)
+RETURNS SETOF @extschema@.profile_top_row STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT * FROM %1$s.profile_top(dashboard_merged(c), c.metric);
+    SELECT * FROM @extschema@.profile_top(dashboard_merged(c), c.metric);
 END;
 
-CREATE FUNCTION dashboard_functions(c dashboard_choice) RETURNS SETOF text STABLE
+CREATE OR REPLACE FUNCTION dashboard_functions(c dashboard_choice) RETURNS SETOF text STABLE
 BEGIN ATOMIC
     SELECT name FROM dashboard_top(c) GROUP BY name ORDER BY sum(self) DESC, name LIMIT 500;
 END;
 
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
-CREATE FUNCTION dashboard_history(c dashboard_choice, function_name text)
+CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
 STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT lower(part), %1$s.profile_total(p, c.metric), f.self_share, f.total_share
+    SELECT lower(part), @extschema@.profile_total(p, c.metric), f.self_share, f.total_share
     FROM (SELECT coalesce(min(step), '8760 hours') AS step
           FROM unnest('{1 min, 5 min, 1 hour, 3 hours, 6 hours, 24 hours, 168 hours,
                         720 hours}'::interval[]) AS step
@@ -130,7 +133,7 @@ BEGIN ATOMIC
              AS start,
          LATERAL (VALUES (tstzrange(start, start + step) * c.during)) AS parts (part),
          dashboard_merged((c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p,
-         %1$s.profile_function(p, dashboard_decode(function_name), c.metric) AS f
+         @extschema@.profile_function(p, dashboard_decode(function_name), c.metric) AS f
     WHERE part && (SELECT range_agg(tstzrange(first_at, last_at, '[]')) FROM dashboard_days(c))
       AND p IS NOT NULL
     ORDER BY 1;
@@ -138,21 +141,22 @@ END;
 
 -- Grafana's flame graph panel throws an error on a table without rows, so these two give a
 -- root that says why there is no more.
-CREATE FUNCTION dashboard_flamegraph(c dashboard_choice)
-RETURNS SETOF %1$s.flamegraph_grafana_row STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_flamegraph(c dashboard_choice)
+RETURNS SETOF @extschema@.flamegraph_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     WITH boxes AS (
-        SELECT * FROM %1$s.flamegraph_grafana(dashboard_merged(c), c.metric, max_rows => 10000))
+        SELECT * FROM @extschema@.flamegraph_grafana(
+            dashboard_merged(c), c.metric, max_rows => 10000))
     SELECT * FROM boxes
     UNION ALL
     SELECT 0, 0, 0, '(no profiles)' WHERE NOT EXISTS (SELECT FROM boxes);
 END;
 
-CREATE FUNCTION dashboard_diff(c dashboard_choice, before text, after text)
-RETURNS SETOF %1$s.flamegraph_diff_grafana_row STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_diff(c dashboard_choice, before text, after text)
+RETURNS SETOF @extschema@.flamegraph_diff_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     WITH boxes AS (
-        SELECT * FROM %1$s.flamegraph_diff_grafana(
+        SELECT * FROM @extschema@.flamegraph_diff_grafana(
             dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
             dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb),
             c.metric, max_rows => 10000)
@@ -163,7 +167,7 @@ BEGIN ATOMIC
 END;
 
 -- A fixed sample of a release's rows, since a test reads each and a fleet has millions.
-CREATE FUNCTION dashboard_sample(c dashboard_choice, release jsonb)
+CREATE OR REPLACE FUNCTION dashboard_sample(c dashboard_choice, release jsonb)
 RETURNS TABLE (id bigint, at timestamptz) STABLE SET jit = off
 BEGIN ATOMIC
     SELECT id, at FROM profiles
@@ -172,19 +176,19 @@ BEGIN ATOMIC
     ORDER BY hashint8(id) LIMIT 1000;
 END;
 
-CREATE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
-RETURNS SETOF %1$s.profile_function_change STABLE SET jit = off
+CREATE OR REPLACE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
+RETURNS SETOF @extschema@.profile_function_change STABLE SET jit = off
 BEGIN ATOMIC
     SELECT * FROM unnest((
-        SELECT %1$s.profile_changes(p, is_after, c.metric)
+        SELECT @extschema@.profile_changes(p, is_after, c.metric)
         FROM (VALUES (before, false), (after, true)) AS sides (release, is_after),
              dashboard_sample(c, nullif(dashboard_decode(release), '')::jsonb)
              JOIN profiles USING (id, at)
-        WHERE c.metric IN (SELECT name FROM %1$s.profile_metrics(p))))
+        WHERE c.metric IN (SELECT name FROM @extschema@.profile_metrics(p))))
     WHERE verdict IS NOT NULL;
 END;
 
-    $sql$, ext);
+    $sql$;
 END $function$;
-COMMENT ON FUNCTION profile_store_dashboard(regnamespace, regnamespace)
-IS 'part of the store: create the functions that the Grafana dashboard calls';
+COMMENT ON FUNCTION profile_store_dashboard(regnamespace)
+IS 'part of the store: define the functions that the Grafana dashboard calls';

@@ -1,0 +1,82 @@
+-- Removing what a store no longer keeps
+
+-- Drops one partition whose rows have all expired, or else deletes the expired rows of
+-- one service, kind and day.  Either way their sums stay, with the detail 'hour'.
+CREATE OR REPLACE FUNCTION profile_store_expire_rows(store regnamespace)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    first_day timestamptz;
+    late timestamptz;
+    old record;
+    locked boolean;
+    ids bigint[];
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    SELECT date_trunc('day', now() - keep_raw), now() - keep_late
+    INTO STRICT first_day, late FROM settings;
+
+    FOR old IN
+        SELECT inhrelid::regclass AS partition, day
+        FROM pg_inherits JOIN pg_class ON oid = inhrelid,
+             to_timestamp(substring(relname FROM '^raw_([0-9]{8})$'), 'YYYYMMDD') AS day
+        WHERE inhparent = to_regclass('raw_thin') AND day < first_day
+    LOOP
+        CONTINUE WHEN EXISTS (SELECT FROM raw_thin WHERE at >= old.day AND at < old.day + '1 day'
+                                                     AND arrived_at > late);
+        locked := @extschema@.profile_store_lock_days(store, old.partition);
+        IF locked THEN
+            UPDATE sums SET detail = 'hour'
+            WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day';
+            EXECUTE format('DROP TABLE %s', old.partition);
+        END IF;
+        RETURN locked;
+    END LOOP;
+
+    SELECT service, kind, date_trunc('day', at) AS day INTO old
+    FROM raw_thin WHERE at < first_day AND arrived_at <= late LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    ids := ARRAY(SELECT id FROM raw_thin
+                 WHERE (service, kind) = (old.service, old.kind) AND arrived_at <= late
+                   AND at >= old.day AND at < old.day + '1 day');
+    PERFORM @extschema@.profile_store_roll_up(store, ids, old.day, old.day + '1 day', 'hour'::text);
+    -- Its trigger takes them out of the sums whose detail is 'raw'.
+    DELETE FROM raw WHERE id = ANY (ids) AND at >= old.day AND at < old.day + '1 day';
+    RETURN true;
+END $function$;
+COMMENT ON FUNCTION profile_store_expire_rows(regnamespace)
+IS 'part of the store: drop some rows that have expired';
+
+CREATE OR REPLACE FUNCTION profile_store_expire_rest(store regnamespace)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    setting record;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    SELECT date_trunc('day', now() - keep_raw) AS raw,
+           date_trunc('day', now() - keep_hourly) AS hourly,
+           date_trunc('day', now() - keep_daily) AS daily,
+           now() - keep_late AS late, now() - keep_requests AS requests
+    INTO STRICT setting FROM settings;
+
+    DELETE FROM sums WHERE detail = 'hour' AND at < setting.hourly AND period = 'hour';
+    UPDATE sums SET detail = 'day' WHERE detail = 'hour' AND at < setting.hourly;
+    -- The row stays, so that merged can say what is missing.
+    UPDATE sums SET detail = 'none', p = NULL WHERE detail = 'day' AND at < setting.daily;
+
+    -- OFFSET 0 asks the index once for each value, where a join might read every row.
+    DELETE FROM symbols
+    WHERE NOT EXISTS (SELECT FROM raw_thin WHERE symbols_id = symbols.id OFFSET 0);
+    DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
+    DELETE FROM requests WHERE arrived_at < setting.requests;
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)
+IS 'part of the store: drop expired rollups, spans and requests, and unused symbols';

@@ -1,0 +1,97 @@
+-- The merge of a range of time, from rollups where they serve
+
+-- It reads views alone, so a reader needs no other privilege.
+CREATE OR REPLACE FUNCTION profile_store_merged(
+    store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
+    with_metric text, OUT merged profile)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    tick CONSTANT interval := '1 microsecond';
+    -- Nested half-open ranges: all that is wanted, its whole hours, and its whole days.
+    wanted tstzrange := coalesce(during, '(,)') * '[0001-01-01 UTC, 10000-01-01 UTC)';
+    hours tstzrange;
+    days tstzrange;
+    keys text[];
+    -- Rows are read up to the first of these times, and from the second on.
+    rows_until timestamptz;
+    rows_since timestamptz;
+    kept record;
+BEGIN
+    IF store IS NULL OR isempty(wanted) THEN
+        RETURN;
+    END IF;
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    with_tags := coalesce(with_tags, '{}');
+    IF jsonb_typeof(with_tags) <> 'object' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'tags must be a JSON object';
+    END IF;
+    keys := ARRAY(SELECT jsonb_object_keys(with_tags));
+
+    wanted := tstzrange(lower(wanted) + tick * (NOT lower_inc(wanted))::int,
+                        upper(wanted) + tick * upper_inc(wanted)::int);
+    hours := tstzrange(date_trunc('hour', lower(wanted) - tick, 'UTC') + '1 hour', NULL)
+           * tstzrange(NULL, date_trunc('hour', upper(wanted), 'UTC'));
+    days := tstzrange(date_trunc('day', lower(wanted) - tick, 'UTC') + '24 hours', NULL)
+          * tstzrange(NULL, date_trunc('day', upper(wanted), 'UTC'));
+
+    -- Where rows have expired, the sums of the finest period left must answer.
+    -- The conditions on at repeat those on first_at and last_at in terms that the index serves.
+    SELECT bool_and(serves) FILTER (WHERE detail = 'raw') IS NOT FALSE AS sums_serve,
+           max(last_at) FILTER (WHERE detail = 'none') AS dropped_until,
+           max(last_at) FILTER (WHERE period = detail AND NOT serves) AS untagged_until,
+           max(tstzrange(at, at + CASE period WHEN 'hour' THEN interval '1 hour'
+                                  ELSE '24 hours' END)::text)
+               FILTER (WHERE period = detail AND NOT (first_at <@ wanted AND last_at <@ wanted))
+               AS split
+    INTO kept
+    FROM (SELECT *, tag_keys @> keys AS serves FROM rollups) AS rollups
+    WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
+      AND period IN ('hour', 'day') AND at > lower(wanted) - interval '24 hours'
+      AND at < upper(wanted) AND first_at < upper(wanted) AND last_at >= lower(wanted)
+      AND (with_metric IS NULL OR with_metric = ANY (metrics))
+      AND tags @> @extschema@.profile_store_tags(with_tags, tag_keys);
+
+    IF kept.untagged_until IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('profiles up to %s are kept only in rollups, which lack these tags',
+                             kept.untagged_until),
+            HINT = 'Begin after that time, or ask only for the rollup_tags of the settings.';
+    ELSIF kept.split IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the profiles of %s are kept only as one merge', kept.split),
+            HINT = 'Ask for all of that time or none of it.';
+    ELSIF kept.dropped_until IS NOT NULL THEN
+        RAISE WARNING 'profiles up to % are no longer kept, and are missing from this merge',
+            kept.dropped_until;
+    END IF;
+
+    IF kept.sums_serve AND NOT isempty(hours) THEN
+        rows_until := lower(hours);
+        rows_since := upper(hours);
+    ELSE
+        rows_until := upper(wanted);
+    END IF;
+
+    -- Each part is merged on its own, since UNION ALL would flatten lazy values.
+    SELECT @extschema@.profile_merge(p) INTO merged FROM (
+        SELECT @extschema@.profile_merge(p) FROM rollups
+        WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
+          AND period IN ('hour', 'day') AND at > lower(wanted) - interval '24 hours'
+          AND at < upper(wanted) AND first_at < upper(wanted) AND last_at >= lower(wanted)
+          AND (with_metric IS NULL OR with_metric = ANY (metrics))
+          AND tags @> with_tags AND (detail <> 'raw' OR kept.sums_serve)
+          AND CASE WHEN at <@ days THEN period = 'day'
+                   WHEN detail = 'raw' THEN period = 'hour' AND at <@ hours
+                   ELSE period = detail END
+        UNION ALL
+        SELECT @extschema@.profile_merge(p) FROM profiles
+        WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
+          AND (with_tags = '{}' OR tags @> with_tags)
+          AND (at >= lower(wanted) AND at < rows_until OR at >= rows_since AND at < upper(wanted))
+          AND (with_metric IS NULL
+               OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
+    ) AS parts (p);
+END $function$;
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
+IS 'part of the store: its function merged';

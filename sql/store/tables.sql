@@ -1,0 +1,125 @@
+-- A store's tables
+--
+-- A row arrives in raw_fresh.  Maintenance moves it to raw_thin and adds it to sums in
+-- one transaction, so every snapshot counts it once.  All hours and days are UTC's.
+
+CREATE OR REPLACE FUNCTION profile_store_tables(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE $sql$
+
+CREATE TABLE IF NOT EXISTS settings (
+    version int PRIMARY KEY,
+    keep_raw interval NOT NULL DEFAULT '30 days',
+    keep_hourly interval NOT NULL DEFAULT '90 days',
+    keep_daily interval NOT NULL DEFAULT '400 days',
+    keep_late interval NOT NULL DEFAULT '7 days',
+    keep_requests interval NOT NULL DEFAULT '1 day',
+    rollup_tags text[] NOT NULL DEFAULT '{release,environment}',
+    batch_rows int NOT NULL DEFAULT 5000 CHECK (batch_rows > 0),
+    batch_bytes bigint NOT NULL DEFAULT 64 * 1024 * 1024 CHECK (batch_bytes > 0),
+    batch_wait interval NOT NULL DEFAULT '6 hours',
+    CONSTRAINT coarser_is_kept_longer CHECK (keep_raw <= keep_hourly AND keep_hourly <= keep_daily),
+    CONSTRAINT periods_are_0_to_1000_years CHECK (
+        least(keep_raw, keep_late, keep_requests, batch_wait) >= '0' AND
+        greatest(keep_daily, keep_late, keep_requests, batch_wait) <= '1000 years')
+);
+CREATE UNIQUE INDEX IF NOT EXISTS settings_is_one_row ON settings ((true));
+COMMENT ON TABLE settings IS 'what the store keeps, and for how long';
+
+CREATE TABLE IF NOT EXISTS symbols (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    s @extschema@.profile_symbols NOT NULL
+);
+COMMENT ON TABLE symbols IS 'what the rows of a batch share';
+
+-- The insert trigger checks the values: CHECK constraints would be compiled anew for each row.
+-- A scan reads each column up to the last that it needs, so what a merge needs comes first.
+CREATE TABLE IF NOT EXISTS raw (
+    id bigint GENERATED ALWAYS AS IDENTITY,
+    at timestamptz NOT NULL,
+    symbols_id bigint,
+    service text NOT NULL,
+    kind text NOT NULL,
+    fresh @extschema@.profile,
+    thin @extschema@.profile_thin,
+    tags jsonb NOT NULL,
+    profiler_id text,
+    problem text,
+    arrived_at timestamptz NOT NULL DEFAULT now()
+) PARTITION BY LIST (symbols_id);
+COMMENT ON TABLE raw IS 'the rows behind the view profiles';
+COMMENT ON COLUMN raw.profiler_id IS 'what spans know the profile by';
+COMMENT ON COLUMN raw.problem IS 'why maintenance left the row fresh';
+
+-- The planner chooses workers by the heap's size, and fresh values lie outside it.
+CREATE TABLE IF NOT EXISTS raw_fresh PARTITION OF raw (PRIMARY KEY (id), fresh NOT NULL)
+FOR VALUES IN (NULL) WITH (parallel_workers = 2);
+CREATE TABLE IF NOT EXISTS raw_thin PARTITION OF raw (
+    PRIMARY KEY (id, at), FOREIGN KEY (symbols_id) REFERENCES symbols, thin NOT NULL)
+DEFAULT PARTITION BY RANGE (at);
+CREATE TABLE IF NOT EXISTS raw_other PARTITION OF raw_thin DEFAULT
+WITH (toast_tuple_target = 8160);
+
+CREATE INDEX IF NOT EXISTS raw_service_kind_at_idx ON raw (service, kind, at);
+CREATE INDEX IF NOT EXISTS raw_at_idx ON raw (at);
+CREATE INDEX IF NOT EXISTS raw_tags_idx ON raw USING gin (tags jsonb_path_ops);
+CREATE INDEX IF NOT EXISTS raw_profiler_id_at_idx ON raw (profiler_id, at)
+WHERE profiler_id IS NOT NULL;
+CREATE INDEX IF NOT EXISTS raw_thin_symbols_id_idx ON raw_thin (symbols_id);
+CREATE INDEX IF NOT EXISTS raw_thin_arrived_at_idx ON raw_thin (arrived_at);
+
+-- Each thin row is in one sum of its hour and one of its day.  A key has several sums
+-- where they could not be added, or where their detail differs.
+CREATE TABLE IF NOT EXISTS sums (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    period text NOT NULL CHECK (period IN ('hour', 'day')),
+    at timestamptz NOT NULL,
+    service text NOT NULL,
+    kind text NOT NULL,
+    tags jsonb NOT NULL,
+    tag_keys text[] NOT NULL,
+    metrics text[] NOT NULL,
+    detail text NOT NULL CHECK (detail IN ('raw', 'hour', 'day', 'none')),
+    profiles bigint NOT NULL,
+    first_at timestamptz NOT NULL,
+    last_at timestamptz NOT NULL,
+    p @extschema@.profile CHECK ((p IS NULL) = (detail = 'none'))
+);
+CREATE INDEX IF NOT EXISTS sums_service_kind_period_at_idx ON sums (service, kind, period, at);
+CREATE INDEX IF NOT EXISTS sums_detail_at_idx ON sums (detail, at);
+COMMENT ON TABLE sums IS 'the rows behind the view rollups';
+COMMENT ON COLUMN sums.tag_keys IS 'the tags that were kept apart when the sum was made';
+COMMENT ON COLUMN sums.metrics IS 'what each of these profiles measures, so that means are right';
+COMMENT ON COLUMN sums.detail IS 'the finest form in which these profiles are still kept';
+
+CREATE TABLE IF NOT EXISTS spans (
+    service text NOT NULL,
+    trace_id text NOT NULL,
+    span_id text NOT NULL,
+    name text NOT NULL,
+    op text,
+    at timestamptz NOT NULL CHECK (at >= '0001-01-01 UTC' AND at < '10000-01-01 UTC'),
+    duration interval NOT NULL CHECK (duration BETWEEN '0' AND '1000 years'),
+    profiler_id text,
+    thread_id text,
+    tags jsonb NOT NULL DEFAULT '{}',
+    arrived_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (trace_id, span_id, service)
+);
+CREATE INDEX IF NOT EXISTS spans_at_idx ON spans (at);
+COMMENT ON TABLE spans IS 'transactions and root spans, and the profiler that ran beside each';
+
+CREATE TABLE IF NOT EXISTS requests (
+    key bytea PRIMARY KEY,
+    arrived_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX IF NOT EXISTS requests_arrived_at_idx ON requests (arrived_at);
+COMMENT ON TABLE requests IS 'the keys of recent requests, so that a repeat is not stored';
+
+    $sql$;
+END $function$;
+COMMENT ON FUNCTION profile_store_tables(regnamespace)
+IS 'part of the store: create the tables and indexes that it lacks';

@@ -1,0 +1,96 @@
+-- Upgrading a store
+--
+-- ALTER EXTENSION UPDATE touches no store.  Until its next maintenance a store keeps the
+-- objects of its version, and a restored dump brings them back.  So these functions, which
+-- a store of version 1 calls, must keep their arguments and must work on it:
+--
+--     profile_store_merged    profile_store_profiler
+--     profile_store_recount   profile_store_tags
+--
+-- An upgrade is one transaction.  A migration alters or drops whatever today's definitions
+-- cannot replace, and profile_store_define() then runs as it does for a new store.  Views and
+-- functions are replaced in place, so that grants and the views that users built on them stay.
+
+-- A release that changes any object of a store raises this.
+CREATE OR REPLACE FUNCTION profile_store_version()
+RETURNS int
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 2;
+COMMENT ON FUNCTION profile_store_version()
+IS 'part of the store: the version of a new one';
+
+CREATE OR REPLACE FUNCTION profile_store_migrate_from_1(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    ALTER TABLE settings ALTER version DROP DEFAULT;
+    DROP TRIGGER insert_row ON profiles;
+    DROP TRIGGER recount_days ON raw;
+    DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
+END $function$;
+COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
+IS 'part of the store: alter or drop what version 2 cannot replace';
+
+-- A step of maintenance.  New queries queue behind one that waits for an exclusive lock, so
+-- an attempt soon gives up, lets them through, and asks to be run again until give_up_at.
+CREATE OR REPLACE FUNCTION profile_store_upgrade(name text, give_up_at timestamptz)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '250ms'
+AS $function$
+DECLARE
+    store regnamespace := @extschema@.profile_store_named(name);
+    old_version int;
+    view_options text;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    old_version := (SELECT version FROM settings);
+    IF old_version = @extschema@.profile_store_version() THEN
+        RETURN false;
+    ELSIF old_version IS NULL OR old_version NOT BETWEEN 1 AND @extschema@.profile_store_version()
+    THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('store %s has version %s, and this release knows versions 1 to %s',
+                             store, old_version, @extschema@.profile_store_version()),
+            HINT = 'Update the extension.';
+    END IF;
+
+    -- In the order in which writers take them.  Locking a view locks its tables too.
+    LOCK TABLE requests, profiles, spans, hot_functions, function_history, services, rollups,
+               settings IN ACCESS EXCLUSIVE MODE;
+    IF (SELECT version FROM settings) <> old_version THEN
+        RETURN true;
+    END IF;
+
+    -- Replacing a view would reset options that its owner set, such as security_invoker.
+    SELECT string_agg(format('ALTER VIEW %s SET (%s);', oid::regclass,
+                             array_to_string(reloptions, ', ')), '')
+    INTO view_options
+    FROM pg_class WHERE relnamespace = store AND relkind = 'v' AND reloptions IS NOT NULL;
+
+    IF old_version <= 1 THEN
+        PERFORM @extschema@.profile_store_migrate_from_1(store);
+    END IF;
+    PERFORM @extschema@.profile_store_define(store);
+    EXECUTE coalesce(view_options, '');
+    RAISE NOTICE 'upgraded store % from version % to %',
+        store, old_version, @extschema@.profile_store_version();
+    RETURN false;
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    IF clock_timestamp() >= give_up_at THEN
+        RAISE lock_not_available USING
+            MESSAGE = format('could not upgrade store %s, because it is in use', store),
+            DETAIL = (SELECT 'Processes with a lock on it: ' || coalesce(
+                                 string_agg(DISTINCT pid::text, ', '), 'none now') || '.'
+                      FROM pg_locks JOIN pg_class ON oid = relation
+                      WHERE relnamespace = store AND granted AND pid <> pg_backend_pid()
+                        AND database = (SELECT oid FROM pg_database
+                                        WHERE datname = current_database())),
+            HINT = 'The store works as before.  Maintain it again when they have finished.';
+    END IF;
+    -- At random, so that two upgrades do not keep meeting.
+    PERFORM pg_sleep(0.25 + random() / 2);
+    RETURN true;
+END $function$;
+COMMENT ON FUNCTION profile_store_upgrade(text, timestamptz)
+IS 'part of the store: bring it to the current version';

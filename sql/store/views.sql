@@ -1,0 +1,104 @@
+-- The views and functions that read a store
+
+CREATE OR REPLACE FUNCTION profile_store_reading(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE $sql$
+
+CREATE OR REPLACE VIEW rollups AS
+SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at, p
+FROM sums
+UNION ALL
+SELECT period, date_trunc(period, at, 'UTC'), service, kind,
+       @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
+       (SELECT rollup_tags FROM settings),
+       ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)),
+       'raw', 1, at, at, fresh
+FROM raw_fresh, (VALUES ('hour'), ('day')) AS periods (period);
+COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
+
+CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
+                                  tags jsonb = NULL, metric text = NULL)
+RETURNS @extschema@.profile STABLE
+RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tags, metric);
+COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
+
+-- range_agg joins a thread's spans that overlap, and a span of all threads takes its
+-- time from the others, so that no sample counts twice.
+CREATE OR REPLACE FUNCTION traced(service text, name text = NULL, trace_id text = NULL,
+                                  during tstzrange = NULL)
+RETURNS SETOF profiles STABLE
+BEGIN ATOMIC
+    WITH threads AS (
+        SELECT service, profiler_id, thread_id, range_agg(tstzrange(at, at + duration)) AS busy
+        FROM spans
+        WHERE (traced.service IS NULL OR service = traced.service)
+          AND (traced.name IS NULL OR name = traced.name)
+          AND (traced.trace_id IS NULL OR trace_id = traced.trace_id)
+          AND at BETWEEN coalesce(lower(during), '-infinity')
+                     AND coalesce(upper(during), 'infinity')
+          AND (during IS NULL OR at <@ during)
+        GROUP BY service, profiler_id, thread_id
+    ), wanted AS (
+        SELECT service, profiler_id, thread_id,
+               busy - coalesce(range_agg(busy) FILTER (WHERE thread_id IS NULL)
+                               OVER (PARTITION BY service, profiler_id
+                                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+                                     EXCLUDE CURRENT ROW), '{}') AS busy
+        FROM threads
+    )
+    SELECT raw.id, at, service, kind, tags,
+           @extschema@.profile_filter(coalesce(fresh, @extschema@.profile_expand(thin, s)),
+                                      thread => thread_id, during => part)
+    FROM wanted JOIN raw USING (service, profiler_id) LEFT JOIN symbols ON symbols.id = symbols_id,
+         @extschema@.profile_info(coalesce(fresh, @extschema@.profile_expand(thin, s))) AS info,
+         unnest(busy * multirange(tstzrange(started_at, started_at + duration, '[]'))) AS part
+    WHERE at BETWEEN lower(busy) - interval '1 hour' AND upper(busy) + interval '1 hour'
+      AND has_timeline AND started_at IS NOT NULL;
+END;
+COMMENT ON FUNCTION traced IS 'the parts of profiles that lie within these spans';
+
+CREATE OR REPLACE VIEW services AS
+SELECT service, kind, sum(profiles)::bigint AS profiles,
+       min(first_at) AS first_seen, max(last_at) AS last_seen
+FROM rollups WHERE period = 'day' AND detail <> 'none'
+GROUP BY service, kind;
+COMMENT ON VIEW services IS 'each service and kind';
+
+-- Conditions on service, kind and time apply before the merges.  The second takes the
+-- profiles that have the metric, since no others may count towards its mean.
+CREATE OR REPLACE VIEW function_weights AS
+SELECT period, at, service, kind, metric, unit, is_default, is_snapshot,
+       top.name, file, module, in_app,
+       self / divisor AS self, top.total / divisor AS total, self_share, total_share
+FROM (SELECT period, at, service, kind, metric, @extschema@.profile_merge(p) AS p
+      FROM (SELECT period, at, service, kind, metrics, @extschema@.profile_merge(p) AS p
+            FROM rollups GROUP BY period, at, service, kind, metrics) AS alike,
+           unnest(metrics) AS metric
+      GROUP BY period, at, service, kind, metric) AS merges,
+     LATERAL (SELECT unit, is_default FROM @extschema@.profile_metrics(p)
+              WHERE name = metric OFFSET 0) AS described,
+     @extschema@.profile_is_snapshot(kind, metric) AS is_snapshot,
+     float8(CASE WHEN is_snapshot THEN greatest((@extschema@.profile_info(p)).profiles, 1)
+                 ELSE 1 END) AS divisor,
+     @extschema@.profile_top(p, metric) AS top;
+COMMENT ON VIEW function_weights IS 'internal';
+
+CREATE OR REPLACE VIEW hot_functions AS
+SELECT at AS day, service, kind, metric, unit, is_default, is_snapshot,
+       name, file, module, in_app, self, total, self_share, total_share
+FROM function_weights WHERE period = 'day';
+COMMENT ON VIEW hot_functions IS 'each function''s weight in each day; snapshots are averaged';
+
+CREATE OR REPLACE VIEW function_history AS
+SELECT at AS hour, service, kind, metric, unit, is_default, is_snapshot,
+       name, file, module, in_app, self, total, self_share, total_share
+FROM function_weights WHERE period = 'hour';
+COMMENT ON VIEW function_history IS 'each function''s weight in each hour; snapshots are averaged';
+
+    $sql$;
+END $function$;
+COMMENT ON FUNCTION profile_store_reading(regnamespace)
+IS 'part of the store: define what reads it';

@@ -1,0 +1,235 @@
+/*
+ * insert.c
+ *		The trigger that takes a row from a store's view to its table.
+ *
+ * It runs for each row, where PL/pgSQL would cost a sixth of an INSERT.  Like a
+ * foreign key's trigger, it writes with the privileges of the relation's owner,
+ * so a role that attaches it to a view of its own gains nothing.
+ */
+#include "pg/datum/datum.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/pg_type.h"
+#include "commands/trigger.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/jsonb.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "pg/store/columns.h"
+
+#define MAX_SERVICE_BYTES 1024
+#define MAX_KIND_BYTES 256
+#define MAX_PROFILER_ID_CHARACTERS 256
+
+/* The view's columns, and then one that only the table has. */
+enum
+{
+	COLUMN_ID,
+	COLUMN_AT,
+	COLUMN_SERVICE,
+	COLUMN_KIND,
+	COLUMN_TAGS,
+	COLUMN_PROFILE,
+	COLUMN_PROFILER_ID,
+	COLUMNS,
+	VIEW_COLUMNS = COLUMN_PROFILER_ID
+};
+
+typedef struct Row
+{
+	Oid types[COLUMNS];
+	Datum values[COLUMNS];
+	bool nulls[COLUMNS];
+} Row;
+
+/* The statement names the schema, which can be renamed. */
+typedef struct PlanKey
+{
+	Oid view;
+	NameData schema;
+} PlanKey;
+
+typedef struct CachedInsert
+{
+	PlanKey key;
+	SPIPlanPtr plan;
+} CachedInsert;
+
+/* Any role can attach the trigger to a view, so it checks what it is given. */
+static Row
+new_row(FunctionCallInfo fcinfo)
+{
+	const TriggerData *trigger = (TriggerData *) fcinfo->context;
+	Oid profile = GetSysCacheOid2(
+		TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("profile"),
+		ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
+	Row row = {{INT8OID, TIMESTAMPTZOID, TEXTOID, TEXTOID, JSONBOID, profile,
+				TEXTOID}};
+	bool fits = CALLED_AS_TRIGGER(fcinfo) &&
+				TRIGGER_FIRED_INSTEAD(trigger->tg_event) &&
+				TRIGGER_FIRED_BY_INSERT(trigger->tg_event) &&
+				trigger->tg_relation->rd_att->natts == VIEW_COLUMNS;
+
+	for (int i = 0; fits && i < VIEW_COLUMNS; i++)
+		fits = TupleDescAttr(trigger->tg_relation->rd_att, i)->atttypid ==
+			   row.types[i];
+	if (!fits)
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("this trigger must be fired instead of INSERT on a "
+					   "store's view \"profiles\""));
+	heap_deform_tuple(trigger->tg_trigtuple, trigger->tg_relation->rd_att,
+					  row.values, row.nulls);
+	return row;
+}
+
+static bool
+is_longer(const Row *row, int column, size_t bytes)
+{
+	return !row->nulls[column] &&
+		   VARSIZE_ANY_EXHDR(DatumGetTextPP(row->values[column])) > bytes;
+}
+
+static bool
+is_in_years_1_to_9999(TimestampTz at)
+{
+	return at >= (date2j(1, 1, 1) - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY &&
+		   at < (date2j(10000, 1, 1) - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
+}
+
+static void
+check_row(const Row *row)
+{
+	if (row->nulls[COLUMN_SERVICE] || row->nulls[COLUMN_PROFILE])
+		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+				errmsg("a row of a store needs \"service\" and \"p\""));
+	if (is_longer(row, COLUMN_SERVICE, MAX_SERVICE_BYTES) ||
+		is_longer(row, COLUMN_KIND, MAX_KIND_BYTES))
+		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+				errmsg("\"service\" may have %d bytes, and \"kind\" %d",
+					   MAX_SERVICE_BYTES, MAX_KIND_BYTES));
+	if (!row->nulls[COLUMN_AT] &&
+		!is_in_years_1_to_9999(DatumGetTimestampTz(row->values[COLUMN_AT])))
+		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+				errmsg("\"at\" must lie in the years 1 to 9999"));
+	if (!row->nulls[COLUMN_TAGS] &&
+		!JB_ROOT_IS_OBJECT(DatumGetJsonbP(row->values[COLUMN_TAGS])))
+		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+				errmsg("\"tags\" must be a JSON object"));
+}
+
+static void
+set_column(Row *row, int column, Datum value)
+{
+	row->values[column] = value;
+	row->nulls[column] = false;
+}
+
+static void
+fill_in(Row *row)
+{
+	const Stored *stored = datum_stored(row->values[COLUMN_PROFILE], NEED_ALL);
+	int64 start = stored->summary.extent.start;
+	Str id = profiler_id(stored);
+
+	if (row->nulls[COLUMN_AT])
+		set_column(
+			row, COLUMN_AT,
+			start != NO_TIME
+				? timestamp_datum(start)
+				: TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
+	if (row->nulls[COLUMN_KIND])
+		set_column(row, COLUMN_KIND,
+				   text_datum(default_kind(&stored->summary)));
+	if (row->nulls[COLUMN_TAGS])
+		set_column(row, COLUMN_TAGS, jsonb_datum(NO_STR));
+	row->nulls[COLUMN_PROFILER_ID] = true;
+	if (id.data != NULL)
+		set_column(
+			row, COLUMN_PROFILER_ID,
+			DirectFunctionCall2(text_left, text_datum(id),
+								Int32GetDatum(MAX_PROFILER_ID_CHARACTERS)));
+}
+
+/* Its parameters are the columns that follow the id. */
+static SPIPlanPtr
+insert_plan(Relation view, Row *row)
+{
+	static HTAB *plans;
+	PlanKey key = {RelationGetRelid(view)};
+	CachedInsert *cached;
+	SPIPlanPtr plan;
+
+	if (plans == NULL)
+		plans = hash_create("profile store inserts", 8,
+							&(HASHCTL){.keysize = sizeof(PlanKey),
+									   .entrysize = sizeof(CachedInsert)},
+							HASH_ELEM | HASH_BLOBS);
+	namestrcpy(&key.schema, get_namespace_name(RelationGetNamespace(view)));
+	cached = hash_search(plans, &key, HASH_FIND, NULL);
+	if (cached != NULL)
+		return cached->plan;
+
+	plan = SPI_prepare(
+		psprintf("INSERT INTO %s.raw (at, service, kind, tags, fresh, "
+				 "profiler_id) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+				 quote_identifier(NameStr(key.schema))),
+		COLUMNS - COLUMN_AT, &row->types[COLUMN_AT]);
+	if (plan == NULL || SPI_keepplan(plan) != 0)
+		elog(ERROR, "could not prepare the insert into a store");
+	cached = hash_search(plans, &key, HASH_ENTER, NULL);
+	cached->plan = plan;
+	return plan;
+}
+
+/* Returns the row's id. */
+static int64
+insert_row(Relation view, Row *row)
+{
+	char nulls[COLUMNS];
+	bool is_null = true;
+	Datum id = 0;
+
+	for (int i = 0; i < COLUMNS; i++)
+		nulls[i] = row->nulls[i] ? 'n' : ' ';
+	SPI_connect();
+	if (SPI_execute_plan(insert_plan(view, row), &row->values[COLUMN_AT],
+						 &nulls[COLUMN_AT], false,
+						 0) == SPI_OK_INSERT_RETURNING &&
+		SPI_processed == 1 &&
+		SPI_gettypeid(SPI_tuptable->tupdesc, 1) == INT8OID)
+		id = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1,
+						   &is_null);
+	if (is_null)
+		ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+				errmsg("the store's table \"raw\" did not take the row"));
+	SPI_finish();
+	return DatumGetInt64(id);
+}
+
+SQL_FUNCTION(profile_store_insert)
+{
+	Row row = new_row(fcinfo);
+	Relation view = ((TriggerData *) fcinfo->context)->tg_relation;
+	Oid caller;
+	int security;
+
+	check_row(&row);
+	fill_in(&row);
+
+	/* After an error, the transaction's abort restores the user. */
+	GetUserIdAndSecContext(&caller, &security);
+	SetUserIdAndSecContext(view->rd_rel->relowner,
+						   security | SECURITY_LOCAL_USERID_CHANGE);
+	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(view, &row)));
+	SetUserIdAndSecContext(caller, security);
+
+	return PointerGetDatum(
+		heap_form_tuple(view->rd_att, row.values, row.nulls));
+}
