@@ -77,6 +77,9 @@ BEGIN
     IF store IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'the name of the store must not be null';
     END IF;
+    -- In a transaction block this fails with a better message than COMMIT would.
+    PERFORM @extschema@.profile_store_step(store, 'SELECT true'::pg_catalog.text);
+
     CALL @extschema@.profile_store_run(store, pg_catalog.concat(
         'SELECT @extschema@.profile_store_upgrade(', name,
         ', to_timestamp(', EXTRACT(epoch FROM pg_catalog.clock_timestamp()), ' + 10))'));
