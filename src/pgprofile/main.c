@@ -69,12 +69,6 @@ static const struct option long_options[] = {
 	{"before", required_argument, NULL, OPTION_BEFORE},
 	{"after", required_argument, NULL, OPTION_AFTER},
 	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
-
-	/* Abbreviations that 1.0 took, and newer options would make ambiguous. */
-	{"d", required_argument, NULL, 'd'},
-	{"l", required_argument, NULL, OPTION_DRAWING},
-	{"m", required_argument, NULL, OPTION_MEASURING},
-	{"s", required_argument, NULL, OPTION_MEASURING},
 	{NULL, 0, NULL, 0},
 };
 
@@ -204,14 +198,13 @@ set_option(Options *options, const struct option *option, const char *value)
 	}
 }
 
-/* The first option that has this code, and a name that begins so. */
+/* The index of the long option that a letter stands for. */
 static int
-find_option(int code, const char *name)
+find_option(int letter)
 {
 	int index = 0;
 
-	while (long_options[index].val != code ||
-		   strncmp(long_options[index].name, name, strlen(name)) != 0)
+	while (long_options[index].val != letter)
 		index++;
 	return index;
 }
@@ -242,7 +235,8 @@ read_arguments(int argc, char **argv, Options *options, bool *given)
 			words[count++] = optarg;
 			continue;
 		}
-		index = find_option(code, index < 0 ? "" : long_options[index].name);
+		if (index < 0)
+			index = find_option(code);
 		given[index] = true;
 		set_option(options, &long_options[index],
 				   long_options[index].has_arg ? optarg : "true");

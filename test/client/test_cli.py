@@ -62,24 +62,11 @@ def test_help_version_and_usage(cli):
     assert "No such file or directory" in cli("load", "-", status=1)
 
 
-RELEASED_OPTIONS = (
-    "dbname= host= port= username= no-password password quiet version help table= tag= format= "
-    "output= title= metric= layout= group-by= scale-by= inverted event= frequency= call-graph= "
-    "no-inline"
-).split()
-
-
-def test_abbreviations_that_were_released_keep_their_meaning(cli):
-    def answer(word, option):
-        process = cli.start("load", f"--{word}", *["a=b"] * option.endswith("="))
-        return process.communicate(), process.returncode
-
-    for option in RELEASED_OPTIONS:
-        name = option.rstrip("=")
-        expected = answer(name, option)
-        for word in (name[:n] for n in range(1, min(len(name), 5))):
-            if sum(other.startswith(word) for other in RELEASED_OPTIONS) == 1:
-                assert answer(word, option) == expected, word
+def test_an_option_may_be_abbreviated_unless_that_is_ambiguous(cli):
+    cli("load", "--tab=short", "-", input=FOLDED)
+    assert cli.db.value("SELECT count(*) FROM short") == 1
+    for word in ("--d", "--l", "--m", "--s"):
+        assert "ambiguous" in cli("export", f"{word}=x", status=2)
 
 
 def test_connection_options_stand_anywhere(cli):
