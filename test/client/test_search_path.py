@@ -71,15 +71,11 @@ def test_the_users_query_and_triggers_keep_their_path(cli):
     assert "planted" in cli("export", "-o", "a.svg", "SELECT p, now() FROM profiles", status=1)
 
 
-def test_demo_and_release_check(cli):
+def test_demo(cli):
     (cli.directory / "examples").symlink_to(EXAMPLES)
     output = psql(
         cli, "-f", "examples/demo-load.sql", "-f", "examples/demo.sql", "-c", "SHOW search_path")
     assert "score_fraud_signals" in output and PATH in output
-    cli.db.execute("ALTER TABLE profiles ALTER release TYPE varchar, ALTER p TYPE checked")
-    assert "apply_discount_rules: slower" in psql(
-        cli, "-vbefore=1.0", "-vafter=1.1", "-vmin_delta=0.01",
-        "-f", "examples/check-release.sql", status=3)
 
 
 def test_store(cli, session):

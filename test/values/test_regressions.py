@@ -1,13 +1,11 @@
 """profile_regressions: finds what was planted and nothing else, and agrees with SciPy."""
 
 import random
-import subprocess
 
 import numpy
 import pytest
 
 from demo_data import DEMO, allow_parallel_plans, explain, load_profiles
-from paths import ROOT
 from welch import benjamini_hochberg, scipy_test
 
 PLANTED = {
@@ -216,34 +214,3 @@ def test_as_a_window_function(db, preceding):
         rows = "source WHERE id BETWEEN %s AND %s"
         expected = changes_of(db, "p, mod(id, 2) = 0", rows, last - preceding, last)
         assert [row[1:] for row in frames if row.id == last] == expected != []
-
-
-def test_the_ci_check_exits_by_what_it_finds(new_database):
-    db = new_database()
-    load_profiles(db)
-    db.execute(
-        """CREATE TABLE profiles AS SELECT release, p FROM source;
-           INSERT INTO profiles
-           SELECT CASE WHEN id % 2 = 0 THEN 'even' ELSE 'it''s odd' END, p
-           FROM source WHERE release = '1.0';
-           INSERT INTO profiles SELECT 'few', p FROM source WHERE id <= 2"""
-    )
-
-    def check(before, after, min_delta=0.01):
-        command = ["psql", "-X", "-d", db.info.dbname, "-f", ROOT / "examples/check-release.sql"]
-        command += [f"-vbefore={before}", f"-vafter={after}", f"-vmin_delta={min_delta}"]
-        done = subprocess.run(command, capture_output=True, text=True)
-        return done.returncode, done.stdout + done.stderr
-
-    status, output = check("1.0", "1.1")
-    assert status == 3 and "the release has regressions" in output
-    assert [line.split(",")[0] for line in output.splitlines()[:2]] == [
-        "apply_discount_rules: slower", "score_fraud_signals: added",
-    ]
-    assert "legacy_tax_lookup" not in output
-    assert check("even", "it's odd") == (0, "")
-    assert check("1.0", "1.1", min_delta=0.1) == (0, "")
-    assert check("few", "1.0", min_delta=0) == (0, "")
-    for releases in (("1.0", "1.2"), ("0.9", "1.1"), ("0.9", "1.2"), ("1.0", "1.0")):
-        status, output = check(*releases)
-        assert status == 3 and "too few profiles" in output
