@@ -143,9 +143,6 @@ def test_as_an_ordinary_user(cli, program):
 def test_a_failed_program_is_stored_and_reported(cli, program):
     assert "exit code 3" in cli("record", "--no-inline", "--", program, "3", status=3)
     assert_spins(cli)
-    messages = cli("record", "--", "./missing", status=1)
-    assert 'could not record "./missing"' in messages and "No such file" in messages
-    assert len(cli.stored()) == 1
 
 
 @pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["terminal", "kill"])
@@ -262,6 +259,19 @@ def test_mistakes_show_before_the_program_runs(cli):
     assert (cli.directory / "ran").exists()
 
 
+@pytest.mark.parametrize("name, cause", [
+    ("./missing", "No such file"), ("missing", "No such file"), ("", "No such file"),
+    ("./bin/text", "Permission denied"), ("text", "Permission denied"),
+    ("./bin", "Permission denied"),
+])
+def test_a_program_that_cannot_run_is_refused_before_perf_starts(cli, name, cause):
+    use_perf(cli, "#!/bin/sh\ntouch started; exit 255")
+    (cli.directory / "bin" / "text").write_text("not executable")
+    for attach in ([], ["--pid", str(os.getpid())]):
+        assert f'could not run "{name}": {cause}' in cli("record", *attach, "--", name, status=1)
+    assert not (cli.directory / "started").exists()
+
+
 def test_names_are_demangled_if_possible(cli):
     require_tool("c++filt")
     use_perf(cli, FAKE_PERF)
@@ -281,7 +291,7 @@ def test_trouble_with_perf_is_explained(cli):
         use_perf(cli, f"#!/bin/sh\n{script}")
         assert message in cli("record", "-o", "a.svg", "true", status=1)
     cli.env["PATH"] = os.environ["THROWAWAY_BINDIR"]
-    assert "Install linux-perf" in cli("record", "true", status=1)
+    assert "Install linux-perf" in cli("record", shutil.which("true"), status=1)
     assert cli.stored() == []
     assert sorted(os.listdir(cli.directory)) == ["bin", "tmp"]
 

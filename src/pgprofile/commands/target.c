@@ -9,6 +9,8 @@
 
 #include "common/string.h"
 
+#include "pgprofile/common/process.h"
+
 static char *
 command_line(char **words)
 {
@@ -97,5 +99,9 @@ choose_target(const Options *options)
 	}
 	else
 		usage_error("record needs a command to run, or --pid");
+
+	/* perf's status would not tell this from a program that exits with 255. */
+	if (target.command[0] && !find_program(target.command[0]))
+		pg_fatal("could not run \"%s\": %m", target.command[0]);
 	return target;
 }

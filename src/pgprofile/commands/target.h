@@ -18,7 +18,7 @@ typedef struct Target
 	const char *source;			/* for the table's column of that name */
 } Target;
 
-/* Exits if the options name nothing to record, or a process that is gone. */
+/* Exits if the options name nothing to record, or something that is missing. */
 extern Target choose_target(const Options *options);
 
 #endif

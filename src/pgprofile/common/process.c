@@ -10,10 +10,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_TEMPORARIES 8
+
+/* Where execvp() looks if PATH is not set. */
+#define DEFAULT_PATH "/bin:/usr/bin"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration) */
 
@@ -114,6 +118,46 @@ keep_at_exit(const char *path)
 		if (temporaries[i] == path)
 			temporaries[i] = NULL;
 	}
+}
+
+static bool
+is_executable(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file) != 0)
+		return false;
+	errno = EACCES;
+	return S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+bool
+find_program(const char *name)
+{
+	const char *directory = getenv("PATH");
+	int error = ENOENT;
+
+	if (name[0] == '\0' || strchr(name, '/'))
+		return is_executable(name);
+	if (directory == NULL)
+		directory = DEFAULT_PATH;
+	do
+	{
+		/* An empty entry stands for the current directory. */
+		int length = (int) strcspn(directory, ":");
+		char *path =
+			psprintf("%.*s%s%s", length, directory, length ? "/" : "", name);
+		bool is_found = is_executable(path);
+
+		if (errno == EACCES)
+			error = EACCES;
+		pfree(path);
+		if (is_found)
+			return true;
+		directory += length;
+	} while (*directory++ == ':');
+	errno = error;
+	return false;
 }
 
 pid_t

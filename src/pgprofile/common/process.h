@@ -25,6 +25,9 @@ extern void cancel_on_signal(PGconn *conn);
 extern void remove_at_exit(const char *path);
 extern void keep_at_exit(const char *path);
 
+/* Whether execvp() would find this program.  If not, errno says why. */
+extern bool find_program(const char *name);
+
 /*
  * Starts a program from PATH, without a shell, with these descriptors as its
  * standard input and output.  Returns -1 and sets errno if that fails.
