@@ -10,15 +10,16 @@ serve: deps
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack serve/delivery/batch
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
-	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c))
+	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve
 
-$(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/pgprofile/*/*.h src/pgprofile/*/*/*.h)
+$(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/wire/*.h src/pgprofile/*/*.h \
+		src/pgprofile/*/*/*.h)
 	@mkdir -p $(@D)/corpus
 	@echo "$(FUZZ_CC): $@"
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
-		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec -ldeflate \
+		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec \
 		-llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer

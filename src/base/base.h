@@ -18,28 +18,13 @@
 #include "miscadmin.h"
 
 #include "base/limits.h"
-
-/* Bytes that somebody else owns, not terminated.  Null data means absent. */
-typedef struct Str
-{
-	const char *data;
-	size_t len;
-} Str;
-
-#define NO_STR ((Str){NULL, 0})
-#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+#include "wire/str.h"
 
 /*
  * Users' text made fit for a message in any database encoding: cut to a
  * readable length, with bytes outside printable ASCII written as \xNN.
  */
 extern char *str_for_message(Str s);
-
-static inline Str
-str_of(const char *cstring)
-{
-	return (Str){cstring, strlen(cstring)};
-}
 
 static inline Str
 str_of_buffer(const StringInfoData *buffer)
@@ -52,25 +37,6 @@ static inline void
 str_free(Str s)
 {
 	pfree(unconstify(char *, s.data));
-}
-
-static inline bool
-str_equal(Str a, Str b)
-{
-	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
-}
-
-static inline bool
-str_starts_with(Str s, Str prefix)
-{
-	return s.len >= prefix.len && str_equal((Str){s.data, prefix.len}, prefix);
-}
-
-static inline bool
-str_ends_with(Str s, Str suffix)
-{
-	return s.len >= suffix.len &&
-		   str_equal((Str){s.data + s.len - suffix.len, suffix.len}, suffix);
 }
 
 static inline void

@@ -6,11 +6,7 @@
 #define PROFILE_GZIP_H
 
 #include "base/base.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
-
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* the 16 asks for gzip's header */
+#include "wire/gunzip.h"
 
 static inline void *
 zlib_alloc(void *opaque, unsigned int items, unsigned int size)

@@ -1,68 +1,26 @@
 /*
  * protobuf.c
- *		Reads protobuf's wire format.
+ *		Reads protobuf's messages, and raises an error for a bad one.
  */
 #include "base/protobuf.h"
 
-static inline const char *
-try_varint(const uint8 **at, const uint8 *end, uint64 *result)
-{
-	uint64 value = 0;
-
-	for (int shift = 0; shift < 64; shift += 7)
-	{
-		uint8 byte;
-
-		if (unlikely(*at == end))
-			return "a number is cut short";
-		byte = *(*at)++;
-		value |= (uint64) (byte & 0x7F) << shift;
-		if (likely(byte < 0x80))
-		{
-			*result = value;
-			return NULL;
-		}
-	}
-	return "a number is longer than 10 bytes";
-}
-
-/* Most of the reader's time goes here, so it works on locals and is inlined. */
 static pg_attribute_always_inline const char *
 try_field(Span *message, ProtobufField *field)
 {
 	const uint8 *at = message->at;
-	const uint8 *end = message->end;
-	const uint8 *content;
+	WireField wire;
 	const char *fault;
-	uint64 tag = 0;
-	uint64 len = 0;
 
-	field->place = (Span){at, end, message->file};
-	fault = try_varint(&at, end, &tag);
-	field->number = tag >> WIRE_TYPE_BITS;
-	field->wire_type = tag & ((1 << WIRE_TYPE_BITS) - 1);
-	if (unlikely(field->number == 0))
-		return fault ? fault : "a field has the number 0";
-
-	content = at;
-	if (field->wire_type == WIRE_VARINT)
-		fault = try_varint(&at, end, &field->integer);
-	else if (field->wire_type == WIRE_BYTES)
-	{
-		fault = try_varint(&at, end, &len);
-		content = at;
-	}
-	else if (field->wire_type == WIRE_FIXED64)
-		len = 8;
-	else if (field->wire_type == WIRE_FIXED32)
-		len = 4;
-	else
-		return "a field has an unknown wire type";
-	if (unlikely(len > (uint64) (end - at)))
-		return "a field is cut short";
-	field->content = (Span){content, at + len, message->file};
-	message->at = at + len;
-	return fault;
+	field->place = *message;
+	fault = wire_take_field(&at, message->end, &wire);
+	field->number = wire.number;
+	field->wire_type = wire.type;
+	if (unlikely(fault != NULL))
+		return fault;
+	field->integer = wire.integer;
+	field->content = (Span){wire.content, at, message->file};
+	message->at = at;
+	return NULL;
 }
 
 const char *
@@ -123,7 +81,7 @@ protobuf_next_integer(ProtobufField *field, uint64 *value)
 		expect_wire_type(field, WIRE_VARINT);
 	if (field->content.at == field->content.end)
 		return false;
-	fault = try_varint(&field->content.at, field->content.end, value);
+	fault = wire_take_varint(&field->content.at, field->content.end, value);
 	if (fault)
 		span_fail(field->place, "%s", fault);
 	return true;

@@ -1,6 +1,6 @@
 /*
  * protobuf.h
- *		Reads protobuf's wire format in place, a field at a time.
+ *		Reads protobuf's messages in place, a field at a time.
  *
  *		while (protobuf_next(&message, &field))
  *		{
@@ -8,23 +8,15 @@
  *				function = protobuf_integer(&field);
  *		}
  *
- * Nothing is allocated, so no length in the input can ask for memory.
+ * wire/fields.h does the decoding.  This adds errors that name the byte, and
+ * checks for a cancel.  Nothing is allocated, so no length in the input can ask
+ *for memory.
  */
 #ifndef PROFILE_PROTOBUF_H
 #define PROFILE_PROTOBUF_H
 
 #include "base/span.h"
-
-/* The low bits of a field's tag.  The rest is its number. */
-typedef enum WireType
-{
-	WIRE_VARINT = 0,
-	WIRE_FIXED64 = 1,
-	WIRE_BYTES = 2,
-	WIRE_FIXED32 = 5
-} WireType;
-
-#define WIRE_TYPE_BITS 3
+#include "wire/fields.h"
 
 typedef struct ProtobufField
 {

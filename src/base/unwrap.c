@@ -11,7 +11,6 @@
 
 #include <iconv.h>
 
-#define GZIP_MAGIC STR("\x1f\x8b")
 #define UTF8_MARK STR("\xef\xbb\xbf")
 #define UTF16LE_MARK STR("\xff\xfe")
 #define UTF16BE_MARK STR("\xfe\xff")
@@ -33,52 +32,40 @@ check_size(size_t bytes)
 	check_limit(bytes, MAX_INPUT_BYTES, "size in bytes of the input");
 }
 
-/* Members that follow one another, as after "cat a.gz b.gz", are one file. */
 static Str
-gunzip(Str data)
+from_gzip(Str data)
 {
-	z_stream z = {.zalloc = zlib_alloc, .zfree = zlib_free};
+	Gunzip gunzip = {.z = {.zalloc = zlib_alloc, .zfree = zlib_free}};
+	Transfer transfer = {0};
 	StringInfoData out;
 	size_t done = 0;
-	int status;
 
-	if (inflateInit2(&z, GZIP_WINDOW_BITS) != Z_OK)
+	if (!gunzip_begin(&gunzip, GZIP_WINDOW_BITS))
 		ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
 				errmsg("could not initialize zlib"));
 	initStringInfo(&out);
-	do
+	while (done < data.len || !transfer.is_complete)
 	{
+		size_t offered = Min(data.len - done, STEP_BYTES);
+		const char *fault;
+
 		CHECK_FOR_INTERRUPTS();
 		enlargeStringInfo(&out, STEP_BYTES);
-		z.next_in = (const Bytef *) data.data + done;
-		z.avail_in = Min(data.len - done, STEP_BYTES);
-		z.next_out = (Bytef *) out.data + out.len;
-		z.avail_out = STEP_BYTES;
-		status = inflate(&z, Z_NO_FLUSH);
-		done = (const char *) z.next_in - data.data;
-		out.len += STEP_BYTES - (int) z.avail_out;
+		transfer.in = (char *) data.data + done;
+		transfer.in_left = offered;
+		transfer.out = out.data + out.len;
+		transfer.out_left = STEP_BYTES;
+		fault = gunzip_step(&gunzip, &transfer);
+		done += offered - transfer.in_left;
+		out.len += STEP_BYTES - (int) transfer.out_left;
 		check_size(out.len);
-		if (status == Z_STREAM_END &&
-			str_starts_with((Str){data.data + done, data.len - done},
-							GZIP_MAGIC))
-			status = inflateReset(&z);
-	} while (status == Z_OK);
-
-	if (status == Z_BUF_ERROR)
-		refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
-			   "the file is cut short");
-	if (status != Z_STREAM_END)
-		refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
-			   z.msg ? z.msg : zError(status));
-	/* As for gzip itself, padding with zeros is no error. */
-	for (; done < data.len; done++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (data.data[done] != '\0')
-			refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done,
-				   "other data follows the compressed file");
+		if (!fault && offered == 0 && transfer.out_left == STEP_BYTES &&
+			!transfer.is_complete)
+			fault = "the file is cut short";
+		if (fault)
+			refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done, fault);
 	}
-	inflateEnd(&z);
+	gunzip_end(&gunzip);
 	return str_of_buffer(&out);
 }
 
@@ -121,10 +108,10 @@ Str
 unwrap_input(Str data, const char *format)
 {
 	check_size(data.len);
-	for (int layers = 1; str_starts_with(data, GZIP_MAGIC); layers++)
+	for (int layers = 1; str_starts_with(data, STR(GZIP_MAGIC)); layers++)
 	{
 		check_limit(layers, MAX_GZIP_LAYERS, "number of layers of gzip");
-		data = gunzip(data);
+		data = from_gzip(data);
 	}
 	if (str_starts_with(data, UTF16LE_MARK))
 		data = from_utf16(data, "UTF-16LE", format);

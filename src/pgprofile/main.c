@@ -286,8 +286,7 @@ serve(int argc, char **argv)
 #else
 	pg_log_error("this pgprofile was built without the command serve");
 	pg_log_error_hint("Build it again with the development files of "
-					  "libmicrohttpd, jansson, brotli, libdeflate and libcurl "
-					  "installed.");
+					  "libmicrohttpd, jansson, brotli and libcurl installed.");
 	return EXIT_FAILURE;
 #endif
 }

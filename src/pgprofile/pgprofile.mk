@@ -4,11 +4,12 @@ include src/pgprofile/serve/serve.mk
 
 CLI_FILES = src/pgprofile/* src/pgprofile/common/* src/pgprofile/commands/*
 CLI_OBJS = $(patsubst %.c,%.o,$(wildcard $(CLI_FILES:=.c)))
+WIRE_OBJS = $(filter src/wire/%,$(OBJS))
 CLI_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" profile.control)
 CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(CLI_VERSION)"' $(SERVE_CPPFLAGS)
 
 $(CLI_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS)
-$(CLI_OBJS): $(wildcard $(CLI_FILES:=.h)) src/base/limits.h profile.control
+$(CLI_OBJS): $(wildcard $(CLI_FILES:=.h) src/wire/*.h) src/base/limits.h profile.control
 src/pgprofile/main.o: src/pgprofile/serve/serve.h
 build/lint/src/pgprofile/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 
@@ -16,7 +17,7 @@ build/lint/src/pgprofile/%: LINT_CPPFLAGS += $(CLI_CPPFLAGS)
 CLI_ICONV = $(if $(filter darwin,$(PORTNAME))$(wildcard $(libdir)/libiconv.*),-liconv)
 
 # Not $(LIBS): it names all that the server links, which users need not have.
-pgprofile: $(CLI_OBJS) $(SERVE_OBJS)
+pgprofile: $(CLI_OBJS) $(SERVE_OBJS) $(WIRE_OBJS)
 	$(CC) $(CFLAGS) $^ -L$(pkglibdir) $(LDFLAGS) $(LDFLAGS_EX) $(SERVE_LIBS) \
 		-lpgfeutils -lpgcommon -lpgport $(libpq) -llzma -lzstd -lz $(CLI_ICONV) -lm -o $@
 

@@ -135,6 +135,7 @@ def test_bad_transaction_costs_no_profile(server, service, event):
     (b"", "its first line is not a JSON object"),
     (b"{}\n[]\n{}", "item 1 does not begin with a JSON object with a type"),
     (b'{}\n{"type":"a","length":3}\n{}', "item 1 is shorter than its length"),
+    (b'{}\n{"type":"a","length":1e300}\n{}', "item 1 is shorter than its length"),
     (b'{}\n{"type":"a","length":1}\n{}', "item 1 is longer than its length"),
     (b'{}\n{"type":"a"}\n\n{"type":"a","length":-1}\n', "item 2 has an invalid length"),
     (envelope(("profile_chunk", chunk("a")), ("profile", b'{"profile": {"frames": 1}}')),
@@ -147,6 +148,20 @@ def test_bad_envelope_is_refused_whole(server, service, body, message):
     assert message in reply.headers["X-Sentry-Error"]
     assert reply.headers["Access-Control-Allow-Origin"] == "*"
     assert server.stored(service) == []
+
+
+@pytest.mark.parametrize("header, newline", [
+    (b'{"type":"profile_chunk","length":%d}\n', b"\n"),
+    (b'{"type":"profile_chunk","length":%d}\n', b"\r\n"),
+    (b'{"type":"profile_chunk","unknown":%d}\n\n', b"\n"),
+])
+def test_envelope_is_split_as_the_extension_splits_it(server, service, header, newline):
+    payload = json.dumps(chunk("a"), indent=1 if b"length" in header else None).encode()
+    body = (b"{}\n \t\n" + header % len(payload) + payload + b" \n").replace(b"\n", newline)
+    ok(server.post(f"/api/{service}/envelope/", body))
+    assert server.db.rows(
+        "SELECT profile_to_folded(p) AS served, profile_to_folded(profile_parse(%s)) AS parsed"
+        " FROM prod.profiles WHERE service = %s", body, service) == [("a 1\n", "a 1\n")]
 
 
 def test_preflight_allows_the_headers_that_were_asked_for(server):

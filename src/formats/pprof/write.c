@@ -7,13 +7,13 @@
  */
 #include "base/decimal.h"
 #include "base/gzip.h"
-#include "base/protobuf.h"
 #include "formats/export.h"
 #include "formats/pprof/kinds.h"
 #include "formats/pprof/locations.h"
 #include "formats/pprof/schema.h"
 #include "formats/writer.h"
 #include "json/object.h"
+#include "wire/fields.h"
 
 /* What tells pprof's samples apart.  Hashed as bytes. */
 typedef struct SampleKey
@@ -43,25 +43,10 @@ typedef struct PprofWriter
 } PprofWriter;
 
 static void
-put_varint(StringInfo out, uint64 value)
-{
-	for (; value >= 0x80; value >>= 7)
-		appendStringInfoCharMacro(out, (char) (value | 0x80));
-	appendStringInfoCharMacro(out, (char) value);
-}
-
-static void
-put_integer(StringInfo out, int number, uint64 value)
-{
-	put_varint(out, number << WIRE_TYPE_BITS | WIRE_VARINT);
-	put_varint(out, value);
-}
-
-static void
 put_nonzero(StringInfo out, int number, uint64 value)
 {
 	if (value != 0)
-		put_integer(out, number, value);
+		wire_put_integer(out, number, value);
 }
 
 static void
@@ -69,9 +54,7 @@ put_bytes(StringInfo out, int number, Str content)
 {
 	CHECK_FOR_INTERRUPTS();
 	check_export_bytes(out->len + content.len);
-	put_varint(out, number << WIRE_TYPE_BITS | WIRE_BYTES);
-	put_varint(out, content.len);
-	append_str(out, content);
+	wire_put_bytes(out, number, content);
 }
 
 /* Moves a finished message into the one that holds it. */
@@ -138,11 +121,11 @@ put_label(PprofWriter *w, StringInfo out, uint32 key, JsonCursor *c)
 			 */
 			if (number == 0 && unit == NOT_FOUND)
 				unit = key;
-			put_integer(&w->inner, LABEL_NUMBER, number);
+			wire_put_integer(&w->inner, LABEL_NUMBER, number);
 			put_nonzero(&w->inner, LABEL_UNIT, unit == NOT_FOUND ? 0 : unit);
 		}
 		else
-			put_integer(&w->inner, LABEL_STRING, text_index(w, json));
+			wire_put_integer(&w->inner, LABEL_STRING, text_index(w, json));
 	}
 	else
 		put_nonzero(&w->inner, LABEL_STRING, json_text_index(w, c));
@@ -196,16 +179,17 @@ static void
 put_sample(PprofWriter *w, const SampleKey *key, const int64 *weights)
 {
 	for (uint32 n = key->stack; n != ROOT; n = w->locations.callers[n])
-		put_varint(&w->inner, pprof_location_id(&w->locations, n));
+		wire_put_varint(&w->inner, pprof_location_id(&w->locations, n));
 	put_message(&w->message, SAMPLE_LOCATION, &w->inner);
 	for (uint32 m = 0; m < w->p->metrics.count; m++)
-		put_varint(&w->inner, weights[w->metric_order[m]]);
+		wire_put_varint(&w->inner, weights[w->metric_order[m]]);
 	put_message(&w->message, SAMPLE_VALUE, &w->inner);
 
 	if (key->trace_id != NO_STRING)
 	{
-		put_integer(&w->inner, LABEL_KEY, text_index(w, TRACE_ID_LABEL));
-		put_integer(&w->inner, LABEL_STRING, string_index(w, key->trace_id));
+		wire_put_integer(&w->inner, LABEL_KEY, text_index(w, TRACE_ID_LABEL));
+		wire_put_integer(&w->inner, LABEL_STRING,
+						 string_index(w, key->trace_id));
 		put_message(&w->message, SAMPLE_LABEL, &w->inner);
 	}
 	if (key->labels != NO_STRING)
@@ -284,11 +268,11 @@ mapping_id(PprofWriter *w, Dict *mappings, StringId module)
 
 	if (id > known)
 	{
-		put_integer(&w->message, ENTRY_ID, id);
+		wire_put_integer(&w->message, ENTRY_ID, id);
 		put_nonzero(&w->message, MAPPING_FILE, string_index(w, module));
 
 		/* Else pprof would look for the binary, to name the frames anew. */
-		put_integer(&w->message, MAPPING_HAS_FUNCTIONS, true);
+		wire_put_integer(&w->message, MAPPING_HAS_FUNCTIONS, true);
 		put_message(&w->file, PPROF_MAPPING, &w->message);
 	}
 	return id;
@@ -319,8 +303,8 @@ function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 	{
 		uint32 name = string_index(w, frame->name);
 
-		put_integer(&w->message, ENTRY_ID, id);
-		put_integer(&w->message, FUNCTION_NAME, name);
+		wire_put_integer(&w->message, ENTRY_ID, id);
+		wire_put_integer(&w->message, FUNCTION_NAME, name);
 
 		/*
 		 * pprof shortens a name that equals its system name as if it were C++.
@@ -328,7 +312,7 @@ function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 		 * "<module>" to nothing.
 		 */
 		if (w->p->format == FORMAT_PPROF)
-			put_integer(&w->message, FUNCTION_SYSTEM_NAME, name);
+			wire_put_integer(&w->message, FUNCTION_SYSTEM_NAME, name);
 		put_nonzero(&w->message, FUNCTION_FILE, string_index(w, frame->file));
 		put_nonzero(&w->message, FUNCTION_START_LINE, start_line);
 		put_message(&w->file, PPROF_FUNCTION, &w->message);
@@ -358,14 +342,15 @@ put_locations(PprofWriter *w)
 		uint32 mapping =
 			mapping_id(w, &mappings, frame_at(p, nodes[leaf].frame)->module);
 
-		put_integer(&w->message, ENTRY_ID, i + 1);
-		put_integer(&w->message, LOCATION_MAPPING, mapping);
+		wire_put_integer(&w->message, ENTRY_ID, i + 1);
+		wire_put_integer(&w->message, LOCATION_MAPPING, mapping);
 		for (uint32 n = leaf; n != w->locations.callers[leaf];
 			 n = nodes[n].parent)
 		{
 			const Frame *frame = frame_at(p, nodes[n].frame);
 
-			put_integer(&w->inner, LINE_FUNCTION, function_ids[nodes[n].frame]);
+			wire_put_integer(&w->inner, LINE_FUNCTION,
+							 function_ids[nodes[n].frame]);
 			put_nonzero(&w->inner, LINE_NUMBER, frame->line);
 			put_nonzero(&w->inner, LINE_COLUMN, frame->column);
 			put_message(&w->message, LOCATION_LINE, &w->inner);
@@ -402,7 +387,8 @@ put_metadata(PprofWriter *w)
 		{
 			json_enter_array(c);
 			while (json_next_element(c))
-				put_integer(&w->file, PPROF_COMMENT, json_text_index(w, c));
+				wire_put_integer(&w->file, PPROF_COMMENT,
+								 json_text_index(w, c));
 		}
 		else if (json_key_is(c, "label_units") &&
 				 json_peek(c) == TOKEN_OBJECT_START)
@@ -482,8 +468,8 @@ write_pprof(StringInfo out, const Profile *p)
 		put_value_type(&w, PPROF_SAMPLE_TYPE, name,
 					   string_index(&w, metrics[m].unit));
 	}
-	put_integer(&w.file, PPROF_DEFAULT_SAMPLE_TYPE,
-				string_index(&w, metrics[p->default_metric].name));
+	wire_put_integer(&w.file, PPROF_DEFAULT_SAMPLE_TYPE,
+					 string_index(&w, metrics[p->default_metric].name));
 	if (p->extent.start != NO_TIME)
 		put_nonzero(&w.file, PPROF_TIME_NANOS, p->extent.start);
 	put_nonzero(&w.file, PPROF_DURATION_NANOS, p->extent.duration);

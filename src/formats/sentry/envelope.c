@@ -2,108 +2,61 @@
  * sentry/envelope.c
  *		Reads the profiles in a Sentry envelope.
  *
- * An envelope is a header line, then items: a header line and a payload.  The
- * payload has the length that its header states, or else is one line.  Those
- * of other types may be binary, and are never looked into.
+ * wire/envelope.h finds the items.  This parses their headers and reports their
+ * faults.  The payloads of other types may be binary, and are never looked
+ *into.
  */
 #include "base/unwrap.h"
 #include "formats/reader.h"
 #include "json/cursor.h"
-
-#define NO_LENGTH (-1)
-
-typedef struct Item
-{
-	uint32 number; /* from 1; 0 is the envelope's own header */
-	size_t start;  /* of its header */
-	bool is_profile;
-	bool is_perfetto;
-	int64 length;
-	Str payload;
-} Item;
+#include "wire/envelope.h"
 
 typedef struct Envelope
 {
-	Str data;
-	size_t position;
-	Item item; /* the one being read */
+	EnvelopeCursor cursor;
+	EnvelopeItem item; /* the one being read */
+	uint32 number;	   /* of that item, from 1; 0 is the envelope's header */
+	size_t start;	   /* of its header */
 } Envelope;
+
+static void
+check_for_cancel(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
 
 static void
 name_item(void *arg)
 {
-	const Item *item = &((const Envelope *) arg)->item;
+	const Envelope *e = arg;
 
-	if (item->number == 0)
+	if (e->number == 0)
 		errcontext("header of the envelope");
 	else
-		errcontext("item %u of the envelope, at byte %zu", item->number,
-				   item->start);
+		errcontext("item %u of the envelope, at byte %zu", e->number, e->start);
 }
 
 #define item_fail(e, ...)                                                      \
 	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, "envelope",               \
-				psprintf("item %u", (e)->item.number), __VA_ARGS__)
-
-/* The first position from this one that is not blank within its line. */
-static size_t
-skip_blanks(Str data, size_t position)
-{
-	while (position < data.len &&
-		   (data.data[position] == ' ' || data.data[position] == '\t' ||
-			data.data[position] == '\r'))
-		position++;
-	return position;
-}
-
-static bool
-is_end_of_line(Str data, size_t position)
-{
-	position = skip_blanks(data, position);
-	return position == data.len || data.data[position] == '\n';
-}
-
-/* Moves past a line, and returns it without its "\n". */
-static Str
-read_line(Envelope *e)
-{
-	Str line = {e->data.data + e->position, e->data.len - e->position};
-	const char *end = memchr(line.data, '\n', line.len);
-
-	if (end)
-		line.len = end - line.data;
-	e->position += line.len + (end != NULL);
-	return line;
-}
-
-/* Moves past blank lines, and tells whether anything follows them. */
-static bool
-has_more(Envelope *e)
-{
-	while (e->position < e->data.len && is_end_of_line(e->data, e->position))
-	{
-		CHECK_FOR_INTERRUPTS();
-		read_line(e);
-	}
-	return e->position < e->data.len;
-}
+				psprintf("item %u", (e)->number), __VA_ARGS__)
 
 static JsonCursor *
 open_header(const Envelope *e, Str line)
 {
 	JsonCursor *c;
 
-	require_utf8(line, line.data - e->data.data, "envelope");
+	require_utf8(line, line.data - e->cursor.data.data, "envelope");
 	c = json_open(line, "envelope", "$");
 	json_enter_object(c);
 	return c;
 }
 
 static void
-read_item_header(Envelope *e, Str line)
+read_item_header(Envelope *e)
 {
-	JsonCursor *c = open_header(e, line);
+	JsonCursor *c = open_header(e, e->item.header);
 	bool has_type = false;
+	bool is_perfetto = false;
 
 	while (json_next_key(c))
 	{
@@ -111,11 +64,8 @@ read_item_header(Envelope *e, Str line)
 			continue;
 		if (json_key_is(c, "type"))
 		{
-			Str type = json_read_string(c);
-
 			has_type = true;
-			e->item.is_profile = str_equal(type, STR("profile")) ||
-								 str_equal(type, STR("profile_chunk"));
+			e->item.is_profile = envelope_type_is_profile(json_read_string(c));
 		}
 		else if (json_key_is(c, "length"))
 		{
@@ -124,96 +74,65 @@ read_item_header(Envelope *e, Str line)
 				json_fail(c, "the length is negative");
 		}
 		else if (json_key_is(c, "content_type") && json_peek(c) == TOKEN_STRING)
-			e->item.is_perfetto |= str_equal(
-				json_read_string(c), STR("application/x-perfetto-trace"));
+			is_perfetto |= str_equal(json_read_string(c),
+									 STR("application/x-perfetto-trace"));
 		else
 		{
 			/* So many bytes of JSON come before a trace. */
-			e->item.is_perfetto |= json_key_is(c, "meta_length");
+			is_perfetto |= json_key_is(c, "meta_length");
 			json_skip(c);
 		}
 	}
 	json_close(c);
-	if (e->item.is_profile && e->item.is_perfetto)
+	if (e->item.is_profile && is_perfetto)
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot read item %u of the envelope: it is Android's "
 				   "Perfetto trace, not the sample format",
-				   e->item.number),
+				   e->number),
 			errhint("Convert the trace that follows its JSON with Perfetto's "
 					"\"traceconv profile --perf\", which writes pprof."));
 	if (!has_type)
 		item_fail(e, "its header has no \"type\"");
 }
 
-/*
- * Where a payload of the stated length ends.  No SDK ends a header with CRLF:
- * that shows a file converted afterwards, whose lengths count each as one byte.
- */
-static size_t
-payload_end(const Envelope *e, bool converted)
-{
-	Str data = e->data;
-	size_t length = e->item.length;
-	size_t end = e->position;
-
-	if (length > data.len - end)
-		item_fail(e, "its length is %zu, but only %zu bytes follow", length,
-				  data.len - end);
-	if (converted)
-	{
-		for (size_t i = 0; i < length && end < data.len; i++)
-		{
-			Str rest = {data.data + end, data.len - end};
-
-			CHECK_FOR_INTERRUPTS();
-			end += str_starts_with(rest, STR("\r\n")) ? 2 : 1;
-		}
-		if (is_end_of_line(data, end))
-			return end;
-	}
-	end = e->position + length;
-	if (!is_end_of_line(data, end))
-		item_fail(e, "its length is %zu, but no line ends after so many bytes",
-				  length);
-	return end;
-}
-
 static void
 read_item(Envelope *e)
 {
-	Str header;
+	EnvelopeCursor *cursor = &e->cursor;
 
-	e->item = (Item){.number = e->item.number + 1,
-					 .start = e->position,
-					 .length = NO_LENGTH};
-	header = read_line(e);
-	read_item_header(e, header);
-	if (e->item.length != NO_LENGTH)
+	e->number++;
+	e->start = cursor->position;
+	e->item = (EnvelopeItem){.header = envelope_take_line(cursor),
+							 .length = ENVELOPE_NO_LENGTH};
+	read_item_header(e);
+	switch (envelope_take_payload(cursor, &e->item))
 	{
-		size_t end = payload_end(e, str_ends_with(header, STR("\r")));
-
-		e->item.payload = (Str){e->data.data + e->position, end - e->position};
-		e->position = end;
-		return;
+		case ENVELOPE_OK:
+			break;
+		case ENVELOPE_TOO_SHORT:
+			item_fail(e, "its length is %lld, but only %zu bytes follow",
+					  (long long) e->item.length,
+					  cursor->data.len - cursor->position);
+		case ENVELOPE_TOO_LONG:
+			item_fail(
+				e, "its length is %lld, but no line ends after so many bytes",
+				(long long) e->item.length);
 	}
-	/* A profile is never empty, so a blank line here is not its payload. */
-	if (e->item.is_profile)
-		has_more(e);
-	e->item.payload = read_line(e);
 }
 
 void
 read_envelope(Str data, Sink *sink, Notice *notice)
 {
-	Envelope e = {.data = data};
+	Envelope e = {
+		.cursor = {.data = data, .check_for_cancel = check_for_cancel}};
 	ErrorContextCallback context = {error_context_stack, name_item, &e};
 	uint32 profiles = 0;
 	JsonCursor *header;
 
 	error_context_stack = &context;
-	has_more(&e);
-	header = open_header(&e, read_line(&e));
+	envelope_has_more(&e.cursor);
+	header = open_header(&e, envelope_take_line(&e.cursor));
 	while (json_next_key(header))
 	{
 		if (json_key_is(header, "type"))
@@ -222,7 +141,7 @@ read_envelope(Str data, Sink *sink, Notice *notice)
 	}
 	json_close(header);
 
-	while (has_more(&e))
+	while (envelope_has_more(&e.cursor))
 	{
 		Profile *p;
 

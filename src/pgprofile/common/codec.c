@@ -8,55 +8,42 @@
 
 #include <iconv.h>
 #include <lzma.h>
-#include <zlib.h>
 #include <zstd.h>
 
-/* Added to zlib's window size, this asks for gzip's header and trailer. */
-#define GZIP_WRAPPER 16
+#include "wire/gunzip.h"
+
+static Gunzip *
+new_gunzip(int window_bits)
+{
+	Gunzip *gunzip = pg_malloc0(sizeof(Gunzip));
+
+	if (!gunzip_begin(gunzip, window_bits))
+		pg_fatal("out of memory");
+	return gunzip;
+}
 
 static void *
 gzip_begin(void)
 {
-	z_stream *stream = pg_malloc0(sizeof(z_stream));
+	return new_gunzip(GZIP_WINDOW_BITS);
+}
 
-	if (inflateInit2(stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
-		pg_fatal("out of memory");
-	return stream;
+static void *
+deflate_begin(void)
+{
+	return new_gunzip(ZLIB_WINDOW_BITS);
 }
 
 static const char *
 gzip_step(void *state, Transfer *transfer)
 {
-	z_stream *stream = state;
-	int status;
-
-	if (transfer->is_complete)
-	{
-		/* A member may be padded with zeros, to fill a block. */
-		for (; transfer->in_left > 0 && *transfer->in == 0; transfer->in++)
-			transfer->in_left--;
-		if (transfer->in_left == 0)
-			return NULL;
-		inflateReset(stream);
-	}
-	stream->next_in = (Bytef *) transfer->in;
-	stream->avail_in = transfer->in_left;
-	stream->next_out = (Bytef *) transfer->out;
-	stream->avail_out = transfer->out_left;
-	status = inflate(stream, Z_NO_FLUSH);
-	transfer->in_left = stream->avail_in;
-	transfer->out_left = stream->avail_out;
-	transfer->is_complete = status == Z_STREAM_END;
-
-	if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR)
-		return NULL;
-	return stream->msg ? stream->msg : zError(status);
+	return gunzip_step(state, transfer);
 }
 
 static void
 gzip_end(void *state)
 {
-	inflateEnd(state);
+	gunzip_end(state);
 	pfree(state);
 }
 
@@ -169,6 +156,7 @@ utf16_end(void *state)
 }
 
 const Codec gzip_codec = {"gzip", gzip_begin, gzip_step, gzip_end};
+const Codec deflate_codec = {"deflate", deflate_begin, gzip_step, gzip_end};
 static const Codec xz_codec = {"xz", xz_begin, xz_step, xz_end};
 static const Codec zstd_codec = {"zstd", zstd_begin, zstd_step, zstd_end};
 static const Codec utf16_codec = {"UTF-16", utf16_begin, utf16_step, utf16_end};
@@ -178,7 +166,7 @@ static const struct
 	const char *magic;
 	const Codec *codec;
 } signatures[] = {
-	{"\x1f\x8b", &gzip_codec},
+	{GZIP_MAGIC, &gzip_codec},
 	{"\3757zXZ", &xz_codec},
 	{"\x28\xb5\x2f\xfd", &zstd_codec},
 	{"\x50\x2a\x4d\x18", &zstd_codec}, /* pzstd begins with a skippable frame */

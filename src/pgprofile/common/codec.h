@@ -7,19 +7,10 @@
 
 #include "pgprofile/common/cli.h"
 
+#include "wire/transfer.h"
+
 /* So many bytes are enough for codec_for(). */
 #define CODEC_MAGIC_BYTES 5
-
-/* What one step may read and write.  The step subtracts what it has used. */
-typedef struct Transfer
-{
-	char *in;
-	size_t in_left;
-	char *out;
-	size_t out_left;
-	bool is_last;	  /* no input follows this */
-	bool is_complete; /* the data may end here; kept from step to step */
-} Transfer;
 
 typedef struct Codec
 {
@@ -35,6 +26,9 @@ typedef struct Codec
 } Codec;
 
 extern const Codec gzip_codec;
+
+/* HTTP's "deflate", which has no signature for codec_for() to find. */
+extern const Codec deflate_codec;
 
 /* The codec for data that begins so, or NULL.  A zero byte follows the data. */
 extern const Codec *codec_for(const char *start);

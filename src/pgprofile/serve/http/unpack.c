@@ -8,7 +8,6 @@
 #include "pgprofile/serve/http/unpack.h"
 
 #include <brotli/decode.h>
-#include <libdeflate.h>
 
 #include "pgprofile/common/codec.h"
 #include "pgprofile/serve/config.h"
@@ -49,9 +48,6 @@ brotli_end(void *state)
 static const Codec brotli_codec = {"brotli", brotli_begin, brotli_step,
 								   brotli_end};
 
-/* HTTP's "deflate" is gzip's data with zlib's header.  See inflate_whole(). */
-static const Codec deflate_codec = {"deflate"};
-
 static const Codec *
 find_encoding(const char *name)
 {
@@ -76,63 +72,11 @@ take_room(int64 *room, size_t bytes, Refusal *refusal)
 				  (long long) config.max_bytes);
 }
 
-/*
- * Nearly all bodies are gzipped, and libdeflate takes a third of zlib's time.
- * It cannot pause, so a member that does not fit is begun again in more space.
- */
 static bool
-inflate_whole(const Codec *codec, Bytes in, StringInfo out, int64 *room,
-			  Refusal *refusal)
-{
-	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
-	size_t space = in.length * LIKELY_RATIO + LEAST_STEP_BYTES;
-	enum libdeflate_result result;
-
-	if (state == NULL)
-		pg_fatal("out of memory");
-	do
-	{
-		size_t consumed;
-		size_t written;
-
-		space = Min(space, *room);
-		enlargeStringInfo(out, space);
-		result = (codec == &gzip_codec ? libdeflate_gzip_decompress_ex
-									   : libdeflate_zlib_decompress_ex)(
-			state, in.data, in.length, out->data + out->len, space, &consumed,
-			&written);
-		if (result == LIBDEFLATE_INSUFFICIENT_SPACE && space < *room)
-		{
-			space *= 4;
-			continue;
-		}
-		if (result != LIBDEFLATE_SUCCESS)
-			break;
-		out->len += written;
-		*room -= written;
-		space = Max(space - written, LEAST_STEP_BYTES);
-
-		/* A member may be padded with zeros, to fill a block. */
-		while (consumed < in.length && in.data[consumed] == '\0')
-			consumed++;
-		in = (Bytes){in.data + consumed, in.length - consumed};
-	} while (in.length > 0);
-	out->data[out->len] = '\0';
-	libdeflate_free_decompressor(state);
-
-	if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
-		return take_room(room, *room + 1, refusal);
-	return result == LIBDEFLATE_SUCCESS ||
-		   refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
-				  "invalid %s input: it is corrupt or cut short", codec->name);
-}
-
-static bool
-decode_in_steps(const Codec *codec, Bytes in, StringInfo out, int64 *room,
-				Refusal *refusal)
+decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+	   Refusal *refusal)
 {
 	Transfer transfer = {.in_left = in.length, .is_last = true};
-	size_t step = Min(in.length * LIKELY_RATIO, *room) + LEAST_STEP_BYTES;
 	void *state = codec->begin();
 	const char *fault;
 	bool has_moved;
@@ -141,6 +85,7 @@ decode_in_steps(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 	do
 	{
 		size_t unread = transfer.in_left;
+		size_t step = Min(unread * LIKELY_RATIO, *room) + LEAST_STEP_BYTES;
 		size_t written;
 
 		enlargeStringInfo(out, step);
@@ -165,15 +110,6 @@ decode_in_steps(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 			   codec->name, fault);
 	codec->end(state);
 	return fits && fault == NULL;
-}
-
-static bool
-decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
-	   Refusal *refusal)
-{
-	if (codec == &gzip_codec || codec == &deflate_codec)
-		return inflate_whole(codec, in, out, room, refusal);
-	return decode_in_steps(codec, in, out, room, refusal);
 }
 
 /* Old Sentry SDKs for Ruby and Android name a character set there. */

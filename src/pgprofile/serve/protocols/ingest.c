@@ -10,7 +10,7 @@
 #include "formats/pprof/schema.h"
 #include "pgprofile/serve/protocols/ingest_query.h"
 #include "pgprofile/serve/protocols/java_labels.h"
-#include "pgprofile/serve/protocols/wire.h"
+#include "pgprofile/serve/protocols/message.h"
 
 #define MAX_CONFIG_BYTES (64 * 1024)
 
@@ -121,9 +121,9 @@ static bool
 is_pprof(Bytes file, uint64 *duration)
 {
 	bool has_strings = false;
-	WireField field;
+	MessageField field;
 
-	while (wire_next(&file, &field))
+	while (message_next(&file, &field))
 	{
 		if (field.number == PPROF_STRING && field.content.length == 0)
 			has_strings = true;

@@ -9,7 +9,7 @@
  */
 #include "pgprofile/serve/protocols/java_labels.h"
 
-#include "pgprofile/serve/protocols/wire.h"
+#include "pgprofile/serve/protocols/message.h"
 
 #define SNAPSHOT_CONTEXT 1
 #define SNAPSHOT_STRING 2
@@ -32,7 +32,7 @@ typedef struct Id
 } Id;
 
 static Id
-id_of(WireField field)
+id_of(MessageField field)
 {
 	Id id;
 
@@ -48,7 +48,7 @@ malformed(Snapshot *s)
 }
 
 static bool
-read_string(Snapshot *s, WireField id, Bytes text)
+read_string(Snapshot *s, MessageField id, Bytes text)
 {
 	if (!is_text(text))
 		return malformed(s);
@@ -58,29 +58,29 @@ read_string(Snapshot *s, WireField id, Bytes text)
 }
 
 static json_t *
-find_string(const Snapshot *s, WireField id)
+find_string(const Snapshot *s, MessageField id)
 {
 	return json_object_get(json_object_get(s->strings, id_of(id).digits),
 						   "spanName");
 }
 
 static bool
-read_context(Snapshot *s, WireField id, Bytes message)
+read_context(Snapshot *s, MessageField id, Bytes message)
 {
 	json_t *labels = json_object();
-	WireField field;
+	MessageField field;
 
 	json_object_set_new(s->contexts, id_of(id).digits, labels);
-	while (wire_next(&message, &field))
+	while (message_next(&message, &field))
 	{
-		WireField name_id;
-		WireField value_id;
+		MessageField name_id;
+		MessageField value_id;
 		json_t *name;
 		json_t *value;
 
 		if (field.number != CONTEXT_LABEL)
 			continue;
-		if (!wire_pair(field.content, &name_id, &value_id))
+		if (!message_pair(field.content, &name_id, &value_id))
 			return malformed(s);
 		name = find_string(s, name_id);
 		value = find_string(s, value_id);
@@ -100,18 +100,18 @@ read_context(Snapshot *s, WireField id, Bytes message)
 
 static bool
 read_map(Snapshot *s, Bytes message, int number,
-		 bool (*read_entry)(Snapshot *s, WireField id, Bytes value))
+		 bool (*read_entry)(Snapshot *s, MessageField id, Bytes value))
 {
-	WireField field;
+	MessageField field;
 
-	while (wire_next(&message, &field))
+	while (message_next(&message, &field))
 	{
-		WireField id;
-		WireField value;
+		MessageField id;
+		MessageField value;
 
 		if (field.number != number)
 			continue;
-		if (!wire_pair(field.content, &id, &value))
+		if (!message_pair(field.content, &id, &value))
 			return malformed(s);
 		if (!take_room(s->room, ENTRY_BYTES, s->refusal) ||
 			!read_entry(s, id, value.content))

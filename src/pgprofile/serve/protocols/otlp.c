@@ -6,7 +6,7 @@
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
-#include "pgprofile/serve/protocols/wire.h"
+#include "wire/fields.h"
 
 #define PROTOBUF "application/x-protobuf"
 
@@ -45,7 +45,7 @@ reply_refusal(Request *request, const Refusal *refusal)
 		return;
 	}
 	initStringInfo(&status);
-	wire_put_text(&status, STATUS_MESSAGE, refusal->message);
+	wire_put_bytes(&status, STATUS_MESSAGE, str_of(refusal->message));
 	reply(request, plain_status(refusal), PROTOBUF, status.data, status.len);
 	pfree(status.data);
 }

@@ -7,8 +7,8 @@
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
+#include "pgprofile/serve/protocols/message.h"
 #include "pgprofile/serve/protocols/series.h"
-#include "pgprofile/serve/protocols/wire.h"
 
 #define REQUEST_SERIES 1
 #define SERIES_LABEL 1
@@ -24,16 +24,16 @@ malformed(Refusal *refusal)
 static bool
 read_labels(Bytes message, Series *series, Refusal *refusal)
 {
-	WireField field;
+	MessageField field;
 
-	while (wire_next(&message, &field))
+	while (message_next(&message, &field))
 	{
-		WireField name;
-		WireField value;
+		MessageField name;
+		MessageField value;
 
 		if (field.number != SERIES_LABEL)
 			continue;
-		if (!wire_pair(field.content, &name, &value))
+		if (!message_pair(field.content, &name, &value))
 			return malformed(refusal);
 		if (!series_add_label(series, name.content, value.content, refusal))
 			return false;
@@ -44,16 +44,16 @@ read_labels(Bytes message, Series *series, Refusal *refusal)
 static bool
 read_samples(Bytes message, Part part, Batch *batch, Refusal *refusal)
 {
-	WireField field;
+	MessageField field;
 
-	while (wire_next(&message, &field))
+	while (message_next(&message, &field))
 	{
-		WireField pprof;
-		WireField id;
+		MessageField pprof;
+		MessageField id;
 
 		if (field.number != SERIES_SAMPLE)
 			continue;
-		if (!wire_pair(field.content, &pprof, &id))
+		if (!message_pair(field.content, &pprof, &id))
 			return malformed(refusal);
 		if (!batch_add_file(batch, pprof.content, &part.file, refusal) ||
 			!batch_add_mark(batch, id.content, refusal) ||
@@ -91,13 +91,13 @@ read_series(const Request *request, Bytes message, Batch *batch,
 static bool
 read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 {
-	WireField field;
+	MessageField field;
 
 	if (request_has_type(request, "application/json") ||
 		request_has_type(request, "application/grpc"))
 		return refuse(refusal, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
 					  "send Connect's unary protocol as application/proto");
-	while (wire_next(&body, &field))
+	while (message_next(&body, &field))
 	{
 		if (field.number == REQUEST_SERIES &&
 			!read_series(request, field.content, batch, refusal))

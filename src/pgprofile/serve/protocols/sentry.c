@@ -2,15 +2,14 @@
  * sentry.c
  *		Sentry's POST /api/ID/envelope/.
  *
- * An envelope is a line of JSON, then items: a line of JSON and a payload,
- * which has the length stated there or else is a line.  Profiles are handed on
- * unread.  Items that are neither profiles nor spans, such as errors, are only
- * counted.
+ * Profiles are handed on unread.  Items that are neither profiles nor spans,
+ * such as errors, are only counted.
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/protocols/sentry_spans.h"
+#include "wire/envelope.h"
 
 /*
  * This bounds jansson's memory, which can be 250 bytes for each value.  A large
@@ -22,39 +21,12 @@
 
 typedef struct Envelope
 {
-	Bytes rest;
+	EnvelopeCursor cursor;
 	int item; /* the number of the one being read, from 1 */
 	const char *service;
 	Batch *batch;
 	Refusal *refusal;
 } Envelope;
-
-static Bytes
-take(Envelope *e, size_t length)
-{
-	Bytes taken = {e->rest.data, length};
-
-	e->rest = (Bytes){e->rest.data + length, e->rest.length - length};
-	return taken;
-}
-
-static Bytes
-take_line(Envelope *e)
-{
-	const char *end = memchr(e->rest.data, '\n', e->rest.length);
-
-	return take(e, end ? end + 1 - e->rest.data : e->rest.length);
-}
-
-/* Moves past blank lines, and tells whether anything follows them. */
-static bool
-has_more(Envelope *e)
-{
-	while (e->rest.length > 0 &&
-		   (*e->rest.data == '\n' || *e->rest.data == '\r'))
-		take(e, 1);
-	return e->rest.length > 0;
-}
 
 /* The number in the \uXXXX that stands here, or -1. */
 static long
@@ -94,11 +66,11 @@ repair_escapes(char *text, const char *end)
 
 /* An upper bound: it also counts the commas and brackets inside strings. */
 static size_t
-count_values(Bytes text)
+count_values(Str text)
 {
 	size_t values = 0;
 
-	for (size_t i = 0; i < text.length; i++)
+	for (size_t i = 0; i < text.len; i++)
 		values +=
 			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
 	return values;
@@ -106,16 +78,16 @@ count_values(Bytes text)
 
 /* NULL unless it is an object.  As reals, no integers are too large. */
 static json_t *
-load_object(Bytes text)
+load_object(Str text)
 {
 	json_t *json = NULL;
 	char *copy;
 
 	if (count_values(text) > MAX_JSON_VALUES)
 		return NULL;
-	copy = memcpy(palloc(text.length), text.data, text.length);
-	repair_escapes(copy, copy + text.length);
-	json = json_loadb(copy, text.length, JSON_DECODE_INT_AS_REAL, NULL);
+	copy = memcpy(palloc(text.len), text.data, text.len);
+	repair_escapes(copy, copy + text.len);
+	json = json_loadb(copy, text.len, JSON_DECODE_INT_AS_REAL, NULL);
 	pfree(copy);
 	if (json_is_object(json))
 		return json;
@@ -131,33 +103,37 @@ bad_item(Envelope *e, const char *fault)
 }
 
 static bool
-take_payload(Envelope *e, const json_t *header, Bytes *payload)
+take_payload(Envelope *e, const json_t *header, EnvelopeItem *item)
 {
 	json_t *stated = json_object_get(header, "length");
-	double length = json_number_value(stated);
+	EnvelopeFault fault;
 
-	if (stated == NULL || json_is_null(stated))
+	item->length = ENVELOPE_NO_LENGTH;
+	if (stated != NULL && !json_is_null(stated))
 	{
-		*payload = take_line(e);
-		return true;
+		double length = json_number_value(stated);
+
+		if (!json_is_number(stated) || length < 0)
+			return bad_item(e, "has an invalid length");
+
+		/* No body is this long, and a larger number may not fit an integer. */
+		item->length = (int64) Min(length, PG_UINT32_MAX);
 	}
-	if (!json_is_number(stated) || length < 0)
-		return bad_item(e, "has an invalid length");
-	if (length > e->rest.length)
-		return bad_item(e, "is shorter than its length");
-	*payload = take(e, (size_t) length);
-	if (e->rest.length > 0 && *e->rest.data != '\n' && *e->rest.data != '\r')
-		return bad_item(e, "is longer than its length");
-	return true;
+	fault = envelope_take_payload(&e->cursor, item);
+	return fault == ENVELOPE_OK ||
+		   bad_item(e, fault == ENVELOPE_TOO_SHORT
+						   ? "is shorter than its length"
+						   : "is longer than its length");
 }
 
 static bool
-read_payload(Envelope *e, const char *type, Bytes payload)
+read_payload(Envelope *e, const char *type, const EnvelopeItem *item)
 {
 	bool is_transaction = strcmp(type, "transaction") == 0;
 
-	if (strcmp(type, "profile") == 0 || strcmp(type, "profile_chunk") == 0)
+	if (item->is_profile)
 	{
+		Bytes payload = {item->payload.data, item->payload.len};
 		Part part = {
 			.reading = "sentry", .format = "sentry", .service = e->service};
 
@@ -166,7 +142,7 @@ read_payload(Envelope *e, const char *type, Bytes payload)
 	}
 	if (is_transaction || strcmp(type, "span") == 0)
 	{
-		json_t *json = load_object(payload);
+		json_t *json = load_object(item->payload);
 		bool is_added = (is_transaction ? add_transaction : add_spans)(
 			e->batch, e->service, json, e->refusal);
 
@@ -180,17 +156,18 @@ read_payload(Envelope *e, const char *type, Bytes payload)
 static bool
 read_item(Envelope *e)
 {
-	json_t *header = load_object(take_line(e));
+	EnvelopeItem item = {.header = envelope_take_line(&e->cursor)};
+	json_t *header = load_object(item.header);
 	const char *type = json_string_value(json_object_get(header, "type"));
-	Bytes payload = {"", 0};
 	bool is_read;
 
 	e->item++;
+	item.is_profile = type && envelope_type_is_profile(str_of(type));
 	if (type == NULL)
 		is_read = bad_item(e, "does not begin with a JSON object with a type");
 	else
 		is_read =
-			take_payload(e, header, &payload) && read_payload(e, type, payload);
+			take_payload(e, header, &item) && read_payload(e, type, &item);
 	json_decref(header);
 	return is_read;
 }
@@ -198,7 +175,9 @@ read_item(Envelope *e)
 static bool
 read_envelope(Envelope *e)
 {
-	json_t *header = has_more(e) ? load_object(take_line(e)) : NULL;
+	json_t *header = envelope_has_more(&e->cursor)
+						 ? load_object(envelope_take_line(&e->cursor))
+						 : NULL;
 	const char *id = json_string_value(json_object_get(header, "event_id"));
 
 	if (header == NULL)
@@ -208,7 +187,7 @@ read_envelope(Envelope *e)
 		strlcpy(e->batch->event_id, id, sizeof(e->batch->event_id));
 	json_decref(header);
 
-	while (has_more(e))
+	while (envelope_has_more(&e->cursor))
 	{
 		if (!read_item(e))
 			return false;
@@ -234,7 +213,7 @@ static bool
 read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 {
 	char *project = project_of(request->path);
-	Envelope e = {.rest = body,
+	Envelope e = {.cursor = {.data = {body.data, body.length}},
 				  .service = request->service ? request->service : project,
 				  .batch = batch,
 				  .refusal = refusal};

@@ -1,0 +1,49 @@
+/*
+ * str.h
+ *		Byte strings.
+ *
+ * The files of wire/ are linked into both the extension and pgprofile.  So they
+ * include c.h and not postgres.h, return their errors and do not raise them,
+ *and keep no global state, since pgprofile serve calls them from many threads.
+ */
+#ifndef PROFILE_WIRE_STR_H
+#define PROFILE_WIRE_STR_H
+
+#include "c.h"
+
+/* Bytes that somebody else owns, not terminated.  Null data means absent. */
+typedef struct Str
+{
+	const char *data;
+	size_t len;
+} Str;
+
+#define NO_STR ((Str){NULL, 0})
+#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+
+static inline Str
+str_of(const char *cstring)
+{
+	return (Str){cstring, strlen(cstring)};
+}
+
+static inline bool
+str_equal(Str a, Str b)
+{
+	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool
+str_starts_with(Str s, Str prefix)
+{
+	return s.len >= prefix.len && str_equal((Str){s.data, prefix.len}, prefix);
+}
+
+static inline bool
+str_ends_with(Str s, Str suffix)
+{
+	return s.len >= suffix.len &&
+		   str_equal((Str){s.data + s.len - suffix.len, suffix.len}, suffix);
+}
+
+#endif
