@@ -5,7 +5,7 @@
  * The types come from the file too.  Every value must take a byte and nest only
  * so deep, which makes stepping over one linear in its size.
  */
-#include "formats/jfr/chunk.h"
+#include "formats/jfr/value.h"
 
 #include "mb/pg_wchar.h"
 
