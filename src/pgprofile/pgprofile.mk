@@ -4,7 +4,10 @@ include src/pgprofile/serve/serve.mk
 
 CLI_FILES = src/pgprofile/* src/pgprofile/common/* src/pgprofile/commands/*
 CLI_OBJS = $(patsubst %.c,%.o,$(wildcard $(CLI_FILES:=.c)))
+
+# The very objects that the extension links: they need no backend.
 WIRE_OBJS = $(filter src/wire/%,$(OBJS))
+
 CLI_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" profile.control)
 CLI_CPPFLAGS = -DPGPROFILE_VERSION='"$(CLI_VERSION)"' $(SERVE_CPPFLAGS)
 
