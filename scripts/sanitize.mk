@@ -1,10 +1,14 @@
-# Tests with the extension and the client under ASan and UBSan.  See docs/internals/development.md.
+# Tests with the extension and the client under ASan and UBSan, and with the server under
+# ThreadSanitizer.  See docs/internals/development.md.
 
-.PHONY: sanitize sanitize-sql sanitize-python
+.PHONY: sanitize sanitize-sql sanitize-python sanitize-threads
 
 # Not the tests that measure time or memory, which the sanitizers multiply.
 SANITIZE_TESTS = test/values/test_format1.py test/values/test_receive.py test/values/test_lazy.py \
 	test/values/test_symbols.py test/values/test_symbols_forms.py test/values/test_symbols_runs.py
+
+# Not the tests with real agents, which are slow to start and send nothing new.
+THREAD_TESTS = $(filter-out %_live.py,$(wildcard test/serve/test_*.py))
 
 sanitize: sanitize-sql sanitize-python
 
@@ -13,3 +17,6 @@ sanitize-sql: deps
 
 sanitize-python: test-deps
 	scripts/with-server --sanitize $(PYTEST) $(SANITIZE_TESTS) $(PYTEST_ARGS)
+
+sanitize-threads: test-deps
+	scripts/with-server --sanitize-threads $(PYTEST) $(THREAD_TESTS) $(PYTEST_ARGS)

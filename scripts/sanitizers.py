@@ -1,7 +1,10 @@
-"""A throwaway installation whose extension and client run under ASan and UBSan.
+"""Throwaway installations that run under sanitizers, and fail on any report.
 
-PostgreSQL itself is the machine's own build.  It gets ASan's malloc by LD_PRELOAD, and
+installation() puts the extension and the client under ASan and UBSan.  PostgreSQL itself is
+the machine's own build.  It gets ASan's malloc by LD_PRELOAD, and
 test/support/sanitize/palloc.c, which is linked into the extension, makes each palloc a malloc.
+
+thread_installation() puts the client alone under ThreadSanitizer, since only it has threads.
 """
 
 import contextlib
@@ -12,6 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import throwaway
 from throwaway import ROOT, Failure, make, relocate, run, source_files
 
 # These replace PostgreSQL's flags: with its -fwrapv, UBSan lets integers overflow.
@@ -27,6 +31,28 @@ ASAN_OPTIONS = "detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1:
 # GCC's UBSan writes only to stderr.  When it aborts, as a failed Assert does too, ASan
 # leaves a report with the stack.
 UBSAN_OPTIONS = "abort_on_error=1"
+
+THREAD_CFLAGS = "-g -O1 -fsanitize=thread -fno-strict-aliasing -fwrapv"
+
+# By default, a program with threads sleeps for a second before it exits.
+TSAN_OPTIONS = "atexit_sleep_ms=0:second_deadlock_stack=1"
+
+
+@contextlib.contextmanager
+def failing_on_reports(**options: str) -> Iterator[None]:
+    """Set these sanitizers' options.  Leaving the block fails if any process has made a report.
+
+    That includes a process whose failure a test expected, or did not notice.
+    """
+    with tempfile.TemporaryDirectory(prefix="profile-reports-") as reports:
+        # The server may run under another account.
+        os.chmod(reports, 0o1777)
+        for name, value in options.items():
+            os.environ[name] = f"{value}:log_path={reports}/report:{os.environ.get(name, '')}"
+        yield
+        if found := sorted(Path(reports).iterdir(), key=os.path.getmtime):
+            first = found[0].read_text(errors="replace")
+            raise Failure(f"sanitizer reports: {len(found)}; the first is:\n{first}")
 
 
 def preload_asan(program: Path) -> None:
@@ -50,25 +76,23 @@ def preload_asan(program: Path) -> None:
 
 @contextlib.contextmanager
 def installation(pg_config: str) -> Iterator[Path]:
-    """As throwaway.installation().  Leaving it fails if any process has made a report.
-
-    That includes a process whose failure a test expected, or did not notice.
-    """
-    sources = source_files() | {Path("src/sanitize/palloc.c"): ROOT / "test/support/sanitize/palloc.c"}
+    """As throwaway.installation(), under ASan and UBSan."""
+    palloc = ROOT / "test/support/sanitize/palloc.c"
+    sources = source_files() | {Path("src/sanitize/palloc.c"): palloc}
     with tempfile.TemporaryDirectory(prefix="profile-pg-") as prefix:
         make(pg_config, "sanitized", sources, "install", f"DESTDIR={prefix}",
              "CC=gcc", f"CFLAGS={CFLAGS}")
         bindir = relocate(pg_config, Path(prefix))
+        with failing_on_reports(ASAN_OPTIONS=ASAN_OPTIONS, UBSAN_OPTIONS=UBSAN_OPTIONS):
+            preload_asan(bindir / "postgres")
+            yield bindir
 
-        # The server may run under another account.
-        reports = Path(prefix, "reports")
-        reports.mkdir()
-        reports.chmod(0o1777)
-        for name, options in ("ASAN_OPTIONS", ASAN_OPTIONS), ("UBSAN_OPTIONS", UBSAN_OPTIONS):
-            os.environ[name] = f"{options}:log_path={reports}/report:{os.environ.get(name, '')}"
-        preload_asan(bindir / "postgres")
-        yield bindir
 
-        if found := sorted(reports.iterdir(), key=os.path.getmtime):
-            first = found[0].read_text(errors="replace")
-            raise Failure(f"sanitizer reports: {len(found)}; the first is:\n{first}")
+@contextlib.contextmanager
+def thread_installation(pg_config: str) -> Iterator[Path]:
+    """As throwaway.installation(), with pgprofile under ThreadSanitizer."""
+    with throwaway.installation(pg_config) as bindir:
+        make(pg_config, "threads", source_files(), "install-cli", f"bindir={bindir}",
+             "CC=gcc", f"CFLAGS={THREAD_CFLAGS}")
+        with failing_on_reports(TSAN_OPTIONS=TSAN_OPTIONS):
+            yield bindir

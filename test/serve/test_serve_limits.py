@@ -119,8 +119,8 @@ def peak_megabytes(server):
 
 @pytest.mark.slow
 def test_memory_is_bounded_whatever_is_sent(serve):
-    if "ASAN_OPTIONS" in os.environ:
-        pytest.skip("ASan holds on to freed memory")
+    if "ASAN_OPTIONS" in os.environ or "TSAN_OPTIONS" in os.environ:
+        pytest.skip("a sanitizer takes memory of its own")
     server = serve("--max-size=2")
     before = peak_megabytes(server)
     bomb = layers(gzip.compress(bytes(16 * MEGABYTE)) * 64, 2)
