@@ -4,7 +4,6 @@ The inputs are seeded: valid JSON in odd spellings, and the same with a byte or 
 """
 
 import json
-import os
 import random
 import re
 from decimal import Decimal
@@ -13,7 +12,7 @@ import psycopg
 import pytest
 
 from database import connect
-from throwaway import release_installation
+from history import server_of
 
 # Plain runs of every length put the other pieces at every place in a block of 16 bytes.
 PIECES = ["é", "€", "𝑥", "\x7f", " ", "!", "#", "[", "]", r"\"", r"\\", r"\/", r"\b", r"\f",
@@ -165,16 +164,12 @@ def test_strings_longer_than_a_step_of_the_search(db, length, tail):
     assert db.value(query, with_metadata(json.dumps(text, ensure_ascii=False))) == text
 
 
-@pytest.mark.usefixtures("source_1_0")
-def test_the_same_values_and_errors_as_version_1_0(db, new_server):
+def test_the_same_values_and_errors_as_version_1_0(db):
     texts = [*metadata_documents(4000), *stack_documents(3000)]
     texts += [with_stacks(["[%s]" % ("0," * depth + end)])
               for depth in (16383, 16384, 16385) for end in ("0", "x", "-1")]
-    with release_installation(os.environ["PG_CONFIG"], "1.0") as bindir:
-        server = new_server(bindir=bindir)
-        with connect(server.dsn) as old:
-            expected = outcomes(old, "profile_send(t::profile)", texts)
-        server.stop()
+    with server_of("1.0") as server, connect(server.dsn) as old:
+        expected = outcomes(old, "profile_send(t::profile)", texts)
     for text, our, their in zip(texts, outcomes(db, "profile_send(t::profile)", texts), expected):
         assert our == their, text
 

@@ -3,6 +3,7 @@
 import re
 
 from demo_data import load_profiles
+from history import source_of
 from paths import ROOT
 from store_data import maintain, store
 
@@ -14,8 +15,8 @@ def import_statements():
     return re.findall(r"(?s)```text\n(.*?)```", page[page.index("## Importing"):])
 
 
-def test_import_from_the_old_dashboard(store, source_1_0):
-    store.execute((source_1_0 / "examples/dashboard/schema.sql").read_text())
+def test_import_from_the_old_dashboard(store):
+    store.execute((source_of("1.0") / "examples/dashboard/schema.sql").read_text())
     load_profiles(store)
     store.execute("""INSERT INTO profiles (tags, p) SELECT NULL, p FROM source WHERE id = 1;
                      INSERT INTO profiles (tags, p)
@@ -25,9 +26,9 @@ def test_import_from_the_old_dashboard(store, source_1_0):
                       ) == store.rows("SELECT recorded_at, release, p FROM recordings ORDER BY id")
 
 
-def test_import_from_the_old_retention_example(store, source_1_0):
+def test_import_from_the_old_retention_example(store):
     for script in ("schema", "maintenance"):
-        store.execute((source_1_0 / f"examples/retention/{script}.sql").read_text())
+        store.execute((source_of("1.0") / f"examples/retention/{script}.sql").read_text())
     store.execute("""INSERT INTO history.raw (at, service, release, host, p)
                      SELECT now() - age * interval '1 day', 'shop', '1', 'a',
                             profile_agg('{f}', age)

@@ -1,6 +1,6 @@
-"""A database that version 1.0 made gives the same answers with today's build.
+"""A database that a released version made gives the same answers with today's build.
 
-Version 1.0 is built from the project's history, and supplies the files and the calls too.
+Each release is built from the project's history, and supplies the files and the calls too.
 Only it parses those files: a reader may be corrected, but a stored value may not change.
 """
 
@@ -14,9 +14,10 @@ import psycopg
 import pytest
 
 from database import connect
+from history import server_of, source_of
 from paths import ROOT
 from stored_files import Binary
-from throwaway import Server, release_installation, run
+from throwaway import RELEASES, run
 
 # These must go on working, but a corrected reader or a better picture changes their results.
 MAY_CHANGE = re.compile(r"profile_parse\(|_svg\(")
@@ -71,6 +72,17 @@ QUERIES = [
     "SELECT id, (info).format, (info).stacks FROM infos ORDER BY id",
 ]
 
+# Since 1.1: shared symbols, and the order of values.
+THIN = """
+    CREATE TABLE symbols AS SELECT profile_symbols_agg(p) AS s FROM t;
+    CREATE TABLE thin AS SELECT id, profile_shrink(p, s) AS thin FROM t, symbols"""
+THIN_QUERIES = [
+    "SELECT id, profile_expand(thin, s) = p FROM t JOIN thin USING (id), symbols ORDER BY id",
+    "SELECT id, md5(profile_thin_send(thin)) FROM thin ORDER BY id",
+    "SELECT md5(profile_symbols_send(s)) FROM symbols",
+    "SELECT id FROM t ORDER BY p, id",
+]
+
 
 def fill(db, fixtures):
     db.execute(SCHEMA)
@@ -86,9 +98,9 @@ def fill(db, fixtures):
 
 
 def query_of(db, call):
-    """A query for a digest of the call's results on each value that 1.0 does not refuse.
+    """A query for a digest of the call's results on each value that the release accepts.
 
-    It names the columns that 1.0 gives, since later versions may add some.
+    It names the columns that the release gives, since later versions may add some.
     """
     results = f"(SELECT {call} FROM t WHERE id = wanted.id) AS results (result)"
     db.execute(f"CREATE TEMP VIEW probe AS SELECT result FROM t AS wanted, LATERAL {results}")
@@ -122,19 +134,22 @@ def answers(db, queries):
     return {query: [tuple(row) for row in db.execute(query)] for query in queries}
 
 
-@pytest.fixture(scope="module")
-def old(source_1_0, tmp_path_factory):
-    """What 1.0 left: a stopped server, a dump, and its answers by query."""
+@pytest.fixture(scope="module", params=RELEASES)
+def old(request, tmp_path_factory):
+    """What a release left: a stopped server, a dump, and its answers by query."""
+    release, source = request.param, source_of(request.param)
     dump = tmp_path_factory.mktemp("upgrade") / "dump.sql"
-    with release_installation(os.environ["PG_CONFIG"], "1.0") as bindir, Server(bindir) as server:
-        server.create()
+    with server_of(release) as server:
         with connect(server.dsn) as db:
-            assert version(db) == "1.0"
-            fill(db, source_1_0 / "test" / "fixtures")
+            assert version(db) == release
+            fill(db, source / "test" / "fixtures")
             queries = list(QUERIES)
+            if release != "1.0":
+                db.execute(THIN)
+                queries += THIN_QUERIES
             # A view holds on to the very function, and a query has to find it by name.
-            calls = runpy.run_path(source_1_0 / "test/every_function.py")["CALLS"]
-            for n, call in enumerate(calls):
+            [listing] = source.glob("test/**/every_function.py")
+            for n, call in enumerate(runpy.run_path(str(listing))["CALLS"]):
                 query = query_of(db, call)
                 db.execute(f"CREATE VIEW call_{n} AS {query}")
                 queries += [query, f"TABLE call_{n} /* {call} */"]
@@ -142,7 +157,7 @@ def old(source_1_0, tmp_path_factory):
         assert all(expected.values())
         run("pg_dump", "-f", dump, server.dsn)
         server.stop()
-        yield SimpleNamespace(server=server, dump=dump, answers=expected)
+        yield SimpleNamespace(release=release, server=server, dump=dump, answers=expected)
 
 
 @pytest.fixture
@@ -172,13 +187,22 @@ def assert_as_before(db, old):
 
 
 def test_before_the_update(old, upgraded):
-    assert version(upgraded) == "1.0"
+    assert version(upgraded) == old.release
     assert_as_before(upgraded, old)
+
+
+def test_the_library_has_every_symbol_that_the_release_names(upgraded):
+    """The validator of a function in C looks its symbol up."""
+    validate = "SELECT count(fmgr_c_validator(oid)) FROM pg_proc WHERE probin = '$libdir/profile'"
+    assert upgraded.value(validate) > 50
+    upgraded.execute("UPDATE pg_proc SET prosrc = 'gone' WHERE proname = 'profile_hash'")
+    with pytest.raises(psycopg.errors.UndefinedFunction, match='"gone"'):
+        upgraded.execute(validate)
 
 
 def test_after_the_update(db, old, upgraded):
     upgraded.execute("ALTER EXTENSION profile UPDATE")
-    assert version(upgraded) == version(db) != "1.0"
+    assert version(upgraded) == version(db) != old.release
     assert_as_before(upgraded, old)
 
 
@@ -208,8 +232,19 @@ def test_an_updated_catalog_equals_a_fresh_one(upgraded, new_database):
     assert catalog(upgraded) != fresh, "the comparison must see inside the members"
 
 
-def test_released_files_are_unchanged(source_1_0):
-    script = "profile--1.0.sql"
-    assert (ROOT / "sql/updates" / script).read_text() == (source_1_0 / "sql" / script).read_text()
-    for file in source_1_0.glob("test/fixtures/format1/*"):
-        assert (ROOT / file.relative_to(source_1_0)).read_bytes() == file.read_bytes(), file.name
+@pytest.mark.parametrize("release, script, parts", [
+    ("1.0", "profile--1.0.sql", "sql/profile--1.0.sql"),
+    ("1.1", "profile--1.0--1.1.sql", "sql/1.1/*.sql"),
+])
+def test_released_scripts_are_unchanged(release, script, parts):
+    released = b"".join(part.read_bytes() for part in sorted(source_of(release).glob(parts)))
+    assert (ROOT / "sql" / "updates" / script).read_bytes() == released
+
+
+@pytest.mark.parametrize("release, folder", [("1.0", "format1"), ("1.1", "shared1")])
+def test_released_fixtures_are_unchanged(release, folder):
+    def contents(root):
+        files = (root / "test" / "fixtures" / folder).iterdir()
+        return {file.name: file.read_bytes() for file in files}
+
+    assert contents(ROOT) == contents(source_of(release))

@@ -4,12 +4,12 @@ Version 1.0 ignored a transaction's end and .NET's thread 0, and so did literals
 """
 
 import json
-import os
 
 import pytest
 
-from conftest import connect
-from throwaway import Server, release_installation, run
+from database import connect
+from history import server_of
+from throwaway import run
 
 MS = 10**6
 
@@ -53,12 +53,10 @@ def fill(db):
                        [text, offsets])
 
 
-@pytest.mark.usefixtures("source_1_0")
 @pytest.mark.parametrize("version", ["1.0", "1.1"])
 def test_a_restored_dump(version, new_database, tmp_path):
     right = [(letters,) for _, _, letters in CASES for _ in ROUTES]
-    with release_installation(os.environ["PG_CONFIG"], version) as bindir, Server(bindir) as old:
-        old.create()
+    with server_of(version) as old:
         with connect(old.dsn) as db:
             fill(db)
             stored, samples = db.rows(BYTES), db.rows(SAMPLES)
