@@ -14,7 +14,7 @@ import hypothesis
 import pytest
 
 from database import connect, temporary_database
-from throwaway import ROOT, NoHistory, Server, release_source
+from throwaway import Server
 
 # The same examples in every run; --hypothesis-profile=explore looks for new ones.
 hypothesis.settings.register_profile(
@@ -33,6 +33,23 @@ def pytest_sessionstart():
     # Without this, libpq's defaults would lead the tests to a server that matters.
     if "THROWAWAY_BINDIR" not in os.environ:
         raise pytest.UsageError("run the tests under scripts/with-server")
+
+
+def refuse_skip(report):
+    """A user may lack an optional tool, but CI must run every test."""
+    if report.skipped and os.environ.get("CI") == "true":
+        file, line, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"{file}:{line}: with CI=true: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    refuse_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    refuse_skip((yield).get_result())
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -94,21 +111,3 @@ def new_server():
             return server
 
         yield start
-
-
-@pytest.fixture(scope="session")
-def corpus():
-    """The directory of real profiles that may lie beside the checkout."""
-    directory = ROOT.parent / "shared" / "corpus"
-    if not directory.is_dir():
-        pytest.skip("there is no corpus in ../shared")
-    return directory
-
-
-@pytest.fixture(scope="session")
-def source_1_0():
-    """The directory of version 1.0's files, from the project's history."""
-    try:
-        return release_source("1.0")
-    except NoHistory as reason:
-        pytest.skip(str(reason))

@@ -7,6 +7,7 @@ import pytest
 from paths import ROOT
 from pgprofile import Client
 from release_check import BASE, REGRESSION, SIDES, SLOWER, TOO_LITTLE_DATA, check, load
+from releases import unpack_releases
 
 pytest_plugins = ["pgprofile"]
 
@@ -172,9 +173,10 @@ def test_the_manuals_example(cli):
     assert f"```text\n{report}```" in (ROOT / "docs/reference/pgprofile.md").read_text()
 
 
-def test_releases_of_a_go_service(cli, corpus):
+def test_releases_of_a_go_service(cli):
+    unpack_releases(cli.directory)
     for name in ("base", "callee", "uniform", "moved"):
-        cli("load", "--tag", f"release={name}", corpus / "releases" / name)
+        cli("load", "--tag", f"release={name}", name)
 
     def against_base(name, scale_by, status):
         return check(cli, "--before", "release=base", "--after", f"release={name}",

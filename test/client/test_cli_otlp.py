@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from otlp_request import NGINX, SHOP_TAGS, request
+from paths import FIXTURES
 from pgprofile import Client
 
 pytest_plugins = ["pgprofile"]
@@ -51,9 +52,8 @@ def test_an_extension_at_1_0_does_not_mix_the_services(new_database, tmp_path):
     assert cli.stored() == []
 
 
-def test_files_of_async_profiler(cli, corpus):
-    for name in ("asprof", "jfrconv"):
-        cli("load", "-t", name, corpus / "otlp" / f"{name}.otlp")
-        lines = (corpus / "otlp" / f"{name}.collapsed").read_text().splitlines()
-        assert cli.db.value(f"SELECT sum(profile_total(p)) FROM {name}") == sum(
-            int(line.split()[-1]) for line in lines)
+@pytest.mark.parametrize("name, total", [("asprof", 91), ("jfrconv", 95)])
+def test_files_of_async_profiler(cli, name, total):
+    """The totals are those of the same recordings as folded stacks."""
+    cli("load", FIXTURES / "otlp" / f"{name}.otlp")
+    assert cli.db.value("SELECT sum(profile_total(p)) FROM profiles") == total

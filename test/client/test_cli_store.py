@@ -3,6 +3,7 @@
 import pytest
 
 from pgprofile import FAKE_PERF, Client, sentry, use_perf
+from releases import unpack_releases
 from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
@@ -35,8 +36,9 @@ def test_load_and_record(cli):
     assert cli.db.value("SELECT to_regclass('profiles')") is None
 
 
-def test_kind_and_time_come_from_the_profile(cli, corpus):
-    cli("load", "--store", "prod", corpus / "releases/heap")
+def test_kind_and_time_come_from_the_profile(cli):
+    unpack_releases(cli.directory)
+    cli("load", "--store", "prod", "heap")
     assert cli.db.rows(
         "SELECT kind, at = (profile_info(p)).started_at AS own FROM prod.profiles"
     ) == [("heap", True)] * 5

@@ -11,6 +11,7 @@ import pytest
 from notices import parse_notices
 from paths import FIXTURES
 from pprof_files import Pprof, everything, field, varint
+from releases import unpack_releases
 from tools import require_tool
 
 P = "profile_parse(%s::bytea)"
@@ -259,8 +260,11 @@ def test_go_sees_the_same_in_a_merge(db, tmp_path):
     check_merge_in_go(db, [p for p in GO_FILES if "cpu" in p.name], tmp_path / "merge.pb.gz")
 
 
-def test_go_sees_the_same_in_a_merge_of_the_corpus(db, corpus, tmp_path):
-    check_merge_in_go(db, sorted(corpus.glob("fleet/go/*.pb.gz")), tmp_path / "merge.pb.gz")
+def test_go_sees_the_same_in_a_merge_of_four_releases(db, tmp_path):
+    unpack_releases(tmp_path)
+    scrapes = [path for path in sorted(tmp_path.glob("*/*.pb")) if path.parent.name != "heap"]
+    assert len(scrapes) == 96
+    check_merge_in_go(db, scrapes, tmp_path / "merge.pb.gz")
 
 
 def test_go_sees_labels_and_period(db, tmp_path):

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from paths import ROOT
+from recordings import recordings
 
 
 def demo_documents():
@@ -43,11 +44,11 @@ def test_demo_documents_come_back(db):
         assert_comes_back(db, text)
 
 
-def test_documents_of_every_sdk_come_back(db, corpus):
-    paths = [p for p in corpus.glob("sentry/*.json") if not p.name.endswith(".expected.json")]
-    assert len(paths) >= 10
-    for path in paths:
-        assert_comes_back(db, path.read_text())
+def test_documents_of_every_sdk_come_back(db):
+    documents = [data for name, data in recordings().items() if name.startswith("sentry/")]
+    assert len(documents) == 8
+    for data in documents:
+        assert_comes_back(db, data.decode())
 
 
 def test_key_order_and_layout_change_nothing(db):
@@ -62,8 +63,8 @@ def test_key_order_and_layout_change_nothing(db):
 
 
 @pytest.fixture
-def chunks(db, corpus):
-    texts = [(corpus / f"sentry/python-v2-chunk{n}.json").read_text() for n in (1, 2, 3)]
+def chunks(db):
+    texts = [recordings()[f"sentry/python-v2-chunk{n}.json"].decode() for n in (1, 2, 3)]
     db.execute("CREATE TEMP TABLE chunks (n int, p profile)")
     for n, text in enumerate(texts):
         db.execute("INSERT INTO chunks VALUES (%s, %s::json)", (n, text))
@@ -117,8 +118,8 @@ def test_the_documented_join_to_spans_counts_just_their_samples(db, chunks):
     assert db.rows(query)[0].total == expected > 100
 
 
-def test_the_grain_bound_holds_on_a_real_recording(db, corpus):
-    data = (corpus / "jfr" / "async-cpu.jfr").read_bytes()
+def test_the_grain_bound_holds_on_a_real_recording(db):
+    data = recordings()["jfr/async-cpu.jfr"]
 
     def totals(profile, *parameters):
         paths = {None: ()}

@@ -5,7 +5,7 @@ import itertools
 import json
 import random
 import subprocess
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import psycopg
 import pytest
@@ -75,13 +75,6 @@ def shuffled(value, rng):
     return value
 
 
-@pytest.fixture(params=["fixture", "corpus"])
-def trace(request):
-    if request.param == "fixture":
-        return TRACE
-    return (request.getfixturevalue("corpus") / "v8" / "chrome-trace.json").read_bytes()
-
-
 def test_cpuprofile_samples(db):
     document = json.loads(CPUPROFILE)
     stacks = stacks_of(document["nodes"])
@@ -92,40 +85,38 @@ def test_cpuprofile_samples(db):
     assert db.rows(SAMPLES, CPUPROFILE) == sorted(expected, key=lambda sample: sample[1])
 
 
-def test_trace_samples_and_ids(db, trace):
-    samples, links = read_trace(trace)
+def test_trace_samples_and_ids(db):
+    samples, links = read_trace(TRACE)
     found = db.rows(
         """SELECT trace_id, thread_id, stack, event, offset_ns, duration_ns
            FROM profile_traces(profile_parse(%s))""",
-        trace,
+        TRACE,
     )
 
     assert len(samples) > 1000 and len(links) > 100
-    assert sorted(db.rows(SAMPLES, trace)) == sorted(samples)
+    assert sorted(db.rows(SAMPLES, TRACE)) == sorted(samples)
     assert sorted(found) == sorted(links)
 
 
-def test_trace_ids_lead_to_the_corpus_stacks(db, corpus):
-    path = corpus / "v8" / "chrome-trace.json"
-    expected = json.loads(path.with_suffix(".json.expected.json").read_text())
-    db.execute("CREATE TEMP TABLE traces AS SELECT profile_parse(%s) AS p", [path.read_bytes()])
+def test_a_filter_by_trace_id_gives_that_stack(db):
+    links = read_trace(TRACE)[1]
+    uses = Counter(trace_id for trace_id, *_ in links)
+    stacks = {trace_id: stack for trace_id, _, stack, *_ in links if uses[trace_id] == 1}
+    db.execute("CREATE TEMP TABLE traces AS SELECT profile_parse(%s) AS p", [TRACE])
 
-    entries = db.value("SELECT count(*) FROM traces, profile_traces(p)")
-    assert entries == expected["trace_id_entries"]
-    assert expected["trace_ids"]
-    for trace_id, leaf in expected["trace_ids"]:
-        [(stack, weight)] = db.rows(
+    assert len(stacks) > 10
+    for trace_id, stack in stacks.items():
+        assert db.rows(
             "SELECT s.* FROM traces, profile_stacks(profile_filter(p, trace_id => %s)) AS s",
             trace_id,
-        )
-        assert (stack[-1], weight) == (leaf, 1)
+        ) == [(stack, 1)]
 
 
-def test_forced_layouts_survive_dump_and_restore(new_database, trace):
-    links = sorted(read_trace(trace)[1], key=lambda link: link[4])
+def test_forced_layouts_survive_dump_and_restore(new_database):
+    links = sorted(read_trace(TRACE)[1], key=lambda link: link[4])
     layouts = [(stack, length) for _, _, stack, event, _, length in links if event == "Layout"]
     source, target = new_database(), new_database(extension=False)
-    source.execute("CREATE TABLE traces AS SELECT profile_parse(%s) AS p", [trace])
+    source.execute("CREATE TABLE traces AS SELECT profile_parse(%s) AS p", [TRACE])
 
     dump = subprocess.check_output(["pg_dump", "--format=custom", source.info.dbname])
     subprocess.run(["pg_restore", "--dbname", target.info.dbname], input=dump, check=True)
@@ -133,7 +124,7 @@ def test_forced_layouts_survive_dump_and_restore(new_database, trace):
     assert any(stack[-1] == "measureRows" for stack, _ in layouts)
     assert source.rows(FORCED_LAYOUTS) == layouts
     assert target.rows(FORCED_LAYOUTS) == layouts
-    assert target.value("SELECT p = profile_parse(%s) FROM traces", trace)
+    assert target.value("SELECT p = profile_parse(%s) FROM traces", TRACE)
 
 
 @pytest.mark.parametrize("document", [CPUPROFILE, TRACE], ids=["cpuprofile", "trace"])

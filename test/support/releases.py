@@ -22,3 +22,9 @@ def load_releases(db):
             "INSERT INTO scrapes (release, p) VALUES (%s, profile_parse(%s::bytea))",
             [(file.name.split("/")[0], archive.extractfile(file).read()) for file in archive],
         )
+
+
+def unpack_releases(directory):
+    """Make a folder of pprof files there for each release."""
+    with tarfile.open(FIXTURES / "releases.tar.xz") as archive:
+        archive.extractall(directory)

@@ -29,14 +29,6 @@ def go():
         yield db
 
 
-@pytest.fixture(scope="module")
-def fleet(corpus):
-    with connect() as db:
-        files = [corpus / "fleet" / f"python-{side}.jsonl.xz" for side in ("before", "after")]
-        load_profiles(db, files)
-        yield db
-
-
 def changes_of(db, arguments, source, *parameters):
     query = f"SELECT * FROM unnest((SELECT profile_changes({arguments}) FROM {source}))"
     return db.rows(query, *parameters)
@@ -108,15 +100,13 @@ def test_a_build_in_another_directory_has_no_verdict(go, scale_by):
 
 
 @pytest.mark.parametrize("scale_by", ["total", "duration"])
-@pytest.mark.parametrize("profiles", ["go", "fleet"])
-def test_the_planted_functions_of_the_shop_are_the_causes(request, profiles, scale_by):
-    db = request.getfixturevalue(profiles)
-    changes = changes_of(db, "p, release = '1.1', NULL, %s", "source", scale_by)
+def test_the_planted_functions_of_the_shop_are_the_causes(go, scale_by):
+    changes = changes_of(go, "p, release = '1.1', NULL, %s", "source", scale_by)
     assert causes(changes) == causes(changes[:3]) == PLANTED
 
 
-def test_a_canary_of_twenty_rows_finds_them_too(fleet):
-    assert causes(changes_of(fleet, "p, release = '1.1'", "source WHERE id <= 170")) == PLANTED
+def test_a_canary_of_twenty_rows_finds_them_too(go):
+    assert causes(changes_of(go, "p, release = '1.1'", "source WHERE id <= 50")) == PLANTED
 
 
 def alarms(db, aggregate, table, release, small):
@@ -145,17 +135,7 @@ def test_splits_of_one_release_are_quiet(go, aggregate, small):
 @pytest.mark.parametrize("small", [2, 3, 10, 15])
 @pytest.mark.parametrize("aggregate", ["profile_changes", "profile_regressions"])
 def test_splits_of_the_demo_are_quiet(go, aggregate, small):
-    """A fifth of the fleet, for where the corpus is missing."""
     assert alarms(go, aggregate, "source", "1.0", small) <= 5
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("small", [2, 3, 10, 20, 75])
-@pytest.mark.parametrize("aggregate", ["profile_changes", "profile_regressions"])
-def test_splits_of_the_fleet_are_quiet(fleet, aggregate, small):
-    found = alarms(fleet, aggregate, "source", "1.0", small)
-    print(f"{aggregate}, {small} of 150 rows: {found} false alarms in 100")
-    assert found <= 5
 
 
 @pytest.mark.parametrize("scale_by, rows", [("total", 48), ("duration", 48), ("profiles", 31)])

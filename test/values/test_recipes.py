@@ -1,4 +1,4 @@
-"""The queries of docs/guide/recipes.md give the right answers, worked out here from the raw JSON."""
+"""The queries of docs/guide/recipes.md agree with answers worked out here from the raw JSON."""
 
 import gzip
 import itertools

@@ -5,7 +5,7 @@ import random
 import numpy
 import pytest
 
-from demo_data import DEMO, allow_parallel_plans, explain, load_profiles
+from demo_data import allow_parallel_plans, explain, load_profiles
 from welch import benjamini_hochberg, scipy_test
 
 PLANTED = {
@@ -14,17 +14,6 @@ PLANTED = {
     "legacy_tax_lookup": "removed",
 }
 STATISTICS = ("ci_low", "ci_high", "p_value", "q_value", "verdict")
-
-
-@pytest.fixture(params=["demo", "fleet"])
-def releases(request, db):
-    """A connection with two releases in `source`."""
-    files = DEMO
-    if request.param == "fleet":
-        fleet = request.getfixturevalue("corpus") / "fleet"
-        files = [fleet / f"python-{side}.jsonl.xz" for side in ("before", "after")]
-    load_profiles(db, files)
-    return db
 
 
 def changes_of(db, arguments, source, *parameters):
@@ -102,8 +91,9 @@ def identity(change):
     return change.name, change.file or "", round(change.share_a or 0, 9)
 
 
-def test_exactly_the_planted_functions_get_a_verdict(releases):
-    changes = changes_of(releases, "p, release = '1.1'", "source")
+def test_exactly_the_planted_functions_get_a_verdict(db):
+    load_profiles(db)
+    changes = changes_of(db, "p, release = '1.1'", "source")
     assert len(changes) > 100
     assert [change.verdict is not None for change in changes[:4]] == [True, True, True, False]
     assert {change.name: change.verdict for change in changes if change.verdict} == PLANTED

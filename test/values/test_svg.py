@@ -1,13 +1,15 @@
 """The still picture, as an XML parser sees it.  test_svg_browser.py tests the script."""
 
 import json
-import lzma
 import re
 from collections import namedtuple
 from xml.etree import ElementTree
 
 import psycopg
 import pytest
+from demo_data import DEMO, load_profiles
+from paths import FIXTURES
+from recordings import recordings
 from sentry_files import one_frame_stacks
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -142,11 +144,11 @@ def test_colour_follows_the_name_alone(db):
 
 @pytest.mark.parametrize("file, library, application", [
     ("perf/rust.perf.txt", "<core::", "indexer::"),
-    ("pprof/go-heap.pb.gz", "net/http.", "main."),
+    ("pprof/heap.pb.gz", "net/http.", "main."),
     ("jfr/async-cpu.jfr", "com.sun.", "CompileServer."),
 ])
-def test_standard_libraries_are_not_the_application(db, corpus, file, library, application):
-    found = boxes(folded(db, (corpus / file).read_bytes()))
+def test_standard_libraries_are_not_the_application(db, file, library, application):
+    found = boxes(folded(db, recordings().get(file) or (FIXTURES / file).read_bytes()))
     for start, origin in ((library, "lib"), (application, "app")):
         assert {box.color[:3] for name, box in found.items() if name.startswith(start)} == {origin}
 
@@ -215,14 +217,20 @@ def test_pruned_time_is_not_self(db):
         assert "of the weight ends in (other)" in picture.findtext(f"{SVG}text[@class='note']")
 
 
-@pytest.mark.parametrize("file, layout", [
-    ("jfr/async-cpu.jfr", "left_heavy"),
-    ("sentry/python-v2-large.json", "call_order"),
-])
-def test_large_recordings_fit_whole(db, corpus, file, layout):
-    picture = folded(db, (corpus / file).read_bytes(), f", layout => '{layout}'")
+def assert_whole(picture):
     assert "(other)" not in json.loads(picture.findtext(f"{SVG}metadata"))["texts"]
     assert picture.find(f"{SVG}text[@class='note']") is None
+
+
+def test_a_large_recording_fits_whole(db):
+    assert_whole(folded(db, recordings()["jfr/async-cpu.jfr"]))
+
+
+def test_a_minute_of_four_threads_fits_whole_in_call_order(db):
+    load_profiles(db, DEMO[:1])
+    joined = "(SELECT profile_concat(p) FROM source)"
+    assert db.value(f"SELECT count(*) FROM flamegraph({joined}, 'call_order')") > 30_000
+    assert_whole(draw(db, f"flamegraph_svg({joined}, layout => 'call_order')"))
 
 
 @pytest.mark.parametrize("call", [
@@ -329,17 +337,13 @@ def test_size_is_bounded(db, stack, rows):
     assert boxes(ElementTree.fromstring(text))["all"].tooltip[0].startswith(f"total  {rows:,} ")
 
 
-def test_the_fleet_is_under_a_megabyte(db, corpus):
-    db.execute("CREATE TEMP TABLE fleet (side int, p profile)")
-    for side, path in enumerate(sorted(corpus.glob("fleet/python-*.jsonl.xz"))):
-        with lzma.open(path, "rt") as lines, db.cursor().copy("COPY fleet FROM STDIN") as copy:
-            for line in lines:
-                copy.write_row((side, line))
+def test_the_demo_is_under_a_megabyte(db):
+    load_profiles(db)
     [sizes] = db.rows(
         """SELECT length(flamegraph_svg(profile_merge(p))) AS merged,
-                  length(flamegraph_diff_svg(profile_merge(p) FILTER (WHERE side = 0),
-                                             profile_merge(p) FILTER (WHERE side = 1),
+                  length(flamegraph_diff_svg(profile_merge(p) FILTER (WHERE release = '1.0'),
+                                             profile_merge(p) FILTER (WHERE release = '1.1'),
                                              metric => 'wall')) AS diff
-           FROM fleet"""
+           FROM source"""
     )
     assert max(sizes) < 10**6
