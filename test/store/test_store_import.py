@@ -11,8 +11,8 @@ __all__ = ["store"]
 
 
 def import_statements():
-    page = (ROOT / "docs/guide/store.md").read_text()
-    return re.findall(r"(?s)```text\n(.*?)```", page[page.index("## Importing"):])
+    page = (ROOT / "docs/guide/upgrading.md").read_text()
+    return re.findall(r"(?s)```text\n(.*?)```", page[page.index("## Importing into a store"):])
 
 
 def test_import_from_the_old_dashboard(store):

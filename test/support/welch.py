@@ -1,4 +1,4 @@
-"""The statistics that docs/guide/regressions.md describes, by SciPy."""
+"""The statistics that docs/reference/changes.md describes, by SciPy."""
 
 import numpy
 from scipy import stats

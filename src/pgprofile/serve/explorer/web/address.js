@@ -3,7 +3,7 @@
  *		The page's state, all of which is in the address.
  *
  * Nothing changes the page directly: it changes the address, and main.js then
- * shows what that says.  docs/guide/explorer.md lists the keys.
+ * shows what that says.  docs/reference/explorer.md lists the keys.
  */
 import { html } from "../../../../svg/js/dom.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
