@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from conftest import ROOT
+from paths import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -58,7 +58,7 @@ def table_of(output):
 
 
 def finds_nothing(statement, output):
-    """Whether a statement touched no row, or a query gave only NULL, zero, false or empty arrays."""
+    """Whether a statement touched no row, or a query gave only NULL, 0, false or {}."""
     lines = table_of(output)
     if len(lines) < 2:
         return bool(re.fullmatch(r"(INSERT 0|UPDATE|DELETE|COPY|SELECT) 0\n", output))
@@ -88,9 +88,9 @@ def texts_of(picture):
 
 
 def test_an_example_that_finds_nothing_is_noticed(new_database, tmp_path):
-    empty = ["SELECT * FROM t WHERE false", "SELECT NULL", "SELECT count(*), max(a) FROM t WHERE false",
-             "SELECT 1 = 2", "INSERT INTO t SELECT 1 WHERE false", "UPDATE t SET a = 1 WHERE false",
-             "DELETE FROM t WHERE false"]
+    empty = ["SELECT * FROM t WHERE false", "SELECT count(*), max(a) FROM t WHERE false",
+             "SELECT NULL", "SELECT 1 = 2", "INSERT INTO t SELECT 1 WHERE false",
+             "UPDATE t SET a = 1 WHERE false", "DELETE FROM t WHERE false"]
     others = ["CREATE TABLE t (a int)", "INSERT INTO t VALUES (10), (NULL)", "TABLE t",
               "SELECT 0, 0.5", "UPDATE t SET a = 1"]
     statements = others + empty
