@@ -1,4 +1,4 @@
-"""Each limit in docs/reference/limits.md, on a server whose processes have a cap on their memory."""
+"""Each limit in docs/reference/limits.md, on a server whose processes have limited memory."""
 
 import gzip
 import json
