@@ -10,7 +10,7 @@
  *
  * wire/fields.h does the decoding.  This adds errors that name the byte, and
  * checks for a cancel.  Nothing is allocated, so no length in the input can ask
- *for memory.
+ * for memory.
  */
 #ifndef PROFILE_PROTOBUF_H
 #define PROFILE_PROTOBUF_H

@@ -4,7 +4,7 @@
  *
  * An envelope is a header line, then items: a header line and a payload.  The
  * payload has the length that its header states, or else is one line.  It may
- *be binary.  Headers are JSON, which the caller parses:
+ * be binary.  Headers are JSON, which the caller parses:
  *
  *		envelope_has_more(&cursor);
  *		... the envelope's header is envelope_take_line(&cursor) ...

@@ -3,8 +3,8 @@
  *		Protobuf's wire format: a message is a sequence of numbered fields.
  *
  * The readers advance "at", which never passes "end", and return what is wrong
- * with the input, or NULL.  Most of the time that it takes to read a pprof file
- * is spent in them, so they are inlined.
+ * with the input, or NULL.  They are inlined, since a profile has a great many
+ * fields of a few bytes each.
  */
 #ifndef PROFILE_WIRE_FIELDS_H
 #define PROFILE_WIRE_FIELDS_H

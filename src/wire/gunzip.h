@@ -5,7 +5,7 @@
  * Members that follow one another, as after "cat a.gz b.gz", are one file, and
  * each may be padded with zeros.  The caller chooses the size of each step, so
  * it can check for a cancel, or enforce a limit, however much the input
- *expands.
+ * expands.
  */
 #ifndef PROFILE_WIRE_GUNZIP_H
 #define PROFILE_WIRE_GUNZIP_H
@@ -21,8 +21,7 @@
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define ZLIB_WINDOW_BITS MAX_WBITS
 
-/* Start it zeroed.  Set z.zalloc and z.zfree to use other memory than malloc's.
- */
+/* Start it zeroed.  It uses malloc(), unless z.zalloc and z.zfree are set. */
 typedef struct Gunzip
 {
 	z_stream z;

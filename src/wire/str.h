@@ -4,7 +4,7 @@
  *
  * The files of wire/ are linked into both the extension and pgprofile.  So they
  * include c.h and not postgres.h, return their errors and do not raise them,
- *and keep no global state, since pgprofile serve calls them from many threads.
+ * and keep no global state, since pgprofile serve calls them from many threads.
  */
 #ifndef PROFILE_WIRE_STR_H
 #define PROFILE_WIRE_STR_H

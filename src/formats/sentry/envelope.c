@@ -4,7 +4,7 @@
  *
  * wire/envelope.h finds the items.  This parses their headers and reports their
  * faults.  The payloads of other types may be binary, and are never looked
- *into.
+ * into.
  */
 #include "base/unwrap.h"
 #include "formats/reader.h"
