@@ -3,8 +3,8 @@
  *		Byte strings.
  *
  * The files of wire/ are linked into both the extension and pgprofile.  So they
- * include c.h and not postgres.h, return their errors and do not raise them,
- * and keep no global state, since pgprofile serve calls them from many threads.
+ * include c.h rather than postgres.h, and return errors rather than raise them.
+ * They keep no global state, since pgprofile serve has many threads.
  */
 #ifndef PROFILE_WIRE_STR_H
 #define PROFILE_WIRE_STR_H
