@@ -10,7 +10,10 @@ SQL_VERSION = 1.2
 SQL_PREVIOUS = 1.1
 NEW_TYPES =
 
-REPLACEABLE = $(sort $(wildcard sql/functions/*.sql)) $(sort $(wildcard sql/store/*.sql))
+# Other functions name the planner support function.
+COSTS = sql/functions/costs.sql
+FUNCTIONS = $(COSTS) $(filter-out $(COSTS),$(sort $(wildcard sql/functions/*.sql)))
+REPLACEABLE = $(FUNCTIONS) $(sort $(wildcard sql/store/*.sql))
 
 # Rows may hold the base types, and operators need their functions.
 BASE_TYPES = sql/types/begin.sql sql/types/profile.sql sql/types/symbols.sql

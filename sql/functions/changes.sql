@@ -20,13 +20,15 @@ IS 'aggregate deserial function';
 
 CREATE OR REPLACE FUNCTION profile_regressions_step(internal, profile, boolean)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_regressions_step(internal, profile, boolean)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION profile_regressions_step(internal, profile, boolean, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_regressions_step(internal, profile, boolean, text)
 IS 'aggregate transition function';
 
@@ -65,7 +67,8 @@ IS 'aggregate final function';
 -- The state is of the same kind as that of profile_regressions.
 CREATE OR REPLACE FUNCTION profile_changes_step(internal, profile, boolean)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_changes_step(internal, profile, boolean)
 IS 'aggregate transition function';
 
@@ -81,7 +84,8 @@ IS 'the functions that changed, and the few that explain the others';
 
 CREATE OR REPLACE FUNCTION profile_changes_step(internal, profile, boolean, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_changes_step(internal, profile, boolean, text)
 IS 'aggregate transition function';
 
@@ -97,7 +101,8 @@ IS 'the functions that changed, and the few that explain the others';
 
 CREATE OR REPLACE FUNCTION profile_changes_step(internal, profile, boolean, text, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_changes_step(internal, profile, boolean, text, text)
 IS 'aggregate transition function';
 
@@ -115,7 +120,8 @@ IS 'the functions that changed, and the few that explain the others';
 
 CREATE OR REPLACE FUNCTION profile_changes_step(internal, profile, boolean, text, text, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_changes_step(internal, profile, boolean, text, text, text)
 IS 'aggregate transition function';
 

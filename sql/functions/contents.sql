@@ -23,17 +23,20 @@ COMMENT ON FUNCTION profile_threads(profile) IS 'each thread that has samples';
 
 CREATE OR REPLACE FUNCTION profile_metrics(p profile)
 RETURNS SETOF profile_metric_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300 ROWS 2;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300 ROWS 2
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_metrics(profile) IS 'each metric and its total';
 
 CREATE OR REPLACE FUNCTION profile_info(p profile)
 RETURNS profile_info_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_info(profile) IS 'source format, time and counts';
 
 CREATE OR REPLACE FUNCTION profile_total(p profile, metric text = NULL)
 RETURNS bigint AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 200;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 200
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_total(profile, text) IS 'a metric''s total';
 
 CREATE OR REPLACE FUNCTION profile_meta(p profile)

@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION profile_kind(p profile)
 RETURNS text AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_kind(profile)
 IS 'cpu, wall, heap, mutex, block or goroutines, as the default metric suggests';
 

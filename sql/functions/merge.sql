@@ -20,19 +20,22 @@ IS 'aggregate deserial function';
 
 CREATE OR REPLACE FUNCTION profile_merge_step(internal, profile)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_merge_step(internal, profile)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION profile_merge_step(internal, profile, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_merge_step(internal, profile, text)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION profile_merge_grain_step(internal, profile, float8)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_merge_grain_step(internal, profile, float8)
 IS 'aggregate transition function';
 
@@ -50,26 +53,30 @@ IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION flamegraph_diff_step(internal, profile, boolean)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION flamegraph_diff_step(internal, profile, boolean)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION flamegraph_diff_step(internal, profile, boolean, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION flamegraph_diff_step(internal, profile, boolean, text)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION flamegraph_diff_step(internal, profile, boolean, text, text)
 RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION flamegraph_diff_step(internal, profile, boolean, text,
     text)
 IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION profile_merge_final(internal)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_merge_final(internal)
 IS 'aggregate final function';
 

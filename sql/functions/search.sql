@@ -13,7 +13,8 @@ IS 'the distinct trace ids, for a GIN index';
 
 CREATE OR REPLACE FUNCTION profile_has_name(profile, text)
 RETURNS boolean AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1500;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1500
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_has_name(profile, text)
 IS 'implementation of @> operator';
 
@@ -42,6 +43,7 @@ IS 'GIN support';
 
 CREATE OR REPLACE FUNCTION profile_has_trace_id(p profile, trace_id text)
 RETURNS boolean AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_has_trace_id(profile, text)
 IS 'whether a trace id is one of profile_trace_ids(), but faster';

@@ -6,12 +6,6 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_shrink(profile, profile_symbols)
 IS 'what is left of a profile without these symbols';
 
-CREATE OR REPLACE FUNCTION profile_expand_support(internal)
-RETURNS internal AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION profile_expand_support(internal)
-IS 'planner support: run without JIT';
-
 CREATE OR REPLACE FUNCTION profile_expand(thin profile_thin, symbols profile_symbols)
 RETURNS profile AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10

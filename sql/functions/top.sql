@@ -25,6 +25,7 @@ IS 'callers and callees, by weight';
 CREATE OR REPLACE FUNCTION profile_function(
     p profile, name text, metric text = NULL, file text = NULL)
 RETURNS profile_function_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 3000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 3000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_function(profile, text, text, text)
 IS 'the weight of one function, for a time series';

@@ -13,14 +13,16 @@ CREATE OR REPLACE FUNCTION profile_filter(
     focus text = NULL, ignore text = NULL, hide text = NULL,
     in_app boolean = NULL)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 15000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 15000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_filter(profile, text, tstzrange, int8range, text,
     jsonb, text, text, text, boolean)
 IS 'keep the samples, stacks and frames that match';
 
 CREATE OR REPLACE FUNCTION profile_rename(p profile, pattern text, replacement text)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_rename(profile, text, text)
 IS 'replace every match of a regular expression in names';
 
@@ -44,26 +46,30 @@ IS 'what counters gained between two snapshots, by stack';
 
 CREATE OR REPLACE FUNCTION profile_callees(p profile, name text, file text = NULL)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_callees(profile, text, text)
 IS 'the stacks with a function, from its outermost call on';
 
 CREATE OR REPLACE FUNCTION profile_callers(p profile, name text, file text = NULL)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_callers(profile, text, text)
 IS 'the stacks with a function, up to its outermost call';
 
 CREATE OR REPLACE FUNCTION profile_rename(
     p profile, pattern text, replacement text, field text)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_rename(profile, text, text, text)
 IS 'replace every match of a regular expression in names, files or modules';
 
 CREATE OR REPLACE FUNCTION profile_mark_app(p profile, pattern text = NULL)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 4000
+SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_mark_app(profile, text)
 IS 'say which frames are the application''s';
 

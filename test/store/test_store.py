@@ -14,7 +14,7 @@ from demo_data import explain, load_profiles
 from paths import FIXTURES, ROOT
 from waiting import eventually
 from store_data import (
-    DIGEST, another, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
+    DIGEST, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
     move_extension, role_with, speedscope_metric, store)
 
 __all__ = ["store"]
@@ -212,16 +212,6 @@ def test_conditions_use_partitions_and_indexes(store):
     for condition in ("service = 'shop'", """tags @> '{"host": "h1"}'"""):
         plan = explain(store, query + condition)
         assert "Seq Scan" not in plan and "Filter" not in plan
-
-
-def test_plans_that_expand_rows_run_without_jit(store):
-    if not store.value("SELECT pg_jit_available()"):
-        pytest.skip("this server has no JIT")
-    with another(store) as session:
-        session.execute("SET jit_above_cost = 0")
-        for table, expected in (("prod.profiles", False), ("plain", True)):
-            plan = session.value(f"EXPLAIN (FORMAT json) SELECT profile_merge(p) FROM {table}")
-            assert ("JIT" in plan[0]) == expected
 
 
 def test_bi_views_sum_time_and_average_snapshots(store):

@@ -207,6 +207,8 @@ def test_groups(db, plan, cache_size):
         db.execute(f"SET {'enable_hashagg' if plan == 'GroupAggregate' else 'enable_sort'} = off")
         if "Partial" in plan:
             allow_parallel_plans(db)
+            # So few thin rows are otherwise not worth the cost of combining their groups.
+            db.execute("SET cpu_tuple_cost = 1000; SET parallel_tuple_cost = 100")
         else:
             db.execute("SET work_mem = '64kB'")
         assert plan in explain(db, query.replace("VIEW", "expanded"))
