@@ -2,8 +2,9 @@
  * concat.c
  *		Joins profiles, keeping every sample.
  *
- * The earliest start is known only at the end.  Until then the offsets of each
- * part count from its own start, and the parts remember where they lie.
+ * The earliest start is known only after the last part.  Until then, each
+ * part's offsets count from its own start, and the Concat records which samples
+ * and links belong to which part.
  */
 #include "model/concat.h"
 
@@ -28,7 +29,7 @@ struct Concat
 	JsonObject object; /* for reuse */
 };
 
-/* One part being copied, with the numbers that its things have in the whole. */
+/* One part being copied, with maps from its ids to those of the whole. */
 typedef struct Copy
 {
 	Profile *to;
@@ -88,7 +89,10 @@ scope_in_meta(const Profile *p)
 	return scope.len > 0 ? scope : json_member_text(meta, STR("event_id"));
 }
 
-/* Where parts disagree about a thread, a choice that ignores their order. */
+/*
+ * Where parts disagree about a thread, the least string wins, so that the order
+ * of the parts does not matter.
+ */
 static void
 keep_least(const Profile *p, StringId *kept, StringId other)
 {
@@ -104,7 +108,10 @@ without_name(Profile *p, JsonObject *object, StringId attributes)
 	return profile_object(p, object);
 }
 
-/* A name among them may go in the end, so it must not decide the choice. */
+/*
+ * Likewise for attributes.  They are compared without "name" first, since
+ * tidy_threads() may remove that member later.
+ */
 static void
 keep_least_attributes(Copy *copy, StringId *kept, StringId other)
 {
@@ -131,8 +138,9 @@ keep_least_attributes(Copy *copy, StringId *kept, StringId other)
 }
 
 /*
- * In a single recording, a thread's own scope tells it only from the others
- * there.  An earlier concatenation has made it one that holds anywhere.
+ * In a single recording, a thread's own scope is unique only within that
+ * recording, so the part's scope is put before it.  In a part that is itself a
+ * concatenation, this has been done already.
  */
 static StringId
 scope_in_whole(Copy *copy, StringId own, StringId of_part)
@@ -221,7 +229,9 @@ copy_samples(Copy *copy)
 	}
 }
 
-/* Keeps the members that the part has too.  Both have their keys in order. */
+/*
+ * Keeps only the members that the part has too.  Both objects have sorted keys.
+ */
 static void
 intersect_meta(Concat *concat, Str part_meta)
 {
@@ -322,7 +332,10 @@ tidy_threads(Profile *p)
 		if (thread->scope == implied)
 			thread->scope = NO_STRING;
 
-		/* One part's blank name, an attribute, yields to another's real one. */
+		/*
+		 * A blank name is kept as an attribute.  Drop it if another part gave
+		 * the thread a real name.
+		 */
 		if (thread->name != NO_STRING && thread->attributes != NO_STRING)
 			thread->attributes =
 				without_name(p, &attributes, thread->attributes);
@@ -340,7 +353,7 @@ concat_finish(Concat *concat)
 	{
 		const Part *part = &concat->parts.items[i];
 
-		/* A part that does not say when it began begins with the whole. */
+		/* A part without a start time is placed at the start of the whole. */
 		int64 by =
 			part->start == NO_TIME ? 0 : part->start - whole->extent.start;
 

@@ -18,7 +18,10 @@ extern Concat *concat_begin(void);
  */
 extern void concat_add(Concat *concat, const Profile *part, Str last_resort);
 
-/* The whole of one or more parts.  Only ties in time depend on their order. */
+/*
+ * Returns the concatenation of the parts, of which there must be at least one.
+ * Their order affects only samples with equal times.
+ */
 extern Profile *concat_finish(Concat *concat);
 
 #endif

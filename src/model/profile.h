@@ -32,8 +32,9 @@ typedef enum InApp
 } InApp;
 
 /*
- * Where a field stands in for one that the source left out, these stored bits
- * say so, and the text form puts it back under the key that it came from.
+ * Stand-ins: where the source left a field out and another was used in its
+ * place, one of these stored bits says so.  The text form then writes the value
+ * under its original key.
  */
 #define NAME_IS_ADDRESS 0x1	  /* instruction_addr, not function */
 #define NAME_IS_ABSENT 0x2	  /* the name is ANONYMOUS */
@@ -53,9 +54,9 @@ typedef struct Frame
 	int32 column; /* likewise */
 	uint16 in_app;
 
-	/* A merge drops the rest. */
+	/* The remaining fields are the details, which a merge drops. */
 	uint16 stand_ins;
-	StringId abs_path;	 /* only beside a file that is not itself one */
+	StringId abs_path;	 /* only if file is not the absolute path */
 	StringId attributes; /* any others, as a canonical JSON object */
 } Frame;
 
@@ -119,7 +120,7 @@ typedef struct Metric
 	int64 *sample_weights; /* by sample */
 } Metric;
 
-/* What a profile says of itself as a whole. */
+/* The time range of a profile, and how many recordings it is made of. */
 typedef struct Extent
 {
 	int64 start; /* since the Unix epoch, or NO_TIME */
@@ -166,7 +167,8 @@ extern Profile *profile_create(ProfileFormat format, ProfileDetail detail);
 
 /*
  * Interns a name, path or id of up to MAX_NAME_BYTES; an empty one gives
- * NO_STRING.  Invalid UTF-8 is an error, though one without a place.
+ * NO_STRING.  Invalid UTF-8 raises an error, which cannot say where in the
+ * input it is.
  */
 extern StringId profile_name(Profile *p, Str name);
 
@@ -179,7 +181,7 @@ extern StringId profile_object(Profile *p, JsonObject *object);
 /* Names a frame that has no symbol by its address, in hex. */
 extern void profile_name_by_address(Profile *p, Frame *frame, uint64 address);
 
-/* The string, which stays where it is, or NO_STR. */
+/* The string, whose address stays valid as the profile grows, or NO_STR. */
 static inline Str
 string_at(const Profile *p, StringId id)
 {
@@ -233,8 +235,8 @@ profile_call(Profile *p, uint32 stack, uint32 frame)
 }
 
 /*
- * Adds a tree's stacks, with each frame replaced as the array says, and returns
- * what each became.  The tree may be the profile's own.
+ * Adds a tree's stacks, with each frame replaced as the array says.  Returns
+ * the new stack for each node of the tree.  The tree may be the profile's own.
  */
 extern uint32 *profile_copy_stacks(Profile *p, const Tree *from,
 								   const uint32 *frames);
@@ -245,7 +247,7 @@ extern uint32 *profile_copy_stacks(Profile *p, const Tree *from,
  */
 extern uint32 profile_metric(Profile *p, Str name, Str unit);
 
-/* Raises that error, unless a metric's unit is the one that it is known by. */
+/* Raises that error if a metric's unit differs from the known one. */
 extern void check_same_unit(Str metric, Str known, Str unit);
 
 /* Adds a metric even if another has its name.  Such a profile is not stored. */
@@ -269,7 +271,7 @@ thread_title(const Profile *p, uint32 thread)
 /* Adds a sample with weights of zero, and returns its number. */
 extern uint32 profile_add_sample(Profile *p, Sample sample);
 
-/* Makes room for so many samples, in a profile that has none yet. */
+/* Makes room for this many samples, in a profile that has none yet. */
 extern void profile_reserve_samples(Profile *p, uint32 count);
 
 extern void weight_overflow(void) __attribute__((noreturn, cold));
@@ -326,7 +328,7 @@ offset_in_range(const Profile *p, int64 offset)
 
 extern void time_out_of_range(void) __attribute__((noreturn, cold));
 
-/* Raises that error unless a time, or NO_TIME, is in range. */
+/* Raises an error unless the time is in range or is NO_TIME. */
 extern void check_time(int64 time);
 
 #endif

@@ -1,12 +1,13 @@
 /*
  * stack_map.c
- *		Carries stacks into another profile, or within one, under a rule.
+ *		Copies stacks to another profile, or within one, applying a rule.
  */
 #include "model/stack_map.h"
 
 /*
- * A memo's answer is a frame or node of the target, above these flags.  For a
- * node they say whether any frame on its path is ignored, or is in focus.
+ * A memo entry is a frame or node of the target, shifted left by FLAG_BITS,
+ * plus flags.  For a node, the flags say whether any frame on its path is
+ * ignored or is in focus.
  */
 #define IS_KNOWN 0x8
 #define FLAG_BITS 4
@@ -80,7 +81,7 @@ map_frame(StackMap *map, uint32 frame)
 	return judge_frame(map, frame) >> FLAG_BITS;
 }
 
-/* The answer for a node, from those for its parent and its frame. */
+/* The memo entry for a node, from the entries of its parent and its frame. */
 static inline uint32
 extend(StackMap *map, uint32 parent, uint32 frame)
 {

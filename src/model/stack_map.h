@@ -1,11 +1,12 @@
 /*
  * stack_map.h
- *		Carries stacks into another profile, or within one, under a rule.
+ *		Copies stacks to another profile, or within one, applying a rule.
  *
  * Copying, filtering by name, renaming and cutting at a function are all this
- * one walk.  Only the stacks that are asked for are carried, and what became of
- * each string, frame and node is remembered.  So a map that lives as long as
- * the profiles do pays for each once, however many rows share it.
+ * one walk with different rules.  Only the stacks that are asked for are
+ * mapped, and the result for each string, frame and node is cached.  So if a
+ * map is kept from row to row, each of them is processed once, however many
+ * rows share it.
  *
  * Keep the memory context of the target profile current while mapping.
  */
@@ -18,8 +19,8 @@
 /* What a stack becomes if it is not kept. */
 #define DROPPED NOT_FOUND
 
-/* What a rule may say of a frame.  These combine. */
-#define FRAME_HIDDEN 0x1  /* it leaves its stacks */
+/* Flags that a rule may return for a frame.  They can be combined. */
+#define FRAME_HIDDEN 0x1  /* it is removed from its stacks */
 #define FRAME_IGNORED 0x2 /* its stacks are dropped */
 #define FRAME_IN_FOCUS 0x4
 
@@ -31,10 +32,13 @@ typedef enum Focus
 	FOCUS_CALLERS  /* or end there */
 } Focus;
 
-/* Zeroed, it changes nothing. */
+/* A zeroed rule changes nothing. */
 typedef struct StackRule
 {
-	/* Is asked once of each frame, and may change it.  Its strings are p's. */
+	/*
+	 * Called once for each frame.  It may change the frame, whose strings are
+	 * in p, and returns FRAME_ flags.
+	 */
 	uint32 (*judge)(Profile *p, Frame *frame, void *state);
 	void *state;
 	Focus focus;
@@ -67,10 +71,13 @@ extern void stack_map_free(StackMap *map);
 
 extern StringId map_string(StackMap *map, StringId id);
 
-/* The number in the target of a frame, as the rule leaves it. */
+/* Applies the rule to a frame, and returns its number in the target. */
 extern uint32 map_frame(StackMap *map, uint32 frame);
 
-/* Writes what each stack becomes.  DROPPED stays so.  The arrays may be one. */
+/*
+ * Maps each of the stacks.  DROPPED stays DROPPED.  The input and output may be
+ * the same array.
+ */
 extern void map_stacks(StackMap *map, const uint32 *stacks, uint32 count,
 					   uint32 *mapped);
 

@@ -1,6 +1,6 @@
 /*
  * summary.c
- *		What a profile says of itself as a whole, and how that adds up.
+ *		A profile's metrics, totals and time range, and how they are combined.
  */
 #include "model/summary.h"
 

@@ -1,6 +1,6 @@
 /*
  * summary.h
- *		What a profile says of itself as a whole, and how that adds up.
+ *		A profile's metrics, totals and time range, and how they are combined.
  */
 #ifndef PROFILE_SUMMARY_H
 #define PROFILE_SUMMARY_H
@@ -25,7 +25,7 @@ typedef struct Summary
 	MetricTotal *metrics; /* by name */
 } Summary;
 
-/* Its strings are the profile's. */
+/* The summary points to the profile's strings. */
 extern Summary summarize_profile(const Profile *p);
 
 /* A profile with this summary's metrics, in their order, but no weight yet. */
@@ -41,13 +41,16 @@ extern uint32 summary_find_metric(const Summary *summary, Str name);
 extern void extent_add(Extent *extent, Extent other);
 
 /*
- * Takes one more part into a whole's format, extent and default metric, as a
- * merge does too.  The part's default is given by its number in the whole.
+ * Combines one more part's format, extent and default metric into those of the
+ * whole, by the same rules as a merge.  The part's default metric is given by
+ * its number in the whole.
  */
 extern void combine_summary(Profile *whole, bool first, ProfileFormat format,
 							Extent extent, uint32 default_metric);
 
-/* Of two profiles' default metrics, whether a should be that of both. */
+/*
+ * When two profiles are combined, whether default metric a is preferred to b.
+ */
 extern bool default_metric_wins(Str a, Str b);
 
 #endif

@@ -15,7 +15,10 @@ compare_times(uint32 a, uint32 b, const void *arg)
 	return order != 0 ? order : COMPARE(a, b);
 }
 
-/* Deals the samples out to their threads, where they are mostly in order. */
+/*
+ * Buckets the samples by thread.  Within a thread they are mostly sorted
+ * already.
+ */
 uint32 *
 timeline_order(const Profile *p, const uint32 *thread_ranks)
 {

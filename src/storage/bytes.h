@@ -118,8 +118,9 @@ extern Str get_str(ByteReader *in);
 extern int64 get_time(ByteReader *in);
 
 /*
- * Strings that recur within a section are spelled out once: 0 is no string, 1
- * is followed by a new one, and 2 and up are the earlier ones in order.
+ * A string that recurs within a section is written only once.  Each use is a
+ * code: 0 means no string, 1 is followed by a new string, and n + 2 refers to
+ * the nth earlier one, counting from 0.
  */
 typedef struct WrittenStrings
 {

@@ -1,6 +1,6 @@
 /*
  * column.c
- *		A column of integers that is small, and yet reads without a branch.
+ *		A bit-packed column of integers, which is decoded without branches.
  */
 #include "storage/column.h"
 
@@ -19,7 +19,10 @@ code_of(int64 value, bool is_zigzag)
 	return is_zigzag ? zigzag(value) : (uint64) value;
 }
 
-/* The width that makes the column smallest, give or take long gaps. */
+/*
+ * The width in bits that makes the column smallest.  It assumes that the
+ * distance between two exceptions fits in one byte.
+ */
 static int
 choose_width(const int64 *values, uint32 count, bool is_zigzag)
 {
@@ -41,8 +44,9 @@ choose_width(const int64 *values, uint32 count, bool is_zigzag)
 		uint64 bits = (uint64) count * width;
 
 		/*
-		 * An exception takes a byte for its place, and a varint.  One byte more
-		 * stands for the time that it takes to read.
+		 * An exception, which is a value wider than the column, takes a byte
+		 * for its position and a varint for its high bits.  It is charged one
+		 * byte more because it is slow to read.
 		 */
 		for (int length = width + 1; length <= longest; length++)
 			bits += of_length[length] * 8 * (2 + (length - width + 6) / 7);
@@ -144,7 +148,10 @@ get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 	in->at += (bits + 7) / 8;
 }
 
-/* Moves on to the next value that has high bits: the one before *done. */
+/*
+ * Advances *done to just past the next exception.  Returns false if there are
+ * no more.
+ */
 static inline bool
 next_exception(ByteReader *in, uint32 count, uint32 *done)
 {
@@ -190,7 +197,10 @@ add_any_column(ByteReader *reader, int64 *sums, const uint32 *places,
 	return total;
 }
 
-/* Unless it is zigzag, a value is the sum of its low bits and its high ones. */
+/*
+ * The fast path needs a column that is not zigzag-coded.  A value is then the
+ * sum of its low and high bits, so the two can be added separately.
+ */
 int64
 add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 		   int64 *magnitude)

@@ -1,19 +1,20 @@
 /*
  * compress.c
- *		Packs and unpacks sections with zstd.
+ *		Compresses and decompresses sections with zstd.
  *
- * A large section is a series of frames, so that a cancel is seen between
- * them.  The two zstd contexts are kept for the life of the process: making
- * one costs more than a small section does, and an error cannot leak them.
+ * A large section is a series of zstd frames, so that a query can be cancelled
+ * between them.  The two zstd contexts are kept for the life of the process:
+ * creating one costs more than compressing a small section, and an error cannot
+ * leak them.
  *
- * Only a thin value has a dictionary.  That is UTF-8, and so cannot begin with
- * the magic number by which zstd would take it for more than raw content.
+ * Only thin values use a dictionary.  It is UTF-8 text, so it cannot begin with
+ * zstd's magic number, and zstd always treats it as raw content.
  */
 #include "storage/sections.h"
 
 #include <zstd.h>
 
-/* In a small section, the slower level finds next to nothing more. */
+/* On a small section, level 3 is slower and compresses hardly better. */
 #define LEVEL(size) ((size) < 4096 ? 1 : 3)
 
 #define FRAME_BYTES ((size_t) (4 * MEGABYTE))

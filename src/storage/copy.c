@@ -1,6 +1,6 @@
 /*
  * copy.c
- *		Copies of a profile in memory, which spare a lazy value the encoder.
+ *		Copies a profile in memory, so that a lazy value need not be encoded.
  */
 #include "storage/copy.h"
 
@@ -15,7 +15,10 @@ typedef struct Copier
 	uint32 *threads;
 } Copier;
 
-/* Each function here takes the things of these ids, or all of them for NULL. */
+/*
+ * The copying functions take an array of the ids to copy.  NULL means all ids,
+ * in order.
+ */
 static inline uint32
 nth(const uint32 *ids, uint32 position)
 {
@@ -101,7 +104,7 @@ copy_rest(Profile *to, const Profile *from, const uint32 *stacks)
 	copy_links(&c, NULL);
 }
 
-/* Things that are added in canonical order get their ranks as numbers. */
+/* The parts are added in canonical order, so each one's new id is its rank. */
 Profile *
 canonical_copy(const Profile *p)
 {

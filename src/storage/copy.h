@@ -1,6 +1,6 @@
 /*
  * copy.h
- *		Copies of a profile in memory, which spare a lazy value the encoder.
+ *		Copies a profile in memory, so that a lazy value need not be encoded.
  */
 #ifndef PROFILE_COPY_H
 #define PROFILE_COPY_H
@@ -9,12 +9,12 @@
 
 /*
  * Copies the metadata, threads, samples and links of a profile into one that
- * has metrics of the same names.  The array says what each stack becomes, or
- * that it is DROPPED.
+ * has metrics of the same names.  The array maps each stack of the source to a
+ * stack of the target, or to DROPPED.
  */
 extern void copy_rest(Profile *to, const Profile *from, const uint32 *stacks);
 
-/* What encoding and then decoding would give. */
+/* The profile that encoding and then decoding would give. */
 extern Profile *canonical_copy(const Profile *p);
 
 #endif

@@ -13,7 +13,7 @@
 
 #define MAX_SAMPLE_BYTES 2048
 
-/* So many hex digits in a row are taken for an id, or part of a time. */
+/* A run of this many hex digits is assumed to be an id, or part of a time. */
 #define ID_DIGITS 6
 
 #define SAMPLES_KEY "dictionary"

@@ -1,25 +1,32 @@
 /*
  * encode_sum.c
- *		Encodes a merge straight from its pool.
+ *		Encodes the result of a merge directly from its pool.
  *
- * Gathering the stacks into a profile of their own, and sorting that, takes
- * twice as long as writing them.  Where they are much of the pool, the pool
- * itself is encoded, with the sums as its weights.  The groups of a query then
- * share one sort as well: the canonical order of a part is that of the whole,
- * less what the part does not use.
+ * Copying the stacks into a profile of their own and sorting it takes twice as
+ * long as writing them.  So if the merge uses a large part of the pool, the
+ * pool itself is encoded, with the merge's sums as its weights.  The groups of
+ * a query can then share one sort too, because the canonical order of a group
+ * is that of the whole pool with the unused items left out.
  */
 #include "storage/encode_sum.h"
 
 #include "storage/sections.h"
 
-/* A stack brings some six nodes of its own, so this is a quarter in use. */
+/*
+ * A stack has about six nodes that no other shares, so at this ratio a merge
+ * uses about a quarter of the pool.
+ */
 #define MAX_NODES_PER_STACK 24
 
-/* A note of the pool. */
+/*
+ * The canonical order of a whole pool, kept as a note of that pool.  It is
+ * cached only after two encodings at the same pool size, since sorting a pool
+ * that is still growing would be wasted.
+ */
 typedef struct PoolOrder
 {
-	uint32 nodes_seen; /* the pool's size when it was last encoded */
-	Ordered frames;	   /* both without ranks; empty unless it was so twice */
+	uint32 nodes_seen; /* the pool's node count at the last encoding */
+	Ordered frames;	   /* ids only, no ranks; empty until cached */
 	Ordered nodes;
 } PoolOrder;
 
@@ -32,7 +39,7 @@ is_large_sum(const Value *value)
 			   (uint64) value->stacks.count * MAX_NODES_PER_STACK;
 }
 
-/* A profile that borrows the pool's symbols, so that nothing may be added. */
+/* A profile that shares the pool's symbols.  Nothing may be added to it. */
 static Profile *
 borrow_symbols(Pool *pool, const Summary *summary)
 {
@@ -81,7 +88,7 @@ sort_whole_pool(Pool *pool, const Summary *summary, PoolOrder *note)
 	pool_leave(pool, caller);
 }
 
-/* NULL while the pool still grows from one sum to the next. */
+/* The cached order, or NULL if the pool has grown since the last encoding. */
 static const PoolOrder *
 order_of_pool(Pool *pool, const Summary *summary)
 {

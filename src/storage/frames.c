@@ -17,7 +17,10 @@
 #define HAS_COLUMN 0x40
 #define NEW_FUNCTION (NEW_FILE | NEW_MODULE | MODULE_OF_FILE | NEW_NAME)
 
-/* The first byte of its details, above the stand-ins. */
+/*
+ * Flags in the first byte of a frame's details.  The stand-in bits of
+ * model/profile.h take the low four.
+ */
 #define ABS_PATH_WHOLE 0x10
 #define ABS_PATH_PREFIX 0x20
 #define HAS_ATTRIBUTES 0x40
@@ -126,7 +129,10 @@ spell_details(StringInfo out, WrittenStrings *written, const Profile *p,
 					  string_at(p, frame->attributes).len);
 }
 
-/* The last details that spelled out no new string, and where they stand. */
+/*
+ * The last frame whose details introduced no new string, and the position of
+ * their bytes in the output.
+ */
 typedef struct LastDetails
 {
 	const Frame *frame;
@@ -134,7 +140,10 @@ typedef struct LastDetails
 	int size;
 } LastDetails;
 
-/* The frames of a file mostly have the same details, and so the same bytes. */
+/*
+ * The frames of a file mostly have the same details, so the previous frame's
+ * bytes can often be copied.
+ */
 static void
 put_details(StringInfo out, WrittenStrings *written, const Profile *p,
 			const Frame *frame, LastDetails *last)
@@ -180,14 +189,15 @@ put_frames(StringInfo names, StringInfo frames, StringInfo details,
 }
 
 /*
- * A merge spends most of its time waiting for the hash tables, so frames are
- * decoded in batches: first their strings are interned, then they are.  Until
- * then a frame's strings are slots, of which the first few are known already.
+ * A merge spends most of its time on cache misses in the hash tables, so frames
+ * are decoded in batches: first all their strings are interned, then all the
+ * frames.  Until then, a frame's string fields hold slot numbers within the
+ * batch.  The first few slots are strings that are interned already.
  */
 typedef enum Slot
 {
 	SLOT_NONE = NO_STRING,
-	SLOT_FILE, /* these three are the previous batch's last */
+	SLOT_FILE, /* the strings of the previous batch's last frame */
 	SLOT_MODULE,
 	SLOT_NAME,
 	FIRST_NEW_SLOT
@@ -195,7 +205,10 @@ typedef enum Slot
 
 #define BATCH_SLOTS (FIRST_NEW_SLOT + 3 * FRAME_BATCH)
 
-/* A batch ends once its text passes one name's limit, by at most three more. */
+/*
+ * A batch ends once its text is longer than MAX_NAME_BYTES.  Its last frame can
+ * add up to three more names.
+ */
 #define BATCH_TEXT_BYTES (4 * MAX_NAME_BYTES)
 
 typedef struct JoinedPath
@@ -212,7 +225,7 @@ typedef struct FrameDecoder
 	ByteReader frames;
 	ByteReader details;
 	EarlierStrings earlier;
-	JoinedPath path; /* the last */
+	JoinedPath path; /* cache for join_path() */
 
 	Frame last; /* as interned */
 	Str slots[BATCH_SLOTS];
@@ -221,7 +234,7 @@ typedef struct FrameDecoder
 	size_t text_size;
 } FrameDecoder;
 
-/* Spells out a name at the end of the batch's text. */
+/* Appends head and tail, as one name, to the batch's text. */
 static Str
 join(FrameDecoder *d, Str head, Str tail)
 {
@@ -287,7 +300,7 @@ get_frame(FrameDecoder *d, Frame previous)
 	return frame;
 }
 
-/* Frames come by file, so most have the path of the one before. */
+/* Frames are sorted by file, so the previous result can mostly be reused. */
 static StringId
 join_path(FrameDecoder *d, StringId prefix, StringId file)
 {

@@ -13,7 +13,7 @@
 #define DIGEST_DIGITS 16
 #define MAX_COPY_DIGITS 9
 
-/* Stands for a digest that is not known yet. */
+/* A placeholder for a digest that is not known yet. */
 #define BLANK_DIGEST "0000000000000000"
 
 /* How many copies of a recording there are. */
@@ -30,7 +30,10 @@ typedef struct Census
 	VECTOR(Copies) copies; /* by digest */
 } Census;
 
-/* The number in the whole, of the copy that has this number in this part. */
+/*
+ * Converts the number of a copy within one part to its number in the whole
+ * concatenation.
+ */
 static uint64
 count_copy(Census *census, const char *digest, uint32 part, uint64 number)
 {
@@ -49,7 +52,7 @@ count_copy(Census *census, const char *digest, uint32 part, uint64 number)
 	return copies->before + number;
 }
 
-/* Splits "DIGEST-NUMBER", which "/" and a thread's own scope may follow. */
+/* Parses a scope of the form "DIGEST-NUMBER" or "DIGEST-NUMBER/OWN_SCOPE". */
 static bool
 split_scope(const char *scope, uint64 *number, const char **rest)
 {
@@ -66,7 +69,9 @@ split_scope(const char *scope, uint64 *number, const char **rest)
 		   (**rest == '\0' || **rest == '/');
 }
 
-/* The census grows in its own context, and the part in the current one. */
+/*
+ * The census allocates in the given context, and the part in the current one.
+ */
 static void
 renumber_copies(Census *census, MemoryContext context, Profile *p, uint32 part)
 {

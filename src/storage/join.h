@@ -2,14 +2,16 @@
  * join.h
  *		Concatenates stored values, to the same result in any order or grouping.
  *
- * A recording without a profiler_id or event_id must keep its threads apart
- * from all others, even from its own copies.  So their scope is its digest and
- * the number of the copy, as in "00c4f1a2b3d4e5f6-0".  The copies within a part
- * that is a concatenation itself are numbered on from those before it.
+ * Threads are the same if their id and scope are.  A recording without a
+ * profiler_id or event_id must keep its threads apart from those of all other
+ * recordings, even of its own copies.  So their scope is the recording's digest
+ * and the number of the copy, as in "00c4f1a2b3d4e5f6-0".  If a part is itself
+ * a concatenation, its copies are renumbered to follow those of earlier parts.
  *
- * Grouping can still show in two ways, since a value does not remember its
- * parts.  One without a start begins with the group that it first joins.  And
- * where parts share a thread, its samples without a time are in their order.
+ * A value does not remember its parts, so grouping can still affect the result
+ * in two ways.  A part without a start time takes the start of the first group
+ * that it joins.  And where parts share a thread, that thread's samples without
+ * a time stay in the order of the parts.
  */
 #ifndef PROFILE_JOIN_H
 #define PROFILE_JOIN_H

@@ -92,7 +92,7 @@ compare_threads(uint32 first, uint32 second, const void *arg)
 	return compare_strings(p, a->scope, b->scope);
 }
 
-/* Samples that are not a timeline go by all of their content. */
+/* Samples that are not a timeline are ordered by all of their fields. */
 static int
 compare_samples(uint32 first, uint32 second, const void *arg)
 {
@@ -137,8 +137,9 @@ compare_links(uint32 first, uint32 second, const void *arg)
 }
 
 /*
- * Paths share long prefixes, so they are sorted once, and the frames are dealt
- * out to them.  That leaves only each file's few frames to compare.
+ * Paths share long prefixes and are slow to compare.  So the files are sorted
+ * once, and the frames are put in a bucket for each file.  Only the few frames
+ * within a bucket are then compared.
  */
 static Ordered
 order_frames(const Profile *p, const bool *used)
@@ -202,7 +203,9 @@ order_stacks(CanonicalOrder *order, const Profile *p)
 	order->stacks = ordered(ids, count, nodes);
 }
 
-/* A thread without samples stays if the source had something to say of it. */
+/*
+ * A thread without samples is kept if the source gave it a name or attributes.
+ */
 static void
 order_threads(CanonicalOrder *order, const Profile *p)
 {

@@ -2,25 +2,29 @@
  * pool.h
  *		The strings, frames and stacks of many rows, interned together.
  *
- * In a pool, a row is only a short list of nodes with weights.  Whatever is
- * worked out for a node or a frame can be remembered by its number and serves
- * every later row, whether that came plain or thin and from whichever symbols.
+ * A pool is a cache that a function keeps across the rows of a query.  Once its
+ * stacks are in a pool, a row is just a short list of node numbers with
+ * weights.  A result that is computed for a node or a frame, such as whether it
+ * matches a pattern, can be cached by that number.  It then serves every later
+ * row, whether plain or thin and whatever its symbols.  Such cached data is
+ * called a note of the pool.
  *
- * A pool only grows, so its numbers hold for as long as it lives.  Its owner
- * bounds its memory by starting another; see pg/datum/site.h.
+ * A pool only grows, so its numbers stay valid as long as it lives.  Its owner
+ * bounds its memory by replacing it with an empty one; see pg/datum/site.h.  It
+ * is reference-counted, because lazy values point into it.
  */
 #ifndef PROFILE_POOL_H
 #define PROFILE_POOL_H
 
 #include "model/stack_map.h"
 
-/* What a pool remembers, apart from its symbols. */
+/* The kinds of note.  Each kind has its own keys. */
 typedef enum NoteKind
 {
-	NOTE_OF_SYMBOLS, /* by a symbols value's digest: where its stacks are */
-	NOTE_OF_POOL,	 /* by another pool's serial number: the map from it */
-	NOTE_OF_ORDER,	 /* just one: its canonical order */
-	NOTE_OF_OWNER,	 /* by whatever the owner likes, such as its arguments */
+	NOTE_OF_SYMBOLS, /* key: a symbols digest; holds PooledSymbols */
+	NOTE_OF_POOL,	 /* key: another pool's serial; holds a StackMap */
+	NOTE_OF_ORDER,	 /* key: empty; holds the canonical order */
+	NOTE_OF_OWNER,	 /* key: the owner's choice, e.g. its arguments */
 	NOTE_KIND_COUNT
 } NoteKind;
 
@@ -32,13 +36,16 @@ typedef struct Notes
 
 typedef struct Pool
 {
-	MemoryContext context; /* which holds it all */
+	MemoryContext context; /* holds the pool and all it points to */
 	Profile *symbols;	   /* strings, frames and tree */
 	bool details;		   /* whether frames keep what a merge drops */
-	uint64 serial;		   /* that no other pool of this process has had */
+	uint64 serial;		   /* unique within this process */
 	int holders;
 
-	/* While it is added to.  If an error leaves this set, it is spoilt. */
+	/*
+	 * True between pool_enter() and pool_leave().  If an error leaves it set,
+	 * the pool may be inconsistent and must not be used again.
+	 */
 	bool changing;
 
 	Notes notes[NOTE_KIND_COUNT];
@@ -51,22 +58,29 @@ typedef struct StackList
 {
 	uint32 count;
 	uint32 *nodes;
-	int64 **weights; /* by metric of the row's summary, then like the nodes */
+	int64 **weights; /* [metric of the row's summary][position in nodes] */
 
 	/*
-	 * So many more nodes follow without weights, for trace links to point to:
-	 * none, or all those of the stored value, in its order.
+	 * How many more entries follow in nodes, without weights, for trace links
+	 * to point to.  It is either 0 or all the nodes of the stored value, in
+	 * their stored order.
 	 */
 	uint32 link_nodes;
 } StackList;
 
-/* An empty pool with one holder, in a child of the current memory context. */
+/*
+ * Creates an empty pool with a reference count of 1, in a child of the current
+ * memory context.  With details, frames keep the fields that a merge drops.
+ */
 extern Pool *pool_create(bool details);
 
-/* Takes away a holder.  The pool goes with its last. */
+/* Decrements the reference count, and frees the pool when it reaches 0. */
 extern void pool_release(Pool *pool);
 
-/* Add to a pool's symbols or notes only between these two. */
+/*
+ * Every addition to a pool's symbols or notes must be between these two calls.
+ * They switch to the pool's memory context and back.
+ */
 extern MemoryContext pool_enter(Pool *pool);
 extern void pool_leave(Pool *pool, MemoryContext caller);
 
@@ -77,12 +91,14 @@ extern void *pool_find_note(const Pool *pool, NoteKind kind, Str key);
 extern void pool_add_note(Pool *pool, NoteKind kind, Str key, void *note);
 
 /*
- * By node, a place to put its position in some list.  All users share these,
- * so believe slots[node] only if the list does have the node there.
+ * A scratch array, indexed by node, in which a caller can record the node's
+ * position in a list of its own.  All callers share the array and overwrite
+ * each other, so trust slots[node] only after checking that the list has the
+ * node at that position.
  */
 extern uint32 *pool_slots(Pool *pool);
 
-/* The list, with its nodes as a map into this pool leaves them. */
+/* A copy of the list with its nodes mapped.  The map's target is this pool. */
 extern StackList pool_map_stacks(Pool *pool, StackMap *map, StackList list);
 
 /* A list with room for its nodes and weights, in one allocation. */

@@ -2,9 +2,10 @@
  * samples.c
  *		The section that holds threads, samples and trace links.
  *
- * Samples come by thread and time, one column after another.  Nearly every
- * value is coded against a guess, so that most columns are runs of zeros.
- * Differences wrap around, which is why they are taken as unsigned.
+ * Samples are sorted by thread and time, and stored one column after another.
+ * Nearly every value is stored as its difference from a prediction, so most
+ * columns are runs of zeros.  The differences may wrap around, so they are
+ * computed as unsigned numbers.
  */
 #include "storage/sections.h"
 
@@ -15,7 +16,7 @@ typedef enum Guess
 {
 	GUESS_PREVIOUS = 0, /* the previous sample's weight */
 	GUESS_GAP = 1,		/* the time to the thread's next sample */
-	GUESS_REST = 2		/* what earlier samples left of the stack's weight */
+	GUESS_REST = 2		/* the stack's weight less its earlier samples' */
 } Guess;
 
 #define GUESS_COUNT (GUESS_REST + 1)
@@ -145,7 +146,11 @@ put_threads(SampleEncoder *e)
 		done = put_times(e, e->order->threads.ids[t], done, step);
 }
 
-/* A timeline returns to the same stacks; other samples are sorted by stack. */
+/*
+ * In a timeline the same stacks recur, so each is written as its number, or as
+ * 0 if it repeats the previous one.  Other samples are sorted by stack, so the
+ * differences are small.
+ */
 static void
 put_stack_column(SampleEncoder *e)
 {
@@ -164,7 +169,7 @@ put_stack_column(SampleEncoder *e)
 	}
 }
 
-/* Runs of one string: its length less one, then the string. */
+/* Run-length coding: each run is its length less one, then its string. */
 static void
 put_string_column(SampleEncoder *e, size_t column)
 {
@@ -183,8 +188,8 @@ put_string_column(SampleEncoder *e, size_t column)
 }
 
 /*
- * Counts the guesser's misses up to a bound, and writes the column if given
- * somewhere to.
+ * Counts the weights that the guesser gets wrong, stopping at the bound.  If
+ * out is not NULL, it also writes the column.
  */
 static pg_attribute_always_inline uint32
 code_weights(const SampleEncoder *e, const Metric *metric, Guesser g,
@@ -223,7 +228,10 @@ put_weight_columns(SampleEncoder *e)
 		uint32 fewest = PG_UINT32_MAX;
 		Guess best = GUESS_PREVIOUS;
 
-		/* Even a perfect guess at the previous weight misses the first. */
+		/*
+		 * Stop at one miss, since even for constant weights GUESS_PREVIOUS
+		 * misses the first.
+		 */
 		for (g.guess = 0; g.guess < GUESS_COUNT && fewest > 1; g.guess++)
 		{
 			uint32 misses = code_weights(e, metric, g, fewest, NULL);

@@ -2,7 +2,7 @@
  * sections.h
  *		The parts of the encoder and the decoder, for use within storage/.
  *
- * Each kind of section has a file with both its halves.
+ * Each kind of section has one file, with both its encoder and its decoder.
  */
 #ifndef PROFILE_SECTIONS_H
 #define PROFILE_SECTIONS_H
@@ -10,7 +10,10 @@
 #include "storage/bytes.h"
 #include "storage/stored.h"
 
-/* The things of one kind that a profile uses, in canonical order. */
+/*
+ * The items of one kind, such as frames, that a profile uses, in canonical
+ * order.
+ */
 typedef struct Ordered
 {
 	uint32 count;
@@ -48,7 +51,7 @@ extern void from_newer_version(const char *what, uint64 number)
 /* compress.c: appends a section, compressed if that is worth it. */
 extern Section pack_section(StringInfo out, Str section, Str dictionary);
 
-/* Unpacks a section into new memory, for pfree(). */
+/* Decompresses a section into new memory, which the caller may pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);
 
 /* frames.c */

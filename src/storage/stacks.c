@@ -2,17 +2,18 @@
  * stacks.c
  *		The section that holds the call tree and the weight of each stack.
  *
- * Nodes come depth-first, in runs that each climb back up and then descend.
- * A line of code nearly always calls what it called the last time, so a node's
- * frame is coded against that guess.
+ * Nodes are stored depth-first, in runs.  Each run climbs some levels from the
+ * previous node and then descends.  A line of code nearly always calls what it
+ * called the last time, so that is the prediction against which a node's frame
+ * is coded.
  */
 #include "storage/sections.h"
 
 #define AS_GUESSED 0
 
 /*
- * Both halves number frames from 1 here, leaving 0 for the root.  By frame, a
- * guess is the frame that last followed it.
+ * The encoder and the decoder number frames from 1 here, leaving 0 for the
+ * root.  guesses[f] is the frame that f called most recently.
  */
 
 static void
@@ -81,8 +82,9 @@ typedef struct PathStep
 } PathStep;
 
 /*
- * All values list their nodes in the same order.  So if a similar one was added
- * before, a run mostly begins at the node after the last, and needs no hash.
+ * All values list their nodes in the same order.  So if a similar value was
+ * added before, a run mostly begins at node last + 1, and checking that saves a
+ * hash lookup.
  */
 static inline uint32
 find_node(Profile *into, uint32 last, uint32 parent, uint32 frame)

@@ -194,7 +194,9 @@ stored_compare(const Stored *a, const Stored *b)
 	if (str_equal(a->bytes, b->bytes))
 		return 0;
 
-	/* Another zstd may have packed the same content differently. */
+	/*
+	 * Another version of zstd may have compressed the same content differently.
+	 */
 	DECIDE_BY(str_compare(a->summary_bytes, b->summary_bytes));
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{

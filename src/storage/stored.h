@@ -2,9 +2,9 @@
  * stored.h
  *		The stored value: a header, then separately compressed sections.
  *
- * docs/internals/storage.md gives the bytes and the reasons.  Equal content encodes to
- * equal sections.  Nothing that is decoded is trusted, since a client or a
- * damaged page may have supplied it.
+ * docs/internals/storage.md gives the bytes and the reasons.  Equal content
+ *encodes to equal sections.  Nothing that is decoded is trusted, since a client
+ *or a damaged page may have supplied it.
  */
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H
@@ -48,7 +48,7 @@ typedef struct Stored
 	uint32 threads;	   /* that have a sample */
 	Str summary_bytes; /* the summary and the counts, as they are stored */
 	Section sections[SECTION_COUNT];
-	Str dictionary; /* with which the sections of a thin value were packed */
+	Str dictionary; /* for zstd; only a thin value has one */
 } Stored;
 
 /* Appends the stored form of a profile, without what it does not use. */
@@ -60,7 +60,7 @@ extern size_t stored_header_size(Str prefix);
 /* Reads the header, which the prefix must hold, of a value of this size. */
 extern Stored *stored_open(Str prefix, size_t size);
 
-/* How long a prefix holds the sections up to this one. */
+/* The length of the prefix that holds all sections up to and including this. */
 extern size_t stored_size_through(const Stored *stored, SectionKind last);
 
 /*
@@ -77,13 +77,16 @@ extern Profile *stored_decode(const Stored *stored);
 extern void stored_add_stacks(const Stored *stored, Profile *into,
 							  const uint32 *targets);
 
-/* Adds the stacks to a pool.  If it keeps details, all nodes are listed too. */
+/*
+ * Adds the stacks to a pool.  If the pool keeps details, the list also has
+ * every node as a link node.
+ */
 extern StackList stored_pool_stacks(const Stored *stored, Pool *pool);
 
 /*
- * All but the frames and the tree: the metadata, threads, samples and links.
- * Their stacks are positions in the value's StackList, which has these weights
- * and may have link nodes.
+ * Decodes all but the frames and the tree: the metadata, threads, samples and
+ * links.  The stack of each sample or link is then a position in the value's
+ * StackList.  Pass that list's weights, and whether it has link nodes.
  */
 extern Profile *stored_decode_rest(const Stored *stored, int64 *const *weights,
 								   bool link_nodes);
@@ -94,7 +97,10 @@ extern Profile *stored_decode_frames(const Stored *stored);
 /* The metadata as JSON text, or NO_STR. */
 extern Str stored_meta(const Stored *stored);
 
-/* Whether this text occurs in the section of samples, as its strings do. */
+/*
+ * Whether this text occurs anywhere in the samples section.  If not, no sample
+ * has it as a string.
+ */
 extern bool stored_samples_spell(const Stored *stored, Str wanted);
 
 /* A total order, in which values are equal exactly if their content is. */

@@ -14,7 +14,7 @@
 
 struct SymbolsBuilder
 {
-	Pool *pool; /* which has a metric, to mark the nodes that are stacks */
+	Pool *pool; /* its one metric marks the nodes that are stacks */
 	Dictionary dictionary;
 };
 
@@ -124,8 +124,8 @@ hash_part(pg_cryptohash_ctx *hash, Str part)
 }
 
 /*
- * The digest alone tells a pool that it knows a value, and a thin value that it
- * has the right one.  So it must be one of which nobody can make a collision.
+ * A pool recognizes a symbols value by its digest alone, and so does a thin
+ * value.  So the digest must be cryptographic: nobody can make a collision.
  */
 void
 symbols_wrap(StringInfo out, const Stored *inner)
@@ -171,7 +171,7 @@ pool_new_symbols(Pool *pool, const SymbolsSource *source)
 	pooled->count = inner->stacks;
 	pooled->nodes = stacks.stacks;
 
-	/* Only a pool with details serves those who read samples and metadata. */
+	/* Samples and metadata are only read through a pool that keeps details. */
 	if (pool->details)
 		pooled->dictionary =
 			string_at(pool->symbols, profile_string(pool->symbols, text));

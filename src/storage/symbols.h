@@ -1,11 +1,12 @@
 /*
  * symbols.h
- *		profile_symbols: all that a batch of profiles can share.
+ *		profile_symbols: the frames and stacks that a batch of profiles shares.
  *
  * After a version and a digest, the value is an ordinary stored profile with a
- * weight of 1 on each stack of the batch.  So it has that encoder's canonical
- * order, in which any one profile's stacks come just as they do on their own.
- * Its metadata holds samples of text, with which zstd packs the rest of a row.
+ * weight of 1 on each stack of the batch.  So its stacks are in canonical
+ * order, and those of any one profile keep the order that they have in that
+ * profile.  Its metadata holds the zstd dictionary with which thin values
+ * compress their samples and metadata; see dictionary.h.
  */
 #ifndef PROFILE_SYMBOLS_H
 #define PROFILE_SYMBOLS_H
@@ -43,19 +44,19 @@ extern void symbols_encode(StringInfo out, const SymbolsBuilder *builder);
 /* Appends the value that has this profile after its prefix. */
 extern void symbols_wrap(StringInfo out, const Stored *inner);
 
-/* Symbols that have not been fetched, since a pool may know them already. */
+/* A symbols value that is fetched only if the pool does not have it yet. */
 typedef struct SymbolsSource
 {
 	Str digest;
-	Str (*fetch)(const void *arg); /* the value, in new memory or old */
+	Str (*fetch)(const void *arg); /* may allocate, or may not */
 	const void *arg;
 } SymbolsSource;
 
-/* All that a pool needs to remember of a symbols value. */
+/* What a pool caches about a symbols value. */
 typedef struct PooledSymbols
 {
 	uint32 count;
-	uint32 *nodes; /* the pool's, by number of the stack */
+	uint32 *nodes; /* the pool's node for each stack number */
 	Str dictionary;
 } PooledSymbols;
 

@@ -31,7 +31,10 @@ is_numbered(const PooledSymbols *symbols, const uint32 *slots, uint32 node)
 	return slots[node] < symbols->count && symbols->nodes[slots[node]] == node;
 }
 
-/* The numbers ascend, so each is written as how many it passes over. */
+/*
+ * Writes the numbers that these nodes have in the symbols.  They ascend, so
+ * each is written as the gap since the previous one.
+ */
 static void
 put_numbers(StringInfo out, const uint32 *nodes, uint32 count,
 			const PooledSymbols *symbols, Pool *pool)
@@ -94,7 +97,7 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			  sections, str_of_buffer(body));
 }
 
-/* The steps are only scratch space. */
+/* Reads those numbers.  The array steps is scratch space. */
 static inline void
 get_numbers(ByteReader *in, uint32 *numbers, uint32 count, uint32 bound,
 			int64 *steps)
@@ -114,8 +117,9 @@ get_numbers(ByteReader *in, uint32 *numbers, uint32 count, uint32 bound,
 }
 
 /*
- * Reads the flag that begins the section, and gives the number of link nodes.
- * The reader goes on past the section, which lets a column load whole words.
+ * Reads the flag that begins the section, and returns the number of link nodes.
+ * The reader extends past the section's end, so that a column can be read in
+ * whole words.
  */
 static inline uint32
 open_stacks(const Stored *thin, ByteReader *in)

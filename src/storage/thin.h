@@ -2,10 +2,13 @@
  * thin.h
  *		profile_thin: what is left of a profile without its symbols.
  *
- * After the prefix that names its symbols, the value has its original's header,
- * samples and metadata.  In place of frames and tree it lists the numbers that
- * its stacks have in the symbols, and their weights, first and uncompressed.
- * So open_after_prefix() reads its header, which the functions here then take.
+ * A thin value begins with a prefix that names its symbols by their digest.
+ * Then it has the header, samples and metadata of the original.  In place of
+ * the frames and the tree, it lists the numbers that its stacks have in the
+ * symbols, and their weights.  That list comes first and is not compressed,
+ * since it is all that a merge reads.
+ *
+ * The functions here take a thin value as open_after_prefix() returns it.
  */
 #ifndef PROFILE_THIN_H
 #define PROFILE_THIN_H
@@ -18,13 +21,16 @@ extern void thin_encode(StringInfo out, const Stored *plain,
 						const SymbolsSource *source, Pool *pool);
 
 /*
- * The stacks, as the nodes that the symbols have in a pool.  Only the first so
- * many metrics get their weights.
+ * The value's stacks, as nodes of the pool into which the symbols were read.
+ * Weights are read only for the given number of leading metrics.
  */
 extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols,
 							 uint32 metrics);
 
-/* A value whose weights have yet to be read, from a column for each metric. */
+/*
+ * A thin value whose stack numbers are read, but not yet its weights, which are
+ * in one column for each metric.
+ */
 typedef struct ThinColumns
 {
 	uint32 *numbers; /* of its stacks in the symbols */
@@ -32,7 +38,7 @@ typedef struct ThinColumns
 	ByteReader weights;
 } ThinColumns;
 
-/* The symbols have so many stacks. */
+/* The bound is the number of stacks in the symbols. */
 extern ThinColumns thin_columns(const Stored *thin, uint32 bound);
 
 /* Checks all that can be checked without the symbols. */

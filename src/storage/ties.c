@@ -46,7 +46,10 @@ compare_ranks(uint32 a, uint32 b, const void *arg)
 	return COMPARE(ranks[a], ranks[b]);
 }
 
-/* Samples without a time are no tie: their order is all the time they have. */
+/*
+ * Samples without a time are not tied, since their order is all that says when
+ * they were taken.
+ */
 static bool
 is_tie(const Sample *a, const Sample *b)
 {

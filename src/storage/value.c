@@ -51,7 +51,7 @@ list_own_nodes(const Value *value)
 	return list;
 }
 
-/* The map from another pool lasts, since more rows will come from there. */
+/* The map from another pool is cached, since more rows will come from there. */
 static StackMap *
 map_between(const Pool *from, Pool *to)
 {

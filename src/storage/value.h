@@ -2,9 +2,10 @@
  * value.h
  *		A profile in whichever form it happens to be.
  *
- * Functions take a Value and ask for what they need of it: the summary, the
- * stacks in a pool, or all of it decoded.  Each form then does the least work
- * that gives this.  No function changes a value, so values may share parts.
+ * Functions take a Value and ask for what they need: the summary, the stacks in
+ * a pool, or the whole profile decoded.  Each form does the least work that
+ * gives the answer.  For example, the summary of a stored value needs only its
+ * header.  Values are immutable, so they may share parts.
  */
 #ifndef PROFILE_VALUE_H
 #define PROFILE_VALUE_H
@@ -24,21 +25,25 @@ typedef struct Value
 	ValueForm form;
 	Summary summary;
 
-	/* Plain or thin: the value.  Pooled: where its samples and metadata are. */
+	/*
+	 * For a plain or thin value, the value itself.  For a pooled one, the
+	 * original from which its samples and metadata can be decoded.
+	 */
 	const Stored *stored;
 	SymbolsSource symbols; /* of a thin value */
 
 	/*
-	 * Pooled: where its stacks are.  Thin: a pool with details, for those who
-	 * have none of their own.
+	 * For a pooled value, the pool that has its stacks.  For a thin one, a pool
+	 * with details, for callers that have no pool of their own.
 	 */
 	Pool *pool;
 	StackList stacks;
 
 	/*
-	 * Decoded: the profile.  Pooled: its samples and metadata, if they are not
-	 * as stored any more.  The stacks of those are positions in the list, as
-	 * stored_decode_rest() gives them.  A merge has neither this nor stored.
+	 * For a decoded value, the profile.  For a pooled one, its samples and
+	 * metadata, if a transform has changed them.  Each sample's stack is then a
+	 * position in the StackList, as from stored_decode_rest().  The result of a
+	 * merge has no samples, so both this and stored are NULL.
 	 */
 	Profile *profile;
 } Value;
@@ -48,8 +53,8 @@ extern Value *value_of_thin(Str bytes, SymbolsSource symbols, Pool *pool);
 extern Value *value_of_profile(Profile *p);
 
 /*
- * Its stacks, which are added to the pool if need be.  Only the first so many
- * metrics are sure to have their weights.
+ * The value's stacks, which are added to the pool if necessary.  Weights are
+ * guaranteed only for the given number of leading metrics.
  */
 extern StackList value_first_metrics(const Value *value, Pool *pool,
 									 uint32 metrics);
@@ -64,16 +69,22 @@ value_stacks(const Value *value, Pool *pool)
 /* The same value in the pooled form.  The pool must keep details. */
 extern Value *value_pooled(const Value *value, Pool *pool);
 
-/* All of it, in any order.  It may be the value's own, so do not change it. */
+/*
+ * The whole profile, in any order.  It may be shared with the value, so do not
+ * change it.
+ */
 extern Profile *value_profile(const Value *value);
 
-/* All of it in a new profile, just as stored_decode() would give it. */
+/* The whole profile as a new copy, exactly as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);
 
 /* At least its threads, samples and links, perhaps without their stacks. */
 extern const Profile *value_samples(const Value *value);
 
-/* A quick test: if it is false, none of those has this string. */
+/*
+ * A quick test.  If it returns false, no thread, sample or link has this
+ * string.
+ */
 extern bool value_samples_may_have(const Value *value, Str text);
 
 /*

@@ -1,20 +1,24 @@
 /*
  * causes.c
- *		The few functions whose change explains that of the others.
+ *		Finds the few functions whose change explains that of the others.
  *
- * A cause is taken to multiply the weight of some stacks, while all others keep
- * one ratio between the sides: the drift.  That is 1 if nothing else changed,
- * less where shares make room for a slower function, and more on a slower
- * machine.  Causes are found one at a time, as in a stepwise regression:
+ * The model is that a cause multiplies the weight of some stacks, while all
+ * other stacks share one ratio of after to before, called the drift.  The drift
+ * is 1 if nothing else changed.  It is less if weights are shares of the total
+ * and one function grew, and more on a slower machine.  A stack's excess is how
+ * much more it weighs than the drift predicts.  Causes are found one at a time,
+ * as in a stepwise regression:
  *
- * 1. Take the suspect whose stacks differ most from the rest.  A caller has
- *	  unchanged stacks too, and a callee lacks some changed ones, so both lose.
+ * 1. Take the suspect whose stacks differ most from the rest.  The true cause
+ *	  beats its callers, which have unchanged stacks too, and its callees, which
+ *	  lack some of the changed ones.
  * 2. Unless its stacks all changed alike, narrow it to the part that did.
  * 3. Blame a caller instead if the function is a library's, or if it changed
  *	  for that caller and not for its others.
  * 4. Set those stacks aside, and begin again with the rest.
  *
- * In the end the drift is known best, and causes that it explains are dropped.
+ * The last estimate of the drift is the best, so any cause that it explains is
+ * dropped at the end.
  */
 #include "analysis/changes/causes.h"
 
@@ -25,13 +29,22 @@
 #define MAX_CAUSES 32
 #define MAX_NARROWINGS 16
 
-/* Of suspects that fit at least so well as the best, the deepest is taken. */
+/*
+ * Of the suspects that score at least this fraction of the best score, the
+ * deepest is taken.
+ */
 #define NEARLY 0.9
 
-/* Where a rise and a fall fit alike, as with two shares, the rise is taken. */
+/*
+ * A rise's score is multiplied by this, so that it is preferred to a fall that
+ * fits as well.  With shares, every rise comes with such a fall.
+ */
 #define RISE_BIAS 1.25
 
-/* A drift is uneven: two runs of one program differ by so much in places. */
+/*
+ * The drift is not uniform: between two runs of one program, some stacks
+ * deviate from it by up to this factor.
+ */
 #define UNEVEN 1.3
 
 /* The fraction of a change that counts as all of it. */
@@ -43,7 +56,7 @@
 /* The p-value at which one of a suspect's many parts is unlike the others. */
 #define UNLIKE 0.002
 
-/* A library that changed for so many callers alike is itself the cause. */
+/* If a library changed alike for this many callers, it is itself the cause. */
 #define MANY_CALLERS 4
 
 typedef struct Cause
@@ -54,7 +67,9 @@ typedef struct Cause
 	Pair removed;	  /* those and its others, which were set aside */
 } Cause;
 
-/* The whole less a part, with what rounding leaves of it taken for nothing. */
+/*
+ * The whole minus a part.  A remainder that is only rounding error becomes 0.
+ */
 static Pair
 pair_less(Pair whole, Pair part)
 {
@@ -75,7 +90,10 @@ excess_of(Pair weight, double ratio)
 	return weight.b - ratio * weight.a;
 }
 
-/* The p-value that a test would have, were this all that it had found. */
+/*
+ * The p-value that a test would have if side A were scaled by the ratio, and
+ * the sides then differed by just this excess.
+ */
 static double
 chance_of(const Test *test, double ratio, double excess)
 {
@@ -88,7 +106,7 @@ chance_of(const Test *test, double ratio, double excess)
 	return welch_p_value(a, b);
 }
 
-/* How ill this fraction on side B fits the weights, as in the G-test. */
+/* How badly the weights fit this fraction being on side B, as in the G-test. */
 static double
 deviance(Pair weight, double fraction)
 {
@@ -108,7 +126,10 @@ gain_of(Pair part, Pair rest)
 	return deviance(part, fraction) + deviance(rest, fraction);
 }
 
-/* Whether its test and its verdict both say what this excess does. */
+/*
+ * Whether the suspect's test and its function's verdict both have the same
+ * direction as this excess.
+ */
 static bool
 confirms(const Suspect *suspect, double excess)
 {
@@ -116,7 +137,7 @@ confirms(const Suspect *suspect, double excess)
 		   change_direction(suspect->change) == COMPARE(excess, 0);
 }
 
-/* Whether stacks only went with the drift, if a little further. */
+/* Whether the stacks' ratio is within a factor of UNEVEN of the drift. */
 static bool
 follows_drift(Pair weight, double drift)
 {
@@ -129,10 +150,10 @@ follows_drift(Pair weight, double drift)
 /*
  * Whether a suspect changed by more than the drift of the rest.
  *
- * A verdict is not enough: a change brings many tests with it, and the more
- * are found, the more lenient Benjamini and Hochberg's bound becomes.  So the
- * bound is taken as if only the causes had been found.  A change that is large
- * and hardly explained by anything else is spared that.
+ * A verdict is not enough.  One real change makes many tests significant, and
+ * the more there are, the more lenient the Benjamini-Hochberg threshold
+ * becomes.  So the threshold here counts only the causes as discoveries.  A
+ * large change that little else explains is exempt from this stricter test.
  */
 static bool
 stands_out(const Search *s, const Suspect *suspect, Pair left, int found)
@@ -149,11 +170,11 @@ stands_out(const Search *s, const Suspect *suspect, Pair left, int found)
 		rest.a + rest.b == 0 || follows_drift(weight, drift))
 		return false;
 
-	/* Shares make room for a cause, or fill it, a little unevenly. */
+	/* When one share grows or shrinks, the others adjust a little unevenly. */
 	if (shares && follows_drift(weight, ratio_of(left)))
 		return false;
 
-	/* Its verdict may be owed to stacks that have been set aside. */
+	/* Its verdict may be due to stacks that have been set aside. */
 	if ((weight.b - weight.a) / delta < MOSTLY)
 	{
 		if (chance_of(suspect->test, 1, weight.b - weight.a) >= bound)
@@ -163,15 +184,19 @@ stands_out(const Search *s, const Suspect *suspect, Pair left, int found)
 		return true;
 
 	/*
-	 * The less is left to measure the drift by, the less certain that is.  More
-	 * so with shares, where what chance gives a suspect it takes from the rest.
+	 * The drift is less certain when little weight is left to measure it by, so
+	 * the excess is discounted.  The discount is larger for shares, where a
+	 * random gain of the suspect is also a loss of the rest.
 	 */
 	if (weight.a > 0)
 		excess *= pow(rest.a / (rest.a + weight.a), shares ? 1 : 0.5);
 	return chance_of(suspect->test, drift, excess) < bound;
 }
 
-/* Of those that have a score, the deepest that nearly has the best; or NULL. */
+/*
+ * The deepest suspect whose score is near the best, or NULL if none has a
+ * score.
+ */
 static const Suspect *
 best_suspect(const Search *s)
 {
@@ -215,8 +240,9 @@ find_suspect(Search *s, Pair left, int found)
 }
 
 /*
- * Step 2: the part of a suspect to narrow it to, or NULL.  A function whose
- * callees all doubled is itself the cause; not so if one of them stayed.
+ * Step 2: the part of a suspect to narrow it to, or NULL.  For example, if all
+ * of a function's callees doubled, the function itself is the cause.  If one of
+ * them did not change, the cause is among the others.
  */
 static const Suspect *
 find_part(Search *s, const Suspect *whole, Pair rest)
@@ -247,10 +273,13 @@ find_part(Search *s, const Suspect *whole, Pair rest)
 }
 
 /*
- * Whether a caller can answer for this part of a callee's excess.  Its total
- * may vary too much for a verdict.  But if nearly all of a library's change is
- * below it, the library's test is a test of some of its stacks, as good as
- * that of its self weight.  Its total must still bear that out.
+ * Whether a caller can be blamed for this fraction of a callee's excess.
+ *
+ * The caller's total may vary too much to have a verdict.  But if nearly all of
+ * a library function's change lies below this caller, the library's test is in
+ * effect a test of some of the caller's stacks, and as good as the test of its
+ * self weight.  The caller's total must still have changed by at least half the
+ * excess.
  */
 static bool
 can_answer(const Change *caller, const Change *callee, double part,
@@ -270,8 +299,8 @@ blame_caller(Search *s, Change *callee, double drift)
 	Pair sum = weigh_callers(s, function_of(s, callee));
 	double excess = excess_of(sum, drift);
 	Change *caller = callee;
-	double part = 0; /* the caller's, of the excess */
-	double due;		 /* and of the weight before */
+	double part = 0; /* the caller's fraction of the excess */
+	double due;		 /* and its fraction of the weight on side A */
 	int callers = 0;
 
 	for (uint32 i = 0; i < o->functions.count && excess != 0; i++)
@@ -299,7 +328,10 @@ blame_caller(Search *s, Change *callee, double drift)
 	return callee;
 }
 
-/* Steps 2 and 3: leaves under suspicion the stacks of the function to blame. */
+/*
+ * Steps 2 and 3.  Afterwards, only the stacks of the function to blame are
+ * under suspicion.
+ */
 static Cause
 find_culprit(Search *s, const Suspect *first, Pair left)
 {
@@ -317,7 +349,10 @@ find_culprit(Search *s, const Suspect *first, Pair left)
 		part = find_part(s, &suspect, rest);
 	}
 
-	/* Out of a library, and then at most one step within the application. */
+	/*
+	 * Climb out of any library, and then at most one step within the
+	 * application.
+	 */
 	for (culprit = suspect.change;
 		 (caller = blame_caller(s, culprit, ratio_of(rest))) != culprit;
 		 culprit = caller)
@@ -333,7 +368,10 @@ find_culprit(Search *s, const Suspect *first, Pair left)
 	return (Cause){caller, suspect.test};
 }
 
-/* Step 4.  The culprit's own code and its libraries go too. */
+/*
+ * Step 4.  The stacks of the culprit's own code, and of the libraries that it
+ * calls, are set aside too.
+ */
 static Cause
 set_aside(Search *s, Cause cause)
 {

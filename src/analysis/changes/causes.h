@@ -8,9 +8,10 @@
 #include "analysis/changes/regressions.h"
 
 /*
- * Sets is_cause, only ever on a change that has a verdict.  A function whose
- * own tests find nothing may get one here: from the test of a library function
- * that changed below it and hardly elsewhere.  That test is its witness.
+ * Sets is_cause, and only on changes that have a verdict.  A function whose own
+ * tests find nothing may get a verdict here, from the test of a library
+ * function that changed below it and hardly anywhere else.  That test is called
+ * its witness.
  */
 extern void mark_causes(Changes *changes);
 

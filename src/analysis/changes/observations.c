@@ -75,8 +75,9 @@ function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
 	uint32 *traits;
 
 	/*
-	 * An edit moves the anonymous functions below it, and each would seem
-	 * removed and added.  So those of one file count as one.
+	 * An edit moves the anonymous functions below it to other lines, and each
+	 * would seem removed and added.  So all anonymous functions of a file count
+	 * as one.
 	 */
 	if (o->group_by == GROUP_BY_STABLE)
 		key.line = key.column = 0;
@@ -103,7 +104,7 @@ forget_symbols(Observations *o)
 	o->function_of = o->path_of = (Memo){0};
 }
 
-/* What was remembered, or NOT_FOUND. */
+/* The cached value, or NOT_FOUND. */
 static inline uint32
 recall(const Memo *memo, uint32 key)
 {
@@ -119,7 +120,10 @@ remember(Observations *o, Memo *memo, uint32 key, uint32 answer)
 	return answer;
 }
 
-/* Adds a stack to the paths, from the last of its callers that is known. */
+/*
+ * Adds a stack to the paths, starting from its deepest caller that is there
+ * already.
+ */
 static uint32
 add_path(Observations *o, const Profile *symbols, uint32 stack)
 {
@@ -152,7 +156,11 @@ add_path(Observations *o, const Profile *symbols, uint32 stack)
 	return path;
 }
 
-/* Gives each stack's weight to its leaf, and has its callers wait for it. */
+/*
+ * Adds each stack's weight to its leaf.  It also counts, in each node's
+ * "waiting", the stacks and callees whose weights sum_stacks() must collect
+ * there.
+ */
 static void
 place_stacks(Observations *o, const Row *row)
 {
@@ -183,7 +191,10 @@ place_stacks(Observations *o, const Row *row)
 	}
 }
 
-/* Sums them towards the root, passing each node once, and returns the sum. */
+/*
+ * Sums the row's weights towards the root, visiting each node once, and returns
+ * the total.
+ */
 static int64
 sum_stacks(Observations *o)
 {
@@ -270,7 +281,10 @@ add_row(Observations *o, const Row *row)
 	MemoryContextSwitchTo(caller);
 }
 
-/* A list may have a stack twice, and only their sum must not be negative. */
+/*
+ * A list may have the same stack twice.  One of the weights may then be
+ * negative, as long as their sum is not.
+ */
 static void
 sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 {
@@ -325,7 +339,10 @@ observations_add_function(Observations *o, const Function *more)
 	return number;
 }
 
-/* Given the files' builds, it adds the functions without those directories. */
+/*
+ * Adds other observations.  If the files' builds are given, the build
+ * directories are removed from the functions' files.
+ */
 static void
 add_observations(Observations *o, const Observations *more,
 				 const SourceFile *files)
@@ -362,8 +379,9 @@ observations_combine(Observations *o, const Observations *more)
 }
 
 /*
- * A row is taken to be of one build.  So the functions that become one here
- * were never in the same row, and their sums add up as if it had been known.
+ * Each row is assumed to come from one build.  So functions that are merged
+ * here never occurred in the same row, and adding their sums gives the same
+ * result as if they had been one function from the start.
  */
 const Observations *
 observations_settle(const Observations *o)

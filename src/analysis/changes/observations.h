@@ -2,10 +2,10 @@
  * observations.h
  *		Each function's weight in each row of two groups, as running sums.
  *
- * A row is one observation of every function.  Only the weights that are not
- * zero are summed; the count of rows implies the rest.  Which function a frame
- * or a stack is, is worked out once and remembered, so that a row whose symbols
- * are shared with others costs only its list of stacks.
+ * A row is one observation of every function.  Only nonzero weights are summed;
+ * the number of rows implies the zeros.  The function of each frame and stack
+ * is cached, so a row that shares its symbols with earlier rows costs only a
+ * pass over its list of stacks.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_OBSERVATIONS_H
 #define PROFILE_ANALYSIS_CHANGES_OBSERVATIONS_H
@@ -36,7 +36,7 @@ typedef struct Observations
 {
 	MemoryContext context;
 	GroupBy group_by;
-	bool totals; /* else it has only self weights, and paths only leaves */
+	bool totals; /* if false, only self weights and leaves are kept */
 
 	Profile *strings; /* of the groups, and nothing else */
 	Dict keys;
@@ -44,7 +44,10 @@ typedef struct Observations
 	Moments whole[2]; /* whose counts are those of the rows */
 	Paths *paths;
 
-	/* What the frames and stacks of the latest pool are here, plus 1. */
+	/*
+	 * For the most recent pool: the function of each frame and the path of each
+	 * stack, plus 1.
+	 */
 	uint64 pool_serial;
 	MemoryContext memo_context;
 	Memo function_of;
@@ -61,8 +64,9 @@ typedef struct Observations
 extern Observations *observations_create(GroupBy group_by, bool totals);
 
 /*
- * Adds a row's weights in a metric, each over the divisor, unless that is 0.
- * A negative weight is an error.  Nothing here will point into the pool.
+ * Adds a row's weights in one metric, each divided by the divisor.  A divisor
+ * of 0 skips the row, and a negative weight is an error.  The observations keep
+ * no pointer into the pool.
  */
 extern void observations_add(Observations *o, Pool *pool, const Value *value,
 							 uint32 metric, double divisor, int side);
@@ -73,8 +77,8 @@ extern void observations_combine(Observations *o, const Observations *more);
 extern uint32 observations_add_function(Observations *o, const Function *more);
 
 /*
- * The observations as they are to be tested: under 'stable', a copy in which
- * the same function in different builds' directories is one.
+ * The observations to test.  Under group_by 'stable' this is a copy, in which a
+ * function that occurs in several builds' directories is counted as one.
  */
 extern const Observations *observations_settle(const Observations *o);
 

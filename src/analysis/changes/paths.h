@@ -2,8 +2,8 @@
  * paths.h
  *		The stacks of two groups of rows, as functions, summed in bounded space.
  *
- * This tree serves twice.  It turns a row's stacks into each function's total,
- * at the cost of the nodes that the row has.  And its sums say where in the
+ * The tree has two uses.  It turns a row's stacks into each function's total,
+ * in time proportional to the row's nodes.  And its sums show where in the
  * program a change lies, which the functions' own sums cannot.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_PATHS_H
@@ -17,13 +17,13 @@ typedef struct Path
 	bool outermost;	  /* its function is not among its callers */
 
 	/* Zero between rows. */
-	uint32 waiting; /* for so many of the row's stacks and callees */
+	uint32 waiting; /* stacks and callees of the row not yet summed */
 	int64 row_total;
 } Path;
 
 typedef struct Paths
 {
-	MemoryContext context; /* which holds it all */
+	MemoryContext context; /* holds all of this */
 	Tree tree;			   /* its frames are the numbers of functions */
 	VECTOR(Path) nodes;
 
@@ -41,9 +41,10 @@ extern uint32 paths_call(Paths *paths, uint32 caller, uint32 function);
 extern void paths_add(Paths *paths, const Paths *more, const uint32 *functions);
 
 /*
- * Returns the paths as they are, unless they have outgrown their bound.  Then
- * it frees them and returns a copy in which the lightest have joined their
- * callers.  Each side's weights are sums over so many rows.
+ * Returns the paths unchanged if they are within their size limit.  Otherwise
+ * it frees them, and returns a copy in which the lightest paths are merged into
+ * their callers.  The weights of each side are sums over the given number of
+ * rows.
  */
 extern Paths *paths_prune(Paths *paths, MemoryContext parent,
 						  const int64 *rows);

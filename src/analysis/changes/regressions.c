@@ -23,8 +23,9 @@ make_test(Test *test, const Observations *o, const Moments *sums,
 		Moments *moments = &test->sides[side];
 
 		/*
-		 * The other rows have zero.  Should a row have had a function under two
-		 * spellings of its file, their count is negative and mends the mean.
+		 * The other rows count as zeros.  If a row had a function under two
+		 * spellings of its file, the number of other rows can come out
+		 * negative, which corrects the mean.
 		 */
 		*moments = sums[side];
 		moments_add(moments,
@@ -46,7 +47,7 @@ compare_p_values(uint32 a, uint32 b, const void *arg)
 	return COMPARE(made->items[a]->p_value, made->items[b]->p_value);
 }
 
-/* Benjamini and Hochberg's step-up, from the largest p-value down. */
+/* The Benjamini-Hochberg step-up procedure, from the largest p-value down. */
 static void
 set_q_values(const TestList *made)
 {

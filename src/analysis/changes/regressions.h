@@ -9,7 +9,10 @@
 
 #define FALSE_DISCOVERY_RATE 0.05
 
-/* Of one weight of a function.  If it is not made, p and q are 1. */
+/*
+ * The test of one function's self or total weight.  If it was not run, p and q
+ * are 1.
+ */
 typedef struct Test
 {
 	Moments sides[2]; /* over all rows */
@@ -38,7 +41,10 @@ typedef struct Changes
 	uint32 tests;
 } Changes;
 
-/* Tests the functions, and the whole if asked, as far as the rows suffice. */
+/*
+ * Tests the functions, and the whole profile if test_all is set, provided that
+ * there are enough rows.
+ */
 extern Changes *test_changes(const Observations *o, bool test_all);
 
 static inline double
@@ -55,7 +61,10 @@ test_direction(const Test *test)
 												: 0;
 }
 
-/* That of the total, or else of the self weight, or else of the witness. */
+/*
+ * The direction of the total's test, else of the self weight's, else of the
+ * witness.
+ */
 static inline int
 change_direction(const Change *change)
 {
@@ -78,7 +87,9 @@ change_q_value(const Change *change)
 /* "slower", "faster", "added", "removed", or NULL. */
 extern const char *change_verdict(const Changes *changes, const Change *change);
 
-/* The changes' numbers, by the certainty of the self weight's. */
+/*
+ * The changes' numbers, with the most significant change in self weight first.
+ */
 extern uint32 *changes_by_certainty(const Changes *changes);
 
 /* Causes, then others with a verdict, then the rest; each by falling delta. */

@@ -121,10 +121,10 @@ variance_of(Moments m)
 
 /*
  * A few rows often agree by chance, above all in lacking a rare function, and
- * Welch's test takes that for certainty.  So the smaller side is taken to vary
- * at least as the larger does, times the fraction of rows that it is short of.
- * The variance of the difference is then never less than the larger side alone
- * predicts, and equal sides are left as they are.
+ * Welch's test mistakes that for certainty.  So the smaller side's variance has
+ * a floor: the larger side's variance, times the fraction of rows by which the
+ * smaller falls short.  The variance of the difference is then never less than
+ * the larger side alone predicts.  Sides of equal size are not affected.
  */
 static double
 variance_of_mean(Moments m, Moments other)

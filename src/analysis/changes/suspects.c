@@ -96,9 +96,9 @@ suspect_all(Search *s)
 }
 
 /*
- * Paths that were pruned have lost their last functions, and on one side more
- * than on the other.  The tests' means are exact, so weights are scaled to
- * them.
+ * Pruned paths have lost their innermost functions, and more on one side than
+ * on the other.  The tests' means are exact, so each suspect gets a factor that
+ * scales its weights to those means.
  */
 static void
 mend_suspects(Search *s)

@@ -16,14 +16,17 @@ typedef struct Pair
 	double b;
 } Pair;
 
-/* The stacks that have a function, or those that end in it. */
+/*
+ * A candidate for a cause: all the stacks that contain a function, or all that
+ * end in it.
+ */
 typedef struct Suspect
 {
 	Change *change;
 	const Test *test; /* of its total or of its self weight */
-	Pair mending;	  /* what makes up for pruned paths */
+	Pair mending;	  /* factors that correct for pruned paths */
 	Pair weight;
-	double depth; /* their mean, at the function */
+	double depth; /* the function's mean depth in those stacks */
 	double score;
 } Suspect;
 
@@ -55,7 +58,10 @@ extern Pair weigh_suspects(Search *s);
 /* Keeps under suspicion only the stacks that are this suspect's. */
 extern void narrow_to(Search *s, const Suspect *suspect);
 
-/* Sums the stacks under suspicion by who in the application makes the call. */
+/*
+ * Sums the stacks under suspicion by the application function that calls this
+ * one.
+ */
 extern Pair weigh_callers(Search *s, uint32 function);
 
 /* Puts all the stacks that are left under suspicion, and returns them. */

@@ -2,9 +2,9 @@
  * call_order.c
  *		The layout of a timeline.
  *
- * Going from one sample to the next closes the boxes below the frames that the
- * two share and opens the rest, so the work follows the boxes and not the
- * depth of the stacks.
+ * From one sample to the next, the boxes of the frames that the two share stay
+ * open.  The others are closed, and the new sample's are opened.  So the work
+ * is proportional to the number of boxes, not to the depth of the stacks.
  */
 #include "analysis/graph/call_order.h"
 
@@ -58,9 +58,9 @@ open_frames(FlameGraph *graph, uint32 *open, uint32 shared, uint32 node,
 }
 
 /*
- * Walks the samples and returns how many boxes they make.  Only with open,
- * which holds the open box at each depth of the tree, does it make them.
- * Without periods, each sample begins where the one before ends.
+ * Walks the samples and returns how many boxes they make.  The boxes are only
+ * created if "open" is given, which holds the open box at each depth.  If
+ * periods is NULL, each sample begins where the previous one ends.
  */
 static uint32
 walk_samples(FlameGraph *graph, const Period *periods, uint32 *open)
@@ -113,7 +113,7 @@ walk_samples(FlameGraph *graph, const Period *periods, uint32 *open)
 	return count;
 }
 
-/* A box that goes leaves its weight in its parent's self. */
+/* The weight of a pruned box is added to its parent's self weight. */
 static void
 prune(FlameGraph *graph)
 {

@@ -148,7 +148,7 @@ weights_are_zero(Weights weights)
 	return weights.side[SIDE_A] == 0 && weights.side[SIDE_B] == 0;
 }
 
-/* A part as a fraction of a whole, and 0 where either is. */
+/* A part as a fraction of a whole, or 0 if either is 0. */
 static inline double
 share_of(int64 part, int64 whole)
 {

@@ -12,7 +12,7 @@
 
 #include "model/timeline.h"
 
-/* Where no thread has two samples. */
+/* The interval to assume if no thread has two samples. */
 #define DEFAULT_INTERVAL 10000000
 
 /* Nanoseconds for a weight of 1, or 0 if the unit is not a time. */
@@ -29,7 +29,10 @@ nanoseconds_in(Str unit)
 	return 0;
 }
 
-/* By sample with weight, the time until its thread's next such, or NO_TIME. */
+/*
+ * For each sample with weight, the time until the next such sample of its
+ * thread, or NO_TIME.
+ */
 static int64 *
 find_gaps(const Profile *p, const int64 *weights)
 {

@@ -56,7 +56,10 @@ diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
 			scale_of(value, both->metrics.items[side].total, scale_by);
 	}
 
-	/* Weight that took no time is of unknown duration, so there is no ratio. */
+	/*
+	 * If side B has weight but no duration, its duration is unknown, so there
+	 * is no scale.
+	 */
 	if (scale_by == SCALE_BY_DURATION && diff->scale.side[SIDE_B] == 0 &&
 		both->metrics.items[SIDE_B].magnitude > 0)
 		diff->scale.side[SIDE_A] = 0;

@@ -21,7 +21,10 @@ typedef struct Diff
 	CallTree *tree;
 	ScaleBy scale_by;
 
-	/* Side A is scaled by the ratio of these, B's to A's, if it exists. */
+	/*
+	 * Side A is multiplied by the ratio of these, B's to A's, if that is
+	 * defined.
+	 */
 	Weights scale;
 
 	/* Each side's total of the metric "samples", or 0: a gauge of noise. */
@@ -51,10 +54,16 @@ diff_has_scale(const Diff *diff)
 /* B less the scaled A.  The scale must exist. */
 extern double diff_delta(const Diff *diff, Weights weights);
 
-/* That delta exactly, times the size of A's scale. */
+/*
+ * That delta multiplied by the size of A's scale, which makes it an exact
+ * integer.
+ */
 extern int128 diff_cross_product(const Diff *diff, Weights weights);
 
-/* Decided exactly, where the delta is rounded. */
+/*
+ * The status is computed in integers, so rounding of the delta cannot affect
+ * it.
+ */
 extern DiffStatus diff_status(const Diff *diff, Weights total);
 
 /* The status as SQL shows it; NULL for STATUS_UNKNOWN. */

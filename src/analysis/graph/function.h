@@ -2,8 +2,8 @@
  * function.h
  *		Finds one function in the stacks of many rows.
  *
- * What is found is remembered by node, so a search serves one pool, and is made
- * in that pool's memory context.
+ * Results are cached by node, so a search must be used with only one pool, and
+ * be created in that pool's memory context.
  */
 #ifndef PROFILE_ANALYSIS_GRAPH_FUNCTION_H
 #define PROFILE_ANALYSIS_GRAPH_FUNCTION_H

@@ -70,7 +70,10 @@ place_boxes(FlameGraph *graph, const bool *marked, Labels labels)
 	return order;
 }
 
-/* Adds an (other) node for each parent's dropped boxes.  Marks what is left. */
+/*
+ * Adds an (other) node under each parent for its dropped boxes.  Returns a mark
+ * for each node that remains.
+ */
 static bool *
 fold_into_others(FlameGraph *graph, const uint32 *node_of_box, const bool *kept,
 				 uint32 other)
@@ -106,7 +109,10 @@ layout_merged(FlameGraph *graph, Labels labels)
 	uint32 *node_of_box = place_boxes(graph, NULL, labels);
 	bool *kept;
 
-	/* With no room for even an (other), the root keeps the sums true alone. */
+	/*
+	 * There is no room even for an (other), so the root takes all the weight as
+	 * its self weight.
+	 */
 	if (graph->options.max_rows == 1)
 	{
 		graph->boxes.count = 1;

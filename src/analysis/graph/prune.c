@@ -16,7 +16,10 @@ compare_widths(uint32 a, uint32 b, const void *arg)
 	return COMPARE(a, b);
 }
 
-/* How many of the candidates, in order, fit.  The root always does. */
+/*
+ * How many of the candidates, taken in order, fit in max_rows.  The root always
+ * does.
+ */
 static uint32
 count_fitting(const FlameGraph *graph, const uint32 *candidates, uint32 count,
 			  bool folding)
@@ -34,7 +37,10 @@ count_fitting(const FlameGraph *graph, const uint32 *candidates, uint32 count,
 	{
 		uint32 box = candidates[i];
 
-		/* It may need an (other) of its own, and may replace its parent's. */
+		/*
+		 * The box needs an (other) row if it has children.  Its parent no
+		 * longer needs one if this was the last child left out.
+		 */
 		rows += 1 + (left_out[box] > 0);
 		rows -= --left_out[boxes[box].parent] == 0;
 		if (rows > graph->options.max_rows)

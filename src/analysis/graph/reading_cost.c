@@ -1,6 +1,6 @@
 /*
  * reading_cost.c
- *		Counts what queries would spell out of a profile.
+ *		Estimates how much data queries would expand a profile into.
  */
 #include "analysis/graph/reading_cost.h"
 
@@ -8,9 +8,10 @@
 #include "model/timeline.h"
 
 /*
- * Before check_limit() lowers them.  Each is set by the costliest query over
- * such things, so that it takes some 25 times the input's limit in memory: a
- * frame or a sample in jsonb, for one, takes over a kilobyte.
+ * These are the full limits, which check_limit() lowers in proportion to
+ * profile.max_input_size.  Each is chosen so that the costliest query takes
+ * about 25 times that setting in memory.  For example, a frame or a sample
+ * takes over a kilobyte in jsonb.
  */
 #define MAX_READ_SAMPLES (MAX_ITEMS / 8)
 #define MAX_READ_WEIGHTS MAX_ITEMS
@@ -25,7 +26,7 @@
 
 #define ESCAPED_CONTROL_BYTES 6 /* as in \u0001 */
 
-/* By string, at most how long it is in JSON. */
+/* For each string, an upper bound on its length in JSON. */
 static uint64 *
 escaped_lengths(const Profile *p)
 {

@@ -3,15 +3,15 @@
  *		What a profile will cost the queries that read it.
  *
  * A value is small because its stacks share their callers, and its samples
- * their stacks and labels.  Many queries spell those out again, and the limits
- * on reading a file do not bound that.
+ * share their stacks and labels.  Many queries expand those again, and the
+ * limits on reading a file do not bound the size of that.
  */
 #ifndef PROFILE_ANALYSIS_GRAPH_READING_COST_H
 #define PROFILE_ANALYSIS_GRAPH_READING_COST_H
 
 #include "model/profile.h"
 
-/* Of all the profiles of one file.  Start it zeroed. */
+/* The sums over all the profiles of one file.  Initialize it with zeros. */
 typedef struct ReadingCost
 {
 	uint64 samples;

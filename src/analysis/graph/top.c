@@ -4,16 +4,17 @@
  */
 #include "analysis/graph/top.h"
 
-/* Where a tally stands on the path from the root to the present stack. */
+/* How often a tally occurs on the path from the root to the current stack. */
 typedef struct OnPath
 {
 	uint32 times;
-	Weights passed; /* the weight of all stacks before the outermost time */
+	Weights passed; /* the running total when it first entered the path */
 } OnPath;
 
 /*
- * Adds each stack to its tally, or to none for NOT_FOUND.  A total is the
- * weight that a depth-first walk passes while the tally is on its path.
+ * Adds each stack to its tally, or to none for NOT_FOUND.  A depth-first walk
+ * keeps a running total of weight.  A tally's total is how much that grows
+ * while the tally is on the path, so recursion is counted once.
  */
 static void
 add_stacks(Tallies *tallies, const uint32 *tally_of)

@@ -7,7 +7,7 @@
 #include "analysis/identity/origin.h"
 #include "base/slices.h"
 
-/* How many directories too deep a build's may seem to be. */
+/* The most levels by which align_build() moves a build's directory up. */
 #define MAX_LEVELS 8
 
 bool
@@ -48,7 +48,10 @@ compare_places(uint32 a, uint32 b, const void *arg)
 	return COMPARE(files[b].build, files[a].build);
 }
 
-/* Gives each file the outermost build that it is in, which sorts before it. */
+/*
+ * Gives each file the outermost build directory that contains it.  The files
+ * are in order of path, so that directory is seen first.
+ */
 static void
 take_outermost_builds(SourceFile *files, const uint32 *order, uint32 count)
 {
@@ -111,7 +114,10 @@ align_build(SourceFile *files, const uint32 *order, uint32 count,
 		files[order[i]].build = aligned;
 }
 
-/* From what was noted of some files, sets the build of all that are in one. */
+/*
+ * Some files have a known build.  Sets it for the other files in the same
+ * directories.
+ */
 static void
 spread_builds(SourceFile *files, uint32 count)
 {
@@ -148,7 +154,10 @@ note_side(SourceFile *files, uint32 count, int side)
 	}
 }
 
-/* How many functions the application has, if these are its builds. */
+/*
+ * How many distinct functions the application has, once these build directories
+ * are removed.
+ */
 static uint32
 count_functions(const SourceFile *files, uint32 count)
 {
@@ -189,7 +198,12 @@ settle_builds(SourceFile *files, uint32 count)
 	spread_builds(by_side, count);
 	spread_builds(files, count);
 
-	/* Packages that never ran together share a name or two; builds, most. */
+	/*
+	 * Choose between builds by side and builds by row or stack.  Builds share
+	 * most of their function names, while unrelated packages that never ran
+	 * together share few.  So the finer division is kept only if it unites at
+	 * least a quarter of the functions.
+	 */
 	functions = count_functions(by_side, count);
 	twice = functions - count_functions(files, count);
 	if (twice < Max(2, functions / 4))
@@ -198,7 +212,10 @@ settle_builds(SourceFile *files, uint32 count)
 	pfree(by_side);
 }
 
-/* Notes which files ran on a side, and in a merge which were on one stack. */
+/*
+ * Records which files ran on a side.  For a merged profile, it also records
+ * which were on the same stack, and so are of one build.
+ */
 static void
 note_stacks(const Profile *p, const Metric *metric, int side,
 			const bool *locates, SourceFile *files)

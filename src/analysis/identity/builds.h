@@ -3,14 +3,14 @@
  *		The directory in which an application was built or deployed.
  *
  * /srv/blue/views.py and /srv/green/views.py are one file in two builds, while
- * /app/orders/views.py and /app/users/views.py are two files.  The paths do not
- * show the difference; only that the last two run together does.  So a build's
- * directory is the deepest one that holds all the application's files of one
- * side.
+ * /app/orders/views.py and /app/users/views.py are two files.  The paths alone
+ * do not show the difference.  What does is that the last two run in the same
+ * process.  So a build's directory is taken to be the deepest one that holds
+ * all the application's files on one side of a comparison.
  *
- * During a rollout a side has several builds, and each row or stack is of one.
- * So directories are also worked out by row or stack.  Those are used instead
- * if, without them, many functions would be counted twice.
+ * During a rollout, one side has several builds, but each row or stack comes
+ * from just one.  So the directories are also worked out by row or stack.
+ * Those are used instead if many functions would otherwise be counted twice.
  */
 #ifndef PROFILE_ANALYSIS_IDENTITY_BUILDS_H
 #define PROFILE_ANALYSIS_IDENTITY_BUILDS_H
@@ -27,14 +27,23 @@ typedef struct SourceFile
 	bool locates[2]; /* it ran on that side, and locates_build() */
 } SourceFile;
 
-/* Whether a frame's file, as its stable key has it, says where its build is. */
+/*
+ * Whether a frame's file, as it is in the stable key, is evidence of where the
+ * build's directory is.
+ */
 extern bool locates_build(const Profile *p, const Frame *frame,
 						  const Frame *key);
 
-/* The deepest directory that holds this one, unless NO_STR, and the file. */
+/*
+ * The deepest directory that contains both the given directory and the file.
+ * For NO_STR, it is the file's own directory.
+ */
 extern Str shared_directory(Str directory, Str path);
 
-/* Notes that the file was in one row or stack with others in this directory. */
+/*
+ * Records that the file shared a row or stack with others under a directory,
+ * given as a length of its path.  The outermost such directory is kept.
+ */
 static inline void
 note_build(SourceFile *file, size_t directory)
 {

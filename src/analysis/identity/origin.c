@@ -8,7 +8,10 @@
 
 /* Each list is of words that end with a space. */
 
-/* Where package managers and systems keep code: a part of a file or module. */
+/*
+ * Where package managers and systems install code.  These are matched as
+ * substrings of a file or module.
+ */
 static const char library_places[] =
 	"site-packages dist-packages node_modules /vendor/ /gems/ /pkg/mod/ "
 	"cargo/registry/ cargo/git/ /rustc/ /rust/deps/ /rustlib/ /lib/python "
@@ -27,7 +30,10 @@ static const char runtime_modules[] =
 static const char runtime_files[] =
 	"node: <frozen <internal: chrome:// chrome-extension:// ";
 
-/* How names begin in standard libraries, and in the JVM's commonest others. */
+/*
+ * Prefixes of names in standard libraries, and in the commonest other libraries
+ * of the JVM.
+ */
 static const char library_names[] =
 	"java. javax. jakarta. jdk. sun. com.sun. kotlin. kotlinx. scala. "
 	"clojure. groovy. android. androidx. com.android. org.springframework. "
@@ -37,14 +43,17 @@ static const char library_names[] =
 	"hashbrown:: __gnu_cxx:: v8:: node:: RegExp: ";
 
 /*
- * Likewise, but only without a file to say better: what C reserves, and the
- * parts of Go's "io" and "net" that no Java package is called.
+ * More prefixes, used only for frames without a file: the names that C
+ * reserves, and the parts of Go's "io" and "net" that no Java package is named
+ * after.
  */
 static const char bare_library_names[] =
 	"__ _int_ _IO_ _dl_ [unknown] (garbage (program) (idle) I2C/C2I io.( "
 	"io.Copy io.copy io.Read net.( net/http net/url. net/textproto. ";
 
-/* How they end: the linker's stubs, the kernel, and the JVM's stubs. */
+/*
+ * Suffixes of such names: the linker's stubs, the kernel, and the JVM's stubs.
+ */
 static const char bare_library_endings[] = "@plt _[k] _stub _arraycopy ";
 
 /* The first elements of the import paths of Go's standard library. */
@@ -68,7 +77,7 @@ static const char python_modules[] =
 	"subprocess tarfile tempfile textwrap threading tokenize traceback "
 	"typing urllib uuid warnings weakref wsgiref xml zipfile zoneinfo ";
 
-/* A slash does for a dot, since the JVM spells its packages both ways. */
+/* A slash matches a dot, since the JVM writes its packages both ways. */
 static bool
 begins_with(Str text, Str prefix)
 {
@@ -91,7 +100,9 @@ is_library_path(Str path)
 static bool
 is_library_module(Str module)
 {
-	/* A program is no library, even /usr/lib/postgresql/15/bin/postgres. */
+	/*
+	 * An executable is not a library, even /usr/lib/postgresql/15/bin/postgres.
+	 */
 	return (is_library_path(module) && !slice_contains(module, STR("/bin/"))) ||
 		   any_word(slice_after_last(module, "/\\"), str_starts_with,
 					runtime_modules);

@@ -20,8 +20,9 @@ extern InApp guess_in_app(const Profile *p, const Frame *frame);
 extern bool profile_marks_application(const Profile *p, const uint32 *group_of);
 
 /*
- * Whether to treat a frame as a library's.  A profiler that marks the
- * application marks all of it, so there is then no guess about the rest.
+ * Whether to treat a frame as a library's.  If the profiler marks any frames as
+ * the application's, it is trusted to have marked them all, and nothing is
+ * guessed.
  */
 extern bool frame_is_library(const Profile *p, const Frame *frame,
 							 bool app_is_marked);

@@ -23,7 +23,9 @@ static const char copy_suffixes[] =
 	".llvm. .__uniq. .specialized. .isra. .constprop. .part. .cold. "
 	".lto_priv. ";
 
-/* Directories from which on a library's path is the same wherever it is. */
+/*
+ * Below these directories, a library's path is the same in every installation.
+ */
 static const char library_roots[] =
 	"site-packages dist-packages node_modules gems rustc ";
 
@@ -168,7 +170,10 @@ version_length(Str text)
 	return has_any_of(version, ".") ? v + version.len : 0;
 }
 
-/* From its first version or hash on, a name is "*": "serde-*", "python*". */
+/*
+ * Replaces the first version or hash in a directory's name, and all that
+ * follows it, by "*": "serde-*", "python*".
+ */
 static void
 append_directory(StringInfo out, Str name)
 {
@@ -238,7 +243,10 @@ append_bundle(StringInfo out, Str name)
 {
 	for (bool first = true; name.len > 0; first = false)
 	{
-		/* Only so much is looked at, or a long name would take its square. */
+		/*
+		 * Only a prefix is examined, since a long name would otherwise take
+		 * quadratic time.
+		 */
 		size_t hash = bundle_hash_length((Str){name.data, Min(name.len, 128)});
 		size_t word = slice_before(name, ".-").len;
 
@@ -254,7 +262,7 @@ append_bundle(StringInfo out, Str name)
 	}
 }
 
-/* A path from a URL, and one without its drive from Windows. */
+/* Removes the scheme and host from a URL, and the drive from a Windows path. */
 static Str
 without_host(Str file)
 {
@@ -312,7 +320,10 @@ append_path(StringInfo out, Str path)
 		append_str(out, path);
 }
 
-/* A name in Go or Rust has its package, which says what directories would. */
+/*
+ * A name in Go or Rust includes its package, which makes the file's directories
+ * redundant.
+ */
 static bool
 name_has_package(Str name, Str file)
 {

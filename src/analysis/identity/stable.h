@@ -14,9 +14,9 @@
 extern Frame stable_key(Profile *p, Frame key);
 
 /*
- * Those rules, and origin.h's, read a frame's strings anew for each frame, and
- * a small value can have many frames with one long name.  This adds them to a
- * count of bytes, and raises an error past the limit.
+ * These rules and those of origin.h scan a frame's strings once for each frame,
+ * and a small value can have many frames with one long name.  This adds a
+ * frame's strings to a count of bytes, and raises an error past the limit.
  */
 extern void count_frame_text(int64 *bytes, const Profile *p,
 							 const Frame *frame);

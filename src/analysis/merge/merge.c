@@ -1,16 +1,17 @@
 /*
  * merge.c
- *		Sums profiles by stack, without unpacking their samples.
+ *		Sums profiles by stack, without decoding their samples.
  *
- * A merge finds a node's place in its list through the pool's slots, with no
- * hashing.  Where another merge has taken the slot meanwhile, it just lists the
- * node again.  Such repeats are folded together whenever the list is full, so
- * it stays within a few times its proper length.
+ * A merge finds a node's position in its list through pool_slots(), with no
+ * hashing.  If another merge has overwritten the slot meanwhile, the node is
+ * just listed again.  Such duplicates are combined whenever the list is full,
+ * so it stays within a few times the number of distinct nodes.
  *
  * Thin rows mostly come in runs of thousands with the same symbols.  A run is
- * summed apart, by the numbers that its stacks have there, which need no
- * lookup.  Stray rows do not end it: a table has them wherever a later batch
- * has filled the gaps in the pages of an earlier one.
+ * summed in separate arrays, indexed directly by the stacks' numbers in those
+ * symbols.  A few rows with other symbols do not end a run, since a table has
+ * such rows wherever a later batch has filled gaps in the pages of an earlier
+ * one.
  */
 #include "analysis/merge/merge.h"
 
@@ -21,7 +22,7 @@
 typedef struct Sums
 {
 	int64 magnitude; /* as in a Metric */
-	int64 *weights;	 /* like the nodes, and zero beyond them */
+	int64 *weights;	 /* parallel to the nodes; spare room is zero */
 	int64 *of_run;	 /* by number in the run's symbols, or NULL */
 } Sums;
 
@@ -192,7 +193,7 @@ find_places(Merge *merge, uint32 *slots, const StackList *row)
 	return places;
 }
 
-/* Returns the sum of the weights.  An overflow spoils the merge. */
+/* Returns the sum of the weights.  After an overflow the merge is unusable. */
 static int64
 add_weights(Sums *sums, const uint32 *places, const int64 *weights,
 			uint32 count)
@@ -328,10 +329,11 @@ end_run(Merge *merge, Pool *pool)
 }
 
 /*
- * Decides by majority vote whose run it is.  The rival is the symbols that most
- * of the latest rows have had, and its lead is how many more stacks those rows
- * had than all others.  A run takes time and memory for every stack of its
- * symbols, so the rival gets one only once its lead is greater than that.
+ * Chooses the symbols of the current run, by majority vote.  The rival is the
+ * symbols that most recent rows have had.  Its lead is how many more stacks
+ * those rows had than all other rows.  A run costs time and memory for every
+ * stack in its symbols, so the rival takes over only once its lead exceeds that
+ * number.
  */
 static void
 choose_run(Merge *merge, Pool *pool, const PooledSymbols *symbols,

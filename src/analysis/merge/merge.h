@@ -1,11 +1,11 @@
 /*
  * merge.h
- *		Sums profiles by stack, without unpacking their samples.
+ *		Sums profiles by stack, without decoding their samples.
  *
  * A merge is a list of a pool's nodes with their sums.  Any number of merges,
- * such as the groups of a query, can share the pool, so that each holds only
- * sums and no symbols are read twice.  The result does not depend on the order
- * of adding.
+ * such as the groups of a query, can share the pool.  Each then holds only its
+ * sums, and no symbols are read twice.  The result does not depend on the order
+ * in which rows are added.
  */
 #ifndef PROFILE_ANALYSIS_MERGE_MERGE_H
 #define PROFILE_ANALYSIS_MERGE_MERGE_H
@@ -29,10 +29,13 @@ extern void merge_add_value(Merge *merge, Pool *pool, const Value *value);
 /* The sum so far of one or more rows.  Adding more does not change it. */
 extern Value *merge_result(Merge *merge, Pool *pool);
 
-/* Marks the nodes at which it has a sum.  It then needs no more of the pool. */
+/*
+ * Marks the nodes at which the merge has a sum.  It needs no other part of the
+ * pool.
+ */
 extern void merge_mark_stacks(Merge *merge, Pool *pool, bool *marked);
 
-/* After that, carries it over to another pool, given a map into that one. */
+/* After that, moves the merge to another pool, given a map into that pool. */
 extern void merge_move(Merge *merge, StackMap *map, Pool *pool);
 
 #endif

@@ -51,8 +51,8 @@ cannot_filter(const char *argument, const char *lacking, const char *hint)
 }
 
 /*
- * The parts of a concatenation start anywhere in its range, and it does not
- * remember where.  So a window must have all of that range, or none.
+ * A concatenation does not record where in its time range each part began.  So
+ * a window must cover either all of that range or none of it.
  */
 static void
 check_window_is_decisive(const Profile *p, TimeWindow window)
@@ -136,7 +136,10 @@ selects(Selection *s, const Sample *sample)
 			matcher_matches(&s->labels, s->p, sample->labels));
 }
 
-/* V8 ties an id to a stack, not to samples.  Asked for, it becomes one. */
+/*
+ * V8 links a trace id to a stack, not to samples.  If no sample has the id that
+ * the filter asks for, each of its links becomes a sample.
+ */
 static void
 sample_links(Profile *p, StringId trace_id)
 {
@@ -162,9 +165,10 @@ sample_links(Profile *p, StringId trace_id)
 }
 
 /*
- * How long the recordings in a concatenation overlap a window, summed.  Their
- * own ranges are gone, so each is taken to last as long as its scope's samples.
- * Returns NO_TIME where there is just one scope, for which the extent serves.
+ * The summed time for which the recordings in a concatenation overlap a window.
+ * Their own time ranges are not stored, so each is estimated from the samples
+ * of its scope.  Returns NO_TIME if there is just one scope, in which case the
+ * extent gives the answer.
  */
 static int64
 recorded_within(const Profile *p, TimeWindow window)
@@ -334,7 +338,10 @@ has_samples(const Value *value)
 	return false;
 }
 
-/* What the filter needs of samples, for a message, or NULL if nothing. */
+/*
+ * What the filter needs samples for, to be named in an error message; NULL if
+ * it needs none.
+ */
 static const char *
 needs_of(const SampleFilter *filter)
 {
@@ -358,7 +365,10 @@ filter_value(const Value *value, Pool *pool, const SampleFilter *filter,
 	require_samples(value->summary.detail, needs_of(filter));
 	result = restack(select_from_value(value, pool, filter), pool, map);
 
-	/* Missed by the window, it must not widen the range of a later merge. */
+	/*
+	 * A profile that lies outside the window loses its time range, so that it
+	 * does not widen the range of a later merge.
+	 */
 	if ((filter->during.given || filter->offsets.given) &&
 		result->summary.extent.duration == 0 && !has_samples(result))
 	{

@@ -2,9 +2,10 @@
  * rename.c
  *		The rules that rewrite a field of frames: a name, or in_app.
  *
- * A frame's attributes hold whatever its fields did not take from the source,
- * such as "function": "" or a "package" beside its "module".  The text form
- * writes them beside the fields, so those that would now clash or stand in go.
+ * A frame's attributes hold the keys of the source that its fields did not
+ * take, such as "function": "", or a "package" beside a "module".  The text
+ * form writes attributes next to the fields.  So when a field changes, any
+ * attribute that would now clash with it, or be read in its place, is removed.
  */
 #include "analysis/transform/transform.h"
 

@@ -52,8 +52,8 @@ restack(const Value *value, Pool *pool, StackMap *map)
 	result->summary.metrics = metrics;
 
 	/*
-	 * Two stacks of 5 and -3 that became one weigh 2, and must not count as a
-	 * negative weight any more.  Gathering the profile sums them.
+	 * If stacks of weight 5 and -3 became one, it weighs 2 and no longer counts
+	 * as negative.  Building the profile adds such stacks together.
 	 */
 	return negative ? value_of_profile(value_profile(result)) : result;
 }

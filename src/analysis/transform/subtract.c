@@ -7,8 +7,9 @@
 #include "analysis/merge/metrics.h"
 
 /*
- * The time between the ends of two profiles.  A snapshot ends as it starts, and
- * a profile since the start of its process ends when it was taken.
+ * The time between the ends of two profiles.  That is when each was taken, both
+ * for an instant snapshot and for a profile that covers its process's whole
+ * life.
  */
 static Extent
 time_between(Extent later, Extent earlier)

@@ -2,9 +2,9 @@
  * transform.h
  *		Transforms: a profile in, another out.
  *
- * Those that treat every stack by itself are rules for a StackMap, and so cost
- * a row no more than its list of stacks.  A rule remembers its answers by the
- * numbers of strings, so it serves one map.
+ * Transforms that treat each stack independently are rules for a StackMap, so a
+ * row costs them only a pass over its list of stacks.  A rule caches its
+ * answers by string id, so it must be used with only one map.
  */
 #ifndef PROFILE_ANALYSIS_TRANSFORM_TRANSFORM_H
 #define PROFILE_ANALYSIS_TRANSFORM_TRANSFORM_H
@@ -28,7 +28,7 @@ typedef struct Matcher
 /* False if there is no test. */
 extern bool matcher_matches(Matcher *m, const Profile *p, StringId id);
 
-/* restack.c: the value with its stacks as a map within the pool leaves them. */
+/* restack.c: applies a map, from the pool to itself, to the value's stacks. */
 extern Value *restack(const Value *value, Pool *pool, StackMap *map);
 
 /* Conditions on the names of frames.  What is left zero does not filter. */
@@ -53,10 +53,10 @@ typedef enum FrameField
 	FIELD_MODULE
 } FrameField;
 
-/* The new text need only last until the next is asked for. */
+/* The returned text need only stay valid until the next call. */
 typedef Str (*Renamer)(Str text, void *arg);
 
-/* Gives each frame that has the field what the caller makes of it. */
+/* Replaces a field, in each frame that has it, by the renamer's result. */
 extern StackRule rename_rule(FrameField field, Renamer rename, void *arg);
 
 /* Sets in_app by a test of name, file or module; without one, guesses. */

@@ -19,7 +19,10 @@ extern Datum state_datum(FunctionCallInfo fcinfo, void *state);
 /* The memory context in which the state lives. */
 extern MemoryContext state_context(FunctionCallInfo fcinfo);
 
-/* Serialized states are in the wire protocol's encoding.  NO_STR survives. */
+/*
+ * Serialized states use the wire protocol's encoding.  These functions keep
+ * NO_STR distinct from the empty string.
+ */
 extern StringInfo arg_message(FunctionCallInfo fcinfo);
 extern void send_str(StringInfo message, Str s);
 extern Str receive_str(StringInfo message);

@@ -2,10 +2,11 @@
  * concat.c
  *		profile_concat().
  *
- * The state is the inputs as they are stored, which is smaller than their
- * samples would be.  But each has its own copy of the symbols, and a worker's
- * state must fit one message of 1 GB.  So a large state is joined early.
- * Neither that, nor row order, nor a parallel plan shows in the result.
+ * The state is a list of the inputs in stored form, which is smaller than their
+ * decoded samples.  But each input has its own copy of the symbols, and a
+ * parallel worker's state must fit in one message of 1 GB.  So the parts of a
+ * large state are concatenated early.  The result does not depend on that, on
+ * the order of rows, or on whether the plan is parallel.
  */
 #include "pg/aggregates/aggregate.h"
 
@@ -13,7 +14,10 @@
 
 #include "storage/join.h"
 
-/* A state is joined when it has doubled, but has grown by no less than this. */
+/*
+ * A state's parts are concatenated when its size has doubled and has grown by
+ * at least this much.
+ */
 #define LEAST_GROWTH (128 * MEGABYTE)
 
 /* Doubling stops here. */
@@ -38,8 +42,9 @@ keep_part(ConcatState *state, Str bytes)
 }
 
 /*
- * Replaces the parts that have a start, or else those that have none, by their
- * concatenation.  The latter begin with the whole, which is not yet known.
+ * Replaces the parts that have a start time, or else those that have none, by
+ * their concatenation.  The two kinds are kept apart because a part without a
+ * start is placed at the start of the whole, which is not known yet.
  */
 static void
 join_early(ConcatState *state, bool dated)

@@ -2,7 +2,8 @@
  * flamegraph.c
  *		flamegraph_agg() and flamegraph_diff_agg().
  *
- * The first is a merge until its final function, and so uses that one's step.
+ * flamegraph_agg() differs from profile_merge() only in its final function, so
+ * it uses the same transition function.
  */
 #include "pg/functions/graph_rows.h"
 #include "pg/aggregates/merge_state.h"

@@ -9,7 +9,10 @@
 #include "analysis/graph/calltree.h"
 #include "pg/datum/lazy.h"
 
-/* What a pool spends at most on each, with hash tables and room to grow. */
+/*
+ * Upper bounds on a pool's memory for each item, with its hash tables and room
+ * to grow.
+ */
 #define BYTES_PER_NODE 128
 #define BYTES_PER_STRING_BYTE 2
 
@@ -46,7 +49,10 @@ bytes_for_nodes(const Profile *p, const bool *marked)
 	return bytes;
 }
 
-/* Whether most of the pool is the stacks that the groups have summed. */
+/*
+ * Whether the groups still need so much of the pool that a new one might be no
+ * smaller.
+ */
 static bool
 pool_is_needed(Pool *pool, dlist_head *groups)
 {
@@ -73,9 +79,9 @@ pool_is_needed(Pool *pool, dlist_head *groups)
 }
 
 /*
- * A full pool cannot just be dropped, as other functions do, since the groups
- * need some of it.  They move to a new one, and leave behind the stacks of
- * finished groups and of rows that the query passed over.
+ * An aggregate cannot simply drop a full pool as other functions do, since its
+ * unfinished groups point into it.  Their stacks are copied to a new pool,
+ * which leaves out those of finished groups and of rows that the query skipped.
  */
 static void
 tidy_pool(Site *site)
@@ -126,7 +132,10 @@ begin_group(FunctionCallInfo fcinfo, const Str *options)
 		state->site->extra =
 			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(dlist_head));
 
-	/* The state's context is below fn_mcxt, so it ends before the list. */
+	/*
+	 * The state's memory context is a descendant of fn_mcxt, so the state is
+	 * removed before the list is freed.
+	 */
 	dlist_push_head(state->site->extra, &state->among_groups);
 	state->at_end = (MemoryContextCallback){end_group, state};
 	MemoryContextRegisterResetCallback(state->context, &state->at_end);

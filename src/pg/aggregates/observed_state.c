@@ -63,7 +63,7 @@ observed_metric(ObservedState *state, Str unit)
 		MemoryContextSwitchTo(caller);
 	}
 
-	/* Shares have no unit. */
+	/* Shares of the total have no unit, so the rows' units need not agree. */
 	if (state->question.scale_by != SCALE_BY_TOTAL)
 		check_same_unit(state->question.metric, state->unit, unit);
 }
@@ -154,7 +154,10 @@ send_observations(StringInfo message, const Observations *o)
 	}
 }
 
-/* Functions and paths get the numbers that they had, being all distinct. */
+/*
+ * The functions and paths are all distinct, so adding them in order gives them
+ * their original numbers.
+ */
 static void
 receive_observations(StringInfo message, Observations *o)
 {

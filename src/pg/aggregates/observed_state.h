@@ -17,16 +17,19 @@ typedef struct Question
 	Str metric;
 	ScaleBy scale_by;
 	GroupBy group_by;
-	bool totals; /* whether it is profile_changes() that asks */
+	bool totals; /* true for profile_changes() */
 } Question;
 
 typedef struct ObservedState
 {
 	Question question;
 	Observations *observations;
-	int64 without_duration; /* rows that were left out for that */
+	int64 without_duration; /* rows skipped for having no duration */
 
-	/* Some rows may lack the metric.  Where all do, this lists what one has. */
+	/*
+	 * Some rows may lack the metric.  In case all do, the metrics of one row
+	 * are kept for the message.
+	 */
 	bool metric_found;
 	Str unit;
 	Str other_metrics;

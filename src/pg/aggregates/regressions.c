@@ -12,7 +12,7 @@
 
 #define NS_PER_SECOND 1e9
 
-/* What to divide a row's weights by.  With 0 it is no observation. */
+/* What to divide a row's weights by.  If it is 0, the row is skipped. */
 static double
 divisor_of(const Summary *summary, uint32 metric, ScaleBy scale_by)
 {
@@ -167,7 +167,7 @@ SQL_FUNCTION(profile_changes_final)
 	uint32 *order;
 	Rows *rows;
 
-	/* A misspelt release must not look like one without changes. */
+	/* No rows, as after a misspelt release, must not look like no changes. */
 	if (state == NULL)
 	{
 		ereport(NOTICE, errmsg("no verdict: each side needs two observations, "

@@ -33,7 +33,7 @@ SQL_FUNCTION(profile_symbols_step)
 	PG_RETURN_POINTER(builder);
 }
 
-/* It also serializes. */
+/* This is also the serialization function. */
 SQL_FUNCTION(profile_symbols_final)
 {
 	StringInfo out = varlena_begin();

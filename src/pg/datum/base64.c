@@ -2,7 +2,8 @@
  * base64.c
  *		Base64 of any size, which can be cancelled.
  *
- * PostgreSQL's own cannot be, and overflows past 512 MB, so it is given pieces.
+ * PostgreSQL's own functions cannot be cancelled and overflow past 512 MB, so
+ * they are called on one piece at a time.
  */
 #include "pg/datum/base64.h"
 

@@ -17,7 +17,10 @@
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
 
-/* Up to this size, a second lookup costs more than the chunks it spares. */
+/*
+ * Up to this size, fetching the whole value is cheaper than a second TOAST
+ * lookup for a slice of it.
+ */
 #define SMALL_VALUE_BYTES 16384
 
 Str

@@ -33,15 +33,16 @@ typedef enum Need
 	NEED_ALL
 } Need;
 
-/* A profile argument, or NULL for a null.  A lazy one stays so. */
+/* A profile argument, or NULL for a null.  A lazy value is not flattened. */
 extern const Value *arg_value(FunctionCallInfo fcinfo, int arg, Need need);
 
 /* Likewise, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
 
 /*
- * Likewise, as stored.  A lazy one is flattened, except that a thin value has
- * its original's summary, counts and digest for NEED_HEADER.
+ * Likewise, in stored form.  A lazy value is flattened, with one exception: for
+ * NEED_HEADER, a thin value gives its own header, which has the original's
+ * summary, counts and digest.
  */
 extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
 extern Stored *datum_stored(Datum value, Need need);
@@ -79,11 +80,14 @@ extern Datum timestamp_datum(int64 time);
 /* From a JSON object in UTF-8.  An absent one is {}. */
 extern Datum jsonb_datum(Str object);
 
-/* A buffer that starts with room for a varlena's header, and that varlena. */
+/*
+ * The first returns a buffer with room for a varlena's header.  Append the
+ * content, and the second turns it into the datum.
+ */
 extern StringInfo varlena_begin(void);
 extern Datum varlena_end(StringInfo buffer);
 
-/* Encodes it now; see lazy.h for later. */
+/* Encodes the profile at once.  lazy.h has the way to put that off. */
 extern Datum profile_datum(const Profile *p);
 
 #endif

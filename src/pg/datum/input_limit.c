@@ -10,14 +10,17 @@
 #define SETTING "profile.max_input_size"
 #define FULL_MEGABYTES ((int) (MAX_INPUT_BYTES / MEGABYTE))
 
-/* What reading may allocate.  A step of growth may add half as much again. */
+/*
+ * The memory that reading may allocate for each byte of the limit.  Growing an
+ * array can overshoot that by half.
+ */
 #define MEMORY_PER_INPUT_BYTE 14
 #define MEMORY_FOR_ANY_INPUT (32 * MEGABYTE)
 #define CHECKS_PER_LOOK 1024
 
 static int megabytes = FULL_MEGABYTES;
 
-/* Of the call under way. */
+/* The memory context of the current call, and its size at the start. */
 static MemoryContext watched;
 static Size memory_before;
 

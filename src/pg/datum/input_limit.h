@@ -20,7 +20,10 @@ typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
 extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
 							   Str data);
 
-/* Under lowered limits, refuses input whose size says nothing of its cost. */
+/*
+ * Raises an error if the limits are lowered.  It is for input whose size does
+ * not bound the cost of reading it.
+ */
 extern void refuse_under_input_limit(const char *what);
 
 #endif

@@ -2,9 +2,9 @@
  * jsonb.c
  *		Our own JSON as a jsonb datum.
  *
- * jsonb_in() would do, but nothing can cancel it, and a small value can have a
- * sample format that keeps it busy for a minute.  It also takes about twice the
- * memory, most of that as spare room in small containers.
+ * jsonb_in() could do this, but it cannot be cancelled, and a small profile can
+ * expand to JSON that keeps it busy for a minute.  It also takes about twice
+ * the memory, mostly as spare room in small containers.
  */
 #include "pg/datum/datum.h"
 
@@ -28,10 +28,10 @@
 typedef struct JsonbBuilder
 {
 	JsonbParseState *state;
-	uint64 size; /* less than the datum's will be */
+	uint64 size; /* a lower bound on the datum's size */
 	Str source;
 	MemoryContext exact; /* does not round sizes up */
-	Numeric zero;		 /* most weights are, where there are many metrics */
+	Numeric zero;		 /* shared: with many metrics, most weights are 0 */
 } JsonbBuilder;
 
 /* Before a key, or a value of any kind, is added to the open container. */
@@ -51,7 +51,10 @@ check_room(const JsonbBuilder *b)
 static JsonbValue *
 push(JsonbBuilder *b, JsonbIteratorToken token, JsonbValue *scalar)
 {
-	/* jsonb would refuse it too, but only after many times that in memory. */
+	/*
+	 * PostgreSQL would refuse so large a jsonb too, but only after using many
+	 * times that much memory.
+	 */
 	b->size += scalar ? sizeof(JEntry) : 0;
 	check_limit(b->size, JENTRY_OFFLENMASK, "size in bytes of the jsonb");
 	return pushJsonbValue(&b->state, token, scalar);

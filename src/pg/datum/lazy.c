@@ -110,10 +110,11 @@ make_lazy(const Value *value)
 }
 
 /*
- * Version 15 takes a datum that begins an allocation to be self-contained, and
- * flattens any other that an aggregate or a window function returns.  So this
- * one must not begin one: lag() reads its argument from a tuple that the next
- * window function frees.
+ * PostgreSQL 15 assumes that a datum at the start of an allocation is
+ * self-contained, and flattens any other that an aggregate or a window function
+ * returns.  This datum must be flattened there, because lag() reads its
+ * argument from a tuple that the next window function frees.  So it must not
+ * point to the start of an allocation.
  */
 Datum
 lazy_datum(const Value *value)

@@ -28,7 +28,9 @@
 
 #include "storage/value.h"
 
-/* The value must be of the current memory context, and not plain. */
+/*
+ * The value must be allocated in the current memory context, and not be plain.
+ */
 extern Datum lazy_datum(const Value *value);
 
 /* For a final function.  The value must not point into any row or state. */
@@ -37,7 +39,7 @@ extern Datum lazy_aggregate_datum(const Value *value);
 /* The value of a profile datum that is lazy, else NULL. */
 extern const Value *lazy_value(Datum datum);
 
-/* The stored bytes of one that is. */
+/* The stored bytes of a lazy datum, which is flattened if necessary. */
 extern Str lazy_bytes(Datum datum);
 
 /* What a value would be flattened to. */

@@ -16,7 +16,7 @@ typedef struct Pattern
 	Str renamed; /* the last result */
 } Pattern;
 
-/* It runs in a pool's memory context, where it must leave nothing behind. */
+/* This runs in a pool's memory context, so it must free what it allocates. */
 static bool
 name_matches(Str name, void *arg)
 {

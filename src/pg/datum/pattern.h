@@ -12,7 +12,7 @@
 
 #include "analysis/transform/transform.h"
 
-/* No test for a null. */
+/* A test for the pattern in this argument.  A null gives no test. */
 extern StringTest arg_name_test(FunctionCallInfo fcinfo, int arg);
 
 /* Replaces every match of a pattern with the argument that follows it. */

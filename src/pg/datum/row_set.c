@@ -6,10 +6,13 @@
 
 #include "funcapi.h"
 
-/* The text in a set that PostgreSQL stores whole, in a temporary file. */
+/* The limit on the text in a set that PostgreSQL materializes. */
 #define MAX_SET_BYTES (8192 * MEGABYTE)
 
-/* Once a set is this large, the rest is measured before more is written. */
+/*
+ * Once a set has this much text, its remaining rows are measured against that
+ * limit before any more are written.
+ */
 #define UNMEASURED_BYTES (32 * MEGABYTE)
 
 typedef struct OnDemand

@@ -2,9 +2,10 @@
  * row_set.h
  *		Returns many rows: on demand where PostgreSQL allows it.
  *
- * Rows repeat their names, so a value of a hundred bytes can stand for
- * terabytes of them.  In a select list PostgreSQL asks for one row at a time.
- * In FROM it stores them all before it uses the first, so there is a limit.
+ * Rows repeat their names, so a value of a hundred bytes can expand to
+ * terabytes of rows.  In a select list, PostgreSQL asks for one row at a time.
+ * In FROM, it materializes all rows before it uses the first, so their size is
+ * limited there.
  */
 #ifndef PROFILE_PG_DATUM_ROW_SET_H
 #define PROFILE_PG_DATUM_ROW_SET_H
@@ -14,7 +15,10 @@
 /* Gives the columns of row n, without row_end(). */
 typedef void (*PutRow)(Rows *rows, uint32 n, const void *arg);
 
-/* Rows that can be made in any order, and more than once.  Zeroed, none. */
+/*
+ * Rows that can be made in any order, and more than once.  A zeroed RowSet is
+ * empty.
+ */
 typedef struct RowSet
 {
 	const Profile *p; /* as for rows_begin() */
@@ -32,7 +36,7 @@ extern Datum row_set_whole(FunctionCallInfo fcinfo, RowSet set);
 extern Datum row_set_call(FunctionCallInfo fcinfo,
 						  RowSet (*prepare)(FunctionCallInfo fcinfo));
 
-/* Begins the definition of such a function, by that of its prepare(). */
+/* Defines such a function.  The body that follows is that of its prepare(). */
 #define SQL_SET_FUNCTION(name)                                                 \
 	static RowSet prepare_##name(FunctionCallInfo fcinfo);                     \
 	SQL_FUNCTION(name)                                                         \

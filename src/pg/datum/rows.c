@@ -17,7 +17,10 @@
 
 #define MAX_COLUMNS 24
 
-/* Copying a row cannot be cancelled, and a tiny value can repeat a name. */
+/*
+ * The limit on the names of one stack.  Copying a row cannot be cancelled, and
+ * a tiny value can repeat a long name.
+ */
 #define MAX_STACK_BYTES (64 * MEGABYTE)
 
 struct Rows
@@ -26,7 +29,7 @@ struct Rows
 	Tuplestorestate *set;	/* for a set */
 	ArrayBuildState *array; /* for an array */
 	uint64 array_bytes;
-	Datum single; /* or else */
+	Datum single; /* for a single row */
 
 	uint64 text_bytes;
 	bool measuring;

@@ -15,7 +15,10 @@
 
 typedef struct Rows Rows;
 
-/* String ids and stacks will be this profile's; it may be NULL if none are. */
+/*
+ * Begins a result.  String ids and stacks in its rows refer to this profile,
+ * which may be NULL if the rows have none.
+ */
 extern Rows *rows_begin(FunctionCallInfo fcinfo, const Profile *p);
 extern Datum rows_end(Rows *rows);
 
@@ -27,8 +30,9 @@ extern void rows_measure(Rows *rows, bool measuring);
 extern uint64 rows_text_bytes(const Rows *rows);
 
 /*
- * Likewise, for a set that is returned a row at a time.  Each is made in the
- * context that is then current, and row_take() stands for row_end().
+ * Also for row_set.c, where a set is returned one row at a time.  Each row is
+ * made in the memory context that is then current, and is finished with
+ * row_take() in place of row_end().
  */
 extern Rows *rows_begin_singly(FunctionCallInfo fcinfo, const Profile *p);
 extern Datum row_take(Rows *rows);

@@ -1,6 +1,6 @@
 /*
  * site.c
- *		What a function keeps from row to row, at one place in a query.
+ *		The cache that a function keeps between rows, at one call site.
  */
 #include "pg/datum/site.h"
 
@@ -10,8 +10,9 @@
 #include "utils/memutils.h"
 
 /*
- * A pool may pass the setting by this many times what it needed at first.  One
- * or two values that are larger than the setting are then still read only once.
+ * A pool may exceed profile.cache_size by this many times its size after the
+ * first row.  So one or two values that are larger than the setting are still
+ * read only once.
  */
 #define SPARE_ROOM 3
 
@@ -43,7 +44,10 @@ bytes_in_use(const Pool *pool)
 			   : MemoryContextMemAllocated(pool->context, false);
 }
 
-/* Whether earlier rows might take a later one past a limit on one value. */
+/*
+ * Whether the pool is so large that adding a valid row might exceed a limit
+ * that is meant for a single value.
+ */
 static bool
 is_crowded(const Pool *pool)
 {
@@ -54,7 +58,11 @@ is_crowded(const Pool *pool)
 		   p->strings.key_bytes > MAX_UNPACKED_BYTES / 4;
 }
 
-/* Lazy values hold the pool too, and may outlast the site, or it them. */
+/*
+ * The pool is reference-counted, because lazy values point into it and may live
+ * longer or shorter than the site.  So its memory context is put under
+ * TopMemoryContext, and only pool_release() deletes it.
+ */
 void
 site_use_pool(Site *site, Pool *pool)
 {

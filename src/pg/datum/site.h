@@ -1,10 +1,12 @@
 /*
  * site.h
- *		What a function keeps from row to row, at one place in a query.
+ *		The cache that a function keeps between rows, at one call site.
  *
- * That is a pool, in which it interns its rows and notes what it has worked
- * out.  The pool goes when the query does, so an idle backend holds none.  Past
- * profile.cache_size it is given up for an empty one.
+ * A call site is one occurrence of a function in a query.  Its cache is a pool
+ * (storage/pool.h), in which the function interns its rows and keeps notes of
+ * what it has computed.  The pool is released when the query ends, so an idle
+ * backend holds none.  When it outgrows profile.cache_size, it is replaced by
+ * an empty one.
  */
 #ifndef PROFILE_PG_DATUM_SITE_H
 #define PROFILE_PG_DATUM_SITE_H
@@ -17,7 +19,7 @@ typedef struct Site
 {
 	Pool *pool;
 	Size needed_bytes;	/* the pool's size after the first row that used it */
-	bool began_crowded; /* with what a merge brought along */
+	bool began_crowded; /* it was near the limits when the site took it */
 	void *extra;		/* the function's own, in its fn_mcxt */
 	MemoryContextCallback at_end;
 } Site;
@@ -29,15 +31,22 @@ extern void site_init(void);
 extern Site *site_of(FunctionCallInfo fcinfo, bool details);
 
 /*
- * The pool for this row.  Numbers and notes are only good in the pool that
- * they came from, so keep what is remembered by them in a note of the pool.
+ * The pool to use for this row, which may be a new one.  Node and frame numbers
+ * are valid only in their own pool, so anything that is cached by those numbers
+ * must be kept in a note of the pool.
  */
 extern Pool *site_pool(FunctionCallInfo fcinfo, bool details);
 
-/* For a function that has more to do when its pool is full than drop it. */
+/*
+ * Whether the pool should be replaced.  This is for aggregates, which must
+ * first move their states to the new one.
+ */
 extern bool site_is_full(Site *site);
 
-/* Takes over a pool from pool_create(), or gives the present one more room. */
+/*
+ * Makes the site use a pool from pool_create(), and takes over its reference.
+ * Given the current pool, it restarts the allowance for growth.
+ */
 extern void site_use_pool(Site *site, Pool *pool);
 
 /* A key for a note, made of these texts.  NO_STR differs from the empty one. */

@@ -2,9 +2,9 @@
  * validate.c
  *		Checks a stored value that comes from a client.
  *
- * The decoder makes any bytes safe to use.  But a table must also dump and
- * restore, so here the free-form parts are held to what the text form can say
- * and read back unchanged.
+ * The decoder is safe on any bytes.  But a table must also survive a dump and
+ * restore, so this file checks that the free-form parts, such as metadata and
+ * attributes, read back unchanged from the text form.
  */
 #include "pg/datum/validate.h"
 
@@ -62,9 +62,10 @@ placeholder(Profile *shapes, StringId id)
 }
 
 /*
- * Whether a frame reads back depends on its attributes and on which fields it
- * has, but not on what those say.  Many frames may share one long name, so each
- * is reduced to that shape, and each shape is written once.
+ * Whether a frame survives the text form depends on its attributes and on which
+ * fields it has, but not on the fields' values.  Many frames may share one long
+ * name, so each frame is reduced to that shape, and each distinct shape is
+ * checked once.
  */
 static Frame
 shape_of(Profile *shapes, const Profile *p, Frame frame, StringId *attributes)
@@ -182,7 +183,7 @@ stored_receive(StringInfo out, Str bytes)
 	int start = out->len;
 	Str encoded;
 
-	/* Encoding anew leaves no room for a second spelling of some content. */
+	/* Encoding it again ensures that equal content has only one stored form. */
 	stored_encode(out, stored_validate(received));
 	encoded = (Str){out->data + start, out->len - start};
 	corrupt_unless(stored_open(encoded, encoded.len)->digest ==

@@ -14,9 +14,9 @@
 extern Profile *stored_validate(const Stored *stored);
 
 /*
- * Those checks, but for the ones that a symbols value has passed already.
- * Receiving a thin value cannot unpack its samples and metadata, so whatever
- * writes out those of a lazy value must call this first.
+ * The same checks, except those of frames, which a symbols value has passed
+ * already.  A thin value's samples and metadata cannot be decompressed when it
+ * is received, so call this before writing out those of a lazy value.
  */
 extern void validate_all_but_frames(Profile *p);
 

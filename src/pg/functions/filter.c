@@ -30,7 +30,7 @@ enum
 #define LABELS_DIFFER 1
 #define LABELS_MATCH 2
 
-/* What is remembered for one choice of the arguments from labels on. */
+/* What is cached for one combination of the arguments from labels onward. */
 typedef struct FilterNote
 {
 	Pool *pool;
@@ -109,8 +109,9 @@ note_for(FunctionCallInfo fcinfo, Pool *pool)
 }
 
 /*
- * A bound in nanoseconds, as the first that is inside the range or past it.  A
- * sample counts as at the microsecond that profile_samples() shows for it.
+ * Converts a range's bound to nanoseconds: the first one inside the range for a
+ * lower bound, and the first one past it for an upper bound.  A sample is
+ * treated as being at the microsecond that profile_samples() shows for it.
  */
 static int64
 window_edge(RangeBound bound, int64 epoch, int64 unit)

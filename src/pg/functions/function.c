@@ -105,7 +105,10 @@ SQL_FUNCTION(profile_has_name)
 			search_for(pool, arg_text(fcinfo, 1), NO_STR), pool, &stacks));
 	}
 
-	/* The planner tries it on a column's statistics, and frees nothing. */
+	/*
+	 * The planner calls this on each value in a column's statistics, and frees
+	 * nothing in between.
+	 */
 	caller = begin_scratch("profile search");
 	found = stored_has_name(fcinfo);
 	end_scratch(caller);

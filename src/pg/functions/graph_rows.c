@@ -4,7 +4,10 @@
  */
 #include "pg/functions/graph_rows.h"
 
-/* Writing rows evicts the groups and their text, so ask for those early. */
+/*
+ * Writing rows evicts the groups and their text from the CPU cache, so they are
+ * prefetched this many rows ahead.
+ */
 #define PREFETCH_ROWS 2
 
 void

@@ -9,10 +9,15 @@
 #include "pg/datum/lazy.h"
 #include "pg/datum/site.h"
 
-/* A transform of stacks has up to so many arguments of text after the first. */
+/*
+ * A transform of stacks has at most this many text arguments after the profile.
+ */
 #define RULE_ARGUMENTS 3
 
-/* Applies the rule that the arguments give, made once for each choice. */
+/*
+ * Applies the rule that the arguments describe.  The rule and its results are
+ * cached for each combination of arguments.
+ */
 static Datum
 apply_rule(FunctionCallInfo fcinfo, StackRule (*make_rule)(FunctionCallInfo))
 {

@@ -2,9 +2,9 @@
  * expand.c
  *		profile_shrink() and profile_expand().
  *
- * A join hands each row its symbols as a TOAST pointer.  After the first row,
- * neither function follows that pointer unless its pool has yet to learn those
- * symbols.
+ * A join passes each row's symbols as a TOAST pointer.  The digest behind each
+ * pointer is cached, so the symbols are fetched again only if the pool does not
+ * have them.
  */
 #include "pg/datum/datum.h"
 
@@ -13,7 +13,7 @@
 #include "pg/datum/lazy.h"
 #include "pg/datum/site.h"
 
-/* So many pointers' digests are remembered, in some 5 MB. */
+/* The cache holds the digests of this many pointers, in about 5 MB. */
 #define MAX_POINTERS 65536
 
 #define PREFETCH_BYTES 768
@@ -24,7 +24,9 @@ typedef struct Digest
 	char bytes[SYMBOLS_DIGEST_BYTES];
 } Digest;
 
-/* What a TOAST pointer leads to never changes. */
+/*
+ * The value behind a TOAST pointer never changes, so its digest can be cached.
+ */
 typedef struct KnownPointers
 {
 	IdMap numbers; /* by relation and value */
@@ -92,9 +94,9 @@ SQL_FUNCTION(profile_shrink)
 }
 
 /*
- * A procedure keeps a lazy argument across its commits, which a TOAST pointer
- * does not survive.  The arguments of a CALL are evaluated just once, so it is
- * enough that the first value from any site has its symbols with it.
+ * A procedure keeps a lazy argument across its commits, after which a TOAST
+ * pointer may be invalid.  The arguments of a CALL are evaluated just once, so
+ * it is enough to detoast the symbols on the first call at each site.
  */
 static Datum
 arg_lasting_symbols(FunctionCallInfo fcinfo)

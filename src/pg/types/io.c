@@ -18,8 +18,8 @@
 #include "pg/datum/validate.h"
 
 /*
- * A small value can have a huge sample format, and a line of a dump ends at
- * 1 GB.  Past this size the text form is {"$stored":"<base64>"} instead.
+ * A small value can be huge in the sample format, and a line of a dump cannot
+ * exceed 1 GB.  Past this size the text form is {"$stored":"<base64>"} instead.
  */
 #define MAX_SPELLED_OUT_BYTES (128 * MEGABYTE)
 #define STORED_KEY "\"$stored\""
@@ -123,7 +123,7 @@ read_json(FunctionCallInfo fcinfo, Str text)
 	return receive(bytes);
 }
 
-/* For json too, which is text. */
+/* This also serves the type json, which is stored as text. */
 SQL_FUNCTION(profile_in_text)
 {
 	return read_json(fcinfo, arg_text(fcinfo, 0));
