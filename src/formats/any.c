@@ -8,7 +8,7 @@
 #include "formats/lines.h"
 #include "formats/reader.h"
 
-/* A format has one profile to a file, or any number. */
+/* A format has either one profile in each file, or any number. */
 typedef struct Reader
 {
 	ProfileFormat format;
@@ -17,7 +17,7 @@ typedef struct Reader
 	void (*read_each)(Str data, Sink *sink, Notice *notice);
 } Reader;
 
-/* Nothing of it is passed over or repaired. */
+/* This reader never skips or repairs anything, so it adds no notice. */
 static Profile *
 read_sentry_file(Str text, Notice *notice)
 {
@@ -102,7 +102,9 @@ read_joined(const Reader *reader, Str data, Notice *notice)
 	reader->read_each(data, sink, notice);
 	p = sink_joined(sink);
 
-	/* Most envelopes have other things to carry. */
+	/*
+	 * An envelope without a profile is normal: most carry other kinds of item.
+	 */
 	if (p == NULL && reader->format != FORMAT_ENVELOPE)
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 				errmsg("invalid %s input: it holds no profile",

@@ -2,10 +2,10 @@
  * detect.c
  *		Tells formats apart by their content.
  *
- * Signatures come first, then JSON, and then the guesses: nearly any bytes can
- * pass for protobuf, and any line that ends in a number for a folded stack.  A
- * guess needs enough behind it that the reader's error, if there is one, is
- * about a damaged file of that format and not about some other file.
+ * Signatures are tried first, then JSON, and then the formats that can only be
+ * guessed: nearly any bytes can pass for protobuf, and any line that ends in a
+ * number for a folded stack.  A guess needs good evidence.  Otherwise an
+ * unrelated file would get a misleading error about being a damaged profile.
  */
 #include "formats/detect.h"
 
@@ -27,7 +27,7 @@
 #define FIELDS_TO_JUDGE 4
 #define LINES_TO_JUDGE 50
 
-/* More than a word or a year is likely to have. */
+/* A run of this many hex digits is unlikely to be a word or a year. */
 #define ADDRESS_DIGITS 6
 
 static Str
@@ -87,7 +87,9 @@ has_object_per_line(Str text)
 		   accept_character(&lines.rest, '{');
 }
 
-/* Text may have a stray byte or a control character, but hardly both. */
+/*
+ * Text may have an invalid byte or a few control characters, but rarely both.
+ */
 static bool
 is_binary(Str data)
 {
@@ -160,8 +162,8 @@ has_address_or_time(Str line)
 }
 
 /*
- * "Please note:" is a command and an event, so such lines count only if there
- * are no others.
+ * A line such as "Please note:" also parses as a command and an event.  So
+ * without any address or time, every line must have a colon.
  */
 static bool
 is_likely_perf(Str text)
@@ -181,7 +183,9 @@ is_likely_perf(Str text)
 	return all_have_events;
 }
 
-/* Most lines end in a number, or an early one that does is a path of calls. */
+/*
+ * True if most lines end in a number, or if an early one that does has a ";".
+ */
 static bool
 is_likely_folded(Str text)
 {
@@ -219,7 +223,10 @@ detect_format(Str data)
 	if (looks_like_jfr(data))
 		return FORMAT_JFR;
 
-	/* Before JSON, since a tag and a length may spell a newline and "{". */
+	/*
+	 * This comes before JSON, since a protobuf tag and length can be the bytes
+	 * of a newline and "{".
+	 */
 	if (looks_like_otlp(data))
 		return FORMAT_OTLP;
 	if (looks_like_json(data))

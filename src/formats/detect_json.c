@@ -2,10 +2,11 @@
  * detect_json.c
  *		Tells the JSON formats apart by the keys at a document's top.
  *
- * Keys come in any order.  The search stops at the first that decides, and
- * those that do are the ones with the bulk of a document under them.  But keys
- * such as "nodes" and "frames" are in much other JSON, so a key decides only if
- * its value begins as that format's does, or the format's other key is there.
+ * Keys come in any order.  The search stops at the first key that identifies a
+ * format.  Those are the keys that hold the bulk of a document, so little has
+ * to be skipped.  But keys such as "nodes" and "frames" occur in much other
+ * JSON.  So a key counts only if its value begins as in that format, or if the
+ * format's companion key is there too.
  */
 #include "formats/detect_json.h"
 
@@ -67,7 +68,7 @@ static const Sign signs[] = {
 	 "libs"},
 };
 
-/* What the keys that did not decide have shown. */
+/* The evidence from the keys that did not identify a format by themselves. */
 typedef struct Evidence
 {
 	uint64 keys;
@@ -180,8 +181,8 @@ is_at_envelope_item(JsonCursor *c)
 }
 
 /*
- * Much JSON Lines has a "type" on each line, and would pass for an envelope
- * without profiles.  An envelope has none on its first.
+ * Many JSON Lines files have a "type" on each line, and would pass for an
+ * envelope without profiles.  But the first line of an envelope has no "type".
  */
 static bool
 is_envelope(const Evidence *e, JsonCursor *c)
@@ -202,7 +203,9 @@ static void __attribute__((noreturn)) refuse_json(const char *detail)
 		errhint("Name the format to learn where the input departs from it."));
 }
 
-/* The cursor has moved past the document, and no key has stopped it. */
+/*
+ * Decides from the evidence, when no single key of the document was decisive.
+ */
 static ProfileFormat
 weigh_evidence(const Evidence *e, JsonCursor *c)
 {
@@ -251,8 +254,9 @@ detect_json(Str text)
 		note_key(&e, c, rest);
 
 		/*
-		 * A Sentry document may have any key beside its own, and its text form
-		 * has them first.  So the search goes on if its own may still come.
+		 * A Sentry document may have any other keys, and the text form writes
+		 * those first.  So keep searching if Sentry's own keys may still
+		 * follow.
 		 */
 		if (e.marked != before && (e.marked == FORMAT_SENTRY ||
 								   !contains(rest, rest.len, "\"stacks\"")))

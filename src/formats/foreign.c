@@ -16,8 +16,8 @@
 #define PACKETS_TO_JUDGE 2
 
 /*
- * A file begins with the sign, or a JSON document has it for a key.  Where that
- * is too little to go by, the marker must follow soon.
+ * A foreign file begins with the sign, or has it as a key if it is JSON.  Where
+ * that is weak evidence, the marker must also follow soon after.
  */
 struct Foreign
 {
@@ -196,7 +196,10 @@ is_perfetto(Str data)
 			return false;
 	}
 
-	/* A line break is that field's tag, so text could come this far. */
+	/*
+	 * That field's tag is the byte of a line break, so plain text could pass
+	 * the tests above.
+	 */
 	return str_valid_length(data) < data.len;
 }
 
@@ -239,8 +242,9 @@ refuse_foreign(const Foreign *foreign)
 }
 
 /*
- * To protobuf, joined files are one message, whose indexes lead to the wrong
- * strings.  Each brings an empty string, a sample type and mostly a time.
+ * Concatenated pprof files parse as one protobuf message, whose indexes then
+ * lead to the wrong strings.  They are recognized by repeats of what each file
+ * has once: an empty string, its first sample type, and usually a time.
  */
 void
 refuse_joined_pprof(Str data)

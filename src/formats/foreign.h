@@ -1,8 +1,9 @@
 /*
  * foreign.h
- *		Files that are not read, but are known well enough to be named.
+ *		Formats that are not supported, but are recognized in order to name
+ *		them.
  *
- * The error says what the file is, and how to get one that is read.
+ * The error says what the file is, and how to get one in a supported format.
  */
 #ifndef PROFILE_FOREIGN_H
 #define PROFILE_FOREIGN_H

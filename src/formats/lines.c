@@ -1,6 +1,6 @@
 /*
  * lines.c
- *		The lines of a text format: what is not needed for every line.
+ *		The lines of a text format: the functions that need not be inline.
  */
 #include "formats/lines.h"
 

@@ -17,7 +17,10 @@ struct Sink
 	TakeProfile take; /* or NULL, to join */
 	void *arg;
 
-	/* A lone profile is the result as it is, so the first awaits a second. */
+	/*
+	 * A single profile is returned as it is, so the first is held back until a
+	 * second arrives.
+	 */
 	Profile *first;
 	uint32 first_origin;
 	Concat *concat;
@@ -57,7 +60,7 @@ sink_that_joins(void)
 	return sink_that_calls(NULL, NULL);
 }
 
-/* That of the most samples, the first on a tie. */
+/* The default metric with the most samples, the first on a tie. */
 static Str
 busiest_metric(const Sink *sink)
 {

@@ -1,10 +1,11 @@
 /*
  * canonical.h
- *		The one spelling of a JSON value, so that equal content is equal bytes.
+ *		The canonical form of a JSON value, so that equal content is equal
+ *		bytes.
  *
- * It has no white space, keys in bytewise order with the last of equal ones
- * kept, and one spelling for each string and number.  Numbers keep all their
- * digits.
+ * It has no white space.  Keys are in bytewise order, and of duplicate keys the
+ * last is kept.  Each string and number has exactly one spelling, and numbers
+ * keep all their digits.
  */
 #ifndef PROFILE_JSON_CANONICAL_H
 #define PROFILE_JSON_CANONICAL_H

@@ -381,7 +381,10 @@ json_skip(JsonCursor *c)
 	const char *start = c->scanner.start;
 	uint32 depth = c->path.count;
 
-	/* What fits the limit must still fit where the text form puts it. */
+	/*
+	 * Count the nesting limit from here.  A value that was within the limit
+	 * must still be accepted where the text form nests it deeper.
+	 */
 	c->skip_depth = depth;
 	do
 	{

@@ -30,7 +30,10 @@ typedef struct JsonStep
 	bool in_array;
 } JsonStep;
 
-/* Private to the cursor: it stands here for the inline functions below. */
+/*
+ * Private to the cursor.  It is declared here only for the inline functions
+ * below.
+ */
 typedef struct JsonCursor
 {
 	JsonScanner scanner;
@@ -113,9 +116,9 @@ extern Str json_read_lasting_text(JsonCursor *c);
 extern int64 json_read_integer(JsonCursor *c);
 
 /*
- * A faster json_read_integer() for an array's element.  It may read those after
- * it too, and returns how many it read.  Several come at once only if all are
- * from 0 to 999,999,999, so the path is right for an error about any other.
+ * A faster json_read_integer() for the elements of an array.  It may read
+ * several, and returns how many.  It reads several only if all are from 0 to
+ * 999,999,999, so an error about any other value still has the right path.
  */
 #define JSON_INTEGER_RUN 64
 

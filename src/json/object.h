@@ -9,7 +9,9 @@
 
 #include "json/cursor.h"
 
-/* An object being put together.  Start it zeroed; it can be used again. */
+/*
+ * An object that is being built.  Initialize it with zeros; it can be reused.
+ */
 typedef struct JsonObject
 {
 	StringInfoData text;
@@ -32,7 +34,7 @@ extern void json_object_add_others(JsonObject *object, Str from, Str except);
 
 /*
  * The canonical form of the object, in new memory, or NO_STR if it has no
- * members.  Empties the object.  An error blames input of this format.
+ * members.  Empties the object.  The format is named in error messages.
  */
 extern Str json_object_finish(JsonObject *object, const char *format);
 

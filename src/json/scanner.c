@@ -38,7 +38,10 @@ is_hex_digit(char c)
 	return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
 }
 
-/* A bad token runs on over these, so that a message quotes a whole word. */
+/*
+ * An invalid token extends over these bytes, so that the error message quotes a
+ * whole word.
+ */
 static inline bool
 is_word_byte(char c)
 {
@@ -116,7 +119,10 @@ scan_any_number(JsonScanner *s)
 	return !accept_all(s, is_word_byte) && valid;
 }
 
-/* Most numbers are lines and indexes, which need few of those tests. */
+/*
+ * Most numbers are small integers, such as lines and indexes, and take a fast
+ * path.
+ */
 bool
 json_scan_number(JsonScanner *s)
 {
@@ -188,7 +194,7 @@ escaped_character(char letter)
 	return characters[(uint8) letter];
 }
 
-/* Ends a bad token with the whole character that comes next, if any does. */
+/* Extends an invalid token over the next whole character, if there is one. */
 static bool
 blame_next_character(JsonScanner *s)
 {

@@ -1,12 +1,12 @@
 /*
  * scanner.h
- *		Cuts JSON text into tokens, for the cursor.
+ *		Splits JSON text into tokens, for the cursor.
  *
- * It accepts the tokens that PostgreSQL's json type does, and blames the same
- * bytes for a bad one.  It copies nothing, needs no terminator or padding after
- * the text, and can be cancelled within a token.  Punctuation and strings
+ * It accepts the same tokens as PostgreSQL's json type, and reports the same
+ * bytes for an invalid one.  It copies nothing, needs no terminator or padding
+ * after the text, and can be cancelled within a token.  Punctuation and strings
  * without escapes are nearly all of a document, so they are scanned inline,
- * where each caller's branches are predicted by themselves.
+ * which gives each caller its own branch prediction.
  */
 #ifndef PROFILE_JSON_SCANNER_H
 #define PROFILE_JSON_SCANNER_H
@@ -33,8 +33,8 @@ extern bool json_scan_number(JsonScanner *s);
 extern bool json_scan_word(JsonScanner *s);
 
 /*
- * Moves to the next token.  If that is invalid, returns false with start and
- * end around the bytes to blame.
+ * Moves to the next token.  If that is invalid, returns false, with start and
+ * end around the bytes to report.
  */
 static pg_attribute_always_inline bool
 json_scan(JsonScanner *s)

@@ -2,8 +2,9 @@
  * change.c
  *		Which of a diff's changes stand out from the noise of sampling.
  *
- * Two merges do not tell how much their profiles varied, so all that is known
- * of noise is that a count of n samples is uncertain by its square root.
+ * Two merges do not record how much their profiles varied.  So the only known
+ * noise is that of counting: n samples have a standard deviation of the square
+ * root of n.
  */
 #include "svg/change.h"
 
@@ -11,7 +12,10 @@
 
 #include "analysis/identity/origin.h"
 
-/* What a finding needs.  Among a thousand functions, three would be chance. */
+/*
+ * The thresholds for a finding.  With a thousand functions, three standard
+ * deviations would be reached by chance.
+ */
 #define MIN_DEVIATIONS 4
 #define MIN_RATIO 1.05
 
@@ -29,7 +33,9 @@ svg_scaled_before(const Diff *diff, Weights weights)
 	return (double) weights.side[SIDE_A] * scale_factor(diff);
 }
 
-/* What one sample weighs on a side, or 1 if the samples are no guide. */
+/*
+ * The weight of one sample on a side, or 1 if the sample count does not tell.
+ */
 static double
 sample_weight(const Diff *diff, const Unit *unit, int side)
 {
@@ -55,16 +61,16 @@ svg_deviations(const Diff *diff, const Unit *unit, Weights weights)
 	if (!diff_has_scale(diff) && a > 0 && b > 0)
 		return 0;
 
-	/* One side is empty, so only the other's count can speak. */
+	/* One side is empty, so the variance comes from the other's count alone. */
 	if (!(variance > 0))
 		variance = a * sample_a + b * sample_b;
 	return variance > 0 ? fabs(b - a) / sqrt(variance) : 0;
 }
 
 /*
- * By group, the weight to blame on it.  A library's self goes to the nearest
- * caller that is the application's, if there is one.  An inverted graph has
- * the functions' selves in its first row.
+ * For each group, the weight that is attributed to it.  A library's self weight
+ * goes to the nearest caller in the application, if there is one.  In an
+ * inverted graph, the self weights are the first row.
  */
 static Weights *
 sum_own_weights(const FlameGraph *graph)

@@ -9,7 +9,10 @@
 /* Of each origin, in svg.css. */
 #define SHADES 6
 
-/* A step needs this ratio of the larger side to the smaller, and this proof. */
+/*
+ * The steps of the colour scale.  Each needs this ratio of the larger side to
+ * the smaller, and this many standard deviations.
+ */
 static const struct
 {
 	double ratio;

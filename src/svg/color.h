@@ -25,7 +25,10 @@ extern const Swatch svg_change_legend[];
 extern const char *svg_origin_color(const FlameGraph *graph, const Box *box,
 									bool library);
 
-/* By how much a weight changed, and paler the more that may be chance. */
+/*
+ * The colour for how much a weight changed.  It is paler the more likely that
+ * is to be chance.
+ */
 extern const char *svg_change_color(const Diff *diff, const Unit *unit,
 									Weights weights);
 

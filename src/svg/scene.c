@@ -101,8 +101,9 @@ describe_lines(const Frame *frame, Lines lines)
 }
 
 /*
- * In an inverted graph, a box of the first row weighs its function's self, and
- * those below it share that out.  The last box of a stack has none of its own.
+ * In an inverted graph, the weight of a box in the first row is its function's
+ * self weight, and the boxes below divide that among the callers.  So those
+ * boxes show no self weight.
  */
 static const char *
 describe_side(const Scene *scene, const Box *box, int side)
@@ -151,7 +152,10 @@ scene_color(const Scene *scene, uint32 number)
 {
 	const Box *box = &scene->graph->boxes.items[number];
 
-	/* The sides of an (other) are whatever went, so they tell nothing. */
+	/*
+	 * An (other) box holds whatever was pruned, so comparing its sides would
+	 * mean nothing.
+	 */
 	if (scene->diff == NULL || box->kind == BOX_OTHER)
 		return scene_face(scene, number)->color;
 	return svg_change_color(scene->diff, &scene->unit, box->total);
@@ -191,7 +195,9 @@ make_faces(Scene *scene)
 	}
 }
 
-/* The group's box that went furthest the same way, or NOT_FOUND. */
+/*
+ * The group's box that changed most in the finding's direction, or NOT_FOUND.
+ */
 static uint32
 find_changed_box(const Scene *scene, const Finding *finding)
 {

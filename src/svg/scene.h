@@ -2,10 +2,11 @@
  * scene.h
  *		What a picture shows: its boxes, and what it says of them.
  *
- * The server draws the scene once, for viewers that run no script, and hands
- * it to the script, which draws it again at each zoom.  The script gets weights
- * as numbers, a fraction of the size of their wording, and a test checks that
- * it words them as we do.  All text here is printable.
+ * The server draws the scene once, for viewers that run no script.  It also
+ * passes the scene to the script, which redraws it at each zoom.  The script
+ * gets weights as numbers, which are much smaller than formatted text, and a
+ * test checks that it formats them as this code does.  All text here has been
+ * through svg_printable().
  */
 #ifndef PROFILE_SVG_SCENE_H
 #define PROFILE_SVG_SCENE_H

@@ -176,9 +176,10 @@ draw_box(Canvas *canvas, uint32 number)
 }
 
 /*
- * Draws a box that is too narrow or deep, and the like siblings that adjoin it,
- * as one grey bar: to leave them out would pass their weight off as self.
- * Returns the box after them and their descendants.
+ * Draws a box that is too narrow or too deep to draw, together with adjacent
+ * siblings like it, as one grey bar.  Leaving them out would make their weight
+ * look like the parent's self weight.  Returns the box after them and their
+ * descendants.
  */
 static uint32
 draw_slivers(Canvas *canvas, uint32 number)
@@ -201,7 +202,7 @@ draw_slivers(Canvas *canvas, uint32 number)
 	}
 	width = (double) (end - first->start) * canvas->zoom;
 
-	/* On a clock, a blank would say that the thread slept. */
+	/* On a time axis, a gap would suggest that the thread was asleep. */
 	if (width >= MIN_BOX || graph->is_timed)
 	{
 		appendStringInfoString(&canvas->out, "<g class=\"slivers\">");
@@ -279,7 +280,7 @@ draw_axis(Canvas *canvas)
 	appendStringInfoString(&canvas->out, "</g>\n");
 }
 
-/* Returns where the next may go. */
+/* Returns the x at which the next swatch may go. */
 static double
 draw_swatch(StringInfo out, const char *color, Str label, double x, int y)
 {

@@ -111,7 +111,7 @@ svg_fit(Str text, int columns)
 	return str_of(psprintf("%.*s" ELLIPSIS, (int) kept, text.data));
 }
 
-/* Whether the end of a name says something without the part before it. */
+/* Whether the last part of a name is meaningful without the part before it. */
 static bool
 stands_alone(Str end)
 {
@@ -171,7 +171,10 @@ static const char *const byte_units[MAX_PREFIXES][2] = {{"bytes", "B"},
 														{"gigabytes", "GB"},
 														{"terabytes", "TB"}};
 
-/* Gives a unit the multiples from its own upwards, if it is of this family. */
+/*
+ * If the unit belongs to this family, gives it the family's multiples from its
+ * own upwards.
+ */
 static bool
 find_prefixes(Unit *unit, Str name, const char *const family[][2])
 {
@@ -227,7 +230,10 @@ svg_integer(int64 value)
 	return grouped;
 }
 
-/* Three significant digits, but all of the whole ones and two decimals. */
+/*
+ * Rounds to three significant digits, but keeps all digits before the point and
+ * at most two after it.
+ */
 static char *
 rounded(double value)
 {

@@ -21,8 +21,9 @@
 extern Str svg_printable(Str text);
 
 /*
- * Appends printable text as an element's content, though not an attribute's.
- * That is ASCII, so no database or client encoding can spoil the file.
+ * Appends printable text, escaped for an element's content but not for an
+ * attribute.  The output is ASCII, so no database or client encoding can damage
+ * the file.
  */
 extern void svg_append_xml(StringInfo out, Str text);
 
@@ -33,8 +34,8 @@ extern int svg_columns(Str text);
 extern Str svg_fit(Str text, int columns);
 
 /*
- * The end of a printable name that tells most in a narrow box: mallocgc of
- * runtime.mallocgc, but HashMap.put of java.util.HashMap.put.
+ * The most informative end of a printable name, for a narrow box: "mallocgc"
+ * for runtime.mallocgc, but "HashMap.put" for java.util.HashMap.put.
  */
 extern Str svg_short_name(Str name);
 

@@ -2,8 +2,9 @@
  * trim.c
  *		Cuts a flame graph down to what a picture of a fair size can hold.
  *
- * Boxes are taken in order of worth until their bytes in the scene reach the
- * budget.  No child is worth more than its parent, so those taken form a tree.
+ * Boxes are taken in order of worth() until their size in the scene reaches the
+ * budget.  No child is worth more than its parent, so the boxes taken form a
+ * tree.
  */
 #include "svg/trim.h"
 
@@ -14,7 +15,10 @@
 /* With the still picture and the script, this makes under a megabyte. */
 #define BUDGET 600000
 
-/* Roughly what scene_json.c writes, and for a branch a share of an (other). */
+/*
+ * Estimates of the bytes that scene_json.c writes for each item.  A branch
+ * includes its share of an (other).
+ */
 #define CONTINUATION_BYTES 5
 #define BRANCH_BYTES 20
 #define TIMED_BRANCH_BYTES 36
@@ -62,8 +66,9 @@ compare_worth(uint32 a, uint32 b, const void *arg)
 }
 
 /*
- * Most boxes weigh a single sample.  They draw lots, so that the cut falls
- * evenly on all parts of the graph, and a chain of them draws one together.
+ * Most boxes weigh a single sample, so there are many ties.  They are broken by
+ * a hash, so that the cut falls evenly on all parts of the graph.  A box of the
+ * same worth as its parent shares the parent's hash, so chains stay whole.
  */
 static void
 draw_lots(Trim *trim)

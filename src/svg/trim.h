@@ -2,8 +2,8 @@
  * trim.h
  *		Cuts a flame graph down to what a picture of a fair size can hold.
  *
- * Unlike the pruning that max_rows asks for, it moves no box and changes no
- * self: each run of siblings that go becomes an (other) in their place.
+ * Unlike pruning by max_rows, this moves no box and changes no self weight.
+ * Each run of dropped siblings becomes an (other) box in the same place.
  */
 #ifndef PROFILE_SVG_TRIM_H
 #define PROFILE_SVG_TRIM_H
@@ -13,8 +13,10 @@
 /* The boxes that fit.  In call order, the busiest threads come first. */
 extern FlameGraph *svg_trim(const FlameGraph *graph);
 
-/* Whether a box has all its parent's weight and place, and so is short to
- * write. */
+/*
+ * Whether a box has the same weight and position as its parent, and so has a
+ * short form in the scene.
+ */
 extern bool svg_continues_parent(const Box *boxes, uint32 number);
 
 #endif

@@ -69,7 +69,10 @@ read_meta(DocumentReader *r, FirefoxProcess *process)
 	}
 }
 
-/* A kernel's addresses are past int64; no frame of a raw profile is there. */
+/*
+ * Kernel addresses do not fit int64 and become its maximum.  No frame of a raw
+ * profile has such an address.
+ */
 static uint64
 read_address(JsonCursor *c)
 {

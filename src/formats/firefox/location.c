@@ -162,7 +162,9 @@ parse_script(Profile *p, Str text, Frame *frame)
 	return true;
 }
 
-/* The number differs from run to run, so it is no part of a label either. */
+/*
+ * The source number differs from run to run, so it is removed from labels too.
+ */
 static Str
 without_source_number(Str location)
 {

@@ -89,7 +89,10 @@ whole_weight(Scale *scale, int64 parts)
 	return parts / scale->parts + carried;
 }
 
-/* A thread that has no id, or that of an earlier one, is still its own. */
+/*
+ * A thread without an id, or with the id of an earlier one, is still kept
+ * distinct, by its position.
+ */
 static uint32
 add_thread(FirefoxReader *r, Thread thread, bool is_ticks)
 {
@@ -119,7 +122,9 @@ add_times(Part samples, uint32 row, int64 time, int64 more)
 	return time;
 }
 
-/* How much later than the main process a thread's own started its clock. */
+/*
+ * How much later than the main process the thread's process started its clock.
+ */
 static int64
 clock_offset(const FirefoxDocument *doc, const FirefoxThread *t)
 {

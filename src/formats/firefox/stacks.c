@@ -97,7 +97,10 @@ read_sources(StackReader *r)
 	firefox_free_columns(&file, 1);
 }
 
-/* Other resources are a script's host or extension, which its URL has too. */
+/*
+ * Only a library is a module.  Other resources are a script's host or
+ * extension, which its URL shows already.
+ */
 static void
 read_resources(StackReader *r)
 {
@@ -194,7 +197,10 @@ function_at_location(StackReader *r, IdMap *known, uint32 string)
 	return r->functions.items[*number];
 }
 
-/* Until symbols are looked up, a name is an address in a process. */
+/*
+ * In a profile that is not symbolicated, a name is an address in the process.
+ * Replace it by the address within the library.
+ */
 static void
 place_in_library(StackReader *r, Frame *frame, uint32 library, int64 address)
 {

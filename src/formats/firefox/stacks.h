@@ -2,8 +2,8 @@
  * firefox/stacks.h
  *		From the tables of a Firefox profile to stacks.
  *
- * Each thread has tables of its own, except that processed profiles came to
- * share first the strings and then all of them.
+ * Each thread has its own tables.  But newer processed profiles share the
+ * string table among threads, and the newest share all tables.
  */
 #ifndef PROFILE_FIREFOX_STACKS_H
 #define PROFILE_FIREFOX_STACKS_H
@@ -25,7 +25,7 @@ typedef struct FirefoxTables
 /* Notes the member at the cursor if it is one of those, else returns false. */
 extern bool firefox_take_table(FirefoxTables *tables, JsonCursor *c);
 
-/* What has been made of tables.  Start it zeroed. */
+/* The result of reading the tables.  Initialize it with zeros. */
 typedef struct FirefoxStacks
 {
 	VECTOR(Str) strings;

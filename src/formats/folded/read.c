@@ -2,9 +2,10 @@
  * folded/read.c
  *		Reads folded stacks: "main;parse;read 42", a stack to a line.
  *
- * The format has no quoting, and a name may hold spaces and digits, so a line
- * is read from its end.  "worker 7 42" alone cannot tell a name from the two
- * counts of a differential file; it has two only where every line does.
+ * The format has no quoting, and a name may contain spaces and digits, so a
+ * line is parsed from its end.  By itself, "worker 7 42" could be the name
+ * "worker 7" with one count, or "worker" with the two counts of a differential
+ * file.  A file is read as differential only if every line has two counts.
  */
 #include "formats/reader.h"
 
@@ -226,7 +227,10 @@ read_folded(Str text, Notice *notice)
 	return p;
 }
 
-/* The second line may vouch for a faulty first, which then gets its error. */
+/*
+ * If only the second line looks right, the file is still taken as folded, so
+ * that the reader reports the error in the first.
+ */
 bool
 looks_like_folded(Str text)
 {

@@ -129,7 +129,10 @@ ends_in_number(Str name)
 							&ignored, NULL);
 }
 
-/* Whether a file that began so would be taken for JSON, bytea or a mark. */
+/*
+ * Whether a file that began with this line would be mistaken for JSON or a
+ * bytea literal, or lose a byte-order mark.
+ */
 static bool
 is_false_start(Str line)
 {
@@ -191,15 +194,16 @@ write_folded(StringInfo out, const Profile *p, uint32 metric)
 		like_two_counts &= n != ROOT && ends_in_number(name_of(&paths, n));
 	}
 
-	/* The text has stopped moving. */
+	/* The buffer will not be reallocated now, so pointers into it are safe. */
 	for (uint32 i = 0, start = 0; i < lines.count;
 		 start += lines.items[i++].len)
 		lines.items[i].data = text.data + start;
 	order = sorted_ids(lines.count, compare_lines, lines.items);
 
 	/*
-	 * An empty stack that weighs nothing changes no figure, but shows that the
-	 * file is folded, and that the 7 of "worker 7" is no count.
+	 * An empty stack of weight 0 changes no total.  But it makes the file be
+	 * detected as folded, and stops the 7 of "worker 7" from being read as a
+	 * count.
 	 */
 	if (lines.count > 0 &&
 		(like_two_counts || is_false_start(lines.items[order[0]])))

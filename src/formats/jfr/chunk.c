@@ -296,7 +296,10 @@ read_checkpoints(JfrChunk *chunk, uint64 offset, Span pointer)
 	{
 		Span in = record_at(chunk, offset, CHECKPOINT_ID, pointer);
 
-		/* Records that are all different cannot outgrow their chunk. */
+		/*
+		 * Distinct records cannot add up to more than the chunk, so this
+		 * detects a cycle.
+		 */
 		if (span_left(in) > unread)
 			span_fail(pointer, "the chain of constant pools refers to itself");
 		unread -= span_left(in);
@@ -383,7 +386,10 @@ is_unfinished(Span in, bool after_in_progress)
 	in.at += CHUNK_START.len + 2; /* the minor version */
 	size = read_big_endian(&in, 8);
 
-	/* The offsets of the pools and of the metadata are filled in last. */
+	/*
+	 * The offsets of the pools and of the metadata are written last, so a zero
+	 * means an unfinished chunk.
+	 */
 	for (int i = 0; i < 2; i++)
 	{
 		if (read_big_endian(&in, 8) == 0)

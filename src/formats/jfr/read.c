@@ -67,7 +67,7 @@ static const EventKind event_kinds[] = {
 
 #define EXECUTION_SAMPLE (&event_kinds[0])
 
-/* A jdk.ExecutionSample that is_wall_sample(). */
+/* The kind of a jdk.ExecutionSample for which is_wall_sample() is true. */
 static const EventKind wall_execution_sample = {
 	"jdk.ExecutionSample", "wall_samples", .label_field = "state"};
 
@@ -180,7 +180,7 @@ plan_event(Profile *p, const EventKind *kind)
 	return plan;
 }
 
-/* A member that no sample needs, and which so does not count as missing. */
+/* Reads a member that no sample needs, without counting a missing constant. */
 static JfrValue
 peek(JfrReader *r, JfrValue event, Str name)
 {

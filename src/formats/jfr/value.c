@@ -59,7 +59,10 @@ spend(JfrChunk *chunk, uint64 work)
 	CHECK_FOR_INTERRUPTS();
 	tally->work += work;
 
-	/* check_limit() could lower it, and with it the allowance for each byte. */
+	/*
+	 * check_limit() is not used, since it would lower a limit that is already
+	 * proportional to the input.
+	 */
 	if (unlikely(tally->work > tally->work_limit))
 		limit_exceeded("number of values read through JFR constant pools",
 					   (int64) tally->work_limit);

@@ -126,8 +126,8 @@ find_sum(const PerfEvents *events, const PerfEvent *event)
 }
 
 /*
- * There is a sum even of one part.  A run that stayed on one kind of core must
- * still count in a merge with runs that did not.
+ * A sum is made even if it has only one part, so that a run that stayed on one
+ * kind of core can be merged with runs that did not.
  */
 static void
 add_sums(PerfEvents *events, Profile *p)

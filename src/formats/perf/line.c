@@ -246,7 +246,10 @@ find_frame(const PerfHeading *h, Str line)
 
 		CHECK_FOR_INTERRUPTS();
 
-		/* An argument can look like an address: ask for two signs of three. */
+		/*
+		 * An argument can look like an address, so require two of these three
+		 * signs.
+		 */
 		if (may_begin && is_address(word.text) &&
 			is_first + padded + (library != NULL) >= 2)
 			frame = between(word.text.data, end_of(line));
@@ -287,8 +290,9 @@ is_better(const PerfHeading *h, const PerfHeading *best, Str line)
 }
 
 /*
- * A command such as "gc [old] 7: x" can pass for some fields, so try each word
- * as the first after it, and take the reading that finds most.
+ * A command such as "gc [old] 7: x" can look like other fields.  So try each
+ * word as the first one after the command, and take the reading that finds the
+ * most fields.
  */
 PerfHeading
 perf_split_heading(Str line, bool accept_unpadded)

@@ -96,7 +96,10 @@ is_heading(Str line, const PerfHeading *h)
 	if (!perf_split_frame(line, &frame))
 		return h->fields > 1 || is_complete(h);
 
-	/* The command cc1, or an address and a symbol like "LazyCompile: f"? */
+	/*
+	 * A line that begins with "cc1" may be a heading with that command.  It may
+	 * also be a frame, with that address and a symbol like "LazyCompile: f".
+	 */
 	return line.data[0] != '\t' && h->command.len <= PERF_COMMAND_BYTES &&
 		   (is_complete(h) || h->time.len > 0 ||
 			(h->command.len > 0 && h->tid.len > 0));
@@ -189,7 +192,7 @@ end_record(PerfReader *r)
 	r->in_record = false;
 }
 
-/* The text less a last character of which only the first bytes are there. */
+/* The text without its last character, if that was cut in the middle. */
 static Str
 without_cut_character(Str text)
 {
@@ -281,7 +284,10 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	r->in_record = true;
 }
 
-/* Among records with commands, "Error:" is perf's, and not an event. */
+/*
+ * If the records have commands, a line such as "Error:" is a message of perf's,
+ * and not an event.
+ */
 static bool
 begins_record(const PerfReader *r, const PerfHeading *h)
 {

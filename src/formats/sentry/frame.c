@@ -70,8 +70,8 @@ is_sentry_frame_key(Str key)
 }
 
 /*
- * A file's path, module and name are numbered in a row when they are first met,
- * so a later frame of that file needs to look up only the first of them.
+ * A file's path, module and name get consecutive ids when they are first seen.
+ * So trying the id after the last one mostly saves a hash lookup.
  */
 static StringId
 read_name(JsonCursor *c, Profile *p, StringId *last)
@@ -111,7 +111,10 @@ take(Members *members, FrameKey key)
 	return members->values[key];
 }
 
-/* An alias comes back under the proper key, in place of a blank there. */
+/*
+ * A value read from an alias is written back under the proper key, so a blank
+ * value of that key is dropped.
+ */
 static uint32
 take_or_alias(Members *members, FrameKey key)
 {

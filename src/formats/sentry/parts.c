@@ -52,7 +52,10 @@ thread_by_key(SentryDocument *doc, Str key)
 	return number + 1;
 }
 
-/* A sampler visits the threads in the same order at each tick. */
+/*
+ * A sampler visits the threads in the same order at each tick, so the next
+ * thread is tried before the hash table.
+ */
 uint32
 read_sentry_thread_id(JsonCursor *c, SentryDocument *doc)
 {
@@ -172,7 +175,10 @@ read_labels(JsonCursor *c, JsonObject *labels)
 		json_object_take(labels, c);
 }
 
-/* A timestamp beside an elapsed time is one more thing said of the sample. */
+/*
+ * If a sample has both a timestamp and an elapsed time, the timestamp is kept
+ * as a label.
+ */
 static void
 settle_time(JsonCursor *c, SentryDocument *doc, Sample *sample, int64 timestamp)
 {

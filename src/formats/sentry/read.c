@@ -146,7 +146,10 @@ resolve_threads(SentryDocument *doc)
 		const Thread *thread = &doc->threads.items[i];
 
 		CHECK_FOR_INTERRUPTS();
-		/* Only now is it known to be an id, and not a longer key for one. */
+		/*
+		 * Check the id's length only now.  A key that stands for a thread with
+		 * a scope may be longer than an id.
+		 */
 		profile_name(p, string_at(p, thread->id));
 		numbers[i + 1] = profile_thread(p, thread->id, thread->scope);
 		p->threads.items[numbers[i + 1]] = *thread;

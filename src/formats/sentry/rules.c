@@ -161,9 +161,9 @@ compare_transactions(uint32 a, uint32 b, const void *arg)
 }
 
 /*
- * Takes those that end before an offset off a thread's stack of transactions
- * that have begun, and returns its new depth.  As one ends, the turn goes back
- * to the latest that outlasts it.
+ * Pops the transactions that end before an offset from a thread's stack of open
+ * transactions, and returns the new depth.  When one ends, the thread returns
+ * to the most recent one that is still open.
  */
 static uint32
 end_transactions(Transactions *t, const Transaction **begun, uint32 depth,

@@ -401,8 +401,9 @@ choose_keys(SentryWriter *w)
 	bool understood = sentry_start(meta, &start);
 
 	/*
-	 * Any reader counts elapsed times from the document's timestamp, though a
-	 * filter may have moved the start.  Before 1970 they could be out of range.
+	 * Other programs count elapsed times from the document's timestamp,
+	 * although a filter may have moved the profile's start.  Before 1970 those
+	 * times could be out of range, so absolute times are written there.
 	 */
 	if (p->extent.start != NO_TIME && first != NO_TIME)
 	{
@@ -430,8 +431,8 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 	Str rest = NO_STR;
 
 	/*
-	 * Each frame of a stack takes two bytes or more.  The room is checked only
-	 * between strings, so none of them may be long enough to burst the buffer.
+	 * Each frame of a stack takes two bytes or more.  The size is checked only
+	 * between strings, so no string may be long enough to overflow the buffer.
 	 */
 	if (number_stacks(&w) * 2 > (uint64) max_bytes ||
 		p->strings.key_bytes > (uint64) max_bytes)

@@ -378,7 +378,10 @@ read_events(SpeedscopeReader *r, const Track *track)
 	json_close(c);
 }
 
-/* The events' total is their last point, as tracks begin at or near 0. */
+/*
+ * The total weight of the events is taken to be their last time, since tracks
+ * begin at or near 0.
+ */
 static Survey
 survey_events(const Track *track, int64 *count)
 {
@@ -418,7 +421,10 @@ survey_weights(const Track *track, int64 *count)
 	return survey;
 }
 
-/* Weights without a unit may be shares of 1, or seconds. */
+/*
+ * Weights without a unit may be fractions, such as shares of 1 or seconds.
+ * They are scaled up so that rounding does not lose them.
+ */
 static void
 scale_small_counts(SpeedscopeReader *r, Notice *notice)
 {

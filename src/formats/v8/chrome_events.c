@@ -194,7 +194,10 @@ site_of(Finder *f, const Event *event)
 					   event->index};
 }
 
-/* Of several names, a choice that ignores the events' order. */
+/*
+ * If a thread has several names, the choice does not depend on the events'
+ * order.
+ */
 static void
 name_thread(Finder *f, const Event *event)
 {
@@ -235,7 +238,7 @@ note_stack_sample(Finder *f, const Event *event)
 static void
 note_event(Finder *f, const Event *event)
 {
-	/* A page can make events of any name, but not of V8's phase. */
+	/* A web page can create events of any name, but not with V8's phase "P". */
 	bool from_v8 = has_phase(event, "P") || event->phase.data == NULL ||
 				   event->has_cpu_profile;
 	uint32 marked = NOT_FOUND;

@@ -216,7 +216,10 @@ read_recording(Trace *t, const uint32 *order, uint32 left)
 	return count;
 }
 
-/* One without samples gets a thread that no other has, and overlaps none. */
+/*
+ * A recording without samples gets a thread number of its own, so that it
+ * overlaps no other.
+ */
 static V8Stretch
 stretch_of(const Trace *t, uint32 number)
 {

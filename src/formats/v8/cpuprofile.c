@@ -31,7 +31,10 @@ weigh_hits(Profile *p, V8Recording *r)
 		profile_set_extent(p, NO_TIME, r->end - r->start);
 }
 
-/* An empty "samples" still decides, but must not do so in silence. */
+/*
+ * An empty "samples" array still takes precedence over hit counts, but the user
+ * is told.
+ */
 static void
 notice_hits(const V8Recording *r, Notice *notice)
 {

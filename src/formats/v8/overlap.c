@@ -22,7 +22,10 @@ reaches(const V8Stretch *earlier, const V8Stretch *later)
 	return earlier->thread == later->thread && earlier->last >= later->first;
 }
 
-/* The kept ones never overlap, so only a stretch's two kept neighbours can. */
+/*
+ * The kept stretches never overlap each other, so a new one need only be tested
+ * against its two kept neighbours.
+ */
 bool *
 v8_choose_stretches(const V8Stretch *stretches, uint32 count)
 {

@@ -6,7 +6,7 @@
 
 #include "base/decimal.h"
 
-/* Where events share an id, a choice that ignores their order. */
+/* If several events share an id, the choice does not depend on their order. */
 static bool
 precedes(const MarkedEvent *a, const MarkedEvent *b)
 {
@@ -26,7 +26,10 @@ offer_event(const MarkedEvent *marked, IdMap *map, uint64 key, uint32 number)
 		*chosen = number;
 }
 
-/* An id is a key in trace_ids but a number here, so it has many spellings. */
+/*
+ * An id is a string key in trace_ids but a number here, and a number can be
+ * spelled in many ways.
+ */
 static StringId
 find_trace_id(const Profile *p, Str written, StringInfo buffer)
 {
