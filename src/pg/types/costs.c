@@ -113,6 +113,11 @@ not_null_in_scan(const PlannerInfo *root, const Var *var)
 	return rows > 0 ? not_null / rows : 0;
 }
 
+/*
+ * These recurse over an expression, as the planner itself does, and
+ * thin_fraction() checks the depth of the stack.
+ */
+/* NOLINTBEGIN(misc-no-recursion) */
 static double thin_fraction(const Estimate *e, Node *expression);
 
 /* An argument counts for the rows in which all before it are null. */
@@ -205,6 +210,7 @@ thin_fraction(const Estimate *e, Node *expression)
 			return 0;
 	}
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /*
  * The request for a transition or final function does not say which aggregate
