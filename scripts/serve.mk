@@ -8,7 +8,8 @@ serve: deps
 		exec pgprofile serve --store=demo --spool="$$PGHOST/spool" "$$@"' serve $(SERVE_ARGS)
 
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
-FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack serve/delivery/batch
+FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
+	serve/delivery/batch serve/delivery/spool_file
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
 	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve

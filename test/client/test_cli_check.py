@@ -5,7 +5,6 @@ import re
 import pytest
 
 from paths import ROOT
-from pgprofile import Client
 from release_check import BASE, REGRESSION, SIDES, SLOWER, TOO_LITTLE_DATA, check, load
 from releases import unpack_releases
 
@@ -104,7 +103,7 @@ def test_too_little_data_is_neither_a_pass_nor_an_error(cli):
     assert cli.stdout == b""
 
 
-def test_errors(cli, new_database):
+def test_errors(cli):
     assert "there is no table profiles" in cli("check", *SIDES, status=1)
     assert 'there is no store "prod"' in cli("check", *SIDES, "--store", "prod", status=1)
     load(cli, 1, BASE, count=2)
@@ -114,10 +113,6 @@ def test_errors(cli, new_database):
     with open("/dev/full", "wb") as full:
         process = cli.start("check", *SIDES, stdout=full)
         assert b"could not write" in process.communicate()[1] and process.returncode == 1
-
-    old = Client(new_database(extension=False), cli.directory)
-    old.db.execute("CREATE EXTENSION profile VERSION '1.0'")
-    assert "ALTER EXTENSION profile UPDATE" in old("check", *SIDES, status=1)
 
     for words, message in [
         (SIDES[:2], "needs --before KEY=VALUE and --after"),

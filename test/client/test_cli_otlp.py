@@ -6,7 +6,6 @@ import pytest
 
 from otlp_request import NGINX, SHOP_TAGS, request
 from paths import FIXTURES
-from pgprofile import Client
 
 pytest_plugins = ["pgprofile"]
 
@@ -43,13 +42,6 @@ def test_a_table_without_tags_gets_a_warning(cli):
 
 def test_another_format_keeps_its_error(cli):
     assert "out of range" in cli("load", "-", input=b"a %d\nb 1\n" % (2**63 - 1), status=1)
-
-
-def test_an_extension_at_1_0_does_not_mix_the_services(new_database, tmp_path):
-    cli = Client(new_database(extension=False), tmp_path)
-    cli.db.execute("CREATE EXTENSION profile VERSION '1.0'")
-    assert "ALTER EXTENSION profile UPDATE" in cli("load", "-", input=request(), status=1)
-    assert cli.stored() == []
 
 
 @pytest.mark.parametrize("name, total", [("asprof", 91), ("jfrconv", 95)])

@@ -1,4 +1,6 @@
-"""pgprofile load and record with --store, and with an extension that is still at 1.0."""
+"""pgprofile load and record with --store, and with an extension that has not been updated."""
+
+import uuid
 
 import pytest
 
@@ -10,13 +12,6 @@ pytest_plugins = ["pgprofile"]
 
 FOLDED = b"main;work 3\n"
 ROWS = "SELECT service, kind, tags, profile_total(p) FROM {}.profiles ORDER BY id"
-
-
-@pytest.fixture
-def old(new_database, tmp_path):
-    db = new_database(extension=False)
-    db.execute("CREATE EXTENSION profile VERSION '1.0'")
-    return Client(db, tmp_path)
 
 
 def test_load_and_record(cli):
@@ -69,11 +64,33 @@ def test_losing_the_race_to_create(db, cli):
     assert len(cli.db.rows(ROWS.format("prod"))) == 1
 
 
-def test_an_extension_at_1_0(old):
-    old("load", "--tag", "a=1", "-", input=FOLDED)
-    use_perf(old, FAKE_PERF)
-    old("record", "--lines", "-o", "a.svg", "true")
-    assert old.stored() == [("stdin", 3), ("true", 5)]
-    old("export", "-o", "-", "--format", "folded", "SELECT p FROM profiles WHERE id = 1")
-    assert old.stdout == FOLDED
-    assert "ALTER EXTENSION profile UPDATE" in old("load", "--store", "prod", "-", status=1)
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_every_command_needs_the_extension_updated(new_database, tmp_path, version):
+    cli = Client(new_database(extension=False), tmp_path)
+    cli.db.execute(f"CREATE EXTENSION profile VERSION '{version}'")
+    use_perf(cli, FAKE_PERF)
+    for words in (["load", "-"], ["load", "--store", "prod", "-"], ["record", "true"],
+                  ["export", "-o", "a.svg", "SELECT NULL::profile"],
+                  ["check", "--before", "a=1", "--after", "a=2"]):
+        said = cli(*words, status=1)
+        assert f"has version {version} " in said and "ALTER EXTENSION profile UPDATE" in said
+    assert cli.db.rows("SELECT to_regclass('profiles'), to_regnamespace('prod')") == [(None, None)]
+
+    cli.db.execute("ALTER EXTENSION profile UPDATE")
+    cli("load", "-", input=FOLDED)
+    assert cli.stored() == [("stdin", 3)]
+
+
+def test_missing_privilege_shows_before_anything_is_read(cli):
+    role = f"role_{uuid.uuid4().hex}"
+    cli.db.execute(f"SELECT profile_create_store('prod'); CREATE ROLE {role} LOGIN")
+    load = ["load", "-U", role, "--store", "prod"]
+    try:
+        assert "permission denied for schema prod" in cli(*load, "absent", status=1)
+        cli.db.execute(f"GRANT USAGE ON SCHEMA prod TO {role}")
+        assert "permission denied for view profiles" in cli(*load, "absent", status=1)
+        cli.db.execute(f"GRANT INSERT ON prod.profiles TO {role}")
+        cli(*load, "-", input=FOLDED)
+    finally:
+        cli.db.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+    assert cli.db.rows(ROWS.format("prod")) == [("unknown_service", "cpu", {}, 3)]

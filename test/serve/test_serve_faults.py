@@ -15,8 +15,7 @@ import time
 
 import pytest
 
-from database import connect
-from serving import PUSH, SENTRY, chunk, envelope, pprof, push_series
+from serving import PUSH, SENTRY, chunk, database_closed, drain, envelope, pprof, push_series
 from tools import require_tool
 from waiting import eventually
 
@@ -37,24 +36,6 @@ def send(server, weight):
 
 def incompressible(size, seed=0):
     return random.Random(seed).randbytes(size).hex().encode()[:size] + b" 1\n"
-
-
-def drain(server):
-    eventually(lambda: server.metric("database_up") and not server.metric("spool_requests"))
-
-
-@contextlib.contextmanager
-def database_closed(server):
-    """Its database ends all sessions and lets none in."""
-    name = server.db.info.dbname
-    server.db.close()
-    with connect() as main:
-        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-        main.rows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name)
-        eventually(lambda: not server.metric("database_up"))
-        yield
-        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    drain(server)
 
 
 class Load:
@@ -279,7 +260,7 @@ def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):
 
 @pytest.mark.slow
 def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
-    server = serve("--spool", tmp_path / "spool", "--jobs=1")
+    server = serve("--spool", tmp_path / "spool", "--jobs=1", "--maintain-interval=0")
     assert send(server, 1) == 200
     writer = server.db.value(
         "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"

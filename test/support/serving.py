@@ -159,6 +159,24 @@ def service():
     return uuid.uuid4().hex
 
 
+def drain(server):
+    eventually(lambda: server.metric("database_up") and not server.metric("spool_requests"))
+
+
+@contextlib.contextmanager
+def database_closed(server):
+    """Its database ends all sessions and lets none in."""
+    name = server.db.info.dbname
+    server.db.close()
+    with connect() as main:
+        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        main.rows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name)
+        eventually(lambda: not server.metric("database_up"))
+        yield
+        main.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    drain(server)
+
+
 def envelope(*items, header=None, lengths=True):
     """Each item is its type and its payload, which is bytes or else becomes JSON."""
     lines = [json.dumps(header or {}).encode()]

@@ -282,7 +282,6 @@ check_command(const Options *options)
 	check.min_delta = read_min_delta(options->min_delta);
 
 	db = database_open(options, false);
-	database_require_1_1(db, "check");
 
 	/* Each statement sees the same rows.  JIT only slows a store's view. */
 	PQclear(require(PQexec(db->conn, "BEGIN ISOLATION LEVEL REPEATABLE READ "

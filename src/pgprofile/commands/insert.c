@@ -1,25 +1,27 @@
 /*
  * insert.c
- *		Fits an INSERT to a table's columns, and runs it for each document.
+ *		Fits a statement to a table or a store, and runs it for each document.
  *
  * Only the server knows a document's format.  So the first statement stores
  * any document but OTLP, which it reports, and a second then stores its parts.
+ *
+ * A table gets an INSERT of the columns that it has.  A store gets its rows
+ * from profile_store_add(), as it does from the server.
  */
 #include "pgprofile/commands/insert.h"
 
 #include "mb/pg_wchar.h"
 
-#include "pgprofile/common/resource.h"
-
 /* The format is $2. */
 #define DATA_PARAMETER 1
 
-typedef struct Statement
+/* A statement, with the parameters that are the same for every document. */
+typedef struct Plan
 {
 	const char *sql;
 	Parameters parameters;
 	int source_parameter; /* 0 if there is none */
-} Statement;
+} Plan;
 
 /* A statement's only row. */
 enum
@@ -31,8 +33,8 @@ enum
 struct Insert
 {
 	const Table *table;
-	Statement whole;
-	Statement parts;
+	Plan whole;
+	Plan parts;
 };
 
 /* A statement in the making. */
@@ -40,7 +42,7 @@ typedef struct Draft
 {
 	const Table *table;
 	bool of_parts;
-	Statement statement;
+	Plan plan;
 	StringInfoData names;
 	StringInfoData values;
 } Draft;
@@ -59,33 +61,34 @@ add_column(Draft *draft, const char *quoted)
 static int
 add_column_with(Draft *draft, const Column *column, const char *text)
 {
-	int parameter = add_text(&draft->statement.parameters, text);
+	int parameter = add_text(&draft->plan.parameters, text);
 
 	add_column(draft, column->quoted);
 	appendStringInfo(&draft->values, "$%d", parameter);
 	return parameter;
 }
 
-/* The user's tags override the file's. */
+/* Appends the value of "tags".  The user's override the file's. */
 static void
-add_tags_column(Draft *draft, const Settings *tags)
+append_tags(Draft *draft, const Settings *tags)
 {
-	Parameters *parameters = &draft->statement.parameters;
+	Parameters *parameters = &draft->plan.parameters;
 	const Table *table = draft->table;
 	const char *comma = "";
 
-	add_column(draft, table->tags->quoted);
 	if (draft->of_parts)
-		appendStringInfoString(
-			&draft->values,
-			RESOURCE_TAGS("attributes") " OPERATOR(pg_catalog.||) ");
+		appendStringInfo(&draft->values,
+						 "%s.profile_store_resource_tags("
+						 "COALESCE(attributes, '{}')) "
+						 "OPERATOR(pg_catalog.||) ",
+						 table->db->schema);
 	appendStringInfoString(&draft->values, "pg_catalog.jsonb_object(ARRAY[");
 	for (int i = 0; i < tags->count; i++)
 	{
 		const Setting *tag = &tags->items[i];
 
 		/* A store does not repeat its service and kind among the tags. */
-		if (table->is_store && table_tag_column(table, tag->name))
+		if (table->store && table_tag_column(table, tag->name))
 			continue;
 		appendStringInfo(&draft->values, "%s$%d", comma,
 						 add_text(parameters, tag->name));
@@ -105,7 +108,10 @@ add_columns(Draft *draft, const Settings *tags)
 	add_column(draft, table->profile->quoted);
 	appendStringInfoString(&draft->values, "p");
 	if (table->tags && (tags->count > 0 || draft->of_parts))
-		add_tags_column(draft, tags);
+	{
+		add_column(draft, table->tags->quoted);
+		append_tags(draft, tags);
+	}
 	for (int i = 0; i < tags->count; i++)
 	{
 		const Column *column = table_tag_column(table, tags->items[i].name);
@@ -116,44 +122,71 @@ add_columns(Draft *draft, const Settings *tags)
 			source = NULL;
 	}
 	if (source)
-		draft->statement.source_parameter = add_column_with(draft, source, "");
-	if (table->is_store && find_setting(tags, "service") == NULL)
-	{
-		add_column(draft, "service");
-		appendStringInfoString(&draft->values,
-							   draft->of_parts ? RESOURCE_SERVICE("attributes")
-											   : UNKNOWN_SERVICE);
-	}
+		draft->plan.source_parameter = add_column_with(draft, source, "");
 }
 
-static Statement
-write_statement(const Table *table, const Settings *tags, const char *format,
-				bool of_parts)
+/* The rest of a statement for a table, up to its count of the rows stored. */
+static char *
+write_table_insert(Draft *draft, const Settings *tags, const char *wanted)
+{
+	add_columns(draft, tags);
+	return psprintf(
+		", stored AS (INSERT INTO %s (%s) SELECT %s FROM parsed WHERE %s) "
+		"SELECT pg_catalog.count(*) FILTER (WHERE %s)",
+		draft->table->name, draft->names.data, draft->values.data, wanted,
+		wanted);
+}
+
+/* The same for a store.  Given no profile, the function checks privileges. */
+static char *
+write_store_call(Draft *draft, const Settings *tags, const char *wanted)
+{
+	Parameters *parameters = &draft->plan.parameters;
+	const char *schema = draft->table->db->schema;
+	int store = add_text(parameters, draft->table->store);
+	int service = add_text(parameters, find_setting(tags, "service"));
+	int kind = add_text(parameters, find_setting(tags, "kind"));
+
+	append_tags(draft, tags);
+	return psprintf(
+		"SELECT pg_catalog.sum(%s.profile_store_add("
+		"    store => $%d::pg_catalog.text, p => CASE WHEN %s THEN p END, "
+		"    service => COALESCE($%d::pg_catalog.text, "
+		"        %s.profile_store_resource_service(%s)), "
+		"    kind => $%d::pg_catalog.text, at => NULL::pg_catalog.timestamptz, "
+		"    received => pg_catalog.now(), tags => %s))",
+		schema, store, wanted, service, schema,
+		draft->of_parts ? "attributes" : "NULL::pg_catalog.jsonb", kind,
+		draft->values.data);
+}
+
+static Plan
+write_plan(const Table *table, const Settings *tags, const char *format,
+		   bool of_parts)
 {
 	const char *schema = table->db->schema;
 	const char *wanted = of_parts ? "is_otlp" : "NOT is_otlp";
 	Draft draft = {.table = table, .of_parts = of_parts};
+	char *storing;
 
 	initStringInfo(&draft.names);
 	initStringInfo(&draft.values);
-	add_bytes(&draft.statement.parameters, NULL, 0);
-	add_text(&draft.statement.parameters, format);
-	add_columns(&draft, tags);
-	draft.statement.sql = psprintf(
+	add_bytes(&draft.plan.parameters, NULL, 0);
+	add_text(&draft.plan.parameters, format);
+	storing = table->store ? write_store_call(&draft, tags, wanted)
+						   : write_table_insert(&draft, tags, wanted);
+	draft.plan.sql = psprintf(
 		"WITH parsed AS ("
 		"    SELECT *, (%s.profile_info(p)).format "
 		"              OPERATOR(pg_catalog.=) 'otlp' AS is_otlp "
-		"    FROM %s.%s($1::pg_catalog.bytea, $2::pg_catalog.text) AS f (%s)), "
-		"stored AS (INSERT INTO %s (%s) SELECT %s FROM parsed WHERE %s) "
-		"SELECT pg_catalog.count(*) FILTER (WHERE %s)::pg_catalog.text, "
-		"       pg_catalog.bool_or(is_otlp) IS TRUE "
-		"FROM parsed",
+		"    FROM %s.%s($1::pg_catalog.bytea, $2::pg_catalog.text) AS f (%s)) "
+		"%s::pg_catalog.text, pg_catalog.bool_or(is_otlp) IS TRUE FROM parsed",
 		schema, schema, of_parts ? "profile_parse_all" : "profile_parse",
-		of_parts ? "p, attributes" : "p", table->name, draft.names.data,
-		draft.values.data, wanted, wanted);
+		of_parts ? "p, attributes" : "p", storing);
+	pfree(storing);
 	pfree(draft.names.data);
 	pfree(draft.values.data);
-	return draft.statement;
+	return draft.plan;
 }
 
 Insert *
@@ -162,8 +195,8 @@ insert_plan(const Table *table, const Settings *tags, const char *format)
 	Insert *insert = pg_malloc0(sizeof(Insert));
 
 	insert->table = table;
-	insert->whole = write_statement(table, tags, format, false);
-	insert->parts = write_statement(table, tags, format, true);
+	insert->whole = write_plan(table, tags, format, false);
+	insert->parts = write_plan(table, tags, format, true);
 
 	/*
 	 * Without data this inserts nothing, but a missing privilege or a tag that
@@ -197,18 +230,17 @@ as_utf8(const char *name)
 }
 
 static PGresult *
-run_statement(Database *db, Statement *statement, const char *source,
-			  const Document *document)
+run_plan(Database *db, Plan *plan, const char *source, const Document *document)
 {
-	Parameters *parameters = &statement->parameters;
+	Parameters *parameters = &plan->parameters;
 	char *source_text = as_utf8(source);
 	PGresult *result;
 
 	parameters->values[DATA_PARAMETER - 1] = document->bytes;
 	parameters->lengths[DATA_PARAMETER - 1] = document->length;
-	if (statement->source_parameter)
-		parameters->values[statement->source_parameter - 1] = source_text;
-	result = execute(db, statement->sql, parameters);
+	if (plan->source_parameter)
+		parameters->values[plan->source_parameter - 1] = source_text;
+	result = execute(db, plan->sql, parameters);
 	pfree(source_text);
 	return result;
 }
@@ -224,11 +256,28 @@ reports_otlp(const PGresult *result)
  * a metric with two units, a sum out of range, or a limit.
  */
 static bool
-may_be_from_joining(const PGresult *result)
+may_be_from_joining(const Report *failure)
 {
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	return failure->sqlstate && strstr("22000 22003 54000", failure->sqlstate);
+}
 
-	return state && strstr("22000 22003 54000", state);
+/* Tries the parts of a document that has failed as a whole. */
+static PGresult *
+retry_as_parts(Insert *insert, const char *source, const Document *document)
+{
+	Database *db = insert->table->db;
+	Report first = report_copy(db->failure);
+	PGresult *parts = run_plan(db, &insert->parts, source, document);
+
+	/* For any other format than OTLP, the first error stands. */
+	if (!reports_otlp(parts))
+	{
+		PQclear(parts);
+		parts = NULL;
+		database_fail(db, first);
+	}
+	report_free(first);
+	return parts;
 }
 
 long
@@ -239,28 +288,15 @@ insert_document(Insert *insert, const char *source, const Document *document)
 	long rows = INSERT_FAILED;
 	PGresult *result;
 
-	database_set_subject(db, source);
-	result = run_statement(db, &insert->whole, source, document);
-	if (db->is_1_0 && reports_otlp(result))
+	set_notice_subject(source);
+	result = run_plan(db, &insert->whole, source, document);
+	if (reports_otlp(result))
 	{
-		pg_log_error("%s: OTLP needs version 1.1 of the extension", source);
-		pg_log_error_hint(UPDATE_HINT);
 		PQclear(result);
-		return INSERT_FAILED;
+		result = run_plan(db, &insert->parts, source, document);
 	}
-	if (reports_otlp(result) || (!db->is_1_0 && may_be_from_joining(result)))
-	{
-		PGresult *parts = run_statement(db, &insert->parts, source, document);
-
-		/* For any other format, the first error stands. */
-		if (reports_otlp(result) || reports_otlp(parts))
-		{
-			PQclear(result);
-			result = parts;
-		}
-		else
-			PQclear(parts);
-	}
+	else if (result == NULL && may_be_from_joining(&db->failure))
+		result = retry_as_parts(insert, source, document);
 	if (succeeded(result, source))
 		rows = get_count(result, 0, RESULT_STORED);
 	if (reports_otlp(result) && table->tags == NULL)

@@ -6,7 +6,7 @@
 #ifndef PGPROFILE_COMMANDS_OUTPUT_H
 #define PGPROFILE_COMMANDS_OUTPUT_H
 
-#include "pgprofile/common/database.h"
+#include "pgprofile/commands/client.h"
 
 typedef struct Output Output;
 

@@ -25,7 +25,7 @@ append_test(StringInfo sql, const Table *table, const Setting *tag,
 	if (column) /* the parameter is read as the column's type */
 		appendStringInfo(sql, "%s OPERATOR(pg_catalog.=) $%d", column->quoted,
 						 value);
-	else if (table->is_store) /* which has an index for this */
+	else if (table->store) /* which has an index for this */
 		appendStringInfo(sql,
 						 "tags OPERATOR(pg_catalog.@>) pg_catalog.jsonb_object("
 						 "ARRAY[$%d, $%d]::pg_catalog.text[])",
@@ -135,7 +135,7 @@ sides_open(const Table *table, const Options *options)
 				   .before.label = label_of(&options->before, &options->tags),
 				   .after.label = label_of(&options->after, &options->tags),
 				   .scale_by = argument(options, "scale-by", "total")};
-	const char *keys = table->is_store ? ", service, kind" : "";
+	const char *keys = table->store ? ", service, kind" : "";
 	Parameters parameters = {0};
 	char *sql =
 		psprintf("SELECT is_after, pg_catalog.count(*)::pg_catalog.text%s "

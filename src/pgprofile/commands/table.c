@@ -6,6 +6,8 @@
  */
 #include "pgprofile/commands/table.h"
 
+#include "pgprofile/common/store.h"
+
 /* A domain counts as its base type.  An identity is never a tag. */
 static const char columns_query[] =
 	"SELECT attname, pg_catalog.quote_ident(attname), base::pg_catalog.text, "
@@ -80,7 +82,7 @@ create_table(const Table *table)
 						 table->name, table->db->schema);
 	PGresult *created = execute_with(table->db, sql, NULL);
 
-	if (PQresultStatus(created) == PGRES_COMMAND_OK)
+	if (created)
 		pg_log_info("created table %s", table->name);
 	else if (!table_exists(table)) /* else another client was faster */
 		require(created, psprintf("could not create table %s", table->name));
@@ -100,21 +102,6 @@ store_view(Database *db, const char *store)
 	view = psprintf("%s.profiles", schema);
 	PQfreemem(schema);
 	return quote_name(db, view);
-}
-
-static void
-create_store(const Table *table, const char *store)
-{
-	char *sql = psprintf("SELECT %s.profile_create_store($1::pg_catalog.text)",
-						 table->db->schema);
-	PGresult *created = execute_with(table->db, sql, store);
-
-	if (PQresultStatus(created) == PGRES_TUPLES_OK)
-		pg_log_info("created store \"%s\"", store);
-	else if (!table_exists(table)) /* else another client was faster */
-		require(created, psprintf("could not create store \"%s\"", store));
-	PQclear(created);
-	pfree(sql);
 }
 
 static void
@@ -183,18 +170,30 @@ profile_column(const Table *table)
 }
 
 static void
-find_or_create(Table *table, const Options *options, Purpose purpose)
+open_store(Table *table, Purpose purpose)
 {
+	bool created = false;
+
+	if (!store_open(table->db, table->store, (Patience){0},
+					purpose == FOR_WRITING ? &created : NULL))
+	{
+		log_failure(&table->db->failure, NULL);
+		exit(EXIT_FAILURE);
+	}
+	if (created)
+		pg_log_info("created store \"%s\"", table->store);
+	table->name = store_view(table->db, table->store);
+}
+
+static void
+open_table(Table *table, const char *name, Purpose purpose)
+{
+	table->name = quote_name(table->db, name);
 	if (table_exists(table))
 		return;
-	if (purpose == FOR_READING && table->is_store)
-		pg_fatal("there is no store \"%s\"", options->store);
 	if (purpose == FOR_READING)
 		pg_fatal("there is no table %s", table->name);
-	if (table->is_store)
-		create_store(table, options->store);
-	else
-		create_table(table);
+	create_table(table);
 }
 
 Table *
@@ -205,16 +204,12 @@ table_open(Database *db, const Options *options, Purpose purpose)
 	const Column *tags;
 
 	table->db = db;
-	table->is_store = options->store != NULL;
-	if (table->is_store)
-	{
-		database_require_1_1(db, "--store");
-		table->name = store_view(db, options->store);
-	}
+	table->store = options->store;
+	if (table->store)
+		open_store(table, purpose);
 	else
-		table->name =
-			quote_name(db, options->table ? options->table : "profiles");
-	find_or_create(table, options, purpose);
+		open_table(table, options->table ? options->table : "profiles",
+				   purpose);
 	read_columns(table, purpose);
 
 	/* A column of such a name is ours to use only if it has the right type. */
@@ -222,9 +217,6 @@ table_open(Database *db, const Options *options, Purpose purpose)
 	tags = column_named(table, "tags");
 	table->source = source && source->is_string ? source : NULL;
 	table->tags = tags && tags->is_json ? tags : NULL;
-	if (table->is_store && !(table->tags && column_named(table, "service") &&
-							 column_named(table, "kind")))
-		pg_fatal("schema \"%s\" is not a store", options->store);
 	table->profile = profile_column(table);
 	return table;
 }
@@ -234,7 +226,7 @@ table_tag_column(const Table *table, const char *key)
 {
 	const Column *column = column_named(table, key);
 
-	if (table->is_store)
+	if (table->store)
 		return strcmp(key, "service") == 0 || strcmp(key, "kind") == 0 ? column
 																	   : NULL;
 

@@ -8,7 +8,7 @@
 #ifndef PGPROFILE_COMMANDS_TABLE_H
 #define PGPROFILE_COMMANDS_TABLE_H
 
-#include "pgprofile/common/database.h"
+#include "pgprofile/commands/client.h"
 
 typedef struct Column
 {
@@ -23,8 +23,8 @@ typedef struct Column
 typedef struct Table
 {
 	Database *db;
-	const char *name; /* quoted */
-	bool is_store;
+	const char *name;  /* quoted */
+	const char *store; /* the name of its store, or NULL */
 	Column *columns;
 	int column_count;
 

@@ -1,211 +1,381 @@
 /*
  * database.c
- *		The connection, and the extension at its other end.
+ *		A connection, and the extension at its other end.
  */
 #include "pgprofile/common/database.h"
 
-#include "pgprofile/common/process.h"
+#include <poll.h>
 
-#define TEXT_FORMAT 0
-#define BINARY_FORMAT 1
+#include "common/string.h"
+
+#define POLL_MILLISECONDS 100
+#define CREATE_SECONDS 60
+
+#define CREATE_HINT                                                            \
+	"With the extension installed on the server, have a superuser run "        \
+	"CREATE EXTENSION profile in that database."
+
+#define UPDATE_HINT                                                            \
+	"Have a superuser run ALTER EXTENSION profile UPDATE, or use the "         \
+	"pgprofile of the database's version."
 
 static const char extension_query[] =
-	"SELECT extnamespace::pg_catalog.regnamespace::pg_catalog.text, "
-	"       t.oid::pg_catalog.text, extversion OPERATOR(pg_catalog.=) '1.0' "
+	"SELECT extnamespace::pg_catalog.regnamespace, t.oid, extversion "
 	"FROM pg_catalog.pg_extension, pg_catalog.pg_type t "
 	"WHERE extname OPERATOR(pg_catalog.=) 'profile' "
 	"  AND typname OPERATOR(pg_catalog.=) 'profile' "
 	"  AND typnamespace OPERATOR(pg_catalog.=) extnamespace";
 
-static int
-add_parameter(Parameters *p, const char *value, int length, int format)
+enum
 {
-	int i = p->count++;
+	EXTENSION_SCHEMA,
+	EXTENSION_TYPE,
+	EXTENSION_VERSION,
+};
 
-	p->values = pg_realloc(p->values, p->count * sizeof(char *));
-	p->lengths = pg_realloc(p->lengths, p->count * sizeof(int));
-	p->formats = pg_realloc(p->formats, p->count * sizeof(int));
-	p->values[i] = value;
-	p->lengths[i] = length;
-	p->formats[i] = format;
-	return p->count;
+static char *password;
+
+Report
+report_of(const PGresult *result)
+{
+	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+
+	return (Report){.message = message ? message : PQresultErrorMessage(result),
+					.sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE),
+					.detail =
+						PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL),
+					.hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT),
+					.context = PQresultErrorField(result, PG_DIAG_CONTEXT)};
 }
 
-int
-add_text(Parameters *parameters, const char *text)
+static const char *
+copy_text(const char *text)
 {
-	return add_parameter(parameters, text, 0, TEXT_FORMAT);
+	return text ? pg_strdup(text) : NULL;
 }
 
-int
-add_bytes(Parameters *parameters, const char *bytes, int length)
+Report
+report_copy(Report report)
 {
-	return add_parameter(parameters, bytes, length, BINARY_FORMAT);
+	return (Report){copy_text(report.message), copy_text(report.sqlstate),
+					copy_text(report.detail), copy_text(report.hint),
+					copy_text(report.context)};
 }
 
-PGresult *
-execute(Database *db, const char *sql, const Parameters *parameters)
+void
+report_free(Report copy)
 {
-	PGresult *result =
-		PQexecParams(db->conn, sql, parameters->count, NULL, parameters->values,
-					 parameters->lengths, parameters->formats, BINARY_FORMAT);
-
-	/* Without a result, the connection has the message. */
-	return result ? result : PQmakeEmptyPGresult(db->conn, PGRES_FATAL_ERROR);
-}
-
-PGresult *
-execute_with(Database *db, const char *sql, const char *text)
-{
-	return execute(db, sql,
-				   &(Parameters){.count = text != NULL, .values = &text});
-}
-
-/* Logs an error or a notice of the server's.  The context may be NULL. */
-static void
-log_report(enum pg_log_level level, const PGresult *report, const char *context)
-{
-	const char *message = PQresultErrorField(report, PG_DIAG_MESSAGE_PRIMARY);
-	const char *detail = PQresultErrorField(report, PG_DIAG_MESSAGE_DETAIL);
-	const char *place = PQresultErrorField(report, PG_DIAG_CONTEXT);
-	const char *hint = PQresultErrorField(report, PG_DIAG_MESSAGE_HINT);
-
-	pg_log_generic(level, PG_LOG_PRIMARY, "%s%s%s", context ? context : "",
-				   context ? ": " : "",
-				   message ? message : PQresultErrorMessage(report));
-	if (detail)
-		pg_log_generic(level, PG_LOG_DETAIL, "%s", detail);
-	if (place && level == PG_LOG_ERROR)
-		pg_log_generic(level, PG_LOG_DETAIL, "Context: %s", place);
-	if (hint)
-		pg_log_generic(level, PG_LOG_HINT, "%s", hint);
+	pg_free((char *) copy.message);
+	pg_free((char *) copy.sqlstate);
+	pg_free((char *) copy.detail);
+	pg_free((char *) copy.hint);
+	pg_free((char *) copy.context);
 }
 
 bool
-succeeded(const PGresult *result, const char *context)
+database_fail(Database *db, Report failure)
 {
-	if (PQresultStatus(result) != PGRES_FATAL_ERROR)
-		return true;
-	log_report(PG_LOG_ERROR, result, context);
+	Report earlier = db->failure;
+
+	db->failure = report_copy(failure);
+	report_free(earlier);
 	return false;
 }
 
-PGresult *
-require(PGresult *result, const char *context)
+bool
+database_fail_as(Database *db, Report failure, const char *format, ...)
 {
-	if (!succeeded(result, context))
-		exit(EXIT_FAILURE);
-	return result;
-}
+	char message[2048];
+	va_list arguments;
 
-/* A notice says what was left out or assumed, so --quiet must not hide it. */
-static void
-receive_notice(void *argument, const PGresult *notice)
-{
-	Database *db = argument;
-
-	if (db->subject)
-	{
-		if (simple_string_list_member(&db->notices,
-									  PQresultErrorMessage(notice)))
-			return;
-		simple_string_list_append(&db->notices, PQresultErrorMessage(notice));
-	}
-	log_report(PG_LOG_WARNING, notice, db->subject);
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	failure.message = message;
+	return database_fail(db, failure);
 }
 
 void
-database_set_subject(Database *db, const char *subject)
+database_close(Database *db)
 {
-	pg_free(db->subject);
-	db->subject = pg_strdup(subject);
-	simple_string_list_destroy(&db->notices);
-	db->notices = (SimpleStringList){0};
+	PQfinish(db->conn);
+	db->conn = NULL;
+	db->has_prepared = false;
 }
 
-static void
-begin_session(Database *db)
+void
+database_free(Database *db)
 {
-	cancel_on_signal(db->conn);
-
-	/* connectDatabase() has emptied the path, as maintenance tools want. */
-	PQclear(PQexec(db->conn, "RESET search_path; SET client_encoding = UTF8"));
+	database_close(db);
+	database_fail(db, (Report){0});
+	pg_free(db->schema);
+	db->schema = NULL;
 }
 
 static bool
-find_extension(Database *db)
+give_up(Database *db, const char *sqlstate, const char *message)
 {
-	PGresult *found = require(execute_with(db, extension_query, NULL),
-							  "could not look for the extension");
-
-	if (PQntuples(found) > 0)
-	{
-		db->schema = pg_strdup(PQgetvalue(found, 0, 0));
-		db->profile_type = atooid(PQgetvalue(found, 0, 1));
-		db->is_1_0 = get_boolean(found, 0, 2);
-	}
-	PQclear(found);
-	return db->schema != NULL;
+	database_close(db);
+	return database_fail(db, (Report){message, sqlstate});
 }
 
-Database *
-database_open(const Options *options, bool create_extension)
+bool
+database_await(Database *db, const Patience *patience, double began)
 {
-	Database *db = pg_malloc0(sizeof(Database));
+	int unsent;
+
+	while ((unsent = PQflush(db->conn)) > 0 || PQisBusy(db->conn))
+	{
+		struct pollfd server = {PQsocket(db->conn),
+								POLLIN | (unsent > 0 ? POLLOUT : 0)};
+		bool is_ready = poll(&server, 1, POLL_MILLISECONDS) > 0;
+
+		if (is_ready && !PQconsumeInput(db->conn))
+			break;
+		if (patience->seconds > 0 && steady_time() > began + patience->seconds)
+		{
+			database_close(db);
+			return database_fail_as(
+				db, (Report){.sqlstate = STATE_NO_ANSWER},
+				"the database has not answered in %g seconds",
+				patience->seconds);
+		}
+		if (!is_ready && patience->is_abandoned &&
+			patience->is_abandoned(patience->argument))
+			return give_up(db, STATE_ABANDONED, "the statement was abandoned");
+	}
+	return true;
+}
+
+/*
+ * The last result of what has been sent, or NULL after any error.  A commit can
+ * fail after its statement's result has arrived, so all are read.
+ */
+static PGresult *
+read_results(Database *db, const Patience *patience)
+{
+	double began = steady_time();
+	PGresult *last = NULL;
+
+	for (;;)
+	{
+		PGresult *next;
+
+		if (!database_await(db, patience, began))
+		{
+			PQclear(last);
+			return NULL;
+		}
+		next = PQgetResult(db->conn);
+		if (next == NULL)
+			break;
+		if (last && has_failed(last))
+			PQclear(next);
+		else
+		{
+			PQclear(last);
+			last = next;
+		}
+	}
+	if (!has_failed(last))
+		return last;
+	database_fail(db,
+				  last ? report_of(last) : (Report){PQerrorMessage(db->conn)});
+	PQclear(last);
+	if (PQstatus(db->conn) != CONNECTION_OK)
+		database_close(db);
+	return NULL;
+}
+
+PGresult *
+database_run(Database *db, const Statement *statement)
+{
+	const Parameters *p = &statement->parameters;
+
+	if (db->conn == NULL)
+	{
+		give_up(db, STATE_NO_CONNECTION,
+				"the connection to the database has ended");
+		return NULL;
+	}
+	PQsendQueryParams(db->conn, statement->sql, p->count, NULL, p->values,
+					  p->lengths, p->formats, statement->binary_result);
+	return read_results(db, &statement->patience);
+}
+
+void
+database_ask_password(void)
+{
+	password = simple_prompt("Password: ", false);
+}
+
+/* A connection string in dbname overrides the values that come before it. */
+static const char *const keywords[] = {"connect_timeout",
+									   "host",
+									   "port",
+									   "user",
+									   "password",
+									   "fallback_application_name",
+									   "dbname",
+									   "client_encoding",
+									   NULL};
+
+typedef struct Values
+{
+	char seconds[16];
+	const char *list[lengthof(keywords)];
+} Values;
+
+static const char *const *
+connection_values(const Database *db, Values *values)
+{
+	const ConnParams *address = db->address;
+
+	*values = (Values){.list = {values->seconds, address->pghost,
+								address->pgport, address->pguser, password,
+								"pgprofile", address->dbname, "UTF8"}};
+	if (db->connect_seconds > 0)
+		snprintf(values->seconds, sizeof(values->seconds), "%d",
+				 db->connect_seconds);
+	return values->list;
+}
+
+bool
+database_answers(const Database *db)
+{
+	Values values;
+	PGPing ping = PQpingParams(keywords, connection_values(db, &values), true);
+
+	return ping != PQPING_NO_RESPONSE && ping != PQPING_REJECT;
+}
+
+static bool
+open_connection(Database *db)
+{
+	Values values;
 
 	db->conn =
-		connectDatabase(&options->connection, "pgprofile", false, false, false);
-	PQsetNoticeReceiver(db->conn, receive_notice, db);
-	begin_session(db);
-	if (find_extension(db))
-		return db;
-
-	if (create_extension)
-	{
-		PGresult *created = execute_with(db, "CREATE EXTENSION profile", NULL);
-
-		/* If that failed because another client was faster, all is well. */
-		if (find_extension(db))
-		{
-			if (PQresultStatus(created) == PGRES_COMMAND_OK)
-				pg_log_info("created extension \"profile\"");
-			PQclear(created);
-			return db;
-		}
-		succeeded(created, "could not create the extension");
-	}
-	else
-		pg_log_error("database \"%s\" does not have the extension \"profile\"",
-					 PQdb(db->conn));
-	pg_log_error_hint("With the extension installed on the server, have a "
-					  "superuser run CREATE EXTENSION profile in database "
-					  "\"%s\".",
-					  PQdb(db->conn));
-	exit(EXIT_FAILURE);
+		PQconnectdbParams(keywords, connection_values(db, &values), true);
+	db->lacks_password = PQconnectionNeedsPassword(db->conn);
+	if (PQstatus(db->conn) != CONNECTION_OK ||
+		PQsetnonblocking(db->conn, db->connect_seconds > 0) != 0)
+		return database_fail(
+			db, (Report){PQerrorMessage(db->conn), STATE_NO_CONNECTION});
+	PQsetNoticeReceiver(db->conn, db->receive_notice, db);
+	return true;
 }
 
-void
-database_require_1_1(const Database *db, const char *feature)
+/* A row, or none if the extension is missing.  NULL after an error. */
+static PGresult *
+find_extension(Database *db)
 {
-	if (!db->is_1_0)
-		return;
-	pg_log_error(
-		"%s needs version 1.1 of the extension, and database \"%s\" has 1.0",
-		feature, PQdb(db->conn));
-	pg_log_error_hint(UPDATE_HINT);
-	exit(EXIT_FAILURE);
+	return database_run(
+		db, &(Statement){extension_query, .patience = {db->connect_seconds}});
 }
 
-void
-database_revive(Database *db)
+/* As find_extension(), but a missing extension is an error. */
+static PGresult *
+create_extension(Database *db, bool *created)
 {
-	PGresult *probe = PQexec(db->conn, "");
+	PGresult *result = database_run(
+		db,
+		&(Statement){"CREATE EXTENSION profile",
+					 .patience = {db->connect_seconds ? CREATE_SECONDS : 0}});
+	PGresult *found;
 
-	if (PQresultStatus(probe) != PGRES_EMPTY_QUERY)
+	*created = result != NULL;
+	PQclear(result);
+
+	/* If that failed because another client was faster, all is well. */
+	found = db->conn ? find_extension(db) : NULL;
+	if (*created || PQntuples(found) > 0)
+		return found;
+	PQclear(found);
+	database_fail_as(
+		db, (Report){.detail = db->failure.detail, .hint = CREATE_HINT},
+		"could not create the extension \"profile\": %s", db->failure.message);
+	return NULL;
+}
+
+static bool
+accept_extension(Database *db, const PGresult *found)
+{
+	const char *version;
+
+	if (PQntuples(found) == 0)
+		return database_fail_as(
+			db, (Report){.hint = CREATE_HINT},
+			"database \"%s\" does not have the extension \"profile\"",
+			PQdb(db->conn));
+	version = PQgetvalue(found, 0, EXTENSION_VERSION);
+	if (strcmp(version, PGPROFILE_VERSION) != 0)
+		return database_fail_as(
+			db, (Report){.sqlstate = STATE_OTHER_VERSION, .hint = UPDATE_HINT},
+			"database \"%s\" has version %s of the extension \"profile\", and "
+			"this pgprofile needs version %s",
+			PQdb(db->conn), version, PGPROFILE_VERSION);
+	pg_free(db->schema);
+	db->schema = pg_strdup(PQgetvalue(found, 0, EXTENSION_SCHEMA));
+	db->profile_type = atooid(PQgetvalue(found, 0, EXTENSION_TYPE));
+	return true;
+}
+
+static bool
+require_extension(Database *db, bool *created)
+{
+	PGresult *found = find_extension(db);
+	bool is_accepted;
+
+	if (found && PQntuples(found) == 0 && created)
 	{
-		PQreset(db->conn);
-		if (PQstatus(db->conn) == CONNECTION_OK)
-			begin_session(db);
+		PQclear(found);
+		found = create_extension(db, created);
 	}
-	PQclear(probe);
+	is_accepted = found && accept_extension(db, found);
+	PQclear(found);
+	return is_accepted;
+}
+
+static bool
+apply_settings(Database *db)
+{
+	PGresult *result;
+
+	if (db->settings == NULL)
+		return true;
+	PQsendQuery(db->conn, db->settings);
+	result = read_results(db, &(Patience){db->connect_seconds});
+	PQclear(result);
+	return result != NULL;
+}
+
+/* An idle connection has nothing to read, unless the server is closing it. */
+static bool
+is_connected(const Database *db)
+{
+	struct pollfd server = {PQsocket(db->conn), POLLIN};
+
+	while (PQstatus(db->conn) == CONNECTION_OK && poll(&server, 1, 0) > 0)
+	{
+		if (!PQconsumeInput(db->conn))
+			return false;
+	}
+	return PQstatus(db->conn) == CONNECTION_OK;
+}
+
+bool
+database_connect(Database *db, bool *created)
+{
+	if (created)
+		*created = false;
+	if (is_connected(db))
+		return true;
+	database_close(db);
+
+	/* The settings come last: the role's search_path places a new extension. */
+	if (open_connection(db) && require_extension(db, created) &&
+		apply_settings(db))
+		return true;
+	database_close(db);
+	return false;
 }

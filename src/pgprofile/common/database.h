@@ -1,10 +1,14 @@
 /*
  * database.h
- *		The connection, and the extension at its other end.
+ *		A connection, and the extension at its other end.
+ *
+ * Every command connects and runs its statements through this module, which
+ * neither logs nor exits.  commands/client.h turns its failures into messages
+ * and exits, and serve/delivery/session.h into HTTP's statuses.
  *
  * Text goes both ways as UTF-8, which is what the formats are in.
  *
- * The user's search_path stays in force, for their query, their table's name
+ * The user's search_path may be in force, for their query, their table's name
  * and its triggers.  It need not lead to the extension, and other roles may
  * create objects on it.  So in the SQL that we write:
  *
@@ -16,75 +20,125 @@
 #ifndef PGPROFILE_COMMON_DATABASE_H
 #define PGPROFILE_COMMON_DATABASE_H
 
-#include "pgprofile/common/cli.h"
+#include "pgprofile/common/clock.h"
+#include "pgprofile/common/parameters.h"
 
-#include "fe_utils/simple_list.h"
+#include "fe_utils/connect_utils.h"
 
+/* An error or a notice.  All but the message may be NULL. */
+typedef struct Report
+{
+	const char *message;
+	const char *sqlstate;
+	const char *detail;
+	const char *hint;
+	const char *context;
+} Report;
+
+/* It points into the result. */
+extern Report report_of(const PGresult *result);
+
+extern Report report_copy(Report report);
+extern void report_free(Report copy);
+
+/* The SQLSTATEs of failures that the database does not report itself. */
+#define STATE_NO_CONNECTION "08003"
+#define STATE_OTHER_VERSION "55V01" /* of the extension */
+#define STATE_ABANDONED "57T01"
+#define STATE_NO_ANSWER "57T02"
+
+/* For one thread at a time.  What its owner does not set starts as zero. */
 typedef struct Database
 {
-	PGconn *conn;
-	const char *schema; /* the extension's, quoted */
-	Oid profile_type;
-	bool is_1_0; /* the extension has not been updated in this database */
+	const ConnParams *address;
+	const char *settings; /* SET commands, run on connecting; or NULL */
+	PQnoticeReceiver receive_notice; /* its argument is the Database */
 
-	/* What the server's notices are about, and those that it has sent. */
-	char *subject;
-	SimpleStringList notices;
+	/*
+	 * A limit for each step of connecting, or 0.  Only a connection that has
+	 * one is nonblocking, so that a statement's limit covers its sending too.
+	 */
+	int connect_seconds;
+
+	PGconn *conn; /* NULL while it is not connected */
+	char *schema; /* the extension's, quoted */
+	Oid profile_type;
+	bool has_prepared; /* for whoever runs PREPARE; cleared on closing */
+
+	/* Why the last function that failed did so.  It outlasts the connection. */
+	Report failure;
+	bool lacks_password;
 } Database;
 
-/* The parameters of a statement.  Zeroed, it has none. */
-typedef struct Parameters
+/* Asks for the password that all later connections use. */
+extern void database_ask_password(void);
+
+/* Whether a database answers at that address, even if it turns us away. */
+extern bool database_answers(const Database *db);
+
+/*
+ * Connects, unless it is connected still.  The database must have the extension
+ * at our own version.  If "created" is not NULL, a missing extension is
+ * created, and the flag tells whether it was.
+ */
+extern bool database_connect(Database *db, bool *created);
+extern void database_close(Database *db);
+
+/* Closes it, and frees the last failure. */
+extern void database_free(Database *db);
+
+/* Sets db->failure to a copy of this, and returns false. */
+extern bool database_fail(Database *db, Report failure);
+
+/* The same with another message, which may quote the last failure's. */
+extern bool database_fail_as(Database *db, Report failure, const char *format,
+							 ...) __attribute__((format(printf, 3, 4)));
+
+/*
+ * When to give up on a statement: after so long, or once the function says so.
+ * Each may be 0.  Giving up closes the connection, upon which the database ends
+ * the statement.
+ */
+typedef struct Patience
 {
-	int count;
-	const char **values;
-	int *lengths;
-	int *formats;
-} Parameters;
+	double seconds;
+	bool (*is_abandoned)(const void *argument);
+	const void *argument;
+} Patience;
 
-/* Both return the parameter's number, as in $1.  NULL is SQL's NULL. */
-extern int add_text(Parameters *parameters, const char *text);
-extern int add_bytes(Parameters *parameters, const char *bytes, int length);
+typedef struct Statement
+{
+	const char *sql;
+	Parameters parameters;
+	bool binary_result; /* which for text is the text itself */
+	Patience patience;
+} Statement;
 
-/* Exits unless it can connect, and find the extension or create it if asked. */
-extern Database *database_open(const Options *options, bool create_extension);
-
-#define UPDATE_HINT "Have a superuser run ALTER EXTENSION profile UPDATE."
-
-/* Exits, naming the feature, if the extension is still at 1.0. */
-extern void database_require_1_1(const Database *db, const char *feature);
+/* Runs a statement.  Returns its result, or NULL after any error. */
+extern PGresult *database_run(Database *db, const Statement *statement);
 
 /*
- * From now on, the server's notices are logged under this name, and only once
- * each, however often the same input is read.
+ * For those who send statements themselves: waits until PQgetResult() would
+ * not, or gives up.  The time counts from "began", which is a steady_time().
  */
-extern void database_set_subject(Database *db, const char *subject);
+extern bool database_await(Database *db, const Patience *patience,
+						   double began);
 
-/* Connects again if the connection has ended while it was idle. */
-extern void database_revive(Database *db);
+static inline bool
+has_failed(const PGresult *result)
+{
+	return PQresultStatus(result) != PGRES_TUPLES_OK &&
+		   PQresultStatus(result) != PGRES_COMMAND_OK;
+}
 
-/*
- * Runs a statement.  Its values come back in binary, which for text is the
- * text itself.
- */
-extern PGresult *execute(Database *db, const char *sql,
-						 const Parameters *parameters);
-
-/* The same with one parameter or none. */
-extern PGresult *execute_with(Database *db, const char *sql, const char *text);
-
-/* Logs "<context>: <error>", with detail and hint, unless there is no error. */
-extern bool succeeded(const PGresult *result, const char *context);
-
-/* Exits where succeeded() would return false, and else returns the result. */
-extern PGresult *require(PGresult *result, const char *context);
-
+/* For a binary result. */
 static inline bool
 get_boolean(const PGresult *result, int row, int column)
 {
 	return *PQgetvalue(result, row, column) != 0;
 }
 
-/* For numbers that the statement has cast to text. */
+/* For numbers in a text result, or that the statement has cast to text. */
 static inline long
 get_count(const PGresult *result, int row, int column)
 {

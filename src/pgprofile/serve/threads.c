@@ -1,38 +1,16 @@
 /*
  * threads.c
- *		Background threads, time, and the end of the process.
+ *		Background threads, and the end of the process.
  */
 #include "pgprofile/serve/threads.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
 #define NAP_SECONDS 0.1
 
 static atomic_bool stopping;
 static pthread_t *threads;
 static int thread_count;
-
-static int64
-read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NANOSECONDS + now.tv_nsec;
-}
-
-double
-steady_time(void)
-{
-	return (double) read_clock(CLOCK_MONOTONIC) / NANOSECONDS;
-}
-
-int64
-wall_time(void)
-{
-	return read_clock(CLOCK_REALTIME);
-}
 
 void
 start_thread(void *(*run)(void *), void *argument)

@@ -1,21 +1,14 @@
 /*
  * threads.h
- *		Background threads, time, and the end of the process.
+ *		Background threads, and the end of the process.
  */
 #ifndef PGPROFILE_SERVE_THREADS_H
 #define PGPROFILE_SERVE_THREADS_H
 
 #include "pgprofile/common/cli.h"
+#include "pgprofile/common/clock.h"
 
 #include <pthread.h>
-
-#define NANOSECONDS INT64CONST(1000000000) /* in a second */
-
-/* Seconds since some moment, for deadlines. */
-extern double steady_time(void);
-
-/* Nanoseconds since 1970. */
-extern int64 wall_time(void);
 
 /* For the main thread only.  The function must return once is_stopping(). */
 extern void start_thread(void *(*run)(void *), void *argument);

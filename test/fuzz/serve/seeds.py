@@ -27,7 +27,10 @@ PUSH = field(1, b"".join(
 LABELS = (field(1, field(1, 7) + field(2, field(1, field(1, 1) + field(2, 1))))
           + field(2, field(1, 1) + field(2, b"user")))
 CONFIG = b'{"contentions":{"display-name":"block_count"}}'
-SPOOLED = b"pgprofile spool 1 5\n[]\n[]\nfile"
+SPOOLED = (
+    b'[{"reading":"labelled","file":[0,4],"earlier":[0,0],"at":7,"tags":{"a":"b"},"labels":{}}]\n'
+    b'[{"service":"a","trace_id":"t","span_id":"s","name":"","at":1,"duration":2,"tags":{}}]\n'
+    b"file")
 
 
 def zstd(data):
@@ -44,7 +47,8 @@ SEEDS = [
     b"i\nshop\n20260921 pprof\n" + gzip.compress(gzip.compress(PPROF)),
     b"f\nshop{}\n1790000000000 \n" + b"--next--".join([PPROF, b"", b"", CONFIG]),
     b"f\nshop\n1790000000 jfr\n" + b"--next--".join([b"", b"FLR", LABELS]),
-    b"-\n\n \n" + zstd(SPOOLED),
+    b"-\n\n \n" + zstd(b"pgprofile spool 1 5\n" + SPOOLED),
+    b"-\n\n \n" + zstd(b"pgprofile spool 2 5 " + b"A" * 22 + b"==\n" + SPOOLED),
 ]
 
 for number, seed in enumerate(SEEDS):

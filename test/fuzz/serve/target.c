@@ -7,12 +7,13 @@
  * the body.  This file stands in for http.c, so a form is not multipart, which
  * is libmicrohttpd's to parse, but parts with FORM_BOUNDARY between them.
  *
- * A refusal must be fit to send.  A batch must be JSON whose files exist, and
- * must come back from the spool's format as it was.
+ * A refusal must be fit to send.  A batch's files must exist, and it must
+ * come back from the spool's format as it was.
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
 #include "pgprofile/serve/config.h"
+#include "pgprofile/serve/delivery/spool_file.h"
 #include "pgprofile/serve/threads.h"
 
 #define FORM_BOUNDARY "--next--"
@@ -109,38 +110,25 @@ reply_header(Request *request, const char *name, const char *value)
 static void
 check_batch(const Batch *batch)
 {
-	json_t *parts = json_loads(batch->parts.data, 0, NULL);
-	json_t *spans = json_loads(batch->spans.data, 0, NULL);
-	char keys[2][BATCH_KEY_BYTES];
-	StringInfoData encoded;
+	StringInfoData encoded[2];
 	Refusal refusal;
 	Batch decoded;
 
-	REQUIRE(json_is_array(parts) && json_is_array(spans));
-	REQUIRE(json_array_size(parts) == batch->part_count);
-	for (size_t i = 0; i < json_array_size(parts); i++)
-	{
-		int start = -1;
-		int length = -1;
-
-		json_unpack(json_array_get(parts, i), "{s[ii]}", "file", &start,
-					&length);
-		REQUIRE(start >= 0 && length >= 0 &&
-				start + length <= batch->files.len);
-	}
-	json_decref(parts);
-	json_decref(spans);
-
-	initStringInfo(&encoded);
-	batch_encode(batch, &encoded);
+	/* Decoding checks that each part lies within the files. */
+	initStringInfo(&encoded[0]);
+	spool_file_encode(batch, &encoded[0]);
 	batch_init(&decoded, 0);
-	REQUIRE(batch_decode(&decoded, bytes_in(&encoded), &refusal));
-	batch_key(batch, keys[0]);
-	batch_key(&decoded, keys[1]);
-	REQUIRE(memcmp(keys[0], keys[1], BATCH_KEY_BYTES) == 0);
-	REQUIRE(decoded.received == batch->received);
+	REQUIRE(spool_file_decode(&decoded, bytes_in(&encoded[0]), &refusal));
+	REQUIRE(decoded.part_count == batch->part_count);
+	REQUIRE(decoded.span_count == batch->span_count);
+
+	initStringInfo(&encoded[1]);
+	spool_file_encode(&decoded, &encoded[1]);
+	REQUIRE(encoded[0].len == encoded[1].len &&
+			memcmp(encoded[0].data, encoded[1].data, encoded[0].len) == 0);
 	batch_free(&decoded);
-	pfree(encoded.data);
+	pfree(encoded[0].data);
+	pfree(encoded[1].data);
 }
 
 static void
@@ -172,7 +160,7 @@ read_spool_file(Bytes file)
 	Batch batch;
 
 	batch_init(&batch, 0);
-	batch_decode(&batch, file, &refusal);
+	spool_file_decode(&batch, file, &refusal);
 	batch_free(&batch);
 }
 

@@ -1,58 +1,43 @@
 /*
  * batch.c
  *		What one request asks to have stored, whatever its protocol.
- *
- * Encoded, a batch is one zstd frame with a checksum, of these lines:
- *
- *		pgprofile spool 1 RECEIVED
- *		[the parts]
- *		[the spans]
- *		the files, to the end
  */
 #include "pgprofile/serve/delivery/batch.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-#include <zstd.h>
 
 #include "mb/pg_wchar.h"
+#include "port/pg_bswap.h"
 
 #include "pgprofile/serve/config.h"
 
-#define HEADING "pgprofile spool 1 "
-
-/* Above any --max-size: the server that wrote a file may have had another. */
-#define MAX_ENCODED_BYTES (300 * 1024 * 1024)
+/*
+ * The room that a part or a span takes besides its strings.  It covers the
+ * struct, and the names and numbers that stand for it in a spool file.
+ */
+#define ELEMENT_BYTES 160
 
 void
 batch_init(Batch *batch, int64 received)
 {
 	*batch = (Batch){.received = received, .room = config.max_bytes};
-	initStringInfo(&batch->parts);
-	initStringInfo(&batch->spans);
 	initStringInfo(&batch->files);
-	appendStringInfoString(&batch->parts, "[]");
-	appendStringInfoString(&batch->spans, "[]");
 }
 
 void
 batch_free(Batch *batch)
 {
-	pfree(batch->parts.data);
-	pfree(batch->spans.data);
 	pfree(batch->files.data);
-}
-
-static bool
-is_empty_array(const StringInfoData *array)
-{
-	return array->len == strlen("[]");
+	pg_free(batch->parts);
+	pg_free(batch->spans);
+	simple_string_list_destroy(&batch->strings);
 }
 
 bool
 batch_is_empty(const Batch *batch)
 {
-	return is_empty_array(&batch->parts) && is_empty_array(&batch->spans);
+	return batch->part_count == 0 && batch->span_count == 0;
 }
 
 bool
@@ -75,34 +60,67 @@ batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal)
 	return true;
 }
 
-static int
-append_text(const char *text, size_t length, void *buffer)
+/* Makes room for one more element.  The array doubles at each power of two. */
+static void *
+grow(void *array, int count, size_t size)
 {
-	appendBinaryStringInfo(buffer, text, length);
-	return 0;
+	if ((count & (count - 1)) != 0)
+		return array;
+	return pg_realloc(array, Max(count, 1) * size * 2);
 }
 
-/* Takes over the element, which is NULL if json_pack() met invalid UTF-8. */
-static bool
-append_element(Batch *batch, StringInfo array, json_t *element,
-			   Refusal *refusal)
+static const char *
+copy_string(Batch *batch, const char *text)
 {
-	int before = array->len;
+	simple_string_list_append(&batch->strings, text);
+	return batch->strings.tail->val;
+}
 
-	if (element == NULL)
+/* At least the size of this text in a spool file, where it is escaped. */
+static size_t
+escaped_size(const char *text)
+{
+	size_t size = 0;
+
+	for (const char *c = text; *c != '\0'; c++)
+	{
+		if ((unsigned char) *c < ' ')
+			size += strlen("\\u0000");
+		else
+			size += *c == '"' || *c == '\\' ? 2 : 1;
+	}
+	return size;
+}
+
+/* Replaces a string, which may be NULL, with a copy that the batch owns. */
+static bool
+keep_text(Batch *batch, const char **text, Refusal *refusal)
+{
+	if (*text == NULL)
+		return true;
+	if (!is_text((Bytes){*text, strlen(*text)}))
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "a service, kind or format is not valid UTF-8");
-	if (is_empty_array(array))
-		array->len--;
-	else
-		array->data[array->len - 1] = ',';
+	*text = copy_string(batch, *text);
+	return take_room(&batch->room, escaped_size(*text), refusal);
+}
 
-	/* Sorted, because Go's agents list their tags in any order. */
-	json_dump_callback(element, append_text, array,
-					   JSON_COMPACT | JSON_SORT_KEYS);
-	json_decref(element);
-	appendStringInfoChar(array, ']');
-	return take_room(&batch->room, array->len - before, refusal);
+/* The keys are sorted, because Go's agents list their tags in any order. */
+static bool
+keep_json(Batch *batch, const json_t *value, const char **text,
+		  Refusal *refusal)
+{
+	char *dumped;
+
+	if (value == NULL)
+		return true;
+	dumped = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+	if (dumped == NULL)
+		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
+					  "tags or labels are not a JSON object");
+	*text = copy_string(batch, dumped);
+	free(dumped);
+	return take_room(&batch->room, strlen(*text), refusal);
 }
 
 static bool
@@ -118,10 +136,18 @@ check_name(const char *what, const char *name, Refusal *refusal)
 bool
 batch_add_part(Batch *batch, const Part *part, Refusal *refusal)
 {
+	BatchPart kept = {.reading = part->reading,
+					  .file = part->file,
+					  .earlier = part->earlier,
+					  .at = part->at,
+					  .format = part->format,
+					  .service = part->service,
+					  .kind = part->kind};
+
 	if (!check_name("service", part->service, refusal) ||
 		!check_name("kind", part->kind, refusal))
 		return false;
-	if (++batch->part_count > MAX_BATCH_PROFILES)
+	if (batch->part_count == MAX_BATCH_PROFILES)
 		return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
 					  "the request has more than %d profiles",
 					  MAX_BATCH_PROFILES);
@@ -129,43 +155,37 @@ batch_add_part(Batch *batch, const Part *part, Refusal *refusal)
 		return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
 					  "the tags of a profile have more than %d bytes",
 					  MAX_TAGS_BYTES);
-
-	/* clang-format off */
-	return append_element(batch, &batch->parts, json_pack(
-		"{ss* s[ii] s[ii] ss* ss* ss* so* sO* sO*}",
-		"reading", part->reading,
-		"file", part->file.start, part->file.length,
-		"earlier", part->earlier.start, part->earlier.length,
-		"format", part->format,
-		"service", part->service,
-		"kind", part->kind,
-		"at", part->at ? json_integer(part->at / 1000) : NULL,
-		"tags", part->tags,
-		"labels", part->labels), refusal);
-	/* clang-format on */
+	if (!take_room(&batch->room, ELEMENT_BYTES, refusal) ||
+		!keep_text(batch, &kept.format, refusal) ||
+		!keep_text(batch, &kept.service, refusal) ||
+		!keep_text(batch, &kept.kind, refusal) ||
+		!keep_json(batch, part->tags, &kept.tags, refusal) ||
+		!keep_json(batch, part->labels, &kept.labels, refusal))
+		return false;
+	batch->parts = grow(batch->parts, batch->part_count, sizeof(kept));
+	batch->parts[batch->part_count++] = kept;
+	return true;
 }
 
 bool
 batch_add_span(Batch *batch, const RootSpan *span, Refusal *refusal)
 {
-	if (!check_name("service", span->service, refusal))
-		return false;
+	RootSpan kept = *span;
+	const char **texts[] = {&kept.service,	 &kept.trace_id, &kept.span_id,
+							&kept.name,		 &kept.op,		 &kept.profiler_id,
+							&kept.thread_id, &kept.release,	 &kept.environment};
 
-	/* clang-format off */
-	return append_element(batch, &batch->spans, json_pack(
-		"{ss ss ss ss sI sI ss* ss* ss* s{ss* ss*}}",
-		"service", span->service,
-		"trace_id", span->trace_id,
-		"span_id", span->span_id,
-		"name", span->name,
-		"at", (json_int_t) span->start,
-		"duration", (json_int_t) (span->end - span->start),
-		"op", span->op,
-		"profiler_id", span->profiler_id,
-		"thread_id", span->thread_id,
-		"tags", "release", span->release,
-				"environment", span->environment), refusal);
-	/* clang-format on */
+	if (!check_name("service", span->service, refusal) ||
+		!take_room(&batch->room, ELEMENT_BYTES, refusal))
+		return false;
+	for (size_t i = 0; i < lengthof(texts); i++)
+	{
+		if (!keep_text(batch, texts[i], refusal))
+			return false;
+	}
+	batch->spans = grow(batch->spans, batch->span_count, sizeof(kept));
+	batch->spans[batch->span_count++] = kept;
+	return true;
 }
 
 bool
@@ -194,77 +214,75 @@ set_tag(json_t *tags, Bytes name, Bytes value, Refusal *refusal)
 				  "a profile has more than %d tags", MAX_TAGS);
 }
 
+/* In one byte order, since servers of any architecture may share a store. */
+static void
+hash_number(XXH3_state_t *state, int64 number)
+{
+	uint64 bytes = pg_hton64(number);
+
+	XXH3_128bits_update(state, &bytes, sizeof(bytes));
+}
+
+/* With its length, so that no two lists of strings give the same bytes. */
+static void
+hash_text(XXH3_state_t *state, const char *text)
+{
+	hash_number(state, text ? (int64) strlen(text) : -1);
+	if (text)
+		XXH3_128bits_update(state, text, strlen(text));
+}
+
+static void
+hash_part(XXH3_state_t *state, const BatchPart *part)
+{
+	hash_number(state, part->reading);
+	hash_number(state, part->file.start);
+	hash_number(state, part->file.length);
+	hash_number(state, part->earlier.start);
+	hash_number(state, part->earlier.length);
+	hash_number(state, part->at);
+	hash_text(state, part->format);
+	hash_text(state, part->service);
+	hash_text(state, part->kind);
+	hash_text(state, part->tags);
+	hash_text(state, part->labels);
+}
+
+static void
+hash_span(XXH3_state_t *state, const RootSpan *span)
+{
+	hash_text(state, span->service);
+	hash_text(state, span->trace_id);
+	hash_text(state, span->span_id);
+	hash_text(state, span->name);
+	hash_number(state, span->start);
+	hash_number(state, span->end);
+	hash_text(state, span->op);
+	hash_text(state, span->profiler_id);
+	hash_text(state, span->thread_id);
+	hash_text(state, span->release);
+	hash_text(state, span->environment);
+}
+
 void
 batch_key(const Batch *batch, char key[BATCH_KEY_BYTES])
 {
-	const StringInfoData *pieces[] = {&batch->parts, &batch->spans,
-									  &batch->files};
-	XXH128_canonical_t hashes[lengthof(pieces)];
+	XXH3_state_t state;
 
-	for (size_t i = 0; i < lengthof(pieces); i++)
-		XXH128_canonicalFromHash(&hashes[i],
-								 XXH3_128bits(pieces[i]->data, pieces[i]->len));
+	if (batch->has_key)
+	{
+		memcpy(key, batch->key, BATCH_KEY_BYTES);
+		return;
+	}
+	XXH3_INITSTATE(&state);
+	XXH3_128bits_reset(&state);
+	hash_number(&state, batch->part_count);
+	for (int i = 0; i < batch->part_count; i++)
+		hash_part(&state, &batch->parts[i]);
+	hash_number(&state, batch->span_count);
+	for (int i = 0; i < batch->span_count; i++)
+		hash_span(&state, &batch->spans[i]);
+	XXH3_128bits_update(&state, batch->files.data, batch->files.len);
 	XXH128_canonicalFromHash((XXH128_canonical_t *) key,
-							 XXH3_128bits(hashes, sizeof(hashes)));
-}
-
-void
-batch_encode(const Batch *batch, StringInfo out)
-{
-	ZSTD_CCtx *context = ZSTD_createCCtx();
-	StringInfoData plain;
-	size_t size;
-
-	if (context == NULL)
-		pg_fatal("out of memory");
-	initStringInfo(&plain);
-	appendStringInfo(&plain, HEADING "%lld\n%s\n%s\n",
-					 (long long) batch->received, batch->parts.data,
-					 batch->spans.data);
-	appendBinaryStringInfo(&plain, batch->files.data, batch->files.len);
-
-	size = ZSTD_compressBound(plain.len);
-	enlargeStringInfo(out, size);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-	size = ZSTD_compress2(context, out->data + out->len, size, plain.data,
-						  plain.len);
-	if (ZSTD_isError(size))
-		pg_fatal("could not compress: %s", ZSTD_getErrorName(size));
-	out->len += size;
-	ZSTD_freeCCtx(context);
-	pfree(plain.data);
-}
-
-/* Moves a line from the buffer's cursor into another buffer. */
-static bool
-take_line(StringInfo from, StringInfo line)
-{
-	const char *start = from->data + from->cursor;
-	const char *end = memchr(start, '\n', from->len - from->cursor);
-
-	if (end == NULL)
-		return false;
-	resetStringInfo(line);
-	appendBinaryStringInfo(line, start, end - start);
-	from->cursor += line->len + 1;
-	return true;
-}
-
-bool
-batch_decode(Batch *batch, Bytes encoded, Refusal *refusal)
-{
-	StringInfo all = &batch->files;
-	int64 room = MAX_ENCODED_BYTES;
-
-	if (!unpack_body(encoded, "zstd", all, &room, refusal))
-		return false;
-	if (strncmp(all->data, HEADING, strlen(HEADING)) != 0 ||
-		!take_line(all, &batch->parts) || !take_line(all, &batch->parts) ||
-		!take_line(all, &batch->spans))
-		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
-					  "it is not a spool file of this version");
-	batch->received = strtoll(all->data + strlen(HEADING), NULL, 10);
-	all->len -= all->cursor;
-	memmove(all->data, all->data + all->cursor, all->len + 1);
-	return true;
+							 XXH3_128bits_digest(&state));
 }

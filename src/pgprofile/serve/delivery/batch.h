@@ -2,35 +2,39 @@
  * batch.h
  *		What one request asks to have stored, whatever its protocol.
  *
- * A batch is the bytes of its files, a JSON array that says what each is, and a
- * JSON array of spans.  insert.c turns it into statements, and the spool keeps
- * it as it is.  It has no credentials, and nothing that differs when an
- * agent sends a request again, so its hash tells a repeat.
+ * A batch is the bytes of its files, the parts, which say what each file is,
+ * and spans.  insert.c turns it into statements, and spool_file.c into a file.
+ * Apart from its time of arrival it has nothing that differs when an agent
+ * sends a request again, so its key identifies a repeat.  It has no
+ * credentials.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_BATCH_H
 #define PGPROFILE_SERVE_DELIVERY_BATCH_H
 
 #include "pgprofile/serve/http/unpack.h"
 
+#include "fe_utils/simple_list.h"
+
 #define MAX_BATCH_PROFILES 10000
+
+/* sql/store/intake.sql holds what a file says of itself to the same limits. */
 #define MAX_SERVICE_BYTES 256
 #define MAX_TAGS 128
 #define MAX_TAGS_BYTES 16384 /* as JSON */
 
 #define BATCH_KEY_BYTES 16
 
-typedef struct Batch
+/* How a file becomes rows.  Each has a function in sql/store/intake.sql. */
+typedef enum Reading
 {
-	int64 received; /* nanoseconds; the time of a profile that has none */
-	StringInfoData parts;
-	StringInfoData spans;
-	StringInfoData files;
+	READ_FILE,	   /* each profile as it is */
+	READ_LABELLED, /* with the labels that were sent beside the file */
+	READ_OTLP,	   /* with the service and tags of its resource */
+	READ_SENTRY,   /* with the tags in its metadata */
+	READ_COUNTERS, /* less the allocations of an earlier heap profile */
+} Reading;
 
-	/* The rest is for while it is built. */
-	int64 room; /* bytes that may still be added */
-	int part_count;
-	char event_id[37]; /* for Sentry's reply */
-} Batch;
+#define READING_COUNT (READ_COUNTERS + 1)
 
 /* Where a file is among a batch's. */
 typedef struct Place
@@ -43,17 +47,15 @@ typedef struct Place
 typedef struct Part
 {
 	Place file;
-
-	/* The statement of insert.c that reads it, unless that is "file". */
-	const char *reading;
+	Reading reading;
 	const char *format;	 /* else it is detected */
 	const char *service; /* else the file's, or unknown_service */
 	const char *kind;	 /* else the store goes by the metrics */
 	int64 at;			 /* nanoseconds; else the profile's start */
 	json_t *tags;
-	json_t *labels; /* for "labelled": the mapping of profile_relabel() */
+	json_t *labels; /* for READ_LABELLED: the mapping of profile_relabel() */
 
-	Place earlier; /* for "counters": the heap profile before this one */
+	Place earlier; /* for READ_COUNTERS: the heap profile before this one */
 } Part;
 
 /* Times are microseconds. */
@@ -73,6 +75,39 @@ typedef struct RootSpan
 	const char *release;
 	const char *environment;
 } RootSpan;
+
+/* A Part as a batch keeps it: its JSON is the text that the database gets. */
+typedef struct BatchPart
+{
+	Reading reading;
+	Place file;
+	Place earlier;
+	int64 at;
+	const char *format;
+	const char *service;
+	const char *kind;
+	const char *tags;
+	const char *labels;
+} BatchPart;
+
+typedef struct Batch
+{
+	int64 received; /* nanoseconds; the time of a profile that has none */
+	StringInfoData files;
+	BatchPart *parts;
+	int part_count;
+	RootSpan *spans;
+	int span_count;
+	SimpleStringList strings; /* those of the parts and spans */
+
+	/* A batch from the spool keeps the key under which it was first tried. */
+	bool has_key;
+	char key[BATCH_KEY_BYTES];
+
+	/* The rest is for while it is built. */
+	int64 room;		   /* bytes that may still be added */
+	char event_id[37]; /* for Sentry's reply */
+} Batch;
 
 extern void batch_init(Batch *batch, int64 received);
 extern void batch_free(Batch *batch);
@@ -96,10 +131,7 @@ extern bool set_tag(json_t *tags, Bytes name, Bytes value, Refusal *refusal);
 /* Whether PostgreSQL's text can hold this: UTF-8 without zero bytes. */
 extern bool is_text(Bytes bytes);
 
+/* A hash of all but the time of arrival, for the store's table "requests". */
 extern void batch_key(const Batch *batch, char key[BATCH_KEY_BYTES]);
-
-/* To and from a file of the spool.  Decoding adds to an empty batch. */
-extern void batch_encode(const Batch *batch, StringInfo out);
-extern bool batch_decode(Batch *batch, Bytes encoded, Refusal *refusal);
 
 #endif

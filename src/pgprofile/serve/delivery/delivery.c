@@ -16,7 +16,6 @@
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/insert.h"
 #include "pgprofile/serve/delivery/spool.h"
-#include "pgprofile/serve/delivery/store.h"
 #include "pgprofile/serve/threads.h"
 
 /* Several agents give up after 10 seconds, and do not try again. */
@@ -25,9 +24,10 @@
 
 #define REPLAY_SECONDS 15
 #define KEEPER_REST_SECONDS 0.5
+#define MAINTAINER_REST_SECONDS 0.1
 
 static SessionPool *writers;
-static Session keeper;
+static Database *keeper;
 static atomic_bool is_away;
 
 /* An insert has failed, and the keeper is to see whether all do. */
@@ -81,14 +81,14 @@ skips_database(double arrived)
 bool
 deliver_together(const Batch **batches, int count, double arrived)
 {
-	Session *session;
+	Database *db;
 	bool are_stored;
 
 	if (skips_database(arrived))
 		return false;
-	session = session_pool_acquire(writers);
-	are_stored = insert_together(session, batches, count, INSERT_SECONDS);
-	session_pool_release(writers, session);
+	db = session_pool_acquire(writers);
+	are_stored = insert_together(db, batches, count, INSERT_SECONDS);
+	session_pool_release(writers, db);
 	return are_stored;
 }
 
@@ -97,10 +97,10 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 {
 	if (!skips_database(arrived))
 	{
-		Session *session = session_pool_acquire(writers);
-		bool is_stored = insert_batch(session, batch, INSERT_SECONDS, refusal);
+		Database *db = session_pool_acquire(writers);
+		bool is_stored = insert_batch(db, batch, INSERT_SECONDS, refusal);
 
-		session_pool_release(writers, session);
+		session_pool_release(writers, db);
 		if (is_stored)
 			return true;
 		if (is_bad_input(refusal))
@@ -131,9 +131,9 @@ is_to_blame(const Refusal *refusal)
 
 	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
 		return false;
-	if (keeper.conn == NULL && refusal->status != MHD_HTTP_GATEWAY_TIMEOUT)
+	if (keeper->conn == NULL && refusal->status != MHD_HTTP_GATEWAY_TIMEOUT)
 		return true;
-	return insert_rehearse(&keeper, INSERT_SECONDS, &cause) ||
+	return insert_rehearse(keeper, INSERT_SECONDS, &cause) ||
 		   is_bad_input(&cause);
 }
 
@@ -151,7 +151,7 @@ replay(const char *name)
 	batch_init(&batch, 0);
 	is_read = spool_read(name, &batch, &refusal);
 	is_stored =
-		is_read && insert_batch(&keeper, &batch, REPLAY_SECONDS, &refusal);
+		is_read && insert_batch(keeper, &batch, REPLAY_SECONDS, &refusal);
 	batch_free(&batch);
 
 	if (is_stored)
@@ -176,16 +176,16 @@ replay(const char *name)
 static bool
 open_store(Refusal *refusal)
 {
-	return store_create(&keeper, refusal) &&
-		   insert_probe(&keeper, INSERT_SECONDS, refusal);
+	return session_open_store(keeper, refusal) &&
+		   insert_probe(keeper, INSERT_SECONDS, refusal);
 }
 
 static bool
 is_well(Refusal *refusal)
 {
 	if (atomic_exchange(&is_in_doubt, false))
-		return insert_probe(&keeper, INSERT_SECONDS, refusal);
-	return session_connect(&keeper, refusal);
+		return insert_probe(keeper, INSERT_SECONDS, refusal);
+	return session_connect(keeper, refusal);
 }
 
 static void *
@@ -216,18 +216,58 @@ keep(void *unused)
 	return NULL;
 }
 
-/* Maintenance forgets old keys, which a batch in the spool may still need. */
+static bool
+is_abandoned(const void *unused)
+{
+	return is_stopping();
+}
+
+static bool
+call_maintenance(Database *db, Refusal *refusal)
+{
+	char *sql;
+	bool succeeds;
+
+	if (!session_connect(db, refusal))
+		return false;
+	sql = psprintf("CALL %s.profile_maintain($1::text, full_batches => true)",
+				   db->schema);
+	succeeds = session_command(
+		db,
+		&(Statement){sql, {1, &config.store}, .patience = {0, is_abandoned}},
+		refusal);
+	pfree(sql);
+
+	/* That returns the memory of a compaction. */
+	database_close(db);
+	return succeeds;
+}
+
+/*
+ * Maintenance forgets old keys, which a batch in the spool may still need, so
+ * it waits for the spool to be replayed.  Returns false if we stop first.
+ */
+static bool
+await_replay(void)
+{
+	while (!has_replayed)
+	{
+		if (!rest(MAINTAINER_REST_SECONDS))
+			return false;
+	}
+	return true;
+}
+
+/* The first call does not wait for the interval, since it upgrades a store. */
 static void *
 maintain(void *unused)
 {
-	Session session = {"SET statement_timeout = 0"};
+	Database *db = session_create("SET statement_timeout = 0");
 	Refusal refusal;
 
-	while (rest(config.maintain_seconds))
+	while (await_replay())
 	{
-		if (!has_replayed)
-			continue;
-		if (store_maintain(&session, &refusal))
+		if (call_maintenance(db, &refusal))
 			count(COUNT_MAINTENANCE_RUNS, 1);
 		else if (!is_stopping())
 		{
@@ -235,31 +275,50 @@ maintain(void *unused)
 			log_message(PG_LOG_ERROR, "maintenance failed: %s",
 						refusal.message);
 		}
-
-		/* That returns the memory of a compaction. */
-		session_close(&session);
+		if (!rest(config.maintain_seconds))
+			break;
 	}
+	session_destroy(db);
 	return NULL;
+}
+
+/*
+ * Whether the store, which has failed to open, never will without a change to
+ * our options.  A database that answers and refuses is set up wrongly, unless
+ * its extension only has to be updated.
+ */
+static bool
+is_hopeless(Refusal *refusal)
+{
+	const char *sqlstate;
+
+	/* It may have come up since the first attempt. */
+	if (!database_answers(keeper) || open_store(refusal))
+		return false;
+	sqlstate = keeper->failure.sqlstate;
+	return sqlstate == NULL || strcmp(sqlstate, STATE_OTHER_VERSION) != 0;
 }
 
 void
 delivery_start(void)
 {
+	char *replaying = insert_settings(REPLAY_SECONDS);
+	char *inserting = insert_settings(INSERT_SECONDS);
 	Refusal refusal;
 
-	keeper.settings = insert_settings(REPLAY_SECONDS);
-	writers = session_pool_create(config.jobs, insert_settings(INSERT_SECONDS));
+	keeper = session_create(replaying);
+	writers = session_pool_create(config.jobs, inserting);
+	pfree(replaying);
+	pfree(inserting);
 	if (config.spool)
 		spool_open();
 	else
 		log_message(PG_LOG_INFO, "without --spool, profiles are refused while "
 								 "the database is away");
 
-	/* One that answers and refuses is set up wrongly: waiting will not help. */
 	if (!open_store(&refusal))
 	{
-		if (config.spool == NULL ||
-			(database_answers() && !open_store(&refusal)))
+		if (config.spool == NULL || is_hopeless(&refusal))
 			pg_fatal("%s", refusal.message);
 		note_absence(&refusal);
 	}
@@ -272,6 +331,6 @@ delivery_start(void)
 void
 delivery_stop(void)
 {
-	session_close(&keeper);
+	session_destroy(keeper);
 	session_pool_destroy(writers);
 }

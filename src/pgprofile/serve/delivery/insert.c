@@ -3,129 +3,90 @@
  *		Puts a batch into the store.
  *
  * A batch is a pipeline of prepared statements: one for its key, which fails if
- * the store has that already, then one for each part and each span.  A single
- * statement for all cases would cost more to start than a profile does to read.
+ * the store has that already, then one for each part and each span.  Each calls
+ * a function of sql/store/intake.sql.
  */
 #include "pgprofile/serve/delivery/insert.h"
 
-#include "pgprofile/common/resource.h"
+#include "datatype/timestamp.h"
+#include "port/pg_bswap.h"
+
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
-#include "pgprofile/serve/delivery/store.h"
-#include "pgprofile/serve/threads.h"
+#include "pgprofile/serve/delivery/pipeline.h"
 
 /* How much later than the database's own timeout we give up on it. */
 #define GRACE_SECONDS 2
 
 #define UNIQUE_VIOLATION "23505"
 
-/* clang-format off */
+/* In microseconds since 1970, the time from which PostgreSQL counts. */
+#define POSTGRES_EPOCH                                                         \
+	((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
 
-/* In all of these, @EXT is the extension's schema and @STORE the store. */
+/* As in sql/store/intake.sql: 256 characters, each of up to 4 bytes. */
+#define MAX_EVENT_ID_BYTES 1024
 
-#define TIME(microseconds) \
-	"(to_timestamp(0) + interval '1 microsecond' * " microseconds ")"
+/* A function, whose name its prepared statement has too. */
+typedef struct Call
+{
+	const char *name;
+	const char *types;
+	const char *arguments;
+	bool gives_row; /* else it is called without FROM, which is faster */
+} Call;
 
-#define LIMIT(amount, most, what) \
-	" WHEN " amount " > " CppAsString2(most) \
-	" THEN '" what " exceeds the limit of " CppAsString2(most) "'"
+static const Call request_call = {"profile_store_add_request", "text, bytea",
+								  "$1, $2"};
 
-/* Strings only: spelled out, a number such as 1e9999 is kilobytes long. */
-#define STRING_AT(path) \
-	"CASE WHEN jsonb_typeof(meta #> '{" path "}') = 'string' " \
-	"THEN meta #>> '{" path "}' END"
+static const Call span_call = {
+	"profile_store_add_span",
+	"text, text, text, text, text, text, timestamptz, timestamptz, "
+	"text, text, text, text",
+	"$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12"};
 
-/* $1 is the file, then come format, service, kind, tags, at and received. */
-#define PART(name, last_type) \
-	"PREPARE " name " (bytea, text, text, text, jsonb, bigint, bigint, " \
-	last_type ") AS "
+/*
+ * The statements for parts all take the same parameters, and pass on those that
+ * their function needs: $1 store, $2 file, $3 format, $4 service, $5 kind,
+ * $6 at, $7 received, $8 tags, $9 labels and $10 earlier.
+ */
+#define PART_TYPES                                                             \
+	"text, bytea, text, text, text, timestamptz, timestamptz, jsonb, jsonb, "  \
+	"bytea"
 
-#define INSERT_PROFILES(service, tags, p) \
-	"INSERT INTO @STORE.profiles (at, service, kind, tags, p) " \
-	"SELECT coalesce(" TIME("$6") ", (@EXT.profile_info(" p ")).started_at, " \
-	TIME("$7") "), " service ", $4, " tags ", " p " "
-
-#define GIVEN_SERVICE "coalesce($3, " UNKNOWN_SERVICE ")"
-
-#define TAGS_SIZE_LIMIT \
-	LIMIT("octet_length(tags::text)", MAX_TAGS_BYTES, "size in bytes of the tags")
-
-static const char *const statements[] = {
-	/* It forgets the event of an earlier batch in the transaction. */
-	"PREPARE request (bytea) AS INSERT INTO @STORE.requests (key) SELECT $1 "
-	"WHERE set_config('pgprofile.event_id', '', true) IS NOT NULL",
-
-	PART("file", "text")
-	INSERT_PROFILES(GIVEN_SERVICE, "$5", "p")
-	"FROM @EXT.profile_parse_all($1, $2)",
-
-	PART("labelled", "jsonb")
-	INSERT_PROFILES(GIVEN_SERVICE, "$5", "labelled")
-	"FROM @EXT.profile_parse_all($1, $2), @EXT.profile_relabel(p, $8) AS labelled",
-
-	PART("otlp", "text")
-	INSERT_PROFILES("service", "tags", "p")
-	"FROM (SELECT p, coalesce($3, " RESOURCE_SERVICE("tags") ") AS service, "
-			RESOURCE_TAGS("tags") " AS tags "
-	"      FROM @EXT.profile_parse_all($1, $2) OFFSET 0) AS resource "
-	"WHERE @EXT.profile_store_refuse(CASE"
-		LIMIT("octet_length(service)", MAX_SERVICE_BYTES,
-			  "size in bytes of a service''s name")
-		LIMIT("(SELECT count(*) FROM jsonb_object_keys(tags))", MAX_TAGS,
-			  "number of tags")
-		TAGS_SIZE_LIMIT
-	"  END) IS NULL",
-
-	/* It leaves its id for a transaction in the same envelope. */
-	PART("sentry", "text")
-	INSERT_PROFILES("$3", "tags", "p")
-	"FROM @EXT.profile_parse($1, $2) AS p, @EXT.profile_meta(p) AS meta, "
-	"     jsonb_strip_nulls(jsonb_build_object("
-	"       'release', " STRING_AT("release") ", "
-	"       'environment', " STRING_AT("environment") ", "
-	"       'transaction', coalesce(" STRING_AT("transaction,name") ", "
-									  STRING_AT("transactions,0,name") "))) AS tags "
-	"WHERE @EXT.profile_store_refuse(CASE" TAGS_SIZE_LIMIT " END) IS NULL "
-	"  AND set_config('pgprofile.event_id', "
-	"        left(coalesce(" STRING_AT("event_id") ", ''), 256), true) IS NOT NULL",
-
-	/* While a process lives, no stack's count of allocations goes down. */
-	PART("counters", "bytea")
-	"WITH heap AS ("
-	"  SELECT CASE WHEN restarted THEN later ELSE gain END AS p, restarted "
-	"  FROM @EXT.profile_parse($1, $2) AS later, "
-	"       @EXT.profile_subtract(later, @EXT.profile_parse($8, $2), "
-	"                             ARRAY['alloc_objects', 'alloc_space']) AS gain, "
-	"       LATERAL (SELECT count(*) > 0 AS restarted "
-	"                FROM @EXT.profile_stacks(gain, 'alloc_objects'::text) "
-	"                WHERE weight < 0) AS losses"
-	"), stored AS (" INSERT_PROFILES("$3", "$5", "p") "FROM heap) "
-	"SELECT CASE WHEN restarted THEN $3 END AS restarted FROM heap",
-
-	"PREPARE span (text, text, text, text, text, bigint, bigint, text, text, jsonb) AS "
-	"INSERT INTO @STORE.spans (service, trace_id, span_id, name, op, at, duration, "
-	"                        profiler_id, thread_id, tags) "
-	"VALUES ($1, $2, $3, $4, $5, " TIME("$6") ", interval '1 microsecond' * $7, "
-	"        coalesce($8, nullif(current_setting('pgprofile.event_id', true), '')), "
-	"        $9, $10) "
-	"ON CONFLICT DO NOTHING",
+static const Call part_calls[READING_COUNT] = {
+	[READ_FILE] = {"profile_store_add_file", PART_TYPES,
+				   "$1, $2, $3, $4, $5, $6, $7, $8"},
+	[READ_LABELLED] = {"profile_store_add_labelled", PART_TYPES,
+					   "$1, $2, $3, $4, $5, $6, $7, $8, $9"},
+	[READ_OTLP] = {"profile_store_add_otlp", PART_TYPES,
+				   "$1, $2, $3, $4, $5, $6, $7"},
+	[READ_SENTRY] = {"profile_store_add_sentry", PART_TYPES,
+					 "$1, $2, $3, $4, $5, $6, $7", true},
+	[READ_COUNTERS] = {"profile_store_add_counters", PART_TYPES,
+					   "$1, $2, $3, $4, $5, $6, $7, $8, $10", true},
 };
 
-/* clang-format on */
+/* The columns of profile_store_added.  Most results have only the first. */
+enum
+{
+	RESULT_STORED,
+	RESULT_EVENT_ID,
+	RESULT_RESTARTED,
+};
 
 /* A batch in a pipeline, and what its results say. */
 typedef struct Entry
 {
 	const Batch *batch;
 	char key[BATCH_KEY_BYTES];
-	size_t parts;
-	size_t statements;
 
-	size_t results; /* seen so far */
 	int64 profiles;
 	int64 spans;
+	const char *restarted; /* the service whose target has restarted */
+	int results;		   /* seen so far */
 	bool is_repeat;
-	char restarted[MAX_SERVICE_BYTES + 1];
+	char event_id[MAX_EVENT_ID_BYTES + 1]; /* of the last Sentry profile */
 } Entry;
 
 /* The entries whose results are still to come. */
@@ -144,136 +105,159 @@ insert_settings(int seconds)
 					seconds, (long long) config.max_bytes);
 }
 
-static char *
-with_names(const char *template, const Session *session)
+static bool
+prepare_call(Database *db, const Call *call, int seconds, Refusal *refusal)
 {
-	StringInfoData sql;
-	const char *mark;
+	char *sql = psprintf("PREPARE %s (%s) AS SELECT %s %s.%s(%s)", call->name,
+						 call->types, call->gives_row ? "* FROM" : "",
+						 db->schema, call->name, call->arguments);
+	bool is_prepared =
+		session_command(db, &(Statement){sql, .patience = {seconds}}, refusal);
 
-	initStringInfo(&sql);
-	while ((mark = strchr(template, '@')) != NULL)
-	{
-		appendBinaryStringInfo(&sql, template, mark - template);
-		appendStringInfoString(&sql, mark[1] == 'E' ? session->schema
-													: session->store);
-		template = strchr(mark, '.');
-	}
-	appendStringInfoString(&sql, template);
-	return sql.data;
+	pfree(sql);
+	return is_prepared;
 }
 
 static bool
-prepare(Session *session, int seconds, Refusal *refusal)
+prepare(Database *db, int seconds, Refusal *refusal)
 {
-	if (!store_connect(session, refusal))
-		return false;
-	for (size_t i = 0; i < lengthof(statements) && !session->has_prepared; i++)
-	{
-		char *sql = with_names(statements[i], session);
-		PGresult *result = session_run(
-			session, &(Statement){sql, .seconds = seconds}, refusal);
+	bool is_prepared;
 
-		pfree(sql);
-		if (result == NULL)
-		{
-			refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
-			return false;
-		}
-		PQclear(result);
+	if (!session_connect(db, refusal))
+		return false;
+	if (db->has_prepared)
+		return true;
+	is_prepared = prepare_call(db, &request_call, seconds, refusal) &&
+				  prepare_call(db, &span_call, seconds, refusal);
+	for (int i = 0; is_prepared && i < READING_COUNT; i++)
+		is_prepared = prepare_call(db, &part_calls[i], seconds, refusal);
+	if (!is_prepared)
+	{
+		refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+		database_close(db);
 	}
-	session->has_prepared = true;
-	return true;
+	db->has_prepared = is_prepared;
+	return is_prepared;
+}
+
+/* Microseconds since 1970 as a timestamptz in binary, for add_time(). */
+static uint64
+binary_time(int64 microseconds)
+{
+	return pg_hton64(microseconds - POSTGRES_EPOCH);
+}
+
+static void
+add_time(Parameters *parameters, const uint64 *time)
+{
+	add_bytes(parameters, (const char *) time, sizeof(*time));
+}
+
+static void
+add_file(Parameters *parameters, const Batch *batch, Place place)
+{
+	add_bytes(parameters, batch->files.data + place.start, place.length);
+}
+
+static void
+send_call(Pipeline *pipeline, const Call *call, Parameters *parameters)
+{
+	pipeline_add(pipeline, call->name, parameters);
+	parameters_free(parameters);
+}
+
+static void
+send_key(Pipeline *pipeline, const Entry *entry)
+{
+	Parameters parameters = {0};
+
+	add_text(&parameters, config.store);
+	add_bytes(&parameters, entry->key, sizeof(entry->key));
+	send_call(pipeline, &request_call, &parameters);
+}
+
+static void
+send_part(Pipeline *pipeline, const Batch *batch, const BatchPart *part)
+{
+	uint64 at = binary_time(part->at / 1000);
+	uint64 received = binary_time(batch->received / 1000);
+	Parameters parameters = {0};
+
+	add_text(&parameters, config.store);
+	add_file(&parameters, batch, part->file);
+	add_text(&parameters, part->format);
+	add_text(&parameters, part->service);
+	add_text(&parameters, part->kind);
+	add_time(&parameters, part->at ? &at : NULL);
+	add_time(&parameters, &received);
+	add_text(&parameters, part->tags);
+	add_text(&parameters, part->labels);
+	add_file(&parameters, batch, part->earlier);
+	send_call(pipeline, &part_calls[part->reading], &parameters);
+}
+
+static void
+send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
+{
+	uint64 start = binary_time(span->start);
+	uint64 end = binary_time(span->end);
+	Parameters parameters = {0};
+
+	add_text(&parameters, config.store);
+	add_text(&parameters, span->service);
+	add_text(&parameters, span->trace_id);
+	add_text(&parameters, span->span_id);
+	add_text(&parameters, span->name);
+	add_text(&parameters, span->op);
+	add_time(&parameters, &start);
+	add_time(&parameters, &end);
+	add_text(&parameters, span->profiler_id ? span->profiler_id : event_id);
+	add_text(&parameters, span->thread_id);
+	add_text(&parameters, span->release);
+	add_text(&parameters, span->environment);
+	send_call(pipeline, &span_call, &parameters);
 }
 
 /*
- * A member as a parameter, in new memory: NULL, a string's text, or else JSON.
+ * A span that names no profiler belongs to the profile in its own envelope.
+ * Only the database reads that profile, so we have to wait for its id.
  */
-static char *
-parameter_at(const json_t *object, const char *key)
+static bool
+needs_event_id(const Batch *batch)
 {
-	json_t *value = json_object_get(object, key);
-
-	if (json_is_string(value))
-		return pg_strdup(json_string_value(value));
-	return value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
-}
-
-static Bytes
-file_at(const Batch *batch, const json_t *part, const char *key)
-{
-	int start = 0;
-	int length = 0;
-
-	json_unpack(json_object_get(part, key), "[ii]", &start, &length);
-	if (start < 0 || length < 0 || length > batch->files.len - start)
-		start = length = 0;
-	return (Bytes){batch->files.data + start, length};
-}
-
-static void
-add_part(Session *session, const Batch *batch, const json_t *part)
-{
-	const char *reading = json_string_value(json_object_get(part, "reading"));
-	Bytes file = file_at(batch, part, "file");
-	Bytes earlier = file_at(batch, part, "earlier");
-	char *texts[] = {parameter_at(part, "format"),
-					 parameter_at(part, "service"),
-					 parameter_at(part, "kind"),
-					 parameter_at(part, "tags"),
-					 parameter_at(part, "at"),
-					 psprintf("%lld", (long long) batch->received / 1000),
-					 parameter_at(part, "labels")};
-	const char *values[1 + lengthof(texts)] = {file.data};
-	int lengths[lengthof(values)] = {file.length};
-	int is_binary[lengthof(values)] = {true};
-	const int last = lengthof(texts);
-
-	memcpy(values + 1, texts, sizeof(texts));
-	if (earlier.length > 0)
+	for (int i = 0; batch->part_count > 0 && i < batch->span_count; i++)
 	{
-		values[last] = earlier.data;
-		lengths[last] = earlier.length;
-		is_binary[last] = true;
+		if (batch->spans[i].profiler_id == NULL)
+			return true;
 	}
-	pipeline_add(session, reading ? reading : "file",
-				 &(Parameters){lengthof(values), values, lengths, is_binary});
-	for (size_t i = 0; i < lengthof(texts); i++)
-		free(texts[i]);
+	return false;
 }
 
 static void
-add_span(Session *session, const json_t *span)
+send_entry(Pipeline *pipeline, const Entry *entry)
 {
-	static const char *const keys[] = {
-		"service", "trace_id", "span_id",	  "name",	   "op",
-		"at",	   "duration", "profiler_id", "thread_id", "tags"};
-	char *values[lengthof(keys)];
+	const Batch *batch = entry->batch;
 
-	for (size_t i = 0; i < lengthof(keys); i++)
-		values[i] = parameter_at(span, keys[i]);
-	pipeline_add(session, "span",
-				 &(Parameters){lengthof(values), (const char **) values});
-	for (size_t i = 0; i < lengthof(keys); i++)
-		free(values[i]);
+	send_key(pipeline, entry);
+	for (int i = 0; i < batch->part_count; i++)
+		send_part(pipeline, batch, &batch->parts[i]);
+	if (needs_event_id(batch))
+		pipeline_catch_up(pipeline);
+	for (int i = 0; i < batch->span_count; i++)
+		send_span(pipeline, &batch->spans[i],
+				  entry->event_id[0] != '\0' ? entry->event_id : NULL);
 }
 
 static void
-add_entry(Session *session, Entry *entry)
+note_part(Entry *entry, const BatchPart *part, const PGresult *result)
 {
-	json_t *parts = json_loads(entry->batch->parts.data, 0, NULL);
-	json_t *spans = json_loads(entry->batch->spans.data, 0, NULL);
-
-	pipeline_add(session, "request",
-				 &(Parameters){1, &(const char *){entry->key},
-							   &(int){sizeof(entry->key)}, &(int){true}});
-	entry->parts = json_array_size(parts);
-	entry->statements = 1 + entry->parts + json_array_size(spans);
-	for (size_t i = 0; i < entry->parts; i++)
-		add_part(session, entry->batch, json_array_get(parts, i));
-	for (size_t i = 0; i < json_array_size(spans); i++)
-		add_span(session, json_array_get(spans, i));
-	json_decref(parts);
-	json_decref(spans);
+	entry->profiles += get_count(result, 0, RESULT_STORED);
+	if (part->reading == READ_SENTRY)
+		strlcpy(entry->event_id, PQgetvalue(result, 0, RESULT_EVENT_ID),
+				sizeof(entry->event_id));
+	else if (part->reading == READ_COUNTERS &&
+			 strcmp(PQgetvalue(result, 0, RESULT_RESTARTED), "t") == 0)
+		entry->restarted = part->service;
 }
 
 static void
@@ -281,22 +265,24 @@ note_result(const PGresult *result, void *argument)
 {
 	Awaited *awaited = argument;
 	Entry *entry = awaited->first;
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	int64 rows = strtoll(PQcmdTuples((PGresult *) result), NULL, 10);
+	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	const Batch *batch;
+	int index;
 
 	/* A commit that fails has a result of its own. */
 	if (entry == awaited->end)
 		return;
-	if (entry->results == 0)
-		entry->is_repeat = state && strcmp(state, UNIQUE_VIOLATION) == 0;
-	else if (entry->results <= entry->parts)
-		entry->profiles += rows;
+	batch = entry->batch;
+	index = entry->results++;
+	if (index == 0)
+		entry->is_repeat = sqlstate && strcmp(sqlstate, UNIQUE_VIOLATION) == 0;
+	else if (has_failed(result))
+		return;
+	else if (index <= batch->part_count)
+		note_part(entry, &batch->parts[index - 1], result);
 	else
-		entry->spans += rows;
-	if (PQntuples(result) > 0)
-		strlcpy(entry->restarted, PQgetvalue(result, 0, 0),
-				sizeof(entry->restarted));
-	if (++entry->results == entry->statements)
+		entry->spans += get_count(result, 0, RESULT_STORED);
+	if (index == batch->part_count + batch->span_count)
 		awaited->first++;
 }
 
@@ -308,18 +294,20 @@ compare_keys(const void *a, const void *b)
 }
 
 static bool
-run_pipeline(Session *session, Entry *entries, int length, int seconds,
+run_pipeline(Database *db, Entry *entries, int length, int seconds,
 			 Refusal *refusal)
 {
+	Awaited awaited = {entries, entries + length};
+	Pipeline pipeline = pipeline_begin(db, seconds, note_result, &awaited);
+
 	for (int i = 0; i < length; i++)
 		batch_key(entries[i].batch, entries[i].key);
 
 	/* In order, so that transactions with the same keys do not deadlock. */
 	qsort(entries, length, sizeof(Entry), compare_keys);
 	for (int i = 0; i < length; i++)
-		add_entry(session, &entries[i]);
-	return pipeline_finish(session, seconds, note_result,
-						   &(Awaited){entries, entries + length}, refusal);
+		send_entry(&pipeline, &entries[i]);
+	return pipeline_finish(&pipeline) || session_refuse(db, refusal);
 }
 
 static void
@@ -327,7 +315,7 @@ report(const Entry *entry)
 {
 	count(COUNT_STORED, entry->profiles);
 	count(COUNT_SPANS, entry->spans);
-	if (entry->restarted[0] != '\0')
+	if (entry->restarted)
 	{
 		count(COUNT_SCRAPE_RESTARTS, 1);
 		log_message(PG_LOG_INFO, "a target of \"%s\" has restarted",
@@ -336,12 +324,12 @@ report(const Entry *entry)
 }
 
 static bool
-insert_entries(Session *session, Entry *entries, int length, int seconds,
+insert_entries(Database *db, Entry *entries, int length, int seconds,
 			   Refusal *refusal)
 {
 	seconds += GRACE_SECONDS;
-	if (prepare(session, seconds, refusal) &&
-		run_pipeline(session, entries, length, seconds, refusal))
+	if (prepare(db, seconds, refusal) &&
+		run_pipeline(db, entries, length, seconds, refusal))
 	{
 		for (int i = 0; i < length; i++)
 			report(&entries[i]);
@@ -350,35 +338,34 @@ insert_entries(Session *session, Entry *entries, int length, int seconds,
 
 	/* The extension may have moved, which only a new session would notice. */
 	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
-		session_close(session);
+		database_close(db);
 	return false;
 }
 
 bool
-insert_batch(Session *session, const Batch *batch, int seconds,
-			 Refusal *refusal)
+insert_batch(Database *db, const Batch *batch, int seconds, Refusal *refusal)
 {
 	Entry entry = {batch};
 
-	if (insert_entries(session, &entry, 1, seconds, refusal))
+	if (insert_entries(db, &entry, 1, seconds, refusal))
 		return true;
 	count(COUNT_REPEATED, entry.is_repeat);
 	return entry.is_repeat;
 }
 
 bool
-insert_together(Session *session, const Batch **batches, int count, int seconds)
+insert_together(Database *db, const Batch **batches, int count, int seconds)
 {
 	Entry entries[MAX_BATCHES_TOGETHER];
 	Refusal ignored;
 
 	for (int i = 0; i < count; i++)
 		entries[i] = (Entry){batches[i]};
-	return insert_entries(session, entries, count, seconds, &ignored);
+	return insert_entries(db, entries, count, seconds, &ignored);
 }
 
 bool
-insert_probe(Session *session, int seconds, Refusal *refusal)
+insert_probe(Database *db, int seconds, Refusal *refusal)
 {
 	bool is_stored;
 	Batch batch;
@@ -386,23 +373,13 @@ insert_probe(Session *session, int seconds, Refusal *refusal)
 	/* With a new key it has to write. */
 	batch_init(&batch, wall_time());
 	appendStringInfo(&batch.files, "%lld", (long long) batch.received);
-	is_stored = insert_batch(session, &batch, seconds, refusal);
+	is_stored = insert_batch(db, &batch, seconds, refusal);
 	batch_free(&batch);
 	return is_stored;
 }
 
-static bool
-run_command(Session *session, const char *sql, int seconds, Refusal *refusal)
-{
-	PGresult *result =
-		session_run(session, &(Statement){sql, .seconds = seconds}, refusal);
-
-	PQclear(result);
-	return result != NULL;
-}
-
 bool
-insert_rehearse(Session *session, int seconds, Refusal *refusal)
+insert_rehearse(Database *db, int seconds, Refusal *refusal)
 {
 	static const char stacks[] = "main 1\n";
 	Part part = {.format = "folded"};
@@ -415,11 +392,13 @@ insert_rehearse(Session *session, int seconds, Refusal *refusal)
 	succeeds = batch_add_file(&batch, (Bytes){stacks, strlen(stacks)},
 							  &part.file, refusal) &&
 			   batch_add_part(&batch, &part, refusal) &&
-			   prepare(session, seconds, refusal) &&
-			   run_command(session, "BEGIN", seconds, refusal) &&
-			   run_pipeline(session, &(Entry){&batch}, 1, seconds, refusal);
+			   prepare(db, seconds, refusal) &&
+			   session_command(db, &(Statement){"BEGIN", .patience = {seconds}},
+							   refusal) &&
+			   run_pipeline(db, &(Entry){&batch}, 1, seconds, refusal);
 	batch_free(&batch);
-	if (!run_command(session, "ROLLBACK", seconds, &ignored))
-		session_close(session);
+	if (!session_command(db, &(Statement){"ROLLBACK", .patience = {seconds}},
+						 &ignored))
+		database_close(db);
 	return succeeds;
 }

@@ -16,17 +16,17 @@
 extern char *insert_settings(int seconds);
 
 /* Commits all of a batch or nothing; nothing, too, if that was done before. */
-extern bool insert_batch(Session *session, const Batch *batch, int seconds,
+extern bool insert_batch(Database *db, const Batch *batch, int seconds,
 						 Refusal *refusal);
 
 /* Commits several in one transaction, unless any is bad or a repeat. */
-extern bool insert_together(Session *session, const Batch **batches, int count,
+extern bool insert_together(Database *db, const Batch **batches, int count,
 							int seconds);
 
 /* Whether an insert of no profiles succeeds. */
-extern bool insert_probe(Session *session, int seconds, Refusal *refusal);
+extern bool insert_probe(Database *db, int seconds, Refusal *refusal);
 
 /* Whether an insert of a small profile succeeds.  It is rolled back. */
-extern bool insert_rehearse(Session *session, int seconds, Refusal *refusal);
+extern bool insert_rehearse(Database *db, int seconds, Refusal *refusal);
 
 #endif

@@ -1,33 +1,27 @@
 /*
  * session.c
- *		Connections to the database that survive its absence, and pools of them.
+ *		The database as the server uses it: in pools, with failures as refusals.
  */
 #include "pgprofile/serve/delivery/session.h"
 
 #include <microhttpd.h>
-#include <poll.h>
+#include <pthread.h>
 #include <unistd.h>
 
-#include "common/string.h"
-
+#include "pgprofile/common/store.h"
 #include "pgprofile/serve/config.h"
-#include "pgprofile/serve/threads.h"
 
 #define CONNECT_SECONDS 3
-#define POLL_MILLISECONDS 100
+#define CREATE_SECONDS 60
 
 /* A reply of 200 promises a commit that is on disk. */
-static const char first_statements[] =
+static const char common_settings[] =
 	"SET search_path = pg_catalog, pg_temp; "
-	"SET client_encoding = UTF8; "
 	"SET client_connection_check_interval = '250ms'; "
 	"SET client_min_messages = warning; "
 	"SET jit = off; "
-	"%s; "
 	"SELECT set_config('synchronous_commit', 'on', false) "
-	"WHERE current_setting('synchronous_commit') = 'off'; "
-	"SELECT quote_ident(nspname) FROM pg_extension, pg_namespace n "
-	"WHERE extname = 'profile' AND n.oid = extnamespace";
+	"WHERE current_setting('synchronous_commit') = 'off'";
 
 /* By the start of the SQLSTATE.  The first match counts; the default is 500. */
 static const struct
@@ -46,19 +40,69 @@ static const struct
 	{"53100", MHD_HTTP_SERVICE_UNAVAILABLE}, /* a full disk */
 	{"55", MHD_HTTP_SERVICE_UNAVAILABLE},	 /* a lock */
 	{"57P", MHD_HTTP_SERVICE_UNAVAILABLE},	 /* a shutdown */
+	{STATE_NO_CONNECTION, MHD_HTTP_SERVICE_UNAVAILABLE},
+	{STATE_ABANDONED, MHD_HTTP_SERVICE_UNAVAILABLE},
+	{STATE_NO_ANSWER, MHD_HTTP_GATEWAY_TIMEOUT},
 };
 
-static char *password;
+static int
+status_of(const char *sqlstate)
+{
+	for (size_t i = 0; sqlstate && i < lengthof(statuses); i++)
+	{
+		const char *prefix = statuses[i].prefix;
 
-static const char *const keywords[] = {
-	"connect_timeout",			 "host",   "port", "user", "password",
-	"fallback_application_name", "dbname", NULL};
+		if (strncmp(sqlstate, prefix, strlen(prefix)) == 0)
+			return statuses[i].status;
+	}
+	return MHD_HTTP_INTERNAL_SERVER_ERROR;
+}
 
-/* What a connection string in dbname says overrides the values before it. */
-#define CONNECTION_VALUES                                                      \
-	((const char *[]){CppAsString2(CONNECT_SECONDS), config.connection.pghost, \
-					  config.connection.pgport, config.connection.pguser,      \
-					  password, "pgprofile", config.connection.dbname, NULL})
+bool
+session_refuse(const Database *db, Refusal *refusal)
+{
+	const char *detail = db->failure.detail;
+	const char *hint = db->failure.hint;
+
+	return refuse(refusal, status_of(db->failure.sqlstate), "%s%s%s%s%s",
+				  db->failure.message, detail || hint ? ". " : "",
+				  detail ? detail : "", detail && hint ? " " : "",
+				  hint ? hint : "");
+}
+
+static bool
+refuse_as_unavailable(const Database *db, Refusal *refusal)
+{
+	session_refuse(db, refusal);
+	refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+	return false;
+}
+
+static void
+log_notice(void *unused, const PGresult *notice)
+{
+	log_sparingly("the database says: %s", report_of(notice).message);
+}
+
+Database *
+session_create(const char *settings)
+{
+	Database *db = pg_malloc(sizeof(Database));
+
+	*db = (Database){.address = &config.connection,
+					 .settings = psprintf("%s; %s", common_settings, settings),
+					 .receive_notice = log_notice,
+					 .connect_seconds = CONNECT_SECONDS};
+	return db;
+}
+
+void
+session_destroy(Database *db)
+{
+	database_free(db);
+	pfree((char *) db->settings);
+	pfree(db);
+}
 
 void
 session_ask_password(void)
@@ -68,315 +112,109 @@ session_ask_password(void)
 	if (config.connection.prompt_password == TRI_DEFAULT &&
 		isatty(STDIN_FILENO))
 	{
-		PGconn *conn = PQconnectdbParams(keywords, CONNECTION_VALUES, true);
+		Database *db = session_create("");
 
-		asks = PQconnectionNeedsPassword(conn);
-		PQfinish(conn);
+		asks = !database_connect(db, NULL) && db->lacks_password;
+		session_destroy(db);
 	}
 	if (asks)
-		password = simple_prompt("Password: ", false);
+		database_ask_password();
 }
 
 bool
-database_answers(void)
+session_connect(Database *db, Refusal *refusal)
 {
-	PGPing ping = PQpingParams(keywords, CONNECTION_VALUES, true);
-
-	return ping != PQPING_NO_RESPONSE && ping != PQPING_REJECT;
-}
-
-void
-session_close(Session *session)
-{
-	PQfinish(session->conn);
-	free(session->schema);
-	PQfreemem(session->store);
-	session->conn = NULL;
-	session->schema = NULL;
-	session->store = NULL;
-	session->has_prepared = false;
-}
-
-static void
-describe_error(const Session *session, const PGresult *result, Refusal *refusal)
-{
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
-	int status = MHD_HTTP_INTERNAL_SERVER_ERROR;
-
-	for (size_t i = 0; state && i < lengthof(statuses); i++)
-	{
-		if (strncmp(state, statuses[i].prefix, strlen(statuses[i].prefix)) == 0)
-		{
-			status = statuses[i].status;
-			break;
-		}
-	}
-	refuse(refusal, status, "%s%s%s%s%s",
-		   message ? message : PQerrorMessage(session->conn),
-		   detail || hint ? ". " : "", detail ? detail : "",
-		   detail && hint ? " " : "", hint ? hint : "");
-}
-
-/* Waits until PQgetResult() would not, or else closes the session. */
-static bool
-await_result(Session *session, const Statement *statement, double began,
-			 Refusal *refusal)
-{
-	int unsent;
-
-	while ((unsent = PQflush(session->conn)) > 0 || PQisBusy(session->conn))
-	{
-		struct pollfd server = {PQsocket(session->conn),
-								POLLIN | (unsent > 0 ? POLLOUT : 0)};
-		bool is_ready = poll(&server, 1, POLL_MILLISECONDS) > 0;
-
-		if (is_ready && !PQconsumeInput(session->conn))
-			break;
-		if (statement->seconds > 0 &&
-			steady_time() > began + statement->seconds)
-			refuse(refusal, MHD_HTTP_GATEWAY_TIMEOUT,
-				   "the database has not answered in %g seconds",
-				   statement->seconds);
-		else if (!is_ready && statement->is_abandoned &&
-				 statement->is_abandoned(statement->argument))
-			refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-				   "the statement was abandoned");
-		else
-			continue;
-		session_close(session);
-		return false;
-	}
-	return true;
-}
-
-static bool
-has_failed(const PGresult *result)
-{
-	return PQresultStatus(result) != PGRES_TUPLES_OK &&
-		   PQresultStatus(result) != PGRES_COMMAND_OK;
-}
-
-/*
- * The last result of what has been sent, or NULL after any error.  A commit can
- * fail after its statement's result has arrived, so all are read.
- */
-static PGresult *
-finish(Session *session, const Statement *statement, Refusal *refusal)
-{
-	double began = steady_time();
-	PGresult *last = NULL;
-
-	for (;;)
-	{
-		PGresult *next;
-
-		if (!await_result(session, statement, began, refusal))
-		{
-			PQclear(last);
-			return NULL;
-		}
-		next = PQgetResult(session->conn);
-		if (next == NULL)
-			break;
-		if (last && has_failed(last))
-			PQclear(next);
-		else
-		{
-			PQclear(last);
-			last = next;
-		}
-	}
-	if (!has_failed(last))
-		return last;
-	describe_error(session, last, refusal);
-	PQclear(last);
-	if (PQstatus(session->conn) != CONNECTION_OK)
-		session_close(session);
-	return NULL;
-}
-
-/* An idle connection has nothing to read, unless the server is closing it. */
-static bool
-is_connected(const Session *session)
-{
-	struct pollfd server = {PQsocket(session->conn), POLLIN};
-
-	while (PQstatus(session->conn) == CONNECTION_OK && poll(&server, 1, 0) > 0)
-	{
-		if (!PQconsumeInput(session->conn))
-			return false;
-	}
-	return PQstatus(session->conn) == CONNECTION_OK;
-}
-
-static void
-log_notice(void *argument, const PGresult *notice)
-{
-	log_sparingly("the database says: %s",
-				  PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+	return database_connect(db, NULL) || refuse_as_unavailable(db, refusal);
 }
 
 bool
-session_connect(Session *session, Refusal *refusal)
+session_open_store(Database *db, Refusal *refusal)
 {
-	PGresult *result;
-	char *sql;
+	bool created;
 
-	if (is_connected(session))
-		return true;
-	session_close(session);
-	session->conn = PQconnectdbParams(keywords, CONNECTION_VALUES, true);
-	if (PQstatus(session->conn) != CONNECTION_OK ||
-		PQsetnonblocking(session->conn, true) != 0)
+	if (!database_connect(db, &created))
+		return refuse_as_unavailable(db, refusal);
+	if (created)
+		log_message(PG_LOG_INFO, "created extension \"profile\"");
+	if (!store_open(db, config.store, (Patience){CREATE_SECONDS}, &created))
 	{
-		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
-			   PQerrorMessage(session->conn));
-		session_close(session);
-		return false;
+		/* The extension may be gone, which only a new connection notices. */
+		database_close(db);
+		return refuse_as_unavailable(db, refusal);
 	}
-	PQsetNoticeReceiver(session->conn, log_notice, NULL);
-
-	sql =
-		psprintf(first_statements, session->settings ? session->settings : "");
-	PQsendQuery(session->conn, sql);
-	pfree(sql);
-	result = finish(session, &(Statement){.seconds = CONNECT_SECONDS}, refusal);
-	if (result == NULL)
-	{
-		refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
-		session_close(session);
-		return false;
-	}
-	if (PQntuples(result) > 0)
-		session->schema = pg_strdup(PQgetvalue(result, 0, 0));
-	PQclear(result);
-	session->store =
-		PQescapeIdentifier(session->conn, config.store, strlen(config.store));
-	if (session->store == NULL)
-		pg_fatal("invalid name of a store: %s", PQerrorMessage(session->conn));
+	if (created)
+		log_message(PG_LOG_INFO, "created store \"%s\"", config.store);
 	return true;
 }
 
 PGresult *
-session_run(Session *session, const Statement *statement, Refusal *refusal)
+session_run(Database *db, const Statement *statement, Refusal *refusal)
 {
-	const Parameters *p = &statement->parameters;
+	PGresult *result = database_run(db, statement);
 
-	if (session->conn == NULL)
-	{
-		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-			   "the connection to the database has ended");
-		return NULL;
-	}
-	PQsendQueryParams(session->conn, statement->sql, p->count, NULL, p->values,
-					  p->lengths, p->formats, statement->binary_result);
-	return finish(session, statement, refusal);
-}
-
-void
-pipeline_add(Session *session, const char *name, const Parameters *p)
-{
-	/* What follows a statement that could not be sent must not be committed. */
-	if (session->conn &&
-		!(PQenterPipelineMode(session->conn) &&
-		  PQsendQueryPrepared(session->conn, name, p->count, p->values,
-							  p->lengths, p->formats, false)))
-		session_close(session);
+	if (result == NULL)
+		session_refuse(db, refusal);
+	return result;
 }
 
 bool
-pipeline_finish(Session *session, double seconds, ResultHandler *handle,
-				void *argument, Refusal *refusal)
+session_command(Database *db, const Statement *statement, Refusal *refusal)
 {
-	double began = steady_time();
-	bool is_well = true;
-	bool is_synced = false;
+	PGresult *result = session_run(db, statement, refusal);
 
-	if (session->conn && !PQpipelineSync(session->conn))
-		session_close(session);
-	while (!is_synced && PQstatus(session->conn) == CONNECTION_OK)
-	{
-		PGresult *result;
-
-		if (!await_result(session, &(Statement){.seconds = seconds}, began,
-						  refusal))
-			return false;
-
-		/* A NULL follows each statement's result. */
-		result = PQgetResult(session->conn);
-		is_synced = PQresultStatus(result) == PGRES_PIPELINE_SYNC;
-		if (result && is_well && !is_synced)
-		{
-			handle(result, argument);
-			is_well = !has_failed(result);
-			if (!is_well)
-				describe_error(session, result, refusal);
-		}
-		PQclear(result);
-	}
-	if (!is_synced || !PQexitPipelineMode(session->conn))
-		session_close(session);
-	if (is_well && !is_synced)
-		return refuse(refusal, MHD_HTTP_INTERNAL_SERVER_ERROR,
-					  "the connection to the database has ended");
-	return is_well;
+	PQclear(result);
+	return result != NULL;
 }
 
 struct SessionPool
 {
 	pthread_mutex_t lock;
 	pthread_cond_t released;
-	Session *idle; /* a stack, so that a quiet server needs one connection */
-	Session sessions[FLEXIBLE_ARRAY_MEMBER];
+
+	/* A stack, so that a quiet server needs only one connection. */
+	int idle_count;
+	Database *idle[FLEXIBLE_ARRAY_MEMBER];
 };
 
 SessionPool *
 session_pool_create(int size, const char *settings)
 {
 	SessionPool *pool =
-		pg_malloc0(sizeof(SessionPool) + size * sizeof(Session));
+		pg_malloc0(sizeof(SessionPool) + size * sizeof(Database *));
 
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->released, NULL);
-	for (int i = 0; i < size; i++)
-	{
-		pool->sessions[i].settings = settings;
-		session_pool_release(pool, &pool->sessions[i]);
-	}
+	while (pool->idle_count < size)
+		pool->idle[pool->idle_count++] = session_create(settings);
 	return pool;
 }
 
 void
 session_pool_destroy(SessionPool *pool)
 {
-	for (Session *session = pool->idle; session; session = session->next)
-		session_close(session);
+	for (int i = 0; i < pool->idle_count; i++)
+		session_destroy(pool->idle[i]);
 	pfree(pool);
 }
 
-Session *
+Database *
 session_pool_acquire(SessionPool *pool)
 {
-	Session *session;
+	Database *db;
 
 	pthread_mutex_lock(&pool->lock);
-	while (pool->idle == NULL)
+	while (pool->idle_count == 0)
 		pthread_cond_wait(&pool->released, &pool->lock);
-	session = pool->idle;
-	pool->idle = session->next;
+	db = pool->idle[--pool->idle_count];
 	pthread_mutex_unlock(&pool->lock);
-	return session;
+	return db;
 }
 
 void
-session_pool_release(SessionPool *pool, Session *session)
+session_pool_release(SessionPool *pool, Database *db)
 {
 	pthread_mutex_lock(&pool->lock);
-	session->next = pool->idle;
-	pool->idle = session;
+	pool->idle[pool->idle_count++] = db;
 	pthread_cond_signal(&pool->released);
 	pthread_mutex_unlock(&pool->lock);
 }

@@ -1,11 +1,11 @@
 /*
  * session.h
- *		Connections to the database that survive its absence, and pools of them.
+ *		The database as the server uses it: in pools, with failures as refusals.
  *
  * A session's search_path has only pg_catalog.  So of the rules in
- * pgprofile/common/database.h, one is left: the extension's objects and the
- *store's have their schema, and functions get arguments of exactly the declared
- *types. Text from a request is only ever a parameter.
+ * pgprofile/common/database.h, one is left: the objects of the extension and of
+ * the store have their schema, and functions get arguments of exactly the
+ * declared types.  Text from a request is only ever a parameter.
  *
  * Nothing here waits without end, not even for a database that has frozen.
  */
@@ -15,67 +15,36 @@
 #include "pgprofile/common/database.h"
 #include "pgprofile/serve/log.h"
 
-/* For one thread at a time.  All but the settings start as zero. */
-typedef struct Session
-{
-	const char *settings; /* SET commands, run on connecting; or NULL */
-
-	PGconn *conn;		  /* NULL while it is not connected */
-	char *schema;		  /* the extension's, quoted; NULL if that is missing */
-	char *store;		  /* quoted */
-	bool has_prepared;	  /* for whoever runs PREPARE; cleared on closing */
-	struct Session *next; /* in a pool */
-} Session;
-
 /* Asks for a password if -W says so, or the database wants one. */
 extern void session_ask_password(void);
 
-/* Whether a database answers at that address, even if it turns us away. */
-extern bool database_answers(void);
+/* A session that is not yet connected.  The settings are SET commands. */
+extern Database *session_create(const char *settings);
+extern void session_destroy(Database *db);
 
-/* Connects, unless it is connected still.  A refusal has the status 503. */
-extern bool session_connect(Session *session, Refusal *refusal);
-extern void session_close(Session *session);
+/* As database_connect().  A refusal has the status 503. */
+extern bool session_connect(Database *db, Refusal *refusal);
 
-typedef struct Statement
-{
-	const char *sql;
-	Parameters parameters;
-	bool binary_result;
-
-	/*
-	 * Give up after so long, or once the function says so; each may be 0.
-	 * That closes the connection, upon which the database ends the statement.
-	 */
-	double seconds;
-	bool (*is_abandoned)(const void *argument);
-	const void *argument;
-} Statement;
+/* The same, and creates the extension and the store where they are missing. */
+extern bool session_open_store(Database *db, Refusal *refusal);
 
 /*
- * Runs a statement.  If it fails, returns NULL, and the refusal has its error:
+ * Describes db->failure, and returns false.  The status is one of these:
  *
- *		413	it is past a limit
+ *		413	the statement is past a limit
  *		422	the data are wrong
  *		500	it may fail again: it timed out, or ended the connection
  *		503	the fault is the database's, whatever the statement
  *		504	we gave up waiting
  */
-extern PGresult *session_run(Session *session, const Statement *statement,
+extern bool session_refuse(const Database *db, Refusal *refusal);
+
+/* As database_run(), with session_refuse() after a failure. */
+extern PGresult *session_run(Database *db, const Statement *statement,
 							 Refusal *refusal);
 
-/*
- * Runs prepared statements in one round trip and one transaction.  The function
- * sees each one's result, up to the first that is an error.  It is all
- * committed only if pipeline_finish() succeeds; else it refuses as
- * session_run() does.
- */
-typedef void ResultHandler(const PGresult *result, void *argument);
-
-extern void pipeline_add(Session *session, const char *name,
-						 const Parameters *parameters);
-extern bool pipeline_finish(Session *session, double seconds,
-							ResultHandler *handle, void *argument,
+/* The same for a statement whose result is not wanted. */
+extern bool session_command(Database *db, const Statement *statement,
 							Refusal *refusal);
 
 typedef struct SessionPool SessionPool;
@@ -84,7 +53,7 @@ extern SessionPool *session_pool_create(int size, const char *settings);
 extern void session_pool_destroy(SessionPool *pool);
 
 /* Waits for a session, which need not be connected. */
-extern Session *session_pool_acquire(SessionPool *pool);
-extern void session_pool_release(SessionPool *pool, Session *session);
+extern Database *session_pool_acquire(SessionPool *pool);
+extern void session_pool_release(SessionPool *pool, Database *db);
 
 #endif

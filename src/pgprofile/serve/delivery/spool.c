@@ -19,6 +19,7 @@
 
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
+#include "pgprofile/serve/delivery/spool_file.h"
 #include "pgprofile/serve/threads.h"
 
 #define BLOCK_BYTES 4096
@@ -144,7 +145,7 @@ spool_write(const Batch *batch, Refusal *refusal)
 	int64 bytes;
 
 	initStringInfo(&content);
-	batch_encode(batch, &content);
+	spool_file_encode(batch, &content);
 	bytes = on_disk(content.len);
 
 	pthread_mutex_lock(&lock);
@@ -234,7 +235,7 @@ spool_read(const char *name, Batch *batch, Refusal *refusal)
 		is_read = refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 						 "could not read \"%s\" in the spool: %m", name);
 	else
-		is_read = batch_decode(batch, (Bytes){content, length}, refusal);
+		is_read = spool_file_decode(batch, (Bytes){content, length}, refusal);
 	if (fd >= 0)
 		close(fd);
 	pfree(content);

@@ -69,21 +69,21 @@ send_rows(Request *request, const char *rows, const char *sql)
 static void
 run_query(Request *request, const char *template)
 {
-	Session *session = reading_begin(request);
+	Database *db = reading_begin(request);
 	Query query;
 	Refusal refusal;
 	PGresult *result;
 	char *sql;
 
-	if (session == NULL)
+	if (db == NULL)
 		return;
-	query = query_complete(template, request, session);
+	query = query_complete(template, request, db);
 	sql =
 		psprintf("SELECT coalesce(json_agg(answer), '[]') FROM (%s) AS answer",
 				 query.sql.data);
-	result = reading_run(request, session, (Statement){sql, query.parameters},
-						 &refusal);
-	reading_end(session);
+	result =
+		reading_run(request, db, (Statement){sql, query.parameters}, &refusal);
+	reading_end(db);
 	if (result)
 		send_rows(request, PQgetvalue(result, 0, 0), query.shown.data);
 	else

@@ -7,6 +7,7 @@
 #include "fe_utils/string_utils.h"
 #include "mb/pg_wchar.h"
 
+#include "pgprofile/serve/config.h"
 #include "pgprofile/serve/explorer/files.h"
 
 #define BEFORE "before."
@@ -64,7 +65,7 @@ typedef struct Completion
 {
 	Query query;
 	const Request *request;
-	const Session *session;
+	const Database *db;
 } Completion;
 
 static const char *
@@ -149,6 +150,18 @@ find_part(const Completion *c, const char *name, bool is_before)
 static void append_text(Completion *c, const char *text, bool is_before);
 
 static void
+append_store(Completion *c)
+{
+	char *quoted =
+		PQescapeIdentifier(c->db->conn, config.store, strlen(config.store));
+
+	if (quoted == NULL)
+		pg_fatal("invalid name of a store: %s", PQerrorMessage(c->db->conn));
+	append_both(c, quoted, strlen(quoted));
+	PQfreemem(quoted);
+}
+
+static void
 append_named(Completion *c, const char *name, bool is_before)
 {
 	const char *part = find_part(c, name, is_before);
@@ -156,9 +169,9 @@ append_named(Completion *c, const char *name, bool is_before)
 	if (strncmp(name, BEFORE, strlen(BEFORE)) == 0)
 		append_named(c, name + strlen(BEFORE), true);
 	else if (strcmp(name, "ext") == 0)
-		append_both(c, c->session->schema, strlen(c->session->schema));
+		append_both(c, c->db->schema, strlen(c->db->schema));
 	else if (strcmp(name, "store") == 0)
-		append_both(c, c->session->store, strlen(c->session->store));
+		append_store(c);
 	else if (part)
 		append_text(c, part, is_before);
 	else
@@ -195,10 +208,9 @@ append_text(Completion *c, const char *text, bool is_before)
 /* NOLINTEND(misc-no-recursion) */
 
 Query
-query_complete(const char *template, const Request *request,
-			   const Session *session)
+query_complete(const char *template, const Request *request, const Database *db)
 {
-	Completion c = {.request = request, .session = session};
+	Completion c = {.request = request, .db = db};
 
 	initStringInfo(&c.query.sql);
 	initStringInfo(&c.query.shown);
@@ -212,7 +224,5 @@ query_free(Query *query)
 {
 	pfree(query->sql.data);
 	pfree(query->shown.data);
-	free((void *) query->parameters.values);
-	free(query->parameters.lengths);
-	free(query->parameters.formats);
+	parameters_free(&query->parameters);
 }

@@ -26,7 +26,7 @@ typedef struct Query
 
 /* The request must outlive the query.  Its arguments must be UTF-8. */
 extern Query query_complete(const char *template, const Request *request,
-							const Session *session);
+							const Database *db);
 extern void query_free(Query *query);
 
 #endif

@@ -23,34 +23,28 @@ reading_stop(void)
 	session_pool_destroy(readers);
 }
 
-Session *
+Database *
 reading_begin(Request *request)
 {
-	Session *session = session_pool_acquire(readers);
+	Database *db = session_pool_acquire(readers);
 	Refusal refusal;
 
 	if (request_is_abandoned(request))
 		refuse(&refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 			   "the request was abandoned");
-	else if (session_connect(session, &refusal))
-	{
-		if (session->schema)
-			return session;
-		session_close(session);
-		refuse(&refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-			   "the database does not have the extension \"profile\"");
-	}
-	session_pool_release(readers, session);
+	else if (session_connect(db, &refusal))
+		return db;
+	session_pool_release(readers, db);
 	reply_text(request, refusal.status, refusal.message);
 	return NULL;
 }
 
 void
-reading_end(Session *session)
+reading_end(Database *db)
 {
-	if (PQtransactionStatus(session->conn) != PQTRANS_IDLE)
-		session_close(session);
-	session_pool_release(readers, session);
+	if (PQtransactionStatus(db->conn) != PQTRANS_IDLE)
+		database_close(db);
+	session_pool_release(readers, db);
 }
 
 static bool
@@ -60,12 +54,10 @@ is_abandoned(const void *request)
 }
 
 PGresult *
-reading_run(const Request *request, Session *session, Statement statement,
+reading_run(const Request *request, Database *db, Statement statement,
 			Refusal *refusal)
 {
 	/* The database's own timeout comes first, and has the better message. */
-	statement.seconds = READING_SECONDS + 5;
-	statement.is_abandoned = is_abandoned;
-	statement.argument = request;
-	return session_run(session, &statement, refusal);
+	statement.patience = (Patience){READING_SECONDS + 5, is_abandoned, request};
+	return session_run(db, &statement, refusal);
 }

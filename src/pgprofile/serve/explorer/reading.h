@@ -4,15 +4,13 @@
  *
  * They have connections of their own, so they never hold up an agent.
  *
- *		Session *session = reading_begin(request);
+ *		Database *db = reading_begin(request);
  *
- *		if (session == NULL)
+ *		if (db == NULL)
  *			return;
- *		sql = psprintf("SELECT ... FROM %s.profiles WHERE service = $1",
- *					   session->store);
- *		result = reading_run(request, session,
- *							 (Statement){sql, {1, &service}}, &refusal);
- *		reading_end(session);
+ *		result = reading_run(request, db, (Statement){sql, {1, &service}},
+ *							 &refusal);
+ *		reading_end(db);
  *		if (result == NULL)
  *			reply_text(request, refusal.status, refusal.message);
  *		else
@@ -30,14 +28,14 @@ extern void reading_start(void);
 extern void reading_stop(void);
 
 /* Waits for a connected session, or else replies 503 and returns NULL. */
-extern Session *reading_begin(Request *request);
-extern void reading_end(Session *session);
+extern Database *reading_begin(Request *request);
+extern void reading_end(Database *db);
 
 /*
  * As session_run(), but ends the statement after READING_SECONDS, or once the
- * client has gone.  After a failure, the session's names may be NULL.
+ * client has gone.
  */
-extern PGresult *reading_run(const Request *request, Session *session,
+extern PGresult *reading_run(const Request *request, Database *db,
 							 Statement statement, Refusal *refusal);
 
 #endif

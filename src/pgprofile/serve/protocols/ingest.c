@@ -101,7 +101,7 @@ read_form(const Request *request, Upload *u, Bytes *body, Batch *batch,
 		u->part.kind = "block";
 	if (form[FORM_LABELS].content.len == 0)
 		return true;
-	u->part.reading = "labelled";
+	u->part.reading = READ_LABELLED;
 	u->part.labels = read_java_labels(bytes_in(&form[FORM_LABELS].content),
 									  &batch->room, refusal);
 	return u->part.labels != NULL;

@@ -17,7 +17,7 @@ static bool
 read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 {
 	Part part = {
-		.reading = "otlp", .format = "otlp", .service = request->service};
+		.reading = READ_OTLP, .format = "otlp", .service = request->service};
 
 	if (request_has_type(request, "application/json") ||
 		request_has_type(request, "application/grpc"))

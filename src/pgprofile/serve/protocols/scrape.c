@@ -157,7 +157,7 @@ read_scraped(void *argument, Batch *batch, Refusal *refusal)
 static bool
 store(Target *target, const char *kind, int64 at, const StringInfoData *earlier)
 {
-	Part part = {.reading = earlier ? "counters" : NULL,
+	Part part = {.reading = earlier ? READ_COUNTERS : READ_FILE,
 				 .format = "pprof",
 				 .service = target->service,
 				 .kind = kind,

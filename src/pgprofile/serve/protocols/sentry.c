@@ -135,7 +135,7 @@ read_payload(Envelope *e, const char *type, const EnvelopeItem *item)
 	{
 		Bytes payload = {item->payload.data, item->payload.len};
 		Part part = {
-			.reading = "sentry", .format = "sentry", .service = e->service};
+			.reading = READ_SENTRY, .format = "sentry", .service = e->service};
 
 		return batch_add_file(e->batch, payload, &part.file, e->refusal) &&
 			   batch_add_part(e->batch, &part, e->refusal);

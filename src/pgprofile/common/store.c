@@ -1,0 +1,84 @@
+/*
+ * store.c
+ *		Finds or creates a store.
+ */
+#include "pgprofile/common/store.h"
+
+static const char store_query[] =
+	"SELECT pg_catalog.to_regclass(pg_catalog.format('%I.profiles', name)) "
+	"           IS NOT NULL, "
+	"       pg_catalog.to_regclass(pg_catalog.format('%I.requests', name)) "
+	"           IS NOT NULL "
+	"FROM (VALUES ($1::pg_catalog.text)) AS store (name)";
+
+typedef enum Finding
+{
+	STORE_FOUND,
+	STORE_MISSING,
+	STORE_UNUSABLE, /* the cause is in db->failure */
+} Finding;
+
+static PGresult *
+run_with_name(Database *db, const char *sql, const char *name,
+			  Patience patience)
+{
+	return database_run(db, &(Statement){.sql = sql,
+										 .parameters = {1, &name},
+										 .binary_result = true,
+										 .patience = patience});
+}
+
+static Finding
+find_store(Database *db, const char *name, Patience patience)
+{
+	PGresult *found = run_with_name(db, store_query, name, patience);
+	Finding finding;
+
+	if (found == NULL)
+		return STORE_UNUSABLE;
+	if (!get_boolean(found, 0, 0))
+		finding = STORE_MISSING;
+	else if (get_boolean(found, 0, 1))
+		finding = STORE_FOUND;
+	else
+	{
+		finding = STORE_UNUSABLE;
+		database_fail_as(db, (Report){0}, "schema \"%s\" is not a store", name);
+	}
+	PQclear(found);
+	return finding;
+}
+
+static bool
+create_store(Database *db, const char *name, Patience patience)
+{
+	char *sql = psprintf("SELECT %s.profile_create_store($1::pg_catalog.text)",
+						 db->schema);
+	PGresult *result = run_with_name(db, sql, name, patience);
+
+	pfree(sql);
+	PQclear(result);
+	return result != NULL ||
+		   database_fail_as(db, db->failure,
+							"could not create store \"%s\": %s", name,
+							db->failure.message);
+}
+
+bool
+store_open(Database *db, const char *name, Patience patience, bool *created)
+{
+	Finding finding = find_store(db, name, patience);
+
+	if (created)
+		*created = false;
+	if (finding != STORE_MISSING)
+		return finding == STORE_FOUND;
+	if (created == NULL)
+		return database_fail_as(db, (Report){0}, "there is no store \"%s\"",
+								name);
+	*created = create_store(db, name, patience);
+
+	/* If that failed because another client was faster, all is well. */
+	return *created ||
+		   (db->conn && find_store(db, name, patience) == STORE_FOUND);
+}
