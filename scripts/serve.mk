@@ -20,7 +20,7 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/wire/*.h src/pgpr
 	@echo "$(FUZZ_CC): $@"
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
-		-L$(pkglibdir) -L$(libdir) -lpgcommon -lpgport -ljansson -lbrotlidec \
+		-L$(pkglibdir) -L$(libdir) -lpgfeutils -lpgcommon -lpgport -ljansson -lbrotlidec \
 		-llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
