@@ -50,4 +50,18 @@ extern bool survey_is_large(Survey survey);
  */
 extern int survey_scale(Survey survey);
 
+/* It is 0 only if both numbers are.  Neither may be PG_INT64_MIN. */
+static inline int64
+greatest_common_divisor(int64 a, int64 b)
+{
+	while (b != 0)
+	{
+		int64 remainder = a % b;
+
+		a = b;
+		b = remainder;
+	}
+	return llabs(a);
+}
+
 #endif

@@ -7,8 +7,13 @@
 #include "port/pg_bitutils.h"
 #include "port/pg_bswap.h"
 
+#include "base/rounding.h"
+
 /* The first byte is the width, and this flag if the values are zigzag codes. */
 #define IS_ZIGZAG 0x40
+
+/* A scaled column has this in place of that byte. */
+#define IS_SCALED 0
 
 /* Up to this width, a load of eight bytes holds a value wherever it starts. */
 #define MAX_WIDTH 56
@@ -106,6 +111,70 @@ put_column(StringInfo out, const int64 *values, uint32 count)
 	put_uint(out, 0);
 }
 
+/* The greatest common divisor, or 1 if all values are zero. */
+static int64
+common_factor(const int64 *values, uint32 count)
+{
+	int64 factor = 0;
+
+	for (uint32 i = 0; i < count && factor != 1; i++)
+		factor = greatest_common_divisor(values[i], factor);
+	return Max(factor, 1);
+}
+
+static Str
+pack_quotients(const int64 *values, uint32 count, int64 factor)
+{
+	StringInfo packed = makeStringInfo();
+	int64 *quotients = new_array(int64, count);
+
+	for (uint32 i = 0; i < count; i++)
+		quotients[i] = values[i] / factor;
+	put_column(packed, quotients, count);
+	pfree(quotients);
+	return str_of_buffer(packed);
+}
+
+/* A column refers forwards, so they are coded from the last to the first. */
+void
+put_columns(StringInfo out, int64 *const *columns, uint32 column_count,
+			uint32 count)
+{
+	StringInfoData *coded = new_array(StringInfoData, column_count);
+	Dict distinct = {0};
+	uint64 *from_end = new_array(uint64, column_count); /* by number there */
+	uint64 later_bytes = 0;
+
+	for (uint32 c = column_count; c-- > 0;)
+	{
+		int64 factor = common_factor(columns[c], count);
+		Str packed = pack_quotients(columns[c], count, factor);
+		uint32 known = distinct.keys.count;
+		uint32 number = dict_add(&distinct, packed.data, packed.len);
+
+		initStringInfo(&coded[c]);
+		if (factor != 1 || number < known)
+		{
+			put_uint(&coded[c], IS_SCALED);
+			put_uint(&coded[c], factor);
+			put_uint(&coded[c],
+					 number < known ? later_bytes - from_end[number] + 1 : 0);
+		}
+		if (number == known)
+		{
+			append_str(&coded[c], packed);
+			from_end[number] = later_bytes + packed.len;
+		}
+		later_bytes += coded[c].len;
+		str_free(packed);
+	}
+	for (uint32 c = 0; c < column_count; c++)
+	{
+		append_str(out, str_of_buffer(&coded[c]));
+		pfree(coded[c].data);
+	}
+}
+
 static inline uint64
 load_little_endian(const uint8 *from, size_t size)
 {
@@ -161,8 +230,8 @@ next_exception(ByteReader *in, uint32 count, uint32 *done)
 	return step > 0;
 }
 
-void
-get_column(ByteReader *reader, int64 *values, uint32 count)
+static void
+get_packed(ByteReader *reader, int64 *values, uint32 count)
 {
 	ByteReader in = *reader; /* a copy stays in registers */
 	uint32 first =
@@ -177,6 +246,47 @@ get_column(ByteReader *reader, int64 *values, uint32 count)
 	for (uint32 i = 0; (first & IS_ZIGZAG) && i < count; i++)
 		values[i] = unzigzag(values[i]);
 	*reader = in;
+}
+
+/*
+ * Reads what precedes a column's packed values, and returns their reader.  That
+ * is the same one if they follow, and otherwise the spare.
+ */
+static inline ByteReader *
+open_column(ByteReader *in, ByteReader *spare, int64 *factor)
+{
+	uint64 distance;
+
+	*factor = 1;
+	if (bytes_left(in) == 0 || *in->at != IS_SCALED)
+		return in;
+	in->at++;
+	*factor = (int64) get_uint(in);
+	distance = get_uint(in);
+	corrupt_unless(*factor > 0 && distance <= bytes_left(in), "scaled column");
+	if (distance == 0)
+		return in;
+	*spare = (ByteReader){in->at + distance - 1, in->end};
+	return spare;
+}
+
+static inline int64
+scale(int64 value, int64 factor)
+{
+	if (unlikely(pg_mul_s64_overflow(value, factor, &value)))
+		weight_overflow();
+	return value;
+}
+
+void
+get_column(ByteReader *reader, int64 *values, uint32 count)
+{
+	ByteReader spare;
+	int64 factor;
+
+	get_packed(open_column(reader, &spare, &factor), values, count);
+	for (uint32 i = 0; factor != 1 && i < count; i++)
+		values[i] = scale(values[i], factor);
 }
 
 static pg_noinline int64
@@ -205,7 +315,11 @@ int64
 add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 		   int64 *magnitude)
 {
-	ByteReader in = *reader;
+	ByteReader whole = *reader;
+	ByteReader spare;
+	int64 factor;
+	ByteReader *packed = open_column(&whole, &spare, &factor);
+	ByteReader in = *packed;
 	uint64 width = get_uint(&in);
 	uint64 *into = (uint64 *) sums;
 	uint64 mask;
@@ -222,20 +336,22 @@ add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 	{
 		uint64 low = load_bits(in.at, i * width, mask);
 
-		into[places[i]] += low;
+		into[places[i]] += low * factor;
 		total += (int64) low;
 	}
 	in.at += (count * width + 7) / 8;
+	total = scale(total, factor);
 	add_magnitude(magnitude, total);
 
 	while (next_exception(&in, count, &done))
 	{
-		int64 high = (int64) (get_uint(&in) << width);
+		int64 high = scale((int64) (get_uint(&in) << width), factor);
 
 		add_magnitude(magnitude, high);
 		into[places[done - 1]] += high;
 		total += high;
 	}
-	*reader = in;
+	*packed = in;
+	*reader = whole;
 	return total;
 }

@@ -5,6 +5,10 @@
  * Every value gets the same number of bits.  The few values that need more,
  * such as the weight of an idle thread's one stack, are called exceptions.
  * Their high bits are listed after the column.
+ *
+ * A sampling profiler's weights are counts times a period.  So a column may be
+ * scaled: it then has a factor, and packs only the quotients.  Columns with the
+ * same quotients, such as pprof's "cpu" and "samples", share one copy of them.
  */
 #ifndef PROFILE_COLUMN_H
 #define PROFILE_COLUMN_H
@@ -13,7 +17,14 @@
 
 extern void put_column(StringInfo out, const int64 *values, uint32 count);
 
-/* A column takes at least a bit for each value. */
+/*
+ * Appends columns of the same length, scaled where they can be.  One may refer
+ * to a later one, so its reader must extend to the end of the last.
+ */
+extern void put_columns(StringInfo out, int64 *const *columns,
+						uint32 column_count, uint32 count);
+
+/* Reads a column of either kind.  Packed values take at least a bit each. */
 extern void get_column(ByteReader *reader, int64 *values, uint32 count);
 
 /*

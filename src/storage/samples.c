@@ -9,6 +9,7 @@
  */
 #include "storage/sections.h"
 
+#include "base/rounding.h"
 #include "model/timeline.h"
 
 /* How a metric's sample weights are guessed.  These numbers are stored. */
@@ -78,15 +79,8 @@ time_step(const Profile *p)
 
 	for (uint32 i = 0; i < p->samples.count && step != 1; i++)
 	{
-		int64 other = p->samples.items[i].offset;
-
-		for (other = other == NO_TIME ? 0 : llabs(other); other != 0;)
-		{
-			int64 remainder = step % other;
-
-			step = other;
-			other = remainder;
-		}
+		if (p->samples.items[i].offset != NO_TIME)
+			step = greatest_common_divisor(p->samples.items[i].offset, step);
 	}
 	return Max(step, 1);
 }

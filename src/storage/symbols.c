@@ -18,19 +18,32 @@ struct SymbolsBuilder
 	Dictionary dictionary;
 };
 
+static inline Str
+digest_after_version(Str prefix, uint8 newest)
+{
+	corrupt_unless(prefix.len >= SHARED_PREFIX_BYTES, "size");
+	if (unlikely(prefix.data[0] == 0 || (uint8) prefix.data[0] > newest))
+		from_newer_version("format version", (uint8) prefix.data[0]);
+	return (Str){prefix.data + 1, SYMBOLS_DIGEST_BYTES};
+}
+
 Str
 symbols_digest(Str prefix)
 {
-	corrupt_unless(prefix.len >= SHARED_PREFIX_BYTES, "size");
-	if (unlikely(prefix.data[0] != SHARED_VERSION))
-		from_newer_version("format version", (uint8) prefix.data[0]);
-	return (Str){prefix.data + 1, SYMBOLS_DIGEST_BYTES};
+	return digest_after_version(prefix, SYMBOLS_VERSION);
+}
+
+Str
+thin_symbols_digest(Str prefix)
+{
+	return digest_after_version(prefix, THIN_VERSION);
 }
 
 Stored *
 open_after_prefix(Str value)
 {
-	Str digest = symbols_digest(value);
+	Str digest =
+		digest_after_version(value, Max(SYMBOLS_VERSION, THIN_VERSION));
 	Str rest = {digest.data + digest.len, value.len - SHARED_PREFIX_BYTES};
 
 	return stored_open(rest, rest.len);
@@ -145,7 +158,7 @@ symbols_wrap(StringInfo out, const Stored *inner)
 	check_hashing(hash, pg_cryptohash_final(hash, digest, sizeof(digest)));
 	pg_cryptohash_free(hash);
 
-	appendStringInfoChar(out, SHARED_VERSION);
+	appendStringInfoChar(out, SYMBOLS_VERSION);
 	append_str(out, (Str){(char *) digest, SYMBOLS_DIGEST_BYTES});
 	append_str(out, inner->bytes);
 }

@@ -15,12 +15,14 @@
 #include "storage/stored.h"
 
 /* A symbols value and a thin one both begin with a version and this digest. */
-#define SHARED_VERSION 1
+#define SYMBOLS_VERSION 1
+#define THIN_VERSION 2
 #define SYMBOLS_DIGEST_BYTES 16
 #define SHARED_PREFIX_BYTES (1 + SYMBOLS_DIGEST_BYTES)
 
-/* The digest, from at least the prefix of a value of either type. */
+/* The digest, from at least the prefix of a symbols value, or of a thin one. */
 extern Str symbols_digest(Str prefix);
+extern Str thin_symbols_digest(Str prefix);
 
 static inline bool
 same_digest(Str a, Str b)
@@ -28,7 +30,7 @@ same_digest(Str a, Str b)
 	return memcmp(a.data, b.data, SYMBOLS_DIGEST_BYTES) == 0;
 }
 
-/* The stored profile that follows the prefix. */
+/* The stored profile that follows the prefix of either type. */
 extern Stored *open_after_prefix(Str value);
 
 typedef struct SymbolsBuilder SymbolsBuilder;

@@ -73,8 +73,7 @@ put_thin_stacks(StringInfo out, const Stored *plain,
 	if (has_links)
 		put_numbers(out, list.nodes + list.count, list.link_nodes, symbols,
 					pool);
-	for (uint32 m = 0; m < plain->summary.metric_count; m++)
-		put_column(out, list.weights[m], list.count);
+	put_columns(out, list.weights, plain->summary.metric_count, list.count);
 }
 
 void
@@ -91,7 +90,7 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 		sections[kind] = pack_section(body, unpack_section(plain, kind),
 									  symbols->dictionary);
 
-	appendStringInfoChar(out, SHARED_VERSION);
+	appendStringInfoChar(out, THIN_VERSION);
 	append_str(out, source->digest);
 	put_value(out, plain->summary.format, plain->digest, plain->summary_bytes,
 			  sections, str_of_buffer(body));
@@ -132,7 +131,7 @@ open_stacks(const Stored *thin, ByteReader *in)
 	in->at += section->offset;
 	link_nodes = get_below(in, 2, "flag for trace links") ? thin->nodes + 1 : 0;
 	corrupt_unless(cells <= MAX_WEIGHTS &&
-					   cells + link_nodes <= section->size * 8,
+					   (uint64) thin->stacks + link_nodes <= section->size * 8,
 				   "count of stacks");
 	return link_nodes;
 }
@@ -182,13 +181,10 @@ void
 thin_validate(const Stored *thin)
 {
 	const Section *sections = thin->sections;
+	Stored front = *thin;
 	ByteReader in;
-	StackList list =
-		get_thin_stacks(thin, MAX_ITEMS + 1, thin->summary.metric_count, &in);
+	StackList list;
 
-	corrupt_unless(thin->bytes.len - bytes_left(&in) ==
-					   stored_size_through(thin, SECTION_STACKS),
-				   "end of stacks");
 	corrupt_unless(sections[SECTION_NAMES].size == 0 &&
 					   sections[SECTION_FRAMES].size == 0 &&
 					   sections[SECTION_FRAME_DETAILS].size == 0 &&
@@ -197,6 +193,12 @@ thin_validate(const Stored *thin)
 					   (sections[SECTION_SAMPLES].size == 0) ==
 						   (thin->summary.detail == DETAIL_STACKS),
 				   "choice of sections");
+
+	/* No column may refer to what follows the section. */
+	front.bytes.len = stored_size_through(thin, SECTION_STACKS);
+	list =
+		get_thin_stacks(&front, MAX_ITEMS + 1, thin->summary.metric_count, &in);
+	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
 	for (uint32 m = 0; m < thin->summary.metric_count; m++)
 	{
 		int64 magnitude = 0;

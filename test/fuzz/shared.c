@@ -64,7 +64,7 @@ sealed_symbols(Str inner)
 Str
 after_any_prefix(Str bytes)
 {
-	const char prefix[SHARED_PREFIX_BYTES] = {SHARED_VERSION};
+	const char prefix[SHARED_PREFIX_BYTES] = {SYMBOLS_VERSION};
 	StringInfo out = makeStringInfo();
 
 	append_str(out, (Str){prefix, sizeof(prefix)});

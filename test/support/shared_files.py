@@ -39,6 +39,16 @@ class Reader(io.BytesIO):
             codes[at] |= self.uint() << width
         return list(map(unzigzag, codes)) if is_zigzag else codes
 
+    def weights(self, count):
+        """A column that may be scaled."""
+        start = self.tell()
+        if self.uint():
+            self.seek(start)
+            return self.column(count)
+        factor, distance = self.uint(), self.uint()
+        packed = Reader(self.getvalue()[self.tell() + distance - 1:]) if distance else self
+        return [factor * quotient for quotient in packed.column(count)]
+
     def numbers(self, count):
         """Things of which each says how many it passes over since the last."""
         return [end - 1 for end in itertools.accumulate(n + 1 for n in self.column(count))]
@@ -136,7 +146,7 @@ class Thin:
         has_links = r.uint()
         self.numbers = r.numbers(stacks)
         self.nodes = r.numbers(nodes + 1) if has_links else None
-        self.weights = {metric: r.column(stacks) for metric in metrics}
+        self.weights = {metric: r.weights(stacks) for metric in metrics}
         assert r.read() == b""
 
     def stacks_section(self, width=7):

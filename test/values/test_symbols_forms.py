@@ -1,7 +1,8 @@
 """The stored forms of profile_symbols and profile_thin: frozen, described, and safe to receive.
 
 In fixtures/shared1, symbols.bin was made of all values of fixtures/format1, and NAME.thin is
-what it leaves of NAME.bin.  Never change those files: a later form gets a folder of its own.
+what it leaves of NAME.bin.  fixtures/thin2 has the same in version 2 of the thin form.  Never
+change those files: a later form gets a folder of its own.
 """
 
 import base64
@@ -15,13 +16,15 @@ import pytest
 from damage import mutate, refused, successes
 from format1 import listing, read
 from paths import FIXTURES
+from pprof_files import Pprof
 from shared_data import FORMAT1, outcome
-from shared_files import PREFIX, Symbols, Thin
-from stored_files import META, NAMES, SAMPLES, STACKS, Binary, split, xxh3
+from shared_files import PREFIX, Symbols, Thin, column
+from stored_files import META, NAMES, SAMPLES, STACKS, Binary, split, uints, xxh3
 
 SHARED1 = FIXTURES / "shared1"
 SYMBOLS = Binary((SHARED1 / "symbols.bin").read_bytes())
 THIN = {name: Binary((SHARED1 / f"{name}.thin").read_bytes()) for name in FORMAT1}
+THIN2 = {name: Binary((FIXTURES / "thin2" / f"{name}.thin").read_bytes()) for name in FORMAT1}
 SMALL = [name for name in FORMAT1 if name != "two_zstd_frames"]
 STACK_COUNT = len(Symbols(SYMBOLS).stacks())
 EXPAND = "profile_expand(%s::profile_thin, %s::profile_symbols)"
@@ -31,8 +34,8 @@ CORRUPT = psycopg.errors.InvalidBinaryRepresentation
 STAY_LAZY = "SET plan_cache_mode = force_generic_plan"
 
 
-def parts(name):
-    return Thin(THIN[name], Symbols(SYMBOLS))
+def parts(name, version=THIN):
+    return Thin(version[name], Symbols(SYMBOLS))
 
 
 @pytest.fixture
@@ -46,7 +49,7 @@ def on_disk(new_database):
 
 
 def test_every_form_opens_to_the_same_rows(on_disk):
-    for name, thin in THIN.items():
+    for name, thin in [*THIN.items(), *THIN2.items()]:
         texts = [base64.b64encode(value).decode() for value in (thin, SYMBOLS)]
         assert listing(on_disk, EXPAND, thin, SYMBOLS) == read(name, ".rows")
         for pair in texts, (bytes(thin), bytes(SYMBOLS)):
@@ -62,7 +65,46 @@ def test_the_same_profiles_give_the_same_values_today(db):
     assert vars(Symbols(symbols)) == vars(Symbols(SYMBOLS))
     for name, thin in db.rows("SELECT name, profile_thin_send(profile_shrink(p, %s)) FROM t",
                               SYMBOLS):
-        assert vars(Thin(thin, Symbols(SYMBOLS))) == vars(parts(name))
+        assert vars(Thin(thin, Symbols(SYMBOLS))) == vars(parts(name, THIN2))
+        assert vars(parts(name, THIN2)) == vars(parts(name)) | {"prefix": b"\2" + thin[1:PREFIX]}
+
+
+def shrunk(db, weights):
+    """A profile with these weights by metric, its symbols, and its thin form."""
+    stacks = list(zip(*weights.values()))
+    file = Pprof(*(f"{metric}/count" for metric in weights))
+    file.named(*(f"{n:03}" for n in range(len(stacks))))
+    for location, values in enumerate(stacks, 1):
+        file.sample([location], list(values))
+    return map(Binary, db.rows("""
+        SELECT profile_send(p), profile_symbols_send(s), profile_thin_send(profile_shrink(p, s))
+        FROM (SELECT profile_merge(p) AS p, profile_symbols_agg(p) AS s
+              FROM profile_parse(%s::bytea) AS p) AS whole""", bytes(file))[0])
+
+
+@pytest.mark.parametrize("counts", [
+    [1 + n % 3 for n in range(400)], [1] * 399 + [10**9], [n - 200 or 1 for n in range(400)]],
+    ids=["small", "exception", "negative"])
+def test_multiples_of_one_column_take_a_few_bytes(db, counts):
+    weights = {"a": [10**7 * n for n in counts], "b": [7] * 400, "c": counts,
+               "d": [6 * n for n in counts], "e": [0] * 400}
+    plain, symbols, thin = shrunk(db, weights)
+    assert Thin(thin, Symbols(symbols)).weights == weights
+    assert len(thin) < 350 + 400 * (2 + max(counts[:-1]).bit_length() + 1) / 8
+    # So many rows are summed straight from their columns.
+    assert db.value(f"""SELECT profile_merge({EXPAND}) = profile_merge(%s::profile)
+                        FROM generate_series(1, 9)""", thin, symbols, plain)
+
+
+@pytest.mark.parametrize("scaled, error", [
+    (uints(0, 0, 0), "scaled column"), (uints(0, 1, 99), "scaled column"),
+    (uints(0, 2**62, 0), "out of range"), (uints(0, 1, 0, 0, 1, 0), "width of a column")])
+def test_a_scaled_column_is_checked(db, scaled, error):
+    _, symbols, thin = shrunk(db, {"a": [2, 3]})
+    forged = Thin(thin, Symbols(symbols))
+    forged.sections[STACKS] = uints(0) + column([0, 0], 1) + scaled + column([2, 3], 3)
+    with pytest.raises(psycopg.DataError, match=error):
+        db.execute("SELECT %s::profile_thin", [forged.write()])
 
 
 def test_the_manual_describes_symbols():
@@ -98,8 +140,8 @@ def test_what_is_not_a_value_is_refused(db, type, value):
     for damaged in [value[:size] for size in range(0, len(value), 3)] + [value + b"\0"]:
         with pytest.raises(CORRUPT):
             db.execute(f"SELECT %s::{type}", [Binary(damaged)])
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="version 2\nHINT: +A newer"):
-        db.execute(f"SELECT %s::{type}", [Binary(b"\2" + value[1:])])
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="version 3\nHINT: +A newer"):
+        db.execute(f"SELECT %s::{type}", [Binary(b"\3" + value[1:])])
     with pytest.raises(psycopg.errors.InvalidTextRepresentation, match=f"for type {type}"):
         db.execute(f"SELECT '{{}}'::{type}")
     with pytest.raises(CORRUPT):
@@ -153,7 +195,7 @@ def thin_mutant(rng):
     thin = parts(name)
     part = rng.choice(["bytes", "summary", "numbers", STACKS, *thin.sections])
     if part == "bytes":
-        return Binary(THIN[name][:PREFIX] + mutate(THIN[name][PREFIX:], rng))
+        return Binary(THIN2[name][:PREFIX] + mutate(THIN2[name][PREFIX:], rng))
     if part == "summary":
         thin.summary = mutate(thin.summary, rng)
     elif part == "numbers":

@@ -195,6 +195,7 @@ void
 symbols_receive(StringInfo out, Str bytes)
 {
 	StringInfo inner = makeStringInfo();
+	Str digest = symbols_digest(bytes);
 	int start = out->len;
 	Stored *stored;
 
@@ -206,9 +207,10 @@ symbols_receive(StringInfo out, Str bytes)
 				   "summary of symbols");
 	dictionary_read(stored_meta(stored));
 	symbols_wrap(out, stored);
-	corrupt_unless(memcmp(out->data + start, bytes.data, SHARED_PREFIX_BYTES) ==
-					   0,
-				   "digest");
+	corrupt_unless(
+		same_digest(symbols_digest((Str){out->data + start, out->len - start}),
+					digest),
+		"digest");
 }
 
 void

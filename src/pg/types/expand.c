@@ -110,7 +110,7 @@ SQL_FUNCTION(profile_expand)
 {
 	Str thin = varlena_bytes(PG_GETARG_BYTEA_PP(0));
 	Datum symbols = arg_lasting_symbols(fcinfo);
-	SymbolsSource source = {symbols_digest(thin), fetch_symbols,
+	SymbolsSource source = {thin_symbols_digest(thin), fetch_symbols,
 							DatumGetPointer(symbols)};
 
 	/* The row is not in the processor's cache, and its stacks will be read. */
