@@ -17,10 +17,12 @@ AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
 
-    -- The constant is an OID, so it stays right if the schema is renamed.
+    -- The constant is an OID, so it stays right if the schema is renamed.  Whoever may call
+    -- the store's other functions must be able to call this, whatever the default privileges.
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION this_store() RETURNS regnamespace IMMUTABLE
         RETURN %L::regnamespace;
+        GRANT EXECUTE ON FUNCTION this_store TO PUBLIC;
         COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);
 
     PERFORM @extschema@.profile_store_tables(store);

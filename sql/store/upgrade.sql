@@ -32,6 +32,27 @@ END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';
 
+-- CREATE OR REPLACE resets what the owner has set with ALTER, such as a view's security_invoker
+-- or a function's SECURITY DEFINER.  pg_get_functiondef() knows how each setting is quoted, and
+-- writes each SET clause on a line of its own.
+CREATE OR REPLACE FUNCTION profile_store_options(store regnamespace)
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    RETURN QUERY
+    SELECT format('ALTER VIEW %s SET (%s)', oid::regclass, array_to_string(reloptions, ', '))
+    FROM pg_class WHERE relnamespace = store AND relkind = 'v' AND reloptions IS NOT NULL
+    UNION ALL
+    SELECT format('ALTER ROUTINE %s SECURITY DEFINER', oid::regprocedure)
+    FROM pg_proc WHERE pronamespace = store AND prosecdef
+    UNION ALL
+    SELECT format('ALTER ROUTINE %s %s', oid::regprocedure,
+                  substring(pg_get_functiondef(oid) FROM $$(?:\n SET (?:[^'\n]|'[^']*')*)+$$))
+    FROM pg_proc WHERE pronamespace = store AND proconfig IS NOT NULL;
+END $function$;
+COMMENT ON FUNCTION profile_store_options(regnamespace)
+IS 'part of the store: the statements that give its views and functions their options';
+
 -- A step of maintenance.  New queries queue behind one that waits for an exclusive lock, so
 -- an attempt soon gives up, lets them through, and asks to be run again until give_up_at.
 CREATE OR REPLACE FUNCTION profile_store_upgrade(name text, give_up_at timestamptz)
@@ -41,7 +62,8 @@ AS $function$
 DECLARE
     store regnamespace := @extschema@.profile_store_named(name);
     old_version int;
-    view_options text;
+    options text[];
+    lost_option text;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     old_version := (SELECT version FROM settings);
@@ -62,17 +84,15 @@ BEGIN
         RETURN true;
     END IF;
 
-    -- Replacing a view would reset options that its owner set, such as security_invoker.
-    SELECT string_agg(format('ALTER VIEW %s SET (%s);', oid::regclass,
-                             array_to_string(reloptions, ', ')), '')
-    INTO view_options
-    FROM pg_class WHERE relnamespace = store AND relkind = 'v' AND reloptions IS NOT NULL;
-
     IF old_version <= 1 THEN
         PERFORM @extschema@.profile_store_migrate_from_1(store);
     END IF;
+    options := ARRAY(SELECT @extschema@.profile_store_options(store));
     PERFORM @extschema@.profile_store_define(store);
-    EXECUTE coalesce(view_options, '');
+    FOR lost_option IN SELECT unnest(options) EXCEPT SELECT @extschema@.profile_store_options(store)
+    LOOP
+        EXECUTE lost_option;
+    END LOOP;
     RAISE NOTICE 'upgraded store % from version % to %',
         store, old_version, @extschema@.profile_store_version();
     RETURN false;

@@ -211,6 +211,34 @@ def test_the_comparison_of_schemas_can_fail(updated, new_schema, change):
     assert schema(updated) != new_schema
 
 
+def test_roles_need_no_new_grant_where_functions_are_private_by_default(old, updated):
+    updated.execute(
+        "ALTER DEFAULT PRIVILEGES FOR ROLE keeper REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC")
+    maintain(updated)
+    assert_as_before(updated, old)
+
+
+def test_the_options_of_functions_stay(updated):
+    updated.execute("""
+        ALTER FUNCTION prod.traced SECURITY DEFINER SET search_path = '';
+        ALTER FUNCTION prod.merged SET search_path = "$user", "a, b" SET work_mem = '1GB'
+                                   SET application_name = 'it''s\n SET odd'""")
+    options = """SELECT proname, prosecdef, proconfig FROM pg_proc
+                 WHERE oid IN ('prod.merged'::regproc, 'prod.traced'::regproc) ORDER BY 1"""
+    before = updated.rows(options)
+    assert [(row.prosecdef, len(row.proconfig)) for row in before] == [(False, 3), (True, 1)]
+    maintain(updated)
+    assert (versions(updated), updated.rows(options)) == ([VERSION] * 2, before)
+
+
+def test_another_roles_objects_in_the_schema_do_not_stop_the_upgrade(updated):
+    updated.execute("""
+        CREATE VIEW prod.names WITH (security_barrier) AS SELECT service FROM prod.services;
+        CREATE FUNCTION prod.one() RETURNS int SECURITY DEFINER SET jit = off RETURN 1""")
+    maintain(updated)
+    assert versions(updated) == [VERSION] * 2
+
+
 def test_after_a_restore(old, new_schema):
     with new_database(old.server, "template0") as db:
         run("pg_restore", "--exit-on-error", "-d", db.info.dsn, old.dump)
