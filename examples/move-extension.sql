@@ -8,6 +8,15 @@ BEGIN;
 SET LOCAL search_path = pg_catalog, pg_temp;
 SELECT extnamespace::regnamespace AS old FROM pg_extension WHERE extname = 'profile' \gset
 
+-- These characters would end the strings in which the functions name the schema.
+SELECT :'schema' ~ '["$''\\]' AS is_unusable \gset
+\if :is_unusable
+DO $check$ BEGIN
+    RAISE invalid_name USING
+        MESSAGE = 'the name of the extension''s schema must not contain any of " $ '' \';
+END $check$;
+\endif
+
 UPDATE pg_extension SET extrelocatable = true WHERE extname = 'profile';
 ALTER EXTENSION profile SET SCHEMA :"schema";
 UPDATE pg_extension SET extrelocatable = false WHERE extname = 'profile';

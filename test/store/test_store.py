@@ -12,6 +12,7 @@ from psycopg import errors, sql
 from database import connect
 from demo_data import explain, load_profiles
 from paths import FIXTURES, ROOT
+from throwaway import Failure
 from waiting import eventually
 from store_data import (
     DIGEST, assert_right, create, fill, fresh_rows, insert, maintain, merged_is_right,
@@ -404,3 +405,12 @@ def test_the_store_and_the_extension_may_move(store):
                   CREATE SCHEMA "The %s"; SET search_path = public, "The %s" """)
     move_extension(db, "The %s")
     assert_still_works(db)
+
+
+@pytest.mark.parametrize("schema", ["it's", 'a"b', "a$sql$", "a\\b"])
+def test_the_extension_stays_out_of_a_schema_that_it_cannot_name(db, schema):
+    db.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
+    with pytest.raises(Failure, match="must not contain"):
+        move_extension(db, schema)
+    assert db.value("""SELECT extnamespace::regnamespace::text FROM pg_extension
+                       WHERE extname = 'profile'""") == "public"
