@@ -1,13 +1,14 @@
 /*
  * session.h
- *		The database as the server uses it: in pools, with failures as refusals.
+ *		The server's pools of database connections.
  *
- * A session's search_path has only pg_catalog.  So of the rules in
- * pgprofile/common/database.h, one is left: the objects of the extension and of
- * the store have their schema, and functions get arguments of exactly the
- * declared types.  Text from a request is only ever a parameter.
+ * Failures are returned as refusals, which have an HTTP status.  Every wait has
+ * a timeout, in case the database stops responding.
  *
- * Nothing here waits without end, not even for a database that has frozen.
+ * A session's search_path has only pg_catalog, so built-in names need no
+ * schema.  The other rules of pgprofile/common/database.h apply: qualify the
+ * names of the extension and of the store, and pass arguments of exactly the
+ * declared types.  Text from a request must always be sent as a parameter.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_SESSION_H
 #define PGPROFILE_SERVE_DELIVERY_SESSION_H
