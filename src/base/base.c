@@ -8,7 +8,7 @@
 
 #define MESSAGE_QUOTE_BYTES 100
 
-/* How much is done between two checks for a cancel. */
+/* The number of bytes to process between two checks for interrupts. */
 #define STEP_BYTES ((size_t) (16 * MEGABYTE))
 
 /*
@@ -40,7 +40,7 @@ str_valid_length(Str s)
 {
 	size_t done = is_ascii_name(s) ? s.len : 0;
 
-	/* A character that one step cuts in two begins the next. */
+	/* A character that is split at the end of a step is read in the next. */
 	while (done < s.len)
 	{
 		int valid = pg_encoding_verifymbstr(

@@ -1,15 +1,18 @@
 /*
  * base.h
- *		What every file starts from: PostgreSQL's headers, byte strings,
- *		arrays, and the way to refuse input.
+ *		The extension's basic header: PostgreSQL's headers, byte strings,
+ *		arrays, and errors for bad input.
  *
- * Everything is allocated with palloc and fails with ereport, so an error
- * needs no cleanup.
+ * Everything is allocated with palloc and fails with ereport, so an error needs
+ * no cleanup.
  */
 #ifndef PROFILE_BASE_H
 #define PROFILE_BASE_H
 
-/* Only the entry points are exported, which version 15 does not expect. */
+/*
+ * The library hides its symbols by default, and PostgreSQL 15 does not mark the
+ * entry points for export.
+ */
 #define PGDLLEXPORT __attribute__((visibility("default")))
 
 #include "postgres.h"
@@ -21,8 +24,8 @@
 #include "wire/str.h"
 
 /*
- * Users' text made fit for a message in any database encoding: cut to a
- * readable length, with bytes outside printable ASCII written as \xNN.
+ * Prepares a user's text for a message in any database encoding.  It is
+ * truncated, and bytes outside printable ASCII are written as \xNN.
  */
 extern char *str_for_message(Str s);
 
@@ -32,7 +35,7 @@ str_of_buffer(const StringInfoData *buffer)
 	return (Str){buffer->data, buffer->len};
 }
 
-/* Frees bytes that the caller does own. */
+/* Frees a string whose bytes the caller owns. */
 static inline void
 str_free(Str s)
 {
@@ -70,13 +73,13 @@ str_compare(Str a, Str b)
 /* The length of the longest prefix that is UTF-8 and has no zero byte. */
 extern size_t str_valid_length(Str s);
 
-/* A zeroed array in the current memory context.  It may pass 1 GB. */
+/* A zeroed array in the current memory context.  It may exceed 1 GB. */
 #define new_array(type, count)                                                 \
 	((type *) new_zeroed(sizeof(type) * (size_t) (count)))
 
 extern void *new_zeroed(size_t size);
 
-/* memset() to zero, which for a gigabyte takes long enough to want a cancel. */
+/* Like memset() to zero, but checks for interrupts in a large block. */
 extern void set_to_zero(void *memory, size_t size);
 
 /*
@@ -105,13 +108,13 @@ extern void set_to_zero(void *memory, size_t size);
 
 extern void *vector_grow(void *items, uint32 *capacity, size_t item_size);
 
-/* Sorts ids by what they stand for.  Not stable; can be cancelled. */
+/* Sorts ids with a comparator.  It is not stable, and can be cancelled. */
 typedef int (*IdComparator)(uint32 a, uint32 b, const void *arg);
 
 extern void sort_ids(uint32 *ids, size_t count, IdComparator compare,
 					 const void *arg);
 
-/* A new array of 0 to count - 1, sorted so. */
+/* A new array of the ids 0 to count - 1, sorted with the comparator. */
 extern uint32 *sorted_ids(uint32 count, IdComparator compare, const void *arg);
 
 /*

@@ -6,7 +6,7 @@
 
 #include "common/int.h"
 
-/* Past a double's range, and well within that of numeric, hence of jsonb. */
+/* This is beyond the range of a double, but numeric and jsonb can hold it. */
 #define MAX_EXPONENT 10000
 
 /* A number that needs more zeros than this is spelled with an exponent. */

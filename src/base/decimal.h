@@ -20,13 +20,12 @@
 extern bool decimal_to_int64(Str text, int scale, int64 *result, bool *exact);
 
 /*
- * Appends the one spelling of a number that all its spellings share: 1.50,
- * 15e-1 and 1.5 all give 1.5.  Returns false as above, or if the exponent is
- * absurd.
+ * Appends a number in canonical form: 1.50, 15e-1 and 1.5 all give 1.5.
+ * Returns false if the text is not a number, or if its exponent is too large.
  */
 extern bool decimal_append_canonical(StringInfo out, Str text);
 
-/* Appends value divided by 10 to the power of scale, in that spelling. */
+/* Appends value divided by 10 to the power of scale, in canonical form. */
 extern void decimal_append(StringInfo out, int64 value, int scale);
 
 #endif

@@ -26,16 +26,16 @@ seeded_hash(const void *data, size_t len)
 }
 
 /*
- * A table that is at most half full finds most keys at the first probe, which
- * the processor can predict.  Past this many entries it misses the cache
- * anyway, and simplehash's own, denser, fill saves memory.
+ * A table that is at most half full finds most keys at the first probe, so the
+ * branch is predictable.  A table with more entries than this misses the CPU's
+ * cache anyway, so it uses simplehash's higher fill factor to save memory.
  */
 #define MAX_SPARSE_ENTRIES (1 << 17)
 
 #define SHOULD_GROW(table)                                                     \
 	((table)->size < MAX_SPARSE_ENTRIES && (table)->members * 2 > (table)->size)
 
-/* Moving entries costs more than a small table's spare room does. */
+/* A small table grows faster, since rehashing costs more than unused space. */
 #define NEXT_SIZE(table) ((table)->size * ((table)->size < 1024 ? 4 : 2))
 
 /* memcmp(), for keys that are short and nearly always equal. */
@@ -118,7 +118,10 @@ add_new_key(Dict *dict, Str key, uint32 hash)
 	key.data = copy_key(dict, key);
 	VECTOR_PUSH(dict->keys) = key;
 	entry = dict_insert_hash(dict->table, key, hash, &found);
-	/* Setting the id alone would read back the status just written, slowly. */
+	/*
+	 * Writing the whole entry is faster than setting only the id, which would
+	 * reload the status that was just stored.
+	 */
 	*entry = (DictEntry){key, hash, id, dict_SH_IN_USE};
 	return id;
 }

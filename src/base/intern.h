@@ -37,7 +37,7 @@ extern uint32 dict_add(Dict *dict, const void *key, size_t len);
 extern void dict_add_batch(Dict *dict, const Str *keys, uint32 count,
 						   uint32 *numbers);
 
-/* Makes room for about this many keys in all, which saves moving them. */
+/* Reserves room for about this many keys in total, to avoid rehashing. */
 extern void dict_reserve(Dict *dict, uint32 count);
 
 /* The key's number, or NOT_FOUND. */
@@ -50,8 +50,8 @@ typedef struct IdMap
 } IdMap;
 
 /*
- * Where the key's value is kept, until the next call.  A new key's value is
- * NOT_FOUND.
+ * Returns a pointer to the key's value, which is valid until the next call.  A
+ * new key's value is NOT_FOUND.
  */
 extern uint32 *idmap_slot(IdMap *map, uint64 key);
 

@@ -10,7 +10,9 @@
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
 
-/* Where a name ends in a stem, a separator and a number, the stem stays. */
+/*
+ * A name that ends in a stem, a separator and a number is cut after the stem.
+ */
 static const struct
 {
 	const char *stem;
@@ -47,9 +49,9 @@ cut_address(Str *name)
 }
 
 /*
- * By the JDK's version, a hidden class has an address, a hash, or both.  A hash
- * alone is taken for one only in a nested class, since an obfuscator may call
- * a class "a.b.1".
+ * Depending on the JDK's version, a hidden class's name ends in an address, a
+ * hash, or both.  A number without an address counts as a hash only in a nested
+ * class, since an obfuscator may call an ordinary class "a.b.1".
  */
 static Str
 without_hidden_suffix(Str name)

@@ -16,7 +16,7 @@
  */
 extern void set_java_class_name(StringInfo name, Str written);
 
-/* The package of such a name, which is terminated. */
+/* The package of such a name, which must be null-terminated. */
 extern Str java_package_of(const char *class_name);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * limits.c
- *		The limit that is in force, and the error for passing one.
+ *		The current limit on input, and the error for exceeding a limit.
  */
 #include "postgres.h"
 

@@ -45,10 +45,10 @@ extern void limit_exceeded(const char *what, int64 limit)
 	__attribute__((noreturn, cold));
 
 /*
- * What stands for MAX_INPUT_BYTES while a file is read under a setting: see
- * pg/datum/input_limit.h.  All limits on totals shrink in proportion to it.
- * Those on one thing, such as a stack's depth or a name, are the small ones,
- * and stay.
+ * Replaces MAX_INPUT_BYTES while a file is read under profile.max_input_size;
+ * see pg/datum/input_limit.h.  Every limit above MAX_NAME_BYTES, which is a
+ * limit on a total, shrinks in proportion.  The limits on a single item, such
+ * as a stack's depth or a name's length, do not change.
  */
 extern int64 input_limit;
 
@@ -56,7 +56,8 @@ extern int64 input_limit;
 
 /*
  * Set along with input_limit, to raise an error if reading has taken too much
- * memory.  check_limit() calls it, since whatever grows passes through there.
+ * memory.  check_limit() calls it, since everything that grows is checked
+ * there.
  */
 extern void (*watch_memory)(void);
 

@@ -1,6 +1,6 @@
 /*
  * memo.c
- *		An array of answers by number, of which few may ever be known.
+ *		A sparse array of cached results, indexed by number.
  */
 #include "base/memo.h"
 

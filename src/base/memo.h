@@ -1,11 +1,12 @@
 /*
  * memo.h
- *		An array of answers by number, of which few may ever be known.
+ *		A sparse array of cached results, indexed by number.
  *
- * It is for remembering something about a row's few hundred nodes in a tree of
- * millions.  Pages are made when they are first written, so it costs what is
- * used, and yet a lookup is two loads and no hashing.  Start it zeroed.  It
- * grows in the current memory context.
+ * It caches something for a row's few hundred nodes in a tree of millions.  A
+ * page is allocated when it is first written, so only the used parts take
+ * memory, and a lookup is still two loads without hashing.
+ *
+ * Start it zeroed.  It grows in the current memory context.
  */
 #ifndef PROFILE_MEMO_H
 #define PROFILE_MEMO_H
@@ -14,7 +15,7 @@
 
 #define MEMO_PAGE_ENTRIES 256
 
-/* What a memo holds until it is told otherwise. */
+/* The value of an entry that has not been set. */
 #define NOT_KNOWN 0
 
 typedef struct Memo

@@ -1,6 +1,6 @@
 /*
  * memory.c
- *		Copies of strings, and arrays that their owner lengthens.
+ *		Copying strings and resizing arrays.
  */
 #include "base/memory.h"
 

@@ -52,7 +52,7 @@ typedef struct FlatMessage
 	bool is_present[MAX_FLAT_FIELD + 1];
 } FlatMessage;
 
-/* Reads a message's fields up to the last, which must all be integers. */
+/* Reads the fields numbered up to "last", which must all be integers. */
 extern FlatMessage protobuf_flat_message(const ProtobufField *outer, int last);
 extern FlatMessage protobuf_flat_span(Span message, int last);
 

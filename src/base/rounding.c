@@ -6,11 +6,11 @@
 
 #include "base/decimal.h"
 
-/* A remainder counts in parts of one: from minus half of them to under half. */
+/* A remainder is in units of 1 / PARTS, and lies in [-0.5, 0.5). */
 #define DECIMALS 18
 #define PARTS INT64CONST(1000000000000000000)
 
-/* A survey counts in fewer, so that a small total fits. */
+/* A survey keeps fewer decimals, so that SMALL_TOTAL fits in an int64. */
 #define SURVEY_DECIMALS 15
 #define SURVEY_ONE INT64CONST(1000000000000000)
 #define SMALL_TOTAL (50 * SURVEY_ONE)
@@ -80,7 +80,7 @@ survey_scale(Survey survey)
 	if (!survey.has_fractions || survey_is_large(survey))
 		return 0;
 
-	/* Go on by thousands until the total reaches a thousand. */
+	/* Multiply by 1,000 until the scaled total is at least 1,000. */
 	for (int64 total = survey.total;
 		 total < SURVEY_ONE / 1000 && scale < SURVEY_DECIMALS; total *= 1000)
 		scale += 3;

@@ -18,19 +18,21 @@ typedef struct Remainder
 } Remainder;
 
 /*
- * Like decimal_to_int64(), with the remainder carried.  A weight that is not
- * negative stays so.  Of each, 18 digits count.
+ * Like decimal_to_int64(), but carries the remainder.  A weight that is not
+ * negative is never rounded to a negative one.  Up to 18 digits of each weight
+ * are used.
  */
 extern bool round_carrying(Str text, int scale, Remainder *remainder,
 						   int64 *weight);
 
 /*
- * Counts with fractions and a small total, as of seconds, would lose their
- * shares even so.  Look at all of them first.  Start it zeroed.
+ * If counts have fractions and a small total, as seconds may, rounding distorts
+ * their shares even with the carry.  A survey sums all counts beforehand, to
+ * choose a scale for them.  Start it zeroed.
  */
 typedef struct Survey
 {
-	int64 total; /* of absolute values, in small parts, while it is small */
+	int64 total; /* of absolute values, in fixed point, capped at 50 */
 	bool has_fractions;
 } Survey;
 
@@ -40,7 +42,7 @@ extern void survey_add(Survey *survey, Str text);
 /* Adds another survey's counts. */
 extern void survey_combine(Survey *survey, Survey other);
 
-/* Whether no further count can make the scale other than 0. */
+/* Whether the total is so large that the scale will be 0 whatever follows. */
 extern bool survey_is_large(Survey survey);
 
 /*

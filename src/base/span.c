@@ -68,7 +68,10 @@ append_repaired_utf8(StringInfo out, Str text)
 
 	append_str(out, (Str){text.data, valid});
 
-	/* str_valid_length() reads past a fault, so repeating it is quadratic. */
+	/*
+	 * Calling str_valid_length() after each bad byte would take quadratic time,
+	 * since it reads ahead.
+	 */
 	while (at < end)
 	{
 		Str rest = {(const char *) at, end - at};

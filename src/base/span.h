@@ -14,7 +14,7 @@ typedef struct BinaryFile
 	Str data;
 } BinaryFile;
 
-/* The unread rest of a part of a file.  Copy it to come back to a place. */
+/* The unread rest of a part of a file.  Copy it to save a position. */
 typedef struct Span
 {
 	const uint8 *at;
@@ -42,7 +42,7 @@ span_as_str(Span in)
 	return (Str){(const char *) in.at, span_left(in)};
 }
 
-/* From the start of the file, after gunzip. */
+/* The cursor's offset in the decompressed file. */
 static inline uint32
 span_offset(Span in)
 {

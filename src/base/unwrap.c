@@ -69,7 +69,7 @@ from_gzip(Str data)
 	return str_of_buffer(&out);
 }
 
-/* Each step has a converter of its own, so that none is open at an error. */
+/* Each step opens and closes its own converter, so that an error leaks none. */
 static Str
 from_utf16(Str data, const char *encoding, const char *format)
 {

@@ -8,13 +8,16 @@
 #include "base/base.h"
 
 /*
- * Undoes gzip, turns UTF-16 that has a byte-order mark into UTF-8, and drops
- * the mark.  No binary format begins like either, so this is safe for all
- * input.  The result is within MAX_INPUT_BYTES, and a copy only if it must be.
+ * Decompresses gzip, converts UTF-16 that has a byte-order mark to UTF-8, and
+ * drops the mark.  No binary format begins with either signature, so this is
+ * safe for all input.  The result is within MAX_INPUT_BYTES, and is copied only
+ * if it had to be converted.
  */
 extern Str unwrap_input(Str data, const char *format);
 
-/* Refuses text that is not UTF-8.  It lies at this offset in the input. */
+/*
+ * Raises an error unless the text, found at this offset of the input, is UTF-8.
+ */
 extern void require_utf8(Str text, size_t offset, const char *format);
 
 #endif

@@ -7,13 +7,13 @@
 
 #include "storage/stored.h"
 
-/* What to call a profile whose sender did not say. */
+/* The kind of a profile whose sender did not give one. */
 extern Str default_kind(const Summary *summary);
 
 /*
- * The string by which Sentry's spans know a profile, or NO_STR.  So too for an
- * id that the database's encoding might lack, so that the profile can be stored
- * all the same.
+ * The id by which Sentry's spans refer to a profile, or NO_STR.  An id that is
+ * not ASCII also gives NO_STR unless the database's encoding is UTF8, so that a
+ * failed conversion cannot keep the profile from being stored.
  */
 extern Str profiler_id(const Stored *stored);
 

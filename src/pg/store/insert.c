@@ -1,10 +1,11 @@
 /*
  * insert.c
- *		The trigger that takes a row from a store's view to its table.
+ *		The trigger that inserts a row of a store's view into its table.
  *
- * It runs for each row, where PL/pgSQL would cost a sixth of an INSERT.  Like a
- * foreign key's trigger, it writes with the privileges of the relation's owner,
- * so a role that attaches it to a view of its own gains nothing.
+ * It is written in C because it runs for each row, and PL/pgSQL would take a
+ * sixth of an INSERT's time.  Like a foreign key's trigger, it writes with the
+ * privileges of the relation's owner, so a role that attaches it to a view of
+ * its own gains nothing.
  */
 #include "pg/datum/datum.h"
 
@@ -49,7 +50,7 @@ typedef struct Row
 	bool nulls[COLUMNS];
 } Row;
 
-/* The statement names the schema, which can be renamed. */
+/* The key includes the schema's name, which is in the SQL and can change. */
 typedef struct PlanKey
 {
 	Oid view;

@@ -2,10 +2,10 @@
  * step.c
  *		Runs a step of a store's maintenance as the store's owner.
  *
- * The owner can put functions, triggers and rules in the way of any statement
- * that touches the store, so a superuser who maintains it must not run them
- * with a superuser's privileges.  SET ROLE would not do, since they could
- * undo it.  This is how VACUUM and REFRESH MATERIALIZED VIEW go about it.
+ * The owner can attach functions, triggers and rules to any statement that
+ * touches the store, so a superuser who maintains it must not run them with a
+ * superuser's privileges.  SET ROLE is not enough, since such code could reset
+ * it.  VACUUM and REFRESH MATERIALIZED VIEW switch users in the same way.
  */
 #include "pg/datum/datum.h"
 

@@ -52,8 +52,7 @@ relation_of(const PlannerInfo *root, const Var *var)
 	return root->simple_rel_array[var->varno];
 }
 
-/* Without statistics, a column that allows nulls is taken to hold only nulls.
- */
+/* Without statistics, a nullable column is assumed to hold only nulls. */
 static double
 not_null_in_table(Oid table, const char *column)
 {

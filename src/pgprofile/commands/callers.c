@@ -1,6 +1,6 @@
 /*
  * callers.c
- *		From where a function that got slower is called.
+ *		Finds the callers of a function that got slower.
  */
 #include "pgprofile/commands/callers.h"
 
@@ -8,7 +8,7 @@
 
 #include "pgprofile/common/printable.h"
 
-/* The lightest boxes beyond these hold too little to be shown. */
+/* Only the heaviest boxes are fetched; the rest are too small to be shown. */
 #define MAX_BOXES 100000
 
 #define CALLERS_IN_CHAIN 3
@@ -64,7 +64,7 @@ is_box_of(const PGresult *diff, int box, const Function *function, bool by_name)
 			 strcmp(PQgetvalue(diff, box, BOX_MODULE), function->module) == 0));
 }
 
-/* The root, box 0, is no function. */
+/* Box 0 is the root, which is not a function. */
 static char *
 callers_of(const PGresult *diff, int box)
 {

@@ -1,10 +1,10 @@
 /*
  * callers.h
- *		From where a function that got slower is called.
+ *		Finds the callers of a function that got slower.
  *
- * This comes from the diff of the two sides, because its boxes have the names
- * that profile_changes() gives.  Grouped as 'stable', those need not be the
- * names of any frame.
+ * They are read from the diff of the two sides, because its boxes have the same
+ * names as the rows of profile_changes().  With the grouping 'stable', those
+ * names can differ from the names of the frames.
  */
 #ifndef PGPROFILE_COMMANDS_CALLERS_H
 #define PGPROFILE_COMMANDS_CALLERS_H
@@ -25,7 +25,9 @@ typedef struct Function
  */
 extern PGresult *fetch_diff(const Sides *sides);
 
-/* Prints the few chains of callers that have most of the function's rise. */
+/*
+ * Prints the few call chains that account for most of the function's increase.
+ */
 extern void print_callers(const PGresult *diff, const Function *function);
 
 #endif

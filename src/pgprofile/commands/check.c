@@ -111,7 +111,10 @@ is_tested(const PGresult *changes)
 	return false;
 }
 
-/* The whole is shown too: causes that are each too small may add up. */
+/*
+ * The total is shown too, since several causes that are each below the
+ * threshold may add up to a regression.
+ */
 static bool
 is_shown(const Check *check, int row)
 {
@@ -203,7 +206,7 @@ print_other_changes(const Check *check)
 	}
 }
 
-/* No verdict does not mean no change, so a pass says what it could miss. */
+/* A change can go undetected, so a pass reports how large one could be. */
 static void
 print_pass(const Check *check)
 {

@@ -73,7 +73,7 @@ require(PGresult *result, const char *subject)
 	return result;
 }
 
-/* A notice says what was left out or assumed, so --quiet must not hide it. */
+/* A notice reports skipped input or an assumption, so --quiet keeps it. */
 static void
 receive_notice(void *unused, const PGresult *notice)
 {

@@ -22,7 +22,9 @@ typedef struct Columns
 	int side_count;
 } Columns;
 
-/* Described by itself, a wrong query gets its error in the user's own text. */
+/*
+ * The query is described alone, so that an error points into the user's text.
+ */
 static Columns
 describe_query(Database *db, const char *query)
 {

@@ -103,11 +103,11 @@ is_object(const char *line, int length)
 }
 
 /*
- * Within one document, however it is laid out, a comma or a closing bracket
- * follows an object.  Anything else after an object that has a line to itself
- * means JSON Lines, or else an envelope: there the second line has a type, and
- * no profile comes before the third.  We look that far in case the first line
- * is damaged.
+ * Within one JSON document, an object is always followed by a comma or a
+ * closing bracket.  If anything else follows a line that holds a whole object,
+ * the input is JSON Lines or an envelope.  In an envelope, the second line has
+ * a "type", and no profile comes before the third line.  Three lines are
+ * examined, in case the first is damaged.
  */
 static bool
 looks_like_json_lines(Input *input)
@@ -149,8 +149,8 @@ input_open(int fd, const char *name)
 }
 
 /*
- * The server undoes gzip itself, and keeps several copies of a parameter: a
- * large trace takes far less of its memory if it is sent as it came.
+ * A gzipped file is sent compressed.  The backend keeps several copies of a
+ * parameter, so a large trace takes far less of its memory that way.
  */
 static Document
 read_whole(Input *input)
@@ -178,7 +178,7 @@ input_next(Input *input, Document *document)
 		return input->line++ == 0 && !input->failed;
 	}
 
-	/* Drop the lines that are done with, once that is worth a copy. */
+	/* Discard the lines that were returned, once enough have accumulated. */
 	if (buffer->cursor >= STREAM_READ_BYTES)
 	{
 		buffer->len -= buffer->cursor;

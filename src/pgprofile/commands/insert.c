@@ -37,7 +37,7 @@ struct Insert
 	Plan parts;
 };
 
-/* A statement in the making. */
+/* A statement that is being built. */
 typedef struct Draft
 {
 	const Table *table;
@@ -208,7 +208,9 @@ insert_plan(const Table *table, const Settings *tags, const char *format)
 	return insert;
 }
 
-/* A file's name is any bytes, and must not keep the file out. */
+/*
+ * A file's name may be any bytes, and invalid UTF-8 must not fail the insert.
+ */
 static char *
 as_utf8(const char *name)
 {
@@ -252,8 +254,8 @@ reports_otlp(const PGresult *result)
 }
 
 /*
- * Whether the error may be only that OTLP's profiles do not go into one value:
- * a metric with two units, a sum out of range, or a limit.
+ * Whether the error could come from combining OTLP's profiles into one value: a
+ * metric with two units, a sum out of range, or a limit.
  */
 static bool
 may_be_from_joining(const Report *failure)

@@ -108,9 +108,9 @@ output_open(const Options *options)
 		output->file = stdout;
 	else if (stat(path, &existing) != 0)
 		output->file = create_temporary(output, DEFFILEMODE & ~mask);
-	else if (!S_ISREG(existing.st_mode)) /* a device or a pipe stays one */
+	else if (!S_ISREG(existing.st_mode)) /* a device or a pipe */
 		output->file = fopen(path, "we");
-	else if ((output->target = realpath(path, NULL))) /* and a link a link */
+	else if ((output->target = realpath(path, NULL))) /* follows a symlink */
 		output->file = create_temporary(output, existing.st_mode & ACCESSPERMS);
 	if (output->file == NULL)
 		pg_fatal("could not create file \"%s\": %m", path);

@@ -72,7 +72,10 @@ start_perf(const char *const *argv, int output)
 	return pid;
 }
 
-/* perf exits as the program did, so only its file shows whose failure it is. */
+/*
+ * perf exits with the program's status, so only its output file shows whether
+ * perf itself failed.
+ */
 static bool
 is_finished(const char *data)
 {
@@ -154,7 +157,7 @@ run_program(const Options *options, const Target *target, const char *data,
 	memcpy(argv, words, sizeof(words));
 
 	/*
-	 * Where it must, perf leaves out the kernel's samples by itself.  But it
+	 * Without the privilege, perf omits the kernel's samples by itself.  But it
 	 * still asks for the kernel's frames, which recent kernels refuse.
 	 */
 	if (paranoid_level() >= USER_SPACE_ONLY)

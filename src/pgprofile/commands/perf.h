@@ -16,7 +16,7 @@ typedef struct Recording
 	bool stopped;		/* by the user, with Ctrl-C or another signal */
 } Recording;
 
-/* Exits, saying why, if perf cannot. */
+/* Exits with a message if perf cannot record. */
 extern Recording perf_record(const Options *options, const Target *target);
 
 #endif

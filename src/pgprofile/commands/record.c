@@ -17,7 +17,7 @@
 #include "pgprofile/commands/insert.h"
 #include "pgprofile/commands/target.h"
 
-/* A shell's status for a program that a signal has ended, less the signal. */
+/* A shell reports a program that was killed by a signal as 128 + the signal. */
 #define EXIT_SIGNALLED 128
 
 typedef struct Picture
@@ -94,7 +94,10 @@ program_status(const Recording *recording, const Target *target)
 	if (status == 0 || recording->stopped)
 		return EXIT_SUCCESS;
 
-	/* So perf ends a command that outlasts the processes it has attached to. */
+	/*
+	 * perf sends the command SIGTERM when the processes that it attached to
+	 * have ended, which is not a failure.
+	 */
 	if (target->pids && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM)
 	{
 		pg_log_warning("%s ended before the recording was over", target->name);

@@ -110,7 +110,9 @@ label_of(const Settings *own, const Settings *common)
 	return label.data;
 }
 
-/* A test over several services would be of their mix, and not of their code. */
+/*
+ * Comparing several services would test their mix of traffic, not their code.
+ */
 static void __attribute__((noreturn))
 refuse_mixture(const Side *side, const PGresult *groups, bool is_after)
 {

@@ -3,7 +3,8 @@
  *		The two groups of rows that pgprofile check compares.
  *
  * A row belongs to a side if it has all of that side's tags, and those of
- * --tag.  One that fits both is after: so a canary is set against its peers.
+ * --tag.  A row that matches both sides counts as "after", so that a canary can
+ * be compared with all other hosts.
  */
 #ifndef PGPROFILE_COMMANDS_SIDES_H
 #define PGPROFILE_COMMANDS_SIDES_H

@@ -212,7 +212,7 @@ table_open(Database *db, const Options *options, Purpose purpose)
 				   purpose);
 	read_columns(table, purpose);
 
-	/* A column of such a name is ours to use only if it has the right type. */
+	/* These columns are used only if they have the right type. */
 	source = column_named(table, "source");
 	tags = column_named(table, "tags");
 	table->source = source && source->is_string ? source : NULL;
@@ -230,7 +230,7 @@ table_tag_column(const Table *table, const char *key)
 		return strcmp(key, "service") == 0 || strcmp(key, "kind") == 0 ? column
 																	   : NULL;
 
-	/* A tag that is safe in "tags" displaces nothing. */
+	/* If the table has "tags", a tag never overwrites a column that we fill. */
 	if (table->tags && (column == NULL || column == table->profile ||
 						column == table->tags || column == table->source))
 		return NULL;

@@ -40,7 +40,7 @@ typedef enum Purpose
 	FOR_WRITING,
 } Purpose;
 
-/* The table or store that the options name.  Exits unless it can serve. */
+/* The table or store that the options name.  Exits if it is unsuitable. */
 extern Table *table_open(Database *db, const Options *options, Purpose purpose);
 
 /*

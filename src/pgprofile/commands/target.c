@@ -22,7 +22,7 @@ command_line(char **words)
 	return line.data;
 }
 
-/* If one of a list is missing, perf would record the others in silence. */
+/* If one process is missing, perf would silently record only the others. */
 static void
 require_processes(const char *pids)
 {

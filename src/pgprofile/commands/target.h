@@ -13,7 +13,7 @@
 typedef struct Target
 {
 	const char *pids;			/* as in "12,34", or NULL */
-	const char *const *command; /* NULL ends it; with pids, it may be empty */
+	const char *const *command; /* NULL-terminated; may be empty with pids */
 	const char *name;			/* for messages */
 	const char *source;			/* for the table's column of that name */
 } Target;

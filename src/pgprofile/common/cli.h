@@ -1,11 +1,10 @@
 /*
  * cli.h
- *		What every file of pgprofile starts from: the options that main.c has
- *		read, the exit statuses, and the way to refuse a command line.
+ *		The parsed options of pgprofile, its exit statuses, and usage errors.
  *
- * The client only moves bytes: the server reads and writes every format.  All
- * messages go to standard error, since standard output belongs to an export, to
- * a check's report or to the program being recorded.
+ * The client parses no profiles: the extension reads and writes every format.
+ * All messages go to standard error, since standard output belongs to an
+ * export, to a check's report or to the program being recorded.
  */
 #ifndef PGPROFILE_COMMON_CLI_H
 #define PGPROFILE_COMMON_CLI_H
@@ -55,7 +54,7 @@ typedef struct Options
 	Settings before;
 	Settings after;
 	const char *min_delta;
-	char **operands; /* NULL ends them */
+	char **operands; /* terminated by NULL */
 } Options;
 
 /* Names the help that usage errors point to, if not "pgprofile --help". */

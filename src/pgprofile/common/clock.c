@@ -1,6 +1,6 @@
 /*
  * clock.c
- *		The time.
+ *		The monotonic clock and the time of day.
  */
 #include "pgprofile/common/clock.h"
 

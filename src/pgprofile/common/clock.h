@@ -1,6 +1,6 @@
 /*
  * clock.h
- *		The time.
+ *		The monotonic clock and the time of day.
  */
 #ifndef PGPROFILE_COMMON_CLOCK_H
 #define PGPROFILE_COMMON_CLOCK_H
@@ -9,7 +9,7 @@
 
 #define NANOSECONDS INT64CONST(1000000000) /* in a second */
 
-/* Seconds since some moment, for deadlines. */
+/* Seconds on the monotonic clock, for deadlines. */
 extern double steady_time(void);
 
 /* Nanoseconds since 1970. */

@@ -9,7 +9,7 @@
 
 #include "wire/transfer.h"
 
-/* So many bytes are enough for codec_for(). */
+/* The number of bytes that codec_for() needs. */
 #define CODEC_MAGIC_BYTES 5
 
 typedef struct Codec
@@ -30,7 +30,7 @@ extern const Codec gzip_codec;
 /* HTTP's "deflate", which has no signature for codec_for() to find. */
 extern const Codec deflate_codec;
 
-/* The codec for data that begins so, or NULL.  A zero byte follows the data. */
+/* The codec whose signature begins the null-terminated data, or NULL. */
 extern const Codec *codec_for(const char *start);
 
 #endif

@@ -34,7 +34,7 @@
 	"  -w, --no-password      never prompt for a password\n"                   \
 	"  -W, --password         always prompt for a password\n"
 
-/* Takes what getopt_long() returned; false if it is none of these options. */
+/* Handles a result of getopt_long(); false if it is not a connection option. */
 extern bool set_connection_option(ConnParams *connection, int code,
 								  const char *value);
 

@@ -286,7 +286,7 @@ create_extension(Database *db, bool *created)
 	*created = result != NULL;
 	PQclear(result);
 
-	/* If that failed because another client was faster, all is well. */
+	/* The failure does not matter if another client has just created it. */
 	found = db->conn ? find_extension(db) : NULL;
 	if (*created || PQntuples(found) > 0)
 		return found;
@@ -372,7 +372,10 @@ database_connect(Database *db, bool *created)
 		return true;
 	database_close(db);
 
-	/* The settings come last: the role's search_path places a new extension. */
+	/*
+	 * Apply the settings last, so that a new extension is created in the schema
+	 * that the role's own search_path selects.
+	 */
 	if (open_connection(db) && require_extension(db, created) &&
 		apply_settings(db))
 		return true;

@@ -35,7 +35,7 @@ typedef struct Report
 	const char *context;
 } Report;
 
-/* It points into the result. */
+/* The strings of the report point into the result. */
 extern Report report_of(const PGresult *result);
 
 extern Report report_copy(Report report);
@@ -47,7 +47,7 @@ extern void report_free(Report copy);
 #define STATE_ABANDONED "57T01"
 #define STATE_NO_ANSWER "57T02"
 
-/* For one thread at a time.  What its owner does not set starts as zero. */
+/* Only one thread may use it at a time.  Start it zeroed. */
 typedef struct Database
 {
 	const ConnParams *address;
@@ -65,7 +65,10 @@ typedef struct Database
 	Oid profile_type;
 	bool has_prepared; /* for whoever runs PREPARE; cleared on closing */
 
-	/* Why the last function that failed did so.  It outlasts the connection. */
+	/*
+	 * The cause of the last failure.  It stays valid after the connection
+	 * closes.
+	 */
 	Report failure;
 	bool lacks_password;
 } Database;
@@ -73,7 +76,7 @@ typedef struct Database
 /* Asks for the password that all later connections use. */
 extern void database_ask_password(void);
 
-/* Whether a database answers at that address, even if it turns us away. */
+/* Whether a server responds at that address, even if it refuses the login. */
 extern bool database_answers(const Database *db);
 
 /*
@@ -95,9 +98,9 @@ extern bool database_fail_as(Database *db, Report failure, const char *format,
 							 ...) __attribute__((format(printf, 3, 4)));
 
 /*
- * When to give up on a statement: after so long, or once the function says so.
- * Each may be 0.  Giving up closes the connection, upon which the database ends
- * the statement.
+ * When to give up on a statement: after a timeout, or when the callback returns
+ * true.  Either may be 0.  Giving up closes the connection, which makes the
+ * database end the statement.
  */
 typedef struct Patience
 {
@@ -118,8 +121,9 @@ typedef struct Statement
 extern PGresult *database_run(Database *db, const Statement *statement);
 
 /*
- * For those who send statements themselves: waits until PQgetResult() would
- * not, or gives up.  The time counts from "began", which is a steady_time().
+ * For callers that send statements themselves.  Waits until PQgetResult() would
+ * not block, or gives up.  The timeout counts from "began", which is a
+ * steady_time().
  */
 extern bool database_await(Database *db, const Patience *patience,
 						   double began);

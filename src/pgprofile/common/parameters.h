@@ -7,7 +7,7 @@
 
 #include "postgres_fe.h"
 
-/* Zeroed, it has none.  It points to the values, and does not copy them. */
+/* Start it zeroed.  It points to the values, and does not copy them. */
 typedef struct Parameters
 {
 	int count;

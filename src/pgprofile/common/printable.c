@@ -1,6 +1,6 @@
 /*
  * printable.c
- *		Stored text, made fit for a terminal or the log of a CI job.
+ *		Escapes stored text for a terminal or the log of a CI job.
  */
 #include "pgprofile/common/printable.h"
 

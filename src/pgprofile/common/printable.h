@@ -1,6 +1,6 @@
 /*
  * printable.h
- *		Stored text, made fit for a terminal or the log of a CI job.
+ *		Escapes stored text for a terminal or the log of a CI job.
  */
 #ifndef PGPROFILE_COMMON_PRINTABLE_H
 #define PGPROFILE_COMMON_PRINTABLE_H

@@ -1,9 +1,9 @@
 /*
  * process.c
- *		Other programs, signals, and leaving nothing behind.
+ *		Child processes, signals, and the removal of temporary files.
  *
- * The signal handler does the cleaning up itself, with calls that are safe
- * there, so that no loop and no blocking read has a flag to watch.
+ * The signal handler cleans up by itself, using only async-signal-safe calls,
+ * so loops and blocking reads need not check a flag.
  */
 #include "pgprofile/common/process.h"
 
@@ -73,7 +73,7 @@ on_signal(int number)
 	if (cancel)
 		PQcancel(cancel, ignored, sizeof(ignored));
 
-	/* Only dying of the signal stops the loop of a shell that runs us. */
+	/* A shell stops its loop only if we are terminated by the signal. */
 	(void) signal(number, SIG_DFL);
 	(void) raise(number);
 }

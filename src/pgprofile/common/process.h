@@ -1,6 +1,6 @@
 /*
  * process.h
- *		Other programs, signals, and leaving nothing behind.
+ *		Child processes, signals, and the removal of temporary files.
  */
 #ifndef PGPROFILE_COMMON_PROCESS_H
 #define PGPROFILE_COMMON_PROCESS_H
@@ -9,8 +9,9 @@
 
 /*
  * Call this before opening anything.  If standard input, output or error is
- * closed, the next file or socket would get its number, and our messages with
- * it.  This takes the number, with a descriptor on which I/O still fails.
+ * closed, the next file or socket would get its descriptor, and would receive
+ * our messages.  This occupies the descriptor in such a way that I/O on it
+ * still fails.
  */
 extern void reserve_standard_descriptors(void);
 
@@ -35,8 +36,9 @@ extern bool find_program(const char *name);
 extern pid_t start_program(const char *const *argv, int input, int output);
 
 /*
- * Waits for a program, and returns its status as waitpid() does.  With
- * "stopped", a signal meanwhile sets it, and ends that program but not us.
+ * Waits for a program, and returns its status as waitpid() does.  If "stopped"
+ * is not NULL, a signal during the wait sets it and terminates only that
+ * program.
  */
 extern int await_program(pid_t pid, bool *stopped);
 

@@ -78,7 +78,7 @@ store_open(Database *db, const char *name, Patience patience, bool *created)
 								name);
 	*created = create_store(db, name, patience);
 
-	/* If that failed because another client was faster, all is well. */
+	/* The failure does not matter if another client has just created it. */
 	return *created ||
 		   (db->conn && find_store(db, name, patience) == STORE_FOUND);
 }

@@ -1,10 +1,10 @@
 /*
  * stream.c
- *		A chain of decoders that ends in a file.
+ *		A chain of decoders that reads from a file.
  *
  * Gzipped UTF-16 is three streams: the file, gzip reading from that, and UTF-16
- * reading from gzip.  Each asks its source for more only when it can produce
- * nothing without, since on a pipe that may mean a long wait.
+ * reading from gzip.  A stream reads from its source only when it has no output
+ * left, since on a pipe a read may block for long.
  */
 #include "pgprofile/common/stream.h"
 

@@ -1,21 +1,21 @@
 /*
  * stream.h
- *		A file or pipe, with its compression and UTF-16 undone.
+ *		Reads a file or pipe, decompressing it and converting UTF-16.
  *
- * Bytes are handed on as soon as they can be decoded, so a pipe need not close
- * first.  Those that precede a fault are handed on before it is reported.
+ * Bytes are returned as soon as they can be decoded, so a pipe need not close
+ * first.  The bytes that precede an error are returned before it is reported.
  */
 #ifndef PGPROFILE_COMMON_STREAM_H
 #define PGPROFILE_COMMON_STREAM_H
 
 #include "pgprofile/common/cli.h"
 
-/* About as much as one stream_read() appends at most. */
+/* The approximate maximum that one stream_read() appends. */
 #define STREAM_READ_BYTES (64 * 1024)
 
 typedef struct Stream Stream;
 
-/* Takes over the descriptor, and reads enough to know how it is packed. */
+/* Takes over the descriptor, and reads enough to detect its compression. */
 extern Stream *stream_open(int fd);
 extern void stream_close(Stream *stream);
 
