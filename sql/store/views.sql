@@ -27,12 +27,16 @@ COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
 
 -- range_agg joins a thread's spans that overlap, and a span of all threads takes its
 -- time from the others, so that no sample counts twice.
+--
+-- A transaction's own profile says which of its samples belong to the trace, so it is not cut
+-- by the clock.  Its start need not be exact: the SDK for Ruby cuts it to the second.
 CREATE OR REPLACE FUNCTION traced(service text, name text = NULL, trace_id text = NULL,
                                   during tstzrange = NULL)
 RETURNS SETOF profiles STABLE
 BEGIN ATOMIC
     WITH threads AS (
-        SELECT service, profiler_id, thread_id, range_agg(tstzrange(at, at + duration)) AS busy
+        SELECT service, profiler_id, thread_id, range_agg(tstzrange(at, at + duration)) AS busy,
+               min(trace_id) AS trace_id
         FROM spans
         WHERE (traced.service IS NULL OR service = traced.service)
           AND (traced.name IS NULL OR name = traced.name)
@@ -42,7 +46,9 @@ BEGIN ATOMIC
           AND (during IS NULL OR at <@ during)
         GROUP BY service, profiler_id, thread_id
     ), wanted AS (
-        SELECT service, profiler_id, thread_id,
+        SELECT service, profiler_id, thread_id, trace_id,
+               row_number() OVER (PARTITION BY service, profiler_id
+                                  ORDER BY thread_id NULLS FIRST) = 1 AS is_first,
                busy - coalesce(range_agg(busy) FILTER (WHERE thread_id IS NULL)
                                OVER (PARTITION BY service, profiler_id
                                      ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
@@ -50,11 +56,20 @@ BEGIN ATOMIC
         FROM threads
     )
     SELECT raw.id, at, service, kind, tags,
-           @extschema@.profile_filter(coalesce(fresh, @extschema@.profile_expand(thin, s)),
-                                      thread => thread_id, during => part)
+           @extschema@.profile_filter(p, thread => thread, during => part, trace_id => trace)
     FROM wanted JOIN raw USING (service, profiler_id) LEFT JOIN symbols ON symbols.id = symbols_id,
-         @extschema@.profile_info(coalesce(fresh, @extschema@.profile_expand(thin, s))) AS info,
-         unnest(busy * multirange(tstzrange(started_at, started_at + duration, '[]'))) AS part
+         LATERAL (SELECT coalesce(fresh, @extschema@.profile_expand(thin, s)) AS p) AS whole,
+         @extschema@.profile_info(p) AS info,
+         LATERAL (SELECT CASE WHEN @extschema@.profile_has_trace_id(p, trace_id)
+                              THEN @extschema@.profile_meta(p) ->> 'profiler_id' IS NULL
+                              ELSE false END AS is_own
+                  OFFSET 0) AS own,
+         LATERAL (SELECT NULL, NULL, trace_id WHERE is_own AND is_first
+                  UNION ALL
+                  SELECT thread_id, part, NULL
+                  FROM unnest(busy * multirange(tstzrange(started_at, started_at + duration, '[]')))
+                       AS part
+                  WHERE NOT is_own) AS parts (thread, part, trace)
     WHERE at BETWEEN lower(busy) - interval '1 hour' AND upper(busy) + interval '1 hour'
       AND has_timeline AND started_at IS NOT NULL;
 END;

@@ -51,16 +51,20 @@ SQL_FUNCTION(profile_kind)
 Str
 profiler_id(const Stored *stored)
 {
+	/* A chunk has the first, and a transaction's profile one of the others. */
+	static const char *const keys[] = {"profiler_id", "event_id", "profile_id"};
 	Str meta;
-	Str id;
+	Str id = NO_STR;
 
 	if (stored->summary.format != FORMAT_SENTRY &&
 		stored->summary.format != FORMAT_ENVELOPE)
 		return NO_STR;
 	meta = stored_meta(stored);
-	id = json_member(meta, STR("profiler_id"));
-	if (id.data == NULL || str_equal(id, STR("null")))
-		id = json_member(meta, STR("event_id"));
+	for (size_t i = 0; i < lengthof(keys); i++)
+	{
+		if (id.data == NULL || str_equal(id, STR("null")))
+			id = json_member(meta, str_of(keys[i]));
+	}
 	if (!str_starts_with(id, STR("\"")))
 		return NO_STR;
 
