@@ -26,6 +26,7 @@ BEGIN
         COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);
 
     PERFORM @extschema@.profile_store_tables(store);
+    PERFORM @extschema@.profile_store_other_items(store);
     PERFORM @extschema@.profile_store_writing(store);
     PERFORM @extschema@.profile_store_reading(store);
     PERFORM @extschema@.profile_store_dashboard(store);

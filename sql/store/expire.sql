@@ -75,8 +75,9 @@ BEGIN
     DELETE FROM symbols
     WHERE NOT EXISTS (SELECT FROM raw_thin WHERE symbols_id = symbols.id OFFSET 0);
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
+    DELETE FROM other_items WHERE at < setting.raw;
     DELETE FROM requests WHERE arrived_at < setting.requests;
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)
-IS 'part of the store: drop expired rollups, spans and requests, and unused symbols';
+IS 'part of the store: drop expired rollups, spans, items and requests, and unused symbols';

@@ -197,28 +197,41 @@ COMMENT ON FUNCTION profile_store_string(jsonb, text[])
 IS 'part of the store: the string at a path, or null if anything else is there';
 
 -- The event's id is for a transaction in the same envelope, which may not name its profile.
+-- The SDK for Apple's systems calls it profile_id.
+--
+-- profile.max_input_size allows a sample for every 86 bytes, but an SDK needs as few as 58.
+-- So the limits grow with the file, whose size the server has checked.
 CREATE OR REPLACE FUNCTION profile_store_add_sentry(
     store text, file bytea, format text, service text, kind text, at timestamptz,
     received timestamptz)
 RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    p @extschema@.profile := @extschema@.profile_parse(file, format);
-    meta jsonb := @extschema@.profile_meta(p);
-    tags jsonb := jsonb_strip_nulls(jsonb_build_object(
-        'release', @extschema@.profile_store_string(meta, '{release}'::text[]),
-        'environment', @extschema@.profile_store_string(meta, '{environment}'::text[]),
-        'transaction', coalesce(
-            @extschema@.profile_store_string(meta, '{transaction,name}'::text[]),
-            @extschema@.profile_store_string(meta, '{transactions,0,name}'::text[]))));
+    needed_kb bigint := least(octet_length(file) * 1.5 / 1024, 512 * 1024);
+    p @extschema@.profile;
+    meta jsonb;
+    tags jsonb;
     added @extschema@.profile_store_added;
 BEGIN
     IF file IS NULL THEN
         RETURN NULL;
     END IF;
-    tags := @extschema@.profile_store_limited(service, tags);
+    IF needed_kb * 1024 > pg_size_bytes(nullif(current_setting('profile.max_input_size', true), ''))
+    THEN
+        PERFORM set_config('profile.max_input_size', needed_kb || 'kB', true);
+    END IF;
+    p := @extschema@.profile_parse(file, format);
+    meta := @extschema@.profile_meta(p);
+    tags := @extschema@.profile_store_limited(service, jsonb_strip_nulls(jsonb_build_object(
+        'release', @extschema@.profile_store_string(meta, '{release}'::text[]),
+        'environment', @extschema@.profile_store_string(meta, '{environment}'::text[]),
+        'transaction', coalesce(
+            @extschema@.profile_store_string(meta, '{transaction,name}'::text[]),
+            @extschema@.profile_store_string(meta, '{transactions,0,name}'::text[])))));
     added.stored := @extschema@.profile_store_add(store, p, service, kind, at, received, tags);
-    added.event_id := left(@extschema@.profile_store_string(meta, '{event_id}'::text[]), 256);
+    added.event_id := left(coalesce(@extschema@.profile_store_string(meta, '{event_id}'::text[]),
+                                    @extschema@.profile_store_string(meta, '{profile_id}'::text[])),
+                           256);
     RETURN added;
 END $function$;
 COMMENT ON FUNCTION profile_store_add_sentry(text, bytea, text, text, text, timestamptz,

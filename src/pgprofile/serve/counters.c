@@ -25,6 +25,8 @@ static struct
 					   "profiles that could not be stored."},
 	[COUNT_IGNORED] = {"ignored_total",
 					   "Sentry's items other than profiles and spans."},
+	[COUNT_OTHER_ITEMS] = {"other_items_total",
+						   "Sentry's items committed to other_items."},
 	[COUNT_SCRAPE_FAILURES] = {"scrape_failures_total",
 							   "Profiles that a target did not give."},
 	[COUNT_SCRAPE_RESTARTS] = {"scrape_restarts_total",

@@ -51,13 +51,22 @@ batch_add_file(Batch *batch, Bytes content, Place *place, Refusal *refusal)
 }
 
 bool
+batch_add_bytes(Batch *batch, Bytes content, Place *place, Refusal *refusal)
+{
+	if (!take_room(&batch->room, content.length, refusal))
+		return false;
+	*place = (Place){batch->files.len, (int) content.length};
+	if (content.length > 0)
+		appendBinaryStringInfo(&batch->files, content.data, content.length);
+	return true;
+}
+
+bool
 batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal)
 {
-	if (!take_room(&batch->room, mark.length, refusal))
-		return false;
-	if (mark.length > 0)
-		appendBinaryStringInfo(&batch->files, mark.data, mark.length);
-	return true;
+	Place unused;
+
+	return batch_add_bytes(batch, mark, &unused, refusal);
 }
 
 /* Makes room for one more element.  The array doubles at each power of two. */

@@ -32,9 +32,10 @@ typedef enum Reading
 	READ_OTLP,	   /* with the service and tags of its resource */
 	READ_SENTRY,   /* with the tags in its metadata */
 	READ_COUNTERS, /* less the allocations of an earlier heap profile */
+	READ_ITEM,	   /* not at all: it is a Sentry item for other_items */
 } Reading;
 
-#define READING_COUNT (READ_COUNTERS + 1)
+#define READING_COUNT (READ_ITEM + 1)
 
 /* Where a file is among a batch's. */
 typedef struct Place
@@ -116,6 +117,10 @@ extern bool batch_is_empty(const Batch *batch);
 /* Unpacks a file to the end of batch->files. */
 extern bool batch_add_file(Batch *batch, Bytes content, Place *place,
 						   Refusal *refusal);
+
+/* Copies bytes there as they are, even if they are compressed. */
+extern bool batch_add_bytes(Batch *batch, Bytes content, Place *place,
+							Refusal *refusal);
 
 /* Adds bytes that are not stored, but tell this request from a like one. */
 extern bool batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal);

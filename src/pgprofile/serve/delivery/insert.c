@@ -65,6 +65,8 @@ static const Call part_calls[READING_COUNT] = {
 					 "$1, $2, $3, $4, $5, $6, $7", true},
 	[READ_COUNTERS] = {"profile_store_add_counters", PART_TYPES,
 					   "$1, $2, $3, $4, $5, $6, $7, $8, $10", true},
+	[READ_ITEM] = {"profile_store_add_item", PART_TYPES,
+				   "$1, $2, $3, $4, $7, $8"},
 };
 
 /* The columns of profile_store_added.  Most results have only the first. */
@@ -83,6 +85,7 @@ typedef struct Entry
 
 	int64 profiles;
 	int64 spans;
+	int64 items;
 	const char *restarted; /* the service whose target has restarted */
 	int results;		   /* seen so far */
 	bool is_repeat;
@@ -101,8 +104,8 @@ insert_settings(int seconds)
 {
 	return psprintf("SET statement_timeout = '%ds'; SET lock_timeout = '2s'; "
 					"SET plan_cache_mode = force_generic_plan; "
-					"SET profile.max_input_size = '%lldB'",
-					seconds, (long long) config.max_bytes);
+					"SET profile.max_input_size = '%lldkB'",
+					seconds, (long long) config.max_bytes / 1024);
 }
 
 static bool
@@ -225,7 +228,11 @@ send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
 static bool
 needs_event_id(const Batch *batch)
 {
-	for (int i = 0; batch->part_count > 0 && i < batch->span_count; i++)
+	bool has_profile = false;
+
+	for (int i = 0; i < batch->part_count; i++)
+		has_profile |= batch->parts[i].reading == READ_SENTRY;
+	for (int i = 0; has_profile && i < batch->span_count; i++)
 	{
 		if (batch->spans[i].profiler_id == NULL)
 			return true;
@@ -251,7 +258,10 @@ send_entry(Pipeline *pipeline, const Entry *entry)
 static void
 note_part(Entry *entry, const BatchPart *part, const PGresult *result)
 {
-	entry->profiles += get_count(result, 0, RESULT_STORED);
+	if (part->reading == READ_ITEM)
+		entry->items += get_count(result, 0, RESULT_STORED);
+	else
+		entry->profiles += get_count(result, 0, RESULT_STORED);
 	if (part->reading == READ_SENTRY)
 		strlcpy(entry->event_id, PQgetvalue(result, 0, RESULT_EVENT_ID),
 				sizeof(entry->event_id));
@@ -315,6 +325,7 @@ report(const Entry *entry)
 {
 	count(COUNT_STORED, entry->profiles);
 	count(COUNT_SPANS, entry->spans);
+	count(COUNT_OTHER_ITEMS, entry->items);
 	if (entry->restarted)
 	{
 		count(COUNT_SCRAPE_RESTARTS, 1);

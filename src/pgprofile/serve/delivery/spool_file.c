@@ -35,7 +35,7 @@
 static const char *const reading_names[READING_COUNT] = {
 	[READ_FILE] = "file",		  [READ_LABELLED] = "labelled",
 	[READ_OTLP] = "otlp",		  [READ_SENTRY] = "sentry",
-	[READ_COUNTERS] = "counters",
+	[READ_COUNTERS] = "counters", [READ_ITEM] = "item",
 };
 
 static json_t *
