@@ -11,7 +11,6 @@
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/explorer/explorer.h"
 #include "pgprofile/serve/protocols/protocol.h"
-#include "pgprofile/serve/delivery/spool.h"
 #include "pgprofile/serve/delivery/workers.h"
 
 static void
@@ -19,7 +18,7 @@ handle_health(Request *request)
 {
 	if (!database_is_away())
 		reply_text(request, MHD_HTTP_OK, "ok");
-	else if (config.spool && !spool_usage().is_full)
+	else if (!delivery_spool_usage().is_full)
 		reply_text(request, MHD_HTTP_OK, "ok, but the database is away");
 	else
 		reply_text(request, MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -29,7 +28,7 @@ handle_health(Request *request)
 static void
 handle_metrics(Request *request)
 {
-	SpoolUsage spool = config.spool ? spool_usage() : (SpoolUsage){0};
+	SpoolUsage spool = delivery_spool_usage();
 	StringInfoData text;
 
 	initStringInfo(&text);

@@ -15,7 +15,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/insert.h"
-#include "pgprofile/serve/delivery/spool.h"
+#include "pgprofile/serve/delivery/spool_file.h"
 #include "pgprofile/serve/threads.h"
 
 /* Several agents give up after 10 seconds, and do not try again. */
@@ -26,6 +26,7 @@
 #define KEEPER_REST_SECONDS 0.5
 #define MAINTAINER_REST_SECONDS 0.1
 
+static Spool *spool; /* NULL without --spool */
 static SessionPool *writers;
 static Database *keeper;
 static atomic_bool is_away;
@@ -46,6 +47,12 @@ bool
 database_is_away(void)
 {
 	return is_away;
+}
+
+SpoolUsage
+delivery_spool_usage(void)
+{
+	return spool ? spool_usage(spool) : (SpoolUsage){.is_full = true};
 }
 
 static void
@@ -75,7 +82,7 @@ static bool
 skips_database(double arrived)
 {
 	return is_away || (steady_time() > arrived + QUEUE_SECONDS &&
-					   config.spool && !spool_usage().is_full);
+					   !delivery_spool_usage().is_full);
 }
 
 bool
@@ -93,8 +100,24 @@ deliver_together(const Batch **batches, int count, double arrived)
 }
 
 bool
+deliver_later(const Batch *batch, Refusal *refusal)
+{
+	StringInfoData content;
+	bool is_written;
+
+	initStringInfo(&content);
+	spool_file_encode(batch, &content);
+	is_written = spool_write(spool, bytes_in(&content), refusal);
+	pfree(content.data);
+	count(COUNT_SPOOLED, is_written);
+	return is_written;
+}
+
+bool
 deliver(const Batch *batch, double arrived, Refusal *refusal)
 {
+	Refusal cause;
+
 	if (!skips_database(arrived))
 	{
 		Database *db = session_pool_acquire(writers);
@@ -113,10 +136,9 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 		return refuse(
 			refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 			"the database is away or too slow, and there is no spool");
-	if (!spool_write(batch, refusal))
-		return false;
-	count(COUNT_SPOOLED, 1);
-	return true;
+	return deliver_later(batch, &cause) ||
+		   refuse(refusal, cause.status, "the database is away, and %s",
+				  cause.message);
 }
 
 /*
@@ -137,9 +159,22 @@ is_to_blame(const Refusal *refusal)
 		   is_bad_input(&cause);
 }
 
+static bool
+read_spooled(const char *name, Batch *batch, Refusal *refusal)
+{
+	StringInfoData content;
+	bool is_read;
+
+	initStringInfo(&content);
+	is_read = spool_read(spool, name, &content, refusal) &&
+			  spool_file_decode(batch, bytes_in(&content), refusal);
+	pfree(content.data);
+	return is_read;
+}
+
 /* Returns whether to go on to the next file of the spool. */
 static bool
-replay(const char *name)
+replay(const char *name, void *unused)
 {
 	Refusal refusal;
 	Batch batch;
@@ -149,22 +184,22 @@ replay(const char *name)
 	if (is_stopping())
 		return false;
 	batch_init(&batch, 0);
-	is_read = spool_read(name, &batch, &refusal);
+	is_read = read_spooled(name, &batch, &refusal);
 	is_stored =
 		is_read && insert_batch(keeper, &batch, REPLAY_SECONDS, &refusal);
 	batch_free(&batch);
 
 	if (is_stored)
 	{
-		spool_remove(name);
+		spool_remove(spool, name);
 		count(COUNT_REPLAYED, 1);
 	}
 	else if (is_bad_input(&refusal))
-		spool_set_aside(name, refusal.message);
+		spool_set_aside(spool, name, refusal.message);
 	else if (!is_read)
 		log_sparingly("%s", refusal.message);
 	else if (is_to_blame(&refusal))
-		spool_note_failure(name, refusal.message);
+		spool_note_failure(spool, name, refusal.message);
 	else
 	{
 		note_failure("replay the spool", &refusal);
@@ -210,8 +245,8 @@ keep(void *unused)
 			log_sparingly("the database is still away: %s", refusal.message);
 			reported = refusal;
 		}
-		has_replayed =
-			!is_away && (config.spool == NULL || spool_visit(replay));
+		has_replayed = !is_away && (config.spool == NULL ||
+									spool_visit(spool, replay, NULL));
 	} while (rest(KEEPER_REST_SECONDS));
 	return NULL;
 }
@@ -311,10 +346,13 @@ delivery_start(void)
 	pfree(replaying);
 	pfree(inserting);
 	if (config.spool)
-		spool_open();
+		spool = spool_open(config.spool, "batch", config.spool_bytes);
 	else
 		log_message(PG_LOG_INFO, "without --spool, profiles are refused while "
 								 "the database is away");
+	if (delivery_spool_usage().files > 0)
+		log_message(PG_LOG_INFO, "the spool holds %lld requests",
+					(long long) delivery_spool_usage().files);
 
 	if (!open_store(&refusal))
 	{

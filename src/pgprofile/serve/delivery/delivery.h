@@ -6,6 +6,7 @@
 #define PGPROFILE_SERVE_DELIVERY_DELIVERY_H
 
 #include "pgprofile/serve/delivery/batch.h"
+#include "pgprofile/serve/delivery/spool.h"
 
 /* Opens the spool and the store, or exits, and starts the background work. */
 extern void delivery_start(void);
@@ -19,9 +20,16 @@ extern void delivery_stop(void);
  */
 extern bool deliver(const Batch *batch, double arrived, Refusal *refusal);
 
+/* Writes the batch to the spool, which must exist, and waits for nothing else.
+ */
+extern bool deliver_later(const Batch *batch, Refusal *refusal);
+
 /* Whether all are now committed.  If not, deliver() each. */
 extern bool deliver_together(const Batch **batches, int count, double arrived);
 
 extern bool database_is_away(void);
+
+/* Without a spool, it is empty and full. */
+extern SpoolUsage delivery_spool_usage(void);
 
 #endif

@@ -1,11 +1,12 @@
 /*
  * spool.c
- *		A directory that holds batches until the database takes them.
+ *		A directory that holds files until their receiver takes them.
  *
- * A batch is a file, TIME-SERIAL.batch, with a "+" for each attempt that has
+ * A file is named TIME-SERIAL.SUFFIX, with a "+" for each attempt that has
  * failed.  It is written as a .partial and renamed, so a crash leaves a whole
- * batch or one that was never acknowledged.  Removal is not synced: a file that
- * comes back is a repeat, which the store knows by its key.
+ * file or one that was never acknowledged.  Removal is not synced: a file that
+ * comes back is a repeat, which the store knows by its key and Sentry by its
+ * event's id.
  */
 #include "pgprofile/serve/delivery/spool.h"
 
@@ -17,25 +18,33 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
-#include "pgprofile/serve/delivery/spool_file.h"
 #include "pgprofile/serve/threads.h"
 
 #define BLOCK_BYTES 4096
 #define MAX_ATTEMPTS 3
 
+/* More than we ever write.  Of a longer file, only so much is read. */
+#define MAX_FILE_BYTES (INT64CONST(512) * 1024 * 1024)
+
 /* So that bad requests cannot fill the disk. */
 #define REJECTED "rejected"
 #define MAX_REJECTED_FILES 1000
-#define MAX_REJECTED_BYTES (config.spool_bytes / 10)
+#define MAX_REJECTED_BYTES(spool) ((spool)->max_bytes / 10)
 
-static int directory;
+struct Spool
+{
+	char *path;
+	const char *suffix;
+	const char *pattern; /* of the names of whole files */
+	int64 max_bytes;
+	int directory;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static SpoolUsage usage;
-static int64 unmet_bytes; /* of the last write, if it failed */
-static int64 serial;
+	pthread_mutex_t lock; /* for the rest */
+	SpoolUsage usage;
+	int64 unmet_bytes; /* of the last write, if it failed */
+	int64 serial;
+};
 
 static int64
 on_disk(int64 bytes)
@@ -52,16 +61,16 @@ size_of(int folder, const char *name)
 }
 
 static bool
-is_batch(const char *name)
+is_whole(const Spool *spool, const char *name)
 {
-	return fnmatch("[0-9]*.batch*", name, 0) == 0;
+	return fnmatch(spool->pattern, name, 0) == 0;
 }
 
-/* Adds up the batches of a folder, and removes what a crash has left there. */
+/* Adds up the files of a folder, and removes what a crash has left there. */
 static SpoolUsage
-survey(const char *folder)
+survey(const Spool *spool, const char *folder)
 {
-	int fd = openat(directory, folder, O_RDONLY | O_DIRECTORY);
+	int fd = openat(spool->directory, folder, O_RDONLY | O_DIRECTORY);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	SpoolUsage found = {0};
 	struct dirent *entry;
@@ -70,7 +79,7 @@ survey(const char *folder)
 	{
 		if (fnmatch("[0-9]*.partial", entry->d_name, 0) == 0)
 			unlinkat(fd, entry->d_name, 0);
-		else if (is_batch(entry->d_name))
+		else if (is_whole(spool, entry->d_name))
 		{
 			found.files++;
 			found.bytes += size_of(fd, entry->d_name);
@@ -81,51 +90,53 @@ survey(const char *folder)
 	return found;
 }
 
-void
-spool_open(void)
+Spool *
+spool_open(const char *path, const char *suffix, int64 max_bytes)
 {
-	char *path = pg_strdup(config.spool);
+	Spool *spool = pg_malloc(sizeof(Spool));
 	int parent;
 
-	if (pg_mkdir_p(path, S_IRWXU) != 0 ||
-		(directory = open(config.spool, O_RDONLY | O_DIRECTORY)) < 0 ||
-		access(config.spool, W_OK) != 0)
-		pg_fatal("could not use the spool \"%s\": %m", config.spool);
-	pfree(path);
-	if (flock(directory, LOCK_EX | LOCK_NB) != 0)
-		pg_fatal("another server has the spool \"%s\": %m", config.spool);
+	*spool = (Spool){.path = pg_strdup(path),
+					 .suffix = suffix,
+					 .pattern = psprintf("[0-9]*.%s*", suffix),
+					 .max_bytes = max_bytes};
+	pthread_mutex_init(&spool->lock, NULL);
+	if (pg_mkdir_p(spool->path, S_IRWXU) != 0 ||
+		(spool->directory = open(spool->path, O_RDONLY | O_DIRECTORY)) < 0 ||
+		access(spool->path, W_OK) != 0)
+		pg_fatal("could not use the spool \"%s\": %m", spool->path);
+	if (flock(spool->directory, LOCK_EX | LOCK_NB) != 0)
+		pg_fatal("another server has the spool \"%s\": %m", spool->path);
 
 	/* The directory may be new.  A parent that we cannot read is not ours. */
-	parent = openat(directory, "..", O_RDONLY | O_DIRECTORY);
+	parent = openat(spool->directory, "..", O_RDONLY | O_DIRECTORY);
 	if (parent >= 0 && (fsync(parent) != 0 || close(parent) != 0))
-		pg_fatal("could not sync the spool \"%s\": %m", config.spool);
+		pg_fatal("could not sync the spool \"%s\": %m", spool->path);
 
-	usage = survey(".");
-	if (usage.files > 0)
-		log_message(PG_LOG_INFO, "the spool holds %lld requests",
-					(long long) usage.files);
+	spool->usage = survey(spool, ".");
+	return spool;
 }
 
 /* Takes a file off the usage.  "unmet" is its size if it was never written. */
 static void
-release(int64 bytes, int64 unmet)
+release(Spool *spool, int64 bytes, int64 unmet)
 {
-	pthread_mutex_lock(&lock);
-	usage.files--;
-	usage.bytes -= bytes;
-	unmet_bytes = unmet;
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_lock(&spool->lock);
+	spool->usage.files--;
+	spool->usage.bytes -= bytes;
+	spool->unmet_bytes = unmet;
+	pthread_mutex_unlock(&spool->lock);
 }
 
 /* Sets errno if it fails. */
 static bool
-write_file(const char *name, const StringInfoData *content)
+write_file(const Spool *spool, const char *name, Bytes content)
 {
-	int fd =
-		openat(directory, name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_EXCL,
+					S_IRUSR | S_IWUSR);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "wb");
 	bool is_written = file &&
-					  fwrite(content->data, content->len, 1, file) == 1 &&
+					  fwrite(content.data, content.length, 1, file) == 1 &&
 					  fflush(file) == 0 && fsync(fd) == 0;
 	int cause = errno;
 
@@ -136,75 +147,68 @@ write_file(const char *name, const StringInfoData *content)
 }
 
 bool
-spool_write(const Batch *batch, Refusal *refusal)
+spool_write(Spool *spool, Bytes content, Refusal *refusal)
 {
-	StringInfoData content;
+	int64 bytes = on_disk(content.length);
 	char partial[64];
 	char name[64];
 	bool fits;
-	int64 bytes;
 
-	initStringInfo(&content);
-	spool_file_encode(batch, &content);
-	bytes = on_disk(content.len);
-
-	pthread_mutex_lock(&lock);
-	usage.files++;
-	usage.bytes += bytes;
-	fits = usage.bytes <= config.spool_bytes;
-	unmet_bytes = 0;
-	serial++;
-	snprintf(partial, sizeof(partial), "%lld.partial", (long long) serial);
-	snprintf(name, sizeof(name), "%lld-%lld.batch", (long long) wall_time(),
-			 (long long) serial);
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_lock(&spool->lock);
+	spool->usage.files++;
+	spool->usage.bytes += bytes;
+	fits = spool->usage.bytes <= spool->max_bytes;
+	spool->unmet_bytes = 0;
+	spool->serial++;
+	snprintf(partial, sizeof(partial), "%lld.partial",
+			 (long long) spool->serial);
+	snprintf(name, sizeof(name), "%lld-%lld.%s", (long long) wall_time(),
+			 (long long) spool->serial, spool->suffix);
+	pthread_mutex_unlock(&spool->lock);
 
 	if (!fits)
-		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-			   "the database is away, and the spool is full");
-	else if (write_file(partial, &content) &&
-			 renameat(directory, partial, directory, name) == 0)
+		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "the spool is full");
+	else if (write_file(spool, partial, content) &&
+			 renameat(spool->directory, partial, spool->directory, name) == 0)
 	{
 		/* The file may be replayed already, so it stays even if this fails. */
-		pfree(content.data);
-		return fsync(directory) == 0 ||
+		return fsync(spool->directory) == 0 ||
 			   refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 					  "could not sync the spool: %m");
 	}
 	else
 	{
 		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-			   "the database is away, and the spool cannot be written: %m");
-		unlinkat(directory, partial, 0);
+			   "the spool cannot be written: %m");
+		unlinkat(spool->directory, partial, 0);
 	}
-	release(bytes, bytes);
-	pfree(content.data);
+	release(spool, bytes, bytes);
 	return false;
 }
 
 SpoolUsage
-spool_usage(void)
+spool_usage(Spool *spool)
 {
 	struct statvfs disk;
 	SpoolUsage now;
 	int64 wanted;
 
-	pthread_mutex_lock(&lock);
-	now = usage;
-	wanted = Max(unmet_bytes, BLOCK_BYTES);
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_lock(&spool->lock);
+	now = spool->usage;
+	wanted = Max(spool->unmet_bytes, BLOCK_BYTES);
+	pthread_mutex_unlock(&spool->lock);
 
-	now.is_full = now.bytes + wanted > config.spool_bytes ||
-				  fstatvfs(directory, &disk) != 0 ||
+	now.is_full = now.bytes + wanted > spool->max_bytes ||
+				  fstatvfs(spool->directory, &disk) != 0 ||
 				  disk.f_bavail * disk.f_frsize < wanted;
 	return now;
 }
 
 bool
-spool_visit(bool (*visit)(const char *name))
+spool_visit(Spool *spool, SpoolVisitor *visit, void *argument)
 {
 	struct dirent **entries;
-	int found = scandir(config.spool, &entries, NULL, alphasort);
+	int found = scandir(spool->path, &entries, NULL, alphasort);
 	bool goes_on = true;
 
 	if (found < 0)
@@ -214,8 +218,8 @@ spool_visit(bool (*visit)(const char *name))
 	}
 	for (int i = 0; i < found; i++)
 	{
-		if (goes_on && is_batch(entries[i]->d_name))
-			goes_on = visit(entries[i]->d_name);
+		if (goes_on && is_whole(spool, entries[i]->d_name))
+			goes_on = visit(entries[i]->d_name, argument);
 		free(entries[i]);
 	}
 	free(entries);
@@ -223,68 +227,68 @@ spool_visit(bool (*visit)(const char *name))
 }
 
 bool
-spool_read(const char *name, Batch *batch, Refusal *refusal)
+spool_read(Spool *spool, const char *name, StringInfo content, Refusal *refusal)
 {
-	int fd = openat(directory, name, O_RDONLY);
-	int64 size = Min(size_of(directory, name), PG_INT32_MAX);
-	char *content = palloc(size);
-	ssize_t length = fd < 0 ? -1 : read(fd, content, size);
-	bool is_read;
+	int fd = openat(spool->directory, name, O_RDONLY);
+	int size = Min(size_of(spool->directory, name), MAX_FILE_BYTES);
+	ssize_t length;
 
+	enlargeStringInfo(content, size);
+	length = fd < 0 ? -1 : read(fd, content->data + content->len, size);
 	if (length < 0)
-		is_read = refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-						 "could not read \"%s\" in the spool: %m", name);
+		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+			   "could not read \"%s\" in the spool: %m", name);
 	else
-		is_read = spool_file_decode(batch, (Bytes){content, length}, refusal);
+		content->len += (int) length;
+	content->data[content->len] = '\0';
 	if (fd >= 0)
 		close(fd);
-	pfree(content);
-	return is_read;
+	return length >= 0;
 }
 
 void
-spool_remove(const char *name)
+spool_remove(Spool *spool, const char *name)
 {
-	int64 bytes = size_of(directory, name);
+	int64 bytes = size_of(spool->directory, name);
 
-	if (unlinkat(directory, name, 0) == 0)
-		release(bytes, 0);
+	if (unlinkat(spool->directory, name, 0) == 0)
+		release(spool, bytes, 0);
 	else
 		log_sparingly("could not remove \"%s\" from the spool: %m", name);
 }
 
 void
-spool_note_failure(const char *name, const char *reason)
+spool_note_failure(Spool *spool, const char *name, const char *reason)
 {
 	char marked[MAXPGPATH];
 
 	snprintf(marked, sizeof(marked), "%s+", name);
 	if (strlen(strchr(marked, '+')) >= MAX_ATTEMPTS ||
-		renameat(directory, name, directory, marked) != 0)
-		spool_set_aside(name, reason);
+		renameat(spool->directory, name, spool->directory, marked) != 0)
+		spool_set_aside(spool, name, reason);
 }
 
 void
-spool_set_aside(const char *name, const char *reason)
+spool_set_aside(Spool *spool, const char *name, const char *reason)
 {
-	int64 bytes = size_of(directory, name);
-	SpoolUsage rejected = survey(REJECTED);
+	int64 bytes = size_of(spool->directory, name);
+	SpoolUsage rejected = survey(spool, REJECTED);
 	char path[MAXPGPATH];
 
 	snprintf(path, sizeof(path), REJECTED "/%s", name);
-	mkdirat(directory, REJECTED, S_IRWXU);
+	mkdirat(spool->directory, REJECTED, S_IRWXU);
 	if (rejected.files < MAX_REJECTED_FILES &&
-		rejected.bytes + bytes <= MAX_REJECTED_BYTES &&
-		renameat(directory, name, directory, path) == 0)
+		rejected.bytes + bytes <= MAX_REJECTED_BYTES(spool) &&
+		renameat(spool->directory, name, spool->directory, path) == 0)
 	{
-		release(bytes, 0);
-		log_sparingly("set aside %s/%s: %s", config.spool, path, reason);
+		release(spool, bytes, 0);
+		log_sparingly("set aside %s/%s: %s", spool->path, path, reason);
 	}
 	else
 	{
-		spool_remove(name);
+		spool_remove(spool, name);
 		log_sparingly("removed %s, for which %s/" REJECTED " has no room: %s",
-					  name, config.spool, reason);
+					  name, spool->path, reason);
 	}
 	count(COUNT_DROPPED, 1);
 }

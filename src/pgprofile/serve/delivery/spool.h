@@ -1,19 +1,24 @@
 /*
  * spool.h
- *		A directory that holds batches until the database takes them.
+ *		A directory that holds files until their receiver takes them.
+ *
+ * One spool holds batches for the database.  Each service that is forwarded has
+ * another, for Sentry's envelopes.
  *
  * Any thread may write.  One thread lists, reads and removes.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_SPOOL_H
 #define PGPROFILE_SERVE_DELIVERY_SPOOL_H
 
-#include "pgprofile/serve/delivery/batch.h"
+#include "pgprofile/serve/http/http.h"
 
-/* Creates and locks config.spool, or exits. */
-extern void spool_open(void);
+typedef struct Spool Spool;
 
-/* Returns once the batch would survive a loss of power.  Refuses with 503. */
-extern bool spool_write(const Batch *batch, Refusal *refusal);
+/* Creates and locks the directory, or exits.  Its files end in ".SUFFIX". */
+extern Spool *spool_open(const char *path, const char *suffix, int64 max_bytes);
+
+/* Returns once the file would survive a loss of power.  Refuses with 503. */
+extern bool spool_write(Spool *spool, Bytes content, Refusal *refusal);
 
 typedef struct SpoolUsage
 {
@@ -22,22 +27,26 @@ typedef struct SpoolUsage
 	bool is_full; /* it or its disk has no room for the next file */
 } SpoolUsage;
 
-extern SpoolUsage spool_usage(void);
+extern SpoolUsage spool_usage(Spool *spool);
+
+typedef bool SpoolVisitor(const char *name, void *argument);
 
 /*
  * Calls the function with each file's name, oldest first, while it returns
  * true.  Returns whether it got through them all.
  */
-extern bool spool_visit(bool (*visit)(const char *name));
+extern bool spool_visit(Spool *spool, SpoolVisitor *visit, void *argument);
 
-/* A damaged file is refused with 422, and any other failure with 503. */
-extern bool spool_read(const char *name, Batch *batch, Refusal *refusal);
-extern void spool_remove(const char *name);
+/* Appends a file's content to the buffer.  Refuses with 503. */
+extern bool spool_read(Spool *spool, const char *name, StringInfo content,
+					   Refusal *refusal);
+extern void spool_remove(Spool *spool, const char *name);
 
 /* Notes that an attempt has failed.  The third sets the file aside. */
-extern void spool_note_failure(const char *name, const char *reason);
+extern void spool_note_failure(Spool *spool, const char *name,
+							   const char *reason);
 
 /* Moves a file to rejected/, from where it is not replayed. */
-extern void spool_set_aside(const char *name, const char *reason);
+extern void spool_set_aside(Spool *spool, const char *name, const char *reason);
 
 #endif
