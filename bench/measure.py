@@ -8,7 +8,7 @@ machine, and CPU time suffers less on a busy one.
 import os
 import resource
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -17,6 +17,7 @@ from typing import Any, Generic, TypeVar
 
 import psycopg
 
+K = TypeVar("K")
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
@@ -67,6 +68,12 @@ def best(
         with on_next_core(pid):
             timings.append(timed(work, clock))
     return fastest(timings)
+
+
+def in_turns(works: Mapping[K, Callable[[], Timed[T]]], rounds: int) -> dict[K, Timed[T]]:
+    """The fastest run of each.  They take turns, so that a slow spell hits all alike."""
+    timings = [[work() for work in works.values()] for _ in range(rounds)]
+    return dict(zip(works, map(fastest, zip(*timings))))
 
 
 def children_cpu() -> float:

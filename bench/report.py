@@ -59,6 +59,21 @@ class Report:
             self.missed.append(what)
         return "met" if met else "**missed**"
 
+    def judged(
+        self, what: str, ratio: float, least: float | None, aim: float | None = None,
+        also: float | None = None,
+    ) -> dict[str, str]:
+        """The cells of a ratio and its targets.  The least holds for the ratio `also` too."""
+        verdicts = []
+        if least:
+            verdicts.append(self.verdict(what, min(ratio, also or ratio) >= least))
+        if aim and ratio >= (least or 0):
+            verdicts.append("aim met" if ratio >= aim else "aim missed")
+        return {
+            "Ratio": times(ratio), "At least": times(least), "Aim": times(aim),
+            "Result": ", ".join(verdicts),
+        }
+
     def versus(
         self, work: str, other: str, ours: float, theirs: float,
         least: float | None = None, aim: float | None = None, in_bytes: bool = False,
@@ -70,17 +85,11 @@ class Report:
         """
         ratio = theirs / ours
         store_ratio = theirs / in_store if in_store else None
-        verdicts = []
-        if least:
-            met = min(ratio, store_ratio or ratio) >= least
-            verdicts.append(self.verdict(f"{work} against {other}", met))
-        if aim and ratio >= (least or 0):
-            verdicts.append("aim met" if ratio >= aim else "aim missed")
+        judged = self.judged(f"{work} against {other}", ratio, least, aim, store_ratio)
         show = size if in_bytes else duration
         self.row({
             "Work": work, "Against": other, "Ours": show(ours), "Theirs": show(theirs),
-            "Ratio": times(ratio), "In a store": times(store_ratio),
-            "At least": times(least), "Aim": times(aim), "Result": ", ".join(verdicts),
+            "Ratio": times(ratio), "In a store": times(store_ratio), **judged,
         })
 
     def limit(self, work: str, measured: str, limit: str = "", met: bool = True) -> None:

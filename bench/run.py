@@ -9,10 +9,12 @@ import os
 import re
 import signal
 import sys
+import time
 from pathlib import Path
 
 import explorer
 import growth
+import long_capture
 import memory
 import merging
 import reading
@@ -24,7 +26,14 @@ import storing
 from throwaway import ROOT, Failure, Server, installation
 from workbench import SETTINGS, Workbench
 
+CAPTURE_PARTS = {
+    "capture": long_capture.against_column_stores,
+    "batches": long_capture.in_batches,
+    "tenfold": long_capture.at_ten_times,
+    "month": long_capture.month,
+}
 PARTS = {
+    **CAPTURE_PARTS,
     "insert": storing.inserts,
     "jsonb": merging.against_jsonb,
     "pprof": merging.against_pprof,
@@ -50,10 +59,16 @@ PARTS = {
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]
 
 CORPUS = ROOT.parent / "shared" / "corpus"
+RECORDED = ROOT / "build" / "recorded"
+NO_CAPTURE = "name a long capture with --capture, or record one with `make bench-record`"
 
 
 def in_corpus(name: str) -> Path | None:
     return CORPUS / name if (CORPUS / name).exists() else None
+
+
+def default_capture() -> Path | None:
+    return in_corpus("long") or (RECORDED if RECORDED.exists() else None)
 
 
 def parse_options() -> argparse.Namespace:
@@ -63,7 +78,11 @@ def parse_options() -> argparse.Namespace:
         "parts", nargs="*", metavar="PART",
         help=f"of {', '.join(PARTS)}; default: all but the last, which needs valgrind",
     )
-    option("--rows", type=int, default=100_000, help="profiles to merge; default: %(default)s")
+    option(
+        "--capture", type=Path, metavar="DIRECTORY", default=default_capture(),
+        help="pprof files of one program, or what `make bench-record` writes; default: %(default)s",
+    )
+    option("--rows", type=int, default=100_000, help="of the fleet; default: %(default)s")
     option("--growing", action="store_true", help="give every row stacks that no other has")
     option(
         "--fleet", type=Path, metavar="DIRECTORY", default=in_corpus("fleet") or ROOT / "examples",
@@ -79,6 +98,8 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"no part {unknown.pop()}: choose from {', '.join(PARTS)}")
     if options.rows < 1000:
         parser.error("--rows must be at least 1000")
+    if not options.capture and set(options.parts) & set(CAPTURE_PARTS):
+        parser.error(NO_CAPTURE)
     return options
 
 
@@ -87,10 +108,22 @@ def describe(bench: Workbench) -> str:
     return (
         f"PostgreSQL {bench.db.value('SHOW server_version').split()[0]}, "
         f"{os.cpu_count()} cores of {models[0] if models else os.uname().machine}, "
-        f"load {os.getloadavg()[0]:.1f}.\n"
+        f"load {os.getloadavg()[0]:.1f}."
+    )
+
+
+def describe_fleet(bench: Workbench) -> str:
+    return (
         f"{bench.rows:,} rows{' with growing stacks' if bench.options.growing else ''} from the "
         f"{len(bench.fleet.sources)} profiles in {os.path.relpath(bench.options.fleet)}."
     )
+
+
+def run_parts(bench: Workbench, names: list[str]) -> None:
+    for name in names:
+        start = time.monotonic()
+        PARTS[name](bench)
+        bench.report.note(f"The part `{name}` took {time.monotonic() - start:.0f} s.")
 
 
 def main() -> None:
@@ -103,9 +136,14 @@ def main() -> None:
         server.create()
         bench = Workbench(options, server)
         print(describe(bench))
-        for name in PARTS:
-            if name in (options.parts or DEFAULT_PARTS):
-                PARTS[name](bench)
+        chosen = [name for name in PARTS if name in (options.parts or DEFAULT_PARTS)]
+        if options.capture:
+            run_parts(bench, [name for name in chosen if name in CAPTURE_PARTS])
+        elif not options.parts:
+            bench.report.note(f"Left out {', '.join(CAPTURE_PARTS)}: {NO_CAPTURE}.")
+        if others := [name for name in chosen if name not in CAPTURE_PARTS]:
+            bench.report.note(describe_fleet(bench))
+            run_parts(bench, others)
         missed = "; ".join(bench.report.missed) or "nothing"
         bench.report.note(f"All answers agree. Missed: {missed}.")
 

@@ -30,6 +30,8 @@ SETTINGS = {
     "jit": "off",
 }
 
+SQL = Path(__file__).parent / "sql"
+
 READ_FILE = "profile_parse(pg_read_binary_file('{}'))"
 
 
@@ -43,7 +45,7 @@ def as_top(rows: Rows) -> Top:
 
 
 def sql_file(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text()
+    return (SQL / f"{name}.sql").read_text()
 
 
 def insert(db: Backend, table: str, documents: Iterable[str], values: str = "%s, %s") -> float:
@@ -61,7 +63,6 @@ class Workbench:
         self.rows: int = options.rows
         self.plain_rows = min(self.rows, PLAIN_ROWS)
         self.compact_seconds: dict[str, float] = {}
-        self.fleet = Fleet(options.fleet, options.growing)
         self.report = Report()
         self.db = self.connect()
 
@@ -119,6 +120,10 @@ class Workbench:
         with self.connect(**settings) as db:
             rows = db.run(query, *parameters)
             return db.peak(), rows
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(self.options.fleet, self.options.growing)
 
     @cached_property
     def profiles(self) -> str:
