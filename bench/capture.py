@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 COMPACT = ("frames.tsv.xz", "stacks.txt.xz", "profiles.txt.xz")
 PPROF_SUFFIXES = (".pb.gz", ".pb", ".pprof", ".prof")
+SPLICE_TRIES = 20
 
 
 def numbering() -> dict[T, int]:
@@ -108,23 +109,31 @@ def read_pprof(files: Iterable[Path]) -> Capture:
 
 
 def spliced(capture: Capture, times: int) -> Capture:
-    """The capture, then copies in which stacks that share a frame have swapped what it calls.
+    """The capture, then copies in which each stack goes on as another does from a frame of both.
 
     So every call is one that the program made, and a copy repeats its stacks as the original does.
     """
-    chance = random.Random(0)
+    chance = random.Random(0).random
+    endings: dict[Stack, list[Stack]] = defaultdict(list)  # by their first frame
+    for stack in capture.stacks:
+        ending = stack[int(chance() * len(stack)) :]
+        endings[ending[:1]].append(ending)
     stacks: dict[Stack, int] = numbering()
     stacks.update((stack, number) for number, stack in enumerate(capture.stacks))
+
+    def splice(stack: Stack) -> int:
+        """The number of a new stack, if a few tries find one."""
+        for _ in range(SPLICE_TRIES):
+            depth = int(chance() * len(stack))
+            choices = endings.get(stack[depth : depth + 1]) or [stack[depth:]]
+            result = stack[:depth] + choices[int(chance() * len(choices))]
+            if result not in stacks:
+                break
+        return stacks[result]
+
     profiles = list(capture.profiles)
     for _ in range(times - 1):
-        cuts = defaultdict(list)
-        for number, stack in enumerate(capture.stacks):
-            depth = int(chance.random() * len(stack))
-            cuts[stack[depth : depth + 1]].append((number, depth))
-        new = {}
-        for group in cuts.values():
-            for (top, depth), (bottom, start) in zip(group, chance.sample(group, len(group))):
-                new[top] = stacks[capture.stacks[top][:depth] + capture.stacks[bottom][start:]]
+        new = [splice(stack) for stack in capture.stacks]
         for counts in capture.profiles:
             copy: dict[int, int] = defaultdict(int)
             for number, count in counts.items():

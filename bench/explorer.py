@@ -1,7 +1,7 @@
-"""The explorer's views, on a compacted store of 100,000 profiles of one service.
+"""The explorer's views, on a week of one service: 100,000 of the fleet's profiles, or a capture.
 
 A view's time is by the clock, from its first request to its last reply.  The requests are
-those that src/pgprofile/serve/explorer/web/ makes, as many at once as there; drawing is not included.
+those that src/pgprofile/serve/explorer/web/ makes, as many at once as there.  Drawing is not timed.
 """
 
 import json
@@ -12,12 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlencode
 
 import store
-from measure import RUNS, timed
+from capture_store import tenfold
+from measure import RUNS, fastest, timed
 from report import check, duration
 from throwaway import Failure
 from workbench import Workbench
@@ -71,28 +73,25 @@ def show(port: int, steps: Sequence[Step]) -> None:
             list(browser.map(lambda request: ask(port, *request), step))
 
 
-def views(
-    end: datetime, function: str, profile: int, trace_id: str, traced_at: datetime
-) -> dict[str, Sequence[Step]]:
-    def chosen(days: float, **tags: str) -> Arguments:
-        return {
-            "service": "shop", "kind": "cpu", "metric": "wall", "tags": json.dumps(tags),
-            "from": (end - timedelta(days)).isoformat(), "to": end.isoformat(),
-        }
+def selection(end: datetime, metric: str, days: float, **tags: str) -> Arguments:
+    return {
+        "service": "shop", "kind": "cpu", "metric": metric, "tags": json.dumps(tags),
+        "from": (end - timedelta(days)).isoformat(), "to": end.isoformat(),
+    }
 
+
+def views(
+    end: datetime, metric: str, count: int, function: str, profile: int
+) -> dict[str, Sequence[Step]]:
+    chosen = partial(selection, end, metric)
     day, week, host = chosen(1), chosen(DAYS), chosen(DAYS, host="web7")
     by_hour = {**week, "step": "2 hours", "period": "hour"}
     hosts = json.dumps([f"web{n}" for n in range(7)])
-    one_in = PROFILES // 2 // TESTED
+    one_in = max(count // 2 // TESTED, 1)
     sides = {
         **chosen(DAYS, release="1.1"), "before.tags": '{"release": "1.0"}', "scale": "profiles",
     }
     named = {**week, "name": function}
-    spans = {**week, "from": "2000-01-01", "to": "2100-01-01", "spans": "true"}
-    endpoint = {**spans, "endpoint": "GET /", "sample": SAMPLED}
-    trace = {**spans, "trace": "0"}
-    label = {**week, "label": trace_id}
-    found = {**label, "since": traced_at.isoformat(), "until": traced_at.isoformat()}
     return {
         "first page": [
             [("services", {})], [("metrics", day)],
@@ -119,6 +118,17 @@ def views(
             [*((query, named) for query in ("lines", "call_sites", "callers", "callees")),
              ("heaviest", named), ("chart", {**by_hour, "name": function})],
         ],
+        "single profiles": [[("heaviest", week)], [("timeline", {**week, "id": profile})]],
+    }
+
+
+def trace_views(week: Arguments, trace_id: str, traced_at: datetime) -> dict[str, Sequence[Step]]:
+    spans = {**week, "from": "2000-01-01", "to": "2100-01-01", "spans": "true"}
+    endpoint = {**spans, "endpoint": "GET /", "sample": SAMPLED}
+    trace = {**spans, "trace": "0"}
+    label = {**week, "label": trace_id}
+    found = {**label, "since": traced_at.isoformat(), "until": traced_at.isoformat()}
+    return {
         "a trace id": [[("trace", trace)], [("graph", trace), ("functions", trace)]],
         "a trace id without a span": [
             [("bearers", label)],
@@ -129,11 +139,36 @@ def views(
             [("graph", endpoint), ("functions", endpoint),
              ("chart", {**endpoint, "step": "1 day"})],
         ],
-        "single profiles": [[("heaviest", week)], [("timeline", {**week, "id": profile})]],
     }
 
 
-def explorer(bench: Workbench) -> None:
+def time_views(
+    bench: Workbench, name: str, count: int, all_views: Mapping[str, Sequence[Step]]
+) -> None:
+    with serving(bench, name) as port:
+        [graph] = ask(port, *all_views["all profiles"][0][0])
+        check("profiles in the explorer's graph", graph["profiles"], count)
+        for view, steps in all_views.items():
+            # A slow view is not worth repeating.
+            runs = [timed(lambda: show(port, steps), time.monotonic)]
+            while len(runs) < RUNS and runs[0].seconds < 3:
+                runs.append(timed(lambda: show(port, steps), time.monotonic))
+            seconds = fastest(runs).seconds
+            bench.report.limit(f"The explorer on {count:,} profiles: {view}",
+                               duration(seconds), "1 s", seconds < 1)
+
+
+def on_capture(bench: Workbench) -> None:
+    """A capture has no spans or trace ids, and its samples have no times."""
+    week = tenfold(bench)
+    [(profile, metric)] = bench.db.run(
+        f"""SELECT id, name FROM (SELECT id, p FROM {week.rows} LIMIT 1) AS one, profile_metrics(p)
+            WHERE is_default""")
+    function, _ = week.hottest()
+    time_views(bench, week.name, week.count, views(week.end, metric, week.count, function, profile))
+
+
+def on_fleet(bench: Workbench) -> None:
     db = bench.db
     end = db.value("SELECT date_trunc('day', now(), 'UTC') - interval '12 hours'")
     store.fill(bench, "explored", f"""
@@ -159,13 +194,8 @@ def explorer(bench: Workbench) -> None:
         "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")
     [traced] = db.run(
         f"SELECT (profile_trace_ids(p))[1], at FROM explored.profiles WHERE id = {PROFILES // 2}")
-    all_views = views(end, function, db.value("SELECT max(id) FROM explored.profiles"), *traced)
-
-    with serving(bench, "explored") as port:
-        [graph] = ask(port, *all_views["all profiles"][0][0])
-        check("profiles in the explorer's graph", graph["profiles"], PROFILES)
-        for name, steps in all_views.items():
-            seconds = min(
-                timed(lambda: show(port, steps), time.monotonic).seconds for _ in range(RUNS))
-            bench.report.limit(f"The explorer on {PROFILES:,} profiles: {name}",
-                               duration(seconds), "1 s", seconds < 1)
+    profile = db.value("SELECT max(id) FROM explored.profiles")
+    time_views(bench, "explored", PROFILES, {
+        **views(end, "wall", PROFILES, function, profile),
+        **trace_views(selection(end, "wall", DAYS), *traced),
+    })

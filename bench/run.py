@@ -12,18 +12,20 @@ import sys
 import time
 from pathlib import Path
 
+import every_call
 import explorer
 import growth
 import long_capture
 import memory
 import merging
 import reading
+import released
 import scaling
 import serving
 import sharing
 import store
 import storing
-from throwaway import ROOT, Failure, Server, installation
+from throwaway import RELEASES, ROOT, Failure, Server, installation, release_installation
 from workbench import SETTINGS, Workbench
 
 CAPTURE_PARTS = {
@@ -31,6 +33,8 @@ CAPTURE_PARTS = {
     "batches": long_capture.in_batches,
     "tenfold": long_capture.at_ten_times,
     "month": long_capture.month,
+    "capture-explorer": explorer.on_capture,
+    "every-call": every_call.every_call,
 }
 PARTS = {
     **CAPTURE_PARTS,
@@ -39,7 +43,7 @@ PARTS = {
     "pprof": merging.against_pprof,
     "tables": merging.against_tables,
     "duckdb": merging.against_duckdb,
-    "released": sharing.against_1_0,
+    "released": released.against_release,
     "compacting": sharing.compacting,
     "scattered": sharing.many_symbols,
     "parallel": merging.in_parallel,
@@ -51,7 +55,7 @@ PARTS = {
     "memory": memory.peaks,
     "growth": growth.growth,
     "store": store.store,
-    "explorer": explorer.explorer,
+    "explorer": explorer.on_fleet,
     "serve": serving.against_libpq,
     "serve-load": serving.under_load,
     "instructions": scaling.instructions,
@@ -92,6 +96,7 @@ def parse_options() -> argparse.Namespace:
         "--perf", type=Path, metavar="FILE", default=in_corpus("perf/rust.perf.txt"),
         help="output of perf script, repeated if under 50 MB; default: %(default)s",
     )
+    option("--release", choices=list(RELEASES)[1:], help="measure this release, not the checkout")
     option("--stackcollapse", type=Path, metavar="FILE", help="FlameGraph's stackcollapse-perf.pl")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -132,7 +137,11 @@ def main() -> None:
     # The server, which is another user's under root, reads the files we write.
     os.umask(0o022)
     pg_config = os.environ.get("PG_CONFIG", "pg_config")
-    with installation(pg_config) as bindir, Server(bindir, SETTINGS) as server:
+    release = options.release
+    with (
+        release_installation(pg_config, release) if release else installation(pg_config) as bindir,
+        Server(bindir, SETTINGS) as server,
+    ):
         server.create()
         bench = Workbench(options, server)
         print(describe(bench))
