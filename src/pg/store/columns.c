@@ -10,44 +10,6 @@
 #include "json/object.h"
 #include "pg/store/columns.h"
 
-/* How the default metric's name begins, in pprof, JFR and OTLP. */
-static const struct
-{
-	const char *prefix;
-	const char *kind;
-} kinds[] = {
-	{"alloc", "heap"},			 {"inuse_", "heap"},
-	{"live_", "heap"},			 {"malloc_", "heap"},
-	{"object_sampler", "heap"},	 {"j9_object_sampler", "heap"},
-	{"contentions", "mutex"},	 {"delay", "mutex"},
-	{"lock", "mutex"},			 {"native_lock", "mutex"},
-	{"park_", "block"},			 {"off_cpu", "block"},
-	{"goroutine", "goroutines"}, {"wall", "wall"},
-	{"j9_wall", "wall"},
-};
-
-Str
-default_kind(const Summary *summary)
-{
-	Str metric = summary->metrics[summary->default_metric].name;
-
-	for (size_t i = 0; i < lengthof(kinds); i++)
-		if (str_starts_with(metric, str_of(kinds[i].prefix)))
-			return str_of(kinds[i].kind);
-
-	/* Pyroscope's Node agent.  In other formats, CPU profiles have wall too. */
-	if (summary->format == FORMAT_PPROF &&
-		summary_find_metric(summary, STR("wall")) != NOT_FOUND)
-		return STR("wall");
-	return STR("cpu");
-}
-
-SQL_FUNCTION(profile_kind)
-{
-	return text_datum(
-		default_kind(&arg_value(fcinfo, 0, NEED_HEADER)->summary));
-}
-
 Str
 profiler_id(const Stored *stored)
 {

@@ -7,9 +7,6 @@
 
 #include "storage/stored.h"
 
-/* The kind of a profile whose sender did not give one. */
-extern Str default_kind(const Summary *summary);
-
 /*
  * The id by which Sentry's spans refer to a profile, or NO_STR.  An id that is
  * not ASCII also gives NO_STR unless the database's encoding is UTF8, so that a

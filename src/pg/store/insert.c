@@ -24,9 +24,9 @@
 #include "utils/timestamp.h"
 
 #include "pg/store/columns.h"
+#include "pg/store/kinds.h"
 
 #define MAX_SERVICE_BYTES 1024
-#define MAX_KIND_BYTES 256
 #define MAX_PROFILER_ID_CHARACTERS 256
 
 /* The view's columns, and then one that only the table has. */
@@ -146,8 +146,7 @@ fill_in(Row *row)
 				? timestamp_datum(start)
 				: TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()));
 	if (row->nulls[COLUMN_KIND])
-		set_column(row, COLUMN_KIND,
-				   text_datum(default_kind(&stored->summary)));
+		set_column(row, COLUMN_KIND, default_kind(row->values[COLUMN_PROFILE]));
 	if (row->nulls[COLUMN_TAGS])
 		set_column(row, COLUMN_TAGS, jsonb_datum(NO_STR));
 	row->nulls[COLUMN_PROFILER_ID] = true;

@@ -1,0 +1,24 @@
+/*
+ * split.h
+ *		Makes a profile for each kind of a plan.
+ */
+#ifndef PROFILE_ANALYSIS_KINDS_SPLIT_H
+#define PROFILE_ANALYSIS_KINDS_SPLIT_H
+
+#include "analysis/kinds/plan.h"
+
+/* Whether the only result would be the profile as it is. */
+extern bool plan_changes_nothing(const KindPlan *plan, const Summary *summary);
+
+/* The profile is valid only during the call. */
+typedef void (*TakeKind)(Str kind, const Profile *p, void *arg);
+
+/*
+ * Calls take() for the main kind, and then for each other.  A kind without
+ * weight is left out, except the main one if all are so.  The profile comes
+ * from value_decode(), and is used up.
+ */
+extern void split_by_kind(Profile *p, const KindPlan *plan, TakeKind take,
+						  void *arg);
+
+#endif

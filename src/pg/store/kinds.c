@@ -1,0 +1,138 @@
+/*
+ * kinds.c
+ *		profile_by_kind() and the other functions on what a profile measures.
+ */
+#include "pg/store/kinds.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/jsonb.h"
+#include "utils/tuplestore.h"
+
+#include "analysis/kinds/split.h"
+#include "analysis/kinds/table.h"
+#include "pg/datum/rows.h"
+
+static const Stored *
+fetch_whole(void *profile)
+{
+	return datum_stored(*(Datum *) profile, NEED_ALL);
+}
+
+static Subject
+subject_of(Datum *profile)
+{
+	return (Subject){&datum_stored(*profile, NEED_HEADER)->summary, fetch_whole,
+					 profile};
+}
+
+static Stated
+arg_stated(FunctionCallInfo fcinfo, int arg)
+{
+	Jsonb *json;
+
+	if (PG_ARGISNULL(arg))
+		return read_stated(NO_STR);
+	json = PG_GETARG_JSONB_P(arg);
+	return read_stated(to_utf8(
+		str_of(JsonbToCString(NULL, &json->root, (int) VARSIZE(json)))));
+}
+
+/* An event's name can be longer than a store lets a kind be. */
+static Datum
+kind_datum(Str kind)
+{
+	kind.len = pg_encoding_mbcliplen(PG_UTF8, kind.data, (int) kind.len,
+									 MAX_KIND_BYTES);
+	return text_datum(kind);
+}
+
+Datum
+default_kind(Datum profile)
+{
+	Subject subject = subject_of(&profile);
+
+	return kind_datum(plan_kinds(&subject, &(Stated){0}).main_kind);
+}
+
+SQL_FUNCTION(profile_kind)
+{
+	return default_kind(PG_GETARG_DATUM(0));
+}
+
+typedef struct KindRows
+{
+	ReturnSetInfo *result;
+	Str stated_kind;
+} KindRows;
+
+static void
+put_row(KindRows *rows, Str kind, Datum profile)
+{
+	/* A stated kind is not cut: it is for the store to refuse. */
+	Datum values[] = {str_equal(kind, rows->stated_kind) ? text_datum(kind)
+														 : kind_datum(kind),
+					  profile};
+	bool nulls[lengthof(values)] = {0};
+
+	tuplestore_putvalues(rows->result->setResult, rows->result->setDesc, values,
+						 nulls);
+}
+
+static void
+take_kind(Str kind, const Profile *p, void *rows)
+{
+	put_row(rows, kind, profile_datum(p));
+}
+
+SQL_FUNCTION(profile_by_kind)
+{
+	Stated stated = arg_stated(fcinfo, 1);
+	KindRows rows = {(ReturnSetInfo *) fcinfo->resultinfo,
+					 stated.kind.len > 0 ? stated.kind : stated.name};
+	Datum profile = PG_GETARG_DATUM(0);
+	Subject subject;
+	KindPlan plan;
+
+	InitMaterializedSRF(fcinfo, 0);
+	check_result_columns(rows.result->setDesc, 2);
+	if (PG_ARGISNULL(0))
+		return (Datum) 0;
+	subject = subject_of(&profile);
+	plan = plan_kinds(&subject, &stated);
+	if (plan_changes_nothing(&plan, subject.summary))
+		put_row(&rows, plan.main_kind, profile);
+	else
+		split_by_kind(arg_profile(fcinfo, 0), &plan, take_kind, &rows);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(profile_counters)
+{
+	Stated stated = arg_stated(fcinfo, 1);
+	const Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
+	ArrayBuildState *names = NULL;
+
+	for (uint32 i = 0; stored && i < stored->summary.metric_count; i++)
+	{
+		if (is_counter(&stored->summary, i, &stated))
+			names = accumArrayResult(
+				names, text_datum(stored->summary.metrics[i].name), false,
+				TEXTOID, CurrentMemoryContext);
+	}
+	if (names == NULL)
+		PG_RETURN_NULL();
+	return makeArrayResult(names, CurrentMemoryContext);
+}
+
+/* Like OR, it is null only if a null argument could have made it true. */
+SQL_FUNCTION(profile_is_snapshot)
+{
+	bool level = is_level(arg_text(fcinfo, 0), arg_text(fcinfo, 1));
+
+	if (!level && (PG_ARGISNULL(0) || PG_ARGISNULL(1)))
+		PG_RETURN_NULL();
+	PG_RETURN_BOOL(level);
+}
