@@ -133,6 +133,17 @@ def test_functions_without_ids_go_by_their_order(db):
         "pprof input: matched 2 functions without an id with the locations, by their order"]
 
 
+@pytest.mark.parametrize("locations", [(1, 2), (2, 1)])
+def test_lines_may_count_functions_without_ids_from_one(db, locations):
+    file = Pprof("cpu/nanoseconds").function(0, "Main").function(0, "Work")
+    for id in locations:
+        file.location(id, (id, 0))
+    file.sample([2, 1], [30_000_000]).sample([1], [10_000_000])
+    assert stacks(db, file) == {"Main": 10_000_000, "Main;Work": 30_000_000}
+    with pytest.raises(psycopg.errors.DataError, match="function 3 is not defined"):
+        stacks(db, file.location(3, (3, 0)))
+
+
 def test_a_definition_may_be_repeated(db):
     file = Pprof().named("f").function(1, "f").mapping(1, "a").mapping(1, "a").sample([1], [1])
     assert stacks(db, file) == {"f": 1}

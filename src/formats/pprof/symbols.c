@@ -78,20 +78,27 @@ pprof_read_function(PprofSymbols *s, ProtobufField *field)
 }
 
 /*
- * Old versions of Pyroscope's .NET agent leave out every function's id, and
- * write one function for each location, in the same order.
+ * Old versions of Pyroscope's .NET agent leave out every function's id.  Their
+ * lines count the functions from 1.  Where the lines have no ids either, there
+ * is one function for each location, in the same order.
  */
 static uint32
-function_of(const PprofSymbols *s, uint64 id)
+function_of(PprofSymbols *s, uint64 id)
 {
+	if (id != 0 && s->idless_functions == s->functions.count)
+	{
+		s->matches_by_position = true;
+		return id <= s->functions.count ? (uint32) id - 1 : NOT_FOUND;
+	}
 	if (id != 0 || s->idless_functions < 2)
 		return idmap_find(&s->function_numbers, id);
+	s->matches_by_location = true;
 	return s->locations.count < s->functions.count ? s->locations.count
 												   : NOT_FOUND;
 }
 
 static Frame
-read_line(const PprofSymbols *s, const ProtobufField *field)
+read_line(PprofSymbols *s, const ProtobufField *field)
 {
 	FlatMessage line = protobuf_flat_message(field, LINE_COLUMN);
 	uint64 id = line.fields[LINE_FUNCTION];
@@ -207,14 +214,14 @@ pprof_finish_symbols(const PprofSymbols *s, Notice *notice)
 {
 	uint32 count = s->idless_functions;
 
-	if (count > 1 &&
+	if (s->matches_by_location &&
 		(count != s->functions.count || count != s->locations.count ||
 		 count != s->location_frames.count))
 		span_fail(s->second_idless,
 				  "%u functions have no id, and cannot be matched with the %u "
 				  "locations",
 				  count, s->locations.count);
-	if (count > 1)
+	if (s->matches_by_location || s->matches_by_position)
 		notice_add(notice, count, "matched", "function",
 				   "without an id with the locations, by their order");
 	notice_add(notice, s->repeated_definitions, "passed over",

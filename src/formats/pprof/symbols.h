@@ -29,6 +29,8 @@ typedef struct PprofSymbols
 	VECTOR(Frame) functions;
 	uint32 idless_functions; /* see function_of() */
 	Span second_idless;
+	bool matches_by_position;
+	bool matches_by_location;
 	JsonObject attributes;
 	IdMap inlined_attributes; /* by those of the function */
 	IdMap location_numbers;
