@@ -5,6 +5,7 @@ that page's process and without markers, and the same as the Firefox Profiler pr
 """
 
 import collections
+import datetime
 import gzip
 import json
 
@@ -103,3 +104,43 @@ def test_as_the_former_performance_panel_saved_it(db):
     text = document(thread({"stack": [0], "time": [0]}))
     wrapped = f'{{"label": "", "markers": [], "frames": [], "profile": {text}, "version": 2}}'
     assert db.value("SELECT profile_parse(%s::text) = profile_parse(%s::text)", wrapped, text)
+
+
+TEN_O_CLOCK = 1798884000000  # 2027-01-02, in milliseconds
+DAY = 86400000
+VERNIER = {"product": "Ruby/Vernier", "interval": 1, "startTime": TEN_O_CLOCK}
+SAMPLY = {"product": "app", "usesOnlyOneStackType": True, "startTime": TEN_O_CLOCK}
+
+
+@pytest.mark.parametrize("meta, first, registered, start", [
+    ({"startTime": TEN_O_CLOCK}, 3 * DAY + 1, 3 * DAY, "2027-01-05 10:00:00.001"),
+    (VERNIER, 3 * DAY + 1, 3 * DAY, "2027-01-02 10:00:00.001"),
+    (VERNIER, 3 * DAY + 1, None, "2027-01-02 10:00:00"),
+    ({"startTime": DAY}, DAY, 0, None),
+    ({"startTime": TEN_O_CLOCK}, TEN_O_CLOCK, 0, "2027-01-02 10:00:00"),
+], ids=["firefox", "vernier", "vernier-unregistered", "perf", "perf-realtime"])
+def test_the_start_by_each_writers_clock(db, meta, first, registered, start):
+    text = document(thread({"stack": [0], "time": [first]}, registerTime=registered), **meta)
+    assert db.value("""SELECT (started_at AT TIME ZONE 'UTC')::text
+                       FROM profile_info(profile_parse(%s::text))""", text) == start
+
+
+# Each thread is its samples' times and weights.  The result is in milliseconds.
+@pytest.mark.parametrize("meta, threads, wall, duration", [
+    ({"interval": 1}, [([0, 1, 2, 9], [1, 1, 1, 1])], [12], 12),
+    (VERNIER, [([*range(11)], [1] * 10 + [1000])], [1010], 1010),
+    (VERNIER, [([0, 500], [1000, 1]), ([0], [600])], [500.5, 300], 500.5),
+    (VERNIER, [([0], [600])], [600], 600),
+    ({**SAMPLY, "interval": 2}, [([0, 2, 500, 900], [1, 1, 1, 1]), ([5], [1])], [8, 2], 902),
+    ({**SAMPLY, "interval": 1}, [([0, 1, 100], [1, 1, 99])], [101], 101),
+    ({"interval": 1, "startTime": DAY}, [([DAY + t for t in (0, 10, 20, 900)], [1] * 4)],
+     [40], 910),
+], ids=["firefox", "vernier-sleeps-last", "vernier-at-500us", "vernier-only-sleeps",
+        "samply-on-cpu", "samply-off-cpu", "perf-at-100Hz"])
+def test_wall_time_is_what_was_sampled(db, meta, threads, wall, duration):
+    text = document(*(thread({"stack": [0] * len(times), "time": times, "weight": weights}, f"f{i}")
+                      for i, (times, weights) in enumerate(threads)), **meta)
+    assert db.rows("SELECT self FROM profile_top(profile_parse(%s::text), 'wall') ORDER BY name",
+                   text) == [(time * 10**6,) for time in wall]
+    assert db.value("SELECT duration FROM profile_info(profile_parse(%s::text))",
+                    text) == datetime.timedelta(milliseconds=duration)

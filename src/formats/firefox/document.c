@@ -113,7 +113,7 @@ read_thread(DocumentReader *r, const FirefoxProcess *process)
 {
 	JsonCursor *c = r->c;
 	Profile *p = r->doc->p;
-	FirefoxThread t = {json_path(c), process};
+	FirefoxThread t = {json_path(c), process, .registered = NO_TIME};
 
 	json_enter_object(c);
 	while (json_next_key(c))
@@ -126,6 +126,8 @@ read_thread(DocumentReader *r, const FirefoxProcess *process)
 			t.allocations[0] = firefox_take_part(c);
 		else if (json_key_is(c, "nativeAllocations"))
 			t.allocations[1] = firefox_take_part(c);
+		else if (json_key_is(c, "registerTime") && json_peek(c) == TOKEN_NUMBER)
+			t.registered = json_read_scaled(c, MILLISECOND_SCALE);
 		else if (json_key_is(c, "tid"))
 			t.thread.id = profile_name(p, json_read_text(c));
 		else if (json_key_is(c, "name"))

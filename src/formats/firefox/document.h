@@ -23,7 +23,8 @@ typedef struct FirefoxThread
 {
 	const char *path;
 	const FirefoxProcess *process;
-	Thread thread; /* whose id may be missing */
+	Thread thread;	  /* whose id may be missing */
+	int64 registered; /* when its profiling began; or NO_TIME */
 	FirefoxTables tables;
 	Part samples;
 	Part allocations[2]; /* of JavaScript, and native */

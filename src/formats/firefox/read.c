@@ -6,7 +6,7 @@
  * This file turns each thread's table of samples into the profile's.  Which
  * columns there are decides how a table is read, and not the file's version.
  */
-#include "formats/firefox/document.h"
+#include "formats/firefox/clock.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
 
@@ -235,36 +235,6 @@ count_allocations(FirefoxReader *r, const FirefoxThread *t)
 	}
 }
 
-/* The process may have run for days, so start at the first sample. */
-static void
-finish_timeline(FirefoxReader *r)
-{
-	Profile *p = r->p;
-	int64 start = r->doc->main.start;
-	int64 first = timeline_first_offset(p);
-	uint32 wall = NOT_FOUND;
-	int64 *gaps;
-
-	if (first == NO_TIME)
-		first = 0;
-	timeline_shift(p, first);
-	gaps = timeline_gaps(p, timeline_order(p, NULL));
-	for (uint32 i = 0; i < p->samples.count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!r->ticks.items[p->samples.items[i].thread])
-			continue;
-		if (wall == NOT_FOUND)
-			wall = profile_metric(p, WALL, NANOSECONDS);
-		profile_weigh_sample(p, i, wall, gaps[i]);
-	}
-
-	/* Converters that know no date write 0. */
-	profile_set_extent(p,
-					   start == NO_TIME || start == 0 ? NO_TIME : start + first,
-					   timeline_end(p, gaps));
-}
-
 Profile *
 read_firefox(Str text, Notice *notice)
 {
@@ -285,7 +255,7 @@ read_firefox(Str text, Notice *notice)
 	if (doc->times_are_bytes)
 		r.p->detail = DETAIL_SAMPLES;
 	else
-		finish_timeline(&r);
+		firefox_finish_timeline(doc, r.ticks.items);
 
 	notice_add(notice, r.allocations, "passed over", "sample",
 			   "of allocations");

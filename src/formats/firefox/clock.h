@@ -1,0 +1,21 @@
+/*
+ * firefox/clock.h
+ *		The start, the duration and the wall time of a Firefox profile.
+ *
+ * Many programs write this format, and they mean different things by a
+ * sample's time and weight.  No field says which, so the writer is recognized
+ * by its metadata.
+ */
+#ifndef PROFILE_FIREFOX_CLOCK_H
+#define PROFILE_FIREFOX_CLOCK_H
+
+#include "formats/firefox/document.h"
+
+/*
+ * Counts the offsets from the first sample, and sets the extent.  The samples
+ * of each thread for which ticks is true are weighed in wall time.
+ */
+extern void firefox_finish_timeline(const FirefoxDocument *doc,
+									const bool *ticks);
+
+#endif
