@@ -37,6 +37,9 @@ struct Foreign
 #define DECOMPRESS "Decompress it first; only gzip is undone."
 #define VIA_SPEEDSCOPE "Open it in speedscope, and export it from there."
 #define RAW_STACKPROF "Record with \"raw: true\", which keeps the stacks, and "
+#define STACKPROF_JSON "the JSON of Ruby's stackprof"
+#define FROM_STACKPROF_JSON                                                    \
+	RAW_STACKPROF "open it in speedscope and export it from there."
 #define GO_BINARY "Fetch it without \"debug\" in the URL."
 #define VIA_PPROF "Convert it with \"go tool pprof -proto\"."
 #define CALLS_ONLY                                                             \
@@ -81,6 +84,11 @@ static const Foreign files[] = {
 	 "a CPU profile of gperftools", VIA_PPROF},
 	{SIGN("go 1."), " trace", "a Go execution trace",
 	 "Take a profile from it with \"go tool trace -pprof=sched\"."},
+
+	{SIGN("\n0"), "]: event: ", "a raw dump of perf's events",
+	 "Run \"perf script\" without -D."},
+	{SIGN("CPU   THREAD "), " ENA ", "a table of perf stat's counters",
+	 "It has no stacks. Record with \"perf record -g\" instead."},
 
 	{SIGN("# callgrind format"), NULL, "in callgrind's format",
 	 CALLS_ONLY "perf."},
@@ -133,10 +141,10 @@ static const Foreign documents[] = {
 	 "Send its profiles, in protobuf."},
 	{SIGN("stacks"), "\"frameId\"", "a trace of the JS Self-Profiling API",
 	 "Send it through Sentry's browser SDK, which converts it."},
-	{SIGN("frames"), "\"total_samples\"", "the JSON of Ruby's stackprof",
-	 RAW_STACKPROF "export it from speedscope."},
-	{SIGN("gc_samples"), NULL, "the JSON of Ruby's stackprof",
-	 RAW_STACKPROF "export it from speedscope."},
+	{SIGN("frames"), "\"total_samples\"", STACKPROF_JSON, FROM_STACKPROF_JSON},
+	{SIGN("mode"), "\"frames\"", STACKPROF_JSON, FROM_STACKPROF_JSON},
+	{SIGN("gc_samples"), NULL, STACKPROF_JSON, FROM_STACKPROF_JSON},
+	{SIGN("raw_timestamp_deltas"), NULL, STACKPROF_JSON, FROM_STACKPROF_JSON},
 	{SIGN("cost_centres"), NULL, "the JSON of GHC's profiler", VIA_SPEEDSCOPE},
 	{SIGN("recording"), "\"displayName\"", "a timeline of Safari",
 	 VIA_SPEEDSCOPE},

@@ -287,6 +287,65 @@ def test_lines_that_are_no_samples(db):
     assert stacks(db, data) == {"main;leaf": 2}
 
 
+# As perf's source prints them.
+AFTER_THE_FRAME = [
+    " ABI:2    AX:0x3f28c1    BX:0x7ffcd3c3a018 ", " ilen: 3 insn: 48 01 c2", " insn: 90",
+    " 0x401136/0x401120/P/-/-/3/COND  0x401100/0x401130/M/X/-/0/CALL ",
+    " f+0x6(/bin/app)/g+0x0(/bin/app)/P/-/-/0 ", "       1f3a40c18", "       1f3a40c18 4K 2M",
+    " N/A", " \t IPC: 0.52 (13/25) ", " =>           401120 g+0x0 (/bin/app)",
+]
+WHOLE_LINES = [
+    "PERF_RECORD_FINISHED_ROUND",
+    "app 7 0.5: PERF_RECORD_NAMESPACES 7/7 - nr_namespaces: 7\n"
+    "\t\t[0/net: 4/0xf0000000, 1/uts: 4/0xeffffffe, 2/ipc: 4/0xefffffff, 3/pid: 4/0xeffffffc, \n"
+    "\t\t 4/user: 4/0xeffffffd, 5/mnt: 0/0, 6/cgroup: 4/0xeffffffb]",
+    "app 7 0.5: PERF_RECORD_TEXT_POKE ffffffff81000000 f+0x4 old len 2 new len 2\n"
+    "            Old bytes: 66 90\n            New bytes: eb 1c",
+    " instruction trace error type 1 time 0.500000000 cpu 0 pid 7 tid 7 ip 0x4011 code 8: Lost",
+    " instruction trace error type 1 time 0 cpu -1 pid 7 tid 7 ip 0 code 6: Trace doesn't match",
+]
+BELOW_A_RECORD = [
+    "|12       \treturn add(x, 1.5): y;", "|13", "app 7 1.0: \tmetric:    0.52  insn per cycle",
+    "\tleaf+12:\n\t0000000000401136\tinsn: 75 e8\t# PRED 3 cycles [3]\n"
+    "\tmismatch of LBR data and executable\n\t... not reaching sample ...",
+    "      BPF output: 0000: 68 69 00 00 00 00 00 00  hi......\n"
+    "                  0008: 00 00 00 00              ....\n      BPF string: \"hi\"",
+]
+
+
+@pytest.mark.parametrize("extra", AFTER_THE_FRAME)
+@pytest.mark.parametrize("frames, stack", [
+    (CHAIN[:-1], "main;leaf"),
+    ("            401136 leaf+0x1a (/bin/app)", "leaf"),
+    ("            401136 leaf", "leaf"),
+    ("            401136 leaf+0x1a (/bin/app)\n  app.c:12", "leaf"),
+])
+def test_fields_after_the_frame_change_nothing(db, frames, stack, extra):
+    assert stacks(db, f"app 7 1.0: cycles:{frames}{extra}\n" * 2) == {stack: 2}
+
+
+@pytest.mark.parametrize("before", [
+    "    7ffe36f55f18", "               0", "      1e05080021 |OP LOAD|LVL L1 hit|SNP None",
+    "    7ffe36f55f18 table{}              31"])
+@pytest.mark.parametrize("library", ["", " (/bin/app)"])
+def test_fields_before_the_frame_change_nothing(db, before, library):
+    data = f"app 7 1.0: cycles: {before.format(library)}           401136 leaf{library}"
+    assert stacks(db, data) == {"leaf": 1}
+
+
+@pytest.mark.parametrize("lines", WHOLE_LINES + BELOW_A_RECORD)
+def test_other_lines_change_nothing(db, lines):
+    record = f"app 7 1.0: cycles:{CHAIN}"
+    first = f"{lines}\n" * (lines in WHOLE_LINES)
+    assert query(db, "SELECT p::text", f"{first}{record}{lines}\n{record}{lines}") == query(
+        db, "SELECT p::text", record * 2)
+
+
+def test_errors_of_an_instruction_trace_are_reported(db):
+    assert parse_notices(db, f"{WHOLE_LINES[-1]}\napp 7 1.0: cycles:{CHAIN}".encode()) == [
+        "perf input: passed over 1 line of perf's own messages"]
+
+
 def test_a_recording_without_samples(db):
     assert metrics(db, "# ========\n# captured on : Fri\n# ========\n#\n") == {
         "*samples": (0, "count")

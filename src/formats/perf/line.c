@@ -7,56 +7,17 @@
  */
 #include "formats/perf/line.h"
 
-#include "formats/lines.h"
+#include "formats/perf/extras.h"
 #include "formats/perf/text.h"
 
 #define COMMAND_WIDTH 16 /* where there is no call chain */
 #define TID_WIDTH 5
 #define PERIOD_WIDTH 10
-#define ADDRESS_WIDTH 16
 
 /* No kernel's command is so long, but files are also edited and converted. */
 #define MAX_COMMAND_BYTES 256
 
-#define DIGITS "0123456789"
 #define MISC_LETTERS "KUHGgMESp"
-
-typedef struct Word
-{
-	Str text;	  /* empty at the end of the line */
-	size_t width; /* with its padding, which the separating blank is not */
-} Word;
-
-static inline Word
-word_after(const char *position, Str line)
-{
-	const char *start = position;
-	const char *end;
-
-	while (start < end_of(line) && is_blank(*start))
-		start++;
-	for (end = start; end < end_of(line) && !is_blank(*end);)
-		end++;
-	return (Word){between(start, end),
-				  end - position - (start > position && position > line.data)};
-}
-
-static inline Word
-next_word(Word word, Str line)
-{
-	return word_after(end_of(word.text), line);
-}
-
-static inline bool
-is_number(Str s)
-{
-	for (size_t i = 0; i < s.len; i++)
-	{
-		if (s.data[i] < '0' || s.data[i] > '9')
-			return false;
-	}
-	return s.len > 0;
-}
 
 /* A thread or CPU that is unknown is -1. */
 static bool
@@ -64,17 +25,6 @@ is_id(Str s)
 {
 	return is_number(
 		str_starts_with(s, STR("-")) ? between(s.data + 1, end_of(s)) : s);
-}
-
-static bool
-is_address(Str s)
-{
-	for (size_t i = 0; i < s.len; i++)
-	{
-		if (!isxdigit((unsigned char) s.data[i]))
-			return false;
-	}
-	return s.len > 0 && s.len <= ADDRESS_WIDTH;
 }
 
 static bool
@@ -224,13 +174,15 @@ find_library(Str s)
 static Str
 find_frame(const PerfHeading *h, Str line)
 {
-	const char *close = find_last(h->rest, ')');
+	Str rest = perf_without_extras(h->rest);
+	const char *close = find_last(rest, ')');
 	const char *library =
 		close ? find_library(between(line.data, close + 1)) : NULL;
 	const char *start = h->rest.data;
 	Str frame = NO_STR;
 	bool may_begin = true; /* not inside a symbol */
 
+	line = between(line.data, end_of(rest));
 	if (library && (library[1] == '/' || library[1] == '['))
 		line = between(line.data, close + 1);
 	else if (close != end_of(line) - 1)
@@ -248,10 +200,12 @@ find_frame(const PerfHeading *h, Str line)
 
 		/*
 		 * An argument can look like an address, so require two of these three
-		 * signs.
+		 * signs.  What was taken for the frame so far was a data address or a
+		 * weight, if a padded address follows.
 		 */
-		if (may_begin && is_address(word.text) &&
-			is_first + padded + (library != NULL) >= 2)
+		if (is_address(word.text) &&
+			((may_begin && is_first + padded + (library != NULL) >= 2) ||
+			 (frame.len > 0 && padded)))
 			frame = between(word.text.data, end_of(line));
 		may_begin = frame.len == 0 || str_ends_with(word.text, STR(")"));
 	}
@@ -369,7 +323,7 @@ perf_split_source(Str line, PerfSource *source)
 	*source = (PerfSource){0};
 	if (!str_starts_with(line, STR("  ")) || is_blank(line.data[2]))
 		return false;
-	line = between(line.data + 2, end_of(line));
+	line = perf_without_extras(between(line.data + 2, end_of(line)));
 
 	/* Remarks: (inlined), and addr2line's (discriminator 3). */
 	while ((mark = find_library(line)) != NULL)

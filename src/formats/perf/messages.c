@@ -79,9 +79,21 @@ find_interruption(Str line)
 	return line.len;
 }
 
+/* The decoder of Intel PT or CoreSight prints these among the records. */
+static bool
+is_trace_error(Str line)
+{
+	if (str_starts_with(line, STR(" ")))
+		line = (Str){line.data + 1, line.len - 1};
+	return str_starts_with(line, STR("instruction trace error type ")) ||
+		   str_starts_with(line, STR("unknown AUX error type "));
+}
+
 static bool
 is_other_line(Str line)
 {
+	if (is_trace_error(line))
+		return true;
 	if (str_starts_with(line, STR("\t")) || str_starts_with(line, STR(" ")))
 		return false;
 	for (int i = 0; i < lengthof(other_lines); i++)

@@ -15,6 +15,7 @@
 #include "base/decimal.h"
 #include "formats/lines.h"
 #include "formats/perf/events.h"
+#include "formats/perf/extras.h"
 #include "formats/perf/line.h"
 #include "formats/perf/messages.h"
 #include "json/object.h"
@@ -36,6 +37,7 @@ typedef struct PerfReader
 	bool has_commands;
 	bool has_unpadded_tids;
 	bool lacks_tids;
+	bool has_tabs; /* before the frames of call chains */
 
 	/* Each Dict numbers the items of the array after it. */
 	Dict frame_lines;
@@ -76,6 +78,12 @@ chain_follows(Lines lines)
 	return lines_next(&lines) && is_chain_line(lines.line);
 }
 
+static bool
+is_side_band(const PerfHeading *h)
+{
+	return str_starts_with(h->event, PERF_SIDE_BAND);
+}
+
 /* Whether nothing in the line is left unexplained. */
 static bool
 is_complete(const PerfHeading *h)
@@ -89,7 +97,7 @@ is_heading(Str line, const PerfHeading *h)
 {
 	PerfFrame frame;
 
-	if (h->time.len > 0 && h->event.len > 0)
+	if ((h->time.len > 0 && h->event.len > 0) || is_side_band(h))
 		return true;
 	if (h->time.len + h->event.len == 0)
 		return false;
@@ -258,7 +266,7 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	int64 period = NO_PERIOD;
 
 	end_record(r);
-	if (str_starts_with(h->event, PERF_SIDE_BAND))
+	if (is_side_band(h))
 		return;
 	if (h->time.len > 0 &&
 		(!decimal_to_int64(h->time, NANOSECOND_DIGITS, &sample.offset, NULL) ||
@@ -293,7 +301,7 @@ begins_record(const PerfReader *r, const PerfHeading *h)
 {
 	return is_heading(r->lines.line, h) &&
 		   (h->command.len > 0 || h->fields > 1 || !r->has_commands ||
-			str_starts_with(h->event, PERF_SIDE_BAND));
+			is_side_band(h));
 }
 
 static void
@@ -303,8 +311,11 @@ read_new_line(PerfReader *r)
 	PerfHeading h;
 	PerfFrame frame;
 
+	if (perf_is_extra_line(line, r->has_tabs))
+		return;
 	if (is_chain_line(line))
 	{
+		r->has_tabs = true;
 		add_to_chain(r, read_frame(r, line));
 		return;
 	}
@@ -409,7 +420,7 @@ looks_like_perf(Str text)
 		h = perf_split_heading(lines.line, true);
 		if (!is_comment(lines, &h))
 			return is_chain_line(lines.line) || chain_follows(lines) ||
-				   (h.time.len > 0 && h.event.len > 0) ||
+				   is_side_band(&h) || (h.time.len > 0 && h.event.len > 0) ||
 				   (is_heading(lines.line, &h) && is_complete(&h) &&
 					h.command.len + h.frame.len + h.tid.len > 0);
 	}
