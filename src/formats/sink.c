@@ -148,3 +148,17 @@ sink_end_profile(Sink *sink, Profile *p, Str tags, uint32 origin)
 	}
 	MemoryContextReset(sink->scratch);
 }
+
+bool
+sink_joins(const Sink *sink)
+{
+	return sink->take == NULL;
+}
+
+void
+sink_add_part(Sink *sink, const Profile *p, Str tags)
+{
+	sink_begin_profile(sink);
+	check_sums(sink, p, tags);
+	sink->take(p, tags, sink->arg);
+}

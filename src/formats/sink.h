@@ -30,4 +30,11 @@ extern void sink_begin_profile(Sink *sink);
 /* In a join, threads of one id stay apart if their origins differ. */
 extern void sink_end_profile(Sink *sink, Profile *p, Str tags, uint32 origin);
 
+/*
+ * Before sink_end_profile(), hands on one more profile that was read with it.
+ * Only a sink that does not join takes such parts.
+ */
+extern bool sink_joins(const Sink *sink);
+extern void sink_add_part(Sink *sink, const Profile *p, Str tags);
+
 #endif

@@ -59,7 +59,8 @@ read_jfr_settings(Str settings)
 
 	sampling.wall_period = async_profiler_period(
 		json_member_text(settings, WALL), DEFAULT_WALL_INTERVAL);
-	if (period.data)
+	/* With --jfrsync, the JDK's settings are there too, but not its samples. */
+	if (period.data && !interval.data)
 		sampling.period = jdk_period(period);
 	else if (str_equal(sampling.event, WALL))
 		sampling.period =

@@ -14,6 +14,11 @@
 static const char *const id_fields[] = {"contextId", "spanId", "spanName",
 										"localRootSpanId"};
 
+#define SPAN_ID 1 /* its place among those */
+
+/* In a mask of id_fields, the bit for both halves of a trace id. */
+#define HAS_TRACE_ID (1 << lengthof(id_fields))
+
 /* Hashed as bytes, so it has no padding. */
 typedef struct LabelSet
 {
@@ -195,6 +200,14 @@ convert_label_set(JfrConstants *c, const LabelSet *set)
 			json_object_add_integer(&c->labels, str_of(id_fields[i]),
 									set->ids[i]);
 	}
+	if (set->ids[SPAN_ID] != 0)
+	{
+		resetStringInfo(&c->name);
+		appendStringInfo(&c->name, "%016llx",
+						 (unsigned long long) set->ids[SPAN_ID]);
+		json_object_add_string(&c->labels, STR("span_id"),
+							   str_of_buffer(&c->name));
+	}
 	return profile_object(c->p, &c->labels);
 }
 
@@ -226,6 +239,32 @@ jfr_labels(JfrConstants *c, JfrValue event, const char *field)
 	return *labels;
 }
 
+StringId
+jfr_trace_id(JfrConstants *c, JfrValue event)
+{
+	unsigned long long high;
+	unsigned long long low;
+
+	if (!(c->id_masks[event.type - c->chunk->types.items] & HAS_TRACE_ID))
+		return NO_STRING;
+	high = integer_member(c, event, "traceIdHi");
+	low = integer_member(c, event, "traceIdLo");
+	if (high == 0 && low == 0)
+		return NO_STRING;
+	resetStringInfo(&c->name);
+	appendStringInfo(&c->name, "%016llx%016llx", high, low);
+	return profile_name(c->p, str_of_buffer(&c->name));
+}
+
+static bool
+has_integer(const JfrType *type, Str name)
+{
+	const JfrField *field = jfr_scalar_field(type, name);
+
+	return field &&
+		   (field->type->kind == JFR_LONG || field->type->kind == JFR_INT);
+}
+
 static uint8
 find_id_fields(const JfrType *type)
 {
@@ -234,12 +273,12 @@ find_id_fields(const JfrType *type)
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < lengthof(id_fields); i++)
 	{
-		const JfrField *field = jfr_scalar_field(type, str_of(id_fields[i]));
-
-		if (field &&
-			(field->type->kind == JFR_LONG || field->type->kind == JFR_INT))
+		if (has_integer(type, str_of(id_fields[i])))
 			mask |= 1 << i;
 	}
+	if (has_integer(type, STR("traceIdHi")) &&
+		has_integer(type, STR("traceIdLo")))
+		mask |= HAS_TRACE_ID;
 	return mask;
 }
 

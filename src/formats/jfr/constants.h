@@ -26,4 +26,7 @@ extern uint32 jfr_thread(JfrConstants *c, JfrValue event);
  */
 extern StringId jfr_labels(JfrConstants *c, JfrValue event, const char *field);
 
+/* The trace id that Grafana's build of async-profiler adds, or NO_STRING. */
+extern StringId jfr_trace_id(JfrConstants *c, JfrValue event);
+
 #endif

@@ -6,6 +6,7 @@
  * fields by name, so it does not matter what others a producer adds.
  */
 #include "formats/jfr/constants.h"
+#include "formats/jfr/settings.h"
 #include "formats/reader.h"
 #include "json/object.h"
 #include "model/concat.h"
@@ -85,6 +86,7 @@ typedef struct JfrReader
 {
 	Profile *p;
 	JsonObject meta;
+	JfrSettings settings;
 	JfrTally tally;
 	JfrConstants *constants;
 
@@ -138,6 +140,7 @@ read_event(JfrReader *r, const EventPlan *plan, JfrValue event)
 	sample.thread = jfr_thread(r->constants, event);
 	sample.stack = jfr_stack(r->constants, event);
 	sample.labels = jfr_labels(r->constants, event, kind->label_field);
+	sample.trace_id = jfr_trace_id(r->constants, event);
 	number = profile_add_sample(r->p, sample);
 	if (kind->count)
 		profile_weigh_sample(r->p, number, plan->count_metric, 1);
@@ -229,6 +232,15 @@ read_jvm_information(JfrReader *r, JfrValue event)
 							integer_member(r, event, "pid"));
 }
 
+static void
+read_setting(JfrReader *r, JfrValue event)
+{
+	int64 missing = r->tally.missing_constants;
+
+	jfr_read_setting(&r->settings, r->chunk, event);
+	r->tally.missing_constants = missing;
+}
+
 /* By type, for those that the chunk has events of. */
 static EventPlan *
 plan_events(JfrReader *r)
@@ -251,6 +263,8 @@ plan_events(JfrReader *r)
 		if (!from_jdk && !r->states_tell_clock &&
 			str_equal(name, str_of(EXECUTION_SAMPLE->name)))
 			r->states_tell_clock = tells_clock(r, event);
+		if (str_equal(name, STR("jdk.ActiveSetting")))
+			read_setting(r, event);
 		if (is_seen[event.type - types])
 			continue;
 		is_seen[event.type - types] = true;
@@ -262,6 +276,10 @@ plan_events(JfrReader *r)
 		if (str_equal(name, STR("jdk.JVMInformation")))
 			read_jvm_information(r, event);
 	}
+
+	if (!from_jdk && str_equal(r->settings.values[SETTING_EVENT], WALL) &&
+		!r->settings.varies[SETTING_EVENT])
+		r->states_tell_clock = true;
 
 	/* These are drawn from the TLAB events, so both would count bytes twice. */
 	for (uint32 i = 0; i < count && has_tlab_events; i++)
@@ -429,6 +447,7 @@ read_jfr(Str data, Notice *notice)
 	if (r.tally.missing_constants > 0)
 		json_object_add_integer(&r.meta, STR("missing_constants"),
 								r.tally.missing_constants);
+	jfr_add_settings(&r.settings, &r.meta);
 	r.p->meta = profile_object(r.p, &r.meta);
 
 	notice_add(notice, unfinished, "passed over", "unfinished chunk", "");

@@ -28,6 +28,15 @@ typedef struct ValueWriter
 	int depth;
 } ValueWriter;
 
+/*
+ * The eBPF profiler can send a process's environment, which may hold secrets.
+ */
+static bool
+is_kept(Str key)
+{
+	return !str_starts_with(key, STR("process.environment_variable."));
+}
+
 static void
 write_double(StringInfo out, ProtobufField *field)
 {
@@ -98,12 +107,13 @@ begin_value(ValueWriter *w, Span message)
 	}
 }
 
-/* Writes the key of a KeyValue, and returns its value. */
-static Span
+/* Writes a KeyValue, or opens its value if that is a list. */
+static void
 begin_pair(ValueWriter *w, Span message)
 {
 	Span key = {message.at, message.at, message.file};
 	Span value = key;
+	Str text;
 	ProtobufField field;
 
 	while (protobuf_next(&message, &field))
@@ -116,8 +126,11 @@ begin_pair(ValueWriter *w, Span message)
 		else if (field.number == OTLP_PAIR_VALUE)
 			value = protobuf_bytes(&field);
 	}
-	json_write_key(w->out, otlp_text(w->d, key));
-	return value;
+	text = otlp_text(w->d, key);
+	if (!is_kept(text))
+		return;
+	json_write_key(w->out, text);
+	begin_value(w, value);
 }
 
 static void
@@ -132,10 +145,10 @@ finish_lists(ValueWriter *w)
 					"size in bytes of labels and metadata");
 		if (protobuf_next(&list->rest, &field))
 		{
-			if (field.number == list->item_number)
-				begin_value(w, list->has_keys
-								   ? begin_pair(w, protobuf_bytes(&field))
-								   : protobuf_bytes(&field));
+			if (field.number == list->item_number && list->has_keys)
+				begin_pair(w, protobuf_bytes(&field));
+			else if (field.number == list->item_number)
+				begin_value(w, protobuf_bytes(&field));
 			continue;
 		}
 		if (list->has_keys)
@@ -183,7 +196,7 @@ otlp_read_attribute(OtlpDictionary *d, uint64 index, Span place,
 void
 otlp_add_attribute(const OtlpAttribute *attribute, JsonObject *object)
 {
-	if (attribute->key.len == 0)
+	if (attribute->key.len == 0 || !is_kept(str_of_buffer(&attribute->key)))
 		return;
 	check_limit((uint64) object->text.len + attribute->key.len +
 					attribute->value.len,

@@ -8,6 +8,7 @@
  */
 #include "formats/fields.h"
 #include "formats/otlp/samples.h"
+#include "formats/otlp/services.h"
 #include "formats/reader.h"
 #include "model/timeline.h"
 
@@ -232,7 +233,7 @@ end_profile(OtlpReader *r, Reading *reading)
 	add_object(meta, STR("label_units"),
 			   json_object_finish(&reading->samples.label_units, format));
 	p->meta = profile_object(p, meta);
-	sink_end_profile(r->sink, p, r->resource, r->resource_number);
+	otlp_end_by_service(r->sink, p, r->resource, r->resource_number);
 }
 
 /* The resource or the scope that a group begins with.  It may be left out. */
