@@ -176,7 +176,8 @@ def test_context_and_span_ids_are_labels(db):
         chunk.event("ExecutionSample", time, 0, 0, 0, *ids)
     chunk.event("JavaMonitorEnter", 1000, 0, 0, chunk.java_class("A"), 5, 8, 9, "no number")
     assert [sample.labels for sample in samples(db, chunk)] == [
-        {"spanId": -2**63, "spanName": 4, "contextId": 7}, {"contextId": 7}, None, {"contextId": 7}]
+        {"spanId": -2**63, "span_id": "8000000000000000", "spanName": 4, "contextId": 7},
+        {"contextId": 7}, None, {"contextId": 7}]
     assert samples(db, chunk, "lock_time")[0].labels == {
         "class": "A", "contextId": 8, "localRootSpanId": 9}
 
