@@ -79,7 +79,8 @@ static const Foreign files[] = {
 	{SIGN("heap profile: "), " @ heap",
 	 "a heap profile of Go or gperftools in text", VIA_PPROF},
 	{SIGN("heap_v2/"), "t*:", "a heap profile of jemalloc",
-	 "Convert it with \"jeprof --collapsed PROGRAM FILE\"."},
+	 "Convert it with \"jeprof --collapsed PROGRAM FILE\", and load the result "
+	 "into a store with \"--unit inuse_space\"."},
 	{SIGN("\0\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\0"), NULL,
 	 "a CPU profile of gperftools", VIA_PPROF},
 	{SIGN("go 1."), " trace", "a Go execution trace",

@@ -42,7 +42,7 @@ extern void extent_add(Extent *extent, Extent other);
 
 /*
  * Combines one more part's format, extent and default metric into those of the
- * whole, by the same rules as a merge.  The part's default metric is given by
+ * whole, much as a merge does.  The part's default metric is given by
  * its number in the whole.
  */
 extern void combine_summary(Profile *whole, bool first, ProfileFormat format,

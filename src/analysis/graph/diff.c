@@ -4,6 +4,7 @@
  */
 #include "analysis/graph/diff.h"
 
+#include "analysis/kinds/mixed.h"
 #include "analysis/merge/metrics.h"
 #include "model/timeline.h"
 
@@ -23,9 +24,9 @@ scale_of(const Value *value, int64 total, ScaleBy scale_by)
 	}
 }
 
-Diff *
-diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
-		   ScaleBy scale_by)
+static Diff *
+build_in_one_unit(const Value *a, const Value *b, Str metric_name,
+				  GroupBy group_by, ScaleBy scale_by)
 {
 	const MetricTotal *metric = choose_shared_metric(
 		a ? &a->summary : NULL, b ? &b->summary : NULL, metric_name);
@@ -66,6 +67,17 @@ diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
 	diff->scale_by = scale_by;
 	diff->tree = calltree_build(both, SIDE_A, SIDE_B, group_by);
 	return diff;
+}
+
+Diff *
+diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
+		   ScaleBy scale_by)
+{
+	if (a == NULL || b == NULL)
+		return build_in_one_unit(a, b, metric_name, group_by, scale_by);
+	return build_in_one_unit(agree_on_units(a, &b->summary),
+							 agree_on_units(b, &a->summary), metric_name,
+							 group_by, scale_by);
 }
 
 int128

@@ -187,6 +187,10 @@ find_counted(const Planner *p)
 	/* Each of JFR's events has a count of its own. */
 	if (p->summary->format == FORMAT_JFR)
 		return NULL;
+
+	/* Rows of the kind cpu that were not split have them by default. */
+	if (p->summary->format == FORMAT_FIREFOX && has_metric(p, CPU))
+		return find_measure(&p->plan, CPU);
 	for_each_measure(m, &p->plan)
 	{
 		if (m->flags & IS_PLAIN)
@@ -199,13 +203,34 @@ find_counted(const Planner *p)
 	return found;
 }
 
+/* Whether a word says both what is counted and in which unit. */
+static bool
+names_a_metric(Str word)
+{
+	const Meaning *meaning = metric_meaning(word);
+
+	return meaning->unit && !(meaning->flags & (IS_CLOCK | IS_PLAIN));
+}
+
+/* The metric that plain counts are stated to be, or NO_STR. */
+static Str
+stated_metric(const Stated *stated)
+{
+	Str by_unit = metric_for_unit(stated->units, stated->is_level);
+
+	if (names_a_metric(stated->name))
+		return stated->name;
+	if (by_unit.data == NULL && names_a_metric(stated->units))
+		return stated->units;
+	return by_unit;
+}
+
 /* Gives counts that the file does not explain the meaning that is stated. */
 static void
 explain_count(Planner *p, Measure *m)
 {
 	const Stated *stated = p->stated;
-	const Meaning *named = metric_meaning(stated->name);
-	Str by_unit = metric_for_unit(stated->units, stated->is_level);
+	Str metric = stated_metric(stated);
 	Str event = sampling_of(p)->event;
 	Str title = stated->kind.len > 0 ? stated->kind : stated->name;
 
@@ -220,16 +245,14 @@ explain_count(Planner *p, Measure *m)
 	if (!str_equal(m->name, SAMPLES))
 		return;
 
-	if (named->unit && !(named->flags & IS_CLOCK))
-		by_unit = stated->name;
-	if (by_unit.data)
+	if (metric.data)
 	{
-		const Meaning *meaning = metric_meaning(by_unit);
+		const Meaning *meaning = metric_meaning(metric);
 
-		set_metric(m, by_unit, str_of(meaning->unit));
+		set_metric(m, metric, str_of(meaning->unit));
 		m->flags = meaning->flags;
 		if (title.len == 0 || str_equal(m->kind, CPU))
-			m->kind = kind_of_title(by_unit);
+			m->kind = kind_of_title(metric);
 	}
 	else if (stated->units.len > 0 &&
 			 !str_equal(standard_metric(NO_STR, stated->units).unit, COUNT))
@@ -237,7 +260,7 @@ explain_count(Planner *p, Measure *m)
 	if (stated->is_level)
 	{
 		make_level(m);
-		if (title.len == 0 && !by_unit.data)
+		if (title.len == 0 && !metric.data)
 			m->kind = m->name;
 	}
 }
@@ -381,19 +404,15 @@ static Str
 choose_main_kind(const Planner *p)
 {
 	Str kind = p->plan.measures.items[p->summary->default_metric].kind;
-	ProfileFormat format = p->summary->format;
+	bool is_pprof = p->summary->format == FORMAT_PPROF;
 
 	/*
-	 * These formats' defaults say little: pprof's is its last metric.  Node's
-	 * agent adds CPU time to a wall profile, and .NET's adds locks to a CPU
-	 * one.
+	 * pprof's default is only its last metric.  Node's agent adds CPU time to a
+	 * wall profile, and .NET's adds locks to a CPU profile.
 	 */
-	if (format == FORMAT_PPROF && str_equal(kind, CPU) &&
-		find_measure(&p->plan, WALL))
+	if (is_pprof && str_equal(kind, CPU) && find_measure(&p->plan, WALL))
 		kind = WALL;
-	else if ((format == FORMAT_FIREFOX ||
-			  (format == FORMAT_PPROF && !str_equal(kind, WALL))) &&
-			 find_weighty(p, CPU))
+	else if (is_pprof && !str_equal(kind, WALL) && find_weighty(p, CPU))
 		kind = CPU;
 	if (find_weighty(p, kind) || !find_weighty(p, NO_STR))
 		return kind;

@@ -15,6 +15,7 @@
  */
 #include "analysis/merge/merge.h"
 
+#include "analysis/kinds/mixed.h"
 #include "storage/column.h"
 
 #define INITIAL_CAPACITY 8
@@ -97,7 +98,7 @@ add_summary(Merge *merge, const Summary *row, uint32 *targets)
 		if (order != 0)
 			insert_metric(merge, place, metric);
 		if (m == row->default_metric && place != s->default_metric &&
-			(first || default_metric_wins(metric->name,
+			(first || merged_default_wins(metric->name,
 										  s->metrics[s->default_metric].name)))
 			s->default_metric = place;
 
@@ -370,13 +371,38 @@ add_thin(Merge *merge, Pool *pool, const Value *thin)
 				  thin_stacks(thin->stored, symbols, metrics));
 }
 
-void
-merge_add_value(Merge *merge, Pool *pool, const Value *value)
+static void
+add_value(Merge *merge, Pool *pool, const Value *value)
 {
 	if (value->form == VALUE_THIN)
 		add_thin(merge, pool, value);
 	else
 		merge_add(merge, pool, &value->summary, value_stacks(value, pool));
+}
+
+/* If the sum so far must change a unit, the merge starts again from it. */
+static pg_noinline const Value *
+settle_units(Merge *merge, Pool *pool, const Value *value)
+{
+	const Value *agreed = agree_on_units(value, &merge->summary);
+
+	if (must_agree_on_units(&merge->summary, &value->summary))
+	{
+		const Value *sum =
+			agree_on_units(merge_result(merge, pool), &value->summary);
+
+		*merge = *merge_create(merge->context, merge->only_metric);
+		add_value(merge, pool, sum);
+	}
+	return agreed;
+}
+
+void
+merge_add_value(Merge *merge, Pool *pool, const Value *value)
+{
+	if (unlikely(units_differ(&merge->summary, &value->summary)))
+		value = settle_units(merge, pool, value);
+	add_value(merge, pool, value);
 }
 
 Value *

@@ -4,6 +4,8 @@
  */
 #include "analysis/merge/metrics.h"
 
+#include "analysis/kinds/mixed.h"
+
 uint32
 choose_metric(const Summary *summary, Str name)
 {
@@ -26,7 +28,7 @@ choose_shared_metric(const Summary *a, const Summary *b, Str name)
 {
 	if (name.data == NULL)
 	{
-		bool a_wins = b == NULL || (a && default_metric_wins(default_name(a),
+		bool a_wins = b == NULL || (a && merged_default_wins(default_name(a),
 															 default_name(b)));
 
 		name = default_name(a_wins ? a : b);

@@ -33,7 +33,9 @@ observed_state_for(FunctionCallInfo fcinfo, Question question,
 		state = create_state(question, other_metrics);
 		MemoryContextSwitchTo(caller);
 	}
-	if (!str_equal(state->question.metric, question.metric))
+	if (!str_equal(state->question.metric, question.metric) &&
+		(question.clock == CLOCK_NONE ||
+		 question.clock != state->question.clock))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot compare metric \"%s\" of some rows with \"%s\" "
 					   "of others",
@@ -192,6 +194,7 @@ SQL_FUNCTION(profile_regressions_serialize)
 	StringInfo message = varlena_begin();
 
 	send_str(message, state->question.metric);
+	pq_sendbyte(message, state->question.clock);
 	pq_sendbyte(message, state->question.scale_by);
 	pq_sendbyte(message, state->question.group_by);
 	pq_sendbyte(message, state->question.totals);
@@ -210,6 +213,7 @@ SQL_FUNCTION(profile_regressions_deserialize)
 	Question question;
 
 	question.metric = receive_str(message);
+	question.clock = pq_getmsgbyte(message);
 	question.scale_by = pq_getmsgbyte(message);
 	question.group_by = pq_getmsgbyte(message);
 	question.totals = pq_getmsgbyte(message);

@@ -10,11 +10,13 @@
 
 #include "analysis/graph/diff.h"
 #include "analysis/changes/observations.h"
+#include "analysis/kinds/mixed.h"
 
 /* What must be the same for all rows of a group. */
 typedef struct Question
 {
 	Str metric;
+	Clock clock; /* unless CLOCK_NONE, any metric of this clock will do */
 	ScaleBy scale_by;
 	GroupBy group_by;
 	bool totals; /* true for profile_changes() */

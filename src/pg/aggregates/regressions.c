@@ -37,6 +37,8 @@ observe_row(FunctionCallInfo fcinfo, Question question)
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
 	summary = &value->summary;
 	question.metric = arg_text(fcinfo, 3);
+	if (question.metric.data == NULL && question.scale_by == SCALE_BY_TOTAL)
+		question.clock = default_clock(summary);
 	if (question.metric.data == NULL)
 		question.metric = summary->metrics[summary->default_metric].name;
 	metric = summary_find_metric(summary, question.metric);

@@ -11,7 +11,7 @@
 #include "utils/jsonb.h"
 #include "utils/tuplestore.h"
 
-#include "analysis/kinds/split.h"
+#include "analysis/transform/split.h"
 #include "analysis/kinds/table.h"
 #include "pg/datum/rows.h"
 

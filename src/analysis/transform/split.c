@@ -5,7 +5,7 @@
  * The weights are taken out of the profile once.  It is then filled again for
  * each kind, so its symbols are never copied; the encoder drops unused ones.
  */
-#include "analysis/kinds/split.h"
+#include "analysis/transform/split.h"
 
 #include "analysis/transform/entries.h"
 #include "base/memo.h"

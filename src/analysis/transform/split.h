@@ -2,8 +2,8 @@
  * split.h
  *		Makes a profile for each kind of a plan.
  */
-#ifndef PROFILE_ANALYSIS_KINDS_SPLIT_H
-#define PROFILE_ANALYSIS_KINDS_SPLIT_H
+#ifndef PROFILE_ANALYSIS_TRANSFORM_SPLIT_H
+#define PROFILE_ANALYSIS_TRANSFORM_SPLIT_H
 
 #include "analysis/kinds/plan.h"
 
