@@ -7,8 +7,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
     half int := cardinality(ids) / 2;
-    first_at timestamptz;
-    last_at timestamptz;
+    batch record;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
@@ -17,13 +16,17 @@ BEGIN
             SELECT @extschema@.profile_symbols_agg(fresh) FROM raw_fresh WHERE id = ANY (ids)
             RETURNING id, s
         ), moved AS (
-            UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL,
+            UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL, is_summed = false,
                            thin = @extschema@.profile_shrink(fresh, (SELECT s FROM made))
             WHERE symbols_id IS NULL AND id = ANY (ids)
-            RETURNING at
+            RETURNING service, kind, at
         )
-        SELECT min(at), max(at) INTO first_at, last_at FROM moved;
-        PERFORM @extschema@.profile_store_roll_up(store, ids, first_at, last_at, 'raw'::text);
+        SELECT service, kind, min(at) AS first_at, max(at) AS last_at INTO STRICT batch
+        FROM moved GROUP BY service, kind;
+        PERFORM @extschema@.profile_store_roll_up(
+            store, ids, batch.first_at, batch.last_at, 'raw'::text);
+        PERFORM @extschema@.profile_store_discard_fresh_sums(
+            store, batch.service, batch.kind, batch.first_at, batch.last_at);
     EXCEPTION WHEN data_exception OR program_limit_exceeded OR internal_error THEN
         IF half > 0 THEN
             PERFORM @extschema@.profile_store_compact(store, ids[:half]);
@@ -35,7 +38,7 @@ BEGIN
     END;
 END $function$;
 COMMENT ON FUNCTION profile_store_compact(regnamespace, bigint[])
-IS 'part of the store: compact and roll up these rows';
+IS 'part of the store: compact and roll up these rows, of one service and kind';
 
 -- Rows after last_id are left to the next run, so that this one ends beside any writer.
 CREATE OR REPLACE FUNCTION profile_store_next_batch(
@@ -60,6 +63,7 @@ BEGIN
                 ORDER BY at LIMIT setting.batch_rows) AS earliest) AS sized
     WHERE bytes_before < setting.batch_bytes;
     IF ids IS NULL OR (full_batches AND NOT is_worth_it) THEN
+        PERFORM @extschema@.profile_store_sum_fresh(store, of_service, of_kind);
         RETURN false;
     END IF;
 

@@ -120,22 +120,50 @@ END;
 
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
+-- A step that is made of whole rollups needs no merge, only their function sums.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
 STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT lower(part), @extschema@.profile_total(p, c.metric), f.self_share, f.total_share
-    FROM (SELECT coalesce(min(step), '8760 hours') AS step
+    WITH chosen AS MATERIALIZED (
+        SELECT dashboard_decode(function_name) AS name,
+               range_agg(tstzrange(first_at, last_at, '[]')) AS with_profiles,
+               c.metric IS NOT NULL AND NOT @extschema@.profile_is_snapshot(c.kind, c.metric)
+               AND bool_and(tag_keys @> ARRAY(SELECT jsonb_object_keys(c.tags))) AS sums_serve
+        FROM dashboard_days(c))
+    SELECT lower(part), whole::bigint, coalesce(self::float8 / nullif(whole, 0)::float8, 0),
+           coalesce(total::float8 / nullif(whole, 0)::float8, 0)
+    FROM chosen,
+         (SELECT coalesce(min(step), '8760 hours') AS step
           FROM unnest('{1 min, 5 min, 1 hour, 3 hours, 6 hours, 24 hours, 168 hours,
                         720 hours}'::interval[]) AS step
           WHERE step >= greatest(c.finest, (upper(c.during) - lower(c.during)) / 100)) AS steps,
          generate_series(date_bin(step, lower(c.during), '2001-01-01 UTC'), upper(c.during), step)
              AS start,
          LATERAL (VALUES (tstzrange(start, start + step) * c.during)) AS parts (part),
-         dashboard_merged((c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p,
-         @extschema@.profile_function(p, dashboard_decode(function_name), c.metric) AS f
-    WHERE part && (SELECT range_agg(tstzrange(first_at, last_at, '[]')) FROM dashboard_days(c))
-      AND p IS NOT NULL
+         LATERAL (SELECT min(period) AS made_of FROM unnest('{day,hour}'::text[]) AS period
+                  WHERE sums_serve AND ('1 ' || period)::interval >= c.finest
+                    AND part = tstzrange(date_trunc(period, lower(part), 'UTC'),
+                                         date_trunc(period, upper(part), 'UTC'))) AS periods,
+         LATERAL (SELECT sum(whole) AS whole, sum((f).self) AS self, sum((f).total) AS total
+                  FROM (SELECT @extschema@.profile_total(p, c.metric),
+                               coalesce(@extschema@.profile_store_function(
+                                            functions, name, c.metric, NULL::text),
+                                        @extschema@.profile_function(p, name, c.metric))
+                        FROM rollups
+                        WHERE made_of IS NOT NULL
+                          AND (service, kind, period) = (c.service, c.kind, made_of)
+                          AND at >= lower(part) AND at < upper(part)
+                          AND first_at >= lower(part) AND first_at < upper(part)
+                          AND tags @> c.tags AND c.metric = ANY (metrics)
+                        UNION ALL
+                        SELECT @extschema@.profile_total(p, c.metric),
+                               @extschema@.profile_function(p, name, c.metric)
+                        FROM dashboard_merged(
+                                 (c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p
+                        WHERE made_of IS NULL AND part && with_profiles
+                        OFFSET 0) AS weighed (whole, f)) AS weights
+    WHERE whole IS NOT NULL
     ORDER BY 1;
 END;
 

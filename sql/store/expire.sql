@@ -26,10 +26,18 @@ BEGIN
     LOOP
         CONTINUE WHEN EXISTS (SELECT FROM raw_thin WHERE at >= old.day AND at < old.day + '1 day'
                                                      AND arrived_at > late);
+        PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY(
+            SELECT DISTINCT symbols_id FROM raw_thin
+            WHERE at >= old.day AND at < old.day + '1 day'));
         locked := @extschema@.profile_store_lock_days(store, old.partition);
         IF locked THEN
-            UPDATE sums SET detail = 'hour'
-            WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day';
+            WITH expired AS (
+                UPDATE sums SET detail = 'hour'
+                WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day'
+                RETURNING service, kind
+            )
+            INSERT INTO days_to_fold SELECT DISTINCT service, kind, old.day FROM expired
+            ON CONFLICT ON CONSTRAINT days_to_fold_pkey DO UPDATE SET due = excluded.due;
             EXECUTE format('DROP TABLE %s', old.partition);
         END IF;
         RETURN locked;
@@ -69,15 +77,44 @@ BEGIN
     DELETE FROM sums WHERE detail = 'hour' AND at < setting.hourly AND period = 'hour';
     UPDATE sums SET detail = 'day' WHERE detail = 'hour' AND at < setting.hourly;
     -- The row stays, so that merged can say what is missing.
-    UPDATE sums SET detail = 'none', p = NULL WHERE detail = 'day' AND at < setting.daily;
+    UPDATE sums SET detail = 'none', p = NULL, symbols_id = NULL, thin = NULL, functions = NULL
+    WHERE detail = 'day' AND at < setting.daily;
 
-    -- OFFSET 0 asks the index once for each value, where a join might read every row.
-    DELETE FROM symbols
-    WHERE NOT EXISTS (SELECT FROM raw_thin WHERE symbols_id = symbols.id OFFSET 0);
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
     DELETE FROM other_items WHERE at < setting.raw;
     DELETE FROM requests WHERE arrived_at < setting.requests;
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)
-IS 'part of the store: drop expired rollups, spans, items and requests, and unused symbols';
+IS 'part of the store: drop expired rollups, spans, items and requests';
+
+CREATE OR REPLACE FUNCTION profile_store_doubt_symbols(store regnamespace, ids bigint[])
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    INSERT INTO symbols_to_check SELECT unnest(ids) ON CONFLICT DO NOTHING;
+END $function$;
+COMMENT ON FUNCTION profile_store_doubt_symbols(regnamespace, bigint[])
+IS 'part of the store: note that these symbols have lost rows';
+
+-- Symbols that only sums still use stay on the list, until those are folded or expire.
+-- OFFSET 0 asks an index once for each value, where a join might read every row.
+CREATE OR REPLACE FUNCTION profile_store_drop_symbols(store regnamespace)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    DELETE FROM symbols_to_check AS listed
+    WHERE EXISTS (SELECT FROM raw_thin WHERE symbols_id = listed.id OFFSET 0);
+
+    WITH unused AS (
+        DELETE FROM symbols_to_check AS listed
+        WHERE NOT EXISTS (SELECT FROM sums WHERE symbols_id = listed.id OFFSET 0) RETURNING id
+    )
+    DELETE FROM symbols WHERE id = ANY (ARRAY(TABLE unused));
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_drop_symbols(regnamespace)
+IS 'part of the store: drop the symbols that nothing uses any more';

@@ -50,6 +50,8 @@ BEGIN
     FROM raw_fresh WHERE problem IS NULL GROUP BY service, kind;
     RETURN NEXT 'SELECT @extschema@.profile_store_expire_rows(' || this || ')';
     RETURN NEXT 'SELECT @extschema@.profile_store_expire_rest(' || this || ')';
+    RETURN NEXT 'SELECT @extschema@.profile_store_fold_next(' || this || ')';
+    RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
 END $function$;
 COMMENT ON FUNCTION profile_store_steps(text, boolean)
 IS 'part of the store: the steps of one run of maintenance';

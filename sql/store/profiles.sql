@@ -39,15 +39,20 @@ RETURNING OLD.*;
 -- This too runs as the owner, so it must not serve a table that another role can alter.
 CREATE OR REPLACE FUNCTION after_delete() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    store regnamespace := quote_ident(TG_TABLE_SCHEMA);
 BEGIN
     IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
         RAISE insufficient_privilege USING MESSAGE =
             'after_delete() and ' || TG_RELID::regclass || ' must have the same owner';
     END IF;
-    PERFORM @extschema@.profile_store_recount(quote_ident(TG_TABLE_SCHEMA)::regnamespace,
-                                              service, kind, day)
+    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
     FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
           FROM deleted WHERE symbols_id IS NOT NULL) AS days;
+    PERFORM @extschema@.profile_store_discard_fresh_sums(store, service, kind, min(at), max(at))
+    FROM deleted WHERE is_summed GROUP BY service, kind;
+    PERFORM @extschema@.profile_store_doubt_symbols(store, array_agg(DISTINCT symbols_id))
+    FROM deleted WHERE symbols_id IS NOT NULL;
     RETURN NULL;
 END $$;
 COMMENT ON FUNCTION after_delete IS 'internal';

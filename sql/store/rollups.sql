@@ -1,4 +1,7 @@
 -- Writing a store's rollups
+--
+-- A batch only inserts: one sum for each hour and day that its rows have, as a thin value
+-- that shares their symbols.  fold.sql later joins the sums of a key.
 
 CREATE OR REPLACE FUNCTION profile_store_tags(tags jsonb, keys text[])
 RETURNS jsonb
@@ -8,71 +11,87 @@ RETURN (SELECT coalesce(pg_catalog.jsonb_object_agg(key, tags -> key), '{}')
 COMMENT ON FUNCTION profile_store_tags(jsonb, text[])
 IS 'part of the store: the tags that have these keys';
 
--- Adds these thin rows, which lie between two times, to the sums of their hours and days.
--- Rows that cannot be merged, as when a metric has two units, go to sums of their own.
-CREATE OR REPLACE FUNCTION profile_store_roll_up(
-    store regnamespace, ids bigint[], since timestamptz, until timestamptz, with_detail text)
-RETURNS void
+CREATE OR REPLACE FUNCTION profile_store_fullness(thin profile_thin)
+RETURNS float8 AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION profile_store_fullness(profile_thin)
+IS 'part of the store: how much of the range of a merge''s sums a row takes';
+
+CREATE OR REPLACE FUNCTION profile_store_can_share(symbols profile_symbols)
+RETURNS boolean AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+COMMENT ON FUNCTION profile_store_can_share(profile_symbols)
+IS 'part of the store: whether merges can share these symbols';
+
+-- Groups these thin rows, which lie between two times, so that no merge of a group can fail.
+-- The rows of a group have the same metrics and units, and a fullness of less than 3/4 in all.
+-- A row that has 1/4 or more by itself is left alone.
+CREATE OR REPLACE FUNCTION profile_store_groups(
+    store regnamespace, ids bigint[], since timestamptz, until timestamptz)
+RETURNS TABLE (period text, at timestamptz, service text, kind text, tags jsonb, tag_keys text[],
+               metrics text[], units text[], profiles bigint, first_at timestamptz,
+               last_at timestamptz, fullness float8, members profile_thin[], symbols_id bigint,
+               s profile_symbols, can_share boolean)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+#variable_conflict use_column
 DECLARE
-    half int := cardinality(ids) / 2;
     keys text[];
-    new record;
-    sum_id bigint;
-    added boolean;
+    batch record;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     keys := (SELECT rollup_tags FROM settings);
 
-    FOR new IN
-        WITH hours AS (
-            SELECT 'hour' AS period, date_trunc('hour', at, 'UTC') AS at, service, kind,
-                   @extschema@.profile_store_tags(tags, keys) AS tags,
-                   ARRAY(SELECT name FROM @extschema@.profile_metrics(p)) AS metrics,
-                   count(*) AS profiles, min(at) AS first_at, max(at) AS last_at,
-                   @extschema@.profile_merge(p) AS p
-            FROM profiles WHERE id = ANY (ids) AND at BETWEEN since AND until
-            GROUP BY 2, 3, 4, 5, 6)
-        SELECT * FROM hours
-        UNION ALL
-        SELECT 'day', date_trunc('day', at, 'UTC'), service, kind, tags, metrics,
-               sum(profiles)::bigint, min(first_at), max(last_at), @extschema@.profile_merge(p)
-        FROM hours GROUP BY 2, 3, 4, 5, 6
+    FOR batch IN
+        SELECT id, s, @extschema@.profile_store_can_share(s) AS can_share, members
+        FROM (SELECT symbols_id, array_agg(id) AS members FROM raw_thin
+              WHERE id = ANY (ids) AND at BETWEEN since AND until GROUP BY 1) AS batches
+             JOIN symbols ON id = symbols_id
+        ORDER BY id
     LOOP
-        added := false;
-        FOR sum_id IN
-            SELECT id FROM sums
-            WHERE (service, kind, period, at, tags, tag_keys, metrics, detail)
-                = (new.service, new.kind, new.period, new.at, new.tags, keys, new.metrics,
-                   with_detail)
-            ORDER BY id DESC LIMIT 4
-        LOOP
-            BEGIN
-                UPDATE sums
-                SET p = @extschema@.profile_add(p, new.p), profiles = profiles + new.profiles,
-                    first_at = least(first_at, new.first_at),
-                    last_at = greatest(last_at, new.last_at)
-                WHERE id = sum_id;
-                added := true;
-                EXIT;
-            EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-                CONTINUE;
-            END;
-        END LOOP;
-        IF NOT added THEN
-            INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, detail,
-                              profiles, first_at, last_at, p)
-            VALUES (new.period, new.at, new.service, new.kind, new.tags, keys, new.metrics,
-                    with_detail, new.profiles, new.first_at, new.last_at, new.p);
-        END IF;
+        RETURN QUERY
+        WITH described AS MATERIALIZED (
+            SELECT at, service, kind, @extschema@.profile_store_tags(tags, keys) AS tags,
+                   metrics, units, fullness, thin,
+                   CASE WHEN fullness >= 0.25 THEN -id
+                        ELSE floor(2 * sum(fullness) FILTER (WHERE fullness < 0.25)
+                                       OVER (ORDER BY id))::bigint END AS bin
+            FROM raw_thin, @extschema@.profile_store_fullness(thin) AS fullness,
+                 LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units
+                          FROM @extschema@.profile_metrics(
+                                   @extschema@.profile_expand(thin, batch.s))) AS measures
+            WHERE id = ANY (batch.members) AND at BETWEEN since AND until)
+        SELECT period, date_trunc(period, at, 'UTC'), service, kind, tags, keys, metrics, units,
+               count(*), min(at), max(at), sum(fullness), array_agg(thin),
+               batch.id, batch.s, batch.can_share
+        FROM described, (VALUES ('hour'), ('day')) AS periods (period)
+        GROUP BY 1, 2, service, kind, tags, metrics, units, bin;
     END LOOP;
-EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-    IF half = 0 THEN
-        RAISE;
-    END IF;
-    PERFORM @extschema@.profile_store_roll_up(store, ids[:half], since, until, with_detail);
-    PERFORM @extschema@.profile_store_roll_up(store, ids[half + 1:], since, until, with_detail);
+END $function$;
+COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: the rows of each new rollup';
+
+CREATE OR REPLACE FUNCTION profile_store_roll_up(
+    store regnamespace, ids bigint[], since timestamptz, until timestamptz, with_detail text)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    WITH new AS (
+        INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
+                          profiles, first_at, last_at, fullness, p, symbols_id, thin, functions)
+        SELECT period, at, service, kind, tags, tag_keys, metrics, units, with_detail,
+               profiles, first_at, last_at, fullness, CASE WHEN NOT can_share THEN p END,
+               CASE WHEN can_share THEN symbols_id END,
+               CASE WHEN can_share THEN @extschema@.profile_shrink(p, s) END,
+               @extschema@.profile_store_functions(p)
+        FROM @extschema@.profile_store_groups(store, ids, since, until),
+             LATERAL (SELECT @extschema@.profile_merge(@extschema@.profile_expand(member, s)) AS p
+                      FROM unnest(members) AS member) AS merges
+        RETURNING period, at, service, kind
+    )
+    INSERT INTO days_to_fold SELECT DISTINCT service, kind, at FROM new WHERE period = 'day'
+    ON CONFLICT (service, kind, day) DO UPDATE SET due = excluded.due;
 END $function$;
 COMMENT ON FUNCTION profile_store_roll_up(regnamespace, bigint[], timestamptz, timestamptz, text)
 IS 'part of the store: add rows to its rollups';
@@ -85,14 +104,21 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan AS $function$
 DECLARE
     last timestamptz := day + interval '23:59:59.999999';
+    its_version int;
+    ids bigint[];
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    PERFORM FROM settings FOR UPDATE;
+    SELECT version INTO its_version FROM settings FOR UPDATE;
 
     DELETE FROM sums
     WHERE (service, kind, detail) = (of_service, of_kind, 'raw') AND at BETWEEN day AND last;
-    PERFORM @extschema@.profile_store_roll_up(store, array_agg(id), day, last, 'raw'::text)
-    FROM raw_thin WHERE (service, kind) = (of_service, of_kind) AND at BETWEEN day AND last;
+    ids := ARRAY(SELECT id FROM raw_thin
+                 WHERE (service, kind) = (of_service, of_kind) AND at BETWEEN day AND last);
+    IF its_version = 1 THEN
+        PERFORM @extschema@.profile_store_roll_up_1(store, ids, day, last);
+    ELSE
+        PERFORM @extschema@.profile_store_roll_up(store, ids, day, last, 'raw'::text);
+    END IF;
 END $function$;
 COMMENT ON FUNCTION profile_store_recount(regnamespace, text, text, timestamptz)
 IS 'part of the store: make a day''s rollups anew from its rows';

@@ -48,11 +48,13 @@ CREATE TABLE IF NOT EXISTS raw (
     tags jsonb NOT NULL,
     profiler_id text,
     problem text,
-    arrived_at timestamptz NOT NULL DEFAULT now()
+    arrived_at timestamptz NOT NULL DEFAULT now(),
+    is_summed boolean NOT NULL DEFAULT false
 ) PARTITION BY LIST (symbols_id);
 COMMENT ON TABLE raw IS 'the rows behind the view profiles';
 COMMENT ON COLUMN raw.profiler_id IS 'what spans know the profile by';
 COMMENT ON COLUMN raw.problem IS 'why maintenance left the row fresh';
+COMMENT ON COLUMN raw.is_summed IS 'whether the fresh row counts in fresh_sums';
 
 -- The planner chooses workers by the heap's size, and fresh values lie outside it.
 CREATE TABLE IF NOT EXISTS raw_fresh PARTITION OF raw (PRIMARY KEY (id), fresh NOT NULL)
@@ -71,8 +73,9 @@ WHERE profiler_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS raw_thin_symbols_id_idx ON raw_thin (symbols_id);
 CREATE INDEX IF NOT EXISTS raw_thin_arrived_at_idx ON raw_thin (arrived_at);
 
--- Each thin row is in one sum of its hour and one of its day.  A key has several sums
--- where they could not be added, or where their detail differs.
+-- Each thin row is in one sum of its hour and one of its day.  A key has a sum for each
+-- batch until they are folded, and keeps several where they cannot be added or their detail
+-- differs.  The merge is either plain, in p, or thin.
 CREATE TABLE IF NOT EXISTS sums (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     period text NOT NULL CHECK (period IN ('hour', 'day')),
@@ -86,14 +89,52 @@ CREATE TABLE IF NOT EXISTS sums (
     profiles bigint NOT NULL,
     first_at timestamptz NOT NULL,
     last_at timestamptz NOT NULL,
-    p @extschema@.profile CHECK ((p IS NULL) = (detail = 'none'))
+    p @extschema@.profile,
+    units text[],
+    fullness float8 NOT NULL DEFAULT 1,
+    symbols_id bigint REFERENCES symbols,
+    thin @extschema@.profile_thin,
+    functions @extschema@.profile_function_sums,
+    CONSTRAINT has_one_form CHECK (num_nonnulls(p, thin) = (detail <> 'none')::int
+                                   AND (thin IS NULL) = (symbols_id IS NULL))
 );
 CREATE INDEX IF NOT EXISTS sums_service_kind_period_at_idx ON sums (service, kind, period, at);
 CREATE INDEX IF NOT EXISTS sums_detail_at_idx ON sums (detail, at);
+CREATE INDEX IF NOT EXISTS sums_symbols_id_idx ON sums (symbols_id) WHERE symbols_id IS NOT NULL;
+CREATE INDEX IF NOT EXISTS sums_services_idx ON sums (service, kind)
+INCLUDE (profiles, first_at, last_at) WHERE period = 'day' AND detail <> 'none';
 COMMENT ON TABLE sums IS 'the rows behind the view rollups';
 COMMENT ON COLUMN sums.tag_keys IS 'the tags that were kept apart when the sum was made';
 COMMENT ON COLUMN sums.metrics IS 'what each of these profiles measures, so that means are right';
 COMMENT ON COLUMN sums.detail IS 'the finest form in which these profiles are still kept';
+COMMENT ON COLUMN sums.fullness IS 'at most how much of the range of a merge''s sums this takes';
+
+CREATE TABLE IF NOT EXISTS fresh_sums (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL,
+    service text NOT NULL,
+    kind text NOT NULL,
+    tags jsonb NOT NULL,
+    metrics text[] NOT NULL,
+    profiles bigint NOT NULL,
+    functions @extschema@.profile_function_sums NOT NULL
+);
+CREATE INDEX IF NOT EXISTS fresh_sums_service_kind_at_idx ON fresh_sums (service, kind, at);
+COMMENT ON TABLE fresh_sums IS 'the function sums of fresh rows, by hour';
+
+-- These two list what has changed, so that maintenance need not read all that is kept.
+CREATE TABLE IF NOT EXISTS days_to_fold (
+    service text,
+    kind text,
+    day timestamptz,
+    due timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (service, kind, day)
+);
+CREATE INDEX IF NOT EXISTS days_to_fold_due_idx ON days_to_fold (due);
+COMMENT ON TABLE days_to_fold IS 'the days whose sums may need to be folded';
+
+CREATE TABLE IF NOT EXISTS symbols_to_check (id bigint PRIMARY KEY);
+COMMENT ON TABLE symbols_to_check IS 'the symbols that have lost rows, and so may be unused';
 
 CREATE TABLE IF NOT EXISTS spans (
     service text NOT NULL,

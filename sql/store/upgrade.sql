@@ -21,13 +21,33 @@ IS 'part of the store: the version of a new one';
 
 CREATE OR REPLACE FUNCTION profile_store_migrate_from_1(store regnamespace)
 RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
+AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     ALTER TABLE settings ALTER version DROP DEFAULT;
     DROP TRIGGER insert_row ON profiles;
     DROP TRIGGER recount_days ON raw;
     DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
+
+    ALTER TABLE raw ADD is_summed boolean NOT NULL DEFAULT false;
+    ALTER TABLE sums
+        ADD units text[],
+        ADD fullness float8 NOT NULL DEFAULT 1,
+        ADD symbols_id bigint REFERENCES symbols,
+        ADD thin @extschema@.profile_thin,
+        ADD functions @extschema@.profile_function_sums,
+        DROP CONSTRAINT sums_check,
+        ADD CONSTRAINT has_one_form CHECK (num_nonnulls(p, thin) = (detail <> 'none')::int
+                                           AND (thin IS NULL) = (symbols_id IS NULL));
+    PERFORM @extschema@.profile_store_tables(store);
+
+    -- Folding fills in the function sums.  It takes the newest days first, and 500 a minute,
+    -- so that new rows are not kept waiting.
+    INSERT INTO days_to_fold
+    SELECT service, kind, at, now() + row_number() OVER (ORDER BY at DESC) / 500 * interval '1 min'
+    FROM sums WHERE period = 'day' AND detail <> 'none' GROUP BY service, kind, at;
+    INSERT INTO symbols_to_check SELECT id FROM symbols;
 END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';
@@ -52,6 +72,22 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION profile_store_options(regnamespace)
 IS 'part of the store: the statements that give its views and functions their options';
+
+CREATE OR REPLACE FUNCTION profile_store_roll_up_1(
+    store regnamespace, ids bigint[], since timestamptz, until timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, detail, profiles,
+                      first_at, last_at, p)
+    SELECT period, at, service, kind, tags, tag_keys, metrics, 'raw', profiles, first_at, last_at,
+           (SELECT @extschema@.profile_merge(@extschema@.profile_expand(member, s))
+            FROM unnest(members) AS member)
+    FROM @extschema@.profile_store_groups(store, ids, since, until);
+END $function$;
+COMMENT ON FUNCTION profile_store_roll_up_1(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: add rows to the rollups of version 1, after a DELETE';
 
 -- A step of maintenance.  New queries queue behind one that waits for an exclusive lock, so
 -- an attempt soon gives up, lets them through, and asks to be run again until give_up_at.

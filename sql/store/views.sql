@@ -7,16 +7,22 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     EXECUTE $sql$
 
+-- A thin value is expanded above the UNION, so that the planner can put that after a sort,
+-- which would flatten it.
 CREATE OR REPLACE VIEW rollups AS
-SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at, p
-FROM sums
-UNION ALL
-SELECT period, date_trunc(period, at, 'UTC'), service, kind,
-       @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
-       (SELECT rollup_tags FROM settings),
-       ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)),
-       'raw', 1, at, at, fresh
-FROM raw_fresh, (VALUES ('hour'), ('day')) AS periods (period);
+SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at,
+       CASE WHEN thin IS NULL THEN p ELSE @extschema@.profile_expand(thin, s) END AS p, functions
+FROM (SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profiles, first_at,
+             last_at, p, thin, symbols_id, functions
+      FROM sums
+      UNION ALL
+      SELECT period, date_trunc(period, at, 'UTC'), service, kind,
+             @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
+             (SELECT rollup_tags FROM settings),
+             ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)),
+             'raw', 1, at, at, fresh, NULL, NULL, NULL
+      FROM raw_fresh, (VALUES ('hour'), ('day')) AS periods (period)) AS parts
+     LEFT JOIN symbols ON symbols.id = symbols_id;
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
 CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
@@ -78,27 +84,48 @@ COMMENT ON FUNCTION traced IS 'the parts of profiles that lie within these spans
 CREATE OR REPLACE VIEW services AS
 SELECT service, kind, sum(profiles)::bigint AS profiles,
        min(first_at) AS first_seen, max(last_at) AS last_seen
-FROM rollups WHERE period = 'day' AND detail <> 'none'
+FROM (SELECT service, kind, profiles, first_at, last_at FROM sums
+      WHERE period = 'day' AND detail <> 'none'
+      UNION ALL
+      SELECT service, kind, 1, at, at FROM raw_fresh) AS parts
 GROUP BY service, kind;
 COMMENT ON VIEW services IS 'each service and kind';
 
--- Conditions on service, kind and time apply before the merges.  The second takes the
--- profiles that have the metric, since no others may count towards its mean.
+-- Each profile counts once in each period.  Add the rows with profile_store_add(functions, p,
+-- ...), which reads p only where functions is null.  The time `within` lies in the period, and
+-- unlike `at` it has an index for fresh rows.
+CREATE OR REPLACE VIEW function_sums AS
+SELECT period, at, at AS within, service, kind, tags, metrics, profiles, functions, p
+FROM sums WHERE detail <> 'none'
+UNION ALL
+SELECT period, date_trunc(period, at, 'UTC'), at, service, kind, tags, metrics, profiles,
+       functions, p
+FROM (SELECT at, service, kind, tags, metrics, profiles, functions, NULL AS p FROM fresh_sums
+      UNION ALL
+      SELECT at, service, kind,
+             @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
+             ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)), 1, NULL, fresh
+      FROM raw_fresh WHERE NOT is_summed) AS fresh,
+     unnest('{hour,day}'::text[]) AS period;
+COMMENT ON VIEW function_sums IS 'internal';
+
+-- Conditions on service, kind and time choose the periods, each of which is then added up on
+-- its own.  Those on name and metric take the place of the two nulls: see src/pg/store/hints.c.
 CREATE OR REPLACE VIEW function_weights AS
 SELECT period, at, service, kind, metric, unit, is_default, is_snapshot,
-       top.name, file, module, in_app,
-       self / divisor AS self, top.total / divisor AS total, self_share, total_share
-FROM (SELECT period, at, service, kind, metric, @extschema@.profile_merge(p) AS p
-      FROM (SELECT period, at, service, kind, metrics, @extschema@.profile_merge(p) AS p
-            FROM rollups GROUP BY period, at, service, kind, metrics) AS alike,
-           unnest(metrics) AS metric
-      GROUP BY period, at, service, kind, metric) AS merges,
-     LATERAL (SELECT unit, is_default FROM @extschema@.profile_metrics(p)
-              WHERE name = metric OFFSET 0) AS described,
-     @extschema@.profile_is_snapshot(kind, metric) AS is_snapshot,
-     float8(CASE WHEN is_snapshot THEN greatest((@extschema@.profile_info(p)).profiles, 1)
-                 ELSE 1 END) AS divisor,
-     @extschema@.profile_top(p, metric) AS top;
+       name, file, module, in_app, self, total, self_share, total_share
+FROM (SELECT period, at, service, kind, min(within) AS first, max(within) AS last,
+             coalesce(array_agg(DISTINCT metric)
+                          FILTER (WHERE @extschema@.profile_is_snapshot(kind, metric)), '{}')
+                 AS snapshots
+      FROM function_sums, unnest(metrics) AS metric
+      GROUP BY period, at, service, kind) AS periods,
+     @extschema@.profile_store_weights(
+         (SELECT @extschema@.profile_store_add(functions, p, NULL::text[], NULL::text[])
+          FROM function_sums
+          WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
+            AND within BETWEEN first AND last),
+         snapshots);
 COMMENT ON VIEW function_weights IS 'internal';
 
 CREATE OR REPLACE VIEW hot_functions AS

@@ -85,19 +85,25 @@ decompress(char *to, size_t size, Str packed, Str dictionary)
 }
 
 Str
+unpack_bytes(Str packed, size_t size, Str dictionary)
+{
+	char *unpacked = palloc(size);
+
+	if (packed.len == size)
+		memcpy(unpacked, packed.data, size);
+	else
+		decompress(unpacked, size, packed, dictionary);
+	return (Str){unpacked, size};
+}
+
+Str
 unpack_section(const Stored *stored, SectionKind kind)
 {
 	const Section *section = &stored->sections[kind];
-	char *unpacked = palloc(section->unpacked_size);
-	Str packed;
 
 	corrupt_unless(section->offset + section->size <= stored->bytes.len,
 				   "size");
-	packed = (Str){stored->bytes.data + section->offset, section->size};
-	if (section->size == section->unpacked_size)
-		memcpy(unpacked, packed.data, packed.len);
-	else
-		decompress(unpacked, section->unpacked_size, packed,
-				   stored->dictionary);
-	return (Str){unpacked, section->unpacked_size};
+	return unpack_bytes(
+		(Str){stored->bytes.data + section->offset, section->size},
+		section->unpacked_size, stored->dictionary);
 }

@@ -175,6 +175,17 @@ get_summary(ByteReader *in, Stored *stored)
 	stored->summary_bytes = (Str){(const char *) start, in->at - start};
 }
 
+Section
+get_section_sizes(ByteReader *in, size_t offset, size_t size)
+{
+	Section section = {offset, get_below(in, size - offset + 1, "size")};
+
+	section.unpacked_size = get_below(
+		in, Min(section.size * MAX_COMPRESSION_RATIO, MAX_UNPACKED_BYTES) + 1,
+		"section size");
+	return section;
+}
+
 static void
 get_section_table(ByteReader *in, Stored *stored, size_t offset, size_t size)
 {
@@ -183,21 +194,14 @@ get_section_table(ByteReader *in, Stored *stored, size_t offset, size_t size)
 	while (bytes_left(in) > 0)
 	{
 		uint64 kind = get_uint(in);
-		Section *section;
 
 		if (kind >= SECTION_COUNT)
 			from_newer_version("section", kind);
 		corrupt_unless(kind >= next_kind, "order of sections");
 		next_kind = kind + 1;
 
-		section = &stored->sections[kind];
-		section->offset = offset;
-		section->size = get_below(in, size - offset + 1, "size");
-		section->unpacked_size = get_below(
-			in,
-			Min(section->size * MAX_COMPRESSION_RATIO, MAX_UNPACKED_BYTES) + 1,
-			"section size");
-		offset += section->size;
+		stored->sections[kind] = get_section_sizes(in, offset, size);
+		offset += stored->sections[kind].size;
 	}
 	corrupt_unless(offset == size, "size");
 }

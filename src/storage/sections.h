@@ -44,6 +44,9 @@ extern void put_summary(StringInfo out, const CanonicalOrder *order);
 extern void put_value(StringInfo out, ProfileFormat format, uint64 digest,
 					  Str summary, const Section *sections, Str body);
 
+/* Reads the sizes of the section at this offset in a value of this size. */
+extern Section get_section_sizes(ByteReader *in, size_t offset, size_t size);
+
 /* Refuses a version or a section that this library does not know. */
 extern void from_newer_version(const char *what, uint64 number)
 	__attribute__((noreturn, cold));
@@ -53,6 +56,7 @@ extern Section pack_section(StringInfo out, Str section, Str dictionary);
 
 /* Decompresses a section into new memory, which the caller may pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);
+extern Str unpack_bytes(Str packed, size_t size, Str dictionary);
 
 /* frames.c */
 extern void put_frames(StringInfo names, StringInfo frames, StringInfo details,

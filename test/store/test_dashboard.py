@@ -113,20 +113,20 @@ def test_the_range_grows_to_whole_rollups_where_rows_have_expired(store, reader)
     assert panels["Flame graph"][0].value == 600
 
 
-def test_the_series_of_a_day_reads_rollups(store, reader):
+def test_the_series_of_a_day_reads_function_sums(store, reader):
     maintain(store)
     with store.transaction():
         store.execute("SET LOCAL track_functions = 'all'")
         [target] = DASHBOARD["panels"][0]["targets"]
         chosen = dict(store="prod", service=SHOP, kind="cpu", metric="samples", tag="",
                       other_tag="", function=SLOW)
-        expanded = []
+        decoded = []
         for times in DAY, ("2024-05-01 10:00Z", "2024-05-01 12:00Z"):
             rows = store.rows(interpolate(target["rawSql"], chosen, times))
             assert sum(row.total for row in rows) == 600
-            expanded.append(store.value(
-                "SELECT pg_stat_get_xact_function_calls('profile_expand'::regproc)") or 0)
-    assert expanded[0] == 0 < expanded[1]
+            decoded.append(store.value(
+                "SELECT pg_stat_get_xact_function_calls('profile_function'::regproc)") or 0)
+    assert decoded[0] == 0 < decoded[1]
 
 
 def test_changes_are_tested_on_a_sample_of_each_release(store, reader):

@@ -1,6 +1,7 @@
 /*
  * shared_io.c
- *		The text and binary forms of profile_symbols and profile_thin.
+ *		The text and binary forms of profile_symbols, profile_thin and
+ *		profile_function_sums.
  *
  * The binary form is the stored value, and the text form is its base64.
  */
@@ -10,6 +11,7 @@
 
 #include "pg/datum/base64.h"
 #include "pg/datum/validate.h"
+#include "storage/function_table.h"
 
 typedef void (*Receiver)(StringInfo out, Str bytes);
 
@@ -63,7 +65,17 @@ SQL_FUNCTION(profile_thin_recv)
 	return receive(thin_receive, arg_binary(fcinfo));
 }
 
-/* For both types, which also share the profile's send function. */
+SQL_FUNCTION(profile_function_sums_input)
+{
+	return receive(table_receive, arg_base64(fcinfo, "profile_function_sums"));
+}
+
+SQL_FUNCTION(profile_function_sums_recv)
+{
+	return receive(table_receive, arg_binary(fcinfo));
+}
+
+/* For all three types, which also share the profile's send function. */
 SQL_FUNCTION(profile_shared_output)
 {
 	StringInfo out = makeStringInfo();

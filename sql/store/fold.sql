@@ -1,0 +1,90 @@
+-- Joining the sums that have the same key
+--
+-- Each batch leaves its own sums, and a reader must open them all.  So the smallest sums of a key
+-- are folded into one plain value once there are eight of them, or two in a period that is over
+-- unless both share symbols.  A sum takes part only if the others have at least as many
+-- profiles, so it at least doubles, and a day's rollup is written a logarithmic number of times.
+
+-- A sum is left out if it takes a tenth of the range of a merge, or of 64 MB as a plain value,
+-- which is about eight times the size of a thin one.  Any eight of the others can be merged.
+CREATE OR REPLACE FUNCTION profile_store_fold_day(
+    store regnamespace, of_service text, of_kind text, day timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    ids bigint[];
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+
+    -- A store of version 1 had no function sums.
+    UPDATE sums SET functions = @extschema@.profile_store_functions(p)
+    WHERE (service, kind) = (of_service, of_kind) AND period IN ('hour', 'day')
+      AND at >= day AND at < day + '1 day' AND functions IS NULL AND p IS NOT NULL;
+
+    WITH prefixes AS (
+        SELECT id, dense_rank() OVER (ORDER BY period, at, tags, tag_keys, metrics, units, detail)
+                       AS key,
+               count(*) OVER smaller AS length,
+               sum(profiles) OVER smaller >= 2 * profiles AND sum(load) OVER smaller < 0.9
+               AND (count(*) OVER smaller >= 8
+                    OR at + ('1 ' || period)::interval <= now()
+                       AND bool_or(thin IS NULL OR detail <> 'raw') OVER smaller) AS is_due
+        FROM sums,
+             greatest(fullness, coalesce(pg_column_size(p), 8.0 * pg_column_size(thin)) / 2^26)
+                 AS load
+        WHERE (service, kind) = (of_service, of_kind) AND period IN ('hour', 'day')
+          AND at >= day AND at < day + '1 day' AND detail <> 'none' AND load < 0.1
+        WINDOW smaller AS (PARTITION BY period, at, tags, tag_keys, metrics, units, detail
+                           ORDER BY profiles, id))
+    SELECT array_agg(id) INTO ids
+    FROM (SELECT id, bool_or(is_due) OVER (PARTITION BY key ORDER BY length DESC) AS is_taken
+          FROM prefixes) AS chosen
+    WHERE is_taken;
+
+    WITH parts AS (DELETE FROM sums WHERE id = ANY (ids) RETURNING *)
+    INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
+                      profiles, first_at, last_at, fullness, p, functions)
+    SELECT period, at, of_service, of_kind, tags, tag_keys, metrics, units, detail,
+           sum(profiles), min(first_at), max(last_at), sum(fullness),
+           @extschema@.profile_merge(coalesce(p, @extschema@.profile_expand(thin, s))),
+           @extschema@.profile_store_add(functions, p, NULL::text[], NULL::text[])
+    FROM parts LEFT JOIN symbols ON symbols.id = symbols_id
+    GROUP BY period, at, tags, tag_keys, metrics, units, detail;
+
+    -- Once the rows have expired, their symbols should go too.
+    UPDATE sums SET p = @extschema@.profile_expand(thin, s), thin = NULL, symbols_id = NULL
+    FROM symbols
+    WHERE symbols.id = symbols_id AND (service, kind) = (of_service, of_kind)
+      AND period IN ('hour', 'day') AND at >= day AND at < day + '1 day' AND detail <> 'raw';
+EXCEPTION WHEN program_limit_exceeded THEN
+    RAISE WARNING 'the rollups of service % on % stay in parts: %', of_service, day::date, SQLERRM;
+END $function$;
+COMMENT ON FUNCTION profile_store_fold_day(regnamespace, text, text, timestamptz)
+IS 'part of the store: join a day''s sums where that is worth it';
+
+-- A day that is not over is due again when the next of its hours has ended.
+CREATE OR REPLACE FUNCTION profile_store_fold_next(store regnamespace)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
+DECLARE
+    next record;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    DELETE FROM days_to_fold
+    WHERE ctid = (SELECT ctid FROM days_to_fold WHERE due <= now() ORDER BY due LIMIT 1)
+    RETURNING * INTO next;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+
+    PERFORM @extschema@.profile_store_fold_day(store, next.service, next.kind, next.day);
+    INSERT INTO days_to_fold
+    SELECT next.service, next.kind, next.day,
+           greatest(next.day, date_trunc('hour', now())) + '1 hour'
+    WHERE next.day + '1 day' > now();
+    RETURN true;
+END $function$;
+COMMENT ON FUNCTION profile_store_fold_next(regnamespace)
+IS 'part of the store: fold the sums of one day that is due';

@@ -1,0 +1,40 @@
+-- The sums by function that a store keeps
+
+CREATE TYPE profile_function_sums;
+
+CREATE FUNCTION profile_function_sums_input(cstring)
+RETURNS profile_function_sums AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000;
+COMMENT ON FUNCTION profile_function_sums_input(cstring) IS 'I/O';
+
+CREATE FUNCTION profile_function_sums_output(profile_function_sums)
+RETURNS cstring AS 'MODULE_PATHNAME', 'profile_shared_output'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+COMMENT ON FUNCTION profile_function_sums_output(profile_function_sums) IS 'I/O';
+
+CREATE FUNCTION profile_function_sums_recv(internal)
+RETURNS profile_function_sums AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000;
+COMMENT ON FUNCTION profile_function_sums_recv(internal) IS 'I/O';
+
+CREATE FUNCTION profile_function_sums_send(profile_function_sums)
+RETURNS bytea AS 'MODULE_PATHNAME', 'profile_send'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_function_sums_send(profile_function_sums) IS 'I/O';
+
+-- It is compressed already, and one function is read as a slice.
+CREATE TYPE profile_function_sums (
+    INPUT = profile_function_sums_input, OUTPUT = profile_function_sums_output,
+    RECEIVE = profile_function_sums_recv, SEND = profile_function_sums_send,
+    INTERNALLENGTH = VARIABLE, STORAGE = external
+);
+COMMENT ON TYPE profile_function_sums
+IS 'part of the store: each function''s self and total weight, by metric';
+
+CREATE TYPE profile_store_weight_row AS (
+    metric text, unit text, is_default boolean, is_snapshot boolean,
+    name text, file text, line int, module text, in_app boolean,
+    self float8, total float8, self_share float8, total_share float8
+);
+COMMENT ON TYPE profile_store_weight_row
+IS 'part of the store: a function''s weight in one metric';

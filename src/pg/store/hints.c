@@ -1,0 +1,228 @@
+/*
+ * hints.c
+ *		Lets "WHERE name = 'main'" on a store's views skip the other functions.
+ *
+ * The views hot_functions and function_history get their rows from
+ *
+ *		profile_store_weights(
+ *			(SELECT profile_store_add(functions, p, NULL, NULL) FROM ...), ...)
+ *
+ * The planner cannot push a condition into a function.  So this support
+ * function looks for conditions on the columns name and metric, and puts their
+ * values in place of those nulls.  The conditions stay where they are, and one
+ * that is not recognized only costs time.
+ */
+#include "pg/datum/datum.h"
+
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+
+/* Columns of profile_store_weights(), from 1. */
+#define METRIC_COLUMN 1
+#define NAME_COLUMN 5
+
+/* Arguments of profile_store_add(), from 0. */
+#define NAMES_ARGUMENT 2
+#define METRICS_ARGUMENT 3
+
+typedef struct Search
+{
+	Index relation;
+	AttrNumber column;
+	Expr *values; /* the text[] that was found */
+} Search;
+
+/* These recurse as the planner does, and check the depth of the stack. */
+/* NOLINTBEGIN(misc-no-recursion) */
+
+/* Whether an expression has anything that only its own query level knows. */
+static bool
+is_local(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN;
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
+		   expression_tree_walker(node, is_local, unused);
+}
+
+/* Given the operands of an equality, the one that the column must equal. */
+static Node *
+compared_with(const Search *search, List *operands, Oid operator, Oid collation)
+{
+	if (operator!= TextEqualOperator || !OidIsValid(collation) ||
+		!get_collation_isdeterministic(collation))
+		return NULL;
+	for (int side = 0; side < 2; side++)
+	{
+		const Var *var = list_nth(operands, side);
+		Node *other = list_nth(operands, 1 - side);
+
+		if (IsA(var, Var) && var->varno == search->relation &&
+			var->varattno == search->column && !is_local(other, NULL) &&
+			!contain_volatile_functions(other))
+			return other;
+	}
+	return NULL;
+}
+
+static Expr *
+array_of(Node *text)
+{
+	ArrayExpr *array = makeNode(ArrayExpr);
+
+	array->array_typeid = TEXTARRAYOID;
+	array->array_collid = exprCollation(text);
+	array->element_typeid = TEXTOID;
+	array->elements = list_make1(text);
+	array->location = -1;
+	return (Expr *) array;
+}
+
+/* The planner has made a list of the conditions, unless it is still early. */
+static void
+search_conditions(Search *search, Node *conditions)
+{
+	ListCell *cell;
+
+	if (conditions == NULL || !IsA(conditions, List))
+		return;
+	foreach (cell, (List *) conditions)
+	{
+		const OpExpr *one = lfirst(cell);
+		const ScalarArrayOpExpr *any = lfirst(cell);
+		Node *other;
+
+		if (IsA(one, OpExpr) &&
+			(other =
+				 compared_with(search, one->args, one->opno, one->inputcollid)))
+			search->values = array_of(other);
+		else if (IsA(any, ScalarArrayOpExpr) && any->useOr &&
+				 (other = compared_with(search, any->args, any->opno,
+										any->inputcollid)))
+			search->values = (Expr *) other;
+	}
+}
+
+/*
+ * Searches the conditions that every row of the relation must pass, and returns
+ * whether the relation is in this part of the join tree.  An outer join below
+ * such a condition does no harm: where it puts nulls for a row that was
+ * skipped, the condition rejects those too.
+ */
+static bool
+search_joins(Search *search, Node *node)
+{
+	bool is_within = false;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(node, RangeTblRef))
+		return ((RangeTblRef *) node)->rtindex == search->relation;
+	if (IsA(node, JoinExpr))
+	{
+		const JoinExpr *join = (JoinExpr *) node;
+		bool is_right = search_joins(search, join->rarg);
+
+		is_within = is_right || search_joins(search, join->larg);
+		if ((is_within && join->jointype == JOIN_INNER) ||
+			(is_right && join->jointype == JOIN_LEFT))
+			search_conditions(search, join->quals);
+		return is_within;
+	}
+	foreach (cell, castNode(FromExpr, node)->fromlist)
+		is_within |= search_joins(search, lfirst(cell));
+	if (is_within)
+		search_conditions(search, ((FromExpr *) node)->quals);
+	return is_within;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* The call's place in the range table, or 0 if that is not certain. */
+static Index
+relation_of(const Query *query, const FuncExpr *call)
+{
+	Index found = 0;
+	ListCell *cell;
+
+	foreach (cell, query->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+		const FuncExpr *other;
+
+		if (entry->rtekind != RTE_FUNCTION ||
+			list_length(entry->functions) != 1)
+			continue;
+		other = (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)
+					->funcexpr;
+		if (!IsA(other, FuncExpr) || other->funcid != call->funcid ||
+			!equal(linitial(other->args), linitial(call->args)))
+			continue;
+		if (found)
+			return 0;
+		found = foreach_current_index(cell) + 1;
+	}
+	return found;
+}
+
+/* The call of profile_store_add() that is the first argument, or NULL. */
+static Aggref *
+aggregate_in(const FuncExpr *call)
+{
+	const SubLink *link = linitial(call->args);
+	Aggref *aggregate;
+
+	if (!IsA(link, SubLink) || link->subLinkType != EXPR_SUBLINK)
+		return NULL;
+	aggregate = (Aggref *) linitial_node(
+					TargetEntry, castNode(Query, link->subselect)->targetList)
+					->expr;
+	if (!IsA(aggregate, Aggref) ||
+		get_func_namespace(aggregate->aggfnoid) !=
+			get_func_namespace(call->funcid) ||
+		strcmp(get_func_name(aggregate->aggfnoid), "profile_store_add") != 0 ||
+		list_length(aggregate->aggargtypes) != METRICS_ARGUMENT + 1)
+		return NULL;
+	return aggregate;
+}
+
+static void
+add_hint(const Query *query, Search search, Aggref *aggregate, int argument)
+{
+	TargetEntry *hint = list_nth(aggregate->args, argument);
+
+	search_joins(&search, (Node *) query->jointree);
+	if (search.values && IsA(hint->expr, Const) &&
+		((Const *) hint->expr)->constisnull)
+		hint->expr = copyObjectImpl(search.values);
+}
+
+SQL_FUNCTION(profile_store_weights_support)
+{
+	const SupportRequestSimplify *request = (void *) PG_GETARG_POINTER(0);
+	const Query *query;
+	FuncExpr *call;
+	Index relation;
+
+	if (!IsA(request, SupportRequestSimplify) || request->root == NULL ||
+		request->root->parse == NULL || aggregate_in(request->fcall) == NULL)
+		PG_RETURN_POINTER(NULL);
+	query = request->root->parse;
+	relation = relation_of(query, request->fcall);
+	if (relation == 0)
+		PG_RETURN_POINTER(NULL);
+
+	call = copyObjectImpl(request->fcall);
+	add_hint(query, (Search){relation, NAME_COLUMN}, aggregate_in(call),
+			 NAMES_ARGUMENT);
+	add_hint(query, (Search){relation, METRIC_COLUMN}, aggregate_in(call),
+			 METRICS_ARGUMENT);
+	PG_RETURN_POINTER(call);
+}
