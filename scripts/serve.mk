@@ -9,7 +9,8 @@ serve: deps
 
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
-	serve/delivery/batch serve/delivery/spool_file
+	serve/delivery/batch serve/delivery/spool_file serve/delivery/sentry_items \
+	serve/delivery/sentry_json
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
 	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve

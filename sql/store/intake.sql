@@ -207,7 +207,7 @@ CREATE OR REPLACE FUNCTION profile_store_add_sentry(
 RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    needed_kb bigint := least(octet_length(file) * 1.5 / 1024, 512 * 1024);
+    needed text := least(ceil(octet_length(file) * 1.5 / 1024 / 1024), 512) || 'MB';
     p @extschema@.profile;
     meta jsonb;
     tags jsonb;
@@ -216,9 +216,9 @@ BEGIN
     IF file IS NULL THEN
         RETURN NULL;
     END IF;
-    IF needed_kb * 1024 > pg_size_bytes(nullif(current_setting('profile.max_input_size', true), ''))
-    THEN
-        PERFORM set_config('profile.max_input_size', needed_kb || 'kB', true);
+    IF pg_size_bytes(needed) >
+       pg_size_bytes(nullif(current_setting('profile.max_input_size', true), '')) THEN
+        PERFORM set_config('profile.max_input_size', needed, true);
     END IF;
     p := @extschema@.profile_parse(file, format);
     meta := @extschema@.profile_meta(p);

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from paths import ROOT
-from serving import direct_environment
+from sentry_upstream import KEY, Upstream
+from serving import direct_environment, drain
 from tools import require_tool, unavailable
 from waiting import eventually
 
@@ -46,8 +47,25 @@ def hottest(server, source, *parameters, metric=None):
     return rows[0].name if rows else None
 
 
-@pytest.mark.parametrize("interpreter, program", [
+each_sentry_sdk = pytest.mark.parametrize("interpreter, program", [
     (python, "sentry_python.py"), (node, "sentry_node.js")])
+
+
+def assert_all_but_profiles(items):
+    """Each item is a type and a payload."""
+    assert [payload for kind, payload in items if kind == "attachment"] == [b"\xff\n\0"]
+    for kinds, text in [(["event"], b"an error"), (["log"], b"a log"),
+                        (["transaction", "span"], b"POST /checkout"),
+                        (["transaction", "span"], b"GET /search")]:
+        assert any(kind in kinds and text in payload for kind, payload in items), text
+    assert not any(kind.startswith("profile") for kind, _ in items)
+
+
+def other_items(server):
+    return server.db.rows("SELECT type, payload FROM prod.other_items")
+
+
+@each_sentry_sdk
 def test_sentry(guarded, interpreter, program):
     dsn = f"http://dsnkey@127.0.0.1:{guarded.port}/1"
     trace_ids = run(interpreter(), AGENTS / program, dsn).split()
@@ -58,6 +76,35 @@ def test_sentry(guarded, interpreter, program):
     for argument, values in ("name", ["POST /checkout", "GET /search"]), ("trace_id", trace_ids):
         assert [hottest(guarded, f"prod.traced('shop', {argument} => %s)", value)
                 for value in values] == ["hot_checkout", "hot_search"]
+    assert_all_but_profiles(other_items(guarded))
+
+
+@each_sentry_sdk
+@pytest.mark.parametrize("trouble", ["down", "slow", "limiting"])
+def test_sentry_forwarded(serve, tmp_path, interpreter, program, trouble):
+    with Upstream() as upstream:
+        server = serve("--spool", tmp_path / "spool", f"--forward=1={upstream.dsn}")
+        if trouble == "limiting":
+            upstream.replies = [(429, {"X-Sentry-Rate-Limits": "3600:transaction;span:key"})]
+        else:
+            upstream.is_answering.clear()
+        if trouble != "down":
+            upstream.start()
+        run(interpreter(), AGENTS / program, f"http://dsnkey@127.0.0.1:{server.port}/1")
+        drain(server)
+        assert hottest(server, "prod.traced('1', 'GET /search')") == "hot_search"
+
+        upstream.is_answering.set()
+        if trouble == "down":
+            upstream.start()
+        eventually(lambda: not server.metric("forward_envelopes"))
+        drain(server)
+    taken = [(item.type, item.payload) for item in upstream.taken()]
+    assert_all_but_profiles(taken + other_items(server))
+    assert bool(other_items(server)) == (trouble == "limiting")
+    assert any(kind in ("transaction", "span") for kind, _ in taken) == (trouble != "limiting")
+    assert {post.envelope_header["trace"]["public_key"] for post in upstream.posts
+            if "trace" in post.envelope_header} <= {KEY}
 
 
 def test_pyroscope_for_node(guarded):

@@ -78,9 +78,9 @@ def test_transaction_without_a_profiler_belongs_to_the_profile_beside_it(server,
 
 
 def test_other_items_are_counted_and_never_looked_into(server, service):
-    before = server.metric("ignored_total")
+    before = server.metric("other_items_total")
     ok(to_sentry(server, service, ("attachment", b'\xff\n{"type":"profile"}\n\0'), ("log", b"")))
-    assert (server.stored(service), server.metric("ignored_total")) == ([], before + 2)
+    assert (server.stored(service), server.metric("other_items_total")) == ([], before + 2)
 
 
 def test_envelope_that_is_sent_again_later_is_a_repeat(server, service):

@@ -4,6 +4,7 @@ fixtures/spool1 has a file that release 1.1 spooled for each way of reading a pa
 stored.json the rows and the keys that it stored from them.
 """
 
+import concurrent.futures
 import json
 import shutil
 
@@ -124,3 +125,20 @@ def test_server_takes_profiles_while_the_upgrade_waits(serve, old):
     eventually(lambda: server.metric("maintenance_runs_total"))
     assert old.value("SELECT version = profile_store_version() FROM prod.settings")
     assert len(server.stored("a")) == 1
+
+
+def test_store_that_is_not_upgraded_keeps_other_items_for_its_owner(serve, new_database):
+    owners = """SELECT count(DISTINCT relowner) FROM pg_class
+                WHERE relnamespace = 'prod'::regnamespace"""
+    old = new_database(extension=False)
+    old.execute("""CREATE EXTENSION profile VERSION '1.1';
+                   CREATE SCHEMA prod AUTHORIZATION pg_monitor; SET ROLE pg_monitor;
+                   SELECT profile_create_store('prod'); RESET ROLE;
+                   ALTER EXTENSION profile UPDATE""")
+    server = serve("--maintain-interval=0", dsn=f"dbname={old.info.dbname}")
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda n: server.post(SENTRY, envelope(("event", n))), range(8))
+        assert {reply.status for reply in replies} == {200}
+    assert (old.value("SELECT version FROM prod.settings"), old.value(owners)) == (1, 1)
+    old.execute("CALL profile_maintain('prod')")
+    assert old.value("SELECT count(DISTINCT payload) FROM prod.other_items") == 8

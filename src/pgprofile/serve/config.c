@@ -18,6 +18,7 @@ Config config = {
 	.listen = "127.0.0.1:4040",
 	.scrape_seconds = 15,
 	.max_bytes = 16 * MEGABYTE,
+	.max_envelope_bytes = 64 * MEGABYTE, /* Sentry takes profiles of 50 MB */
 	.max_connections = 4096,
 	.timeout_seconds = 30,
 	.jobs = 4,
@@ -38,6 +39,8 @@ enum
 	OPTION_TLS_KEY,
 	OPTION_SCRAPE,
 	OPTION_SCRAPE_INTERVAL,
+	OPTION_FORWARD,
+	OPTION_PROXY,
 	OPTION_MAX_SIZE,
 	OPTION_MAX_CONNECTIONS,
 	OPTION_TIMEOUT,
@@ -59,6 +62,8 @@ static const struct option long_options[] = {
 	{"tls-key", required_argument, NULL, OPTION_TLS_KEY},
 	{"scrape", required_argument, NULL, OPTION_SCRAPE},
 	{"scrape-interval", required_argument, NULL, OPTION_SCRAPE_INTERVAL},
+	{"forward", required_argument, NULL, OPTION_FORWARD},
+	{"proxy", required_argument, NULL, OPTION_PROXY},
 	{"max-size", required_argument, NULL, OPTION_MAX_SIZE},
 	{"max-connections", required_argument, NULL, OPTION_MAX_CONNECTIONS},
 	{"timeout", required_argument, NULL, OPTION_TIMEOUT},
@@ -96,8 +101,14 @@ static const char help[] =
 	"      --scrape-interval=SECONDS\n"
 	"                         the length of each profile (default: 15)\n"
 	"\n"
+	"Sentry's errors, logs and other items, which are otherwise kept:\n"
+	"      --forward=SERVICE=DSN\n"
+	"                         send them on to Sentry; may be repeated\n"
+	"      --proxy=URL        send them through this proxy\n"
+	"\n"
 	"Limits:\n"
-	"      --max-size=MB      of a request, packed or not (default: 16)\n"
+	"      --max-size=MB      of a request, packed or not (default: 16, and\n"
+	"                         64 for Sentry's)\n"
 	"      --max-connections=N\n"
 	"                         open at once (default: 4096)\n"
 	"      --timeout=SECONDS  for a request to arrive (default: 30)\n"
@@ -163,8 +174,15 @@ set_option(int code)
 		case OPTION_SCRAPE_INTERVAL:
 			config.scrape_seconds = number("--scrape-interval", 1, 3600);
 			break;
+		case OPTION_FORWARD:
+			simple_string_list_append(&config.forwards, optarg);
+			break;
+		case OPTION_PROXY:
+			config.proxy = optarg;
+			break;
 		case OPTION_MAX_SIZE:
 			config.max_bytes = number("--max-size", 1, 256) * MEGABYTE;
+			config.max_envelope_bytes = config.max_bytes;
 			break;
 		case OPTION_MAX_CONNECTIONS:
 			config.max_connections = number("--max-connections", 1, 100000);
@@ -199,6 +217,8 @@ config_read(int argc, char **argv)
 		usage_error("serve needs --store");
 	if (config.tokens && config.no_auth)
 		usage_error("--tokens and --no-auth exclude each other");
+	if (config.forwards.head && config.spool == NULL)
+		usage_error("--forward needs --spool, where items wait for Sentry");
 	if (config.tls_key && !config.tls_cert)
 		usage_error("--tls-key needs --tls-cert");
 }

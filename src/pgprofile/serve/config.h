@@ -28,7 +28,11 @@ typedef struct Config
 	SimpleStringList scrapes; /* each SERVICE=URL */
 	int scrape_seconds;
 
-	int64 max_bytes; /* of one request, packed or unpacked */
+	SimpleStringList forwards; /* each SERVICE=DSN */
+	const char *proxy;
+
+	int64 max_bytes;		  /* of one request, packed or unpacked */
+	int64 max_envelope_bytes; /* the same, for one of Sentry's */
 	int max_connections;
 	int timeout_seconds;
 	int jobs;

@@ -17,6 +17,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/http/deadline.h"
+#include "pgprofile/serve/protocols/protocol.h"
 #include "pgprofile/serve/threads.h"
 
 /* Longer than agents wait between requests, so that none meets a closing. */
@@ -60,10 +61,11 @@ drop_body(Request *request)
 static bool
 check_size(Exchange *e, uint64 bytes)
 {
-	return bytes <= config.max_bytes ||
-		   refuse(&e->refusal, MHD_HTTP_CONTENT_TOO_LARGE,
-				  "the body exceeds the limit of %lld bytes",
-				  (long long) config.max_bytes);
+	int64 limit = protocol_max_bytes(e->route->protocol);
+
+	return bytes <= limit || refuse(&e->refusal, MHD_HTTP_CONTENT_TOO_LARGE,
+									"the body exceeds the limit of %lld bytes",
+									(long long) limit);
 }
 
 static void
@@ -75,7 +77,9 @@ add_to_body(Exchange *e, const char *data, size_t size)
 		return;
 	appendBinaryStringInfo(body, data, size);
 	bytes_held += size;
-	if (bytes_held > BODIES_HELD * config.max_bytes)
+	if (e->request.awaits_token && body->len >= TOKEN_BYTES)
+		route_admits_body(e->route, &e->request, &e->refusal);
+	if (e->refusal.status == 0 && bytes_held > BODIES_HELD * config.max_bytes)
 		refuse(&e->refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 			   "too many large requests are arriving at once");
 	if (!check_size(e, body->len) || e->refusal.status != 0)
@@ -114,6 +118,8 @@ answer(Exchange *e)
 	Request *request = &e->request;
 
 	deadline_set(request->connection, 0);
+	if (request->awaits_token && e->refusal.status == 0)
+		route_admits_body(e->route, request, &e->refusal);
 	route_answer(e->route, request, &e->refusal);
 	drop_body(request);
 	deadline_set(request->connection, config.timeout_seconds);
@@ -192,6 +198,7 @@ on_end(void *unused, struct MHD_Connection *connection, void **context,
 		MHD_destroy_response(request->response);
 	drop_body(request);
 	free(request->service);
+	free(request->body_token);
 	pfree(e);
 	*context = NULL;
 }

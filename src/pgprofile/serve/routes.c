@@ -9,6 +9,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/delivery.h"
+#include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/explorer/explorer.h"
 #include "pgprofile/serve/protocols/protocol.h"
 #include "pgprofile/serve/delivery/workers.h"
@@ -35,6 +36,8 @@ handle_metrics(Request *request)
 	write_counters(&text);
 	write_gauge(&text, "spool_requests", "Requests in the spool.", spool.files);
 	write_gauge(&text, "spool_bytes", "Their size on disk.", spool.bytes);
+	write_gauge(&text, "forward_envelopes", "Envelopes that wait for Sentry.",
+				forward_backlog());
 	write_gauge(&text, "database_up", "0 while the database is away.",
 				!database_is_away());
 	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
@@ -102,8 +105,34 @@ route_admits(const Route *route, Request *request, Refusal *refusal)
 		return true;
 	if (!check_method(route, request, refusal))
 		return false;
-	return route->access == ACCESS_ANYONE || config.tokens == NULL ||
+	if (route->access == ACCESS_ANYONE || config.tokens == NULL)
+		return true;
+	request->awaits_token = route->protocol && route->protocol->find_token &&
+							!auth_has_offer(request);
+	return request->awaits_token ||
 		   auth_check_token(request, route->access, refusal);
+}
+
+bool
+route_admits_body(const Route *route, Request *request, Refusal *refusal)
+{
+	const char *encoding = request_header(request, "Content-Encoding");
+	Bytes start = {request->body.data, Min(request->body.len, TOKEN_BYTES)};
+	int64 room = TOKEN_BYTES;
+	StringInfoData plain;
+	Refusal ignored;
+
+	/* Unpacking fails if there is more to come, but leaves what it has. */
+	initStringInfo(&plain);
+	if (!is_identity(encoding))
+	{
+		unpack_body(start, encoding, &plain, &room, &ignored);
+		start = bytes_in(&plain);
+	}
+	request->body_token = route->protocol->find_token(start);
+	request->awaits_token = false;
+	pfree(plain.data);
+	return auth_check_token(request, route->access, refusal);
 }
 
 typedef struct Posting

@@ -23,6 +23,14 @@ extern const Route *route_find(const Request *request);
 extern bool route_admits(const Route *route, Request *request,
 						 Refusal *refusal);
 
+/*
+ * For a request that awaits_token, once its body has ended or has TOKEN_BYTES.
+ * No more than that is held or unpacked for a sender who may be unknown.
+ */
+#define TOKEN_BYTES (16 * 1024)
+extern bool route_admits_body(const Route *route, Request *request,
+							  Refusal *refusal);
+
 /* Replies: with the refusal, if its status is set. */
 extern void route_answer(const Route *route, Request *request,
 						 Refusal *refusal);

@@ -14,6 +14,7 @@
 #include "pgprofile/serve/http/auth.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/delivery/delivery.h"
+#include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/explorer/reading.h"
 #include "pgprofile/serve/protocols/scrape.h"
 #include "pgprofile/serve/threads.h"
@@ -52,6 +53,7 @@ serve_command(int argc, char **argv)
 	if (config.tokens && !auth_load_tokens())
 		return EXIT_FAILURE;
 	scrape_prepare();
+	forward_prepare();
 	daemon_bind();
 	session_ask_password();
 
@@ -65,6 +67,7 @@ serve_command(int argc, char **argv)
 	(void) signal(SIGXFSZ, SIG_IGN);
 
 	delivery_start();
+	forward_start();
 	workers_start();
 	reading_start();
 	daemon_start();

@@ -13,6 +13,7 @@
 #include "pgprofile/serve/protocols/protocol.h"
 
 #include "pgprofile/serve/config.h"
+#include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/delivery/spool_file.h"
 #include "pgprofile/serve/threads.h"
 
@@ -22,7 +23,7 @@
 
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-Config config = {.max_bytes = 64 * 1024};
+Config config = {.max_bytes = 64 * 1024, .max_envelope_bytes = 64 * 1024};
 
 static char *series, *from, *format;
 static bool is_form;
@@ -105,6 +106,20 @@ void
 reply_header(Request *request, const char *name, const char *value)
 {
 	REQUIRE(strpbrk(value, "\r\n") == NULL);
+}
+
+/* Nothing is forwarded, so all items go into the batch. */
+bool
+is_forwarded(const char *service)
+{
+	return false;
+}
+
+bool
+forward_items(const Request *request, const char *service,
+			  const json_t *envelope_header, Bytes items)
+{
+	abort();
 }
 
 static void

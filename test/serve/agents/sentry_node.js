@@ -1,4 +1,5 @@
 // Two requests under Sentry's continuous profiler.  Prints their trace ids.
+// It also reports an error with an attachment, and a log.
 const Sentry = require("@sentry/node");
 const { nodeProfilingIntegration } = require("@sentry/profiling-node");
 
@@ -16,8 +17,13 @@ Sentry.init({
 	integrations: [nodeProfilingIntegration()],
 	tracesSampleRate: 1,
 	profileSessionSampleRate: 1,
+	enableLogs: true,
 });
 Sentry.profiler.startProfiler();
+Sentry.logger.info("a log");
+Sentry.captureException(new Error("an error"), {
+	attachments: [{ filename: "dump", data: Uint8Array.of(255, 10, 0) }],
+});
 for (const [name, handler] of [["POST /checkout", hot_checkout], ["GET /search", hot_search]]) {
 	Sentry.startNewTrace(() => Sentry.startSpan({ name }, (span) => {
 		handler();

@@ -21,7 +21,9 @@
 void
 batch_init(Batch *batch, int64 received)
 {
-	*batch = (Batch){.received = received, .room = config.max_bytes};
+	*batch = (Batch){.received = received,
+					 .limit = config.max_bytes,
+					 .room = config.max_bytes};
 	initStringInfo(&batch->files);
 }
 

@@ -106,6 +106,7 @@ typedef struct Batch
 	char key[BATCH_KEY_BYTES];
 
 	/* The rest is for while it is built. */
+	int64 limit;	   /* the room that it had at first */
 	int64 room;		   /* bytes that may still be added */
 	char event_id[37]; /* for Sentry's reply */
 } Batch;

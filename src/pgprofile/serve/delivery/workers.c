@@ -113,7 +113,7 @@ run_together(Job **jobs, int count)
 static bool
 is_small(const Batch *batch)
 {
-	return config.max_bytes - batch->room <= MAX_SHARING_BYTES;
+	return batch->limit - batch->room <= MAX_SHARING_BYTES;
 }
 
 /*

@@ -164,6 +164,30 @@ bearer_token(const char *header)
 	return bytes_of(header + 7 + strspn(header + 7, " "));
 }
 
+Bytes
+auth_sentry_key(const Request *request)
+{
+	const Bytes keys[] = {
+		sentry_key(request_header(request, "X-Sentry-Auth")),
+		sentry_key(request_header(request, "Authorization")),
+		bytes_of(request_argument(request, "sentry_key")),
+	};
+
+	for (size_t i = 0; i < lengthof(keys); i++)
+	{
+		if (keys[i].length > 0)
+			return keys[i];
+	}
+	return bytes_of(request->body_token);
+}
+
+bool
+auth_has_offer(const Request *request)
+{
+	return auth_sentry_key(request).length > 0 ||
+		   request_header(request, "Authorization") != NULL;
+}
+
 bool
 auth_check_token(Request *request, Access access, Refusal *refusal)
 {
@@ -177,6 +201,7 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 		bearer_token(authorization),
 		bytes_of(password),
 		bytes_of(user),
+		bytes_of(request->body_token),
 
 		/* An address ends up in histories, so it cannot carry a reader's. */
 		bytes_of(access == ACCESS_WRITE

@@ -18,6 +18,12 @@ typedef enum Access
 /* Reads the file of tokens.  On failure, logs why and keeps those it had. */
 extern bool auth_load_tokens(void);
 
+/* The key that a Sentry SDK has sent, valid or not.  It may be empty. */
+extern Bytes auth_sentry_key(const Request *request);
+
+/* Whether the request has anything that could be a token. */
+extern bool auth_has_offer(const Request *request);
+
 /* Whether the request has a token with this access.  Sets its service. */
 extern bool auth_check_token(Request *request, Access access, Refusal *refusal);
 

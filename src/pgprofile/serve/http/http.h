@@ -29,6 +29,10 @@ typedef struct Request
 	StringInfoData body;
 	char *service; /* the one that its token is bound to, or NULL */
 
+	/* For a request that has no token in its headers, but may in its body. */
+	bool awaits_token;
+	char *body_token;
+
 	int status;
 	struct MHD_Response *response;
 } Request;

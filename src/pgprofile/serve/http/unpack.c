@@ -63,13 +63,18 @@ find_encoding(const char *name)
 }
 
 bool
+refuse_size(Refusal *refusal, int64 limit)
+{
+	return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
+				  "the unpacked request exceeds the limit of %lld bytes",
+				  (long long) limit);
+}
+
+bool
 take_room(int64 *room, size_t bytes, Refusal *refusal)
 {
 	*room -= bytes;
-	return *room >= 0 ||
-		   refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
-				  "the unpacked request exceeds the limit of %lld bytes",
-				  (long long) config.max_bytes);
+	return *room >= 0 || refuse_size(refusal, config.max_bytes);
 }
 
 static bool

@@ -24,6 +24,9 @@ extern bool unpack_file(Bytes in, StringInfo out, int64 *room,
 /* Subtracts from the room, or refuses. */
 extern bool take_room(int64 *room, size_t bytes, Refusal *refusal);
 
+/* The same refusal, for a request that has another limit than --max-size. */
+extern bool refuse_size(Refusal *refusal, int64 limit);
+
 static inline Bytes
 bytes_in(const StringInfoData *buffer)
 {

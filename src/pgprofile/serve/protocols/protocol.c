@@ -6,20 +6,32 @@
 
 #include "pgprofile/serve/config.h"
 
+int64
+protocol_max_bytes(const Protocol *protocol)
+{
+	return protocol && protocol->max_bytes ? *protocol->max_bytes
+										   : config.max_bytes;
+}
+
 bool
 protocol_read(const Protocol *protocol, const Request *request,
 			  const char *encoding, Bytes body, Batch *batch, Refusal *refusal)
 {
-	int64 room = config.max_bytes;
+	int64 limit = protocol_max_bytes(protocol);
+	int64 room = limit;
 	StringInfoData plain;
 	bool is_read;
 
-	if (is_identity(encoding))
-		return protocol->read(request, body, batch, refusal);
+	batch->room = batch->limit = limit;
 	initStringInfo(&plain);
-	is_read = unpack_body(body, encoding, &plain, &room, refusal) &&
-			  protocol->read(request, bytes_in(&plain), batch, refusal);
+	if (is_identity(encoding))
+		is_read = protocol->read(request, body, batch, refusal);
+	else
+		is_read = unpack_body(body, encoding, &plain, &room, refusal) &&
+				  protocol->read(request, bytes_in(&plain), batch, refusal);
 	pfree(plain.data);
+	if (!is_read && (room < 0 || batch->room < 0))
+		refuse_size(refusal, limit);
 	return is_read;
 }
 

@@ -19,12 +19,21 @@ typedef struct Protocol
 	void (*reply_refusal)(Request *request, const Refusal *refusal);
 
 	bool is_for_browsers; /* pages of any origin may send it */
+
+	/* The limit on a request, if it is not config.max_bytes. */
+	const int64 *max_bytes;
+
+	/* If a body can begin with the token: a copy of that, or NULL. */
+	char *(*find_token)(Bytes start);
 } Protocol;
 
 extern const Protocol sentry_protocol;
 extern const Protocol ingest_protocol;
 extern const Protocol push_protocol;
 extern const Protocol otlp_protocol;
+
+/* The limit on a request's size.  The protocol may be NULL. */
+extern int64 protocol_max_bytes(const Protocol *protocol);
 
 /* Undoes a Content-Encoding, which may be NULL, and reads the body. */
 extern bool protocol_read(const Protocol *protocol, const Request *request,

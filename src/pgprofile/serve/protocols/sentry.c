@@ -2,197 +2,131 @@
  * sentry.c
  *		Sentry's POST /api/ID/envelope/.
  *
- * Profiles are handed on unread.  Items that are neither profiles nor spans,
- * such as errors, are only counted.
+ * Profiles go into the batch, and so do the root spans of transactions.  Every
+ * item that is not a profile, a transaction too, is also forwarded to Sentry or
+ * else goes into the batch for other_items.
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
-#include "pgprofile/serve/counters.h"
+#include "pgprofile/serve/config.h"
+#include "pgprofile/serve/delivery/forward.h"
+#include "pgprofile/serve/delivery/sentry_json.h"
+#include "pgprofile/serve/protocols/sentry_profiles.h"
 #include "pgprofile/serve/protocols/sentry_spans.h"
-#include "wire/envelope.h"
-
-/*
- * This bounds jansson's memory, which can be 250 bytes for each value.  A large
- * transaction, of 1,000 spans, has 40,000 values.
- */
-#define MAX_JSON_VALUES 250000
-
-#define ESCAPE_BYTES 6 /* of \uXXXX */
 
 typedef struct Envelope
 {
-	EnvelopeCursor cursor;
-	int item; /* the number of the one being read, from 1 */
+	const Request *request;
+	Bytes text;
 	const char *service;
 	Batch *batch;
 	Refusal *refusal;
+
+	StringInfoData others; /* the items that are not profiles */
+	int64 ruby_duration;   /* of a transaction from Ruby's SDK, or 0 */
 } Envelope;
 
-/* The number in the \uXXXX that stands here, or -1. */
-static long
-escape_at(const char *text, const char *end)
+static bool
+add_profile(Envelope *e, Str payload)
 {
-	char digits[5] = {0};
+	Part part = {
+		.reading = READ_SENTRY, .format = "sentry", .service = e->service};
+	Bytes file = {payload.data, payload.len};
+	StringInfoData weighed;
+	bool is_added;
 
-	if (end - text < ESCAPE_BYTES || text[0] != '\\' || text[1] != 'u')
-		return -1;
-	memcpy(digits, text + 2, 4);
-	return strspn(digits, "0123456789abcdefABCDEF") == 4
-			   ? strtol(digits, NULL, 16)
-			   : -1;
+	initStringInfo(&weighed);
+	if (e->ruby_duration > 0 &&
+		weigh_vernier(payload, e->ruby_duration, &weighed))
+		file = bytes_in(&weighed);
+	is_added = batch_add_file(e->batch, file, &part.file, e->refusal) &&
+			   batch_add_part(e->batch, &part, e->refusal);
+	pfree(weighed.data);
+	return is_added;
+}
+
+static bool
+add_root_spans(Envelope *e, const Items *items)
+{
+	bool is_transaction = strcmp(items->type, "transaction") == 0;
+	const char *platform;
+	bool is_added;
+	json_t *json;
+
+	if (!is_transaction && strcmp(items->type, "span") != 0)
+		return true;
+	json = sentry_load_object(items->item.payload);
+	platform = json_string_value(json_object_get(json, "platform"));
+	if (is_transaction && platform && strcmp(platform, "ruby") == 0)
+		e->ruby_duration = transaction_duration(json);
+	is_added = (is_transaction ? add_transaction : add_spans)(
+		e->batch, e->service, json, e->refusal);
+	json_decref(json);
+	return is_added;
+}
+
+static bool
+read_item(Envelope *e, const Items *items)
+{
+	if (is_sample_profile(items))
+		return add_profile(e, items->item.payload);
+	items_copy(items, &e->others);
+	return add_root_spans(e, items);
 }
 
 /*
- * An SDK that shortens a string can leave half a surrogate pair, which jansson
- * refuses, as PostgreSQL does \u0000.  Both become U+FFFD, as in a profile.
+ * Profiles and spans have ids, and an event's id is among its items' headers.
+ * Anything else, such as a count of sessions, can come twice without being a
+ * repeat, so its time of arrival tells it apart.
  */
-static void
-repair_escapes(char *text, const char *end)
-{
-	static const char replacement[] = {'\\', 'u', 'F', 'F', 'F', 'D'};
-
-	for (; text < end; text++)
-	{
-		long code = escape_at(text, end);
-
-		if (code >> 10 == 0xD800 >> 10 &&
-			escape_at(text + ESCAPE_BYTES, end) >> 10 == 0xDC00 >> 10)
-			text += ESCAPE_BYTES;
-		else if (code == 0 || (code >= 0xD800 && code <= 0xDFFF))
-			memcpy(text, replacement, sizeof(replacement));
-		text += *text == '\\';
-	}
-}
-
-/* An upper bound: it also counts the commas and brackets inside strings. */
-static size_t
-count_values(Str text)
-{
-	size_t values = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		values +=
-			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
-	return values;
-}
-
-/* NULL unless it is an object.  As reals, no integers are too large. */
-static json_t *
-load_object(Str text)
-{
-	json_t *json = NULL;
-	char *copy;
-
-	if (count_values(text) > MAX_JSON_VALUES)
-		return NULL;
-	copy = memcpy(palloc(text.len), text.data, text.len);
-	repair_escapes(copy, copy + text.len);
-	json = json_loadb(copy, text.len, JSON_DECODE_INT_AS_REAL, NULL);
-	pfree(copy);
-	if (json_is_object(json))
-		return json;
-	json_decref(json);
-	return NULL;
-}
-
 static bool
-bad_item(Envelope *e, const char *fault)
+keep_others(Envelope *e)
 {
-	return refuse(e->refusal, MHD_HTTP_BAD_REQUEST,
-				  "invalid envelope: item %d %s", e->item, fault);
+	bool has_id = !batch_is_empty(e->batch);
+	Items items;
+	bool is_kept = items_open(&items, e->text, e->refusal);
+
+	if (!has_id && items.event_id == NULL)
+		is_kept = batch_add_mark(
+			e->batch,
+			(Bytes){(const char *) &e->batch->received, sizeof(int64)},
+			e->refusal);
+	while (is_kept && items_next(&items))
+		is_kept = is_sample_profile(&items) ||
+				  items_keep(&items, e->service, e->batch, e->refusal);
+	return items_close(&items) && is_kept;
 }
 
+/*
+ * Items are forwarded before the batch is delivered, so that errors reach
+ * Sentry even if the database is away or refuses a profile.
+ */
 static bool
-take_payload(Envelope *e, const json_t *header, EnvelopeItem *item)
+pass_others_on(Envelope *e, const json_t *header)
 {
-	json_t *stated = json_object_get(header, "length");
-	EnvelopeFault fault;
-
-	item->length = ENVELOPE_NO_LENGTH;
-	if (stated != NULL && !json_is_null(stated))
-	{
-		double length = json_number_value(stated);
-
-		if (!json_is_number(stated) || length < 0)
-			return bad_item(e, "has an invalid length");
-
-		/* No body is this long, and a larger number may not fit an integer. */
-		item->length = (int64) Min(length, PG_UINT32_MAX);
-	}
-	fault = envelope_take_payload(&e->cursor, item);
-	return fault == ENVELOPE_OK ||
-		   bad_item(e, fault == ENVELOPE_TOO_SHORT
-						   ? "is shorter than its length"
-						   : "is longer than its length");
-}
-
-static bool
-read_payload(Envelope *e, const char *type, const EnvelopeItem *item)
-{
-	bool is_transaction = strcmp(type, "transaction") == 0;
-
-	if (item->is_profile)
-	{
-		Bytes payload = {item->payload.data, item->payload.len};
-		Part part = {
-			.reading = READ_SENTRY, .format = "sentry", .service = e->service};
-
-		return batch_add_file(e->batch, payload, &part.file, e->refusal) &&
-			   batch_add_part(e->batch, &part, e->refusal);
-	}
-	if (is_transaction || strcmp(type, "span") == 0)
-	{
-		json_t *json = load_object(item->payload);
-		bool is_added = (is_transaction ? add_transaction : add_spans)(
-			e->batch, e->service, json, e->refusal);
-
-		json_decref(json);
-		return is_added;
-	}
-	count(COUNT_IGNORED, 1);
-	return true;
-}
-
-static bool
-read_item(Envelope *e)
-{
-	EnvelopeItem item = {.header = envelope_take_line(&e->cursor)};
-	json_t *header = load_object(item.header);
-	const char *type = json_string_value(json_object_get(header, "type"));
-	bool is_read;
-
-	e->item++;
-	item.is_profile = type && envelope_type_is_profile(str_of(type));
-	if (type == NULL)
-		is_read = bad_item(e, "does not begin with a JSON object with a type");
-	else
-		is_read =
-			take_payload(e, header, &item) && read_payload(e, type, &item);
-	json_decref(header);
-	return is_read;
+	return e->others.len == 0 ||
+		   (is_forwarded(e->service) &&
+			forward_items(e->request, e->service, header,
+						  bytes_in(&e->others))) ||
+		   keep_others(e);
 }
 
 static bool
 read_envelope(Envelope *e)
 {
-	json_t *header = envelope_has_more(&e->cursor)
-						 ? load_object(envelope_take_line(&e->cursor))
-						 : NULL;
-	const char *id = json_string_value(json_object_get(header, "event_id"));
+	Items items;
+	bool is_read = items_open(&items, e->text, e->refusal);
 
-	if (header == NULL)
-		return refuse(e->refusal, MHD_HTTP_BAD_REQUEST,
-					  "invalid envelope: its first line is not a JSON object");
-	if (id && strlen(id) < sizeof(e->batch->event_id))
-		strlcpy(e->batch->event_id, id, sizeof(e->batch->event_id));
-	json_decref(header);
-
-	while (envelope_has_more(&e->cursor))
-	{
-		if (!read_item(e))
-			return false;
-	}
-	return true;
+	if (items.event_id && strlen(items.event_id) < sizeof(e->batch->event_id))
+		strlcpy(e->batch->event_id, items.event_id, sizeof(e->batch->event_id));
+	initStringInfo(&e->others);
+	while (is_read && items_next(&items))
+		is_read = read_item(e, &items);
+	is_read = is_read && !items.has_failed &&
+			  pass_others_on(e, items.envelope_header);
+	pfree(e->others.data);
+	items_close(&items);
+	return is_read;
 }
 
 /* The ID in [/prefix]/api/ID/envelope[/]. */
@@ -213,7 +147,8 @@ static bool
 read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 {
 	char *project = project_of(request->path);
-	Envelope e = {.cursor = {.data = {body.data, body.length}},
+	Envelope e = {.request = request,
+				  .text = body,
 				  .service = request->service ? request->service : project,
 				  .batch = batch,
 				  .refusal = refusal};
@@ -221,6 +156,26 @@ read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 
 	pfree(project);
 	return is_read;
+}
+
+/* With the option "tunnel", an SDK sends its key only in the header's DSN. */
+static char *
+find_token(Bytes start)
+{
+	const char *dsn = NULL;
+	char *key = NULL;
+	Refusal ignored;
+	Items items;
+
+	if (items_open(&items, start, &ignored))
+		dsn = json_string_value(json_object_get(items.envelope_header, "dsn"));
+	if (dsn && (dsn = strstr(dsn, "://")) != NULL && strchr(dsn, '@'))
+	{
+		dsn += strlen("://");
+		key = pnstrdup(dsn, strcspn(dsn, ":@"));
+	}
+	items_close(&items);
+	return key;
 }
 
 static void
@@ -240,5 +195,12 @@ reply_refusal(Request *request, const Refusal *refusal)
 	reply_header(request, "X-Sentry-Error", refusal->message);
 }
 
-const Protocol sentry_protocol = {"Sentry", read_request, reply_success,
-								  reply_refusal, .is_for_browsers = true};
+const Protocol sentry_protocol = {
+	"Sentry",
+	read_request,
+	reply_success,
+	reply_refusal,
+	.is_for_browsers = true,
+	.max_bytes = &config.max_envelope_bytes,
+	.find_token = find_token,
+};

@@ -13,9 +13,9 @@
 #include "pgprofile/serve/protocols/sentry_spans.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "pgprofile/serve/counters.h"
+#include "pgprofile/serve/delivery/sentry_json.h"
 
 #define MICROSECONDS 1e6
 #define MAX_ID_BYTES 64
@@ -51,29 +51,6 @@ text_datum_at(const json_t *span, const char *key)
 	return json_string_value(datum_at(span, key));
 }
 
-/* RFC 3339, or the same without a zone, which means UTC.  Else -1. */
-static int64
-read_timestamp(const char *text)
-{
-	struct tm time = {0};
-	struct tm zone = {0};
-	int64 fraction = 0;
-
-	text = strptime(text, "%Y-%m-%dT%H:%M:%S", &time);
-	if (text && *text == '.')
-	{
-		int64 unit = MICROSECONDS;
-
-		for (text++; *text >= '0' && *text <= '9'; text++)
-			fraction += (*text - '0') * (unit /= 10);
-	}
-	if (text && *text != '\0')
-		text = strptime(text, "%z", &zone);
-	if (text == NULL || *text != '\0')
-		return -1;
-	return (timegm(&time) - zone.tm_gmtoff) * (int64) MICROSECONDS + fraction;
-}
-
 /* Microseconds, from text or seconds; negative if it is no time. */
 static int64
 time_at(const json_t *object, const char *key)
@@ -82,8 +59,19 @@ time_at(const json_t *object, const char *key)
 	double seconds = json_is_number(value) ? json_number_value(value) : -1;
 
 	if (json_is_string(value))
-		return read_timestamp(json_string_value(value));
+		return sentry_read_time(json_string_value(value));
 	return fabs(seconds) < LAST_SECOND ? llround(seconds * MICROSECONDS) : -1;
+}
+
+int64
+transaction_duration(const json_t *event)
+{
+	int64 start = time_at(event, "start_timestamp");
+	int64 end = time_at(event, "timestamp");
+
+	return start >= 0 && end >= start && end < LAST_SECOND * MICROSECONDS
+			   ? end - start
+			   : 0;
 }
 
 static bool

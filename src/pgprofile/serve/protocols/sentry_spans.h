@@ -16,4 +16,7 @@ extern bool add_transaction(Batch *batch, const char *service, json_t *event,
 extern bool add_spans(Batch *batch, const char *service, json_t *item,
 					  Refusal *refusal);
 
+/* In microseconds, or 0 if the transaction has no valid times. */
+extern int64 transaction_duration(const json_t *event);
+
 #endif

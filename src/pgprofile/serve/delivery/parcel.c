@@ -1,0 +1,82 @@
+/*
+ * parcel.c
+ *		An envelope that waits to be forwarded, as a file of an outbox.
+ */
+#include "pgprofile/serve/delivery/parcel.h"
+
+#include "pgprofile/common/clock.h"
+#include "pgprofile/serve/delivery/sentry_json.h"
+#include "pgprofile/serve/delivery/upstream.h"
+#include "pgprofile/serve/http/auth.h"
+#include "pgprofile/serve/http/pack.h"
+#include "pgprofile/serve/http/unpack.h"
+
+/* Above any --max-size: the server that wrote a file may have had another. */
+#define MAX_PARCEL_BYTES (INT64CONST(300) * 1024 * 1024)
+
+/* From these Sentry learns the browser, the page's site and the user's address.
+ */
+static json_t *
+describe_sender(const Request *request)
+{
+	static const char *const names[] = {"User-Agent", "Origin", "Referer"};
+	const char *earlier = request_header(request, "X-Forwarded-For");
+	json_t *sender = json_object();
+
+	/* jansson sets nothing for a value that is absent, or not UTF-8. */
+	for (size_t i = 0; i < lengthof(names); i++)
+		json_object_set_new(sender, names[i],
+							json_string(request_header(request, names[i])));
+	json_object_set_new(sender, "X-Forwarded-For",
+						json_sprintf("%s%s%s", earlier ? earlier : "",
+									 earlier ? ", " : "",
+									 request_peer(request).text));
+	return sender;
+}
+
+void
+parcel_encode(const Request *request, const char *service,
+			  const json_t *envelope_header, Bytes items, StringInfo file)
+{
+	json_t *header = json_deep_copy(envelope_header);
+
+	upstream_blank_key(header, auth_sentry_key(request));
+	sentry_append_json(file, json_pack("{ss sI so}", "service", service,
+									   "received", (json_int_t) wall_time(),
+									   "sender", describe_sender(request)));
+	appendStringInfoChar(file, '\n');
+	sentry_append_json(file, header);
+	appendStringInfoChar(file, '\n');
+	appendBinaryStringInfo(file, items.data, (int) items.length);
+	pack_gzip(file);
+}
+
+bool
+parcel_decode(Parcel *parcel, Bytes file, Refusal *refusal)
+{
+	int64 room = MAX_PARCEL_BYTES;
+	json_int_t received;
+	size_t length;
+
+	*parcel = (Parcel){0};
+	initStringInfo(&parcel->text);
+	if (!unpack_body(file, "gzip", &parcel->text, &room, refusal))
+		return false;
+	length = strcspn(parcel->text.data, "\n");
+	parcel->label = json_loadb(parcel->text.data, length, 0, NULL);
+	if (json_unpack(parcel->label, "{ss sI so}", "service", &parcel->service,
+					"received", &received, "sender", &parcel->sender) != 0)
+		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
+					  "it is not an envelope that this version can read");
+	parcel->received = received;
+	parcel->envelope =
+		(Bytes){parcel->text.data + length, parcel->text.len - length};
+	return true;
+}
+
+void
+parcel_free(Parcel *parcel)
+{
+	json_decref(parcel->label);
+	pfree(parcel->text.data);
+}

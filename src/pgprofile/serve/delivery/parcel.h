@@ -1,0 +1,35 @@
+/*
+ * parcel.h
+ *		An envelope that waits to be forwarded, as a file of an outbox.
+ *
+ * A file is the gzip of a line of JSON, and then the envelope:
+ *
+ *		{"service": "shop", "received": NANOSECONDS, "sender": {HTTP HEADERS}}
+ */
+#ifndef PGPROFILE_SERVE_DELIVERY_PARCEL_H
+#define PGPROFILE_SERVE_DELIVERY_PARCEL_H
+
+#include "pgprofile/serve/http/http.h"
+
+typedef struct Parcel
+{
+	const char *service;
+	int64 received;
+	json_t *sender;
+	Bytes envelope;
+
+	/* These own the above. */
+	json_t *label;
+	StringInfoData text;
+} Parcel;
+
+/* Fills an empty buffer with the file for these items of a request. */
+extern void parcel_encode(const Request *request, const char *service,
+						  const json_t *envelope_header, Bytes items,
+						  StringInfo file);
+
+/* Free the parcel even if this fails. */
+extern bool parcel_decode(Parcel *parcel, Bytes file, Refusal *refusal);
+extern void parcel_free(Parcel *parcel);
+
+#endif

@@ -1,0 +1,120 @@
+/*
+ * sentry_json.c
+ *		JSON as Sentry's SDKs write it.
+ */
+#include "pgprofile/serve/delivery/sentry_json.h"
+
+#include <time.h>
+
+#define MICROSECONDS INT64CONST(1000000)
+
+/*
+ * This bounds jansson's memory, which can be 250 bytes for each value.  A large
+ * transaction, of 1,000 spans, has 40,000 values.
+ */
+#define MAX_JSON_VALUES 250000
+
+#define ESCAPE_BYTES 6 /* of \uXXXX */
+
+/* The number in the \uXXXX that stands here, or -1. */
+static long
+escape_at(const char *text, const char *end)
+{
+	char digits[5] = {0};
+
+	if (end - text < ESCAPE_BYTES || text[0] != '\\' || text[1] != 'u')
+		return -1;
+	memcpy(digits, text + 2, 4);
+	return strspn(digits, "0123456789abcdefABCDEF") == 4
+			   ? strtol(digits, NULL, 16)
+			   : -1;
+}
+
+/*
+ * An SDK that shortens a string can leave half a surrogate pair, which jansson
+ * refuses, as PostgreSQL does \u0000.  Both become U+FFFD, as in a profile.
+ */
+static void
+repair_escapes(char *text, const char *end)
+{
+	static const char replacement[] = {'\\', 'u', 'F', 'F', 'F', 'D'};
+
+	for (; text < end; text++)
+	{
+		long code = escape_at(text, end);
+
+		if (code >> 10 == 0xD800 >> 10 &&
+			escape_at(text + ESCAPE_BYTES, end) >> 10 == 0xDC00 >> 10)
+			text += ESCAPE_BYTES;
+		else if (code == 0 || (code >= 0xD800 && code <= 0xDFFF))
+			memcpy(text, replacement, sizeof(replacement));
+		text += *text == '\\';
+	}
+}
+
+/* An upper bound: it also counts the commas and brackets inside strings. */
+static size_t
+count_values(Str text)
+{
+	size_t values = 0;
+
+	for (size_t i = 0; i < text.len; i++)
+		values +=
+			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+	return values;
+}
+
+json_t *
+sentry_load_object(Str text)
+{
+	json_error_t error;
+	json_t *json;
+	char *copy;
+
+	if (count_values(text) > MAX_JSON_VALUES)
+		return NULL;
+	copy = memcpy(palloc(text.len), text.data, text.len);
+	repair_escapes(copy, copy + text.len);
+	json = json_loadb(copy, text.len, 0, &error);
+	if (json == NULL && json_error_code(&error) == json_error_numeric_overflow)
+		json = json_loadb(copy, text.len, JSON_DECODE_INT_AS_REAL, NULL);
+	pfree(copy);
+	if (json_is_object(json))
+		return json;
+	json_decref(json);
+	return NULL;
+}
+
+void
+sentry_append_json(StringInfo out, json_t *value)
+{
+	char *text = json_dumps(value, JSON_COMPACT);
+
+	if (text == NULL)
+		pg_fatal("out of memory");
+	appendStringInfoString(out, text);
+	free(text);
+	json_decref(value);
+}
+
+int64
+sentry_read_time(const char *text)
+{
+	struct tm time = {0};
+	struct tm zone = {0};
+	int64 fraction = 0;
+
+	text = strptime(text, "%Y-%m-%dT%H:%M:%S", &time);
+	if (text && *text == '.')
+	{
+		int64 unit = MICROSECONDS;
+
+		for (text++; *text >= '0' && *text <= '9'; text++)
+			fraction += (*text - '0') * (unit /= 10);
+	}
+	if (text && *text != '\0')
+		text = strptime(text, "%z", &zone);
+	if (text == NULL || *text != '\0')
+		return -1;
+	return (timegm(&time) - zone.tm_gmtoff) * MICROSECONDS + fraction;
+}

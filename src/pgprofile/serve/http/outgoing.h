@@ -1,0 +1,42 @@
+/*
+ * outgoing.h
+ *		Posts to an address that the operator has named.
+ *
+ * A post goes to that address and no other: a redirect is not followed, and the
+ * only proxy is --proxy, whatever the environment says.  It ends within
+ * --timeout, or as soon as the server stops.  The address and the headers may
+ * hold secrets, and the reply may quote them, so an outcome has none of them.
+ */
+#ifndef PGPROFILE_SERVE_HTTP_OUTGOING_H
+#define PGPROFILE_SERVE_HTTP_OUTGOING_H
+
+#include "pgprofile/serve/http/http.h"
+
+#include "fe_utils/simple_list.h"
+
+/* It keeps its connection open between posts.  One thread may use it. */
+typedef struct Outgoing Outgoing;
+
+/* Call it before any thread starts. */
+extern Outgoing *outgoing_create(const char *url);
+extern void outgoing_destroy(Outgoing *outgoing);
+
+typedef struct Outcome
+{
+	int status;		 /* 0 if no reply came */
+	int retry_after; /* the seconds that Retry-After asks for, or 0 */
+	char text[128];	 /* for the log: the status, or why there is none */
+} Outcome;
+
+/* Each header is "Name: value".  One with a control character is left out. */
+extern Outcome outgoing_post(Outgoing *outgoing,
+							 const SimpleStringList *headers, Bytes body);
+
+/* The last reply's header that is the index-th of this name, or NULL. */
+extern const char *outgoing_reply_header(Outgoing *outgoing, const char *name,
+										 int index);
+
+/* Whether the receiver is down or busy, so that the post may succeed later. */
+extern bool outcome_is_temporary(const Outcome *outcome);
+
+#endif
