@@ -10,7 +10,7 @@ serve: deps
 # The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
 	serve/delivery/batch serve/delivery/spool_file serve/delivery/sentry_items \
-	serve/delivery/sentry_json
+	serve/delivery/sentry_json serve/http/snappy
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
 	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve
@@ -22,7 +22,7 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/wire/*.h src/pgpr
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
 		-L$(pkglibdir) -L$(libdir) -lpgfeutils -lpgcommon -lpgport -ljansson -lbrotlidec \
-		-llzma -lzstd -lz -lm
+		-lsnappy -llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
 	@PYTHONPATH=test/support $(TEST_PYTHON) test/fuzz/serve/seeds.py $(<D)/corpus

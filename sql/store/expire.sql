@@ -83,6 +83,7 @@ BEGIN
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
     DELETE FROM other_items WHERE at < setting.raw;
     DELETE FROM requests WHERE arrived_at < setting.requests;
+    DELETE FROM counter_series WHERE arrived_at < least(setting.raw, setting.late);
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)

@@ -4,9 +4,9 @@
 -- alike.  The server has a function for each way of reading a file, which finds its profiles
 -- and what they say of themselves, and returns how many rows were stored (null for none).
 --
--- They run with the caller's privileges and write only to profiles, spans and requests, so
--- they also work on a store that has not been upgraded yet.  They reach a store through the
--- search path, and not with EXECUTE, so that their plans are cached.
+-- They run with the caller's privileges, and also work on a store that has not been upgraded
+-- yet.  They reach a store through the search path, and not with EXECUTE, so that their plans
+-- are cached.
 
 -- The path lasts until the calling function returns, since that has a SET clause.  A path
 -- would pass over a schema that is missing or forbidden, so the cast raises those errors.
@@ -19,29 +19,56 @@ RETURN CASE WHEN (pg_catalog.quote_ident(store) || '.profiles'::text)::regclass 
 COMMENT ON FUNCTION profile_store_enter(text)
 IS 'part of the store: put it alone on the search path';
 
+-- Stores a row for each kind of thing that the profile measures.  "stated" is the argument of
+-- profile_by_kind().  "snapshots" is explained in counters.sql, and is null where the sender is
+-- known to send differences.
+--
 -- A row's time is "at", or else the profile's start, or else when it was received.  A null
 -- profile stores nothing, but needs the privilege to, which lets a client check in advance.
 CREATE OR REPLACE FUNCTION profile_store_add(
     store text, p profile, service text, kind text, at timestamptz, received timestamptz,
-    tags jsonb)
-RETURNS bigint
+    tags jsonb, stated jsonb, snapshots text)
+RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     -- An assignment is faster than PERFORM.
     path text := @extschema@.profile_store_enter(store);
+    counters text[] := CASE WHEN snapshots IS NOT NULL
+                            THEN @extschema@.profile_counters(p, stated) END;
+    added @extschema@.profile_store_added;
     stored bigint;
 BEGIN
     IF store IS NULL THEN
         RETURN NULL;
     END IF;
     at := coalesce(at, (@extschema@.profile_info(p)).started_at, received);
+    service := coalesce(service, 'unknown_service');
+    stated := coalesce(stated, '{}') || jsonb_build_object('kind', kind);
+
+    IF counters IS NOT NULL AND to_regclass('counter_series') IS NULL THEN
+        RAISE WARNING 'stored without its counts, which run from the start of the process'
+        USING DETAIL = 'The store cannot take differences until it has been upgraded.',
+              HINT = format('CALL profile_maintain(%L).', store);
+        p := @extschema@.profile_subtract(p, p, counters);
+    ELSIF counters IS NOT NULL THEN
+        -- Without stacks, a difference would not show whether it is of mutexes or of blocking.
+        kind := (SELECT k.kind FROM @extschema@.profile_by_kind(profile_store_add.p, stated) AS k
+                 LIMIT 1);
+        stated := stated || jsonb_build_object('kind', kind);
+        SELECT * INTO p, added.restarted
+        FROM counter_gain(p, counters, service, kind, at, coalesce(tags, '{}'), snapshots);
+    END IF;
+
     INSERT INTO profiles (at, service, kind, tags, p)
-    SELECT at, coalesce(service, 'unknown_service'), kind, tags, p WHERE p IS NOT NULL;
+    SELECT at, service, k.kind, tags, k.p
+    FROM @extschema@.profile_by_kind(profile_store_add.p, stated) AS k;
     GET DIAGNOSTICS stored = ROW_COUNT;
-    RETURN stored;
+    added.stored := stored;
+    RETURN added;
 END $function$;
-COMMENT ON FUNCTION profile_store_add(text, profile, text, text, timestamptz, timestamptz, jsonb)
-IS 'part of the store: add a profile, and return the number of rows';
+COMMENT ON FUNCTION profile_store_add(text, profile, text, text, timestamptz, timestamptz, jsonb,
+                                      jsonb, text)
+IS 'part of the store: add a profile, as a row for each kind of thing that it measures';
 
 -- It fails with unique_violation if the request has been stored before.
 CREATE OR REPLACE FUNCTION profile_store_add_request(store text, key bytea)
@@ -83,55 +110,41 @@ COMMENT ON FUNCTION profile_store_add_span(text, text, text, text, text, text, t
                                            timestamptz, text, text, text, text)
 IS 'part of the store: add a span unless it is there, and return the number of rows';
 
+-- "labels" is the mapping of profile_relabel(), for labels that came beside the file.
 CREATE OR REPLACE FUNCTION profile_store_add_file(
     store text, file bytea, format text, service text, kind text, at timestamptz,
-    received timestamptz, tags jsonb)
-RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
-BEGIN
-    RETURN (SELECT sum(@extschema@.profile_store_add(
-                       store, parsed.p, service, kind, at, received, tags))
-            FROM @extschema@.profile_parse_all(file, format) AS parsed (p, attributes));
-END $function$;
-COMMENT ON FUNCTION profile_store_add_file(text, bytea, text, text, text, timestamptz,
-                                           timestamptz, jsonb)
-IS 'part of the store: add each profile of a file';
-
-CREATE OR REPLACE FUNCTION profile_store_add_labelled(
-    store text, file bytea, format text, service text, kind text, at timestamptz,
-    received timestamptz, tags jsonb, labels jsonb)
-RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
-BEGIN
-    RETURN (SELECT sum(@extschema@.profile_store_add(
-                       store, @extschema@.profile_relabel(parsed.p, labels), service, kind, at,
-                       received, tags))
-            FROM @extschema@.profile_parse_all(file, format) AS parsed (p, attributes));
-END $function$;
-COMMENT ON FUNCTION profile_store_add_labelled(text, bytea, text, text, text, timestamptz,
-                                               timestamptz, jsonb, jsonb)
-IS 'part of the store: add each profile of a file, with the labels that came beside it';
-
--- The server holds the service and tags in a request to the same limits; see its batch.h.
-CREATE OR REPLACE FUNCTION profile_store_limited(service text, tags jsonb)
-RETURNS jsonb
+    received timestamptz, tags jsonb, labels jsonb, stated jsonb, snapshots text)
+RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    excess text := CASE
+    total @extschema@.profile_store_added;
+BEGIN
+    SELECT sum(added.stored), bool_or(added.restarted) INTO total.stored, total.restarted
+    FROM @extschema@.profile_parse_all(file, format) AS parsed (p, attributes),
+         @extschema@.profile_store_add(
+             store, coalesce(@extschema@.profile_relabel(parsed.p, labels), parsed.p), service,
+             kind, at, received, tags, stated, snapshots) AS added;
+    RETURN total;
+END $function$;
+COMMENT ON FUNCTION profile_store_add_file(text, bytea, text, text, text, timestamptz,
+                                           timestamptz, jsonb, jsonb, jsonb, text)
+IS 'part of the store: add each profile of a file';
+
+-- The server holds the service and tags in a request to the same limits; see its batch.h.
+CREATE OR REPLACE FUNCTION profile_store_excess(service text, tags jsonb)
+RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    RETURN CASE
         WHEN octet_length(service) > 256
         THEN 'size in bytes of a service''s name exceeds the limit of 256'
         WHEN jsonb_array_length(jsonb_path_query_array(tags, 'strict $.*')) > 128
         THEN 'number of tags exceeds the limit of 128'
         WHEN octet_length(tags::text) > 16384
         THEN 'size in bytes of the tags exceeds the limit of 16384' END;
-BEGIN
-    IF excess IS NOT NULL THEN
-        RAISE program_limit_exceeded USING MESSAGE = excess;
-    END IF;
-    RETURN tags;
 END $function$;
-COMMENT ON FUNCTION profile_store_limited(text, jsonb)
-IS 'part of the store: the tags, or an error if they or the service are past a limit';
+COMMENT ON FUNCTION profile_store_excess(text, jsonb)
+IS 'part of the store: the limit that a service or its tags exceed, if any';
 
 -- The eBPF profiler knows most services only by their executables.
 CREATE OR REPLACE FUNCTION profile_store_resource_service(attributes jsonb)
@@ -159,30 +172,45 @@ END $function$;
 COMMENT ON FUNCTION profile_store_resource_tags(jsonb)
 IS 'part of the store: the tags that OpenTelemetry''s attributes stand for';
 
+-- A collector sends many programs' profiles together, so one that is past a limit is left out
+-- and reported.  The request fails only if none is left.
 CREATE OR REPLACE FUNCTION profile_store_add_otlp(
     store text, file bytea, format text, service text, kind text, at timestamptz,
     received timestamptz)
-RETURNS bigint
+RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     parsed record;
     own_service text;
     tags jsonb;
-    stored bigint := 0;
+    excess text;
+    total @extschema@.profile_store_added;
 BEGIN
     IF file IS NULL THEN
         RETURN NULL;
     END IF;
+    total.stored := 0;
+    total.rejected := 0;
     FOR parsed IN SELECT * FROM @extschema@.profile_parse_all(file, format) AS f (p, attributes)
     LOOP
         own_service := coalesce(service,
                                 @extschema@.profile_store_resource_service(parsed.attributes));
-        tags := @extschema@.profile_store_limited(
-            own_service, @extschema@.profile_store_resource_tags(parsed.attributes));
-        stored := stored + @extschema@.profile_store_add(store, parsed.p, own_service, kind, at,
-                                                         received, tags);
+        tags := @extschema@.profile_store_resource_tags(parsed.attributes);
+        excess := @extschema@.profile_store_excess(own_service, tags);
+        IF excess IS NULL THEN
+            total.stored := total.stored + (@extschema@.profile_store_add(
+                store, parsed.p, own_service, kind, at, received, tags, NULL::jsonb,
+                NULL::text)).stored;
+        ELSE
+            total.rejected := total.rejected + 1;
+            total.rejection := format('service "%s": %s',
+                                      left(coalesce(own_service, 'unknown_service'), 64), excess);
+        END IF;
     END LOOP;
-    RETURN stored;
+    IF total.stored = 0 AND total.rejected > 0 THEN
+        RAISE program_limit_exceeded USING MESSAGE = total.rejection;
+    END IF;
+    RETURN total;
 END $function$;
 COMMENT ON FUNCTION profile_store_add_otlp(text, bytea, text, text, text, timestamptz, timestamptz)
 IS 'part of the store: add each profile of an OTLP file, with its resource''s service and tags';
@@ -211,6 +239,7 @@ DECLARE
     p @extschema@.profile;
     meta jsonb;
     tags jsonb;
+    excess text;
     added @extschema@.profile_store_added;
 BEGIN
     IF file IS NULL THEN
@@ -222,13 +251,18 @@ BEGIN
     END IF;
     p := @extschema@.profile_parse(file, format);
     meta := @extschema@.profile_meta(p);
-    tags := @extschema@.profile_store_limited(service, jsonb_strip_nulls(jsonb_build_object(
+    tags := jsonb_strip_nulls(jsonb_build_object(
         'release', @extschema@.profile_store_string(meta, '{release}'::text[]),
         'environment', @extschema@.profile_store_string(meta, '{environment}'::text[]),
         'transaction', coalesce(
             @extschema@.profile_store_string(meta, '{transaction,name}'::text[]),
-            @extschema@.profile_store_string(meta, '{transactions,0,name}'::text[])))));
-    added.stored := @extschema@.profile_store_add(store, p, service, kind, at, received, tags);
+            @extschema@.profile_store_string(meta, '{transactions,0,name}'::text[]))));
+    excess := @extschema@.profile_store_excess(service, tags);
+    IF excess IS NOT NULL THEN
+        RAISE program_limit_exceeded USING MESSAGE = excess;
+    END IF;
+    added := @extschema@.profile_store_add(store, p, service, kind, at, received, tags,
+                                           NULL::jsonb, NULL::text);
     added.event_id := left(coalesce(@extschema@.profile_store_string(meta, '{event_id}'::text[]),
                                     @extschema@.profile_store_string(meta, '{profile_id}'::text[])),
                            256);
@@ -238,27 +272,25 @@ COMMENT ON FUNCTION profile_store_add_sentry(text, bytea, text, text, text, time
                                              timestamptz)
 IS 'part of the store: add a Sentry profile, with the tags in its metadata';
 
--- Go counts allocations from the start of the process.  While that lives, no stack's count
--- goes down, so one that does shows a restart, after which the whole count is new.
+-- For spool files of release 1.1, whose scraper kept each target's earlier heap profile itself.
 CREATE OR REPLACE FUNCTION profile_store_add_counters(
     store text, file bytea, format text, service text, kind text, at timestamptz,
     received timestamptz, tags jsonb, earlier bytea)
 RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    later @extschema@.profile := @extschema@.profile_parse(file, format);
-    gain @extschema@.profile := @extschema@.profile_subtract(
-        later, @extschema@.profile_parse(earlier, format), ARRAY['alloc_objects', 'alloc_space']);
+    counters text[] := ARRAY['alloc_objects', 'alloc_space'];
+    p @extschema@.profile := @extschema@.profile_parse(file, format);
+    before @extschema@.profile := @extschema@.profile_parse(earlier, format);
+    restarted boolean := NOT @extschema@.profile_store_continues(p, before, counters);
     added @extschema@.profile_store_added;
 BEGIN
-    IF file IS NULL THEN
-        RETURN NULL;
+    IF NOT restarted THEN
+        p := @extschema@.profile_subtract(p, before, counters);
     END IF;
-    added.restarted := EXISTS (SELECT FROM @extschema@.profile_stacks(gain, 'alloc_objects'::text)
-                               WHERE weight < 0);
-    added.stored := @extschema@.profile_store_add(
-        store, CASE WHEN added.restarted THEN later ELSE gain END, service, kind, at, received,
-        tags);
+    added := @extschema@.profile_store_add(store, p, service, kind, at, received, tags,
+                                           NULL::jsonb, NULL::text);
+    added.restarted := restarted;
     RETURN added;
 END $function$;
 COMMENT ON FUNCTION profile_store_add_counters(text, bytea, text, text, text, timestamptz,

@@ -3,7 +3,9 @@
 CREATE TYPE profile_store_added AS (
     stored bigint,
     event_id text,
-    restarted boolean
+    restarted boolean,
+    rejected bigint,
+    rejection text
 );
 COMMENT ON TYPE profile_store_added
-IS 'part of the store: the rows added, a Sentry profile''s id, and whether counters restarted';
+IS 'part of the store: rows added, a Sentry id, whether counters restarted, and what was left out';

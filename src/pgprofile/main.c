@@ -27,6 +27,8 @@ enum
 	OPTION_TAG,
 	OPTION_NAMED_TAG,
 	OPTION_FORMAT,
+	OPTION_AT,
+	OPTION_UNIT,
 	OPTION_DRAWING,
 	OPTION_MEASURING,
 	OPTION_CALL_GRAPH,
@@ -52,6 +54,8 @@ static const struct option long_options[] = {
 	{"service", required_argument, NULL, OPTION_NAMED_TAG},
 	{"kind", required_argument, NULL, OPTION_NAMED_TAG},
 	{"format", required_argument, NULL, OPTION_FORMAT},
+	{"at", required_argument, NULL, OPTION_AT},
+	{"unit", required_argument, NULL, OPTION_UNIT},
 	{"output", required_argument, NULL, 'o'},
 	{"title", required_argument, NULL, OPTION_DRAWING},
 	{"metric", required_argument, NULL, OPTION_MEASURING},
@@ -87,7 +91,9 @@ typedef struct Command
 } Command;
 
 static const Command commands[] = {
-	{"load", load_command, {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT}},
+	{"load",
+	 load_command,
+	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT, OPTION_AT, OPTION_UNIT}},
 	{"record",
 	 record_command,
 	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS}},
@@ -153,6 +159,12 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_FORMAT:
 			options->format = value;
+			break;
+		case OPTION_AT:
+			options->at = value;
+			break;
+		case OPTION_UNIT:
+			options->unit = value;
 			break;
 		case 'o':
 			options->output = value;
@@ -285,8 +297,9 @@ serve(int argc, char **argv)
 	return serve_command(argc - 1, argv + 1);
 #else
 	pg_log_error("this pgprofile was built without the command serve");
-	pg_log_error_hint("Build it again with the development files of "
-					  "libmicrohttpd, jansson, brotli and libcurl installed.");
+	pg_log_error_hint(
+		"Build it again with the development files of "
+		"libmicrohttpd, jansson, brotli, snappy and libcurl installed.");
 	return EXIT_FAILURE;
 #endif
 }
@@ -317,6 +330,8 @@ main(int argc, char **argv)
 	refuse_foreign_options(command, given);
 	if (options.table && options.store)
 		usage_error("--table and --store exclude each other");
+	if (options.unit && !options.store)
+		usage_error("--unit needs --store");
 	options.operands = words + 1;
 
 	handle_signals();

@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from pgprofile import FAKE_PERF, Client, sentry, use_perf
+from pprof_files import Pprof
 from releases import unpack_releases
 from waiting import eventually
 
@@ -34,9 +35,51 @@ def test_load_and_record(cli):
 def test_kind_and_time_come_from_the_profile(cli):
     unpack_releases(cli.directory)
     cli("load", "--store", "prod", "heap")
-    assert cli.db.rows(
-        "SELECT kind, at = (profile_info(p)).started_at AS own FROM prod.profiles"
-    ) == [("heap", True)] * 5
+    assert cli.db.rows("SELECT kind, at FROM prod.profiles ORDER BY id") == [
+        ("heap", cli.db.value("SELECT (profile_info(profile_parse(%s))).started_at",
+                              file.read_bytes()))
+        for file in sorted((cli.directory / "heap").iterdir())]
+
+
+AT = "2020-02-03 04:05:06+00"
+TIMED = bytes(Pprof().named("f").sample([1], [1]).add(9, 1_790_000_000 * 10**9))
+
+
+@pytest.mark.parametrize("place, table", [(["--store", "prod"], "prod.profiles"),
+                                          (["--table", "dated"], "dated")])
+def test_at_dates_only_a_profile_without_a_time(cli, place, table):
+    cli.db.execute("CREATE TABLE dated (at timestamptz, p profile)")
+    for file in FOLDED, TIMED:
+        cli("load", *place, "--at", AT, "-", input=file)
+    assert cli.db.rows(f"SELECT extract(epoch FROM at) FROM {table} ORDER BY at") == [
+        (1_580_702_706,), (1_790_000_000,)]
+    assert '"soon"' in cli("load", *place, "--at", "soon", "absent", status=1)
+
+
+def test_options_that_a_plain_table_cannot_take(cli):
+    assert 'a column "at"' in cli("load", "--at", AT, "-", status=2)
+    assert "--unit needs --store" in cli("load", "--unit", "bytes", "-", status=2)
+
+
+def test_unit_says_what_plain_counts_are(cli):
+    cli("load", "--store", "prod", "--kind", "heap", "--unit", "bytes", "-", input=FOLDED)
+    assert cli.db.rows("SELECT kind, unit, total FROM prod.profiles, profile_metrics(p)"
+                       " WHERE is_default") == [("heap", "bytes", 3)]
+
+
+def test_go_heap_profiles_are_stored_as_differences(cli):
+    """The last of the five has counted 429,473,098 bytes since its process began."""
+    unpack_releases(cli.directory)
+    query = """SELECT sum(profile_total(p, 'alloc_space')) AS allocated,
+                      min(profile_total(p, 'inuse_space')) FROM prod.profiles"""
+    for _ in range(2):
+        assert "stored less the profile of" in cli("load", "--store", "prod", "heap")
+        assert cli.db.rows(query) == [(429_473_098, 1_048_832)]
+        cli.db.execute("DELETE FROM prod.profiles")
+
+    cli("load", "--store", "prod", "--tag", "__delta__=false", "heap")
+    assert cli.db.rows(query) == [(1_335_525_399, 1_048_832)]
+    assert cli.db.rows("SELECT DISTINCT tags FROM prod.profiles") == [({},)]
 
 
 def test_the_name_is_literal(cli):

@@ -31,7 +31,7 @@ def weights(server):
 
 
 def send(server, weight):
-    return server.ingest("a", f"main {weight}\n".encode()).status
+    return server.ingest("a", f"main {weight}\n".encode(), until=1_790_000_000).status
 
 
 def incompressible(size, seed=0):

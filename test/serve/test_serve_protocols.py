@@ -1,6 +1,9 @@
 """What each protocol means, beyond the recorded requests, and how it refuses."""
 
+import base64
+import contextlib
 import gzip
+import http.client
 import json
 import lzma
 import subprocess
@@ -13,12 +16,13 @@ import pytest
 from jfr_files import SAMPLE, Chunk
 from otlp_files import START as OTLP_START, Otlp
 from paths import FIXTURES
-from pprof_files import Pprof, field
+from pprof_files import Pprof, field, varint
 from serving import OTLP, PUSH, SENTRY, chunk, envelope, form, pprof, push_series
 from tools import require_tool
 
 pytest_plugins = ["serving"]
 
+JSON = {"Content-Type": "application/json"}
 TRACE = {"trace_id": "a" * 32, "span_id": "b" * 16}
 
 
@@ -183,8 +187,31 @@ def brotli(data):
     return ((len(data) - 1) << 4 | 1 << 20).to_bytes(3, "little") + data + b"\3"
 
 
+def snappy(data):
+    """A block with one literal, of up to 60 bytes."""
+    return bytes([len(data), len(data) - 1 << 2]) + data
+
+
+def snappy_chunk(kind, data, content):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    crc ^= 0xFFFFFFFF
+    checksum = ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32
+    return (kind | len(content) + 4 << 8 | checksum << 32).to_bytes(8, "little") + content
+
+
+def framed_snappy(data):
+    """A compressed chunk, padding, and a plain chunk."""
+    return (b"\xff\6\0\0sNaPpY" + snappy_chunk(0, data[:2], snappy(data[:2])) + b"\xfe\1\0\0\0"
+            + snappy_chunk(1, data[2:], data[2:]))
+
+
 PACKERS = {"gzip": gzip.compress, "GZIP": gzip.compress, "deflate": zlib.compress, "zstd": zstd,
-           "br": brotli}
+           "br": brotli, "zlib": zlib.compress, "snappy": snappy, "Snappy": framed_snappy,
+           "x-snappy-framed": framed_snappy}
 
 
 @pytest.mark.parametrize("encoding", [*PACKERS, "identity", "UTF-8", ""])
@@ -202,6 +229,15 @@ def test_damaged_encoding_is_refused(server, service, encoding, damage):
     assert (reply.status, reply.text[:8], server.stored(service)) == (422, "invalid ", [])
 
 
+@pytest.mark.parametrize("body, status, message", [
+    (framed_snappy(b"main 7\n").replace(b"7", b"8"), 422, "a checksum is wrong"),
+    (framed_snappy(b"main 7\n").replace(b"\xfe\1", b"\x02\1"), 422, "corrupt"),
+    (varint(2**32 - 1) + b"\0a", 413, "exceeds the limit")], ids=range(3))
+def test_snappy_is_checked(server, service, body, status, message):
+    reply = server.ingest(service, body, {"Content-Encoding": "snappy"})
+    assert reply.status == status and message in reply.text, reply.text
+
+
 def test_unknown_encoding_is_named(server):
     reply = server.ingest("a", headers={"Content-Encoding": "lzw"})
     assert reply.status == 415 and '"lzw"' in reply.text
@@ -216,7 +252,10 @@ def test_unknown_encoding_is_named(server):
     (" {} {{ a = b c , d=, e=f=g,}} ", "cpu", {"a": "b c", "d": "", "e": "f=g"}),
     ("other{{service_name={},__delta__=false}}", "cpu", {}),
     ("{}.cpu{{a=é}}", "cpu", {"a": "é"}),
-    ("{}.inuse_space", "inuse_space", {}),
+    ("{}.inuse_space", "heap", {}),
+    ("{}.live", "heap", {}),
+    ("{}.exceptions", "exceptions", {}),
+    ("{}.block_duration", "block", {}),
 ])
 def test_name_gives_service_kind_and_tags(server, service, name, kind, tags):
     ok(server.ingest(name.format(service)))
@@ -254,8 +293,37 @@ def test_members_that_unpack_to_far_more_than_is_usual(server, service, encoding
 
 def test_order_of_tags_and_boundary_do_not_hide_a_repeat(server, service):
     for tags in ("{a=1,b=2}", "{b=2,a=1}"):
-        ok(server.ingest(service + tags, *form(profile=pprof())))
+        ok(server.ingest(service + tags, *form(profile=pprof()), until=1_790_000_010))
     assert len(server.stored(service)) == 1
+
+
+@pytest.mark.parametrize("send", [
+    lambda server, service: server.ingest(service),
+    lambda server, service: server.ingest(service, pprof() + field(9, OTLP_START)),
+    lambda server, service: server.ingest(service, until="now"),
+    lambda server, service: server.post(
+        PUSH, push_series({"service_name": service}, pprof(), id=b""))
+], ids=["folded", "pprof", "relative", "push"])
+def test_request_that_states_no_id_or_time_is_no_repeat(server, service, send):
+    ok(send(server, service))
+    ok(send(server, service))
+    assert len(server.stored(service)) == 2
+
+
+@pytest.mark.parametrize("protocol", ["ingest", "push", "otlp"])
+def test_equal_request_of_another_sender_is_no_repeat(server, service, protocol):
+    path, body = {
+        "ingest": (f"/ingest?name={service}&from=1790000000", b"main 1\n"),
+        "push": (PUSH, push_series({"service_name": service}, pprof() + field(9, 1), id=b"")),
+        "otlp": (OTLP, otlp({"service.name": service}))}[protocol]
+    for source, forwarded, rows in [
+            ("127.0.0.1", None, 1), ("127.0.0.2", None, 2), ("127.0.0.2", None, 2),
+            ("127.0.0.1", "192.0.2.1", 3), ("127.0.0.2", "192.0.2.1, 192.0.2.9", 3)]:
+        with contextlib.closing(http.client.HTTPConnection(
+                "127.0.0.1", server.port, timeout=120, source_address=(source, 0))) as client:
+            client.request("POST", path, body, {"X-Forwarded-For": forwarded} if forwarded else {})
+            assert client.getresponse().status == 200
+        assert len(server.stored(service)) == rows
 
 
 @pytest.mark.parametrize("text, seconds", [
@@ -418,14 +486,45 @@ def test_relabel_keeps_a_label_whose_value_is_an_object(db):
 
 
 def test_push_gives_a_row_for_each_sample(server, service):
+    def delay(weight):
+        return bytes(Pprof("delay/nanoseconds").named("main").sample([1], [weight]))
+
     body = (push_series({"service_name": service, "__name__": "block", "__delta__": "false",
-                         "pod": "a"}, pprof(1), gzip.compress(pprof(2)), b"")
-            + push_series({"service_name": service, "__name__": "fgprof"}, pprof(3))
-            + push_series({"service_name": service, "__name__": "memory"}, pprof(4)))
+                         "pod": "a"}, delay(1), gzip.compress(delay(2)), b"")
+            + push_series({"service_name": service, "__name__": "network"}, pprof(3))
+            + push_series({"service_name": service, "__name__": "mutex"}, delay(4)))
     reply = ok(server.post(PUSH, gzip.compress(body), {"Content-Encoding": "gzip"}))
     assert (reply.headers["Content-Type"], reply.body) == ("application/proto", b"")
-    assert [(row.kind, row.tags, row.totals["cpu"]) for row in server.stored(service)] == [
-        ("block", {"pod": "a"}, 1), ("block", {"pod": "a"}, 2), ("fgprof", {}, 3), ("heap", {}, 4)]
+    assert [(row.kind, row.tags, row.totals) for row in server.stored(service)] == [
+        ("block", {"pod": "a"}, {"delay": 1}), ("block", {"pod": "a"}, {"delay": 2}),
+        ("network", {}, {"cpu": 3}), ("mutex", {}, {"delay": 4})]
+
+
+def test_push_in_json_takes_either_name_and_either_base64(server, service):
+    file = pprof() + field(6, b"\xef\xbf\xbf" * 2 + b"???>>>")
+    samples = [{"rawProfile": base64.b64encode(file).decode(), "ID": None},
+               {"raw_profile": base64.urlsafe_b64encode(file).decode().rstrip("="), "other": 1}]
+    assert {"-", "_"} & set(samples[1]["raw_profile"])
+    reply = ok(server.post(PUSH, json.dumps({"series": [
+        {"labels": [{"name": "service_name", "value": service}], "samples": samples}]}), JSON))
+    assert (reply.headers["Content-Type"], json.loads(reply.body)) == ("application/json", {})
+    assert [row.totals for row in server.stored(service)] == [{"cpu": 3}] * 2
+
+
+@pytest.mark.parametrize("labels, agent, duration, expected", [
+    ({"otel.scope.name": "com.grafana.alloy/pyroscope.ebpf"}, "Go", 0, (85, 15)),
+    ({}, "Alloy/v1.8.0 (linux; helm)", 0, (85, 15)),
+    ({}, "Alloy/v1.8.0 (linux; helm)", 14, (100, 14)),
+    ({}, "pyroscope-rs", 0, (100, 0))])
+def test_alloys_ebpf_profile_starts_an_interval_before_its_time(
+        server, service, labels, agent, duration, expected):
+    file = field(9, 100 * 10**9) + pprof() + field(10, duration * 10**9)
+    ok(server.post(PUSH, push_series({"service_name": service, "__name__": "process_cpu", **labels},
+                                     file), {"User-Agent": agent}))
+    assert server.db.rows(
+        """SELECT extract(epoch FROM at)::int AS at, coalesce(extract(epoch FROM duration), 0)::int
+           FROM prod.profiles, profile_info(p) WHERE service = %s AND at = started_at""",
+        service) == [expected]
 
 
 @pytest.mark.parametrize("body, headers, status, message", [
@@ -434,8 +533,15 @@ def test_push_gives_a_row_for_each_sample(server, service):
     (push_series({"a": "\0"}, pprof()), {}, 400, "not valid UTF-8 text"),
     (push_series({"a": "x" * 9000, "b": "x" * 9000}, pprof()), {}, 413, "more than 16384 bytes"),
     (push_series({}, *[b"\x32\0"] * 10_001), {}, 413, "more than 10000 profiles"),
-    (b"{}", {"Content-Type": "application/json"}, 415, "application/proto"),
-], ids=range(6))
+    (b"", {"Content-Type": "application/grpc"}, 415, "application/proto"),
+    (push_series({"__name__": "x" * 257}, pprof()), {}, 400, "1 to 256 bytes"),
+    (b"{", JSON, 400, "not JSON: line 1"),
+    (b'{"Series": []}', JSON, 400, '"series" must be an array of objects'),
+    (b'{"series": [1]}', JSON, 400, '"series" must be an array of objects'),
+    (b'{"series": [{"labels": [{"name": 1}]}]}', JSON, 400, '"name" must be a string'),
+    (b'{"series": [{"samples": [{"rawProfile": "?"}]}]}', JSON, 400, "in base64"),
+    (b"[" + b"0," * 250_000 + b"0]", JSON, 413, "more than 250000 JSON values"),
+], ids=range(13))
 def test_push_refuses_so_that_alloy_does_not_retry(server, body, headers, status, message):
     reply = server.post(PUSH, body, headers)
     error = json.loads(reply.body)

@@ -67,12 +67,14 @@ def test_request_is_stored_once(server, name):
         assert server.db.value("SELECT count(*) FROM prod.profiles") == 0
         return
     service, kind, tags, start, duration = ROWS[name.removesuffix(".request")]
-    [row] = server.stored(service)
-    assert (row.kind, row.tags) == (kind, tags)
-    assert TOTALS[name].items() <= row.totals.items()
+    rows = server.stored(service)
+    kinds = [kind, "cpu"] if kind == "wall" else [kind]
+    assert sorted((row.kind, row.tags) for row in rows) == [(k, tags) for k in sorted(kinds)]
+    assert TOTALS[name].items() <= {total for row in rows for total in row.totals.items()}
+    row = rows[0]
     assert row.at == pytest.approx(start or 1798230300, abs=2e-6 if start else 600)
     [(agrees, seconds)] = server.db.rows(
-        """SELECT abs(extract(epoch FROM started_at - at)) < 2e-6 AS agrees,
+        """SELECT DISTINCT abs(extract(epoch FROM started_at - at)) < 2e-6 AS agrees,
                   extract(epoch FROM duration)::float8 FROM prod.profiles, profile_info(p)""")
     assert agrees
     assert seconds == pytest.approx(duration, abs=2e-6) if duration else 0 < seconds < 60

@@ -15,6 +15,9 @@
 /* The format is $2. */
 #define DATA_PARAMETER 1
 
+/* As in Pyroscope, the value "false" asks a store to take no differences. */
+#define DELTA_TAG "__delta__"
+
 /* A statement, with the parameters that are the same for every document. */
 typedef struct Plan
 {
@@ -41,6 +44,7 @@ struct Insert
 typedef struct Draft
 {
 	const Table *table;
+	const Options *options;
 	bool of_parts;
 	Plan plan;
 	StringInfoData names;
@@ -87,8 +91,9 @@ append_tags(Draft *draft, const Settings *tags)
 	{
 		const Setting *tag = &tags->items[i];
 
-		/* A store does not repeat its service and kind among the tags. */
-		if (table->store && table_tag_column(table, tag->name))
+		/* A store keeps its service, kind and instructions out of the tags. */
+		if (table->store && (table_tag_column(table, tag->name) ||
+							 strcmp(tag->name, DELTA_TAG) == 0))
 			continue;
 		appendStringInfo(&draft->values, "%s$%d", comma,
 						 add_text(parameters, tag->name));
@@ -97,6 +102,23 @@ append_tags(Draft *draft, const Settings *tags)
 		comma = ", ";
 	}
 	appendStringInfoString(&draft->values, "]::pg_catalog.text[])");
+}
+
+/* A profile's own start comes before the option. */
+static void
+add_time_column(Draft *draft)
+{
+	const Table *table = draft->table;
+
+	if (table->at == NULL || find_setting(&draft->options->tags, "at"))
+		usage_error("--at needs --store, or a table with a column \"at\" that "
+					"no tag fills");
+	add_column(draft, table->at->quoted);
+	appendStringInfo(&draft->values,
+					 "COALESCE((%s.profile_info(p)).started_at, "
+					 "$%d::pg_catalog.timestamptz)",
+					 table->db->schema,
+					 add_text(&draft->plan.parameters, draft->options->at));
 }
 
 static void
@@ -121,6 +143,8 @@ add_columns(Draft *draft, const Settings *tags)
 		if (column == source)
 			source = NULL;
 	}
+	if (draft->options->at)
+		add_time_column(draft);
 	if (source)
 		draft->plan.source_parameter = add_column_with(draft, source, "");
 }
@@ -146,27 +170,37 @@ write_store_call(Draft *draft, const Settings *tags, const char *wanted)
 	int store = add_text(parameters, draft->table->store);
 	int service = add_text(parameters, find_setting(tags, "service"));
 	int kind = add_text(parameters, find_setting(tags, "kind"));
+	int at = add_text(parameters, draft->options->at);
+	int unit = add_text(parameters, draft->options->unit);
+	const char *delta = find_setting(tags, DELTA_TAG);
+	int snapshots = add_text(
+		parameters, delta && strcmp(delta, "false") == 0 ? NULL : "files");
 
 	append_tags(draft, tags);
 	return psprintf(
-		"SELECT pg_catalog.sum(%s.profile_store_add("
+		"SELECT pg_catalog.sum((%s.profile_store_add("
 		"    store => $%d::pg_catalog.text, p => CASE WHEN %s THEN p END, "
 		"    service => COALESCE($%d::pg_catalog.text, "
 		"        %s.profile_store_resource_service(%s)), "
 		"    kind => $%d::pg_catalog.text, at => NULL::pg_catalog.timestamptz, "
-		"    received => pg_catalog.now(), tags => %s))",
+		"    received => COALESCE($%d::pg_catalog.timestamptz, "
+		"pg_catalog.now()), "
+		"    stated => pg_catalog.jsonb_object(ARRAY['units', "
+		"$%d::pg_catalog.text]), "
+		"    snapshots => $%d::pg_catalog.text, tags => %s)).stored)",
 		schema, store, wanted, service, schema,
-		draft->of_parts ? "attributes" : "NULL::pg_catalog.jsonb", kind,
-		draft->values.data);
+		draft->of_parts ? "attributes" : "NULL::pg_catalog.jsonb", kind, at,
+		unit, snapshots, draft->values.data);
 }
 
 static Plan
-write_plan(const Table *table, const Settings *tags, const char *format,
+write_plan(const Table *table, const Options *options, const char *format,
 		   bool of_parts)
 {
 	const char *schema = table->db->schema;
 	const char *wanted = of_parts ? "is_otlp" : "NOT is_otlp";
-	Draft draft = {.table = table, .of_parts = of_parts};
+	const Settings *tags = &options->tags;
+	Draft draft = {.table = table, .options = options, .of_parts = of_parts};
 	char *storing;
 
 	initStringInfo(&draft.names);
@@ -190,13 +224,13 @@ write_plan(const Table *table, const Settings *tags, const char *format,
 }
 
 Insert *
-insert_plan(const Table *table, const Settings *tags, const char *format)
+insert_plan(const Table *table, const Options *options, const char *format)
 {
 	Insert *insert = pg_malloc0(sizeof(Insert));
 
 	insert->table = table;
-	insert->whole = write_plan(table, tags, format, false);
-	insert->parts = write_plan(table, tags, format, true);
+	insert->whole = write_plan(table, options, format, false);
+	insert->parts = write_plan(table, options, format, true);
 
 	/*
 	 * Without data this inserts nothing, but a missing privilege or a tag that

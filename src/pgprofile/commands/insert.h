@@ -2,8 +2,9 @@
  * insert.h
  *		Storing documents in a table.
  *
- * A document is one row, even an envelope with several profiles.  Only an OTLP
- * file, whose profiles may be of many services, is a row for each.
+ * A document is one value, even an envelope with several profiles.  Only an
+ * OTLP file, whose profiles may be of many services, is a value for each.  A
+ * value is a row of a table, but in a store a row for each kind.
  */
 #ifndef PGPROFILE_COMMANDS_INSERT_H
 #define PGPROFILE_COMMANDS_INSERT_H
@@ -16,10 +17,10 @@ typedef struct Insert Insert;
 #define INSERT_FAILED (-1)
 
 /*
- * Exits unless rows with these tags may be inserted.  A NULL format is detected
- * by content.
+ * Exits unless rows with the tags of these options may be inserted.  A NULL
+ * format is detected by content.
  */
-extern Insert *insert_plan(const Table *table, const Settings *tags,
+extern Insert *insert_plan(const Table *table, const Options *options,
 						   const char *format);
 
 /*

@@ -170,7 +170,7 @@ load_command(const Options *options)
 		usage_error("load needs a file");
 	db = database_open(options, true);
 	load.table = table_open(db, options, FOR_WRITING);
-	load.insert = insert_plan(load.table, &options->tags, options->format);
+	load.insert = insert_plan(load.table, options, options->format);
 	pg_logging_set_pre_callback(clear_progress);
 	for (char **path = options->operands; *path; path++)
 	{

@@ -131,7 +131,7 @@ record_command(const Options *options)
 	if (picture.output)
 		plan_picture(&picture, db);
 	table = table_open(db, options, FOR_WRITING);
-	insert = insert_plan(table, &options->tags, "perf");
+	insert = insert_plan(table, options, "perf");
 
 	recording = perf_record(options, &target);
 	status = program_status(&recording, &target);

@@ -217,6 +217,7 @@ table_open(Database *db, const Options *options, Purpose purpose)
 	tags = column_named(table, "tags");
 	table->source = source && source->is_string ? source : NULL;
 	table->tags = tags && tags->is_json ? tags : NULL;
+	table->at = column_named(table, "at");
 	table->profile = profile_column(table);
 	return table;
 }

@@ -31,6 +31,7 @@ typedef struct Table
 	const Column *profile;
 	const Column *source; /* NULL if there is none */
 	const Column *tags;	  /* likewise */
+	const Column *at;	  /* likewise */
 } Table;
 
 /* To write, a missing table is created, and generated columns are left out. */

@@ -42,6 +42,8 @@ typedef struct Options
 	const char *store;
 	Settings tags; /* with those of --service and --kind */
 	const char *format;
+	const char *at;
+	const char *unit;
 	const char *output;
 	Settings arguments; /* for SQL, by the option's long name, as "title" */
 	const char *event;

@@ -26,7 +26,7 @@ extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 Config config = {.max_bytes = 64 * 1024, .max_envelope_bytes = 64 * 1024};
 
 static char *series, *from, *format;
-static bool is_form;
+static const char *body_type;
 
 const char *
 request_argument(const Request *request, const char *name)
@@ -38,10 +38,22 @@ request_argument(const Request *request, const char *name)
 	return strcmp(name, "from") == 0 ? from : NULL;
 }
 
+const char *
+request_header(const Request *request, const char *name)
+{
+	return NULL;
+}
+
+Peer
+request_peer(const Request *request)
+{
+	return (Peer){"127.0.0.1"};
+}
+
 bool
 request_has_type(const Request *request, const char *type)
 {
-	return is_form && strcmp(type, "multipart/form-data") == 0;
+	return strcmp(type, body_type) == 0;
 }
 
 /* Takes what precedes a separator, or else all. */
@@ -189,13 +201,15 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	series = take_text(&rest, "\n");
 	from = take_text(&rest, " ");
 	format = take_text(&rest, "\n");
-	is_form = first[0] == 'f';
+	body_type = first[0] == 'f'	  ? "multipart/form-data"
+				: first[0] == 'j' ? "application/json"
+								  : "";
 
 	if (first[0] == 's')
 		read_body(&sentry_protocol, first + 1, rest);
-	else if (first[0] == 'i' || is_form)
+	else if (first[0] == 'i' || first[0] == 'f')
 		read_body(&ingest_protocol, first + 1, rest);
-	else if (first[0] == 'p')
+	else if (first[0] == 'p' || first[0] == 'j')
 		read_body(&push_protocol, first + 1, rest);
 	else if (first[0] == 'o')
 		read_body(&otlp_protocol, first + 1, rest);

@@ -18,6 +18,12 @@
  */
 #define ELEMENT_BYTES 160
 
+const char *const snapshots_names[SNAPSHOTS_COUNT] = {
+	[SNAPSHOTS_IN_FILES] = "files",
+	[SNAPSHOTS_OF_STREAM] = "stream",
+	[SNAPSHOTS_OF_TARGET] = "target",
+};
+
 void
 batch_init(Batch *batch, int64 received)
 {
@@ -25,6 +31,7 @@ batch_init(Batch *batch, int64 received)
 					 .limit = config.max_bytes,
 					 .room = config.max_bytes};
 	initStringInfo(&batch->files);
+	batch->omission = pg_malloc0(sizeof(Omission));
 }
 
 void
@@ -33,6 +40,7 @@ batch_free(Batch *batch)
 	pfree(batch->files.data);
 	pg_free(batch->parts);
 	pg_free(batch->spans);
+	pg_free(batch->omission);
 	simple_string_list_destroy(&batch->strings);
 }
 
@@ -134,7 +142,7 @@ keep_json(Batch *batch, const json_t *value, const char **text,
 	return take_room(&batch->room, strlen(*text), refusal);
 }
 
-static bool
+bool
 check_name(const char *what, const char *name, Refusal *refusal)
 {
 	if (name == NULL || (*name != '\0' && strlen(name) <= MAX_SERVICE_BYTES))
@@ -153,7 +161,8 @@ batch_add_part(Batch *batch, const Part *part, Refusal *refusal)
 					  .at = part->at,
 					  .format = part->format,
 					  .service = part->service,
-					  .kind = part->kind};
+					  .kind = part->kind,
+					  .snapshots = part->snapshots};
 
 	if (!check_name("service", part->service, refusal) ||
 		!check_name("kind", part->kind, refusal))
@@ -171,7 +180,8 @@ batch_add_part(Batch *batch, const Part *part, Refusal *refusal)
 		!keep_text(batch, &kept.service, refusal) ||
 		!keep_text(batch, &kept.kind, refusal) ||
 		!keep_json(batch, part->tags, &kept.tags, refusal) ||
-		!keep_json(batch, part->labels, &kept.labels, refusal))
+		!keep_json(batch, part->labels, &kept.labels, refusal) ||
+		!keep_json(batch, part->stated, &kept.stated, refusal))
 		return false;
 	batch->parts = grow(batch->parts, batch->part_count, sizeof(kept));
 	batch->parts[batch->part_count++] = kept;
@@ -257,6 +267,8 @@ hash_part(XXH3_state_t *state, const BatchPart *part)
 	hash_text(state, part->kind);
 	hash_text(state, part->tags);
 	hash_text(state, part->labels);
+	hash_text(state, part->stated);
+	hash_number(state, part->snapshots);
 }
 
 static void

@@ -4,9 +4,8 @@
  *
  * A batch is the bytes of its files, the parts, which say what each file is,
  * and spans.  insert.c turns it into statements, and spool_file.c into a file.
- * Apart from its time of arrival it has nothing that differs when an agent
- * sends a request again, so its key identifies a repeat.  It has no
- * credentials.
+ * Its key is a hash of all but its time of arrival, and identifies a repeat;
+ * see protocol_mark().  It has no credentials.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_BATCH_H
 #define PGPROFILE_SERVE_DELIVERY_BATCH_H
@@ -27,15 +26,31 @@
 /* How a file becomes rows.  Each has a function in sql/store/intake.sql. */
 typedef enum Reading
 {
-	READ_FILE,	   /* each profile as it is */
-	READ_LABELLED, /* with the labels that were sent beside the file */
+	READ_FILE,	   /* with what the request says of it */
 	READ_OTLP,	   /* with the service and tags of its resource */
 	READ_SENTRY,   /* with the tags in its metadata */
-	READ_COUNTERS, /* less the allocations of an earlier heap profile */
+	READ_COUNTERS, /* less an earlier heap profile; only in 1.1's spool */
 	READ_ITEM,	   /* not at all: it is a Sentry item for other_items */
 } Reading;
 
 #define READING_COUNT (READ_ITEM + 1)
+
+/*
+ * Whether a file may have counters that run from the start of its process, and
+ * what becomes of the first such file; see sql/store/counters.sql.
+ */
+typedef enum Snapshots
+{
+	SNAPSHOTS_NONE, /* the sender is known to send differences */
+	SNAPSHOTS_IN_FILES,
+	SNAPSHOTS_OF_STREAM,
+	SNAPSHOTS_OF_TARGET,
+} Snapshots;
+
+#define SNAPSHOTS_COUNT (SNAPSHOTS_OF_TARGET + 1)
+
+/* For the database and the spool.  The first is NULL. */
+extern const char *const snapshots_names[SNAPSHOTS_COUNT];
 
 /* Where a file is among a batch's. */
 typedef struct Place
@@ -54,7 +69,11 @@ typedef struct Part
 	const char *kind;	 /* else the store goes by the metrics */
 	int64 at;			 /* nanoseconds; else the profile's start */
 	json_t *tags;
-	json_t *labels; /* for READ_LABELLED: the mapping of profile_relabel() */
+
+	/* These are for READ_FILE. */
+	json_t *labels; /* the mapping of profile_relabel() */
+	json_t *stated; /* the argument of profile_by_kind() */
+	Snapshots snapshots;
 
 	Place earlier; /* for READ_COUNTERS: the heap profile before this one */
 } Part;
@@ -89,7 +108,16 @@ typedef struct BatchPart
 	const char *kind;
 	const char *tags;
 	const char *labels;
+	const char *stated;
+	Snapshots snapshots;
 } BatchPart;
+
+/* The profiles that the database left out of a batch that it has stored. */
+typedef struct Omission
+{
+	int64 profiles;
+	Refusal cause; /* of the last one */
+} Omission;
 
 typedef struct Batch
 {
@@ -100,6 +128,8 @@ typedef struct Batch
 	RootSpan *spans;
 	int span_count;
 	SimpleStringList strings; /* those of the parts and spans */
+
+	Omission *omission; /* set by the insert, for the reply */
 
 	/* A batch from the spool keeps the key under which it was first tried. */
 	bool has_key;
@@ -123,6 +153,12 @@ extern bool batch_add_file(Batch *batch, Bytes content, Place *place,
 extern bool batch_add_bytes(Batch *batch, Bytes content, Place *place,
 							Refusal *refusal);
 
+static inline Bytes
+batch_file(const Batch *batch, Place place)
+{
+	return (Bytes){batch->files.data + place.start, place.length};
+}
+
 /* Adds bytes that are not stored, but tell this request from a like one. */
 extern bool batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal);
 
@@ -130,6 +166,9 @@ extern bool batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal);
 extern bool batch_add_part(Batch *batch, const Part *part, Refusal *refusal);
 extern bool batch_add_span(Batch *batch, const RootSpan *span,
 						   Refusal *refusal);
+
+/* Checks the length of a service's or a kind's name, which may be NULL. */
+extern bool check_name(const char *what, const char *name, Refusal *refusal);
 
 /* Sets a member of a JSON object, within the limits on tags. */
 extern bool set_tag(json_t *tags, Bytes name, Bytes value, Refusal *refusal);

@@ -48,33 +48,34 @@ static const Call span_call = {
 /*
  * The statements for parts all take the same parameters, and pass on those that
  * their function needs: $1 store, $2 file, $3 format, $4 service, $5 kind,
- * $6 at, $7 received, $8 tags, $9 labels and $10 earlier.
+ * $6 at, $7 received, $8 tags, $9 labels, $10 stated, $11 snapshots and
+ * $12 earlier.
  */
 #define PART_TYPES                                                             \
 	"text, bytea, text, text, text, timestamptz, timestamptz, jsonb, jsonb, "  \
-	"bytea"
+	"jsonb, text, bytea"
 
 static const Call part_calls[READING_COUNT] = {
 	[READ_FILE] = {"profile_store_add_file", PART_TYPES,
-				   "$1, $2, $3, $4, $5, $6, $7, $8"},
-	[READ_LABELLED] = {"profile_store_add_labelled", PART_TYPES,
-					   "$1, $2, $3, $4, $5, $6, $7, $8, $9"},
+				   "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11", true},
 	[READ_OTLP] = {"profile_store_add_otlp", PART_TYPES,
-				   "$1, $2, $3, $4, $5, $6, $7"},
+				   "$1, $2, $3, $4, $5, $6, $7", true},
 	[READ_SENTRY] = {"profile_store_add_sentry", PART_TYPES,
 					 "$1, $2, $3, $4, $5, $6, $7", true},
 	[READ_COUNTERS] = {"profile_store_add_counters", PART_TYPES,
-					   "$1, $2, $3, $4, $5, $6, $7, $8, $10", true},
+					   "$1, $2, $3, $4, $5, $6, $7, $8, $12", true},
 	[READ_ITEM] = {"profile_store_add_item", PART_TYPES,
 				   "$1, $2, $3, $4, $7, $8"},
 };
 
-/* The columns of profile_store_added.  Most results have only the first. */
+/* The columns of profile_store_added.  Some results have only the first. */
 enum
 {
 	RESULT_STORED,
 	RESULT_EVENT_ID,
 	RESULT_RESTARTED,
+	RESULT_REJECTED,
+	RESULT_REJECTION,
 };
 
 /* A batch in a pipeline, and what its results say. */
@@ -87,7 +88,8 @@ typedef struct Entry
 	int64 spans;
 	int64 items;
 	const char *restarted; /* the service whose target has restarted */
-	int results;		   /* seen so far */
+	Omission omission;
+	int results; /* seen so far */
 	bool is_repeat;
 	char event_id[MAX_EVENT_ID_BYTES + 1]; /* of the last Sentry profile */
 } Entry;
@@ -195,6 +197,8 @@ send_part(Pipeline *pipeline, const Batch *batch, const BatchPart *part)
 	add_time(&parameters, &received);
 	add_text(&parameters, part->tags);
 	add_text(&parameters, part->labels);
+	add_text(&parameters, part->stated);
+	add_text(&parameters, snapshots_names[part->snapshots]);
 	add_file(&parameters, batch, part->earlier);
 	send_call(pipeline, &part_calls[part->reading], &parameters);
 }
@@ -265,9 +269,16 @@ note_part(Entry *entry, const BatchPart *part, const PGresult *result)
 	if (part->reading == READ_SENTRY)
 		strlcpy(entry->event_id, PQgetvalue(result, 0, RESULT_EVENT_ID),
 				sizeof(entry->event_id));
-	else if (part->reading == READ_COUNTERS &&
-			 strcmp(PQgetvalue(result, 0, RESULT_RESTARTED), "t") == 0)
+	if ((part->reading == READ_COUNTERS ||
+		 part->snapshots == SNAPSHOTS_OF_TARGET) &&
+		strcmp(PQgetvalue(result, 0, RESULT_RESTARTED), "t") == 0)
 		entry->restarted = part->service;
+	if (part->reading == READ_OTLP && !PQgetisnull(result, 0, RESULT_REJECTION))
+	{
+		entry->omission.profiles += get_count(result, 0, RESULT_REJECTED);
+		refuse(&entry->omission.cause, MHD_HTTP_CONTENT_TOO_LARGE, "%s",
+			   PQgetvalue(result, 0, RESULT_REJECTION));
+	}
 }
 
 static void
@@ -326,6 +337,13 @@ report(const Entry *entry)
 	count(COUNT_STORED, entry->profiles);
 	count(COUNT_SPANS, entry->spans);
 	count(COUNT_OTHER_ITEMS, entry->items);
+	*entry->batch->omission = entry->omission;
+	if (entry->omission.profiles > 0)
+	{
+		count(COUNT_DROPPED, entry->omission.profiles);
+		log_sparingly("dropped some profiles of a request: %s",
+					  entry->omission.cause.message);
+	}
 	if (entry->restarted)
 	{
 		count(COUNT_SCRAPE_RESTARTS, 1);

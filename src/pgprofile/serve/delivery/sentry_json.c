@@ -4,15 +4,11 @@
  */
 #include "pgprofile/serve/delivery/sentry_json.h"
 
+#include "pgprofile/serve/http/json_limit.h"
+
 #include <time.h>
 
 #define MICROSECONDS INT64CONST(1000000)
-
-/*
- * This bounds jansson's memory, which can be 250 bytes for each value.  A large
- * transaction, of 1,000 spans, has 40,000 values.
- */
-#define MAX_JSON_VALUES 250000
 
 #define ESCAPE_BYTES 6 /* of \uXXXX */
 
@@ -52,18 +48,6 @@ repair_escapes(char *text, const char *end)
 	}
 }
 
-/* An upper bound: it also counts the commas and brackets inside strings. */
-static size_t
-count_values(Str text)
-{
-	size_t values = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		values +=
-			text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
-	return values;
-}
-
 json_t *
 sentry_load_object(Str text)
 {
@@ -71,7 +55,7 @@ sentry_load_object(Str text)
 	json_t *json;
 	char *copy;
 
-	if (count_values(text) > MAX_JSON_VALUES)
+	if (has_too_many_values(text))
 		return NULL;
 	copy = memcpy(palloc(text.len), text.data, text.len);
 	repair_escapes(copy, copy + text.len);

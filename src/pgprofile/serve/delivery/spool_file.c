@@ -33,9 +33,9 @@
 
 /* A part that names no reading has READ_FILE. */
 static const char *const reading_names[READING_COUNT] = {
-	[READ_FILE] = "file",		  [READ_LABELLED] = "labelled",
-	[READ_OTLP] = "otlp",		  [READ_SENTRY] = "sentry",
-	[READ_COUNTERS] = "counters", [READ_ITEM] = "item",
+	[READ_FILE] = "file",	  [READ_OTLP] = "otlp",
+	[READ_SENTRY] = "sentry", [READ_COUNTERS] = "counters",
+	[READ_ITEM] = "item",
 };
 
 static json_t *
@@ -50,7 +50,7 @@ static json_t *
 pack_part(const BatchPart *part)
 {
 	return json_pack(
-		"{ss s[ii] s[ii] ss* ss* ss* so* so* so*}",
+		"{ss s[ii] s[ii] ss* ss* ss* so* so* so* so* ss*}",
 		"reading", reading_names[part->reading],
 		"file", part->file.start, part->file.length,
 		"earlier", part->earlier.start, part->earlier.length,
@@ -59,14 +59,17 @@ pack_part(const BatchPart *part)
 		"kind", part->kind,
 		"at", part->at ? json_integer(part->at / 1000) : NULL,
 		"tags", load_json(part->tags),
-		"labels", load_json(part->labels));
+		"labels", load_json(part->labels),
+		"stated", load_json(part->stated),
+		"snapshots", snapshots_names[part->snapshots]);
 }
 
 static bool
-unpack_part(json_t *json, Part *part, const char **reading, json_t **at)
+unpack_part(json_t *json, Part *part, const char **reading,
+			const char **snapshots, json_t **at)
 {
 	return json_unpack(json,
-		"{s?s s[ii] s[ii] s?s s?s s?s s?o s?o s?o !}",
+		"{s?s s[ii] s[ii] s?s s?s s?s s?o s?o s?o s?o s?s !}",
 		"reading", reading,
 		"file", &part->file.start, &part->file.length,
 		"earlier", &part->earlier.start, &part->earlier.length,
@@ -75,7 +78,9 @@ unpack_part(json_t *json, Part *part, const char **reading, json_t **at)
 		"kind", &part->kind,
 		"at", at,
 		"tags", &part->tags,
-		"labels", &part->labels) == 0;
+		"labels", &part->labels,
+		"stated", &part->stated,
+		"snapshots", snapshots) == 0;
 }
 
 static json_t *
@@ -199,18 +204,35 @@ find_reading(const char *name, Reading *reading)
 		if (strcmp(name, reading_names[*reading]) == 0)
 			return true;
 	}
-	return false;
+
+	/* Release 1.1 had this name for a file that has labels. */
+	*reading = READ_FILE;
+	return strcmp(name, "labelled") == 0;
+}
+
+static bool
+find_snapshots(const char *name, Snapshots *snapshots)
+{
+	for (*snapshots = SNAPSHOTS_COUNT - 1; *snapshots != SNAPSHOTS_NONE;
+		 (*snapshots)--)
+	{
+		if (name && strcmp(name, snapshots_names[*snapshots]) == 0)
+			return true;
+	}
+	return name == NULL;
 }
 
 static bool
 read_part(Batch *batch, json_t *json, Bytes files, Refusal *refusal)
 {
 	const char *reading = reading_names[READ_FILE];
+	const char *snapshots = NULL;
 	json_t *at = NULL;
 	json_int_t microseconds;
 	Part part = {0};
 
-	if (!unpack_part(json, &part, &reading, &at) ||
+	if (!unpack_part(json, &part, &reading, &snapshots, &at) ||
+		!find_snapshots(snapshots, &part.snapshots) ||
 		!find_reading(reading, &part.reading) ||
 		!lies_within(part.file, files) || !lies_within(part.earlier, files))
 		return unknown_format(refusal);

@@ -11,6 +11,7 @@
 
 #include "pgprofile/common/codec.h"
 #include "pgprofile/serve/config.h"
+#include "pgprofile/serve/http/snappy.h"
 
 /* With room for all at once, nothing is copied or done twice. */
 #define LIKELY_RATIO 16
@@ -53,7 +54,7 @@ find_encoding(const char *name)
 {
 	if (pg_strcasecmp(name, "gzip") == 0 || pg_strcasecmp(name, "x-gzip") == 0)
 		return &gzip_codec;
-	if (pg_strcasecmp(name, "deflate") == 0)
+	if (pg_strcasecmp(name, "deflate") == 0 || pg_strcasecmp(name, "zlib") == 0)
 		return &deflate_codec;
 	if (pg_strcasecmp(name, "br") == 0)
 		return &brotli_codec;
@@ -126,16 +127,30 @@ is_identity(const char *encoding)
 		   pg_strcasecmp(encoding, "UTF-8") == 0;
 }
 
+static bool
+unpack_snappy(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
+{
+	const char *fault = decompress_snappy(in, out, room);
+
+	if (fault)
+		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
+					  "invalid snappy input: %s", fault);
+	return take_room(room, 0, refusal);
+}
+
 bool
 unpack_body(Bytes in, const char *encoding, StringInfo out, int64 *room,
 			Refusal *refusal)
 {
 	const Codec *codec = find_encoding(encoding);
 
+	if (pg_strcasecmp(encoding, "snappy") == 0 ||
+		pg_strcasecmp(encoding, "x-snappy-framed") == 0)
+		return unpack_snappy(in, out, room, refusal);
 	if (codec == NULL)
 		return refuse(refusal, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
-					  "Content-Encoding \"%s\" is not one of gzip, deflate, br "
-					  "and zstd",
+					  "Content-Encoding \"%s\" is not one of gzip, deflate, "
+					  "zlib, br, zstd and snappy",
 					  encoding);
 	return decode(codec, in, out, room, refusal);
 }

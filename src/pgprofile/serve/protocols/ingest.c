@@ -7,12 +7,12 @@
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
-#include "formats/pprof/schema.h"
-#include "pgprofile/serve/protocols/ingest_query.h"
-#include "pgprofile/serve/protocols/java_labels.h"
-#include "pgprofile/serve/protocols/message.h"
+#include "port/pg_bswap.h"
 
-#define MAX_CONFIG_BYTES (64 * 1024)
+#include "pgprofile/serve/protocols/ingest_query.h"
+#include "pgprofile/serve/protocols/ingest_stated.h"
+#include "pgprofile/serve/protocols/java_labels.h"
+#include "pgprofile/serve/protocols/pprof_times.h"
 
 enum
 {
@@ -59,22 +59,8 @@ read_query(const Request *request, Upload *u, int64 now, Refusal *refusal)
 	u->part.kind = request_argument(request, "kind");
 	return read_series_name(name ? name : "", &u->series, refusal) &&
 		   read_time_argument(request, "from", now, &u->part.at, refusal) &&
-		   read_time_argument(request, "until", now, &u->until, refusal);
-}
-
-/* Go's mutex and block profiles differ only in their sample_type_config. */
-static bool
-says_block(const StringInfoData *config)
-{
-	json_t *types = config->data && config->len <= MAX_CONFIG_BYTES
-						? json_loadb(config->data, config->len, 0, NULL)
-						: NULL;
-	const char *name = json_string_value(
-		json_object_get(json_object_get(types, "contentions"), "display-name"));
-	bool is_block = name && strncmp(name, "block", strlen("block")) == 0;
-
-	json_decref(types);
-	return is_block;
+		   read_time_argument(request, "until", now, &u->until, refusal) &&
+		   state_arguments(u->part.stated, request, refusal);
 }
 
 /* Replaces the body with the file in it. */
@@ -97,63 +83,21 @@ read_form(const Request *request, Upload *u, Bytes *body, Batch *batch,
 					  "version 1.0 on send differences");
 	*body = bytes_in(&form[file].content);
 
-	if (u->part.kind == NULL && says_block(&form[FORM_CONFIG].content))
-		u->part.kind = "block";
+	if (form[FORM_CONFIG].content.len > 0)
+		state_sample_types(u->part.stated,
+						   bytes_in(&form[FORM_CONFIG].content));
 	if (form[FORM_LABELS].content.len == 0)
 		return true;
-	u->part.reading = READ_LABELLED;
 	u->part.labels = read_java_labels(bytes_in(&form[FORM_LABELS].content),
 									  &batch->room, refusal);
 	return u->part.labels != NULL;
-}
-
-static Bytes
-file_of(const Upload *u, const Batch *batch)
-{
-	return (Bytes){batch->files.data + u->part.file.start, u->part.file.length};
-}
-
-/*
- * Also finds the duration.  A pprof's table of strings begins with an empty
- * one, which keeps text that happens to be valid protobuf from passing.
- */
-static bool
-is_pprof(Bytes file, uint64 *duration)
-{
-	bool has_strings = false;
-	MessageField field;
-
-	while (message_next(&file, &field))
-	{
-		if (field.number == PPROF_STRING && field.content.length == 0)
-			has_strings = true;
-		if (field.number == PPROF_DURATION_NANOS)
-			*duration = field.integer;
-	}
-	return has_strings && file.length == 0;
-}
-
-/*
- * Most agents put the end of the window where pprof has its start, and often no
- * duration.  In protobuf, a field that is appended overrides the earlier one.
- */
-static void
-correct_times(Upload *u, uint64 duration, Batch *batch)
-{
-	if (u->part.at == 0)
-		return;
-	wire_put_integer(&batch->files, PPROF_TIME_NANOS, u->part.at);
-	if (duration == 0 && u->until > u->part.at)
-		wire_put_integer(&batch->files, PPROF_DURATION_NANOS,
-						 u->until - u->part.at);
-	u->part.file.length = batch->files.len - u->part.file.start;
 }
 
 /* The format "lines" is folded stacks without their count, which is 1. */
 static bool
 count_lines(Upload *u, Batch *batch, Refusal *refusal)
 {
-	Bytes file = file_of(u, batch);
+	Bytes file = batch_file(batch, u->part.file);
 	StringInfoData folded;
 	size_t start = 0;
 	bool is_added;
@@ -177,17 +121,20 @@ count_lines(Upload *u, Batch *batch, Refusal *refusal)
 	return is_added;
 }
 
-/* Text does not say what it measures, so its name may: "shop.alloc_space". */
-static void
-take_kind_from_name(Upload *u)
+/*
+ * An agent names itself, and has subtracted its counters unless the form's
+ * sample_type_config says otherwise.
+ */
+static Snapshots
+snapshots_of(const Request *request, const Upload *u)
 {
-	char *dot = strrchr(u->series.name, '.');
-	const char *kind = dot ? kind_named(dot + 1) : NULL;
+	const char *agent = request_argument(request, "spyName");
+	bool has_config = json_object_get(u->part.stated, "sample_types") != NULL;
 
-	if (kind == NULL || u->part.kind != NULL)
-		return;
-	u->part.kind = kind;
-	*dot = '\0';
+	if (series_has_differences(&u->series) ||
+		(agent && *agent != '\0' && !has_config))
+		return SNAPSHOTS_NONE;
+	return SNAPSHOTS_IN_FILES;
 }
 
 static bool
@@ -195,34 +142,43 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 			Refusal *refusal)
 {
 	bool is_form = request_has_type(request, "multipart/form-data");
-	const char *until = request_argument(request, "until");
-	uint64 duration = 0;
+	Part *part = &u->part;
+	PprofTimes times;
+	uint64 until;
 
 	if (!read_query(request, u, batch->received, refusal) ||
 		(is_form && !read_form(request, u, &body, batch, refusal)) ||
-		!batch_add_file(batch, body, &u->part.file, refusal))
+		!batch_add_file(batch, body, &part->file, refusal))
 		return false;
 
 	/* That is how an agent says that nothing has happened. */
-	if (u->part.file.length == 0 && (is_form || u->until != 0))
+	if (part->file.length == 0 && (is_form || u->until != 0))
 		return true;
 
-	if (is_pprof(file_of(u, batch), &duration))
-		correct_times(u, duration, batch);
-	else if (!has_format(u, "jfr"))
-		take_kind_from_name(u);
+	if (read_pprof_times(batch, part->file, &times))
+	{
+		if (part->at != 0)
+			set_pprof_start(batch, &part->file, part->at);
+	}
+	else if (!has_format(u, "jfr") && part->kind == NULL)
+		state_suffix(part->stated, u->series.name);
 	if (has_format(u, "lines") && !count_lines(u, batch, refusal))
 		return false;
+	state_window(part->stated, part->at, u->until);
 
-	u->part.service = u->series.service ? u->series.service : u->series.name;
+	part->service = u->series.service ? u->series.service : u->series.name;
 	if (request->service)
-		u->part.service = request->service;
-	u->part.tags = u->series.tags;
+		part->service = request->service;
+	part->tags = u->series.tags;
+	part->snapshots = snapshots_of(request, u);
 
 	/* Requests that differ only in "until" are not repeats. */
-	return batch_add_mark(batch, (Bytes){until, until ? strlen(until) : 0},
+	until = pg_hton64(u->until);
+	return batch_add_mark(batch, (Bytes){(char *) &until, sizeof(until)},
 						  refusal) &&
-		   batch_add_part(batch, &u->part, refusal);
+		   protocol_mark(request, part->at != 0 || u->until != 0, batch,
+						 refusal) &&
+		   batch_add_part(batch, part, refusal);
 }
 
 static bool
@@ -236,9 +192,11 @@ read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 	bool is_read;
 
 	series_init(&u.series);
+	u.part.stated = json_object();
 	is_read = read_upload(request, &u, body, batch, refusal);
 	series_free(&u.series);
 	json_decref(u.part.labels);
+	json_decref(u.part.stated);
 	for (int i = 0; i < FORM_PARTS; i++)
 		free(u.form[i].content.data);
 	return is_read;

@@ -4,6 +4,8 @@
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
+#include <unistd.h>
+
 #include "pgprofile/serve/config.h"
 
 int64
@@ -33,6 +35,32 @@ protocol_read(const Protocol *protocol, const Request *request,
 	if (!is_read && (room < 0 || batch->room < 0))
 		refuse_size(refusal, limit);
 	return is_read;
+}
+
+/* Behind proxies, the sender is the first address in X-Forwarded-For. */
+static bool
+mark_sender(const Request *request, Batch *batch, Refusal *refusal)
+{
+	const char *forwarded = request_header(request, "X-Forwarded-For");
+	Peer peer = request_peer(request);
+	const char *sender = forwarded ? forwarded : peer.text;
+
+	return batch_add_mark(batch, (Bytes){sender, strcspn(sender, ",")},
+						  refusal);
+}
+
+/* The spool keeps a batch's key, so even a random one is stored only once. */
+bool
+protocol_mark(const Request *request, bool states_id_or_time, Batch *batch,
+			  Refusal *refusal)
+{
+	char nonce[BATCH_KEY_BYTES];
+
+	if (states_id_or_time)
+		return mark_sender(request, batch, refusal);
+	if (getentropy(nonce, sizeof(nonce)) != 0)
+		pg_fatal("could not generate random bytes: %m");
+	return batch_add_mark(batch, (Bytes){nonce, sizeof(nonce)}, refusal);
 }
 
 int

@@ -40,6 +40,14 @@ extern bool protocol_read(const Protocol *protocol, const Request *request,
 						  const char *encoding, Bytes body, Batch *batch,
 						  Refusal *refusal);
 
+/*
+ * Decides which other requests a batch can be a repeat of.  If the request
+ * states an id or a time, those are the equal ones from the same sender.  If it
+ * does not, there are none, since equal profiles can be measured twice.
+ */
+extern bool protocol_mark(const Request *request, bool states_id_or_time,
+						  Batch *batch, Refusal *refusal);
+
 /* For protocols that have 400 for all bad input, and no 422. */
 extern int plain_status(const Refusal *refusal);
 

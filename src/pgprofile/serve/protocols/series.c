@@ -4,48 +4,6 @@
  */
 #include "pgprofile/serve/protocols/series.h"
 
-/*
- * The last group is for folded stacks, whose one metric is always "samples".
- * Under one kind, a merge would add bytes to objects.
- */
-static const struct
-{
-	const char *name;
-	const char *kind;
-} kinds[] = {
-	{"process_cpu", "cpu"},
-	{"cpu", "cpu"},
-	{"itimer", "cpu"},
-	{"wall", "wall"},
-	{"memory", "heap"},
-	{"mutex", "mutex"},
-	{"block", "block"},
-	{"goroutine", "goroutines"},
-	{"goroutines", "goroutines"},
-
-	{"alloc_objects", "alloc_objects"},
-	{"alloc_space", "alloc_space"},
-	{"inuse_objects", "inuse_objects"},
-	{"inuse_space", "inuse_space"},
-	{"mutex_count", "mutex_count"},
-	{"mutex_duration", "mutex_duration"},
-	{"block_count", "block_count"},
-	{"block_duration", "block_duration"},
-	{"lock_count", "lock_count"},
-	{"lock_duration", "lock_duration"},
-};
-
-const char *
-kind_named(const char *name)
-{
-	for (size_t i = 0; name && i < lengthof(kinds); i++)
-	{
-		if (strcmp(name, kinds[i].name) == 0)
-			return kinds[i].kind;
-	}
-	return NULL;
-}
-
 void
 series_init(Series *series)
 {
@@ -79,12 +37,32 @@ set_text(char **text, Bytes value, Refusal *refusal)
 }
 
 bool
+series_has_scope(const Series *series, const char *scope)
+{
+	const char *own =
+		json_string_value(json_object_get(series->tags, "otel.scope.name"));
+
+	return own && strcmp(own, scope) == 0;
+}
+
+bool
+series_has_differences(const Series *series)
+{
+	return series->is_difference ||
+		   series_has_scope(series, "com.grafana.pyroscope/godeltaprof") ||
+		   series_has_scope(series, "com.grafana.alloy/pyroscope.scrape");
+}
+
+bool
 series_add_label(Series *series, Bytes name, Bytes value, Refusal *refusal)
 {
 	if (is(name, "service_name"))
 		return set_text(&series->service, value, refusal);
 	if (is(name, "__name__"))
 		return set_text(&series->name, value, refusal);
+
+	if (is(name, "__delta__"))
+		series->is_difference = is(value, "false");
 
 	/* Such labels instruct Pyroscope.  This one tells processes apart. */
 	if (name.length >= 2 && memcmp(name.data, "__", 2) == 0 &&

@@ -13,6 +13,9 @@ typedef struct Series
 	json_t *tags;
 	char *service; /* the label service_name, or NULL */
 	char *name;	   /* the label __name__, or NULL */
+
+	/* The label __delta__ is "false", which asks for no differences. */
+	bool is_difference;
 } Series;
 
 extern void series_init(Series *series);
@@ -20,7 +23,10 @@ extern void series_free(Series *series);
 extern bool series_add_label(Series *series, Bytes name, Bytes value,
 							 Refusal *refusal);
 
-/* The kind that one of Pyroscope's names of profiles stands for, or NULL. */
-extern const char *kind_named(const char *name);
+/* Whether newer agents' label otel.scope.name names this component. */
+extern bool series_has_scope(const Series *series, const char *scope);
+
+/* Whether the labels show that the sender has subtracted its counters. */
+extern bool series_has_differences(const Series *series);
 
 #endif
