@@ -203,6 +203,45 @@ def test_a_busy_endpoint_is_sampled_and_says_so(page, service):
     assert page.text(".notice, .graph .summary") == "wall: 21 s in 2,100 profiles"
 
 
+def add_python(db, service, stacks, start):
+    """Each stack is MODULE:FUNCTION from the root down, and has ten samples of 10 ms."""
+    frames = sorted({frame for stack in stacks for frame in stack})
+    add(db, service, start, json.dumps({
+        "frames": [dict(zip(["module", "function"], frame.split(":"))) for frame in frames],
+        "stacks": [[frames.index(frame) for frame in reversed(stack)] for stack in stacks],
+        "samples": [{"stack_id": i, "thread_id": str(i), "elapsed_since_start_ns": n * 10**7}
+                    for i in range(len(stacks)) for n in range(10)]}))
+
+
+@pytest.mark.parametrize("monitor", ["Monitor._ensure_running.<locals>._thread", "_thread"])
+def test_the_threads_of_sentrys_sdk_are_left_out_until_asked_for(page, service, monitor):
+    thread = "threading:Thread.run"
+    for start in 0, 1:
+        add_python(page.server.db, service, [
+            [thread, "shop:work"], ["shop:main", "sentry_sdk.worker:BackgroundWorker.submit"],
+            [thread, "sentry_sdk.worker:BackgroundWorker._target", "threading:Condition.wait"],
+            [thread, "sentry_sdk.profiler.continuous_profiler:ContinuousScheduler.run"],
+            [thread, f"sentry_sdk.monitor:{monitor}"]], minute(start))
+    page.server.db.execute("CALL profile_maintain('prod')")
+    page.open(service=service)
+    assert "are left out" in page.text(".notice")
+    assert page.text(".graph .summary") == "wall: 400 ms in 2 profiles"
+    assert sorted(page.functions()) == ["BackgroundWorker.submit", "Thread.run", "main", "work"]
+    page.follow("Single profiles")
+    assert page.text(".heaviest").count("200 ms") == 2
+    page.follow("Flame graph")
+    page.follow("Show them")
+    assert "are shown" in page.text(".notice")
+    assert page.text(".graph .summary") == "wall: 1 s in 2 profiles"
+    assert "Condition.wait" in page.functions()
+
+
+def test_a_namesake_of_the_sdks_functions_is_shown(page, service):
+    add_python(page.server.db, service, [["shop:BackgroundWorker._target"]], minute(0))
+    page.open(service=service)
+    assert (page.functions(), page.text(".notice")) == (["BackgroundWorker._target"], "")
+
+
 def test_nothing_is_compared_with_an_empty_side(page):
     page.open(service="shop", view="compare", **{"before.tags": '{"host": "none"}'})
     assert page.each(".functions h3, .graph h3") == ["Nothing to compare"] * 2

@@ -4,6 +4,7 @@
  */
 import { readState, readTags, settle } from "./address.js";
 import { firstMetric, unitOf } from "./metric.js";
+import { findSdkThreads } from "./sdk.js";
 import {
 	DAY,
 	HOUR,
@@ -52,6 +53,7 @@ import {
  * @property {Side} chosen what is shown below it; in a comparison, after
  * @property {Side} [before]
  * @property {Arguments} scope what all queries share
+ * @property {boolean} [hasSdkThreads] whether or not the scope ignores them
  * @property {{name: string, file?: string, aliases?: string}} [func] as the queries want it
  */
 
@@ -254,6 +256,11 @@ export async function readContext(ask) {
 		before: isComparison ? side(state["before.time"], state["before.tags"]) : undefined,
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
+	if (kind === "cpu" && !state.endpoint && !state.trace) {
+		const pattern = await findSdkThreads(ask, { service, kind, to: rangeArguments(range).to });
+		context.hasSdkThreads = Boolean(pattern);
+		context.scope.ignore = state.sdk ? undefined : pattern;
+	}
 	if (state.endpoint && !state.trace && !state.exact) await chooseSamples(ask, context);
 	if (context.scope.label) await findBearers(ask, context);
 	if (state.function) context.func = await identifyFunction(ask, context);

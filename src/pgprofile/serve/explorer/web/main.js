@@ -19,6 +19,7 @@ import { FunctionView } from "./function.js";
 import { Overview } from "./overview.js";
 import { showError } from "./panel.js";
 import { Profiles } from "./profiles.js";
+import { describeSdkThreads } from "./sdk.js";
 import { firstSides } from "./sides.js";
 import { DAY, SECOND } from "./time.js";
 import { welcome } from "./welcome.js";
@@ -95,6 +96,7 @@ function showContext(shown) {
 	refill(filters, filterControls(shown));
 	refill(tabs, [
 		describeSample(shown),
+		describeSdkThreads(shown),
 		!func &&
 			switcher("tabs", [
 				["Flame graph", { ...leaving, view: "" }, view === views.graph],

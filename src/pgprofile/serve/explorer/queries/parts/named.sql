@@ -1,2 +1,2 @@
 -- The profile p, in which a function has the one name that the page shows.
-p
+{wanted}

@@ -1,1 +1,1 @@
-{ext}.profile_rename(p, {aliases}, replace({name}, chr(92), repeat(chr(92), 2)))
+{ext}.profile_rename({wanted}, {aliases}, replace({name}, chr(92), repeat(chr(92), 2)))

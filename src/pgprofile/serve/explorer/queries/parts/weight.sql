@@ -1,2 +1,2 @@
 -- What the profile p weighs.  It must have the metric.
-{ext}.profile_total(p, {metric})
+{ext}.profile_total({wanted}, {metric})

@@ -1,0 +1,2 @@
+-- The profile p, less the stacks that the page leaves out.
+p

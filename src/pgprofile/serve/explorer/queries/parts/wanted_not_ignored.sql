@@ -1,0 +1,1 @@
+{ext}.profile_filter(p, ignore => {ignore})

@@ -1,0 +1,4 @@
+-- The merge, less the stacks that the page leaves out.
+{ext}.profile_filter(
+    {whole},
+    ignore => {ignore})
