@@ -17,7 +17,8 @@ import random
 import shutil
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from pathlib import Path
@@ -56,6 +57,15 @@ class Capture:
             for counts in self.profiles
         ]
         return Capture(self.frames, [self.stacks[old] for old in order], profiles, self.unit)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the input that a reader trips over."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, EOFError, OSError, lzma.LZMAError) as error:
+        raise Failure(f"cannot read {path}: {error!r}") from error
 
 
 def read_compact(directory: Path) -> Capture:
@@ -98,10 +108,8 @@ def read_pprof(files: Iterable[Path]) -> Capture:
     stacks: dict[Stack, int] = numbering()
     profiles = []
     for file in files:
-        try:
+        with reading(file):
             weights = pprof_file.read(file.read_bytes(), frames)
-        except (ValueError, LookupError, TypeError, EOFError, OSError) as error:
-            raise Failure(f"{file} cannot be read as pprof: {error!r}") from error
         profiles.append({stacks[stack]: weight for stack, weight in weights.items()})
     unit = math.gcd(*{weight for profile in profiles for weight in profile.values()})
     counts = [{stack: weight // unit for stack, weight in each.items()} for each in profiles]
@@ -202,7 +210,8 @@ class SpelledOut:
             raise Failure(f"{source} has neither {COMPACT[0]} nor *{', *'.join(PPROF_SUFFIXES)}")
 
         def fill(directory: Path) -> None:
-            capture = read_compact(source) if compact else read_pprof(inputs)
+            with reading(source):
+                capture = read_compact(source) if compact else read_pprof(inputs)
             if times == 1:
                 write_tables(capture, directory)
             else:
