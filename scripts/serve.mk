@@ -12,7 +12,8 @@ FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
 	serve/delivery/batch serve/delivery/spool_file serve/delivery/sentry_items \
 	serve/delivery/sentry_json serve/http/snappy
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
-	$(filter-out %/scrape.c,$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
+	$(filter-out src/pgprofile/serve/protocols/scrape%, \
+		$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
 FUZZ_SERVE_DIR = build/fuzz/serve
 
 $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/wire/*.h src/pgprofile/*/*.h \

@@ -173,6 +173,9 @@ def test_bad_file_of_tokens_is_named_but_not_shown(tmp_path, content, message):
     (["--listen=127.0.0.1:65536"], "HOST:PORT"), (["--jobs=0"], "--jobs must be in range"),
     (["--tokens=a", "--no-auth"], "exclude each other"), (["--tls-key=a"], "needs --tls-cert"),
     (["--scrape=http://127.0.0.1:1"], "SERVICE=URL"), (["--scrape=a=file:///a"], "SERVICE=URL"),
+    (["--scrape=a{b=c=http://127.0.0.1:1"], "TAG=VALUE"),
+    (["--scrape=a{b}=http://127.0.0.1:1"], "TAG=VALUE"),
+    (["--scrape={b=c}=http://127.0.0.1:1"], "TAG=VALUE"),
     (["extra"], "only options"), (["--nonsense"], "serve --help")])
 def test_wrong_command_line_does_not_start(arguments, message):
     assert message in fails("--store=prod", *arguments, status=2)

@@ -1,5 +1,7 @@
 """Stock agents, given only an address and a token: SQL finds each program's hot function."""
 
+import contextlib
+import http.client
 import os
 import subprocess
 
@@ -116,19 +118,40 @@ def test_pyroscope_for_node(guarded):
         assert "hot_checkout" in hottest(guarded, "prod.profiles WHERE kind = %s", kind)
 
 
+def contend(address):
+    with contextlib.closing(http.client.HTTPConnection(address)) as connection:
+        connection.request("GET", "/contend")
+        assert connection.getresponse().status == 200
+
+
+def contention(server, kind, metric, function):
+    return server.db.value(
+        """SELECT coalesce(sum(total), 0) FROM prod.profiles, profile_top(p, %s)
+           WHERE kind = %s AND name = %s""", metric, kind, function)
+
+
 def test_scraped_go_program(serve, tmp_path):
     program = tmp_path / "scraped"
     subprocess.run([require_tool("go"), "build", "-o", program, AGENTS / "scraped.go"], check=True)
     with subprocess.Popen([program], stdout=subprocess.PIPE, text=True) as target:
         try:
             address = target.stdout.readline().strip()
+            contend(address)  # before the first scrape, so it is not counted
             server = serve(f"--scrape=shop=http://{address}", "--scrape-interval=1")
             eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'cpu'")
                        == "main.hot_checkout")
             eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'heap'",
                                        metric="alloc_space") == "main.hot_allocate")
+            for expected in 20, 40:
+                contend(address)
+                for kind, function in ("mutex", "main.hot_release"), ("block", "main.hot_wait"):
+                    eventually(lambda: contention(server, kind, "contentions", function)
+                               >= expected)
+                    assert contention(server, kind, "contentions", function) == expected
+                    assert contention(server, kind, "delay", function) > expected * 9_000_000
             assert server.metric("scrape_failures_total") == 0
             assert server.metric("scrape_restarts_total") == 0
         finally:
             target.kill()
-    assert {row.kind for row in server.stored("shop")} == {"cpu", "heap", "goroutines"}
+    assert {row.kind for row in server.stored("shop")} == {
+        "cpu", "heap", "goroutines", "mutex", "block"}

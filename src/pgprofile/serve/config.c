@@ -38,7 +38,9 @@ enum
 	OPTION_TLS_CERT,
 	OPTION_TLS_KEY,
 	OPTION_SCRAPE,
+	OPTION_SCRAPE_FILE,
 	OPTION_SCRAPE_INTERVAL,
+	OPTION_SCRAPE_PROXY,
 	OPTION_FORWARD,
 	OPTION_PROXY,
 	OPTION_MAX_SIZE,
@@ -61,7 +63,9 @@ static const struct option long_options[] = {
 	{"tls-cert", required_argument, NULL, OPTION_TLS_CERT},
 	{"tls-key", required_argument, NULL, OPTION_TLS_KEY},
 	{"scrape", required_argument, NULL, OPTION_SCRAPE},
+	{"scrape-file", required_argument, NULL, OPTION_SCRAPE_FILE},
 	{"scrape-interval", required_argument, NULL, OPTION_SCRAPE_INTERVAL},
+	{"scrape-proxy", required_argument, NULL, OPTION_SCRAPE_PROXY},
 	{"forward", required_argument, NULL, OPTION_FORWARD},
 	{"proxy", required_argument, NULL, OPTION_PROXY},
 	{"max-size", required_argument, NULL, OPTION_MAX_SIZE},
@@ -96,10 +100,13 @@ static const char help[] =
 	"      --tls-key=FILE     its key, if that is in another file\n"
 	"\n"
 	"Scraping Go's net/http/pprof:\n"
-	"      --scrape=SERVICE=URL\n"
+	"      --scrape=SERVICE[{TAG=VALUE,...}]=URL\n"
 	"                         a program to profile; may be repeated\n"
+	"      --scrape-file=FILE targets in the JSON of Prometheus's file_sd,\n"
+	"                         read again when it changes; may be repeated\n"
 	"      --scrape-interval=SECONDS\n"
 	"                         the length of each profile (default: 15)\n"
+	"      --scrape-proxy=URL reach the targets through this proxy\n"
 	"\n"
 	"Sentry's errors, logs and other items, which are otherwise kept:\n"
 	"      --forward=SERVICE=DSN\n"
@@ -170,6 +177,12 @@ set_option(int code)
 			break;
 		case OPTION_SCRAPE:
 			simple_string_list_append(&config.scrapes, optarg);
+			break;
+		case OPTION_SCRAPE_FILE:
+			simple_string_list_append(&config.scrape_files, optarg);
+			break;
+		case OPTION_SCRAPE_PROXY:
+			config.scrape_proxy = optarg;
 			break;
 		case OPTION_SCRAPE_INTERVAL:
 			config.scrape_seconds = number("--scrape-interval", 1, 3600);

@@ -25,8 +25,10 @@ typedef struct Config
 	const char *tls_cert;
 	const char *tls_key;
 
-	SimpleStringList scrapes; /* each SERVICE=URL */
+	SimpleStringList scrapes; /* each SERVICE{TAG=VALUE,...}=URL */
+	SimpleStringList scrape_files;
 	int scrape_seconds;
+	const char *scrape_proxy;
 
 	SimpleStringList forwards; /* each SERVICE=DSN */
 	const char *proxy;

@@ -12,6 +12,7 @@
 #include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/explorer/explorer.h"
 #include "pgprofile/serve/protocols/protocol.h"
+#include "pgprofile/serve/protocols/scrape.h"
 #include "pgprofile/serve/delivery/workers.h"
 
 static void
@@ -36,6 +37,8 @@ handle_metrics(Request *request)
 	write_counters(&text);
 	write_gauge(&text, "spool_requests", "Requests in the spool.", spool.files);
 	write_gauge(&text, "spool_bytes", "Their size on disk.", spool.bytes);
+	write_gauge(&text, "scrape_targets", "Targets that are being scraped.",
+				scrape_target_count());
 	write_gauge(&text, "forward_envelopes", "Envelopes that wait for Sentry.",
 				forward_backlog());
 	write_gauge(&text, "database_up", "0 while the database is away.",

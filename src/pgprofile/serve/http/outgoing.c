@@ -4,8 +4,6 @@
  */
 #include "pgprofile/serve/http/outgoing.h"
 
-#include <curl/curl.h>
-
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/threads.h"
 
@@ -48,19 +46,29 @@ on_progress(void *unused, curl_off_t a, curl_off_t b, curl_off_t c,
 	return is_stopping();
 }
 
+CURL *
+outgoing_handle(const char *proxy)
+{
+	CURL *curl = curl_easy_init();
+
+	if (curl == NULL)
+		pg_fatal("could not initialize libcurl");
+
+	/* Unless both are set, libcurl obeys the environment. */
+	curl_easy_setopt(curl, CURLOPT_PROXY, proxy ? proxy : "");
+	curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "pgprofile/" PGPROFILE_VERSION);
+	return curl;
+}
+
 Outgoing *
 outgoing_create(const char *url)
 {
 	Outgoing *outgoing = pg_malloc0(sizeof(Outgoing));
-	CURL *curl = outgoing->curl = curl_easy_init();
+	CURL *curl = outgoing->curl = outgoing_handle(config.proxy);
 
-	if (curl == NULL)
-		pg_fatal("could not initialize libcurl");
 	curl_easy_setopt(curl, CURLOPT_URL, url);
-	curl_easy_setopt(curl, CURLOPT_PROXY, config.proxy ? config.proxy : "");
-	curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "pgprofile/" PGPROFILE_VERSION);
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long) config.timeout_seconds);
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, outgoing);

@@ -12,7 +12,12 @@
 
 #include "pgprofile/serve/http/http.h"
 
+#include <curl/curl.h>
+
 #include "fe_utils/simple_list.h"
+
+/* For requests of other kinds.  It uses this proxy, or none if that is NULL. */
+extern CURL *outgoing_handle(const char *proxy);
 
 /* It keeps its connection open between posts.  One thread may use it. */
 typedef struct Outgoing Outgoing;

@@ -2,241 +2,275 @@
  * scrape.c
  *		Pulls profiles from Go programs that serve net/http/pprof.
  *
- * A round takes the heap, the goroutines, and a CPU profile that lasts until
- * the next round.
- *
- * The heap's alloc_ metrics count from the start of the process, so each is
- * stored less the one before.  Where that is negative, the process has
- * restarted and the new one is stored whole; see insert.c.  Where we cannot
- * know what came before, at first and after the target was unreachable, a
- * profile is stored less itself: with what is in use, and no allocations.
+ * One thread makes the requests to all targets, through libcurl's multi
+ * interface.  This file runs that thread, and keeps one Scraper for each target
+ * as the files of targets change.
  */
+#include "pgprofile/serve/protocols/scrape.h"
 
-#include <curl/curl.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "pgprofile/serve/config.h"
-#include "pgprofile/serve/counters.h"
-#include "pgprofile/serve/protocols/scrape.h"
+#include "pgprofile/serve/protocols/scrape_file.h"
+#include "pgprofile/serve/protocols/scrape_queue.h"
+#include "pgprofile/serve/protocols/scrape_round.h"
 #include "pgprofile/serve/threads.h"
-#include "pgprofile/serve/delivery/workers.h"
 
-#define PPROF_PATH "/debug/pprof"
-#define CONNECT_SECONDS 5L
+/* How late a round may begin, and how often the files are read. */
+#define TICK_MILLISECONDS 50
+#define REFRESH_SECONDS 1
 
-typedef struct Target
-{
-	struct Target *next;
-	char *service;
-	char *base;		/* up to PPROF_PATH; may hold a password */
-	char *instance; /* HOST:PORT */
+static Targets given; /* with --scrape */
+static TargetFile *files;
+static int file_count;
 
-	CURL *curl;
-	StringInfoData body;
-	StringInfoData earlier_heap; /* empty if it is unknown */
-	int64 earlier_time;
-} Target;
-
-static Target *targets;
-
-static void
-add_target(const char *text)
-{
-	const char *equals = strchr(text, '=');
-	Target *target = pg_malloc0(sizeof(Target));
-	CURLU *url = curl_url();
-	char *scheme, *host, *port;
-	char *end;
-
-	if (equals == NULL || equals == text || equals - text > MAX_SERVICE_BYTES ||
-		strpbrk(equals, "?#") ||
-		curl_url_set(url, CURLUPART_URL, equals + 1, 0) != CURLUE_OK ||
-		curl_url_get(url, CURLUPART_SCHEME, &scheme, 0) != CURLUE_OK ||
-		(strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0) ||
-		curl_url_get(url, CURLUPART_HOST, &host, 0) != CURLUE_OK ||
-		curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) !=
-			CURLUE_OK)
-		usage_error("--scrape needs SERVICE=URL, such as "
-					"shop=http://127.0.0.1:6060");
-	target->service = pnstrdup(text, equals - text);
-	target->instance = psprintf("%s:%s", host, port);
-	target->base = pg_strdup(equals + 1);
-	end = strstr(target->base, PPROF_PATH);
-	if (end == NULL)
-		end = strchr(target->base, '\0');
-	while (end[-1] == '/')
-		end--;
-	*end = '\0';
-	target->next = targets;
-	targets = target;
-
-	curl_free(scheme);
-	curl_free(host);
-	curl_free(port);
-	curl_url_cleanup(url);
-}
+static CURLM *multi;
+static Scraper **scrapers;
+static atomic_int scraper_count;
 
 void
 scrape_prepare(void)
 {
-	if (config.scrapes.head &&
-		curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+	if (config.scrapes.head == NULL && config.scrape_files.head == NULL)
+		return;
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
+		(multi = curl_multi_init()) == NULL)
 		pg_fatal("could not initialize libcurl");
 	for (SimpleStringListCell *c = config.scrapes.head; c; c = c->next)
-		add_target(c->val);
-}
-
-static size_t
-on_data(char *data, size_t one, size_t size, void *buffer)
-{
-	StringInfo body = buffer;
-
-	if (body->len + size > config.max_bytes)
-		return 0;
-	appendBinaryStringInfo(body, data, size);
-	return size;
-}
-
-static int
-on_progress(void *unused, curl_off_t a, curl_off_t b, curl_off_t c,
-			curl_off_t d)
-{
-	return is_stopping();
-}
-
-/* Into target->body. */
-static bool
-fetch(Target *target, const char *path)
-{
-	char *url = psprintf("%s" PPROF_PATH "/%s", target->base, path);
-	long status = 0;
-	CURLcode code;
-
-	resetStringInfo(&target->body);
-	curl_easy_setopt(target->curl, CURLOPT_URL, url);
-	code = curl_easy_perform(target->curl);
-	curl_easy_getinfo(target->curl, CURLINFO_RESPONSE_CODE, &status);
-	pfree(url);
-	if (code == CURLE_OK && status == MHD_HTTP_OK)
-		return true;
-	if (is_stopping())
-		return false;
-
-	count(COUNT_SCRAPE_FAILURES, 1);
-	if (code == CURLE_OK)
-		log_sparingly("could not scrape %s of %s: status %ld: %.200s", path,
-					  target->instance, status, target->body.data);
-	else
+		targets_add_option(&given, c->val);
+	for (SimpleStringListCell *c = config.scrape_files.head; c; c = c->next)
 	{
-		log_sparingly("could not scrape %s of %s: %s", path, target->instance,
-					  code == CURLE_WRITE_ERROR ? "it exceeds --max-size"
-												: curl_easy_strerror(code));
-		resetStringInfo(&target->earlier_heap);
+		files = pg_realloc(files, (file_count + 1) * sizeof(TargetFile));
+		target_file_open(&files[file_count++], c->val);
 	}
-	return false;
 }
 
-typedef struct Scraped
+/*
+ * Notes a target's address under its service and tags, unless they are taken.
+ * Returns the address that has them already, or NULL.
+ */
+static const char *
+claim_series(json_t *addresses, const Target *target)
 {
-	Part *part;
-	const StringInfoData *file;
-	const StringInfoData *earlier; /* or NULL */
-} Scraped;
+	char *series = target_series(target);
+	const char *owner = json_string_value(json_object_get(addresses, series));
 
-static bool
-read_scraped(void *argument, Batch *batch, Refusal *refusal)
-{
-	Scraped *s = argument;
-
-	return batch_add_file(batch, bytes_in(s->file), &s->part->file, refusal) &&
-		   (s->earlier == NULL || batch_add_file(batch, bytes_in(s->earlier),
-												 &s->part->earlier, refusal)) &&
-		   batch_add_part(batch, s->part, refusal);
+	if (owner == NULL)
+		json_object_set_new(addresses, series, json_string(target->address));
+	free(series);
+	return owner;
 }
 
-/* Stores target->body, less an earlier one if that is given. */
-static bool
-store(Target *target, const char *kind, int64 at, const StringInfoData *earlier)
+/*
+ * Adds copies of the targets to the list, without repeats.  The store tells
+ * counters apart by service and tags, so a second program with the same ones
+ * gets its address as a further tag.
+ */
+static void
+add_distinct(Targets *all, const Targets *more, json_t *addresses)
 {
-	Part part = {.reading = earlier ? READ_COUNTERS : READ_FILE,
-				 .format = "pprof",
-				 .service = target->service,
-				 .kind = kind,
-				 .at = at,
-				 .tags = json_pack("{ss}", "instance", target->instance)};
-	Scraped scraped = {&part, &target->body, earlier};
-	Refusal refusal;
-	Batch batch;
-	bool is_stored = submit_batch(read_scraped, &scraped, &batch, &refusal);
-
-	batch_free(&batch);
-	json_decref(part.tags);
-	if (!is_stored)
+	for (int i = 0; i < more->count; i++)
 	{
-		count(COUNT_DROPPED, 1);
-		log_sparingly("dropped the %s profile of %s: %s", kind,
-					  target->instance, refusal.message);
+		Target target = target_copy(&more->items[i]);
+		const char *owner = claim_series(addresses, &target);
+
+		if (owner && strcmp(owner, target.address) != 0)
+		{
+			json_object_set_new(target.tags, "address",
+								json_string(target.address));
+			owner = claim_series(addresses, &target);
+		}
+		if (owner)
+			target_free(&target);
+		else
+			targets_append(all, target);
 	}
-	return is_stored;
+}
+
+static Targets
+all_targets(void)
+{
+	json_t *addresses = json_object();
+	Targets all = {0};
+
+	add_distinct(&all, &given, addresses);
+	for (int i = 0; i < file_count; i++)
+		add_distinct(&all, &files[i].targets, addresses);
+	json_decref(addresses);
+	return all;
+}
+
+/* The caller frees it. */
+static char *
+key_of(const Target *target, bool with_series)
+{
+	char *series = with_series ? target_series(target) : NULL;
+	char *key = psprintf("%s %s", target->url, series ? series : "");
+
+	free(series);
+	return key;
+}
+
+/*
+ * Moves each of the present scrapers to the place in "next" of a target that
+ * has its URL and, if asked, its service and tags.
+ */
+static void
+keep_scrapers(const Targets *targets, Scraper **next, bool with_series)
+{
+	json_t *positions = json_object();
+
+	for (int i = 0; i < scraper_count; i++)
+	{
+		char *key;
+
+		if (scrapers[i] == NULL)
+			continue;
+		key = key_of(scraper_target(scrapers[i]), with_series);
+		json_object_set_new(positions, key, json_integer(i));
+		pfree(key);
+	}
+	for (int i = 0; i < targets->count; i++)
+	{
+		char *key = key_of(&targets->items[i], with_series);
+		json_t *position = json_object_get(positions, key);
+
+		if (next[i] == NULL && position)
+		{
+			next[i] = scrapers[json_integer_value(position)];
+			scrapers[json_integer_value(position)] = NULL;
+			json_object_del(positions, key);
+			if (!with_series)
+				scraper_relabel(next[i], &targets->items[i]);
+		}
+		pfree(key);
+	}
+	json_decref(positions);
+}
+
+/* Gives each target without one a scraper, spread over an interval. */
+static void
+add_scrapers(const Targets *targets, Scraper **next)
+{
+	double due = steady_time();
+	int missing = 0;
+
+	for (int i = 0; i < targets->count; i++)
+		missing += next[i] == NULL;
+	for (int i = 0; i < targets->count && missing > 0; i++)
+	{
+		if (next[i])
+			continue;
+		next[i] = scraper_create(multi, &targets->items[i], due);
+		due += (double) config.scrape_seconds / missing;
+	}
 }
 
 static void
-store_heap(Target *target, int64 now)
+free_scrapers(void)
 {
-	StringInfo earlier = &target->earlier_heap;
-	bool is_stored = earlier->len > 0
-						 ? store(target, "heap", target->earlier_time, earlier)
-						 : store(target, "heap", now, &target->body);
+	for (int i = 0; i < scraper_count; i++)
+	{
+		if (scrapers[i])
+			scraper_free(scrapers[i]);
+	}
+	free(scrapers);
+}
 
-	resetStringInfo(earlier);
-	if (is_stored)
-		appendBinaryStringInfo(earlier, target->body.data, target->body.len);
-	target->earlier_time = wall_time();
+/* A target that stays, even with other tags, keeps its profile in progress. */
+static void
+update_scrapers(void)
+{
+	Targets targets = all_targets();
+	Scraper **next = pg_malloc0(targets.count * sizeof(Scraper *));
+
+	keep_scrapers(&targets, next, true);
+	keep_scrapers(&targets, next, false);
+	add_scrapers(&targets, next);
+	free_scrapers();
+	scrapers = next;
+	scraper_count = targets.count;
+	targets_free(&targets);
+}
+
+static void
+refresh_files(void)
+{
+	bool has_changed = false;
+
+	for (int i = 0; i < file_count; i++)
+		has_changed |= target_file_refresh(&files[i]);
+	if (has_changed)
+		update_scrapers();
+}
+
+static void
+run_transfers(void)
+{
+	CURLMsg *message;
+	int remaining;
+
+	if (curl_multi_poll(multi, NULL, 0, TICK_MILLISECONDS, NULL) != CURLM_OK ||
+		curl_multi_perform(multi, &remaining) != CURLM_OK)
+	{
+		log_sparingly("could not wait for the targets");
+		rest(REFRESH_SECONDS);
+	}
+	while ((message = curl_multi_info_read(multi, &remaining)) != NULL)
+		scraper_continue(message->easy_handle, message->data.result);
 }
 
 static void *
-scrape(void *argument)
+scrape(void *unused)
 {
-	Target *target = argument;
-	CURL *curl = target->curl = curl_easy_init();
-	char *cpu = psprintf("profile?seconds=%d", config.scrape_seconds);
-	double next_round;
+	double refreshed = steady_time();
 
-	if (curl == NULL)
-		pg_fatal("out of memory");
-	initStringInfo(&target->body);
-	initStringInfo(&target->earlier_heap);
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "pgprofile/" PGPROFILE_VERSION);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-	curl_easy_setopt(curl, CURLOPT_TIMEOUT,
-					 (long) config.scrape_seconds + config.timeout_seconds);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &target->body);
-	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-
-	do
+	while (!is_stopping())
 	{
-		int64 now = wall_time();
+		double now = steady_time();
 
-		next_round = steady_time() + config.scrape_seconds;
-		if (fetch(target, "heap"))
-			store_heap(target, now);
-		if (fetch(target, "goroutine"))
-			store(target, "goroutines", now, NULL);
-		now = wall_time();
-		if (fetch(target, cpu))
-			store(target, "cpu", now, NULL);
-	} while (rest(next_round - steady_time()));
-
-	curl_easy_cleanup(curl);
-	pfree(cpu);
+		if (now >= refreshed + REFRESH_SECONDS)
+		{
+			refresh_files();
+			refreshed = now;
+		}
+		for (int i = 0; i < scraper_count; i++)
+			scraper_tick(scrapers[i], now);
+		run_transfers();
+	}
+	free_scrapers();
+	curl_multi_cleanup(multi);
+	scrape_queue_close();
 	return NULL;
+}
+
+/* Each target needs a connection, and a file may name more at any time. */
+static void
+allow_open_files(void)
+{
+	struct rlimit limit = {0};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
+		log_message(PG_LOG_WARNING,
+					"could not raise the limit on open files: %m");
 }
 
 void
 scrape_start(void)
 {
-	for (Target *target = targets; target; target = target->next)
-		start_thread(scrape, target);
+	if (multi == NULL)
+		return;
+	allow_open_files();
+	update_scrapers();
+	scrape_queue_start();
+	start_thread(scrape, NULL);
+}
+
+int
+scrape_target_count(void)
+{
+	return scraper_count;
 }

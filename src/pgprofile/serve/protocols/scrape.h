@@ -5,10 +5,13 @@
 #ifndef PGPROFILE_SERVE_PROTOCOLS_SCRAPE_H
 #define PGPROFILE_SERVE_PROTOCOLS_SCRAPE_H
 
-/* Checks config.scrapes, or exits.  Call it before any thread starts. */
+/* Reads the targets, or exits.  Call it before any thread starts. */
 extern void scrape_prepare(void);
 
-/* Starts a thread for each target. */
+/* Starts scraping, if the command line asks for it. */
 extern void scrape_start(void);
+
+/* How many targets are being scraped. */
+extern int scrape_target_count(void);
 
 #endif
