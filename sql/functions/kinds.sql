@@ -25,3 +25,10 @@ RETURNS boolean AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION profile_is_snapshot(text, text)
 IS 'whether a metric is averaged over profiles, not summed';
+
+CREATE OR REPLACE FUNCTION profile_store_factor(p profile, metric text)
+RETURNS bigint AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 200
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_store_factor(profile, text)
+IS 'part of the store: what converts a metric to its standard unit, or 0 if nothing does';

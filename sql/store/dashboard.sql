@@ -75,11 +75,12 @@ BEGIN ATOMIC
     ORDER BY kind <> 'cpu', profiles DESC, kind;
 END;
 
+-- Of several defaults, the one that most profiles have leaves the fewest gaps.
 CREATE OR REPLACE FUNCTION dashboard_metrics(c dashboard_choice)
 RETURNS SETOF text STABLE SET jit = off
 BEGIN ATOMIC
     SELECT name FROM dashboard_days(c), @extschema@.profile_metrics(p)
-    GROUP BY name ORDER BY bool_or(is_default) DESC, name;
+    GROUP BY name ORDER BY bool_or(is_default) DESC, sum(profiles) DESC, name;
 END;
 
 -- The tags of the rollups and of the newest rows, but for keys that are chosen already.
@@ -121,6 +122,7 @@ END;
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
 -- A step that is made of whole rollups needs no merge, only their function sums.
+-- Times are in nanoseconds, so that a change of unit makes no step.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
 STABLE SET jit = off
@@ -145,8 +147,10 @@ BEGIN ATOMIC
                   WHERE sums_serve AND ('1 ' || period)::interval >= c.finest
                     AND part = tstzrange(date_trunc(period, lower(part), 'UTC'),
                                          date_trunc(period, upper(part), 'UTC'))) AS periods,
-         LATERAL (SELECT sum(whole) AS whole, sum((f).self) AS self, sum((f).total) AS total
+         LATERAL (SELECT sum(whole * factor) AS whole, sum((f).self * factor) AS self,
+                         sum((f).total * factor) AS total
                   FROM (SELECT @extschema@.profile_total(p, c.metric),
+                               greatest(@extschema@.profile_store_factor(p, c.metric), 1),
                                coalesce(@extschema@.profile_store_function(
                                             functions, name, c.metric, NULL::text),
                                         @extschema@.profile_function(p, name, c.metric))
@@ -158,11 +162,12 @@ BEGIN ATOMIC
                           AND tags @> c.tags AND c.metric = ANY (metrics)
                         UNION ALL
                         SELECT @extschema@.profile_total(p, c.metric),
+                               greatest(@extschema@.profile_store_factor(p, c.metric), 1),
                                @extschema@.profile_function(p, name, c.metric)
                         FROM dashboard_merged(
                                  (c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p
                         WHERE made_of IS NULL AND part && with_profiles
-                        OFFSET 0) AS weighed (whole, f)) AS weights
+                        OFFSET 0) AS weighed (whole, factor, f)) AS weights
     WHERE whole IS NOT NULL
     ORDER BY 1;
 END;

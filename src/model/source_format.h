@@ -2,8 +2,9 @@
  * source_format.h
  *		The format that a profile came from.
  *
- * It is only a label: no answer depends on it, and it is no part of equality.
- * So a value with a label from a later version opens like any other.
+ * It is only a label: it is no part of equality, and only the guess at what a
+ * profile measures depends on it.  So a value with a label from a later version
+ *opens like any other.
  */
 #ifndef PROFILE_SOURCE_FORMAT_H
 #define PROFILE_SOURCE_FORMAT_H

@@ -225,19 +225,39 @@ stated_metric(const Stated *stated)
 	return by_unit;
 }
 
+/* What the sender or the file calls plain counts, or NO_STR. */
+static Str
+title_of_counts(Planner *p)
+{
+	Str title = p->stated->kind.len > 0 ? p->stated->kind : p->stated->name;
+	Str event = sampling_of(p)->event;
+
+	/* An agent's title is process_cpu for any event. */
+	if (event.len > 0 &&
+		(title.len == 0 || str_equal(kind_of_title(title), CPU)))
+		return event;
+	return title;
+}
+
+/* Gives plain counts a unit that names no metric, such as seconds. */
+static void
+count_in_unit(Measure *m, Str unit, bool has_title)
+{
+	bool is_time = str_equal(standard_metric(NO_STR, unit).unit, NANOSECONDS);
+
+	set_metric(m, is_time && m->flags & IS_CLOCK ? m->kind : SAMPLES, unit);
+	if (!is_time && !has_title)
+		m->kind = unit;
+}
+
 /* Gives counts that the file does not explain the meaning that is stated. */
 static void
 explain_count(Planner *p, Measure *m)
 {
 	const Stated *stated = p->stated;
 	Str metric = stated_metric(stated);
-	Str event = sampling_of(p)->event;
-	Str title = stated->kind.len > 0 ? stated->kind : stated->name;
+	Str title = title_of_counts(p);
 
-	/* The agent's title is process_cpu for any event. */
-	if (event.len > 0 &&
-		(title.len == 0 || str_equal(kind_of_title(title), CPU)))
-		title = event;
 	if (title.len > 0)
 		m->kind = kind_of_title(title);
 	if (title.len > 0 && !(title_meaning(title)->flags & IS_CLOCK))
@@ -256,11 +276,11 @@ explain_count(Planner *p, Measure *m)
 	}
 	else if (stated->units.len > 0 &&
 			 !str_equal(standard_metric(NO_STR, stated->units).unit, COUNT))
-		set_metric(m, SAMPLES, stated->units);
+		count_in_unit(m, stated->units, title.len > 0);
 	if (stated->is_level)
 	{
 		make_level(m);
-		if (title.len == 0 && !metric.data)
+		if (title.len == 0 && str_equal(m->kind, CPU))
 			m->kind = m->name;
 	}
 }
@@ -451,6 +471,16 @@ is_ticked(const Planner *p)
 		   has_metric(p, SAMPLES) && has_metric(p, WALL);
 }
 
+/* speedscope's files do not say which clock their times are of. */
+static bool
+is_cpu_time_as_wall(const Planner *p)
+{
+	return p->summary->format == FORMAT_SPEEDSCOPE &&
+		   find_measure(&p->plan, WALL) &&
+		   (str_equal(p->stated->kind, CPU) ||
+			str_equal(kind_of_title(p->stated->name), CPU));
+}
+
 /* Two metrics may have come to one name, as "cpu" and "cpu_count" in counts. */
 static void
 keep_names_apart(KindPlan *plan)
@@ -470,6 +500,8 @@ plan_kinds(const Subject *subject, const Stated *stated)
 
 	for (uint32 i = 0; i < p.summary->metric_count; i++)
 		add_metric(&p, i);
+	if (is_cpu_time_as_wall(&p))
+		find_measure(&p.plan, WALL)->kind = CPU;
 	if (is_ticked(&p))
 	{
 		for_each_measure(m, &p.plan)
@@ -479,15 +511,6 @@ plan_kinds(const Subject *subject, const Stated *stated)
 		}
 	}
 	settle_plain_counts(&p);
-
-	/* speedscope's files do not say which clock their times are of. */
-	if (p.summary->format == FORMAT_SPEEDSCOPE &&
-		(str_equal(stated->kind, CPU) ||
-		 str_equal(kind_of_title(stated->name), CPU)))
-	{
-		p.plan.main_kind = WALL;
-		rename_main_kind(&p.plan, CPU);
-	}
 	if (add_time(&p, WALL))
 		add_runnable(&p);
 	add_time(&p, CPU);

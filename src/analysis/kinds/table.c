@@ -168,7 +168,15 @@ const Meaning *
 metric_meaning(Str name)
 {
 	const Meaning *meaning = title_meaning(name);
+	Str suffix = STR("_count");
 
+	/* This is what standard_metric() calls a count of a clock's ticks. */
+	if (meaning == &unknown && str_ends_with(name, suffix))
+	{
+		meaning = title_meaning((Str){name.data, name.len - suffix.len});
+		if (!(meaning->flags & IS_CLOCK))
+			return &unknown;
+	}
 	return meaning->flags & IS_TITLE ? &unknown : meaning;
 }
 
@@ -224,10 +232,12 @@ metric_for_unit(Str unit, bool is_level)
 bool
 is_level(Str kind, Str metric)
 {
-	const Meaning *of_kind = metric_meaning(kind);
+	const Meaning *meaning = metric_meaning(metric);
 
-	/* Such a kind holds plain counts, or only levels. */
-	return ((metric_meaning(metric)->flags | of_kind->flags) & IS_LEVEL) != 0;
+	/* The kind decides only where the metric's name says nothing. */
+	if (meaning == &unknown || meaning->flags & IS_PLAIN)
+		meaning = metric_meaning(kind);
+	return (meaning->flags & IS_LEVEL) != 0;
 }
 
 bool

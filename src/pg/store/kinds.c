@@ -13,6 +13,7 @@
 
 #include "analysis/transform/split.h"
 #include "analysis/kinds/table.h"
+#include "analysis/merge/metrics.h"
 #include "pg/datum/rows.h"
 
 static const Stored *
@@ -135,4 +136,20 @@ SQL_FUNCTION(profile_is_snapshot)
 	if (!level && (PG_ARGISNULL(0) || PG_ARGISNULL(1)))
 		PG_RETURN_NULL();
 	PG_RETURN_BOOL(level);
+}
+
+/* (p, metric) */
+SQL_FUNCTION(profile_store_factor)
+{
+	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
+	const MetricTotal *metric;
+	StandardMetric standard;
+
+	if (value == NULL)
+		PG_RETURN_NULL();
+	metric = &value->summary
+				  .metrics[choose_metric(&value->summary, arg_text(fcinfo, 1))];
+	standard = standard_metric(metric->name, metric->unit);
+	PG_RETURN_INT64(str_equal(standard.name, metric->name) ? standard.factor
+														   : 0);
 }

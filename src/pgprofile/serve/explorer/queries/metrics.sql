@@ -1,10 +1,17 @@
--- The metrics of a service's latest profiles up to a time
-SELECT name, unit, bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
+-- The metrics of a service's latest profiles up to a time, each in the unit of a range's merge
+WITH in_range AS (
+    SELECT DISTINCT metrics FROM {store}.rollups
+    WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
+      AND last_at >= {from} AND first_at < {to})
+SELECT name, (array_agg(unit ORDER BY is_in_range DESC, unit = 'nanoseconds' DESC))[1] AS unit,
+       bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
+       NOT EXISTS (SELECT FROM in_range WHERE name <> ALL (metrics)) AS is_in_all,
        {ext}.profile_is_snapshot({kind}, name) AS is_snapshot
-FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures
+FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures,
+             last_at >= {from} AND first_at < {to} AS is_in_range
       FROM {store}.rollups
       WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       ORDER BY first_at < {to} DESC, at DESC, profiles DESC LIMIT 100) AS latest,
      unnest(measures)
-GROUP BY name, unit
+GROUP BY name
 ORDER BY name

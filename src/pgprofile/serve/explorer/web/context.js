@@ -227,7 +227,7 @@ export async function readContext(ask) {
 	const { service, kind } = source;
 	const range = readRange(readState().time) ?? latestRange(source, DAY);
 	/** @type {Metric[]} */
-	const metrics = await ask("metrics", { service, kind, to: rangeArguments(range).to });
+	const metrics = await ask("metrics", { service, kind, ...rangeArguments(range) });
 	const metric = metrics.find(({ name }) => name === readState().metric) ?? firstMetric(metrics);
 	settle({ service, kind, metric: metric.name, time: writeRange(range) });
 

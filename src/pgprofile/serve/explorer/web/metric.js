@@ -12,6 +12,7 @@ import { amount, rounded } from "../../../../svg/js/words.js";
  * @property {string | null} unit
  * @property {boolean} is_default
  * @property {boolean} has_weight
+ * @property {boolean} is_in_all whether every profile of the range has it
  * @property {boolean} is_snapshot whether it is averaged over profiles, and never summed
  */
 
@@ -45,12 +46,16 @@ export const briefAmount = (unit, weight) =>
 	unit[0][1].length > 2 ? rounded(weight) : amount(unit, weight);
 
 /**
- * The profiles' default, but a time where that says the same as their samples.
+ * The profiles' default, but a time where that says the same as their samples.  If their
+ * defaults differ, one that all of them have leaves no gap in the chart.
  * @param {Metric[]} metrics
  */
 export function firstMetric(metrics) {
 	const weighty = metrics.filter((metric) => metric.has_weight);
-	const usual = weighty.find((metric) => metric.is_default) ?? weighty[0] ?? metrics[0];
-	const time = weighty.find((metric) => metric.unit === "nanoseconds");
+	const defaults = weighty.filter((metric) => metric.is_default);
+	const usual = defaults.find((one) => one.is_in_all) ?? defaults[0] ?? weighty[0] ?? metrics[0];
+	const time = weighty.find(
+		(metric) => metric.unit === "nanoseconds" && (metric.is_in_all || !usual.is_in_all),
+	);
 	return usual.name === "samples" && weighty.length === 2 && time ? time : usual;
 }
