@@ -7,6 +7,7 @@ import http.server
 import json
 import os
 import random
+import socket
 import subprocess
 import threading
 import time
@@ -181,6 +182,25 @@ def test_a_target_that_lacks_everything_or_sends_too_much_fails(stand_in, serve)
     server.logs(f"of {nothing.address}: it serves no profile")
     server.logs(f"heap of {large.address}: it exceeds --max-size")
     await_series(server, "b", instance=large.address)
+
+
+def test_a_difference_is_dated_by_the_start_of_its_interval(stand_in, serve):
+    target = stand_in(heap=[heap((1, 1)), heap((2, 1))])
+    server = serve("--scrape-interval=1", f"--scrape=shop={target.url}")
+    target.await_rounds(3)
+    server.stop()
+    rows = sorted(server.stored("shop"), key=lambda row: row.at)
+    assert [row.kind for row in rows[:3]] == ["heap", "heap", "cpu"]
+
+
+def test_a_target_that_is_down_fails_once_in_a_round(serve):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = serve("--scrape-interval=1",
+                       f"--scrape=shop=http://127.0.0.1:{closed.getsockname()[1]}")
+        eventually(lambda: server.metric("scrape_failures_total") >= 2)
+        server.stop()
+    assert server.log.count("could not scrape") == server.log.count("could not scrape heap") >= 2
 
 
 def test_memory_is_bounded_while_the_database_is_slow(stand_in, serve, tmp_path):

@@ -24,12 +24,15 @@ typedef struct Endpoint
 {
 	const char *path;
 	const char *kind;
+	bool has_counters;
 	bool is_optional; /* empty, unless the program has turned it on */
 } Endpoint;
 
 static const Endpoint endpoints[] = {
-	{"heap", "heap"},		  {"goroutine", "goroutines"},
-	{"mutex", "mutex", true}, {"block", "block", true},
+	{"heap", "heap", .has_counters = true},
+	{"goroutine", "goroutines"},
+	{"mutex", "mutex", .has_counters = true, .is_optional = true},
+	{"block", "block", .has_counters = true, .is_optional = true},
 	{"profile", "cpu"},
 };
 
@@ -50,6 +53,7 @@ struct Scraper
 	/* What each endpoint last answered. */
 	bool is_lacking[ENDPOINT_COUNT];
 	bool was_empty[ENDPOINT_COUNT];
+	int64 answered_at[ENDPOINT_COUNT]; /* 0 unless the last round got it */
 };
 
 static size_t
@@ -114,6 +118,12 @@ begin_request(Scraper *s, int endpoint)
 		appendStringInfo(&url, "?seconds=%d", seconds);
 	s->endpoint = endpoint;
 	s->arriving = scraped_create(&s->target, endpoints[endpoint].kind);
+
+	/* Like a CPU profile, a difference is dated by the start of its interval.
+	 */
+	if (endpoints[endpoint].has_counters && s->answered_at[endpoint] != 0)
+		s->arriving->at = s->answered_at[endpoint];
+	s->answered_at[endpoint] = 0;
 	curl_easy_setopt(s->curl, CURLOPT_TIMEOUT,
 					 (long) seconds + config.timeout_seconds);
 	if (curl_easy_setopt(s->curl, CURLOPT_URL, url.data) != CURLE_OK ||
@@ -213,7 +223,10 @@ check_answer(Scraper *s, const Scraped *scraped, CURLcode code)
 		note_failure(s, cause.message);
 	}
 	else
+	{
+		s->answered_at[s->endpoint] = wall_time();
 		return !is_empty_again(s, scraped);
+	}
 	return false;
 }
 
@@ -239,6 +252,8 @@ scraper_continue(CURL *curl, CURLcode code)
 	else
 		scraped_free(s->arriving);
 	s->arriving = NULL;
-	if (s->endpoint + 1 < ENDPOINT_COUNT && !is_unreachable(curl, code))
+	if (is_unreachable(curl, code))
+		memset(s->answered_at, 0, sizeof(s->answered_at));
+	else if (s->endpoint + 1 < ENDPOINT_COUNT)
 		begin_request(s, s->endpoint + 1);
 }
