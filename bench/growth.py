@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fleet import Source, compact
 from measure import MB
 from report import check, size
+from throwaway import Failure
 from workbench import Workbench
 
 FEW, MANY = 5_000, 100_000
@@ -27,6 +28,8 @@ ARGUMENTS = {
     "pattern": "'e+'", "replacement": "'E'", "field": "'file'",
     "profile_thin": "thin", "profile_symbols": "s",
     "profile_thin_input": "thin::text::cstring", "profile_symbols_input": "s::text::cstring",
+    "profile_function_sums": "sums", "profile_function_sums_input": "sums::text::cstring",
+    "text[]": "ARRAY['main']", "metrics": "ARRAY['wall']",
     "group_by": "'stable'", "mapping": """'{{"k": {{"v": {{"a": 1}}}}}}'""",
 }
 
@@ -73,9 +76,11 @@ def queries(bench: Workbench) -> Iterator[tuple[str, str]]:
     calls = [(call, False) for call in MORE_CALLS]
     for function, is_aggregate, names, types in bench.db.run(FUNCTIONS):
         arguments = [
-            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS[type]
+            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS.get(type, "")
             for name, type in zip(names or types, types)
         ]
+        if not all(arguments):
+            raise Failure(f"ARGUMENTS in bench/growth.py lacks one of {function}({types})")
         calls.append((f"{function}({', '.join(arguments)})", is_aggregate))
     for call, is_aggregate in calls:
         each = f"SELECT {call} AS result FROM {{rows}} OFFSET 0"
@@ -111,6 +116,8 @@ def growth(bench: Workbench) -> None:
     bench.db.run("UPDATE small SET p = profile_in(document)")
     bench.db.run("UPDATE small SET s = (SELECT profile_symbols_agg(p) FROM small)")
     bench.db.run("UPDATE small SET thin = profile_shrink(p, s)")
+    bench.db.run("ALTER TABLE small ADD sums profile_function_sums")
+    bench.db.run("UPDATE small SET sums = profile_store_functions(p)")
     calls = dict(queries(bench))
     # Nothing here is timed, so a second core can help.
     with ThreadPoolExecutor(2) as pool:
