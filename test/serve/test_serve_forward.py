@@ -3,6 +3,7 @@
 import gzip
 import random
 import subprocess
+import threading
 
 import pytest
 
@@ -170,6 +171,25 @@ def test_slow_sentry_holds_up_neither_profiles_nor_another_service(forwarding, u
     upstream.is_answering.set()
     settle(forwarding())
     assert sorted(set(taken(upstream))) == [b"too", b"waits"]
+
+
+def test_backlog_is_sent_several_at_a_time_and_each_envelope_once(forwarding, upstream):
+    server = forwarding()
+    errors = [b"%d" % n for n in range(60)]
+    errors[30] = bytes(2 * 2**20)
+    for error in errors:
+        send(server, ("event", error))
+    server.stop()
+
+    # After the first, none of the next sixteen is answered until all of them have come.
+    together = threading.Barrier(16, timeout=60)
+    upstream.before_reply = lambda items: items[0].payload in errors[1:17] and together.wait()
+    upstream.replies = [(200, {})] * 20 + [(503, {}), (400, {})]
+    upstream.start()
+    server = forwarding()
+    settle(server)
+    assert not together.broken and len(kept(server)) == 1
+    assert sorted(taken(upstream) + kept(server)) == sorted(errors)
 
 
 def test_post_that_times_out_is_repeated(forwarding, upstream):

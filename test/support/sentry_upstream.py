@@ -38,6 +38,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         header, items = split(body)
         upstream.has_caller.set()
         upstream.is_answering.wait()
+        upstream.before_reply(items)
         status, headers = upstream.replies.pop(0) if upstream.replies else upstream.usual_reply
         if (not self.path.endswith("/base/api/7/envelope/") or "Authorization" in self.headers
                 or f"sentry_key={KEY}" not in self.headers["X-Sentry-Auth"]
@@ -57,6 +58,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Upstream(http.server.ThreadingHTTPServer):
     """It has its port from the start, but refuses connections until start()."""
 
+    request_queue_size = 64
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
         self.server_bind()
@@ -64,6 +67,7 @@ class Upstream(http.server.ThreadingHTTPServer):
         self.dsn = f"http://{KEY}@127.0.0.1:{self.server_port}/base/7"
         self.replies = []  # each a status and headers, for one post
         self.usual_reply = 200, {}
+        self.before_reply = lambda items: None
         self.posts = []
         self.has_caller = threading.Event()
         self.is_answering = threading.Event()

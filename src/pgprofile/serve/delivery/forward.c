@@ -11,11 +11,9 @@
 
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
-#include "pgprofile/serve/delivery/delivery.h"
+#include "pgprofile/serve/delivery/batch.h"
+#include "pgprofile/serve/delivery/errand.h"
 #include "pgprofile/serve/delivery/parcel.h"
-#include "pgprofile/serve/delivery/rate_limits.h"
-#include "pgprofile/serve/delivery/sentry_items.h"
-#include "pgprofile/serve/delivery/upstream.h"
 #include "pgprofile/serve/threads.h"
 
 /* An outbox's directory is named so, with a hash of its service after it. */
@@ -28,8 +26,9 @@
 #define FIRST_PAUSE_SECONDS 0.5
 #define LONGEST_PAUSE_SECONDS 30
 
-/* An envelope that causes so many internal errors must not block the rest. */
-#define MAX_INTERNAL_ERRORS 6
+/* When more files than this wait, so many errands run at once. */
+#define BACKLOG_FILES 16
+#define MAX_ERRANDS 16
 
 typedef struct Outbox
 {
@@ -43,10 +42,11 @@ typedef struct Outbox
 	Upstream upstream;
 
 	/* The rest is the thread's. */
-	RateLimits *limits;
-	double pause;		 /* before the next attempt; 0 after a success */
-	int retry_after;	 /* a longer one that the upstream has asked for */
-	int internal_errors; /* of the oldest envelope */
+	Errand errands[MAX_ERRANDS];
+	int errand_count; /* of those that have a file */
+	bool is_well;	  /* the last errands were all done */
+	double backoff;	  /* seconds, doubled by each failure */
+	double pause;	  /* that, or more if the upstream has asked for it */
 } Outbox;
 
 static Outbox *outboxes;
@@ -56,7 +56,7 @@ add_outbox(char *directory)
 {
 	Outbox *outbox = pg_malloc(sizeof(Outbox));
 
-	*outbox = (Outbox){outboxes, directory, .limits = rate_limits_create()};
+	*outbox = (Outbox){outboxes, directory};
 	return outboxes = outbox;
 }
 
@@ -92,6 +92,12 @@ forward_prepare(void)
 			!upstream_init(&outbox->upstream, c->val + length + 1))
 			usage_error("--forward needs SERVICE=DSN, such as "
 						"shop=https://KEY@sentry.example.com/42");
+		for (int i = 0; i < MAX_ERRANDS; i++)
+		{
+			outbox->errands[i].upstream = &outbox->upstream;
+			outbox->errands[i].outgoing =
+				outgoing_create(outbox->upstream.endpoint);
+		}
 	}
 }
 
@@ -134,167 +140,65 @@ forward_backlog(void)
 	return files;
 }
 
-/* One attempt to forward a file. */
-typedef struct Attempt
+/* Sends the files that have been gathered.  Returns whether all are done. */
+static bool
+run_errands(Outbox *outbox)
 {
-	Outbox *outbox;
-	const char *name;
-	Parcel parcel;
-	json_t *envelope_header;
+	pthread_t threads[MAX_ERRANDS];
+	int count = outbox->errand_count;
+	bool has_failed = false;
+	bool are_done = true;
+	int retry_after = 0;
 
-	StringInfoData sent; /* the items that go to the upstream */
-	int sent_count;
-	Batch kept; /* and those that go to other_items */
-	Refusal refusal;
-} Attempt;
+	for (int i = 0; i < count; i++)
+		outbox->errands[i].is_alone = count == 1;
+	for (int i = 1; i < count; i++)
+	{
+		errno =
+			pthread_create(&threads[i], NULL, errand_run, &outbox->errands[i]);
+		if (errno != 0)
+			pg_fatal("could not start a thread: %m");
+	}
+	errand_run(&outbox->errands[0]);
+	for (int i = 0; i < count; i++)
+	{
+		Errand *errand = &outbox->errands[i];
+
+		if (i > 0)
+			pthread_join(threads[i], NULL);
+		are_done &= errand->result == ERRAND_DONE;
+		has_failed |= errand->result == ERRAND_FAILED;
+		retry_after = Max(retry_after, errand->retry_after);
+		pfree(errand->name);
+	}
+
+	outbox->errand_count = 0;
+	outbox->is_well = are_done;
+	outbox->backoff = has_failed
+						  ? Min(Max(2 * outbox->backoff, FIRST_PAUSE_SECONDS),
+								LONGEST_PAUSE_SECONDS)
+						  : 0;
+	outbox->pause = Max(outbox->backoff, retry_after);
+	return are_done;
+}
 
 /*
- * Whether a limit stops the whole envelope.  Sentry drops the attachments and
- * the profile of an event that it drops.
+ * One envelope at a time keeps their order, and is all that an upstream in
+ * trouble gets.  But then the round trip limits the rate, so a backlog is sent
+ * several at a time.
  */
 static bool
-is_event_limited(Attempt *a)
-{
-	bool is_limited = false;
-	Items items;
-
-	if (items_open(&items, a->parcel.envelope, &a->refusal))
-		while (!is_limited && items_next(&items))
-			is_limited = (strcmp(items.type, "event") == 0 ||
-						  strcmp(items.type, "transaction") == 0 ||
-						  strcmp(items.type, "feedback") == 0) &&
-						 rate_limits_forbid(a->outbox->limits, items.type);
-	items_close(&items);
-	return is_limited;
-}
-
-/* Divides the items, anew, between those to send and those to keep. */
-static bool
-divide(Attempt *a, bool keeps_all)
-{
-	Items items;
-	bool is_read = items_open(&items, a->parcel.envelope, &a->refusal);
-
-	json_decref(a->envelope_header);
-	a->envelope_header = json_incref(items.envelope_header);
-	resetStringInfo(&a->sent);
-	a->sent_count = 0;
-	batch_free(&a->kept);
-	batch_init(&a->kept, a->parcel.received);
-
-	/* The request has been accepted, so today's --max-size does not apply. */
-	a->kept.room = PG_INT64_MAX;
-
-	/* If we are killed and keep this file again, the store knows the repeat. */
-	batch_add_mark(&a->kept, (Bytes){a->name, strlen(a->name)}, &a->refusal);
-	while (is_read && items_next(&items))
-	{
-		if (keeps_all || rate_limits_forbid(a->outbox->limits, items.type))
-			is_read =
-				items_keep(&items, a->parcel.service, &a->kept, &a->refusal);
-		else
-		{
-			items_copy(&items, &a->sent);
-			a->sent_count++;
-		}
-	}
-	return items_close(&items) && is_read;
-}
-
-/* Returns false if the file must be tried again, or is damaged. */
-static bool
-post(Attempt *a)
-{
-	Outbox *outbox = a->outbox;
-	Outcome outcome =
-		upstream_post(&outbox->upstream, a->envelope_header, bytes_in(&a->sent),
-					  a->parcel.sender, wall_time() - a->parcel.received);
-
-	rate_limits_update(outbox->limits, outbox->upstream.outgoing, &outcome);
-	if (outcome.status / 100 == MHD_HTTP_OK / 100)
-	{
-		count(COUNT_FORWARDED, a->sent_count);
-		return true;
-	}
-	outbox->internal_errors += outcome.status == MHD_HTTP_INTERNAL_SERVER_ERROR;
-	if (outcome_is_temporary(&outcome) &&
-		outbox->internal_errors < MAX_INTERNAL_ERRORS)
-	{
-		count(COUNT_FORWARD_FAILURES, 1);
-		outbox->retry_after = outcome.retry_after;
-		return refuse(&a->refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
-					  outcome.text);
-	}
-	log_sparingly("items of \"%s\" go to other_items, because Sentry refused "
-				  "them with %s",
-				  outbox->service, outcome.text);
-	count(outcome.status == MHD_HTTP_TOO_MANY_REQUESTS ? COUNT_FORWARD_LIMITED
-													   : COUNT_FORWARD_REFUSED,
-		  a->sent_count);
-	return divide(a, true);
-}
-
-static bool
-dispatch(Attempt *a)
-{
-	bool is_orphan = a->outbox->service == NULL;
-	int limited;
-
-	if (!divide(a, is_orphan || is_event_limited(a)))
-		return false;
-	limited = is_orphan ? 0 : a->kept.part_count;
-
-	/* Otherwise each attempt to keep some items would send the others again. */
-	if (a->kept.part_count > 0 && delivery_spool_usage().is_full)
-		return refuse(&a->refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-					  "the spool is full");
-	if (a->sent_count > 0 && !post(a))
-		return false;
-	count(COUNT_FORWARD_LIMITED, limited);
-	return batch_is_empty(&a->kept) || deliver_later(&a->kept, &a->refusal);
-}
-
-/* Returns whether to go on to the next file of the outbox. */
-static bool
-forward_file(const char *name, void *argument)
+gather_file(const char *name, void *argument)
 {
 	Outbox *outbox = argument;
-	Attempt a = {outbox, name};
-	StringInfoData file;
-	bool is_done = false;
 
 	if (is_stopping())
 		return false;
-	initStringInfo(&file);
-	initStringInfo(&a.sent);
-	batch_init(&a.kept, 0);
-	if (spool_read(outbox->spool, name, &file, &a.refusal))
-	{
-		is_done = parcel_decode(&a.parcel, bytes_in(&file), &a.refusal) &&
-				  dispatch(&a);
-		parcel_free(&a.parcel);
-	}
-	json_decref(a.envelope_header);
-	batch_free(&a.kept);
-	pfree(a.sent.data);
-	pfree(file.data);
-
-	if (is_done)
-		spool_remove(outbox->spool, name);
-	else if (a.refusal.status != MHD_HTTP_SERVICE_UNAVAILABLE)
-		spool_set_aside(outbox->spool, name, a.refusal.message);
-	else
-	{
-		if (!is_stopping())
-			log_sparingly("could not forward items of \"%s\", and will try "
-						  "again: %s",
-						  outbox->service ? outbox->service : outbox->directory,
-						  a.refusal.message);
-		return false;
-	}
-	outbox->pause = 0;
-	outbox->internal_errors = 0;
-	return true;
+	outbox->errands[outbox->errand_count++].name = pstrdup(name);
+	if (outbox->is_well && outbox->errand_count < MAX_ERRANDS &&
+		spool_usage(outbox->spool).files > BACKLOG_FILES)
+		return true;
+	return run_errands(outbox);
 }
 
 static void *
@@ -304,15 +208,14 @@ empty_outbox(void *argument)
 
 	do
 	{
-		outbox->retry_after = 0;
-		if (spool_usage(outbox->spool).files > 0 &&
-			!spool_visit(outbox->spool, forward_file, outbox))
-			outbox->pause = Min(Max(2 * outbox->pause, FIRST_PAUSE_SECONDS),
-								LONGEST_PAUSE_SECONDS);
-	} while (rest(Max(Max(outbox->pause, outbox->retry_after), IDLE_SECONDS)));
+		if (spool_usage(outbox->spool).files > 0)
+			spool_visit(outbox->spool, gather_file, outbox);
+		if (outbox->errand_count > 0)
+			run_errands(outbox);
+	} while (rest(Max(outbox->pause, IDLE_SECONDS)));
 
-	if (outbox->service)
-		outgoing_destroy(outbox->upstream.outgoing);
+	for (int i = 0; outbox->service && i < MAX_ERRANDS; i++)
+		outgoing_destroy(outbox->errands[i].outgoing);
 	return NULL;
 }
 
@@ -349,10 +252,16 @@ forward_start(void)
 	for (Outbox *outbox = outboxes; outbox; outbox = outbox->next)
 	{
 		char *path = psprintf("%s/%s", config.spool, outbox->directory);
+		RateLimits *limits = rate_limits_create();
 
 		outbox->spool =
 			spool_open(path, "envelope", OUTBOXES_BYTES / Max(shares, 1));
 		pfree(path);
+		for (int i = 0; i < MAX_ERRANDS; i++)
+		{
+			outbox->errands[i].spool = outbox->spool;
+			outbox->errands[i].limits = limits;
+		}
 		if (outbox->service || spool_usage(outbox->spool).files > 0)
 			start_thread(empty_outbox, outbox);
 	}

@@ -11,9 +11,6 @@
 #include "pgprofile/serve/http/pack.h"
 #include "pgprofile/serve/http/unpack.h"
 
-/* Above any --max-size: the server that wrote a file may have had another. */
-#define MAX_PARCEL_BYTES (INT64CONST(300) * 1024 * 1024)
-
 /* From these Sentry learns the browser, the page's site and the user's address.
  */
 static json_t *
@@ -52,9 +49,8 @@ parcel_encode(const Request *request, const char *service,
 }
 
 bool
-parcel_decode(Parcel *parcel, Bytes file, Refusal *refusal)
+parcel_decode(Parcel *parcel, Bytes file, int64 room, Refusal *refusal)
 {
-	int64 room = MAX_PARCEL_BYTES;
 	json_int_t received;
 	size_t length;
 

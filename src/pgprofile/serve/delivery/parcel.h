@@ -28,8 +28,9 @@ extern void parcel_encode(const Request *request, const char *service,
 						  const json_t *envelope_header, Bytes items,
 						  StringInfo file);
 
-/* Free the parcel even if this fails. */
-extern bool parcel_decode(Parcel *parcel, Bytes file, Refusal *refusal);
+/* Refuses with 413 if it has more bytes than the room.  Free it either way. */
+extern bool parcel_decode(Parcel *parcel, Bytes file, int64 room,
+						  Refusal *refusal);
 extern void parcel_free(Parcel *parcel);
 
 #endif

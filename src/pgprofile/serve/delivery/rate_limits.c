@@ -4,7 +4,7 @@
  */
 #include "pgprofile/serve/delivery/rate_limits.h"
 
-#include "pgprofile/common/clock.h"
+#include "pgprofile/serve/threads.h"
 
 #define HEADER "X-Sentry-Rate-Limits"
 
@@ -44,6 +44,7 @@ static const struct
 /* Each is the steady_time() at which a limit ends. */
 struct RateLimits
 {
+	pthread_mutex_t lock;
 	double of_all;
 	double of_category[lengthof(categories)];
 };
@@ -51,7 +52,10 @@ struct RateLimits
 RateLimits *
 rate_limits_create(void)
 {
-	return palloc0(sizeof(RateLimits));
+	RateLimits *limits = palloc0(sizeof(RateLimits));
+
+	pthread_mutex_init(&limits->lock, NULL);
+	return limits;
 }
 
 /* Reads SECONDS:CATEGORY;CATEGORY:SCOPE..., where no category means all. */
@@ -87,9 +91,12 @@ void
 rate_limits_update(RateLimits *limits, Outgoing *outgoing,
 				   const Outcome *outcome)
 {
+	int seconds =
+		outcome->retry_after > 0 ? outcome->retry_after : DEFAULT_SECONDS;
 	bool has_limit = false;
 	const char *header;
 
+	pthread_mutex_lock(&limits->lock);
 	for (int i = 0; (header = outgoing_reply_header(outgoing, HEADER, i)); i++)
 	{
 		char *copy = pstrdup(header);
@@ -99,21 +106,22 @@ rate_limits_update(RateLimits *limits, Outgoing *outgoing,
 		pfree(copy);
 	}
 	if (!has_limit && outcome->status == MHD_HTTP_TOO_MANY_REQUESTS)
-		limits->of_all =
-			steady_time() +
-			(outcome->retry_after > 0 ? outcome->retry_after : DEFAULT_SECONDS);
+		limits->of_all = Max(limits->of_all, steady_time() + seconds);
+	pthread_mutex_unlock(&limits->lock);
 }
 
 bool
-rate_limits_forbid(const RateLimits *limits, const char *type)
+rate_limits_forbid(RateLimits *limits, const char *type)
 {
-	double now = steady_time();
+	double until;
 
+	pthread_mutex_lock(&limits->lock);
+	until = limits->of_all;
 	for (size_t i = 0; i < lengthof(categories); i++)
 	{
-		if (strcmp(type, categories[i].type) == 0 &&
-			now < limits->of_category[i])
-			return true;
+		if (strcmp(type, categories[i].type) == 0)
+			until = Max(until, limits->of_category[i]);
 	}
-	return now < limits->of_all;
+	pthread_mutex_unlock(&limits->lock);
+	return steady_time() < until;
 }

@@ -10,7 +10,7 @@
 
 #include "pgprofile/serve/http/outgoing.h"
 
-/* Those of one DSN.  Release them with pfree(). */
+/* Those of one DSN.  Any thread may use them. */
 typedef struct RateLimits RateLimits;
 
 extern RateLimits *rate_limits_create(void);
@@ -20,6 +20,6 @@ extern void rate_limits_update(RateLimits *limits, Outgoing *outgoing,
 							   const Outcome *outcome);
 
 /* Whether an item of this type must not be sent now. */
-extern bool rate_limits_forbid(const RateLimits *limits, const char *type);
+extern bool rate_limits_forbid(RateLimits *limits, const char *type);
 
 #endif

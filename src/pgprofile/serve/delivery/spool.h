@@ -5,7 +5,8 @@
  * One spool holds batches for the database.  Each service that is forwarded has
  * another, for Sentry's envelopes.
  *
- * Any thread may write.  One thread lists, reads and removes.
+ * Any thread may write.  One thread lists the files, and sees to it that no
+ * two threads read or remove the same one.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_SPOOL_H
 #define PGPROFILE_SERVE_DELIVERY_SPOOL_H

@@ -48,7 +48,6 @@ bool
 upstream_init(Upstream *upstream, const char *dsn)
 {
 	CURLU *url = curl_url();
-	char *endpoint = NULL;
 
 	*upstream = (Upstream){.dsn = dsn};
 	if ((strncmp(dsn, "http://", strlen("http://")) == 0 ||
@@ -57,12 +56,9 @@ upstream_init(Upstream *upstream, const char *dsn)
 		curl_url_set(url, CURLUPART_URL, dsn, 0) == CURLUE_OK &&
 		curl_url_get(url, CURLUPART_USER, &upstream->key, 0) == CURLUE_OK &&
 		upstream->key[0] != '\0')
-		endpoint = endpoint_of(url);
-	if (endpoint)
-		upstream->outgoing = outgoing_create(endpoint);
-	curl_free(endpoint);
+		upstream->endpoint = endpoint_of(url);
 	curl_url_cleanup(url);
-	return upstream->outgoing != NULL;
+	return upstream->endpoint != NULL;
 }
 
 /* Replaces a member of an object if it is this string. */
@@ -111,8 +107,9 @@ add_header(SimpleStringList *headers, const char *name, const char *value)
 }
 
 Outcome
-upstream_post(const Upstream *upstream, const json_t *envelope_header,
-			  Bytes items, json_t *sender, int64 waited)
+upstream_post(const Upstream *upstream, Outgoing *outgoing,
+			  const json_t *envelope_header, Bytes items, json_t *sender,
+			  int64 waited)
 {
 	char *auth =
 		psprintf("Sentry sentry_version=7, sentry_key=%s", upstream->key);
@@ -145,7 +142,7 @@ upstream_post(const Upstream *upstream, const json_t *envelope_header,
 		pack_gzip(&body);
 		add_header(&headers, "Content-Encoding", "gzip");
 	}
-	outcome = outgoing_post(upstream->outgoing, &headers, bytes_in(&body));
+	outcome = outgoing_post(outgoing, &headers, bytes_in(&body));
 	simple_string_list_destroy(&headers);
 	pfree(body.data);
 	pfree(auth);

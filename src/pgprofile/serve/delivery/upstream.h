@@ -16,8 +16,8 @@
 
 typedef struct Upstream
 {
-	Outgoing *outgoing;
 	const char *dsn;
+	char *endpoint; /* the address for outgoing_create() */
 	char *key;
 } Upstream;
 
@@ -34,7 +34,7 @@ extern void upstream_blank_key(json_t *envelope_header, Bytes key);
  * Posts an envelope that has waited so many nanoseconds.  "sender" is an object
  * of the HTTP headers that describe its sender.
  */
-extern Outcome upstream_post(const Upstream *upstream,
+extern Outcome upstream_post(const Upstream *upstream, Outgoing *outgoing,
 							 const json_t *envelope_header, Bytes items,
 							 json_t *sender, int64 waited);
 
