@@ -32,7 +32,7 @@ const char help_text[] =
 	"      --format=NAME      load only: read as this format, not by content\n"
 	"      --at=TIME          load only: the time of profiles that have none\n"
 	"      --unit=NAME        load --store only: what plain counts are, such\n"
-	"                         as bytes, objects or milliseconds\n"
+	"                         as bytes, milliseconds or inuse_space\n"
 	"\n"
 	"Writing (export, record):\n"
 	"  -o, --output=FILE      .svg, .pb.gz, .speedscope.json, .folded or\n"

@@ -63,8 +63,11 @@ def test_options_that_a_plain_table_cannot_take(cli):
 
 def test_unit_says_what_plain_counts_are(cli):
     cli("load", "--store", "prod", "--kind", "heap", "--unit", "bytes", "-", input=FOLDED)
-    assert cli.db.rows("SELECT kind, unit, total FROM prod.profiles, profile_metrics(p)"
-                       " WHERE is_default") == [("heap", "bytes", 3)]
+    cli("load", "--store", "prod", "--unit", "inuse_space", "-", input=FOLDED)
+    assert cli.db.rows(
+        """SELECT kind, unit, total, profile_is_snapshot(kind, name)
+           FROM prod.profiles, profile_metrics(p) WHERE is_default ORDER BY id""") == [
+        ("heap", "bytes", 3, False), ("heap", "bytes", 3, True)]
 
 
 def test_go_heap_profiles_are_stored_as_differences(cli):

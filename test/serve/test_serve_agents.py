@@ -42,6 +42,10 @@ def figures(server):
     "rate-otlp": [("rateo", "cpu", "nanoseconds", 2 * SECOND)],
     "java-kind-*": [("jmixed", "cpu", "nanoseconds", 10_000_000),
                     ("jmixed", "heap", "bytes", 8 * 1_000_016)],
+    # The JDK's own reader counts 9 samples of 10 ms, and these bytes and this wait.
+    "java-alloc-lock": [("java-work", "cpu", "nanoseconds", 90_000_000),
+                        ("java-work", "heap", "bytes", 259_522_560),
+                        ("java-work", "mutex", "nanoseconds", 499_215_304)],
     "java-wall": [("jwall", "cpu", "nanoseconds", 116 * 10_000_000),
                   ("jwall", "wall", "nanoseconds", 4554 * 10_000_000)],
     "java-otlp": [("unknown_service", "cpu", "nanoseconds", 70_000_000)],

@@ -350,6 +350,7 @@ def test_time_may_be_relative(server, service, text, offset):
     ("name=a&kind=%ff", "UTF-8"), ("name=a%00b", "zero byte"), ("name=a&kind=", "1 to 256 bytes"),
     ("name=" + "a" * 257, "1 to 256 bytes"),
     ("name=a{" + ",".join(f"t{i}=" for i in range(129)) + "}", "more than 128 tags"),
+    ("name=a&sampleRate=-1", '"sampleRate" is not a number'), ("name=a&units=%ff", "UTF-8"),
     ("name=a&from=-1", '"from" is not a time'), ("name=a&until=now-1y", '"until" is not a time'),
     ("name=a&from=" + "9" * 19, '"from" is not a time'), ("name=a&from=now-9999w", "not a time"),
 ], ids=lambda value: value[:20])

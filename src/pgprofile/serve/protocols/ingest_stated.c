@@ -64,8 +64,13 @@ bool
 state_arguments(json_t *stated, const Request *request, Refusal *refusal)
 {
 	const char *agent = given_argument(request, "spyName");
+	const char *rate = given_argument(request, "sampleRate");
 	bool has_true_rate = agent == NULL || strcmp(agent, "nodespy") != 0;
 
+	if (has_true_rate && rate && rate[strspn(rate, "0123456789.")] != '\0')
+		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
+					  "the argument \"sampleRate\" is not a number of samples "
+					  "per second, such as 100");
 	return (!has_true_rate || state_word(stated, "sample_rate", request,
 										 "sampleRate", refusal)) &&
 		   state_word(stated, "units", request, "units", refusal) &&
