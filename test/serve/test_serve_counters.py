@@ -176,7 +176,8 @@ def test_insert_is_the_privilege_for_counters(store):
         with connect(f"dbname={store.info.dbname} user={role}") as writer:
             with pytest.raises(psycopg.errors.InsufficientPrivilege, match="view profiles"):
                 writer.rows("""SELECT prod.counter_gain(profile_parse(%s), '{alloc_space}', 'a',
-                                                        'heap', now(), '{}', 'files')""", heap(0, 1))
+                                                        'heap', now(), '{}', 'files')""",
+                            heap(0, 1))
             store.execute(f"GRANT INSERT ON prod.profiles TO {role}")
             add(writer, heap(0, 10))
             add(writer, heap(1, 15))

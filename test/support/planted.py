@@ -42,7 +42,8 @@ def words_of_our_sql():
 def overloads_for_literals(db):
     """The store's functions with text for other types, which a bare literal would prefer."""
     for name, types in db.rows("""SELECT proname, proargtypes::regtype[]::text[] FROM pg_proc
-                                  WHERE proname ~ '^profile_.*store'"""):
+                                  WHERE proname ~ '^profile_.*store'
+                                    AND 'internal'::regtype <> ALL (proargtypes)"""):
         for changed in itertools.product(*({type, "text"} for type in types)):
             if list(changed) != types:
                 yield f"{name}({', '.join(changed)})"
