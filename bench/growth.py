@@ -76,7 +76,7 @@ def queries(bench: Workbench) -> Iterator[tuple[str, str]]:
     calls = [(call, False) for call in MORE_CALLS]
     for function, is_aggregate, names, types in bench.db.run(FUNCTIONS):
         arguments = [
-            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS.get(type, "")
+            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS.get(type) or ""
             for name, type in zip(names or types, types)
         ]
         if not all(arguments):
