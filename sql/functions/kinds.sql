@@ -11,7 +11,7 @@ RETURNS text AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_kind(profile)
-IS 'what a profile mainly measures, such as cpu, wall, heap, mutex or block';
+IS 'what a profile mainly measures: cpu, wall, heap, mutex, block or goroutines';
 
 CREATE OR REPLACE FUNCTION profile_counters(p profile, stated jsonb = NULL)
 RETURNS text[] AS 'MODULE_PATHNAME'

@@ -246,6 +246,15 @@ def test_metrics_that_come_to_one_name_stay_apart(db):
     ) == [("cpu_count", 3), ("cpu_count_2", 4)]
 
 
+def test_kinds_past_the_sixteenth_stay_in_the_main_row(db):
+    file = bytes(pprof({f"event{i:02}/count": 1 for i in range(20)}))
+    assert db.rows(
+        """SELECT count(DISTINCT kind) AS kinds, count(*)
+           FROM profile_by_kind(profile_parse(%s::bytea)), profile_metrics(p)""", file
+    ) == [(16, 20)]
+    assert db.value("SELECT profile_kind(profile_parse(%s::bytea))", file) == "cpu"
+
+
 def test_weights_that_cancel_are_not_empty(db):
     file = Pprof("cpu/nanoseconds", "inuse_space/bytes").named("a", "b")
     assert set(kinds(db, file.sample([1], [1, 8]).sample([2], [0, -8]))) == {"cpu", "heap"}

@@ -181,6 +181,21 @@ metric_meaning(Str name)
 }
 
 Str
+kind_of_title(Str title)
+{
+	const char *kind = title_meaning(title)->kind;
+
+	return kind ? str_of(kind) : title;
+}
+
+bool
+is_common_kind(Str kind)
+{
+	return unit_of_kind(kind).data != NULL ||
+		   str_equal(kind, STR("goroutines"));
+}
+
+Str
 unit_of_kind(Str kind)
 {
 	for (size_t i = 0; i < lengthof(kind_units); i++)

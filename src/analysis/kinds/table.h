@@ -48,6 +48,12 @@ extern const Meaning *metric_meaning(Str name);
 /* Likewise of what a sender calls a profile, an event or a period. */
 extern const Meaning *title_meaning(Str name);
 
+/* The kind that such a word stands for, or else the word. */
+extern Str kind_of_title(Str title);
+
+/* Whether profile_kind() may return this kind.  For any other it says cpu. */
+extern bool is_common_kind(Str kind);
+
 /* The unit in which a kind is best shown, or NO_STR for a count. */
 extern Str unit_of_kind(Str kind);
 

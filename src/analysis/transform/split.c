@@ -154,20 +154,6 @@ fill(Split *s, Str kind)
 	return any_weight;
 }
 
-/* Whether a measure is the first of a kind other than the main one. */
-static bool
-begins_other_kind(const KindPlan *plan, uint32 measure)
-{
-	Str kind = plan->measures.items[measure].kind;
-
-	for (uint32 i = 0; i < measure; i++)
-	{
-		if (str_equal(plan->measures.items[i].kind, kind))
-			return false;
-	}
-	return !str_equal(kind, plan->main_kind);
-}
-
 void
 split_by_kind(Profile *p, const KindPlan *plan, TakeKind take, void *arg)
 {
@@ -188,11 +174,10 @@ split_by_kind(Profile *p, const KindPlan *plan, TakeKind take, void *arg)
 
 	if (fill(&s, plan->main_kind) || !any_weight)
 		take(plan->main_kind, p, arg);
-	for (uint32 i = 0; i < plan->measures.count; i++)
+	for_each_measure(m, plan)
 	{
-		Str kind = plan->measures.items[i].kind;
-
-		if (begins_other_kind(plan, i) && fill(&s, kind))
-			take(kind, p, arg);
+		if (begins_kind(plan, m) && !str_equal(m->kind, plan->main_kind) &&
+			fill(&s, m->kind))
+			take(m->kind, p, arg);
 	}
 }

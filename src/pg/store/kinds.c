@@ -9,6 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
 #include "analysis/transform/split.h"
@@ -54,8 +55,9 @@ Datum
 default_kind(Datum profile)
 {
 	Subject subject = subject_of(&profile);
+	Str kind = plan_kinds(&subject, &(Stated){0}).main_kind;
 
-	return kind_datum(plan_kinds(&subject, &(Stated){0}).main_kind);
+	return text_datum(is_common_kind(kind) ? kind : CPU);
 }
 
 SQL_FUNCTION(profile_kind)
@@ -85,7 +87,13 @@ put_row(KindRows *rows, Str kind, Datum profile)
 static void
 take_kind(Str kind, const Profile *p, void *rows)
 {
+	MemoryContext encoding = AllocSetContextCreate(
+		CurrentMemoryContext, "one kind of a profile", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(encoding);
+
 	put_row(rows, kind, profile_datum(p));
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(encoding);
 }
 
 SQL_FUNCTION(profile_by_kind)
