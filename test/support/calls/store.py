@@ -1,6 +1,6 @@
 """The store's functions."""
 
-NAMELESS = ["profile_kind(p)", "profile_counters(p) IS NULL", "profile_by_kind(p)"]
+NAMELESS = ["profile_kind(p)", "profile_counters(p) IS NULL", "(profile_by_kind(p)).p"]
 
 # These take no profile.  test_store*.py test them.
 EXEMPT = ["profile_(create_store|maintain|is_snapshot|store_.*)"]
