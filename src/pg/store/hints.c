@@ -199,6 +199,10 @@ add_hint(const Query *query, Search search, Aggref *aggregate, int argument)
 	TargetEntry *hint = list_nth(aggregate->args, argument);
 
 	search_joins(&search, (Node *) query->jointree);
+
+	/* The planner puts an outer query's condition on a grouped column here. */
+	if (query->groupingSets == NIL)
+		search_conditions(&search, query->havingQual);
 	if (search.values && IsA(hint->expr, Const) &&
 		((Const *) hint->expr)->constisnull)
 		hint->expr = copyObjectImpl(search.values);
