@@ -1,9 +1,12 @@
 -- Joining the sums that have the same key
 --
 -- Each batch leaves its own sums, and a reader must open them all.  So the smallest sums of a key
--- are folded into one plain value once there are eight of them, or two in a period that is over
--- unless both share symbols.  A sum takes part only if the others have at least as many
--- profiles, so it at least doubles, and a day's rollup is written a logarithmic number of times.
+-- are folded into one plain value once there are eight of them.  A sum takes part only if the
+-- others have at least as many profiles, so it at least doubles, and a day's rollup is written a
+-- logarithmic number of times.
+--
+-- In a period that is over, two are enough if a plain value costs little: where there is one
+-- already, the rows have expired, or the symbols take less than 100 bytes for each profile.
 
 -- A sum is left out if it takes a tenth of the range of a merge, or of 64 MB as a plain value,
 -- which is about eight times the size of a thin one.  Any eight of the others can be merged.
@@ -23,20 +26,22 @@ BEGIN
       AND at >= day AND at < day + '1 day' AND functions IS NULL AND p IS NOT NULL;
 
     WITH prefixes AS (
-        SELECT id, dense_rank() OVER (ORDER BY period, at, tags, tag_keys, metrics, units, detail)
-                       AS key,
+        SELECT sums.id,
+               dense_rank() OVER (ORDER BY period, at, tags, tag_keys, metrics, units, detail)
+                   AS key,
                count(*) OVER smaller AS length,
                sum(profiles) OVER smaller >= 2 * profiles AND sum(load) OVER smaller < 0.9
                AND (count(*) OVER smaller >= 8
                     OR at + ('1 ' || period)::interval <= now()
-                       AND bool_or(thin IS NULL OR detail <> 'raw') OVER smaller) AS is_due
-        FROM sums,
+                       AND bool_or(thin IS NULL OR detail <> 'raw'
+                                   OR pg_column_size(s) < 100 * profiles) OVER smaller) AS is_due
+        FROM sums LEFT JOIN symbols ON symbols.id = symbols_id,
              greatest(fullness, coalesce(pg_column_size(p), 8.0 * pg_column_size(thin)) / 2^26)
                  AS load
         WHERE (service, kind) = (of_service, of_kind) AND period IN ('hour', 'day')
           AND at >= day AND at < day + '1 day' AND detail <> 'none' AND load < 0.1
         WINDOW smaller AS (PARTITION BY period, at, tags, tag_keys, metrics, units, detail
-                           ORDER BY profiles, id))
+                           ORDER BY profiles, sums.id))
     SELECT array_agg(id) INTO ids
     FROM (SELECT id, bool_or(is_due) OVER (PARTITION BY key ORDER BY length DESC) AS is_taken
           FROM prefixes) AS chosen
@@ -53,9 +58,10 @@ BEGIN
     GROUP BY period, at, tags, tag_keys, metrics, units, detail;
 
     -- Once the rows have expired, their symbols should go too.
-    UPDATE sums SET p = @extschema@.profile_expand(thin, s), thin = NULL, symbols_id = NULL
-    FROM symbols
-    WHERE symbols.id = symbols_id AND (service, kind) = (of_service, of_kind)
+    UPDATE sums SET thin = NULL, symbols_id = NULL,
+                    p = (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
+                         FROM symbols WHERE id = symbols_id)
+    WHERE thin IS NOT NULL AND (service, kind) = (of_service, of_kind)
       AND period IN ('hour', 'day') AND at >= day AND at < day + '1 day' AND detail <> 'raw';
 EXCEPTION WHEN program_limit_exceeded THEN
     RAISE WARNING 'the rollups of service % on % stay in parts: %', of_service, day::date, SQLERRM;

@@ -17,21 +17,20 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
 COMMENT ON FUNCTION profile_store_fullness(profile_thin)
 IS 'part of the store: how much of the range of a merge''s sums a row takes';
 
-CREATE OR REPLACE FUNCTION profile_store_can_share(symbols profile_symbols)
-RETURNS boolean AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
-COMMENT ON FUNCTION profile_store_can_share(profile_symbols)
-IS 'part of the store: whether merges can share these symbols';
+CREATE OR REPLACE FUNCTION profile_store_sum(members profile_thin[])
+RETURNS profile_thin AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
+COMMENT ON FUNCTION profile_store_sum(profile_thin[])
+IS 'part of the store: add thin values that have the same symbols and metrics';
 
--- Groups these thin rows, which lie between two times, so that no merge of a group can fail.
+-- Adds up these thin rows, which lie between two times, in groups whose sums cannot fail.
 -- The rows of a group have the same metrics and units, and a fullness of less than 3/4 in all.
 -- A row that has 1/4 or more by itself is left alone.
 CREATE OR REPLACE FUNCTION profile_store_groups(
     store regnamespace, ids bigint[], since timestamptz, until timestamptz)
 RETURNS TABLE (period text, at timestamptz, service text, kind text, tags jsonb, tag_keys text[],
                metrics text[], units text[], profiles bigint, first_at timestamptz,
-               last_at timestamptz, fullness float8, members profile_thin[], symbols_id bigint,
-               s profile_symbols, can_share boolean)
+               last_at timestamptz, fullness float8, thin profile_thin, symbols_id bigint)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 #variable_conflict use_column
@@ -43,7 +42,7 @@ BEGIN
     keys := (SELECT rollup_tags FROM settings);
 
     FOR batch IN
-        SELECT id, s, @extschema@.profile_store_can_share(s) AS can_share, members
+        SELECT id, s, members
         FROM (SELECT symbols_id, array_agg(id) AS members FROM raw_thin
               WHERE id = ANY (ids) AND at BETWEEN since AND until GROUP BY 1) AS batches
              JOIN symbols ON id = symbols_id
@@ -62,14 +61,14 @@ BEGIN
                                    @extschema@.profile_expand(thin, batch.s))) AS measures
             WHERE id = ANY (batch.members) AND at BETWEEN since AND until)
         SELECT period, date_trunc(period, at, 'UTC'), service, kind, tags, keys, metrics, units,
-               count(*), min(at), max(at), sum(fullness), array_agg(thin),
-               batch.id, batch.s, batch.can_share
+               count(*), min(at), max(at), sum(fullness),
+               @extschema@.profile_store_sum(array_agg(thin)), batch.id
         FROM described, (VALUES ('hour'), ('day')) AS periods (period)
         GROUP BY 1, 2, service, kind, tags, metrics, units, bin;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)
-IS 'part of the store: the rows of each new rollup';
+IS 'part of the store: the rollups of these rows';
 
 CREATE OR REPLACE FUNCTION profile_store_roll_up(
     store regnamespace, ids bigint[], since timestamptz, until timestamptz, with_detail text)
@@ -79,15 +78,12 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     WITH new AS (
         INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
-                          profiles, first_at, last_at, fullness, p, symbols_id, thin, functions)
+                          profiles, first_at, last_at, fullness, symbols_id, thin, functions)
         SELECT period, at, service, kind, tags, tag_keys, metrics, units, with_detail,
-               profiles, first_at, last_at, fullness, CASE WHEN NOT can_share THEN p END,
-               CASE WHEN can_share THEN symbols_id END,
-               CASE WHEN can_share THEN @extschema@.profile_shrink(p, s) END,
-               @extschema@.profile_store_functions(p)
-        FROM @extschema@.profile_store_groups(store, ids, since, until),
-             LATERAL (SELECT @extschema@.profile_merge(@extschema@.profile_expand(member, s)) AS p
-                      FROM unnest(members) AS member) AS merges
+               profiles, first_at, last_at, fullness, symbols_id, thin,
+               @extschema@.profile_store_functions(@extschema@.profile_expand(thin, s))
+        FROM @extschema@.profile_store_groups(store, ids, since, until)
+             JOIN symbols ON id = symbols_id
         RETURNING period, at, service, kind
     )
     INSERT INTO days_to_fold SELECT DISTINCT service, kind, at FROM new WHERE period = 'day'

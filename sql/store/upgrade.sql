@@ -82,8 +82,8 @@ BEGIN
     INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, detail, profiles,
                       first_at, last_at, p)
     SELECT period, at, service, kind, tags, tag_keys, metrics, 'raw', profiles, first_at, last_at,
-           (SELECT @extschema@.profile_merge(@extschema@.profile_expand(member, s))
-            FROM unnest(members) AS member)
+           (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
+            FROM symbols WHERE id = symbols_id)
     FROM @extschema@.profile_store_groups(store, ids, since, until);
 END $function$;
 COMMENT ON FUNCTION profile_store_roll_up_1(regnamespace, bigint[], timestamptz, timestamptz)

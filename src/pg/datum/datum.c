@@ -13,6 +13,7 @@
 #include "formats/export.h"
 #include "pg/datum/lazy.h"
 #include "pg/datum/validate.h"
+#include "storage/thin_sum.h"
 
 /* Nearly every header fits in this, which is within one TOAST chunk. */
 #define HEADER_GUESS_BYTES 1024
@@ -41,7 +42,8 @@ lazy_stored(Datum datum, Need need)
 	const Value *value = lazy_value(datum);
 	Str bytes;
 
-	if (need == NEED_HEADER && value->form == VALUE_THIN)
+	if (need == NEED_HEADER && value->form == VALUE_THIN &&
+		!thin_is_sum(value->stored))
 		return unconstify(Stored *, value->stored);
 	bytes = lazy_bytes(datum);
 	return stored_open(bytes, bytes.len);

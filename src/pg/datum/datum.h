@@ -42,7 +42,7 @@ extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
 /*
  * Likewise, in stored form.  A lazy value is flattened, with one exception: for
  * NEED_HEADER, a thin value gives its own header, which has the original's
- * summary, counts and digest.
+ * summary, counts and digest, unless it is a sum.
  */
 extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
 extern Stored *datum_stored(Datum value, Need need);

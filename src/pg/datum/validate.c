@@ -15,6 +15,7 @@
 #include "storage/bytes.h"
 #include "storage/dictionary.h"
 #include "storage/thin.h"
+#include "storage/thin_sum.h"
 
 static void
 validate_object(Profile *p, StringId object, const char *part)
@@ -225,6 +226,8 @@ validate_expanded(const Stored *thin, Str expanded)
 {
 	const Stored *plain = stored_open(expanded, expanded.len);
 
+	if (thin_is_sum(thin))
+		return;
 	corrupt_unless(plain->digest == thin->digest &&
 					   str_equal(plain->summary_bytes, thin->summary_bytes),
 				   "digest");

@@ -1,43 +1,33 @@
 /*
  * rollups.c
- *		What a store must know of values before it merges or shrinks them.
+ *		Makes a rollup of thin rows.
  */
 #include "pg/datum/datum.h"
 
-#include "storage/column.h"
+#include "storage/thin_sum.h"
 
-/*
- * How much of a merge's range a thin value takes: the largest of its summed
- * absolute weights, its duration and its count of profiles, as a fraction of
- * 2^63.  Values whose fractions sum to less than 1 cannot overflow a merge.
- */
 SQL_FUNCTION(profile_store_fullness)
 {
-	const Stored *thin = open_after_prefix(arg_bytes(fcinfo, 0));
-	ThinColumns columns = thin_columns(thin, MAX_ITEMS + 1);
-	int64 most =
-		Max(thin->summary.extent.duration, thin->summary.extent.profiles);
-
-	for (uint32 m = 0; m < thin->summary.metric_count; m++)
-	{
-		int64 magnitude = 0;
-
-		CHECK_FOR_INTERRUPTS();
-		get_column(&columns.weights, columns.scratch, thin->stacks);
-		for (uint32 i = 0; i < thin->stacks; i++)
-			add_magnitude(&magnitude, columns.scratch[i]);
-		most = Max(most, magnitude);
-	}
-	PG_RETURN_FLOAT8((double) most / (double) PG_INT64_MAX);
+	PG_RETURN_FLOAT8(thin_fullness(open_after_prefix(arg_bytes(fcinfo, 0))));
 }
 
-/*
- * Whether a merge of rows can be shrunk with their symbols.  A merge drops the
- * frames' details, so its stacks are not in symbols that have any.
- */
-SQL_FUNCTION(profile_store_can_share)
+/* Like an aggregate, it skips nulls, and gives a null if nothing is left. */
+SQL_FUNCTION(profile_store_sum)
 {
-	const Stored *symbols = open_after_prefix(arg_bytes(fcinfo, 0));
+	ArrayIterator rows =
+		array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, NULL);
+	StringInfo out = varlena_begin();
+	VECTOR(Str) values = {0};
+	bool is_null;
+	Datum row;
 
-	PG_RETURN_BOOL(symbols->sections[SECTION_FRAME_DETAILS].size == 0);
+	while (array_iterate(rows, &row, &is_null))
+	{
+		if (!is_null)
+			VECTOR_PUSH(values) = varlena_bytes(PG_DETOAST_DATUM_PACKED(row));
+	}
+	if (values.count == 0)
+		PG_RETURN_NULL();
+	thin_sum(out, values.items, values.count);
+	return varlena_end(out);
 }
