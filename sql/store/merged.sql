@@ -1,5 +1,11 @@
 -- The merge of a range of time, from rollups where they serve
 
+CREATE OR REPLACE FUNCTION profile_store_only(p profile, metric text)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
+COMMENT ON FUNCTION profile_store_only(profile, text)
+IS 'part of the store: the stacks of one metric, without the others';
+
 -- It reads views alone, so a reader needs no other privilege.
 CREATE OR REPLACE FUNCTION profile_store_merged(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
@@ -17,6 +23,7 @@ DECLARE
     rows_until timestamptz;
     rows_since timestamptz;
     kept record;
+    alone boolean;
 BEGIN
     IF store IS NULL OR isempty(wanted) THEN
         RETURN;
@@ -73,25 +80,39 @@ BEGIN
         rows_until := upper(wanted);
     END IF;
 
-    -- Each part is merged on its own, since UNION ALL would flatten lazy values.
-    SELECT @extschema@.profile_merge(p) INTO merged FROM (
-        SELECT @extschema@.profile_merge(p) FROM rollups
-        WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
-          AND period IN ('hour', 'day') AND at > lower(wanted) - interval '24 hours'
-          AND at < upper(wanted) AND first_at < upper(wanted) AND last_at >= lower(wanted)
-          AND (with_metric IS NULL OR with_metric = ANY (metrics))
-          AND tags @> with_tags AND (detail <> 'raw' OR kept.sums_serve)
-          AND CASE WHEN at <@ days THEN period = 'day'
-                   WHEN detail = 'raw' THEN period = 'hour' AND at <@ hours
-                   ELSE period = detail END
-        UNION ALL
-        SELECT @extschema@.profile_merge(p) FROM profiles
-        WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
-          AND (with_tags = '{}' OR tags @> with_tags)
-          AND (at >= lower(wanted) AND at < rows_until OR at >= rows_since AND at < upper(wanted))
-          AND (with_metric IS NULL
-               OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
-    ) AS parts (p);
+    -- Each part is merged on its own, since UNION ALL would flatten lazy values.  If that fails,
+    -- as when another metric has two units, the metric that was asked for is merged alone.
+    FOREACH alone IN ARRAY ARRAY[false, true] LOOP BEGIN
+        SELECT @extschema@.profile_merge(p) INTO merged FROM (
+            SELECT @extschema@.profile_merge(
+                CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
+            FROM rollups
+            WHERE (of_service IS NULL OR service = of_service)
+              AND (of_kind IS NULL OR kind = of_kind)
+              AND period IN ('hour', 'day') AND at > lower(wanted) - interval '24 hours'
+              AND at < upper(wanted) AND first_at < upper(wanted) AND last_at >= lower(wanted)
+              AND (with_metric IS NULL OR with_metric = ANY (metrics))
+              AND tags @> with_tags AND (detail <> 'raw' OR kept.sums_serve)
+              AND CASE WHEN at <@ days THEN period = 'day'
+                       WHEN detail = 'raw' THEN period = 'hour' AND at <@ hours
+                       ELSE period = detail END
+            UNION ALL
+            SELECT @extschema@.profile_merge(
+                CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
+            FROM profiles
+            WHERE (of_service IS NULL OR service = of_service)
+              AND (of_kind IS NULL OR kind = of_kind) AND (with_tags = '{}' OR tags @> with_tags)
+              AND (at >= lower(wanted) AND at < rows_until
+                   OR at >= rows_since AND at < upper(wanted))
+              AND (with_metric IS NULL
+                   OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
+        ) AS parts (p);
+        RETURN;
+    EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+        IF alone OR with_metric IS NULL THEN
+            RAISE;
+        END IF;
+    END; END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
 IS 'part of the store: its function merged';

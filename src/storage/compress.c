@@ -17,6 +17,11 @@
 /* On a small section, level 3 is slower and compresses hardly better. */
 #define LEVEL(size) ((size) < 4096 ? 1 : 3)
 
+#define LEVEL_BY_SIZE 0
+
+/* A large tree is a ninth smaller than at level 3, in twice the time. */
+#define TIGHT_LEVEL 7
+
 #define FRAME_BYTES ((size_t) (4 * MEGABYTE))
 
 static void *
@@ -27,8 +32,8 @@ allocated(void *context)
 	return context;
 }
 
-Section
-pack_section(StringInfo out, Str section, Str dictionary)
+static Section
+pack_at_level(StringInfo out, Str section, Str dictionary, int level)
 {
 	static ZSTD_CCtx *context;
 	int start = out->len;
@@ -45,7 +50,8 @@ pack_section(StringInfo out, Str section, Str dictionary)
 		enlargeStringInfo(out, (int) room);
 		size = ZSTD_compress_usingDict(
 			context, out->data + out->len, room, section.data + done, size,
-			dictionary.data, dictionary.len, LEVEL(size));
+			dictionary.data, dictionary.len,
+			level == LEVEL_BY_SIZE ? LEVEL(size) : level);
 		if (ZSTD_isError(size))
 			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
 					errmsg("could not compress profile: %s",
@@ -59,6 +65,18 @@ pack_section(StringInfo out, Str section, Str dictionary)
 		append_str(out, section);
 	}
 	return (Section){start, out->len - start, section.len};
+}
+
+Section
+pack_section(StringInfo out, Str section, Str dictionary)
+{
+	return pack_at_level(out, section, dictionary, LEVEL_BY_SIZE);
+}
+
+Section
+pack_section_tightly(StringInfo out, Str section)
+{
+	return pack_at_level(out, section, NO_STR, TIGHT_LEVEL);
 }
 
 static void

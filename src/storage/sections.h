@@ -54,6 +54,9 @@ extern void from_newer_version(const char *what, uint64 number)
 /* compress.c: appends a section, compressed if that is worth it. */
 extern Section pack_section(StringInfo out, Str section, Str dictionary);
 
+/* Likewise, more slowly, for a value that is written once and kept. */
+extern Section pack_section_tightly(StringInfo out, Str section);
+
 /* Decompresses a section into new memory, which the caller may pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);
 extern Str unpack_bytes(Str packed, size_t size, Str dictionary);

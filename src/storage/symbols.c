@@ -145,6 +145,8 @@ symbols_wrap(StringInfo out, const Stored *inner)
 {
 	pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
 	uint8 digest[PG_SHA256_DIGEST_LENGTH];
+	Section sections[SECTION_COUNT];
+	StringInfo body = makeStringInfo();
 
 	check_hashing(hash, pg_cryptohash_init(hash));
 	hash_part(hash, inner->summary_bytes);
@@ -153,6 +155,7 @@ symbols_wrap(StringInfo out, const Stored *inner)
 		Str section = unpack_section(inner, kind);
 
 		hash_part(hash, section);
+		sections[kind] = pack_section_tightly(body, section);
 		str_free(section);
 	}
 	check_hashing(hash, pg_cryptohash_final(hash, digest, sizeof(digest)));
@@ -160,7 +163,9 @@ symbols_wrap(StringInfo out, const Stored *inner)
 
 	appendStringInfoChar(out, SYMBOLS_VERSION);
 	append_str(out, (Str){(char *) digest, SYMBOLS_DIGEST_BYTES});
-	append_str(out, inner->bytes);
+	put_value(out, inner->summary.format, inner->digest, inner->summary_bytes,
+			  sections, str_of_buffer(body));
+	pfree(body->data);
 }
 
 static pg_noinline PooledSymbols *

@@ -16,6 +16,7 @@
 #include "parts.h"
 #include "pg/datum/validate.h"
 #include "shared.h"
+#include "storage/thin_sum.h"
 
 typedef struct Forgery
 {
@@ -110,6 +111,17 @@ merge_run_step(void *arg)
 }
 
 static void
+sum_step(void *arg)
+{
+	const Forgery *forgery = arg;
+	StringInfo sum = makeStringInfo();
+
+	thin_fullness(forgery->value->stored);
+	thin_sum(sum, (Str[]){forgery->thin, forgery->thin}, 2);
+	value_decode(expand(exact_copy(str_of_buffer(sum)), forgery->symbols));
+}
+
+static void
 read_samples_step(void *value)
 {
 	SampleFilter filter = {.thread = STR("1")};
@@ -132,7 +144,10 @@ FUZZ_TARGET(thin)
 	if (!may_refuse(open_step, &forgery))
 		return;
 	if (may_refuse(read_stacks_step, forgery.value))
+	{
 		may_refuse(merge_run_step, forgery.value);
+		may_refuse(sum_step, &forgery);
+	}
 	if (!may_refuse(flatten_step, &forgery))
 		may_refuse(read_samples_step, forgery.value);
 	else if ((plain = check_storing(forgery.profile)) != NULL)

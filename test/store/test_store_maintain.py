@@ -54,7 +54,7 @@ def test_a_frequent_call_waits_for_a_batch(store):
     assert batches(store)[3:] == [3, 3]
     maintain(store)
     assert batches(store)[3:] == [3, 3, 1]
-    assert store.value("SELECT count(*) FROM prod.sums") == 2 * len(batches(store))
+    assert store.value("SELECT count(*) FROM prod.sums WHERE period = 'day'") == 6
     assert_right(store)
 
 

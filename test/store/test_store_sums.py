@@ -91,7 +91,7 @@ def test_a_function_shows_the_columns_on_which_its_frames_agree(store):
     for module, in_app in ("a", True), ("b", True), ("a", False):
         frames = [{"function": "f", "filename": "x.py", "module": module, "in_app": in_app},
                   {"function": "g", "module": module},
-                  {"function": "(anonymous)", "filename": "x.js", "lineno": 1, "colno": ord(module)}]
+                  {"function": "(anonymous)", "lineno": 1, "colno": ord(module)}]
         add(store, json.dumps({"version": "2", "profile": {
             "frames": frames, "stacks": [[0, 1, 2]],
             "samples": [{"stack_id": 0, "thread_id": "1", "timestamp": 1}]}}).encode())

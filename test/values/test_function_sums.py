@@ -96,10 +96,10 @@ def test_each_name_is_found_in_its_block(db):
                   FROM generate_series(1, 1500) AS n;
                   CREATE TEMP TABLE t AS
                   SELECT profile_store_functions(profile_agg(ARRAY[name], n)) AS sums FROM names""")
-    assert db.rows("""SELECT bool_and((profile_store_function(sums, name, 'samples', NULL)).self = n)
-                             AS found,
-                             max((profile_store_function(sums, name || '!', 'samples', NULL)).self)
-                      FROM t, names""") == [(True, 0)]
+    assert db.rows("""
+        SELECT bool_and((profile_store_function(sums, name, 'samples', NULL)).self = n),
+               max((profile_store_function(sums, name || '!', 'samples', NULL)).self)
+        FROM t, names""") == [(True, 0)]
 
 
 def test_the_order_and_grouping_of_adding_do_not_matter(db):

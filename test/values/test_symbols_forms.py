@@ -265,3 +265,26 @@ def test_symbols_mutants_give_an_error_or_a_valid_profile(on_disk):
             if isinstance(text, list):
                 assert db.value("SELECT %s::profile::text", *text[0]) == text[0][0]
     assert 30 < received < 250
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_a_sum_of_thin_values_merges_as_they_do(db, name):
+    db.execute(STAY_LAZY)
+    db.execute("""CREATE TEMP TABLE t AS
+                  SELECT profile_store_sum(ARRAY[%s::profile_thin, NULL]) AS thin,
+                         %s::profile_symbols AS s""", [THIN[name], SYMBOLS])
+    assert db.value("SELECT profile_merge(profile_expand(thin::text::profile_thin, s)) FROM t"
+                    ) == db.value("SELECT profile_merge(%s::profile)", FORMAT1[name])
+    # Its header has no digest and no exact counts, and must not be asked for them.
+    db.execute("CREATE TEMP TABLE flat AS SELECT profile_expand(thin, s) AS p FROM t")
+    asked = "SELECT profile_hash(p), profile_info(p)::text FROM {}"
+    assert db.rows(asked.format("(SELECT profile_expand(thin, s) AS p FROM t) AS lazy")
+                   ) == db.rows(asked.format("flat"))
+
+
+def test_thin_values_with_other_metrics_or_symbols_cannot_be_added(db):
+    _, _, elsewhere = shrunk(db, {"samples": [1]})
+    for other in THIN["pprof"], elsewhere:
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match="same symbols, metrics"):
+            db.execute("SELECT profile_store_sum(ARRAY[%s::profile_thin, %s::profile_thin])",
+                       [THIN["folded"], other])

@@ -1,9 +1,11 @@
 /*
  * rollups.c
- *		Makes a rollup of thin rows.
+ *		Makes a rollup of thin rows, and takes one metric from it.
  */
 #include "pg/datum/datum.h"
 
+#include "analysis/merge/metrics.h"
+#include "pg/datum/lazy.h"
 #include "storage/thin_sum.h"
 
 SQL_FUNCTION(profile_store_fullness)
@@ -30,4 +32,12 @@ SQL_FUNCTION(profile_store_sum)
 		PG_RETURN_NULL();
 	thin_sum(out, values.items, values.count);
 	return varlena_end(out);
+}
+
+SQL_FUNCTION(profile_store_only)
+{
+	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
+	uint32 metric = choose_metric(&value->summary, arg_text(fcinfo, 1));
+
+	return lazy_datum(value_of_profile(value_one_metric(value, metric)));
 }

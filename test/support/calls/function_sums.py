@@ -4,6 +4,9 @@ NAMELESS = [
     "profile_store_functions(p)",
     "profile_store_add(NULL, p, NULL, NULL)",
     "profile_store_function(profile_store_functions(p), 'f', 'samples', NULL)",
+    "profile_store_only(p, (SELECT min(name) FROM profile_metrics(p)))",
+    """(SELECT profile_expand(profile_store_sum(ARRAY[profile_shrink(p, s)]), s)
+        FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",
 ]
 
 CALLS = ["profile_store_weights(profile_store_functions(p), '{}')"]
