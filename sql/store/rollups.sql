@@ -24,8 +24,8 @@ COMMENT ON FUNCTION profile_store_sum(profile_thin[])
 IS 'part of the store: add thin values that have the same symbols and metrics';
 
 -- Adds up these thin rows, which lie between two times, in groups whose sums cannot fail.
--- The rows of a group have the same metrics and units, and a fullness of less than 3/4 in all.
--- A row that has 1/4 or more by itself is left alone.
+-- The rows of a group have the same metrics, units and default, and a fullness of less than 3/4
+-- in all.  A row that has 1/4 or more by itself is left alone.
 CREATE OR REPLACE FUNCTION profile_store_groups(
     store regnamespace, ids bigint[], since timestamptz, until timestamptz)
 RETURNS TABLE (period text, at timestamptz, service text, kind text, tags jsonb, tag_keys text[],
@@ -51,12 +51,13 @@ BEGIN
         RETURN QUERY
         WITH described AS MATERIALIZED (
             SELECT at, service, kind, @extschema@.profile_store_tags(tags, keys) AS tags,
-                   metrics, units, fullness, thin,
+                   metrics, units, default_metric, fullness, thin,
                    CASE WHEN fullness >= 0.25 THEN -id
                         ELSE floor(2 * sum(fullness) FILTER (WHERE fullness < 0.25)
                                        OVER (ORDER BY id))::bigint END AS bin
             FROM raw_thin, @extschema@.profile_store_fullness(thin) AS fullness,
-                 LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units
+                 LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units,
+                                 min(name) FILTER (WHERE is_default) AS default_metric
                           FROM @extschema@.profile_metrics(
                                    @extschema@.profile_expand(thin, batch.s))) AS measures
             WHERE id = ANY (batch.members) AND at BETWEEN since AND until)
@@ -64,7 +65,7 @@ BEGIN
                count(*), min(at), max(at), sum(fullness),
                @extschema@.profile_store_sum(array_agg(thin)), batch.id
         FROM described, (VALUES ('hour'), ('day')) AS periods (period)
-        GROUP BY 1, 2, service, kind, tags, metrics, units, bin;
+        GROUP BY 1, 2, service, kind, tags, metrics, units, default_metric, bin;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)

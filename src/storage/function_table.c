@@ -44,6 +44,7 @@ table_create(void)
 	FunctionTable *table = new_array(FunctionTable, 1);
 
 	table->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	table->default_wins = default_metric_wins;
 	return table;
 }
 
@@ -64,7 +65,7 @@ table_add_metric(FunctionTable *table, TableMetric metric)
 	known = &table->metrics.items[*number];
 	add_wide(&known->profiles, metric.profiles);
 	add_wide(&known->total, metric.total);
-	if (default_metric_wins(string_at(table->strings, metric.default_metric),
+	if (table->default_wins(string_at(table->strings, metric.default_metric),
 							string_at(table->strings, known->default_metric)))
 		known->default_metric = metric.default_metric;
 	return *number;

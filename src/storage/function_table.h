@@ -48,6 +48,10 @@ typedef struct FunctionTable
 	IdMap metric_numbers;
 	Dict entry_numbers;
 
+	/* Which of two default metrics a sum has; default_metric_wins() at first.
+	 */
+	bool (*default_wins)(Str a, Str b);
+
 	/* If one of these is not NULL, it has the only names that are wanted. */
 	const Dict *only_functions;
 	const Dict *only_metrics;

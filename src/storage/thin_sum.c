@@ -34,8 +34,8 @@ static void
 cannot_add(void)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("thin values must have the same symbols, metrics and units "
-				   "to be added"));
+			errmsg("thin values must have the same symbols, metrics, units and "
+				   "default metric to be added"));
 }
 
 static void
@@ -45,7 +45,8 @@ add_header(ThinSum *sum, const Stored *thin)
 	bool first = sum->summary == NULL;
 	Profile *p = first ? profile_from_summary(row) : sum->summary;
 
-	if (row->metric_count != p->metrics.count)
+	if (row->metric_count != p->metrics.count ||
+		row->default_metric != p->default_metric)
 		cannot_add();
 	for (uint32 m = 0; m < row->metric_count; m++)
 	{

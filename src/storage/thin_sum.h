@@ -12,7 +12,7 @@
 
 #include "storage/stored.h"
 
-/* Takes one or more whole thin values, which must have the same metrics. */
+/* Takes one or more whole thin values, with the same metrics and default. */
 extern void thin_sum(StringInfo out, const Str *values, uint32 count);
 
 /* If so, only flattening the value tells its digest and its exact counts. */

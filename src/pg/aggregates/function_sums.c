@@ -5,6 +5,7 @@
 #include "pg/aggregates/aggregate.h"
 
 #include "analysis/graph/sum_functions.h"
+#include "analysis/kinds/mixed.h"
 #include "pg/datum/function_table.h"
 
 SQL_FUNCTION(profile_store_functions)
@@ -26,6 +27,7 @@ SQL_FUNCTION(profile_store_add_step)
 	if (table == NULL)
 	{
 		table = table_create();
+		table->default_wins = merged_default_wins;
 		table->only_functions = arg_name_set(fcinfo, 3);
 		table->only_metrics = arg_name_set(fcinfo, 4);
 	}
