@@ -19,6 +19,12 @@ ENVELOPE = "\n".join([
     '{"items":[{"name":"n","is_segment":true,"parent_span_id":"d",%s,%s,'
     '"attributes":{"thread.id":{"value":"1"}}}]}' % (TIMES, IDS),
 ]).encode()
+VERNIER = "\n".join([
+    "{}", '{"type":"transaction"}', '{"platform":"ruby",%s}' % TIMES, '{"type":"profile"}',
+    '{"platform":"ruby","timestamp":"2026-09-21T14:13:20Z","transaction":{"active_thread_id":"1"},'
+    '"profile":{"thread_metadata":{},"samples":[{"thread_id":"1","elapsed_since_start_ns":"5"},'
+    '{"thread_id":"1","elapsed_since_start_ns":"90"}]}}',
+]).encode()
 PPROF = bytes(everything())
 PUSH = field(1, b"".join(
     [field(1, field(1, name) + field(2, b"memory"))
@@ -39,6 +45,7 @@ def zstd(data):
 
 SEEDS = [
     b"s\n\n \n" + ENVELOPE,
+    b"s\n\n \n" + VERNIER,
     b"sgzip\n\n \n" + gzip.compress(ENVELOPE),
     b"sbr\n\n \n\x10\0\x10{}\3",
     b"p\n\n \n" + PUSH,
