@@ -144,3 +144,11 @@ def test_wall_time_is_what_was_sampled(db, meta, threads, wall, duration):
                    text) == [(time * 10**6,) for time in wall]
     assert db.value("SELECT duration FROM profile_info(profile_parse(%s::text))",
                     text) == datetime.timedelta(milliseconds=duration)
+
+
+@pytest.mark.parametrize("meta, first, total", [
+    (SAMPLY, 4000, 8000), (SAMPLY, 900_000, 4000), ({}, 4000, 4000)])
+def test_only_samply_gives_a_first_sample_its_cpu_time(db, meta, first, total):
+    text = document(thread({"stack": [0, 0], "time": [0, 4], "threadCPUDelta": [first, 4000]}),
+                    interval=4, sampleUnits={"threadCPUDelta": "µs"}, **meta)
+    assert db.value("SELECT profile_total(profile_parse(%s::text), 'cpu')", text) == total * 1000

@@ -144,6 +144,16 @@ def test_lines_may_count_functions_without_ids_from_one(db, locations):
         stacks(db, file.location(3, (3, 0)))
 
 
+@pytest.mark.parametrize("unit, start, seconds", [
+    ("milliseconds", 1_694_153_500, 10), ("nanoseconds", 1_694_153.5, 0.01)])
+def test_an_old_python_agent_writes_microseconds(db, unit, start, seconds):
+    file = Pprof().named("f").sample([1], [1]).add(9, 1_694_153_500 * 10**6).add(10, 10**7)
+    file.add(11, file.message({2: unit})).add(12, 10)
+    assert db.rows("""SELECT extract(epoch FROM started_at)::float8 AS start,
+                             extract(epoch FROM duration)::float8 AS seconds
+                      FROM profile_info(profile_parse(%s))""", bytes(file)) == [(start, seconds)]
+
+
 def test_a_definition_may_be_repeated(db):
     file = Pprof().named("f").function(1, "f").mapping(1, "a").mapping(1, "a").sample([1], [1])
     assert stacks(db, file) == {"f": 1}

@@ -31,6 +31,15 @@ typedef enum Writer
 	WRITER_PERF_CONVERTER,
 } Writer;
 
+static bool
+is_from_samply(const Profile *p)
+{
+	Str meta = string_at(p, p->meta);
+
+	return json_member(meta, STR("usesOnlyOneStackType")).data ||
+		   json_member(meta, STR("pausedRanges")).data;
+}
+
 static Writer
 recognize_writer(const FirefoxDocument *doc, int64 first)
 {
@@ -38,8 +47,7 @@ recognize_writer(const FirefoxDocument *doc, int64 first)
 
 	if (str_equal(json_member_text(meta, STR("product")), STR("Ruby/Vernier")))
 		return WRITER_VERNIER;
-	if (json_member(meta, STR("usesOnlyOneStackType")).data ||
-		json_member(meta, STR("pausedRanges")).data)
+	if (is_from_samply(doc->p))
 		return WRITER_SAMPLY;
 
 	/* These take perf's time of the first sample for the start. */
@@ -61,6 +69,12 @@ stated_interval(const Profile *p)
 				   time_in_range(interval)
 			   ? Max(interval, 0)
 			   : 0;
+}
+
+int64
+firefox_max_first_cpu(const FirefoxDocument *doc)
+{
+	return is_from_samply(doc->p) ? stated_interval(doc->p) : 0;
 }
 
 /* Whether the sample at this position of the order ends its thread. */

@@ -12,6 +12,13 @@
 #include "formats/firefox/document.h"
 
 /*
+ * The most CPU time, in nanoseconds, that a thread's first sample can truly
+ * have.  It has no previous sample, so most writers put anything there.  But
+ * samply gives each of perf's samples its period.
+ */
+extern int64 firefox_max_first_cpu(const FirefoxDocument *doc);
+
+/*
  * Counts the offsets from the first sample, and sets the extent.  The samples
  * of each thread for which ticks is true are weighed in wall time.
  */

@@ -33,6 +33,7 @@ typedef struct FirefoxReader
 
 	/* By thread, whether its samples are ticks, so that gaps are wall time. */
 	VECTOR(bool) ticks;
+	int64 max_first_cpu;
 	int64 allocations;
 } FirefoxReader;
 
@@ -133,21 +134,20 @@ clock_offset(const FirefoxDocument *doc, const FirefoxThread *t)
 	return t->process->start - doc->main.start;
 }
 
-/*
- * Each is the CPU time since the previous sample, so the first means nothing.
- */
+/* Each is the CPU time since the previous sample. */
 static void
 weigh_cpu(FirefoxReader *r, const Column *deltas, uint32 first_sample,
 		  uint32 count)
 {
 	uint32 metric = NOT_FOUND;
 
-	for (uint32 row = 1; row < count && r->doc->cpu_unit_ns > 0; row++)
+	for (uint32 row = 0; row < count && r->doc->cpu_unit_ns > 0; row++)
 	{
 		int64 delta = cell_at(deltas, row);
 
 		CHECK_FOR_INTERRUPTS();
-		if (delta <= 0)
+		if (delta <= 0 ||
+			(row == 0 && delta > r->max_first_cpu / r->doc->cpu_unit_ns))
 			continue;
 		if (metric == NOT_FOUND)
 			metric = profile_metric(r->p, STR("cpu"), NANOSECONDS);
@@ -239,7 +239,8 @@ Profile *
 read_firefox(Str text, Notice *notice)
 {
 	FirefoxDocument *doc = read_firefox_document(text);
-	FirefoxReader r = {doc, doc->p};
+	FirefoxReader r = {doc, doc->p,
+					   .max_first_cpu = firefox_max_first_cpu(doc)};
 
 	VECTOR_PUSH(r.ticks) = false; /* for NO_THREAD */
 	firefox_read_stacks(r.p, &doc->shared, &doc->main.libraries, NULL,

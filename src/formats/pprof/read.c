@@ -219,6 +219,26 @@ add_meta_object(PprofReader *r, Str key, JsonObject *object)
 		json_object_add(&r->meta, key, string_at(r->p, id));
 }
 
+/*
+ * Old versions of Pyroscope's agent for Python write microseconds.  They are
+ * known by a period in milliseconds, and a start that would otherwise be in the
+ * first months of 1970.
+ */
+static void
+correct_microseconds(PprofReader *r)
+{
+	const int64 year_2001 = INT64CONST(1000000000000000); /* microseconds */
+	Str unit =
+		json_member_text(string_at(r->p, r->p->meta), STR("period_unit"));
+
+	if (str_equal(unit, STR("milliseconds")) && r->start >= year_2001 &&
+		r->start < 4 * year_2001 && r->duration >= 0 && r->duration < year_2001)
+	{
+		r->start *= 1000;
+		r->duration *= 1000;
+	}
+}
+
 static void
 finish_profile(PprofReader *r)
 {
@@ -229,7 +249,6 @@ finish_profile(PprofReader *r)
 	p->default_metric = profile_find_metric(p, string_at(p, r->default_metric));
 	if (p->default_metric == NOT_FOUND)
 		p->default_metric = p->metrics.count - 1;
-	profile_set_extent(p, r->start == 0 ? NO_TIME : r->start, r->duration);
 
 	if (r->comments.len > 0)
 	{
@@ -239,6 +258,8 @@ finish_profile(PprofReader *r)
 	add_meta_object(r, STR("build_ids"), &r->symbols.build_ids);
 	add_meta_object(r, STR("label_units"), &r->labels.units);
 	p->meta = profile_object(p, &r->meta);
+	correct_microseconds(r);
+	profile_set_extent(p, r->start == 0 ? NO_TIME : r->start, r->duration);
 }
 
 Profile *
