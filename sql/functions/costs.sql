@@ -8,3 +8,19 @@ RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION profile_expand_support(internal)
 IS 'planner support: the cost of a call on an expanded thin value';
+
+-- A function that reads the parts of a large merge has SUPPORT profile_parcel_support.
+-- Where its argument is a scalar subquery, that hands the parts over as a parcel.
+
+CREATE OR REPLACE FUNCTION profile_parcel_support(internal)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION profile_parcel_support(internal)
+IS 'planner support: a subquery passes its merge without encoding it';
+
+-- It is STABLE so that postgres_fdw does not ask another server to call it.
+CREATE OR REPLACE FUNCTION profile_parcel(profile)
+RETURNS bytea AS 'MODULE_PATHNAME'
+LANGUAGE C STABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_parcel(profile)
+IS 'planner support: the form in which a subquery passes its merge';

@@ -3,7 +3,8 @@
 CREATE OR REPLACE FUNCTION profile_top(
     p profile, metric text = NULL, group_by text = 'function')
 RETURNS SETOF profile_top_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300
+SUPPORT profile_parcel_support;
 COMMENT ON FUNCTION profile_top(profile, text, text)
 IS 'functions by their own weight';
 
@@ -11,14 +12,16 @@ CREATE OR REPLACE FUNCTION profile_top_diff(
     a profile, b profile, metric text = NULL, group_by text = 'function',
     scale_by text = 'none')
 RETURNS SETOF profile_top_diff_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 16000 ROWS 400;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 16000 ROWS 400
+SUPPORT profile_parcel_support;
 COMMENT ON FUNCTION profile_top_diff(profile, profile, text, text, text)
 IS 'functions by the change in their own weight';
 
 CREATE OR REPLACE FUNCTION profile_calls(
     p profile, metric text = NULL, group_by text = 'function')
 RETURNS SETOF profile_call_row AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 400;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 400
+SUPPORT profile_parcel_support;
 COMMENT ON FUNCTION profile_calls(profile, text, text)
 IS 'callers and callees, by weight';
 

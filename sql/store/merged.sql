@@ -6,10 +6,19 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_store_only(profile, text)
 IS 'part of the store: the stacks of one metric, without the others';
 
--- It reads views alone, so a reader needs no other privilege.
+-- PL/pgSQL would encode a merge that it returns, which is slow if the merge is large.  So
+-- profile_store_parcel() returns a parcel, and this makes a lazy value of it.
 CREATE OR REPLACE FUNCTION profile_store_merged(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
     with_metric text, OUT merged profile)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE;
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
+IS 'part of the store: its function merged';
+
+-- It reads views alone, so a reader needs no other privilege.
+CREATE OR REPLACE FUNCTION profile_store_parcel(
+    store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
+    with_metric text, OUT parcel bytea)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
@@ -83,7 +92,7 @@ BEGIN
     -- Each part is merged on its own, since UNION ALL would flatten lazy values.  If that fails,
     -- as when another metric has two units, the metric that was asked for is merged alone.
     FOREACH alone IN ARRAY ARRAY[false, true] LOOP BEGIN
-        SELECT @extschema@.profile_merge(p) INTO merged FROM (
+        SELECT @extschema@.profile_parcel(@extschema@.profile_merge(p)) INTO parcel FROM (
             SELECT @extschema@.profile_merge(
                 CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
             FROM rollups
@@ -114,5 +123,5 @@ BEGIN
         END IF;
     END; END LOOP;
 END $function$;
-COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
-IS 'part of the store: its function merged';
+COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text)
+IS 'part of the store: the work of its function merged';

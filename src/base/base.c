@@ -4,9 +4,13 @@
  */
 #include "base/base.h"
 
+#include <sys/mman.h>
+
 #include "mb/pg_wchar.h"
 
 #define MESSAGE_QUOTE_BYTES 100
+
+#define HUGE_PAGE_BYTES ((size_t) (2 * MEGABYTE))
 
 /* The number of bytes to process between two checks for interrupts. */
 #define STEP_BYTES ((size_t) (16 * MEGABYTE))
@@ -82,10 +86,32 @@ set_to_zero(void *memory, size_t size)
 	}
 }
 
+/*
+ * A large block is fresh from the kernel, and faulting it in by small pages
+ * takes longer than most passes over it.  So huge pages are asked for.
+ */
+void *
+new_raw(size_t size)
+{
+	char *memory = palloc_extended(size, MCXT_ALLOC_HUGE);
+
+#ifdef MADV_HUGEPAGE
+	if (unlikely(size >= 2 * HUGE_PAGE_BYTES))
+	{
+		size_t skipped = -(uintptr_t) memory % HUGE_PAGE_BYTES;
+
+		(void) madvise(memory + skipped,
+					   TYPEALIGN_DOWN(HUGE_PAGE_BYTES, size - skipped),
+					   MADV_HUGEPAGE);
+	}
+#endif
+	return memory;
+}
+
 void *
 new_zeroed(size_t size)
 {
-	void *memory = palloc_extended(size, MCXT_ALLOC_HUGE);
+	void *memory = new_raw(size);
 
 	set_to_zero(memory, size);
 	return memory;

@@ -79,6 +79,12 @@ extern size_t str_valid_length(Str s);
 
 extern void *new_zeroed(size_t size);
 
+/* Likewise, not zeroed, for an array that is about to be filled. */
+#define raw_array(type, count)                                                 \
+	((type *) new_raw(sizeof(type) * (size_t) (count)))
+
+extern void *new_raw(size_t size);
+
 /* Like memset() to zero, but checks for interrupts in a large block. */
 extern void set_to_zero(void *memory, size_t size);
 

@@ -121,11 +121,17 @@ map_new_stack(StackMap *map, uint32 node)
 	return answer;
 }
 
-void
-map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
+static inline bool
+is_kept(const StackMap *map, uint32 flags)
 {
 	uint32 needed = map->rule.focus == FOCUS_NONE ? 0 : FRAME_IN_FOCUS;
 
+	return (flags & (FRAME_IGNORED | needed)) == needed;
+}
+
+void
+map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
+{
 	for (uint32 i = 0; i < count; i++)
 	{
 		uint32 answer = stacks[i] == DROPPED ? FRAME_IGNORED
@@ -133,8 +139,38 @@ map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
 
 		if (unlikely(answer == NOT_KNOWN))
 			answer = map_new_stack(map, stacks[i]);
-		mapped[i] = (answer & (FRAME_IGNORED | needed)) == needed
-						? answer >> FLAG_BITS
-						: DROPPED;
+		mapped[i] = is_kept(map, answer) ? answer >> FLAG_BITS : DROPPED;
 	}
+}
+
+void
+drop_stacks(StackMap *map, uint32 *stacks, uint32 count)
+{
+	const TreeNode *nodes = map->from->stacks.nodes.items;
+	uint32 total = map->from->stacks.nodes.count;
+	bool *used = new_array(bool, total);
+	uint8 *flags = new_array(uint8, total);
+
+	/* The rule is not asked about frames that no stack has. */
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (stacks[i] != DROPPED)
+			used[stacks[i]] = true;
+	}
+	tree_mark_ancestors(&map->from->stacks, used);
+	for (uint32 n = ROOT + 1; n < total; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (used[n])
+			flags[n] =
+				flags[nodes[n].parent] | (judge_frame(map, nodes[n].frame) &
+										  (FRAME_IGNORED | FRAME_IN_FOCUS));
+	}
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (stacks[i] != DROPPED && !is_kept(map, flags[stacks[i]]))
+			stacks[i] = DROPPED;
+	}
+	pfree(used);
+	pfree(flags);
 }

@@ -81,4 +81,10 @@ extern uint32 map_frame(StackMap *map, uint32 frame);
 extern void map_stacks(StackMap *map, const uint32 *stacks, uint32 count,
 					   uint32 *mapped);
 
+/*
+ * Replaces the stacks that the rule would drop by DROPPED, so that mapping them
+ * adds no nodes to the target.  This is a pass over the source's whole tree.
+ */
+extern void drop_stacks(StackMap *map, uint32 *stacks, uint32 count);
+
 #endif

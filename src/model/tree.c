@@ -84,29 +84,6 @@ tree_depth_first(const Tree *tree, const bool *marked,
 	return order;
 }
 
-uint32 *
-tree_any_depth_first(const Tree *tree)
-{
-	const TreeNode *nodes = tree->nodes.items;
-	uint32 total = tree->nodes.count;
-	uint32 *below = new_array(uint32, total);
-	uint32 *last = new_array(uint32, total); /* position dealt out, by parent */
-	uint32 *order = new_array(uint32, total);
-
-	for (uint32 n = total - 1; n > ROOT; n--)
-		below[nodes[n].parent] += 1 + below[n];
-	for (uint32 n = 1; n < total; n++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		last[n] = last[nodes[n].parent] + 1;
-		last[nodes[n].parent] += 1 + below[n];
-		order[last[n]] = n;
-	}
-	pfree(below);
-	pfree(last);
-	return order;
-}
-
 uint32
 tree_path(const Tree *tree, uint32 node, uint32 *frames)
 {

@@ -68,9 +68,6 @@ extern uint32 *tree_depth_first(const Tree *tree, const bool *marked,
 								IdComparator compare_siblings, const void *arg,
 								uint32 *count);
 
-/* Lists all nodes depth-first, when any order of siblings will do. */
-extern uint32 *tree_any_depth_first(const Tree *tree);
-
 /* Writes a stack's frames, root first, and returns how many there are. */
 extern uint32 tree_path(const Tree *tree, uint32 node, uint32 *frames);
 

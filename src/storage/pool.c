@@ -20,6 +20,7 @@ pool_create(bool details)
 	pool->details = details;
 	pool->serial = ++serial;
 	pool->holders = 1;
+	pool->few_nodes = PG_UINT32_MAX;
 	MemoryContextSwitchTo(caller);
 	return pool;
 }
@@ -44,6 +45,15 @@ pool_leave(Pool *pool, MemoryContext caller)
 {
 	pool->changing = false;
 	MemoryContextSwitchTo(caller);
+}
+
+MemoryContext
+pool_held_context(Pool *pool)
+{
+	if (pool->held == NULL)
+		pool->held = AllocSetContextCreate(pool->context, "profile parts",
+										   ALLOCSET_DEFAULT_SIZES);
+	return pool->held;
 }
 
 void *
@@ -101,15 +111,29 @@ stack_list_create(uint32 count, uint32 link_nodes, uint32 metrics)
 {
 	size_t cells = (size_t) count * metrics;
 	int64 **columns =
-		palloc_extended(metrics * sizeof(int64 *) + cells * sizeof(int64) +
-							((size_t) count + link_nodes) * sizeof(uint32),
-						MCXT_ALLOC_HUGE);
+		new_raw(metrics * sizeof(int64 *) + cells * sizeof(int64) +
+				((size_t) count + link_nodes) * sizeof(uint32));
 	int64 *weights = (int64 *) (columns + metrics);
 
 	for (uint32 m = 0; m < metrics; m++)
 		columns[m] = weights + (size_t) m * count;
 	return (StackList){count, (uint32 *) (weights + cells), columns,
 					   link_nodes};
+}
+
+void
+stack_list_drop_weightless(StackList *list, uint32 metrics)
+{
+	for (uint32 i = 0; i < list->count; i++)
+	{
+		uint32 m = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		while (m < metrics && list->weights[m][i] == 0)
+			m++;
+		if (m == metrics)
+			list->nodes[i] = DROPPED;
+	}
 }
 
 void

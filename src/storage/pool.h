@@ -21,10 +21,11 @@
 /* The kinds of note.  Each kind has its own keys. */
 typedef enum NoteKind
 {
-	NOTE_OF_SYMBOLS, /* key: a symbols digest; holds PooledSymbols */
-	NOTE_OF_POOL,	 /* key: another pool's serial; holds a StackMap */
-	NOTE_OF_ORDER,	 /* key: empty; holds the canonical order */
-	NOTE_OF_OWNER,	 /* key: the owner's choice, e.g. its arguments */
+	NOTE_OF_SYMBOLS,	  /* key: a symbols digest; holds PooledSymbols */
+	NOTE_OF_HELD_SYMBOLS, /* key: likewise; holds HeldSymbols */
+	NOTE_OF_POOL,		  /* key: another pool's serial; holds a StackMap */
+	NOTE_OF_ORDER,		  /* key: empty; holds the canonical order */
+	NOTE_OF_OWNER,		  /* key: the owner's choice, e.g. its arguments */
 	NOTE_KIND_COUNT
 } NoteKind;
 
@@ -47,6 +48,13 @@ typedef struct Pool
 	 * the pool may be inconsistent and must not be used again.
 	 */
 	bool changing;
+
+	/*
+	 * Once the tree or a row has more nodes than this, rows are held as they
+	 * are, in a context of their own; see parts.h.
+	 */
+	uint32 few_nodes;
+	MemoryContext held;
 
 	Notes notes[NOTE_KIND_COUNT];
 	uint32 *slots;
@@ -84,6 +92,9 @@ extern void pool_release(Pool *pool);
 extern MemoryContext pool_enter(Pool *pool);
 extern void pool_leave(Pool *pool, MemoryContext caller);
 
+/* The context for what the pool holds, which is made on first use. */
+extern MemoryContext pool_held_context(Pool *pool);
+
 /* The note under this key, or NULL. */
 extern void *pool_find_note(const Pool *pool, NoteKind kind, Str key);
 
@@ -104,6 +115,9 @@ extern StackList pool_map_stacks(Pool *pool, StackMap *map, StackList list);
 /* A list with room for its nodes and weights, in one allocation. */
 extern StackList stack_list_create(uint32 count, uint32 link_nodes,
 								   uint32 metrics);
+
+/* Marks the entries as DROPPED whose weights are all zero. */
+extern void stack_list_drop_weightless(StackList *list, uint32 metrics);
 
 /* Adds one metric's weights to a profile without samples, at these nodes. */
 extern void stack_list_weigh(Profile *into, uint32 target, const uint32 *nodes,

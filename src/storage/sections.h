@@ -82,6 +82,10 @@ extern void put_stacks(StringInfo out, const CanonicalOrder *order);
 extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 							   const uint32 *frames);
 
+/* Decodes the nodes without adding them, as for stored_outline(). */
+extern StoredOutline get_outline(const Stored *stored, const uint32 *frames,
+								 uint32 metric);
+
 /* stored.c: appends a whole value, with this metadata in place of its own. */
 extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
 

@@ -95,84 +95,198 @@ find_node(Profile *into, uint32 last, uint32 parent, uint32 frame)
 			   : profile_call(into, parent, frame);
 }
 
+/* The state of a walk through the stored nodes. */
+typedef struct NodeReader
+{
+	ByteReader in;
+	uint32 frames;
+	uint32 nodes;
+	uint32 max_depth;
+	uint32 *guesses;
+	PathStep *path; /* by depth */
+	uint32 depth;
+	uint32 done; /* the number of the last node */
+} NodeReader;
+
+/* The reader is passed around by value or inline, so it stays in registers. */
+static inline NodeReader
+begin_nodes(ByteReader in, const Stored *stored)
+{
+	uint32 max_depth = Min(stored->nodes, MAX_STACK_DEPTH);
+	NodeReader r = {in,
+					stored->frames,
+					stored->nodes,
+					max_depth,
+					new_array(uint32, stored->frames + 1),
+					raw_array(PathStep, max_depth + 1)};
+
+	r.path[0] = (PathStep){ROOT, 0};
+	return r;
+}
+
+/* Climbs to where the next run begins, and returns its length. */
+static inline uint32
+get_run(NodeReader *r)
+{
+	CHECK_FOR_INTERRUPTS();
+	r->depth -= get_below(&r->in, r->depth + 1, "stack");
+	return get_below(&r->in,
+					 Min(r->nodes - r->done, r->max_depth - r->depth) + 1,
+					 "stack depth");
+}
+
+static inline uint32
+get_callee(NodeReader *r, uint32 caller)
+{
+	uint64 code = get_uint(&r->in);
+	uint64 callee = code == AS_GUESSED ? r->guesses[caller]
+									   : caller + (uint64) unzigzag(code - 1);
+
+	corrupt_unless(callee - 1 < r->frames, "frame of a stack");
+	return r->guesses[caller] = (uint32) callee;
+}
+
+static inline ByteReader
+end_nodes(NodeReader *r)
+{
+	pfree(r->guesses);
+	pfree(r->path);
+	return r->in;
+}
+
+/* Adds the nodes to a profile, and returns the number that each has there. */
 static uint32 *
-get_nodes(ByteReader *reader, const Stored *stored, Profile *into,
+get_nodes(ByteReader *in, const Stored *stored, Profile *into,
 		  const uint32 *frames)
 {
-	ByteReader in = *reader; /* a copy stays in registers */
-	uint32 max_depth = Min(stored->nodes, MAX_STACK_DEPTH);
-	uint32 *nodes = palloc((stored->nodes + 1) * sizeof(uint32));
-	uint32 *guesses = new_array(uint32, stored->frames + 1);
-	PathStep *path = palloc((max_depth + 1) * sizeof(PathStep));
-	uint32 depth = 0;
-	uint32 done = 0;
+	NodeReader r = begin_nodes(*in, stored);
+	uint32 *nodes = raw_array(uint32, stored->nodes + 1);
 
 	nodes[0] = ROOT;
-	path[0] = (PathStep){ROOT, 0};
-	while (done < stored->nodes)
+	while (r.done < r.nodes)
 	{
-		PathStep step;
-		uint32 run;
+		uint32 run = get_run(&r);
 
-		CHECK_FOR_INTERRUPTS();
-		depth -= get_below(&in, depth + 1, "stack");
-		run = get_below(&in, Min(stored->nodes - done, max_depth - depth) + 1,
-						"stack depth");
-		for (step = path[depth]; run > 0; run--)
+		for (PathStep step = r.path[r.depth]; run > 0; run--)
 		{
-			uint64 code = get_uint(&in);
-			uint64 callee = code == AS_GUESSED
-								? guesses[step.frame]
-								: step.frame + (uint64) unzigzag(code - 1);
-
-			corrupt_unless(callee - 1 < stored->frames, "frame of a stack");
-			step.frame = guesses[step.frame] = (uint32) callee;
-			step.node =
-				find_node(into, nodes[done], step.node, frames[callee - 1]);
-			path[++depth] = step;
-			nodes[++done] = step.node;
+			step.frame = get_callee(&r, step.frame);
+			step.node = find_node(into, nodes[r.done], step.node,
+								  frames[step.frame - 1]);
+			r.path[++r.depth] = step;
+			nodes[++r.done] = step.node;
 		}
 	}
-	pfree(guesses);
-	pfree(path);
-	*reader = in;
+	*in = end_nodes(&r);
 	return nodes;
+}
+
+static Outline
+get_outline_nodes(ByteReader *in, const Stored *stored, const uint32 *frames)
+{
+	NodeReader r = begin_nodes(*in, stored);
+	Outline outline = outline_create(stored->nodes + 1);
+
+	while (r.done < r.nodes)
+	{
+		uint32 left = r.depth;
+		uint32 run = get_run(&r);
+
+		for (; left > r.depth; left--)
+			outline.ends[r.path[left].node] = r.done + 1;
+		for (uint32 frame = r.path[r.depth].frame; run > 0; run--)
+		{
+			frame = get_callee(&r, frame);
+			outline.frames[++r.done] = frames[frame - 1];
+			r.path[++r.depth] = (PathStep){r.done, frame};
+		}
+	}
+	for (; r.depth > 0; r.depth--)
+		outline.ends[r.path[r.depth].node] = outline.count;
+	*in = end_nodes(&r);
+	return outline;
+}
+
+/* The stored node at which each stack ends. */
+static uint32 *
+get_stack_nodes(ByteReader *reader, const Stored *stored)
+{
+	ByteReader in = *reader;
+	uint32 *stacks = raw_array(uint32, stored->stacks);
+	uint32 bound = stored->nodes + 1;
+	uint32 next = 0;
+
+	for (uint32 i = 0, count = stored->stacks; i < count; i++)
+	{
+		next += get_below(&in, bound - next, "stack");
+		stacks[i] = next++;
+	}
+	*reader = in;
+	return stacks;
+}
+
+static void
+get_weights(ByteReader *reader, const Stored *stored, uint32 metric,
+			int64 *weights)
+{
+	ByteReader in = *reader;
+	uint64 total = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 i = 0, count = stored->stacks; i < count; i++)
+	{
+		weights[i] = get_int(&in);
+		total += (uint64) weights[i];
+	}
+	corrupt_unless((int64) total == stored->summary.metrics[metric].total,
+				   "total");
+	*reader = in;
+}
+
+/* Every node and weight takes a byte, which bounds what is allocated. */
+static Str
+unpack_stacks(const Stored *stored)
+{
+	Str section = unpack_section(stored, SECTION_STACKS);
+	uint64 cells = (uint64) stored->stacks * stored->summary.metric_count;
+
+	corrupt_unless(stored->nodes + cells <= section.len, "count of stacks");
+	return section;
 }
 
 StoredStacks
 get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 {
-	Str section = unpack_section(stored, SECTION_STACKS);
+	Str section = unpack_stacks(stored);
 	ByteReader in = byte_reader(section);
-	uint64 cells = (uint64) stored->stacks * stored->summary.metric_count;
+	size_t count = stored->stacks;
 	StoredStacks result;
-	uint32 next = 0;
 
-	corrupt_unless(stored->nodes + cells <= section.len, "count of stacks");
 	result.nodes = get_nodes(&in, stored, into, frames);
-	result.stacks = new_array(uint32, stored->stacks);
-	for (uint32 i = 0; i < stored->stacks; i++)
-	{
-		next += get_below(&in, stored->nodes + 1 - next, "stack");
-		result.stacks[i] = result.nodes[next++];
-	}
-
-	result.weights = new_array(int64, cells);
+	result.stacks = get_stack_nodes(&in, stored);
+	for (uint32 i = 0; i < count; i++)
+		result.stacks[i] = result.nodes[result.stacks[i]];
+	result.weights = raw_array(int64, count * stored->summary.metric_count);
 	for (uint32 m = 0; m < stored->summary.metric_count; m++)
-	{
-		int64 *weights = result.weights + (size_t) m * stored->stacks;
-		uint64 total = 0;
-
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 i = 0; i < stored->stacks; i++)
-		{
-			weights[i] = get_int(&in);
-			total += (uint64) weights[i];
-		}
-		corrupt_unless((int64) total == stored->summary.metrics[m].total,
-					   "total");
-	}
+		get_weights(&in, stored, m, result.weights + m * count);
 	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
+	str_free(section);
+	return result;
+}
+
+StoredOutline
+get_outline(const Stored *stored, const uint32 *frames, uint32 metric)
+{
+	Str section = unpack_stacks(stored);
+	ByteReader in = byte_reader(section);
+	StoredOutline result = {get_outline_nodes(&in, stored, frames)};
+
+	result.stacks = get_stack_nodes(&in, stored);
+	if (metric != NOT_FOUND)
+	{
+		result.weights = raw_array(int64, stored->stacks);
+		for (uint32 m = 0; m <= metric; m++)
+			get_weights(&in, stored, m, result.weights);
+	}
 	str_free(section);
 	return result;
 }

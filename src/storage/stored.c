@@ -132,6 +132,16 @@ stored_pool_stacks(const Stored *stored, Pool *pool)
 	return list;
 }
 
+StoredOutline
+stored_outline(const Stored *stored, Profile *into, uint32 metric)
+{
+	uint32 *frames = get_frames(stored, into, false);
+	StoredOutline outline = get_outline(stored, frames, metric);
+
+	pfree(frames);
+	return outline;
+}
+
 Profile *
 stored_decode_rest(const Stored *stored, int64 *const *weights, bool link_nodes)
 {

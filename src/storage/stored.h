@@ -9,6 +9,7 @@
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H
 
+#include "model/outline.h"
 #include "model/summary.h"
 #include "storage/pool.h"
 
@@ -82,6 +83,20 @@ extern void stored_add_stacks(const Stored *stored, Profile *into,
  * every node as a link node.
  */
 extern StackList stored_pool_stacks(const Stored *stored, Pool *pool);
+
+typedef struct StoredOutline
+{
+	Outline outline; /* without its weights */
+	uint32 *stacks;	 /* the node of each stack */
+	int64 *weights;	 /* by stack, or NULL */
+} StoredOutline;
+
+/*
+ * Decodes the tree, and the weights of a metric unless that is NOT_FOUND.  Only
+ * the frames are added to the profile, with what a merge keeps of them.
+ */
+extern StoredOutline stored_outline(const Stored *stored, Profile *into,
+									uint32 metric);
 
 /*
  * Decodes all but the frames and the tree: the metadata, threads, samples and

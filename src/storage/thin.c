@@ -174,7 +174,13 @@ thin_columns(const Stored *thin, uint32 bound)
 	ByteReader in;
 	StackList list = get_thin_stacks(thin, bound, 0, &in);
 
-	return (ThinColumns){list.nodes, list.weights[0], in};
+	return (ThinColumns){list.nodes, list.weights[0], in, list.weights};
+}
+
+void
+thin_columns_free(ThinColumns *columns)
+{
+	pfree(columns->memory);
 }
 
 void

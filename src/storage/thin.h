@@ -36,10 +36,13 @@ typedef struct ThinColumns
 	uint32 *numbers; /* of its stacks in the symbols */
 	int64 *scratch;	 /* with room for one column */
 	ByteReader weights;
+	void *memory; /* of both arrays */
 } ThinColumns;
 
 /* The bound is the number of stacks in the symbols. */
 extern ThinColumns thin_columns(const Stored *thin, uint32 bound);
+
+extern void thin_columns_free(ThinColumns *columns);
 
 /* Checks all that can be checked without the symbols. */
 extern void thin_validate(const Stored *thin);

@@ -5,6 +5,7 @@
 #include "storage/value.h"
 
 #include "storage/copy.h"
+#include "storage/unite.h"
 
 Value *
 value_of_stored(const Stored *stored)
@@ -34,6 +35,49 @@ value_of_profile(Profile *p)
 	return value;
 }
 
+Value *
+value_of_parts(const Value *rest, PartList parts)
+{
+	Value *value = palloc(sizeof(Value));
+	uint32 metrics = rest->summary.metric_count;
+
+	parts_sort(parts);
+	*value = (Value){VALUE_PARTS, rest->summary, .pool = rest->pool,
+					 .parts = parts, .rest = rest};
+	value->summary.metrics =
+		memcpy(raw_array(MetricTotal, metrics), rest->summary.metrics,
+			   metrics * sizeof(MetricTotal));
+	return value;
+}
+
+Value *
+value_of_part(const Part *part)
+{
+	Value *value = value_of_stored(part_open(part));
+
+	if (part->symbols)
+	{
+		value->form = VALUE_THIN;
+		value->symbols = part->symbols->source;
+	}
+	return value;
+}
+
+PartList
+value_parts(const Value *value)
+{
+	HeldSymbols *symbols = NULL;
+	Part *part;
+
+	if (value->form == VALUE_THIN && !value->pool->changing)
+		symbols = pool_choose_symbols(value->pool, &value->symbols);
+	if (value->form != VALUE_PLAIN && symbols == NULL)
+		return value->parts;
+	part = palloc(sizeof(Part));
+	*part = part_of(value->stored, symbols);
+	return (PartList){part, 1};
+}
+
 /* Lists each node of a decoded value as itself, if anything uses it. */
 static StackList
 list_own_nodes(const Value *value)
@@ -49,6 +93,101 @@ list_own_nodes(const Value *value)
 	for (uint32 n = 0; n < list.count; n++)
 		list.nodes[n] = in_use[n] ? n : DROPPED;
 	return list;
+}
+
+/* value_add_stacks() for a value that is plain, pooled or decoded. */
+static void
+add_own_stacks(const Value *value, Profile *into, const uint32 *targets)
+{
+	const Profile *from;
+	StackList list;
+	uint32 *nodes;
+
+	if (value->form == VALUE_PLAIN)
+	{
+		stored_add_stacks(value->stored, into, targets);
+		return;
+	}
+	from = value->form == VALUE_POOLED ? value->pool->symbols : value->profile;
+	list = value->form == VALUE_POOLED ? value->stacks : list_own_nodes(value);
+	nodes = new_array(uint32, list.count);
+	map_stacks(stack_map_create(from, into, false, (StackRule){0}), list.nodes,
+			   list.count, nodes);
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
+	{
+		if (targets[m] != NOT_FOUND)
+			stack_list_weigh(into, targets[m], nodes, list.weights[m],
+							 list.count);
+	}
+}
+
+/* Targets that send each metric to the one with the same number. */
+static const uint32 *
+same_metrics(const Value *value)
+{
+	uint32 *targets = raw_array(uint32, value->summary.metric_count);
+
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
+		targets[m] = m;
+	return targets;
+}
+
+/* A profile with a large merge's metrics, and the stacks of its rest. */
+static Profile *
+rest_profile(const Value *value)
+{
+	Profile *p = profile_from_summary(&value->summary);
+
+	add_own_stacks(value->rest, p, same_metrics(value));
+	return p;
+}
+
+/* Weights of a merge that cancel must not count in a metric's magnitude. */
+static void
+recount_magnitude(const Profile *p, Metric *metric)
+{
+	if (metric->magnitude == metric->total)
+		return;
+	metric->magnitude = 0;
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+		add_magnitude(&metric->magnitude, metric->stack_weights[n]);
+}
+
+static void
+add_merge(const Value *value, Profile *into, const uint32 *targets)
+{
+	bool was_empty[MAX_METRICS];
+
+	for (uint32 m = 0; m < into->metrics.count; m++)
+		was_empty[m] = into->metrics.items[m].magnitude == 0;
+	add_own_stacks(value->rest, into, targets);
+	unite_in_profile(value->parts, &value->summary, into, targets);
+	for (uint32 m = 0; m < into->metrics.count; m++)
+	{
+		if (was_empty[m])
+			recount_magnitude(into, &into->metrics.items[m]);
+	}
+}
+
+static Profile *
+merge_profile(const Value *value)
+{
+	Profile *p = profile_from_summary(&value->summary);
+
+	add_merge(value, p, same_metrics(value));
+	return p;
+}
+
+Value *
+value_merge_pooled(const Value *value, Pool *pool, StackRule rule)
+{
+	Value *pooled = palloc(sizeof(Value));
+
+	*pooled = (Value){VALUE_POOLED, value->summary, .pool = pool,
+					  .stacks = unite_in_pool(value->parts, &value->summary,
+											  rest_profile(value), pool, rule)};
+	return pooled;
 }
 
 /* The map from another pool is cached, since more rows will come from there. */
@@ -99,6 +238,8 @@ value_first_metrics(const Value *value, Pool *pool, uint32 metrics)
 				return value->stacks;
 			return pool_map_stacks(pool, map_between(value->pool, pool),
 								   value->stacks);
+		case VALUE_PARTS:
+			return value_merge_pooled(value, pool, (StackRule){0})->stacks;
 		default:
 			return decoded_into_pool(value, pool);
 	}
@@ -113,6 +254,8 @@ value_pooled(const Value *value, Pool *pool)
 	*pooled = *value;
 	pooled->form = VALUE_POOLED;
 	pooled->pool = pool;
+	pooled->parts = (PartList){0};
+	pooled->rest = NULL;
 	pooled->stacks = value_stacks(value, pool);
 	if (value->form == VALUE_THIN)
 	{
@@ -164,6 +307,8 @@ value_profile(const Value *value)
 			return stored_decode(value->stored);
 		case VALUE_DECODED:
 			return value->profile;
+		case VALUE_PARTS:
+			return merge_profile(value);
 		default:
 			return gather_pooled(unless_thin(value));
 	}
@@ -198,28 +343,14 @@ value_samples_may_have(const Value *value, Str text)
 void
 value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 {
-	uint32 metrics = value->summary.metric_count;
-	const Profile *from;
-	StackList list;
-	uint32 *nodes;
+	PartList parts = value_parts(value);
 
-	if (value->form == VALUE_PLAIN)
-	{
-		stored_add_stacks(value->stored, into, targets);
-		return;
-	}
-	value = unless_thin(value);
-	from = value->form == VALUE_POOLED ? value->pool->symbols : value->profile;
-	list = value->form == VALUE_POOLED ? value->stacks : list_own_nodes(value);
-	nodes = new_array(uint32, list.count);
-	map_stacks(stack_map_create(from, into, false, (StackRule){0}), list.nodes,
-			   list.count, nodes);
-	for (uint32 m = 0; m < metrics; m++)
-	{
-		if (targets[m] != NOT_FOUND)
-			stack_list_weigh(into, targets[m], nodes, list.weights[m],
-							 list.count);
-	}
+	if (value->form == VALUE_PARTS)
+		add_merge(value, into, targets);
+	else if (value->form == VALUE_THIN && parts.count > 0)
+		unite_in_profile(parts, &value->summary, into, targets);
+	else
+		add_own_stacks(unless_thin(value), into, targets);
 }
 
 void

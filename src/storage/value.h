@@ -10,7 +10,7 @@
 #ifndef PROFILE_VALUE_H
 #define PROFILE_VALUE_H
 
-#include "storage/thin.h"
+#include "storage/parts.h"
 
 typedef enum ValueForm
 {
@@ -18,6 +18,7 @@ typedef enum ValueForm
 	VALUE_THIN,	   /* stored, with its symbols apart */
 	VALUE_POOLED,  /* a list of stacks in a pool, from a transform or merge */
 	VALUE_DECODED, /* a profile in memory, unsorted and unpruned */
+	VALUE_PARTS,   /* a large merge, whose rows are not added up yet */
 } ValueForm;
 
 typedef struct Value
@@ -46,11 +47,34 @@ typedef struct Value
 	 * merge has no samples, so both this and stored are NULL.
 	 */
 	Profile *profile;
+
+	/*
+	 * A large merge is the sum of its parts, which are sorted, and of the rest.
+	 * The rest is a pooled or plain value without samples, whose summary is the
+	 * merge's in all but the totals.
+	 */
+	PartList parts;
+	const struct Value *rest;
 } Value;
 
 extern Value *value_of_stored(const Stored *stored);
 extern Value *value_of_thin(Str bytes, SymbolsSource symbols, Pool *pool);
 extern Value *value_of_profile(Profile *p);
+
+/*
+ * A large merge, whose parts this sorts.  Its totals are at first those of the
+ * rest, and the caller adds the parts'.
+ */
+extern Value *value_of_parts(const Value *rest, PartList parts);
+
+/* The value of a part.  If it is thin, only its stacks can be read. */
+extern Value *value_of_part(const Part *part);
+
+/*
+ * The parts of a large merge.  A plain value is its own one part, and so is a
+ * thin one with large symbols.  Any other value has none.
+ */
+extern PartList value_parts(const Value *value);
 
 /*
  * The value's stacks, which are added to the pool if necessary.  Weights are
@@ -68,6 +92,13 @@ value_stacks(const Value *value, Pool *pool)
 
 /* The same value in the pooled form.  The pool must keep details. */
 extern Value *value_pooled(const Value *value, Pool *pool);
+
+/*
+ * What a rule makes of a large merge, in the pooled form but with the merge's
+ * totals.  Stacks that the rule drops are not added to the pool.
+ */
+extern Value *value_merge_pooled(const Value *value, Pool *pool,
+								 StackRule rule);
 
 /*
  * The whole profile, in any order.  It may be shared with the value, so do not

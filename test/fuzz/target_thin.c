@@ -10,6 +10,7 @@
 
 #include "analysis/graph/function.h"
 #include "analysis/merge/merge.h"
+#include "analysis/graph/layout.h"
 #include "analysis/graph/top.h"
 #include "analysis/transform/transform.h"
 #include "checks.h"
@@ -17,6 +18,7 @@
 #include "pg/datum/validate.h"
 #include "shared.h"
 #include "storage/thin_sum.h"
+#include "storage/parcel.h"
 
 typedef struct Forgery
 {
@@ -89,6 +91,77 @@ read_stacks_step(void *value)
 								 GROUP_BY_FUNCTION));
 }
 
+typedef struct Held
+{
+	const Value *merge;
+	GroupBy group_by;
+} Held;
+
+/* The groves must give the top list that the union of the parts gives. */
+static void
+read_parts_step(void *arg)
+{
+	const Held *held = arg;
+	const Tallies *a = top_functions(
+		calltree_of_forest(forest_of_value(held->merge, 0), held->group_by));
+	const Tallies *b = top_functions(calltree_groups(
+		value_one_metric(held->merge, 0), 0, NOT_FOUND, held->group_by));
+
+	expect(a->list.count == b->list.count);
+	for (uint32 i = 0; i < a->list.count; i++)
+	{
+		const Tally *x = &a->list.items[a->order[i]];
+		const Tally *y = &b->list.items[b->order[i]];
+
+		expect(x->self.side[SIDE_A] == y->self.side[SIDE_A] &&
+			   x->total.side[SIDE_A] == y->total.side[SIDE_A]);
+	}
+	layout_flamegraph(
+		calltree_of_forest(forest_of_value(held->merge, 0), held->group_by),
+		(LayoutOptions){.inverted = held->group_by % 2, .max_rows = 5});
+}
+
+static void
+open_parcel_step(void *bytes)
+{
+	read_parts_step(&(Held){parcel_open(*(Str *) bytes), GROUP_BY_LINE});
+}
+
+/* A merge that holds the row twice, and its parcel with each number changed. */
+static void
+hold_step(void *arg)
+{
+	Merge *merge = merge_create(CurrentMemoryContext, NO_STR);
+	Pool *pool = pool_create(false);
+	StringInfo rest = makeStringInfo();
+	StringInfo joined = makeStringInfo();
+	const Value *sum;
+	Parcel parcel;
+
+	pool->few_nodes = 0;
+	merge_add_value(merge, pool, arg);
+	merge_add_value(merge, pool, arg);
+	sum = merge_result(merge, pool);
+	if (sum->form != VALUE_PARTS)
+		return;
+	for (GroupBy by = GROUP_BY_FUNCTION; by <= GROUP_BY_STABLE; by++)
+		may_refuse(read_parts_step, &(Held){sum, by});
+
+	stored_encode(rest, value_profile(sum->rest));
+	parcel = parcel_pack(sum, str_of_buffer(rest));
+	for (uint32 i = 0; i < parcel.pieces.count; i++)
+		append_str(joined, parcel.pieces.items[i]);
+	for (size_t i = 0; i < parcel.pieces.items[0].len; i++)
+	{
+		Str bytes;
+
+		joined->data[i]++;
+		bytes = exact_copy(str_of_buffer(joined));
+		may_refuse(open_parcel_step, &bytes);
+		joined->data[i]--;
+	}
+}
+
 /* So many rows begin a run, if each has much of the symbols. */
 static void
 merge_run_step(void *arg)
@@ -148,6 +221,7 @@ FUZZ_TARGET(thin)
 		may_refuse(merge_run_step, forgery.value);
 		may_refuse(sum_step, &forgery);
 	}
+	may_refuse(hold_step, forgery.value);
 	if (!may_refuse(flatten_step, &forgery))
 		may_refuse(read_samples_step, forgery.value);
 	else if ((plain = check_storing(forgery.profile)) != NULL)

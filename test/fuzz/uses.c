@@ -210,8 +210,8 @@ use_tag_root(Use *use)
 static CallTree *
 group(Use *use)
 {
-	return calltree_build(stored_decode(use->value), use->metric, NOT_FOUND,
-						  pick(use, GROUP_BY_STABLE + 1));
+	return calltree_groups(stored_decode(use->value), use->metric, NOT_FOUND,
+						   pick(use, GROUP_BY_STABLE + 1));
 }
 
 /* Lays a tree out, checks that its boxes add up, and draws them. */

@@ -5,10 +5,11 @@ from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
+from pytest import approx, fixture
 
 import model
 import strategies
+from database import connect
 from strategies import document_lists, documents, groupings, metrics
 
 MERGE = "(SELECT profile_merge(p) FROM unnest(%s::text[]::profile[]) AS p)"
@@ -17,6 +18,13 @@ layouts = st.sampled_from(["left_heavy", "alphabetical"])
 scalings = st.sampled_from(["none", "total", "duration", "profiles"])
 # Powers of two, so that no rounding decides whether a node is light.
 min_shares = st.sampled_from([0, 1 / 32, 1 / 8, 1 / 4, 1 / 2, 1])
+
+
+@fixture(scope="module", params=["64MB", "0"])
+def db(request):
+    """Without a cache, a merge holds all its rows as parts."""
+    with connect(options=f"-c profile.cache_size={request.param}") as db:
+        yield db
 
 
 def texts(inputs):

@@ -119,11 +119,7 @@ static Frame *
 keys_of_frames(Profile *p, const bool *weighted, GroupBy group_by)
 {
 	Frame *keys = new_array(Frame, p->frames.keys.count);
-	int64 bytes = 0;
 
-	if (group_by == GROUP_BY_STABLE)
-		for (uint32 i = 0; i < p->frames.keys.count; i++)
-			count_frame_text(&bytes, p, frame_at(p, i));
 	for (uint32 n = 1; n < p->stacks.nodes.count; n++)
 	{
 		uint32 frame = p->stacks.nodes.items[n].frame;
@@ -135,25 +131,105 @@ keys_of_frames(Profile *p, const bool *weighted, GroupBy group_by)
 	return keys;
 }
 
+/* The stacks that have weight on each side: the profile's, then the groves'. */
+static Outlines
+outlines_by_side(const CallTree *t)
+{
+	const Profile *p = t->profile;
+	uint32 metrics[] = {t->metric, t->metric_b};
+	Outlines outlines = {0};
+
+	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
+		 side++)
+	{
+		const int64 *weights = p->metrics.items[metrics[side]].stack_weights;
+		bool *weighted = raw_array(bool, p->stacks.nodes.count);
+
+		for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+			weighted[n] = weights[n] != 0;
+		tree_mark_ancestors(&p->stacks, weighted);
+		VECTOR_PUSH(outlines) = outline_of_profile(p, weighted, metrics[side]);
+		VECTOR_LAST(outlines).side = side;
+		pfree(weighted);
+	}
+	for (uint32 g = 0; t->forest && g < t->forest->groves.count; g++)
+	{
+		const GroveOutlines *kept = &t->forest->groves.items[g].kept;
+
+		for (int i = 0; i < kept->count; i++)
+			VECTOR_PUSH(outlines) = kept->items[i];
+	}
+	return outlines;
+}
+
+/*
+ * Like keys_of_frames(), for 'stable'.  Such a key depends on all stacks, since
+ * they tell the builds apart, so the forest must keep its groves.
+ */
+static Frame *
+stable_keys(const CallTree *t)
+{
+	Profile *p = t->profile;
+	Outlines outlines = outlines_by_side(t);
+	Frame *keys = new_array(Frame, p->frames.keys.count);
+	int64 bytes = 0;
+
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+		count_frame_text(&bytes, p, frame_at(p, i));
+	for (uint32 i = 0; i < outlines.count; i++)
+	{
+		const Outline *outline = &outlines.items[i];
+
+		for (uint32 n = ROOT + 1; n < outline->count; n++)
+		{
+			uint32 frame = outline->frames[n];
+
+			CHECK_FOR_INTERRUPTS();
+			if (keys[frame].name == NO_STRING && outline_has_weight(outline, n))
+				keys[frame] = group_key(p, frame_at(p, frame), GROUP_BY_STABLE);
+		}
+	}
+	strip_build_directories(p, outlines, keys);
+	return keys;
+}
+
+/* Makes room for the frames that the profile has gained. */
+static void
+see_frames(CallTree *t)
+{
+	uint32 needed = t->profile->frames.keys.count;
+
+	if (t->group_of && needed <= t->frames_seen)
+		return;
+	needed = Max(needed, 2 * t->frames_seen);
+	t->group_of =
+		grow_array(t->group_of, sizeof(uint32), t->frames_seen, needed);
+	while (t->frames_seen < needed)
+		t->group_of[t->frames_seen++] = NOT_FOUND;
+}
+
+static void
+group_frame(CallTree *t, uint32 number, Frame key)
+{
+	const Frame *frame = frame_at(t->profile, number);
+	uint32 group = dict_add(&t->group_keys, &key, sizeof(Frame));
+
+	CHECK_FOR_INTERRUPTS();
+	if (group == t->groups.count)
+		VECTOR_PUSH(t->groups) = group_begin(key, frame);
+	else
+		group_narrow(&t->groups.items[group].shown, frame);
+	t->group_of[number] = group;
+}
+
 static void
 group_frames(CallTree *t, const Frame *keys)
 {
-	Profile *p = t->profile;
-	Dict numbers = {0};
-
-	t->group_of = new_array(uint32, p->frames.keys.count);
-	for (uint32 i = 0; i < p->frames.keys.count; i++)
+	see_frames(t);
+	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
 	{
-		uint32 group = NOT_FOUND;
-
-		CHECK_FOR_INTERRUPTS();
 		if (keys[i].name != NO_STRING)
-			group = dict_add(&numbers, &keys[i], sizeof(Frame));
-		if (group == t->groups.count)
-			VECTOR_PUSH(t->groups) = group_begin(keys[i], frame_at(p, i));
-		else if (group != NOT_FOUND)
-			group_narrow(&t->groups.items[group].shown, frame_at(p, i));
-		t->group_of[i] = group;
+			group_frame(t, i, keys[i]);
 	}
 	for (uint32 i = 0; i < t->groups.count; i++)
 		group_end(&t->groups.items[i]);
@@ -196,8 +272,9 @@ sum_totals(CallTree *t)
 	}
 }
 
-CallTree *
-calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
+static CallTree *
+make_groups(Forest *forest, Profile *p, uint32 metric_a, uint32 metric_b,
+			GroupBy group_by)
 {
 	CallTree *t = palloc0(sizeof(CallTree));
 	uint32 stacks = p->stacks.nodes.count;
@@ -207,6 +284,7 @@ calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 		metric_b == NOT_FOUND ? NULL : &p->metrics.items[metric_b]};
 	Frame *keys;
 
+	t->forest = forest;
 	t->profile = p;
 	t->group_by = group_by;
 	t->metric = metric_a;
@@ -219,9 +297,8 @@ calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 			weighted[n] |= metrics[side]->stack_weights[n] != 0;
 	}
 	tree_mark_ancestors(&p->stacks, weighted);
-	keys = keys_of_frames(p, weighted, group_by);
-	if (group_by == GROUP_BY_STABLE)
-		strip_build_directories(p, metrics, keys);
+	keys = group_by == GROUP_BY_STABLE ? stable_keys(t)
+									   : keys_of_frames(p, weighted, group_by);
 	group_frames(t, keys);
 	pfree(keys);
 	calltree_rank(t);
@@ -229,18 +306,127 @@ calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 }
 
 CallTree *
-calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
+calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
 {
-	CallTree *t = calltree_groups(p, metric_a, metric_b, group_by);
+	return make_groups(NULL, p, metric_a, metric_b, group_by);
+}
 
+static CallTree *
+group_forest(Forest *forest, GroupBy group_by)
+{
+	return make_groups(forest, forest->profile, SIDE_A,
+					   forest->side_count == 2 ? SIDE_B : NOT_FOUND, group_by);
+}
+
+CallTree *
+calltree_of_forest(Forest *forest, GroupBy group_by)
+{
+	if (group_by == GROUP_BY_STABLE)
+		forest_keep(forest);
+	return group_forest(forest, group_by);
+}
+
+/* Puts all stacks of the forest in the profile, and makes the groups anew. */
+static void
+calltree_unite(CallTree *t)
+{
+	if (t->forest == NULL || t->forest->groves.count == 0)
+		return;
+	forest_unite(t->forest);
+	*t = *group_forest(t->forest, t->group_by);
+}
+
+static void
+group_outline(CallTree *t, const Outline *outline)
+{
+	const uint32 *frames = outline->frames;
+	const uint32 *group_of;
+
+	see_frames(t);
+	group_of = t->group_of;
+	for (uint32 n = ROOT + 1, count = outline->count; n < count; n++)
+	{
+		if (unlikely(group_of[frames[n]] == NOT_FOUND) &&
+			outline_has_weight(outline, n))
+			group_frame(t, frames[n],
+						group_key(t->profile, frame_at(t->profile, frames[n]),
+								  t->group_by));
+	}
+}
+
+bool
+calltree_read(CallTree *t, OutlineReader reader, void *arg)
+{
+	uint32 groves = t->forest ? t->forest->groves.count : 0;
+	uint32 metrics[] = {t->metric, t->metric_b};
+
+	for (uint32 grove = 0; grove < groves; grove++)
+	{
+		GroveOutlines outlines = forest_read(t->forest, grove);
+
+		if (outlines.count == 0)
+		{
+			calltree_unite(t);
+			return false;
+		}
+		for (int i = 0; i < outlines.count; i++)
+		{
+			group_outline(t, &outlines.items[i]);
+			reader(&outlines.items[i], arg);
+		}
+		forest_release(t->forest, &outlines);
+	}
+	if (groves > 0)
+		calltree_rank(t);
+	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
+		 side++)
+	{
+		Outline own =
+			outline_of_profile(t->profile, t->weighted, metrics[side]);
+
+		own.side = side;
+		reader(&own, arg);
+	}
+	return true;
+}
+
+static void
+list_outline(const Outline *outline, void *outlines)
+{
+	VECTOR_PUSH(*(Outlines *) outlines) = *outline;
+}
+
+Outlines
+calltree_outlines(CallTree *t)
+{
+	Outlines outlines = {0};
+
+	if (t->forest && !forest_keep(t->forest))
+		*t = *group_forest(t->forest, t->group_by);
+	calltree_read(t, list_outline, &outlines);
+	return outlines;
+}
+
+void
+calltree_grow(CallTree *t)
+{
+	calltree_unite(t);
 	group_stacks(t);
 	t->self = new_array(Weights, t->tree.nodes.count);
-	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
+	for (uint32 n = 0; n < t->profile->stacks.nodes.count; n++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		weights_add(&t->self[t->node_of[n]], calltree_stack_weights(t, n));
 	}
 	sum_totals(t);
+}
+
+CallTree *
+calltree_build(Profile *p, uint32 metric_a, uint32 metric_b, GroupBy group_by)
+{
+	CallTree *t = calltree_groups(p, metric_a, metric_b, group_by);
+
+	calltree_grow(t);
 	return t;
 }
 

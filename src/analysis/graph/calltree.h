@@ -9,7 +9,7 @@
 #ifndef PROFILE_ANALYSIS_GRAPH_CALLTREE_H
 #define PROFILE_ANALYSIS_GRAPH_CALLTREE_H
 
-#include "model/profile.h"
+#include "storage/forest.h"
 
 typedef enum GroupBy
 {
@@ -42,6 +42,7 @@ typedef struct Group
 
 typedef struct CallTree
 {
+	Forest *forest; /* or NULL, if the profile has all the stacks */
 	Profile *profile;
 	GroupBy group_by;
 	uint32 metric;	 /* side A's, in the profile */
@@ -49,7 +50,9 @@ typedef struct CallTree
 	bool negative;	 /* some stack weighs less than zero */
 	bool *weighted;	 /* by stack of the profile: it or one below has weight */
 	VECTOR(Group) groups;
-	uint32 *group_of; /* by frame; NOT_FOUND if no stack with weight has it */
+	uint32 *group_of;	/* by frame; NOT_FOUND if no stack with weight has it */
+	uint32 frames_seen; /* the length of that array */
+	Dict group_keys;
 
 	Tree tree;		 /* its frames are groups; only stacks with weight */
 	Weights *self;	 /* by node */
@@ -82,6 +85,27 @@ extern CallTree *calltree_build(Profile *p, uint32 metric_a, uint32 metric_b,
 /* The same up to the groups, for sums that need no tree of them. */
 extern CallTree *calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b,
 								 GroupBy group_by);
+
+/*
+ * Likewise for a forest.  The groups are complete only after its outlines have
+ * been read with calltree_read().
+ */
+extern CallTree *calltree_of_forest(Forest *forest, GroupBy group_by);
+
+typedef void (*OutlineReader)(const Outline *outline, void *arg);
+
+/*
+ * Passes all stacks to the reader, an outline at a time, and adds their groups
+ * first.  Returns false if it met a negative weight.  The groups have then been
+ * made anew, from the union, and the reader must start again.
+ */
+extern bool calltree_read(CallTree *t, OutlineReader reader, void *arg);
+
+/* The same outlines, all at once. */
+extern Outlines calltree_outlines(CallTree *t);
+
+/* Builds the whole tree, in a call tree that has only its groups. */
+extern void calltree_grow(CallTree *t);
 
 /* Turns the tree over, so that the stacks' leaves are the root's children. */
 extern void calltree_invert(CallTree *t);
@@ -127,6 +151,17 @@ calltree_stack_weights(const CallTree *t, uint32 stack)
 					  t->metric_b == NOT_FOUND
 						  ? 0
 						  : metrics[t->metric_b].stack_weights[stack]}};
+}
+
+/* The weight of all stacks. */
+static inline Weights
+calltree_whole(const CallTree *t)
+{
+	const Metric *metrics = t->profile->metrics.items;
+
+	return (Weights){
+		{metrics[t->metric].total,
+		 t->metric_b == NOT_FOUND ? 0 : metrics[t->metric_b].total}};
 }
 
 /* Whether neighbours in a stack that have the same group are one node. */

@@ -31,12 +31,9 @@ build_in_one_unit(const Value *a, const Value *b, Str metric_name,
 	const MetricTotal *metric = choose_shared_metric(
 		a ? &a->summary : NULL, b ? &b->summary : NULL, metric_name);
 	const Value *sides[2] = {a, b};
-	Profile *both = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	Diff *diff = palloc0(sizeof(Diff));
+	Forest *forest;
 
-	/* The sides are two metrics of one profile, with the same name. */
-	profile_append_metric(both, metric->name, metric->unit);
-	profile_append_metric(both, metric->name, metric->unit);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
 		const Value *value = sides[side];
@@ -46,26 +43,25 @@ build_in_one_unit(const Value *a, const Value *b, Str metric_name,
 			value ? summary_find_metric(&value->summary, SAMPLES) : NOT_FOUND;
 
 		if (own != NOT_FOUND)
-		{
 			check_same_unit(metric->name, metric->unit,
 							value->summary.metrics[own].unit);
-			value_add_metric(value, own, both, side);
-		}
 		if (samples != NOT_FOUND)
 			diff->samples.side[side] = value->summary.metrics[samples].total;
-		diff->scale.side[side] =
-			scale_of(value, both->metrics.items[side].total, scale_by);
 	}
+	forest = forest_of_pair(a, b, metric);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+		diff->scale.side[side] = scale_of(
+			sides[side], forest->profile->metrics.items[side].total, scale_by);
 
 	/*
 	 * If side B has weight but no duration, its duration is unknown, so there
 	 * is no scale.
 	 */
 	if (scale_by == SCALE_BY_DURATION && diff->scale.side[SIDE_B] == 0 &&
-		both->metrics.items[SIDE_B].magnitude > 0)
+		forest->profile->metrics.items[SIDE_B].magnitude > 0)
 		diff->scale.side[SIDE_A] = 0;
 	diff->scale_by = scale_by;
-	diff->tree = calltree_build(both, SIDE_A, SIDE_B, group_by);
+	diff->tree = calltree_of_forest(forest, group_by);
 	return diff;
 }
 

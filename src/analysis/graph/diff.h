@@ -18,7 +18,7 @@ typedef enum ScaleBy
 
 typedef struct Diff
 {
-	CallTree *tree;
+	CallTree *tree; /* only its groups, until it is laid out */
 	ScaleBy scale_by;
 
 	/*

@@ -5,6 +5,7 @@
 #include "analysis/graph/layout.h"
 
 #include "analysis/graph/call_order.h"
+#include "analysis/graph/descent.h"
 #include "analysis/graph/prune.h"
 
 typedef struct Labels
@@ -126,17 +127,47 @@ layout_merged(FlameGraph *graph, Labels labels)
 					labels);
 }
 
+static void
+check_weights(const CallTree *t)
+{
+	Weights whole = calltree_whole(t);
+	int64 width;
+
+	calltree_require_positive(t, "lay out");
+	if (pg_add_s64_overflow(whole.side[SIDE_A], whole.side[SIDE_B], &width))
+		weight_overflow();
+}
+
+static void
+build_pruned_tree(CallTree *t, LayoutOptions options)
+{
+	Outlines outlines = calltree_outlines(t);
+
+	check_weights(t);
+	descend(t, outlines.items, outlines.count, options);
+}
+
+static void
+build_whole_tree(CallTree *t, LayoutOptions options)
+{
+	calltree_grow(t);
+	check_weights(t);
+	if (options.inverted)
+		calltree_invert(t);
+}
+
 FlameGraph *
 layout_flamegraph(CallTree *t, LayoutOptions options)
 {
 	FlameGraph *graph = palloc0(sizeof(FlameGraph));
-	Labels labels = {.all = calltree_add_label(t, STR("all"))};
-	int64 width;
+	bool is_pruned = options.min_share > 0 || options.max_rows > 0;
+	Labels labels;
 
-	calltree_require_positive(t, "lay out");
-	if (pg_add_s64_overflow(t->total[ROOT].side[SIDE_A],
-							t->total[ROOT].side[SIDE_B], &width))
-		weight_overflow();
+	if (is_pruned && options.layout != LAYOUT_CALL_ORDER)
+		build_pruned_tree(t, options);
+	else
+		build_whole_tree(t, options);
+	labels.all = calltree_add_label(t, STR("all"));
 	graph->tree = t;
 	graph->options = options;
 	if (options.layout == LAYOUT_CALL_ORDER)
@@ -144,10 +175,8 @@ layout_flamegraph(CallTree *t, LayoutOptions options)
 		layout_call_order(graph, labels.all);
 		return graph;
 	}
-	if (options.inverted)
-		calltree_invert(t);
 	labels.other = calltree_add_label(t, OTHER_NAME);
-	if (options.min_share > 0 || options.max_rows > 0)
+	if (is_pruned)
 		calltree_rank(t);
 	layout_merged(graph, labels);
 	return graph;

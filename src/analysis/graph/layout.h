@@ -7,7 +7,10 @@
 
 #include "analysis/graph/boxes.h"
 
-/* Lays the tree out, changing it.  Call order needs the profile's samples. */
+/*
+ * Builds and lays out a call tree that has only its groups so far.  Call order
+ * needs the profile's samples.
+ */
 extern FlameGraph *layout_flamegraph(CallTree *t, LayoutOptions options);
 
 #endif

@@ -56,8 +56,8 @@ table_add_value(FunctionTable *table, const Value *value)
 		if (!table_wants(table->only_metrics, value->summary.metrics[m].name))
 			continue;
 		caller = begin_scratch("profile function sums");
-		tallies = top_functions(calltree_groups(value_one_metric(value, m), 0,
-												NOT_FOUND, GROUP_BY_FUNCTION));
+		tallies = top_functions(
+			calltree_of_forest(forest_of_value(value, m), GROUP_BY_FUNCTION));
 		scratch = MemoryContextSwitchTo(caller);
 		add_tallies(table, add_metric(table, &value->summary, m), tallies);
 		MemoryContextDelete(scratch);

@@ -4,69 +4,96 @@
  */
 #include "analysis/graph/top.h"
 
-/* How often a tally occurs on the path from the root to the current stack. */
-typedef struct OnPath
+typedef struct Tallying
 {
-	uint32 times;
-	Weights passed; /* the running total when it first entered the path */
-} OnPath;
+	Tallies *tallies;
+	uint64 nodes_before; /* in the outlines that were read so far */
+	IdMap pairs;		 /* for calls: the tally of a caller and a callee */
+} Tallying;
 
 /*
- * Adds each stack to its tally, or to none for NOT_FOUND.  A depth-first walk
- * keeps a running total of weight.  A tally's total is how much that grows
- * while the tally is on the path, so recursion is counted once.
+ * Adds a node to a tally.  The nodes below it are in its total already, so they
+ * do not count again if they recurse.  Nodes are numbered across the outlines,
+ * which saves resetting the tallies for each.
  */
-static void
-add_stacks(Tallies *tallies, const uint32 *tally_of)
+static inline void
+add_node(Tally *tally, const Outline *outline, uint32 node, uint64 nodes_before)
 {
-	const Tree *stacks = &tallies->tree->profile->stacks;
-	const TreeNode *nodes = stacks->nodes.items;
-	uint32 *order = tree_any_depth_first(stacks);
-	OnPath *on_path = new_array(OnPath, tallies->list.count);
-	Tally *list = tallies->list.items;
-	Weights passed = {0};
+	uint64 end = nodes_before + outline->ends[node];
+	int64 is_outermost = end > tally->counted_until;
 
-	for (uint32 i = 1; i < stacks->nodes.count; i++)
+	/* Recursion is too irregular to predict, so this has no branch. */
+	tally->self.side[outline->side] += outline_self(outline, node);
+	tally->total.side[outline->side] +=
+		outline_total(outline, node) & -is_outermost;
+	tally->counted_until = Max(end, tally->counted_until);
+}
+
+static void
+add_groups(const Outline *outline, void *arg)
+{
+	Tallying *tallying = arg;
+	Tallies *tallies = tallying->tallies;
+	const Outline o = *outline; /* a copy stays in registers */
+	const uint32 *group_of = tallies->tree->group_of;
+	uint64 nodes_before = tallying->nodes_before;
+	Tally *list;
+
+	for (uint32 g = tallies->list.count; g < tallies->tree->groups.count; g++)
+		VECTOR_PUSH(tallies->list) = (Tally){.group = g};
+	list = tallies->list.items;
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = ROOT + 1; n < o.count; n++)
 	{
-		uint32 node = order[i];
-		uint32 tally = tally_of[node];
-		uint32 next_parent =
-			i + 1 < stacks->nodes.count ? nodes[order[i + 1]].parent : ROOT;
-		Weights self = calltree_stack_weights(tallies->tree, node);
+		uint32 group = group_of[o.frames[n]];
+
+		if (likely(group != NOT_FOUND))
+			add_node(&list[group], &o, n, nodes_before);
+	}
+	tallying->nodes_before += o.count;
+}
+
+static void
+add_calls(const Outline *outline, void *arg)
+{
+	Tallying *tallying = arg;
+	Tallies *tallies = tallying->tallies;
+	const CallTree *t = tallies->tree;
+	uint32 *parents = outline_parents(outline);
+
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	{
+		Tally call;
+		uint32 *number;
 
 		CHECK_FOR_INTERRUPTS();
-		if (tally != NOT_FOUND)
+		if (parents[n] == ROOT || !outline_has_weight(outline, n))
+			continue;
+		call = (Tally){t->group_of[outline->frames[parents[n]]],
+					   t->group_of[outline->frames[n]]};
+		if (call.caller == call.group && calltree_collapses(t))
+			continue;
+		number = idmap_slot(&tallying->pairs, id_pair(call.caller, call.group));
+		if (*number == NOT_FOUND)
 		{
-			weights_add(&list[tally].self, self);
-			if (on_path[tally].times++ == 0)
-				on_path[tally].passed = passed;
+			*number = tallies->list.count;
+			VECTOR_PUSH(tallies->list) = call;
 		}
-		weights_add(&passed, self);
-
-		for (; node != next_parent; node = nodes[node].parent)
-		{
-			tally = tally_of[node];
-			if (tally != NOT_FOUND && --on_path[tally].times == 0)
-				weights_add(&list[tally].total,
-							weights_less(passed, on_path[tally].passed));
-		}
+		add_node(&tallies->list.items[*number], outline, n,
+				 tallying->nodes_before);
 	}
+	tallying->nodes_before += outline->count;
+	pfree(parents);
 }
 
 static Tallies *
-tally_groups(const CallTree *t, const Diff *diff, IdComparator compare)
+tally(CallTree *t, const Diff *diff, OutlineReader add, IdComparator compare)
 {
-	Tallies *tallies = palloc0(sizeof(Tallies));
-	const Tree *stacks = &t->profile->stacks;
-	uint32 *tally_of = new_array(uint32, stacks->nodes.count);
+	Tallies *tallies = palloc(sizeof(Tallies));
 
-	tallies->tree = t;
-	tallies->diff = diff;
-	for (uint32 group = 0; group < t->groups.count; group++)
-		VECTOR_PUSH(tallies->list) = (Tally){.group = group};
-	for (uint32 n = 1; n < stacks->nodes.count; n++)
-		tally_of[n] = t->group_of[stacks->nodes.items[n].frame];
-	add_stacks(tallies, tally_of);
+	do
+		*tallies = (Tallies){t, diff};
+	while (!calltree_read(t, add, &(Tallying){tallies}));
 	tallies->order = sorted_ids(tallies->list.count, compare, tallies);
 	return tallies;
 }
@@ -92,9 +119,9 @@ compare_self(uint32 first, uint32 second, const void *arg)
 }
 
 Tallies *
-top_functions(const CallTree *t)
+top_functions(CallTree *t)
 {
-	return tally_groups(t, NULL, compare_self);
+	return tally(t, NULL, add_groups, compare_self);
 }
 
 /* Without a scale, the plain difference still gives a useful order. */
@@ -126,7 +153,7 @@ compare_changes(uint32 first, uint32 second, const void *arg)
 Tallies *
 top_changes(const Diff *diff)
 {
-	return tally_groups(diff->tree, diff, compare_changes);
+	return tally(diff->tree, diff, add_groups, compare_changes);
 }
 
 static int
@@ -142,37 +169,7 @@ compare_calls(uint32 first, uint32 second, const void *arg)
 }
 
 Tallies *
-top_calls(const CallTree *t)
+top_calls(CallTree *t)
 {
-	const Tree *stacks = &t->profile->stacks;
-	const TreeNode *nodes = stacks->nodes.items;
-	Tallies *tallies = palloc0(sizeof(Tallies));
-	uint32 *tally_of = new_array(uint32, stacks->nodes.count);
-	IdMap pairs = {0};
-
-	tallies->tree = t;
-	for (uint32 n = 1; n < stacks->nodes.count; n++)
-	{
-		Tally call;
-		uint32 *number;
-
-		CHECK_FOR_INTERRUPTS();
-		tally_of[n] = NOT_FOUND;
-		if (nodes[n].parent == ROOT || !t->weighted[n])
-			continue;
-		call = (Tally){t->group_of[nodes[nodes[n].parent].frame],
-					   t->group_of[nodes[n].frame]};
-		if (call.caller == call.group && calltree_collapses(t))
-			continue;
-		number = idmap_slot(&pairs, id_pair(call.caller, call.group));
-		if (*number == NOT_FOUND)
-		{
-			*number = tallies->list.count;
-			VECTOR_PUSH(tallies->list) = call;
-		}
-		tally_of[n] = *number;
-	}
-	add_stacks(tallies, tally_of);
-	tallies->order = sorted_ids(tallies->list.count, compare_calls, tallies);
-	return tallies;
+	return tally(t, NULL, add_calls, compare_calls);
 }

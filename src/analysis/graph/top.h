@@ -3,7 +3,7 @@
  *		Sums over a profile's stacks: by function, and by caller and callee.
  *
  * A stack counts once in a total, however often it recurses.  Of a call tree,
- * these need only what calltree_groups() makes.
+ * these need only what calltree_groups() or calltree_of_forest() makes.
  */
 #ifndef PROFILE_ANALYSIS_GRAPH_TOP_H
 #define PROFILE_ANALYSIS_GRAPH_TOP_H
@@ -17,6 +17,7 @@ typedef struct Tally
 	uint32 group;
 	Weights self;
 	Weights total;
+	uint64 counted_until; /* see add_node() in top.c */
 } Tally;
 
 typedef struct Tallies
@@ -28,12 +29,12 @@ typedef struct Tallies
 } Tallies;
 
 /* Each group, by self descending. */
-extern Tallies *top_functions(const CallTree *t);
+extern Tallies *top_functions(CallTree *t);
 
 /* Each group, by the size of its change in self. */
 extern Tallies *top_changes(const Diff *diff);
 
 /* Each pair of neighbours in a stack, by total descending. */
-extern Tallies *top_calls(const CallTree *t);
+extern Tallies *top_calls(CallTree *t);
 
 #endif

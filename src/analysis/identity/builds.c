@@ -217,36 +217,38 @@ settle_builds(SourceFile *files, uint32 count)
  * which were on the same stack, and so are of one build.
  */
 static void
-note_stacks(const Profile *p, const Metric *metric, int side,
-			const bool *locates, SourceFile *files)
+note_stacks(const Profile *p, const Outline *outline, const bool *locates,
+			SourceFile *files)
 {
-	const TreeNode *nodes = p->stacks.nodes.items;
-	uint32 count = p->stacks.nodes.count;
-	bool *weighted = new_array(bool, count);
-	Str *directories = new_array(Str, count);
+	/* The nodes above this one that locate a build, and what they share. */
+	VECTOR(uint32) above = {0};
+	VECTOR(Str) directories = {0};
 
-	for (uint32 n = 0; n < count; n++)
-		weighted[n] = metric->stack_weights[n] != 0;
-	tree_mark_ancestors(&p->stacks, weighted);
-	for (uint32 n = 1; n < count; n++)
+	VECTOR_PUSH(above) = ROOT;
+	VECTOR_PUSH(directories) = NO_STR;
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
 	{
-		SourceFile *file = &files[nodes[n].frame];
+		SourceFile *file = &files[outline->frames[n]];
+		Str directory;
 
 		CHECK_FOR_INTERRUPTS();
-		directories[n] = directories[nodes[n].parent];
-		if (!weighted[n] || !locates[nodes[n].frame])
+		if (!locates[outline->frames[n]] || !outline_has_weight(outline, n))
 			continue;
-		file->locates[side] = true;
-		directories[n] = shared_directory(directories[n], file->path);
+		while (outline->ends[VECTOR_LAST(above)] <= n)
+			directories.count = --above.count;
+		file->locates[outline->side] = true;
+		directory = shared_directory(VECTOR_LAST(directories), file->path);
 		if (p->extent.profiles > 1)
-			note_build(file, directories[n].len);
+			note_build(file, directory.len);
+		VECTOR_PUSH(above) = n;
+		VECTOR_PUSH(directories) = directory;
 	}
-	pfree(weighted);
-	pfree(directories);
+	VECTOR_FREE(above);
+	VECTOR_FREE(directories);
 }
 
 void
-strip_build_directories(Profile *p, const Metric *const *sides, Frame *keys)
+strip_build_directories(Profile *p, Outlines stacks, Frame *keys)
 {
 	uint32 count = p->frames.keys.count;
 	SourceFile *files = new_array(SourceFile, count);
@@ -259,8 +261,8 @@ strip_build_directories(Profile *p, const Metric *const *sides, Frame *keys)
 		files[i].function = keys[i].name;
 		locates[i] = locates_build(p, frame_at(p, i), &keys[i]);
 	}
-	for (int side = 0; side < 2 && sides[side]; side++)
-		note_stacks(p, sides[side], side, locates, files);
+	for (uint32 i = 0; i < stacks.count; i++)
+		note_stacks(p, &stacks.items[i], locates, files);
 	settle_builds(files, count);
 	for (uint32 i = 0; i < count; i++)
 	{

@@ -15,7 +15,7 @@
 #ifndef PROFILE_ANALYSIS_IDENTITY_BUILDS_H
 #define PROFILE_ANALYSIS_IDENTITY_BUILDS_H
 
-#include "model/profile.h"
+#include "model/outline.h"
 
 typedef struct SourceFile
 {
@@ -58,10 +58,9 @@ note_build(SourceFile *file, size_t directory)
 extern void settle_builds(SourceFile *files, uint32 count);
 
 /*
- * Does all that for the stable keys of a profile's frames.  Each of the two
- * metrics is a side; the second may be NULL.
+ * Does all that for the stable keys of a profile's frames, given the outlines
+ * of its stacks on each side.
  */
-extern void strip_build_directories(Profile *p, const Metric *const *sides,
-									Frame *keys);
+extern void strip_build_directories(Profile *p, Outlines stacks, Frame *keys);
 
 #endif

@@ -12,10 +12,14 @@
  * symbols.  A few rows with other symbols do not end a run, since a table has
  * such rows wherever a later batch has filled gaps in the pages of an earlier
  * one.
+ *
+ * Once the pool is large, stored rows are not summed but held as parts; see
+ * storage/parts.h.  The merge is then the sum of its list and its parts.
  */
 #include "analysis/merge/merge.h"
 
 #include "analysis/kinds/mixed.h"
+#include "base/scratch.h"
 #include "storage/column.h"
 
 #define INITIAL_CAPACITY 8
@@ -25,6 +29,10 @@ typedef struct Sums
 	int64 magnitude; /* as in a Metric */
 	int64 *weights;	 /* parallel to the nodes; spare room is zero */
 	int64 *of_run;	 /* by number in the run's symbols, or NULL */
+
+	/* The sum of the parts' totals, and of their absolute values. */
+	int64 held_total;
+	int64 held_magnitude;
 } Sums;
 
 struct Merge
@@ -41,6 +49,9 @@ struct Merge
 	const PooledSymbols *run;
 	const PooledSymbols *rival;
 	int64 lead;
+
+	VECTOR(Part) parts;
+	bool was_read; /* a result has been taken */
 };
 
 Merge *
@@ -98,7 +109,7 @@ add_summary(Merge *merge, const Summary *row, uint32 *targets)
 		if (order != 0)
 			insert_metric(merge, place, metric);
 		if (m == row->default_metric && place != s->default_metric &&
-			(first || merged_default_wins(metric->name,
+			(first || default_metric_wins(metric->name,
 										  s->metrics[s->default_metric].name)))
 			s->default_metric = place;
 
@@ -372,12 +383,107 @@ add_thin(Merge *merge, Pool *pool, const Value *thin)
 }
 
 static void
-add_value(Merge *merge, Pool *pool, const Value *value)
+sum_value(Merge *merge, Pool *pool, const Value *value)
 {
 	if (value->form == VALUE_THIN)
 		add_thin(merge, pool, value);
 	else
 		merge_add(merge, pool, &value->summary, value_stacks(value, pool));
+}
+
+/*
+ * An overflow is refused now as far as the totals show it, which they do unless
+ * weights are negative.  Otherwise it is refused when the parts are added up.
+ */
+static void
+hold_value(Merge *merge, Pool *pool, const Value *value, HeldSymbols *symbols)
+{
+	Part part = pool_hold(pool, part_of(value->stored, symbols));
+	uint32 targets[MAX_METRICS];
+	MemoryContext caller;
+
+	add_summary(merge, &value->summary, targets);
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
+	{
+		if (targets[m] != NOT_FOUND)
+		{
+			Sums *sums = &merge->sums[targets[m]];
+
+			add_magnitude(&sums->held_magnitude,
+						  value->summary.metrics[m].total);
+			sums->held_total += value->summary.metrics[m].total;
+		}
+	}
+	if (symbols)
+		symbols->stacks_held += value->stored->stacks;
+	caller = MemoryContextSwitchTo(merge->context);
+	VECTOR_PUSH(merge->parts) = part;
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+sum_or_hold(Merge *merge, Pool *pool, const Value *value)
+{
+	HeldSymbols *symbols = NULL;
+
+	if (value->form == VALUE_THIN)
+		symbols = pool_choose_symbols(pool, &value->symbols);
+	if (symbols ||
+		(value->form == VALUE_PLAIN && pool_should_hold(pool, value->stored)))
+		hold_value(merge, pool, value, symbols);
+	else
+		sum_value(merge, pool, value);
+}
+
+typedef void (*AddValue)(Merge *merge, Pool *pool, const Value *value);
+
+/* Adds parts whose time ranges and counts the merge has already. */
+static void
+add_parts(Merge *merge, Pool *pool, PartList parts, AddValue add)
+{
+	Extent extent = merge->summary.extent;
+
+	for (uint32 i = 0; i < parts.count; i++)
+	{
+		MemoryContext caller = begin_scratch("profile part");
+
+		merge->summary.extent = (Extent){NO_TIME, NO_TIME};
+		add(merge, pool, value_of_part(&parts.items[i]));
+		end_scratch(caller);
+	}
+	merge->summary.extent = extent;
+}
+
+void
+merge_sum_parts(Merge *merge, Pool *pool)
+{
+	PartList parts = {merge->parts.items, merge->parts.count};
+
+	parts_sort(parts);
+	add_parts(merge, pool, parts, sum_value);
+	VECTOR_FREE(merge->parts);
+	for (uint32 m = 0; m < merge->summary.metric_count; m++)
+		merge->sums[m].held_total = merge->sums[m].held_magnitude = 0;
+}
+
+static void
+add_value(Merge *merge, Pool *pool, const Value *value)
+{
+	AddValue add = sum_or_hold;
+
+	/* A window would add up the same parts again for each of its rows. */
+	if (unlikely(merge->was_read))
+	{
+		merge_sum_parts(merge, pool);
+		add = sum_value;
+	}
+	if (value->form == VALUE_PARTS)
+	{
+		add(merge, pool, value->rest);
+		add_parts(merge, pool, value->parts, add);
+	}
+	else
+		add(merge, pool, value);
 }
 
 /* If the sum so far must change a unit, the merge starts again from it. */
@@ -405,8 +511,9 @@ merge_add_value(Merge *merge, Pool *pool, const Value *value)
 	add_value(merge, pool, value);
 }
 
-Value *
-merge_result(Merge *merge, Pool *pool)
+/* The sum of the list, without the parts. */
+static Value *
+pooled_result(Merge *merge, Pool *pool)
 {
 	Value *result = new_array(Value, 1);
 	uint32 metrics = merge->summary.metric_count;
@@ -417,7 +524,7 @@ merge_result(Merge *merge, Pool *pool)
 					  .stacks = stack_list_create(merge->count, 0, metrics)};
 	result->summary.metrics = new_array(MetricTotal, metrics);
 	for (uint32 i = 0; i < merge->count; i++)
-		result->stacks.nodes[i] = DROPPED;
+		result->stacks.nodes[i] = merge->nodes[i];
 	for (uint32 m = 0; m < metrics; m++)
 	{
 		const MetricTotal *metric = &merge->summary.metrics[m];
@@ -426,13 +533,53 @@ merge_result(Merge *merge, Pool *pool)
 		result->summary.metrics[m] = (MetricTotal){
 			copy_str(metric->name), copy_str(metric->unit), metric->total};
 		for (uint32 i = 0; i < merge->count; i++)
-		{
 			result->stacks.weights[m][i] = merge->sums[m].weights[i];
-			if (merge->sums[m].weights[i] != 0)
-				result->stacks.nodes[i] = merge->nodes[i];
-		}
+	}
+	stack_list_drop_weightless(&result->stacks, metrics);
+	return result;
+}
+
+Value *
+merge_result(Merge *merge, Pool *pool)
+{
+	Value *rest = pooled_result(merge, pool);
+	PartList parts = {NULL, merge->parts.count};
+	Value *result;
+
+	merge->was_read = true;
+	if (parts.count == 0)
+		return rest;
+	parts.items = memcpy(raw_array(Part, parts.count), merge->parts.items,
+						 parts.count * sizeof(Part));
+	result = value_of_parts(rest, parts);
+	for (uint32 m = 0; m < merge->summary.metric_count; m++)
+	{
+		int64 magnitude = merge->sums[m].magnitude;
+
+		add_magnitude(&magnitude, merge->sums[m].held_magnitude);
+		result->summary.metrics[m].total += merge->sums[m].held_total;
 	}
 	return result;
+}
+
+size_t
+merge_held_bytes(const Merge *merge)
+{
+	const HeldSymbols *last = NULL;
+	size_t bytes = 0;
+
+	for (uint32 i = 0; i < merge->parts.count; i++)
+	{
+		const Part *part = &merge->parts.items[i];
+
+		bytes += part->bytes.len;
+		if (part->symbols && part->symbols != last)
+		{
+			last = part->symbols;
+			bytes += last->bytes.len;
+		}
+	}
+	return bytes;
 }
 
 void
@@ -451,4 +598,6 @@ merge_move(Merge *merge, StackMap *map, Pool *pool)
 	Assert(merge->run == NULL);
 	map_stacks(map, merge->nodes, merge->count, merge->nodes);
 	pool_leave(pool, caller);
+	for (uint32 i = 0; i < merge->parts.count; i++)
+		merge->parts.items[i] = pool_hold(pool, merge->parts.items[i]);
 }

@@ -25,16 +25,27 @@ matcher_matches(Matcher *m, const Profile *p, StringId id)
 	return answer == ANSWER_YES;
 }
 
+static Value *
+map_value(const Value *value, Pool *pool, StackMap *map)
+{
+	Value *result;
+
+	if (map && value->form == VALUE_PARTS)
+		return value_merge_pooled(value, pool, map->rule);
+	result = value_pooled(value, pool);
+	if (map)
+		result->stacks = pool_map_stacks(pool, map, result->stacks);
+	return result;
+}
+
 Value *
 restack(const Value *value, Pool *pool, StackMap *map)
 {
-	Value *result = value_pooled(value, pool);
+	Value *result = map_value(value, pool, map);
 	StackList *list = &result->stacks;
 	MetricTotal *metrics = new_array(MetricTotal, value->summary.metric_count);
 	bool negative = false;
 
-	if (map)
-		*list = pool_map_stacks(pool, map, *list);
 	for (uint32 m = 0; m < value->summary.metric_count; m++)
 	{
 		const int64 *weights = list->weights[m];

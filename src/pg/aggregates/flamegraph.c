@@ -28,8 +28,8 @@ SQL_FUNCTION(flamegraph_agg_final)
 	const MergeState *state = arg_state(fcinfo, 0);
 	Value *sum = result_of_side(state, SIDE_A);
 	uint32 metric = choose_metric(&sum->summary, state->options[OPTION_METRIC]);
-	CallTree *t = calltree_build(value_one_metric(sum, metric), 0, NOT_FOUND,
-								 GROUP_BY_FUNCTION);
+	CallTree *t =
+		calltree_of_forest(forest_of_value(sum, metric), GROUP_BY_FUNCTION);
 
 	return flamegraph_rows(fcinfo, layout_flamegraph(t, (LayoutOptions){0}),
 						   NULL);

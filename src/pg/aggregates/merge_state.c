@@ -4,10 +4,12 @@
  */
 #include "pg/aggregates/merge_state.h"
 
+#include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
 #include "analysis/graph/calltree.h"
 #include "pg/datum/lazy.h"
+#include "storage/parcel.h"
 
 /*
  * Upper bounds on a pool's memory for each item, with its hash tables and room
@@ -50,18 +52,33 @@ bytes_for_nodes(const Profile *p, const bool *marked)
 }
 
 /*
- * Whether the groups still need so much of the pool that a new one might be no
+ * Whether the merges still need so much of the pool that a new one might be no
  * smaller.
  */
 static bool
-pool_is_needed(Pool *pool, dlist_head *groups)
+pool_is_needed(Pool *pool, List *merges)
 {
 	const Tree *tree = &pool->symbols->stacks;
 	bool *marked = new_array(bool, tree->nodes.count);
 	uint64 needed;
+	ListCell *cell;
+
+	foreach (cell, merges)
+		merge_mark_stacks(lfirst(cell), pool, marked);
+	tree_mark_ancestors(tree, marked);
+	needed = bytes_for_nodes(pool->symbols, marked);
+	pfree(marked);
+	return needed > MemoryContextMemAllocated(pool->context, false);
+}
+
+/* The merges of all groups that are not finished. */
+static List *
+open_merges(const Site *site)
+{
+	List *merges = NIL;
 	dlist_iter group;
 
-	dlist_foreach(group, groups)
+	dlist_foreach(group, (dlist_head *) site->extra)
 	{
 		MergeState *state =
 			dlist_container(MergeState, among_groups, group.cur);
@@ -69,44 +86,41 @@ pool_is_needed(Pool *pool, dlist_head *groups)
 		for (int side = SIDE_A; side <= SIDE_B; side++)
 		{
 			if (state->sides[side])
-				merge_mark_stacks(state->sides[side], pool, marked);
+				merges = lappend(merges, state->sides[side]);
 		}
 	}
-	tree_mark_ancestors(tree, marked);
-	needed = bytes_for_nodes(pool->symbols, marked);
-	pfree(marked);
-	return needed > MemoryContextMemAllocated(pool->context, false);
+	return merges;
 }
 
 /*
  * An aggregate cannot simply drop a full pool as other functions do, since its
  * unfinished groups point into it.  Their stacks are copied to a new pool,
  * which leaves out those of finished groups and of rows that the query skipped.
+ * So are their parts, unless those are so many that they must be added up.
  */
 static void
-tidy_pool(Site *site)
+tidy_pool(Site *site, List *merges)
 {
-	dlist_head *groups = site->extra;
+	bool holds_too_much = site_holds_too_much(site);
 	Pool *pool = site->pool;
+	Size held = 0;
+	ListCell *cell;
 
-	if (!pool_is_needed(pool, groups))
+	foreach (cell, merges)
+		held += merge_held_bytes(lfirst(cell));
+	if (holds_too_much && held > site_room_for_parts(site) / 2)
+	{
+		foreach (cell, merges)
+			merge_sum_parts(lfirst(cell), pool);
+	}
+	if (!pool_is_needed(pool, merges) || holds_too_much)
 	{
 		StackMap *map;
-		dlist_iter group;
 
 		pool = pool_create(false);
 		map = stack_map_copying(site->pool->symbols, pool->symbols);
-		dlist_foreach(group, groups)
-		{
-			MergeState *state =
-				dlist_container(MergeState, among_groups, group.cur);
-
-			for (int side = SIDE_A; side <= SIDE_B; side++)
-			{
-				if (state->sides[side])
-					merge_move(state->sides[side], map, pool);
-			}
-		}
+		foreach (cell, merges)
+			merge_move(lfirst(cell), map, pool);
 		stack_map_free(map);
 	}
 	site_use_pool(site, pool);
@@ -160,7 +174,7 @@ merge_state_for(FunctionCallInfo fcinfo, const Str *options)
 						   option_names[i]));
 	}
 	if (unlikely(site_is_full(state->site)))
-		tidy_pool(state->site);
+		tidy_pool(state->site, open_merges(state->site));
 	return state;
 }
 
@@ -205,7 +219,7 @@ SQL_FUNCTION(profile_merge_serialize)
 	{
 		Value *sum = result_of_side(state, side);
 
-		send_str(message, sum ? value_bytes(sum) : NO_STR);
+		send_str(message, sum ? value_parcel_bytes(sum) : NO_STR);
 	}
 	return varlena_end(message);
 }
@@ -234,7 +248,9 @@ SQL_FUNCTION(profile_merge_combine)
 
 		if (bytes.data)
 			merge_add_value(merge_of_side(state, side), state->site->pool,
-							value_of_stored(stored_open(bytes, bytes.len)));
+							is_parcel(bytes) ? parcel_open(bytes)
+											 : value_of_stored(stored_open(
+												   bytes, bytes.len)));
 	}
 	PG_RETURN_POINTER(state);
 }

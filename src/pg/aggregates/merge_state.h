@@ -3,7 +3,8 @@
  *		The state of the aggregates that sum by stack.
  *
  * All groups of one aggregate in a query share its site's pool.  Between
- * processes a state travels as stored values, and is combined by merging them.
+ * processes a state travels as stored values or parcels, and is combined by
+ *merging them.
  */
 #ifndef PROFILE_PG_AGGREGATES_MERGE_STATE_H
 #define PROFILE_PG_AGGREGATES_MERGE_STATE_H

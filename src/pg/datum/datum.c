@@ -13,6 +13,7 @@
 #include "formats/export.h"
 #include "pg/datum/lazy.h"
 #include "pg/datum/validate.h"
+#include "storage/parcel.h"
 #include "storage/thin_sum.h"
 
 /* Nearly every header fits in this, which is within one TOAST chunk. */
@@ -34,6 +35,13 @@ static Str
 fetch_prefix(Datum value, size_t size)
 {
 	return varlena_bytes(PG_DETOAST_DATUM_SLICE(value, 0, (int32) size));
+}
+
+static const Value *
+open_parcel(Datum value)
+{
+	return parcel_open(
+		varlena_bytes((struct varlena *) DatumGetPointer(value)));
 }
 
 static Stored *
@@ -58,6 +66,8 @@ datum_stored(Datum value, Need need)
 
 	if (lazy_value(value))
 		return lazy_stored(value, need);
+	if (datum_is_parcel(value))
+		return lazy_stored(lazy_datum(open_parcel(value)), need);
 	size = toast_raw_datum_size(value) - VARHDRSZ;
 	if (need == NEED_ALL || !VARATT_IS_EXTERNAL(DatumGetPointer(value)) ||
 		(need == NEED_STACKS && size <= SMALL_VALUE_BYTES))
@@ -79,15 +89,32 @@ arg_stored(FunctionCallInfo fcinfo, int arg, Need need)
 	return PG_ARGISNULL(arg) ? NULL : datum_stored(PG_GETARG_DATUM(arg), need);
 }
 
+/* A parcel is never stored, so it is not toasted. */
+bool
+datum_is_parcel(Datum value)
+{
+	const struct varlena *bytes = (struct varlena *) DatumGetPointer(value);
+
+	return !VARATT_IS_EXTERNAL(bytes) && !VARATT_IS_COMPRESSED(bytes) &&
+		   is_parcel(varlena_bytes(bytes));
+}
+
+const Value *
+datum_value(Datum value, Need need)
+{
+	const Value *lazy = lazy_value(value);
+
+	if (lazy)
+		return lazy;
+	if (datum_is_parcel(value))
+		return open_parcel(value);
+	return value_of_stored(datum_stored(value, need));
+}
+
 const Value *
 arg_value(FunctionCallInfo fcinfo, int arg, Need need)
 {
-	const Value *lazy;
-
-	if (PG_ARGISNULL(arg))
-		return NULL;
-	lazy = lazy_value(PG_GETARG_DATUM(arg));
-	return lazy ? lazy : value_of_stored(arg_stored(fcinfo, arg, need));
+	return PG_ARGISNULL(arg) ? NULL : datum_value(PG_GETARG_DATUM(arg), need);
 }
 
 Profile *

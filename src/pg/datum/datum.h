@@ -35,6 +35,7 @@ typedef enum Need
 
 /* A profile argument, or NULL for a null.  A lazy value is not flattened. */
 extern const Value *arg_value(FunctionCallInfo fcinfo, int arg, Need need);
+extern const Value *datum_value(Datum value, Need need);
 
 /* Likewise, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
@@ -46,6 +47,9 @@ extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
  */
 extern Stored *arg_stored(FunctionCallInfo fcinfo, int arg, Need need);
 extern Stored *datum_stored(Datum value, Need need);
+
+/* Whether a profile is really a parcel; see pg/types/parcels.c. */
+extern bool datum_is_parcel(Datum value);
 
 /* A text argument in UTF-8; NO_STR for a null, or one that the call lacks. */
 extern Str arg_text(FunctionCallInfo fcinfo, int arg);

@@ -14,6 +14,10 @@
 #include "pg/datum/validate.h"
 #include "storage/bytes.h"
 #include "storage/encode_sum.h"
+#include "storage/parcel.h"
+
+/* The two sides of a diff then fit in one message from a worker. */
+#define MAX_PARCEL_BYTES (500 * MEGABYTE)
 
 typedef struct Lazy
 {
@@ -144,4 +148,73 @@ Str
 lazy_bytes(Datum datum)
 {
 	return flatten(lazy_of(DatumGetEOHP(datum)));
+}
+
+/* A parcel is written straight into its tuple, which saves a copy of it. */
+typedef struct LazyParcel
+{
+	ExpandedObjectHeader header;
+	Parcel parcel;
+} LazyParcel;
+
+static void
+join_pieces(const Parcel *parcel, char *to)
+{
+	for (uint32 i = 0; i < parcel->pieces.count; i++)
+	{
+		Str piece = parcel->pieces.items[i];
+
+		CHECK_FOR_INTERRUPTS();
+		memcpy(to, piece.data, piece.len);
+		to += piece.len;
+	}
+}
+
+static Size
+get_parcel_size(ExpandedObjectHeader *header)
+{
+	return VARHDRSZ + ((LazyParcel *) header)->parcel.size;
+}
+
+static void
+flatten_parcel(ExpandedObjectHeader *header, void *result, Size size)
+{
+	SET_VARSIZE(result, size);
+	join_pieces(&((LazyParcel *) header)->parcel, VARDATA(result));
+}
+
+/* Returns false unless the value is a large merge that fits in a parcel. */
+static bool
+pack(const Value *value, Parcel *parcel)
+{
+	if (value == NULL || value->form != VALUE_PARTS)
+		return false;
+	*parcel = parcel_pack(value, value_bytes(value->rest));
+	return parcel->size <= MAX_PARCEL_BYTES;
+}
+
+Datum
+lazy_parcel_datum(Datum datum)
+{
+	static const ExpandedObjectMethods parcel_methods = {get_parcel_size,
+														 flatten_parcel};
+	LazyParcel *lazy = palloc(sizeof(LazyParcel));
+
+	if (!pack(lazy_value(datum), &lazy->parcel))
+		return datum;
+	EOH_init_header(&lazy->header, &parcel_methods, CurrentMemoryContext);
+	return EOHPGetRODatum(&lazy->header);
+}
+
+Str
+value_parcel_bytes(const Value *value)
+{
+	Parcel parcel;
+	char *bytes;
+
+	if (!pack(value, &parcel))
+		return value_bytes(value);
+	bytes = palloc(parcel.size);
+	join_pieces(&parcel, bytes);
+	return (Str){bytes, parcel.size};
 }

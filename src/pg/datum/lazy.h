@@ -21,7 +21,7 @@
  * When it is flattened.  On its way into a table, a sort, a hash table, a
  * tuplestore, an array or a PL/pgSQL variable, to another process, and out of
  * a scalar subquery or a window function.  The bytes are kept, so that happens
- * once at most.
+ * once at most.  A large merge can avoid that; see pg/types/parcels.c.
  */
 #ifndef PROFILE_PG_DATUM_LAZY_H
 #define PROFILE_PG_DATUM_LAZY_H
@@ -44,5 +44,14 @@ extern Str lazy_bytes(Datum datum);
 
 /* What a value would be flattened to. */
 extern Str value_bytes(const Value *value);
+
+/*
+ * For a datum that is a large merge, one that is flattened to its parcel
+ * (storage/parcel.h).  Any other datum is returned as it is.
+ */
+extern Datum lazy_parcel_datum(Datum datum);
+
+/* What such a datum would be flattened to. */
+extern Str value_parcel_bytes(const Value *value);
 
 #endif

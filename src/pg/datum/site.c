@@ -16,6 +16,10 @@
  */
 #define SPARE_ROOM 3
 
+/* Parts may take this many times profile.cache_size, besides the pool's size.
+ */
+#define HELD_PER_CACHE 4
+
 static int cache_kilobytes = 64 * 1024;
 
 void
@@ -70,7 +74,10 @@ site_use_pool(Site *site, Pool *pool)
 	if (site->pool && site->pool != pool)
 		pool_release(site->pool);
 	site->pool = pool;
-	site->needed_bytes = 0;
+
+	/* By default, about as many nodes as stay in the processor's cache. */
+	pool->few_nodes = cache_kilobytes;
+	site->needed_bytes = site->needed_held_bytes = 0;
 	site->began_crowded = is_crowded(pool);
 }
 
@@ -91,9 +98,32 @@ site_of(FunctionCallInfo fcinfo, bool details)
 	return function->fn_extra;
 }
 
+Size
+site_room_for_parts(const Site *site)
+{
+	return (Size) cache_kilobytes * 1024 * HELD_PER_CACHE +
+		   MemoryContextMemAllocated(site->pool->context, false);
+}
+
+bool
+site_holds_too_much(Site *site)
+{
+	Size held;
+
+	if (site->pool->held == NULL)
+		return false;
+	held = MemoryContextMemAllocated(site->pool->held, false);
+	if (site->needed_held_bytes == 0)
+		site->needed_held_bytes = held;
+	return held >
+		   site_room_for_parts(site) + SPARE_ROOM * site->needed_held_bytes;
+}
+
 bool
 site_is_full(Site *site)
 {
+	if (site_holds_too_much(site))
+		return true;
 	if (site->needed_bytes == 0)
 		site->needed_bytes = bytes_in_use(site->pool);
 	if (is_crowded(site->pool) && !site->began_crowded)

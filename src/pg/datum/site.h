@@ -18,9 +18,10 @@
 typedef struct Site
 {
 	Pool *pool;
-	Size needed_bytes;	/* the pool's size after the first row that used it */
-	bool began_crowded; /* it was near the limits when the site took it */
-	void *extra;		/* the function's own, in its fn_mcxt */
+	Size needed_bytes; /* the pool's size after the first row that used it */
+	Size needed_held_bytes; /* likewise, of the parts that it holds */
+	bool began_crowded;		/* it was near the limits when the site took it */
+	void *extra;			/* the function's own, in its fn_mcxt */
 	MemoryContextCallback at_end;
 } Site;
 
@@ -42,6 +43,12 @@ extern Pool *site_pool(FunctionCallInfo fcinfo, bool details);
  * first move their states to the new one.
  */
 extern bool site_is_full(Site *site);
+
+/* The bytes of parts (storage/parts.h) that the pool may hold. */
+extern Size site_room_for_parts(const Site *site);
+
+/* Whether it holds more, which is one way of being full. */
+extern bool site_holds_too_much(Site *site);
 
 /*
  * Makes the site use a pool from pool_create(), and takes over its reference.

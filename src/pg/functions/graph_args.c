@@ -14,9 +14,9 @@ arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 
 	if (value == NULL)
 		return NULL;
-	return calltree_build(
-		value_one_metric(value, choose_metric(&value->summary, metric)), 0,
-		NOT_FOUND, group_by);
+	return calltree_of_forest(
+		forest_of_value(value, choose_metric(&value->summary, metric)),
+		group_by);
 }
 
 static CallTree *
@@ -40,9 +40,9 @@ arg_timeline(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 	if (!metric.data && wall != NOT_FOUND &&
 		value->summary.metrics[wall].total != 0)
 		metric = WALL;
-	return calltree_build(value_decode(value),
-						  choose_metric(&value->summary, metric), NOT_FOUND,
-						  group_by);
+	return calltree_groups(value_decode(value),
+						   choose_metric(&value->summary, metric), NOT_FOUND,
+						   group_by);
 }
 
 FlameGraph *

@@ -7,7 +7,7 @@
 
 #include "pg/datum/options.h"
 
-/* The call tree of the first argument, or NULL for a null. */
+/* The first argument's call tree, with only its groups, or NULL for a null. */
 extern CallTree *arg_calltree(FunctionCallInfo fcinfo, Str metric,
 							  GroupBy group_by);
 

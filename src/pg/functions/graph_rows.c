@@ -13,7 +13,7 @@
 void
 row_change(Rows *rows, const Diff *diff, Weights total, Weights self)
 {
-	Weights all = diff->tree->total[ROOT];
+	Weights all = calltree_whole(diff->tree);
 	bool scaled = diff_has_scale(diff);
 	double share_a = share_of(total.side[SIDE_A], all.side[SIDE_A]);
 	double share_b = share_of(total.side[SIDE_B], all.side[SIDE_B]);

@@ -42,6 +42,7 @@ SQL_SET_FUNCTION(profile_stacks)
 
 	if (t == NULL)
 		return NO_ROWS;
+	calltree_grow(t);
 	order = calltree_alphabetical(t);
 	stack_of = new_array(uint32, t->tree.nodes.count);
 	for (uint32 stack = 0; stack < t->profile->stacks.nodes.count; stack++)

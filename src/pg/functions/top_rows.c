@@ -4,7 +4,6 @@
  */
 #include "pg/functions/graph_rows.h"
 
-#include "analysis/merge/metrics.h"
 #include "analysis/graph/top.h"
 
 /* (p, metric, group_by) */
@@ -12,14 +11,8 @@ static CallTree *
 arg_groups(FunctionCallInfo fcinfo)
 {
 	GroupBy group_by = arg_group_by(fcinfo, 2);
-	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
-	uint32 metric;
 
-	if (value == NULL)
-		return NULL;
-	metric = choose_metric(&value->summary, arg_text(fcinfo, 1));
-	return calltree_groups(value_one_metric(value, metric), 0, NOT_FOUND,
-						   group_by);
+	return arg_calltree(fcinfo, arg_text(fcinfo, 1), group_by);
 }
 
 static RowSet

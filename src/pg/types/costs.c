@@ -14,7 +14,7 @@
  * store, where the argument is coalesce(fresh, profile_expand(thin, s)): a few
  * thousand fresh rows are worth a parallel plan, and as many thin rows are not.
  */
-#include "pg/datum/datum.h"
+#include "pg/types/parcels.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_proc.h"
@@ -270,13 +270,18 @@ declared_cost(Oid function)
 
 /*
  * The support function of profile_expand(), and of each function whose first
- * argument is a profile that it can read without decoding it.
+ * argument is a profile that it can read without decoding it.  It also does
+ * what profile_parcel_support() does, since a function can have only one.
  */
 SQL_FUNCTION(profile_expand_support)
 {
 	SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
 	double thin;
 
+	if (IsA(request, SupportRequestSimplify))
+		PG_RETURN_POINTER(
+			call_with_parcels(((SupportRequestSimplify *) request)->fcall,
+							  fcinfo->flinfo->fn_oid));
 	if (!IsA(request, SupportRequestCost))
 		PG_RETURN_POINTER(NULL);
 	thin = thin_fraction_of_request(request, fcinfo->flinfo->fn_oid);

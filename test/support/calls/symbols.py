@@ -1,6 +1,7 @@
 """Shared symbols, and the transforms that version 1.1 adds."""
 
 NAMELESS = [
+    "profile_parcel(p) IS NULL",
     "profile_symbols_agg(p)",
     """(SELECT profile_expand(profile_shrink(p, s), s)
         FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",

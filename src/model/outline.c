@@ -1,0 +1,100 @@
+/*
+ * outline.c
+ *		A call tree with one metric, as flat arrays in depth-first order.
+ */
+#include "model/outline.h"
+
+Outline
+outline_create(uint32 count)
+{
+	Outline outline = {count, raw_array(uint32, count),
+					   raw_array(uint32, count)};
+
+	outline.frames[ROOT] = 0;
+	outline.ends[ROOT] = count;
+	return outline;
+}
+
+Outline
+outline_of_profile(const Profile *p, const bool *marked, uint32 metric)
+{
+	const TreeNode *nodes = p->stacks.nodes.items;
+	const int64 *weights = p->metrics.items[metric].stack_weights;
+	uint32 count = p->stacks.nodes.count;
+	uint32 *below = new_array(uint32, count);
+	uint32 *next = raw_array(uint32, count); /* the place for a next child */
+	Outline outline;
+
+	for (uint32 n = count - 1; n > ROOT; n--)
+		below[nodes[n].parent] += marked[n] + below[n];
+	outline = outline_create(1 + below[ROOT]);
+	outline.is_pruned = true;
+	outline.before = raw_array(int64, outline.count + 1);
+	outline.before[ROOT] = 0;
+	outline.before[ROOT + 1] = weights[ROOT];
+	next[ROOT] = ROOT + 1;
+	for (uint32 n = ROOT + 1; n < count; n++)
+	{
+		uint32 place;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!marked[n])
+			continue;
+		place = next[nodes[n].parent];
+		next[n] = place + 1;
+		next[nodes[n].parent] = outline.ends[place] = place + 1 + below[n];
+		outline.frames[place] = nodes[n].frame;
+		outline.before[place + 1] = weights[n];
+	}
+	for (uint32 n = 0; n < outline.count; n++)
+		outline.before[n + 1] += outline.before[n];
+	pfree(below);
+	pfree(next);
+	return outline;
+}
+
+void
+outline_weigh(Outline *outline, const uint32 *stacks, const int64 *weights,
+			  uint32 count)
+{
+	int64 *before = new_array(int64, outline->count + 1);
+	int64 sum = 0;
+
+	for (uint32 i = 0; i < count; i++)
+		before[stacks[i] + 1] = weights[i];
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = 1, last = outline->count; n <= last; n++)
+		before[n] = sum += before[n];
+	outline->before = before;
+}
+
+uint32 *
+outline_parents(const Outline *outline)
+{
+	const uint32 *ends = outline->ends;
+	uint32 *parents = raw_array(uint32, outline->count);
+
+	parents[ROOT] = ROOT;
+	for (uint32 n = 0; n < outline->count; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 child = n + 1; child < ends[n]; child = ends[child])
+			parents[child] = n;
+	}
+	return parents;
+}
+
+Tree
+outline_tree(const Outline *outline)
+{
+	uint32 *parents = outline_parents(outline);
+	TreeNode *nodes = raw_array(TreeNode, outline->count);
+
+	nodes[ROOT] = (TreeNode){0};
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+		nodes[n] = (TreeNode){parents[n], outline->frames[n],
+							  nodes[parents[n]].depth + 1};
+	pfree(parents);
+	return (Tree){{nodes, outline->count, outline->count}};
+}

@@ -1,0 +1,83 @@
+/*
+ * outline.h
+ *		A call tree with one metric, as flat arrays in depth-first order.
+ *
+ * A stored value lists its nodes in that order already, so it is decoded into
+ * an outline with no hashing.  The price is that nothing can be looked up, and
+ * that a stack may occur more than once.  Readers therefore only add weights.
+ *
+ * The nodes below a node follow it directly.  So with a running sum of the
+ * weights, both a node's self and its total are one subtraction.
+ */
+#ifndef PROFILE_OUTLINE_H
+#define PROFILE_OUTLINE_H
+
+#include "model/profile.h"
+
+typedef struct Outline
+{
+	uint32 count;	/* of nodes, of which ROOT is the first */
+	uint32 *frames; /* by node, its frame in some profile */
+
+	/*
+	 * By node, the first one that is not below it.  A node's children are
+	 * n + 1, ends[n + 1], and so on up to ends[n].
+	 */
+	uint32 *ends;
+
+	/* By node and for one more, the weight of all earlier nodes. */
+	int64 *before;
+
+	/*
+	 * Whether the nodes without weight were left out.  Otherwise no weight is
+	 * negative, so they are those with a total of zero.
+	 */
+	bool is_pruned;
+	int side; /* of a diff */
+} Outline;
+
+typedef VECTOR(Outline) Outlines;
+
+/* Room for the frames and ends of so many nodes, with the root's filled in. */
+extern Outline outline_create(uint32 count);
+
+/*
+ * The marked nodes of a profile's tree, which must include their ancestors,
+ * with the weights of a metric.
+ */
+extern Outline outline_of_profile(const Profile *p, const bool *marked,
+								  uint32 metric);
+
+/*
+ * Sets the weights, given those of the stacks and their nodes, which ascend.
+ * The sum of the weights must fit int64.
+ */
+extern void outline_weigh(Outline *outline, const uint32 *stacks,
+						  const int64 *weights, uint32 count);
+
+/* The same nodes as a tree, in which nothing can be looked up or added. */
+extern Tree outline_tree(const Outline *outline);
+
+/* By node, its parent. */
+extern uint32 *outline_parents(const Outline *outline);
+
+static inline int64
+outline_self(const Outline *outline, uint32 node)
+{
+	return outline->before[node + 1] - outline->before[node];
+}
+
+static inline int64
+outline_total(const Outline *outline, uint32 node)
+{
+	return outline->before[outline->ends[node]] - outline->before[node];
+}
+
+/* Whether a stack with weight ends at this node or below it. */
+static inline bool
+outline_has_weight(const Outline *outline, uint32 node)
+{
+	return outline->is_pruned || outline_total(outline, node) != 0;
+}
+
+#endif

@@ -1,0 +1,295 @@
+/*
+ * forest.c
+ *		One metric of one or two values, read as a series of outlines.
+ */
+#include "storage/forest.h"
+
+#include "storage/thin_parts.h"
+
+/*
+ * An outline takes 16 bytes for a node.  Groves with more nodes than a value
+ * may have must repeat each other, so their union is smaller.
+ */
+#define MAX_KEPT_NODES MAX_ITEMS
+
+static uint32
+find_metric(const Forest *forest, const Summary *summary)
+{
+	return summary_find_metric(summary, forest->metric.name);
+}
+
+/* The forest's metric in a side's value, or NOT_FOUND if the side is empty. */
+static uint32
+metric_of_side(const Forest *forest, uint32 side)
+{
+	const Value *value = forest->values[side];
+
+	return value ? find_metric(forest, &value->summary) : NOT_FOUND;
+}
+
+/* The sides are metrics of one profile, with the same name. */
+static void
+begin_profile(Forest *forest)
+{
+	bool is_pair = forest->side_count == 2;
+	Profile *p = profile_create(is_pair ? FORMAT_MIXED
+										: forest->values[0]->summary.format,
+								DETAIL_STACKS);
+
+	if (!is_pair)
+		p->extent = forest->values[0]->summary.extent;
+	for (uint32 side = 0; side < forest->side_count; side++)
+		profile_append_metric(p, forest->metric.name, forest->metric.unit);
+	forest->profile = p;
+	forest->groves.count = 0;
+	forest->grove_nodes = 0;
+}
+
+void
+forest_unite(Forest *forest)
+{
+	begin_profile(forest);
+	for (uint32 side = 0; side < forest->side_count; side++)
+	{
+		uint32 metric = metric_of_side(forest, side);
+
+		if (metric != NOT_FOUND)
+			value_add_metric(forest->values[side], metric, forest->profile,
+							 side);
+	}
+}
+
+/* The stored value that has the tree of these parts. */
+static const Stored *
+tree_of(PartList parts)
+{
+	return parts.items->symbols ? parts.items->symbols->inner
+								: part_open(parts.items);
+}
+
+/* The grove for these parts.  Both sides share one if they share symbols. */
+static Grove *
+find_grove(Forest *forest, PartList parts, Dict *digests, Memo *groves)
+{
+	const HeldSymbols *symbols = parts.items->symbols;
+	bool is_picked = symbols && thin_parts_should_pick(parts);
+
+	if (symbols && !is_picked)
+	{
+		Str digest = symbols->source.digest;
+		uint32 number = dict_add(digests, digest.data, digest.len);
+
+		if (memo_get(groves, number) != NOT_KNOWN)
+			return &forest->groves.items[memo_get(groves, number) - 1];
+		memo_set(groves, number, forest->groves.count + 1);
+	}
+	if (!is_picked)
+		forest->grove_nodes += tree_of(parts)->nodes;
+	VECTOR_PUSH(forest->groves) = (Grove){.is_picked = is_picked};
+	return &VECTOR_LAST(forest->groves);
+}
+
+/* Adds the parts' totals to a side's.  Returns false if one is negative. */
+static bool
+add_totals(Forest *forest, PartList parts, uint32 side)
+{
+	Metric *sums = &forest->profile->metrics.items[side];
+
+	for (uint32 i = 0; i < parts.count; i++)
+	{
+		const Summary *summary = &part_open(&parts.items[i])->summary;
+		uint32 metric = find_metric(forest, summary);
+		int64 total = metric == NOT_FOUND ? 0 : summary->metrics[metric].total;
+
+		CHECK_FOR_INTERRUPTS();
+		if (total < 0)
+			return false;
+		add_magnitude(&sums->magnitude, total);
+		sums->total += total;
+	}
+	return true;
+}
+
+/*
+ * Adds a side's stacks to the groves or to the forest's own tree.  Returns
+ * false if the side has to be united.
+ */
+static bool
+plant_side(Forest *forest, uint32 side, Dict *digests, Memo *groves)
+{
+	const Value *value = forest->values[side];
+	const Metric *sums = &forest->profile->metrics.items[side];
+	uint32 metric = metric_of_side(forest, side);
+	uint32 targets[MAX_METRICS];
+	PartList parts;
+
+	if (metric == NOT_FOUND)
+		return true;
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
+		targets[m] = m == metric ? side : NOT_FOUND;
+	parts = value_parts(value);
+	if (parts.count == 0)
+	{
+		value_add_stacks(value, forest->profile, targets);
+		return true;
+	}
+
+	/* With a total of zero, only the union tells whether there is weight. */
+	if (value->summary.metrics[metric].total <= 0)
+		return false;
+	if (value->rest)
+		value_add_stacks(value->rest, forest->profile, targets);
+	while (parts.count > 0)
+	{
+		PartList taken = parts_take(&parts);
+
+		if (!add_totals(forest, taken, side))
+			return false;
+		find_grove(forest, taken, digests, groves)->sides[side] = taken;
+	}
+	return sums->magnitude == sums->total;
+}
+
+static Forest *
+plant(Forest description)
+{
+	Forest *forest = palloc(sizeof(Forest));
+	Dict digests = {0};
+	Memo groves = {0}; /* by number of a digest, one more than its grove */
+
+	*forest = description;
+	begin_profile(forest);
+	for (uint32 side = 0; side < forest->side_count; side++)
+	{
+		if (!plant_side(forest, side, &digests, &groves))
+		{
+			forest_unite(forest);
+			break;
+		}
+	}
+	return forest;
+}
+
+Forest *
+forest_of_value(const Value *value, uint32 metric)
+{
+	return plant((Forest){value->summary.metrics[metric], {value}, 1});
+}
+
+Forest *
+forest_of_pair(const Value *a, const Value *b, const MetricTotal *metric)
+{
+	return plant((Forest){*metric, {a, b}, 2});
+}
+
+static bool
+has_negative(const int64 *weights, uint32 count)
+{
+	int64 magnitude = 0;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (weights[i] < 0)
+			return true;
+		add_magnitude(&magnitude, weights[i]);
+	}
+	return false;
+}
+
+static GroveOutlines
+read_plain(Forest *forest, const Part *part, int side)
+{
+	const Stored *plain = part_open(part);
+	StoredOutline stored = stored_outline(plain, forest->profile,
+										  find_metric(forest, &plain->summary));
+	uint32 weighed = stored.weights ? plain->stacks : 0;
+
+	if (has_negative(stored.weights, weighed))
+		return (GroveOutlines){0};
+	outline_weigh(&stored.outline, stored.stacks, stored.weights, weighed);
+	stored.outline.side = side;
+	if (stored.weights)
+		pfree(stored.weights);
+	pfree(stored.stacks);
+	return (GroveOutlines){1, {stored.outline}};
+}
+
+static GroveOutlines
+read_picked(Forest *forest, PartList thin, int side)
+{
+	bool negative = false;
+	Outline outline =
+		thin_parts_pick(thin, forest->metric.name, forest->profile, &negative);
+
+	outline.side = side;
+	return (GroveOutlines){negative ? 0 : 1, {outline}};
+}
+
+/* The sides' outlines share all but their weights. */
+static GroveOutlines
+read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
+{
+	StoredOutline stored = stored_outline(symbols, forest->profile, NOT_FOUND);
+	GroveOutlines outlines = {0};
+	bool negative = false;
+
+	for (int side = 0; side < 2; side++)
+	{
+		int64 *sums;
+
+		if (sides[side].count == 0)
+			continue;
+		sums = thin_parts_sum(sides[side], forest->metric.name, &negative);
+		if (negative)
+			return (GroveOutlines){0};
+		outline_weigh(&stored.outline, stored.stacks, sums, symbols->stacks);
+		stored.outline.side = side;
+		outlines.items[outlines.count++] = stored.outline;
+		pfree(sums);
+	}
+	pfree(stored.stacks);
+	return outlines;
+}
+
+GroveOutlines
+forest_read(Forest *forest, uint32 number)
+{
+	const Grove *grove = &forest->groves.items[number];
+	int side = grove->sides[0].count > 0 ? 0 : 1;
+	PartList parts = grove->sides[side];
+
+	if (forest->keeps_groves)
+		return grove->kept;
+	if (parts.items->symbols == NULL)
+		return read_plain(forest, parts.items, side);
+	if (grove->is_picked)
+		return read_picked(forest, parts, side);
+	return read_summed(forest, grove->sides, parts.items->symbols->inner);
+}
+
+void
+forest_release(const Forest *forest, GroveOutlines *outlines)
+{
+	if (forest->keeps_groves)
+		return;
+	pfree(outlines->items[0].frames);
+	pfree(outlines->items[0].ends);
+	for (int i = 0; i < outlines->count; i++)
+		pfree(outlines->items[i].before);
+}
+
+bool
+forest_keep(Forest *forest)
+{
+	bool can_keep = forest->grove_nodes <= MAX_KEPT_NODES;
+
+	for (uint32 i = 0; can_keep && i < forest->groves.count; i++)
+	{
+		forest->groves.items[i].kept = forest_read(forest, i);
+		can_keep = forest->groves.items[i].kept.count > 0;
+	}
+	if (!can_keep)
+		forest_unite(forest);
+	forest->keeps_groves = true;
+	return can_keep;
+}

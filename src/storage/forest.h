@@ -1,0 +1,74 @@
+/*
+ * forest.h
+ *		One metric of one or two values, read as a series of outlines.
+ *
+ * A top list or a pruned graph only adds weights, so it does not need the union
+ * of a merge's rows.  It can read each plain part as one outline, and all thin
+ * parts with the same symbols as another.  Only their frames are interned.
+ * Stacks that are in a pool or a profile already are copied to the forest's
+ * own tree.
+ *
+ * This is right only while no weight is negative, since a stack whose weights
+ * cancel must vanish.  A reader that meets one starts again on the union.
+ */
+#ifndef PROFILE_FOREST_H
+#define PROFILE_FOREST_H
+
+#include "model/outline.h"
+#include "storage/value.h"
+
+/* The outlines of a grove, one for each side that has parts in it. */
+typedef struct GroveOutlines
+{
+	int count; /* 0 if a weight is negative */
+	Outline items[2];
+} GroveOutlines;
+
+/* The parts of each side that share one stored tree. */
+typedef struct Grove
+{
+	PartList sides[2];
+	bool is_picked;		/* from its symbols; it then has one side */
+	GroveOutlines kept; /* by forest_keep() */
+} Grove;
+
+typedef struct Forest
+{
+	MetricTotal metric;
+	const Value *values[2];
+	uint32 side_count;
+
+	/*
+	 * Has the frames, the forest's own tree, and a metric for each side.  The
+	 * metrics' totals include the groves.
+	 */
+	Profile *profile;
+	VECTOR(Grove) groves;
+	uint64 grove_nodes; /* in all their trees */
+	bool keeps_groves;
+} Forest;
+
+/* A forest of one side, with this metric of the value. */
+extern Forest *forest_of_value(const Value *value, uint32 metric);
+
+/* A forest of two sides.  One that is NULL or lacks the metric is empty. */
+extern Forest *forest_of_pair(const Value *a, const Value *b,
+							  const MetricTotal *metric);
+
+/* Gives the forest a new profile, whose tree has every stack, and no groves. */
+extern void forest_unite(Forest *forest);
+
+/* Decodes a grove, and adds its frames to the forest's profile. */
+extern GroveOutlines forest_read(Forest *forest, uint32 grove);
+
+/* Frees what that returned, unless the forest keeps it. */
+extern void forest_release(const Forest *forest, GroveOutlines *outlines);
+
+/*
+ * Decodes all groves and keeps them, for a reader that needs them at once.  If
+ * they are too large for that or a weight is negative, it unites the forest
+ * instead, and returns false.
+ */
+extern bool forest_keep(Forest *forest);
+
+#endif

@@ -1,0 +1,133 @@
+/*
+ * parts.c
+ *		Rows that a merge holds as they are stored, without adding them up.
+ */
+#include "storage/parts.h"
+
+/*
+ * Interning a node of a symbols value costs about as much as holding this many
+ * of its rows' stacks.  After that many, the rows are summed as they arrive.
+ */
+#define STACKS_HELD_PER_NODE 64
+
+Part
+part_of(const Stored *stored, HeldSymbols *symbols)
+{
+	/* A thin value's columns are read in whole words if there is room. */
+	size_t needed =
+		stored_size_through(stored, SECTION_STACKS) + sizeof(uint64);
+
+	return (Part){{stored->bytes.data, Min(stored->bytes.len, needed)},
+				  stored_size_through(stored, SECTION_COUNT - 1),
+				  stored->stacks,
+				  symbols};
+}
+
+static Str
+fetch_held(const void *symbols)
+{
+	return ((const HeldSymbols *) symbols)->bytes;
+}
+
+HeldSymbols *
+held_symbols(Str bytes)
+{
+	HeldSymbols *held = palloc(sizeof(HeldSymbols));
+
+	*held = (HeldSymbols){bytes,
+						  open_after_prefix(bytes),
+						  {symbols_digest(bytes), fetch_held, held},
+						  .context = CurrentMemoryContext};
+	return held;
+}
+
+bool
+pool_should_hold(const Pool *pool, const Stored *plain)
+{
+	return Max(pool->symbols->stacks.nodes.count, plain->nodes) >
+		   pool->few_nodes;
+}
+
+static HeldSymbols *
+hold_symbols(Pool *pool, const HeldSymbols *symbols)
+{
+	Str digest = symbols->source.digest;
+	HeldSymbols *held = pool_find_note(pool, NOTE_OF_HELD_SYMBOLS, digest);
+
+	if (held == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(pool_held_context(pool));
+
+		held = held_symbols(copy_str(symbols->bytes));
+		pool_enter(pool);
+		pool_add_note(pool, NOTE_OF_HELD_SYMBOLS, digest, held);
+		pool_leave(pool, caller);
+	}
+	return held;
+}
+
+HeldSymbols *
+pool_choose_symbols(Pool *pool, const SymbolsSource *source)
+{
+	HeldSymbols *symbols;
+
+	if (pool_find_note(pool, NOTE_OF_SYMBOLS, source->digest))
+		return NULL;
+	symbols = pool_find_note(pool, NOTE_OF_HELD_SYMBOLS, source->digest);
+	if (symbols == NULL)
+	{
+		symbols = held_symbols(source->fetch(source->arg));
+		corrupt_unless(same_digest(symbols->source.digest, source->digest),
+					   "digest");
+		if (pool_should_hold(pool, symbols->inner))
+			return hold_symbols(pool, symbols);
+	}
+	else if (symbols->stacks_held / STACKS_HELD_PER_NODE <=
+			 symbols->inner->nodes)
+		return symbols;
+	pool_symbols(pool, &symbols->source);
+	return NULL;
+}
+
+Part
+pool_hold(Pool *pool, Part part)
+{
+	char *copy = MemoryContextAlloc(pool_held_context(pool), part.bytes.len);
+
+	part.bytes.data = memcpy(copy, part.bytes.data, part.bytes.len);
+	if (part.symbols)
+		part.symbols = hold_symbols(pool, part.symbols);
+	return part;
+}
+
+static int
+compare_parts(const void *first, const void *second)
+{
+	const HeldSymbols *a = ((const Part *) first)->symbols;
+	const HeldSymbols *b = ((const Part *) second)->symbols;
+
+	CHECK_FOR_INTERRUPTS();
+	if (a == NULL || b == NULL)
+		return COMPARE(a != NULL, b != NULL);
+	return str_compare(a->source.digest, b->source.digest);
+}
+
+void
+parts_sort(PartList parts)
+{
+	if (parts.count > 1)
+		qsort(parts.items, parts.count, sizeof(Part), compare_parts);
+}
+
+PartList
+parts_take(PartList *sorted)
+{
+	PartList taken = {sorted->items, 1};
+
+	while (taken.items->symbols && taken.count < sorted->count &&
+		   compare_parts(taken.items, &taken.items[taken.count]) == 0)
+		taken.count++;
+	sorted->items += taken.count;
+	sorted->count -= taken.count;
+	return taken;
+}

@@ -1,0 +1,181 @@
+"""A merge that holds its rows as parts answers exactly as release 1.1, which adds them up.
+
+profile.cache_size sets when a merge begins to hold rows, so small values of it do that here.
+"""
+
+import random
+
+import pytest
+
+import shared_data
+import strategies
+from database import connect, temporary_database
+from demo_data import allow_parallel_plans, explain
+from history import server_of
+
+ROWS, BATCHES = 48, 3
+GROUPINGS = ["function", "name", "line", "file", "module", "stable"]
+FRAME_FIELDS = {
+    **strategies.FRAME_FIELDS,
+    "filename": [strategies.ABSENT, "/b1/app/a.py", "/b2/app/a.py", "/b1/app/lib/b.py", "c.py"]}
+
+
+def random_row(rng, frames, stacks, number):
+    """Only the metric "signed" has negative weights, which often cancel.  Ties are common."""
+    metrics = sorted({"b", *rng.sample(["a", "signed", "z"], rng.randrange(4))})
+    weights = {"a": [0, 1, 2**40], "b": [1, 1, 1, 2, 9], "signed": [-1, 1, 1], "z": [0, 0, 10]}
+    used = rng.sample(range(len(stacks)), rng.choice([0, 1, 3, 60]) if number % 4 else 2)
+    return {"frames": frames, "stacks": stacks,
+            "samples": [{"stack_id": stack, "$weights": [rng.choice(weights[m]) for m in metrics]}
+                        for stack in used],
+            "$profile": {"detail": "stacks", "metrics": [
+                {"name": name, "unit": "count", "default": name == "b"} for name in metrics]}}
+
+
+def fill(db):
+    rng = random.Random(1)
+    frames = [strategies.pick(rng, FRAME_FIELDS) for _ in range(12)]
+    frames += [{**frame, "data": {"differs": "in a detail"}} for frame in frames[:4]]
+    frames += [{"function": "f"}, {"function": "(other)"}]
+    stacks = [[]] + [rng.choices(range(len(frames)), k=rng.randrange(9)) for _ in range(300)]
+    db.execute(shared_data.SCHEMA)
+    shared_data.add(db, [random_row(rng, frames, stacks, number) for number in range(ROWS)])
+    shared_data.compact(db, BATCHES)
+    db.execute("""
+        CREATE VIEW mixed AS
+        SELECT recorded.id, CASE recorded.id % 5 WHEN 0 THEN original
+                            WHEN 1 THEN profile_mark_app(profile_expand(thin, s), '^nothing$')
+                            ELSE profile_expand(thin, s) END AS p
+        FROM recorded LEFT JOIN symbols ON symbols.id = symbols_id""")
+
+
+def readings(rng):
+    """Calls on the merges A and B."""
+    for group_by in GROUPINGS:
+        for metric in ["a", "b", "signed", "z"]:
+            options = f"metric => '{metric}', group_by => '{group_by}'"
+            yield f"profile_top(@A, {options})"
+            yield f"profile_calls(@A, {options})"
+            yield f"profile_top_diff(@A, @B, {options}, scale_by => 'total')"
+            for inverted in [False, True]:
+                pruning = (f"{options}, inverted => {inverted}, "
+                           f"max_rows => {rng.choice([1, 2, 3, 10, 40, 200, 'NULL'])}, "
+                           f"min_share => {rng.choice([0, 0, 0.004, 0.05])}")
+                layout = rng.choice(["left_heavy", "alphabetical"])
+                yield f"flamegraph(@A, '{layout}', {pruning})"
+                yield f"flamegraph_diff(@A, @B, {pruning})"
+    for call in ["profile_callers(@A, 'f')", "profile_callees(@A, 'f')", "profile_add(@A, @B)",
+                 "profile_filter(@A, ignore => '^f$', hide => 'other')", "profile_subtract(@A, @B)",
+                 "profile_filter(@A, focus => 'nothing')", "profile_rename(@A, '.*', 'x')",
+                 "profile_subsample(@A, 2, 'b')", "coalesce(@A)"]:
+        yield f"profile_send({call})"
+    yield from ["profile_function(@A, 'f', 'signed')", "profile_metrics(@A)", "profile_info(@A)",
+                "profile_stacks(@A, 'signed')", "profile_has_name(@A, 'f')",
+                "flamegraph(@A, 'call_order')"]
+
+
+def queries():
+    rng = random.Random(2)
+    for call in readings(rng):
+        a, b = (f"(SELECT profile_merge(p) FROM VIEW WHERE {rows})"
+                for rows in rng.sample(["true", "id < 30", "mod(id, 2) = 0", "id = 4"], 2))
+        yield f"SELECT r::text FROM {call.replace('@A', a).replace('@B', b)} AS r"
+
+        # Small groups pick their stacks out of the symbols.
+        if rng.random() < 0.3:
+            yield f"""
+                SELECT r::text
+                FROM (SELECT id / {rng.choice([2, 9])}, profile_merge(p),
+                             profile_merge(p) FILTER (WHERE mod(id, 3) > 0)
+                      FROM VIEW GROUP BY 1 ORDER BY 1) AS merges (n, a, b),
+                     LATERAL (SELECT * FROM {call.replace('@A', 'a').replace('@B', 'b')}
+                              OFFSET 0) AS r"""
+    yield "SELECT r::text FROM (SELECT profile_top(p) FROM VIEW WHERE id = 4 OR id > 40) AS r"
+    yield """SELECT profile_send(profile_merge(p)) FROM (
+               SELECT profile_merge(p) FROM VIEW GROUP BY id / 7) AS merges (p)"""
+
+
+def answers(db, view):
+    """Row by row is the one query whose order the plan decides."""
+    for query in queries():
+        answer = shared_data.outcome(db, query.replace("VIEW", view))
+        yield sorted(answer) if "profile_top(p)" in query else answer
+
+
+@pytest.fixture(scope="module")
+def released():
+    with server_of("1.1") as server, connect(server.dsn, options="-c jit=off") as db:
+        fill(db)
+        return {view: list(answers(db, view)) for view in ["plain", "expanded", "mixed"]}
+
+
+@pytest.fixture(scope="module")
+def database():
+    with temporary_database() as name, connect(dbname=name) as db:
+        db.execute("CREATE EXTENSION profile")
+        fill(db)
+        yield name
+
+
+@pytest.fixture
+def db(database):
+    with connect(dbname=database, options="-c jit=off") as db:
+        yield db
+
+
+@pytest.mark.parametrize("view, cache_size, parallel", [
+    ("plain", "0", False), ("plain", "300kB", True), ("expanded", "100kB", False),
+    ("expanded", "0", False), ("mixed", "64MB", False), ("mixed", "700kB", False),
+    ("mixed", "100kB", True)])
+def test_answers_are_those_of_the_release(db, released, view, cache_size, parallel):
+    db.execute(f"SET profile.cache_size = '{cache_size}'")
+    if parallel:
+        allow_parallel_plans(db)
+        assert "Partial Aggregate" in explain(db, f"SELECT profile_merge(p) FROM {view}")
+    assert sum(isinstance(rows, list) and len(rows) > 3 for rows in released[view]) > 100
+    for query, found, expected in zip(queries(), answers(db, view), released[view]):
+        assert found == expected, query
+
+
+@pytest.mark.parametrize("view", ["plain", "expanded"])
+def test_a_merge_holds_parts_only_past_the_setting(db, view):
+    query = f"SELECT get_byte(profile_parcel(profile_merge(p)), 0) FROM {view}"
+    assert db.value(query) == 1
+    db.execute("SET profile.cache_size = '100kB'")
+    assert db.value(query) == ord("P")
+
+
+@pytest.mark.parametrize("call", ["profile_top({})", "flamegraph_diff(NULL, {})",
+                                  "profile_total({})", "profile_callers({}, 'f')"])
+def test_a_scalar_subquery_hands_over_a_parcel(db, call):
+    merge = "(SELECT profile_merge(p) FROM plain)"
+    assert "profile_parcel(profile_merge(" in explain(db, f"SELECT * FROM {call.format(merge)}")
+
+
+@pytest.mark.parametrize("subquery", [
+    "SELECT DISTINCT profile_merge(p) FROM plain", "SELECT profile_merge(p) FROM plain ORDER BY 1",
+    "SELECT profile_merge(p) FROM plain UNION SELECT profile_merge(p) FROM expanded",
+    "SELECT p FROM (SELECT profile_merge(p) AS p FROM plain) AS merge LIMIT 1",
+    "SELECT profile_merge(p) FROM plain WHERE id > outer_row.n", "VALUES (NULL::profile)",
+    "WITH merge AS MATERIALIZED (SELECT profile_merge(p) FROM plain) TABLE merge"])
+def test_any_subquery_may_give_the_merge(db, subquery):
+    query = "SELECT profile_top({}) FROM generate_series(0, 1) AS outer_row (n)"
+    expected = db.rows(query.format(shared_data.flat(f"({subquery})")))
+    db.execute("SET profile.cache_size = '100kB'")
+    assert db.rows(query.format(f"({subquery})")) == expected
+
+
+def test_a_parcel_is_no_profile(db):
+    db.execute("SET profile.cache_size = '100kB'")
+    db.execute("""CREATE TEMP TABLE kept AS
+                  SELECT profile_mark_app((SELECT profile_merge(p) FROM plain)) AS p""")
+    assert db.value("SELECT get_byte(profile_send(p), 0) FROM kept") == 1
+    assert not db.rows("SELECT FROM pg_cast WHERE casttarget = 'profile'::regtype "
+                       "AND castmethod = 'b'")
+
+
+def test_an_overflow_among_parts_is_refused(db):
+    db.execute("SET profile.cache_size = 0")
+    assert shared_data.outcome(db, """
+        SELECT profile_merge(profile_parse('f' || n || ' 5000000000000000000')) IS NULL
+        FROM generate_series(1, 2) AS n""")[0] == "22003"
