@@ -122,7 +122,8 @@ END;
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
 -- A step that is made of whole rollups needs no merge, only their function sums.
--- Times are in nanoseconds, so that a change of unit makes no step.
+-- Times are in nanoseconds, so that a change of unit makes no step.  Beside them, a count
+-- under the same name is left out.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
 STABLE SET jit = off
@@ -130,6 +131,9 @@ BEGIN ATOMIC
     WITH chosen AS MATERIALIZED (
         SELECT dashboard_decode(function_name) AS name,
                range_agg(tstzrange(first_at, last_at, '[]')) AS with_profiles,
+               bool_or(CASE WHEN c.metric = ANY (metrics)
+                            THEN @extschema@.profile_store_factor(p, c.metric) > 0 END)
+                   IS TRUE AS has_standard_unit,
                c.metric IS NOT NULL AND NOT @extschema@.profile_is_snapshot(c.kind, c.metric)
                AND bool_and(tag_keys @> ARRAY(SELECT jsonb_object_keys(c.tags))) AS sums_serve
         FROM dashboard_days(c))
@@ -150,7 +154,7 @@ BEGIN ATOMIC
          LATERAL (SELECT sum(whole * factor) AS whole, sum((f).self * factor) AS self,
                          sum((f).total * factor) AS total
                   FROM (SELECT @extschema@.profile_total(p, c.metric),
-                               greatest(@extschema@.profile_store_factor(p, c.metric), 1),
+                               @extschema@.profile_store_factor(p, c.metric),
                                coalesce(@extschema@.profile_store_function(
                                             functions, name, c.metric, NULL::text),
                                         @extschema@.profile_function(p, name, c.metric))
@@ -162,12 +166,14 @@ BEGIN ATOMIC
                           AND tags @> c.tags AND c.metric = ANY (metrics)
                         UNION ALL
                         SELECT @extschema@.profile_total(p, c.metric),
-                               greatest(@extschema@.profile_store_factor(p, c.metric), 1),
+                               @extschema@.profile_store_factor(p, c.metric),
                                @extschema@.profile_function(p, name, c.metric)
                         FROM dashboard_merged(
                                  (c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p
                         WHERE made_of IS NULL AND part && with_profiles
-                        OFFSET 0) AS weighed (whole, factor, f)) AS weights
+                        OFFSET 0) AS weighed (whole, own_factor, f),
+                       greatest(own_factor, 1) AS factor
+                  WHERE own_factor > 0 OR NOT has_standard_unit) AS weights
     WHERE whole IS NOT NULL
     ORDER BY 1;
 END;

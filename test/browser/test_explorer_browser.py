@@ -409,3 +409,15 @@ def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):  
     page.follow("Single profiles")
     assert "Check that pgprofile serve is still running" in page.text(".heaviest .error")
     assert all("ERR_CONNECTION_REFUSED" in error for error in each_browser.new_errors())
+
+
+def test_the_first_metric_is_one_that_the_whole_range_has(each_browser, serve):  # noqa: F811
+    page = Page(each_browser, serve())
+    add(page.server.db, "jvm", minute(0), "main 100")
+    page.server.db.execute(
+        """INSERT INTO prod.profiles (service, at, kind, p)
+           SELECT 'jvm', %s, *
+           FROM profile_by_kind(profile_parse('main 100'), '{"sample_rate": 100}')""", [minute(30)])
+    for since, metric in [(0, "samples"), (20, "cpu")]:
+        page.open(time=f"{minute(since):%FT%TZ}/{minute(60):%FT%TZ}")
+        assert page.text(".course h2") == f"jvm{metric} per profile"

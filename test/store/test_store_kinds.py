@@ -8,6 +8,7 @@ import subprocess
 from urllib.parse import urlencode
 
 import pytest
+from psycopg import errors
 
 from explored import minute
 from pprof_files import Pprof
@@ -112,6 +113,23 @@ def test_a_count_under_the_name_of_a_time_is_not_added_to_it(server, service):
     assert [(point["profiles"], point["weight"]) for point in ask(
         server, "chart", service=service, kind="wall", metric="wall", step="1 day")
     ] == [(7, 7 * 10**9)]
+    assert server.db.rows(
+        """SELECT total FROM prod.dashboard_history(
+               prod.dashboard_choose(%s, %s, %s, 'wall', 'wall'), 'a')""",
+        minute(-600), minute(600), service) == [(10**9,)] + [(2 * 10**9,)] * 3
+
+
+@pytest.mark.parametrize("types, kind", [
+    (["cpu/nanoseconds", "cpu_samples/count"], "cpu"),
+    (["samples/count", "wall/nanoseconds", "cpu/nanoseconds"], "wall")], ids=[".NET", "Node"])
+def test_defaults_that_are_not_in_proportion_are_not_compared(db, types, kind):
+    with pytest.raises(errors.InvalidParameterValue, match="cannot compare metric"):
+        db.rows("""SELECT profile_changes(p, is_after)
+                   FROM profile_parse(%s::bytea) AS file,
+                        LATERAL (SELECT file, false UNION ALL
+                                 SELECT p, true FROM profile_by_kind(file) WHERE kind = %s
+                        ) AS sides (p, is_after)""",
+                bytes(Pprof(*types).named("f").sample([1], [1] * len(types))), kind)
 
 
 def test_the_cpu_time_of_a_mixed_fleet(serve):

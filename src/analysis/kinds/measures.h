@@ -45,8 +45,8 @@ typedef struct KindPlan
 } KindPlan;
 
 #define for_each_measure(m, plan)                                              \
-	for (Measure *m = (plan)->measures.items;                                  \
-		 m < (plan)->measures.items + (plan)->measures.count; m++)
+	for (Measure * (m) = (plan)->measures.items;                               \
+		 (m) < (plan)->measures.items + (plan)->measures.count; (m)++)
 
 /* The measure of this name, or NULL. */
 extern Measure *find_measure(const KindPlan *plan, Str name);

@@ -126,6 +126,12 @@ default_clock(const Summary *summary)
 
 	if (!(metric_meaning(metric)->flags & IS_CLOCK))
 		return CLOCK_NONE;
+
+	/* Node's and Firefox's CPU time is measured apart from their samples. */
+	if (str_equal(metric, CPU) &&
+		(summary->format == FORMAT_FIREFOX ||
+		 summary_find_metric(summary, WALL) != NOT_FOUND))
+		return CLOCK_NONE;
 	if (!str_equal(time_of(metric), WALL))
 		return CLOCK_OF_SAMPLES;
 

@@ -15,7 +15,7 @@ static const Meaning meanings[] = {
 
 	{"cpu", "cpu", NS, IS_CLOCK},
 	{"CPU", "cpu", NS, IS_CLOCK},
-	{"cpu_samples", "cpu", "count", IS_CLOCK},
+	{"cpu_samples", "cpu", "count"},	/* which differ in length */
 	{"cpu_clock", "cpu", NS, IS_CLOCK}, /* perf */
 	{"task_clock", "cpu", NS, IS_CLOCK},
 	{"cycles", "cpu"},
