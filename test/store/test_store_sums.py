@@ -101,12 +101,12 @@ def test_a_function_shows_the_columns_on_which_its_frames_agree(store):
 
 
 def test_the_default_metric_is_that_of_the_merge(store):
-    for default in "cpu", "cpu_samples":
-        add(store, bytes(Pprof("cpu/nanoseconds", "cpu_samples/count").named("f")
+    for default in "cpu", "itimer":
+        add(store, bytes(Pprof("cpu/nanoseconds", "itimer/nanoseconds").named("f")
                          .sample([1], [10, 1]).add(14, default)))
     for _ in "fresh", "compacted":
         assert store.rows("SELECT metric FROM prod.hot_functions WHERE is_default") == [
-            ("cpu_samples",)]
+            ("itimer",)]
         assert_views_right(store)
         assert store.value("SELECT prod.merged('shop', 'cpu') = profile_merge(p) FROM plain")
         maintain(store)

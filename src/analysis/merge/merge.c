@@ -109,7 +109,7 @@ add_summary(Merge *merge, const Summary *row, uint32 *targets)
 		if (order != 0)
 			insert_metric(merge, place, metric);
 		if (m == row->default_metric && place != s->default_metric &&
-			(first || default_metric_wins(metric->name,
+			(first || merged_default_wins(metric->name,
 										  s->metrics[s->default_metric].name)))
 			s->default_metric = place;
 
