@@ -340,6 +340,17 @@ value_samples_may_have(const Value *value, Str text)
 	return stored_samples_spell(unless_thin(value)->stored, text);
 }
 
+Str
+value_meta(const Value *value)
+{
+	const Profile *p;
+
+	if (value->form == VALUE_PLAIN || value->form == VALUE_THIN)
+		return stored_meta(unless_thin(value)->stored);
+	p = value_samples(value);
+	return string_at(p, p->meta);
+}
+
 void
 value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 {

@@ -118,6 +118,9 @@ extern const Profile *value_samples(const Value *value);
  */
 extern bool value_samples_may_have(const Value *value, Str text);
 
+/* Its metadata as a JSON object, or NO_STR. */
+extern Str value_meta(const Value *value);
+
 /*
  * Adds the stacks, with what a merge keeps of their frames, to a profile
  * without samples.  The weights of metric i go to its metric targets[i], or

@@ -100,6 +100,19 @@ def test_a_slower_machine_does_not_hide_a_function(db):
     }
 
 
+def test_a_speed_up_does_not_hide_a_slower_machine(db):
+    """The whole stays at 810 samples."""
+    after = times(0.1, ";checkout", times(1.304, ""))
+    assert causes(db, PROGRAM, after, "profiles") == {"all": "slower", "checkout": "faster"}
+
+
+def test_a_program_of_one_function(db):
+    before = {"main;spin": 90, "main;spin;java.sqrt": 10}
+    assert causes(db, before, times(2, "", before), "profiles") == {
+        "all": "slower", "spin": "slower",
+    }
+
+
 @pytest.mark.parametrize("scale_by", ["total", "profiles"])
 def test_a_function_that_outweighs_all_others(db, scale_by):
     idle = PROGRAM | {"java.serve;main;wait": 2000}

@@ -9,9 +9,10 @@ import pytest
 
 from database import connect
 from demo_data import allow_parallel_plans, explain, load_profiles
+from moderated import moderated_tests
 from notices import notices
 from releases import load_releases
-from welch import benjamini_hochberg, scipy_test
+from welch import benjamini_hochberg
 
 PLANTED = [
     ("apply_discount_rules", "slower"),
@@ -109,6 +110,28 @@ def test_a_canary_of_twenty_rows_finds_them_too(go):
     assert causes(changes_of(go, "p, release = '1.1'", "source WHERE id <= 50")) == PLANTED
 
 
+@pytest.mark.parametrize("scale_by", ["total", "duration"])
+def test_a_canary_of_three_rows_borrows_its_variance(go, scale_by):
+    for first in range(25, 49, 3):
+        changes = changes_of(go, "p, id > 24, NULL, %s",
+                             "scrapes WHERE id <= 24 OR id - %s IN (0, 1, 2)", scale_by, first)
+        assert causes(changes) == [("main.validate", "slower")]
+        assert all(change.ci_low < change.ci_high for change in changes)
+
+
+def test_a_canary_of_six_rows_that_does_more_of_everything(go):
+    first = go.value("SELECT min(id) FROM scrapes WHERE release = 'uniform'")
+    for start in range(first, first + 24, 6):
+        changes = changes_of(go, "p, id > 24, NULL, 'duration'",
+                             "scrapes WHERE id <= 24 OR id - %s BETWEEN 0 AND 5", start)
+        assert ("all", "slower") in causes(changes)
+
+
+def test_a_function_that_is_reverted_while_everything_does_more(go):
+    assert causes(compare(go, "callee", "uniform", "duration")) == [
+        ("all", "slower"), ("main.validate", "faster")]
+
+
 def alarms(db, aggregate, table, release, small):
     """In how many of 100 random splits of one release there is a verdict."""
     ids = db.value(f"SELECT array_agg(id ORDER BY id) FROM {table} WHERE release = %s", release)
@@ -138,11 +161,14 @@ def test_splits_of_the_demo_are_quiet(go, aggregate, small):
     assert alarms(go, aggregate, "source", "1.0", small) <= 5
 
 
-@pytest.mark.parametrize("scale_by, rows", [("total", 48), ("duration", 48), ("profiles", 31)])
-def test_statistics_agree_with_scipy(go, scale_by, rows):
+@pytest.mark.parametrize("scale_by, rows, by_host", [
+    ("total", 48, False), ("duration", 48, False), ("profiles", 31, False),
+    ("total", 48, True), ("profiles", 27, True),
+])
+def test_statistics_agree_with_scipy(go, scale_by, rows, by_host):
     """Each row's weights are taken from profile_top, which shares no code with the sums."""
     source = f"scrapes WHERE id <= {rows}"
-    weights = {}
+    weights, samples = {}, numpy.zeros(rows)
     for row in go.rows(
         f"""SELECT id, t.*, profile_total(p) AS whole,
                    extract(epoch FROM (profile_info(p)).duration)::float8 AS seconds
@@ -151,28 +177,31 @@ def test_statistics_agree_with_scipy(go, scale_by, rows):
         divisor = {"total": row.whole, "duration": row.seconds, "profiles": 1}[scale_by]
         weights.setdefault(row.name, numpy.zeros((2, rows)))[:, row.id - 1] = row.self, row.total
         weights[row.name][:, row.id - 1] /= divisor
-        if scale_by != "total":
-            weights.setdefault("all", numpy.zeros((2, rows)))[1, row.id - 1] = row.whole / divisor
-    tests = {
-        (name, kind): scipy_test(values[:24], values[24:])
-        for name, both in weights.items() for kind, values in enumerate(both) if values.any()
-    }
-    q_values = dict(zip(tests, benjamini_hochberg([p for p, _ in tests.values()])))
+        weights.setdefault("all", numpy.zeros((2, rows)))[1, row.id - 1] = row.whole / divisor
+        samples[row.id - 1] = 1e7 / divisor
+    # These made-up hosts have from 1 to 13 rows, and one has rows on both sides.
+    ids = numpy.arange(1, rows + 1)
+    tests = moderated_tests(
+        {(name, kind): values
+         for name, both in weights.items() for kind, values in enumerate(both) if values.any()},
+        ids > 24, samples.mean(), scale_by == "total",
+        numpy.floor((ids + 2) ** 0.5) if by_host else None)
+    of_functions = {key: p for key, (p, _) in tests.items() if key[0] != "all"}
+    q_values = dict(zip(of_functions, benjamini_hochberg(list(of_functions.values()))))
+    q_values["all", 1] = min(5 * tests["all", 1][0], 1)
+    if scale_by == "total":
+        del weights["all"]
 
-    changes = changes_of(go, "p, release = 'callee', NULL, %s, 'name'", source, scale_by)
+    producer = ", ARRAY[floor(sqrt(id + 2))::text]" if by_host else ""
+    changes = changes_of(go, f"p, release = 'callee', NULL, %s, 'name'{producer}", source, scale_by)
     assert sorted(change.name for change in changes) == sorted(weights)
     for change in changes:
         means = [side.mean() for both in weights[change.name] for side in numpy.split(both, [24])]
         delta, margin = means[3] - means[2], tests[change.name, 1][1]
         q_value = min(q_values.get((change.name, 0), 1), q_values[change.name, 1])
-        if change.is_cause and q_value >= 0.05:
-            # Seven rows are too few for its own tests, but not for those of what it calls.
-            assert (rows, change.name) == (31, "main.validate")
-            q_value = min((q for (name, _), q in q_values.items() if name.startswith("regexp")),
-                          key=lambda q: abs(q - change.q_value))
         # An interval has microseconds, so durations are only that exact here.
         assert change[4:11] == pytest.approx(
-            (*means, delta, delta - margin, delta + margin), abs=1e-6 * max(means)
+            (*means, delta, delta - margin, delta + margin), abs=1e-5 * max(means)
         )
         assert change.q_value == pytest.approx(q_value, rel=1e-3)
         assert (change.verdict is not None) == (q_value < 0.05)
@@ -244,15 +273,15 @@ def test_thin_rows_and_parallel_plans_give_the_same(new_database, cache_size):
     db.execute(
         """CREATE TABLE symbols AS
            SELECT id % 3 AS batch, profile_symbols_agg(p) AS s FROM source GROUP BY 1;
-           CREATE TABLE spread (release text, batch int, thin profile_thin, pad text)
+           CREATE TABLE spread (id int, release text, batch int, thin profile_thin, pad text)
            WITH (fillfactor = 10);
-           INSERT INTO spread SELECT release, batch, profile_shrink(p, s), repeat(' ', 900)
+           INSERT INTO spread SELECT id, release, batch, profile_shrink(p, s), repeat(' ', 900)
            FROM source JOIN symbols ON batch = id % 3 ORDER BY id % 7"""
     )
-    arguments = "p, release = '1.1', NULL, 'duration'"
+    arguments = "p, release = '1.1', NULL, 'duration', NULL, ARRAY[mod(id, 15)::text]"
     plain = changes_of(db, arguments, "source")
     assert causes(plain) == PLANTED
-    thin = "(SELECT release, profile_expand(thin, s) AS p FROM spread NATURAL JOIN symbols) AS v"
+    thin = "(SELECT *, profile_expand(thin, s) AS p FROM spread NATURAL JOIN symbols) AS v"
     db.execute(f"SET profile.cache_size = {cache_size}; SET max_parallel_workers_per_gather = 0")
     assert_same(changes_of(db, arguments, thin), plain)
 

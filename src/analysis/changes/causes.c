@@ -97,13 +97,11 @@ excess_of(Pair weight, double ratio)
 static double
 chance_of(const Test *test, double ratio, double excess)
 {
-	Moments a = test->sides[SIDE_A];
-	Moments b = test->sides[SIDE_B];
+	Noise noise = *test->noise;
+	double a = test->sides[SIDE_A].mean * ratio;
 
-	a.mean *= ratio;
-	a.squares *= ratio * ratio;
-	b.mean = a.mean + fabs(excess);
-	return welch_p_value(a, b);
+	noise.dispersion[SIDE_A] *= ratio;
+	return noise_p_value(&noise, a, Max(a + excess, 0));
 }
 
 /* How badly the weights fit this fraction being on side B, as in the G-test. */
@@ -388,9 +386,13 @@ set_aside(Search *s, Cause cause)
 	return cause;
 }
 
-/* Marks the causes that the drift does not explain, and sums their excess. */
+/*
+ * Marks the causes that the drift does not explain, and sums their excess.  One
+ * that is most of the whole, such as the handler of all requests, is left out
+ * of the sum: its change is a change of everything.
+ */
 static double
-mark_found(const Cause *causes, int count, double drift)
+mark_found(const Cause *causes, int count, double drift, Pair whole)
 {
 	double explained = 0;
 
@@ -405,23 +407,67 @@ mark_found(const Cause *causes, int count, double drift)
 			cause->change->is_cause = true;
 			if (change_direction(cause->change) == 0)
 				cause->change->witness = cause->test;
-			explained += excess_of(cause->removed, drift);
+			if (cause->changed.a < MOSTLY * whole.a)
+				explained += excess_of(cause->removed, drift);
 		}
 	}
 	return explained;
 }
 
-/* Whether the whole changed, beyond what the other causes explain. */
-static bool
-whole_is_cause(const Changes *changes, double explained)
+/*
+ * Marks the whole as a cause if it changed beyond what the other causes
+ * explain.  They may also have hidden its change, as when one function gets
+ * faster while all others get slower.  The test of the remainder then becomes
+ * the whole's witness.
+ */
+static void
+mark_whole(Changes *changes, double explained)
 {
-	const Test *test = &changes->all->total;
-	double rest = test_delta(test) - explained;
+	Change *all = changes->all;
+	double before = all->total.sides[SIDE_A].mean;
+	double delta = test_delta(&all->total);
+	double rest = delta - explained;
+	Test *remainder;
 
-	if (test_direction(test) == 0 || explained == 0)
-		return test_direction(test) != 0;
-	return rest / test_delta(test) >= 0.25 &&
-		   chance_of(test, 1, rest) < FALSE_DISCOVERY_RATE / changes->tests;
+	if (explained == 0)
+	{
+		all->is_cause = change_direction(all) != 0;
+		return;
+	}
+	remainder = palloc(sizeof(Test));
+	*remainder = all->total;
+	remainder->sides[SIDE_B].mean = before + rest;
+	remainder->q_value =
+		Min(WHOLE_STRICTNESS * chance_of(&all->total, 1, rest), 1);
+	if (test_direction(remainder) == 0 ||
+		fabs(rest) < 0.25 * Max(fabs(delta), fabs(explained)))
+		return;
+	if (change_direction(all) == 0)
+		all->witness = remainder;
+	all->is_cause = change_direction(all) == test_direction(remainder);
+}
+
+/*
+ * If the program is nearly all one function's own code and libraries, then a
+ * change of everything is a change of that function.
+ */
+static void
+mark_sole_function(Search *s, Pair left)
+{
+	uint32 count = s->changes->observations->functions.count;
+	Pair *owned = new_array(Pair, count + 1);
+
+	for (uint32 n = 1; n < s->count; n++)
+		pair_add(&owned[s->owner[n]], s->left[n]);
+	for (uint32 i = 0; i < count; i++)
+	{
+		Change *change = &s->changes->functions[i];
+
+		if (owned[i].a + owned[i].b >= MOSTLY * (left.a + left.b) &&
+			change_direction(change) == change_direction(s->changes->all))
+			change->is_cause = true;
+	}
+	pfree(owned);
 }
 
 void
@@ -431,19 +477,23 @@ mark_causes(Changes *changes)
 	int found = 0;
 	Search *s;
 	const Suspect *suspect;
+	Pair whole;
 	Pair left;
 	double explained;
 
 	if (!observations_suffice(changes->observations))
 		return;
 	s = begin_search(changes);
-	left = suspect_all(s);
+	whole = left = suspect_all(s);
 	while (found < MAX_CAUSES && (suspect = find_suspect(s, left, found)))
 	{
 		causes[found++] = set_aside(s, find_culprit(s, suspect, left));
 		left = suspect_all(s);
 	}
-	explained = mark_found(causes, found, ratio_of(left));
-	if (changes->all)
-		changes->all->is_cause = whole_is_cause(changes, explained);
+	explained = mark_found(causes, found, ratio_of(left), whole);
+	if (changes->all == NULL)
+		return;
+	mark_whole(changes, explained);
+	if (changes->all->is_cause && found == 0)
+		mark_sole_function(s, left);
 }

@@ -18,18 +18,18 @@ typedef struct Row
 	uint32 count;
 	const uint32 *stacks;
 	const int64 *weights;
-	double divisor;
-	int side;
+	const RowFacts *facts;
 } Row;
 
 Observations *
-observations_create(GroupBy group_by, bool totals)
+observations_create(GroupBy group_by, bool totals, bool are_shares)
 {
 	Observations *o = palloc0(sizeof(Observations));
 
 	o->context = CurrentMemoryContext;
 	o->group_by = group_by;
 	o->totals = totals;
+	o->are_shares = are_shares;
 	o->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	o->paths = paths_create(o->context);
 	o->memo_context = AllocSetContextCreate(o->context, "profile observations",
@@ -66,6 +66,14 @@ find_function(Observations *o, Group group)
 	return number;
 }
 
+static void
+note_position(Function *function, uint64 position)
+{
+	if (position > 0 &&
+		(function->position == 0 || position < function->position))
+		function->position = position;
+}
+
 static uint32
 function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
 {
@@ -86,6 +94,8 @@ function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
 		return number;
 
 	count_frame_text(&o->row_text, o->strings, &frame);
+	note_position(&o->functions.items[number],
+				  (uint64) (uint32) frame.line << 32 | (uint32) frame.column);
 	traits = &o->functions.items[number].traits;
 	if (!frame_is_library(o->strings, &frame, false))
 		*traits |= GUESSED_APP;
@@ -164,7 +174,7 @@ add_path(Observations *o, const Profile *symbols, uint32 stack)
 static void
 place_stacks(Observations *o, const Row *row)
 {
-	double scale = 1 / row->divisor;
+	double scale = 1 / row->facts->divisor;
 
 	o->row_paths.count = 0;
 	o->row_text = 0;
@@ -181,7 +191,7 @@ place_stacks(Observations *o, const Row *row)
 			n = add_path(o, row->symbols, stack);
 		VECTOR_PUSH(o->row_paths) = n;
 		paths = o->paths->nodes.items;
-		paths[n].weight[row->side] += (double) row->weights[i] * scale;
+		paths[n].weight[row->facts->side] += (double) row->weights[i] * scale;
 		paths[n].row_total += row->weights[i];
 		if (n != ROOT)
 			o->functions.items[o->paths->tree.nodes.items[n].frame].row_self +=
@@ -226,6 +236,37 @@ sum_stacks(Observations *o)
 	return whole;
 }
 
+/* Adds the row to its producers.  This reads what observe_functions() clears.
+ */
+static void
+observe_producers(Observations *o, const RowFacts *facts, double whole)
+{
+	double scale = 1 / facts->divisor;
+
+	for (int level = 0; level < PRODUCER_LEVELS; level++)
+	{
+		Producer *producer;
+
+		if (facts->producers[level].data == NULL)
+			continue;
+		producer = producers_count(&o->producers[level][facts->side],
+								   facts->producers[level], 1);
+
+		producer_add(producer, WHOLE_SERIES, whole);
+		for (uint32 i = 0; i < o->row_functions.count && producer->is_sampled;
+			 i++)
+		{
+			uint32 number = o->row_functions.items[i];
+			const Function *function = &o->functions.items[number];
+
+			producer_add(producer, TOTAL_SERIES(number),
+						 (double) function->row_total * scale);
+			producer_add(producer, SELF_SERIES(number),
+						 (double) function->row_self * scale);
+		}
+	}
+}
+
 static void
 observe_functions(Observations *o, const Row *row)
 {
@@ -238,11 +279,11 @@ observe_functions(Observations *o, const Row *row)
 
 		CHECK_FOR_INTERRUPTS();
 		if (function->row_self > 0)
-			moments_add_one(&function->self[row->side],
-							(double) function->row_self / row->divisor);
+			moments_add_one(&function->self[row->facts->side],
+							(double) function->row_self / row->facts->divisor);
 		if (o->totals)
-			moments_add_one(&function->total[row->side],
-							(double) function->row_total / row->divisor);
+			moments_add_one(&function->total[row->facts->side],
+							(double) function->row_total / row->facts->divisor);
 		function->row_self = function->row_total = 0;
 		if (function->traits & LOCATES_BUILD)
 		{
@@ -269,13 +310,17 @@ static void
 add_row(Observations *o, const Row *row)
 {
 	MemoryContext caller = MemoryContextSwitchTo(o->context);
+	const RowFacts *facts = row->facts;
+	double whole;
 
 	if (row->pool_serial == 0 || row->pool_serial != o->pool_serial)
 		forget_symbols(o);
 	o->pool_serial = row->pool_serial;
 	place_stacks(o, row);
-	moments_add_one(&o->whole[row->side],
-					(double) sum_stacks(o) / row->divisor);
+	whole = (double) sum_stacks(o) / facts->divisor;
+	moments_add_one(&o->whole[facts->side], whole);
+	o->sample_weights += facts->sample_weight / facts->divisor;
+	observe_producers(o, facts, whole);
 	observe_functions(o, row);
 	prune_paths(o);
 	MemoryContextSwitchTo(caller);
@@ -296,29 +341,24 @@ sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 		refuse_negative(string_at(p, sums->name), "take shares of");
 	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
 		stacks[n] = n;
-	*row = (Row){p,
-				 0,
-				 p->stacks.nodes.count,
-				 stacks,
-				 sums->stack_weights,
-				 row->divisor,
-				 row->side};
+	*row = (Row){
+		p, 0, p->stacks.nodes.count, stacks, sums->stack_weights, row->facts};
 }
 
 void
 observations_add(Observations *o, Pool *pool, const Value *value, uint32 metric,
-				 double divisor, int side)
+				 const RowFacts *facts)
 {
 	StackList list = value_stacks(value, pool);
-	Row row = {pool->symbols,		 pool->serial, list.count, list.nodes,
-			   list.weights[metric], divisor,	   side};
+	Row row = {pool->symbols, pool->serial,			list.count,
+			   list.nodes,	  list.weights[metric], facts};
 	bool negative = false;
 
 	for (uint32 i = 0; i < row.count; i++)
 		negative |= row.weights[i] < 0;
 	if (negative)
 		sum_equal_stacks(&row, value, metric);
-	if (divisor > 0)
+	if (facts->divisor > 0)
 		add_row(o, &row);
 }
 
@@ -330,6 +370,7 @@ observations_add_function(Observations *o, const Function *more)
 
 	CHECK_FOR_INTERRUPTS();
 	function->traits |= more->traits;
+	note_position(function, more->position);
 	note_build(&function->source, more->source.build);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
@@ -337,6 +378,40 @@ observations_add_function(Observations *o, const Function *more)
 		moments_add(&function->total[side], more->total[side]);
 	}
 	return number;
+}
+
+/*
+ * Adds all of other observations but their functions.  For each side, an array
+ * gives those functions' numbers here.
+ */
+static void
+add_renumbered(Observations *o, const Observations *more, const uint32 *before,
+			   const uint32 *after)
+{
+	const uint32 *numbers[] = {before, after};
+
+	paths_add(o->paths, more->paths, before, after);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		moments_add(&o->whole[side], more->whole[side]);
+		for (int level = 0; level < PRODUCER_LEVELS; level++)
+			producers_add(&o->producers[level][side],
+						  &more->producers[level][side], numbers[side]);
+	}
+	o->sample_weights += more->sample_weights;
+}
+
+/* A function of other observations, with its strings copied to these. */
+static Function
+copy_function(Observations *o, const Observations *more, uint32 number)
+{
+	Function function = more->functions.items[number];
+
+	function.group.key =
+		copy_frame(o->strings, more->strings, function.group.key);
+	function.group.shown =
+		copy_frame(o->strings, more->strings, function.group.shown);
+	return function;
 }
 
 /*
@@ -351,20 +426,14 @@ add_observations(Observations *o, const Observations *more,
 
 	for (uint32 i = 0; i < more->functions.count; i++)
 	{
-		Function function = more->functions.items[i];
+		Function function = copy_function(o, more, i);
 
-		function.group.key =
-			copy_frame(o->strings, more->strings, function.group.key);
-		function.group.shown =
-			copy_frame(o->strings, more->strings, function.group.shown);
 		if (files)
 			function.group.key.file = profile_name(
 				o->strings, slice_from(files[i].path, files[i].build));
 		numbers[i] = observations_add_function(o, &function);
 	}
-	paths_add(o->paths, more->paths, numbers);
-	moments_add(&o->whole[SIDE_A], more->whole[SIDE_A]);
-	moments_add(&o->whole[SIDE_B], more->whole[SIDE_B]);
+	add_renumbered(o, more, numbers, numbers);
 	pfree(numbers);
 }
 
@@ -403,7 +472,73 @@ observations_settle(const Observations *o)
 									 function->total[side].count > 0;
 	}
 	settle_builds(files, o->functions.count);
-	settled = observations_create(o->group_by, o->totals);
+	settled = observations_create(o->group_by, o->totals, o->are_shares);
 	add_observations(settled, o, files);
 	return settled;
+}
+
+const Observations *
+observations_rename(const Observations *o, const uint32 *successors)
+{
+	Observations *renamed =
+		observations_create(o->group_by, o->totals, o->are_shares);
+	uint32 *numbers = new_array(uint32, o->functions.count);
+
+	for (uint32 i = 0; i < o->functions.count; i++)
+	{
+		Function function = copy_function(renamed, o, i);
+
+		function.self[SIDE_A] = function.total[SIDE_A] = (Moments){0};
+		numbers[i] = observations_add_function(renamed, &function);
+	}
+	for (uint32 i = 0; i < o->functions.count; i++)
+	{
+		const Function *from = &o->functions.items[i];
+		Function *to = &renamed->functions.items[successors[i]];
+
+		moments_add(&to->self[SIDE_A], from->self[SIDE_A]);
+		moments_add(&to->total[SIDE_A], from->total[SIDE_A]);
+	}
+	add_renumbered(renamed, o, successors, numbers);
+	pfree(numbers);
+	return renamed;
+}
+
+const Moments *
+observed_sums(const Observations *o, uint32 series)
+{
+	uint32 function = (series - 1) / 2;
+
+	if (series == WHOLE_SERIES)
+		return o->whole;
+	return series == SELF_SERIES(function) ? o->functions.items[function].self
+										   : o->functions.items[function].total;
+}
+
+/*
+ * The other rows count as zeros.  If a row had a function under two spellings
+ * of its file, the number of other rows can come out negative, which corrects
+ * the mean.
+ */
+Moments
+observed_series(const Observations *o, uint32 series, int side)
+{
+	Moments moments = observed_sums(o, series)[side];
+
+	moments_add(&moments, (Moments){observed_rows(o, side) - moments.count});
+	moments.squares = Max(moments.squares, 0);
+	return moments;
+}
+
+const Producers *
+observed_producers(const Observations *o)
+{
+	for (int level = 0; level < PRODUCER_LEVELS; level++)
+	{
+		const Producers *sides = o->producers[level];
+
+		if (sides[SIDE_A].all.count > 1 || sides[SIDE_B].all.count > 1)
+			return sides;
+	}
+	return NULL;
 }

@@ -66,10 +66,13 @@ paths_call(Paths *paths, uint32 caller, uint32 function)
 	return node;
 }
 
-/* Either array may be NULL, to keep all numbers or all nodes. */
+/*
+ * Copies the weights of a range of sides.  Either array may be NULL, to keep
+ * all numbers or all nodes.
+ */
 static void
 copy_paths(Paths *to, const Paths *from, const uint32 *functions,
-		   const bool *kept)
+		   const bool *kept, int first_side, int last_side)
 {
 	uint32 *copies = new_array(uint32, from->nodes.count);
 
@@ -83,7 +86,7 @@ copy_paths(Paths *to, const Paths *from, const uint32 *functions,
 			copies[n] =
 				paths_call(to, copies[n],
 						   functions ? functions[node->frame] : node->frame);
-		for (int side = 0; side < 2; side++)
+		for (int side = first_side; side <= last_side; side++)
 			to->nodes.items[copies[n]].weight[side] +=
 				from->nodes.items[n].weight[side];
 	}
@@ -91,9 +94,16 @@ copy_paths(Paths *to, const Paths *from, const uint32 *functions,
 }
 
 void
-paths_add(Paths *paths, const Paths *more, const uint32 *functions)
+paths_add(Paths *paths, const Paths *more, const uint32 *before,
+		  const uint32 *after)
 {
-	copy_paths(paths, more, functions, NULL);
+	if (before == after)
+		copy_paths(paths, more, before, NULL, 0, 1);
+	else
+	{
+		copy_paths(paths, more, before, NULL, 0, 0);
+		copy_paths(paths, more, after, NULL, 1, 1);
+	}
 }
 
 /* The heaviest first, and a caller before its equally heavy callee. */
@@ -133,7 +143,7 @@ paths_prune(Paths *paths, MemoryContext parent, const int64 *rows)
 	for (uint32 i = 0; i < KEPT_PATHS; i++)
 		kept[order[i]] = true;
 	pruned = paths_create(parent);
-	copy_paths(pruned, paths, NULL, kept);
+	copy_paths(pruned, paths, NULL, kept, 0, 1);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(paths->context);
 	return pruned;

@@ -37,8 +37,10 @@ extern Paths *paths_create(MemoryContext parent);
 /* The node for a call of this function, added if it is new. */
 extern uint32 paths_call(Paths *paths, uint32 caller, uint32 function);
 
-/* Adds other paths, whose functions are renumbered as the array says. */
-extern void paths_add(Paths *paths, const Paths *more, const uint32 *functions);
+/* Adds other paths, whose functions are renumbered as each side's array says.
+ */
+extern void paths_add(Paths *paths, const Paths *more, const uint32 *before,
+					  const uint32 *after);
 
 /*
  * Returns the paths unchanged if they are within their size limit.  Otherwise

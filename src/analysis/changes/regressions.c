@@ -6,37 +6,31 @@
 
 #include <math.h>
 
+/* A normal variable is below this four times in five. */
+#define POWER_QUANTILE 0.8416
+
+/* Beyond this, more degrees of freedom hardly change a critical value. */
+#define MAX_FREEDOM 200
+
 typedef struct TestList
 {
 	Test **items;
 	uint32 count;
 } TestList;
 
-/* Makes the test of a weight, unless no row has it, and lists it. */
-static void
-make_test(Test *test, const Observations *o, const Moments *sums,
-		  TestList *made)
+/* Makes the test of a series, and returns whether it could be run. */
+static bool
+make_test(Test *test, const Observations *o, const Noise *noise, uint32 series)
 {
-	test->p_value = test->q_value = 1;
-	for (int side = SIDE_A; side <= SIDE_B; side++)
-	{
-		Moments *moments = &test->sides[side];
+	Moments a = observed_series(o, series, SIDE_A);
+	Moments b = observed_series(o, series, SIDE_B);
 
-		/*
-		 * The other rows count as zeros.  If a row had a function under two
-		 * spellings of its file, the number of other rows can come out
-		 * negative, which corrects the mean.
-		 */
-		*moments = sums[side];
-		moments_add(moments,
-					(Moments){observed_rows(o, side) - moments->count});
-		moments->squares = Max(moments->squares, 0);
-	}
-	if (observations_suffice(o) && sums[SIDE_A].count + sums[SIDE_B].count > 0)
-	{
-		test->p_value = welch_p_value(test->sides[SIDE_A], test->sides[SIDE_B]);
-		made->items[made->count++] = test;
-	}
+	*test = (Test){{a, b}, noise ? &noise[series] : NULL, 1, 1};
+	if (!observations_suffice(o) || a.mean + b.mean == 0)
+		return false;
+	test->p_value = noise ? noise_p_value(test->noise, a.mean, b.mean)
+						  : welch_p_value(a, b);
+	return true;
 }
 
 static int
@@ -74,14 +68,16 @@ trait_of_application(const Observations *o)
 }
 
 Changes *
-test_changes(const Observations *o, bool test_all)
+test_changes(const Observations *o)
 {
 	Changes *changes = palloc0(sizeof(Changes));
 	uint32 application = trait_of_application(o);
-	TestList made = {new_array(Test *, 2 * (o->functions.count + 1))};
+	TestList made = {new_array(Test *, 2 * o->functions.count)};
+	const Noise *noise =
+		o->totals && observations_suffice(o) ? estimate_noise(o) : NULL;
 
 	changes->observations = o;
-	changes->count = o->functions.count + test_all;
+	changes->count = o->functions.count + !o->are_shares;
 	changes->functions = new_array(Change, changes->count);
 	for (uint32 i = 0; i < o->functions.count; i++)
 	{
@@ -92,18 +88,65 @@ test_changes(const Observations *o, bool test_all)
 		change->group = function->group;
 		group_end(&change->group);
 		change->in_app = function->traits & application;
-		make_test(&change->self, o, function->self, &made);
-		make_test(&change->total, o, function->total, &made);
+		if (make_test(&change->self, o, noise, SELF_SERIES(i)))
+			made.items[made.count++] = &change->self;
+		if (make_test(&change->total, o, noise, TOTAL_SERIES(i)))
+			made.items[made.count++] = &change->total;
 	}
-	if (test_all)
+	if (!o->are_shares)
 	{
-		changes->all = &changes->functions[o->functions.count];
-		make_test(&changes->all->self, o, (Moments[2]){{0}}, &made);
-		make_test(&changes->all->total, o, o->whole, &made);
+		Change *all = &changes->functions[o->functions.count];
+
+		all->self =
+			(Test){{{observed_rows(o, SIDE_A)}, {observed_rows(o, SIDE_B)}},
+				   NULL,
+				   1,
+				   1};
+		make_test(&all->total, o, noise, WHOLE_SERIES);
+		all->total.q_value = Min(WHOLE_STRICTNESS * all->total.p_value, 1);
+		changes->all = all;
 	}
 	set_q_values(&made);
-	changes->tests = made.count;
+	changes->tests = Max(made.count, 1);
 	return changes;
+}
+
+double
+test_margin(const Test *test)
+{
+	Moments a = test->sides[SIDE_A];
+	Moments b = test->sides[SIDE_B];
+
+	return test->noise ? noise_margin(test->noise, a.mean, b.mean)
+					   : welch_margin(a, b);
+}
+
+/*
+ * A critical value takes long to compute, so the degrees of freedom are rounded
+ * down, and each value is computed once.
+ */
+double *
+detectable_rises(const Changes *changes)
+{
+	double *rises = new_array(double, changes->count);
+	double critical[MAX_FREEDOM + 1] = {0};
+
+	for (uint32 i = 0; i < changes->count; i++)
+	{
+		const Test *test = &changes->functions[i].total;
+		int freedom = (int) Min(test->noise->freedom + 1e-6, MAX_FREEDOM);
+
+		CHECK_FOR_INTERRUPTS();
+		if (&changes->functions[i] == changes->all) /* which is the last */
+			critical[freedom] = student_critical(
+				FALSE_DISCOVERY_RATE / WHOLE_STRICTNESS, freedom);
+		else if (critical[freedom] == 0)
+			critical[freedom] = student_critical(
+				FALSE_DISCOVERY_RATE / changes->tests, freedom);
+		rises[i] = noise_rise(test->noise, test->sides[SIDE_A].mean,
+							  critical[freedom] + POWER_QUANTILE);
+	}
+	return rises;
 }
 
 const char *
@@ -113,7 +156,7 @@ change_verdict(const Changes *changes, const Change *change)
 		changes->observations->totals ? &change->total : &change->self;
 
 	if (change_direction(change) == 0)
-		return NULL;
+		return change->renamed_from ? "renamed" : NULL;
 	if (change != changes->all && presence->sides[SIDE_A].mean == 0)
 		return "added";
 	if (change != changes->all && presence->sides[SIDE_B].mean == 0)
@@ -147,7 +190,8 @@ compare_causes(uint32 first, uint32 second, const void *arg)
 	const Change *b = &changes->functions[second];
 
 	DECIDE_BY(COMPARE(b->is_cause, a->is_cause));
-	DECIDE_BY(COMPARE(change_direction(b) != 0, change_direction(a) != 0));
+	DECIDE_BY(COMPARE(change_verdict(changes, b) != NULL,
+					  change_verdict(changes, a) != NULL));
 	DECIDE_BY(COMPARE(test_delta(&b->total), test_delta(&a->total)));
 	return group_compare(changes->observations->strings, &a->group, &b->group);
 }

@@ -5,9 +5,15 @@
 #ifndef PROFILE_ANALYSIS_CHANGES_REGRESSIONS_H
 #define PROFILE_ANALYSIS_CHANGES_REGRESSIONS_H
 
-#include "analysis/changes/observations.h"
+#include "analysis/changes/noise.h"
 
 #define FALSE_DISCOVERY_RATE 0.05
+
+/*
+ * The whole is tested apart from the functions, whose number would otherwise
+ * hide its change.  Its q-value is its p-value times this.
+ */
+#define WHOLE_STRICTNESS 5
 
 /*
  * The test of one function's self or total weight.  If it was not run, p and q
@@ -15,7 +21,8 @@
  */
 typedef struct Test
 {
-	Moments sides[2]; /* over all rows */
+	Moments sides[2];	/* over all rows */
+	const Noise *noise; /* NULL for Welch's test of profile_regressions() */
 	double p_value;
 	double q_value;
 } Test;
@@ -26,6 +33,8 @@ typedef struct Change
 	bool in_app;
 	Test self;
 	Test total;
+
+	const struct Change *renamed_from; /* or NULL; see renamings.h */
 
 	/* See causes.h. */
 	bool is_cause;
@@ -42,10 +51,19 @@ typedef struct Changes
 } Changes;
 
 /*
- * Tests the functions, and the whole profile if test_all is set, provided that
- * there are enough rows.
+ * Tests the functions, and the whole profile unless the weights are shares,
+ * provided that there are enough rows.
  */
-extern Changes *test_changes(const Observations *o, bool test_all);
+extern Changes *test_changes(const Observations *o);
+
+/* Half the 95% interval of test_delta(), for a test that was run. */
+extern double test_margin(const Test *test);
+
+/*
+ * For each change, the rise of its total that would get a verdict four times in
+ * five, if nothing else changed.  The rows must suffice.
+ */
+extern double *detectable_rises(const Changes *changes);
 
 static inline double
 test_delta(const Test *test)
@@ -84,7 +102,7 @@ change_q_value(const Change *change)
 						   : Min(change->self.q_value, change->total.q_value);
 }
 
-/* "slower", "faster", "added", "removed", or NULL. */
+/* "slower", "faster", "added", "removed", "renamed" or NULL. */
 extern const char *change_verdict(const Changes *changes, const Change *change);
 
 /*

@@ -1,6 +1,6 @@
 /*
  * statistics.c
- *		Welch's t-test, from running sums, with a guard for unequal sides.
+ *		Running sums, Student's distribution and Welch's t-test.
  *
  * Neither PostgreSQL nor the C library has Student's distribution.  It is
  * computed here from the incomplete beta function.
@@ -9,11 +9,6 @@
 
 #include <float.h>
 #include <math.h>
-
-#define INTERVAL_TAILS 0.05
-
-/* Means closer than this, relatively, differ by rounding alone. */
-#define ROUNDING 1e-12
 
 /* Convergence takes a few dozen terms; this only bounds the loops. */
 #define MAX_ITERATIONS 1000
@@ -71,8 +66,7 @@ incomplete_beta(double a, double b, double x, double y)
 	return exp(a * log(x) + b * log(y) - log_beta(a, b)) / (a * fraction);
 }
 
-/* The chance that Student's t is further from zero than this. */
-static double
+double
 student_tails(double t, double freedom)
 {
 	double a = freedom / 2;
@@ -93,21 +87,21 @@ student_density(double t, double freedom)
 }
 
 /*
- * The t whose tails are INTERVAL_TAILS.  The tails are convex, so Newton's
- * method climbs to it from the normal distribution's without overshooting.
+ * The tails are convex, so Newton's method climbs to the answer without
+ * overshooting.  It starts from the normal distribution's value for 0.05.
  */
-static double
-student_critical(double freedom)
+double
+student_critical(double tails, double freedom)
 {
 	double t = 1.959;
 
 	for (int i = 0; i < MAX_ITERATIONS; i++)
 	{
-		double step = (student_tails(t, freedom) - INTERVAL_TAILS) /
+		double step = (student_tails(t, freedom) - tails) /
 					  (2 * student_density(t, freedom));
 
 		t += step;
-		if (step < 1e-8)
+		if (step < 1e-8 * t)
 			break;
 	}
 	return t;
@@ -177,5 +171,5 @@ welch_margin(Moments a, Moments b)
 
 	if (spread.error == 0)
 		return 0;
-	return student_critical(spread.freedom) * spread.error;
+	return student_critical(INTERVAL_TAILS, spread.freedom) * spread.error;
 }

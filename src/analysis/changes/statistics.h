@@ -1,6 +1,6 @@
 /*
  * statistics.h
- *		Welch's t-test, from running sums.
+ *		Running sums, Student's distribution and Welch's t-test.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_STATISTICS_H
 #define PROFILE_ANALYSIS_CHANGES_STATISTICS_H
@@ -26,6 +26,18 @@ moments_add_one(Moments *sum, double value)
 	sum->mean += step / (double) ++sum->count;
 	sum->squares += step * (value - sum->mean);
 }
+
+/* The probability outside a 95% interval. */
+#define INTERVAL_TAILS 0.05
+
+/* Means closer than this, relatively, differ by rounding alone. */
+#define ROUNDING 1e-12
+
+/* The chance that Student's t is further from zero than this. */
+extern double student_tails(double t, double freedom);
+
+/* The inverse: the t that has these tails, which must be 0.05 or less. */
+extern double student_critical(double tails, double freedom);
 
 /*
  * The two-sided p-value of the difference of two means, and half its 95%

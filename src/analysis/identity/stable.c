@@ -127,14 +127,37 @@ set_generated_method(StringInfo out, Str name)
 	return true;
 }
 
+/*
+ * Pyroscope's agent for Node.js names a frame "./app.js:tick:4", or
+ * "./app.js:(anonymous:L#4:C#21):4".  This cuts off the line and column.
+ */
+static Str
+without_node_position(Str name)
+{
+	Str line = slice_after_last(name, ":");
+	Str anonymous = STR(":(anonymous:L#");
+	const char *found;
+
+	if (!is_made_of(line, DIGITS) ||
+		!(str_starts_with(name, STR("node:")) ||
+		  any_word(name, slice_contains, ".js: .mjs: .cjs: .jsx: .ts: .tsx: ")))
+		return name;
+	found = memmem(name.data, name.len, anonymous.data, anonymous.len);
+	if (found)
+		return (Str){name.data, found - name.data + strlen(":(anonymous")};
+	return slice_less(name, line.len + 1);
+}
+
 static StringId
 stable_name(Profile *p, Str name, StringInfo buffer)
 {
-	name = without_suffixes(name);
+	name = without_suffixes(without_node_position(name));
 	if (!set_generated_method(buffer, name))
 	{
 		resetStringInfo(buffer);
 		append_without_crate_hashes(buffer, name);
+		if (str_ends_with(name, STR(":(anonymous")))
+			appendStringInfoChar(buffer, ')');
 	}
 	return profile_name(p, str_of_buffer(buffer));
 }

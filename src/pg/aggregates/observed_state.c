@@ -16,7 +16,8 @@ create_state(Question question, Str other_metrics)
 	state->question.metric = copy_str(question.metric);
 	state->other_metrics = copy_str(other_metrics);
 	state->observations =
-		observations_create(question.group_by, question.totals);
+		observations_create(question.group_by, question.totals,
+							question.scale_by == SCALE_BY_TOTAL);
 	return state;
 }
 
@@ -131,9 +132,46 @@ receive_sides(StringInfo message, Moments *sides)
 }
 
 static void
+send_producers(StringInfo message, const Producers *producers)
+{
+	pq_sendint32(message, producers->all.count);
+	for (uint32 i = 0; i < producers->all.count; i++)
+	{
+		const Producer *producer = &producers->all.items[i];
+
+		CHECK_FOR_INTERRUPTS();
+		send_str(message, producer->name);
+		pq_sendint64(message, producer->rows);
+		pq_sendint32(message, producer->sums.count);
+		for (uint32 series = 0; series < producer->sums.count; series++)
+			pq_sendfloat8(message, producer->sums.items[series]);
+	}
+}
+
+static void
+receive_producers(StringInfo message, Producers *producers)
+{
+	for (uint32 left = pq_getmsgint(message, 4); left > 0; left--)
+	{
+		Str name = receive_str(message);
+		Producer *producer =
+			producers_count(producers, name, pq_getmsgint64(message));
+		uint32 count = pq_getmsgint(message, 4);
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 series = 0; series < count; series++)
+			producer_add(producer, series, pq_getmsgfloat8(message));
+	}
+}
+
+static void
 send_observations(StringInfo message, const Observations *o)
 {
 	send_sides(message, o->whole);
+	pq_sendfloat8(message, o->sample_weights);
+	for (int level = 0; level < PRODUCER_LEVELS; level++)
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+			send_producers(message, &o->producers[level][side]);
 	pq_sendint32(message, o->functions.count);
 	for (uint32 i = 0; i < o->functions.count; i++)
 	{
@@ -146,6 +184,7 @@ send_observations(StringInfo message, const Observations *o)
 		send_sides(message, function->total);
 		pq_sendint32(message, function->traits);
 		pq_sendint32(message, function->source.build);
+		pq_sendint64(message, function->position);
 	}
 	for (uint32 n = 0; n < o->paths->nodes.count; n++)
 	{
@@ -164,6 +203,10 @@ static void
 receive_observations(StringInfo message, Observations *o)
 {
 	receive_sides(message, o->whole);
+	o->sample_weights = pq_getmsgfloat8(message);
+	for (int level = 0; level < PRODUCER_LEVELS; level++)
+		for (int side = SIDE_A; side <= SIDE_B; side++)
+			receive_producers(message, &o->producers[level][side]);
 	for (uint32 left = pq_getmsgint(message, 4); left > 0; left--)
 	{
 		Function function = {0};
@@ -174,6 +217,7 @@ receive_observations(StringInfo message, Observations *o)
 		receive_sides(message, function.total);
 		function.traits = pq_getmsgint(message, 4);
 		function.source.build = pq_getmsgint(message, 4);
+		function.position = pq_getmsgint64(message);
 		observations_add_function(o, &function);
 	}
 	for (uint32 n = 0; message->cursor < message->len; n++)

@@ -3,11 +3,13 @@
  *		profile_regressions() and profile_changes().
  */
 #include "pg/aggregates/observed_state.h"
+
 #include "pg/datum/options.h"
 #include "pg/datum/rows.h"
 #include "pg/datum/site.h"
 
 #include "analysis/changes/causes.h"
+#include "analysis/changes/renamings.h"
 #include "analysis/merge/metrics.h"
 
 #define NS_PER_SECOND 1e9
@@ -23,6 +25,43 @@ divisor_of(const Summary *summary, uint32 metric, ScaleBy scale_by)
 	return (double) summary->metrics[metric].total;
 }
 
+/* What one sample weighs in the metric, or 0 if the row does not say. */
+static double
+sample_weight_of(const Summary *summary, uint32 metric)
+{
+	uint32 samples = summary_find_metric(summary, STR("samples"));
+
+	if (samples != NOT_FOUND && summary->metrics[samples].total > 0)
+		return (double) summary->metrics[metric].total /
+			   (double) summary->metrics[samples].total;
+	return str_equal(summary->metrics[metric].unit, STR("count"));
+}
+
+/*
+ * Reads the argument producer, if there is one.  Each level's name includes the
+ * wider levels', since two hosts may have a process of the same number.
+ */
+static void
+read_producers(FunctionCallInfo fcinfo, int arg, RowFacts *facts)
+{
+	StringInfoData path;
+	Str *names;
+	int count;
+
+	if (PG_NARGS() <= arg || PG_ARGISNULL(arg))
+		return;
+	names = texts_in(PG_GETARG_ARRAYTYPE_P(arg), &count);
+	check_limit(count, PRODUCER_LEVELS, "number of elements of producer");
+	initStringInfo(&path);
+	for (int level = 0; level < count; level++)
+	{
+		appendStringInfo(&path, "%zu:", names[level].len);
+		append_str(&path, names[level]);
+		if (names[level].len > 0)
+			facts->producers[level] = str_of(pstrdup(path.data));
+	}
+}
+
 /* (state, p, is_after [, metric ...]) */
 static Datum
 observe_row(FunctionCallInfo fcinfo, Question question)
@@ -31,7 +70,7 @@ observe_row(FunctionCallInfo fcinfo, Question question)
 	const Summary *summary;
 	ObservedState *state;
 	uint32 metric;
-	double divisor;
+	RowFacts facts = {0};
 
 	if (value == NULL || PG_ARGISNULL(2))
 		return state_datum(fcinfo, arg_state(fcinfo, 0));
@@ -48,11 +87,14 @@ observe_row(FunctionCallInfo fcinfo, Question question)
 
 	state = observed_state_for(fcinfo, question, NO_STR);
 	observed_metric(state, summary->metrics[metric].unit);
-	divisor = divisor_of(summary, metric, question.scale_by);
+	facts.side = PG_GETARG_BOOL(2);
+	facts.divisor = divisor_of(summary, metric, question.scale_by);
+	facts.sample_weight = sample_weight_of(summary, metric);
+	read_producers(fcinfo, 6, &facts);
 	state->without_duration +=
-		question.scale_by == SCALE_BY_DURATION && divisor == 0;
+		question.scale_by == SCALE_BY_DURATION && facts.divisor == 0;
 	observations_add(state->observations, site_pool(fcinfo, false), value,
-					 metric, divisor, PG_GETARG_BOOL(2));
+					 metric, &facts);
 	PG_RETURN_POINTER(state);
 }
 
@@ -62,7 +104,7 @@ SQL_FUNCTION(profile_regressions_step)
 										  .group_by = GROUP_BY_FUNCTION});
 }
 
-/* (state, p, is_after [, metric [, scale_by [, group_by]]]) */
+/* (state, p, is_after [, metric [, scale_by [, group_by [, producer]]]]) */
 SQL_FUNCTION(profile_changes_step)
 {
 	Str group_by = arg_text(fcinfo, 5);
@@ -81,8 +123,7 @@ changes_of(const ObservedState *state)
 		unknown_option(
 			"metric", state->question.metric,
 			pnstrdup(state->other_metrics.data, state->other_metrics.len));
-	return test_changes(observations_settle(state->observations),
-						state->question.scale_by != SCALE_BY_TOTAL);
+	return test_changes(observations_settle(state->observations));
 }
 
 /* Three columns: name, file, module. */
@@ -111,7 +152,7 @@ put_delta(Rows *rows, const Test *test, bool tested)
 {
 	Moments a = test->sides[SIDE_A];
 	Moments b = test->sides[SIDE_B];
-	double margin = tested ? welch_margin(a, b) : 0;
+	double margin = tested ? test_margin(test) : 0;
 
 	row_float8(rows, test_delta(test), a.count > 0 && b.count > 0);
 	row_float8(rows, test_delta(test) - margin, tested);
@@ -140,6 +181,32 @@ SQL_FUNCTION(profile_regressions_final)
 	return rows_end(rows);
 }
 
+/* Each side's number of producers, or 0 if none were told apart. */
+static void
+count_producers(const Observations *o, int32 *counts)
+{
+	const Producers *sides = observed_producers(o);
+
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+		counts[side] = sides ? (int32) producers_division(
+								   &sides[side], observed_rows(o, side))
+								   .count
+							 : 0;
+}
+
+/* Two columns: those numbers. */
+static void
+put_producers(Rows *rows, const int32 *counts)
+{
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		if (counts[side] > 0)
+			row_int4(rows, counts[side]);
+		else
+			row_null(rows);
+	}
+}
+
 static void
 report_missing_rows(const ObservedState *state)
 {
@@ -166,6 +233,8 @@ SQL_FUNCTION(profile_changes_final)
 	const ObservedState *state = arg_state(fcinfo, 0);
 	Changes *changes;
 	bool tested;
+	double *detectable;
+	int32 producers[2];
 	uint32 *order;
 	Rows *rows;
 
@@ -176,16 +245,21 @@ SQL_FUNCTION(profile_changes_final)
 							   "and there are no rows"));
 		PG_RETURN_NULL();
 	}
-	changes = changes_of(state);
+	changes = follow_renamings(changes_of(state));
 	tested = observations_suffice(changes->observations);
 	report_missing_rows(state);
 	mark_causes(changes);
+	detectable = tested ? detectable_rises(changes) : NULL;
+	count_producers(changes->observations, producers);
 	order = changes_by_cause(changes);
 	rows = rows_begin(fcinfo, changes->observations->strings);
 	for (uint32 i = 0; i < changes->count; i++)
 	{
 		const Change *change = &changes->functions[order[i]];
 
+		if (change != changes->all && change->total.sides[SIDE_A].mean == 0 &&
+			change->total.sides[SIDE_B].mean == 0)
+			continue; /* the old name of a renamed function */
 		put_function(rows, changes, change);
 		if (change == changes->all)
 			row_null(rows);
@@ -197,6 +271,13 @@ SQL_FUNCTION(profile_changes_final)
 		row_float8(rows, change_q_value(change), tested);
 		row_word(rows, change_verdict(changes, change));
 		row_bool(rows, change->is_cause);
+
+		/* The type profile_function_change ends here. */
+		row_string(rows, change->renamed_from
+							 ? change->renamed_from->group.shown.name
+							 : NO_STRING);
+		row_float8(rows, tested ? detectable[order[i]] : 0, tested);
+		put_producers(rows, producers);
 		row_end(rows);
 	}
 	return rows_end(rows);

@@ -3,5 +3,7 @@
 CALLS = [
     "profile_changes(p, true)",
     "profile_changes(p, true, NULL, 'profiles', 'line')",
+    "profile_changes(p, true, NULL, NULL, NULL, ARRAY['host'])",
+    "profile_producer(p, NULL)",
     "profile_top_diff(p, p, group_by => 'stable')",
 ]

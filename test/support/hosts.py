@@ -1,0 +1,30 @@
+"""Simulated fleets, whose hosts run the same code but differ a little in each function."""
+
+import numpy
+
+CHANGES = """SELECT * FROM unnest((
+    SELECT profile_changes(profile_parse(f), is_after, NULL, %s, NULL, ARRAY[host])
+    FROM unnest(%s::text[], %s::boolean[], %s::text[]) AS given (f, is_after, host)))"""
+
+
+def fleet(seed, hosts=(6, 6), rows=30, functions=40, samples=1000, spread=0.12, factor=1.0):
+    """Folded profiles as (text, is_after, host).  After, f2 is `factor` times as heavy.
+
+    The functions' weights follow Zipf's law, so f2 has 8% of the samples if there are 40.
+    """
+    rng = numpy.random.default_rng(seed)
+    rates = 1 / numpy.arange(1, functions + 1)
+    rates *= samples / rates.sum()
+    profiles = []
+    for is_after, count in zip((False, True), hosts):
+        for host in range(count):
+            own = rates * rng.lognormal(0, spread, functions)
+            own[2] *= factor if is_after else 1
+            for counts in rng.poisson(own, (rows, functions)):
+                text = "".join(f"main;route{i % 5};f{i} {n}\n" for i, n in enumerate(counts) if n)
+                profiles.append((text, is_after, f"{'ab'[is_after]}{host}"))
+    return profiles
+
+
+def fleet_changes(db, profiles, scale_by="total"):
+    return db.rows(CHANGES, scale_by, *map(list, zip(*profiles)))
