@@ -218,8 +218,11 @@ END;
 CREATE OR REPLACE FUNCTION dashboard_changes(c dashboard_choice, before text, after text)
 RETURNS SETOF @extschema@.profile_function_change STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT * FROM unnest((
-        SELECT @extschema@.profile_changes(p, is_after, c.metric)
+    SELECT name, file, module, in_app, self_a, self_b, total_a, total_b, delta, ci_low, ci_high,
+           q_value, verdict, is_cause
+    FROM unnest((
+        SELECT @extschema@.profile_changes(p, is_after, c.metric, 'total'::text, 'stable'::text,
+                                           @extschema@.profile_producer(p, tags))
         FROM (VALUES (before, false), (after, true)) AS sides (release, is_after),
              dashboard_sample(c, nullif(dashboard_decode(release), '')::jsonb)
              JOIN profiles USING (id, at)

@@ -39,6 +39,11 @@ enum
 	OPTION_BEFORE,
 	OPTION_AFTER,
 	OPTION_MIN_DELTA,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_ALL_SERVICES,
+	OPTION_PRODUCER,
+	OPTION_OUTPUT_FORMAT,
 };
 
 static const char short_options[] = "-" CONNECTION_SHORT_OPTIONS "qVt:o:e:F:";
@@ -73,6 +78,11 @@ static const struct option long_options[] = {
 	{"before", required_argument, NULL, OPTION_BEFORE},
 	{"after", required_argument, NULL, OPTION_AFTER},
 	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
+	{"since", required_argument, NULL, OPTION_SINCE},
+	{"until", required_argument, NULL, OPTION_UNTIL},
+	{"all-services", no_argument, NULL, OPTION_ALL_SERVICES},
+	{"producer", required_argument, NULL, OPTION_PRODUCER},
+	{"output-format", required_argument, NULL, OPTION_OUTPUT_FORMAT},
 	{NULL, 0, NULL, 0},
 };
 
@@ -101,7 +111,8 @@ static const Command commands[] = {
 	{"check",
 	 check_command,
 	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_MEASURING, OPTION_BEFORE,
-	  OPTION_AFTER, OPTION_MIN_DELTA}},
+	  OPTION_AFTER, OPTION_MIN_DELTA, OPTION_SINCE, OPTION_UNTIL,
+	  OPTION_ALL_SERVICES, OPTION_PRODUCER, OPTION_OUTPUT_FORMAT}},
 };
 
 #define COMMAND_NAMES "load, record, export, check or serve"
@@ -204,6 +215,21 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_MIN_DELTA:
 			options->min_delta = value;
+			break;
+		case OPTION_SINCE:
+			options->since = value;
+			break;
+		case OPTION_UNTIL:
+			options->until = value;
+			break;
+		case OPTION_ALL_SERVICES:
+			options->all_services = true;
+			break;
+		case OPTION_PRODUCER:
+			options->producer = value;
+			break;
+		case OPTION_OUTPUT_FORMAT:
+			options->output_format = value;
 			break;
 		default:
 			set_connection_option(&options->connection, option->val, value);
@@ -316,7 +342,8 @@ main(int argc, char **argv)
 							  .event = "cpu-clock",
 							  .frequency = "997",
 							  .call_graph = "dwarf,16384",
-							  .min_delta = "1%"};
+							  .min_delta = "1%",
+							  .output_format = "text"};
 	bool given[lengthof(long_options)] = {0};
 	const Command *command;
 	char **words;

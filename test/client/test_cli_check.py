@@ -1,10 +1,14 @@
 """pgprofile check: its verdict, its report and its exit status."""
 
+import datetime
+import json
 import re
+import tarfile
 
 import pytest
 
-from paths import ROOT
+from hosts import fleet
+from paths import FIXTURES, ROOT
 from release_check import BASE, REGRESSION, SIDES, SLOWER, TOO_LITTLE_DATA, check, load
 from releases import unpack_releases
 
@@ -34,7 +38,9 @@ def test_a_regression_with_its_size_and_callers(cli):
     report = check(cli, *SIDES, "--scale-by", "profiles", status=REGRESSION)
     assert "8 profiles of release=1 with 8 of release=2" in report
     assert regressions(report) == ["parse", "all"]
-    assert numbers(report, "parse") == pytest.approx([10, 10, 20, 10, 10], abs=0.3)
+    # Counts of 1,500 could vary by 39.  These hardly do, so only 6/20 of that variance is borrowed,
+    # and the interval is 2.09 * sqrt(1500 * 6/20 * 2/8) = 22 to each side.
+    assert numbers(report, "parse") == pytest.approx([10, 10, 20, 9.78, 10.22], abs=0.15)
     assert numbers(report, "all")[:3] == pytest.approx([10, 100, 110], abs=0.8)
     assert callers(report) == pytest.approx(
         {"order < serve < main": 75, "upload < serve < main": 25}, abs=2)
@@ -68,10 +74,134 @@ def test_no_change_and_an_improvement_pass(cli):
 def test_everything_slower(cli):
     load(cli, 1, BASE)
     load(cli, 2, {stack: weight * 1.3 for stack, weight in BASE.items()})
-    assert "--scale-by" in check(cli, *SIDES)
-    report = check(cli, *SIDES, "--scale-by", "profiles", status=REGRESSION)
-    assert regressions(report) == ["all"]
-    assert numbers(report, "all")[0] == pytest.approx(30, abs=1)
+    assert "--scale-by duration" in check(cli, *SIDES, "--scale-by", "total")
+    for scale in ([], ["--scale-by", "profiles"]):
+        report = check(cli, *SIDES, *scale, status=REGRESSION)
+        assert regressions(report) == ["all"] and "More load" in report
+        assert numbers(report, "all")[0] == pytest.approx(30, abs=1)
+
+
+def test_a_little_more_load_fails_only_if_asked(cli):
+    load(cli, 1, BASE)
+    load(cli, 2, {stack: weight * 1.05 for stack, weight in BASE.items()})
+    assert "slower: all" in check(cli, *SIDES).split("Other changes")[1]
+    check(cli, *SIDES, "--scale-by", "profiles", status=REGRESSION)
+
+
+def test_a_share_that_grows_because_the_other_function_got_faster(cli):
+    load(cli, 1, {"main;read": 1000, "main;write": 1000})
+    load(cli, 2, {"main;read": 1000, "main;write": 500})
+    assert "faster: write" in check(cli, *SIDES)
+
+
+def slow_down(cli, path, function):
+    """Rewrites a profile so that the function has twice its samples."""
+    if path.suffix == ".cpuprofile":
+        profile = json.loads(path.read_text())
+        nodes = {n["id"] for n in profile["nodes"] if n["callFrame"]["functionName"] == function}
+        more = [sample for sample in profile["samples"] if sample in nodes]
+        profile["samples"] += more
+        profile["timeDeltas"] += [1000] * len(more)
+        profile["endTime"] += 1000 * len(more)
+        path.write_text(json.dumps(profile))
+    else:
+        lines = cli.db.value("SELECT profile_to_folded(profile_parse(%s::bytea), 'samples')",
+                             path.read_bytes()).splitlines(keepends=True)
+        path.write_text("".join(line * (1 + (function in line)) for line in lines))
+
+
+@pytest.mark.parametrize("edit, function, renamed", [
+    ("node-line-shift", "./app.js:renderCart", []),
+    ("go-closure", "main.main.func2", ["main.main.func1 to main.main.func2"]),
+    ("minified", "n", ["r to n", "l to u"]),
+    ("minified", "u", ["r to n", "l to u"]),
+])
+def test_a_harmless_edit_passes_unless_it_slows_a_function(cli, edit, function, renamed):
+    """Real profiles before and after a comment, an empty closure or a cold helper is added."""
+    with tarfile.open(FIXTURES / "edits.tar.xz") as archive:
+        archive.extractall(cli.directory)
+    for release in (1, 2):
+        cli("load", "--tag", f"release={release}", f"{edit}/r{release}")
+    assert sorted(re.findall(r"(?m)^  (\S+ to \S+)", check(cli, *SIDES))) == sorted(renamed)
+
+    for release, slowed in ((1, "no such function"), (2, function)):
+        for path in (cli.directory / edit / f"r{release}").iterdir():
+            slow_down(cli, path, slowed)
+        cli("load", "-t", "slowed", "--tag", f"release={release}", f"{edit}/r{release}")
+    report = check(cli, "-t", "slowed", *SIDES, status=REGRESSION)
+    assert [name for name in regressions(report) if name != "all"] == [function]
+
+
+def load_hosts(cli, profiles, columns=""):
+    cli.db.execute(f"CREATE TABLE profiles (release int, tags jsonb, p profile {columns})")
+    cli.db.cursor().executemany(
+        """INSERT INTO profiles (p, release, tags)
+           VALUES (profile_parse(%s::text), 1 + %s::int, jsonb_build_object('host', %s::text))""",
+        profiles)
+
+
+def test_hosts_are_the_noise(cli):
+    load_hosts(cli, fleet(0, spread=0.3),
+               ", machine text GENERATED ALWAYS AS (tags ->> 'host') STORED")
+    assert "count as noise: 6 before and 6 after" in check(cli, *SIDES)
+    assert "noise:" not in check(cli, *SIDES, "--producer", "none", status=REGRESSION)
+    for key in ("host", "machine"):
+        assert "6 before and 6 after" in check(cli, *SIDES, "--producer", key)
+    cli.db.execute("""ALTER TABLE profiles ALTER machine DROP EXPRESSION, DROP tags;
+                      ALTER TABLE profiles RENAME machine TO hostname""")
+    assert "5 before and 1 after" in check(cli, "--before", "release=1", "--after", "hostname=a0")
+
+
+@pytest.mark.parametrize("place", [["--store", "prod"], ["-t", "dated"]])
+def test_a_time_range(cli, place):
+    cli.db.execute("CREATE TABLE dated (at timestamptz, tags jsonb, p profile)")
+    now = datetime.datetime.now(datetime.timezone.utc)
+    times = [(now - datetime.timedelta(hours=hours)).isoformat() for hours in (5, 3, 1)]
+    for release, weights, time in zip((2, 1, 2), (SLOWER, BASE, BASE), times):
+        load(cli, release, weights, *place, "--at", time)
+    assert "with 8 of" in check(cli, *place, *SIDES, "--since", times[1])
+    assert "with 8 of" in check(cli, *place, *SIDES, "--since", "4 hours ago")
+    assert "with 8 of" in check(cli, *place, *SIDES, "--until", times[2], status=REGRESSION)
+    assert "invalid input" in cli("check", *place, *SIDES, "--since", "then", status=1)
+
+
+def test_every_service_of_a_store(cli):
+    for service, releases in {"shop": {9: BASE, 10: SLOWER}, "mail": {1: BASE},
+                              "cart": {7: BASE, 1: SLOWER, 2: SLOWER}}.items():
+        for release, weights in releases.items():
+            load(cli, release, weights, "--store", "prod", "--service", service)
+
+    def outcomes(*options, status):
+        report = json.loads(check(cli, "--store", "prod", "--all-services",
+                                  "--output-format", "json", *options, status=status))
+        return {c["service"]: c["outcome"] for c in report["comparisons"]}
+
+    assert outcomes(status=REGRESSION) == {
+        "cart": "passed", "mail": "skipped", "shop": "regression"}
+    assert outcomes(*SIDES, status=0) == {"cart": "passed", "mail": "skipped", "shop": "skipped"}
+    assert outcomes("--before", "release=7", "--after", "release=1", status=REGRESSION) == {
+        "cart": "regression", "mail": "too_few_profiles", "shop": "skipped"}
+    assert outcomes("--metric", "heat", status=TOO_LITTLE_DATA) == {}
+    assert outcomes("--scale-by", "time", status=1) == {
+        "cart": "error", "mail": "skipped", "shop": "error"}
+    report = check(cli, "--store", "prod", "--all-services", status=REGRESSION)
+    assert report.startswith("Compared 8 profiles of release=9 service=shop kind=cpu")
+    assert "Skipped service=mail kind=cpu" in report
+
+
+def test_names_stay_text_in_markdown_and_json(cli):
+    name = '`@all`` <b>|"\\é\x1b'
+    for release, weight in ((1, 1000), (2, 3000)):
+        load(cli, release, {**BASE, f"*x*;{name}": weight})
+    report = json.loads(check(cli, *SIDES, "--output-format", "json", status=REGRESSION))
+    [change] = report["comparisons"][0]["regressions"]
+    assert (report["outcome"], change["name"]) == ("regression", name)
+    assert change["callers"] == [{"chain": "*x*", "share": 1}]
+    assert (change["before"], change["after"]) == pytest.approx((1 / 11, 3 / 13), rel=0.02)
+
+    report = check(cli, *SIDES, "--output-format", "markdown", status=REGRESSION)
+    assert report.startswith("### Profiles: regression found\n\nCompared 8 profiles of `release=1`")
+    assert '\n- slower: ``` `@all`` <b>|"\\é\\x1b ```\n' in report and "from `*x*`\n" in report
 
 
 def test_callers_of_a_recursive_function_with_a_hash(cli):
@@ -116,6 +246,8 @@ def test_errors(cli):
 
     for words, message in [
         (SIDES[:2], "needs --before KEY=VALUE and --after"),
+        ([*SIDES, "--all-services"], "needs --store"),
+        ([*SIDES, "--output-format", "html"], "takes text, markdown or json"),
         ([*SIDES, "x"], "takes only options"),
         ([*SIDES, "--group-by", "line"], "cannot group by line"),
         ([*SIDES, "--title", "x"], "check has no option --title"),

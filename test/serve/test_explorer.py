@@ -128,8 +128,9 @@ def test_a_mean_counts_only_the_profiles_that_have_the_metric(explored, service)
             assert [row["profiles"] for row in rows(explored, query, **heap, **more)] == [4]
         assert rows(explored, "counts", **heap, **sides) == [{"before": 2, "after": 2}]
         assert len(rows(explored, "heaviest", **heap)) == 4
-        [cause] = rows(explored, "causes", **heap, **sides)
-        assert (cause["total_a"], cause["total_b"]) == (1002, 9006)
+        assert {cause["name"]: (cause["total_a"], cause["total_b"])
+                for cause in rows(explored, "causes", **heap, **sides)
+                } == {"all": (1002, 9006), "cache": (1002, 9006)}
         explored.db.execute("CALL profile_maintain('prod')")
 
 

@@ -6,13 +6,10 @@
 
 #include <limits.h>
 
-#include "pgprofile/common/printable.h"
-
 /* Only the heaviest boxes are fetched; the rest are too small to be shown. */
 #define MAX_BOXES 100000
 
 #define CALLERS_IN_CHAIN 3
-#define CHAINS_SHOWN 3
 #define SMALLEST_SHARE_SHOWN 0.05
 
 /* Boxes come depth-first, and a box's id is its row's number. */
@@ -33,11 +30,11 @@ typedef struct Chain
 } Chain;
 
 PGresult *
-fetch_diff(const Sides *sides)
+fetch_diff(const Sides *sides, const char *scale_by)
 {
 	Database *db = sides->table->db;
 	Parameters parameters = {0};
-	char *rows = sides_query(sides, &parameters);
+	char *rows = sides_query(sides, scale_by, &parameters);
 	char *sql = psprintf(
 		"SELECT parent_id::pg_catalog.text, depth::pg_catalog.text, name, "
 		"       file, module, delta::pg_catalog.text "
@@ -139,12 +136,13 @@ combine(Chain *chains, int count)
 	return kept;
 }
 
-void
-print_callers(const PGresult *diff, const Function *function)
+Callers
+find_callers(const PGresult *diff, const Function *function)
 {
 	Chain *chains = pg_malloc(PQntuples(diff) * sizeof(Chain));
 	int count = find_calls(diff, function, false, chains);
 	double rise = 0;
+	Callers callers = {0};
 
 	/* In the merges, 'stable' may have cut the file's path at another place. */
 	if (count == 0)
@@ -159,12 +157,9 @@ print_callers(const PGresult *diff, const Function *function)
 
 		if (i > 0 && share < SMALLEST_SHARE_SHOWN)
 			break;
-		if (chains[i].callers[0] == '\0')
-			printf("    %3.0f%% of the rise at the root of a stack\n",
-				   100 * share);
-		else
-			printf("    %3.0f%% of the rise called from %s\n", 100 * share,
-				   printable(chains[i].callers));
+		callers.chains[callers.count] = chains[i].callers;
+		callers.shares[callers.count++] = share;
 	}
 	pg_free(chains);
+	return callers;
 }

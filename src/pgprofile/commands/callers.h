@@ -23,11 +23,18 @@ typedef struct Function
  * Merges each side, and returns the boxes of their diff.  If that fails it logs
  * why, and there are no boxes.
  */
-extern PGresult *fetch_diff(const Sides *sides);
+extern PGresult *fetch_diff(const Sides *sides, const char *scale_by);
 
-/*
- * Prints the few call chains that account for most of the function's increase.
- */
-extern void print_callers(const PGresult *diff, const Function *function);
+#define CHAINS_SHOWN 3
+
+/* The few call chains that account for most of a function's rise. */
+typedef struct Callers
+{
+	int count;
+	const char *chains[CHAINS_SHOWN]; /* "a < b < c"; empty at a stack's root */
+	double shares[CHAINS_SHOWN];	  /* of the rise */
+} Callers;
+
+extern Callers find_callers(const PGresult *diff, const Function *function);
 
 #endif

@@ -4,6 +4,8 @@
  */
 #include "pgprofile/commands/sides.h"
 
+#include "catalog/pg_type_d.h"
+
 #include "pgprofile/common/printable.h"
 
 enum
@@ -53,12 +55,48 @@ condition(const Table *table, const Settings *tags, Parameters *parameters)
 	return sql.data;
 }
 
+/* A time as PostgreSQL reads it, or an interval such as "2 hours ago". */
+static void
+append_limit(StringInfo sql, const Table *table, const char *operator,
+			 const char * time, Parameters *parameters)
+{
+	bool is_relative;
+
+	if (time == NULL)
+		return;
+	is_relative =
+		strlen(time) > 3 && strcmp(time + strlen(time) - 3, "ago") == 0;
+	if (table->at)
+		appendStringInfo(sql, " AND %s", table->at->quoted);
+	else
+		appendStringInfo(
+			sql, " AND (%s.profile_info(%s::%s.profile)).started_at",
+			table->db->schema, table->profile->quoted, table->db->schema);
+	appendStringInfo(
+		sql, " OPERATOR(pg_catalog.%s) (%s$%d::pg_catalog.%s)", operator,
+		is_relative ? "pg_catalog.now() OPERATOR(pg_catalog.+) " : "",
+		add_text(parameters, time), is_relative ? "interval" : "timestamptz");
+}
+
+char *
+common_condition(const Table *table, const Options *options,
+				 Parameters *parameters)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfoString(&sql, condition(table, &options->tags, parameters));
+	append_limit(&sql, table, ">=", options->since, parameters);
+	append_limit(&sql, table, "<", options->until, parameters);
+	return sql.data;
+}
+
 /* Returns a subquery with is_after and these columns. */
 static char *
 select_rows(const Sides *sides, const char *columns, Parameters *parameters)
 {
 	const Table *table = sides->table;
-	char *common = condition(table, &sides->options->tags, parameters);
+	char *common = common_condition(table, sides->options, parameters);
 	char *before = condition(table, &sides->options->before, parameters);
 	char *after = condition(table, &sides->options->after, parameters);
 
@@ -75,19 +113,74 @@ argument(const Options *options, const char *name, const char *otherwise)
 	return value ? value : otherwise;
 }
 
+/* A row's tags as one object.  In a table of the user's, any column may be one.
+ */
+static char *
+all_tags(const Table *table)
+{
+	StringInfoData sql;
+	const char *separator = "";
+
+	if (table->store)
+		return "tags";
+	initStringInfo(&sql);
+	appendStringInfo(
+		&sql,
+		"COALESCE(%s::pg_catalog.jsonb, '{}') OPERATOR(pg_catalog.||) "
+		"(SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.to_jsonb(own.*)) "
+		" FROM (SELECT ",
+		table->tags ? table->tags->quoted : "NULL");
+	for (int i = 0; i < table->column_count; i++)
+	{
+		const Column *column = &table->columns[i];
+
+		if (column->is_string || column->type == INT4OID ||
+			column->type == INT8OID || column->type == INETOID ||
+			column->type == UUIDOID)
+		{
+			appendStringInfo(&sql, "%s%s", separator, column->quoted);
+			separator = ", ";
+		}
+	}
+	appendStringInfoString(&sql, ") AS own)");
+	return sql.data;
+}
+
+/* The argument producer of profile_changes(), for this profile. */
+static char *
+producer_of(const Sides *sides, const char *profile, Parameters *parameters)
+{
+	const Table *table = sides->table;
+	const char *key = sides->options->producer;
+	const Column *column;
+
+	if (key == NULL)
+		return psprintf("%s.profile_producer(%s, %s)", table->db->schema,
+						profile, all_tags(table));
+	if (strcmp(key, "none") == 0)
+		return "NULL::pg_catalog.text[]";
+	column = table_tag_column(table, key);
+	if (column)
+		return psprintf("ARRAY[%s::pg_catalog.text]", column->quoted);
+	return psprintf("ARRAY[tags OPERATOR(pg_catalog.->>) $%d::pg_catalog.text]",
+					add_text(parameters, key));
+}
+
 char *
-sides_query(const Sides *sides, Parameters *parameters)
+sides_query(const Sides *sides, const char *scale_by, Parameters *parameters)
 {
 	const Table *table = sides->table;
 
-	add_text(parameters, argument(sides->options, "metric", NULL));
-	add_text(parameters, sides->scale_by);
-	add_text(parameters, argument(sides->options, "group-by", "stable"));
-
 	/* The column may be of a domain, hence the cast. */
+	char *profile =
+		psprintf("%s::%s.profile", table->profile->quoted, table->db->schema);
+
+	add_text(parameters, argument(sides->options, "metric", NULL));
+	add_text(parameters, scale_by);
+	add_text(parameters, argument(sides->options, "group-by", "stable"));
 	return select_rows(sides,
-					   psprintf(", %s::%s.profile AS p", table->profile->quoted,
-								table->db->schema),
+					   psprintf(", %s AS p, %s AS producer", profile,
+								producer_of(sides, profile, parameters)),
 					   parameters);
 }
 
@@ -130,13 +223,18 @@ refuse_mixture(const Side *side, const PGresult *groups, bool is_after)
 }
 
 Sides
-sides_open(const Table *table, const Options *options)
+sides_without_rows(const Table *table, const Options *options)
 {
-	Sides sides = {.table = table,
+	return (Sides){.table = table,
 				   .options = options,
 				   .before.label = label_of(&options->before, &options->tags),
-				   .after.label = label_of(&options->after, &options->tags),
-				   .scale_by = argument(options, "scale-by", "total")};
+				   .after.label = label_of(&options->after, &options->tags)};
+}
+
+Sides
+sides_open(const Table *table, const Options *options)
+{
+	Sides sides = sides_without_rows(table, options);
 	const char *keys = table->store ? ", service, kind" : "";
 	Parameters parameters = {0};
 	char *sql =

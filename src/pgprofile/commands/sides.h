@@ -4,7 +4,7 @@
  *
  * A row belongs to a side if it has all of that side's tags, and those of
  * --tag.  A row that matches both sides counts as "after", so that a canary can
- * be compared with all other hosts.
+ * be compared with all other hosts.  --since and --until limit both sides.
  */
 #ifndef PGPROFILE_COMMANDS_SIDES_H
 #define PGPROFILE_COMMANDS_SIDES_H
@@ -23,20 +23,31 @@ typedef struct Sides
 	const Options *options;
 	Side before;
 	Side after;
-	const char *scale_by;
 } Sides;
+
+/* Sides that have their labels, but no rows. */
+extern Sides sides_without_rows(const Table *table, const Options *options);
 
 /* Counts the rows.  Exits if a side of a store mixes services or kinds. */
 extern Sides sides_open(const Table *table, const Options *options);
 
 /*
- * Returns a subquery with the columns p and is_after.  It sets the parameters,
- * which must be empty, and of which the first say how to compare the sides.
+ * Returns a subquery with the columns p, is_after and producer.  It sets the
+ * parameters, which must be empty, and of which the first say how to compare
+ * the sides.
  */
 #define SIDES_METRIC "$1::pg_catalog.text"
 #define SIDES_SCALE_BY "$2::pg_catalog.text"
 #define SIDES_GROUP_BY "$3::pg_catalog.text"
 
-extern char *sides_query(const Sides *sides, Parameters *parameters);
+extern char *sides_query(const Sides *sides, const char *scale_by,
+						 Parameters *parameters);
+
+/*
+ * Returns a condition on the table's rows for --tag, --since and --until, and
+ * adds its parameters.
+ */
+extern char *common_condition(const Table *table, const Options *options,
+							  Parameters *parameters);
 
 #endif

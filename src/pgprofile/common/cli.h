@@ -56,6 +56,11 @@ typedef struct Options
 	Settings before;
 	Settings after;
 	const char *min_delta;
+	const char *since;
+	const char *until;
+	bool all_services;
+	const char *producer;
+	const char *output_format;
 	char **operands; /* terminated by NULL */
 } Options;
 

@@ -24,6 +24,7 @@ const SCALES = { profiles: "per profile", duration: "per second recorded", total
 const MAX_TESTED = 1000;
 
 const MAX_CAUSES = 8;
+const MAX_RENAMED = 3;
 
 /** @typedef {(weight: number) => string} Wording */
 
@@ -108,7 +109,7 @@ function causeRow(cause, show, most) {
 					"div",
 					{},
 					"Everything alike",
-					html("small", {}, "No function stands out: look at the load or the machine"),
+					html("small", {}, "This may be the load or the machine"),
 				)
 			: functionCell(cause, after === 0),
 		html(
@@ -123,6 +124,30 @@ function causeRow(cause, show, most) {
 		),
 		meter(signed(delta, show), delta / most, direction),
 	);
+}
+
+/**
+ * Sentences on what was taken as noise, what was renamed, and what could have been missed.
+ * @param {any[]} rows of the query "causes"
+ * @param {Wording} show
+ */
+function remarks(rows, show) {
+	const sentences = [];
+	const { producers_a: before, producers_b: after } = rows[0] ?? {};
+	if (before)
+		sentences.push(
+			`Differences between hosts or processes count as noise: ` +
+				`${integer(before)} before and ${integer(after)} after.`,
+		);
+	const renamed = rows.filter((row) => row.renamed_from);
+	if (renamed.length > 0) {
+		const pairs = renamed.slice(0, MAX_RENAMED).map((row) => `${row.renamed_from} to ${row.name}`);
+		if (renamed.length > MAX_RENAMED) pairs.push(`and ${renamed.length - MAX_RENAMED} more`);
+		sentences.push(`Renamed: ${pairs.join(", ")}.`);
+	}
+	const missed = rows.find((row) => !row.verdict)?.detectable;
+	if (missed) sentences.push(`A rise of up to ${show(missed)} could be hidden in the noise.`);
+	return sentences;
 }
 
 /**
@@ -142,12 +167,17 @@ async function findCauses(ask, args, show) {
 		];
 
 	const [oneBefore, oneAfter] = [before, after].map((count) => Math.ceil(count / MAX_TESTED));
-	const causes = await ask("causes", { ...args, "before.one_in": oneBefore, "one_in": oneAfter });
+	/** @type {any[]} */
+	const found = await ask("causes", { ...args, "before.one_in": oneBefore, "one_in": oneAfter });
+	const causes = found.filter((row) => row.is_cause);
 	const sampled =
 		Math.max(oneBefore, oneAfter) > 1
 			? `a sample of about ${integer(MAX_TESTED)} a side, from `
 			: "";
-	const basis = `Tested on ${sampled}${counted(before, "profile")} before and ${integer(after)} after.`;
+	const basis = [
+		`Tested on ${sampled}${counted(before, "profile")} before and ${integer(after)} after.`,
+		...remarks(found, show),
+	].join(" ");
 	if (causes.length === 0) return [message("Nothing changed by more than chance", basis)];
 
 	const most = Math.max(...causes.map(({ delta }) => Math.abs(delta)));
