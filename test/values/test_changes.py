@@ -179,6 +179,8 @@ def test_statistics_agree_with_scipy(go, scale_by, rows, by_host):
         weights[row.name][:, row.id - 1] /= divisor
         weights.setdefault("all", numpy.zeros((2, rows)))[1, row.id - 1] = row.whole / divisor
         samples[row.id - 1] = 1e7 / divisor
+    if scale_by == "total":
+        del weights["all"]
     # These made-up hosts have from 1 to 13 rows, and one has rows on both sides.
     ids = numpy.arange(1, rows + 1)
     tests = moderated_tests(
@@ -188,9 +190,7 @@ def test_statistics_agree_with_scipy(go, scale_by, rows, by_host):
         numpy.floor((ids + 2) ** 0.5) if by_host else None)
     of_functions = {key: p for key, (p, _) in tests.items() if key[0] != "all"}
     q_values = dict(zip(of_functions, benjamini_hochberg(list(of_functions.values()))))
-    q_values["all", 1] = min(5 * tests["all", 1][0], 1)
-    if scale_by == "total":
-        del weights["all"]
+    q_values |= {key: min(5 * p, 1) for key, (p, _) in tests.items() if key[0] == "all"}
 
     producer = ", ARRAY[floor(sqrt(id + 2))::text]" if by_host else ""
     changes = changes_of(go, f"p, release = 'callee', NULL, %s, 'name'{producer}", source, scale_by)
