@@ -104,6 +104,18 @@ def test_the_chart_adds_up_each_step(explored):
     assert {row["series"]: row["profiles"] for row in split} == {"web1": 30, None: 30}
 
 
+def test_a_functions_chart_by_hour_counts_a_stack_with_namesakes_once(explored, service):
+    written = Pprof().function(1, "run", "a.go").function(2, "run", "b.go").function(3, "main")
+    written.location(1, (1, 1)).location(2, (2, 1)).location(3, (3, 1))
+    add(explored.db, service, minute(0), bytes(written.sample([2, 1, 3], [5]).sample([1, 3], [2])))
+    chosen = {"service": service, "metric": "samples", "period": "hour"}
+    for _ in ("fresh", "rolled up"):
+        assert [rows(explored, "chart", **chosen, **function)[0]["weight"] for function in (
+            {"name": "main"}, {"name": "run"}, {"name": "run", "file": "b.go"}, {"name": "absent"})
+        ] == [7, 7, 5, 0]
+        explored.db.execute("CALL profile_maintain('prod')")
+
+
 def test_the_chart_passes_over_profiles_without_the_metric(explored, service):
     add(explored.db, service, minute(0), "main 3", kind="cpu")
     explored.db.execute(

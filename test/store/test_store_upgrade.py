@@ -6,12 +6,15 @@ hold and what is asked of them.
 
 import concurrent.futures
 import contextlib
+import json
 import os
 import re
 import shutil
 import uuid
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import psycopg
 import pytest
@@ -285,6 +288,21 @@ def test_the_server_replays_the_releases_spool(old, updated, tmp_path, maintains
     assert updated.execute(f"""SELECT {EXT}.profile_to_folded(p)
                                FROM prod.traced('sentry', 'GET /spooled')"""
                            ).fetchall() == [("x 1\n",)]
+
+
+def test_the_explorer_charts_a_function_before_and_after_the_upgrade(updated, tmp_path):
+    chart = "/query/chart?" + urlencode({
+        "service": "shop", "kind": "cpu", "metric": "samples", "tags": "{}", "name": "parse",
+        "step": "1 day", "period": "hour", "from": TODAY - timedelta(4), "to": TODAY})
+    with Serve(tmp_path, f"{updated.info.dsn} user=keeper", "--maintain-interval=0") as serve:
+        eventually(lambda: serve.get("/healthz").status == 200)
+        for _ in "version 1", "upgraded":
+            # Each filling of a day has 2 hours of (101 + 102 + 103) + (201 + 202 + 203).
+            assert [row["weight"] for row in json.loads(serve.get(chart).text)["rows"]] == [
+                1824, 2 * 1824, 1824]
+            maintain(updated)
+    assert updated.value("SELECT count(*) FROM prod.sums WHERE functions IS NULL AND p IS NOT NULL"
+                         ) == 0
 
 
 @contextlib.contextmanager
