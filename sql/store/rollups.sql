@@ -17,6 +17,12 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
 COMMENT ON FUNCTION profile_store_fullness(profile_thin)
 IS 'part of the store: how much of the range of a merge''s sums a row takes';
 
+CREATE OR REPLACE FUNCTION profile_store_measures(thin profile_thin)
+RETURNS bytea AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION profile_store_measures(profile_thin)
+IS 'part of the store: a key for a row''s metrics, their units and its default';
+
 CREATE OR REPLACE FUNCTION profile_store_sum(members profile_thin[])
 RETURNS profile_thin AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
@@ -49,23 +55,31 @@ BEGIN
         ORDER BY id
     LOOP
         RETURN QUERY
-        WITH described AS MATERIALIZED (
-            SELECT at, service, kind, @extschema@.profile_store_tags(tags, keys) AS tags,
-                   metrics, units, default_metric, fullness, thin,
-                   CASE WHEN fullness >= 0.25 THEN -id
-                        ELSE floor(2 * sum(fullness) FILTER (WHERE fullness < 0.25)
-                                       OVER (ORDER BY id))::bigint END AS bin
-            FROM raw_thin, @extschema@.profile_store_fullness(thin) AS fullness,
-                 LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units,
-                                 min(name) FILTER (WHERE is_default) AS default_metric
-                          FROM @extschema@.profile_metrics(
-                                   @extschema@.profile_expand(thin, batch.s))) AS measures
-            WHERE id = ANY (batch.members) AND at BETWEEN since AND until)
-        SELECT period, date_trunc(period, at, 'UTC'), service, kind, tags, keys, metrics, units,
-               count(*), min(at), max(at), sum(fullness),
-               @extschema@.profile_store_sum(array_agg(thin)), batch.id
-        FROM described, (VALUES ('hour'), ('day')) AS periods (period)
-        GROUP BY 1, 2, service, kind, tags, metrics, units, default_metric, bin;
+        WITH hours AS (
+            SELECT date_trunc('hour', at, 'UTC') AS at, service, kind, tags, measures, bin,
+                   count(*) AS profiles, min(at) AS first_at, max(at) AS last_at,
+                   sum(fullness) AS fullness, @extschema@.profile_store_sum(array_agg(thin)) AS thin
+            FROM (SELECT *, CASE WHEN fullness >= 0.25 THEN -id
+                                 ELSE floor(2 * sum(fullness) FILTER (WHERE fullness < 0.25)
+                                                OVER (ROWS UNBOUNDED PRECEDING))::bigint END AS bin
+                  FROM (SELECT id, at, service, kind, thin,
+                               @extschema@.profile_store_tags(tags, keys) AS tags,
+                               @extschema@.profile_store_measures(thin) AS measures,
+                               @extschema@.profile_store_fullness(thin) AS fullness
+                        FROM raw_thin WHERE id = ANY (batch.members) AND at BETWEEN since AND until
+                        OFFSET 0) AS described) AS binned
+            GROUP BY 1, 2, 3, 4, 5, 6)
+        SELECT period, at, service, kind, tags, keys, metrics, units, profiles, first_at, last_at,
+               fullness, thin, batch.id
+        FROM (SELECT 'hour' AS period, * FROM hours
+              UNION ALL
+              SELECT 'day', date_trunc('day', at, 'UTC'), service, kind, tags, measures, bin,
+                     sum(profiles)::bigint, min(first_at), max(last_at), sum(fullness),
+                     @extschema@.profile_store_sum(array_agg(thin))
+              FROM hours GROUP BY 2, 3, 4, 5, 6, 7) AS periods,
+             LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units
+                      FROM @extschema@.profile_metrics(
+                               @extschema@.profile_expand(thin, batch.s))) AS spelled_out;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)

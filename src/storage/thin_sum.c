@@ -30,12 +30,25 @@ typedef struct ThinSum
 	int64 **weights; /* by metric and place */
 } ThinSum;
 
-static void
-cannot_add(void)
+void
+put_measures(StringInfo out, const Summary *summary)
 {
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("thin values must have the same symbols, metrics, units and "
-				   "default metric to be added"));
+	put_uint(out, summary->default_metric);
+	for (uint32 m = 0; m < summary->metric_count; m++)
+	{
+		put_str(out, summary->metrics[m].name);
+		put_str(out, summary->metrics[m].unit);
+	}
+}
+
+/* All in which the values of one sum must agree. */
+static Str
+shared_part(StringInfo buffer, Str value, const Stored *thin)
+{
+	resetStringInfo(buffer);
+	append_str(buffer, thin_symbols_digest(value));
+	put_measures(buffer, &thin->summary);
+	return str_of_buffer(buffer);
 }
 
 static void
@@ -45,17 +58,6 @@ add_header(ThinSum *sum, const Stored *thin)
 	bool first = sum->summary == NULL;
 	Profile *p = first ? profile_from_summary(row) : sum->summary;
 
-	if (row->metric_count != p->metrics.count ||
-		row->default_metric != p->default_metric)
-		cannot_add();
-	for (uint32 m = 0; m < row->metric_count; m++)
-	{
-		const Metric *known = &p->metrics.items[m];
-
-		if (!str_equal(row->metrics[m].name, string_at(p, known->name)) ||
-			!str_equal(row->metrics[m].unit, string_at(p, known->unit)))
-			cannot_add();
-	}
 	combine_summary(p, first, row->format, row->extent, row->default_metric);
 	sum->summary = p;
 	sum->frames += thin->frames;
@@ -187,16 +189,21 @@ put_sum(StringInfo out, const ThinSum *sum, Str digest)
 void
 thin_sum(StringInfo out, const Str *values, uint32 count)
 {
-	Str digest = thin_symbols_digest(values[0]);
 	const Stored **rows = new_array(const Stored *, count);
+	Str first =
+		shared_part(makeStringInfo(), values[0], open_after_prefix(values[0]));
+	StringInfo buffer = makeStringInfo();
 	ThinSum sum = {0};
 
 	for (uint32 i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!same_digest(thin_symbols_digest(values[i]), digest))
-			cannot_add();
 		rows[i] = open_after_prefix(values[i]);
+		if (!str_equal(shared_part(buffer, values[i], rows[i]), first))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("thin values must have the same symbols, metrics, "
+						   "units and "
+						   "default metric to be added"));
 		add_header(&sum, rows[i]);
 		mark_stacks(&sum, rows[i]);
 	}
@@ -204,7 +211,7 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 		add_weights(&sum, rows[i]);
 	drop_weightless(&sum);
-	put_sum(out, &sum, digest);
+	put_sum(out, &sum, thin_symbols_digest(values[0]));
 }
 
 double

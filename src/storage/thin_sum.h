@@ -12,7 +12,10 @@
 
 #include "storage/stored.h"
 
-/* Takes one or more whole thin values, with the same metrics and default. */
+/* Appends a key for a summary's metrics, their units, and the default. */
+extern void put_measures(StringInfo out, const Summary *summary);
+
+/* Takes one or more whole thin values, for which that key must be the same. */
 extern void thin_sum(StringInfo out, const Str *values, uint32 count);
 
 /* If so, only flattening the value tells its digest and its exact counts. */

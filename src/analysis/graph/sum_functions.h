@@ -11,4 +11,17 @@
 /* Leaves nothing allocated but what the table holds. */
 extern void table_add_value(FunctionTable *table, const Value *value);
 
+/*
+ * Adds many rows to a table.  Where their stacks repeat, it is several times
+ * faster to merge them and make one top list, so it does that while it pays and
+ * cannot fail.  An adder grows in the memory context in which it is made.
+ */
+typedef struct RowAdder RowAdder;
+
+extern RowAdder *adder_create(FunctionTable *table);
+extern void adder_add(RowAdder *adder, const Value *value);
+
+/* Makes the table hold all rows so far.  More may be added afterwards. */
+extern void adder_flush(RowAdder *adder);
+
 #endif

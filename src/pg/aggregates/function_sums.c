@@ -16,30 +16,40 @@ SQL_FUNCTION(profile_store_functions)
 	return table_datum(table);
 }
 
+typedef struct AddState
+{
+	FunctionTable *table;
+	RowAdder *adder;
+} AddState;
+
 /* (state, sums, p, names, metrics).  The first row's lists apply to all. */
 SQL_FUNCTION(profile_store_add_step)
 {
-	FunctionTable *table = arg_state(fcinfo, 0);
-	const Value *value =
-		PG_ARGISNULL(1) ? arg_value(fcinfo, 2, NEED_STACKS) : NULL;
+	AddState *state = arg_state(fcinfo, 0);
 	MemoryContext caller = MemoryContextSwitchTo(state_context(fcinfo));
 
-	if (table == NULL)
+	if (state == NULL)
 	{
-		table = table_create();
+		FunctionTable *table = table_create();
+
 		table->default_wins = merged_default_wins;
 		table->only_functions = arg_name_set(fcinfo, 3);
 		table->only_metrics = arg_name_set(fcinfo, 4);
+		state = new_array(AddState, 1);
+		*state = (AddState){table, adder_create(table)};
 	}
-	if (value)
-		table_add_value(table, value);
-	else if (!PG_ARGISNULL(1))
-		table_add_datum(table, PG_GETARG_DATUM(1));
+	if (!PG_ARGISNULL(1))
+		table_add_datum(state->table, PG_GETARG_DATUM(1));
 	MemoryContextSwitchTo(caller);
-	PG_RETURN_POINTER(table);
+	if (PG_ARGISNULL(1) && !PG_ARGISNULL(2))
+		adder_add(state->adder, arg_value(fcinfo, 2, NEED_STACKS));
+	PG_RETURN_POINTER(state);
 }
 
 SQL_FUNCTION(profile_store_add_final)
 {
-	return table_datum(arg_state(fcinfo, 0));
+	const AddState *state = arg_state(fcinfo, 0);
+
+	adder_flush(state->adder);
+	return table_datum(state->table);
 }

@@ -13,6 +13,14 @@ SQL_FUNCTION(profile_store_fullness)
 	PG_RETURN_FLOAT8(thin_fullness(open_after_prefix(arg_bytes(fcinfo, 0))));
 }
 
+SQL_FUNCTION(profile_store_measures)
+{
+	StringInfo out = varlena_begin();
+
+	put_measures(out, &open_after_prefix(arg_bytes(fcinfo, 0))->summary);
+	return varlena_end(out);
+}
+
 /* Like an aggregate, it skips nulls, and gives a null if nothing is left. */
 SQL_FUNCTION(profile_store_sum)
 {
