@@ -91,14 +91,16 @@ RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
+    -- A merge, even of one value, reads only the part of large symbols that it needs.
     WITH new AS (
         INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
                           profiles, first_at, last_at, fullness, symbols_id, thin, functions)
         SELECT period, at, service, kind, tags, tag_keys, metrics, units, with_detail,
                profiles, first_at, last_at, fullness, symbols_id, thin,
-               @extschema@.profile_store_functions(@extschema@.profile_expand(thin, s))
+               (SELECT @extschema@.profile_store_functions(
+                           @extschema@.profile_merge(@extschema@.profile_expand(thin, s)))
+                FROM symbols WHERE id = symbols_id)
         FROM @extschema@.profile_store_groups(store, ids, since, until)
-             JOIN symbols ON id = symbols_id
         RETURNING period, at, service, kind
     )
     INSERT INTO days_to_fold SELECT DISTINCT service, kind, at FROM new WHERE period = 'day'
