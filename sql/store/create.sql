@@ -10,21 +10,29 @@
 -- names.  Arguments have exactly the declared types: a bare literal would prefer another
 -- role's overload that takes text.
 
+-- The constant is an OID, so it stays right if the schema is renamed.  Whoever may call the
+-- store's other functions must be able to call this, whatever the default privileges.
+CREATE OR REPLACE FUNCTION profile_store_naming(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION this_store() RETURNS regnamespace IMMUTABLE
+        RETURN %L::regnamespace;
+        GRANT EXECUTE ON FUNCTION this_store TO PUBLIC;
+        COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);
+END $function$;
+COMMENT ON FUNCTION profile_store_naming(regnamespace)
+IS 'part of the store: define the function that returns its schema';
+
 CREATE OR REPLACE FUNCTION profile_store_define(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-
-    -- The constant is an OID, so it stays right if the schema is renamed.  Whoever may call
-    -- the store's other functions must be able to call this, whatever the default privileges.
-    EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION this_store() RETURNS regnamespace IMMUTABLE
-        RETURN %L::regnamespace;
-        GRANT EXECUTE ON FUNCTION this_store TO PUBLIC;
-        COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);
-
+    PERFORM @extschema@.profile_store_naming(store);
     PERFORM @extschema@.profile_store_tables(store);
     PERFORM @extschema@.profile_store_other_items(store);
     PERFORM @extschema@.profile_store_writing(store);

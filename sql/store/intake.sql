@@ -45,12 +45,11 @@ BEGIN
     service := coalesce(service, 'unknown_service');
     stated := coalesce(stated, '{}') || jsonb_build_object('kind', kind);
 
-    IF counters IS NOT NULL AND to_regclass('counter_series') IS NULL THEN
-        RAISE WARNING 'stored without its counts, which run from the start of the process'
-        USING DETAIL = 'The store cannot take differences until it has been upgraded.',
-              HINT = format('CALL profile_maintain(%L).', store);
-        p := @extschema@.profile_subtract(p, p, counters);
-    ELSIF counters IS NOT NULL THEN
+    IF counters IS NOT NULL THEN
+        IF to_regclass('counter_series') IS NULL THEN
+            PERFORM @extschema@.profile_store_extend_1(quote_ident(store)::regnamespace);
+        END IF;
+
         -- Without stacks, a difference would not show whether it is of mutexes or of blocking.
         kind := (SELECT k.kind FROM @extschema@.profile_by_kind(profile_store_add.p, stated) AS k
                  LIMIT 1);

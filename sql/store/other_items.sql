@@ -4,6 +4,9 @@ CREATE OR REPLACE FUNCTION profile_store_other_items(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 AS $function$
+DECLARE
+    is_new boolean := to_regclass(store || '.other_items') IS NULL;
+    writer text;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     EXECUTE $sql$
@@ -21,12 +24,19 @@ COMMENT ON COLUMN other_items.at IS 'when the server received the item';
 COMMENT ON COLUMN other_items.headers IS 'the item''s other headers, and its envelope''s event_id';
 
     $sql$;
+
+    -- A role that could run the server before an upgrade must still be able to.
+    FOR writer IN
+        SELECT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')
+        FROM pg_class, aclexplode(relacl)
+        WHERE is_new AND oid = to_regclass('requests') AND privilege_type = 'INSERT'
+    LOOP
+        EXECUTE 'GRANT INSERT ON other_items TO ' || writer;
+    END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_other_items(regnamespace)
 IS 'part of the store: create the table other_items unless it is there';
 
--- A store of version 1 lacks the table, and gets it here, ahead of its upgrade.  The lock
--- lets one writer create it.  It must belong to the store's owner, who runs the upgrade.
 CREATE OR REPLACE FUNCTION profile_store_add_item(
     store text, payload bytea, type text, service text, received timestamptz, headers jsonb)
 RETURNS bigint
@@ -38,10 +48,7 @@ BEGIN
         RETURN NULL;
     END IF;
     IF to_regclass('other_items') IS NULL THEN
-        LOCK TABLE settings IN EXCLUSIVE MODE;
-        PERFORM @extschema@.profile_store_other_items(quote_ident(store)::regnamespace);
-        EXECUTE format('ALTER TABLE other_items OWNER TO %s',
-                       (SELECT relowner::regrole FROM pg_class WHERE oid = to_regclass('raw')));
+        PERFORM @extschema@.profile_store_extend_1(quote_ident(store)::regnamespace);
     END IF;
     INSERT INTO other_items (service, at, type, payload, headers)
     VALUES (service, received, type, payload, coalesce(headers, '{}'));

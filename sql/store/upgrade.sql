@@ -52,6 +52,39 @@ END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';
 
+-- A store of version 1 has no place for other items or for counters.  Writers cannot wait for
+-- its upgrade, since the server replays its spool first.  So the first writer that needs these
+-- objects creates them, as the store's owner.  That alters nothing, and blocks no query.
+CREATE OR REPLACE FUNCTION profile_store_extend_1(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
+AS $function$
+DECLARE
+    caller text := current_setting('role');
+    owner name := (SELECT pg_get_userbyid(relowner) FROM pg_class
+                   WHERE oid = to_regclass(store || '.raw'));
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    IF NOT pg_has_role(owner, 'MEMBER') THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('store %s must be upgraded before it can take this', store),
+            HINT = format('As its owner, run CALL profile_maintain(%L).',
+                          (SELECT nspname FROM pg_namespace WHERE oid = store));
+    END IF;
+    PERFORM set_config('role', owner, true);
+
+    -- Writers that come together take turns, and the later ones change nothing.
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    IF to_regclass('counter_series') IS NULL OR to_regclass('other_items') IS NULL THEN
+        PERFORM @extschema@.profile_store_naming(store);
+        PERFORM @extschema@.profile_store_other_items(store);
+        PERFORM @extschema@.profile_store_counting(store);
+    END IF;
+    PERFORM set_config('role', caller, true);
+END $function$;
+COMMENT ON FUNCTION profile_store_extend_1(regnamespace)
+IS 'part of the store: give a store of version 1 the tables that writers need';
+
 -- CREATE OR REPLACE resets what the owner has set with ALTER, such as a view's security_invoker
 -- or a function's SECURITY DEFINER.  pg_get_functiondef() knows how each setting is quoted, and
 -- writes each SET clause on a line of its own.

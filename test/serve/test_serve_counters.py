@@ -188,12 +188,43 @@ def test_insert_is_the_privilege_for_counters(store):
     assert allocated(store) == [10, 5]
 
 
-def test_store_that_is_not_upgraded_keeps_the_levels_and_warns(new_database):
+@pytest.fixture
+def old_store(new_database):
+    """A store of version 1 that pg_monitor owns, and to which pg_signal_backend may write."""
     db = new_database(extension=False)
-    db.execute("CREATE EXTENSION profile VERSION '1.1'; SELECT profile_create_store('prod');"
-               "ALTER EXTENSION profile UPDATE")
-    hints = []
-    db.add_notice_handler(lambda notice: hints.append(notice.message_hint))
-    add(db, heap(0, 10))
-    assert (allocated(db), hints) == ([0], ["CALL profile_maintain('prod')."])
-    assert db.value("SELECT profile_total(p, 'inuse_space') FROM prod.profiles") == 1
+    db.execute("""CREATE EXTENSION profile VERSION '1.1';
+                  CREATE SCHEMA prod AUTHORIZATION pg_monitor; SET ROLE pg_monitor;
+                  SELECT profile_create_store('prod');
+                  GRANT USAGE ON SCHEMA prod TO pg_signal_backend;
+                  GRANT INSERT ON prod.profiles, prod.requests TO pg_signal_backend;
+                  RESET ROLE; ALTER EXTENSION profile UPDATE""")
+    return db
+
+
+def test_store_that_is_not_upgraded_takes_differences(old_store):
+    with old_store.transaction():
+        add(old_store, heap(0, 10))
+        assert old_store.value("SELECT current_user = session_user")
+    add(old_store, heap(1, 15))
+    assert old_store.value("SELECT version FROM prod.settings") == 1
+    old_store.execute("SET ROLE pg_monitor")
+    old_store.execute("CALL profile_maintain('prod')")
+    add(old_store, heap(2, 22))
+    assert allocated(old_store) == [10, 5, 7]
+
+
+def test_mere_writer_is_told_to_have_the_store_upgraded(old_store):
+    item = "SELECT profile_store_add_item('prod', 'x', 'event', 'a', now(), NULL)"
+    writes = [lambda: add(old_store, heap(0, 10)), lambda: old_store.execute(item)]
+    old_store.execute("SET ROLE pg_signal_backend")
+    for write in writes:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="profile_maintain"):
+            write()
+    old_store.execute("RESET ROLE")
+    old_store.execute("CALL profile_maintain('prod')")
+    old_store.execute("SET ROLE pg_signal_backend")
+    for write in writes:
+        write()
+    old_store.execute("RESET ROLE")
+    assert allocated(old_store) == [10]
+    assert old_store.value("SELECT count(*) FROM prod.other_items") == 1
