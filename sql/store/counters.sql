@@ -13,6 +13,7 @@
 -- The argument "snapshots" says where the snapshots come from:
 --
 --     files    a user's files.  The first counts in full, as a file that is loaded alone must.
+--     unknown  likewise, but they may as well come from separate runs of a program.
 --     stream   an agent.  The first is only a baseline: it may hold the counts of weeks.
 --     target   the scraper.  Likewise, and the series has only one process at a time.
 
@@ -29,6 +30,42 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION profile_store_continues(profile, profile, text[])
 IS 'part of the store: whether no stack''s count has fallen between two snapshots';
+
+-- "go test" writes its profiles once, when it exits, so no two are of the same process.
+CREATE OR REPLACE FUNCTION profile_store_is_go_test(p profile)
+RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $function$
+BEGIN
+    RETURN EXISTS (SELECT FROM @extschema@.profile_frames(p)
+                   WHERE name IN ('testing.tRunner', 'testing.(*B).runN', 'testing.(*M).Run',
+                                  'testing.(*B).RunParallel.func1'));
+END $function$;
+COMMENT ON FUNCTION profile_store_is_go_test(profile)
+IS 'part of the store: whether a profile is of a run of Go''s tests or benchmarks';
+
+-- In another run of a program, each stack's count is as likely to be lower as higher.  So that
+-- none is lower shows one process only if the earlier profile has enough stacks.
+CREATE OR REPLACE FUNCTION profile_store_require_evidence(earlier profile, counter text)
+RETURNS void
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $function$
+DECLARE
+    min_stacks constant int := 8;
+    stacks bigint := (SELECT count(*) FROM @extschema@.profile_stacks(earlier, counter)
+                      WHERE weight > 0);
+BEGIN
+    IF stacks BETWEEN 1 AND min_stacks - 1 THEN
+        RAISE data_exception USING
+            MESSAGE = 'cannot tell whether this profile and another come from the same process',
+            DETAIL = 'Their counts run from the start of a process, and they have too few stacks '
+                     'to show whether one includes the other.',
+            HINT = 'Add --tag __delta__=true for snapshots of a running process, or '
+                   '--tag __delta__=false for separate runs.';
+    END IF;
+END $function$;
+COMMENT ON FUNCTION profile_store_require_evidence(profile, text)
+IS 'part of the store: refuse to take two profiles of few stacks for one process';
 
 -- Makes room for one more process.  A new one may displace only one that has gone silent,
 -- since the next snapshot of a forgotten process would count in full again.
@@ -59,7 +96,8 @@ IS 'part of the store: make room for the counters of another process, or refuse'
 -- as memory in use, stay as they are.  p less itself has those and no counts.
 CREATE OR REPLACE FUNCTION profile_store_gain(
     store text, p profile, counters text[], service text, kind text, at timestamptz, tags jsonb,
-    snapshots text, OUT gain profile, OUT restarted boolean)
+    snapshots text)
+RETURNS profile_store_gained
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 #variable_conflict use_variable
 DECLARE
@@ -69,53 +107,64 @@ DECLARE
     total bigint := @extschema@.profile_total(p, counters[1]);
     latest timestamptz;
     known record;
+    are_files boolean := snapshots IN ('files', 'unknown');
+    restarted boolean;
+    gain @extschema@.profile;
 BEGIN
+    IF are_files AND @extschema@.profile_store_is_go_test(p) THEN
+        RETURN (p, false);
+    END IF;
+
     -- The lock on this row makes the transactions of a series take turns.
     INSERT INTO counter_series (key, service) VALUES (series, service)
     ON CONFLICT (key) DO UPDATE SET arrived_at = now();
 
     -- Files whose rows were deleted can be loaded anew.
-    IF snapshots = 'files' THEN
+    IF are_files THEN
         DELETE FROM counter_snapshots AS s
         WHERE s.series_key = series AND NOT EXISTS (
             SELECT FROM raw WHERE (raw.service, raw.kind, raw.tags) = (service, kind, tags)
                               AND raw.at BETWEEN s.first_at AND s.last_at);
     END IF;
 
-    restarted := false;
     FOR known IN
         SELECT s.id, s.last_at, s.p FROM counter_snapshots AS s
         WHERE s.series_key = series
           AND CASE WHEN s.last_at <= at THEN s.total <= total ELSE s.total >= total END
         ORDER BY abs(s.total::numeric - total), s.id
     LOOP
-        IF known.last_at <= at AND @extschema@.profile_store_continues(p, known.p, counters) THEN
-            UPDATE counter_snapshots SET last_at = at, total = total, p = p WHERE id = known.id;
-            gain := @extschema@.profile_subtract(p, known.p, counters);
-            RAISE NOTICE 'stored less the profile of %, as its counts run from the start of '
-                         'the process', known.last_at;
-            RETURN;
-        ELSIF known.last_at > at AND @extschema@.profile_store_continues(known.p, p, counters) THEN
-            gain := @extschema@.profile_subtract(p, p, counters);
+        CONTINUE WHEN NOT CASE WHEN known.last_at <= at
+                               THEN @extschema@.profile_store_continues(p, known.p, counters)
+                               ELSE @extschema@.profile_store_continues(known.p, p, counters) END;
+        IF snapshots = 'unknown' THEN
+            PERFORM @extschema@.profile_store_require_evidence(
+                CASE WHEN known.last_at <= at THEN known.p ELSE p END, counters[1]);
+        END IF;
+        IF known.last_at > at THEN
             RAISE NOTICE 'stored without its counts, which the later profile of % has too',
                          known.last_at;
-            RETURN;
+            RETURN (@extschema@.profile_subtract(p, p, counters), false);
         END IF;
+        UPDATE counter_snapshots SET last_at = at, total = total, p = p WHERE id = known.id;
+        RAISE NOTICE 'stored less the profile of %, as its counts run from the start of the '
+                     'process', known.last_at;
+        RETURN (@extschema@.profile_subtract(p, known.p, counters), false);
     END LOOP;
 
     -- A process that we do not know.  Unless it is an agent's first, it has only just started.
     latest := (SELECT max(last_at) FROM counter_snapshots WHERE series_key = series);
     restarted := coalesce(latest <= at, false);
-    gain := CASE WHEN restarted OR snapshots = 'files' THEN p
+    gain := CASE WHEN restarted OR are_files THEN p
                  ELSE @extschema@.profile_subtract(p, p, counters) END;
     IF snapshots = 'target' AND latest > at THEN
-        RETURN;
+        RETURN (gain, restarted);
     ELSIF snapshots = 'target' THEN
         DELETE FROM counter_snapshots WHERE series_key = series;
     END IF;
     PERFORM @extschema@.profile_store_admit_process(store, series, at);
     INSERT INTO counter_snapshots (series_key, first_at, last_at, total, p)
     VALUES (series, at, at, total, p);
+    RETURN (gain, restarted);
 END $function$;
 COMMENT ON FUNCTION profile_store_gain(text, profile, text[], text, text, timestamptz, jsonb, text)
 IS 'part of the store: what the counters of a snapshot have gained on the one before';

@@ -9,3 +9,9 @@ CREATE TYPE profile_store_added AS (
 );
 COMMENT ON TYPE profile_store_added
 IS 'part of the store: rows added, a Sentry id, whether counters restarted, and what was left out';
+
+CREATE TYPE profile_store_gained AS (
+    gain profile,
+    restarted boolean
+);
+COMMENT ON TYPE profile_store_gained IS 'part of the store: what to store of a snapshot';

@@ -85,6 +85,34 @@ def test_go_heap_profiles_are_stored_as_differences(cli):
     assert cli.db.rows("SELECT DISTINCT tags FROM prod.profiles") == [({},)]
 
 
+def write_runs(cli, function, *counts):
+    """Heap profiles of one stack, a second apart.  Returns their names."""
+    for second, count in enumerate(counts):
+        file = Pprof("alloc_space/bytes").named(function).sample([1], [count])
+        (cli.directory / f"{second}.pb").write_bytes(bytes(file.add(9, (10**9 + second) * 10**9)))
+    return [f"{second}.pb" for second in range(len(counts))]
+
+
+ALLOCATED = "SELECT array_agg(profile_total(p) ORDER BY at) FROM prod.profiles"
+
+
+@pytest.mark.parametrize("function", ["testing.tRunner", "testing.(*B).runN"])
+def test_runs_of_go_test_are_stored_whole(cli, function):
+    counts = [100, 100, *range(140, 100, -1)]
+    cli("load", "--store", "prod", *write_runs(cli, function, *counts))
+    assert cli.db.value(ALLOCATED) == counts
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_counters_of_few_stacks_are_refused_until_the_user_says_what_they_are(cli, order):
+    files = write_runs(cli, "main", 100, 110)
+    assert "__delta__=true" in cli("load", "--store", "prod", *files[::order], status=1)
+    for delta, expected in ("true", [100, 10]), ("false", [100, 110]):
+        cli.db.execute("DELETE FROM prod.profiles")
+        cli("load", "--store", "prod", "--tag", f"__delta__={delta}", *files)
+        assert cli.db.value(ALLOCATED) == expected
+
+
 def test_the_name_is_literal(cli):
     cli("load", "--store", 'A.b "c"; --', "--service", "x'y", "-", input=FOLDED)
     assert cli.db.rows(ROWS.format('"A.b ""c""; --"')) == [("x'y", "cpu", {}, 3)]

@@ -161,7 +161,21 @@ write_table_insert(Draft *draft, const Settings *tags, const char *wanted)
 		wanted);
 }
 
-/* The same for a store.  Given no profile, the function checks privileges. */
+/* What the user says of files that have counters; see sql/store/counters.sql.
+ */
+static const char *
+snapshots_of(const Settings *tags)
+{
+	const char *delta = find_setting(tags, DELTA_TAG);
+
+	if (delta == NULL)
+		return "unknown";
+	if (strcmp(delta, "true") != 0 && strcmp(delta, "false") != 0)
+		pg_fatal("the tag " DELTA_TAG " must be true or false");
+	return strcmp(delta, "true") == 0 ? "files" : NULL;
+}
+
+/* A store's statement.  Given no profile, the function checks privileges. */
 static char *
 write_store_call(Draft *draft, const Settings *tags, const char *wanted)
 {
@@ -172,9 +186,7 @@ write_store_call(Draft *draft, const Settings *tags, const char *wanted)
 	int kind = add_text(parameters, find_setting(tags, "kind"));
 	int at = add_text(parameters, draft->options->at);
 	int unit = add_text(parameters, draft->options->unit);
-	const char *delta = find_setting(tags, DELTA_TAG);
-	int snapshots = add_text(
-		parameters, delta && strcmp(delta, "false") == 0 ? NULL : "files");
+	int snapshots = add_text(parameters, snapshots_of(tags));
 
 	append_tags(draft, tags);
 	return psprintf(
