@@ -16,7 +16,8 @@
 /* Weights within this factor are about the same, however certain they are. */
 #define SAME_WEIGHT 1.2
 
-/* Others are if their difference is as likely as this. */
+/* So are those within this one, if their difference is as likely as this. */
+#define SIMILAR_WEIGHT 1.5
 #define SAME_BY_CHANCE 0.01
 
 /* A caller must have about the same part of both functions' weights. */
@@ -284,8 +285,9 @@ distance(const Matching *m, uint32 node_a, uint32 node_b)
 		  (is_added_or_removed(old) || is_added_or_removed(new)) &&
 		  Min(part_a, part_b) >= SAME_CALLERS * Max(part_a, part_b)))
 		return INFINITY;
-	if (apart > log(SAME_WEIGHT) &&
-		noise_p_value(old->total.noise, a, b) < SAME_BY_CHANCE)
+	if (apart > log(SIMILAR_WEIGHT) ||
+		(apart > log(SAME_WEIGHT) &&
+		 noise_p_value(old->total.noise, a, b) < SAME_BY_CHANCE))
 		return INFINITY;
 
 	/* A name that still fits its weight has probably stayed. */

@@ -174,6 +174,7 @@ judge(Comparison *c, Thresholds thresholds)
 	{
 		if (!fetch_changes(&c->sides, "profiles", &weights))
 			return OUTCOME_ERROR;
+		thresholds.max_q_value /= 2; /* the two tests share the error rate */
 		judge_both_tests(c, &first, &weights, thresholds);
 		note_the_rest(c, &first, weights.whole);
 	}
