@@ -81,6 +81,7 @@ def test_the_path_of_someone_who_was_paged(page):
     # What
     assert page.text(".causes li").startswith("+267% validate shop.py Find 150 ms → 550 ms")
     assert len(page.each(".causes li")) == 1
+    assert "count as noise: 2 before and 2 after. A rise of up to" in page.text(".causes footer")
     assert "validate" in page.each(".graph .boxes .more4")
 
     # Who calls it, and on which line

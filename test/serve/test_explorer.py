@@ -146,6 +146,20 @@ def test_a_mean_counts_only_the_profiles_that_have_the_metric(explored, service)
         explored.db.execute("CALL profile_maintain('prod')")
 
 
+def test_causes_take_hosts_as_noise_and_report_renamings(explored):
+    """The host with the heaviest `sign` has most rows after, and `func1` becomes `func2`."""
+    for number, host in enumerate([0, 1, 2] * 8 + [2] * 24):
+        add(explored.db, "hosts", minute(number),
+            f"sign {1000 + 500 * host}\nmain.func{1 + (number >= 24)} 3000", {"host": f"h{host}"})
+    sides = {"before.from": SHOP["from"], "before.to": minute(24).isoformat(),
+             "from": minute(24).isoformat(), "scale": "profiles", "one_in": 1}
+    found = rows(explored, "causes", service="hosts", metric="samples", **sides)
+    assert [(row["name"], row["renamed_from"]) for row in found if row["verdict"]] == [
+        ("main.func2", "main.func1")]
+    [missed] = [row for row in found if not row["verdict"]]
+    assert (missed["producers_a"], missed["producers_b"]) == (3, 1) and missed["detectable"] > 500
+
+
 @pytest.mark.parametrize("scale, count", [("profiles", 3), ("total", 2), ("duration", 0)])
 def test_profiles_that_cannot_be_scaled_do_not_count_as_tested(explored, service, scale, count):
     for weight in range(3):

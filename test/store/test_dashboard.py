@@ -129,6 +129,21 @@ def test_the_series_of_a_day_reads_function_sums(store, reader):
     assert decoded[0] == 0 < decoded[1]
 
 
+def test_differences_between_hosts_are_noise(store):
+    """After, only the host with the heaviest `sign` is left."""
+    insert(store, """SELECT '2024-05-01 10:30Z', 'shop', 'cpu',
+                            jsonb_build_object('release', release, 'host', host),
+                            profile_parse(E'serve 3000\nsign ' || 1000 + 500 * host)
+                     FROM (VALUES (1, 0), (1, 1), (1, 2), (2, 2)) AS hosts (release, host),
+                          generate_series(1, 20)""")
+    query = """SELECT count(*) FROM prod.dashboard_changes(
+                   prod.dashboard_choose(%s, %s, 'shop', 'cpu', 'samples'),
+                   '{"release": 1}', '{"release": 2}')"""
+    assert store.value(query, *DAY) == 0
+    store.execute("UPDATE prod.raw SET tags = tags - 'host'")
+    assert store.value(query, *DAY) == 2
+
+
 def test_changes_are_tested_on_a_sample_of_each_release(store, reader):
     insert(store, """SELECT '2024-05-01 10:30Z', %s, 'cpu', %s::jsonb,
                             profile_parse('main;fast ' || 70 + n %% 20 || E'\\nmain;rest 20')

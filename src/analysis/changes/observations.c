@@ -175,6 +175,7 @@ static void
 place_stacks(Observations *o, const Row *row)
 {
 	double scale = 1 / row->facts->divisor;
+	int side = row->facts->side;
 
 	o->row_paths.count = 0;
 	o->row_text = 0;
@@ -191,7 +192,7 @@ place_stacks(Observations *o, const Row *row)
 			n = add_path(o, row->symbols, stack);
 		VECTOR_PUSH(o->row_paths) = n;
 		paths = o->paths->nodes.items;
-		paths[n].weight[row->facts->side] += (double) row->weights[i] * scale;
+		paths[n].weight[side] += (double) row->weights[i] * scale;
 		paths[n].row_total += row->weights[i];
 		if (n != ROOT)
 			o->functions.items[o->paths->tree.nodes.items[n].frame].row_self +=
@@ -268,7 +269,7 @@ observe_producers(Observations *o, const RowFacts *facts, double whole)
 }
 
 static void
-observe_functions(Observations *o, const Row *row)
+observe_functions(Observations *o, int side, double divisor)
 {
 	Function *located = NULL;
 	Str build = NO_STR;
@@ -279,11 +280,11 @@ observe_functions(Observations *o, const Row *row)
 
 		CHECK_FOR_INTERRUPTS();
 		if (function->row_self > 0)
-			moments_add_one(&function->self[row->facts->side],
-							(double) function->row_self / row->facts->divisor);
+			moments_add_one(&function->self[side],
+							(double) function->row_self / divisor);
 		if (o->totals)
-			moments_add_one(&function->total[row->facts->side],
-							(double) function->row_total / row->facts->divisor);
+			moments_add_one(&function->total[side],
+							(double) function->row_total / divisor);
 		function->row_self = function->row_total = 0;
 		if (function->traits & LOCATES_BUILD)
 		{
@@ -321,7 +322,7 @@ add_row(Observations *o, const Row *row)
 	moments_add_one(&o->whole[facts->side], whole);
 	o->sample_weights += facts->sample_weight / facts->divisor;
 	observe_producers(o, facts, whole);
-	observe_functions(o, row);
+	observe_functions(o, facts->side, facts->divisor);
 	prune_paths(o);
 	MemoryContextSwitchTo(caller);
 }

@@ -88,12 +88,13 @@ student_density(double t, double freedom)
 
 /*
  * The tails are convex, so Newton's method climbs to the answer without
- * overshooting.  It starts from the normal distribution's value for 0.05.
+ * overshooting.  It starts just below the answer for 0.05, from the first
+ * terms of that answer's series in 1 / freedom.
  */
 double
 student_critical(double tails, double freedom)
 {
-	double t = 1.959;
+	double t = 1.95996 + (2.372 + 2.822 / freedom) / freedom;
 
 	for (int i = 0; i < MAX_ITERATIONS; i++)
 	{
@@ -101,7 +102,7 @@ student_critical(double tails, double freedom)
 					  (2 * student_density(t, freedom));
 
 		t += step;
-		if (step < 1e-8 * t)
+		if (step < 1e-5 * t) /* the next would be about its square */
 			break;
 	}
 	return t;
