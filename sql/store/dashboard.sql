@@ -121,7 +121,8 @@ END;
 
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
--- A step that is made of whole rollups needs no merge, only their function sums.
+-- Weights that are summed need no merge: they are added up from the function sums of whole
+-- rollups, or from each row.
 -- Times are in nanoseconds, so that a change of unit makes no step.  Beside them, a count
 -- under the same name is left out.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
@@ -135,7 +136,8 @@ BEGIN ATOMIC
                             THEN @extschema@.profile_store_factor(p, c.metric) > 0 END)
                    IS TRUE AS has_standard_unit,
                c.metric IS NOT NULL AND NOT @extschema@.profile_is_snapshot(c.kind, c.metric)
-               AND bool_and(tag_keys @> ARRAY(SELECT jsonb_object_keys(c.tags))) AS sums_serve
+                   AS is_summed,
+               bool_and(tag_keys @> ARRAY(SELECT jsonb_object_keys(c.tags))) AS sums_serve
         FROM dashboard_days(c))
     SELECT lower(part), whole::bigint, coalesce(self::float8 / nullif(whole, 0)::float8, 0),
            coalesce(total::float8 / nullif(whole, 0)::float8, 0)
@@ -147,7 +149,9 @@ BEGIN ATOMIC
          generate_series(date_bin(step, lower(c.during), '2001-01-01 UTC'), upper(c.during), step)
              AS start,
          LATERAL (VALUES (tstzrange(start, start + step) * c.during)) AS parts (part),
-         LATERAL (SELECT min(period) AS made_of FROM unnest('{day,hour}'::text[]) AS period
+         LATERAL (SELECT CASE WHEN NOT is_summed THEN 'merge' WHEN step < '1 hour' THEN 'rows'
+                              ELSE coalesce(min(period), 'merge') END AS made_of
+                  FROM unnest('{day,hour}'::text[]) AS period
                   WHERE sums_serve AND ('1 ' || period)::interval >= c.finest
                     AND part = tstzrange(date_trunc(period, lower(part), 'UTC'),
                                          date_trunc(period, upper(part), 'UTC'))) AS periods,
@@ -159,7 +163,7 @@ BEGIN ATOMIC
                                             functions, name, c.metric, NULL::text),
                                         @extschema@.profile_function(p, name, c.metric))
                         FROM rollups
-                        WHERE made_of IS NOT NULL
+                        WHERE made_of IN ('day', 'hour')
                           AND (service, kind, period) = (c.service, c.kind, made_of)
                           AND at >= lower(part) AND at < upper(part)
                           AND first_at >= lower(part) AND first_at < upper(part)
@@ -168,9 +172,17 @@ BEGIN ATOMIC
                         SELECT @extschema@.profile_total(p, c.metric),
                                @extschema@.profile_store_factor(p, c.metric),
                                @extschema@.profile_function(p, name, c.metric)
+                        FROM profiles
+                        WHERE made_of = 'rows' AND (service, kind) = (c.service, c.kind)
+                          AND at >= lower(part) AND at < upper(part) AND tags @> c.tags
+                          AND c.metric IN (SELECT name FROM @extschema@.profile_metrics(p))
+                        UNION ALL
+                        SELECT @extschema@.profile_total(p, c.metric),
+                               @extschema@.profile_store_factor(p, c.metric),
+                               @extschema@.profile_function(p, name, c.metric)
                         FROM dashboard_merged(
                                  (c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p
-                        WHERE made_of IS NULL AND part && with_profiles
+                        WHERE made_of = 'merge' AND part && with_profiles
                         OFFSET 0) AS weighed (whole, own_factor, f),
                        greatest(own_factor, 1) AS factor
                   WHERE own_factor > 0 OR NOT has_standard_unit) AS weights

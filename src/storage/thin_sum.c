@@ -193,7 +193,7 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 	Str first =
 		shared_part(makeStringInfo(), values[0], open_after_prefix(values[0]));
 	StringInfo buffer = makeStringInfo();
-	ThinSum sum = {0};
+	ThinSum sum = {.marks = new_array(uint64, 1), .words = 1};
 
 	for (uint32 i = 0; i < count; i++)
 	{

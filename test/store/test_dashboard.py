@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dashboard import DASHBOARD, DAY, interpolate, open_dashboard
-from store_data import insert, maintain, role_with, speedscope_metric, store
+from store_data import fill, insert, maintain, role_with, speedscope_metric, store
 
 __all__ = ["store"]
 
@@ -154,3 +154,25 @@ def test_changes_are_tested_on_a_sample_of_each_release(store, reader):
     assert [reader.value(
         "SELECT count(*) FROM prod.dashboard_sample(prod.dashboard_choose(%s, %s, %s, 'cpu'), %s)",
         *DAY, SHOP, json.dumps({"release": release})) for release in (OLD, NEW)] == [1000, 3]
+
+
+@pytest.mark.parametrize("hours", [3, 30, 200, 2000])
+@pytest.mark.parametrize("tag", ["", '{"release": "1"}', '{"host": "h1"}'])
+def test_the_series_equals_a_merge_of_each_steps_rows(store, hours, tag):
+    fill(store, 300)
+    maintain(store)
+    fill(store, 40, step="31 minutes")
+    found = store.rows("""
+        SELECT * FROM prod.dashboard_history(prod.dashboard_choose(
+            now() - %s * interval '1 hour', now(), 'shop', 'cpu', 'samples', %s), 'f3')""",
+                       hours, tag)
+    expected = store.rows("""
+        SELECT time, profile_total(p), self_share, total_share
+        FROM (SELECT (SELECT max(time) FROM unnest(%s::timestamptz[]) AS time WHERE time <= at),
+                     profile_merge(p)
+              FROM plain
+              WHERE (service, kind) = ('shop', 'cpu') AND tags @> %s::jsonb
+                AND at >= now() - %s * interval '1 hour'
+              GROUP BY 1) AS steps (time, p), profile_function(p, 'f3')
+        ORDER BY 1""", [row.time for row in found], tag or "{}", hours)
+    assert found == expected != []
