@@ -118,6 +118,9 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     total @extschema@.profile_store_added;
 BEGIN
+    IF file IS NULL THEN
+        RETURN NULL;
+    END IF;
     SELECT sum(added.stored), bool_or(added.restarted) INTO total.stored, total.restarted
     FROM @extschema@.profile_parse_all(file, format) AS parsed (p, attributes),
          @extschema@.profile_store_add(
@@ -284,6 +287,9 @@ DECLARE
     restarted boolean := NOT @extschema@.profile_store_continues(p, before, counters);
     added @extschema@.profile_store_added;
 BEGIN
+    IF file IS NULL THEN
+        RETURN NULL;
+    END IF;
     IF NOT restarted THEN
         p := @extschema@.profile_subtract(p, before, counters);
     END IF;
