@@ -379,3 +379,12 @@ HEAP = {"alloc_objects/count": 1, "alloc_space/bytes": 8, "inuse_space/bytes": 8
 def test_counters(db, file, stated, counters):
     assert db.value("SELECT profile_counters(profile_parse(%s::bytea), %s)",
                     bytes(file), json.dumps(stated)) == counters
+
+
+def test_a_custom_profile_of_go_is_a_level(db):
+    def connections(period):
+        return pprof({"connections/count": 7}, (period, "connections", "count"))
+
+    assert kinds(db, connections(1)) == {"connections": {"*inuse_connections": 7}}
+    for events in connections(100), connections(1).add(10, SECOND):
+        assert kinds(db, events) == {"connections": {"*connections": 7}}

@@ -71,6 +71,24 @@ kind_of_contention(Planner *p, const Measure *m)
 	return has_blocking_leaf(p, m->source) ? KIND_BLOCK : KIND_MUTEX;
 }
 
+/*
+ * A profile from Go's pprof.NewProfile() counts what is open at one moment.
+ * Its only metric has the profile's name, and so has its period.  Alloy's
+ * probes count events, but it calls them process_cpu.
+ */
+static bool
+is_go_census(Planner *p, const Measure *m)
+{
+	const Summary *summary = p->summary;
+
+	return summary->format == FORMAT_PPROF && summary->metric_count == 1 &&
+		   summary->extent.duration == 0 && str_equal(m->unit, COUNT) &&
+		   metric_meaning(m->name)->name == NULL &&
+		   !str_equal(kind_of_title(p->stated->name), CPU) &&
+		   sampling_of(p)->counts_all &&
+		   str_equal(sampling_of(p)->event, m->name);
+}
+
 /* Plans a metric by its name.  A plain count's kind is settled later. */
 static void
 add_metric(Planner *p, uint32 source)
@@ -100,7 +118,8 @@ add_metric(Planner *p, uint32 source)
 	if (m.flags & MAY_BE_BLOCK)
 		m.kind = kind_of_contention(p, &m);
 	if (str_equal(stated_of_metric(p->stated, metric->name, STR("aggregation")),
-				  STR("\"average\"")))
+				  STR("\"average\"")) ||
+		is_go_census(p, &m))
 		make_level(&m);
 	VECTOR_PUSH(p->plan.measures) = m;
 }

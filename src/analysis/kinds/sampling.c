@@ -78,11 +78,15 @@ Sampling
 read_sampling(Str meta)
 {
 	Str settings = json_member(meta, STR("settings"));
+	Str period;
+	Str unit;
 
 	if (str_starts_with(settings, STR("{")))
 		return read_jfr_settings(settings);
-	return (Sampling){
-		.event = json_member_text(meta, STR("period_type")),
-		.period = as_period(json_member_text(meta, STR("period")),
-							json_member_text(meta, STR("period_unit")))};
+	period = json_member_text(meta, STR("period"));
+	unit = json_member_text(meta, STR("period_unit"));
+	return (Sampling){.event = json_member_text(meta, STR("period_type")),
+					  .period = as_period(period, unit),
+					  .counts_all = str_equal(period, STR("1")) &&
+									str_equal(unit, COUNT)};
 }

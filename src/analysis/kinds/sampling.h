@@ -14,6 +14,7 @@ typedef struct Sampling
 	int64 events;	   /* for each sample, if the event is not a clock */
 	int64 period;	   /* nanoseconds for each sample, if it is */
 	int64 wall_period; /* of a wall clock that ran beside the event */
+	bool counts_all;   /* the period is a count of 1 */
 } Sampling;
 
 /* From the metadata of pprof, OTLP or JFR. */
