@@ -132,6 +132,29 @@ def test_defaults_that_are_not_in_proportion_are_not_compared(db, types, kind):
                 bytes(Pprof(*types).named("f").sample([1], [1] * len(types))), kind)
 
 
+@pytest.mark.parametrize("growth, status", [(1, 0), (2, 3)])
+@pytest.mark.parametrize("types, kind", [
+    (["cpu/nanoseconds", "cpu_samples/count"], "cpu"),
+    (["samples/count", "wall/microseconds"], "wall"),
+    (["samples/count", "wall/nanoseconds", "cpu/nanoseconds"], "wall")],
+    ids=[".NET", "old Node", "Node"])
+def test_check_finds_a_metric_that_both_sorts_of_row_have(
+        server, service, types, kind, growth, status):
+    for n in range(12):
+        is_split = n >= 6
+        weight = (1000 + n % 2) * (growth if is_split else 1)
+        rows = "profile_by_kind(file)" if is_split else f"LATERAL (VALUES ('{kind}', file))"
+        server.db.execute(
+            f"""INSERT INTO prod.profiles (service, kind, tags, p)
+                SELECT %s, kind, %s, p
+                FROM profile_parse(%s::bytea) AS file, {rows} AS split (kind, p)""",
+            (service, json.dumps({"release": "new" if is_split else "old"}),
+             bytes(Pprof(*types).named("f").sample([1], [weight] * len(types)))))
+    assert subprocess.run(
+        ["pgprofile", "check", "-d", server.dsn, "--store", "prod", "--service", service,
+         "--kind", kind, "--before", "release=old", "--after", "release=new"]).returncode == status
+
+
 def test_the_cpu_time_of_a_mixed_fleet(serve):
     """Each service uses a second of CPU time, and has other things to report too."""
     go = Pprof("samples/count", "cpu/nanoseconds").named("f").sample([1], [100, 10**9])

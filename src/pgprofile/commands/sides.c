@@ -16,6 +16,13 @@ enum
 	GROUP_KIND,
 };
 
+enum
+{
+	METRIC_NAME,
+	METRIC_ROWS,
+	METRIC_UNITS,
+};
+
 static void
 append_test(StringInfo sql, const Table *table, const Setting *tag,
 			Parameters *parameters)
@@ -166,22 +173,76 @@ producer_of(const Sides *sides, const char *profile, Parameters *parameters)
 					add_text(parameters, key));
 }
 
+/* The column may be of a domain, hence the cast. */
+static char *
+profile_column(const Table *table)
+{
+	return psprintf("%s::%s.profile", table->profile->quoted,
+					table->db->schema);
+}
+
+/* The part of this profile that has the metric, in the metric's usual unit. */
+static char *
+in_standard_unit(const char *schema, const char *profile)
+{
+	return psprintf(
+		"(SELECT part.p FROM (SELECT %s) AS whole (value), "
+		"     %s.profile_by_kind(whole.value, NULL::pg_catalog.jsonb) AS part, "
+		"     %s.profile_metrics(part.p) AS metric "
+		" WHERE metric.name OPERATOR(pg_catalog.=) " SIDES_METRIC ")",
+		profile, schema, schema);
+}
+
 char *
 sides_query(const Sides *sides, const char *scale_by, Parameters *parameters)
 {
-	const Table *table = sides->table;
+	char *profile = profile_column(sides->table);
+	char *compared = sides->has_two_units
+						 ? in_standard_unit(sides->table->db->schema, profile)
+						 : profile;
 
-	/* The column may be of a domain, hence the cast. */
-	char *profile =
-		psprintf("%s::%s.profile", table->profile->quoted, table->db->schema);
-
-	add_text(parameters, argument(sides->options, "metric", NULL));
+	add_text(parameters, sides->metric);
 	add_text(parameters, scale_by);
 	add_text(parameters, argument(sides->options, "group-by", "stable"));
 	return select_rows(sides,
-					   psprintf(", %s AS p, %s AS producer", profile,
+					   psprintf(", %s AS p, %s AS producer", compared,
 								producer_of(sides, profile, parameters)),
 					   parameters);
+}
+
+/*
+ * A service's default metric or its unit may change, as when its samples begin
+ * to be stored as time too.  So choose a default that every row has.
+ */
+static void
+choose_metric(Sides *sides)
+{
+	const Table *table = sides->table;
+	Parameters parameters = {0};
+	char *column = psprintf(", %s AS p", profile_column(table));
+	PGresult *best;
+	char *sql;
+
+	add_text(&parameters, sides->metric);
+	sql = psprintf("SELECT name, pg_catalog.count(*)::pg_catalog.text, "
+				   "       pg_catalog.count(DISTINCT unit)::pg_catalog.text "
+				   "FROM %s, %s.profile_metrics(p) GROUP BY name "
+				   "HAVING COALESCE(name OPERATOR(pg_catalog.=) " SIDES_METRIC
+				   ", "
+				   "                pg_catalog.bool_or(is_default)) "
+				   "ORDER BY pg_catalog.count(*) DESC, name LIMIT 1",
+				   select_rows(sides, column, &parameters), table->db->schema);
+	best = require(execute(table->db, sql, &parameters),
+				   "could not read the metrics of the profiles");
+	if (PQntuples(best) > 0 &&
+		(sides->metric || get_count(best, 0, METRIC_ROWS) ==
+							  sides->before.rows + sides->after.rows))
+	{
+		sides->metric = pg_strdup(PQgetvalue(best, 0, METRIC_NAME));
+		sides->has_two_units = get_count(best, 0, METRIC_UNITS) > 1;
+	}
+	PQclear(best);
+	pfree(sql);
 }
 
 static void
@@ -227,6 +288,7 @@ sides_without_rows(const Table *table, const Options *options)
 {
 	return (Sides){.table = table,
 				   .options = options,
+				   .metric = argument(options, "metric", NULL),
 				   .before.label = label_of(&options->before, &options->tags),
 				   .after.label = label_of(&options->after, &options->tags)};
 }
@@ -255,5 +317,6 @@ sides_open(const Table *table, const Options *options)
 	}
 	PQclear(groups);
 	pfree(sql);
+	choose_metric(&sides);
 	return sides;
 }

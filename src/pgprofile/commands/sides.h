@@ -23,6 +23,8 @@ typedef struct Sides
 	const Options *options;
 	Side before;
 	Side after;
+	const char *metric; /* NULL for each row's default */
+	bool has_two_units;
 } Sides;
 
 /* Sides that have their labels, but no rows. */
