@@ -16,11 +16,10 @@ outline_create(uint32 count)
 }
 
 Outline
-outline_of_profile(const Profile *p, const bool *marked, uint32 metric)
+outline_of_marked(const Tree *tree, const bool *marked, const int64 *weights)
 {
-	const TreeNode *nodes = p->stacks.nodes.items;
-	const int64 *weights = p->metrics.items[metric].stack_weights;
-	uint32 count = p->stacks.nodes.count;
+	const TreeNode *nodes = tree->nodes.items;
+	uint32 count = tree->nodes.count;
 	uint32 *below = new_array(uint32, count);
 	uint32 *next = raw_array(uint32, count); /* the place for a next child */
 	Outline outline;
@@ -50,6 +49,20 @@ outline_of_profile(const Profile *p, const bool *marked, uint32 metric)
 		outline.before[n + 1] += outline.before[n];
 	pfree(below);
 	pfree(next);
+	return outline;
+}
+
+Outline
+outline_of_weighted(const Tree *tree, const int64 *weights)
+{
+	bool *marked = raw_array(bool, tree->nodes.count);
+	Outline outline;
+
+	for (uint32 n = 0; n < tree->nodes.count; n++)
+		marked[n] = weights[n] != 0;
+	tree_mark_ancestors(tree, marked);
+	outline = outline_of_marked(tree, marked, weights);
+	pfree(marked);
 	return outline;
 }
 

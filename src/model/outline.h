@@ -42,11 +42,14 @@ typedef VECTOR(Outline) Outlines;
 extern Outline outline_create(uint32 count);
 
 /*
- * The marked nodes of a profile's tree, which must include their ancestors,
- * with the weights of a metric.
+ * The marked nodes of a tree, which must include their ancestors, with these
+ * weights by node.
  */
-extern Outline outline_of_profile(const Profile *p, const bool *marked,
-								  uint32 metric);
+extern Outline outline_of_marked(const Tree *tree, const bool *marked,
+								 const int64 *weights);
+
+/* Likewise, of the stacks that have weight. */
+extern Outline outline_of_weighted(const Tree *tree, const int64 *weights);
 
 /*
  * Sets the weights, given those of the stacks and their nodes, which ascend.

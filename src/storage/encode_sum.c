@@ -13,12 +13,6 @@
 #include "storage/sections.h"
 
 /*
- * A stack has about six nodes that no other shares, so at this ratio a merge
- * uses about a quarter of the pool.
- */
-#define MAX_NODES_PER_STACK 24
-
-/*
  * The canonical order of a whole pool, kept as a note of that pool.  It is
  * cached only after two encodings at the same pool size, since sorting a pool
  * that is still growing would be wasted.
@@ -33,10 +27,8 @@ typedef struct PoolOrder
 bool
 is_large_sum(const Value *value)
 {
-	return value->form == VALUE_POOLED && value->stored == NULL &&
-		   value->profile == NULL && !value->pool->changing &&
-		   value->pool->symbols->stacks.nodes.count <=
-			   (uint64) value->stacks.count * MAX_NODES_PER_STACK;
+	return value_fills_pool(value) && value->stored == NULL &&
+		   value->profile == NULL && !value->pool->changing;
 }
 
 /* A profile that shares the pool's symbols.  Nothing may be added to it. */

@@ -69,7 +69,8 @@ tree_of(PartList parts)
 
 /* The grove for these parts.  Both sides share one if they share symbols. */
 static Grove *
-find_grove(Forest *forest, PartList parts, Dict *digests, Memo *groves)
+find_grove(Forest *forest, PartList parts, int side, Dict *digests,
+		   Memo *groves)
 {
 	const HeldSymbols *symbols = parts.items->symbols;
 	bool is_picked = symbols && thin_parts_should_pick(parts);
@@ -85,29 +86,37 @@ find_grove(Forest *forest, PartList parts, Dict *digests, Memo *groves)
 	}
 	if (!is_picked)
 		forest->grove_nodes += tree_of(parts)->nodes;
-	VECTOR_PUSH(forest->groves) = (Grove){.is_picked = is_picked};
+	VECTOR_PUSH(forest->groves) = (Grove){.side = side, .is_picked = is_picked};
 	return &VECTOR_LAST(forest->groves);
 }
 
-/* Adds the parts' totals to a side's.  Returns false if one is negative. */
+/* Adds a value's total to a side's.  Returns false if it is negative. */
 static bool
-add_totals(Forest *forest, PartList parts, uint32 side)
+add_total(Forest *forest, const Summary *summary, int side)
 {
 	Metric *sums = &forest->profile->metrics.items[side];
+	uint32 metric = find_metric(forest, summary);
+	int64 total = metric == NOT_FOUND ? 0 : summary->metrics[metric].total;
 
-	for (uint32 i = 0; i < parts.count; i++)
+	CHECK_FOR_INTERRUPTS();
+	add_magnitude(&sums->magnitude, total);
+	sums->total += total;
+	return total >= 0;
+}
+
+/* Plants a value that has no parts. */
+static void
+plant_interned(Forest *forest, const Value *value, int side)
+{
+	uint32 metric = find_metric(forest, &value->summary);
+
+	if (value_fills_pool(value) && value->summary.metrics[metric].total > 0)
 	{
-		const Summary *summary = &part_open(&parts.items[i])->summary;
-		uint32 metric = find_metric(forest, summary);
-		int64 total = metric == NOT_FOUND ? 0 : summary->metrics[metric].total;
-
-		CHECK_FOR_INTERRUPTS();
-		if (total < 0)
-			return false;
-		add_magnitude(&sums->magnitude, total);
-		sums->total += total;
+		add_total(forest, &value->summary, side);
+		VECTOR_PUSH(forest->groves) = (Grove){.pooled = value, .side = side};
 	}
-	return true;
+	else
+		value_add_metric(value, metric, forest->profile, side);
 }
 
 /*
@@ -115,22 +124,18 @@ add_totals(Forest *forest, PartList parts, uint32 side)
  * false if the side has to be united.
  */
 static bool
-plant_side(Forest *forest, uint32 side, Dict *digests, Memo *groves)
+plant_side(Forest *forest, int side, Dict *digests, Memo *groves)
 {
 	const Value *value = forest->values[side];
-	const Metric *sums = &forest->profile->metrics.items[side];
 	uint32 metric = metric_of_side(forest, side);
-	uint32 targets[MAX_METRICS];
 	PartList parts;
 
 	if (metric == NOT_FOUND)
 		return true;
-	for (uint32 m = 0; m < value->summary.metric_count; m++)
-		targets[m] = m == metric ? side : NOT_FOUND;
 	parts = value_parts(value);
 	if (parts.count == 0)
 	{
-		value_add_stacks(value, forest->profile, targets);
+		plant_interned(forest, value, side);
 		return true;
 	}
 
@@ -138,16 +143,20 @@ plant_side(Forest *forest, uint32 side, Dict *digests, Memo *groves)
 	if (value->summary.metrics[metric].total <= 0)
 		return false;
 	if (value->rest)
-		value_add_stacks(value->rest, forest->profile, targets);
+		plant_interned(forest, value->rest, side);
 	while (parts.count > 0)
 	{
 		PartList taken = parts_take(&parts);
 
-		if (!add_totals(forest, taken, side))
-			return false;
-		find_grove(forest, taken, digests, groves)->sides[side] = taken;
+		for (uint32 i = 0; i < taken.count; i++)
+		{
+			if (!add_total(forest, &part_open(&taken.items[i])->summary, side))
+				return false;
+		}
+		find_grove(forest, taken, side, digests, groves)->sides[side] = taken;
 	}
-	return sums->magnitude == sums->total;
+	return forest->profile->metrics.items[side].magnitude ==
+		   forest->profile->metrics.items[side].total;
 }
 
 static Forest *
@@ -215,6 +224,38 @@ read_plain(Forest *forest, const Part *part, int side)
 }
 
 static GroveOutlines
+read_pooled(Forest *forest, const Value *value, int side)
+{
+	const Profile *pooled = value->pool->symbols;
+	const StackList *list = &value->stacks;
+	const int64 *weights = list->weights[find_metric(forest, &value->summary)];
+	StackMap *map;
+	int64 *by_node;
+	Outline outline;
+
+	if (has_negative(weights, list->count))
+		return (GroveOutlines){0};
+	by_node = new_array(int64, pooled->stacks.nodes.count);
+	for (uint32 i = 0; i < list->count; i++)
+	{
+		if (list->nodes[i] != DROPPED)
+			by_node[list->nodes[i]] += weights[i];
+	}
+	outline = outline_of_weighted(&pooled->stacks, by_node);
+	outline.side = side;
+	pfree(by_node);
+
+	map = stack_map_create(pooled, forest->profile, false, (StackRule){0});
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		outline.frames[n] = map_frame(map, outline.frames[n]);
+	}
+	stack_map_free(map);
+	return (GroveOutlines){1, {outline}};
+}
+
+static GroveOutlines
 read_picked(Forest *forest, PartList thin, int side)
 {
 	bool negative = false;
@@ -255,11 +296,13 @@ GroveOutlines
 forest_read(Forest *forest, uint32 number)
 {
 	const Grove *grove = &forest->groves.items[number];
-	int side = grove->sides[0].count > 0 ? 0 : 1;
+	int side = grove->side;
 	PartList parts = grove->sides[side];
 
 	if (forest->keeps_groves)
 		return grove->kept;
+	if (grove->pooled)
+		return read_pooled(forest, grove->pooled, side);
 	if (parts.items->symbols == NULL)
 		return read_plain(forest, parts.items, side);
 	if (grove->is_picked)

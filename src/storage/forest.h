@@ -5,8 +5,8 @@
  * A top list or a pruned graph only adds weights, so it does not need the union
  * of a merge's rows.  It can read each plain part as one outline, and all thin
  * parts with the same symbols as another.  Only their frames are interned.
- * Stacks that are in a pool or a profile already are copied to the forest's
- * own tree.
+ * A value that has much of its pool is one outline too.  Any other stacks are
+ * copied to the forest's own tree.
  *
  * This is right only while no weight is negative, since a stack whose weights
  * cancel must vanish.  A reader that meets one starts again on the union.
@@ -24,11 +24,13 @@ typedef struct GroveOutlines
 	Outline items[2];
 } GroveOutlines;
 
-/* The parts of each side that share one stored tree. */
+/* Stacks that share one tree: parts of either side, or a pooled value. */
 typedef struct Grove
 {
 	PartList sides[2];
-	bool is_picked;		/* from its symbols; it then has one side */
+	const Value *pooled;
+	int side;			/* the only one, unless thin parts are summed */
+	bool is_picked;		/* from its symbols */
 	GroveOutlines kept; /* by forest_keep() */
 } Grove;
 

@@ -7,6 +7,12 @@
 #include "storage/copy.h"
 #include "storage/unite.h"
 
+/*
+ * A stack has about six nodes that no other shares, so at this ratio a value
+ * uses about a quarter of its pool.
+ */
+#define MAX_NODES_PER_STACK 24
+
 Value *
 value_of_stored(const Stored *stored)
 {
@@ -243,6 +249,14 @@ value_first_metrics(const Value *value, Pool *pool, uint32 metrics)
 		default:
 			return decoded_into_pool(value, pool);
 	}
+}
+
+bool
+value_fills_pool(const Value *value)
+{
+	return value->form == VALUE_POOLED &&
+		   value->pool->symbols->stacks.nodes.count <=
+			   (uint64) value->stacks.count * MAX_NODES_PER_STACK;
 }
 
 Value *

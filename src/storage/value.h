@@ -90,6 +90,12 @@ value_stacks(const Value *value, Pool *pool)
 	return value_first_metrics(value, pool, value->summary.metric_count);
 }
 
+/*
+ * Whether a value is pooled, and has so much of its pool that a pass over all
+ * of that is cheaper than copying its stacks.
+ */
+extern bool value_fills_pool(const Value *value);
+
 /* The same value in the pooled form.  The pool must keep details. */
 extern Value *value_pooled(const Value *value, Pool *pool);
 

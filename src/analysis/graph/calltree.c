@@ -143,14 +143,9 @@ outlines_by_side(const CallTree *t)
 		 side++)
 	{
 		const int64 *weights = p->metrics.items[metrics[side]].stack_weights;
-		bool *weighted = raw_array(bool, p->stacks.nodes.count);
 
-		for (uint32 n = 0; n < p->stacks.nodes.count; n++)
-			weighted[n] = weights[n] != 0;
-		tree_mark_ancestors(&p->stacks, weighted);
-		VECTOR_PUSH(outlines) = outline_of_profile(p, weighted, metrics[side]);
+		VECTOR_PUSH(outlines) = outline_of_weighted(&p->stacks, weights);
 		VECTOR_LAST(outlines).side = side;
-		pfree(weighted);
 	}
 	for (uint32 g = 0; t->forest && g < t->forest->groves.count; g++)
 	{
@@ -381,8 +376,9 @@ calltree_read(CallTree *t, OutlineReader reader, void *arg)
 	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
 		 side++)
 	{
-		Outline own =
-			outline_of_profile(t->profile, t->weighted, metrics[side]);
+		Outline own = outline_of_marked(
+			&t->profile->stacks, t->weighted,
+			t->profile->metrics.items[metrics[side]].stack_weights);
 
 		own.side = side;
 		reader(&own, arg);
