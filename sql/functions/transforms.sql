@@ -34,7 +34,8 @@ IS 'put the thread or a label''s value at the root of each stack';
 
 CREATE OR REPLACE FUNCTION profile_add(a profile, b profile)
 RETURNS profile AS 'MODULE_PATHNAME'
-LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10000;
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10000
+SUPPORT profile_parcel_support;
 COMMENT ON FUNCTION profile_add(profile, profile) IS 'merge two profiles';
 
 CREATE OR REPLACE FUNCTION profile_subtract(

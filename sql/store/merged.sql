@@ -92,7 +92,7 @@ BEGIN
     -- Each part is merged on its own, since UNION ALL would flatten lazy values.  If that fails,
     -- as when another metric has two units, the metric that was asked for is merged alone.
     FOREACH alone IN ARRAY ARRAY[false, true] LOOP BEGIN
-        SELECT @extschema@.profile_parcel(@extschema@.profile_merge(p)) INTO parcel FROM (
+        SELECT @extschema@.profile_parcel(@extschema@.profile_add((
             SELECT @extschema@.profile_merge(
                 CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
             FROM rollups
@@ -105,7 +105,7 @@ BEGIN
               AND CASE WHEN at <@ days THEN period = 'day'
                        WHEN detail = 'raw' THEN period = 'hour' AND at <@ hours
                        ELSE period = detail END
-            UNION ALL
+        ), (
             SELECT @extschema@.profile_merge(
                 CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
             FROM profiles
@@ -115,7 +115,7 @@ BEGIN
                    OR at >= rows_since AND at < upper(wanted))
               AND (with_metric IS NULL
                    OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
-        ) AS parts (p);
+        ))) INTO parcel;
         RETURN;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
         IF alone OR with_metric IS NULL THEN
