@@ -231,3 +231,11 @@ idmap_find(const IdMap *map, uint64 key)
 
 	return entry ? entry->value : NOT_FOUND;
 }
+
+void
+idmap_prefetch(const IdMap *map, uint64 key)
+{
+	if (map->table)
+		__builtin_prefetch(
+			&map->table->data[hash_id(key) & map->table->sizemask]);
+}

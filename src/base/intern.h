@@ -58,6 +58,9 @@ extern uint32 *idmap_slot(IdMap *map, uint64 key);
 /* The key's value, or NOT_FOUND. */
 extern uint32 idmap_find(const IdMap *map, uint64 key);
 
+/* Begins to fetch the memory that a lookup of this key will read. */
+extern void idmap_prefetch(const IdMap *map, uint64 key);
+
 static inline uint64
 id_pair(uint32 high, uint32 low)
 {

@@ -9,6 +9,8 @@
  */
 #include "storage/sections.h"
 
+#include "model/graft.h"
+
 #define AS_GUESSED 0
 
 /*
@@ -206,6 +208,19 @@ get_outline_nodes(ByteReader *in, const Stored *stored, const uint32 *frames)
 	return outline;
 }
 
+/* Like get_nodes(), for a profile that has many already. */
+static uint32 *
+graft_nodes(ByteReader *in, const Stored *stored, Profile *into,
+			const uint32 *frames)
+{
+	Outline outline = get_outline_nodes(in, stored, frames);
+	uint32 *nodes = graft_outline(into, &outline);
+
+	pfree(outline.frames);
+	pfree(outline.ends);
+	return nodes;
+}
+
 /* The stored node at which each stack ends. */
 static uint32 *
 get_stack_nodes(ByteReader *reader, const Stored *stored)
@@ -261,7 +276,9 @@ get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 	size_t count = stored->stacks;
 	StoredStacks result;
 
-	result.nodes = get_nodes(&in, stored, into, frames);
+	result.nodes = into->stacks.nodes.count < GRAFT_MIN_NODES
+					   ? get_nodes(&in, stored, into, frames)
+					   : graft_nodes(&in, stored, into, frames);
 	result.stacks = get_stack_nodes(&in, stored);
 	for (uint32 i = 0; i < count; i++)
 		result.stacks[i] = result.nodes[result.stacks[i]];

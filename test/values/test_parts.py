@@ -4,6 +4,7 @@ profile.cache_size sets when a merge begins to hold rows, so small values of it 
 """
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -179,3 +180,21 @@ def test_an_overflow_among_parts_is_refused(db):
     assert shared_data.outcome(db, """
         SELECT profile_merge(profile_parse('f' || n || ' 5000000000000000000')) IS NULL
         FROM generate_series(1, 2) AS n""")[0] == "22003"
+
+
+def test_rows_are_interned_in_a_tree_beyond_the_processors_cache(db):
+    """Past 100,000 nodes they are looked up by levels.  Rows share some stacks and prefixes."""
+    rng = random.Random(3)
+    stacks = [";".join(rng.choices("abcdef", k=rng.randrange(1, 40))) for _ in range(12000)]
+    rows = [rng.sample(stacks, 2000) for _ in range(16)]
+    db.execute("""
+        CREATE TEMP TABLE large AS SELECT profile_parse(folded) AS p FROM unnest(%s::text[]) folded
+        """, [["\n".join(f"{stack} 1" for stack in row) for row in rows]])
+    assert len({stack[:end] for row in rows for stack in row
+                for end in range(1, len(stack) + 1, 2)}) > 150000
+    assert dict(db.rows("""
+        SELECT array_to_string(stack, ';'), weight
+        FROM profile_stacks((SELECT profile_merge(p) FROM large))""")) == Counter(sum(rows, []))
+    assert db.value("""
+        SELECT bool_and(profile_expand(profile_shrink(p, s), s) = p)
+        FROM large, (SELECT profile_symbols_agg(p) FROM large) AS symbols (s)""")

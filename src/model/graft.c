@@ -1,0 +1,96 @@
+/*
+ * graft.c
+ *		Adds an outline's nodes to a tree that is too large for the CPU's cache.
+ *
+ * Following one stack waits for memory at nearly every node, since each lookup
+ * needs the result of the one before.  But the nodes of one depth do not depend
+ * on each other.  So they are looked up a level at a time, in steps that each
+ * prefetch what the next will read.  Only then are the missing ones added.
+ */
+#include "model/graft.h"
+
+/* What so many lookups prefetch stays in the first-level cache. */
+#define LOOKUPS_AT_ONCE 64
+
+/* A node of the outline, and the tree's node for its parent. */
+typedef struct Wanted
+{
+	uint32 node;
+	uint32 parent;
+} Wanted;
+
+/* Sets found[] for the wanted nodes that the tree has. */
+static void
+find_level(const Tree *tree, const uint32 *frames, const Wanted *level,
+		   uint32 count, uint32 *found)
+{
+	const TreeNode *nodes = tree->nodes.items;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		__builtin_prefetch(&nodes[nodes[level[i].parent].first_child]);
+		idmap_prefetch(&tree->later_children,
+					   id_pair(level[i].parent, frames[level[i].node]));
+	}
+	for (uint32 i = 0; i < count; i++)
+	{
+		uint32 frame = frames[level[i].node];
+		uint32 child = nodes[level[i].parent].first_child;
+
+		if (child == ROOT)
+			continue;
+		if (nodes[child].frame != frame)
+			child = idmap_find(&tree->later_children,
+							   id_pair(level[i].parent, frame));
+		if (child != NOT_FOUND)
+			__builtin_prefetch(&nodes[child]);
+		found[level[i].node] = child;
+	}
+}
+
+/* Appends the children of a node that was found, and returns the new count. */
+static inline uint32
+want_children(const Outline *outline, uint32 node, uint32 found, Wanted *queue,
+			  uint32 count)
+{
+	for (uint32 n = node + 1; n < outline->ends[node]; n = outline->ends[n])
+		queue[count++] = (Wanted){n, found};
+	return count;
+}
+
+uint32 *
+graft_outline(Profile *into, const Outline *outline)
+{
+	uint32 *found = raw_array(uint32, outline->count);
+	Wanted *queue = raw_array(Wanted, outline->count);
+	uint32 queued = want_children(outline, ROOT, ROOT, queue, 0);
+	uint32 *parents = outline_parents(outline);
+
+	memset(found, 0xFF, outline->count * sizeof(uint32)); /* NOT_FOUND */
+	found[ROOT] = ROOT;
+	for (uint32 done = 0; done < queued;)
+	{
+		uint32 end = Min(queued, done + LOOKUPS_AT_ONCE);
+
+		CHECK_FOR_INTERRUPTS();
+		find_level(&into->stacks, outline->frames, queue + done, end - done,
+				   found);
+		for (; done < end; done++)
+		{
+			uint32 node = queue[done].node;
+
+			if (found[node] != NOT_FOUND)
+				queued =
+					want_children(outline, node, found[node], queue, queued);
+		}
+	}
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	{
+		if (found[n] == NOT_FOUND)
+			found[n] =
+				profile_call(into, found[parents[n]], outline->frames[n]);
+	}
+	pfree(queue);
+	pfree(parents);
+	return found;
+}

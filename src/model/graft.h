@@ -1,0 +1,19 @@
+/*
+ * graft.h
+ *		Adds an outline's nodes to a tree that is too large for the CPU's cache.
+ */
+#ifndef PROFILE_GRAFT_H
+#define PROFILE_GRAFT_H
+
+#include "model/outline.h"
+
+/* Below this many nodes in the tree, profile_call() on each is faster. */
+#define GRAFT_MIN_NODES 100000
+
+/*
+ * Returns the profile's node for each of the outline's, whose frames must be
+ * the profile's.  New nodes are added in depth-first order.
+ */
+extern uint32 *graft_outline(Profile *into, const Outline *outline);
+
+#endif
