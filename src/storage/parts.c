@@ -10,6 +10,9 @@
  */
 #define STACKS_HELD_PER_NODE 64
 
+/* The most that a node takes in the tree that thin_parts.c may keep. */
+#define BYTES_PER_KEPT_NODE (sizeof(TreeNode) + sizeof(uint32))
+
 Part
 part_of(const Stored *stored, HeldSymbols *symbols)
 {
@@ -59,6 +62,9 @@ hold_symbols(Pool *pool, const HeldSymbols *symbols)
 		MemoryContext caller = MemoryContextSwitchTo(pool_held_context(pool));
 
 		held = held_symbols(copy_str(symbols->bytes));
+		pool->largest_held =
+			Max(pool->largest_held,
+				held->bytes.len + held->inner->nodes * BYTES_PER_KEPT_NODE);
 		pool_enter(pool);
 		pool_add_note(pool, NOTE_OF_HELD_SYMBOLS, digest, held);
 		pool_leave(pool, caller);
@@ -95,6 +101,7 @@ pool_hold(Pool *pool, Part part)
 	char *copy = MemoryContextAlloc(pool_held_context(pool), part.bytes.len);
 
 	part.bytes.data = memcpy(copy, part.bytes.data, part.bytes.len);
+	pool->largest_held = Max(pool->largest_held, part.bytes.len);
 	if (part.symbols)
 		part.symbols = hold_symbols(pool, part.symbols);
 	return part;

@@ -55,6 +55,7 @@ typedef struct Pool
 	 */
 	uint32 few_nodes;
 	MemoryContext held;
+	size_t largest_held; /* the most that one row may need there */
 
 	Notes notes[NOTE_KIND_COUNT];
 	uint32 *slots;

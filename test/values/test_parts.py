@@ -166,6 +166,21 @@ def test_any_subquery_may_give_the_merge(db, subquery):
     assert db.rows(query.format(f"({subquery})")) == expected
 
 
+def test_a_parcel_goes_to_a_foreign_server_as_a_profile(db):
+    query = "SELECT count(*) FROM {} WHERE id < profile_total((SELECT profile_merge(p) FROM plain))"
+    with db.transaction(force_rollback=True):
+        db.execute(f"""
+            CREATE EXTENSION postgres_fdw;
+            CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
+              host '{db.info.host}', port '{db.info.port}', dbname '{db.info.dbname}',
+              extensions 'profile');
+            CREATE USER MAPPING FOR CURRENT_USER SERVER itself;
+            CREATE FOREIGN TABLE remote (id int) SERVER itself OPTIONS (table_name 'plain');
+            SET LOCAL profile.cache_size = '100kB'""")
+        assert "profile_total($1" in explain(db, query.format("remote"))
+        assert db.value(query.format("remote")) == ROWS
+
+
 def test_a_parcel_is_no_profile(db):
     db.execute("SET profile.cache_size = '100kB'")
     db.execute("""CREATE TEMP TABLE kept AS

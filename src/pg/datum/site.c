@@ -77,7 +77,7 @@ site_use_pool(Site *site, Pool *pool)
 
 	/* By default, about as many nodes as stay in the processor's cache. */
 	pool->few_nodes = cache_kilobytes;
-	site->needed_bytes = site->needed_held_bytes = 0;
+	site->needed_bytes = 0;
 	site->began_crowded = is_crowded(pool);
 }
 
@@ -106,17 +106,13 @@ site_room_for_parts(const Site *site)
 }
 
 bool
-site_holds_too_much(Site *site)
+site_holds_too_much(const Site *site)
 {
-	Size held;
+	const Pool *pool = site->pool;
 
-	if (site->pool->held == NULL)
-		return false;
-	held = MemoryContextMemAllocated(site->pool->held, false);
-	if (site->needed_held_bytes == 0)
-		site->needed_held_bytes = held;
-	return held >
-		   site_room_for_parts(site) + SPARE_ROOM * site->needed_held_bytes;
+	return pool->held &&
+		   MemoryContextMemAllocated(pool->held, false) >
+			   site_room_for_parts(site) + SPARE_ROOM * pool->largest_held;
 }
 
 bool

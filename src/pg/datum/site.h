@@ -18,10 +18,9 @@
 typedef struct Site
 {
 	Pool *pool;
-	Size needed_bytes; /* the pool's size after the first row that used it */
-	Size needed_held_bytes; /* likewise, of the parts that it holds */
-	bool began_crowded;		/* it was near the limits when the site took it */
-	void *extra;			/* the function's own, in its fn_mcxt */
+	Size needed_bytes;	/* the pool's size after the first row that used it */
+	bool began_crowded; /* it was near the limits when the site took it */
+	void *extra;		/* the function's own, in its fn_mcxt */
 	MemoryContextCallback at_end;
 } Site;
 
@@ -48,7 +47,7 @@ extern bool site_is_full(Site *site);
 extern Size site_room_for_parts(const Site *site);
 
 /* Whether it holds more, which is one way of being full. */
-extern bool site_holds_too_much(Site *site);
+extern bool site_holds_too_much(const Site *site);
 
 /*
  * Makes the site use a pool from pool_create(), and takes over its reference.

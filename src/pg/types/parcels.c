@@ -48,7 +48,10 @@ sibling_of(Oid function, const char *name, const Oid *types, int count)
 	return found;
 }
 
-/* The column of a scalar subquery, if nothing else in that query uses it. */
+/*
+ * The column of a scalar subquery, if nothing else in that query uses it.  One
+ * that is relabeled has been replaced already, or is of a domain.
+ */
 static TargetEntry *
 replaceable_column(const Node *argument)
 {
@@ -60,21 +63,30 @@ replaceable_column(const Node *argument)
 		return NULL;
 	query = castNode(Query, link->subselect);
 	column = linitial_node(TargetEntry, query->targetList);
-	return query->setOperations || column->ressortgroupref != 0 ? NULL : column;
+	if (query->setOperations || column->ressortgroupref != 0 ||
+		IsA(column->expr, RelabelType))
+		return NULL;
+	return column;
 }
 
-/* Turns (SELECT p ...) into (SELECT profile_parcel(p) ...)::profile. */
-static Expr *
+/*
+ * Turns (SELECT p ...) into (SELECT profile_parcel(p)::profile ...).  The type
+ * must stay the same, since postgres_fdw may send the result to another server.
+ * It does so with the output function, which opens the parcel.
+ */
+static Node *
 send_as_parcel(const Node *subquery, Oid packer)
 {
 	Node *copy = copyObjectImpl(subquery);
 	TargetEntry *column = replaceable_column(copy);
+	FuncExpr *parcel =
+		makeFuncExpr(packer, BYTEAOID, list_make1(column->expr), InvalidOid,
+					 InvalidOid, COERCE_EXPLICIT_CALL);
 
 	column->expr =
-		(Expr *) makeFuncExpr(packer, BYTEAOID, list_make1(column->expr),
-							  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-	return (Expr *) makeRelabelType((Expr *) copy, exprType(subquery), -1,
-									InvalidOid, COERCE_IMPLICIT_CAST);
+		(Expr *) makeRelabelType((Expr *) parcel, exprType(subquery), -1,
+								 InvalidOid, COERCE_IMPLICIT_CAST);
+	return copy;
 }
 
 FuncExpr *
