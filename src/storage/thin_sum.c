@@ -52,14 +52,12 @@ shared_part(StringInfo buffer, Str value, const Stored *thin)
 }
 
 static void
-add_header(ThinSum *sum, const Stored *thin)
+add_header(ThinSum *sum, const Stored *thin, bool first)
 {
 	const Summary *row = &thin->summary;
-	bool first = sum->summary == NULL;
-	Profile *p = first ? profile_from_summary(row) : sum->summary;
 
-	combine_summary(p, first, row->format, row->extent, row->default_metric);
-	sum->summary = p;
+	combine_summary(sum->summary, first, row->format, row->extent,
+					row->default_metric);
 	sum->frames += thin->frames;
 	sum->nodes += thin->nodes;
 }
@@ -189,11 +187,12 @@ put_sum(StringInfo out, const ThinSum *sum, Str digest)
 void
 thin_sum(StringInfo out, const Str *values, uint32 count)
 {
+	const Stored *model = open_after_prefix(values[0]);
 	const Stored **rows = new_array(const Stored *, count);
-	Str first =
-		shared_part(makeStringInfo(), values[0], open_after_prefix(values[0]));
+	Str first = shared_part(makeStringInfo(), values[0], model);
 	StringInfo buffer = makeStringInfo();
-	ThinSum sum = {.marks = new_array(uint64, 1), .words = 1};
+	ThinSum sum = {profile_from_summary(&model->summary),
+				   .marks = new_array(uint64, 1), .words = 1};
 
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -204,7 +203,7 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 					errmsg("thin values must have the same symbols, metrics, "
 						   "units and "
 						   "default metric to be added"));
-		add_header(&sum, rows[i]);
+		add_header(&sum, rows[i], i == 0);
 		mark_stacks(&sum, rows[i]);
 	}
 	list_stacks(&sum);
