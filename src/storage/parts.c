@@ -98,9 +98,10 @@ pool_choose_symbols(Pool *pool, const SymbolsSource *source)
 Part
 pool_hold(Pool *pool, Part part)
 {
-	char *copy = MemoryContextAlloc(pool_held_context(pool), part.bytes.len);
+	MemoryContext caller = MemoryContextSwitchTo(pool_held_context(pool));
 
-	part.bytes.data = memcpy(copy, part.bytes.data, part.bytes.len);
+	part.bytes = copy_str(part.bytes);
+	MemoryContextSwitchTo(caller);
 	pool->largest_held = Max(pool->largest_held, part.bytes.len);
 	if (part.symbols)
 		part.symbols = hold_symbols(pool, part.symbols);

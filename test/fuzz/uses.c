@@ -281,14 +281,14 @@ static void
 use_regressions(Use *use)
 {
 	Observations *observations =
-		observations_create(pick(use, GROUP_BY_STABLE + 1), true);
+		observations_create(pick(use, GROUP_BY_STABLE + 1), true, pick(use, 2));
 	Pool *pool = pool_create(false);
 
 	for (int i = 0; i < 4; i++)
 		observations_add(observations, pool,
 						 i % 2 ? value_of_stored(use->changed) : use->form, 0,
-						 1, i % 2);
-	mark_causes(test_changes(observations_settle(observations), pick(use, 2)));
+						 &(RowFacts){.side = i % 2, .divisor = 1});
+	mark_causes(test_changes(observations_settle(observations)));
 }
 
 typedef struct Export
