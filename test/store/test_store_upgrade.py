@@ -114,6 +114,11 @@ def new_schema(old):
         db.execute(f"CREATE SCHEMA {EXT}; CREATE EXTENSION profile SCHEMA {EXT}")
         used_store.fill(db, old.release)
         assert versions(db) == [VERSION] * 2
+
+        # An upgrade gives this to whoever could run the server.
+        for store in used_store.STORES:
+            db.execute(used_store.spelled_out(
+                "GRANT INSERT ON {store}.other_items TO writer", store))
         return schema(db)
 
 
