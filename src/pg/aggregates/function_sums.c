@@ -26,8 +26,11 @@ typedef struct AddState
 SQL_FUNCTION(profile_store_add_step)
 {
 	AddState *state = arg_state(fcinfo, 0);
-	MemoryContext caller = MemoryContextSwitchTo(state_context(fcinfo));
+	MemoryContext caller;
 
+	if (state == NULL && PG_ARGISNULL(1) && PG_ARGISNULL(2))
+		PG_RETURN_NULL();
+	caller = MemoryContextSwitchTo(state_context(fcinfo));
 	if (state == NULL)
 	{
 		FunctionTable *table = table_create();

@@ -62,6 +62,8 @@ SQL_FUNCTION(profile_producer)
 	int count = LEVELS;
 	int first = 1;
 
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
 	for (int level = 0; level < LEVELS; level++)
 	{
 		names[level] = first_tag(tags, level_tags[level]);
