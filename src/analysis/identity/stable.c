@@ -138,7 +138,7 @@ without_node_position(Str name)
 	Str anonymous = STR(":(anonymous:L#");
 	const char *found;
 
-	if (!is_made_of(line, DIGITS) ||
+	if (name.data == NULL || !is_made_of(line, DIGITS) ||
 		!(str_starts_with(name, STR("node:")) ||
 		  any_word(name, slice_contains, ".js: .mjs: .cjs: .jsx: .ts: .tsx: ")))
 		return name;
