@@ -293,9 +293,9 @@ read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
 }
 
 GroveOutlines
-forest_read(Forest *forest, uint32 number)
+forest_read(Forest *forest, uint32 grove_number)
 {
-	const Grove *grove = &forest->groves.items[number];
+	const Grove *grove = &forest->groves.items[grove_number];
 	int side = grove->side;
 	PartList parts = grove->sides[side];
 

@@ -61,7 +61,7 @@ extern Forest *forest_of_pair(const Value *a, const Value *b,
 extern void forest_unite(Forest *forest);
 
 /* Decodes a grove, and adds its frames to the forest's profile. */
-extern GroveOutlines forest_read(Forest *forest, uint32 grove);
+extern GroveOutlines forest_read(Forest *forest, uint32 grove_number);
 
 /* Frees what that returned, unless the forest keeps it. */
 extern void forest_release(const Forest *forest, GroveOutlines *outlines);

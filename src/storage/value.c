@@ -131,7 +131,7 @@ add_own_stacks(const Value *value, Profile *into, const uint32 *targets)
 static const uint32 *
 same_metrics(const Value *value)
 {
-	uint32 *targets = raw_array(uint32, value->summary.metric_count);
+	uint32 *targets = new_array(uint32, value->summary.metric_count);
 
 	for (uint32 m = 0; m < value->summary.metric_count; m++)
 		targets[m] = m;
@@ -163,7 +163,7 @@ recount_magnitude(const Profile *p, Metric *metric)
 static void
 add_merge(const Value *value, Profile *into, const uint32 *targets)
 {
-	bool was_empty[MAX_METRICS];
+	bool was_empty[MAX_METRICS] = {0};
 
 	for (uint32 m = 0; m < into->metrics.count; m++)
 		was_empty[m] = into->metrics.items[m].magnitude == 0;
@@ -382,7 +382,7 @@ void
 value_add_metric(const Value *value, uint32 metric, Profile *into,
 				 uint32 target)
 {
-	uint32 targets[MAX_METRICS];
+	uint32 targets[MAX_METRICS] = {0};
 
 	for (uint32 m = 0; m < value->summary.metric_count; m++)
 		targets[m] = m == metric ? target : NOT_FOUND;

@@ -274,9 +274,7 @@ make_groups(Forest *forest, Profile *p, uint32 metric_a, uint32 metric_b,
 	CallTree *t = palloc0(sizeof(CallTree));
 	uint32 stacks = p->stacks.nodes.count;
 	bool *weighted = new_array(bool, stacks);
-	const Metric *metrics[2] = {
-		&p->metrics.items[metric_a],
-		metric_b == NOT_FOUND ? NULL : &p->metrics.items[metric_b]};
+	uint32 metrics[] = {metric_a, metric_b};
 	Frame *keys;
 
 	t->forest = forest;
@@ -285,11 +283,14 @@ make_groups(Forest *forest, Profile *p, uint32 metric_a, uint32 metric_b,
 	t->metric = metric_a;
 	t->metric_b = metric_b;
 	t->weighted = weighted;
-	for (int side = 0; side < 2 && metrics[side]; side++)
+	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
+		 side++)
 	{
-		t->negative |= metrics[side]->magnitude != metrics[side]->total;
+		const Metric *metric = &p->metrics.items[metrics[side]];
+
+		t->negative |= metric->magnitude != metric->total;
 		for (uint32 n = 0; n < stacks; n++)
-			weighted[n] |= metrics[side]->stack_weights[n] != 0;
+			weighted[n] |= metric->stack_weights[n] != 0;
 	}
 	tree_mark_ancestors(&p->stacks, weighted);
 	keys = group_by == GROUP_BY_STABLE ? stable_keys(t)
