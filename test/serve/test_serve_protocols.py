@@ -608,3 +608,12 @@ def test_otlp_sample_types_of_one_name_stay_apart(db):
 def test_other_methods_and_paths_take_nothing(server):
     assert server.get("/ingest").status == 405
     assert server.post("/v1/traces", b"x").status == 404
+
+
+@pytest.mark.parametrize("suffix, kind, metric", [
+    ("wall", "wall", "samples"), ("bytes", "heap", "bytes")])
+def test_folded_stacks_that_are_valid_protobuf_are_not_taken_for_pprof(
+        server, service, suffix, kind, metric):
+    """The last two bytes are a number in the field of pprof's strings."""
+    assert server.ingest(f"{service}.{suffix}", b"m;w 50\n", **{"from": 10**9}).status == 200
+    assert [(row.kind, row.totals) for row in server.stored(service)] == [(kind, {metric: 50})]

@@ -24,6 +24,7 @@ static const char *const suffixes[] = {
 	"alloc_outside_tlab_objects",
 	"alloc_outside_tlab_bytes",
 	"live",
+	"bytes",
 	"mutex",
 	"mutex_count",
 	"mutex_duration",

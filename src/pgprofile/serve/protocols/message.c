@@ -17,7 +17,8 @@ message_next(Bytes *message, MessageField *field)
 	if (wire_take_field(&at, end, &wire) != NULL)
 		return false;
 	*field = (MessageField){wire.number, wire.integer, {"", 0}};
-	if (wire.type == WIRE_BYTES)
+	field->has_content = wire.type == WIRE_BYTES;
+	if (field->has_content)
 		field->content =
 			(Bytes){(const char *) wire.content, at - wire.content};
 	*message = (Bytes){(const char *) at, end - at};

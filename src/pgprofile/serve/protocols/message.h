@@ -20,6 +20,7 @@ typedef struct MessageField
 	uint64 number;
 	uint64 integer;
 	Bytes content;
+	bool has_content;
 } MessageField;
 
 /* Takes a field off the message, unless that is empty or malformed. */

@@ -21,7 +21,8 @@ read_pprof_times(const Batch *batch, Place file, PprofTimes *times)
 	*times = (PprofTimes){0};
 	while (message_next(&rest, &field))
 	{
-		if (field.number == PPROF_STRING && field.content.length == 0)
+		if (field.number == PPROF_STRING && field.has_content &&
+			field.content.length == 0)
 			has_strings = true;
 		else if (field.number == PPROF_TIME_NANOS)
 			times->start = (int64) field.integer;
