@@ -122,7 +122,8 @@ def test_from_a_program_to_a_row_and_a_picture(cli, program):
     assert cli.stdout.decode() == word + "\n"
     assert_spins(cli)
     assert cli.db.rows("SELECT source, tags, flamegraph_svg(p, 'Spin') FROM profiles") == [
-        (f"{program} 0 -o {word}", {"v": "1"}, (cli.directory / "a.svg").read_text())]
+        (str(program), {"v": "1"}, (cli.directory / "a.svg").read_text())]
+    assert "touch" not in cli.db.value("SELECT profiles::text FROM profiles")
 
 
 def test_as_an_ordinary_user(cli, program):

@@ -95,8 +95,9 @@ def test_a_sample_without_a_service_has_its_resource_s(db):
     assert db.value("SELECT (profile_info(profile_parse(%s::bytea))).profiles", bytes(file)) == 1
 
 
-def test_the_environment_is_kept_nowhere(db):
-    secret = {"process.environment_variable.KEY": "made-up-secret", "kept": "yes"}
+def test_the_environment_and_the_arguments_are_kept_nowhere(db):
+    secret = {"process.environment_variable.KEY": "made-up-secret", "kept": "yes",
+              "process.command_line": "a made-up-secret", "process.command_args": "made-up-secret"}
     file = Otlp()
     file.resource(secret, file.profile("samples/count", file.sample(["f"], [1], attributes=secret)),
                   scope=secret)

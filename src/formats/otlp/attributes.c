@@ -29,12 +29,15 @@ typedef struct ValueWriter
 } ValueWriter;
 
 /*
- * The eBPF profiler can send a process's environment, which may hold secrets.
+ * Agents can send a process's environment and its arguments, which may hold
+ * secrets.
  */
 static bool
 is_kept(Str key)
 {
-	return !str_starts_with(key, STR("process.environment_variable."));
+	return !str_starts_with(key, STR("process.environment_variable.")) &&
+		   !str_equal(key, STR("process.command_line")) &&
+		   !str_equal(key, STR("process.command_args"));
 }
 
 static void

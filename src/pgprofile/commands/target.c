@@ -11,17 +11,6 @@
 
 #include "pgprofile/common/process.h"
 
-static char *
-command_line(char **words)
-{
-	StringInfoData line;
-
-	initStringInfo(&line);
-	for (int i = 0; words[i]; i++)
-		appendStringInfo(&line, "%s%s", i > 0 ? " " : "", words[i]);
-	return line.data;
-}
-
 /* If one process is missing, perf would silently record only the others. */
 static void
 require_processes(const char *pids)
@@ -95,7 +84,9 @@ choose_target(const Options *options)
 	else if (program)
 	{
 		target.name = psprintf("\"%s\"", program);
-		target.source = command_line(options->operands);
+
+		/* The arguments may hold secrets. */
+		target.source = program;
 	}
 	else
 		usage_error("record needs a command to run, or --pid");
