@@ -32,3 +32,9 @@ LANGUAGE C IMMUTABLE PARALLEL SAFE COST 200
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_store_factor(profile, text)
 IS 'part of the store: what converts a metric to its standard unit, or 0 if nothing does';
+
+CREATE OR REPLACE FUNCTION profile_store_mean(p profile, kind text)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 6000;
+COMMENT ON FUNCTION profile_store_mean(profile, text)
+IS 'part of the store: a merge as one profile, with the mean of each snapshot metric';

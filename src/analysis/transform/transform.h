@@ -88,6 +88,9 @@ extern Value *filter_value(const Value *value, Pool *pool,
 extern Profile *subtract(const Value *later, const Value *earlier,
 						 const Str *names, int count);
 
+/* mean.c: one profile, in which levels are means and other metrics are sums. */
+extern Profile *average_levels(const Value *value, Str kind);
+
 /* subsample.c: raises an error unless this is a finite number of at least 1. */
 extern void check_grain(double grain);
 

@@ -156,3 +156,12 @@ SQL_FUNCTION(profile_subtract)
 	return lazy_datum(
 		value_of_profile(subtract(later, earlier, metrics, count)));
 }
+
+/* (p, kind) */
+SQL_FUNCTION(profile_store_mean)
+{
+	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
+
+	return lazy_datum(
+		value_of_profile(average_levels(value, arg_text(fcinfo, 1))));
+}

@@ -1,3 +1,4 @@
 """What pgprofile serve needs beyond the store."""
 
-NAMELESS = ["""profile_relabel(p, '{"k": {"v": {"a": 1}, "1": {}}}')"""]
+NAMELESS = ["""profile_relabel(p, '{"k": {"v": {"a": 1}, "1": {}}}')""",
+            "profile_store_mean(p, 'heap')"]
