@@ -43,7 +43,7 @@ def serving(bench: Workbench, name: str) -> Iterator[int]:
     """Yield the port of a server for a store."""
     command = [
         str(bench.server.bindir / "pgprofile"), "serve", f"--store={name}", "--listen=127.0.0.1:0",
-        "--maintain-interval=0", "-d", bench.server.dsn,
+        "--no-auth", "--maintain-interval=0", "-d", bench.server.dsn,
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:

@@ -82,7 +82,9 @@ BEGIN
 
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
     DELETE FROM other_items WHERE at < setting.raw;
-    DELETE FROM requests WHERE arrived_at < setting.requests;
+    -- A request in the server's spool may have been committed, and only its key can tell.
+    DELETE FROM requests WHERE arrived_at < setting.requests
+        AND current_setting('pgprofile.has_spooled', true) IS DISTINCT FROM 'on';
     DELETE FROM counter_series WHERE arrived_at < least(setting.raw, setting.late);
     RETURN false;
 END $function$;

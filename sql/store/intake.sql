@@ -274,6 +274,28 @@ COMMENT ON FUNCTION profile_store_add_sentry(text, bytea, text, text, text, time
                                              timestamptz)
 IS 'part of the store: add a Sentry profile, with the tags in its metadata';
 
+-- For an envelope that has failed, so that a bad profile does not cost the items beside it.
+CREATE OR REPLACE FUNCTION profile_store_salvage_sentry(
+    store text, file bytea, format text, service text, kind text, at timestamptz,
+    received timestamptz)
+RETURNS profile_store_added
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    added @extschema@.profile_store_added;
+BEGIN
+    RETURN @extschema@.profile_store_add_sentry(store, file, format, service, kind, at, received);
+EXCEPTION WHEN data_exception OR check_violation OR feature_not_supported
+               OR program_limit_exceeded THEN
+    PERFORM @extschema@.profile_store_add_item(store, file, 'invalid_profile'::text, service,
+                                               received, jsonb_build_object('error', SQLERRM));
+    added.stored := 0;
+    added.rejection := SQLERRM;
+    RETURN added;
+END $function$;
+COMMENT ON FUNCTION profile_store_salvage_sentry(text, bytea, text, text, text, timestamptz,
+                                                 timestamptz)
+IS 'part of the store: add a Sentry profile, or keep it in other_items if it is invalid';
+
 -- For spool files of release 1.1, whose scraper kept each target's earlier heap profile itself.
 CREATE OR REPLACE FUNCTION profile_store_add_counters(
     store text, file bytea, format text, service text, kind text, at timestamptz,

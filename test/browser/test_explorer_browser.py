@@ -28,7 +28,7 @@ class Page(Tab):
         self.settle()  # graphs are drawn anew if a scroll bar has come
 
     def open(self, **state):
-        self.browser.get(f"{self.server.url}/?{urlencode(state)}")
+        self.browser.get(f"{self.server.url}/?{urlencode(state | {'key': self.server.key})}")
         self.wait()
 
     def named(self, text, selector="a, button, summary"):
@@ -252,8 +252,6 @@ def test_memory_in_use_is_averaged(page):
     page.open(service="heap")
     assert page.text(".graph .summary") == "2.5 MB, the mean of 4 profiles"
     assert "2.5 MB" in page.text(".functions tbody")
-    page.follow("Download")
-    page.named("Files hold sums", ".menu small")
     page.follow("Compare")
     page.act().move_to_element(page.find(".boxes rect")).perform()
     assert "total 2 MB (100%)" in page.text(".tooltip") and "+1 MB (+50%)" in page.text(".tooltip")
@@ -335,12 +333,14 @@ def test_markup_stays_text(page):
 
 
 @pytest.mark.slow
-def test_downloads_hold_what_is_shown(page):
-    page.open(service="shop")
+@pytest.mark.parametrize("service, metric", [("shop", "wall"), ("heap", "inuse_space")])
+def test_downloads_hold_what_is_shown(page, service, metric):
+    page.open(service=service)
     page.run("""const make = URL.createObjectURL;
                 URL.createObjectURL = (blob) => make(window.saved = blob);
                 HTMLAnchorElement.prototype.click = () => {};""")
-    total = page.server.db.value("SELECT profile_total(prod.merged('shop', 'cpu'), 'wall')")
+    total = 2_500_000 if service == "heap" else page.server.db.value(
+        "SELECT profile_total(prod.merged('shop', 'cpu'), 'wall')")
     for form in ("SVG", "pprof", "speedscope"):
         page.run("window.saved = null")
         page.follow("Download")
@@ -351,10 +351,12 @@ def test_downloads_hold_what_is_shown(page):
                reader.onload = () => arguments[0](reader.result.split(",")[1]);
                reader.readAsDataURL(window.saved);"""))
         if form == "SVG":
-            assert data.startswith(b"<svg") and b">validate<" in data
+            assert data.startswith(b"<svg")
+            assert (b"2.5 MB" if service == "heap" else b">validate<") in data
         else:
-            query = "SELECT profile_total(profile_parse(%s), 'wall')"
-            assert page.server.db.value(query, data) == total
+            query = "SELECT profile_total(profile_parse(%s), %s)"
+            named = None if (service, form) == ("heap", "speedscope") else metric
+            assert page.server.db.value(query, data, named) == total
 
 
 @pytest.mark.slow
@@ -422,3 +424,13 @@ def test_the_first_metric_is_one_that_the_whole_range_has(each_browser, serve): 
     for since, metric in [(0, "samples"), (20, "cpu")]:
         page.open(time=f"{minute(since):%FT%TZ}/{minute(60):%FT%TZ}")
         assert page.text(".course h2") == f"jvm{metric} per profile"
+
+
+def test_the_key_leaves_the_address_and_stays_in_the_browser(page):
+    page.open(service="shop")
+    shared = page.run("return location.href")
+    assert page.server.key not in shared and "service=shop" in shared
+    assert page.run("return document.cookie") == ""
+    page.browser.get(shared)
+    page.wait()
+    assert page.named("validate")

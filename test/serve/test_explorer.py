@@ -232,7 +232,19 @@ def test_a_query_ends_when_its_client_goes(explored):
     with connect(explored.dsn) as other, other.transaction():
         other.execute("LOCK prod.spans")
         with explored.socket() as client:
-            request = f"GET {path('endpoints', {})} HTTP/1.1\r\nHost: localhost\r\n\r\n"
-            client.sendall(request.encode())
+            wanted = path("endpoints", {"key": explored.key})
+            client.sendall(f"GET {wanted} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
             eventually(lambda: waiting(explored))
         eventually(lambda: not waiting(explored))
+
+
+def test_a_file_has_the_mean_of_levels_and_the_sum_of_the_rest(explored):
+    """Each stack's mean is a quarter, so rounding each by itself would leave nothing."""
+    for number in range(4):
+        file = Pprof("alloc_objects/count", "inuse_objects/count").named(f"a{number}", f"b{number}")
+        file.sample([1], [5, 1]).sample([2], [5, 1])
+        add(explored.db, "levels", minute(number), bytes(file))
+    [row] = rows(explored, "pprof", service="levels", kind="heap", metric="inuse_objects", mean=1)
+    assert explored.db.rows(
+        "SELECT name, total FROM profile_metrics(profile_parse(decode(%s, 'base64'))) ORDER BY 1",
+        row["file"]) == [("alloc_objects", 40), ("inuse_objects", 2)]

@@ -92,7 +92,8 @@ def test_reading_needs_a_readers_token(guarded, path):
         assert guarded.get(path, bearer(token)).status == 403
         assert guarded.get(path, basic("me", token)).status == 403
         assert guarded.get(f"{path}?sentry_key={token}").status == 401
-    assert guarded.get(f"{path}?sentry_key={READER}").status == 401
+    for name in "sentry_key", "key":
+        assert guarded.get(f"{path}?{name}={READER}").status == 401
 
     allowed = guarded.get(path, basic("me", READER) | {"Origin": "http://a.invalid"})
     assert allowed.status == READS[path]
@@ -113,10 +114,40 @@ def test_foreign_host_is_refused_on_loopback(server, service, host, status):
     assert len(server.stored(service)) == (status == 200)
 
 
-def test_page_of_another_origin_may_send_only_to_sentrys_path(server):
-    statuses = [server.post(path, body, {"Origin": "http://a.invalid"}).status
-                for path, body in WRITES.items()]
-    assert statuses == [200, 403, 403, 403]
+@pytest.mark.parametrize("origin, status", [
+    ("http://localhost:3000", 200), ("https://127.0.0.1", 200), ("http://a.invalid", 403),
+    ("http://localhost.a.invalid", 403), ("null", 403)])
+def test_only_a_local_page_may_write_and_only_to_sentrys_path(server, service, origin, status):
+    headers = {"Origin": origin}
+    assert server.request("OPTIONS", SENTRY, None, headers).status == status
+    assert server.post(f"/api/{service}/envelope/", WRITES[SENTRY], headers).status == status
+    assert len(server.stored(service)) == (status == 200)
+    assert {server.post(path, body, headers).status
+            for path, body in WRITES.items() if path != SENTRY} == {403}
+
+
+@pytest.mark.parametrize("path", ["/metrics", "/query/services"])
+def test_without_tokens_reading_needs_the_key(server, path):
+    for query in "", "?key=", f"?key={server.key[:-1]}", f"?key={'0' * 32}":
+        refused = server.request("GET", path + query)
+        assert refused.status == 401 and "address that the server printed" in refused.text
+    assert server.request("GET", f"{path}?key={server.key}").status == 200
+    assert server.request("GET", path, None, basic("me", server.key)).status == 200
+    assert server.log.count(server.key) == 1
+
+
+def test_key_is_new_at_each_start_and_printed_even_when_quiet(server):
+    with subprocess.Popen(["pgprofile", "serve", "-q", "--store=prod", "--listen=127.0.0.1:0",
+                           "-d", server.dsn], stderr=subprocess.PIPE, text=True) as quiet:
+        address = quiet.stderr.readline()
+        quiet.terminate()
+    assert "/?key=" in address and server.key not in address
+
+
+def test_no_auth_lets_anybody_read_and_any_page_write(serve):
+    server = serve("--no-auth")
+    assert (server.key, server.get("/query/services").status) == (None, 200)
+    assert server.post(SENTRY, WRITES[SENTRY], {"Origin": "http://a.invalid"}).status == 200
 
 
 @pytest.mark.parametrize("text", [
@@ -159,7 +190,7 @@ def test_tokens_are_read_again_on_sighup(serve, tmp_path):
 
 @pytest.mark.parametrize("content, message", [
     ("# none\n", "without a token"), ("s3cret write\n", ":1: expected"),
-    ("read s3cret shop\n", ":1: expected"), ("write s3cret a b\n", "one word"),
+    ("read # s3cret\n", ":1: expected"), ("write s3cret a b\n", "one word"),
     ("write s3cret\nread s3cret\n", ":2: an earlier line has the same token")])
 def test_bad_file_of_tokens_is_named_but_not_shown(tmp_path, content, message):
     (tmp_path / "tokens").write_text(content)
@@ -183,6 +214,8 @@ def test_wrong_command_line_does_not_start(arguments, message):
 
 def test_database_that_refuses_is_fatal_even_with_a_spool(tmp_path):
     assert '"missing" does not exist' in fails("--store=a", "-dmissing", "--spool", tmp_path)
+    assert '"nobody" ' in fails("--store=a", "-Unobody", "--spool", tmp_path)
+    assert "nonsense" in fails("--store=a", "-dsslmode=nonsense", "--spool", tmp_path)
     assert "needs --store" in fails(status=2)
 
 

@@ -108,7 +108,7 @@ def test_all_but_profiles_goes_on_unchanged(forwarding, upstream):
 
 
 def test_sentry_gets_its_own_key_and_learns_of_the_sender(forwarding, upstream, tmp_path):
-    server = forwarding()
+    server = forwarding("--no-auth")
     headers = {"X-Sentry-Auth": "Sentry sentry_key=ourtoken", "User-Agent": "Firefox",
                "Origin": "https://shop.example", "X-Forwarded-For": "192.0.2.1", "Cookie": "a=b"}
     for key in "ourtoken", "frontend":

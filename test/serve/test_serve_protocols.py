@@ -142,8 +142,7 @@ def test_bad_transaction_costs_no_profile(server, service, event):
     (b'{}\n{"type":"a","length":1e300}\n{}', "item 1 is shorter than its length"),
     (b'{}\n{"type":"a","length":1}\n{}', "item 1 is longer than its length"),
     (b'{}\n{"type":"a"}\n\n{"type":"a","length":-1}\n', "item 2 has an invalid length"),
-    (envelope(("profile_chunk", chunk("a")), ("profile", b'{"profile": {"frames": 1}}')),
-     "$.profile.frames"),
+    (envelope(("profile", b'{"profile": {"frames": 1}}')), "$.profile.frames"),
 ])
 def test_bad_envelope_is_refused_whole(server, service, body, message):
     reply = server.post(f"/api/{service}/envelope/", body)

@@ -145,3 +145,19 @@ def test_tunnel_has_its_token_only_in_the_envelope(serve, tmp_path, encoding, si
     assert status("https://publickey:@h/42") == 200
     assert [row.totals["samples"] for row in server.stored("shop")] == [3]
     assert "publickey" not in server.log
+
+
+@pytest.mark.parametrize("bad", [b"{", b'{"version": "2", "profile": 7}', b"\x1f\x8b\x08 cut"])
+def test_bad_profile_does_not_cost_the_items_beside_it(server, service, bad):
+    transaction = {"start_timestamp": 1, "timestamp": 2,
+                   "contexts": {"trace": {"trace_id": "t", "span_id": "s"}}}
+    body = envelope(("event", {"message": "oops"}), ("profile_chunk", bad),
+                    ("profile_chunk", chunk("ab")), ("transaction", transaction))
+    dropped = server.metric("dropped_total")
+    assert [server.post(f"/api/{service}/envelope/", body).status for _ in range(2)] == [200, 200]
+    kept = server.db.rows(
+        "SELECT type, payload FROM prod.other_items WHERE service = %s ORDER BY type", service)
+    assert [row.type for row in kept] == ["event", "invalid_profile", "transaction"]
+    assert (kept[1].payload, len(server.stored(service))) == (bad, 1)
+    assert server.db.value("SELECT count(*) FROM prod.spans WHERE service = %s", service) == 1
+    assert server.metric("dropped_total") == dropped + 1

@@ -51,6 +51,8 @@ class Serve:
                 stdin=subprocess.DEVNULL, stderr=log, env=direct_environment(PG_COLOR="never"))
         self.port = int(self.logs(r"listening on .*:(\d+)\n")[1])
         self.url = f"{scheme}://127.0.0.1:{self.port}"
+        printed = re.search(r"the explorer is at \S+\?key=(\w+)", self.log)
+        self.key = printed and printed[1]
 
     def __enter__(self):
         return self
@@ -107,7 +109,9 @@ class Serve:
             return read_reply(client.getresponse())
 
     def get(self, path, headers=None):
-        return self.request("GET", path, None, headers)
+        """With the key, if the server has one."""
+        key = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        return self.request("GET", path, None, key | (headers or {}))
 
     def post(self, path, body, headers=None):
         return self.request("POST", path, body, headers)

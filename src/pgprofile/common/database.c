@@ -5,8 +5,11 @@
 #include "pgprofile/common/database.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include "common/string.h"
+
+#include "pgprofile/common/straggler.h"
 
 #define POLL_MILLISECONDS 100
 #define CREATE_SECONDS 60
@@ -107,16 +110,40 @@ void
 database_free(Database *db)
 {
 	database_close(db);
+	if (db->has_straggler)
+		close(db->straggler);
+	db->has_straggler = false;
 	database_fail(db, (Report){0});
 	pg_free(db->schema);
 	db->schema = NULL;
 }
 
-static bool
-give_up(Database *db, const char *sqlstate, const char *message)
+/* Closes a connection whose backend is still busy. */
+static void
+give_up(Database *db)
 {
+	db->straggler = dup(PQsocket(db->conn));
+	db->has_straggler = db->straggler >= 0;
 	database_close(db);
-	return database_fail(db, (Report){message, sqlstate});
+	if (db->has_straggler)
+		straggler_watch(db->straggler);
+}
+
+static bool
+outwait_straggler(Database *db, int seconds)
+{
+	if (db->has_straggler && straggler_has_exited(db->straggler, seconds))
+	{
+		close(db->straggler);
+		db->has_straggler = false;
+	}
+	return !db->has_straggler;
+}
+
+bool
+database_has_straggler(Database *db)
+{
+	return !outwait_straggler(db, 0);
 }
 
 bool
@@ -134,7 +161,7 @@ database_await(Database *db, const Patience *patience, double began)
 			break;
 		if (patience->seconds > 0 && steady_time() > began + patience->seconds)
 		{
-			database_close(db);
+			give_up(db);
 			return database_fail_as(
 				db, (Report){.sqlstate = STATE_NO_ANSWER},
 				"the database has not answered in %g seconds",
@@ -142,7 +169,11 @@ database_await(Database *db, const Patience *patience, double began)
 		}
 		if (!is_ready && patience->is_abandoned &&
 			patience->is_abandoned(patience->argument))
-			return give_up(db, STATE_ABANDONED, "the statement was abandoned");
+		{
+			give_up(db);
+			return database_fail(
+				db, (Report){"the statement was abandoned", STATE_ABANDONED});
+		}
 	}
 	return true;
 }
@@ -194,8 +225,8 @@ database_run(Database *db, const Statement *statement)
 
 	if (db->conn == NULL)
 	{
-		give_up(db, STATE_NO_CONNECTION,
-				"the connection to the database has ended");
+		database_fail(db, (Report){"the connection to the database has ended",
+								   STATE_NO_CONNECTION});
 		return NULL;
 	}
 	PQsendQueryParams(db->conn, statement->sql, p->count, NULL, p->values,
@@ -216,6 +247,7 @@ static const char *const keywords[] = {"connect_timeout",
 									   "user",
 									   "password",
 									   "fallback_application_name",
+									   "target_session_attrs",
 									   "dbname",
 									   "client_encoding",
 									   NULL};
@@ -230,23 +262,44 @@ static const char *const *
 connection_values(const Database *db, Values *values)
 {
 	const ConnParams *address = db->address;
+	bool chooses_host = db->needs_writes && !getenv("PGTARGETSESSIONATTRS");
 
 	*values = (Values){.list = {values->seconds, address->pghost,
 								address->pgport, address->pguser, password,
-								"pgprofile", address->dbname, "UTF8"}};
+								"pgprofile", chooses_host ? "read-write" : NULL,
+								address->dbname, "UTF8"}};
 	if (db->connect_seconds > 0)
 		snprintf(values->seconds, sizeof(values->seconds), "%d",
 				 db->connect_seconds);
 	return values->list;
 }
 
+/*
+ * libpq gives the SQLSTATE of a failed connection only in its message, and only
+ * if asked to beforehand.  So we ask, and have it connect again.
+ */
 bool
-database_answers(const Database *db)
+database_rejects_login(const Database *db)
 {
+	/* No such role or rule, a wrong password, no database, no privilege. */
+	static const char *const states[] = {":  28000\n", ":  28P01\n",
+										 ":  3D000\n", ":  42501\n"};
 	Values values;
-	PGPing ping = PQpingParams(keywords, connection_values(db, &values), true);
+	const char *const *list = connection_values(db, &values);
+	PGconn *conn;
+	bool rejects;
 
-	return ping != PQPING_NO_RESPONSE && ping != PQPING_REJECT;
+	if (db->lacks_password ||
+		PQpingParams(keywords, list, true) == PQPING_NO_ATTEMPT)
+		return true;
+	conn = PQconnectdbParams(keywords, list, true);
+	PQsetErrorVerbosity(conn, PQERRORS_SQLSTATE);
+	PQreset(conn);
+	rejects = false;
+	for (size_t i = 0; i < lengthof(states); i++)
+		rejects |= strstr(PQerrorMessage(conn), states[i]) != NULL;
+	PQfinish(conn);
+	return rejects;
 }
 
 static bool
@@ -291,9 +344,12 @@ create_extension(Database *db, bool *created)
 	if (*created || PQntuples(found) > 0)
 		return found;
 	PQclear(found);
-	database_fail_as(
-		db, (Report){.detail = db->failure.detail, .hint = CREATE_HINT},
-		"could not create the extension \"profile\": %s", db->failure.message);
+	database_fail_as(db,
+					 (Report){.sqlstate = db->failure.sqlstate,
+							  .detail = db->failure.detail,
+							  .hint = CREATE_HINT},
+					 "could not create the extension \"profile\": %s",
+					 db->failure.message);
 	return NULL;
 }
 
@@ -371,6 +427,13 @@ database_connect(Database *db, bool *created)
 	if (is_connected(db))
 		return true;
 	database_close(db);
+	if (!outwait_straggler(db, db->connect_seconds))
+		return database_fail(
+			db,
+			(Report){
+				"an earlier statement has not ended", STATE_NO_ANSWER,
+				.hint =
+					"Its commit may be waiting for a synchronous standby."});
 
 	/*
 	 * Apply the settings last, so that a new extension is created in the schema

@@ -60,6 +60,13 @@ typedef struct Database
 	 */
 	int connect_seconds;
 
+	/* Whether to pass over hosts that take no writes, such as a standby. */
+	bool needs_writes;
+
+	/* The socket of a backend that we gave up on, until that has exited. */
+	bool has_straggler;
+	int straggler;
+
 	PGconn *conn; /* NULL while it is not connected */
 	char *schema; /* the extension's, quoted */
 	Oid profile_type;
@@ -76,8 +83,14 @@ typedef struct Database
 /* Asks for the password that all later connections use. */
 extern void database_ask_password(void);
 
-/* Whether a server responds at that address, even if it refuses the login. */
-extern bool database_answers(const Database *db);
+/*
+ * After a failure to connect: whether our options are wrong, such as the role,
+ * the password or the database's name.  It tries again to find out.
+ */
+extern bool database_rejects_login(const Database *db);
+
+/* Whether a backend that we gave up on is still running. */
+extern bool database_has_straggler(Database *db);
 
 /*
  * Connects, unless it is connected still.  The database must have the extension
@@ -101,6 +114,12 @@ extern bool database_fail_as(Database *db, Report failure, const char *format,
  * When to give up on a statement: after a timeout, or when the callback returns
  * true.  Either may be 0.  Giving up closes the connection, which makes the
  * database end the statement.
+ *
+ * A backend may not notice that for a long time, as when its commit waits for a
+ * synchronous standby.  Until it exits, database_connect() fails, so that one
+ * Database never takes more than one of the server's connections.  We do not
+ * cancel that wait: the commit would become visible, and be taken for safe,
+ * although the standby does not have it.
  */
 typedef struct Patience
 {

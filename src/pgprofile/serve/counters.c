@@ -23,6 +23,8 @@ static struct
 	[COUNT_DROPPED] = {"dropped_total",
 					   "Spooled requests set aside, and spans and scraped "
 					   "profiles that could not be stored."},
+	[COUNT_SPOOL_LOSSES] = {"spool_losses_total",
+							"Times that the spool or files in it vanished."},
 	[COUNT_OTHER_ITEMS] = {"other_items_total",
 						   "Sentry's items committed to other_items."},
 	[COUNT_FORWARDED] = {"forwarded_total", "Items that Sentry has taken."},

@@ -198,6 +198,7 @@ on_end(void *unused, struct MHD_Connection *connection, void **context,
 		MHD_destroy_response(request->response);
 	drop_body(request);
 	free(request->service);
+	simple_string_list_destroy(&request->visible);
 	free(request->body_token);
 	pfree(e);
 	*context = NULL;
@@ -318,6 +319,7 @@ connection_limit(void)
 void
 daemon_start(void)
 {
+	const char *scheme = certificate ? "https" : "http";
 	struct MHD_OptionItem tls[] = {
 		{MHD_OPTION_HTTPS_MEM_CERT, 0, certificate},
 		{MHD_OPTION_HTTPS_MEM_KEY, 0, key},
@@ -350,8 +352,13 @@ daemon_start(void)
 				 certificate ? "; check the certificate and its key" : "");
 	has_started = true;
 	start_thread(deadline_enforce, NULL);
-	log_message(PG_LOG_INFO, "listening on http%s://%s", certificate ? "s" : "",
-				address);
+
+	/* Even with --quiet, since there is no other way to learn the key. */
+	if (auth_key())
+		(void) fprintf(stderr,
+					   "pgprofile: the explorer is at %s://%s/?key=%s\n",
+					   scheme, address, auth_key());
+	log_message(PG_LOG_INFO, "listening on %s://%s", scheme, address);
 }
 
 void

@@ -18,13 +18,17 @@
 static void
 handle_health(Request *request)
 {
-	if (!database_is_away())
-		reply_text(request, MHD_HTTP_OK, "ok");
-	else if (!delivery_spool_usage().is_full)
-		reply_text(request, MHD_HTTP_OK, "ok, but the database is away");
-	else
+	bool is_full = delivery_spool_usage().is_full;
+
+	if (database_is_down() && is_full)
 		reply_text(request, MHD_HTTP_SERVICE_UNAVAILABLE,
 				   "the database is away, and nothing can be spooled");
+	else if (database_is_down())
+		reply_text(request, MHD_HTTP_OK, "ok, but the database is away");
+	else if (config.spool && is_full)
+		reply_text(request, MHD_HTTP_OK, "ok, but nothing can be spooled");
+	else
+		reply_text(request, MHD_HTTP_OK, "ok");
 }
 
 static void
@@ -37,12 +41,16 @@ handle_metrics(Request *request)
 	write_counters(&text);
 	write_gauge(&text, "spool_requests", "Requests in the spool.", spool.files);
 	write_gauge(&text, "spool_bytes", "Their size on disk.", spool.bytes);
+	write_gauge(&text, "spool_rejected", "Requests in rejected/.",
+				spool.rejected);
+	write_gauge(&text, "spool_full", "1 while the spool can take no request.",
+				config.spool && spool.is_full);
 	write_gauge(&text, "scrape_targets", "Targets that are being scraped.",
 				scrape_target_count());
 	write_gauge(&text, "forward_envelopes", "Envelopes that wait for Sentry.",
 				forward_backlog());
 	write_gauge(&text, "database_up", "0 while the database is away.",
-				!database_is_away());
+				!database_is_down());
 	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
 		  text.data, text.len);
 	pfree(text.data);
@@ -57,7 +65,9 @@ static const Route routes[] = {
 	{"*/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
 	{"/healthz", ACCESS_ANYONE, handle_health},
 	{"/metrics", ACCESS_READ, handle_metrics},
-	{"*", ACCESS_READ, explorer_handle},
+	{"/query/*", ACCESS_READ, explorer_answer, .obeys_services = true},
+	{"*", ACCESS_READ, explorer_send_file, .obeys_services = true,
+	 .is_static = true},
 };
 
 const Route *
@@ -101,19 +111,34 @@ check_method(const Route *route, const Request *request, Refusal *refusal)
 				  "this path takes nothing from a web page");
 }
 
+static bool
+needs_token(const Route *route)
+{
+	if (config.no_auth || route->access == ACCESS_ANYONE)
+		return false;
+	return config.tokens || (route->access == ACCESS_READ && !route->is_static);
+}
+
 bool
 route_admits(const Route *route, Request *request, Refusal *refusal)
 {
+	if (route->protocol && auth_key() && !auth_check_origin(request, refusal))
+		return false;
 	if (is_preflight(route, request))
 		return true;
 	if (!check_method(route, request, refusal))
 		return false;
-	if (route->access == ACCESS_ANYONE || config.tokens == NULL)
+	if (!needs_token(route))
 		return true;
 	request->awaits_token = route->protocol && route->protocol->find_token &&
 							!auth_has_offer(request);
-	return request->awaits_token ||
-		   auth_check_token(request, route->access, refusal);
+	if (request->awaits_token)
+		return true;
+	return auth_check_token(request, route->access, refusal) &&
+		   (request->visible.head == NULL || route->obeys_services ||
+			refuse(
+				refusal, MHD_HTTP_FORBIDDEN,
+				"this covers all services, and the token may read only some"));
 }
 
 bool
@@ -208,7 +233,9 @@ route_answer(const Route *route, Request *request, Refusal *refusal)
 		reply_header(request, "Cross-Origin-Resource-Policy", "cross-origin");
 	}
 	else if (request->status == MHD_HTTP_UNAUTHORIZED)
-		reply_header(request, "WWW-Authenticate", "Basic realm=\"pgprofile\"");
+		reply_header(request, "WWW-Authenticate",
+					 auth_key() ? "Bearer realm=\"pgprofile\""
+								: "Basic realm=\"pgprofile\"");
 	if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
 		reply_header(request, "Allow", "POST");
 }

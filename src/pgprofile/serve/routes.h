@@ -14,6 +14,12 @@ typedef struct Route
 	Access access;
 	void (*handle)(Request *request);
 	const struct Protocol *protocol;
+
+	/* Without this, a read token that is bound to services is refused. */
+	bool obeys_services;
+
+	/* It has nothing from the store, so it needs no key. */
+	bool is_static;
 } Route;
 
 /* There always is one. */

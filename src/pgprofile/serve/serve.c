@@ -52,6 +52,8 @@ serve_command(int argc, char **argv)
 	tune_malloc();
 	if (config.tokens && !auth_load_tokens())
 		return EXIT_FAILURE;
+	if (!config.tokens && !config.no_auth)
+		auth_create_key();
 	scrape_prepare();
 	forward_prepare();
 	daemon_bind();

@@ -34,19 +34,19 @@ static atomic_bool is_away;
 /* An insert has failed, and the keeper is to see whether all do. */
 static atomic_bool is_in_doubt;
 
-/* In its last round, the keeper got through the whole spool. */
-static atomic_bool has_replayed;
+/*
+ * The database answers, but the last insert failed and so did a rehearsal.
+ * Requests still try it, since the cause may not apply to them.
+ */
+static atomic_bool is_failing;
 
-static bool
-is_bad_input(const Refusal *refusal)
-{
-	return refusal->status < MHD_HTTP_INTERNAL_SERVER_ERROR;
-}
+/* The store exists, so maintenance can begin. */
+static atomic_bool has_opened;
 
 bool
-database_is_away(void)
+database_is_down(void)
 {
-	return is_away;
+	return is_away || is_failing;
 }
 
 SpoolUsage
@@ -96,6 +96,8 @@ deliver_together(const Batch **batches, int count, double arrived)
 	db = session_pool_acquire(writers);
 	are_stored = insert_together(db, batches, count, INSERT_SECONDS);
 	session_pool_release(writers, db);
+	if (are_stored)
+		is_failing = false;
 	return are_stored;
 }
 
@@ -125,7 +127,10 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 
 		session_pool_release(writers, db);
 		if (is_stored)
+		{
+			is_failing = false;
 			return true;
+		}
 		if (is_bad_input(refusal))
 			return false;
 		note_failure("store a request", refusal);
@@ -151,12 +156,12 @@ is_to_blame(const Refusal *refusal)
 {
 	Refusal cause;
 
-	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+	if (refusal->status == MHD_HTTP_SERVICE_UNAVAILABLE ||
+		refusal->status == MHD_HTTP_BAD_GATEWAY)
 		return false;
 	if (keeper->conn == NULL && refusal->status != MHD_HTTP_GATEWAY_TIMEOUT)
 		return true;
-	return insert_rehearse(keeper, INSERT_SECONDS, &cause) ||
-		   is_bad_input(&cause);
+	return insert_rehearse(keeper, INSERT_SECONDS, &cause);
 }
 
 static bool
@@ -176,6 +181,7 @@ read_spooled(const char *name, Batch *batch, Refusal *refusal)
 static bool
 replay(const char *name, void *unused)
 {
+	Omission omission;
 	Refusal refusal;
 	Batch batch;
 	bool is_read;
@@ -187,13 +193,15 @@ replay(const char *name, void *unused)
 	is_read = read_spooled(name, &batch, &refusal);
 	is_stored =
 		is_read && insert_batch(keeper, &batch, REPLAY_SECONDS, &refusal);
+	omission = *batch.omission;
 	batch_free(&batch);
+	count(COUNT_REPLAYED, is_stored);
 
-	if (is_stored)
-	{
+	/* The sender was told that all of it had been accepted. */
+	if (is_stored && omission.profiles > 0)
+		spool_set_aside(spool, name, omission.cause.message);
+	else if (is_stored)
 		spool_remove(spool, name);
-		count(COUNT_REPLAYED, 1);
-	}
 	else if (is_bad_input(&refusal))
 		spool_set_aside(spool, name, refusal.message);
 	else if (!is_read)
@@ -211,16 +219,26 @@ replay(const char *name, void *unused)
 static bool
 open_store(Refusal *refusal)
 {
-	return session_open_store(keeper, refusal) &&
-		   insert_probe(keeper, INSERT_SECONDS, refusal);
+	if (!session_open_store(keeper, refusal))
+		return false;
+	has_opened = true;
+	return insert_probe(keeper, INSERT_SECONDS, refusal);
 }
 
 static bool
 is_well(Refusal *refusal)
 {
+	Refusal ignored;
+
 	if (atomic_exchange(&is_in_doubt, false))
-		return insert_probe(keeper, INSERT_SECONDS, refusal);
-	return session_connect(keeper, refusal);
+	{
+		if (!insert_probe(keeper, INSERT_SECONDS, refusal))
+			return false;
+	}
+	else if (!is_failing)
+		return session_connect(keeper, refusal);
+	is_failing = !insert_rehearse(keeper, INSERT_SECONDS, &ignored);
+	return keeper->conn != NULL || session_connect(keeper, refusal);
 }
 
 static void *
@@ -245,8 +263,10 @@ keep(void *unused)
 			log_sparingly("the database is still away: %s", refusal.message);
 			reported = refusal;
 		}
-		has_replayed = !is_away && (config.spool == NULL ||
-									spool_visit(spool, replay, NULL));
+		if (spool)
+			spool_check(spool);
+		if (spool && !is_away)
+			spool_visit(spool, replay, NULL);
 	} while (rest(KEEPER_REST_SECONDS));
 	return NULL;
 }
@@ -257,13 +277,27 @@ is_abandoned(const void *unused)
 	return is_stopping();
 }
 
+/*
+ * Maintenance forgets old keys, which a batch in the spool may still need.  A
+ * setting tells it not to; see sql/store/expire.sql.
+ */
+static bool
+protect_keys(Database *db, Refusal *refusal)
+{
+	return delivery_spool_usage().files == 0 ||
+		   session_command(db,
+						   &(Statement){"SET pgprofile.has_spooled = on",
+										.patience = {INSERT_SECONDS}},
+						   refusal);
+}
+
 static bool
 call_maintenance(Database *db, Refusal *refusal)
 {
 	char *sql;
 	bool succeeds;
 
-	if (!session_connect(db, refusal))
+	if (!session_connect(db, refusal) || !protect_keys(db, refusal))
 		return false;
 	sql = psprintf("CALL %s.profile_maintain($1::text, full_batches => true)",
 				   db->schema);
@@ -278,14 +312,11 @@ call_maintenance(Database *db, Refusal *refusal)
 	return succeeds;
 }
 
-/*
- * Maintenance forgets old keys, which a batch in the spool may still need, so
- * it waits for the spool to be replayed.  Returns false if we stop first.
- */
+/* Returns false if we stop first. */
 static bool
-await_replay(void)
+await_store(void)
 {
-	while (!has_replayed)
+	while (!has_opened)
 	{
 		if (!rest(MAINTAINER_REST_SECONDS))
 			return false;
@@ -293,14 +324,17 @@ await_replay(void)
 	return true;
 }
 
-/* The first call does not wait for the interval, since it upgrades a store. */
+/*
+ * The first call does not wait for the interval, since it upgrades a store.
+ * Calls go on while inserts fail, since expiry may be what frees the disk.
+ */
 static void *
 maintain(void *unused)
 {
-	Database *db = session_create("SET statement_timeout = 0");
+	Database *db = session_create(SESSION_WRITES, "SET statement_timeout = 0");
 	Refusal refusal;
 
-	while (await_replay())
+	while (await_store())
 	{
 		if (call_maintenance(db, &refusal))
 			count(COUNT_MAINTENANCE_RUNS, 1);
@@ -318,20 +352,19 @@ maintain(void *unused)
 }
 
 /*
- * Whether the store, which has failed to open, never will without a change to
- * our options.  A database that answers and refuses is set up wrongly, unless
- * its extension only has to be updated.
+ * Whether to run although the store has failed to open.  If we left a backend
+ * behind, each restart would leave another, so we stay even without a spool.
  */
 static bool
-is_hopeless(Refusal *refusal)
+can_wait_for_store(Refusal *refusal)
 {
-	const char *sqlstate;
+	if (database_has_straggler(keeper))
+		return true;
 
-	/* It may have come up since the first attempt. */
-	if (!database_answers(keeper) || open_store(refusal))
-		return false;
-	sqlstate = keeper->failure.sqlstate;
-	return sqlstate == NULL || strcmp(sqlstate, STATE_OTHER_VERSION) != 0;
+	/* The first attempt may have met a shutdown, which has no SQLSTATE. */
+	return config.spool &&
+		   (session_failure_may_pass(keeper) || open_store(refusal) ||
+			session_failure_may_pass(keeper));
 }
 
 void
@@ -341,8 +374,8 @@ delivery_start(void)
 	char *inserting = insert_settings(INSERT_SECONDS);
 	Refusal refusal;
 
-	keeper = session_create(replaying);
-	writers = session_pool_create(config.jobs, inserting);
+	keeper = session_create(SESSION_WRITES, replaying);
+	writers = session_pool_create(config.jobs, SESSION_WRITES, inserting);
 	pfree(replaying);
 	pfree(inserting);
 	if (config.spool)
@@ -356,7 +389,7 @@ delivery_start(void)
 
 	if (!open_store(&refusal))
 	{
-		if (config.spool == NULL || is_hopeless(&refusal))
+		if (!can_wait_for_store(&refusal))
 			pg_fatal("%s", refusal.message);
 		note_absence(&refusal);
 	}

@@ -27,7 +27,8 @@ extern bool deliver_later(const Batch *batch, Refusal *refusal);
 /* Whether all are now committed.  If not, deliver() each. */
 extern bool deliver_together(const Batch **batches, int count, double arrived);
 
-extern bool database_is_away(void);
+/* Whether it is unreachable, or takes no profiles for another reason. */
+extern bool database_is_down(void);
 
 /* Without a spool, it is empty and full. */
 extern SpoolUsage delivery_spool_usage(void);

@@ -208,6 +208,7 @@ empty_outbox(void *argument)
 
 	do
 	{
+		spool_check(outbox->spool);
 		if (spool_usage(outbox->spool).files > 0)
 			spool_visit(outbox->spool, gather_file, outbox);
 		if (outbox->errand_count > 0)

@@ -19,6 +19,7 @@
 #define GRACE_SECONDS 2
 
 #define UNIQUE_VIOLATION "23505"
+#define CHECK_VIOLATION "23514"
 
 /* In microseconds since 1970, the time from which PostgreSQL counts. */
 #define POSTGRES_EPOCH                                                         \
@@ -68,6 +69,10 @@ static const Call part_calls[READING_COUNT] = {
 				   "$1, $2, $3, $4, $7, $8"},
 };
 
+/* It costs a subtransaction, so it is only for a batch that has failed. */
+static const Call salvage_call = {"profile_store_salvage_sentry", PART_TYPES,
+								  "$1, $2, $3, $4, $5, $6, $7", true};
+
 /* The columns of profile_store_added.  Some results have only the first. */
 enum
 {
@@ -82,6 +87,7 @@ enum
 typedef struct Entry
 {
 	const Batch *batch;
+	bool salvages; /* bad Sentry profiles go to other_items */
 	char key[BATCH_KEY_BYTES];
 
 	int64 profiles;
@@ -91,6 +97,9 @@ typedef struct Entry
 	Omission omission;
 	int results; /* seen so far */
 	bool is_repeat;
+	bool key_has_failed;
+	int64 salvaged;
+	Refusal salvage_cause;				   /* of the last one */
 	char event_id[MAX_EVENT_ID_BYTES + 1]; /* of the last Sentry profile */
 } Entry;
 
@@ -133,7 +142,8 @@ prepare(Database *db, int seconds, Refusal *refusal)
 	if (db->has_prepared)
 		return true;
 	is_prepared = prepare_call(db, &request_call, seconds, refusal) &&
-				  prepare_call(db, &span_call, seconds, refusal);
+				  prepare_call(db, &span_call, seconds, refusal) &&
+				  prepare_call(db, &salvage_call, seconds, refusal);
 	for (int i = 0; is_prepared && i < READING_COUNT; i++)
 		is_prepared = prepare_call(db, &part_calls[i], seconds, refusal);
 	if (!is_prepared)
@@ -182,8 +192,10 @@ send_key(Pipeline *pipeline, const Entry *entry)
 }
 
 static void
-send_part(Pipeline *pipeline, const Batch *batch, const BatchPart *part)
+send_part(Pipeline *pipeline, const Entry *entry, const BatchPart *part)
 {
+	const Batch *batch = entry->batch;
+	bool salvages = entry->salvages && part->reading == READ_SENTRY;
 	uint64 at = binary_time(part->at / 1000);
 	uint64 received = binary_time(batch->received / 1000);
 	Parameters parameters = {0};
@@ -200,7 +212,8 @@ send_part(Pipeline *pipeline, const Batch *batch, const BatchPart *part)
 	add_text(&parameters, part->stated);
 	add_text(&parameters, snapshots_names[part->snapshots]);
 	add_file(&parameters, batch, part->earlier);
-	send_call(pipeline, &part_calls[part->reading], &parameters);
+	send_call(pipeline, salvages ? &salvage_call : &part_calls[part->reading],
+			  &parameters);
 }
 
 static void
@@ -225,6 +238,17 @@ send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
 	send_call(pipeline, &span_call, &parameters);
 }
 
+static bool
+has_sentry_profile(const Batch *batch)
+{
+	for (int i = 0; i < batch->part_count; i++)
+	{
+		if (batch->parts[i].reading == READ_SENTRY)
+			return true;
+	}
+	return false;
+}
+
 /*
  * A span that names no profiler belongs to the profile in its own envelope.
  * Only the database reads that profile, so we have to wait for its id.
@@ -232,10 +256,8 @@ send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
 static bool
 needs_event_id(const Batch *batch)
 {
-	bool has_profile = false;
+	bool has_profile = has_sentry_profile(batch);
 
-	for (int i = 0; i < batch->part_count; i++)
-		has_profile |= batch->parts[i].reading == READ_SENTRY;
 	for (int i = 0; has_profile && i < batch->span_count; i++)
 	{
 		if (batch->spans[i].profiler_id == NULL)
@@ -251,7 +273,7 @@ send_entry(Pipeline *pipeline, const Entry *entry)
 
 	send_key(pipeline, entry);
 	for (int i = 0; i < batch->part_count; i++)
-		send_part(pipeline, batch, &batch->parts[i]);
+		send_part(pipeline, entry, &batch->parts[i]);
 	if (needs_event_id(batch))
 		pipeline_catch_up(pipeline);
 	for (int i = 0; i < batch->span_count; i++)
@@ -273,6 +295,13 @@ note_part(Entry *entry, const BatchPart *part, const PGresult *result)
 		 part->snapshots == SNAPSHOTS_OF_TARGET) &&
 		strcmp(PQgetvalue(result, 0, RESULT_RESTARTED), "t") == 0)
 		entry->restarted = part->service;
+	if (part->reading == READ_SENTRY &&
+		!PQgetisnull(result, 0, RESULT_REJECTION))
+	{
+		entry->salvaged++;
+		refuse(&entry->salvage_cause, MHD_HTTP_UNPROCESSABLE_CONTENT, "%s",
+			   PQgetvalue(result, 0, RESULT_REJECTION));
+	}
 	if (part->reading == READ_OTLP && !PQgetisnull(result, 0, RESULT_REJECTION))
 	{
 		entry->omission.profiles += get_count(result, 0, RESULT_REJECTED);
@@ -296,7 +325,10 @@ note_result(const PGresult *result, void *argument)
 	batch = entry->batch;
 	index = entry->results++;
 	if (index == 0)
+	{
 		entry->is_repeat = sqlstate && strcmp(sqlstate, UNIQUE_VIOLATION) == 0;
+		entry->key_has_failed = has_failed(result);
+	}
 	else if (has_failed(result))
 		return;
 	else if (index <= batch->part_count)
@@ -336,7 +368,11 @@ report(const Entry *entry)
 {
 	count(COUNT_STORED, entry->profiles);
 	count(COUNT_SPANS, entry->spans);
-	count(COUNT_OTHER_ITEMS, entry->items);
+	count(COUNT_OTHER_ITEMS, entry->items + entry->salvaged);
+	count(COUNT_DROPPED, entry->salvaged);
+	if (entry->salvaged > 0)
+		log_sparingly("kept a Sentry profile in other_items: %s",
+					  entry->salvage_cause.message);
 	*entry->batch->omission = entry->omission;
 	if (entry->omission.profiles > 0)
 	{
@@ -371,15 +407,40 @@ insert_entries(Database *db, Entry *entries, int length, int seconds,
 	return false;
 }
 
-bool
-insert_batch(Database *db, const Batch *batch, int seconds, Refusal *refusal)
+static bool
+insert_alone(Database *db, Entry entry, int seconds, Refusal *refusal)
 {
-	Entry entry = {batch};
-
 	if (insert_entries(db, &entry, 1, seconds, refusal))
 		return true;
 	count(COUNT_REPEATED, entry.is_repeat);
+	if (entry.key_has_failed && is_bad_input(refusal))
+		refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
 	return entry.is_repeat;
+}
+
+bool
+insert_batch(Database *db, const Batch *batch, int seconds, Refusal *refusal)
+{
+	bool salvages;
+	Refusal cause;
+
+	if (insert_alone(db, (Entry){batch}, seconds, refusal))
+		return true;
+	if (!is_bad_input(refusal))
+		return false;
+	if (!insert_rehearse(db, seconds, &cause))
+	{
+		/* The fault may be the session's, such as a plan that is now invalid.
+		 */
+		database_close(db);
+		refusal->status = MHD_HTTP_BAD_GATEWAY;
+		return false;
+	}
+
+	/* The database's fault may have ended just before the rehearsal. */
+	salvages =
+		has_sentry_profile(batch) && batch->part_count + batch->span_count > 1;
+	return insert_alone(db, (Entry){batch, salvages}, seconds, refusal);
 }
 
 bool
@@ -426,6 +487,8 @@ insert_rehearse(Database *db, int seconds, Refusal *refusal)
 							   refusal) &&
 			   run_pipeline(db, &(Entry){&batch}, 1, seconds, refusal);
 	batch_free(&batch);
+	if (!succeeds && db->failure.sqlstate)
+		succeeds = strcmp(db->failure.sqlstate, CHECK_VIOLATION) == 0;
 	if (!session_command(db, &(Statement){"ROLLBACK", .patience = {seconds}},
 						 &ignored))
 		database_close(db);

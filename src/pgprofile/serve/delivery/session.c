@@ -29,6 +29,7 @@ static const struct
 	const char *prefix;
 	int status;
 } statuses[] = {
+	{"23505", MHD_HTTP_INTERNAL_SERVER_ERROR}, /* a sequence was reset */
 	{"54", MHD_HTTP_CONTENT_TOO_LARGE},
 	{"22", MHD_HTTP_UNPROCESSABLE_CONTENT},
 	{"23", MHD_HTTP_UNPROCESSABLE_CONTENT},	 /* a constraint */
@@ -59,6 +60,25 @@ status_of(const char *sqlstate)
 }
 
 bool
+session_failure_may_pass(const Database *db)
+{
+	/* A standby, a deadlock, resources, wraparound, a lock, and a shutdown. */
+	static const char *const classes[] = {"25", "40", "53", "54", "55", "57"};
+	const char *sqlstate = db->failure.sqlstate;
+
+	if (sqlstate == NULL)
+		return false;
+	if (strcmp(sqlstate, STATE_NO_CONNECTION) == 0)
+		return !database_rejects_login(db);
+	for (size_t i = 0; i < lengthof(classes); i++)
+	{
+		if (strncmp(sqlstate, classes[i], strlen(classes[i])) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool
 session_refuse(const Database *db, Refusal *refusal)
 {
 	const char *detail = db->failure.detail;
@@ -85,14 +105,15 @@ log_notice(void *unused, const PGresult *notice)
 }
 
 Database *
-session_create(const char *settings)
+session_create(SessionUse use, const char *settings)
 {
 	Database *db = pg_malloc(sizeof(Database));
 
 	*db = (Database){.address = &config.connection,
 					 .settings = psprintf("%s; %s", common_settings, settings),
 					 .receive_notice = log_notice,
-					 .connect_seconds = CONNECT_SECONDS};
+					 .connect_seconds = CONNECT_SECONDS,
+					 .needs_writes = use == SESSION_WRITES};
 	return db;
 }
 
@@ -112,7 +133,7 @@ session_ask_password(void)
 	if (config.connection.prompt_password == TRI_DEFAULT &&
 		isatty(STDIN_FILENO))
 	{
-		Database *db = session_create("");
+		Database *db = session_create(SESSION_WRITES, "");
 
 		asks = !database_connect(db, NULL) && db->lacks_password;
 		session_destroy(db);
@@ -170,6 +191,7 @@ struct SessionPool
 {
 	pthread_mutex_t lock;
 	pthread_cond_t released;
+	int size;
 
 	/* A stack, so that a quiet server needs only one connection. */
 	int idle_count;
@@ -177,15 +199,16 @@ struct SessionPool
 };
 
 SessionPool *
-session_pool_create(int size, const char *settings)
+session_pool_create(int size, SessionUse use, const char *settings)
 {
 	SessionPool *pool =
 		pg_malloc0(sizeof(SessionPool) + size * sizeof(Database *));
 
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->released, NULL);
+	pool->size = size;
 	while (pool->idle_count < size)
-		pool->idle[pool->idle_count++] = session_create(settings);
+		pool->idle[pool->idle_count++] = session_create(use, settings);
 	return pool;
 }
 
@@ -197,15 +220,32 @@ session_pool_destroy(SessionPool *pool)
 	pfree(pool);
 }
 
+/*
+ * The index of the idle session to use, or -1 to wait for another.  One that
+ * has a straggler cannot connect, so it is chosen only if all have one.
+ */
+static int
+choose_idle(SessionPool *pool)
+{
+	for (int i = pool->idle_count - 1; i >= 0; i--)
+	{
+		if (!database_has_straggler(pool->idle[i]))
+			return i;
+	}
+	return pool->idle_count == pool->size ? 0 : -1;
+}
+
 Database *
 session_pool_acquire(SessionPool *pool)
 {
 	Database *db;
+	int chosen;
 
 	pthread_mutex_lock(&pool->lock);
-	while (pool->idle_count == 0)
+	while ((chosen = choose_idle(pool)) < 0)
 		pthread_cond_wait(&pool->released, &pool->lock);
-	db = pool->idle[--pool->idle_count];
+	db = pool->idle[chosen];
+	pool->idle[chosen] = pool->idle[--pool->idle_count];
 	pthread_mutex_unlock(&pool->lock);
 	return db;
 }
@@ -215,6 +255,6 @@ session_pool_release(SessionPool *pool, Database *db)
 {
 	pthread_mutex_lock(&pool->lock);
 	pool->idle[pool->idle_count++] = db;
-	pthread_cond_signal(&pool->released);
+	pthread_cond_broadcast(&pool->released);
 	pthread_mutex_unlock(&pool->lock);
 }

@@ -19,8 +19,14 @@
 /* Asks for a password if -W says so, or the database wants one. */
 extern void session_ask_password(void);
 
+typedef enum SessionUse
+{
+	SESSION_READS,
+	SESSION_WRITES, /* of several hosts, it chooses one that takes writes */
+} SessionUse;
+
 /* A session that is not yet connected.  The settings are SET commands. */
-extern Database *session_create(const char *settings);
+extern Database *session_create(SessionUse use, const char *settings);
 extern void session_destroy(Database *db);
 
 /* As database_connect().  A refusal has the status 503. */
@@ -37,8 +43,13 @@ extern bool session_open_store(Database *db, Refusal *refusal);
  *		500	it may fail again: it timed out, or ended the connection
  *		503	the fault is the database's, whatever the statement
  *		504	we gave up waiting
+ *
+ * An SQLSTATE alone cannot show that the data are at fault; see insert.h.
  */
 extern bool session_refuse(const Database *db, Refusal *refusal);
+
+/* Whether db->failure can end without a change to our options or privileges. */
+extern bool session_failure_may_pass(const Database *db);
 
 /* As database_run(), with session_refuse() after a failure. */
 extern PGresult *session_run(Database *db, const Statement *statement,
@@ -50,7 +61,8 @@ extern bool session_command(Database *db, const Statement *statement,
 
 typedef struct SessionPool SessionPool;
 
-extern SessionPool *session_pool_create(int size, const char *settings);
+extern SessionPool *session_pool_create(int size, SessionUse use,
+										const char *settings);
 extern void session_pool_destroy(SessionPool *pool);
 
 /* Waits for a session, which need not be connected. */

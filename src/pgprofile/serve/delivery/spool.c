@@ -27,10 +27,7 @@
 /* More than we ever write.  Of a longer file, only so much is read. */
 #define MAX_FILE_BYTES (INT64CONST(512) * 1024 * 1024)
 
-/* So that bad requests cannot fill the disk. */
 #define REJECTED "rejected"
-#define MAX_REJECTED_FILES 1000
-#define MAX_REJECTED_BYTES(spool) ((spool)->max_bytes / 10)
 
 struct Spool
 {
@@ -39,9 +36,15 @@ struct Spool
 	const char *pattern; /* of the names of whole files */
 	int64 max_bytes;
 	int directory;
+	time_t rejected_surveyed; /* when rejected/ was last added up */
+
+	/* Writers share it.  Whoever counts the files anew excludes them. */
+	pthread_rwlock_t writing;
 
 	pthread_mutex_t lock; /* for the rest */
 	SpoolUsage usage;
+	SpoolUsage rejected;
+	bool is_gone;
 	int64 unmet_bytes; /* of the last write, if it failed */
 	int64 serial;
 };
@@ -90,31 +93,137 @@ survey(const Spool *spool, const char *folder)
 	return found;
 }
 
+/* Creates, locks and syncs the directory.  Returns it, or -1. */
+static int
+open_directory(const Spool *spool, Refusal *refusal)
+{
+	char *path = pg_strdup(spool->path); /* which pg_mkdir_p() writes to */
+	int fd = pg_mkdir_p(path, S_IRWXU) == 0 ? open(path, O_RDONLY | O_DIRECTORY)
+											: -1;
+
+	/* A parent that we cannot read is not ours, and so not new. */
+	int parent = fd < 0 ? -1 : openat(fd, "..", O_RDONLY | O_DIRECTORY);
+	const char *fault = NULL;
+
+	if (fd < 0 || access(path, W_OK) != 0)
+		fault = "could not use";
+	else if (flock(fd, LOCK_EX | LOCK_NB) != 0)
+		fault = "another server has";
+	else if (parent >= 0 && fsync(parent) != 0)
+		fault = "could not sync";
+	if (fault)
+		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "%s the spool \"%s\": %m",
+			   fault, spool->path);
+	if (parent >= 0)
+		close(parent);
+	if (fault && fd >= 0)
+		close(fd);
+	pfree(path);
+	return fault ? -1 : fd;
+}
+
 Spool *
 spool_open(const char *path, const char *suffix, int64 max_bytes)
 {
 	Spool *spool = pg_malloc(sizeof(Spool));
-	int parent;
+	Refusal refusal;
 
 	*spool = (Spool){.path = pg_strdup(path),
 					 .suffix = suffix,
 					 .pattern = psprintf("[0-9]*.%s*", suffix),
 					 .max_bytes = max_bytes};
 	pthread_mutex_init(&spool->lock, NULL);
-	if (pg_mkdir_p(spool->path, S_IRWXU) != 0 ||
-		(spool->directory = open(spool->path, O_RDONLY | O_DIRECTORY)) < 0 ||
-		access(spool->path, W_OK) != 0)
-		pg_fatal("could not use the spool \"%s\": %m", spool->path);
-	if (flock(spool->directory, LOCK_EX | LOCK_NB) != 0)
-		pg_fatal("another server has the spool \"%s\": %m", spool->path);
-
-	/* The directory may be new.  A parent that we cannot read is not ours. */
-	parent = openat(spool->directory, "..", O_RDONLY | O_DIRECTORY);
-	if (parent >= 0 && (fsync(parent) != 0 || close(parent) != 0))
-		pg_fatal("could not sync the spool \"%s\": %m", spool->path);
-
+	pthread_rwlock_init(&spool->writing, NULL);
+	spool->directory = open_directory(spool, &refusal);
+	if (spool->directory < 0)
+		pg_fatal("%s", refusal.message);
 	spool->usage = survey(spool, ".");
+	spool_check(spool);
 	return spool;
+}
+
+/* Counts the files anew, with writers excluded.  Returns how many are missing.
+ */
+static int64
+recount(Spool *spool)
+{
+	SpoolUsage found = survey(spool, ".");
+	int64 missing;
+
+	pthread_mutex_lock(&spool->lock);
+	missing = Max(spool->usage.files - found.files, 0);
+	spool->usage = found;
+	spool->unmet_bytes = 0;
+	pthread_mutex_unlock(&spool->lock);
+	if (missing > 0)
+		log_message(PG_LOG_ERROR,
+					"%lld requests have vanished from the spool \"%s\"",
+					(long long) missing, spool->path);
+	count(COUNT_DROPPED, missing);
+	return missing;
+}
+
+/* Whether the path still leads to the directory that we have open. */
+static bool
+is_in_place(const Spool *spool)
+{
+	struct stat named;
+	struct stat opened;
+
+	return stat(spool->path, &named) == 0 &&
+		   fstat(spool->directory, &opened) == 0 &&
+		   named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+static bool
+reopen(Spool *spool)
+{
+	Refusal refusal;
+	int fd;
+
+	if (!spool->is_gone)
+	{
+		log_message(PG_LOG_ERROR, "the spool \"%s\" has been removed",
+					spool->path);
+		count(COUNT_SPOOL_LOSSES, 1);
+	}
+	fd = open_directory(spool, &refusal);
+	if (fd < 0)
+	{
+		if (!spool->is_gone)
+			log_message(PG_LOG_ERROR, "%s", refusal.message);
+		return false;
+	}
+
+	/* The descriptor keeps its number, since other threads may be using it. */
+	pthread_rwlock_wrlock(&spool->writing);
+	dup2(fd, spool->directory);
+	close(fd);
+	recount(spool);
+	pthread_rwlock_unlock(&spool->writing);
+	spool->rejected_surveyed = 0;
+	log_message(PG_LOG_INFO, "created the spool \"%s\" again", spool->path);
+	return true;
+}
+
+void
+spool_check(Spool *spool)
+{
+	bool is_gone = !is_in_place(spool) && !reopen(spool);
+	SpoolUsage rejected = spool->rejected;
+	struct stat status;
+
+	/* A file system's clock may be a little behind ours. */
+	if (fstatat(spool->directory, REJECTED, &status, 0) != 0 ||
+		status.st_ctime >= spool->rejected_surveyed - 1)
+	{
+		spool->rejected_surveyed = time(NULL);
+		rejected = survey(spool, REJECTED);
+	}
+	pthread_mutex_lock(&spool->lock);
+	spool->is_gone = is_gone;
+	spool->rejected = rejected;
+	pthread_mutex_unlock(&spool->lock);
 }
 
 /* Takes a file off the usage.  "unmet" is its size if it was never written. */
@@ -146,18 +255,20 @@ write_file(const Spool *spool, const char *name, Bytes content)
 	return is_written;
 }
 
-bool
-spool_write(Spool *spool, Bytes content, Refusal *refusal)
+static bool
+add_file(Spool *spool, Bytes content, Refusal *refusal)
 {
 	int64 bytes = on_disk(content.length);
 	char partial[64];
 	char name[64];
+	bool is_gone;
 	bool fits;
 
 	pthread_mutex_lock(&spool->lock);
 	spool->usage.files++;
 	spool->usage.bytes += bytes;
-	fits = spool->usage.bytes <= spool->max_bytes;
+	is_gone = spool->is_gone;
+	fits = spool->usage.bytes + spool->rejected.bytes <= spool->max_bytes;
 	spool->unmet_bytes = 0;
 	spool->serial++;
 	snprintf(partial, sizeof(partial), "%lld.partial",
@@ -166,7 +277,9 @@ spool_write(Spool *spool, Bytes content, Refusal *refusal)
 			 (long long) spool->serial, spool->suffix);
 	pthread_mutex_unlock(&spool->lock);
 
-	if (!fits)
+	if (is_gone)
+		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "the spool is gone");
+	else if (!fits)
 		refuse(refusal, MHD_HTTP_SERVICE_UNAVAILABLE, "the spool is full");
 	else if (write_file(spool, partial, content) &&
 			 renameat(spool->directory, partial, spool->directory, name) == 0)
@@ -186,6 +299,17 @@ spool_write(Spool *spool, Bytes content, Refusal *refusal)
 	return false;
 }
 
+bool
+spool_write(Spool *spool, Bytes content, Refusal *refusal)
+{
+	bool is_written;
+
+	pthread_rwlock_rdlock(&spool->writing);
+	is_written = add_file(spool, content, refusal);
+	pthread_rwlock_unlock(&spool->writing);
+	return is_written;
+}
+
 SpoolUsage
 spool_usage(Spool *spool)
 {
@@ -196,34 +320,50 @@ spool_usage(Spool *spool)
 	pthread_mutex_lock(&spool->lock);
 	now = spool->usage;
 	wanted = Max(spool->unmet_bytes, BLOCK_BYTES);
+	now.rejected = spool->rejected.files;
+	now.is_full = spool->is_gone ||
+				  now.bytes + spool->rejected.bytes + wanted > spool->max_bytes;
 	pthread_mutex_unlock(&spool->lock);
 
-	now.is_full = now.bytes + wanted > spool->max_bytes ||
-				  fstatvfs(spool->directory, &disk) != 0 ||
+	now.is_full = now.is_full || fstatvfs(spool->directory, &disk) != 0 ||
 				  disk.f_bavail * disk.f_frsize < wanted;
 	return now;
 }
 
-bool
+void
 spool_visit(Spool *spool, SpoolVisitor *visit, void *argument)
 {
 	struct dirent **entries;
-	int found = scandir(spool->path, &entries, NULL, alphasort);
+	int found;
 	bool goes_on = true;
+	bool is_empty = true;
 
+	if (spool->is_gone)
+		return;
+	found = scandir(spool->path, &entries, NULL, alphasort);
 	if (found < 0)
 	{
 		log_sparingly("could not list the spool: %m");
-		return false;
+		return;
 	}
 	for (int i = 0; i < found; i++)
 	{
 		if (goes_on && is_whole(spool, entries[i]->d_name))
+		{
+			is_empty = false;
 			goes_on = visit(entries[i]->d_name, argument);
+		}
 		free(entries[i]);
 	}
 	free(entries);
-	return goes_on;
+
+	/* Either a file has just arrived, or somebody else has removed some. */
+	if (is_empty && spool_usage(spool).files != 0 &&
+		pthread_rwlock_trywrlock(&spool->writing) == 0)
+	{
+		count(COUNT_SPOOL_LOSSES, recount(spool) > 0);
+		pthread_rwlock_unlock(&spool->writing);
+	}
 }
 
 bool
@@ -272,23 +412,21 @@ void
 spool_set_aside(Spool *spool, const char *name, const char *reason)
 {
 	int64 bytes = size_of(spool->directory, name);
-	SpoolUsage rejected = survey(spool, REJECTED);
 	char path[MAXPGPATH];
 
 	snprintf(path, sizeof(path), REJECTED "/%s", name);
 	mkdirat(spool->directory, REJECTED, S_IRWXU);
-	if (rejected.files < MAX_REJECTED_FILES &&
-		rejected.bytes + bytes <= MAX_REJECTED_BYTES(spool) &&
-		renameat(spool->directory, name, spool->directory, path) == 0)
+	if (renameat(spool->directory, name, spool->directory, path) != 0)
 	{
-		release(spool, bytes, 0);
-		log_sparingly("set aside %s/%s: %s", spool->path, path, reason);
+		log_sparingly("could not set aside %s/%s, which stays in the spool: %m",
+					  spool->path, name);
+		return;
 	}
-	else
-	{
-		spool_remove(spool, name);
-		log_sparingly("removed %s, for which %s/" REJECTED " has no room: %s",
-					  name, spool->path, reason);
-	}
+	pthread_mutex_lock(&spool->lock);
+	spool->rejected.files++;
+	spool->rejected.bytes += bytes;
+	pthread_mutex_unlock(&spool->lock);
+	release(spool, bytes, 0);
+	log_sparingly("set aside %s/%s: %s", spool->path, path, reason);
 	count(COUNT_DROPPED, 1);
 }

@@ -5,8 +5,11 @@
  * One spool holds batches for the database.  Each service that is forwarded has
  * another, for Sentry's envelopes.
  *
- * Any thread may write.  One thread lists the files, and sees to it that no
- * two threads read or remove the same one.
+ * A file leaves only when its receiver has it.  One that cannot be delivered
+ * moves to rejected/, where it still takes its share of the spool's size.
+ *
+ * Any thread may write.  One thread checks the spool and lists the files, and
+ * sees to it that no two threads read or remove the same one.
  */
 #ifndef PGPROFILE_SERVE_DELIVERY_SPOOL_H
 #define PGPROFILE_SERVE_DELIVERY_SPOOL_H
@@ -25,18 +28,25 @@ typedef struct SpoolUsage
 {
 	int64 files;
 	int64 bytes;
-	bool is_full; /* it or its disk has no room for the next file */
+	int64 rejected; /* files, which are not among the above */
+	bool is_full;	/* it is gone, or has no room for the next file */
 } SpoolUsage;
 
 extern SpoolUsage spool_usage(Spool *spool);
+
+/*
+ * Call this regularly.  It notices files that were taken out of rejected/, and
+ * reports a directory that has vanished and creates it again.
+ */
+extern void spool_check(Spool *spool);
 
 typedef bool SpoolVisitor(const char *name, void *argument);
 
 /*
  * Calls the function with each file's name, oldest first, while it returns
- * true.  Returns whether it got through them all.
+ * true.
  */
-extern bool spool_visit(Spool *spool, SpoolVisitor *visit, void *argument);
+extern void spool_visit(Spool *spool, SpoolVisitor *visit, void *argument);
 
 /* Appends a file's content to the buffer.  Refuses with 503. */
 extern bool spool_read(Spool *spool, const char *name, StringInfo content,

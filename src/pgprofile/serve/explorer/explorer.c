@@ -72,7 +72,7 @@ run_query(Request *request, const char *template)
 	Database *db = reading_begin(request);
 	Query query;
 	Refusal refusal;
-	PGresult *result;
+	PGresult *result = NULL;
 	char *sql;
 
 	if (db == NULL)
@@ -81,8 +81,12 @@ run_query(Request *request, const char *template)
 	sql =
 		psprintf("SELECT coalesce(json_agg(answer), '[]') FROM (%s) AS answer",
 				 query.sql.data);
-	result =
-		reading_run(request, db, (Statement){sql, query.parameters}, &refusal);
+	if (query.is_forbidden)
+		refuse(&refusal, MHD_HTTP_FORBIDDEN,
+			   "this token may not read that service");
+	else
+		result = reading_run(request, db, (Statement){sql, query.parameters},
+							 &refusal);
 	reading_end(db);
 	if (result)
 		send_rows(request, PQgetvalue(result, 0, 0), query.shown.data);
@@ -94,8 +98,17 @@ run_query(Request *request, const char *template)
 }
 
 static void
-send_answer(Request *request, const char *name)
+add_headers(Request *request)
 {
+	reply_header(request, "Content-Security-Policy", POLICY);
+	reply_header(request, "Referrer-Policy", "no-referrer");
+	reply_header(request, "Cache-Control", "no-store");
+}
+
+void
+explorer_answer(Request *request)
+{
+	const char *name = request->path + strlen(QUERY);
 	char *path = psprintf("/pgprofile/serve/explorer/queries/%s.sql", name);
 	const char *template = strchr(name, '/') ? NULL : explorer_file(path);
 	const char *site = request_header(request, "Sec-Fetch-Site");
@@ -110,10 +123,11 @@ send_answer(Request *request, const char *name)
 		run_query(request, template);
 	else
 		reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such query");
+	add_headers(request);
 }
 
 void
-explorer_handle(Request *request)
+explorer_send_file(Request *request)
 {
 	const char *path = request->path;
 
@@ -121,12 +135,7 @@ explorer_handle(Request *request)
 		send_file(request, "/pgprofile/serve/explorer/web/index.html");
 	else if (strncmp(path, FILES, strlen(FILES)) == 0)
 		send_file(request, path + strlen(FILES));
-	else if (strncmp(path, QUERY, strlen(QUERY)) == 0)
-		send_answer(request, path + strlen(QUERY));
 	else
 		reply_text(request, MHD_HTTP_NOT_FOUND, "there is no such page");
-
-	reply_header(request, "Content-Security-Policy", POLICY);
-	reply_header(request, "Referrer-Policy", "no-referrer");
-	reply_header(request, "Cache-Control", "no-store");
+	add_headers(request);
 }

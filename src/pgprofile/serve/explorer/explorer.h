@@ -8,6 +8,9 @@
 #include "pgprofile/serve/http/http.h"
 
 /* Gets each GET or HEAD of one who may read, for a path that no route has. */
-extern void explorer_handle(Request *request);
+extern void explorer_send_file(Request *request);
+
+/* For a path that begins with /query/. */
+extern void explorer_answer(Request *request);
 
 #endif

@@ -11,7 +11,9 @@
 #include "pgprofile/serve/explorer/files.h"
 
 #define BEFORE "before."
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+#define NAME_CHARACTERS WORD_CHARACTERS "."
+#define STORE "{store}"
 
 /* Any other argument is text. */
 static const struct
@@ -42,8 +44,10 @@ static const struct
 	{"whole", {"label"}, "merge_rows"},
 	{"whole", {"spans"}, "merge_rows"},
 	{"whole", {NULL}, "merge"},
-	{"merge", {"ignore"}, "wanted_of_whole"},
-	{"merge", {NULL}, "whole_as_it_is"},
+	{"merge", {"mean"}, "mean"},
+	{"merge", {NULL}, "sum_as_it_is"},
+	{"sum", {"ignore"}, "wanted_of_whole"},
+	{"sum", {NULL}, "whole_as_it_is"},
 	{"wanted", {"ignore"}, "wanted_not_ignored"},
 	{"wanted", {NULL}, "wanted"},
 	{"detail", {"offsets"}, "detail_in_time"},
@@ -107,15 +111,10 @@ append_literal(StringInfo out, const char *value)
 	destroyPQExpBuffer(literal);
 }
 
+/* The type is NULL for text. */
 static void
-append_argument(Completion *c, const char *name, bool is_before)
+append_value(Completion *c, const char *value, const char *type)
 {
-	const char *value = argument(c, name, is_before);
-	const char *type = NULL;
-
-	for (size_t i = 0; i < lengthof(types); i++)
-		if (strcmp(types[i].name, name) == 0)
-			type = types[i].type;
 	appendStringInfo(&c->query.sql, "$%d::%s",
 					 add_text(&c->query.parameters, value),
 					 type ? type : "text");
@@ -125,6 +124,97 @@ append_argument(Completion *c, const char *name, bool is_before)
 		appendStringInfoString(&c->query.shown, "NULL");
 	if (type)
 		appendStringInfo(&c->query.shown, "::%s", type);
+}
+
+static bool
+is_visible(const Completion *c, const char *service)
+{
+	if (c->query.visible == NULL)
+		return true;
+	for (SimpleStringListCell *s = c->request->visible.head; service && s;
+		 s = s->next)
+	{
+		if (strcmp(s->val, service) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+append_argument(Completion *c, const char *name, bool is_before)
+{
+	const char *value = argument(c, name, is_before);
+	const char *type = NULL;
+
+	for (size_t i = 0; i < lengthof(types); i++)
+		if (strcmp(types[i].name, name) == 0)
+			type = types[i].type;
+
+	/* To a function of the store, a null service means all of them. */
+	if (strcmp(name, "service") == 0 && !is_visible(c, value))
+		c->query.is_forbidden = true;
+	append_value(c, value, type);
+}
+
+static void
+append_string(Completion *c, const char *text)
+{
+	append_both(c, text, strlen(text));
+}
+
+static void
+append_qualified(Completion *c, const char *name)
+{
+	char *quoted =
+		PQescapeIdentifier(c->db->conn, config.store, strlen(config.store));
+
+	if (quoted == NULL)
+		pg_fatal("invalid name of a store: %s", PQerrorMessage(c->db->conn));
+	append_string(c, quoted);
+	append_string(c, ".");
+	append_string(c, name);
+	PQfreemem(quoted);
+}
+
+static bool
+starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static void
+append_visible_rows(Completion *c, const char *relation, bool has_alias)
+{
+	/* Qualified, so that it cannot be an outer query's column. */
+	append_string(c, "(SELECT * FROM ");
+	append_qualified(c, relation);
+	append_string(c, " AS own WHERE own.service = ANY (");
+	append_value(c, c->query.visible, "text[]");
+	append_string(c, "))");
+	if (!has_alias)
+	{
+		append_string(c, " AS ");
+		append_string(c, relation);
+	}
+}
+
+/* Takes the text after {store}, and returns what follows the object's name. */
+static const char *
+append_store_object(Completion *c, const char *text)
+{
+	const char *start = text + (*text == '.');
+	const char *rest = start + strspn(start, WORD_CHARACTERS);
+	char *name = pnstrdup(start, rest - start);
+
+	if (c->query.visible == NULL || strcmp(name, "settings") == 0 ||
+		starts_with(rest, "({service},") || starts_with(rest, "({service})"))
+		append_qualified(c, name);
+	else if (*name == '\0' || *rest == '(')
+		c->query.is_forbidden = true;
+	else
+		append_visible_rows(c, name, starts_with(rest, " AS "));
+	pfree(name);
+	return rest;
 }
 
 /* The text of a part after its opening comment, or NULL if it is not a part. */
@@ -158,28 +248,14 @@ find_part(const Completion *c, const char *name, bool is_before)
 static void append_text(Completion *c, const char *text, bool is_before);
 
 static void
-append_store(Completion *c)
-{
-	char *quoted =
-		PQescapeIdentifier(c->db->conn, config.store, strlen(config.store));
-
-	if (quoted == NULL)
-		pg_fatal("invalid name of a store: %s", PQerrorMessage(c->db->conn));
-	append_both(c, quoted, strlen(quoted));
-	PQfreemem(quoted);
-}
-
-static void
 append_named(Completion *c, const char *name, bool is_before)
 {
 	const char *part = find_part(c, name, is_before);
 
-	if (strncmp(name, BEFORE, strlen(BEFORE)) == 0)
+	if (starts_with(name, BEFORE))
 		append_named(c, name + strlen(BEFORE), true);
 	else if (strcmp(name, "ext") == 0)
-		append_both(c, c->db->schema, strlen(c->db->schema));
-	else if (strcmp(name, "store") == 0)
-		append_store(c);
+		append_string(c, c->db->schema);
 	else if (part)
 		append_text(c, part, is_before);
 	else
@@ -198,6 +274,11 @@ append_text(Completion *c, const char *text, bool is_before)
 	{
 		size_t length = *text == '{' ? strspn(text + 1, NAME_CHARACTERS) : 0;
 
+		if (starts_with(text, STORE))
+		{
+			text = append_store_object(c, text + strlen(STORE));
+			continue;
+		}
 		if (length > 0)
 		{
 			char *name = pnstrdup(text + 1, length);
@@ -215,11 +296,30 @@ append_text(Completion *c, const char *text, bool is_before)
 
 /* NOLINTEND(misc-no-recursion) */
 
+/* An array's literal, or NULL if the list is empty. */
+static char *
+array_of(const SimpleStringList *list)
+{
+	PQExpBufferData array;
+
+	if (list->head == NULL)
+		return NULL;
+	initPQExpBuffer(&array);
+	appendPQExpBufferChar(&array, '{');
+	for (SimpleStringListCell *c = list->head; c; c = c->next)
+		appendPGArray(&array, c->val);
+	appendPQExpBufferChar(&array, '}');
+	if (PQExpBufferDataBroken(array))
+		pg_fatal("out of memory");
+	return array.data;
+}
+
 Query
 query_complete(const char *template, const Request *request, const Database *db)
 {
 	Completion c = {.request = request, .db = db};
 
+	c.query.visible = array_of(&request->visible);
 	initStringInfo(&c.query.sql);
 	initStringInfo(&c.query.shown);
 	append_text(&c, template, false);
@@ -232,5 +332,6 @@ query_free(Query *query)
 {
 	pfree(query->sql.data);
 	pfree(query->shown.data);
+	pg_free(query->visible);
 	parameters_free(&query->parameters);
 }

@@ -12,7 +12,7 @@ void
 reading_start(void)
 {
 	readers = session_pool_create(
-		READERS,
+		READERS, SESSION_READS,
 		"SET default_transaction_read_only = on; "
 		"SET statement_timeout = '" CppAsString2(READING_SECONDS) "s'");
 }

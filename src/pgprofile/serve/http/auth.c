@@ -7,10 +7,12 @@
  *		write 3f9c0a... shop		stores profiles, as the service "shop"
  *		write 81d7e4...				stores profiles, under any name
  *		read  c25b66...				opens the explorer and /metrics
+ *		read  5e10b9... shop cart	opens the explorer, for these services only
  */
 #include "pgprofile/serve/http/auth.h"
 
 #include <arpa/inet.h>
+#include <unistd.h>
 
 #include "common/string.h"
 
@@ -18,6 +20,7 @@
 #include "pgprofile/serve/threads.h"
 
 #define BLANKS " \t\r\n"
+#define KEY_BYTES 16
 #define UTF8_MARK "\xef\xbb\xbf"
 
 typedef struct Token
@@ -25,11 +28,12 @@ typedef struct Token
 	struct Token *next;
 	Access access;
 	char *secret;
-	char *service; /* or NULL */
+	SimpleStringList services; /* empty for all */
 } Token;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Token *tokens;
+static char *key_of_run;
 
 static void
 free_tokens(Token *token)
@@ -39,7 +43,7 @@ free_tokens(Token *token)
 		Token *next = token->next;
 
 		free(token->secret);
-		free(token->service);
+		simple_string_list_destroy(&token->services);
 		free(token);
 		token = next;
 	}
@@ -69,6 +73,15 @@ bytes_of(const char *text)
 	return (Bytes){text, text ? strlen(text) : 0};
 }
 
+static Token *
+add_token(Token **list, Access access, const char *secret)
+{
+	Token *token = pg_malloc(sizeof(Token));
+
+	*token = (Token){*list, access, pg_strdup(secret)};
+	return *list = token;
+}
+
 /* Adds a line's token, if it has one, and returns what is wrong or NULL. */
 static const char *
 read_line(char *line, Token **list)
@@ -76,28 +89,49 @@ read_line(char *line, Token **list)
 	char *rest;
 	const char *access = strtok_r(line, BLANKS, &rest);
 	const char *secret = access ? strtok_r(NULL, BLANKS, &rest) : NULL;
-	const char *service = secret ? strtok_r(NULL, BLANKS, &rest) : NULL;
+	const char *service;
 	Token *token;
 	bool writes;
 
 	if (access == NULL || access[0] == '#')
 		return NULL;
-	if (service && service[0] == '#')
-		service = NULL;
-	if (service && (rest = strtok_r(NULL, BLANKS, &rest)) && rest[0] != '#')
-		return "a service's name is one word";
 	writes = strcmp(access, "write") == 0;
 	if (secret == NULL || secret[0] == '#' ||
-		(!writes && (strcmp(access, "read") != 0 || service)))
-		return "expected \"write TOKEN [SERVICE]\" or \"read TOKEN\"";
+		(!writes && strcmp(access, "read") != 0))
+		return "expected \"write TOKEN [SERVICE]\" or \"read TOKEN "
+			   "[SERVICE]...\"";
 	if (find_token(*list, bytes_of(secret)))
 		return "an earlier line has the same token";
 
-	token = pg_malloc(sizeof(Token));
-	*token = (Token){*list, writes ? ACCESS_WRITE : ACCESS_READ,
-					 pg_strdup(secret), service ? pg_strdup(service) : NULL};
-	*list = token;
+	token = add_token(list, writes ? ACCESS_WRITE : ACCESS_READ, secret);
+	while ((service = strtok_r(NULL, BLANKS, &rest)) && service[0] != '#')
+	{
+		if (writes && token->services.head)
+			return "a token writes as one service, whose name is one word";
+		simple_string_list_append(&token->services, service);
+	}
 	return NULL;
+}
+
+void
+auth_create_key(void)
+{
+	unsigned char random[KEY_BYTES];
+	StringInfoData text;
+
+	if (getentropy(random, sizeof(random)) != 0)
+		pg_fatal("could not generate random bytes: %m");
+	initStringInfo(&text);
+	for (int i = 0; i < KEY_BYTES; i++)
+		appendStringInfo(&text, "%02x", random[i]);
+	key_of_run = text.data;
+	add_token(&tokens, ACCESS_READ, key_of_run);
+}
+
+const char *
+auth_key(void)
+{
+	return key_of_run;
 }
 
 bool
@@ -188,6 +222,18 @@ auth_has_offer(const Request *request)
 		   request_header(request, "Authorization") != NULL;
 }
 
+static void
+bind_services(Request *request, const Token *token)
+{
+	for (SimpleStringListCell *c = token->services.head; c; c = c->next)
+	{
+		if (token->access == ACCESS_WRITE)
+			request->service = pg_strdup(c->val);
+		else
+			simple_string_list_append(&request->visible, c->val);
+	}
+}
+
 bool
 auth_check_token(Request *request, Access access, Refusal *refusal)
 {
@@ -202,8 +248,13 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 		bytes_of(password),
 		bytes_of(user),
 		bytes_of(request->body_token),
+		bytes_of(request_header(request, "X-Profile-Key")),
 
-		/* An address ends up in histories, so it cannot carry a reader's. */
+		/*
+		 * An address ends up in histories, so it cannot carry a reader's token.
+		 * The key lasts only as long as this process.
+		 */
+		bytes_of(key_of_run ? request_argument(request, "key") : NULL),
 		bytes_of(access == ACCESS_WRITE
 					 ? request_argument(request, "sentry_key")
 					 : NULL),
@@ -218,8 +269,8 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 
 		is_known |= token != NULL;
 		is_allowed = token && token->access == access;
-		if (is_allowed && token->service)
-			request->service = pg_strdup(token->service);
+		if (is_allowed)
+			bind_services(request, token);
 	}
 	pthread_mutex_unlock(&lock);
 	MHD_free(user);
@@ -231,7 +282,9 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 		return refuse(refusal, MHD_HTTP_FORBIDDEN, "this token may not %s",
 					  access == ACCESS_READ ? "read" : "write");
 	return refuse(refusal, MHD_HTTP_UNAUTHORIZED,
-				  "the token is missing or unknown");
+				  key_of_run ? "reading needs the key in the address that the "
+							   "server printed when it started"
+							 : "the token is missing or unknown");
 }
 
 static bool
@@ -249,24 +302,42 @@ is_local_name(const char *name)
 	return pg_strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0;
 }
 
-bool
-auth_check_host(const Request *request, Refusal *refusal)
+/* For HOST or HOST:PORT. */
+static bool
+is_local_host(const char *host)
 {
-	const char *host = request_header(request, "Host");
-	char *name;
-	char *port;
+	char *name = pg_strdup(host);
+	char *port = strrchr(name, ':');
 	bool is_local;
 
-	/* No browser leaves it out. */
-	if (host == NULL)
-		return true;
-	name = pg_strdup(host);
-	port = strrchr(name, ':');
 	if (port && port[1 + strspn(port + 1, "0123456789")] == '\0')
 		*port = '\0';
 	is_local = is_local_name(name);
 	pfree(name);
-	return is_local ||
+	return is_local;
+}
+
+bool
+auth_check_origin(const Request *request, Refusal *refusal)
+{
+	const char *origin = request_header(request, "Origin");
+
+	/* Any page can have its origin sent as "null", which has no host. */
+	const char *host = origin ? strstr(origin, "://") : NULL;
+
+	return origin == NULL || (host && is_local_host(host + strlen("://"))) ||
+		   refuse(refusal, MHD_HTTP_FORBIDDEN,
+				  "a page of another host may write only if the server has "
+				  "--tokens or --no-auth");
+}
+
+bool
+auth_check_host(const Request *request, Refusal *refusal)
+{
+	const char *host = request_header(request, "Host");
+
+	/* No browser leaves it out. */
+	return host == NULL || is_local_host(host) ||
 		   refuse(refusal, MHD_HTTP_FORBIDDEN,
 				  "the Host header does not name this machine; behind a "
 				  "proxy, start the server with --allow-host");

@@ -11,6 +11,8 @@
 
 #include "pgprofile/serve/log.h"
 
+#include "fe_utils/simple_list.h"
+
 #include <jansson.h>
 #include <microhttpd.h>
 
@@ -27,7 +29,8 @@ typedef struct Request
 	const char *method;
 	const char *path; /* decoded, without the query */
 	StringInfoData body;
-	char *service; /* the one that its token is bound to, or NULL */
+	char *service; /* the one that its write token is bound to, or NULL */
+	SimpleStringList visible; /* those of its read token; empty for all */
 
 	/* For a request that has no token in its headers, but may in its body. */
 	bool awaits_token;

@@ -33,13 +33,17 @@ add_profile(Envelope *e, Str payload)
 		.reading = READ_SENTRY, .format = "sentry", .service = e->service};
 	Bytes file = {payload.data, payload.len};
 	StringInfoData weighed;
+	Refusal ignored;
 	bool is_added;
 
 	initStringInfo(&weighed);
 	if (e->ruby_duration > 0 &&
 		weigh_vernier(payload, e->ruby_duration, &weighed))
 		file = bytes_in(&weighed);
-	is_added = batch_add_file(e->batch, file, &part.file, e->refusal) &&
+
+	/* The database refuses a damaged file, and then keeps the other items. */
+	is_added = (batch_add_file(e->batch, file, &part.file, &ignored) ||
+				batch_add_bytes(e->batch, file, &part.file, e->refusal)) &&
 			   batch_add_part(e->batch, &part, e->refusal);
 	pfree(weighed.data);
 	return is_added;

@@ -2,6 +2,7 @@
  * api.js
  *		Asks the server for its queries, which are the files in ../queries/.
  */
+import { keyHeaders } from "./key.js";
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Arguments */
 /** @typedef {{rows: any[], sql: string}} Answer */
@@ -33,6 +34,8 @@ export class QueryError extends Error {
 	get advice() {
 		if (this.status === 0)
 			return "Check that pgprofile serve is still running, and that you can reach it.";
+		if (this.status === 401 && /the key/.test(this.message))
+			return "Open that address once in this browser, and then this link again.";
 		if (this.status === 401 || this.status === 403)
 			return "Reload the page, and give a token that may read as the password.";
 		if (this.status === 413 || /timeout|has not answered/.test(this.message))
@@ -57,7 +60,7 @@ export async function fetchAnswer(query, args, signal) {
 
 	let answer = answers.get(url.href);
 	if (!answer) {
-		const response = await fetch(url, { signal }).catch(() => undefined);
+		const response = await fetch(url, { signal, headers: keyHeaders() }).catch(() => undefined);
 		signal.throwIfAborted();
 		if (!response) throw new QueryError("The server does not answer.", 0);
 		if (!response.ok) throw new QueryError((await response.text()).trim(), response.status);

@@ -9,6 +9,13 @@ import { menu } from "./widgets.js";
 /** @import { Arguments } from "./api.js" */
 
 /**
+ * A file has the mean of memory in use and the like, as the page does.
+ * @param {Arguments} args
+ * @returns {Arguments}
+ */
+export const forFile = (args) => (args.id ? args : { ...args, mean: true });
+
+/**
  * @param {string} name
  * @param {string | Uint8Array} content
  */
@@ -26,7 +33,7 @@ function save(name, content) {
 async function saveProfile(format, stem, args) {
 	const {
 		rows: [{ file }],
-	} = await fetchAnswer(format, args, new AbortController().signal);
+	} = await fetchAnswer(format, forFile(args), new AbortController().signal);
 	if (file === null) throw new Error("There are no profiles to save.");
 	if (format === "pprof")
 		save(
@@ -38,27 +45,30 @@ async function saveProfile(format, stem, args) {
 
 /**
  * @param {string} stem of the files' names
- * @param {() => string | undefined} picture
+ * @param {() => (() => Promise<string>) | undefined} picture gives what fetches it, if there is one
  * @param {Record<string, Arguments>} sides by name; a lone one has the name ""
  * @param {Child[]} caveats how the files differ from what is shown
  */
 export function downloadMenu(stem, picture, sides, caveats) {
 	/**
 	 * @param {string} label
-	 * @param {() => unknown} click
+	 * @param {() => Promise<void>} download
 	 */
-	const item = (label, click) => html("button", { class: "item", click }, label);
+	const item = (label, download) =>
+		html(
+			"button",
+			{ class: "item", click: () => download().catch((error) => alert(error.message)) },
+			label,
+		);
 	const formats = /** @type {const} */ (["pprof", "speedscope"]);
 	return menu("Download", ["Download"], () => {
 		const svg = picture();
 		return [
-			svg && item("SVG", () => save(`${stem}.svg`, svg)),
+			svg && item("SVG", async () => save(`${stem}.svg`, await svg())),
 			...Object.entries(sides).flatMap(([side, args]) =>
 				formats.map((format) =>
 					item(side ? `${format}, ${side}` : format, () =>
-						saveProfile(format, side ? `${stem}-${side}` : stem, args).catch((error) =>
-							alert(error.message),
-						),
+						saveProfile(format, side ? `${stem}-${side}` : stem, args),
 					),
 				),
 			),

@@ -9,9 +9,9 @@ import { FRAME, OTHER, descendants, pathTo, readScene } from "../../../../svg/js
 import { Viewer, keyOf } from "../../../../svg/js/viewer.js";
 import { amount, counted } from "../../../../svg/js/words.js";
 import { go, link, readState, settle } from "./address.js";
-import { asBefore } from "./api.js";
+import { asBefore, askUntil } from "./api.js";
 import { focusArguments, graft, isPruned } from "./detail.js";
-import { downloadMenu } from "./downloads.js";
+import { downloadMenu, forFile } from "./downloads.js";
 import { Panel } from "./panel.js";
 import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
@@ -107,13 +107,11 @@ export class Graph {
 		const { args, before, tools = [] } = drawing;
 		const { service, kind } = context.source;
 		const sides = before ? { before, after: args } : Object.fromEntries([["", args]]);
-		const caveats = [
-			context.metric.is_snapshot && !args.id && "Files hold sums; this page shows means.",
-			context.func && "pprof and speedscope files hold all functions.",
-		];
+		const caveats = [context.func && "pprof and speedscope files hold all functions."];
+		const picture = () => this.#shown && (() => this.#picture(context.metric.is_snapshot));
 		refill(this.panel.tools, [
 			...tools,
-			downloadMenu(`${service}-${kind}`, () => this.#shown?.svg, sides, caveats),
+			downloadMenu(`${service}-${kind}`, picture, sides, caveats),
 		]);
 
 		const part = context.state[`${this.#name}.part`];
@@ -122,6 +120,20 @@ export class Graph {
 		);
 		if (this.viewer?.element.isConnected && !this.panel.element.hasAttribute("aria-busy"))
 			this.#follow();
+	}
+
+	/**
+	 * The page divides a snapshot metric itself, so a file of one is drawn anew.
+	 * @param {boolean} isSnapshot
+	 * @returns {Promise<string>}
+	 */
+	async #picture(isSnapshot) {
+		if (!this.#shown) throw new Error("There is no picture to save.");
+		const { svg, drawing } = this.#shown;
+		if (!isSnapshot || drawing.args.id) return svg;
+		const scale = drawing.args.scale === "total" ? "total" : "profiles";
+		const ask = askUntil(new AbortController().signal);
+		return (await this.#ask(ask, drawing, forFile({ scale }))).row.svg;
 	}
 
 	/**

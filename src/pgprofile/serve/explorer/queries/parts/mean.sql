@@ -1,0 +1,3 @@
+-- For a file, which unlike the page cannot divide memory in use by the number of profiles.
+{ext}.profile_store_mean(
+    {sum}, {kind})
