@@ -9,11 +9,14 @@ SELECT oid::regprocedure FROM functions
 WHERE obj_description(oid, 'pg_proc') IS NULL
    OR (proparallel <> 's' OR provolatile <> 'i') AND proname !~ '^profile_(.*store|maintain$|parcel$)';
 
--- Only a named type can gain a column in an upgrade.
-SELECT oid::regprocedure FROM functions WHERE prorettype = 'record'::regtype;
+-- Only a named type can gain a column in an upgrade.  The store's own functions can be replaced.
+SELECT oid::regprocedure FROM functions
+WHERE prorettype = 'record'::regtype AND proname !~ '^profile_store_';
 
+-- Every aggregate that users call can run in parallel, and over a window.
 SELECT aggfnoid FROM pg_aggregate JOIN functions ON functions.oid = aggfnoid
-WHERE aggcombinefn = 0 OR aggserialfn = 0 OR aggdeserialfn = 0 OR aggfinalmodify <> 'r';
+WHERE (aggcombinefn = 0 OR aggserialfn = 0 OR aggdeserialfn = 0 OR aggfinalmodify <> 'r')
+  AND proname !~ '^profile_store_';
 
 SELECT opcname FROM pg_opclass WHERE opcintype = 'profile'::regtype AND NOT amvalidate(oid);
 
