@@ -63,10 +63,11 @@ static const Route routes[] = {
 	{"*/ingest", ACCESS_WRITE, .protocol = &ingest_protocol},
 	{"*/push.v1.PusherService/Push", ACCESS_WRITE, .protocol = &push_protocol},
 	{"*/v1development/profiles", ACCESS_WRITE, .protocol = &otlp_protocol},
-	{"/healthz", ACCESS_ANYONE, handle_health},
-	{"/metrics", ACCESS_READ, handle_metrics},
-	{"/query/*", ACCESS_READ, explorer_answer, .obeys_services = true},
-	{"*", ACCESS_READ, explorer_send_file, .obeys_services = true,
+	{"/healthz", ACCESS_ANYONE, .handle = handle_health},
+	{"/metrics", ACCESS_READ, .handle = handle_metrics},
+	{"/query/*", ACCESS_READ, .handle = explorer_answer,
+	 .obeys_services = true},
+	{"*", ACCESS_READ, .handle = explorer_send_file, .obeys_services = true,
 	 .is_static = true},
 };
 

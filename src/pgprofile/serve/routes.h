@@ -12,14 +12,15 @@ typedef struct Route
 {
 	const char *pattern; /* for fnmatch() */
 	Access access;
-	void (*handle)(Request *request);
-	const struct Protocol *protocol;
 
 	/* Without this, a read token that is bound to services is refused. */
 	bool obeys_services;
 
 	/* It has nothing from the store, so it needs no key. */
 	bool is_static;
+
+	void (*handle)(Request *request);
+	const struct Protocol *protocol;
 } Route;
 
 /* There always is one. */

@@ -7,6 +7,7 @@
  *
  * Once the database has failed one request, it is "away", and the others do not
  * wait for it.  The keeper, a thread, finds out when it is back, and replays.
+ * Another thread runs the store's maintenance.
  */
 #include "pgprofile/serve/delivery/delivery.h"
 

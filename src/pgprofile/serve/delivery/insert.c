@@ -87,19 +87,19 @@ enum
 typedef struct Entry
 {
 	const Batch *batch;
-	bool salvages; /* bad Sentry profiles go to other_items */
 	char key[BATCH_KEY_BYTES];
 
 	int64 profiles;
 	int64 spans;
 	int64 items;
+	int64 salvaged;
 	const char *restarted; /* the service whose target has restarted */
 	Omission omission;
-	int results; /* seen so far */
+	Refusal salvage_cause; /* of the last one */
+	int results;		   /* seen so far */
+	bool salvages;		   /* bad Sentry profiles go to other_items */
 	bool is_repeat;
 	bool key_has_failed;
-	int64 salvaged;
-	Refusal salvage_cause;				   /* of the last one */
 	char event_id[MAX_EVENT_ID_BYTES + 1]; /* of the last Sentry profile */
 } Entry;
 
@@ -440,7 +440,8 @@ insert_batch(Database *db, const Batch *batch, int seconds, Refusal *refusal)
 	/* The database's fault may have ended just before the rehearsal. */
 	salvages =
 		has_sentry_profile(batch) && batch->part_count + batch->span_count > 1;
-	return insert_alone(db, (Entry){batch, salvages}, seconds, refusal);
+	return insert_alone(db, (Entry){batch, .salvages = salvages}, seconds,
+						refusal);
 }
 
 bool

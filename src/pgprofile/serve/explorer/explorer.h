@@ -7,7 +7,7 @@
 
 #include "pgprofile/serve/http/http.h"
 
-/* Gets each GET or HEAD of one who may read, for a path that no route has. */
+/* The page or one of its files, for any path that no other route has. */
 extern void explorer_send_file(Request *request);
 
 /* For a path that begins with /query/. */
