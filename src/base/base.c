@@ -126,6 +126,7 @@ vector_grow(void *items, uint32 *capacity, size_t item_size)
 		return palloc(*capacity * item_size);
 	}
 	check_limit(*capacity, PG_INT32_MAX, "length of an array");
+	expect_memory(*capacity * item_size);
 	*capacity *= 2;
 	return repalloc_huge(items, *capacity * item_size);
 }

@@ -55,19 +55,59 @@ extern int64 input_limit;
 #define NOT_LOWERED 0
 
 /*
- * Set along with input_limit, to raise an error if reading has taken too much
- * memory.  check_limit() calls it, since everything that grows is checked
- * there.
+ * A small file can stand for a huge profile, through compression and through
+ * references to what it has said before.  So while a file is read, there are
+ * further limits, which follow its size.  They are the same for all files up to
+ * a megabyte, and then grow with the square of the size: real files are about
+ * equally dense at any size, so the larger ones get a wider margin.  Files of
+ * LARGE_FILE_BYTES or more have no such limits.
  */
-extern void (*watch_memory)(void);
+#define LARGE_FILE_BYTES (4 * MEGABYTE)
+
+/* The size of the file being read, or NOT_LOWERED if it is large or absent. */
+extern int64 small_file_bytes;
+
+#define FILE_SIZE_SETTING "profile.assumed_file_size"
+
+/*
+ * Checks a value against a limit that follows the file's size, given as that
+ * for a megabyte.  The cause, which may be NULL, becomes the error's detail.
+ */
+extern void check_small_file(uint64 value, int64 limit, const char *what,
+							 const char *cause);
+
+/*
+ * Set while either kind of limit is lowered.  It raises an error if reading has
+ * taken too much memory, or would with this many bytes more.
+ */
+extern void (*watch_memory)(uint64 more);
+
+/* Call this before a step of reading that may allocate much at once. */
+static inline void
+expect_memory(uint64 bytes)
+{
+	if (unlikely(watch_memory != NULL))
+		watch_memory(bytes);
+}
+
+/*
+ * Nearly all that grows passes check_limit(), which therefore looks at the
+ * memory now and then, and whenever the value that it checks is large.
+ */
+#define CHECKS_PER_LOOK 128
+#define ALWAYS_LOOK_ABOVE (16 * MEGABYTE)
+
+extern uint32 limit_checks;
 
 static inline void
 check_limit(uint64 value, int64 limit, const char *what)
 {
-	if (limit > MAX_NAME_BYTES && unlikely(input_limit != NOT_LOWERED))
+	if (limit > MAX_NAME_BYTES && unlikely(watch_memory != NULL))
 	{
-		limit = limit * input_limit / MAX_INPUT_BYTES;
-		watch_memory();
+		if (input_limit != NOT_LOWERED)
+			limit = limit * input_limit / MAX_INPUT_BYTES;
+		if (++limit_checks % CHECKS_PER_LOOK == 0 || value > ALWAYS_LOOK_ABOVE)
+			watch_memory(0);
 	}
 	if (unlikely(value > (uint64) limit))
 		limit_exceeded(what, limit);

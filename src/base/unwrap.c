@@ -26,10 +26,33 @@ refuse(int sqlstate, const char *format, size_t byte, const char *cause)
 	input_error(sqlstate, format, psprintf("byte %zu", byte), "%s", cause);
 }
 
+void
+check_unwrapped_size(size_t bytes, int64 limit)
+{
+	check_small_file(bytes, limit, "size in bytes after decompression", NULL);
+}
+
 static void
 check_size(size_t bytes)
 {
+	check_unwrapped_size(bytes, SMALL_FILE_LINES_BYTES);
 	check_limit(bytes, MAX_INPUT_BYTES, "size in bytes of the input");
+}
+
+/* The buffer's text.  Its spare room would count as memory used for reading. */
+static Str
+without_spare_room(StringInfo buffer)
+{
+	return (Str){repalloc(buffer->data, buffer->len + 1), buffer->len};
+}
+
+/* Frees what an earlier step has made of the file. */
+static Str
+replace(Str data, Str file, Str converted)
+{
+	if (data.data != file.data)
+		str_free(data);
+	return converted;
 }
 
 static Str
@@ -66,7 +89,7 @@ from_gzip(Str data)
 			refuse(ERRCODE_INVALID_BINARY_REPRESENTATION, "gzip", done, fault);
 	}
 	gunzip_end(&gunzip);
-	return str_of_buffer(&out);
+	return without_spare_room(&out);
 }
 
 /* Each step opens and closes its own converter, so that an error leaks none. */
@@ -101,22 +124,24 @@ from_utf16(Str data, const char *encoding, const char *format)
 		out.len = (int) (end - out.data);
 		check_size(out.len);
 	}
-	return str_of_buffer(&out);
+	return without_spare_room(&out);
 }
 
 Str
-unwrap_input(Str data, const char *format)
+unwrap_input(Str file, const char *format)
 {
+	Str data = file;
+
 	check_size(data.len);
 	for (int layers = 1; str_starts_with(data, STR(GZIP_MAGIC)); layers++)
 	{
 		check_limit(layers, MAX_GZIP_LAYERS, "number of layers of gzip");
-		data = from_gzip(data);
+		data = replace(data, file, from_gzip(data));
 	}
 	if (str_starts_with(data, UTF16LE_MARK))
-		data = from_utf16(data, "UTF-16LE", format);
+		data = replace(data, file, from_utf16(data, "UTF-16LE", format));
 	else if (str_starts_with(data, UTF16BE_MARK))
-		data = from_utf16(data, "UTF-16BE", format);
+		data = replace(data, file, from_utf16(data, "UTF-16BE", format));
 	if (str_starts_with(data, UTF8_MARK))
 		return (Str){data.data + UTF8_MARK.len, data.len - UTF8_MARK.len};
 	return data;

@@ -13,7 +13,19 @@
  * safe for all input.  The result is within MAX_INPUT_BYTES, and is copied only
  * if it had to be converted.
  */
-extern Str unwrap_input(Str data, const char *format);
+extern Str unwrap_input(Str file, const char *format);
+
+/*
+ * What a file of a megabyte may decompress to.  Text in lines compresses best,
+ * and its readers copy only names.  The JSON readers may copy a string of any
+ * length a few times, and the binary ones may also escape each of its bytes.
+ */
+#define SMALL_FILE_LINES_BYTES (250 * MEGABYTE)
+#define SMALL_FILE_JSON_BYTES (128 * MEGABYTE)
+#define SMALL_FILE_BINARY_BYTES (80 * MEGABYTE)
+
+/* Applies one of those.  unwrap_input() has applied the largest. */
+extern void check_unwrapped_size(size_t bytes, int64 limit);
 
 /*
  * Raises an error unless the text, found at this offset of the input, is UTF-8.

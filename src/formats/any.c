@@ -8,11 +8,26 @@
 #include "formats/lines.h"
 #include "formats/reader.h"
 
+typedef enum Syntax
+{
+	SYNTAX_JSON, /* a single document */
+	SYNTAX_ENVELOPE,
+	SYNTAX_LINES,
+	SYNTAX_BINARY,
+} Syntax;
+
+static const int64 small_file_limits[] = {
+	[SYNTAX_JSON] = SMALL_FILE_JSON_BYTES,
+	[SYNTAX_ENVELOPE] = SMALL_FILE_JSON_BYTES,
+	[SYNTAX_LINES] = SMALL_FILE_LINES_BYTES,
+	[SYNTAX_BINARY] = SMALL_FILE_BINARY_BYTES,
+};
+
 /* A format has either one profile in each file, or any number. */
 typedef struct Reader
 {
 	ProfileFormat format;
-	bool is_json; /* a single document */
+	Syntax syntax;
 	Profile *(*read_one)(Str data, Notice *notice);
 	void (*read_each)(Str data, Sink *sink, Notice *notice);
 } Reader;
@@ -25,17 +40,17 @@ read_sentry_file(Str text, Notice *notice)
 }
 
 static const Reader readers[] = {
-	{FORMAT_SENTRY, true, read_sentry_file},
-	{FORMAT_ENVELOPE, false, .read_each = read_envelope},
-	{FORMAT_CPUPROFILE, true, read_cpuprofile},
-	{FORMAT_CHROME_TRACE, true, read_chrome_trace},
-	{FORMAT_PERF, false, read_perf},
-	{FORMAT_FOLDED, false, read_folded},
-	{FORMAT_PPROF, false, read_pprof},
-	{FORMAT_SPEEDSCOPE, true, read_speedscope},
-	{FORMAT_JFR, false, read_jfr},
-	{FORMAT_OTLP, false, .read_each = read_otlp},
-	{FORMAT_FIREFOX, true, read_firefox},
+	{FORMAT_SENTRY, SYNTAX_JSON, read_sentry_file},
+	{FORMAT_ENVELOPE, SYNTAX_ENVELOPE, .read_each = read_envelope},
+	{FORMAT_CPUPROFILE, SYNTAX_JSON, read_cpuprofile},
+	{FORMAT_CHROME_TRACE, SYNTAX_JSON, read_chrome_trace},
+	{FORMAT_PERF, SYNTAX_LINES, read_perf},
+	{FORMAT_FOLDED, SYNTAX_LINES, read_folded},
+	{FORMAT_PPROF, SYNTAX_BINARY, read_pprof},
+	{FORMAT_SPEEDSCOPE, SYNTAX_JSON, read_speedscope},
+	{FORMAT_JFR, SYNTAX_BINARY, read_jfr},
+	{FORMAT_OTLP, SYNTAX_BINARY, .read_each = read_otlp},
+	{FORMAT_FIREFOX, SYNTAX_JSON, read_firefox},
 };
 
 static char *
@@ -79,14 +94,17 @@ open_file(Str *data, const char *format)
 	const Reader *reader = format ? find_reader(format) : NULL;
 
 	*data = unwrap_input(*data, format ? format : "profile");
-	return reader ? reader : detect_reader(*data);
+	if (reader == NULL)
+		reader = detect_reader(*data);
+	check_unwrapped_size(data->len, small_file_limits[reader->syntax]);
+	return reader;
 }
 
 /* The offset is the document's in its file. */
 static Profile *
 read_one(const Reader *reader, Str data, size_t offset, Notice *notice)
 {
-	if (reader->is_json)
+	if (reader->syntax == SYNTAX_JSON)
 		require_utf8(data, offset, format_name(reader->format));
 	if (reader->format == FORMAT_PPROF)
 		refuse_joined_pprof(data);
@@ -119,7 +137,7 @@ read_any_format(Str data, const char *format)
 	Notice *notice = notice_begin();
 	Profile *p;
 
-	if (reader->is_json && has_object_per_line(data))
+	if (reader->syntax == SYNTAX_JSON && has_object_per_line(data))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("invalid %s input: it has several documents, one to a "
 					   "line",
@@ -151,7 +169,7 @@ read_json_lines(Str text, const Reader *named, Sink *sink, Notice *notice)
 
 		sink_begin_profile(sink);
 		reader = named ? named : detect_reader(lines.line);
-		if (!reader->is_json)
+		if (reader->syntax != SYNTAX_JSON)
 			ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 					errmsg("expected a profile in JSON on each line"));
 		sink_end_profile(
@@ -170,7 +188,7 @@ read_each_profile(Str data, const char *format, Sink *sink)
 
 	if (reader->read_each)
 		reader->read_each(data, sink, notice);
-	else if (reader->is_json && has_object_per_line(data))
+	else if (reader->syntax == SYNTAX_JSON && has_object_per_line(data))
 		read_json_lines(data, format ? reader : NULL, sink, notice);
 	else
 	{

@@ -239,7 +239,8 @@ detect_format(Str data)
 		return FORMAT_PERF;
 	if (is_binary(data))
 		return FORMAT_UNKNOWN;
-	if (looks_like_perf(data) && is_likely_perf(data))
+	if ((looks_like_perf(data) && is_likely_perf(data)) ||
+		looks_like_perf_columns(data))
 		return FORMAT_PERF;
 	if (looks_like_folded(data) && is_likely_folded(data))
 		return FORMAT_FOLDED;

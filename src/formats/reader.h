@@ -47,6 +47,13 @@ extern bool looks_like_pprof(Str data);
 extern bool looks_like_perf(Str text);
 extern bool looks_like_folded(Str text);
 
+/*
+ * Whether it is what perf prints without a time, an event or call chains, as
+ * with "-F comm,tid".  read_perf() refuses that, but its lines may end in a
+ * number, and would then pass for folded stacks.
+ */
+extern bool looks_like_perf_columns(Str text);
+
 /* Whether it is perf's binary file, which read_perf() refuses with advice. */
 extern bool is_perf_data(Str text);
 

@@ -172,6 +172,10 @@ json_append_canonical(StringInfo out, JsonCursor *c)
 	do
 	{
 		begin_value(&r, c);
+
+		/* A number such as 1e300 grows. */
+		check_limit(r.text.len, MAX_UNPACKED_BYTES,
+					"size in bytes of labels and metadata");
 		while (json_depth(c) > depth && !next_value(&r, c))
 			continue;
 	} while (json_depth(c) > depth);

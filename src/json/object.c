@@ -21,6 +21,7 @@ begin_member(JsonObject *object, Str key)
 void
 json_object_add(JsonObject *object, Str key, Str json)
 {
+	expect_memory(json.len);
 	json_write_raw(begin_member(object, key), json);
 }
 
@@ -74,6 +75,9 @@ json_object_finish(JsonObject *object, const char *format)
 	if (object->text.len == 0)
 		return NO_STR;
 	json_end_object(&object->text);
+
+	/* Rewriting takes two copies, and the caller keeps a third. */
+	expect_memory((uint64) object->text.len * 3);
 	initStringInfo(&canonical);
 	c = json_open(str_of_buffer(&object->text), format, "$.*");
 	json_append_canonical(&canonical, c);

@@ -149,6 +149,7 @@ def test_what_is_exported_reads_back(db, weights):
 
 
 def test_a_small_value_that_spells_out_too_large_is_refused(db):
+    db.execute("SET profile.assumed_file_size = '4MB'")
     with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="size in bytes of the exported"):
         db.value(
             "SELECT profile_to_folded(profile_in(%s::json))",

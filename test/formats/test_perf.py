@@ -384,3 +384,30 @@ def test_limits(db):
                  "".join(f"app 7 1.0: event{i}:\n" for i in range(256))):
         with pytest.raises(psycopg.errors.ProgramLimitExceeded):
             stacks(db, data)
+
+
+@pytest.mark.parametrize("line", [
+    "            bash  1619 ", "  index worker 1  1619 ", " 1619 ", "            bash    3344481 ",
+    "   3344481 ", " 1619    3344481 ", " 1619    3344481", "            bash  1619",
+    "            bash  1619/1619     3344481 ", "            bash            401136",
+    "           401136", "[001]    3344481 ",
+])
+def test_columns_without_a_time_or_an_event_are_not_folded_stacks(db, line):
+    with pytest.raises(psycopg.DataError, match="invalid perf input at line 1"):
+        stacks(db, f"{line}\n" * 3)
+
+
+@pytest.mark.parametrize("text, total", [
+    ("  main 3\n  work 4\n", 7), ("       main;work 3 \n", 3), (" 5\n", 5), ("7 3\n", 3),
+    ("            main 3\nwork 4\n", 7)])
+def test_indented_folded_stacks_are_still_folded(db, text, total):
+    assert sum(stacks(db, text).values()) == total
+
+
+@pytest.mark.parametrize("printed", [
+    [0, 10, 9, 11, 10, 9], [0, 10, 19, 30, 40, 49], [7, 17, 26, 37, 47, 56],
+], ids=["--deltatime", "--reltime", "neither"])
+def test_relative_times(db, printed):
+    text = "".join(f"app 7 0.{time:03}000: cycles:{CHAIN}" for time in printed)
+    rows = query(db, "SELECT offset_ns / 1000000 AS ms FROM profile_samples(p)", text)
+    assert [row.ms for row in rows] == [0, 10, 19, 30, 40, 49]

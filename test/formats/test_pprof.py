@@ -219,6 +219,7 @@ def test_limits(db, build, what):
 
 
 def test_export_of_shared_deep_stacks_is_refused(db):
+    db.execute("SET profile.assumed_file_size = '4MB'")
     file = Pprof().function(1, "f").location(1, *[(1, 1)] * 16000)
     query = f"""SELECT profile_to_pprof(profile_concat(p)) FROM (
         SELECT {P} UNION ALL SELECT {P}) AS parts (p)"""

@@ -167,6 +167,7 @@ def test_negative_weights_are_not_exported(db):
 
 @pytest.mark.parametrize("export", ["profile_to_speedscope", "profile_to_folded"])
 def test_deep_stacks_that_share_a_prefix_are_refused(db, export):
+    db.execute("SET profile.assumed_file_size = '4MB'")
     depth = 10001  # 1 + 2 + ... + 10000 frames is just over 50 million
     events = [f"O0@{i}" for i in range(depth)] + [f"C0@{depth}"] * depth
     with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="frames in the exported stacks"):

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+import small_files
 from serving import SENTRY, chunk, drain, envelope
 
 pytest_plugins = ["serving"]
@@ -118,6 +119,15 @@ def test_minute_of_many_threads_is_taken(serve, tmp_path, threads, megabytes):
     assert server.post(SENTRY, body).status == 200
     drain(server)
     assert [row.totals["samples"] for row in server.stored("42")] == [threads * 6000]
+
+
+def test_a_large_profile_is_held_to_the_limits_on_a_small_file(server):
+    """Its size alone would allow it more boxes in call order."""
+    padding = b" " * (60 << 20)
+    profile = small_files.calls(12_000_000) + padding
+    reply = server.post(SENTRY, gzip.compress(envelope(("profile", profile)), 1),
+                        {"Content-Encoding": "gzip"})
+    assert reply.status == 413 and "for a file of 1048576 bytes" in reply.text
 
 
 def test_envelope_past_its_limit_is_refused(server):

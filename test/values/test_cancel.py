@@ -107,6 +107,7 @@ FILES = {
 
 @pytest.mark.parametrize("make", FILES.values(), ids=FILES)
 def test_readers(db, make):
+    db.execute("SET profile.assumed_file_size = '4MB'")
     assert_stops(db, "profile_parse(argument)", make(), "bytea")
 
 

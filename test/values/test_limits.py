@@ -11,6 +11,7 @@ import pytest
 import jfr_files
 from database import connect
 from every_function import CALLS, digest_query
+from peak_memory import peak_megabytes
 from pprof_files import Pprof, field
 from stored_files import comb
 from throwaway import Server
@@ -22,7 +23,8 @@ PARSE = "SELECT profile_total(profile_parse(%s::bytea))"
 
 @pytest.fixture(scope="module")
 def server():
-    settings = {"shared_buffers": "16MB", "jit": "off", "statement_timeout": "5min"}
+    settings = {"shared_buffers": "16MB", "jit": "off", "statement_timeout": "5min",
+                "profile.assumed_file_size": "4MB"}  # test_small_files.py has the lower limits
     cap = ["prlimit", f"--as={6 << 30}"]
     with Server(Path(os.environ["THROWAWAY_BINDIR"]), settings, cap) as capped:
         capped.create()
@@ -33,11 +35,6 @@ def server():
 def db(server):
     with connect(server.dsn) as connection:
         yield connection
-
-
-def peak_megabytes(db):
-    status = db.value("SELECT pg_read_file('/proc/self/status', 0, 8192)")
-    return int(status.split("VmHWM:")[1].split()[0]) // 1024
 
 
 def refuses(db, what, limit, query, *parameters, megabytes=100):

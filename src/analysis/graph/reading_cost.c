@@ -5,6 +5,7 @@
 #include "analysis/graph/reading_cost.h"
 
 #include "base/scratch.h"
+#include "base/unwrap.h"
 #include "model/timeline.h"
 
 /*
@@ -24,11 +25,20 @@
 #define MAX_STACK_BYTES (MAX_INPUT_BYTES * 5)
 #define MAX_ROW_BYTES (MAX_INPUT_BYTES * 2)
 
+/* What a query on a file of a megabyte may take, by the estimates below. */
+#define MEMORY_FOR_QUERY (850 * MEGABYTE)
+
+/*
+ * Until a small file's samples have this many frames in all, that number stands
+ * in for two smaller ones that take longer to count.
+ */
+#define FEW_SAMPLE_FRAMES 250000
+
 #define ESCAPED_CONTROL_BYTES 6 /* as in \u0001 */
 
 /* For each string, an upper bound on its length in JSON. */
 static uint64 *
-escaped_lengths(const Profile *p)
+escaped_lengths(const Profile *p, ReadingCost *cost)
 {
 	uint64 *lengths = new_array(uint64, p->strings.keys.count + 1);
 
@@ -45,6 +55,7 @@ escaped_lengths(const Profile *p)
 				lengths[id] +=
 					text.data[i] == '"' || text.data[i] == '\\' ? 2 : 1;
 		}
+		cost->string_bytes += lengths[id];
 	}
 	return lengths;
 }
@@ -75,28 +86,43 @@ count_stacks(const Profile *p, const uint64 *lengths, ReadingCost *cost)
 		cost->stack_frames += nodes[p->links.items[i].stack].depth;
 }
 
-/* profile_tag_root() copies a stack for each thread or label that has it. */
 static void
 count_samples(const Profile *p, const uint64 *lengths, ReadingCost *cost)
+{
+	for (uint32 i = 0; i < p->samples.count; i++)
+	{
+		const Sample *sample = &p->samples.items[i];
+		const Thread *thread = &p->threads.items[sample->thread];
+
+		CHECK_FOR_INTERRUPTS();
+		cost->sample_frames += p->stacks.nodes.items[sample->stack].depth;
+		cost->sample_bytes += string_at(p, sample->labels).len +
+							  lengths[sample->trace_id] + lengths[thread->id] +
+							  lengths[thread->name];
+	}
+	for (uint32 i = 0; i < p->threads.count; i++)
+		cost->sample_bytes += string_at(p, p->threads.items[i].attributes).len;
+	for (uint32 i = 0; i < p->links.count; i++)
+		cost->sample_bytes += lengths[p->links.items[i].trace_id] +
+							  lengths[p->links.items[i].event];
+}
+
+/* profile_tag_root() copies a stack for each thread or label that has it. */
+static void
+count_tagged_stacks(const Profile *p, ReadingCost *cost)
 {
 	Dict seen = {0};
 
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		const Sample *sample = &p->samples.items[i];
-		const Thread *thread = &p->threads.items[sample->thread];
 		uint32 key[] = {sample->stack, sample->thread, sample->labels,
 						sample->trace_id};
-		uint32 depth = p->stacks.nodes.items[sample->stack].depth;
 		uint32 known = seen.keys.count;
 
 		CHECK_FOR_INTERRUPTS();
 		if (dict_add(&seen, key, sizeof(key)) == known)
-			cost->stack_frames += depth;
-		cost->sample_frames += depth;
-		cost->sample_bytes += string_at(p, sample->labels).len +
-							  lengths[sample->trace_id] + lengths[thread->id] +
-							  lengths[thread->name];
+			cost->stack_frames += p->stacks.nodes.items[sample->stack].depth;
 	}
 }
 
@@ -108,7 +134,8 @@ count_calls(const Profile *p, ReadingCost *cost)
 	uint32 *order = timeline_order(p, NULL);
 	uint32 previous = ROOT;
 
-	for (uint32 i = 0; i < p->samples.count; i++)
+	/* Past the largest limit, counting further would only take time. */
+	for (uint32 i = 0; i < p->samples.count && cost->calls <= MAX_CALLS; i++)
 	{
 		const Sample *sample = &p->samples.items[order[i]];
 		uint32 stack = sample->stack;
@@ -154,33 +181,12 @@ count_json(const Profile *p, ReadingCost *cost)
 }
 
 static void
-check_counts(const Profile *p, ReadingCost *cost)
+check_lowered_limits(const ReadingCost *cost)
 {
-	cost->samples += p->samples.count;
-	cost->weights += (uint64) Max(p->samples.count, p->stacks.nodes.count) *
-					 p->metrics.count;
-	cost->nodes += p->stacks.nodes.count;
-	cost->frames += p->frames.keys.count;
 	check_limit(cost->samples, MAX_READ_SAMPLES, "number of samples");
 	check_limit(cost->weights, MAX_READ_WEIGHTS, "number of weights");
 	check_limit(cost->nodes, MAX_READ_NODES, "number of call-tree nodes");
 	check_limit(cost->frames, MAX_READ_FRAMES, "number of frames");
-}
-
-void
-check_reading_cost(const Profile *p, ReadingCost *cost)
-{
-	MemoryContext caller;
-	uint64 *lengths;
-
-	if (input_limit == NOT_LOWERED)
-		return;
-	check_counts(p, cost);
-
-	caller = begin_scratch("reading cost");
-	lengths = escaped_lengths(p);
-	count_stacks(p, lengths, cost);
-	count_samples(p, lengths, cost);
 	check_limit(cost->stack_frames, MAX_STACK_FRAMES,
 				"number of frames in the stacks");
 	check_limit(cost->sample_frames, MAX_SAMPLE_FRAMES,
@@ -191,11 +197,192 @@ check_reading_cost(const Profile *p, ReadingCost *cost)
 				"size in bytes of the stacks' names");
 	check_limit(cost->sample_bytes, MAX_ROW_BYTES,
 				"size in bytes of the samples' labels");
-	count_json(p, cost);
 	check_limit(cost->json_values, MAX_JSON_VALUES,
 				"number of values in labels and metadata");
-	if (p->detail == DETAIL_TIMELINE)
-		count_calls(p, cost);
 	check_limit(cost->calls, MAX_CALLS, "number of boxes in call order");
+}
+
+/* One count's part in the memory that a query takes. */
+typedef struct Term
+{
+	const char *what; /* NULL ends a list */
+	uint64 count;
+	uint64 bytes_each;
+} Term;
+
+static void
+check_query(const Term *terms)
+{
+	const Term *largest = terms;
+	uint64 bytes = 0;
+
+	for (const Term *term = terms; term->what; term++)
+	{
+		bytes += term->count * term->bytes_each;
+		if (term->count * term->bytes_each >
+			largest->count * largest->bytes_each)
+			largest = term;
+	}
+	if (bytes > MEMORY_FOR_QUERY)
+		check_small_file(
+			bytes, MEMORY_FOR_QUERY, "memory in bytes for querying the profile",
+			psprintf("The file expands to at least %llu %s.",
+					 (unsigned long long) largest->count, largest->what));
+}
+
+#define CHECK_QUERY(...) check_query((const Term[]){__VA_ARGS__, {NULL}})
+#define PER_SAMPLE(bytes)                                                      \
+	{                                                                          \
+		"samples", cost->samples, bytes                                        \
+	}
+#define PER_THREAD(bytes)                                                      \
+	{                                                                          \
+		"threads and trace links", cost->threads, bytes                        \
+	}
+#define PER_WEIGHT(bytes)                                                      \
+	{                                                                          \
+		"weights", cost->weights, bytes                                        \
+	}
+#define PER_NODE(bytes)                                                        \
+	{                                                                          \
+		"call-tree nodes", cost->nodes, bytes                                  \
+	}
+#define PER_FRAME(bytes)                                                       \
+	{                                                                          \
+		"distinct frames", cost->frames, bytes                                 \
+	}
+#define PER_VALUE(bytes)                                                       \
+	{                                                                          \
+		"values in labels and metadata", cost->json_values, bytes              \
+	}
+#define PER_STACK_FRAME(bytes)                                                 \
+	{                                                                          \
+		"frames in its stacks", cost->stack_frames, bytes                      \
+	}
+#define PER_CALL(bytes)                                                        \
+	{                                                                          \
+		"boxes in call order", cost->calls, bytes                              \
+	}
+#define PER_STRING_BYTE(bytes)                                                 \
+	{                                                                          \
+		"bytes of strings", cost->string_bytes, bytes                          \
+	}
+#define PER_LABEL_BYTE(bytes)                                                  \
+	{                                                                          \
+		"bytes of labels", cost->sample_bytes, bytes                           \
+	}
+#define PER_NODE_BYTE(bytes)                                                   \
+	{                                                                          \
+		"bytes of names in its call tree", cost->node_bytes, bytes             \
+	}
+#define PER_STACK_BYTE(bytes)                                                  \
+	{                                                                          \
+		"bytes of names in its stacks", cost->stack_bytes, bytes               \
+	}
+
+/*
+ * Estimates the peak memory of the costliest queries.  A sum allows a real file
+ * more of the one thing that it is rich in than a limit on each count could.
+ * test_small_files.py measures files that come close to each estimate.
+ */
+static void
+check_queries(const ReadingCost *cost)
+{
+	/* profile_to_jsonb(), and the inverted graphs. */
+	CHECK_QUERY(PER_SAMPLE(460), PER_THREAD(700), PER_WEIGHT(100),
+				PER_NODE(100), PER_FRAME(1100), PER_VALUE(220),
+				PER_STACK_FRAME(150), PER_STRING_BYTE(6), PER_LABEL_BYTE(5),
+				PER_NODE_BYTE(4));
+
+	/* flamegraph_diff_agg(), and profile_changes(). */
+	CHECK_QUERY(PER_WEIGHT(40), PER_NODE(850), PER_FRAME(1100),
+				PER_STRING_BYTE(6), PER_NODE_BYTE(6));
+
+	/* profile_to_folded(). */
+	CHECK_QUERY(PER_SAMPLE(80), PER_WEIGHT(20), PER_NODE(200), PER_FRAME(600),
+				PER_STRING_BYTE(4), PER_STACK_BYTE(3));
+
+	/* profile_to_speedscope() copies each frame's number three times. */
+	CHECK_QUERY(
+		PER_SAMPLE(100), PER_THREAD(700), PER_WEIGHT(20), PER_NODE(100),
+		PER_FRAME(800), PER_STRING_BYTE(4), PER_LABEL_BYTE(3), PER_NODE_BYTE(3),
+		{"frames in its samples", Min(cost->sample_frames, MAX_ITEMS),
+		 UINT64CONST(3) * snprintf(NULL, 0, UINT64_FORMAT ",", cost->frames)});
+
+	/* profile_tag_root() gives each of its new nodes a weight of each metric.
+	 */
+	CHECK_QUERY(
+		PER_SAMPLE(200), PER_WEIGHT(30), PER_FRAME(600), PER_STRING_BYTE(4),
+		PER_STACK_FRAME(80),
+		{"weights in its stacks", cost->stack_frames * cost->metrics, 16});
+
+	/* The layout in call order. */
+	CHECK_QUERY(PER_SAMPLE(150), PER_THREAD(300), PER_WEIGHT(20), PER_NODE(200),
+				PER_FRAME(600), PER_STRING_BYTE(4), PER_CALL(85));
+}
+
+static void
+check_cost(const ReadingCost *cost)
+{
+	if (input_limit != NOT_LOWERED)
+		check_lowered_limits(cost);
+	check_queries(cost);
+}
+
+/* Each step is checked before the next, whose time and memory it bounds. */
+void
+check_reading_cost(const Profile *p, ReadingCost *cost)
+{
+	uint64 earlier_frames = cost->sample_frames;
+	MemoryContext caller;
+	uint64 *lengths;
+
+	if (input_limit == NOT_LOWERED && small_file_bytes == NOT_LOWERED)
+		return;
+	cost->samples += p->samples.count;
+	cost->threads += p->threads.count + p->links.count;
+	cost->weights += (uint64) Max(p->samples.count, p->stacks.nodes.count) *
+					 p->metrics.count;
+	cost->metrics = Max(cost->metrics, p->metrics.count);
+	cost->nodes += p->stacks.nodes.count;
+	cost->frames += p->frames.keys.count;
+	check_cost(cost);
+
+	caller = begin_scratch("reading cost");
+	lengths = escaped_lengths(p, cost);
+	count_stacks(p, lengths, cost);
+	count_samples(p, lengths, cost);
+	if (input_limit == NOT_LOWERED && cost->sample_frames <= FEW_SAMPLE_FRAMES)
+	{
+		cost->stack_frames += cost->sample_frames - earlier_frames;
+		cost->calls += cost->sample_frames - earlier_frames;
+		check_cost(cost);
+	}
+	else
+	{
+		count_tagged_stacks(p, cost);
+		check_cost(cost);
+		if (p->detail == DETAIL_TIMELINE)
+			count_calls(p, cost);
+	}
+	count_json(p, cost);
+	check_cost(cost);
 	end_scratch(caller);
+}
+
+void
+check_decoding_cost(const Stored *stored)
+{
+	uint64 bytes = 0;
+
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		bytes += stored->sections[kind].unpacked_size;
+	check_unwrapped_size(bytes, SMALL_FILE_BINARY_BYTES);
+	check_queries(
+		&(ReadingCost){.samples = stored->samples,
+					   .threads = stored->threads,
+					   .weights = (uint64) Max(stored->samples, stored->nodes) *
+								  stored->summary.metric_count,
+					   .nodes = stored->nodes,
+					   .frames = stored->frames});
 }

@@ -9,12 +9,14 @@
 #ifndef PROFILE_ANALYSIS_GRAPH_READING_COST_H
 #define PROFILE_ANALYSIS_GRAPH_READING_COST_H
 
-#include "model/profile.h"
+#include "storage/stored.h"
 
 /* The sums over all the profiles of one file.  Initialize it with zeros. */
 typedef struct ReadingCost
 {
 	uint64 samples;
+	uint64 threads; /* and V8's trace links */
+	uint64 metrics; /* the most of any one profile */
 	uint64 weights;
 	uint64 nodes;
 	uint64 frames;
@@ -29,6 +31,7 @@ typedef struct ReadingCost
 	uint64 node_bytes;
 	uint64 stack_bytes;
 	uint64 sample_bytes;
+	uint64 string_bytes; /* each string once */
 } ReadingCost;
 
 /*
@@ -36,5 +39,9 @@ typedef struct ReadingCost
  * sum.  Otherwise it does nothing.
  */
 extern void check_reading_cost(const Profile *p, ReadingCost *cost);
+
+/* Refuses a small file's stored value if its header shows it to be too large.
+ */
+extern void check_decoding_cost(const Stored *stored);
 
 #endif

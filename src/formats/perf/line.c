@@ -350,3 +350,28 @@ perf_split_source(Str line, PerfSource *source)
 	mark = find_last(line, '+');
 	return mark && is_number(between(mark + 1, end_of(line)));
 }
+
+bool
+perf_is_padded(Str line, bool ends_in_space)
+{
+	Word first = word_after(line.data, line);
+	Word second = next_word(first, line);
+	PerfHeading ids;
+
+	if (memchr(line.data, ';', line.len))
+		return false;
+
+	/* A command, or else an address, is right-aligned in the first column. */
+	for (Word word = first; line.data[0] == ' ' && word.text.len > 0 &&
+							end_of(word.text) - line.data <= COMMAND_WIDTH + 1;
+		 word = next_word(word, line))
+	{
+		if (end_of(word.text) - line.data == COMMAND_WIDTH ||
+			(word.width == ADDRESS_WIDTH + 1 && is_address(word.text)))
+			return true;
+	}
+
+	/* Without a command, the line begins with a tid, a CPU or a period. */
+	return (is_cpu(first.text) || split_ids(first.text, &ids)) &&
+		   (ends_in_space || second.width >= PERIOD_WIDTH);
+}

@@ -65,4 +65,10 @@ extern bool perf_split_source(Str line, PerfSource *source);
 /* Whether a line is a frame that ends in its library. */
 extern bool perf_is_frame_with_library(Str line);
 
+/*
+ * Whether a line has the padding of perf's columns, whichever fields it has.
+ * The flag tells whether a space followed it in the file.
+ */
+extern bool perf_is_padded(Str line, bool ends_in_space);
+
 #endif

@@ -26,11 +26,18 @@
 /* A tab, and an address padded to 16 digits. */
 #define CHAIN_PREFIX_BYTES 17
 
+#define COLUMN_LINES_TO_JUDGE 50
+
+/* At most; see shows_deltas(). */
+#define DELTAS_PER_STEP_BACK 8
+
 typedef struct PerfReader
 {
 	Profile *profile;
 	Lines lines;
 	bool accept_unpadded; /* see perf_split_heading() */
+	bool has_deltas;	  /* see shows_deltas() */
+	int64 time;			  /* of the last record that had one */
 
 	/* What the headings so far were like. */
 	bool bare; /* neither time nor event */
@@ -38,6 +45,9 @@ typedef struct PerfReader
 	bool has_unpadded_tids;
 	bool lacks_tids;
 	bool has_tabs; /* before the frames of call chains */
+	bool begins_at_zero;
+	int64 times;
+	int64 steps_back; /* times that were less than the one before */
 
 	/* Each Dict numbers the items of the array after it. */
 	Dict frame_lines;
@@ -259,6 +269,34 @@ read_cpu(PerfReader *r, Str text)
 	return r->cpu_labels.items[number];
 }
 
+static int64
+read_time(PerfReader *r, Str text)
+{
+	int64 origin = r->has_deltas ? r->time : 0;
+	int64 time;
+
+	if (!decimal_to_int64(text, NANOSECOND_DIGITS, &time, NULL) ||
+		time > MAX_TIME - origin)
+		lines_fail(&r->lines, "time %s is out of range", str_for_message(text));
+	if (r->times++ == 0)
+		r->begins_at_zero = time == 0;
+	r->steps_back += time < r->time;
+	r->time = origin + time;
+	return r->time;
+}
+
+/*
+ * With --deltatime, each record has the time since the one before it, and the
+ * first has 0.  With --reltime the first has 0 too, but perf sorts its records,
+ * so a true time is hardly ever less than the one before.  Of deltas, about
+ * every other one is.
+ */
+static bool
+shows_deltas(const PerfReader *r)
+{
+	return r->begins_at_zero && r->steps_back > r->times / DELTAS_PER_STEP_BACK;
+}
+
 static void
 begin_record(PerfReader *r, const PerfHeading *h)
 {
@@ -266,13 +304,10 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	int64 period = NO_PERIOD;
 
 	end_record(r);
+	if (h->time.len > 0)
+		sample.offset = read_time(r, h->time);
 	if (is_side_band(h))
 		return;
-	if (h->time.len > 0 &&
-		(!decimal_to_int64(h->time, NANOSECOND_DIGITS, &sample.offset, NULL) ||
-		 sample.offset > MAX_TIME))
-		lines_fail(&r->lines, "time %s is out of range",
-				   str_for_message(h->time));
 	if (h->period.len > 0 && !decimal_to_int64(h->period, 0, &period, NULL))
 		lines_fail(&r->lines, "period %s is out of range",
 				   str_for_message(h->period));
@@ -360,11 +395,12 @@ count_from_first_record(Profile *p)
 }
 
 static void
-read_records(PerfReader *r, Str text, bool accept_unpadded)
+read_records(PerfReader *r, Str text, bool accept_unpadded, bool has_deltas)
 {
 	*r = (PerfReader){.profile = profile_create(FORMAT_PERF, DETAIL_TIMELINE),
 					  .lines = lines_open(text, FORMAT_PERF),
 					  .accept_unpadded = accept_unpadded,
+					  .has_deltas = has_deltas,
 					  .heading_frame = NOT_FOUND};
 	while (lines_next(&r->lines))
 	{
@@ -392,9 +428,11 @@ read_perf(Str text, Notice *notice)
 				errhint("Run \"perf script\" there, and load its output."));
 
 	/* If the file turns out to have no tids, "worker 1" was all command. */
-	read_records(&r, text, true);
+	read_records(&r, text, true, false);
 	if (r.has_unpadded_tids && r.lacks_tids)
-		read_records(&r, text, false);
+		read_records(&r, text, false, false);
+	if (shows_deltas(&r))
+		read_records(&r, text, r.accept_unpadded, true);
 	perf_weigh_records(&r.events, r.profile);
 	count_from_first_record(r.profile);
 
@@ -402,6 +440,26 @@ read_perf(Str text, Notice *notice)
 			   "of perf's own messages");
 	notice_add_repaired_strings(notice, r.lines.repaired_names);
 	return r.profile;
+}
+
+bool
+looks_like_perf_columns(Str text)
+{
+	Lines lines = lines_open(text, FORMAT_PERF);
+	int judged = 0;
+
+	while (judged < COLUMN_LINES_TO_JUDGE && lines_next(&lines))
+	{
+		/* perf follows each field with a space, which the line has lost. */
+		const char *end = lines.line.data + lines.line.len;
+
+		if (lines.line.data[0] == '#')
+			continue;
+		if (!perf_is_padded(lines.line, end < lines.rest.data && *end == ' '))
+			return false;
+		judged++;
+	}
+	return judged > 0;
 }
 
 /* Stricter than the reader, since a folded line can hold any words too. */

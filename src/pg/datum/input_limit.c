@@ -16,9 +16,12 @@
  */
 #define MEMORY_PER_INPUT_BYTE 14
 #define MEMORY_FOR_ANY_INPUT (32 * MEGABYTE)
-#define CHECKS_PER_LOOK 1024
+
+/* The same for a file of a megabyte, with the file once it is decompressed. */
+#define MEMORY_FOR_SMALL_FILE (600 * MEGABYTE)
 
 static int megabytes = FULL_MEGABYTES;
+static int assumed_file_bytes;
 
 /* The memory context of the current call, and its size at the start. */
 static MemoryContext watched;
@@ -33,24 +36,48 @@ define_input_limit(void)
 		"The limits on what the input holds are lowered in proportion.",
 		&megabytes, FULL_MEGABYTES, 1, FULL_MEGABYTES, PGC_USERSET, GUC_UNIT_MB,
 		NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		FILE_SIZE_SETTING,
+		"Sets the size that a file is taken to have, for the limits on small "
+		"files.",
+		"Zero selects the size of the function's argument.",
+		&assumed_file_bytes, 0, 0, PG_INT32_MAX, PGC_USERSET, GUC_UNIT_BYTE,
+		NULL, NULL, NULL);
 }
 
 static void
 name_setting(void *arg)
 {
-	if (geterrcode() == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+	if (input_limit != NOT_LOWERED &&
+		geterrcode() == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
 		errcontext("limits lowered by " SETTING " = %dMB", megabytes);
 }
 
 static void
-check_memory(void)
+check_memory(uint64 more)
 {
-	static uint32 checks;
+	const char *what = "memory in bytes for reading the input";
 	int64 limit = input_limit * MEMORY_PER_INPUT_BYTE + MEMORY_FOR_ANY_INPUT;
+	uint64 total = MemoryContextMemAllocated(watched, true) + more;
+	uint64 used = total - Min(total, memory_before);
 
-	if (++checks % CHECKS_PER_LOOK == 0 &&
-		MemoryContextMemAllocated(watched, true) > memory_before + limit)
-		limit_exceeded("memory in bytes for reading the input", limit);
+	if (input_limit != NOT_LOWERED && used > (uint64) limit)
+		limit_exceeded(what, limit);
+	check_small_file(used, MEMORY_FOR_SMALL_FILE, what, NULL);
+}
+
+/*
+ * A restore reads files again for generated columns, indexes and materialized
+ * views, and must accept all that was accepted before.  pg_dump's output turns
+ * check_function_bodies off, which is how PostgreSQL's own checks know of one.
+ */
+static int64
+size_if_small(Str file)
+{
+	int64 bytes = assumed_file_bytes ? assumed_file_bytes : (int64) file.len;
+
+	return bytes < LARGE_FILE_BYTES && check_function_bodies ? bytes
+															 : NOT_LOWERED;
 }
 
 Datum
@@ -59,20 +86,23 @@ under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
 	ErrorContextCallback context = {error_context_stack, name_setting};
 	Datum result;
 
-	if (megabytes == FULL_MEGABYTES)
-		return read(fcinfo, data);
 	watched = CurrentMemoryContext;
 	memory_before = MemoryContextMemAllocated(watched, true);
-	watch_memory = check_memory;
 	PG_TRY();
 	{
 		error_context_stack = &context;
-		input_limit = megabytes * MEGABYTE;
+		if (megabytes < FULL_MEGABYTES)
+			input_limit = megabytes * MEGABYTE;
+		small_file_bytes = size_if_small(data);
+		if (input_limit != NOT_LOWERED || small_file_bytes != NOT_LOWERED)
+			watch_memory = check_memory;
 		result = read(fcinfo, data);
 	}
 	PG_FINALLY();
 	{
 		input_limit = NOT_LOWERED;
+		small_file_bytes = NOT_LOWERED;
+		watch_memory = NULL;
 	}
 	PG_END_TRY();
 	return result;

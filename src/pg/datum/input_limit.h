@@ -1,8 +1,8 @@
 /*
  * input_limit.h
- *		The setting profile.max_input_size.
+ *		The limits on small files, and the setting profile.max_input_size.
  *
- * It lowers the limits only while a function reads a file.  The type's input
+ * They lower the limits only while a function reads a file.  The type's input
  * functions and all that opens a stored value keep the full limits, so that no
  * setting can lock data in or stop a restore.
  */
@@ -16,7 +16,7 @@ extern void define_input_limit(void);
 
 typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
 
-/* Calls read() with the limits that the setting gives. */
+/* Calls read() with the limits that the settings and the data's size give. */
 extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
 							   Str data);
 

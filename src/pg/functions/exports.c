@@ -15,13 +15,18 @@ export_metric(FunctionCallInfo fcinfo,
 	Stored *stored = arg_stored(fcinfo, 0, NEED_ALL);
 	StringInfo out = makeStringInfo();
 	uint32 metric;
+	Datum result;
 
 	if (stored == NULL)
 		PG_RETURN_NULL();
 	metric = choose_metric(&stored->summary, arg_text(fcinfo, 1));
 	write(out, stored_decode(stored), metric);
-	return text_datum(is_json ? json_for_database(str_of_buffer(out))
-							  : str_of_buffer(out));
+	result = text_datum(is_json ? json_for_database(str_of_buffer(out))
+								: str_of_buffer(out));
+
+	/* Sending the result takes two more copies. */
+	pfree(out->data);
+	return result;
 }
 
 SQL_FUNCTION(profile_to_folded)

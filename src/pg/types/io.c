@@ -112,6 +112,22 @@ read_document(FunctionCallInfo fcinfo, Str text)
 	return profile_datum(p);
 }
 
+/* Decoding allocates by the header's counts, so those are checked first. */
+static Datum
+read_stored(FunctionCallInfo fcinfo, Str bytes)
+{
+	if (small_file_bytes != NOT_LOWERED)
+	{
+		MemoryContext caller = begin_scratch("cost of a stored profile");
+		Stored *stored = stored_open(bytes, bytes.len);
+
+		check_decoding_cost(stored);
+		check_reading_cost(stored_decode(stored), &(ReadingCost){0});
+		end_scratch(caller);
+	}
+	return receive(bytes);
+}
+
 static Datum
 read_json(FunctionCallInfo fcinfo, Str text)
 {
@@ -120,7 +136,7 @@ read_json(FunctionCallInfo fcinfo, Str text)
 	if (bytes.data == NULL)
 		return under_input_limit(read_document, fcinfo, text);
 	refuse_under_input_limit("a profile in base64");
-	return receive(bytes);
+	return under_input_limit(read_stored, fcinfo, bytes);
 }
 
 /* This also serves the type json, which is stored as text. */

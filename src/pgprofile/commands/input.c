@@ -162,7 +162,8 @@ read_whole(Input *input)
 	whole = stream_gzipped(input->stream);
 	if (whole == NULL)
 		whole = &input->buffer;
-	return (Document){whole->data, whole->len, 0};
+	return (Document){whole->data, whole->len, 0,
+					  stream_encoded_bytes(input->stream)};
 }
 
 bool
@@ -187,7 +188,8 @@ input_next(Input *input, Document *document)
 	}
 	if (!next_line(input, &start, &length))
 		return false;
-	*document = (Document){buffer->data + start, length, input->line};
+	*document = (Document){buffer->data + start, length, input->line,
+						   stream_encoded_bytes(input->stream)};
 	return true;
 }
 

@@ -16,7 +16,8 @@ typedef struct Document
 {
 	const char *bytes; /* valid until the next call */
 	int length;
-	int64 line; /* from 1, or 0 for the whole file */
+	int64 line;			 /* from 1, or 0 for the whole file */
+	int64 encoded_bytes; /* see stream_encoded_bytes() */
 } Document;
 
 /* Takes over the descriptor.  Errors are logged under the name. */

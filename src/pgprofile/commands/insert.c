@@ -10,10 +10,12 @@
  */
 #include "pgprofile/commands/insert.h"
 
+#include "base/limits.h"
 #include "mb/pg_wchar.h"
 
 /* The format is $2. */
 #define DATA_PARAMETER 1
+#define SIZE_PARAMETER 3
 
 /* As in Pyroscope, the value "false" asks a store to take no differences. */
 #define DELTA_TAG "__delta__"
@@ -219,13 +221,18 @@ write_plan(const Table *table, const Options *options, const char *format,
 	initStringInfo(&draft.values);
 	add_bytes(&draft.plan.parameters, NULL, 0);
 	add_text(&draft.plan.parameters, format);
+	add_text(&draft.plan.parameters, NULL);
 	storing = table->store ? write_store_call(&draft, tags, wanted)
 						   : write_table_insert(&draft, tags, wanted);
 	draft.plan.sql = psprintf(
 		"WITH parsed AS ("
 		"    SELECT *, (%s.profile_info(p)).format "
 		"              OPERATOR(pg_catalog.=) 'otlp' AS is_otlp "
-		"    FROM %s.%s($1::pg_catalog.bytea, $2::pg_catalog.text) AS f (%s)) "
+		"    FROM %s.%s("
+		"        CASE WHEN pg_catalog.set_config('" FILE_SIZE_SETTING "', "
+		"                      $3::pg_catalog.text, true) IS NOT NULL "
+		"             THEN $1::pg_catalog.bytea END, "
+		"        $2::pg_catalog.text) AS f (%s)) "
 		"%s::pg_catalog.text, pg_catalog.bool_or(is_otlp) IS TRUE FROM parsed",
 		schema, schema, of_parts ? "profile_parse_all" : "profile_parse",
 		of_parts ? "p, attributes" : "p", storing);
@@ -282,14 +289,20 @@ run_plan(Database *db, Plan *plan, const char *source, const Document *document)
 {
 	Parameters *parameters = &plan->parameters;
 	char *source_text = as_utf8(source);
+	char *size =
+		psprintf(INT64_FORMAT, Min(document->encoded_bytes, LARGE_FILE_BYTES));
 	PGresult *result;
 
+	/* The limits on a small file follow its size before it was decompressed. */
+	parameters->values[SIZE_PARAMETER - 1] =
+		document->encoded_bytes > 0 ? size : NULL;
 	parameters->values[DATA_PARAMETER - 1] = document->bytes;
 	parameters->lengths[DATA_PARAMETER - 1] = document->length;
 	if (plan->source_parameter)
 		parameters->values[plan->source_parameter - 1] = source_text;
 	result = execute(db, plan->sql, parameters);
 	pfree(source_text);
+	pfree(size);
 	return result;
 }
 

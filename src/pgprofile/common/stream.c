@@ -217,6 +217,16 @@ stream_error(const Stream *stream)
 	return stream->error;
 }
 
+int64
+stream_encoded_bytes(const Stream *stream)
+{
+	int64 bytes = 0;
+
+	for (; stream->source; stream = stream->source)
+		bytes = stream->bytes_taken;
+	return bytes;
+}
+
 const StringInfoData *
 stream_gzipped(const Stream *stream)
 {

@@ -25,6 +25,9 @@ extern bool stream_read(Stream *stream, StringInfo buffer);
 /* Why stream_read() has returned false, or NULL for a proper end. */
 extern const char *stream_error(const Stream *stream);
 
+/* How much of a compressed or converted file has been decoded, or else 0. */
+extern int64 stream_encoded_bytes(const Stream *stream);
+
 /*
  * If the bytes read came straight out of gzip, their gzipped form, else NULL.
  * That copy grows with the stream, until stream_forget_gzipped().

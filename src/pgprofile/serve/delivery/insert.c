@@ -110,13 +110,22 @@ typedef struct Awaited
 	Entry *end;
 } Awaited;
 
+/*
+ * The extension gets files decompressed, and a request of any size may have
+ * been small as it was sent.  With the default --max-size, every file is
+ * therefore held to the limits on a file of a megabyte.
+ */
+#define ASSUMED_COMPRESSION 16
+
 char *
 insert_settings(int seconds)
 {
 	return psprintf("SET statement_timeout = '%ds'; SET lock_timeout = '2s'; "
 					"SET plan_cache_mode = force_generic_plan; "
-					"SET profile.max_input_size = '%lldkB'",
-					seconds, (long long) config.max_bytes / 1024);
+					"SET profile.max_input_size = '%lldkB'; "
+					"SET profile.assumed_file_size = %lld",
+					seconds, (long long) config.max_bytes / 1024,
+					(long long) config.max_bytes / ASSUMED_COMPRESSION);
 }
 
 static bool
