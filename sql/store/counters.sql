@@ -197,7 +197,7 @@ COMMENT ON TABLE counter_snapshots
 IS 'the latest profile of each process of a series, which is subtracted from the next';
 
 -- It runs as the owner, so that a writer needs no privilege but INSERT on profiles, which it
--- checks.  Like after_delete(), it must not serve tables that another role can alter.
+-- checks.  Like after_change(), it must not serve tables that another role can alter.
 CREATE OR REPLACE FUNCTION counter_gain(
     p @extschema@.profile, counters text[], service text, kind text, at timestamptz, tags jsonb,
     snapshots text, OUT gain @extschema@.profile, OUT restarted boolean)

@@ -36,6 +36,7 @@ BEGIN
     PERFORM @extschema@.profile_store_tables(store);
     PERFORM @extschema@.profile_store_other_items(store);
     PERFORM @extschema@.profile_store_writing(store);
+    PERFORM @extschema@.profile_store_following(store);
     PERFORM @extschema@.profile_store_counting(store);
     PERFORM @extschema@.profile_store_reading(store);
     PERFORM @extschema@.profile_store_dashboard(store);

@@ -28,7 +28,7 @@ BEGIN
                                                      AND arrived_at > late);
         PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY(
             SELECT DISTINCT symbols_id FROM raw_thin
-            WHERE at >= old.day AND at < old.day + '1 day'));
+            WHERE at >= old.day AND at < old.day + '1 day'), false);
         locked := @extschema@.profile_store_lock_days(store, old.partition);
         IF locked THEN
             WITH expired AS (
@@ -90,34 +90,3 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)
 IS 'part of the store: drop expired rollups, spans, items and requests';
-
-CREATE OR REPLACE FUNCTION profile_store_doubt_symbols(store regnamespace, ids bigint[])
-RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
-BEGIN
-    PERFORM set_config('search_path', store || ', pg_temp', true);
-    INSERT INTO symbols_to_check SELECT unnest(ids) ON CONFLICT DO NOTHING;
-END $function$;
-COMMENT ON FUNCTION profile_store_doubt_symbols(regnamespace, bigint[])
-IS 'part of the store: note that these symbols have lost rows';
-
--- Symbols that only sums still use stay on the list, until those are folded or expire.
--- OFFSET 0 asks an index once for each value, where a join might read every row.
-CREATE OR REPLACE FUNCTION profile_store_drop_symbols(store regnamespace)
-RETURNS boolean
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
-BEGIN
-    PERFORM set_config('search_path', store || ', pg_temp', true);
-    LOCK TABLE settings IN EXCLUSIVE MODE;
-    DELETE FROM symbols_to_check AS listed
-    WHERE EXISTS (SELECT FROM raw_thin WHERE symbols_id = listed.id OFFSET 0);
-
-    WITH unused AS (
-        DELETE FROM symbols_to_check AS listed
-        WHERE NOT EXISTS (SELECT FROM sums WHERE symbols_id = listed.id OFFSET 0) RETURNING id
-    )
-    DELETE FROM symbols WHERE id = ANY (ARRAY(TABLE unused));
-    RETURN false;
-END $function$;
-COMMENT ON FUNCTION profile_store_drop_symbols(regnamespace)
-IS 'part of the store: drop the symbols that nothing uses any more';

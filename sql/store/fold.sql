@@ -58,9 +58,7 @@ BEGIN
     GROUP BY period, at, tags, tag_keys, metrics, units, detail;
 
     -- Once the rows have expired, their symbols should go too.
-    UPDATE sums SET thin = NULL, symbols_id = NULL,
-                    p = (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
-                         FROM symbols WHERE id = symbols_id)
+    PERFORM @extschema@.profile_store_make_plain(store, array_agg(id)) FROM sums
     WHERE thin IS NOT NULL AND (service, kind) = (of_service, of_kind)
       AND period IN ('hour', 'day') AND at >= day AND at < day + '1 day' AND detail <> 'raw';
 EXCEPTION WHEN program_limit_exceeded THEN

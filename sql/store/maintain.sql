@@ -51,12 +51,15 @@ BEGIN
     RETURN NEXT 'SELECT @extschema@.profile_store_expire_rows(' || this || ')';
     RETURN NEXT 'SELECT @extschema@.profile_store_expire_rest(' || this || ')';
     RETURN NEXT 'SELECT @extschema@.profile_store_fold_next(' || this || ')';
+    RETURN QUERY
+    SELECT 'SELECT @extschema@.profile_store_renew_symbols' || format('(%s, %s::bigint)', this, id)
+    FROM symbols_to_check WHERE is_stale;
     RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
 END $function$;
 COMMENT ON FUNCTION profile_store_steps(text, boolean)
 IS 'part of the store: the steps of one run of maintenance';
 
--- A procedure that commits cannot have a SET clause, so every name in these two has its schema.
+-- A procedure that commits cannot have a SET clause, so every name in these has its schema.
 CREATE OR REPLACE PROCEDURE profile_store_run(store text, step text)
 LANGUAGE plpgsql AS $procedure$
 BEGIN
@@ -70,11 +73,8 @@ END $procedure$;
 COMMENT ON PROCEDURE profile_store_run(text, text)
 IS 'part of the store: repeat a step, in a new transaction each time, until it is done';
 
-CREATE OR REPLACE PROCEDURE profile_maintain(store text, full_batches boolean = false)
+CREATE OR REPLACE PROCEDURE profile_store_begin(store text)
 LANGUAGE plpgsql AS $procedure$
-DECLARE
-    name pg_catalog.text := pg_catalog.format('%L::text', store);
-    step pg_catalog.text;
 BEGIN
     IF store IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'the name of the store must not be null';
@@ -83,8 +83,19 @@ BEGIN
     PERFORM @extschema@.profile_store_step(store, 'SELECT true'::pg_catalog.text);
 
     CALL @extschema@.profile_store_run(store, pg_catalog.concat(
-        'SELECT @extschema@.profile_store_upgrade(', name,
-        ', to_timestamp(', EXTRACT(epoch FROM pg_catalog.clock_timestamp()), ' + 10))'));
+        'SELECT @extschema@.profile_store_upgrade(', pg_catalog.quote_literal(store),
+        '::text, to_timestamp(', EXTRACT(epoch FROM pg_catalog.clock_timestamp()), ' + 10))'));
+END $procedure$;
+COMMENT ON PROCEDURE profile_store_begin(text)
+IS 'part of the store: check that it can be maintained, and upgrade it if need be';
+
+CREATE OR REPLACE PROCEDURE profile_maintain(store text, full_batches boolean = false)
+LANGUAGE plpgsql AS $procedure$
+DECLARE
+    name pg_catalog.text := pg_catalog.format('%L::text', store);
+    step pg_catalog.text;
+BEGIN
+    CALL @extschema@.profile_store_begin(store);
     FOREACH step IN ARRAY @extschema@.profile_store_step(store, pg_catalog.concat(
         'SELECT ARRAY(SELECT @extschema@.profile_store_steps(', name, ', ',
         (full_batches IS TRUE)::pg_catalog.text, '))'))::pg_catalog.text[]

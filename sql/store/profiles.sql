@@ -7,6 +7,15 @@ LANGUAGE C SET search_path = pg_catalog, pg_temp;
 COMMENT ON FUNCTION profile_store_insert()
 IS 'part of the store: check a new row, fill in its defaults and store it';
 
+CREATE OR REPLACE FUNCTION profile_store_check_update(
+    id bigint, at timestamptz, service text, kind text, tags jsonb, p profile, old_id bigint,
+    old_p profile, is_latest boolean)
+RETURNS text AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_store_check_update(bigint, timestamptz, text, text, jsonb, profile,
+                                               bigint, profile, boolean)
+IS 'part of the store: check an updated row, and return its service';
+
 -- A dump of a store of version 1 calls this.
 CREATE OR REPLACE FUNCTION profile_store_profiler(p profile)
 RETURNS text AS 'MODULE_PATHNAME'
@@ -24,7 +33,7 @@ BEGIN
 CREATE OR REPLACE VIEW profiles AS
 SELECT raw.id, at, service, kind, tags, coalesce(fresh, @extschema@.profile_expand(thin, s)) AS p
 FROM raw LEFT JOIN symbols ON symbols.id = symbols_id;
-COMMENT ON VIEW profiles IS 'every profile; takes INSERT, COPY and DELETE';
+COMMENT ON VIEW profiles IS 'every profile; takes INSERT, COPY, UPDATE and DELETE';
 
 CREATE OR REPLACE TRIGGER insert_row INSTEAD OF INSERT ON profiles
 FOR EACH ROW EXECUTE FUNCTION @extschema@.profile_store_insert();
@@ -36,30 +45,15 @@ DELETE FROM raw
 WHERE raw.id = OLD.id AND raw.at = OLD.at AND EXISTS (SELECT FROM settings FOR UPDATE)
 RETURNING OLD.*;
 
--- This too runs as the owner, so it must not serve a table that another role can alter.
-CREATE OR REPLACE FUNCTION after_delete() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    store regnamespace := quote_ident(TG_TABLE_SCHEMA);
-BEGIN
-    IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
-        RAISE insufficient_privilege USING MESSAGE =
-            'after_delete() and ' || TG_RELID::regclass || ' must have the same owner';
-    END IF;
-    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
-    FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
-          FROM deleted WHERE symbols_id IS NOT NULL) AS days;
-    PERFORM @extschema@.profile_store_discard_fresh_sums(store, service, kind, min(at), max(at))
-    FROM deleted WHERE is_summed GROUP BY service, kind;
-    PERFORM @extschema@.profile_store_doubt_symbols(store, array_agg(DISTINCT symbols_id))
-    FROM deleted WHERE symbols_id IS NOT NULL;
-    RETURN NULL;
-END $$;
-COMMENT ON FUNCTION after_delete IS 'internal';
-REVOKE EXECUTE ON FUNCTION after_delete FROM PUBLIC;
-
-CREATE OR REPLACE TRIGGER recount_days AFTER DELETE ON raw REFERENCING OLD TABLE AS deleted
-FOR EACH STATEMENT EXECUTE FUNCTION after_delete();
+-- NEW is computed from the statement's snapshot, while raw is the row's latest version.
+CREATE OR REPLACE RULE update_rows AS ON UPDATE TO profiles DO INSTEAD
+UPDATE raw
+SET at = NEW.at, kind = NEW.kind, tags = NEW.tags, is_summed = false,
+    service = @extschema@.profile_store_check_update(
+        NEW.id, NEW.at, NEW.service, NEW.kind, NEW.tags, NEW.p, OLD.id, OLD.p,
+        (raw.service, raw.kind, raw.tags) = (OLD.service, OLD.kind, OLD.tags))
+WHERE raw.id = OLD.id AND raw.at = OLD.at AND EXISTS (SELECT FROM settings FOR UPDATE)
+RETURNING raw.id, raw.at, raw.service, raw.kind, raw.tags, OLD.p;
 
     $sql$;
 END $function$;

@@ -133,7 +133,7 @@ CREATE TABLE IF NOT EXISTS days_to_fold (
 CREATE INDEX IF NOT EXISTS days_to_fold_due_idx ON days_to_fold (due);
 COMMENT ON TABLE days_to_fold IS 'the days whose sums may need to be folded';
 
-CREATE TABLE IF NOT EXISTS symbols_to_check (id bigint PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS symbols_to_check (id bigint PRIMARY KEY, is_stale boolean NOT NULL);
 COMMENT ON TABLE symbols_to_check IS 'the symbols that have lost rows, and so may be unused';
 
 CREATE TABLE IF NOT EXISTS spans (

@@ -47,7 +47,7 @@ BEGIN
     INSERT INTO days_to_fold
     SELECT service, kind, at, now() + row_number() OVER (ORDER BY at DESC) / 500 * interval '1 min'
     FROM sums WHERE period = 'day' AND detail <> 'none' GROUP BY service, kind, at;
-    INSERT INTO symbols_to_check SELECT id FROM symbols;
+    INSERT INTO symbols_to_check SELECT id, false FROM symbols;
 END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';

@@ -91,6 +91,34 @@ FROM (SELECT service, kind, profiles, first_at, last_at FROM sums
 GROUP BY service, kind;
 COMMENT ON VIEW services IS 'each service and kind';
 
+-- pg_column_size() does not fetch a value from its TOAST table.  Symbols are divided among the
+-- rows and sums that use them.
+CREATE OR REPLACE VIEW usage AS
+SELECT service, kind, sum(profiles)::bigint AS profiles,
+       sum(row_bytes + rollup_bytes + symbol_bytes)::bigint AS bytes,
+       sum(row_bytes)::bigint AS row_bytes, sum(rollup_bytes)::bigint AS rollup_bytes,
+       sum(symbol_bytes)::bigint AS symbol_bytes
+FROM (SELECT service, kind, sum(profiles) AS profiles, sum(row_bytes) AS row_bytes,
+             sum(rollup_bytes) AS rollup_bytes,
+             coalesce((SELECT pg_column_size(s) FROM symbols WHERE id = symbols_id)
+                      * count(*) / sum(count(*)) OVER (PARTITION BY symbols_id), 0) AS symbol_bytes
+      FROM (SELECT service, kind, symbols_id, (fresh IS NOT NULL)::int AS profiles,
+                   coalesce(pg_column_size(fresh), pg_column_size(thin)) + pg_column_size(tags)
+                       AS row_bytes,
+                   0 AS rollup_bytes
+            FROM raw
+            UNION ALL
+            SELECT service, kind, symbols_id, CASE period WHEN 'day' THEN profiles ELSE 0 END, 0,
+                   coalesce(pg_column_size(p), pg_column_size(thin)) + pg_column_size(tags)
+                       + coalesce(pg_column_size(functions), 0)
+            FROM sums WHERE detail <> 'none'
+            UNION ALL
+            SELECT service, kind, NULL, 0, 0, pg_column_size(functions) + pg_column_size(tags)
+            FROM fresh_sums) AS sizes
+      GROUP BY service, kind, symbols_id) AS batches
+GROUP BY service, kind;
+COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
+
 -- Each profile counts once in each period.  Add the rows with profile_store_add(functions, p,
 -- ...), which reads p only where functions is null.  The time `within` lies in the period, and
 -- unlike `at` it has an index for fresh rows.

@@ -315,11 +315,11 @@ def test_privileges_on_the_view_suffice_and_give_no_more(store):
                 writer.execute(statement)
 
     # The triggers run as the store's owner, so they must not serve another role's relations.
-    with role_with(store, "USAGE ON SCHEMA prod", "EXECUTE ON FUNCTION prod.after_delete") as other:
+    with role_with(store, "USAGE ON SCHEMA prod", "EXECUTE ON FUNCTION prod.after_change") as other:
         other.execute("""CREATE TEMP VIEW v AS TABLE prod.profiles; CREATE TEMP TABLE t ();
                          CREATE TRIGGER t INSTEAD OF INSERT ON v
                          FOR EACH ROW EXECUTE FUNCTION profile_store_insert();
-                         CREATE TRIGGER t AFTER DELETE ON t EXECUTE FUNCTION prod.after_delete()""")
+                         CREATE TRIGGER t AFTER DELETE ON t EXECUTE FUNCTION prod.after_change()""")
         with pytest.raises(errors.UndefinedTable, match="pg_temp.*raw"):
             other.execute("INSERT INTO v (service, p) VALUES ('a', profile_parse('f 1'))")
         with pytest.raises(errors.InsufficientPrivilege, match="same owner"):

@@ -1,6 +1,7 @@
 /*
  * insert.c
- *		The trigger that inserts a row of a store's view into its table.
+ *		The trigger that inserts a row of a store's view into its table, and the
+ *		check of an updated row.
  *
  * It is written in C because it runs for each row, and PL/pgSQL would take a
  * sixth of an INSERT's time.  Like a foreign key's trigger, it writes with the
@@ -232,4 +233,51 @@ SQL_FUNCTION(profile_store_insert)
 
 	return PointerGetDatum(
 		heap_form_tuple(view->rd_att, row.values, row.nulls));
+}
+
+/* A thin value is not flattened for this. */
+static bool
+is_same_profile(Datum first, Datum second)
+{
+	const Value *a = datum_value(first, NEED_ALL);
+	const Value *b = datum_value(second, NEED_ALL);
+
+	if (a->form == VALUE_THIN && b->form == VALUE_THIN &&
+		same_digest(a->symbols.digest, b->symbols.digest) &&
+		str_equal(a->stored->bytes, b->stored->bytes))
+		return true;
+	return stored_compare(datum_stored(first, NEED_ALL),
+						  datum_stored(second, NEED_ALL)) == 0;
+}
+
+/* The arguments that follow the view's columns. */
+enum
+{
+	ARG_OLD_ID = VIEW_COLUMNS,
+	ARG_OLD_PROFILE,
+	ARG_IS_LATEST
+};
+
+SQL_FUNCTION(profile_store_check_update)
+{
+	Row row = {0};
+
+	for (int i = 0; i < VIEW_COLUMNS; i++)
+	{
+		row.values[i] = PG_GETARG_DATUM(i);
+		row.nulls[i] = PG_ARGISNULL(i);
+	}
+	check_row(&row);
+	if (PG_ARGISNULL(COLUMN_ID) || PG_ARGISNULL(ARG_OLD_ID) ||
+		PG_ARGISNULL(ARG_OLD_PROFILE) ||
+		PG_GETARG_INT64(COLUMN_ID) != PG_GETARG_INT64(ARG_OLD_ID) ||
+		!is_same_profile(row.values[COLUMN_PROFILE],
+						 PG_GETARG_DATUM(ARG_OLD_PROFILE)))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("\"id\" and \"p\" of a store's row cannot be updated"),
+				errhint("Delete the row, and insert another."));
+	if (!arg_flag(fcinfo, ARG_IS_LATEST))
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("could not serialize access due to concurrent update"));
+	return row.values[COLUMN_SERVICE];
 }

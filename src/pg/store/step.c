@@ -70,8 +70,9 @@ SQL_FUNCTION(profile_store_step)
 	if (IsTransactionBlock())
 		ereport(
 			ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
-			errmsg("profile_maintain cannot run inside a transaction block"),
-			errhint("It commits each step.  Send the CALL by itself, with "
+			errmsg("profile_maintain and profile_forget cannot run inside a "
+				   "transaction block"),
+			errhint("They commit each step.  Send the CALL by itself, with "
 					"autocommit on."));
 
 	/* After an error, the transaction's abort restores both. */

@@ -1,0 +1,187 @@
+-- What follows when rows are deleted or updated
+--
+-- Rollups and spans follow in the same statement.  The rows' symbols are only listed, and the
+-- next maintenance replaces them.
+
+CREATE OR REPLACE FUNCTION profile_store_following(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE $sql$
+
+-- It runs as the owner, so it must not serve a table that another role can alter.
+CREATE OR REPLACE FUNCTION after_change() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET row_security = off
+SET jit = off AS $$
+DECLARE
+    store regnamespace := quote_ident(TG_TABLE_SCHEMA);
+BEGIN
+    IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
+        RAISE insufficient_privilege USING MESSAGE =
+            'after_change() and ' || TG_RELID::regclass || ' must have the same owner';
+    END IF;
+
+    IF TG_OP = 'UPDATE' THEN
+        -- Compaction changes none of these.
+        IF NOT EXISTS (SELECT id, at, service, kind, tags FROM new_rows EXCEPT
+                       SELECT id, at, service, kind, tags FROM old_rows) THEN
+            RETURN NULL;
+        END IF;
+        PERFORM @extschema@.profile_store_recount(store, service, kind, day)
+        FROM (SELECT service, kind, date_trunc('day', at, 'UTC') AS day
+              FROM new_rows WHERE symbols_id IS NOT NULL
+              EXCEPT
+              SELECT service, kind, date_trunc('day', at, 'UTC')
+              FROM old_rows WHERE symbols_id IS NOT NULL) AS days;
+        PERFORM @extschema@.profile_store_copy_spans(
+            store, services[1], services[2], profiler_id, min(at), max(at))
+        FROM (SELECT array_agg(service ORDER BY is_new) AS services,
+                     min(profiler_id) AS profiler_id, min(at) FILTER (WHERE NOT is_new) AS at
+              FROM (SELECT id, service, profiler_id, at, false AS is_new FROM old_rows UNION ALL
+                    SELECT id, service, profiler_id, at, true FROM new_rows) AS versions
+              WHERE profiler_id IS NOT NULL GROUP BY id) AS moves
+        WHERE services[1] <> services[2] GROUP BY services, profiler_id;
+    END IF;
+
+    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
+    FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
+          FROM old_rows WHERE symbols_id IS NOT NULL) AS days;
+    PERFORM @extschema@.profile_store_discard_fresh_sums(store, service, kind, min(at), max(at))
+    FROM old_rows WHERE is_summed GROUP BY service, kind;
+    PERFORM @extschema@.profile_store_doubt_symbols(store, array_agg(DISTINCT symbols_id), true)
+    FROM old_rows WHERE symbols_id IS NOT NULL;
+    PERFORM @extschema@.profile_store_delete_spans(store, service, profiler_id, array_agg(at))
+    FROM old_rows WHERE profiler_id IS NOT NULL GROUP BY service, profiler_id;
+    IF TG_OP = 'DELETE' THEN
+        PERFORM @extschema@.profile_store_clear_service(store, service, max(at), max(arrived_at))
+        FROM old_rows GROUP BY service;
+    END IF;
+    RETURN NULL;
+END $$;
+COMMENT ON FUNCTION after_change IS 'internal';
+REVOKE EXECUTE ON FUNCTION after_change FROM PUBLIC;
+
+CREATE OR REPLACE TRIGGER follow_delete AFTER DELETE ON raw REFERENCING OLD TABLE AS old_rows
+FOR EACH STATEMENT EXECUTE FUNCTION after_change();
+CREATE OR REPLACE TRIGGER follow_update AFTER UPDATE ON raw
+REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+FOR EACH STATEMENT EXECUTE FUNCTION after_change();
+
+    $sql$;
+END $function$;
+COMMENT ON FUNCTION profile_store_following(regnamespace)
+IS 'part of the store: define the triggers that follow DELETE and UPDATE';
+
+-- Like traced(), the functions below look for a row's spans within an hour of it.
+CREATE OR REPLACE FUNCTION profile_store_copy_spans(
+    store regnamespace, old_service text, new_service text, profiler text, first_at timestamptz,
+    last_at timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    INSERT INTO spans (service, trace_id, span_id, name, op, at, duration, profiler_id, thread_id,
+                       tags, arrived_at)
+    SELECT new_service, trace_id, span_id, name, op, at, duration, profiler_id, thread_id, tags,
+           arrived_at
+    FROM spans
+    WHERE (service, profiler_id) = (old_service, profiler)
+      AND at BETWEEN first_at - interval '1 hour' AND last_at + interval '1 hour'
+    ON CONFLICT DO NOTHING;
+END $function$;
+COMMENT ON FUNCTION profile_store_copy_spans(regnamespace, text, text, text, timestamptz,
+                                             timestamptz)
+IS 'part of the store: give the spans of rows that have moved to their new service';
+
+-- A profiler sends a row for each chunk of time.  A span goes if it lies in no chunk that is left,
+-- and if the last chunk to begin before its end is gone.  So a span stays that waits for its chunk.
+CREATE OR REPLACE FUNCTION profile_store_delete_spans(
+    store regnamespace, of_service text, profiler text, gone timestamptz[])
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    since timestamptz := (SELECT min(at) FROM unnest(gone) AS at) - interval '1 hour';
+    until timestamptz := (SELECT max(at) FROM unnest(gone) AS at) + interval '1 hour';
+    left_over tstzmultirange;
+    vacated tstzmultirange;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    WITH chunks AS (
+        SELECT at, (@extschema@.profile_info(
+                        coalesce(fresh, @extschema@.profile_expand(thin, s)))).duration,
+               false AS is_gone
+        FROM raw LEFT JOIN symbols ON symbols.id = symbols_id
+        WHERE (service, profiler_id) = (of_service, profiler) AND at BETWEEN since AND until
+        UNION ALL
+        SELECT unnest(gone), NULL, true)
+    SELECT range_agg(tstzrange(at, at + coalesce(duration, '0'), '[]')) FILTER (WHERE NOT is_gone),
+           range_agg(tstzrange(at, next_at)) FILTER (WHERE is_gone)
+    INTO left_over, vacated
+    FROM (SELECT *, lead(at) OVER (ORDER BY at, is_gone DESC) AS next_at FROM chunks) AS ordered;
+
+    DELETE FROM spans
+    WHERE (service, profiler_id) = (of_service, profiler) AND at BETWEEN since AND until
+      AND (left_over IS NULL OR tstzrange(at, at + duration, '[]') && vacated
+                                AND NOT tstzrange(at, at + duration, '[]') && left_over);
+END $function$;
+COMMENT ON FUNCTION profile_store_delete_spans(regnamespace, text, text, timestamptz[])
+IS 'part of the store: delete the spans of a profiler''s rows that began at these times';
+
+-- Rows that have merely expired take nothing with them, since spans may still be arriving.
+CREATE OR REPLACE FUNCTION profile_store_clear_service(
+    store regnamespace, of_service text, last_at timestamptz, last_arrived_at timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    IF EXISTS (SELECT FROM settings
+               WHERE last_at >= now() - keep_raw OR last_arrived_at > now() - keep_late)
+       AND NOT EXISTS (SELECT FROM raw WHERE service = of_service) THEN
+        DELETE FROM spans WHERE service = of_service;
+        DELETE FROM counter_series WHERE service = of_service;
+    END IF;
+END $function$;
+COMMENT ON FUNCTION profile_store_clear_service(regnamespace, text, timestamptz, timestamptz)
+IS 'part of the store: delete the spans and counters of a service whose last row was deleted';
+
+CREATE OR REPLACE FUNCTION profile_store_forget(name text, of_service text)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+DECLARE
+    store regnamespace := @extschema@.profile_store_named(name);
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    WITH gone AS (DELETE FROM sums WHERE service = of_service RETURNING symbols_id)
+    INSERT INTO symbols_to_check (id, is_stale)
+    SELECT DISTINCT symbols_id, true FROM gone WHERE symbols_id IS NOT NULL
+    ON CONFLICT (id) DO UPDATE SET is_stale = true;
+    DELETE FROM raw WHERE service = of_service;
+    DELETE FROM fresh_sums WHERE service = of_service;
+    DELETE FROM days_to_fold WHERE service = of_service;
+    DELETE FROM spans WHERE service = of_service;
+    DELETE FROM other_items WHERE service = of_service;
+    DELETE FROM counter_series WHERE service = of_service;
+
+    PERFORM @extschema@.profile_store_renew_symbols(store, id) FROM symbols_to_check WHERE is_stale;
+    RETURN @extschema@.profile_store_drop_symbols(store);
+END $function$;
+COMMENT ON FUNCTION profile_store_forget(text, text)
+IS 'part of the store: the work of profile_forget';
+
+-- Like profile_maintain, it cannot have a SET clause.
+CREATE OR REPLACE PROCEDURE profile_forget(store text, service text)
+LANGUAGE plpgsql AS $procedure$
+BEGIN
+    IF service IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'the service must not be null';
+    END IF;
+    CALL @extschema@.profile_store_begin(store);
+    CALL @extschema@.profile_store_run(store, pg_catalog.concat(
+        'SELECT @extschema@.profile_store_forget',
+        pg_catalog.format('(%L::text, %L::text)', store, service)));
+    COMMIT;
+END $procedure$;
+COMMENT ON PROCEDURE profile_forget(text, text) IS 'remove all that a store has of a service';
