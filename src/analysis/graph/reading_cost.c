@@ -77,13 +77,18 @@ count_stacks(const Profile *p, const uint64 *lengths, ReadingCost *cost)
 		cost->node_bytes += lengths[frame->name] + lengths[frame->file] +
 							lengths[frame->module] + lengths[frame->abs_path] +
 							string_at(p, frame->attributes).len;
-		if (in_use[n])
-			cost->stack_bytes += path_bytes[n];
-		if (in_use[n] && p->detail == DETAIL_STACKS)
-			cost->stack_frames += nodes[n].depth;
+		if (!in_use[n])
+			continue;
+		cost->stack_bytes += path_bytes[n];
+		cost->stack_frames += nodes[n].depth;
+		if (p->detail == DETAIL_STACKS)
+			cost->tagged_frames += nodes[n].depth;
 	}
 	for (uint32 i = 0; i < p->links.count; i++)
+	{
 		cost->stack_frames += nodes[p->links.items[i].stack].depth;
+		cost->tagged_frames += nodes[p->links.items[i].stack].depth;
+	}
 }
 
 static void
@@ -122,7 +127,7 @@ count_tagged_stacks(const Profile *p, ReadingCost *cost)
 
 		CHECK_FOR_INTERRUPTS();
 		if (dict_add(&seen, key, sizeof(key)) == known)
-			cost->stack_frames += p->stacks.nodes.items[sample->stack].depth;
+			cost->tagged_frames += p->stacks.nodes.items[sample->stack].depth;
 	}
 }
 
@@ -187,7 +192,7 @@ check_lowered_limits(const ReadingCost *cost)
 	check_limit(cost->weights, MAX_READ_WEIGHTS, "number of weights");
 	check_limit(cost->nodes, MAX_READ_NODES, "number of call-tree nodes");
 	check_limit(cost->frames, MAX_READ_FRAMES, "number of frames");
-	check_limit(cost->stack_frames, MAX_STACK_FRAMES,
+	check_limit(cost->tagged_frames, MAX_STACK_FRAMES,
 				"number of frames in the stacks");
 	check_limit(cost->sample_frames, MAX_SAMPLE_FRAMES,
 				"number of frames in the samples");
@@ -202,26 +207,43 @@ check_lowered_limits(const ReadingCost *cost)
 	check_limit(cost->calls, MAX_CALLS, "number of boxes in call order");
 }
 
-/* One count's part in the memory that a query takes. */
-typedef struct Term
+/*
+ * The queries that take the most memory, in the order of the columns below:
+ *
+ *	1. profile_to_jsonb(), and the inverted graphs
+ *	2. flamegraph_diff_agg() and profile_changes()
+ *	3. profile_to_folded()
+ *	4. profile_to_speedscope()
+ *	5. profile_tag_root()
+ *	6. the layout in call order
+ */
+#define COSTLY_QUERIES 6
+
+/* Something that a file holds, and the memory that each query takes for one. */
+typedef struct Part
 {
-	const char *what; /* NULL ends a list */
+	const char *what;
 	uint64 count;
-	uint64 bytes_each;
-} Term;
+	int bytes_each[COSTLY_QUERIES];
+} Part;
+
+static uint64
+bytes_for(const Part *part, int query)
+{
+	return part->count * part->bytes_each[query];
+}
 
 static void
-check_query(const Term *terms)
+check_query(const Part *parts, size_t count, int query)
 {
-	const Term *largest = terms;
+	const Part *largest = parts;
 	uint64 bytes = 0;
 
-	for (const Term *term = terms; term->what; term++)
+	for (const Part *part = parts; part < parts + count; part++)
 	{
-		bytes += term->count * term->bytes_each;
-		if (term->count * term->bytes_each >
-			largest->count * largest->bytes_each)
-			largest = term;
+		bytes += bytes_for(part, query);
+		if (bytes_for(part, query) > bytes_for(largest, query))
+			largest = part;
 	}
 	if (bytes > MEMORY_FOR_QUERY)
 		check_small_file(
@@ -230,95 +252,41 @@ check_query(const Term *terms)
 					 (unsigned long long) largest->count, largest->what));
 }
 
-#define CHECK_QUERY(...) check_query((const Term[]){__VA_ARGS__, {NULL}})
-#define PER_SAMPLE(bytes)                                                      \
-	{                                                                          \
-		"samples", cost->samples, bytes                                        \
-	}
-#define PER_THREAD(bytes)                                                      \
-	{                                                                          \
-		"threads and trace links", cost->threads, bytes                        \
-	}
-#define PER_WEIGHT(bytes)                                                      \
-	{                                                                          \
-		"weights", cost->weights, bytes                                        \
-	}
-#define PER_NODE(bytes)                                                        \
-	{                                                                          \
-		"call-tree nodes", cost->nodes, bytes                                  \
-	}
-#define PER_FRAME(bytes)                                                       \
-	{                                                                          \
-		"distinct frames", cost->frames, bytes                                 \
-	}
-#define PER_VALUE(bytes)                                                       \
-	{                                                                          \
-		"values in labels and metadata", cost->json_values, bytes              \
-	}
-#define PER_STACK_FRAME(bytes)                                                 \
-	{                                                                          \
-		"frames in its stacks", cost->stack_frames, bytes                      \
-	}
-#define PER_CALL(bytes)                                                        \
-	{                                                                          \
-		"boxes in call order", cost->calls, bytes                              \
-	}
-#define PER_STRING_BYTE(bytes)                                                 \
-	{                                                                          \
-		"bytes of strings", cost->string_bytes, bytes                          \
-	}
-#define PER_LABEL_BYTE(bytes)                                                  \
-	{                                                                          \
-		"bytes of labels", cost->sample_bytes, bytes                           \
-	}
-#define PER_NODE_BYTE(bytes)                                                   \
-	{                                                                          \
-		"bytes of names in its call tree", cost->node_bytes, bytes             \
-	}
-#define PER_STACK_BYTE(bytes)                                                  \
-	{                                                                          \
-		"bytes of names in its stacks", cost->stack_bytes, bytes               \
-	}
-
 /*
- * Estimates the peak memory of the costliest queries.  A sum allows a real file
- * more of the one thing that it is rich in than a limit on each count could.
- * test_small_files.py measures files that come close to each estimate.
+ * A sum allows a real file more of the one thing that it is rich in than a
+ * limit on each count could.  test_small_files.py measures the queries on files
+ * that come close to these estimates.
  */
 static void
-check_queries(const ReadingCost *cost)
+check_queries(const ReadingCost *c)
 {
-	/* profile_to_jsonb(), and the inverted graphs. */
-	CHECK_QUERY(PER_SAMPLE(460), PER_THREAD(700), PER_WEIGHT(100),
-				PER_NODE(100), PER_FRAME(1100), PER_VALUE(220),
-				PER_STACK_FRAME(150), PER_STRING_BYTE(6), PER_LABEL_BYTE(5),
-				PER_NODE_BYTE(4));
+	/* An export has a number for each of these, and is copied twice. */
+	uint64 listed = Min(c->sample_frames, MAX_ITEMS);
+	int number = 3 * snprintf(NULL, 0, UINT64_FORMAT ",", c->frames);
+	uint64 tagged_weights = c->tagged_frames * c->metrics;
 
-	/* flamegraph_diff_agg(), and profile_changes(). */
-	CHECK_QUERY(PER_WEIGHT(40), PER_NODE(850), PER_FRAME(1100),
-				PER_STRING_BYTE(6), PER_NODE_BYTE(6));
+	/* clang-format off */
+	const Part parts[] = {
+		{"samples",                         c->samples,       { 460,    0,  80,    100, 200, 150}},
+		{"threads and trace links",         c->threads,       { 700,    0,   0,    700,   0, 300}},
+		{"weights",                         c->weights,       { 100,   40,  20,     20,  30,  20}},
+		{"call-tree nodes",                 c->nodes,         { 100,  850, 200,    100,   0, 200}},
+		{"distinct frames",                 c->frames,        {1100, 1100, 600,    800, 600, 600}},
+		{"values in labels and metadata",   c->json_values,   { 220,    0,   0,      0,   0,   0}},
+		{"frames in its stacks",            c->stack_frames,  { 150,    0,   0,      0,   0,   0}},
+		{"frames in its labelled stacks",   c->tagged_frames, {   0,    0,   0,      0,  80,   0}},
+		{"weights in its stacks",           tagged_weights,   {   0,    0,   0,      0,  16,   0}},
+		{"frames in its samples",           listed,           {   0,    0,   0, number,   0,   0}},
+		{"boxes in call order",             c->calls,         {   0,    0,   0,      0,   0,  85}},
+		{"bytes of strings",                c->string_bytes,  {   6,    6,   4,      4,   4,   4}},
+		{"bytes of labels",                 c->sample_bytes,  {   5,    0,   0,      3,   0,   0}},
+		{"bytes of names in its call tree", c->node_bytes,    {   4,    6,   0,      3,   0,   0}},
+		{"bytes of names in its stacks",    c->stack_bytes,   {   0,    0,   3,      0,   0,   0}},
+	};
+	/* clang-format on */
 
-	/* profile_to_folded(). */
-	CHECK_QUERY(PER_SAMPLE(80), PER_WEIGHT(20), PER_NODE(200), PER_FRAME(600),
-				PER_STRING_BYTE(4), PER_STACK_BYTE(3));
-
-	/* profile_to_speedscope() copies each frame's number three times. */
-	CHECK_QUERY(
-		PER_SAMPLE(100), PER_THREAD(700), PER_WEIGHT(20), PER_NODE(100),
-		PER_FRAME(800), PER_STRING_BYTE(4), PER_LABEL_BYTE(3), PER_NODE_BYTE(3),
-		{"frames in its samples", Min(cost->sample_frames, MAX_ITEMS),
-		 UINT64CONST(3) * snprintf(NULL, 0, UINT64_FORMAT ",", cost->frames)});
-
-	/* profile_tag_root() gives each of its new nodes a weight of each metric.
-	 */
-	CHECK_QUERY(
-		PER_SAMPLE(200), PER_WEIGHT(30), PER_FRAME(600), PER_STRING_BYTE(4),
-		PER_STACK_FRAME(80),
-		{"weights in its stacks", cost->stack_frames * cost->metrics, 16});
-
-	/* The layout in call order. */
-	CHECK_QUERY(PER_SAMPLE(150), PER_THREAD(300), PER_WEIGHT(20), PER_NODE(200),
-				PER_FRAME(600), PER_STRING_BYTE(4), PER_CALL(85));
+	for (int query = 0; query < COSTLY_QUERIES; query++)
+		check_query(parts, lengthof(parts), query);
 }
 
 static void
@@ -354,7 +322,7 @@ check_reading_cost(const Profile *p, ReadingCost *cost)
 	count_samples(p, lengths, cost);
 	if (input_limit == NOT_LOWERED && cost->sample_frames <= FEW_SAMPLE_FRAMES)
 	{
-		cost->stack_frames += cost->sample_frames - earlier_frames;
+		cost->tagged_frames += cost->sample_frames - earlier_frames;
 		cost->calls += cost->sample_frames - earlier_frames;
 		check_cost(cost);
 	}

@@ -23,7 +23,8 @@ typedef struct ReadingCost
 	uint64 json_values; /* in metadata, attributes and each sample's labels */
 
 	/* Frames, counted once for each ... */
-	uint64 stack_frames;  /* distinct stack, thread and labels */
+	uint64 stack_frames;  /* distinct stack */
+	uint64 tagged_frames; /* distinct stack, thread and labels */
 	uint64 sample_frames; /* sample */
 	uint64 calls;		  /* run of samples that have them */
 
@@ -40,8 +41,7 @@ typedef struct ReadingCost
  */
 extern void check_reading_cost(const Profile *p, ReadingCost *cost);
 
-/* Refuses a small file's stored value if its header shows it to be too large.
- */
+/* Refuses a value in a small file if its header shows it to be too large. */
 extern void check_decoding_cost(const Stored *stored);
 
 #endif
