@@ -5,23 +5,28 @@
 #include "storage/column.h"
 
 #include "port/pg_bitutils.h"
-#include "port/pg_bswap.h"
 
 #include "base/rounding.h"
+#include "storage/bits.h"
 
-/* The first byte is the width, and this flag if the values are zigzag codes. */
-#define IS_ZIGZAG 0x40
+/* A packed column begins with its width, plus one of these. */
+typedef enum Coding
+{
+	AS_THEY_ARE = 0,
+	AS_ZIGZAG = 64,
+	LESS_ONE = 128 /* only then may the width be 0 */
+} Coding;
 
-/* A scaled column has this in place of that byte. */
+#define WIDTH_MASK 63
+
+/* A scaled column begins with this instead. */
 #define IS_SCALED 0
 
-/* Up to this width, a load of eight bytes holds a value wherever it starts. */
-#define MAX_WIDTH 56
-
 static inline uint64
-code_of(int64 value, bool is_zigzag)
+code_of(int64 value, Coding coding)
 {
-	return is_zigzag ? zigzag(value) : (uint64) value;
+	return coding == AS_ZIGZAG ? zigzag(value)
+							   : (uint64) value - (coding == LESS_ONE);
 }
 
 /*
@@ -29,7 +34,7 @@ code_of(int64 value, bool is_zigzag)
  * distance between two exceptions fits in one byte.
  */
 static int
-choose_width(const int64 *values, uint32 count, bool is_zigzag)
+choose_width(const int64 *values, uint32 count, Coding coding)
 {
 	uint64 of_length[65] = {0};
 	uint64 least = PG_UINT64_MAX;
@@ -38,13 +43,14 @@ choose_width(const int64 *values, uint32 count, bool is_zigzag)
 
 	for (uint32 i = 0; i < count; i++)
 	{
-		int length =
-			pg_leftmost_one_pos64(code_of(values[i], is_zigzag) | 1) + 1;
+		uint64 code = code_of(values[i], coding);
+		int length = pg_leftmost_one_pos64(code | 1) + (code != 0);
 
 		of_length[length]++;
 		longest = Max(longest, length);
 	}
-	for (int width = Min(longest, MAX_WIDTH); width > 0; width--)
+	for (int width = Min(longest, MAX_WIDTH); width >= (coding != LESS_ONE);
+		 width--)
 	{
 		uint64 bits = (uint64) count * width;
 
@@ -65,42 +71,20 @@ choose_width(const int64 *values, uint32 count, bool is_zigzag)
 }
 
 static void
-put_low_bits(StringInfo out, const int64 *values, uint32 count, bool is_zigzag,
-			 int width)
+put_packed(StringInfo out, const int64 *values, uint32 count, Coding coding)
 {
-	uint64 mask = (UINT64CONST(1) << width) - 1;
-	uint64 pending = 0;
-	int pending_bits = 0;
-
-	for (uint32 i = 0; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		pending |= (code_of(values[i], is_zigzag) & mask) << pending_bits;
-		for (pending_bits += width; pending_bits >= 8; pending_bits -= 8)
-		{
-			appendStringInfoCharMacro(out, (char) pending);
-			pending >>= 8;
-		}
-	}
-	if (pending_bits > 0)
-		appendStringInfoChar(out, (char) pending);
-}
-
-void
-put_column(StringInfo out, const int64 *values, uint32 count)
-{
-	bool is_zigzag = false;
+	int width = choose_width(values, count, coding);
 	uint32 done = 0;
-	int width;
+	BitWriter bits;
 
+	put_uint(out, width + coding);
+	bits = begin_bits(out, (uint64) count * width);
+	CHECK_FOR_INTERRUPTS();
 	for (uint32 i = 0; i < count; i++)
-		is_zigzag |= values[i] < 0;
-	width = choose_width(values, count, is_zigzag);
-	put_uint(out, width | (is_zigzag ? IS_ZIGZAG : 0));
-	put_low_bits(out, values, count, is_zigzag, width);
+		put_bits(&bits, code_of(values[i], coding), width);
 	for (uint32 i = 0; i < count; i++)
 	{
-		uint64 high = code_of(values[i], is_zigzag) >> width;
+		uint64 high = code_of(values[i], coding) >> width;
 
 		if (high == 0)
 			continue;
@@ -109,6 +93,12 @@ put_column(StringInfo out, const int64 *values, uint32 count)
 		done = i + 1;
 	}
 	put_uint(out, 0);
+}
+
+void
+put_column(StringInfo out, const int64 *values, uint32 count)
+{
+	put_packed(out, values, count, AS_THEY_ARE);
 }
 
 /* The greatest common divisor, or 1 if all values are zero. */
@@ -126,11 +116,18 @@ static Str
 pack_quotients(const int64 *values, uint32 count, int64 factor)
 {
 	StringInfo packed = makeStringInfo();
-	int64 *quotients = new_array(int64, count);
+	int64 *quotients = raw_array(int64, count);
+	int64 least = PG_INT64_MAX;
 
 	for (uint32 i = 0; i < count; i++)
+	{
 		quotients[i] = values[i] / factor;
-	put_column(packed, quotients, count);
+		least = Min(least, quotients[i]);
+	}
+	put_packed(packed, quotients, count,
+			   least < 0	? AS_ZIGZAG
+			   : least == 1 ? LESS_ONE
+							: AS_THEY_ARE);
 	pfree(quotients);
 	return str_of_buffer(packed);
 }
@@ -175,25 +172,6 @@ put_columns(StringInfo out, int64 *const *columns, uint32 column_count,
 	}
 }
 
-static inline uint64
-load_little_endian(const uint8 *from, size_t size)
-{
-	uint64 word = 0;
-
-	memcpy(&word, from, size);
-#ifdef WORDS_BIGENDIAN
-	word = pg_bswap64(word);
-#endif
-	return word;
-}
-
-/* The value that begins at this bit, from which eight bytes can be loaded. */
-static inline uint64
-load_bits(const uint8 *bytes, uint64 bit, uint64 mask)
-{
-	return load_little_endian(bytes + bit / 8, 8) >> bit % 8 & mask;
-}
-
 static void
 get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 {
@@ -205,15 +183,14 @@ get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 	uint64 bit = 0;
 
 	corrupt_unless(bits <= (uint64) left * 8, "size of a column");
+	if (width == 0)
+		set_to_zero(values, count * sizeof(int64));
 	loadable = left < sizeof(uint64) ? 0 : Min(bits, (left - 7) * 8);
 #pragma GCC unroll 2
 	for (; bit < loadable; bit += width)
 		*values++ = (int64) load_bits(bytes, bit, mask);
 	for (; bit < bits; bit += width)
-		*values++ =
-			(int64) (load_little_endian(bytes + bit / 8, left - bit / 8) >>
-						 bit % 8 &
-					 mask);
+		*values++ = (int64) load_last_bits(bytes, left, bit, mask);
 	in->at += (bits + 7) / 8;
 }
 
@@ -234,17 +211,20 @@ static void
 get_packed(ByteReader *reader, int64 *values, uint32 count)
 {
 	ByteReader in = *reader; /* a copy stays in registers */
-	uint32 first =
-		get_below(&in, IS_ZIGZAG + MAX_WIDTH + 1, "width of a column");
-	uint32 width = first & ~IS_ZIGZAG;
+	uint32 first = get_below(&in, LESS_ONE + WIDTH_MASK, "width of a column");
+	uint32 width = first & WIDTH_MASK;
+	Coding coding = first - width;
 	uint32 done = 0;
 
-	corrupt_unless(width >= 1 && width <= MAX_WIDTH, "width of a column");
+	corrupt_unless(width >= (coding != LESS_ONE) && width <= MAX_WIDTH,
+				   "width of a column");
 	get_low_bits(&in, values, count, width);
 	while (next_exception(&in, count, &done))
 		values[done - 1] |= (int64) (get_uint(&in) << width);
-	for (uint32 i = 0; (first & IS_ZIGZAG) && i < count; i++)
+	for (uint32 i = 0; coding == AS_ZIGZAG && i < count; i++)
 		values[i] = unzigzag(values[i]);
+	for (uint32 i = 0; coding == LESS_ONE && i < count; i++)
+		values[i] = (int64) ((uint64) values[i] + 1);
 	*reader = in;
 }
 
@@ -320,13 +300,15 @@ add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 	int64 factor;
 	ByteReader *packed = open_column(&whole, &spare, &factor);
 	ByteReader in = *packed;
-	uint64 width = get_uint(&in);
+	uint64 first = get_uint(&in);
+	uint64 least = first >= LESS_ONE;
+	uint64 width = first - least * LESS_ONE;
 	uint64 *into = (uint64 *) sums;
 	uint64 mask;
 	int64 total = 0;
 	uint32 done = 0;
 
-	if (unlikely(width < 1 || width > SAFE_WEIGHT_BITS ||
+	if (unlikely(first == 0 || width > SAFE_WEIGHT_BITS ||
 				 count * width / 8 + sizeof(uint64) > bytes_left(&in)))
 		return add_any_column(reader, sums, places, count, magnitude);
 
@@ -334,7 +316,7 @@ add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 #pragma GCC unroll 2
 	for (uint64 i = 0; i < count; i++)
 	{
-		uint64 low = load_bits(in.at, i * width, mask);
+		uint64 low = load_bits(in.at, i * width, mask) + least;
 
 		into[places[i]] += low * factor;
 		total += (int64) low;

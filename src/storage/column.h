@@ -6,6 +6,9 @@
  * such as the weight of an idle thread's one stack, are called exceptions.
  * Their high bits are listed after the column.
  *
+ * Counts begin at 1, and most are 1.  So such a column packs each value less
+ * one, and may need no bits at all but for its exceptions.
+ *
  * A sampling profiler's weights are counts times a period.  So a column may be
  * scaled: it then has a factor, and packs only the quotients.  Columns with the
  * same quotients, such as pprof's "cpu" and "samples", share one copy of them.
@@ -15,6 +18,7 @@
 
 #include "storage/bytes.h"
 
+/* Appends values that take at least a bit each, and are not scaled. */
 extern void put_column(StringInfo out, const int64 *values, uint32 count);
 
 /*
@@ -24,7 +28,7 @@ extern void put_column(StringInfo out, const int64 *values, uint32 count);
 extern void put_columns(StringInfo out, int64 *const *columns,
 						uint32 column_count, uint32 count);
 
-/* Reads a column of either kind.  Packed values take at least a bit each. */
+/* Reads a column of either kind. */
 extern void get_column(ByteReader *reader, int64 *values, uint32 count);
 
 /*

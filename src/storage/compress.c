@@ -19,8 +19,8 @@
 
 #define LEVEL_BY_SIZE 0
 
-/* A large tree is a ninth smaller than at level 3, in twice the time. */
-#define TIGHT_LEVEL 7
+/* Higher levels take short matches, which cost more than the bytes do. */
+#define LIGHT_LEVEL 1
 
 #define FRAME_BYTES ((size_t) (4 * MEGABYTE))
 
@@ -74,9 +74,9 @@ pack_section(StringInfo out, Str section, Str dictionary)
 }
 
 Section
-pack_section_tightly(StringInfo out, Str section)
+pack_section_lightly(StringInfo out, Str section)
 {
-	return pack_at_level(out, section, NO_STR, TIGHT_LEVEL);
+	return pack_at_level(out, section, NO_STR, LIGHT_LEVEL);
 }
 
 static void

@@ -38,7 +38,7 @@ held_symbols(Str bytes)
 	HeldSymbols *held = palloc(sizeof(HeldSymbols));
 
 	*held = (HeldSymbols){bytes,
-						  open_after_prefix(bytes),
+						  symbols_open(bytes),
 						  {symbols_digest(bytes), fetch_held, held},
 						  .context = CurrentMemoryContext};
 	return held;

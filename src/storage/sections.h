@@ -54,8 +54,8 @@ extern void from_newer_version(const char *what, uint64 number)
 /* compress.c: appends a section, compressed if that is worth it. */
 extern Section pack_section(StringInfo out, Str section, Str dictionary);
 
-/* Likewise, more slowly, for a value that is written once and kept. */
-extern Section pack_section_tightly(StringInfo out, Str section);
+/* Likewise, for bytes of which some are frequent, but few series recur. */
+extern Section pack_section_lightly(StringInfo out, Str section);
 
 /* Decompresses a section into new memory, which the caller may pfree(). */
 extern Str unpack_section(const Stored *stored, SectionKind kind);
@@ -85,6 +85,12 @@ extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 /* Decodes the nodes without adding them, as for stored_outline(). */
 extern StoredOutline get_outline(const Stored *stored, const uint32 *frames,
 								 uint32 metric);
+
+/* steps.c: appends a value's tree and stacks, as large symbols have them. */
+extern void put_steps(StringInfo out, const Stored *stored);
+
+/* Like get_outline(), for such a section. */
+extern StoredOutline get_steps(const Stored *stored, const uint32 *frames);
 
 /* stored.c: appends a whole value, with this metadata in place of its own. */
 extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);

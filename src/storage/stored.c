@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "base/slices.h"
+#include "model/graft.h"
 
 void
 put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
@@ -61,11 +62,30 @@ weigh_stacks(const Stored *stored, Profile *into, const StoredStacks *stacks,
 		profile_weigh_stack(into, stacks->stacks[i], target, weights[i]);
 }
 
+/* Like get_stacks(), for symbols, whose stacks all have the weight 1. */
+static StoredStacks
+add_steps(const Stored *stored, Profile *into, const uint32 *frames)
+{
+	StoredOutline tree = get_steps(stored, frames);
+	StoredStacks stacks = {graft_outline(into, &tree.outline),
+						   raw_array(uint32, stored->stacks),
+						   raw_array(int64, stored->stacks)};
+
+	for (uint32 i = 0; i < stored->stacks; i++)
+	{
+		stacks.stacks[i] = stacks.nodes[tree.stacks[i]];
+		stacks.weights[i] = 1;
+	}
+	stored_outline_free(&tree);
+	return stacks;
+}
+
 StoredStacks
 get_frames_and_stacks(const Stored *stored, Profile *into, bool details)
 {
 	uint32 *frames = get_frames(stored, into, details);
-	StoredStacks stacks = get_stacks(stored, into, frames);
+	StoredStacks stacks = stored->has_steps ? add_steps(stored, into, frames)
+											: get_stacks(stored, into, frames);
 
 	pfree(frames);
 	return stacks;
@@ -136,10 +156,23 @@ StoredOutline
 stored_outline(const Stored *stored, Profile *into, uint32 metric)
 {
 	uint32 *frames = get_frames(stored, into, false);
-	StoredOutline outline = get_outline(stored, frames, metric);
+	StoredOutline outline = stored->has_steps
+								? get_steps(stored, frames)
+								: get_outline(stored, frames, metric);
 
+	Assert(metric == NOT_FOUND || !stored->has_steps);
 	pfree(frames);
 	return outline;
+}
+
+void
+stored_outline_free(StoredOutline *stored)
+{
+	pfree(stored->outline.frames);
+	pfree(stored->outline.ends);
+	pfree(stored->stacks);
+	if (stored->weights)
+		pfree(stored->weights);
 }
 
 Profile *

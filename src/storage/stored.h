@@ -50,6 +50,7 @@ typedef struct Stored
 	Str summary_bytes; /* the summary and the counts, as they are stored */
 	Section sections[SECTION_COUNT];
 	Str dictionary; /* for zstd; only a thin value has one */
+	bool has_steps; /* in its stacks section, as large symbols do; steps.c */
 } Stored;
 
 /* Appends the stored form of a profile, without what it does not use. */
@@ -97,6 +98,8 @@ typedef struct StoredOutline
  */
 extern StoredOutline stored_outline(const Stored *stored, Profile *into,
 									uint32 metric);
+
+extern void stored_outline_free(StoredOutline *stored);
 
 /*
  * Decodes all but the frames and the tree: the metadata, threads, samples and

@@ -12,6 +12,11 @@
 #include "storage/dictionary.h"
 #include "storage/sections.h"
 
+#define VERSION_WITHOUT_STEPS 1
+
+/* In a smaller tree few steps recur, and their table outweighs the gain. */
+#define MIN_NODES_FOR_STEPS 32768
+
 struct SymbolsBuilder
 {
 	Pool *pool; /* its one metric marks the nodes that are stacks */
@@ -39,14 +44,31 @@ thin_symbols_digest(Str prefix)
 	return digest_after_version(prefix, THIN_VERSION);
 }
 
-Stored *
-open_after_prefix(Str value)
+static inline Stored *
+open_after_digest(Str value, Str digest)
 {
-	Str digest =
-		digest_after_version(value, Max(SYMBOLS_VERSION, THIN_VERSION));
 	Str rest = {digest.data + digest.len, value.len - SHARED_PREFIX_BYTES};
 
 	return stored_open(rest, rest.len);
+}
+
+Stored *
+symbols_open(Str value)
+{
+	Stored *inner = open_after_digest(value, symbols_digest(value));
+
+	inner->has_steps = value.data[0] != VERSION_WITHOUT_STEPS;
+	corrupt_unless(inner->summary.detail == DETAIL_STACKS &&
+					   inner->summary.metric_count == 1 &&
+					   inner->summary.metrics[0].total == inner->stacks,
+				   "summary of symbols");
+	return inner;
+}
+
+Stored *
+thin_open(Str value)
+{
+	return open_after_digest(value, thin_symbols_digest(value));
 }
 
 SymbolsBuilder *
@@ -98,7 +120,7 @@ symbols_add_profile(SymbolsBuilder *builder, const Stored *stored)
 void
 symbols_add_symbols(SymbolsBuilder *builder, Str value)
 {
-	Stored *inner = open_after_prefix(value);
+	Stored *inner = symbols_open(value);
 	StackList list = stored_pool_stacks(inner, builder->pool);
 	Dictionary other = dictionary_read(stored_meta(inner));
 
@@ -110,11 +132,12 @@ symbols_add_symbols(SymbolsBuilder *builder, Str value)
 void
 symbols_encode(StringInfo out, const SymbolsBuilder *builder)
 {
+	CanonicalOrder *order = canonical_order(builder->pool->symbols);
 	StringInfo inner = makeStringInfo();
 
-	put_profile(inner, canonical_order(builder->pool->symbols),
-				dictionary_write(&builder->dictionary));
-	symbols_wrap(out, stored_open(str_of_buffer(inner), inner->len));
+	put_profile(inner, order, dictionary_write(&builder->dictionary));
+	symbols_wrap(out, stored_open(str_of_buffer(inner), inner->len),
+				 order->nodes.count >= MIN_NODES_FOR_STEPS);
 }
 
 static void
@@ -140,13 +163,11 @@ hash_part(pg_cryptohash_ctx *hash, Str part)
  * A pool recognizes a symbols value by its digest alone, and so does a thin
  * value.  So the digest must be cryptographic: nobody can make a collision.
  */
-void
-symbols_wrap(StringInfo out, const Stored *inner)
+static void
+put_digest(StringInfo out, const Stored *inner)
 {
 	pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
 	uint8 digest[PG_SHA256_DIGEST_LENGTH];
-	Section sections[SECTION_COUNT];
-	StringInfo body = makeStringInfo();
 
 	check_hashing(hash, pg_cryptohash_init(hash));
 	hash_part(hash, inner->summary_bytes);
@@ -155,24 +176,53 @@ symbols_wrap(StringInfo out, const Stored *inner)
 		Str section = unpack_section(inner, kind);
 
 		hash_part(hash, section);
-		sections[kind] = pack_section_tightly(body, section);
 		str_free(section);
 	}
 	check_hashing(hash, pg_cryptohash_final(hash, digest, sizeof(digest)));
 	pg_cryptohash_free(hash);
-
-	appendStringInfoChar(out, SYMBOLS_VERSION);
 	append_str(out, (Str){(char *) digest, SYMBOLS_DIGEST_BYTES});
+}
+
+static void
+put_with_steps(StringInfo out, const Stored *inner)
+{
+	Section sections[SECTION_COUNT];
+	StringInfo steps = makeStringInfo();
+	StringInfo body = makeStringInfo();
+
+	put_steps(steps, inner);
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+	{
+		sections[kind] = inner->sections[kind];
+		if (kind == SECTION_STACKS)
+			sections[kind] = pack_section_lightly(body, str_of_buffer(steps));
+		else
+			append_str(body, (Str){inner->bytes.data + sections[kind].offset,
+								   sections[kind].size});
+	}
 	put_value(out, inner->summary.format, inner->digest, inner->summary_bytes,
 			  sections, str_of_buffer(body));
+	pfree(steps->data);
 	pfree(body->data);
+}
+
+void
+symbols_wrap(StringInfo out, const Stored *inner, bool with_steps)
+{
+	appendStringInfoChar(out,
+						 with_steps ? SYMBOLS_VERSION : VERSION_WITHOUT_STEPS);
+	put_digest(out, inner);
+	if (with_steps)
+		put_with_steps(out, inner);
+	else
+		append_str(out, inner->bytes);
 }
 
 static pg_noinline PooledSymbols *
 pool_new_symbols(Pool *pool, const SymbolsSource *source)
 {
 	Str value = source->fetch(source->arg);
-	Stored *inner = open_after_prefix(value);
+	Stored *inner = symbols_open(value);
 	Dictionary dictionary = dictionary_read(stored_meta(inner));
 	Str text = dictionary_text(&dictionary);
 	MemoryContext caller;

@@ -7,6 +7,9 @@
  * order, and those of any one profile keep the order that they have in that
  * profile.  Its metadata holds the zstd dictionary with which thin values
  * compress their samples and metadata; see dictionary.h.
+ *
+ * Version 2 differs only in its stacks section, which has steps (steps.c). That
+ * pays for a large tree.  Both versions of the same content have one digest.
  */
 #ifndef PROFILE_SYMBOLS_H
 #define PROFILE_SYMBOLS_H
@@ -15,7 +18,7 @@
 #include "storage/stored.h"
 
 /* A symbols value and a thin one both begin with a version and this digest. */
-#define SYMBOLS_VERSION 1
+#define SYMBOLS_VERSION 2
 #define THIN_VERSION 2
 #define SYMBOLS_DIGEST_BYTES 16
 #define SHARED_PREFIX_BYTES (1 + SYMBOLS_DIGEST_BYTES)
@@ -30,8 +33,11 @@ same_digest(Str a, Str b)
 	return memcmp(a.data, b.data, SYMBOLS_DIGEST_BYTES) == 0;
 }
 
-/* The stored profile that follows the prefix of either type. */
-extern Stored *open_after_prefix(Str value);
+/* The stored profile that follows the prefix of a symbols value. */
+extern Stored *symbols_open(Str value);
+
+/* Likewise, the header and sections of a thin one. */
+extern Stored *thin_open(Str value);
 
 typedef struct SymbolsBuilder SymbolsBuilder;
 
@@ -43,8 +49,8 @@ extern void symbols_add_symbols(SymbolsBuilder *builder, Str value);
 /* Appends the value, which does not depend on the order of adding. */
 extern void symbols_encode(StringInfo out, const SymbolsBuilder *builder);
 
-/* Appends the value that has this profile after its prefix. */
-extern void symbols_wrap(StringInfo out, const Stored *inner);
+/* Appends the value that has this plain profile, in version 2 if with steps. */
+extern void symbols_wrap(StringInfo out, const Stored *inner, bool with_steps);
 
 /* A symbols value that is fetched only if the pool does not have it yet. */
 typedef struct SymbolsSource

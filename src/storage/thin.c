@@ -5,6 +5,7 @@
 #include "storage/thin.h"
 
 #include "storage/column.h"
+#include "storage/numbers.h"
 #include "storage/sections.h"
 
 static void __attribute__((noreturn, cold))
@@ -31,17 +32,13 @@ is_numbered(const PooledSymbols *symbols, const uint32 *slots, uint32 node)
 	return slots[node] < symbols->count && symbols->nodes[slots[node]] == node;
 }
 
-/*
- * Writes the numbers that these nodes have in the symbols.  They ascend, so
- * each is written as the gap since the previous one.
- */
+/* Writes the numbers that these nodes have in the symbols. */
 static void
-put_numbers(StringInfo out, const uint32 *nodes, uint32 count,
-			const PooledSymbols *symbols, Pool *pool)
+put_nodes(StringInfo out, const uint32 *nodes, uint32 count,
+		  const PooledSymbols *symbols, Pool *pool)
 {
 	uint32 *slots = pool_slots(pool);
-	int64 *steps = new_array(int64, count);
-	int64 next = 0;
+	uint32 *numbers = raw_array(uint32, count);
 
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -53,11 +50,9 @@ put_numbers(StringInfo out, const uint32 *nodes, uint32 count,
 			if (!is_numbered(symbols, slots, nodes[i]))
 				lacking_stack(pool->symbols, nodes[i]);
 		}
-		steps[i] = slots[nodes[i]] - next;
-		corrupt_unless(steps[i] >= 0, "order of stacks");
-		next = slots[nodes[i]] + 1;
+		numbers[i] = slots[nodes[i]];
 	}
-	put_column(out, steps, count);
+	put_numbers(out, numbers, count);
 }
 
 static void
@@ -69,10 +64,9 @@ put_thin_stacks(StringInfo out, const Stored *plain,
 		stored_decode_rest(plain, list.weights, true)->links.count > 0;
 
 	put_uint(out, has_links);
-	put_numbers(out, list.nodes, list.count, symbols, pool);
+	put_nodes(out, list.nodes, list.count, symbols, pool);
 	if (has_links)
-		put_numbers(out, list.nodes + list.count, list.link_nodes, symbols,
-					pool);
+		put_nodes(out, list.nodes + list.count, list.link_nodes, symbols, pool);
 	put_columns(out, list.weights, plain->summary.metric_count, list.count);
 }
 
@@ -94,25 +88,6 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 	append_str(out, source->digest);
 	put_value(out, plain->summary.format, plain->digest, plain->summary_bytes,
 			  sections, str_of_buffer(body));
-}
-
-/* Reads those numbers.  The array steps is scratch space. */
-static inline void
-get_numbers(ByteReader *in, uint32 *numbers, uint32 count, uint32 bound,
-			int64 *steps)
-{
-	uint64 next = 0;
-	uint64 bits = 0;
-
-	get_column(in, steps, count);
-#pragma GCC unroll 2
-	for (uint32 i = 0; i < count; i++)
-	{
-		bits |= steps[i];
-		next += (uint64) steps[i] + 1;
-		numbers[i] = next - 1;
-	}
-	corrupt_unless(bits <= PG_UINT32_MAX && next <= bound, "number of a stack");
 }
 
 /*

@@ -8,7 +8,7 @@
  * symbols, and their weights.  That list comes first and is not compressed,
  * since it is all that a merge reads.
  *
- * The functions here take a thin value as open_after_prefix() returns it.
+ * The functions here take a thin value as thin_open() returns it.
  */
 #ifndef PROFILE_THIN_H
 #define PROFILE_THIN_H

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "storage/column.h"
+#include "storage/numbers.h"
 #include "storage/sections.h"
 #include "storage/thin.h"
 
@@ -158,7 +159,6 @@ put_sum(StringInfo out, const ThinSum *sum, Str digest)
 	uint32 *in_order = new_array(uint32, metrics);
 	uint64 most_nodes = Min(MAX_ITEMS, MAX_WEIGHTS / metrics - 1);
 	uint32 nodes = Min(Max(sum->nodes, sum->count), most_nodes);
-	int64 *steps = new_array(int64, sum->count);
 	Section sections[SECTION_COUNT] = {0};
 	StringInfo summary = makeStringInfo();
 	StringInfo body = makeStringInfo();
@@ -171,10 +171,8 @@ put_sum(StringInfo out, const ThinSum *sum, Str digest)
 							 .frames = {Min(sum->frames, nodes)},
 							 .nodes = {nodes + 1}, .stacks = {sum->count}});
 
-	for (uint32 i = 0; i < sum->count; i++)
-		steps[i] = sum->numbers[i] - (i > 0 ? sum->numbers[i - 1] + 1 : 0);
 	put_uint(body, false); /* no trace links */
-	put_column(body, steps, sum->count);
+	put_numbers(body, sum->numbers, sum->count);
 	put_columns(body, sum->weights, metrics, sum->count);
 	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
 
@@ -187,7 +185,7 @@ put_sum(StringInfo out, const ThinSum *sum, Str digest)
 void
 thin_sum(StringInfo out, const Str *values, uint32 count)
 {
-	const Stored *model = open_after_prefix(values[0]);
+	const Stored *model = thin_open(values[0]);
 	const Stored **rows = new_array(const Stored *, count);
 	Str first = shared_part(makeStringInfo(), values[0], model);
 	StringInfo buffer = makeStringInfo();
@@ -197,7 +195,7 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		rows[i] = open_after_prefix(values[i]);
+		rows[i] = thin_open(values[i]);
 		if (!str_equal(shared_part(buffer, values[i], rows[i]), first))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("thin values must have the same symbols, metrics, "

@@ -25,7 +25,7 @@ value_of_stored(const Stored *stored)
 Value *
 value_of_thin(Str bytes, SymbolsSource symbols, Pool *pool)
 {
-	const Stored *header = open_after_prefix(bytes);
+	const Stored *header = thin_open(bytes);
 	Value *value = palloc(sizeof(Value));
 
 	*value = (Value){VALUE_THIN, header->summary, header, symbols, pool};

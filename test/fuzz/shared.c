@@ -57,14 +57,15 @@ sealed_symbols(Str inner)
 	StringInfo out = makeStringInfo();
 
 	stored_encode(encoded, stored_validate(stored_open(inner, inner.len)));
-	symbols_wrap(out, stored_open(str_of_buffer(encoded), encoded->len));
+	symbols_wrap(out, stored_open(str_of_buffer(encoded), encoded->len),
+				 encoded->len % 2); /* either version, however small */
 	return exact_copy(str_of_buffer(out));
 }
 
 Str
-after_any_prefix(Str bytes)
+after_any_prefix(Str bytes, char version)
 {
-	const char prefix[SHARED_PREFIX_BYTES] = {SYMBOLS_VERSION};
+	const char prefix[SHARED_PREFIX_BYTES] = {version};
 	StringInfo out = makeStringInfo();
 
 	append_str(out, (Str){prefix, sizeof(prefix)});

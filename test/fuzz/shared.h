@@ -16,7 +16,7 @@ extern Value *expand(Str thin, Str symbols);
 extern Str sealed_symbols(Str inner);
 
 /* These bytes, after a version and a digest of zeros. */
-extern Str after_any_prefix(Str bytes);
+extern Str after_any_prefix(Str bytes, char version);
 
 /* uses.c: check_uses(), for a thin value and what it is flattened to. */
 extern void check_thin_uses(const Value *thin, const Stored *plain);

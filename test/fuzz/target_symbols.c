@@ -45,9 +45,12 @@ use_step(void *arg)
 {
 	Str symbols = *(Str *) arg;
 	Str again = symbols;
-	const Stored *inner = open_after_prefix(symbols);
-	Str thin = shrink(inner, symbols);
+	const Stored *inner = check_storing(stored_decode(symbols_open(symbols)));
+	Str thin;
 
+	if (inner == NULL)
+		return;
+	thin = shrink(inner, symbols);
 	receive_step(&again);
 	expect(str_equal(again, symbols));
 	thin_receive(makeStringInfo(), thin);
@@ -64,7 +67,10 @@ FUZZ_TARGET(symbols)
 	if (symbols.len != input.len && !may_refuse(seal_step, &symbols))
 	{
 		/* Damage on disk has any digest, since nothing checks it there. */
-		symbols = after_any_prefix(symbols);
+		Str with_steps = after_any_prefix(symbols, SYMBOLS_VERSION);
+
+		may_refuse(read_step, &with_steps);
+		symbols = after_any_prefix(symbols, 1);
 	}
 	if (may_refuse(receive_step, &symbols))
 	{

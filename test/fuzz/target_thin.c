@@ -34,10 +34,16 @@ save_seeds(const Stored *plain)
 	Str symbols = symbols_of(plain);
 	Value *thin = expand(shrink(plain, symbols), symbols);
 	StringInfo seed = makeStringInfo();
+	StringInfo with_steps = makeStringInfo();
 	int symbols_end;
 
 	save_seed(plain, "symbols", symbols);
-	put_parts(seed, open_after_prefix(symbols));
+	symbols_wrap(with_steps, symbols_open(symbols), true);
+	put_parts(seed, symbols_open(str_of_buffer(with_steps)));
+	save_seed(plain, "symbols-steps", str_of_buffer(seed));
+
+	resetStringInfo(seed);
+	put_parts(seed, symbols_open(symbols));
 	append_str(seed, SEPARATOR);
 	symbols_end = seed->len;
 	append_str(seed, thin->stored->bytes);
@@ -213,7 +219,7 @@ FUZZ_TARGET(thin)
 		return;
 	}
 	forgery.symbols = join_parts(&input);
-	forgery.thin = after_any_prefix(join_parts(&input));
+	forgery.thin = after_any_prefix(join_parts(&input), THIN_VERSION);
 	if (!may_refuse(open_step, &forgery))
 		return;
 	if (may_refuse(read_stacks_step, forgery.value))

@@ -1,11 +1,12 @@
 """The stored forms of profile_symbols and profile_thin: frozen, described, and safe to receive.
 
 In fixtures/shared1, symbols.bin was made of all values of fixtures/format1, and NAME.thin is
-what it leaves of NAME.bin.  fixtures/thin2 has the same in version 2 of the thin form.  Never
-change those files: a later form gets a folder of its own.
+what it leaves of NAME.bin.  fixtures/shared2 has the same in version 2 of both forms, and a
+sum with sized gaps.  Never change those files: a later form gets a folder of its own.
 """
 
 import base64
+import itertools
 import json
 import random
 from collections import Counter
@@ -18,13 +19,14 @@ from format1 import listing, read
 from paths import FIXTURES
 from pprof_files import Pprof
 from shared_data import FORMAT1, outcome
-from shared_files import PREFIX, Symbols, Thin, column
+from shared_files import PREFIX, SIZED, Symbols, Thin, column
 from stored_files import META, NAMES, SAMPLES, STACKS, Binary, split, uints, xxh3
 
-SHARED1 = FIXTURES / "shared1"
+SHARED1, SHARED2 = FIXTURES / "shared1", FIXTURES / "shared2"
 SYMBOLS = Binary((SHARED1 / "symbols.bin").read_bytes())
+SYMBOLS2 = Binary((SHARED2 / "symbols.bin").read_bytes())
 THIN = {name: Binary((SHARED1 / f"{name}.thin").read_bytes()) for name in FORMAT1}
-THIN2 = {name: Binary((FIXTURES / "thin2" / f"{name}.thin").read_bytes()) for name in FORMAT1}
+THIN2 = {name: Binary((SHARED2 / f"{name}.thin").read_bytes()) for name in FORMAT1}
 SMALL = [name for name in FORMAT1 if name != "two_zstd_frames"]
 STACK_COUNT = len(Symbols(SYMBOLS).stacks())
 EXPAND = "profile_expand(%s::profile_thin, %s::profile_symbols)"
@@ -48,13 +50,20 @@ def on_disk(new_database):
     return db
 
 
-def test_every_form_opens_to_the_same_rows(on_disk):
+@pytest.mark.parametrize("symbols", [SYMBOLS, SYMBOLS2], ids=["1", "2"])
+def test_every_form_opens_to_the_same_rows(on_disk, symbols):
     for name, thin in [*THIN.items(), *THIN2.items()]:
-        texts = [base64.b64encode(value).decode() for value in (thin, SYMBOLS)]
-        assert listing(on_disk, EXPAND, thin, SYMBOLS) == read(name, ".rows")
-        for pair in texts, (bytes(thin), bytes(SYMBOLS)):
+        texts = [base64.b64encode(value).decode() for value in (thin, symbols)]
+        assert listing(on_disk, EXPAND, thin, symbols) == read(name, ".rows")
+        for pair in texts, (bytes(thin), bytes(symbols)):
             assert on_disk.value(f"SELECT {EXPAND} = %s::profile", *pair, FORMAT1[name])
         assert on_disk.value("SELECT %s::profile_thin::text", thin) == texts[0]
+
+
+@pytest.mark.parametrize("symbols", [SYMBOLS, SYMBOLS2], ids=["1", "2"])
+def test_received_symbols_keep_their_version(db, symbols):
+    received = db.value("SELECT profile_symbols_send(%s::profile_symbols)", symbols)
+    assert vars(Symbols(received)) == vars(Symbols(symbols))
 
 
 def test_the_same_profiles_give_the_same_values_today(db):
@@ -107,8 +116,66 @@ def test_a_scaled_column_is_checked(db, scaled, error):
         db.execute("SELECT %s::profile_thin", [forged.write()])
 
 
+def test_counts_of_one_take_no_room(db):
+    sizes = []
+    for counts in [1] * 400, [2] + [1] * 398 + [300], [0, 1] * 200:
+        plain, symbols, thin = shrunk(db, {"a": counts, "b": [1] * 400})
+        assert Thin(thin, Symbols(symbols)).weights["a"] == counts
+        assert db.value(f"""SELECT profile_merge({EXPAND}) = profile_merge(%s::profile)
+                            FROM generate_series(1, 9)""", thin, symbols, plain)
+        sizes.append(len(split(thin[PREFIX:])[2][STACKS]))
+    # The flag, and the numbers at one bit each, take 53 bytes.
+    assert sizes == [53 + 3 + 3, 53 + 9 + 3, 53 + 52 + 3]
+
+
+def with_numbers(db, numbers):
+    """A thin value that claims these stack numbers, and its symbols."""
+    _, symbols, thin = shrunk(db, {"a": [1] * len(numbers)})
+    forged = Thin(thin, Symbols(symbols))
+    forged.numbers = numbers
+    return forged, Symbols(symbols)
+
+
+def uneven_numbers(count, largest_gap):
+    gaps = [largest_gap] + [7**n % 2 ** (3 + n % 13) for n in range(count - 1)]
+    return [end - 1 for end in itertools.accumulate(gap + 1 for gap in gaps)]
+
+
+def written_anew(db, thin):
+    """A sum reads and writes its numbers without looking them up."""
+    return db.value("SELECT profile_thin_send(profile_store_sum(ARRAY[%s::profile_thin]))",
+                    Binary(thin))
+
+
+@pytest.mark.parametrize("count", [199, 200])
+@pytest.mark.parametrize("largest, least", [(2**16 - 2, 0), (2**16 - 1, 1), (2**20, 5)])
+def test_uneven_gaps_are_sized(db, count, largest, least):
+    forged, symbols = with_numbers(db, uneven_numbers(count, largest))
+    thin = written_anew(db, forged.write())
+    assert split(thin[PREFIX:])[2][STACKS][1:3] == bytes([SIZED, least])
+    assert Thin(thin, symbols).numbers == forged.numbers
+    assert written_anew(db, thin) == thin
+
+
+def test_frozen_sized_gaps_are_read(db):
+    thin = written_anew(db, (SHARED2 / "sized_gaps.thin").read_bytes())
+    assert Thin(thin, Symbols(SYMBOLS)).numbers == uneven_numbers(199, 2**16 - 1)
+
+
+@pytest.mark.parametrize("gaps, error", [
+    (uints(SIZED, 18, 0), "width of a column"), (uints(SIZED, 0), "size of a column"),
+    (uints(SIZED, 0) + b"\xff\0\0\0", "size of a column"),
+    (uints(SIZED, 17) + b"\xff" * 30, "number of a stack")])
+def test_sized_gaps_are_checked(db, gaps, error):
+    forged, _ = with_numbers(db, [0, 1])
+    forged.sections[STACKS] = uints(0) + gaps
+    with pytest.raises(CORRUPT, match=error):
+        db.execute("SELECT %s::profile_thin", [forged.write()])
+
+
 def test_the_manual_describes_symbols():
     symbols = Symbols(SYMBOLS)
+    assert vars(Symbols(symbols.with_steps(symbols.steps()))) == vars(Symbols(SYMBOLS2))
     assert bytes(symbols)[:PREFIX] == SYMBOLS[:PREFIX]
     hashes = [xxh3(sample, len(sample), 0) for sample in symbols.samples()]
     assert len(hashes) == 4 and hashes == sorted(hashes)
@@ -135,7 +202,8 @@ def test_the_manual_describes_thin_values(db, name):
 
 
 @pytest.mark.parametrize("type, value", [
-    ("profile_thin", THIN["chrome_trace"]), ("profile_symbols", SYMBOLS)], ids=["thin", "symbols"])
+    ("profile_thin", THIN["chrome_trace"]), ("profile_symbols", SYMBOLS),
+    ("profile_symbols", SYMBOLS2)], ids=["thin", "symbols", "symbols2"])
 def test_what_is_not_a_value_is_refused(db, type, value):
     for damaged in [value[:size] for size in range(0, len(value), 3)] + [value + b"\0"]:
         with pytest.raises(CORRUPT):
@@ -237,7 +305,9 @@ def test_thin_mutants_give_an_error_or_a_valid_profile(on_disk):
 
 def symbols_mutant(rng):
     symbols = Symbols(SYMBOLS)
-    part = rng.choice(["bytes", "summary", *symbols.sections])
+    part = rng.choice(["bytes", "summary", "steps", *symbols.sections])
+    if part == "steps":
+        return symbols.with_steps(mutate(Symbols(SYMBOLS2).sections[STACKS], rng))
     if part == "bytes":
         return mutate(SYMBOLS, rng)
     if part == "summary":

@@ -177,10 +177,9 @@ stored_validate(const Stored *stored)
 	return p;
 }
 
-void
-stored_receive(StringInfo out, Str bytes)
+static void
+receive_opened(StringInfo out, const Stored *received)
 {
-	Stored *received = stored_open(bytes, bytes.len);
 	int start = out->len;
 	Str encoded;
 
@@ -193,21 +192,24 @@ stored_receive(StringInfo out, Str bytes)
 }
 
 void
+stored_receive(StringInfo out, Str bytes)
+{
+	receive_opened(out, stored_open(bytes, bytes.len));
+}
+
+/* The value keeps its version, so that a restored one has the same bytes. */
+void
 symbols_receive(StringInfo out, Str bytes)
 {
+	const Stored *received = symbols_open(bytes);
 	StringInfo inner = makeStringInfo();
 	Str digest = symbols_digest(bytes);
 	int start = out->len;
-	Stored *stored;
 
-	stored_receive(inner, open_after_prefix(bytes)->bytes);
-	stored = stored_open(str_of_buffer(inner), inner->len);
-	corrupt_unless(stored->summary.detail == DETAIL_STACKS &&
-					   stored->summary.metric_count == 1 &&
-					   stored->summary.metrics[0].total == stored->stacks,
-				   "summary of symbols");
-	dictionary_read(stored_meta(stored));
-	symbols_wrap(out, stored);
+	receive_opened(inner, received);
+	dictionary_read(stored_meta(received));
+	symbols_wrap(out, stored_open(str_of_buffer(inner), inner->len),
+				 received->has_steps);
 	corrupt_unless(
 		same_digest(symbols_digest((Str){out->data + start, out->len - start}),
 					digest),
@@ -217,7 +219,7 @@ symbols_receive(StringInfo out, Str bytes)
 void
 thin_receive(StringInfo out, Str bytes)
 {
-	thin_validate(open_after_prefix(bytes));
+	thin_validate(thin_open(bytes));
 	append_str(out, bytes);
 }
 

@@ -10,14 +10,14 @@
 
 SQL_FUNCTION(profile_store_fullness)
 {
-	PG_RETURN_FLOAT8(thin_fullness(open_after_prefix(arg_bytes(fcinfo, 0))));
+	PG_RETURN_FLOAT8(thin_fullness(thin_open(arg_bytes(fcinfo, 0))));
 }
 
 SQL_FUNCTION(profile_store_measures)
 {
 	StringInfo out = varlena_begin();
 
-	put_measures(out, &open_after_prefix(arg_bytes(fcinfo, 0))->summary);
+	put_measures(out, &thin_open(arg_bytes(fcinfo, 0))->summary);
 	return varlena_end(out);
 }
 

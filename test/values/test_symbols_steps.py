@@ -1,0 +1,103 @@
+"""Large symbols store their tree as steps, and mean what they would without."""
+
+import random
+
+import psycopg
+import pytest
+
+from shared_files import PREFIX, Symbols
+from stored_files import STACKS, uints
+
+CORRUPT = psycopg.errors.InvalidBinaryRepresentation
+
+
+def random_stacks(rng):
+    """Some hundred functions, of which "wide" calls too many to rank in a byte."""
+    lines = []
+    for _ in range(1500):
+        stack = ["main", f"handler{rng.randrange(5000)}", "wide", f"f{rng.randrange(400)}"]
+        stack += (f"f{rng.randrange(6)}" for _ in range(rng.randrange(14)))
+        lines.append(f"{';'.join(stack[: rng.choice([2, 99, 99, 99])])} {rng.choice([1, 1, 7])}")
+    return "\n".join(lines)
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = random.Random(1)
+    return [random_stacks(rng) for _ in range(5)]
+
+
+def test_large_symbols_are_as_the_manual_describes(db, rows):
+    db.execute("CREATE TEMP TABLE t AS SELECT profile_parse(unnest(%s::text[])) AS p", [rows])
+    db.execute("CREATE TEMP TABLE s AS SELECT profile_symbols_agg(p) AS s FROM t")
+    value = db.value("SELECT profile_symbols_send(s) FROM s")
+    symbols = Symbols(value)
+
+    # A merge has the same tree in version 1, with other weights after it.
+    merge = Symbols(bytes(PREFIX) + db.value("SELECT profile_send(profile_merge(p)) FROM t"))
+    assert value[0] == 2 and symbols.sections[STACKS] == merge.steps()
+    assert symbols.sections[STACKS].count(255) > 50
+
+    for cache_size in "64kB", "64MB":
+        db.execute(f"SET profile.cache_size = '{cache_size}'")
+        assert db.value("""
+            SELECT bool_and(profile_expand(thin, s::text::profile_symbols) = p)
+                   AND profile_merge(profile_expand(thin, s)) = profile_merge(p)
+            FROM t, s, profile_shrink(p, s) AS thin""")
+        top = "SELECT * FROM profile_top((SELECT profile_merge({}) FROM t, s))"
+        assert db.rows(top.format("profile_expand(profile_shrink(p, s), s)")) == db.rows(
+            top.format("p"))
+
+
+def symbols_of(db, profile):
+    return Symbols(db.value(f"SELECT profile_symbols_send(profile_symbols_agg({profile}))"))
+
+
+@pytest.mark.parametrize("profile", [
+    "profile_parse('a 1')", "profile_parse(E'a;b 1\\na 1\\nc;a;b 1')",
+    "profile_filter(profile_parse('a 1'), focus => 'b')",
+    "profile_parse(E' 1\\na 1', 'folded')", "profile_parse(repeat('a;', 1999) || 'b 1')",
+], ids=["one node", "some", "no stack", "the empty stack", "deep"])
+def test_any_tree_can_have_steps(db, profile):
+    symbols = symbols_of(db, profile)
+    value = symbols.with_steps(symbols.steps())
+    assert vars(Symbols(db.value("SELECT profile_symbols_send(%s::profile_symbols)", value))
+                ) == vars(Symbols(value))
+
+
+# The tree of "a;b" has five contexts.  A step of 16 is to the next frame.
+@pytest.mark.parametrize("steps, error", [
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0), None),
+    (uints(3, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0), "count of steps"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 32 + 1, 0, 0, 0), "frame of a stack"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0), "count of nodes"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 1), "stack"),
+    (uints(1, 0, 1, 0, 0, 16 + 0, 16 + 1, 0, 0, 0), "stack"),
+    (uints(1, 0, 1, 0, 0, 16 + 3, 16 + 1, 1, 0, 0), "stack"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 3, 0, 0, 0), "end of stacks"),
+    (uints(1, 0, 1, 0, 0, 16 + 6, 16 + 1, 0, 0, 0), "end of stacks"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 0, 0, 0, 0), "end of stacks"),
+    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0, 0), "end of stacks"),
+    (uints(1, 0, 1, 0, 0, 16 + 3, 16 + 0, 0, 0, 0), "digest"),
+])
+def test_steps_are_checked(db, steps, error):
+    value = symbols_of(db, "profile_parse('a;b 1')").with_steps(steps)
+    if error is None:
+        assert db.value("SELECT profile_symbols_send(%s::profile_symbols)", value)[0] == 2
+    else:
+        with pytest.raises(CORRUPT, match=f"invalid {error}"):
+            db.execute("SELECT %s::profile_symbols", [value])
+
+
+@pytest.mark.parametrize("depth", [16384, 16385])
+def test_steps_cannot_lead_too_deep(db, depth):
+    symbols = symbols_of(db, "profile_parse('a 1')")
+    assert symbols.summary.count(uints(1, 1, 1, 0, 0)) == 1, "the counts, from that of frames"
+    symbols.summary = symbols.summary.replace(uints(1, 1, 1, 0, 0), uints(1, depth, 1, 0, 0))
+    symbols.sections[STACKS] = uints(0, depth, 3, 1) + bytes(depth - 2) + uints(depth, 2)
+    value = symbols.with_steps(uints(1, 0, 2, 16 + 2, 2, 1, 0) + bytes(depth - 1) + b"\1")
+    if depth == 16384:
+        db.execute("SELECT %s::profile_symbols", [value])
+    else:
+        with pytest.raises(CORRUPT, match="invalid stack"):
+            db.execute("SELECT %s::profile_symbols", [value])
