@@ -112,6 +112,12 @@ VERNIER = {"product": "Ruby/Vernier", "interval": 1, "startTime": TEN_O_CLOCK}
 SAMPLY = {"product": "app", "usesOnlyOneStackType": True, "startTime": TEN_O_CLOCK}
 
 
+def test_the_programs_arguments_are_not_kept(db):
+    text = document(thread({"stack": [0], "time": [1]}), product="app", arguments="--password x")
+    assert db.value("SELECT profile_meta(profile_parse(%s))", text) == {
+        "stackwalk": 1, "product": "app"}
+
+
 @pytest.mark.parametrize("meta, first, registered, start", [
     ({"startTime": TEN_O_CLOCK}, 3 * DAY + 1, 3 * DAY, "2027-01-05 10:00:00.001"),
     (VERNIER, 3 * DAY + 1, 3 * DAY, "2027-01-02 10:00:00.001"),

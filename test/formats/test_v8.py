@@ -147,6 +147,14 @@ def test_metadata_is_not_taken_for_sentry_fields(db, key):
     assert db.rows(query, document) == [({key: {"trace_id": "x"}}, True, [])]
 
 
+@pytest.mark.parametrize("given, kept", [
+    ({"command_line": "chrome --password=x", "os": "Linux"}, {"os": "Linux"}),
+    ({"command_line": "chrome"}, {}), ("command_line", "command_line")])
+def test_the_browsers_command_line_is_not_kept(db, given, kept):
+    document = json.dumps(json.loads(TRACE) | {"metadata": given})
+    assert db.value("SELECT profile_meta(profile_parse(%s))", document)["metadata"] == kept
+
+
 def v8_event(name, tid, time, **data):
     return dict(name=name, ph="P", id="0x1", pid=1, tid=tid, ts=time, args={"data": data})
 

@@ -36,12 +36,16 @@ read_units(FirefoxDocument *doc, Str units)
 		str_equal(json_member_text(units, STR("time")), STR("bytes"));
 }
 
-/* These are the viewer's settings, or keys that the text form needs. */
+/*
+ * These are the viewer's settings, the program's arguments, which may hold
+ * secrets, or keys that the text form needs.
+ */
 static bool
 is_left_out_of_meta(const JsonCursor *c)
 {
 	return json_key_is(c, "markerSchema") || json_key_is(c, "categories") ||
-		   json_key_is(c, "profile") || json_key_is(c, "$profile");
+		   json_key_is(c, "arguments") || json_key_is(c, "profile") ||
+		   json_key_is(c, "$profile");
 }
 
 static void

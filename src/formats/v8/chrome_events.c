@@ -350,6 +350,18 @@ read_stack_samples(Finder *f)
 	}
 }
 
+/* The browser's command line may hold secrets, such as a URL with a token. */
+static void
+take_metadata(JsonObject *meta, JsonCursor *c)
+{
+	JsonObject kept = {0};
+	Str text;
+
+	json_object_add_others(&kept, json_skip(c), STR("command_line"));
+	text = json_object_finish(&kept, json_format(c));
+	json_object_add(meta, STR("metadata"), text.data ? text : STR("{}"));
+}
+
 static void
 read_object_form(Finder *f)
 {
@@ -369,6 +381,9 @@ read_object_form(Finder *f)
 				 json_key_is(c, "powerTraceAsString") ||
 				 json_key_is(c, "samples"))
 			json_skip(c); /* more events, in other forms */
+		else if (json_key_is(c, "metadata") &&
+				 json_peek(c) == TOKEN_OBJECT_START)
+			take_metadata(&meta, c);
 		else
 			v8_take_meta(&meta, c);
 	}
