@@ -94,6 +94,16 @@ def costly_files():
     yield "profiles in a file", bytes(Otlp().resource({}, *[b""] * 1000))
 
 
+def test_a_stack_counts_once_however_many_threads_have_it(db):
+    """A pool of 1,000 threads has 201,000 frames in its stacks, where the limit is 97,656."""
+    db.execute(LOWER)
+    pool = json.dumps({"profile": {
+        "frames": [{"function": "wait"}], "stacks": [[0] * 100, [0] * 101],
+        "samples": [{"stack_id": i % 2, "thread_id": i // 2, "timestamp": i % 2}
+                    for i in range(2000)]}})
+    assert db.value("SELECT profile_total(profile_parse(%s))", pool) == 2000
+
+
 @pytest.mark.parametrize("what, data", [pytest.param(*c, id=c[0]) for c in costly_files()])
 def test_a_small_file_that_would_cost_its_readers_much(db, what, data):
     db.execute("SELECT count(*) FROM profile_parse_all(%s)", [data])

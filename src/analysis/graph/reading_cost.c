@@ -192,7 +192,7 @@ check_lowered_limits(const ReadingCost *cost)
 	check_limit(cost->weights, MAX_READ_WEIGHTS, "number of weights");
 	check_limit(cost->nodes, MAX_READ_NODES, "number of call-tree nodes");
 	check_limit(cost->frames, MAX_READ_FRAMES, "number of frames");
-	check_limit(cost->tagged_frames, MAX_STACK_FRAMES,
+	check_limit(cost->stack_frames, MAX_STACK_FRAMES,
 				"number of frames in the stacks");
 	check_limit(cost->sample_frames, MAX_SAMPLE_FRAMES,
 				"number of frames in the samples");
