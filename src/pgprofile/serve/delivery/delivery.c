@@ -86,15 +86,32 @@ skips_database(double arrived)
 					   !delivery_spool_usage().is_full);
 }
 
+/*
+ * A session, or NULL to skip the database.  While backends are stuck, workers
+ * take turns at the sessions, so a batch may run out of time as it waits.
+ */
+static Database *
+acquire_writer(double arrived)
+{
+	Database *db;
+
+	if (skips_database(arrived))
+		return NULL;
+	db = session_pool_acquire(writers);
+	if (!skips_database(arrived))
+		return db;
+	session_pool_release(writers, db);
+	return NULL;
+}
+
 bool
 deliver_together(const Batch **batches, int count, double arrived)
 {
-	Database *db;
+	Database *db = acquire_writer(arrived);
 	bool are_stored;
 
-	if (skips_database(arrived))
+	if (db == NULL)
 		return false;
-	db = session_pool_acquire(writers);
 	are_stored = insert_together(db, batches, count, INSERT_SECONDS);
 	session_pool_release(writers, db);
 	if (are_stored)
@@ -119,11 +136,11 @@ deliver_later(const Batch *batch, Refusal *refusal)
 bool
 deliver(const Batch *batch, double arrived, Refusal *refusal)
 {
+	Database *db = acquire_writer(arrived);
 	Refusal cause;
 
-	if (!skips_database(arrived))
+	if (db)
 	{
-		Database *db = session_pool_acquire(writers);
 		bool is_stored = insert_batch(db, batch, INSERT_SECONDS, refusal);
 
 		session_pool_release(writers, db);
