@@ -33,6 +33,13 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_info(profile) IS 'source format, time and counts';
 
+CREATE OR REPLACE FUNCTION profile_store_extent(
+    p profile, OUT duration interval, OUT profiles bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_store_extent(profile)
+IS 'part of the store: those columns of profile_info that a large merge has at once';
+
 CREATE OR REPLACE FUNCTION profile_total(p profile, metric text = NULL)
 RETURNS bigint AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 200

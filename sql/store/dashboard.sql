@@ -6,6 +6,13 @@
 -- A SET clause also keeps a function from being inlined.  Otherwise its argument, a call
 -- of dashboard_choose, would take the place of each mention of c, and run for every row.
 
+CREATE OR REPLACE FUNCTION profile_store_per_profile(p profile, metric text)
+RETURNS profile
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN profile_subsample(p, greatest((profile_store_extent(p)).profiles, 1)::float8, metric);
+COMMENT ON FUNCTION profile_store_per_profile(profile, text)
+IS 'part of the store: a merge, divided by the number of its profiles';
+
 CREATE OR REPLACE FUNCTION profile_store_dashboard(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
@@ -54,14 +61,14 @@ BEGIN ATOMIC
       AND first_at < upper(c.during) AND last_at >= lower(c.during);
 END;
 
--- The mean of snapshots, and otherwise the sum.
+-- The mean of snapshots, and otherwise the sum.  This has no subquery, so that the planner
+-- inlines it, and a large merge is not encoded on its way out.
 CREATE OR REPLACE FUNCTION dashboard_merged(c dashboard_choice, more_tags jsonb = '{}')
 RETURNS @extschema@.profile STABLE
-RETURN (SELECT CASE WHEN @extschema@.profile_is_snapshot(c.kind, c.metric)
-                    THEN @extschema@.profile_subsample(
-                        p, greatest((@extschema@.profile_info(p)).profiles, 1)::float8, c.metric)
-                    ELSE p END
-        FROM merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric) AS p);
+RETURN CASE WHEN @extschema@.profile_is_snapshot(c.kind, c.metric)
+            THEN @extschema@.profile_store_per_profile(
+                merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric), c.metric)
+            ELSE merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric) END;
 
 
 CREATE OR REPLACE FUNCTION dashboard_services() RETURNS SETOF text STABLE

@@ -81,20 +81,34 @@ map_frame(StackMap *map, uint32 frame)
 	return judge_frame(map, frame) >> FLAG_BITS;
 }
 
-/* The memo entry for a node, from the entries of its parent and its frame. */
+/* A node's flags, from the entries of its parent and its frame. */
 static inline uint32
-extend(StackMap *map, uint32 parent, uint32 frame)
+flags_below(uint32 parent, uint32 frame)
 {
-	uint32 flags =
-		(parent | frame) & (IS_KNOWN | FRAME_IGNORED | FRAME_IN_FOCUS);
+	return (parent | frame) & (IS_KNOWN | FRAME_IGNORED | FRAME_IN_FOCUS);
+}
+
+/* Whether that node is one of the target.  If not, its parent stands for it. */
+static inline bool
+adds_node(const StackMap *map, uint32 parent, uint32 frame)
+{
+	uint32 flags = flags_below(parent, frame);
 	bool is_cut =
 		(map->rule.focus == FOCUS_CALLEES && !(flags & FRAME_IN_FOCUS)) ||
 		(map->rule.focus == FOCUS_CALLERS && (parent & FRAME_IN_FOCUS));
+
+	return !is_cut && !(frame & FRAME_HIDDEN) && !(flags & FRAME_IGNORED);
+}
+
+/* The memo entry for that node. */
+static inline uint32
+extend(StackMap *map, uint32 parent, uint32 frame)
+{
 	uint32 node = parent >> FLAG_BITS;
 
-	if (!is_cut && !(frame & FRAME_HIDDEN) && !(flags & FRAME_IGNORED))
+	if (adds_node(map, parent, frame))
 		node = profile_call(map->to, node, frame >> FLAG_BITS);
-	return node << FLAG_BITS | flags;
+	return node << FLAG_BITS | flags_below(parent, frame);
 }
 
 /* Climbs to the nearest node that is known, and maps those below it. */
@@ -141,6 +155,86 @@ map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
 			answer = map_new_stack(map, stacks[i]);
 		mapped[i] = is_kept(map, answer) ? answer >> FLAG_BITS : DROPPED;
 	}
+}
+
+/* A node of an outline whose descendants are being mapped. */
+typedef struct OpenNode
+{
+	uint32 end;	  /* in the source */
+	uint32 entry; /* like a memo's, with a node of the new outline */
+} OpenNode;
+
+/*
+ * Ends a node of the new outline, which has so many nodes, and returns their
+ * number.  That is one less if the node was left without any weight.
+ */
+static inline uint32
+close_node(Outline *outline, const int64 *self, uint32 node, uint32 count)
+{
+	outline->ends[node] = count;
+	return count - (node == count - 1 && self[node] == 0);
+}
+
+/*
+ * The new outline overwrites only nodes that have been read.  Until the end,
+ * its array of running sums holds each node's own weight.
+ */
+void
+map_outline(StackMap *map, Outline *outline)
+{
+	Outline o = *outline; /* a copy stays in registers */
+	OpenNode *path = raw_array(OpenNode, Min(o.count, MAX_STACK_DEPTH + 1));
+	OpenNode *top = path;
+	int64 *self = o.before;
+	int64 sum = 0;
+	uint32 count = ROOT + 1;
+
+	*top = (OpenNode){PG_UINT32_MAX, ROOT << FLAG_BITS};
+	self[ROOT] = is_kept(map, 0) ? outline_self(&o, ROOT) : 0;
+	for (uint32 n = ROOT + 1;;)
+	{
+		uint32 frame;
+		uint32 node;
+		int64 weight;
+
+		CHECK_FOR_INTERRUPTS();
+		for (; top->end <= n; top--)
+		{
+			node = top->entry >> FLAG_BITS;
+			if (node != top[-1].entry >> FLAG_BITS)
+				count = close_node(&o, self, node, count);
+		}
+		if (n == o.count)
+			break;
+		frame = outline_total(&o, n) == 0 ? FRAME_IGNORED
+										  : judge_frame(map, o.frames[n]);
+		if (frame & FRAME_IGNORED)
+		{
+			n = o.ends[n];
+			continue;
+		}
+		weight = outline_self(&o, n);
+		node = top->entry >> FLAG_BITS;
+		if (adds_node(map, top->entry, frame))
+		{
+			node = count++;
+			o.frames[node] = frame >> FLAG_BITS;
+			self[node] = 0;
+		}
+		top[1] = (OpenNode){o.ends[n++],
+							node << FLAG_BITS | flags_below(top->entry, frame)};
+		top++;
+		self[node] += is_kept(map, top->entry) ? weight : 0;
+	}
+	for (uint32 n = ROOT; n < count; n++)
+	{
+		sum += self[n];
+		o.before[n] = sum - self[n];
+	}
+	o.before[count] = sum;
+	outline->count = o.ends[ROOT] = count;
+	outline->is_pruned = true;
+	pfree(path);
 }
 
 void

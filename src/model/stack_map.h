@@ -14,7 +14,7 @@
 #define PROFILE_STACK_MAP_H
 
 #include "base/memo.h"
-#include "model/profile.h"
+#include "model/outline.h"
 
 /* What a stack becomes if it is not kept. */
 #define DROPPED NOT_FOUND
@@ -80,6 +80,12 @@ extern uint32 map_frame(StackMap *map, uint32 frame);
  */
 extern void map_stacks(StackMap *map, const uint32 *stacks, uint32 count,
 					   uint32 *mapped);
+
+/*
+ * Applies the rule to an outline of the source's frames, in place.  It then has
+ * the target's frames.  No weight may be negative.
+ */
+extern void map_outline(StackMap *map, Outline *outline);
 
 /*
  * Replaces the stacks that the rule would drop by DROPPED, so that mapping them

@@ -4,6 +4,8 @@
  */
 #include "storage/forest.h"
 
+#include "base/scratch.h"
+#include "storage/restack.h"
 #include "storage/thin_parts.h"
 
 /*
@@ -53,10 +55,24 @@ forest_unite(Forest *forest)
 	{
 		uint32 metric = metric_of_side(forest, side);
 
-		if (metric != NOT_FOUND)
-			value_add_metric(forest->values[side], metric, forest->profile,
-							 side);
+		if (metric == NOT_FOUND)
+			continue;
+		forest->values[side] = value_settle(forest->values[side]);
+		value_add_metric(forest->values[side], metric, forest->profile, side);
 	}
+}
+
+static bool
+is_deferred(const Forest *forest, uint32 side)
+{
+	return metric_of_side(forest, side) != NOT_FOUND &&
+		   forest->values[side]->form == VALUE_DEFERRED;
+}
+
+static bool
+has_deferred(const Forest *forest)
+{
+	return is_deferred(forest, 0) || is_deferred(forest, 1);
 }
 
 /* The stored value that has the tree of these parts. */
@@ -67,7 +83,10 @@ tree_of(PartList parts)
 								: part_open(parts.items);
 }
 
-/* The grove for these parts.  Both sides share one if they share symbols. */
+/*
+ * The grove for these parts.  Both sides share one if they share symbols,
+ * unless a rule is going to change its outline.
+ */
 static Grove *
 find_grove(Forest *forest, PartList parts, int side, Dict *digests,
 		   Memo *groves)
@@ -75,7 +94,7 @@ find_grove(Forest *forest, PartList parts, int side, Dict *digests,
 	const HeldSymbols *symbols = parts.items->symbols;
 	bool is_picked = symbols && thin_parts_should_pick(parts);
 
-	if (symbols && !is_picked)
+	if (symbols && !is_picked && !has_deferred(forest))
 	{
 		Str digest = symbols->source.digest;
 		uint32 number = dict_add(digests, digest.data, digest.len);
@@ -119,6 +138,35 @@ plant_interned(Forest *forest, const Value *value, int side)
 		value_add_metric(value, metric, forest->profile, side);
 }
 
+/* Returns false if a total is negative. */
+static bool
+plant_parts(Forest *forest, PartList parts, int side, Dict *digests,
+			Memo *groves)
+{
+	while (parts.count > 0)
+	{
+		PartList taken = parts_take(&parts);
+
+		for (uint32 i = 0; i < taken.count; i++)
+		{
+			if (!add_total(forest, &part_open(&taken.items[i])->summary, side))
+				return false;
+		}
+		find_grove(forest, taken, side, digests, groves)->sides[side] = taken;
+	}
+	return true;
+}
+
+/* A rule applies to outlines only, so the rest of its merge must be a grove. */
+static bool
+plant_as_grove(Forest *forest, const Value *rest, int side)
+{
+	if (rest->form == VALUE_PLAIN)
+		return plant_parts(forest, value_parts(rest), side, NULL, NULL);
+	VECTOR_PUSH(forest->groves) = (Grove){.pooled = rest, .side = side};
+	return add_total(forest, &rest->summary, side);
+}
+
 /*
  * Adds a side's stacks to the groves or to the forest's own tree.  Returns
  * false if the side has to be united.
@@ -132,6 +180,8 @@ plant_side(Forest *forest, int side, Dict *digests, Memo *groves)
 
 	if (metric == NOT_FOUND)
 		return true;
+	while (value->form == VALUE_DEFERRED)
+		value = value->rest;
 	parts = value_parts(value);
 	if (parts.count == 0)
 	{
@@ -142,22 +192,66 @@ plant_side(Forest *forest, int side, Dict *digests, Memo *groves)
 	/* With a total of zero, only the union tells whether there is weight. */
 	if (value->summary.metrics[metric].total <= 0)
 		return false;
-	if (value->rest)
-		plant_interned(forest, value->rest, side);
-	while (parts.count > 0)
+	if (is_deferred(forest, side))
 	{
-		PartList taken = parts_take(&parts);
-
-		for (uint32 i = 0; i < taken.count; i++)
-		{
-			if (!add_total(forest, &part_open(&taken.items[i])->summary, side))
-				return false;
-		}
-		find_grove(forest, taken, side, digests, groves)->sides[side] = taken;
+		if (!plant_as_grove(forest, value->rest, side))
+			return false;
 	}
-	return forest->profile->metrics.items[side].magnitude ==
-		   forest->profile->metrics.items[side].total;
+	else if (value->rest)
+		plant_interned(forest, value->rest, side);
+	return plant_parts(forest, parts, side, digests, groves) &&
+		   forest->profile->metrics.items[side].magnitude ==
+			   forest->profile->metrics.items[side].total;
 }
+
+/* Gives an outline the frames of a map's target. */
+static void
+map_frames(StackMap *map, Outline *outline)
+{
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		outline->frames[n] = map_frame(map, outline->frames[n]);
+	}
+}
+
+/*
+ * Applies a value's rules to the outlines that are kept for its side.  A rule
+ * caches its answers by the strings of its pool, so the frames go there and
+ * back.
+ */
+/* NOLINTBEGIN(misc-no-recursion) */
+static void
+apply_rules(Forest *forest, const Value *value, int side)
+{
+	Profile *pooled = value->pool->symbols;
+	Metric *sums = &forest->profile->metrics.items[side];
+	StackMap *there;
+	StackMap *back;
+
+	if (value->rest->form == VALUE_DEFERRED)
+		apply_rules(forest, value->rest, side);
+	there = stack_map_create(forest->profile, pooled, false, value->map->rule);
+	back = stack_map_create(pooled, forest->profile, false, (StackRule){0});
+	sums->total = 0;
+	for (uint32 i = 0; i < forest->groves.count; i++)
+	{
+		Outline *outline = forest->groves.items[i].kept.items;
+		MemoryContext caller;
+
+		if (outline->side != side)
+			continue;
+		caller = deferred_enter(value);
+		map_outline(there, outline);
+		pool_leave(value->pool, caller);
+		map_frames(back, outline);
+		sums->total += outline_total(outline, ROOT);
+	}
+	sums->magnitude = sums->total;
+	stack_map_free(there);
+	stack_map_free(back);
+}
+/* NOLINTEND(misc-no-recursion) */
 
 static Forest *
 plant(Forest description)
@@ -176,6 +270,15 @@ plant(Forest description)
 			break;
 		}
 	}
+
+	/* The totals must be known now, and a rule may drop stacks. */
+	if (has_deferred(forest))
+		forest_keep(forest);
+	for (int side = 0; side < 2; side++)
+	{
+		if (is_deferred(forest, side))
+			apply_rules(forest, forest->values[side], side);
+	}
 	return forest;
 }
 
@@ -189,6 +292,20 @@ Forest *
 forest_of_pair(const Value *a, const Value *b, const MetricTotal *metric)
 {
 	return plant((Forest){*metric, {a, b}, 2});
+}
+
+int64
+forest_total(const Value *value, uint32 metric)
+{
+	MemoryContext caller;
+	int64 total;
+
+	if (value->form != VALUE_DEFERRED)
+		return value->summary.metrics[metric].total;
+	caller = begin_scratch("profile total");
+	total = forest_of_value(value, metric)->profile->metrics.items[0].total;
+	end_scratch(caller);
+	return total;
 }
 
 static bool
@@ -246,11 +363,7 @@ read_pooled(Forest *forest, const Value *value, int side)
 	pfree(by_node);
 
 	map = stack_map_create(pooled, forest->profile, false, (StackRule){0});
-	for (uint32 n = ROOT + 1; n < outline.count; n++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		outline.frames[n] = map_frame(map, outline.frames[n]);
-	}
+	map_frames(map, &outline);
 	stack_map_free(map);
 	return (GroveOutlines){1, {outline}};
 }

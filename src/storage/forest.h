@@ -6,7 +6,8 @@
  * of a merge's rows.  It can read each plain part as one outline, and all thin
  * parts with the same symbols as another.  Only their frames are interned.
  * A value that has much of its pool is one outline too.  Any other stacks are
- * copied to the forest's own tree.
+ * copied to the forest's own tree.  The rules of a deferred value are applied
+ *to each outline; see restack.h.
  *
  * This is right only while no weight is negative, since a stack whose weights
  * cancel must vanish.  A reader that meets one starts again on the union.
@@ -56,6 +57,9 @@ extern Forest *forest_of_value(const Value *value, uint32 metric);
 /* A forest of two sides.  One that is NULL or lacks the metric is empty. */
 extern Forest *forest_of_pair(const Value *a, const Value *b,
 							  const MetricTotal *metric);
+
+/* The total of a metric, in a value that may be deferred. */
+extern int64 forest_total(const Value *value, uint32 metric);
 
 /* Gives the forest a new profile, whose tree has every stack, and no groves. */
 extern void forest_unite(Forest *forest);

@@ -14,11 +14,12 @@
 
 typedef enum ValueForm
 {
-	VALUE_PLAIN,   /* stored, and self-contained */
-	VALUE_THIN,	   /* stored, with its symbols apart */
-	VALUE_POOLED,  /* a list of stacks in a pool, from a transform or merge */
-	VALUE_DECODED, /* a profile in memory, unsorted and unpruned */
-	VALUE_PARTS,   /* a large merge, whose rows are not added up yet */
+	VALUE_PLAIN,	/* stored, and self-contained */
+	VALUE_THIN,		/* stored, with its symbols apart */
+	VALUE_POOLED,	/* a list of stacks in a pool, from a transform or merge */
+	VALUE_DECODED,	/* a profile in memory, unsorted and unpruned */
+	VALUE_PARTS,	/* a large merge, whose rows are not added up yet */
+	VALUE_DEFERRED, /* a transform of one, which only restack.h's callers see */
 } ValueForm;
 
 typedef struct Value
@@ -55,6 +56,13 @@ typedef struct Value
 	 */
 	PartList parts;
 	const struct Value *rest;
+
+	/*
+	 * A deferred value is what this map, which is within the pool, makes of the
+	 * rest.  That is a large merge or is deferred too.  The totals are not
+	 * known yet, and the summary has those of the merge.
+	 */
+	StackMap *map;
 } Value;
 
 extern Value *value_of_stored(const Stored *stored);

@@ -68,39 +68,50 @@ svg_deviations(const Diff *diff, const Unit *unit, Weights weights)
 }
 
 /*
- * For each group, the weight that is attributed to it.  A library's self weight
- * goes to the nearest caller in the application, if there is one.  In an
- * inverted graph, the self weights are the first row.
+ * A library's self weight goes to the nearest caller in the application, if
+ * there is one.
+ */
+static void
+add_own_weights(Weights *own, const Outline *outline, const uint32 *group_of,
+				const bool *is_library)
+{
+	uint32 *owners = outline_parents(outline); /* a node's is set in its turn */
+
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	{
+		uint32 group = group_of[outline->frames[n]];
+
+		CHECK_FOR_INTERRUPTS();
+		if (outline_total(outline, n) == 0)
+			continue;
+		owners[n] = is_library[group] ? owners[owners[n]] : n;
+		if (owners[n] != ROOT)
+			group = group_of[outline->frames[owners[n]]];
+		own[group].side[outline->side] += outline_self(outline, n);
+	}
+	pfree(owners);
+}
+
+/*
+ * For each group, the weight that is attributed to it.  In an inverted graph,
+ * that is its self weight, which the first row shows.
  */
 static Weights *
 sum_own_weights(const FlameGraph *graph)
 {
-	const Profile *p = graph->tree->profile;
-	const Box *boxes = graph->boxes.items;
-	bool app_is_marked = profile_marks_application(p, graph->tree->group_of);
-	bool *is_library = new_array(bool, graph->tree->groups.count);
-	Weights *own = new_array(Weights, graph->tree->groups.count);
-	uint32 *owners = new_array(uint32, graph->boxes.count); /* or ROOT */
+	const CallTree *t = graph->tree;
+	bool app_is_marked = profile_marks_application(t->profile, t->group_of);
+	bool *is_library = new_array(bool, t->groups.count);
+	Weights *own = new_array(Weights, t->groups.count);
 
-	for (uint32 i = 0; i < graph->tree->groups.count; i++)
+	for (uint32 i = 0; !graph->options.inverted && i < t->groups.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		is_library[i] = frame_is_library(p, &graph->tree->groups.items[i].shown,
+		is_library[i] = frame_is_library(t->profile, &t->groups.items[i].shown,
 										 app_is_marked);
 	}
-	for (uint32 i = 1; i < graph->boxes.count; i++)
-	{
-		const Box *box = &boxes[i];
-		uint32 callers = owners[box->parent];
-
-		CHECK_FOR_INTERRUPTS();
-		if (graph->options.inverted)
-			owners[i] = box->depth == 1 ? i : callers;
-		else
-			owners[i] = is_library[box->group] ? callers : i;
-		weights_add(&own[boxes[owners[i] == ROOT ? i : owners[i]].group],
-					box->self);
-	}
+	for (uint32 i = 0; i < graph->stacks.count; i++)
+		add_own_weights(own, &graph->stacks.items[i], t->group_of, is_library);
 	return own;
 }
 
@@ -109,6 +120,7 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 				 Finding *findings)
 {
 	Weights *own = sum_own_weights(graph);
+	const Group *groups = graph->tree->groups.items;
 	int count = 0;
 
 	for (; count < MAX_FINDINGS; count++)
@@ -123,7 +135,10 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 			double deviations = svg_deviations(diff, unit, own[i]);
 
 			CHECK_FOR_INTERRUPTS();
-			if (deviations > most && Max(a, b) >= MIN_RATIO * Min(a, b))
+			if (Max(a, b) < MIN_RATIO * Min(a, b))
+				continue;
+			if (deviations > most || (deviations == most && best != NOT_FOUND &&
+									  groups[i].rank < groups[best].rank))
 			{
 				best = i;
 				most = deviations;

@@ -15,6 +15,7 @@
 #include <math.h>
 
 #include "svg/scene.h"
+#include "svg/trim.h"
 
 /* The still picture leaves out narrow boxes until it has no more than these. */
 #define MAX_BOXES 1200
@@ -60,7 +61,8 @@ typedef struct Canvas
 LayoutOptions
 svg_layout_options(Layout layout, bool inverted)
 {
-	return (LayoutOptions){layout, inverted, .by_clock = true};
+	return (LayoutOptions){layout, inverted, .max_opened = svg_most_boxes(),
+						   .by_clock = true};
 }
 
 /* Appends an attribute in pixels, to a tenth. */

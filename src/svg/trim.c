@@ -36,6 +36,12 @@ typedef struct Trim
 	bool *kept;
 } Trim;
 
+uint32
+svg_most_boxes(void)
+{
+	return BUDGET / CONTINUATION_BYTES;
+}
+
 bool
 svg_continues_parent(const Box *boxes, uint32 number)
 {
@@ -46,12 +52,10 @@ svg_continues_parent(const Box *boxes, uint32 number)
 		   box->start == parent->start && box->end == parent->end;
 }
 
-/* An inverted graph is read for its first rows: far callers matter less. */
 static double
 worth(const FlameGraph *graph, const Box *box)
 {
-	return (double) box_width(box) /
-		   (graph->options.inverted ? Max(box->depth, 1) : 1);
+	return box_worth(box_width(box), box->depth, graph->options.inverted);
 }
 
 static int

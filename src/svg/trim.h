@@ -10,6 +10,9 @@
 
 #include "analysis/graph/boxes.h"
 
+/* The most boxes that can fit, besides (other). */
+extern uint32 svg_most_boxes(void);
+
 /* The boxes that fit.  In call order, the busiest threads come first. */
 extern FlameGraph *svg_trim(const FlameGraph *graph);
 

@@ -70,9 +70,43 @@ def readings(rng):
                  "profile_filter(@A, focus => 'nothing')", "profile_rename(@A, '.*', 'x')",
                  "profile_subsample(@A, 2, 'b')", "coalesce(@A)"]:
         yield f"profile_send({call})"
+    yield from transformed(rng)
     yield from ["profile_function(@A, 'f', 'signed')", "profile_metrics(@A)", "profile_info(@A)",
                 "profile_stacks(@A, 'signed')", "profile_has_name(@A, 'f')",
                 "flamegraph(@A, 'call_order')"]
+
+
+TRANSFORMS = [
+    "profile_callers({}, 'f')", "profile_callees({}, 'f')", "profile_mark_app({})",
+    "profile_mark_app({}, 'lib')", "profile_rename({}, '^[^f].*', 'x')", "profile_filter({})",
+    "profile_filter({}, focus => '^f$')", "profile_filter({}, ignore => 'other', hide => '^f$')",
+    "profile_filter({}, in_app => true)", "profile_filter({}, focus => 'nothing')",
+    "profile_filter({}, focus => '^f$', hide => '')"]
+
+
+def scene(picture):
+    """Its boxes and findings.  Of findings that tie, 1.1 showed whichever it met first."""
+    return rf"""regexp_replace(substring({picture}, '"version":1,.*"texts":'),
+                               '[[]\d+,"\w+",', '[', 'g')"""
+
+
+def transformed(rng):
+    """Readers apply a chain of transforms to each part on its own."""
+    def chain(merge):
+        for transform in rng.choices(TRANSFORMS, k=rng.choice([0, 1, 1, 2, 3])):
+            merge = transform.format(merge)
+        return merge
+
+    for _ in range(20):
+        a, b = chain("@A"), chain("@B")
+        options = (f"metric => '{rng.choice(['a', 'b', 'b', 'signed', 'z'])}', "
+                   f"group_by => '{rng.choice(GROUPINGS)}'")
+        turned = f"{options}, inverted => {rng.random() < 0.5}"
+        yield from [
+            f"profile_top({a}, {options})", f"profile_top_diff({a}, {b}, {options})",
+            f"flamegraph_diff({a}, {b}, {turned}, max_rows => {rng.choice([20, 'NULL'])})",
+            f"profile_metrics({a})", scene(f"flamegraph_svg({a}, {turned})"),
+            scene(f"flamegraph_diff_svg({a}, {b}, {turned})")]
 
 
 def queries():

@@ -22,6 +22,12 @@ typedef struct LayoutOptions
 	uint32 max_rows;  /* 0 for no limit */
 
 	/*
+	 * If not 0, only about so many boxes of the most worth need their children.
+	 * The others may have none, and all of their weight as their own.
+	 */
+	uint32 max_opened;
+
+	/*
 	 * In call order, place the boxes as analysis/graph/clock.h says, and let
 	 * every thread span the whole graph.  Otherwise threads lie end to end.
 	 */
@@ -57,12 +63,20 @@ typedef struct FlameGraph
 	LayoutOptions options;
 	bool is_timed;	   /* start and end are nanoseconds */
 	VECTOR(Box) boxes; /* depth-first, from the root */
+	Outlines stacks;   /* all of them, if the tree was not built whole */
 } FlameGraph;
 
 static inline int64
 box_width(const Box *box)
 {
 	return weights_sum(box->total);
+}
+
+/* An inverted graph is read for its first rows: far callers matter less. */
+static inline double
+box_worth(int64 width, uint32 depth, bool inverted)
+{
+	return (double) width / (inverted ? Max(depth, 1) : 1);
 }
 
 /* A box's name, file, line, module and in_app. */

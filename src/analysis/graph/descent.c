@@ -136,11 +136,15 @@ expand(Descent *d, uint32 node)
 	VECTOR_FREE(d->members.items[node]);
 }
 
-/* Expands the nodes of at least this width, and returns how many it did. */
+/*
+ * Expands the nodes of at least this width, or this worth in a picture, and
+ * returns how many it did.
+ */
 static uint32
-expand_down_to(Descent *d, int64 threshold, double min_share)
+expand_down_to(Descent *d, double threshold, LayoutOptions options)
 {
 	int64 whole = weights_sum(d->total.items[ROOT]);
+	bool by_depth = options.inverted && options.max_opened > 0;
 	uint32 expanded = 0;
 
 	for (uint32 n = ROOT + 1; n < d->members.count; n++)
@@ -148,8 +152,10 @@ expand_down_to(Descent *d, int64 threshold, double min_share)
 		int64 width = weights_sum(d->total.items[n]);
 
 		CHECK_FOR_INTERRUPTS();
-		if (d->members.items[n].count > 0 && width >= threshold &&
-			share_of(width, whole) >= min_share)
+		if (d->members.items[n].count > 0 &&
+			box_worth(width, d->t->tree.nodes.items[n].depth, by_depth) >=
+				threshold &&
+			share_of(width, whole) >= options.min_share)
 		{
 			expand(d, n);
 			expanded++;
@@ -164,6 +170,7 @@ descend(CallTree *t, const Outline *outlines, uint32 count,
 {
 	Descent d = {t, outlines,
 				 .child_of_group = new_array(uint32, t->groups.count)};
+	uint32 wanted = Max(options.max_rows, options.max_opened);
 	uint32 expanded = 1;
 
 	if (options.inverted)
@@ -180,11 +187,11 @@ descend(CallTree *t, const Outline *outlines, uint32 count,
 	expand(&d, ROOT);
 
 	/* Halving the threshold expands a few nodes too many, but needs no heap. */
-	for (int64 threshold = weights_sum(d.total.items[ROOT]);
-		 threshold > 0 &&
-		 (options.max_rows == 0 || expanded < options.max_rows);
+	for (double threshold = (double) weights_sum(d.total.items[ROOT]);
+		 threshold > 0.5 / MAX_STACK_DEPTH && expanded < d.members.count &&
+		 (wanted == 0 || expanded < wanted);
 		 threshold /= 2)
-		expanded += expand_down_to(&d, threshold, options.min_share);
+		expanded += expand_down_to(&d, threshold, options);
 	t->self = d.self.items;
 	t->total = d.total.items;
 }

@@ -7,6 +7,7 @@
 #include "analysis/kinds/mixed.h"
 #include "analysis/merge/metrics.h"
 #include "model/timeline.h"
+#include "storage/restack.h"
 
 static int64
 scale_of(const Value *value, int64 total, ScaleBy scale_by)
@@ -39,14 +40,10 @@ build_in_one_unit(const Value *a, const Value *b, Str metric_name,
 		const Value *value = sides[side];
 		uint32 own = value ? summary_find_metric(&value->summary, metric->name)
 						   : NOT_FOUND;
-		uint32 samples =
-			value ? summary_find_metric(&value->summary, SAMPLES) : NOT_FOUND;
 
 		if (own != NOT_FOUND)
 			check_same_unit(metric->name, metric->unit,
 							value->summary.metrics[own].unit);
-		if (samples != NOT_FOUND)
-			diff->samples.side[side] = value->summary.metrics[samples].total;
 	}
 	forest = forest_of_pair(a, b, metric);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
@@ -69,11 +66,27 @@ Diff *
 diff_build(const Value *a, const Value *b, Str metric_name, GroupBy group_by,
 		   ScaleBy scale_by)
 {
-	if (a == NULL || b == NULL)
+	if (a == NULL || b == NULL || !units_differ(&a->summary, &b->summary))
 		return build_in_one_unit(a, b, metric_name, group_by, scale_by);
+	a = value_settle(a);
+	b = value_settle(b);
 	return build_in_one_unit(agree_on_units(a, &b->summary),
 							 agree_on_units(b, &a->summary), metric_name,
 							 group_by, scale_by);
+}
+
+void
+diff_count_samples(Diff *diff)
+{
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		const Value *value = diff->tree->forest->values[side];
+		uint32 metric =
+			value ? summary_find_metric(&value->summary, SAMPLES) : NOT_FOUND;
+
+		if (metric != NOT_FOUND)
+			diff->samples.side[side] = forest_total(value, metric);
+	}
 }
 
 int128

@@ -45,6 +45,9 @@ typedef enum DiffStatus
 extern Diff *diff_build(const Value *a, const Value *b, Str metric_name,
 						GroupBy group_by, ScaleBy scale_by);
 
+/* Sets the numbers of samples, which only a picture needs. */
+extern void diff_count_samples(Diff *diff);
+
 static inline bool
 diff_has_scale(const Diff *diff)
 {

@@ -138,13 +138,14 @@ check_weights(const CallTree *t)
 		weight_overflow();
 }
 
-static void
+static Outlines
 build_pruned_tree(CallTree *t, LayoutOptions options)
 {
 	Outlines outlines = calltree_outlines(t);
 
 	check_weights(t);
 	descend(t, outlines.items, outlines.count, options);
+	return outlines;
 }
 
 static void
@@ -163,8 +164,9 @@ layout_flamegraph(CallTree *t, LayoutOptions options)
 	bool is_pruned = options.min_share > 0 || options.max_rows > 0;
 	Labels labels;
 
-	if (is_pruned && options.layout != LAYOUT_CALL_ORDER)
-		build_pruned_tree(t, options);
+	if ((is_pruned || options.max_opened > 0) &&
+		options.layout != LAYOUT_CALL_ORDER)
+		graph->stacks = build_pruned_tree(t, options);
 	else
 		build_whole_tree(t, options);
 	labels.all = calltree_add_label(t, STR("all"));

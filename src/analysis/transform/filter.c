@@ -9,6 +9,7 @@
 
 #include "analysis/transform/entries.h"
 #include "model/timeline.h"
+#include "storage/restack.h"
 
 /* The conditions on a sample. */
 typedef struct Selection

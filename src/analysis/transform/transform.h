@@ -28,9 +28,6 @@ typedef struct Matcher
 /* False if there is no test. */
 extern bool matcher_matches(Matcher *m, const Profile *p, StringId id);
 
-/* restack.c: applies a map, from the pool to itself, to the value's stacks. */
-extern Value *restack(const Value *value, Pool *pool, StackMap *map);
-
 /* Conditions on the names of frames.  What is left zero does not filter. */
 typedef struct FrameFilter
 {

@@ -117,6 +117,15 @@ arg_value(FunctionCallInfo fcinfo, int arg, Need need)
 	return PG_ARGISNULL(arg) ? NULL : datum_value(PG_GETARG_DATUM(arg), need);
 }
 
+const Value *
+arg_unsettled(FunctionCallInfo fcinfo, int arg, Need need)
+{
+	const Value *lazy =
+		PG_ARGISNULL(arg) ? NULL : lazy_unsettled(PG_GETARG_DATUM(arg));
+
+	return lazy ? lazy : arg_value(fcinfo, arg, need);
+}
+
 Profile *
 arg_profile(FunctionCallInfo fcinfo, int arg)
 {

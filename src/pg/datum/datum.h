@@ -37,7 +37,10 @@ typedef enum Need
 extern const Value *arg_value(FunctionCallInfo fcinfo, int arg, Need need);
 extern const Value *datum_value(Datum value, Need need);
 
-/* Likewise, decoded. */
+/* Likewise, but it may be deferred; see storage/restack.h. */
+extern const Value *arg_unsettled(FunctionCallInfo fcinfo, int arg, Need need);
+
+/* A profile argument, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
 
 /*

@@ -15,6 +15,7 @@
 #include "storage/bytes.h"
 #include "storage/encode_sum.h"
 #include "storage/parcel.h"
+#include "storage/restack.h"
 
 /* The two sides of a diff then fit in one message from a worker. */
 #define MAX_PARCEL_BYTES (500 * MEGABYTE)
@@ -54,6 +55,17 @@ value_bytes(const Value *value)
 	return str_of_buffer(out);
 }
 
+/* A transform that was deferred is carried out once at most. */
+static const Value *
+settled_value(Lazy *lazy)
+{
+	MemoryContext caller = MemoryContextSwitchTo(lazy->header.eoh_context);
+
+	lazy->value = value_settle(lazy->value);
+	MemoryContextSwitchTo(caller);
+	return lazy->value;
+}
+
 static Str
 flatten(Lazy *lazy)
 {
@@ -62,7 +74,7 @@ flatten(Lazy *lazy)
 		MemoryContext scratch = AllocSetContextCreate(
 			CurrentMemoryContext, "profile flattening", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		Str bytes = value_bytes(lazy->value);
+		Str bytes = value_bytes(settled_value(lazy));
 
 		MemoryContextSwitchTo(lazy->header.eoh_context);
 		lazy->bytes = copy_str(bytes);
@@ -136,12 +148,22 @@ lazy_aggregate_datum(const Value *value)
 }
 
 const Value *
-lazy_value(Datum datum)
+lazy_unsettled(Datum datum)
 {
 	if (!VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(datum)))
 		return NULL;
 	Assert(DatumGetEOHP(datum)->eoh_methods == &methods);
 	return lazy_of(DatumGetEOHP(datum))->value;
+}
+
+const Value *
+lazy_value(Datum datum)
+{
+	const Value *value = lazy_unsettled(datum);
+
+	if (unlikely(value && value->form == VALUE_DEFERRED))
+		return settled_value(lazy_of(DatumGetEOHP(datum)));
+	return value;
 }
 
 Str

@@ -39,6 +39,9 @@ extern Datum lazy_aggregate_datum(const Value *value);
 /* The value of a profile datum that is lazy, else NULL. */
 extern const Value *lazy_value(Datum datum);
 
+/* Likewise, but it may be deferred; see storage/restack.h. */
+extern const Value *lazy_unsettled(Datum datum);
+
 /* The stored bytes of a lazy datum, which is flattened if necessary. */
 extern Str lazy_bytes(Datum datum);
 

@@ -77,8 +77,12 @@ rows_begin(FunctionCallInfo fcinfo, const Profile *p)
 
 		if (OidIsValid(element))
 			rows->array = initArrayResult(element, CurrentMemoryContext, false);
-		rows->type = lookup_rowtype_tupdesc_copy(
-			OidIsValid(element) ? element : result, -1);
+		if (result == RECORDOID)
+			rows->type = BlessTupleDesc(
+				get_expr_result_tupdesc(fcinfo->flinfo->fn_expr, false));
+		else
+			rows->type = lookup_rowtype_tupdesc_copy(
+				OidIsValid(element) ? element : result, -1);
 	}
 	rows->scratch = AllocSetContextCreate(CurrentMemoryContext, "profile rows",
 										  ALLOCSET_DEFAULT_SIZES);

@@ -85,5 +85,6 @@ SQL_FUNCTION(flamegraph_diff_svg)
 
 	if (diff == NULL)
 		PG_RETURN_NULL();
+	diff_count_samples(diff);
 	return draw(layout_flamegraph(diff->tree, layout), diff, options);
 }

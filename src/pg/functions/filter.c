@@ -157,7 +157,7 @@ SQL_FUNCTION(profile_filter)
 		.trace_id = arg_text(fcinfo, ARG_TRACE_ID),
 		.labels = {note->labels ? labels_contain : NULL, note},
 	};
-	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_ALL);
 
 	if (value == NULL)
 		PG_RETURN_NULL();

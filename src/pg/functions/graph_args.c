@@ -10,7 +10,7 @@
 CallTree *
 arg_calltree(FunctionCallInfo fcinfo, Str metric, GroupBy group_by)
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_STACKS);
 
 	if (value == NULL)
 		return NULL;
@@ -65,8 +65,8 @@ Diff *
 arg_diff(FunctionCallInfo fcinfo, Str metric, GroupBy group_by, Str scale_by)
 {
 	ScaleBy scale = parse_scale_by(scale_by);
-	const Value *a = arg_value(fcinfo, 0, NEED_STACKS);
-	const Value *b = arg_value(fcinfo, 1, NEED_STACKS);
+	const Value *a = arg_unsettled(fcinfo, 0, NEED_STACKS);
+	const Value *b = arg_unsettled(fcinfo, 1, NEED_STACKS);
 
 	return a || b ? diff_build(a, b, metric, group_by, scale) : NULL;
 }

@@ -6,6 +6,16 @@
 
 #include "analysis/merge/metrics.h"
 
+/* The columns duration and profiles. */
+static void
+row_extent(Rows *rows, const Summary *summary)
+{
+	row_interval(rows, summary->extent.duration,
+				 summary->extent.duration > 0 ||
+					 summary->detail == DETAIL_TIMELINE);
+	row_int8(rows, summary->extent.profiles);
+}
+
 SQL_FUNCTION(profile_info)
 {
 	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
@@ -14,13 +24,22 @@ SQL_FUNCTION(profile_info)
 
 	row_word(rows, format_name(stored->summary.format));
 	row_timestamp(rows, stored->summary.extent.start);
-	row_interval(rows, stored->summary.extent.duration,
-				 stored->summary.extent.duration > 0 || has_timeline);
-	row_int8(rows, stored->summary.extent.profiles);
+	row_extent(rows, &stored->summary);
 	row_int4(rows, (int32) stored->stacks);
 	row_int4(rows, (int32) stored->frames);
 	row_int4(rows, (int32) stored->threads);
 	row_bool(rows, has_timeline);
+	row_end(rows);
+	return rows_end(rows);
+}
+
+/* Unlike profile_info(), this need not add up a large merge to count stacks. */
+SQL_FUNCTION(profile_store_extent)
+{
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_HEADER);
+	Rows *rows = rows_begin(fcinfo, NULL);
+
+	row_extent(rows, &value->summary);
 	row_end(rows);
 	return rows_end(rows);
 }

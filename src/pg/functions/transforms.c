@@ -8,6 +8,7 @@
 #include "analysis/merge/metrics.h"
 #include "pg/datum/lazy.h"
 #include "pg/datum/site.h"
+#include "storage/restack.h"
 
 /*
  * A transform of stacks has at most this many text arguments after the profile.
@@ -21,7 +22,7 @@
 static Datum
 apply_rule(FunctionCallInfo fcinfo, StackRule (*make_rule)(FunctionCallInfo))
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_ALL);
 	Pool *pool = site_pool(fcinfo, true);
 	Str arguments[RULE_ARGUMENTS];
 	StackMap *map;

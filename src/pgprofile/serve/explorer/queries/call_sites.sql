@@ -2,7 +2,7 @@
 SELECT name, file, line, sum(total) AS total, min(profiles) AS profiles
 FROM (SELECT {merge} AS p
       OFFSET 0) AS chosen,
-     {ext}.profile_info(p),
+     {ext}.profile_store_extent(p),
      {ext}.flamegraph({ext}.profile_callers({named}, {name}, {file}),
          metric => {metric}, group_by => 'line', inverted => true, min_share => float8 '0.0001')
 WHERE depth = 2

@@ -2,11 +2,11 @@
 SELECT name, file, module, in_app,
        self_a / per_a AS self_before, self_b / per_b AS self_after,
        total_a / per_a AS total_before, total_b / per_b AS total_after
-FROM {ext}.profile_mark_app(
-         {before.merge}) AS a,
-     {ext}.profile_mark_app(
-         {merge}) AS b,
+FROM (SELECT {before.merge} AS a,
+             {merge} AS b
+      OFFSET 0) AS sides,
      {divisors},
-     {ext}.profile_top_diff(a, b, {metric}, 'stable')
+     {ext}.profile_top_diff({ext}.profile_mark_app(a), {ext}.profile_mark_app(b),
+                            {metric}, 'stable')
 ORDER BY coalesce(total_a / per_a, 0) + coalesce(total_b / per_b, 0) DESC, name
 LIMIT 5000

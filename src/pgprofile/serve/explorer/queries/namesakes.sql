@@ -2,6 +2,6 @@
 SELECT file, module, self, total, self_share, total_share, info.profiles
 FROM (SELECT {merge} AS p
       OFFSET 0) AS chosen,
-     {ext}.profile_info(p) AS info,
+     {ext}.profile_store_extent(p) AS info,
      {ext}.profile_top(p, {metric}, 'stable')
 WHERE name = {name}

@@ -1,6 +1,6 @@
 /*
- * restack.c
- *		Applies a rule to a value's stacks; and the rules that choose by name.
+ * name_rules.c
+ *		The rules for stacks that choose frames by their names.
  */
 #include "analysis/transform/transform.h"
 
@@ -23,50 +23,6 @@ matcher_matches(Matcher *m, const Profile *p, StringId id)
 							  ? ANSWER_YES
 							  : ANSWER_NO);
 	return answer == ANSWER_YES;
-}
-
-static Value *
-map_value(const Value *value, Pool *pool, StackMap *map)
-{
-	Value *result;
-
-	if (map && value->form == VALUE_PARTS)
-		return value_merge_pooled(value, pool, map->rule);
-	result = value_pooled(value, pool);
-	if (map)
-		result->stacks = pool_map_stacks(pool, map, result->stacks);
-	return result;
-}
-
-Value *
-restack(const Value *value, Pool *pool, StackMap *map)
-{
-	Value *result = map_value(value, pool, map);
-	StackList *list = &result->stacks;
-	MetricTotal *metrics = new_array(MetricTotal, value->summary.metric_count);
-	bool negative = false;
-
-	for (uint32 m = 0; m < value->summary.metric_count; m++)
-	{
-		const int64 *weights = list->weights[m];
-		uint64 total = 0;
-
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 i = 0; i < list->count; i++)
-		{
-			total += list->nodes[i] == DROPPED ? 0 : weights[i];
-			negative |= weights[i] < 0;
-		}
-		metrics[m] = value->summary.metrics[m];
-		metrics[m].total = (int64) total;
-	}
-	result->summary.metrics = metrics;
-
-	/*
-	 * If stacks of weight 5 and -3 became one, it weighs 2 and no longer counts
-	 * as negative.  Building the profile adds such stacks together.
-	 */
-	return negative ? value_of_profile(value_profile(result)) : result;
 }
 
 typedef struct FilterRule
