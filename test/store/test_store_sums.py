@@ -135,6 +135,8 @@ def test_summed_fresh_rows_are_not_read(store):
     ("SELECT * FROM {} WHERE name <> ALL ('{{leaf}}')", False),
     ("SELECT * FROM {} WHERE name = (SELECT 'leaf')", False),
     ("SELECT * FROM {} WHERE name = 'LEAF' COLLATE any_case", False),
+    ("SELECT name FROM {} GROUP BY name HAVING name = max('leaf'::text)", False),
+    ("SELECT name FROM {} GROUP BY name HAVING name IN ('leaf', count(*)::text)", False),
 ])
 def test_a_condition_on_the_name_skips_other_functions_and_changes_no_answer(
         store, query, is_hinted):
@@ -149,6 +151,15 @@ def test_a_condition_on_the_name_skips_other_functions_and_changes_no_answer(
     plan = [line for line, in store.rows(f"EXPLAIN VERBOSE {of_view}")]
     assert is_hinted == any("profile_store_add(" in line and ", NULL::text[], " not in line
                             for line in plan)
+
+
+def test_a_condition_on_the_name_keeps_the_numbers_of_rows(store):
+    assert store.rows("""
+        SELECT ordinality FROM (SELECT profile_parse('main;leaf 1') AS p OFFSET 0) AS t,
+             profile_store_weights((SELECT profile_store_add(NULL, t.p, NULL, NULL ORDER BY one)
+                                    FROM (VALUES (1)) AS once (one)), '{}')
+             WITH ORDINALITY
+        WHERE name = 'main'""") == [(2,)]
 
 
 def test_a_prepared_query_takes_each_name(store):

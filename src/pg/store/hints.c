@@ -41,7 +41,10 @@ typedef struct Search
 /* These recurse as the planner does, and check the depth of the stack. */
 /* NOLINTBEGIN(misc-no-recursion) */
 
-/* Whether an expression has anything that only its own query level knows. */
+/*
+ * Whether an expression has anything that only its own query level knows.  An
+ * aggregate in HAVING is such a thing even if it has no column, like count(*).
+ */
 static bool
 is_local(Node *node, void *unused)
 {
@@ -50,7 +53,7 @@ is_local(Node *node, void *unused)
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN;
 	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
-		   expression_tree_walker(node, is_local, unused);
+		   IsA(node, Aggref) || expression_tree_walker(node, is_local, unused);
 }
 
 /* Given the operands of an equality, the one that the column must equal. */
@@ -145,7 +148,10 @@ search_joins(Search *search, Node *node)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* The call's place in the range table, or 0 if that is not certain. */
+/*
+ * The call's place in the range table.  Returns 0 if that is not certain, or if
+ * its rows are numbered, since skipping some would change their numbers.
+ */
 static Index
 relation_of(const Query *query, const FuncExpr *call)
 {
@@ -165,7 +171,7 @@ relation_of(const Query *query, const FuncExpr *call)
 		if (!IsA(other, FuncExpr) || other->funcid != call->funcid ||
 			!equal(linitial(other->args), linitial(call->args)))
 			continue;
-		if (found)
+		if (found || entry->funcordinality)
 			return 0;
 		found = foreach_current_index(cell) + 1;
 	}
