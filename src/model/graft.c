@@ -6,8 +6,13 @@
  * needs the result of the one before.  But the nodes of one depth do not depend
  * on each other.  So they are looked up a level at a time, in steps that each
  * prefetch what the next will read.  Only then are the missing ones added.
+ *
+ * An empty tree needs no lookups at all: the outline becomes the tree.
  */
 #include "model/graft.h"
+
+/* A tree of fewer nodes stays in the cache. */
+#define GRAFT_MIN_NODES 100000
 
 /* What so many lookups prefetch stays in the first-level cache. */
 #define LOOKUPS_AT_ONCE 64
@@ -58,8 +63,8 @@ want_children(const Outline *outline, uint32 node, uint32 found, Wanted *queue,
 	return count;
 }
 
-uint32 *
-graft_outline(Profile *into, const Outline *outline)
+static uint32 *
+graft_by_levels(Profile *into, const Outline *outline)
 {
 	uint32 *found = raw_array(uint32, outline->count);
 	Wanted *queue = raw_array(Wanted, outline->count);
@@ -68,6 +73,7 @@ graft_outline(Profile *into, const Outline *outline)
 
 	memset(found, 0xFF, outline->count * sizeof(uint32)); /* NOT_FOUND */
 	found[ROOT] = ROOT;
+	tree_hash_rest(&into->stacks);
 	for (uint32 done = 0; done < queued;)
 	{
 		uint32 end = Min(queued, done + LOOKUPS_AT_ONCE);
@@ -93,4 +99,64 @@ graft_outline(Profile *into, const Outline *outline)
 	pfree(queue);
 	pfree(parents);
 	return found;
+}
+
+static bool
+is_empty(const Profile *p)
+{
+	return p->stacks.nodes.count == 1;
+}
+
+/* Siblings that ascend are distinct, as those of a tree must be. */
+static bool
+siblings_ascend(const Outline *outline, const TreeNode *nodes)
+{
+	bool ascend = true;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	{
+		const TreeNode *next =
+			&nodes[outline->ends[n] < outline->count ? outline->ends[n] : ROOT];
+
+		ascend &=
+			(next->depth != nodes[n].depth) | (next->frame > nodes[n].frame);
+	}
+	return ascend;
+}
+
+/* Returns NULL, and changes nothing, if the outline may repeat a stack. */
+static uint32 *
+plant(Profile *into, const Outline *outline)
+{
+	Tree tree = outline_tree(outline);
+	uint32 *same;
+
+	if (!siblings_ascend(outline, tree.nodes.items))
+	{
+		pfree(tree.nodes.items);
+		return NULL;
+	}
+	profile_reserve_stacks(into, outline->count);
+	VECTOR_FREE(into->stacks.nodes);
+	into->stacks = tree;
+	same = raw_array(uint32, outline->count);
+	for (uint32 n = 0; n < outline->count; n++)
+		same[n] = n;
+	return same;
+}
+
+bool
+should_graft(const Profile *into, uint32 nodes)
+{
+	return (is_empty(into) ? nodes : into->stacks.nodes.count) >=
+		   GRAFT_MIN_NODES;
+}
+
+uint32 *
+graft_outline(Profile *into, const Outline *outline)
+{
+	uint32 *nodes = is_empty(into) ? plant(into, outline) : NULL;
+
+	return nodes ? nodes : graft_by_levels(into, outline);
 }

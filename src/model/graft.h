@@ -7,8 +7,8 @@
 
 #include "model/outline.h"
 
-/* Below this many nodes in the tree, profile_call() on each is faster. */
-#define GRAFT_MIN_NODES 100000
+/* Whether grafting so many nodes is faster than profile_call() on each. */
+extern bool should_graft(const Profile *into, uint32 nodes);
 
 /*
  * Returns the profile's node for each of the outline's, whose frames must be

@@ -87,13 +87,20 @@ outline_parents(const Outline *outline)
 	const uint32 *ends = outline->ends;
 	uint32 *parents = raw_array(uint32, outline->count);
 
-	parents[ROOT] = ROOT;
+	/*
+	 * Each node tells its next sibling.  One without writes to the root's item
+	 * instead, since a branch would often be mispredicted.
+	 */
+	CHECK_FOR_INTERRUPTS();
 	for (uint32 n = 0; n < outline->count; n++)
+		parents[n] = n - 1;
+	for (uint32 n = ROOT + 1; n < outline->count; n++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 child = n + 1; child < ends[n]; child = ends[child])
-			parents[child] = n;
+		uint32 parent = parents[n];
+
+		parents[ends[n] & -(uint32) (ends[n] < ends[parent])] = parent;
 	}
+	parents[ROOT] = ROOT;
 	return parents;
 }
 
@@ -103,11 +110,13 @@ outline_tree(const Outline *outline)
 	uint32 *parents = outline_parents(outline);
 	TreeNode *nodes = raw_array(TreeNode, outline->count);
 
-	nodes[ROOT] = (TreeNode){0};
+	nodes[ROOT] = (TreeNode){.first_child = outline->count > 1};
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 n = ROOT + 1; n < outline->count; n++)
 		nodes[n] = (TreeNode){parents[n], outline->frames[n],
-							  nodes[parents[n]].depth + 1};
+							  nodes[parents[n]].depth + 1,
+							  (n + 1) * (outline->ends[n] > n + 1)};
 	pfree(parents);
-	return (Tree){{nodes, outline->count, outline->count}};
+	return (Tree){{nodes, outline->count, outline->count},
+				  .unhashed = outline->count};
 }

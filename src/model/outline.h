@@ -58,7 +58,7 @@ extern Outline outline_of_weighted(const Tree *tree, const int64 *weights);
 extern void outline_weigh(Outline *outline, const uint32 *stacks,
 						  const int64 *weights, uint32 count);
 
-/* The same nodes as a tree, in which nothing can be looked up or added. */
+/* The same nodes as a tree, for lookups only if no siblings are equal. */
 extern Tree outline_tree(const Outline *outline);
 
 /* By node, its parent. */

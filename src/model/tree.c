@@ -11,6 +11,21 @@ tree_init(Tree *tree)
 	VECTOR_PUSH(tree->nodes) = (TreeNode){0};
 }
 
+void
+tree_hash_rest(Tree *tree)
+{
+	const TreeNode *nodes = tree->nodes.items;
+
+	for (uint32 n = ROOT + 1; n < tree->unhashed; n++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (nodes[n].parent != n - 1)
+			*idmap_slot(&tree->later_children,
+						id_pair(nodes[n].parent, nodes[n].frame)) = n;
+	}
+	tree->unhashed = 0;
+}
+
 uint32
 tree_other_child(Tree *tree, uint32 parent, uint32 frame)
 {
@@ -21,6 +36,8 @@ tree_other_child(Tree *tree, uint32 parent, uint32 frame)
 
 	if (*child != ROOT)
 	{
+		if (unlikely(tree->unhashed > 0))
+			tree_hash_rest(tree);
 		child = idmap_slot(&tree->later_children, id_pair(parent, frame));
 		if (*child != NOT_FOUND)
 			return *child;
@@ -41,15 +58,47 @@ tree_mark_ancestors(const Tree *tree, bool *marked)
 	marked[ROOT] = true;
 }
 
-uint32 *
-tree_depth_first(const Tree *tree, const bool *marked,
-				 IdComparator compare_siblings, const void *arg, uint32 *count)
+/* Lists the marked nodes as they are, or returns false if they need sorting. */
+static bool
+list_if_in_order(const Tree *tree, const bool *marked,
+				 IdComparator compare_siblings, const void *arg, uint32 *order,
+				 uint32 *count)
+{
+	const TreeNode *nodes = tree->nodes.items;
+	uint32 *path =
+		raw_array(uint32, Min(tree->nodes.count, MAX_STACK_DEPTH + 1));
+	uint32 listed = 1;
+	uint32 previous_depth = 0;
+	uint32 n;
+
+	order[0] = path[0] = ROOT;
+	for (n = ROOT + 1; n < tree->nodes.count; n++)
+	{
+		uint32 depth = nodes[n].depth;
+
+		CHECK_FOR_INTERRUPTS();
+		if (marked && !marked[n])
+			continue;
+		if (depth > previous_depth + 1 || path[depth - 1] != nodes[n].parent ||
+			(depth <= previous_depth &&
+			 compare_siblings(path[depth], n, arg) >= 0))
+			break;
+		order[listed++] = path[depth] = n;
+		previous_depth = depth;
+	}
+	pfree(path);
+	*count = listed;
+	return n == tree->nodes.count;
+}
+
+static void
+list_sorted(const Tree *tree, const bool *marked, IdComparator compare_siblings,
+			const void *arg, uint32 *order, uint32 *count)
 {
 	const TreeNode *nodes = tree->nodes.items;
 	uint32 total = tree->nodes.count;
 	uint32 *first = new_array(uint32, total + 1);
 	uint32 *children = new_array(uint32, total);
-	uint32 *order = new_array(uint32, total);
 	uint32 pending = total;
 
 	/* Node n's children will be children[first[n]] up to first[n + 1]. */
@@ -81,6 +130,16 @@ tree_depth_first(const Tree *tree, const bool *marked,
 	}
 	pfree(first);
 	pfree(children);
+}
+
+uint32 *
+tree_depth_first(const Tree *tree, const bool *marked,
+				 IdComparator compare_siblings, const void *arg, uint32 *count)
+{
+	uint32 *order = raw_array(uint32, tree->nodes.count);
+
+	if (!list_if_in_order(tree, marked, compare_siblings, arg, order, count))
+		list_sorted(tree, marked, compare_siblings, arg, order, count);
 	return order;
 }
 

@@ -30,10 +30,19 @@ typedef struct Tree
 {
 	VECTOR(TreeNode) nodes;
 	IdMap later_children;
+
+	/*
+	 * So many nodes came at once, and are not hashed yet.  Most such trees are
+	 * only read, and never need it.
+	 */
+	uint32 unhashed;
 } Tree;
 
 /* Makes a tree of the root alone. */
 extern void tree_init(Tree *tree);
+
+/* Hashes those nodes, which must precede any use of later_children. */
+extern void tree_hash_rest(Tree *tree);
 
 extern uint32 tree_other_child(Tree *tree, uint32 parent, uint32 frame);
 

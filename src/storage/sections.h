@@ -99,6 +99,8 @@ extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
 extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
 										  bool details);
 
+extern void free_stacks(StoredStacks *stacks);
+
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);
 

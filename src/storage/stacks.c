@@ -208,7 +208,7 @@ get_outline_nodes(ByteReader *in, const Stored *stored, const uint32 *frames)
 	return outline;
 }
 
-/* Like get_nodes(), for a profile that has many already. */
+/* Like get_nodes(), for a large tree. */
 static uint32 *
 graft_nodes(ByteReader *in, const Stored *stored, Profile *into,
 			const uint32 *frames)
@@ -276,9 +276,9 @@ get_stacks(const Stored *stored, Profile *into, const uint32 *frames)
 	size_t count = stored->stacks;
 	StoredStacks result;
 
-	result.nodes = into->stacks.nodes.count < GRAFT_MIN_NODES
-					   ? get_nodes(&in, stored, into, frames)
-					   : graft_nodes(&in, stored, into, frames);
+	result.nodes = should_graft(into, stored->nodes)
+					   ? graft_nodes(&in, stored, into, frames)
+					   : get_nodes(&in, stored, into, frames);
 	result.stacks = get_stack_nodes(&in, stored);
 	for (uint32 i = 0; i < count; i++)
 		result.stacks[i] = result.nodes[result.stacks[i]];

@@ -91,7 +91,7 @@ get_frames_and_stacks(const Stored *stored, Profile *into, bool details)
 	return stacks;
 }
 
-static void
+void
 free_stacks(StoredStacks *stacks)
 {
 	pfree(stacks->nodes);

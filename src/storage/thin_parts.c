@@ -64,6 +64,12 @@ are_few(PartList thin)
 }
 
 bool
+thin_parts_are_many(PartList thin)
+{
+	return count_stacks(thin) >= thin.items->symbols->inner->stacks;
+}
+
+bool
 thin_parts_should_pick(PartList thin)
 {
 	HeldSymbols *symbols = thin.items->symbols;

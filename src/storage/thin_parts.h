@@ -16,6 +16,10 @@
 /* Whether to pick the stacks.  It counts this as a use of the symbols. */
 extern bool thin_parts_should_pick(PartList thin);
 
+/* Whether the rows have so many stacks that they may use all of the symbols'.
+ */
+extern bool thin_parts_are_many(PartList thin);
+
 /*
  * A metric's weights, summed by the stacks' numbers.  Sets *negative if one of
  * the weights was.

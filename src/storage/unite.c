@@ -4,6 +4,7 @@
  */
 #include "storage/unite.h"
 
+#include "storage/sections.h"
 #include "storage/thin_parts.h"
 
 static void
@@ -38,6 +39,28 @@ add_thin(PartList thin, const Summary *summary, Profile *into,
 	part_stacks_free(&stacks);
 }
 
+/* Adds the whole tree of the symbols, which is faster than stack by stack. */
+static void
+add_many_thin(PartList thin, const Summary *summary, Profile *into,
+			  const uint32 *targets)
+{
+	const Stored *symbols = thin.items->symbols->inner;
+	StoredStacks stacks = get_frames_and_stacks(symbols, into, false);
+
+	for (uint32 m = 0; m < summary->metric_count; m++)
+	{
+		int64 *sums;
+
+		if (targets[m] == NOT_FOUND)
+			continue;
+		sums = thin_parts_sum(thin, summary->metrics[m].name, &(bool){false});
+		stack_list_weigh(into, targets[m], stacks.stacks, sums,
+						 symbols->stacks);
+		pfree(sums);
+	}
+	free_stacks(&stacks);
+}
+
 void
 unite_in_profile(PartList parts, const Summary *summary, Profile *into,
 				 const uint32 *targets)
@@ -46,10 +69,12 @@ unite_in_profile(PartList parts, const Summary *summary, Profile *into,
 	{
 		PartList taken = parts_take(&parts);
 
-		if (taken.items->symbols)
-			add_thin(taken, summary, into, targets);
-		else
+		if (taken.items->symbols == NULL)
 			add_plain(taken.items, summary, into, targets);
+		else if (thin_parts_are_many(taken))
+			add_many_thin(taken, summary, into, targets);
+		else
+			add_thin(taken, summary, into, targets);
 	}
 }
 

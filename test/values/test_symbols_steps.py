@@ -1,5 +1,6 @@
 """Large symbols store their tree as steps, and mean what they would without."""
 
+import json
 import random
 
 import psycopg
@@ -101,3 +102,17 @@ def test_steps_cannot_lead_too_deep(db, depth):
     else:
         with pytest.raises(CORRUPT, match="invalid stack"):
             db.execute("SELECT %s::profile_symbols", [value])
+
+
+def test_siblings_that_differ_in_a_detail_are_one_in_a_merge(db):
+    document = {"frames": [{"function": "f", "data": {"n": n}} for n in range(2)],
+                "stacks": [[0], [1]],
+                "samples": [{"stack_id": n, "elapsed_since_start_ns": n} for n in range(2)]}
+    profile = f"'{json.dumps(document)}'::profile"
+    symbols = symbols_of(db, profile)
+    assert len(symbols.paths()) == 2
+    db.execute("CREATE TEMP TABLE s AS SELECT %s::profile_symbols AS s",
+               [symbols.with_steps(symbols.steps())])
+    assert db.value(f"""
+        SELECT (profile_info(profile_merge(profile_expand(profile_shrink({profile}, s), s)))).stacks
+        FROM s""") == 1
