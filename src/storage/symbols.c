@@ -218,31 +218,29 @@ symbols_wrap(StringInfo out, const Stored *inner, bool with_steps)
 		append_str(out, inner->bytes);
 }
 
-static pg_noinline PooledSymbols *
-pool_new_symbols(Pool *pool, const SymbolsSource *source)
+static const Stored *
+fetch_symbols(const SymbolsSource *source)
 {
 	Str value = source->fetch(source->arg);
-	Stored *inner = symbols_open(value);
-	Dictionary dictionary = dictionary_read(stored_meta(inner));
-	Str text = dictionary_text(&dictionary);
-	MemoryContext caller;
-	PooledSymbols *pooled;
-	StoredStacks stacks;
 
 	corrupt_unless(same_digest(symbols_digest(value), source->digest),
 				   "digest");
-	caller = pool_enter(pool);
-	stacks = get_frames_and_stacks(inner, pool->symbols, pool->details);
+	return symbols_open(value);
+}
+
+static pg_noinline PooledSymbols *
+pool_new_symbols(Pool *pool, const SymbolsSource *source)
+{
+	const Stored *inner = fetch_symbols(source);
+	MemoryContext caller = pool_enter(pool);
+	StoredStacks stacks =
+		get_frames_and_stacks(inner, pool->symbols, pool->details);
+	PooledSymbols *pooled = new_array(PooledSymbols, 1);
+
 	pfree(stacks.nodes);
 	pfree(stacks.weights);
-	pooled = new_array(PooledSymbols, 1);
 	pooled->count = inner->stacks;
 	pooled->nodes = stacks.stacks;
-
-	/* Samples and metadata are only read through a pool that keeps details. */
-	if (pool->details)
-		pooled->dictionary =
-			string_at(pool->symbols, profile_string(pool->symbols, text));
 	pool_add_note(pool, NOTE_OF_SYMBOLS, source->digest, pooled);
 	pool_leave(pool, caller);
 	return pooled;
@@ -255,4 +253,25 @@ pool_symbols(Pool *pool, const SymbolsSource *source)
 		pool_find_note(pool, NOTE_OF_SYMBOLS, source->digest);
 
 	return known ? known : pool_new_symbols(pool, source);
+}
+
+Str
+pool_dictionary(Pool *pool, const SymbolsSource *source)
+{
+	Str *known = pool_find_note(pool, NOTE_OF_DICTIONARY, source->digest);
+
+	if (known == NULL)
+	{
+		Dictionary dictionary =
+			dictionary_read(stored_meta(fetch_symbols(source)));
+		Str text = dictionary_text(&dictionary);
+		MemoryContext caller = pool_enter(pool);
+
+		/* Interned, since many symbols have the same one. */
+		known = new_array(Str, 1);
+		*known = string_at(pool->symbols, profile_string(pool->symbols, text));
+		pool_add_note(pool, NOTE_OF_DICTIONARY, source->digest, known);
+		pool_leave(pool, caller);
+	}
+	return *known;
 }

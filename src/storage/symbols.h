@@ -65,10 +65,12 @@ typedef struct PooledSymbols
 {
 	uint32 count;
 	uint32 *nodes; /* the pool's node for each stack number */
-	Str dictionary;
 } PooledSymbols;
 
 extern const PooledSymbols *pool_symbols(Pool *pool,
 										 const SymbolsSource *source);
+
+/* The zstd dictionary of a symbols value.  Its tree is not read for this. */
+extern Str pool_dictionary(Pool *pool, const SymbolsSource *source);
 
 #endif

@@ -82,7 +82,7 @@ thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
 	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
 		sections[kind] = pack_section(body, unpack_section(plain, kind),
-									  symbols->dictionary);
+									  pool_dictionary(pool, source));
 
 	appendStringInfoChar(out, THIN_VERSION);
 	append_str(out, source->digest);
@@ -141,6 +141,16 @@ thin_stacks(const Stored *thin, const PooledSymbols *symbols, uint32 metrics)
 	for (uint32 i = 0, end = list.count + list.link_nodes; i < end; i++)
 		list.nodes[i] = nodes[list.nodes[i]];
 	return list;
+}
+
+Profile *
+thin_decode_rest(const Stored *thin)
+{
+	ByteReader in;
+	StackList list =
+		get_thin_stacks(thin, MAX_ITEMS + 1, thin->summary.metric_count, &in);
+
+	return stored_decode_rest(thin, list.weights, list.link_nodes > 0);
 }
 
 ThinColumns

@@ -27,6 +27,9 @@ extern void thin_encode(StringInfo out, const Stored *plain,
 extern StackList thin_stacks(const Stored *thin, const PooledSymbols *symbols,
 							 uint32 metrics);
 
+/* As stored_decode_rest() does.  It needs only the symbols' dictionary. */
+extern Profile *thin_decode_rest(const Stored *thin);
+
 /*
  * A thin value whose stack numbers are read, but not yet its weights, which are
  * in one column for each metric.

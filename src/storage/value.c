@@ -259,6 +259,28 @@ value_fills_pool(const Value *value)
 			   (uint64) value->stacks.count * MAX_NODES_PER_STACK;
 }
 
+/* A plain or thin value, in a form of which all sections can be unpacked. */
+static const Stored *
+with_dictionary(const Value *value, Pool *pool)
+{
+	Stored *stored;
+
+	if (value->form != VALUE_THIN)
+		return value->stored;
+	stored = palloc(sizeof(Stored));
+	*stored = *value->stored;
+	stored->dictionary = pool_dictionary(pool, &value->symbols);
+	return stored;
+}
+
+/* A thin value's pool, unless an error has left that unusable. */
+static Pool *
+usable_pool(const Value *value)
+{
+	return value->pool && value->pool->changing ? pool_create(true)
+												: value->pool;
+}
+
 Value *
 value_pooled(const Value *value, Pool *pool)
 {
@@ -271,14 +293,7 @@ value_pooled(const Value *value, Pool *pool)
 	pooled->parts = (PartList){0};
 	pooled->rest = NULL;
 	pooled->stacks = value_stacks(value, pool);
-	if (value->form == VALUE_THIN)
-	{
-		Stored *stored = palloc(sizeof(Stored));
-
-		*stored = *value->stored;
-		stored->dictionary = pool_symbols(pool, &value->symbols)->dictionary;
-		pooled->stored = stored;
-	}
+	pooled->stored = with_dictionary(value, pool);
 	return pooled;
 }
 
@@ -288,8 +303,7 @@ unless_thin(const Value *value)
 {
 	if (value->form != VALUE_THIN)
 		return value;
-	return value_pooled(value, value->pool->changing ? pool_create(true)
-													 : value->pool);
+	return value_pooled(value, usable_pool(value));
 }
 
 static Profile *
@@ -336,14 +350,14 @@ value_decode(const Value *value)
 	return value->form == VALUE_PLAIN ? p : canonical_copy(p);
 }
 
-const Profile *
+Profile *
 value_samples(const Value *value)
 {
-	if (value->form != VALUE_THIN)
-		return value_decode(value);
-	value = unless_thin(value);
-	return stored_decode_rest(value->stored, value->stacks.weights,
-							  value->stacks.link_nodes > 0);
+	if (value->form == VALUE_THIN)
+		return thin_decode_rest(with_dictionary(value, usable_pool(value)));
+	if (value->form == VALUE_PLAIN && value->summary.detail == DETAIL_STACKS)
+		return stored_decode_rest(value->stored, NULL, false);
+	return value_decode(value);
 }
 
 bool
@@ -351,7 +365,8 @@ value_samples_may_have(const Value *value, Str text)
 {
 	if (value->form != VALUE_PLAIN && value->form != VALUE_THIN)
 		return true;
-	return stored_samples_spell(unless_thin(value)->stored, text);
+	return stored_samples_spell(with_dictionary(value, usable_pool(value)),
+								text);
 }
 
 Str
@@ -360,7 +375,7 @@ value_meta(const Value *value)
 	const Profile *p;
 
 	if (value->form == VALUE_PLAIN || value->form == VALUE_THIN)
-		return stored_meta(unless_thin(value)->stored);
+		return stored_meta(with_dictionary(value, usable_pool(value)));
 	p = value_samples(value);
 	return string_at(p, p->meta);
 }

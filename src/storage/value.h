@@ -123,8 +123,9 @@ extern Profile *value_profile(const Value *value);
 /* The whole profile as a new copy, exactly as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);
 
-/* At least its threads, samples and links, perhaps without their stacks. */
-extern const Profile *value_samples(const Value *value);
+/* A copy of its metadata, threads, samples and links, perhaps without stacks.
+ */
+extern Profile *value_samples(const Value *value);
 
 /*
  * A quick test.  If it returns false, no thread, sample or link has this

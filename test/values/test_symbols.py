@@ -10,8 +10,8 @@ from database import connect
 from demo_data import allow_parallel_plans, explain, load_profiles
 from paths import FIXTURES
 from shared_data import FORMAT1, filled_database
-from shared_files import Symbols, Thin
-from stored_files import META, SAMPLES, comb
+from shared_files import PREFIX, Symbols, Thin
+from stored_files import META, SAMPLES, STACKS, comb
 
 REAL = [path for folder in "chrome_trace cpuprofile envelope folded jfr perf pprof".split()
         for path in sorted((FIXTURES / folder).iterdir()) if path.suffix in (".gz", ".txt")]
@@ -132,6 +132,21 @@ def spoil(db, keep):
         if keep == "header":
             thin.numbers[-1] = 10**6
         db.execute("UPDATE recorded SET thin = %s WHERE id = %s", [thin.write(), id])
+
+
+def test_metadata_and_samples_need_no_tree(db):
+    """Only the dictionary is read of the symbols, so their damaged tree goes unnoticed."""
+    db.execute("CREATE CAST (bytea AS profile_symbols) WITHOUT FUNCTION")
+    for id, value in db.rows("SELECT id, profile_symbols_send(s) FROM symbols"):
+        symbols = Symbols(value)
+        symbols.sections[STACKS] = b"\xff"
+        db.execute("UPDATE symbols SET s = %s::bytea::profile_symbols WHERE id = %s",
+                   [value[:PREFIX] + bytes(symbols)[PREFIX:], id])
+    query = """SELECT profile_meta(p), profile_trace_ids(p), ARRAY(SELECT profile_threads(p))::text
+               FROM {} ORDER BY id"""
+    assert db.rows(query.format("expanded")) == db.rows(query.format("plain"))
+    with pytest.raises(psycopg.errors.InvalidBinaryRepresentation):
+        db.execute("SELECT profile_merge(p) FROM expanded")
 
 
 CHAIN = """profile_callers(profile_mark_app(profile_rename(

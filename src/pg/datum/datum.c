@@ -126,6 +126,17 @@ arg_unsettled(FunctionCallInfo fcinfo, int arg, Need need)
 	return lazy ? lazy : arg_value(fcinfo, arg, need);
 }
 
+const Profile *
+arg_samples(FunctionCallInfo fcinfo, int arg)
+{
+	const Value *value = arg_value(fcinfo, arg, NEED_ALL);
+	Profile *p = value_samples(value);
+
+	if (value->form != VALUE_PLAIN)
+		validate_all_but_frames(p);
+	return p;
+}
+
 Profile *
 arg_profile(FunctionCallInfo fcinfo, int arg)
 {

@@ -43,6 +43,9 @@ extern const Value *arg_unsettled(FunctionCallInfo fcinfo, int arg, Need need);
 /* A profile argument, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
 
+/* Likewise, perhaps without frames and stacks.  It must not be NULL. */
+extern const Profile *arg_samples(FunctionCallInfo fcinfo, int arg);
+
 /*
  * Likewise, in stored form.  A lazy value is flattened, with one exception: for
  * NEED_HEADER, a thin value gives its own header, which has the original's

@@ -138,7 +138,7 @@ put_thread(Rows *rows, uint32 n, const void *arg)
 
 SQL_SET_FUNCTION(profile_threads)
 {
-	Profile *p = arg_profile(fcinfo, 0);
+	const Profile *p = arg_samples(fcinfo, 0);
 	const int64 *counts = sample_counts(p);
 	WeighedList *threads = palloc0(sizeof(WeighedList));
 
@@ -189,5 +189,11 @@ SQL_SET_FUNCTION(profile_traces)
 
 SQL_FUNCTION(profile_meta)
 {
-	return jsonb_datum(stored_meta(arg_stored(fcinfo, 0, NEED_ALL)));
+	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
+	const Profile *p;
+
+	if (value->form == VALUE_PLAIN)
+		return jsonb_datum(value_meta(value));
+	p = arg_samples(fcinfo, 0);
+	return jsonb_datum(string_at(p, p->meta));
 }
