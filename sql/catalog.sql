@@ -15,7 +15,8 @@ WHERE prorettype = 'record'::regtype AND proname !~ '^profile_store_';
 
 -- Every aggregate that users call can run in parallel, and over a window.
 SELECT aggfnoid FROM pg_aggregate JOIN functions ON functions.oid = aggfnoid
-WHERE (aggcombinefn = 0 OR aggserialfn = 0 OR aggdeserialfn = 0 OR aggfinalmodify <> 'r')
+WHERE (aggcombinefn = 0 OR aggfinalmodify <> 'r'
+       OR aggtranstype = 'internal'::regtype AND (aggserialfn = 0 OR aggdeserialfn = 0))
   AND proname !~ '^profile_store_';
 
 SELECT opcname FROM pg_opclass WHERE opcintype = 'profile'::regtype AND NOT amvalidate(oid);

@@ -191,3 +191,17 @@ CREATE OR REPLACE AGGREGATE flamegraph_diff_agg(
 );
 COMMENT ON AGGREGATE flamegraph_diff_agg(profile, boolean, text, text)
 IS 'the diff of the two sides'' merges';
+
+CREATE OR REPLACE FUNCTION profile_any_value_step(profile, profile)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1;
+COMMENT ON FUNCTION profile_any_value_step(profile, profile)
+IS 'aggregate transition function';
+
+-- PostgreSQL has any_value() only from version 16.
+CREATE OR REPLACE AGGREGATE profile_any_value(p profile) (
+    STYPE = profile, PARALLEL = SAFE,
+    SFUNC = profile_any_value_step, COMBINEFUNC = profile_any_value_step
+);
+COMMENT ON AGGREGATE profile_any_value(profile)
+IS 'part of pgprofile: one of the profiles, without reading the others';

@@ -68,7 +68,8 @@ def test_the_users_query_and_triggers_keep_their_path(cli):
         CREATE TRIGGER note BEFORE INSERT ON profiles FOR EACH ROW EXECUTE FUNCTION note()""")
     cli("load", "-", input=b"main 3")
     assert cli.db.value("SELECT path FROM profiles") == PATH
-    assert "planted" in cli("export", "-o", "a.svg", "SELECT p, now() FROM profiles", status=1)
+    assert "planted" in cli("export", "-o", "a.svg", "SELECT p FROM profiles WHERE now() IS NULL",
+                            status=1)
 
 
 def test_demo(cli):

@@ -49,3 +49,9 @@ SQL_FUNCTION(profile_merge_grain_final)
 			  false);
 	return lazy_aggregate_datum(value_of_profile(p));
 }
+
+/* It is strict, so the executor makes the first profile its state. */
+SQL_FUNCTION(profile_any_value_step)
+{
+	return PG_GETARG_DATUM(0);
+}

@@ -80,8 +80,9 @@ without_semicolon(const Database *db, const char *query)
 }
 
 /*
- * A lone profile is not merged, since it would lose its timeline.  The column
- * may be of a domain, hence the cast.
+ * A lone profile is not merged, since it would lose its timeline.  Aggregates
+ * give both in one pass, because setting the rows aside would flatten each thin
+ * one.  The column may be of a domain, hence the cast.
  */
 static char *
 side_profile(const Database *db, int column)
@@ -89,9 +90,8 @@ side_profile(const Database *db, int column)
 	char *value = psprintf("c%d::%s.profile", column, db->schema);
 	char *side =
 		psprintf("CASE WHEN pg_catalog.count(c%d) OPERATOR(pg_catalog.=) 1 "
-				 "THEN (SELECT %s FROM exported WHERE c%d IS NOT NULL) "
-				 "ELSE (SELECT %s.profile_merge(%s) FROM exported) END",
-				 column, value, column, db->schema, value);
+				 "THEN %s.profile_any_value(%s) ELSE %s.profile_merge(%s) END",
+				 column, db->schema, value, db->schema, value);
 
 	pfree(value);
 	return side;
@@ -121,7 +121,7 @@ build_statement(const Database *db, const Output *output, const char *query,
 		appendStringInfo(&counts, ", pg_catalog.count(c%d)::pg_catalog.text",
 						 columns->sides[i]);
 	}
-	return psprintf("WITH exported (%s) AS MATERIALIZED (%s\n) "
+	return psprintf("WITH exported (%s) AS (%s\n) "
 					"SELECT %s, pg_catalog.count(*)::pg_catalog.text%s "
 					"FROM exported",
 					columns->names.data, without_semicolon(db, query),
