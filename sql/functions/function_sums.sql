@@ -6,35 +6,36 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000;
 COMMENT ON FUNCTION profile_store_functions(profile)
 IS 'part of the store: the function sums of a profile';
 
-CREATE OR REPLACE FUNCTION profile_store_add_step(
+CREATE OR REPLACE FUNCTION profile_store_tally_step(
     internal, profile_function_sums, profile, text[], text[])
 RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 500;
-COMMENT ON FUNCTION profile_store_add_step(internal, profile_function_sums, profile, text[], text[])
+COMMENT ON FUNCTION
+    profile_store_tally_step(internal, profile_function_sums, profile, text[], text[])
 IS 'aggregate transition function';
 
-CREATE OR REPLACE FUNCTION profile_store_add_final(internal)
+CREATE OR REPLACE FUNCTION profile_store_tally_final(internal)
 RETURNS profile_function_sums AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
-COMMENT ON FUNCTION profile_store_add_final(internal)
+COMMENT ON FUNCTION profile_store_tally_final(internal)
 IS 'aggregate final function';
 
 -- It takes a row's sums, or its profile if it has none.  A list that is not null has the only
 -- functions or metrics that are wanted.
-CREATE OR REPLACE AGGREGATE profile_store_add(
+CREATE OR REPLACE AGGREGATE profile_store_tally(
     sums profile_function_sums, p profile, names text[], metrics text[]
 ) (
     STYPE = internal, SSPACE = 200000, PARALLEL = SAFE,
-    SFUNC = profile_store_add_step, FINALFUNC = profile_store_add_final
+    SFUNC = profile_store_tally_step, FINALFUNC = profile_store_tally_final
 );
-COMMENT ON AGGREGATE profile_store_add(profile_function_sums, profile, text[], text[])
+COMMENT ON AGGREGATE profile_store_tally(profile_function_sums, profile, text[], text[])
 IS 'part of the store: add function sums and profiles';
 
 CREATE OR REPLACE FUNCTION profile_store_weights_support(internal)
 RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION profile_store_weights_support(internal)
-IS 'planner support: pass conditions on name and metric to profile_store_add';
+IS 'planner support: pass conditions on name and metric to profile_store_tally';
 
 -- The weights of the listed metrics are divided by the number of their profiles.
 CREATE OR REPLACE FUNCTION profile_store_weights(sums profile_function_sums, snapshots text[])

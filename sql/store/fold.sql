@@ -53,7 +53,7 @@ BEGIN
     SELECT period, at, of_service, of_kind, tags, tag_keys, metrics, units, detail,
            sum(profiles), min(first_at), max(last_at), sum(fullness),
            @extschema@.profile_merge(coalesce(p, @extschema@.profile_expand(thin, s))),
-           @extschema@.profile_store_add(functions, p, NULL::text[], NULL::text[])
+           @extschema@.profile_store_tally(functions, p, NULL::text[], NULL::text[])
     FROM parts LEFT JOIN symbols ON symbols.id = symbols_id
     GROUP BY period, at, tags, tag_keys, metrics, units, detail;
 

@@ -21,8 +21,8 @@ BEGIN
     SELECT date_trunc('hour', at, 'UTC'), of_service, of_kind,
            @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
            ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)), count(*),
-           @extschema@.profile_store_add(NULL::@extschema@.profile_function_sums, fresh,
-                                         NULL::text[], NULL::text[])
+           @extschema@.profile_store_tally(NULL::@extschema@.profile_function_sums, fresh,
+                                           NULL::text[], NULL::text[])
     FROM marked GROUP BY 1, 4, 5;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
     RETURN;

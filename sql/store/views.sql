@@ -119,7 +119,7 @@ FROM (SELECT service, kind, sum(profiles) AS profiles, sum(row_bytes) AS row_byt
 GROUP BY service, kind;
 COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 
--- Each profile counts once in each period.  Add the rows with profile_store_add(functions, p,
+-- Each profile counts once in each period.  Add the rows with profile_store_tally(functions, p,
 -- ...), which reads p only where functions is null.  The time `within` lies in the period, and
 -- unlike `at` it has an index for fresh rows.
 CREATE OR REPLACE VIEW function_sums AS
@@ -149,7 +149,7 @@ FROM (SELECT period, at, service, kind, min(within) AS first, max(within) AS las
       FROM function_sums, unnest(metrics) AS metric
       GROUP BY period, at, service, kind) AS periods,
      @extschema@.profile_store_weights(
-         (SELECT @extschema@.profile_store_add(functions, p, NULL::text[], NULL::text[])
+         (SELECT @extschema@.profile_store_tally(functions, p, NULL::text[], NULL::text[])
           FROM function_sums
           WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
             AND within BETWEEN first AND last),

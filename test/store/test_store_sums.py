@@ -149,14 +149,14 @@ def test_a_condition_on_the_name_skips_other_functions_and_changes_no_answer(
     of_view = query.format("prod.function_history")
     assert unordered(store, of_view) == unordered(store, query.format("copy")) != []
     plan = [line for line, in store.rows(f"EXPLAIN VERBOSE {of_view}")]
-    assert is_hinted == any("profile_store_add(" in line and ", NULL::text[], " not in line
+    assert is_hinted == any("profile_store_tally(" in line and ", NULL::text[], " not in line
                             for line in plan)
 
 
 def test_a_condition_on_the_name_keeps_the_numbers_of_rows(store):
     assert store.rows("""
         SELECT ordinality FROM (SELECT profile_parse('main;leaf 1') AS p OFFSET 0) AS t,
-             profile_store_weights((SELECT profile_store_add(NULL, t.p, NULL, NULL ORDER BY one)
+             profile_store_weights((SELECT profile_store_tally(NULL, t.p, NULL, NULL ORDER BY one)
                                     FROM (VALUES (1)) AS once (one)), '{}')
              WITH ORDINALITY
         WHERE name = 'main'""") == [(2,)]

@@ -20,8 +20,8 @@ SUMS = {path.stem: Binary(path.read_bytes())
         for path in sorted((FIXTURES / "function_sums1").glob("*.sums"))}
 
 # Several blocks, and sums past 64 bits.
-WIDE = """SELECT profile_store_add(NULL, profile_parse(format('main;f%s %s', n, 2::int8 << 60)),
-                                   NULL, NULL)
+WIDE = """SELECT profile_store_tally(NULL, profile_parse(format('main;f%s %s', n, 2::int8 << 60)),
+                                     NULL, NULL)
           FROM generate_series(1, 600) AS n"""
 
 COLUMNS = "name, file, line, module, in_app, self::float8, total::float8, self_share, total_share"
@@ -106,9 +106,10 @@ def test_the_order_and_grouping_of_adding_do_not_matter(db):
     db.execute("CREATE TEMP TABLE t (name text, p profile)")
     db.cursor().executemany("INSERT INTO t VALUES (%s, %s)", FORMAT1.items())
     assert db.value("""
-        SELECT (SELECT profile_store_add(NULL, p, NULL, NULL ORDER BY name)::text FROM t)
-             = (SELECT profile_store_add(sums, NULL, NULL, NULL ORDER BY size DESC)::text
-                FROM (SELECT length(name) AS size, profile_store_add(NULL, p, NULL, NULL) AS sums
+        SELECT (SELECT profile_store_tally(NULL, p, NULL, NULL ORDER BY name)::text FROM t)
+             = (SELECT profile_store_tally(sums, NULL, NULL, NULL ORDER BY size DESC)::text
+                FROM (SELECT length(name) AS size,
+                             profile_store_tally(NULL, p, NULL, NULL) AS sums
                       FROM t GROUP BY 1) AS parts)""")
 
 

@@ -23,7 +23,7 @@ typedef struct AddState
 } AddState;
 
 /* (state, sums, p, names, metrics).  The first row's lists apply to all. */
-SQL_FUNCTION(profile_store_add_step)
+SQL_FUNCTION(profile_store_tally_step)
 {
 	AddState *state = arg_state(fcinfo, 0);
 	MemoryContext caller;
@@ -49,7 +49,7 @@ SQL_FUNCTION(profile_store_add_step)
 	PG_RETURN_POINTER(state);
 }
 
-SQL_FUNCTION(profile_store_add_final)
+SQL_FUNCTION(profile_store_tally_final)
 {
 	const AddState *state = arg_state(fcinfo, 0);
 

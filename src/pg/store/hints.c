@@ -5,7 +5,8 @@
  * The views hot_functions and function_history get their rows from
  *
  *		profile_store_weights(
- *			(SELECT profile_store_add(functions, p, NULL, NULL) FROM ...), ...)
+ *			(SELECT profile_store_tally(functions, p, NULL, NULL) FROM ...),
+ *			...)
  *
  * The planner cannot push a condition into a function.  So this support
  * function looks for conditions on the columns name and metric, and puts their
@@ -27,7 +28,8 @@
 #define METRIC_COLUMN 1
 #define NAME_COLUMN 5
 
-/* Arguments of profile_store_add(), from 0. */
+/* The aggregate that takes the hints, and its arguments for them, from 0. */
+#define AGGREGATE_NAME "profile_store_tally"
 #define NAMES_ARGUMENT 2
 #define METRICS_ARGUMENT 3
 
@@ -178,7 +180,7 @@ relation_of(const Query *query, const FuncExpr *call)
 	return found;
 }
 
-/* The call of profile_store_add() that is the first argument, or NULL. */
+/* The call of profile_store_tally() that is the first argument, or NULL. */
 static Aggref *
 aggregate_in(const FuncExpr *call)
 {
@@ -193,7 +195,7 @@ aggregate_in(const FuncExpr *call)
 	if (!IsA(aggregate, Aggref) ||
 		get_func_namespace(aggregate->aggfnoid) !=
 			get_func_namespace(call->funcid) ||
-		strcmp(get_func_name(aggregate->aggfnoid), "profile_store_add") != 0 ||
+		strcmp(get_func_name(aggregate->aggfnoid), AGGREGATE_NAME) != 0 ||
 		list_length(aggregate->aggargtypes) != METRICS_ARGUMENT + 1)
 		return NULL;
 	return aggregate;
