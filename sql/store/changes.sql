@@ -161,12 +161,14 @@ BEGIN
     DELETE FROM raw WHERE service = of_service;
     DELETE FROM fresh_sums WHERE service = of_service;
     DELETE FROM days_to_fold WHERE service = of_service;
+    DELETE FROM attempts WHERE service = of_service;
+    DELETE FROM set_aside WHERE service = of_service;
     DELETE FROM spans WHERE service = of_service;
     DELETE FROM other_items WHERE service = of_service;
     DELETE FROM counter_series WHERE service = of_service;
 
     PERFORM @extschema@.profile_store_renew_symbols(store, id) FROM symbols_to_check WHERE is_stale;
-    RETURN @extschema@.profile_store_drop_symbols(store);
+    RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_forget(text, text)
 IS 'part of the store: the work of profile_forget';
@@ -174,6 +176,8 @@ IS 'part of the store: the work of profile_forget';
 -- Like profile_maintain, it cannot have a SET clause.
 CREATE OR REPLACE PROCEDURE profile_forget(store text, service text)
 LANGUAGE plpgsql AS $procedure$
+DECLARE
+    uncaught pg_catalog.text[];
 BEGIN
     IF service IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'the service must not be null';
@@ -181,7 +185,7 @@ BEGIN
     CALL @extschema@.profile_store_begin(store);
     CALL @extschema@.profile_store_run(store, pg_catalog.concat(
         'SELECT @extschema@.profile_store_forget',
-        pg_catalog.format('(%L::text, %L::text)', store, service)));
+        pg_catalog.format('(%L::text, %L::text)', store, service)), uncaught);
     COMMIT;
 END $procedure$;
 COMMENT ON PROCEDURE profile_forget(text, text) IS 'remove all that a store has of a service';

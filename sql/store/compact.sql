@@ -1,6 +1,57 @@
 -- Compacting fresh rows into thin rows that share their symbols
 
--- Halving finds a row that cannot be compacted.  It stays fresh, and is not tried again.
+CREATE OR REPLACE FUNCTION profile_store_batch_step(internal, profile)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE COST 5000;
+COMMENT ON FUNCTION profile_store_batch_step(internal, profile) IS 'aggregate transition function';
+
+CREATE OR REPLACE FUNCTION profile_store_batch_final(internal)
+RETURNS profile_store_batched AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT COST 200000;
+COMMENT ON FUNCTION profile_store_batch_final(internal) IS 'aggregate final function';
+
+CREATE OR REPLACE AGGREGATE profile_store_batch(p profile) (
+    STYPE = internal, SFUNC = profile_store_batch_step, FINALFUNC = profile_store_batch_final
+);
+COMMENT ON AGGREGATE profile_store_batch(profile)
+IS 'part of the store: the symbols of as many of the first rows as fit in memory';
+
+CREATE OR REPLACE FUNCTION profile_store_unpacked_size(p profile)
+RETURNS bigint AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200;
+COMMENT ON FUNCTION profile_store_unpacked_size(profile)
+IS 'part of the store: the bytes of its names, frames and stacks when decompressed';
+
+CREATE OR REPLACE FUNCTION profile_store_give_up(store regnamespace, row_id bigint, reason text)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    UPDATE raw_fresh SET problem = reason WHERE id = row_id;
+    RAISE WARNING 'row % of %.profiles cannot be compacted: %', row_id, store, reason;
+END $function$;
+COMMENT ON FUNCTION profile_store_give_up(regnamespace, bigint, text)
+IS 'part of the store: leave a row fresh, and do not try it again';
+
+-- PostgreSQL reports a damaged index or TOAST value as we report a damaged profile.  So the value
+-- is fetched first, where such an error is not caught, and then decoded without touching a table.
+CREATE OR REPLACE FUNCTION profile_store_is_damaged(p profile)
+RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM @extschema@.profile_send(p);
+    BEGIN
+        PERFORM @extschema@.profile_shrink(p, @extschema@.profile_symbols_agg(p)),
+                @extschema@.profile_store_functions(p);
+        RETURN false;
+    EXCEPTION WHEN internal_error THEN
+        RETURN true;
+    END;
+END $function$;
+COMMENT ON FUNCTION profile_store_is_damaged(profile)
+IS 'part of the store: whether a value cannot be decoded';
+
+-- Rows that do not fit in memory stay fresh.  Halving finds a row that cannot be compacted.
 CREATE OR REPLACE FUNCTION profile_store_compact(store regnamespace, ids bigint[])
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
@@ -11,29 +62,36 @@ DECLARE
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
-        WITH made AS (
-            INSERT INTO symbols (s)
-            SELECT @extschema@.profile_symbols_agg(fresh) FROM raw_fresh WHERE id = ANY (ids)
+        WITH offered AS (
+            SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order
+            FROM (SELECT id, fresh FROM raw_fresh WHERE id = ANY (ids) ORDER BY at, id) AS by_time
+        ), made AS (
+            INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
             RETURNING id, s
         ), moved AS (
             UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL, is_summed = false,
                            thin = @extschema@.profile_shrink(fresh, (SELECT s FROM made))
-            WHERE symbols_id IS NULL AND id = ANY (ids)
-            RETURNING service, kind, at
+            WHERE symbols_id IS NULL
+              AND id = ANY ((SELECT in_order[:(first).taken] FROM offered)::bigint[])
+            RETURNING id, service, kind, at
         )
-        SELECT service, kind, min(at) AS first_at, max(at) AS last_at INTO STRICT batch
+        SELECT service, kind, array_agg(id) AS ids, min(at) AS first_at, max(at) AS last_at
+        INTO STRICT batch
         FROM moved GROUP BY service, kind;
         PERFORM @extschema@.profile_store_roll_up(
-            store, ids, batch.first_at, batch.last_at, 'raw'::text);
+            store, batch.ids, batch.first_at, batch.last_at, 'raw'::text);
         PERFORM @extschema@.profile_store_discard_fresh_sums(
             store, batch.service, batch.kind, batch.first_at, batch.last_at);
     EXCEPTION WHEN data_exception OR program_limit_exceeded OR internal_error THEN
         IF half > 0 THEN
             PERFORM @extschema@.profile_store_compact(store, ids[:half]);
             PERFORM @extschema@.profile_store_compact(store, ids[half + 1:]);
+        ELSIF SQLSTATE NOT LIKE 'XX%'
+              OR (SELECT @extschema@.profile_store_is_damaged(fresh) FROM raw_fresh
+                  WHERE id = ids[1]) THEN
+            PERFORM @extschema@.profile_store_give_up(store, ids[1], SQLERRM);
         ELSE
-            UPDATE raw_fresh SET problem = SQLERRM WHERE id = ids[1];
-            RAISE WARNING 'row % of %.profiles cannot be compacted: %', ids[1], store, SQLERRM;
+            RAISE;
         END IF;
     END;
 END $function$;
@@ -41,9 +99,9 @@ COMMENT ON FUNCTION profile_store_compact(regnamespace, bigint[])
 IS 'part of the store: compact and roll up these rows, of one service and kind';
 
 -- Rows after last_id are left to the next run, so that this one ends beside any writer.
-CREATE OR REPLACE FUNCTION profile_store_next_batch(
+CREATE OR REPLACE FUNCTION profile_store_due_rows(
     store regnamespace, of_service text, of_kind text, last_id bigint, full_batches boolean)
-RETURNS boolean
+RETURNS bigint[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
     setting record;
@@ -51,23 +109,87 @@ DECLARE
     is_worth_it boolean;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    LOCK TABLE settings IN EXCLUSIVE MODE;
     SELECT * INTO STRICT setting FROM settings;
 
-    SELECT array_agg(id), count(*) = setting.batch_rows OR sum(bytes) >= setting.batch_bytes
-                          OR min(arrived_at) <= now() - setting.batch_wait
+    SELECT array_agg(id ORDER BY at, id),
+           count(*) = setting.batch_rows OR sum(bytes) >= setting.batch_bytes
+           OR min(arrived_at) <= now() - setting.batch_wait
     INTO ids, is_worth_it
     FROM (SELECT *, sum(bytes) OVER (ORDER BY at ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
           FROM (SELECT id, at, arrived_at, pg_column_size(fresh) AS bytes FROM raw_fresh
                 WHERE (service, kind) = (of_service, of_kind) AND id <= last_id AND problem IS NULL
                 ORDER BY at LIMIT setting.batch_rows) AS earliest) AS sized
     WHERE bytes_before < setting.batch_bytes;
-    IF ids IS NULL OR (full_batches AND NOT is_worth_it) THEN
-        PERFORM @extschema@.profile_store_sum_fresh(store, of_service, of_kind);
-        RETURN false;
+    RETURN CASE WHEN is_worth_it OR NOT full_batches THEN ids END;
+END $function$;
+COMMENT ON FUNCTION profile_store_due_rows(regnamespace, text, text, bigint, boolean)
+IS 'part of the store: the rows of the next batch of a service and kind, if one is due';
+
+-- A backend that is killed for its memory can record nothing.  So an attempt is committed before
+-- the work, and deleted after it.  Each one that is left over makes the next batch a quarter as
+-- large, and each batch that succeeds undoes that once.
+CREATE OR REPLACE FUNCTION profile_store_begin_attempt(
+    store regnamespace, of_service text, of_kind text, last_id bigint, full_batches boolean)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    IF @extschema@.profile_store_due_rows(store, of_service, of_kind, last_id, full_batches)
+       IS NOT NULL THEN
+        LOCK TABLE settings IN EXCLUSIVE MODE;
+        INSERT INTO attempts (service, kind) VALUES (of_service, of_kind)
+        ON CONFLICT (service, kind) DO UPDATE SET count = attempts.count + 1, pid = excluded.pid
+        WHERE NOT EXISTS (SELECT FROM pg_stat_get_activity(attempts.pid)
+                          WHERE pid = attempts.pid AND pid <> excluded.pid);
+    END IF;
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_begin_attempt(regnamespace, text, text, bigint, boolean)
+IS 'part of the store: note that compaction of a service and kind begins';
+
+-- A smaller batch helps only where memory was short.
+CREATE OR REPLACE FUNCTION profile_store_fail_attempt(name text, state text)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', @extschema@.profile_store_named(name) || ', pg_temp', true);
+    DELETE FROM attempts WHERE pid = pg_backend_pid() AND state <> '53200';
+    UPDATE attempts SET pid = NULL WHERE pid = pg_backend_pid();
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_fail_attempt(text, text)
+IS 'part of the store: note that this session''s step has failed with this SQLSTATE';
+
+CREATE OR REPLACE FUNCTION profile_store_next_batch(
+    store regnamespace, of_service text, of_kind text, last_id bigint, full_batches boolean)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+DECLARE
+    -- By then, several attempts have failed on the first row alone.
+    max_failures constant int := 10;
+    failures int;
+    ids bigint[];
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    ids := @extschema@.profile_store_due_rows(store, of_service, of_kind, last_id, full_batches);
+    IF ids IS NULL THEN
+        DELETE FROM attempts WHERE (service, kind) = (of_service, of_kind);
+        RETURN @extschema@.profile_store_sum_fresh(store, of_service, of_kind);
     END IF;
 
-    PERFORM @extschema@.profile_store_compact(store, ids);
+    failures := coalesce((SELECT count - 1 FROM attempts
+                          WHERE (service, kind) = (of_service, of_kind)), 0);
+    IF failures >= max_failures THEN
+        PERFORM @extschema@.profile_store_give_up(
+            store, ids[1], 'it ran out of memory or was ended, time after time'::text);
+        UPDATE attempts SET count = 1 WHERE (service, kind) = (of_service, of_kind);
+    ELSE
+        PERFORM @extschema@.profile_store_compact(
+            store, ids[:greatest(cardinality(ids) >> (2 * failures), 1)]);
+        UPDATE attempts SET count = count - 1
+        WHERE (service, kind) = (of_service, of_kind) AND count > 1;
+    END IF;
     RETURN true;
 END $function$;
 COMMENT ON FUNCTION profile_store_next_batch(regnamespace, text, text, bigint, boolean)

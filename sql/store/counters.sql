@@ -219,11 +219,13 @@ IS 'part of the store: define the tables and the function that turn counters int
 CREATE OR REPLACE FUNCTION profile_store_for_writer(store regnamespace)
 RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
 BEGIN
-    IF NOT has_any_column_privilege(coalesce(nullif(current_setting('role'), 'none'), session_user),
-                                    store || '.profiles', 'INSERT') THEN
+    IF NOT has_any_column_privilege(caller, store || '.profiles', 'INSERT') THEN
         RAISE insufficient_privilege USING MESSAGE = 'permission denied for view profiles';
     END IF;
+    PERFORM @extschema@.profile_store_may_change(store, quote_ident(caller)::regrole);
     IF EXISTS (SELECT FROM pg_class
                WHERE oid IN (to_regclass(store || '.profiles'), to_regclass(store || '.raw'),
                              to_regclass(store || '.counter_series'),

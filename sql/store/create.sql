@@ -18,7 +18,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION this_store() RETURNS regnamespace IMMUTABLE
+        CREATE OR REPLACE FUNCTION this_store() RETURNS regnamespace IMMUTABLE PARALLEL SAFE
         RETURN %L::regnamespace;
         GRANT EXECUTE ON FUNCTION this_store TO PUBLIC;
         COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);

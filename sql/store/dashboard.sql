@@ -115,15 +115,24 @@ BEGIN ATOMIC
     ORDER BY release::text = (SELECT dashboard_decode(last_choice)), min(first_at) DESC, 1;
 END;
 
+-- If merged() has converted anything, a first row without weights says so.
 CREATE OR REPLACE FUNCTION dashboard_top(c dashboard_choice)
 RETURNS SETOF @extschema@.profile_top_row STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT * FROM @extschema@.profile_top(dashboard_merged(c), c.metric);
+    SELECT top.*
+    FROM (SELECT dashboard_merged(c) AS p OFFSET 0) AS chosen,
+         LATERAL (SELECT * FROM jsonb_populate_record(
+                      NULL::@extschema@.profile_top_row,
+                      jsonb_build_object('name', @extschema@.profile_store_titled(NULL::text, p)))
+                  WHERE name IS NOT NULL
+                  UNION ALL
+                  SELECT * FROM @extschema@.profile_top(p, c.metric)) AS top;
 END;
 
 CREATE OR REPLACE FUNCTION dashboard_functions(c dashboard_choice) RETURNS SETOF text STABLE
 BEGIN ATOMIC
-    SELECT name FROM dashboard_top(c) GROUP BY name ORDER BY sum(self) DESC, name LIMIT 500;
+    SELECT name FROM dashboard_top(c) WHERE self IS NOT NULL
+    GROUP BY name ORDER BY sum(self) DESC, name LIMIT 500;
 END;
 
 -- About a hundred steps at most.  Those of an hour or more read rollups and shorter ones
@@ -133,7 +142,7 @@ END;
 -- Times are in nanoseconds, so that a change of unit makes no step.  Beside them, a count
 -- under the same name is left out.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
-RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
+RETURNS TABLE ("time" timestamptz, total numeric, self_share float8, total_share float8)
 STABLE SET jit = off
 BEGIN ATOMIC
     WITH chosen AS MATERIALIZED (
@@ -146,7 +155,7 @@ BEGIN ATOMIC
                    AS is_summed,
                bool_and(tag_keys @> ARRAY(SELECT jsonb_object_keys(c.tags))) AS sums_serve
         FROM dashboard_days(c))
-    SELECT lower(part), whole::bigint, coalesce(self::float8 / nullif(whole, 0)::float8, 0),
+    SELECT lower(part), whole, coalesce(self::float8 / nullif(whole, 0)::float8, 0),
            coalesce(total::float8 / nullif(whole, 0)::float8, 0)
     FROM chosen,
          (SELECT coalesce(min(step), '8760 hours') AS step
@@ -185,17 +194,19 @@ BEGIN ATOMIC
                           AND c.metric IN (SELECT name FROM @extschema@.profile_metrics(p))
                         UNION ALL
                         SELECT @extschema@.profile_total(p, c.metric),
-                               @extschema@.profile_store_factor(p, c.metric),
+                               greatest(@extschema@.profile_store_factor(p, c.metric),
+                                        nullif(@extschema@.profile_store_scale(p, c.metric), 1)),
                                @extschema@.profile_function(p, name, c.metric)
                         FROM dashboard_merged(
                                  (c.service, c.kind, c.metric, c.tags, part, c.finest)) AS p
                         WHERE made_of = 'merge' AND part && with_profiles
                         OFFSET 0) AS weighed (whole, own_factor, f),
-                       greatest(own_factor, 1) AS factor
+                       LATERAL (SELECT greatest(own_factor, 1)::numeric AS factor) AS factors
                   WHERE own_factor > 0 OR NOT has_standard_unit) AS weights
     WHERE whole IS NOT NULL
     ORDER BY 1;
 END;
+GRANT EXECUTE ON FUNCTION dashboard_history TO PUBLIC;
 
 -- Grafana's flame graph panel throws an error on a table without rows, so these two give a
 -- root that says why there is no more.
@@ -203,8 +214,10 @@ CREATE OR REPLACE FUNCTION dashboard_flamegraph(c dashboard_choice)
 RETURNS SETOF @extschema@.flamegraph_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     WITH boxes AS (
-        SELECT * FROM @extschema@.flamegraph_grafana(
-            dashboard_merged(c), c.metric, max_rows => 10000))
+        SELECT level, value, self,
+               CASE level WHEN 0 THEN @extschema@.profile_store_titled(label, p) ELSE label END
+        FROM (SELECT dashboard_merged(c) AS p OFFSET 0) AS chosen,
+             @extschema@.flamegraph_grafana(p, c.metric, max_rows => 10000))
     SELECT * FROM boxes
     UNION ALL
     SELECT 0, 0, 0, '(no profiles)' WHERE NOT EXISTS (SELECT FROM boxes);
@@ -214,10 +227,14 @@ CREATE OR REPLACE FUNCTION dashboard_diff(c dashboard_choice, before text, after
 RETURNS SETOF @extschema@.flamegraph_diff_grafana_row STABLE SET jit = off
 BEGIN ATOMIC
     WITH boxes AS (
-        SELECT * FROM @extschema@.flamegraph_diff_grafana(
-            dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb),
-            dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb),
-            c.metric, max_rows => 10000)
+        SELECT diff.*
+        FROM (SELECT dashboard_merged(c, nullif(dashboard_decode(before), '')::jsonb) AS a,
+                     dashboard_merged(c, nullif(dashboard_decode(after), '')::jsonb) AS b
+              OFFSET 0) AS sides,
+             @extschema@.flamegraph_diff_grafana(
+                 @extschema@.profile_store_beside(a, b, c.metric),
+                 @extschema@.profile_store_beside(b, a, c.metric),
+                 c.metric, max_rows => 10000) AS diff
         WHERE before <> '' AND after <> '')
     SELECT * FROM boxes
     UNION ALL
@@ -245,7 +262,12 @@ BEGIN ATOMIC
         FROM (VALUES (before, false), (after, true)) AS sides (release, is_after),
              dashboard_sample(c, nullif(dashboard_decode(release), '')::jsonb)
              JOIN profiles USING (id, at)
-        WHERE c.metric IN (SELECT name FROM @extschema@.profile_metrics(p))))
+        WHERE CASE WHEN c.metric IN (SELECT name FROM @extschema@.profile_metrics(p))
+                   THEN @extschema@.profile_store_factor(p, c.metric) > 0 OR NOT EXISTS (
+                       SELECT FROM dashboard_days(c) AS days
+                       WHERE CASE WHEN c.metric = ANY (metrics)
+                                  THEN @extschema@.profile_store_factor(days.p, c.metric) > 0 END)
+              END))
     WHERE verdict IS NOT NULL;
 END;
 

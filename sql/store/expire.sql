@@ -1,51 +1,85 @@
 -- Removing what a store no longer keeps
 
--- Drops one partition whose rows have all expired, or else deletes the expired rows of
--- one service, kind and day.  Either way their sums stay, with the detail 'hour'.
+-- A day is due if all rows of its partition have expired.
+CREATE OR REPLACE FUNCTION profile_store_expired_days(store regnamespace)
+RETURNS TABLE (partition text, day timestamptz)
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    FOR partition, day IN
+        SELECT days.* FROM @extschema@.profile_store_days(store) AS days, settings
+        WHERE days.day < date_trunc('day', now() - keep_raw) ORDER BY days.day
+    LOOP
+        CONTINUE WHEN EXISTS (SELECT FROM raw_thin
+                              WHERE at >= day AND at < day + '1 day'
+                                AND arrived_at > (SELECT now() - keep_late FROM settings));
+        RETURN NEXT;
+    END LOOP;
+END $function$;
+COMMENT ON FUNCTION profile_store_expired_days(regnamespace)
+IS 'part of the store: the partitions that can be dropped';
+
+-- The sums of expired rows stay, with the detail 'hour'.
+CREATE OR REPLACE FUNCTION profile_store_drop_day(store regnamespace)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    old record;
+    symbols_ids bigint[];
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    SELECT * INTO old FROM @extschema@.profile_store_expired_days(store) LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    symbols_ids := ARRAY(SELECT DISTINCT symbols_id FROM raw_thin
+                         WHERE at >= old.day AND at < old.day + '1 day');
+    IF NOT @extschema@.profile_store_lock_days(store, old.partition::regclass) THEN
+        RETURN false;
+    END IF;
+
+    PERFORM @extschema@.profile_store_doubt_symbols(store, symbols_ids, false);
+    WITH expired AS (
+        UPDATE sums SET detail = 'hour'
+        WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day'
+        RETURNING service, kind
+    )
+    INSERT INTO days_to_fold SELECT DISTINCT service, kind, old.day FROM expired
+    ON CONFLICT ON CONSTRAINT days_to_fold_pkey DO UPDATE SET due = excluded.due;
+    EXECUTE 'DROP TABLE ' || old.partition;
+    RETURN true;
+END $function$;
+COMMENT ON FUNCTION profile_store_drop_day(regnamespace)
+IS 'part of the store: drop a partition whose rows have all expired';
+
+-- Deletes the expired rows of one service, kind and day, unless they will go with their partition.
 CREATE OR REPLACE FUNCTION profile_store_expire_rows(store regnamespace)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
-    first_day timestamptz;
     late timestamptz;
+    expired tstzmultirange;
+    span tstzrange;
     old record;
-    locked boolean;
     ids bigint[];
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     LOCK TABLE settings IN EXCLUSIVE MODE;
-    SELECT date_trunc('day', now() - keep_raw), now() - keep_late
-    INTO STRICT first_day, late FROM settings;
+    SELECT multirange(tstzrange('-infinity', date_trunc('day', now() - keep_raw)))
+           - (SELECT coalesce(range_agg(tstzrange(day, day + '1 day')), '{}')
+              FROM @extschema@.profile_store_expired_days(store)),
+           now() - keep_late
+    INTO STRICT expired, late FROM settings;
 
-    FOR old IN
-        SELECT inhrelid::regclass AS partition, day
-        FROM pg_inherits JOIN pg_class ON oid = inhrelid,
-             to_timestamp(substring(relname FROM '^raw_([0-9]{8})$'), 'YYYYMMDD') AS day
-        WHERE inhparent = to_regclass('raw_thin') AND day < first_day
-    LOOP
-        CONTINUE WHEN EXISTS (SELECT FROM raw_thin WHERE at >= old.day AND at < old.day + '1 day'
-                                                     AND arrived_at > late);
-        PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY(
-            SELECT DISTINCT symbols_id FROM raw_thin
-            WHERE at >= old.day AND at < old.day + '1 day'), false);
-        locked := @extschema@.profile_store_lock_days(store, old.partition);
-        IF locked THEN
-            WITH expired AS (
-                UPDATE sums SET detail = 'hour'
-                WHERE detail = 'raw' AND at >= old.day AND at < old.day + '1 day'
-                RETURNING service, kind
-            )
-            INSERT INTO days_to_fold SELECT DISTINCT service, kind, old.day FROM expired
-            ON CONFLICT ON CONSTRAINT days_to_fold_pkey DO UPDATE SET due = excluded.due;
-            EXECUTE format('DROP TABLE %s', old.partition);
-        END IF;
-        RETURN locked;
+    FOR span IN SELECT unnest(expired) LOOP
+        SELECT service, kind, date_trunc('day', at) AS day INTO old FROM raw_thin
+        WHERE at >= lower(span) AND at < upper(span) AND arrived_at <= late LIMIT 1;
+        EXIT WHEN FOUND;
     END LOOP;
-
-    SELECT service, kind, date_trunc('day', at) AS day INTO old
-    FROM raw_thin WHERE at < first_day AND arrived_at <= late LIMIT 1;
-    IF NOT FOUND THEN
+    IF old.day IS NULL THEN
         RETURN false;
     END IF;
     ids := ARRAY(SELECT id FROM raw_thin
@@ -83,6 +117,7 @@ BEGIN
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
     DELETE FROM other_items WHERE at < setting.raw;
     -- A request in the server's spool may have been committed, and only its key can tell.
+    DELETE FROM set_aside WHERE at < setting.daily;
     DELETE FROM requests WHERE arrived_at < setting.requests
         AND current_setting('pgprofile.has_spooled', true) IS DISTINCT FROM 'on';
     DELETE FROM counter_series WHERE arrived_at < least(setting.raw, setting.late);

@@ -8,8 +8,9 @@
 -- In a period that is over, two are enough if a plain value costs little: where there is one
 -- already, the rows have expired, or the symbols take less than 100 bytes for each profile.
 
--- A sum is left out if it takes a tenth of the range of a merge, or of 64 MB as a plain value,
--- which is about eight times the size of a thin one.  Any eight of the others can be merged.
+-- A sum is left out if it takes a tenth of the range of a merge, of a batch's memory, or of 64 MB
+-- as a plain value, which is about eight times the size of a thin one.  Any eight of the others can
+-- be merged.
 CREATE OR REPLACE FUNCTION profile_store_fold_day(
     store regnamespace, of_service text, of_kind text, day timestamptz)
 RETURNS void
@@ -36,8 +37,8 @@ BEGIN
                        AND bool_or(thin IS NULL OR detail <> 'raw'
                                    OR pg_column_size(s) < 100 * profiles) OVER smaller) AS is_due
         FROM sums LEFT JOIN symbols ON symbols.id = symbols_id,
-             greatest(fullness, coalesce(pg_column_size(p), 8.0 * pg_column_size(thin)) / 2^26)
-                 AS load
+             greatest(sums.fullness, symbols.fullness, 8.0 * pg_column_size(thin) / 2^26,
+                      @extschema@.profile_store_unpacked_size(p) / 2^26) AS load
         WHERE (service, kind) = (of_service, of_kind) AND period IN ('hour', 'day')
           AND at >= day AND at < day + '1 day' AND detail <> 'none' AND load < 0.1
         WINDOW smaller AS (PARTITION BY period, at, tags, tag_keys, metrics, units, detail
@@ -51,7 +52,7 @@ BEGIN
     INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
                       profiles, first_at, last_at, fullness, p, functions)
     SELECT period, at, of_service, of_kind, tags, tag_keys, metrics, units, detail,
-           sum(profiles), min(first_at), max(last_at), sum(fullness),
+           sum(profiles), min(first_at), max(last_at), sum(parts.fullness),
            @extschema@.profile_merge(coalesce(p, @extschema@.profile_expand(thin, s))),
            @extschema@.profile_store_tally(functions, p, NULL::text[], NULL::text[])
     FROM parts LEFT JOIN symbols ON symbols.id = symbols_id
@@ -68,27 +69,24 @@ COMMENT ON FUNCTION profile_store_fold_day(regnamespace, text, text, timestamptz
 IS 'part of the store: join a day''s sums where that is worth it';
 
 -- A day that is not over is due again when the next of its hours has ended.
-CREATE OR REPLACE FUNCTION profile_store_fold_next(store regnamespace)
+CREATE OR REPLACE FUNCTION profile_store_fold(
+    store regnamespace, of_service text, of_kind text, of_day timestamptz)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
-DECLARE
-    next record;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     LOCK TABLE settings IN EXCLUSIVE MODE;
-    DELETE FROM days_to_fold
-    WHERE ctid = (SELECT ctid FROM days_to_fold WHERE due <= now() ORDER BY due LIMIT 1)
-    RETURNING * INTO next;
-    IF NOT FOUND THEN
-        RETURN false;
-    END IF;
+    PERFORM @extschema@.profile_store_screen(store, service, kind, day) FROM days_to_fold
+    WHERE (service, kind, day) = (of_service, of_kind, of_day) AND NOT is_screened;
 
-    PERFORM @extschema@.profile_store_fold_day(store, next.service, next.kind, next.day);
-    INSERT INTO days_to_fold
-    SELECT next.service, next.kind, next.day,
-           greatest(next.day, date_trunc('hour', now())) + '1 hour'
-    WHERE next.day + '1 day' > now();
-    RETURN true;
+    DELETE FROM days_to_fold WHERE (service, kind, day) = (of_service, of_kind, of_day);
+    IF FOUND THEN
+        PERFORM @extschema@.profile_store_fold_day(store, of_service, of_kind, of_day);
+        INSERT INTO days_to_fold
+        SELECT of_service, of_kind, of_day, greatest(of_day, date_trunc('hour', now())) + '1 hour'
+        WHERE of_day + '1 day' > now();
+    END IF;
+    RETURN false;
 END $function$;
-COMMENT ON FUNCTION profile_store_fold_next(regnamespace)
-IS 'part of the store: fold the sums of one day that is due';
+COMMENT ON FUNCTION profile_store_fold(regnamespace, text, text, timestamptz)
+IS 'part of the store: fold the sums of a day that is due';

@@ -4,18 +4,28 @@
 -- So once an hour is over, its fresh rows are summed into fresh_sums and marked is_summed.
 -- Those sums are only a cache: when one of the rows goes, they are discarded.
 
--- A row that cannot be read is left for compaction to report.
+-- A row that cannot be read is left for compaction to report.  A call takes rows that
+-- unpack to 32 MB, and returns whether more may be left.
 CREATE OR REPLACE FUNCTION profile_store_sum_fresh(
     store regnamespace, of_service text, of_kind text)
-RETURNS void
+RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+DECLARE
+    ids bigint[];
+    is_cut boolean;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
+    SELECT array_agg(id) FILTER (WHERE fits), bool_or(NOT fits) INTO ids, is_cut
+    FROM (SELECT id, sum(bytes) OVER (ORDER BY at, id) - bytes < 2^25 AS fits
+          FROM raw_fresh, @extschema@.profile_store_unpacked_size(fresh) AS bytes
+          WHERE (service, kind) = (of_service, of_kind) AND at < date_trunc('hour', now(), 'UTC')
+            AND NOT is_summed AND problem IS NULL) AS sized;
+    IF ids IS NULL THEN
+        RETURN false;
+    END IF;
+
     WITH marked AS (
-        UPDATE raw_fresh SET is_summed = true
-        WHERE (service, kind) = (of_service, of_kind) AND at < date_trunc('hour', now(), 'UTC')
-          AND NOT is_summed AND problem IS NULL
-        RETURNING at, tags, fresh
+        UPDATE raw_fresh SET is_summed = true WHERE id = ANY (ids) RETURNING at, tags, fresh
     )
     INSERT INTO fresh_sums (at, service, kind, tags, metrics, profiles, functions)
     SELECT date_trunc('hour', at, 'UTC'), of_service, of_kind,
@@ -24,8 +34,9 @@ BEGIN
            @extschema@.profile_store_tally(NULL::@extschema@.profile_function_sums, fresh,
                                            NULL::text[], NULL::text[])
     FROM marked GROUP BY 1, 4, 5;
+    RETURN is_cut;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-    RETURN;
+    RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_sum_fresh(regnamespace, text, text)
 IS 'part of the store: sum the functions of fresh rows whose hour is over';

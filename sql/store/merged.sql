@@ -6,6 +6,16 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_store_only(profile, text)
 IS 'part of the store: the stacks of one metric, without the others';
 
+CREATE OR REPLACE FUNCTION profile_store_part(
+    p profile, metric text, plan text[], keeps_duration boolean)
+RETURNS profile
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN plan IS NULL THEN coalesce(@extschema@.profile_store_only(p, metric), p)
+            ELSE @extschema@.profile_store_convert(
+                coalesce(@extschema@.profile_store_only(p, metric), p), plan, keeps_duration) END;
+COMMENT ON FUNCTION profile_store_part(profile, text, text[], boolean)
+IS 'part of the store: one metric or all, converted if there is a plan';
+
 -- PL/pgSQL would encode a merge that it returns, which is slow if the merge is large.  So
 -- profile_store_parcel() returns a parcel, and this makes a lazy value of it.
 CREATE OR REPLACE FUNCTION profile_store_merged(
@@ -32,7 +42,10 @@ DECLARE
     rows_until timestamptz;
     rows_since timestamptz;
     kept record;
-    alone boolean;
+    way text;
+    plan text[];
+    keeps_duration boolean;
+    meta jsonb;
 BEGIN
     IF store IS NULL OR isempty(wanted) THEN
         RETURN;
@@ -90,11 +103,19 @@ BEGIN
     END IF;
 
     -- Each part is merged on its own, since UNION ALL would flatten lazy values.  If that fails,
-    -- as when another metric has two units, the metric that was asked for is merged alone.
-    FOREACH alone IN ARRAY ARRAY[false, true] LOOP BEGIN
-        SELECT @extschema@.profile_parcel(@extschema@.profile_add((
+    -- as when another metric has two units, the metric that was asked for is merged alone.  If
+    -- that fails too, the parts are converted: see fit.sql.
+    FOREACH way IN ARRAY '{whole,alone,converted}'::text[] LOOP BEGIN
+        CONTINUE WHEN way = 'alone' AND with_metric IS NULL;
+        IF way = 'converted' THEN
+            SELECT * INTO plan, keeps_duration, meta FROM @extschema@.profile_store_plan(
+                store, of_service, of_kind, wanted, with_tags, with_metric);
+        END IF;
+        SELECT @extschema@.profile_parcel(@extschema@.profile_store_with_meta(
+               @extschema@.profile_add((
             SELECT @extschema@.profile_merge(
-                CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
+                CASE way WHEN 'whole' THEN p
+                ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END)
             FROM rollups
             WHERE (of_service IS NULL OR service = of_service)
               AND (of_kind IS NULL OR kind = of_kind)
@@ -107,7 +128,8 @@ BEGIN
                        ELSE period = detail END
         ), (
             SELECT @extschema@.profile_merge(
-                CASE WHEN alone THEN @extschema@.profile_store_only(p, with_metric) ELSE p END)
+                CASE way WHEN 'whole' THEN p
+                ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END)
             FROM profiles
             WHERE (of_service IS NULL OR service = of_service)
               AND (of_kind IS NULL OR kind = of_kind) AND (with_tags = '{}' OR tags @> with_tags)
@@ -115,13 +137,19 @@ BEGIN
                    OR at >= rows_since AND at < upper(wanted))
               AND (with_metric IS NULL
                    OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
-        ))) INTO parcel;
-        RETURN;
+        )), meta)) INTO parcel;
+        EXIT;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-        IF alone OR with_metric IS NULL THEN
+        IF way = 'converted' THEN
             RAISE;
         END IF;
     END; END LOOP;
+
+    PERFORM @extschema@.profile_store_check_snapshot(store, of_service, of_kind,
+        multirange(wanted) - multirange(CASE WHEN rows_since IS NULL THEN 'empty' ELSE hours END));
+    IF meta ? 'converted' THEN
+        RAISE WARNING 'in this merge, %', meta ->> 'converted';
+    END IF;
 END $function$;
 COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text)
 IS 'part of the store: the work of its function merged';

@@ -32,7 +32,8 @@ BEGIN
 
 CREATE OR REPLACE VIEW profiles AS
 SELECT raw.id, at, service, kind, tags, coalesce(fresh, @extschema@.profile_expand(thin, s)) AS p
-FROM raw LEFT JOIN symbols ON symbols.id = symbols_id;
+FROM raw LEFT JOIN symbols ON symbols.id = symbols_id
+WHERE @extschema@.profile_store_may_read(this_store(), 'profiles'::text);
 COMMENT ON VIEW profiles IS 'every profile; takes INSERT, COPY, UPDATE and DELETE';
 
 CREATE OR REPLACE TRIGGER insert_row INSTEAD OF INSERT ON profiles
@@ -43,6 +44,7 @@ FOR EACH ROW EXECUTE FUNCTION @extschema@.profile_store_insert();
 CREATE OR REPLACE RULE delete_rows AS ON DELETE TO profiles DO INSTEAD
 DELETE FROM raw
 WHERE raw.id = OLD.id AND raw.at = OLD.at AND EXISTS (SELECT FROM settings FOR UPDATE)
+  AND @extschema@.profile_store_may_change(this_store(), quote_ident(current_user)::regrole)
 RETURNING OLD.*;
 
 -- NEW is computed from the statement's snapshot, while raw is the row's latest version.
@@ -53,6 +55,7 @@ SET at = NEW.at, kind = NEW.kind, tags = NEW.tags, is_summed = false,
         NEW.id, NEW.at, NEW.service, NEW.kind, NEW.tags, NEW.p, OLD.id, OLD.p,
         (raw.service, raw.kind, raw.tags) = (OLD.service, OLD.kind, OLD.tags))
 WHERE raw.id = OLD.id AND raw.at = OLD.at AND EXISTS (SELECT FROM settings FOR UPDATE)
+  AND @extschema@.profile_store_may_change(this_store(), quote_ident(current_user)::regrole)
 RETURNING raw.id, raw.at, raw.service, raw.kind, raw.tags, OLD.p;
 
     $sql$;

@@ -26,7 +26,7 @@ END $function$;
 COMMENT ON FUNCTION profile_store_make_plain(regnamespace, bigint[])
 IS 'part of the store: make these thin sums independent of their symbols';
 
--- The rows that are left get new symbols, for each service and kind.  The old ones are then unused.
+-- The rows that are left get new symbols, for each service and kind.
 CREATE OR REPLACE FUNCTION profile_store_renew_symbols(store regnamespace, old_id bigint)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
@@ -39,8 +39,9 @@ BEGIN
     FOR ids IN SELECT array_agg(id) FROM raw_thin WHERE symbols_id = old_id GROUP BY service, kind
     LOOP
         WITH made AS (
-            INSERT INTO symbols (s)
-            SELECT @extschema@.profile_symbols_agg(@extschema@.profile_expand(thin, s))
+            INSERT INTO symbols (s, fullness)
+            SELECT @extschema@.profile_symbols_agg(@extschema@.profile_expand(thin, s)),
+                   max(fullness)
             FROM raw_thin JOIN symbols ON symbols.id = symbols_id
             WHERE symbols_id = old_id AND raw_thin.id = ANY (ids)
             RETURNING id, s
@@ -54,7 +55,8 @@ BEGIN
     END LOOP;
     PERFORM @extschema@.profile_store_make_plain(store, array_agg(id))
     FROM sums WHERE symbols_id = old_id;
-    UPDATE symbols_to_check SET is_stale = false WHERE id = old_id;
+    DELETE FROM symbols_to_check WHERE id = old_id;
+    DELETE FROM symbols WHERE id = old_id;
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_renew_symbols(regnamespace, bigint)

@@ -31,9 +31,11 @@ COMMENT ON TABLE settings IS 'what the store keeps, and for how long';
 
 CREATE TABLE IF NOT EXISTS symbols (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    s @extschema@.profile_symbols NOT NULL
+    s @extschema@.profile_symbols NOT NULL,
+    fullness float8 NOT NULL DEFAULT 0
 );
 COMMENT ON TABLE symbols IS 'what the rows of a batch share';
+COMMENT ON COLUMN symbols.fullness IS 'how much of the memory of a batch they take';
 
 -- The insert trigger checks the values: CHECK constraints would be compiled anew for each row.
 -- A scan reads each column up to the last that it needs, so what a merge needs comes first.
@@ -128,6 +130,7 @@ CREATE TABLE IF NOT EXISTS days_to_fold (
     kind text,
     day timestamptz,
     due timestamptz NOT NULL DEFAULT now(),
+    is_screened boolean NOT NULL DEFAULT true,
     PRIMARY KEY (service, kind, day)
 );
 CREATE INDEX IF NOT EXISTS days_to_fold_due_idx ON days_to_fold (due);
@@ -135,6 +138,29 @@ COMMENT ON TABLE days_to_fold IS 'the days whose sums may need to be folded';
 
 CREATE TABLE IF NOT EXISTS symbols_to_check (id bigint PRIMARY KEY, is_stale boolean NOT NULL);
 COMMENT ON TABLE symbols_to_check IS 'the symbols that have lost rows, and so may be unused';
+
+CREATE TABLE IF NOT EXISTS attempts (
+    service text,
+    kind text,
+    count int NOT NULL DEFAULT 1,
+    pid int DEFAULT pg_backend_pid(),
+    PRIMARY KEY (service, kind)
+);
+COMMENT ON TABLE attempts IS 'the compactions that have begun and not finished';
+
+CREATE TABLE IF NOT EXISTS blockers (pid int PRIMARY KEY, role text, application text);
+COMMENT ON TABLE blockers IS 'the sessions that kept the last maintenance from changing partitions';
+
+CREATE TABLE IF NOT EXISTS set_aside (
+    period text NOT NULL CHECK (period IN ('row', 'hour', 'day')),
+    at timestamptz NOT NULL,
+    service text NOT NULL,
+    kind text NOT NULL,
+    tags jsonb NOT NULL,
+    p @extschema@.profile NOT NULL,
+    problem text NOT NULL
+);
+COMMENT ON TABLE set_aside IS 'rows and rollups of version 1 that spoiled the merges of others';
 
 CREATE TABLE IF NOT EXISTS spans (
     service text NOT NULL,

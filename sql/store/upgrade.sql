@@ -28,8 +28,9 @@ BEGIN
     ALTER TABLE settings ALTER version DROP DEFAULT;
     DROP TRIGGER insert_row ON profiles;
     DROP TRIGGER recount_days ON raw;
-    DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
+    DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount, dashboard_history;
 
+    ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0;
     ALTER TABLE raw ADD is_summed boolean NOT NULL DEFAULT false;
     ALTER TABLE sums
         ADD units text[],
@@ -42,11 +43,13 @@ BEGIN
                                            AND (thin IS NULL) = (symbols_id IS NULL));
     PERFORM @extschema@.profile_store_tables(store);
 
-    -- Folding fills in the function sums.  It takes the newest days first, and 500 a minute,
-    -- so that new rows are not kept waiting.
+    -- Folding sets odd rows aside and fills in the function sums.  It takes the newest days first,
+    -- and 500 a minute, so that new rows are not kept waiting.
     INSERT INTO days_to_fold
-    SELECT service, kind, at, now() + row_number() OVER (ORDER BY at DESC) / 500 * interval '1 min'
-    FROM sums WHERE period = 'day' AND detail <> 'none' GROUP BY service, kind, at;
+    SELECT service, kind, at, now() + row_number() OVER (ORDER BY at DESC) / 500 * interval '1 min',
+           false
+    FROM (SELECT service, kind, at FROM sums WHERE period = 'day' AND detail <> 'none'
+          UNION SELECT service, kind, date_trunc('day', at, 'UTC') FROM raw_fresh) AS days;
     INSERT INTO symbols_to_check SELECT id, false FROM symbols;
 END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)

@@ -1,4 +1,6 @@
 -- The views and functions that read a store
+--
+-- Whatever reads a table calls profile_store_may_read(), once for each query.
 
 CREATE OR REPLACE FUNCTION profile_store_reading(store regnamespace)
 RETURNS void
@@ -22,7 +24,8 @@ FROM (SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profile
              ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)),
              'raw', 1, at, at, fresh, NULL, NULL, NULL
       FROM raw_fresh, (VALUES ('hour'), ('day')) AS periods (period)) AS parts
-     LEFT JOIN symbols ON symbols.id = symbols_id;
+     LEFT JOIN symbols ON symbols.id = symbols_id
+WHERE @extschema@.profile_store_may_read(this_store(), 'rollups'::text);
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
 CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
@@ -77,7 +80,8 @@ BEGIN ATOMIC
                        AS part
                   WHERE NOT is_own) AS parts (thread, part, trace)
     WHERE at BETWEEN lower(busy) - interval '1 hour' AND upper(busy) + interval '1 hour'
-      AND has_timeline AND started_at IS NOT NULL;
+      AND has_timeline AND started_at IS NOT NULL
+      AND @extschema@.profile_store_may_read(this_store(), 'profiles'::text);
 END;
 COMMENT ON FUNCTION traced IS 'the parts of profiles that lie within these spans';
 
@@ -88,6 +92,7 @@ FROM (SELECT service, kind, profiles, first_at, last_at FROM sums
       WHERE period = 'day' AND detail <> 'none'
       UNION ALL
       SELECT service, kind, 1, at, at FROM raw_fresh) AS parts
+WHERE @extschema@.profile_store_may_read(this_store(), 'services'::text)
 GROUP BY service, kind;
 COMMENT ON VIEW services IS 'each service and kind';
 
@@ -116,6 +121,7 @@ FROM (SELECT service, kind, sum(profiles) AS profiles, sum(row_bytes) AS row_byt
             SELECT service, kind, NULL, 0, 0, pg_column_size(functions) + pg_column_size(tags)
             FROM fresh_sums) AS sizes
       GROUP BY service, kind, symbols_id) AS batches
+WHERE @extschema@.profile_store_may_read(this_store(), 'usage'::text)
 GROUP BY service, kind;
 COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 
@@ -124,7 +130,8 @@ COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 -- unlike `at` it has an index for fresh rows.
 CREATE OR REPLACE VIEW function_sums AS
 SELECT period, at, at AS within, service, kind, tags, metrics, profiles, functions, p
-FROM sums WHERE detail <> 'none'
+FROM sums
+WHERE detail <> 'none' AND @extschema@.profile_store_may_read(this_store(), 'function_sums'::text)
 UNION ALL
 SELECT period, date_trunc(period, at, 'UTC'), at, service, kind, tags, metrics, profiles,
        functions, p
@@ -134,7 +141,8 @@ FROM (SELECT at, service, kind, tags, metrics, profiles, functions, NULL AS p FR
              @extschema@.profile_store_tags(tags, (SELECT rollup_tags FROM settings)),
              ARRAY(SELECT name FROM @extschema@.profile_metrics(fresh)), 1, NULL, fresh
       FROM raw_fresh WHERE NOT is_summed) AS fresh,
-     unnest('{hour,day}'::text[]) AS period;
+     unnest('{hour,day}'::text[]) AS period
+WHERE @extschema@.profile_store_may_read(this_store(), 'function_sums'::text);
 COMMENT ON VIEW function_sums IS 'internal';
 
 -- Conditions on service, kind and time choose the periods, each of which is then added up on

@@ -307,3 +307,33 @@ get_outline(const Stored *stored, const uint32 *frames, uint32 metric)
 	str_free(section);
 	return result;
 }
+
+uint32
+stored_negative_metric(const Stored *stored)
+{
+	Str section = unpack_stacks(stored);
+	NodeReader r = begin_nodes(byte_reader(section), stored);
+	uint32 found = NOT_FOUND;
+	ByteReader in;
+
+	while (r.done < r.nodes)
+	{
+		for (uint32 run = get_run(&r); run > 0; run--, r.depth++, r.done++)
+			get_uint(&r.in);
+	}
+	in = end_nodes(&r);
+	pfree(get_stack_nodes(&in, stored));
+	for (uint32 m = 0; found == NOT_FOUND && m < stored->summary.metric_count;
+		 m++)
+	{
+		int64 signs = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < stored->stacks; i++)
+			signs |= get_int(&in);
+		if (signs < 0)
+			found = m;
+	}
+	str_free(section);
+	return found;
+}

@@ -85,6 +85,9 @@ extern void stored_add_stacks(const Stored *stored, Profile *into,
  */
 extern StackList stored_pool_stacks(const Stored *stored, Pool *pool);
 
+/* The first metric in which a stack's weight is negative, or NOT_FOUND. */
+extern uint32 stored_negative_metric(const Stored *stored);
+
 typedef struct StoredOutline
 {
 	Outline outline; /* without its weights */

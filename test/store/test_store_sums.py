@@ -59,7 +59,9 @@ def test_the_views_equal_the_top_lists_of_merges_at_every_stage(store):
     store.execute("UPDATE prod.settings SET keep_late = '0'")
     fill(store, 60)
     for number, name in enumerate([*FORMAT1, "jfr", "perf", "pprof", "sentry"]):
-        insert(store, f"SELECT {PAST} + %s * interval '7 min', %s, 'cpu', NULL, %s::profile",
+        insert(store, f"""SELECT {PAST} + %s * interval '7 min', %s, 'cpu', NULL, p
+                          FROM CAST(%s AS profile) AS p
+                          WHERE NOT EXISTS (SELECT FROM profile_stacks(p) WHERE weight < 0)""",
                [number, name, FORMAT1[name]])
     add(store, pprof(3), pprof(5, "cpu/nanoseconds"), pprof(7, file="b.go"))
     add(store, *[pprof(1, "inuse_space/bytes", "alloc_space/bytes")] * 3,
@@ -172,7 +174,7 @@ def test_a_prepared_query_takes_each_name(store):
 
 def test_another_unit_and_sums_past_64_bits_fail_no_view_and_no_other_metric(store):
     store.execute("UPDATE prod.settings SET batch_rows = 3")
-    most = 2**63 - 1
+    most = 2**62 - 1
     add(store, *[pprof(2**59)] * 40, pprof(most), pprof(5, "samples/count", "cpu/cycles"))
     for _ in "fresh", "compacted":
         for view in VIEWS.values():
@@ -232,8 +234,28 @@ def test_maintenance_and_services_do_not_read_all_that_is_kept(store):
         read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
                   WHERE relnamespace = 'prod'::regnamespace"""
         before = store.value(read)
-        for step, in store.rows("SELECT profile_store_steps('prod', true)"):
-            store.execute(step)
+        for steps in "steps", "later_steps":
+            for step, in store.rows(f"SELECT profile_store_{steps}('prod', true) AS step"):
+                store.execute(step)
         assert store.value(read) - before < 60
     plan = "\n".join(line for line, in store.rows("EXPLAIN TABLE prod.services"))
     assert "Index Only Scan using sums_services_idx" in plan
+
+
+def test_a_release_for_each_row_costs_work_in_proportion(store):
+    def tuples_read(service, count):
+        insert(store, f"""SELECT {PAST}, %s, 'cpu', jsonb_build_object('release', n),
+                                 profile_parse('f ' || n) FROM generate_series(1, {count}) AS n""",
+               [service])
+        read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                  WHERE relnamespace = 'prod'::regnamespace"""
+        with store.transaction():
+            before = store.value(read)
+            store.execute(f"""
+                SELECT profile_store_next_batch('prod', '{service}', 'cpu', 9999, false);
+                SELECT profile_store_fold('prod', '{service}', 'cpu', {PAST})""")
+            return store.value(read) - before
+
+    assert tuples_read("few", 200) < 200 * 40
+    assert tuples_read("many", 2000) < 2000 * 40
+    assert parts(store) == [1] * 2200

@@ -423,3 +423,28 @@ def test_a_store_of_a_later_version_is_refused(updated):
         maintain(updated)
     assert (schema(updated), forms(updated)) == before
     assert versions(updated)[0] == VERSION + 1
+
+
+def test_odd_rows_of_the_release_are_set_aside_in_rollups_too(old, not_updated):
+    """Today's library under the release's SQL accepts them, as the release did."""
+    db = not_updated
+    db.execute("""UPDATE prod.settings SET keep_late = '0', keep_raw = '30 days',
+                                           keep_hourly = '90 days', keep_daily = '400 days'""")
+    for days, is_maintained in (40, True), (2, True), (1, False):
+        for minute, folded in enumerate(["main;even 5", "main;odd -1", f"main {2**63 - 1}"]):
+            db.execute(f"""INSERT INTO prod.profiles (at, service, p)
+                           VALUES (%s, 'odd', {EXT.replace('%', '%%')}.profile_parse(%s))""",
+                       [TODAY - timedelta(days, minutes=-minute), folded])
+        if is_maintained:
+            maintain(db, ["prod"])
+
+    db.execute("ALTER EXTENSION profile UPDATE")
+    said = notices(db)
+    db.execute(f"CALL {EXT}.profile_maintain('prod', full_batches => true)")
+    assert len([message for message in said if 'service "odd"' in message]) == 3
+    assert db.rows(f"SELECT name, total FROM {EXT}.flamegraph(prod.merged('odd', 'cpu'))") == [
+        ("all", 15), ("main", 15), ("even", 15)]
+    assert db.rows("SELECT DISTINCT name FROM prod.hot_functions WHERE service = 'odd' ORDER BY 1"
+                   ) == [("even",), ("main",)]
+    assert db.rows("SELECT period, count(*) FROM prod.set_aside GROUP BY 1 ORDER BY 1") == [
+        ("day", 2), ("hour", 2), ("row", 4)]

@@ -202,7 +202,7 @@ QUESTIONS = {
         f"SELECT __text, __value FROM {{store}}.dashboard_releases({RECENT})",
         f"SELECT * FROM {{store}}.dashboard_functions({RECENT})",
         f"SELECT name, self, total, self_share FROM {{store}}.dashboard_top({ALL_KEPT})",
-        f"""SELECT time, total, self_share, total_share
+        f"""SELECT time, total::bigint, self_share, total_share
             FROM {{store}}.dashboard_history({ALL_KEPT}, 'parse')""",
         f"SELECT level, value, self, label FROM {{store}}.dashboard_flamegraph({RECENT})",
         f"""SELECT level, value, self, label, "valueRight", "selfRight"

@@ -6,7 +6,8 @@
  * It is written in C because it runs for each row, and PL/pgSQL would take a
  * sixth of an INSERT's time.  Like a foreign key's trigger, it writes with the
  * privileges of the relation's owner, so a role that attaches it to a view of
- * its own gains nothing.
+ * its own gains nothing.  But a role that row-level security restricts writes
+ * as itself, so that the policies apply.
  */
 #include "pg/datum/datum.h"
 
@@ -26,6 +27,8 @@
 
 #include "pg/store/columns.h"
 #include "pg/store/kinds.h"
+#include "pg/store/oddity.h"
+#include "pg/store/policies.h"
 
 #define MAX_SERVICE_BYTES 1024
 #define MAX_PROFILER_ID_CHARACTERS 256
@@ -134,9 +137,20 @@ set_column(Row *row, int column, Datum value)
 }
 
 static void
-fill_in(Row *row)
+check_weights(const Stored *stored)
 {
-	const Stored *stored = datum_stored(row->values[COLUMN_PROFILE], NEED_ALL);
+	char *oddity = oddity_of(value_of_stored(stored));
+
+	if (oddity != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+			errmsg("a store cannot take this profile: %s", oddity),
+			errdetail("It would spoil every flame graph that includes it."));
+}
+
+static void
+fill_in(Row *row, const Stored *stored)
+{
 	int64 start = stored->summary.extent.start;
 	Str id = profiler_id(stored);
 
@@ -218,16 +232,21 @@ SQL_FUNCTION(profile_store_insert)
 {
 	Row row = new_row(fcinfo);
 	Relation view = ((TriggerData *) fcinfo->context)->tg_relation;
+	Oid store = RelationGetNamespace(view);
+	const Stored *stored;
 	Oid caller;
 	int security;
 
 	check_row(&row);
-	fill_in(&row);
+	stored = datum_stored(row.values[COLUMN_PROFILE], NEED_ALL);
+	check_weights(stored);
+	fill_in(&row, stored);
 
 	/* After an error, the transaction's abort restores the user. */
 	GetUserIdAndSecContext(&caller, &security);
-	SetUserIdAndSecContext(view->rd_rel->relowner,
-						   security | SECURITY_LOCAL_USERID_CHANGE);
+	SetUserIdAndSecContext(
+		must_insert_as_caller(store) ? caller : view->rd_rel->relowner,
+		security | SECURITY_LOCAL_USERID_CHANGE);
 	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(view, &row)));
 	SetUserIdAndSecContext(caller, security);
 

@@ -67,7 +67,7 @@ SQL_FUNCTION(profile_store_step)
 	if (!member_can_set_role(GetUserId(), owner))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be owner of store \"%s\"", store));
-	if (IsTransactionBlock())
+	if (IsTransactionBlock() && !IsSubTransaction())
 		ereport(
 			ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 			errmsg("profile_maintain and profile_forget cannot run inside a "

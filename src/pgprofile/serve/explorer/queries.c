@@ -70,6 +70,7 @@ static const struct
 	{"weighed", {NULL}, "weighed"},
 	{"has_metric", {NULL}, "has_metric"},
 	{"is_testable", {NULL}, "is_testable"},
+	{"comparable", {NULL}, "comparable"},
 	{"divisors", {NULL}, "divisors"},
 };
 

@@ -1,5 +1,6 @@
 -- A function's callers, as an SVG file
-SELECT {ext}.flamegraph_svg({ext}.profile_callers({named}, {name}, {file}), {title},
+SELECT {ext}.flamegraph_svg({ext}.profile_callers({named}, {name}, {file}),
+           {ext}.profile_store_titled({title}, p),
            metric => {metric}, group_by => 'stable', inverted => true) AS svg,
        ({ext}.profile_store_extent(p)).profiles
 FROM (SELECT {detail} AS p

@@ -1,8 +1,10 @@
 -- The flame graph of the difference, as an SVG file
-SELECT {ext}.flamegraph_diff_svg(a, b, {title}, metric => {metric}, group_by => 'stable',
+SELECT {ext}.flamegraph_diff_svg(a, b, {ext}.profile_store_titled({title}, later),
+           metric => {metric}, group_by => 'stable',
            scale_by => {scale}, inverted => {inverted}) AS svg,
        ({ext}.profile_store_extent(a)).profiles AS profiles_before,
        ({ext}.profile_store_extent(b)).profiles
-FROM (SELECT {before.detail} AS a,
-             {detail} AS b
-      OFFSET 0) AS sides
+FROM (SELECT {before.detail} AS earlier,
+             {detail} AS later
+      OFFSET 0) AS sides,
+     {comparable}

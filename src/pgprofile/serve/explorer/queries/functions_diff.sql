@@ -2,9 +2,10 @@
 SELECT name, file, module, in_app,
        self_a / per_a AS self_before, self_b / per_b AS self_after,
        total_a / per_a AS total_before, total_b / per_b AS total_after
-FROM (SELECT {before.merge} AS a,
-             {merge} AS b
+FROM (SELECT {before.merge} AS earlier,
+             {merge} AS later
       OFFSET 0) AS sides,
+     {comparable},
      {divisors},
      {ext}.profile_top_diff({ext}.profile_mark_app(a), {ext}.profile_mark_app(b),
                             {metric}, 'stable')

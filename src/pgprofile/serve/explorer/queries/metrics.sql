@@ -3,11 +3,14 @@ WITH in_range AS (
     SELECT DISTINCT metrics FROM {store}.rollups
     WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       AND last_at >= {from} AND first_at < {to})
-SELECT name, (array_agg(unit ORDER BY is_in_range DESC, unit = 'nanoseconds' DESC))[1] AS unit,
+SELECT name,
+       (array_agg(unit ORDER BY is_in_range DESC, unit = 'nanoseconds' DESC,
+                                {ext}.profile_store_standard_unit(name, unit) IS NULL,
+                                profiles DESC))[1] AS unit,
        bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
        NOT EXISTS (SELECT FROM in_range WHERE name <> ALL (metrics)) AS is_in_all,
        {ext}.profile_is_snapshot({kind}, name) AS is_snapshot
-FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures,
+FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures, profiles,
              last_at >= {from} AND first_at < {to} AS is_in_range
       FROM {store}.rollups
       WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
