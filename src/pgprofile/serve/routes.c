@@ -49,6 +49,9 @@ handle_metrics(Request *request)
 				scrape_target_count());
 	write_gauge(&text, "forward_envelopes", "Envelopes that wait for Sentry.",
 				forward_backlog());
+	write_gauge(&text, "maintenance_blocker_pid",
+				"A backend whose transaction keeps rows from expiring, or 0.",
+				maintenance_blocker());
 	write_gauge(&text, "database_up", "0 while the database is away.",
 				!database_is_down());
 	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",

@@ -30,6 +30,7 @@
 static Spool *spool; /* NULL without --spool */
 static SessionPool *writers;
 static Database *keeper;
+static atomic_int blocker;
 static atomic_bool is_away;
 
 /* An insert has failed, and the keeper is to see whether all do. */
@@ -309,6 +310,32 @@ protect_keys(Database *db, Refusal *refusal)
 						   refusal);
 }
 
+int
+maintenance_blocker(void)
+{
+	return blocker;
+}
+
+/* The warning that names the blockers has gone to the log. */
+static bool
+look_for_blocker(Database *db, Refusal *refusal)
+{
+	char *sql =
+		psprintf("SELECT %s.profile_store_step($1::text, format("
+				 "'SELECT coalesce(min(pid), 0) FROM %%I.blockers', $1::text))",
+				 db->schema);
+	PGresult *result = session_run(
+		db, &(Statement){sql, {1, &config.store}, .patience = {INSERT_SECONDS}},
+		refusal);
+
+	pfree(sql);
+	if (result == NULL)
+		return false;
+	blocker = (int) strtol(PQgetvalue(result, 0, 0), NULL, 10);
+	PQclear(result);
+	return true;
+}
+
 static bool
 call_maintenance(Database *db, Refusal *refusal)
 {
@@ -319,10 +346,12 @@ call_maintenance(Database *db, Refusal *refusal)
 		return false;
 	sql = psprintf("CALL %s.profile_maintain($1::text, full_batches => true)",
 				   db->schema);
-	succeeds = session_command(
-		db,
-		&(Statement){sql, {1, &config.store}, .patience = {0, is_abandoned}},
-		refusal);
+	succeeds = session_command(db,
+							   &(Statement){sql,
+											{1, &config.store},
+											.patience = {0, is_abandoned}},
+							   refusal) &&
+			   look_for_blocker(db, refusal);
 	pfree(sql);
 
 	/* That returns the memory of a compaction. */

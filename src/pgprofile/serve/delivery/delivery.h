@@ -30,6 +30,9 @@ extern bool deliver_together(const Batch **batches, int count, double arrived);
 /* Whether it is unreachable, or takes no profiles for another reason. */
 extern bool database_is_down(void);
 
+/* A backend that kept the last maintenance from changing partitions, or 0. */
+extern int maintenance_blocker(void);
+
 /* Without a spool, it is empty and full. */
 extern SpoolUsage delivery_spool_usage(void);
 
