@@ -139,20 +139,12 @@ BEGIN
     PERFORM @extschema@.profile_store_step(store, 'SELECT true'::pg_catalog.text);
 
     CALL @extschema@.profile_store_run(store, pg_catalog.concat(
-<<<<<<< HEAD
         'SELECT @extschema@.profile_store_upgrade(', pg_catalog.quote_literal(store),
         '::text, to_timestamp(', EXTRACT(epoch FROM pg_catalog.clock_timestamp()), ' + 10))'),
         uncaught);
 END $procedure$;
 COMMENT ON PROCEDURE profile_store_begin(text)
 IS 'part of the store: check that it can be maintained, and upgrade it if need be';
-=======
-        'SELECT @extschema@.profile_store_upgrade(', pg_catalog.format('%L::text', store),
-        ', to_timestamp(', EXTRACT(epoch FROM pg_catalog.clock_timestamp()), ' + 10))'));
-END $procedure$;
-COMMENT ON PROCEDURE profile_store_begin(text)
-IS 'part of the store: check that steps can run on it, and upgrade it if need be';
->>>>>>> a8ee495 (Add the view findings to a store)
 
 CREATE OR REPLACE PROCEDURE profile_maintain(store text, full_batches boolean = false)
 LANGUAGE plpgsql AS $procedure$
