@@ -41,6 +41,7 @@ BEGIN
     PERFORM @extschema@.profile_store_reading(store);
     PERFORM @extschema@.profile_store_dashboard(store);
     PERFORM @extschema@.profile_store_findings(store);
+    PERFORM @extschema@.profile_store_notifications(store);
 
     INSERT INTO settings (version) VALUES (@extschema@.profile_store_version())
     ON CONFLICT ((true)) DO UPDATE SET version = excluded.version;

@@ -8,6 +8,7 @@ import pytest
 from browser import Tab, each_browser  # noqa: F401
 from database import connect
 from explored import MARKUP, TRACE, add, add_requests, minute, waiting
+from receivers import add_finding
 from tools import require_module
 from waiting import eventually
 
@@ -434,3 +435,24 @@ def test_the_key_leaves_the_address_and_stays_in_the_browser(page):
     page.browser.get(shared)
     page.wait()
     assert page.named("validate")
+
+
+def test_open_findings_lead_the_first_page(page):
+    db = page.server.db
+    link = "?" + urlencode({"service": "shop", "view": "compare"})
+    add_finding(db, "validate", environment="eu", link=link)
+    add_finding(db, MARKUP, service=MARKUP, since="2020-01-01", link="javascript:alert(1)")
+    add_finding(db, "accepted", state="muted")
+    try:
+        page.open()
+        assert page.text("main > :first-child h2") == "2 open findings"
+        first, second = page.each(".findings a")
+        assert first.startswith("shop (eu) validate rose from 2.0% to 7.6% of cpu since ")
+        assert second.startswith(f"{MARKUP} {MARKUP} rose")
+        assert page.each(".findings a", "e.origin") == [page.server.url] * 2
+
+        page.follow("validate rose")
+        page.named("validate", ".causes a")
+        assert page.each(".findings") == []
+    finally:
+        db.execute("DELETE FROM prod.findings")

@@ -261,6 +261,7 @@ def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):
 @pytest.mark.slow
 def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
     server = serve("--spool", tmp_path / "spool", "--jobs=1", "--maintain-interval=0")
+    eventually(lambda: "findings_open" in server.get("/metrics").text)  # the writer connects last
     assert send(server, 1) == 200
     writer = server.db.value(
         "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"

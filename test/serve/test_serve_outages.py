@@ -177,9 +177,10 @@ def test_absent_synchronous_standby_takes_no_more_connections(new_server, serve,
     server.logs("waiting for a synchronous standby")
     assert set(sent) == {200} and server.metric("spool_requests") == 1
 
-    # The request's own commit, and the keeper's first attempt since.
-    assert server.db.value(
-        "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgprofile'") == 2
+    # The request's own commit, and the keeper's first attempt since.  Neither can end, whereas
+    # the connection that counts the findings lasts a moment.
+    eventually(lambda: server.db.value(
+        "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgprofile'") == 2)
     wait_for("")
     drain(server)
     assert (weights(server), server.metric("repeated_total")) == (list(range(1, len(sent) + 1)), 1)

@@ -43,6 +43,9 @@ enum
 	OPTION_SCRAPE_PROXY,
 	OPTION_FORWARD,
 	OPTION_PROXY,
+	OPTION_ALERTMANAGER,
+	OPTION_WEBHOOK,
+	OPTION_PUBLIC_URL,
 	OPTION_MAX_SIZE,
 	OPTION_MAX_CONNECTIONS,
 	OPTION_TIMEOUT,
@@ -68,6 +71,9 @@ static const struct option long_options[] = {
 	{"scrape-proxy", required_argument, NULL, OPTION_SCRAPE_PROXY},
 	{"forward", required_argument, NULL, OPTION_FORWARD},
 	{"proxy", required_argument, NULL, OPTION_PROXY},
+	{"alertmanager", required_argument, NULL, OPTION_ALERTMANAGER},
+	{"webhook", required_argument, NULL, OPTION_WEBHOOK},
+	{"public-url", required_argument, NULL, OPTION_PUBLIC_URL},
 	{"max-size", required_argument, NULL, OPTION_MAX_SIZE},
 	{"max-connections", required_argument, NULL, OPTION_MAX_CONNECTIONS},
 	{"timeout", required_argument, NULL, OPTION_TIMEOUT},
@@ -87,8 +93,9 @@ static const char help[] =
 	"      --spool=DIRECTORY  holds requests while the database is away\n"
 	"      --spool-size=MB    the most that it holds (default: 1024)\n"
 	"      --maintain-interval=SECONDS\n"
-	"                         it also runs at the start; 0 leaves it, and the\n"
-	"                         upgrade of the store, to you (default: 60)\n"
+	"                         it also runs at the start; 0 leaves it, the "
+	"watch\n"
+	"                         and the store's upgrade to you (default: 60)\n"
 	"\n"
 	"Listening:\n"
 	"      --listen=HOST:PORT port 0 is any (default: 127.0.0.1:4040)\n"
@@ -113,7 +120,13 @@ static const char help[] =
 	"Sentry's errors, logs and other items, which are otherwise kept:\n"
 	"      --forward=SERVICE=DSN\n"
 	"                         send them on to Sentry; may be repeated\n"
-	"      --proxy=URL        send them through this proxy\n"
+	"      --proxy=URL        send them, and webhooks, through this proxy\n"
+	"\n"
+	"Regressions that the watch finds:\n"
+	"      --alertmanager=URL send them to Alertmanager; may be repeated\n"
+	"      --webhook=URL      and to a Slack-style webhook; may be repeated\n"
+	"                         for either, @FILE reads the URL from a file\n"
+	"      --public-url=URL   how their links to the explorer begin\n"
 	"\n"
 	"Limits:\n"
 	"      --max-size=MB      of a request, packed or not (default: 16, and\n"
@@ -194,6 +207,15 @@ set_option(int code)
 			break;
 		case OPTION_PROXY:
 			config.proxy = optarg;
+			break;
+		case OPTION_ALERTMANAGER:
+			simple_string_list_append(&config.alertmanagers, optarg);
+			break;
+		case OPTION_WEBHOOK:
+			simple_string_list_append(&config.webhooks, optarg);
+			break;
+		case OPTION_PUBLIC_URL:
+			config.public_url = optarg;
 			break;
 		case OPTION_MAX_SIZE:
 			config.max_bytes = number("--max-size", 1, 256) * MEGABYTE;

@@ -33,6 +33,10 @@ typedef struct Config
 	SimpleStringList forwards; /* each SERVICE=DSN */
 	const char *proxy;
 
+	SimpleStringList alertmanagers; /* each a URL or @FILE */
+	SimpleStringList webhooks;		/* likewise */
+	const char *public_url;
+
 	int64 max_bytes;		  /* of one request, packed or unpacked */
 	int64 max_envelope_bytes; /* the same, for one of Sentry's */
 	int max_connections;

@@ -45,6 +45,15 @@ static struct
 								"Calls of profile_maintain that succeeded."},
 	[COUNT_MAINTENANCE_FAILURES] = {"maintenance_failures_total",
 									"Calls of profile_maintain that failed."},
+	[COUNT_WATCH_RUNS] = {"watch_runs_total",
+						  "Calls of profile_watch that succeeded."},
+	[COUNT_WATCH_FAILURES] = {"watch_failures_total",
+							  "Calls of profile_watch that failed."},
+	[COUNT_NOTIFICATIONS] = {"notifications_total",
+							 "Posts of findings that a receiver has taken."},
+	[COUNT_NOTIFICATION_FAILURES] =
+		{"notification_failures_total",
+		 "Attempts to send findings that must be repeated."},
 };
 
 void

@@ -43,6 +43,7 @@ static struct MHD_Daemon *httpd;
 static int listener;
 static bool is_on_loopback;
 static char *address; /* as in a URL */
+static char *own_url;
 static char *certificate;
 static char *key;
 
@@ -319,7 +320,6 @@ connection_limit(void)
 void
 daemon_start(void)
 {
-	const char *scheme = certificate ? "https" : "http";
 	struct MHD_OptionItem tls[] = {
 		{MHD_OPTION_HTTPS_MEM_CERT, 0, certificate},
 		{MHD_OPTION_HTTPS_MEM_KEY, 0, key},
@@ -353,12 +353,19 @@ daemon_start(void)
 	has_started = true;
 	start_thread(deadline_enforce, NULL);
 
+	own_url = psprintf("%s://%s", certificate ? "https" : "http", address);
+
 	/* Even with --quiet, since there is no other way to learn the key. */
 	if (auth_key())
-		(void) fprintf(stderr,
-					   "pgprofile: the explorer is at %s://%s/?key=%s\n",
-					   scheme, address, auth_key());
-	log_message(PG_LOG_INFO, "listening on %s://%s", scheme, address);
+		(void) fprintf(stderr, "pgprofile: the explorer is at %s/?key=%s\n",
+					   own_url, auth_key());
+	log_message(PG_LOG_INFO, "listening on %s", own_url);
+}
+
+const char *
+daemon_url(void)
+{
+	return own_url;
 }
 
 void

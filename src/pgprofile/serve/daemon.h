@@ -9,6 +9,9 @@
 extern void daemon_bind(void);
 extern void daemon_start(void);
 
+/* After daemon_start(): where it listens, as in "http://127.0.0.1:4040". */
+extern const char *daemon_url(void);
+
 /* Answers the requests that have begun, and closes all connections. */
 extern void daemon_stop(void);
 

@@ -10,6 +10,7 @@
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/delivery/forward.h"
+#include "pgprofile/serve/delivery/maintenance.h"
 #include "pgprofile/serve/explorer/explorer.h"
 #include "pgprofile/serve/protocols/protocol.h"
 #include "pgprofile/serve/protocols/scrape.h"
@@ -54,6 +55,7 @@ handle_metrics(Request *request)
 				maintenance_blocker());
 	write_gauge(&text, "database_up", "0 while the database is away.",
 				!database_is_down());
+	write_finding_gauges(&text);
 	reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
 		  text.data, text.len);
 	pfree(text.data);

@@ -10,11 +10,13 @@
 #endif
 
 #include "base/limits.h"
+#include "pgprofile/serve/alerts/alerts.h"
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/http/auth.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/delivery/forward.h"
+#include "pgprofile/serve/delivery/maintenance.h"
 #include "pgprofile/serve/explorer/reading.h"
 #include "pgprofile/serve/protocols/scrape.h"
 #include "pgprofile/serve/threads.h"
@@ -56,6 +58,7 @@ serve_command(int argc, char **argv)
 		auth_create_key();
 	scrape_prepare();
 	forward_prepare();
+	alerts_prepare();
 	daemon_bind();
 	session_ask_password();
 
@@ -69,11 +72,13 @@ serve_command(int argc, char **argv)
 	(void) signal(SIGXFSZ, SIG_IGN);
 
 	delivery_start();
+	maintenance_start();
 	forward_start();
 	workers_start();
 	reading_start();
 	daemon_start();
 	scrape_start();
+	alerts_start(daemon_url());
 	await_end(&signals);
 
 	begin_stopping();

@@ -7,7 +7,6 @@
  *
  * Once the database has failed one request, it is "away", and the others do not
  * wait for it.  The keeper, a thread, finds out when it is back, and replays.
- * Another thread runs the store's maintenance.
  */
 #include "pgprofile/serve/delivery/delivery.h"
 
@@ -25,12 +24,11 @@
 
 #define REPLAY_SECONDS 15
 #define KEEPER_REST_SECONDS 0.5
-#define MAINTAINER_REST_SECONDS 0.1
+#define AWAIT_REST_SECONDS 0.1
 
 static Spool *spool; /* NULL without --spool */
 static SessionPool *writers;
 static Database *keeper;
-static atomic_int blocker;
 static atomic_bool is_away;
 
 /* An insert has failed, and the keeper is to see whether all do. */
@@ -42,13 +40,24 @@ static atomic_bool is_in_doubt;
  */
 static atomic_bool is_failing;
 
-/* The store exists, so maintenance can begin. */
+/* The store has been found or created. */
 static atomic_bool has_opened;
 
 bool
 database_is_down(void)
 {
 	return is_away || is_failing;
+}
+
+bool
+await_store(void)
+{
+	while (!has_opened)
+	{
+		if (!rest(AWAIT_REST_SECONDS))
+			return false;
+	}
+	return true;
 }
 
 SpoolUsage
@@ -290,114 +299,6 @@ keep(void *unused)
 	return NULL;
 }
 
-static bool
-is_abandoned(const void *unused)
-{
-	return is_stopping();
-}
-
-/*
- * Maintenance forgets old keys, which a batch in the spool may still need.  A
- * setting tells it not to; see sql/store/expire.sql.
- */
-static bool
-protect_keys(Database *db, Refusal *refusal)
-{
-	return delivery_spool_usage().files == 0 ||
-		   session_command(db,
-						   &(Statement){"SET pgprofile.has_spooled = on",
-										.patience = {INSERT_SECONDS}},
-						   refusal);
-}
-
-int
-maintenance_blocker(void)
-{
-	return blocker;
-}
-
-/* The warning that names the blockers has gone to the log. */
-static bool
-look_for_blocker(Database *db, Refusal *refusal)
-{
-	char *sql =
-		psprintf("SELECT %s.profile_store_step($1::text, format("
-				 "'SELECT coalesce(min(pid), 0) FROM %%I.blockers', $1::text))",
-				 db->schema);
-	PGresult *result = session_run(
-		db, &(Statement){sql, {1, &config.store}, .patience = {INSERT_SECONDS}},
-		refusal);
-
-	pfree(sql);
-	if (result == NULL)
-		return false;
-	blocker = (int) strtol(PQgetvalue(result, 0, 0), NULL, 10);
-	PQclear(result);
-	return true;
-}
-
-static bool
-call_maintenance(Database *db, Refusal *refusal)
-{
-	char *sql;
-	bool succeeds;
-
-	if (!session_connect(db, refusal) || !protect_keys(db, refusal))
-		return false;
-	sql = psprintf("CALL %s.profile_maintain($1::text, full_batches => true)",
-				   db->schema);
-	succeeds = session_command(db,
-							   &(Statement){sql,
-											{1, &config.store},
-											.patience = {0, is_abandoned}},
-							   refusal) &&
-			   look_for_blocker(db, refusal);
-	pfree(sql);
-
-	/* That returns the memory of a compaction. */
-	database_close(db);
-	return succeeds;
-}
-
-/* Returns false if we stop first. */
-static bool
-await_store(void)
-{
-	while (!has_opened)
-	{
-		if (!rest(MAINTAINER_REST_SECONDS))
-			return false;
-	}
-	return true;
-}
-
-/*
- * The first call does not wait for the interval, since it upgrades a store.
- * Calls go on while inserts fail, since expiry may be what frees the disk.
- */
-static void *
-maintain(void *unused)
-{
-	Database *db = session_create(SESSION_WRITES, "SET statement_timeout = 0");
-	Refusal refusal;
-
-	while (await_store())
-	{
-		if (call_maintenance(db, &refusal))
-			count(COUNT_MAINTENANCE_RUNS, 1);
-		else if (!is_stopping())
-		{
-			count(COUNT_MAINTENANCE_FAILURES, 1);
-			log_message(PG_LOG_ERROR, "maintenance failed: %s",
-						refusal.message);
-		}
-		if (!rest(config.maintain_seconds))
-			break;
-	}
-	session_destroy(db);
-	return NULL;
-}
-
 /*
  * Whether to run although the store has failed to open.  If we left a backend
  * behind, each restart would leave another, so we stay even without a spool.
@@ -442,8 +343,6 @@ delivery_start(void)
 	}
 
 	start_thread(keep, NULL);
-	if (config.maintain_seconds > 0)
-		start_thread(maintain, NULL);
 }
 
 void

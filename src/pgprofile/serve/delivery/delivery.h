@@ -30,8 +30,8 @@ extern bool deliver_together(const Batch **batches, int count, double arrived);
 /* Whether it is unreachable, or takes no profiles for another reason. */
 extern bool database_is_down(void);
 
-/* A backend that kept the last maintenance from changing partitions, or 0. */
-extern int maintenance_blocker(void);
+/* Waits until the store has been opened.  Returns false if we stop first. */
+extern bool await_store(void);
 
 /* Without a spool, it is empty and full. */
 extern SpoolUsage delivery_spool_usage(void);

@@ -96,7 +96,7 @@ forward_prepare(void)
 		{
 			outbox->errands[i].upstream = &outbox->upstream;
 			outbox->errands[i].outgoing =
-				outgoing_create(outbox->upstream.endpoint);
+				outgoing_create(outbox->upstream.endpoint, config.proxy);
 		}
 	}
 }

@@ -10,6 +10,7 @@
 
 #include "pgprofile/common/store.h"
 #include "pgprofile/serve/config.h"
+#include "pgprofile/serve/threads.h"
 
 #define CONNECT_SECONDS 3
 #define CREATE_SECONDS 60
@@ -185,6 +186,30 @@ session_command(Database *db, const Statement *statement, Refusal *refusal)
 
 	PQclear(result);
 	return result != NULL;
+}
+
+PGresult *
+session_call(Database *db, const char *verb, const char *call,
+			 Parameters parameters, Patience patience, Refusal *refusal)
+{
+	char *sql = psprintf("%s %s.%s", verb, db->schema, call);
+	PGresult *result = session_run(
+		db, &(Statement){sql, parameters, .patience = patience}, refusal);
+
+	pfree(sql);
+	return result;
+}
+
+static bool
+is_abandoned(const void *unused)
+{
+	return is_stopping();
+}
+
+Patience
+patience_until_stop(double seconds)
+{
+	return (Patience){seconds, is_abandoned};
 }
 
 struct SessionPool

@@ -59,6 +59,17 @@ extern PGresult *session_run(Database *db, const Statement *statement,
 extern bool session_command(Database *db, const Statement *statement,
 							Refusal *refusal);
 
+/*
+ * The same for a call of one of the extension's routines, to which this adds
+ * the schema.  "verb" is the text before it, such as "CALL" or "SELECT".
+ */
+extern PGresult *session_call(Database *db, const char *verb, const char *call,
+							  Parameters parameters, Patience patience,
+							  Refusal *refusal);
+
+/* Gives up when the server stops, or after so many seconds unless that is 0. */
+extern Patience patience_until_stop(double seconds);
+
 typedef struct SessionPool SessionPool;
 
 extern SessionPool *session_pool_create(int size, SessionUse use,

@@ -7,8 +7,6 @@
 #include <curl/curl.h>
 #include <time.h>
 
-#include "common/string.h"
-
 #include "pgprofile/common/clock.h"
 #include "pgprofile/serve/delivery/sentry_json.h"
 #include "pgprofile/serve/http/pack.h"
@@ -50,9 +48,7 @@ upstream_init(Upstream *upstream, const char *dsn)
 	CURLU *url = curl_url();
 
 	*upstream = (Upstream){.dsn = dsn};
-	if ((strncmp(dsn, "http://", strlen("http://")) == 0 ||
-		 strncmp(dsn, "https://", strlen("https://")) == 0) &&
-		pg_is_ascii(dsn) && strpbrk(dsn, "?#") == NULL &&
+	if (is_web_address(dsn) && strpbrk(dsn, "?#") == NULL &&
 		curl_url_set(url, CURLUPART_URL, dsn, 0) == CURLUE_OK &&
 		curl_url_get(url, CURLUPART_USER, &upstream->key, 0) == CURLUE_OK &&
 		upstream->key[0] != '\0')

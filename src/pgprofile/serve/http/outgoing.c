@@ -4,6 +4,8 @@
  */
 #include "pgprofile/serve/http/outgoing.h"
 
+#include "common/string.h"
+
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/threads.h"
 
@@ -46,6 +48,14 @@ on_progress(void *unused, curl_off_t a, curl_off_t b, curl_off_t c,
 	return is_stopping();
 }
 
+bool
+is_web_address(const char *url)
+{
+	return (strncmp(url, "http://", strlen("http://")) == 0 ||
+			strncmp(url, "https://", strlen("https://")) == 0) &&
+		   pg_is_ascii(url);
+}
+
 CURL *
 outgoing_handle(const char *proxy)
 {
@@ -63,10 +73,10 @@ outgoing_handle(const char *proxy)
 }
 
 Outgoing *
-outgoing_create(const char *url)
+outgoing_create(const char *url, const char *proxy)
 {
 	Outgoing *outgoing = pg_malloc0(sizeof(Outgoing));
-	CURL *curl = outgoing->curl = outgoing_handle(config.proxy);
+	CURL *curl = outgoing->curl = outgoing_handle(proxy);
 
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long) config.timeout_seconds);

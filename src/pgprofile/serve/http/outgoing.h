@@ -3,7 +3,7 @@
  *		Posts to an address that the operator has named.
  *
  * A post goes to that address and no other: a redirect is not followed, and the
- * only proxy is --proxy, whatever the environment says.  It ends within
+ * only proxy is the one given, whatever the environment says.  It ends within
  * --timeout, or as soon as the server stops.  The address and the headers may
  * hold secrets, and the reply may quote them, so an outcome has none of them.
  */
@@ -16,14 +16,17 @@
 
 #include "fe_utils/simple_list.h"
 
+/* Whether a URL begins with http:// or https://, and is all ASCII. */
+extern bool is_web_address(const char *url);
+
 /* For requests of other kinds.  It uses this proxy, or none if that is NULL. */
 extern CURL *outgoing_handle(const char *proxy);
 
 /* It keeps its connection open between posts.  One thread may use it. */
 typedef struct Outgoing Outgoing;
 
-/* Call it before any thread starts. */
-extern Outgoing *outgoing_create(const char *url);
+/* Call it before any thread starts.  The proxy may be NULL. */
+extern Outgoing *outgoing_create(const char *url, const char *proxy);
 extern void outgoing_destroy(Outgoing *outgoing);
 
 typedef struct Outcome

@@ -5,6 +5,7 @@
  *		address.js, context.js		the state, and what it means in this store
  *		api.js, panel.js			queries, and the panels that show their answers
  *		filters.js, course.js		the bar and the chart that every view has
+ *		findings.js					the watch's open findings, above the first view
  *		overview.js, compare.js, profiles.js, function.js		the views
  */
 import { fill, html, isDark, setTheme } from "../../../../svg/js/dom.js";
@@ -15,6 +16,7 @@ import { Comparison } from "./compare.js";
 import { MAX_SPANS, NotFound, latestRange, readContext } from "./context.js";
 import { Course } from "./course.js";
 import { filterControls, showingTime } from "./filters.js";
+import { describeFindings } from "./findings.js";
 import { FunctionView } from "./function.js";
 import { Overview } from "./overview.js";
 import { showError } from "./panel.js";
@@ -38,6 +40,7 @@ const views = {
 	function: new FunctionView(),
 };
 const filters = html("div", { class: "filters" });
+const findings = html("div");
 const tabs = html("div");
 const main = html("main");
 const emptyStore = welcome();
@@ -66,7 +69,7 @@ function switchTo(next) {
 	}
 
 	// The chart and the tabs stay in place, so as to keep the focus.
-	if (!tabs.isConnected) fill(main, [course.panel.element, tabs]);
+	if (!tabs.isConnected) fill(main, [findings, course.panel.element, tabs]);
 	tabs.nextSibling?.remove();
 	main.append(view.element);
 	scrollTo(0, 0);
@@ -127,6 +130,7 @@ async function render() {
 			context = await readContext(ask);
 		}
 		if (context) {
+			refill(findings, [viewFor(context) === views.graph && (await describeFindings(ask))]);
 			showContext(context);
 		} else {
 			showInstead(emptyStore);
