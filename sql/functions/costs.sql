@@ -18,6 +18,12 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION profile_parcel_support(internal)
 IS 'planner support: a subquery passes its merge without encoding it';
 
+CREATE OR REPLACE FUNCTION profile_top_support(internal)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION profile_top_support(internal)
+IS 'planner support: parallel workers make the top lists of their own rows';
+
 -- It is STABLE so that postgres_fdw does not ask another server to call it.
 CREATE OR REPLACE FUNCTION profile_parcel(profile)
 RETURNS bytea AS 'MODULE_PATHNAME'

@@ -122,6 +122,44 @@ CREATE OR REPLACE AGGREGATE profile_merge(p profile, grain float8) (
 COMMENT ON AGGREGATE profile_merge(profile, float8)
 IS 'sum weights by stack, and keep one sample in grain';
 
+-- The planner puts this in the place of profile_merge; see src/pg/types/parallel_top.c.
+
+CREATE OR REPLACE FUNCTION profile_merge_for_top_step(internal, profile, text)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2000
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_merge_for_top_step(internal, profile, text)
+IS 'aggregate transition function';
+
+CREATE OR REPLACE FUNCTION profile_merge_for_top_serialize(internal)
+RETURNS bytea AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
+COMMENT ON FUNCTION profile_merge_for_top_serialize(internal)
+IS 'aggregate serial function';
+
+CREATE OR REPLACE FUNCTION profile_merge_for_top_combine(internal, internal)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10000;
+COMMENT ON FUNCTION profile_merge_for_top_combine(internal, internal)
+IS 'aggregate combine function';
+
+CREATE OR REPLACE FUNCTION profile_merge_for_top_final(internal)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_merge_for_top_final(internal)
+IS 'aggregate final function';
+
+CREATE OR REPLACE AGGREGATE profile_merge_for_top(p profile, metric text) (
+    STYPE = internal, SSPACE = 200000, PARALLEL = SAFE,
+    SFUNC = profile_merge_for_top_step, FINALFUNC = profile_merge_for_top_final,
+    COMBINEFUNC = profile_merge_for_top_combine,
+    SERIALFUNC = profile_merge_for_top_serialize,
+    DESERIALFUNC = profile_merge_deserialize
+);
+COMMENT ON AGGREGATE profile_merge_for_top(profile, text)
+IS 'planner support: a profile that has the top list of the merge, or null';
+
 CREATE OR REPLACE AGGREGATE profile_agg(stack text[]) (
     STYPE = internal, SSPACE = 20000, PARALLEL = SAFE,
     SFUNC = profile_agg_step, FINALFUNC = profile_agg_final,

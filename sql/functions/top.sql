@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION profile_top(
     p profile, metric text = NULL, group_by text = 'function')
 RETURNS SETOF profile_top_row AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300
-SUPPORT profile_parcel_support;
+SUPPORT profile_top_support;
 COMMENT ON FUNCTION profile_top(profile, text, text)
 IS 'functions by their own weight';
 

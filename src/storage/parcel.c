@@ -51,6 +51,19 @@ parcel_pack(const Value *merge, Str rest)
 	return parcel;
 }
 
+void
+parcel_join(const Parcel *parcel, char *to)
+{
+	for (uint32 i = 0; i < parcel->pieces.count; i++)
+	{
+		Str piece = parcel->pieces.items[i];
+
+		CHECK_FOR_INTERRUPTS();
+		memcpy(to, piece.data, piece.len);
+		to += piece.len;
+	}
+}
+
 bool
 is_parcel(Str bytes)
 {

@@ -22,6 +22,9 @@ typedef struct Parcel
 /* Lists a large merge's parts, given the stored form of its rest. */
 extern Parcel parcel_pack(const Value *merge, Str rest);
 
+/* Writes the pieces, one after the other. */
+extern void parcel_join(const Parcel *parcel, char *to);
+
 /* Whether these bytes are a parcel and not a stored value. */
 extern bool is_parcel(Str bytes);
 

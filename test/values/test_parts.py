@@ -3,6 +3,7 @@
 profile.cache_size sets when a merge begins to hold rows, so small values of it do that here.
 """
 
+import json
 import random
 from collections import Counter
 
@@ -185,6 +186,52 @@ def test_a_merge_holds_parts_only_past_the_setting(db, view):
 def test_a_scalar_subquery_hands_over_a_parcel(db, call):
     merge = "(SELECT profile_merge(p) FROM plain)"
     assert "profile_parcel(profile_merge(" in explain(db, f"SELECT * FROM {call.format(merge)}")
+
+
+def rows_of(*folded, metric="samples", unit="count"):
+    def row(lines):
+        return {"frames": [{"function": name} for name in "abcd"],
+                "stacks": [["abcd".index(name) for name in stack.split(";")[::-1]]
+                           for stack, _ in lines],
+                "samples": [{"stack_id": n, "$weights": [int(weight)]}
+                            for n, (_, weight) in enumerate(lines)],
+                "$profile": {"detail": "stacks",
+                             "metrics": [{"name": metric, "unit": unit, "default": True}]}}
+
+    return [json.dumps(row([line.split() for line in text.splitlines()])) for text in folded]
+
+
+@pytest.mark.parametrize("shares, metric, gives_up", [
+    ([rows_of("a;b;a 3\nb 1", "c 2"), rows_of("a;b 4\nd;d;d 1")], None, False),
+    ([rows_of("a 3"), rows_of("a;a 4")], "samples", False),
+    ([rows_of("a;b 3", "a;b -1"), rows_of("c;b 4")], None, False),
+    ([rows_of("a;b 3\nc 1"), rows_of("a;b -3\nc 9")], None, True),
+    ([rows_of("a;b 3"), rows_of("a;b;c 4000000000000000000")], None, True),
+    ([rows_of("a;b 3"), rows_of("a;c 4", metric="cpu", unit="nanoseconds")], None, True),
+    ([rows_of("a;b 3"), rows_of("a;c 4", metric="cpu", unit="nanoseconds")], "cpu", True),
+    ([rows_of("a;b 3", metric="cpu", unit="milliseconds"),
+      rows_of("a;c 4", metric="cpu", unit="nanoseconds")], None, True)])
+def test_each_share_of_a_merge_makes_its_own_top_list(db, shares, metric, gives_up):
+    """Each partition is aggregated on its own, as by a worker, but the shares are certain."""
+    db.execute("CREATE TABLE shares (n int, p profile) PARTITION BY LIST (n)")
+    try:
+        for n, rows in enumerate(shares):
+            db.execute(f"CREATE TABLE share{n} PARTITION OF shares FOR VALUES IN ({n})")
+            for row in rows:
+                db.execute("INSERT INTO shares VALUES (%s, %s::text::profile)", [n, row])
+        query = ("SELECT * FROM profile_top((SELECT profile_merge(p) FROM shares), "
+                 + (f"'{metric}')" if metric else "NULL)"))
+        db.execute("SET max_parallel_workers_per_gather = 0")
+        expected = db.rows(query)
+        db.execute("""SET max_parallel_workers_per_gather = 1; SET profile.cache_size = 0;
+                      SET enable_partitionwise_aggregate = on; SET parallel_setup_cost = 1e10;
+                      SET cpu_tuple_cost = 1000""")
+        plan = "\n".join(line for line, in db.rows(f"EXPLAIN (ANALYZE, VERBOSE) {query}"))
+        assert plan.count("PARTIAL profile_merge_for_top") == len(shares)
+        assert ("never executed" not in plan) == gives_up
+        assert db.rows(query) == expected
+    finally:
+        db.execute("DROP TABLE shares")
 
 
 @pytest.mark.parametrize("subquery", [

@@ -30,12 +30,15 @@ state_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
+/* The argument lasts as long as the deserialized state, so it is not copied. */
 StringInfo
 arg_message(FunctionCallInfo fcinfo)
 {
-	StringInfo message = makeStringInfo();
+	Str bytes = varlena_bytes(PG_GETARG_BYTEA_PP(0));
+	StringInfo message = palloc0(sizeof(StringInfoData));
 
-	append_str(message, varlena_bytes(PG_GETARG_BYTEA_PP(0)));
+	message->data = unconstify(char *, bytes.data);
+	message->len = (int) bytes.len;
 	return message;
 }
 

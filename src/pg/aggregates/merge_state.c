@@ -4,6 +4,7 @@
  */
 #include "pg/aggregates/merge_state.h"
 
+#include "libpq/pqformat.h"
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
@@ -18,7 +19,8 @@
 #define BYTES_PER_NODE 128
 #define BYTES_PER_STRING_BYTE 2
 
-static const char *const option_names[] = {"grain", "metric", "scale_by"};
+static const char *const option_names[] = {"grain", "metric", "scale_by",
+										   "metric"};
 
 static uint64
 count_string_once(const Profile *p, StringId id, bool *counted)
@@ -208,20 +210,66 @@ result_of_side(const MergeState *state, int side)
 			   : NULL;
 }
 
-SQL_FUNCTION(profile_merge_serialize)
+/* Like send_str(), of bytes that are joined in the message itself. */
+static void
+send_sum(StringInfo message, const Value *sum)
 {
-	const MergeState *state = arg_state(fcinfo, 0);
+	Parcel parcel = value_parcel(sum);
+
+	pq_sendint32(message, parcel.size + 1);
+	enlargeStringInfo(message, (int) parcel.size);
+	parcel_join(&parcel, message->data + message->len);
+	message->len += (int) parcel.size;
+}
+
+Datum
+send_sides(const MergeState *state, const Value *a, const Value *b)
+{
+	const Value *sides[] = {a, b};
 	StringInfo message = varlena_begin();
 
 	for (int i = 0; i < OPTION_COUNT; i++)
 		send_str(message, state->options[i]);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
-		Value *sum = result_of_side(state, side);
-
-		send_str(message, sum ? value_parcel_bytes(sum) : NO_STR);
+		if (sides[side])
+			send_sum(message, sides[side]);
+		else
+			send_str(message, NO_STR);
 	}
 	return varlena_end(message);
+}
+
+MergeState *
+receive_sides(FunctionCallInfo fcinfo, const Value **sides)
+{
+	StringInfo message = arg_state(fcinfo, 1);
+	Str options[OPTION_COUNT];
+
+	sides[SIDE_A] = sides[SIDE_B] = NULL;
+	if (message == NULL)
+		return arg_state(fcinfo, 0);
+	message->cursor = 0;
+	for (int i = 0; i < OPTION_COUNT; i++)
+		options[i] = receive_str(message);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		Str bytes = receive_str(message);
+
+		if (bytes.data)
+			sides[side] = is_parcel(bytes)
+							  ? parcel_open(bytes)
+							  : value_of_stored(stored_open(bytes, bytes.len));
+	}
+	return merge_state_for(fcinfo, options);
+}
+
+SQL_FUNCTION(profile_merge_serialize)
+{
+	const MergeState *state = arg_state(fcinfo, 0);
+
+	return send_sides(state, result_of_side(state, SIDE_A),
+					  result_of_side(state, SIDE_B));
 }
 
 /* The message is all that the combine function needs. */
@@ -232,25 +280,14 @@ SQL_FUNCTION(profile_merge_deserialize)
 
 SQL_FUNCTION(profile_merge_combine)
 {
-	StringInfo message = arg_state(fcinfo, 1);
-	Str options[OPTION_COUNT];
-	MergeState *state;
+	const Value *sides[2];
+	MergeState *state = receive_sides(fcinfo, sides);
 
-	if (message == NULL)
-		return state_datum(fcinfo, arg_state(fcinfo, 0));
-	message->cursor = 0;
-	for (int i = 0; i < OPTION_COUNT; i++)
-		options[i] = receive_str(message);
-	state = merge_state_for(fcinfo, options);
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
-		Str bytes = receive_str(message);
-
-		if (bytes.data)
+		if (sides[side])
 			merge_add_value(merge_of_side(state, side), state->site->pool,
-							is_parcel(bytes) ? parcel_open(bytes)
-											 : value_of_stored(stored_open(
-												   bytes, bytes.len)));
+							sides[side]);
 	}
-	PG_RETURN_POINTER(state);
+	return state_datum(fcinfo, state);
 }

@@ -4,7 +4,7 @@
  *
  * All groups of one aggregate in a query share its site's pool.  Between
  * processes a state travels as stored values or parcels, and is combined by
- *merging them.
+ * merging them.
  */
 #ifndef PROFILE_PG_AGGREGATES_MERGE_STATE_H
 #define PROFILE_PG_AGGREGATES_MERGE_STATE_H
@@ -21,6 +21,7 @@ typedef enum Option
 	OPTION_GRAIN, /* as text, which every machine reads alike */
 	OPTION_METRIC,
 	OPTION_SCALE_BY,
+	OPTION_TOP_METRIC,
 	OPTION_COUNT
 } Option;
 
@@ -28,7 +29,8 @@ typedef struct MergeState
 {
 	Str options[OPTION_COUNT];
 	MemoryContext context;
-	Merge *sides[2]; /* B only for a diff */
+	Merge *sides[2];				 /* B only for a diff */
+	VECTOR(const Value *) stand_ins; /* see merge_for_top.c */
 	Site *site;
 	dlist_node among_groups; /* of that site */
 	MemoryContextCallback at_end;
@@ -46,5 +48,15 @@ extern Datum add_to_side(FunctionCallInfo fcinfo, const Str *options, int side,
 
 /* A side's sum, or NULL if it has had no rows. */
 extern Value *result_of_side(const MergeState *state, int side);
+
+/* A serialized state with these sums, of which either may be NULL. */
+extern Datum send_sides(const MergeState *state, const Value *a,
+						const Value *b);
+
+/*
+ * For a combine function: the state, or NULL if there is none yet, and the two
+ * sums that were sent to it.  Those last only until the function returns.
+ */
+extern MergeState *receive_sides(FunctionCallInfo fcinfo, const Value **sides);
 
 #endif

@@ -14,7 +14,6 @@
 #include "pg/datum/validate.h"
 #include "storage/bytes.h"
 #include "storage/encode_sum.h"
-#include "storage/parcel.h"
 #include "storage/restack.h"
 
 /* The two sides of a diff then fit in one message from a worker. */
@@ -179,19 +178,6 @@ typedef struct LazyParcel
 	Parcel parcel;
 } LazyParcel;
 
-static void
-join_pieces(const Parcel *parcel, char *to)
-{
-	for (uint32 i = 0; i < parcel->pieces.count; i++)
-	{
-		Str piece = parcel->pieces.items[i];
-
-		CHECK_FOR_INTERRUPTS();
-		memcpy(to, piece.data, piece.len);
-		to += piece.len;
-	}
-}
-
 static Size
 get_parcel_size(ExpandedObjectHeader *header)
 {
@@ -202,7 +188,7 @@ static void
 flatten_parcel(ExpandedObjectHeader *header, void *result, Size size)
 {
 	SET_VARSIZE(result, size);
-	join_pieces(&((LazyParcel *) header)->parcel, VARDATA(result));
+	parcel_join(&((LazyParcel *) header)->parcel, VARDATA(result));
 }
 
 /* Returns false unless the value is a large merge that fits in a parcel. */
@@ -228,15 +214,17 @@ lazy_parcel_datum(Datum datum)
 	return EOHPGetRODatum(&lazy->header);
 }
 
-Str
-value_parcel_bytes(const Value *value)
+Parcel
+value_parcel(const Value *value)
 {
 	Parcel parcel;
-	char *bytes;
 
 	if (!pack(value, &parcel))
-		return value_bytes(value);
-	bytes = palloc(parcel.size);
-	join_pieces(&parcel, bytes);
-	return (Str){bytes, parcel.size};
+	{
+		Str bytes = value_bytes(value);
+
+		parcel = (Parcel){.size = bytes.len};
+		VECTOR_PUSH(parcel.pieces) = bytes;
+	}
+	return parcel;
 }

@@ -26,7 +26,7 @@
 #ifndef PROFILE_PG_DATUM_LAZY_H
 #define PROFILE_PG_DATUM_LAZY_H
 
-#include "storage/value.h"
+#include "storage/parcel.h"
 
 /*
  * The value must be allocated in the current memory context, and not be plain.
@@ -54,7 +54,7 @@ extern Str value_bytes(const Value *value);
  */
 extern Datum lazy_parcel_datum(Datum datum);
 
-/* What such a datum would be flattened to. */
-extern Str value_parcel_bytes(const Value *value);
+/* What such a datum would be flattened to, in pieces. */
+extern Parcel value_parcel(const Value *value);
 
 #endif

@@ -19,6 +19,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
@@ -26,6 +27,8 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+
+#include "pg/types/parallel_top.h"
 
 /*
  * The COST of a call on a thin value: a microsecond, for one pass over its
@@ -38,7 +41,8 @@
 typedef struct Estimate
 {
 	PlannerInfo *root;
-	Oid support; /* profile_expand_support() itself */
+	Oid support;	  /* profile_expand_support() itself */
+	bool only_merges; /* whether a thin value counts only in a merge */
 } Estimate;
 
 /* The relation that a column belongs to, or NULL if it is not planned yet. */
@@ -144,7 +148,7 @@ thin_fraction_of_call(const Estimate *e, const FuncExpr *call)
 {
 	bool is_expand;
 
-	if (get_func_support(call->funcid) != e->support)
+	if (e->only_merges || get_func_support(call->funcid) != e->support)
 		return 0;
 	is_expand = exprType(linitial(call->args)) != call->funcresulttype;
 	return is_expand ? 1 : thin_fraction(e, linitial(call->args));
@@ -156,7 +160,8 @@ thin_fraction_of_input(const Estimate *e, const AggTransInfo *state)
 	if (get_func_support(state->transfn_oid) != e->support)
 		return 0;
 	return thin_fraction(
-		e, (Node *) linitial_node(TargetEntry, state->args)->expr);
+		&(Estimate){e->root, e->support},
+		(Node *) linitial_node(TargetEntry, state->args)->expr);
 }
 
 /* A merge returns a lazy value too. */
@@ -182,8 +187,9 @@ thin_fraction_of_column(const Estimate *e, const Var *var)
 	if (rel == NULL || rel->subroot == NULL || rel->subroot->parse->sortClause)
 		return 0;
 	column = get_tle_by_resno(rel->subroot->parse->targetList, var->varattno);
-	return column ? thin_fraction(&(Estimate){rel->subroot, e->support},
-								  (Node *) column->expr)
+	return column ? thin_fraction(
+						&(Estimate){rel->subroot, e->support, e->only_merges},
+						(Node *) column->expr)
 				  : 0;
 }
 
@@ -240,9 +246,10 @@ thin_fraction_of_aggregates(const Estimate *e, Oid function)
 }
 
 static double
-thin_fraction_of_request(const SupportRequestCost *request, Oid support)
+thin_fraction_of_request(const SupportRequestCost *request, Oid support,
+						 bool only_merges)
 {
-	Estimate e = {request->root, support};
+	Estimate e = {request->root, support, only_merges};
 
 	if (request->root == NULL)
 		return 0;
@@ -268,29 +275,67 @@ declared_cost(Oid function)
 	return cost;
 }
 
-/*
- * The support function of profile_expand(), and of each function whose first
- * argument is a profile that it can read without decoding it.  It also does
- * what profile_parcel_support() does, since a function can have only one.
- */
-SQL_FUNCTION(profile_expand_support)
+/* Returns NULL to leave the declared cost as it is. */
+static Node *
+estimate_cost(SupportRequestCost *request, Oid support, bool only_merges)
 {
-	SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
-	double thin;
+	double thin = thin_fraction_of_request(request, support, only_merges);
 
-	if (IsA(request, SupportRequestSimplify))
-		PG_RETURN_POINTER(
-			call_with_parcels(((SupportRequestSimplify *) request)->fcall,
-							  fcinfo->flinfo->fn_oid));
-	if (!IsA(request, SupportRequestCost))
-		PG_RETURN_POINTER(NULL);
-	thin = thin_fraction_of_request(request, fcinfo->flinfo->fn_oid);
 	if (thin <= 0)
-		PG_RETURN_POINTER(NULL);
-
+		return NULL;
 	request->startup = 0;
 	request->per_tuple =
 		cpu_operator_cost *
 		(thin * THIN_COST + (1 - thin) * declared_cost(request->funcid));
-	PG_RETURN_POINTER(request);
+	return (Node *) request;
+}
+
+/*
+ * The support function of profile_expand(), and of each function whose first
+ * argument is a profile that it can read without decoding it.  It also passes
+ * parcels, since a function can have only one.
+ */
+SQL_FUNCTION(profile_expand_support)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+	Oid self = fcinfo->flinfo->fn_oid;
+
+	if (IsA(request, SupportRequestSimplify))
+		PG_RETURN_POINTER(call_with_parcels(
+			((SupportRequestSimplify *) request)->fcall, self));
+	if (IsA(request, SupportRequestCost))
+		PG_RETURN_POINTER(
+			estimate_cost((SupportRequestCost *) request, self, false));
+	PG_RETURN_POINTER(NULL);
+}
+
+/*
+ * The support function of those that read a whole merge, such as flamegraph().
+ * They are not cheap on a thin row.  But the planner often expects a group for
+ * each row, as from GROUP BY at::date, and charging for all of those would
+ * bring on JIT's slowest mode.  So they count as cheap on a merge of thin rows.
+ */
+SQL_FUNCTION(profile_parcel_support)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+	Oid internal = INTERNALOID;
+
+	if (!IsA(request, SupportRequestCost))
+		return profile_expand_support(fcinfo);
+	PG_RETURN_POINTER(
+		estimate_cost((SupportRequestCost *) request,
+					  sibling_of(fcinfo->flinfo->fn_oid,
+								 "profile_expand_support", &internal, 1),
+					  true));
+}
+
+SQL_FUNCTION(profile_top_support)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+	FuncExpr *call = IsA(request, SupportRequestSimplify)
+						 ? top_in_parallel((SupportRequestSimplify *) request,
+										   fcinfo->flinfo->fn_oid)
+						 : NULL;
+
+	return call ? PointerGetDatum(call) : profile_parcel_support(fcinfo);
 }

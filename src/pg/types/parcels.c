@@ -15,7 +15,6 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "nodes/supportnodes.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -28,12 +27,7 @@ SQL_FUNCTION(profile_parcel)
 	return lazy_parcel_datum(PG_GETARG_DATUM(0));
 }
 
-/*
- * The function with this name and these arguments in the extension of another,
- * or InvalidOid.  It is not looked up as the user would, who may have no right
- * to use the schema.  Others may have put functions there too.
- */
-static Oid
+Oid
 sibling_of(Oid function, const char *name, const Oid *types, int count)
 {
 	Oid found = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
@@ -48,11 +42,16 @@ sibling_of(Oid function, const char *name, const Oid *types, int count)
 	return found;
 }
 
-/*
- * The column of a scalar subquery, if nothing else in that query uses it.  One
- * that is relabeled has been replaced already, or is of a domain.
- */
-static TargetEntry *
+bool
+may_execute(Oid function)
+{
+	return OidIsValid(function) &&
+		   DatumGetBool(DirectFunctionCall2(has_function_privilege_id,
+											ObjectIdGetDatum(function),
+											CStringGetTextDatum("EXECUTE")));
+}
+
+TargetEntry *
 replaceable_column(const Node *argument)
 {
 	const SubLink *link = (const SubLink *) argument;
@@ -102,24 +101,13 @@ call_with_parcels(const FuncExpr *call, Oid support)
 						 ? sibling_of(support, "profile_parcel", &type, 1)
 						 : InvalidOid;
 
-		if (!OidIsValid(packer))
+		if (!may_execute(packer))
 			continue;
 		if (copy == NULL)
 			copy = copyObjectImpl(call);
 		lfirst(list_nth_cell(copy->args, i)) = send_as_parcel(argument, packer);
 	}
 	return copy;
-}
-
-SQL_FUNCTION(profile_parcel_support)
-{
-	const SupportRequestSimplify *request =
-		(SupportRequestSimplify *) PG_GETARG_POINTER(0);
-
-	if (!IsA(request, SupportRequestSimplify))
-		PG_RETURN_POINTER(NULL);
-	PG_RETURN_POINTER(
-		call_with_parcels(request->fcall, fcinfo->flinfo->fn_oid));
 }
 
 /* Passes its arguments to profile_store_parcel(), and opens the result. */

@@ -16,4 +16,21 @@
  */
 extern FuncExpr *call_with_parcels(const FuncExpr *call, Oid support);
 
+/*
+ * The function with this name and these arguments in the extension of another,
+ * or InvalidOid.  It is not looked up as the user would, who may have no right
+ * to use the schema.  Others may have put functions there too.
+ */
+extern Oid sibling_of(Oid function, const char *name, const Oid *types,
+					  int count);
+
+/*
+ * The column of a scalar subquery, if nothing else in that query uses it.  One
+ * that is relabeled has been replaced already, or is of a domain.
+ */
+extern TargetEntry *replaceable_column(const Node *argument);
+
+/* A rewrite must not bring in a function that is missing or was revoked. */
+extern bool may_execute(Oid function);
+
 #endif

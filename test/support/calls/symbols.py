@@ -3,6 +3,7 @@
 NAMELESS = [
     "profile_parcel(p) IS NULL",
     "(SELECT profile_any_value(q) FROM (SELECT p) AS one (q))",
+    "profile_merge_for_top(p, NULL)",
     "profile_symbols_agg(p)",
     """(SELECT profile_expand(profile_shrink(p, s), s)
         FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",
