@@ -21,6 +21,13 @@ corrupt_unless(bool valid, const char *part)
 		corrupt(part);
 }
 
+/* The same as "condition ? a : b", which a compiler would make a branch. */
+static inline uint32
+either(bool condition, uint32 a, uint32 b)
+{
+	return b ^ ((a ^ b) & -(uint32) condition);
+}
+
 static inline uint64
 zigzag(int64 value)
 {

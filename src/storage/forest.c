@@ -327,7 +327,8 @@ read_plain(Forest *forest, const Part *part, int side)
 {
 	const Stored *plain = part_open(part);
 	StoredOutline stored = stored_outline(plain, forest->profile,
-										  find_metric(forest, &plain->summary));
+										  find_metric(forest, &plain->summary),
+										  forest->drops_lines);
 	uint32 weighed = stored.weights ? plain->stacks : 0;
 
 	if (has_negative(stored.weights, weighed))
@@ -383,7 +384,8 @@ read_picked(Forest *forest, PartList thin, int side)
 static GroveOutlines
 read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
 {
-	StoredOutline stored = stored_outline(symbols, forest->profile, NOT_FOUND);
+	StoredOutline stored = stored_outline(symbols, forest->profile, NOT_FOUND,
+										  forest->drops_lines);
 	GroveOutlines outlines = {0};
 	bool negative = false;
 

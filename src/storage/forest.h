@@ -49,6 +49,9 @@ typedef struct Forest
 	VECTOR(Grove) groves;
 	uint64 grove_nodes; /* in all their trees */
 	bool keeps_groves;
+
+	/* A reader may set this if the lines of named functions do not matter. */
+	bool drops_lines;
 } Forest;
 
 /* A forest of one side, with this metric of the value. */

@@ -226,6 +226,7 @@ typedef struct FrameDecoder
 	ByteReader details;
 	EarlierStrings earlier;
 	JoinedPath path; /* cache for join_path() */
+	bool drops_lines;
 
 	Frame last; /* as interned */
 	Str slots[BATCH_SLOTS];
@@ -328,6 +329,36 @@ get_details(FrameDecoder *d, Frame *frame)
 		frame->attributes = get_recurring(&d->details, &d->earlier, p, false);
 }
 
+/* Whether the name in this slot cannot tell functions apart. */
+static inline bool
+needs_line(const FrameDecoder *d, uint32 name)
+{
+	return str_equal(d->slots[name], ANONYMOUS);
+}
+
+/*
+ * Where lines are dropped, the next frame is the same as this one unless its
+ * flags differ from these.  This skips such frames, and returns how many.
+ */
+static inline uint32
+skip_lines(FrameDecoder *d, uint8 flags, uint32 left)
+{
+	ByteReader in = d->frames; /* a copy stays in registers */
+	uint32 count = 0;
+
+	for (; count < left && in.at < in.end && (*in.at & ~HAS_COLUMN) == flags;
+		 count++)
+	{
+		bool has_column = *in.at++ & HAS_COLUMN;
+
+		get_uint(&in);
+		if (has_column)
+			get_uint(&in);
+	}
+	d->frames = in;
+	return count;
+}
+
 /* Decodes some of the frames that are left, and returns how many. */
 static uint32
 get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
@@ -337,13 +368,26 @@ get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
 	Frame frame = {d->last.name == NO_STRING ? SLOT_NONE : SLOT_NAME, SLOT_FILE,
 				   SLOT_MODULE, d->last.line};
 	Frame batch[FRAME_BATCH];
+	uint32 ends[FRAME_BATCH]; /* of the stored frames that each stands for */
+	uint32 interned[FRAME_BATCH];
 	uint32 count = 0;
+	uint32 done = 0;
 
 	for (d->slot_count = 0; d->slot_count < FIRST_NEW_SLOT; d->slot_count++)
 		d->slots[d->slot_count] = string_at(d->into, ids[d->slot_count]);
 	do
-		batch[count++] = frame = get_frame(d, frame);
-	while (count < Min(left, FRAME_BATCH) && d->text_size <= MAX_NAME_BYTES);
+	{
+		frame = get_frame(d, frame);
+		done++;
+		if (d->drops_lines && !needs_line(d, frame.name))
+		{
+			frame.line = frame.column = 0;
+			done += skip_lines(d, frame.in_app, left - done);
+		}
+		batch[count] = frame;
+		ends[count++] = done;
+	} while (done < left && count < FRAME_BATCH &&
+			 d->text_size <= MAX_NAME_BYTES);
 	profile_string_batch(d->into, d->slots + FIRST_NEW_SLOT,
 						 d->slot_count - FIRST_NEW_SLOT, ids + FIRST_NEW_SLOT);
 	d->text_size = 0;
@@ -356,19 +400,25 @@ get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
 		if (d->details.end != NULL)
 			get_details(d, &batch[i]);
 	}
-	profile_frame_batch(d->into, batch, count, numbers);
+	profile_frame_batch(d->into, batch, count, interned);
+	for (uint32 stored = 0, i = 0; stored < done; stored++)
+	{
+		i += stored == ends[i];
+		numbers[stored] = interned[i];
+	}
 	d->last = batch[count - 1];
-	return count;
+	return done;
 }
 
-uint32 *
-get_frames(const Stored *stored, Profile *into, bool with_details)
+static uint32 *
+decode_frames(const Stored *stored, Profile *into, bool with_details,
+			  bool drops_lines)
 {
 	Str names = unpack_section(stored, SECTION_NAMES);
 	Str frames = unpack_section(stored, SECTION_FRAMES);
 	static char text[BATCH_TEXT_BYTES]; /* too large to allocate for each row */
 	FrameDecoder d = {into, byte_reader(names), byte_reader(frames),
-					  .text = text};
+					  .drops_lines = drops_lines, .text = text};
 	Str details = NO_STR;
 	uint32 *numbers;
 
@@ -393,4 +443,16 @@ get_frames(const Stored *stored, Profile *into, bool with_details)
 		str_free(details);
 	VECTOR_FREE(d.earlier);
 	return numbers;
+}
+
+uint32 *
+get_frames(const Stored *stored, Profile *into, bool details)
+{
+	return decode_frames(stored, into, details, false);
+}
+
+uint32 *
+get_functions(const Stored *stored, Profile *into)
+{
+	return decode_frames(stored, into, false, true);
 }

@@ -68,6 +68,12 @@ extern void put_frames(StringInfo names, StringInfo frames, StringInfo details,
 /* Returns the profile's number for each stored frame. */
 extern uint32 *get_frames(const Stored *stored, Profile *into, bool details);
 
+/*
+ * Likewise without details, and without lines and columns where a name tells
+ * the function.  Most frames are then the same as the one before.
+ */
+extern uint32 *get_functions(const Stored *stored, Profile *into);
+
 /* stacks.c */
 typedef struct StoredStacks
 {

@@ -182,28 +182,99 @@ get_nodes(ByteReader *in, const Stored *stored, Profile *into,
 	return nodes;
 }
 
+/* What is stored for a node: a run's two numbers if it begins one, and a code.
+ */
+typedef struct NodeCodes
+{
+	uint32 climb;
+	uint32 run;
+	uint32 callee;
+} NodeCodes;
+
+/*
+ * Whether a run begins and how long a code is are too irregular to predict.  So
+ * the usual case, of a byte for each of a run's numbers and at most two for the
+ * code, is read without a branch.
+ */
+static inline NodeCodes
+get_node_codes(ByteReader *in, bool begins_run)
+{
+	NodeCodes codes = {0};
+
+	if (likely(bytes_left(in) >= 4))
+	{
+		const uint8 *at = in->at;
+		uint32 word = at[0] | at[1] << 8 | at[2] << 16 | (uint32) at[3] << 24;
+		uint32 head = either(begins_run, word & 0xFFFF, 0);
+		uint32 code = word >> (16 * begins_run);
+		bool is_long = code & 0x80;
+
+		code &= either(is_long, 0xFF7F, 0x7F);
+		if (likely(((head & 0x8080) | (code & 0x8000)) == 0))
+		{
+			in->at += 2 * begins_run + 1 + is_long;
+			return (NodeCodes){head & 0xFF, head >> 8,
+							   (code & 0x7F) | code >> 8 << 7};
+		}
+	}
+	if (begins_run)
+	{
+		codes.climb = get_below(in, MAX_STACK_DEPTH + 1, "stack");
+		codes.run = get_below(in, MAX_STACK_DEPTH + 1, "stack depth");
+	}
+	codes.callee = get_below(in, PG_UINT32_MAX, "frame of a stack");
+	return codes;
+}
+
+/* Given each node's depth in place of its end, works out the ends. */
+static void
+depths_to_ends(Outline *outline, uint32 max_depth)
+{
+	uint32 *ends = outline->ends;
+
+	/* By depth, the nodes in the subtrees whose parent has not been reached. */
+	uint32 *waiting = new_array(uint32, max_depth + 2);
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = outline->count - 1; n > ROOT; n--)
+	{
+		uint32 depth = ends[n];
+		uint32 size = 1 + waiting[depth + 1];
+
+		waiting[depth + 1] = 0;
+		waiting[depth] += size;
+		ends[n] = n + size;
+	}
+	pfree(waiting);
+}
+
 static Outline
 get_outline_nodes(ByteReader *in, const Stored *stored, const uint32 *frames)
 {
 	NodeReader r = begin_nodes(*in, stored);
 	Outline outline = outline_create(stored->nodes + 1);
+	uint32 left = 0; /* in this run */
 
-	while (r.done < r.nodes)
+	for (uint32 n = ROOT + 1; n <= r.nodes; n++)
 	{
-		uint32 left = r.depth;
-		uint32 run = get_run(&r);
+		NodeCodes codes = get_node_codes(&r.in, left == 0);
+		uint32 caller;
+		uint32 callee;
 
-		for (; left > r.depth; left--)
-			outline.ends[r.path[left].node] = r.done + 1;
-		for (uint32 frame = r.path[r.depth].frame; run > 0; run--)
-		{
-			frame = get_callee(&r, frame);
-			outline.frames[++r.done] = frames[frame - 1];
-			r.path[++r.depth] = (PathStep){r.done, frame};
-		}
+		left += codes.run;
+		r.depth -= codes.climb;
+		corrupt_unless(left > 0 && r.depth < r.max_depth, "stack depth");
+		caller = r.path[r.depth].frame;
+		callee = either(codes.callee == AS_GUESSED, r.guesses[caller],
+						caller + (uint32) unzigzag(codes.callee - 1));
+		corrupt_unless(callee - 1 < r.frames, "frame of a stack");
+		r.path[++r.depth].frame = r.guesses[caller] = callee;
+		outline.frames[n] = frames[callee - 1];
+		outline.ends[n] = r.depth;
+		left--;
 	}
-	for (; r.depth > 0; r.depth--)
-		outline.ends[r.path[r.depth].node] = outline.count;
+	corrupt_unless(left == 0, "stack depth");
+	depths_to_ends(&outline, r.max_depth);
 	*in = end_nodes(&r);
 	return outline;
 }

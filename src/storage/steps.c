@@ -240,13 +240,6 @@ typedef struct Unfinished
 	uint32 after;
 } Unfinished;
 
-/* The same as "condition ? a : b", which a compiler would make a branch. */
-static inline uint32
-choose(bool condition, uint32 a, uint32 b)
-{
-	return b ^ ((a ^ b) & -(uint32) condition);
-}
-
 /*
  * A last child ends where its nearest unfinished ancestor does.  So it gets
  * that ancestor in place of its end, for resolve_ends() to replace.
@@ -296,14 +289,14 @@ get_nodes(ByteReader *in, const Stored *stored, StepTable table,
 		frames[n] = step.code >> FLAG_BITS;
 		*stack = n;
 		stack += step.code & IS_STACK;
-		nearest = choose(has_sibling, n, older.node);
+		nearest = either(has_sibling, n, older.node);
 		ends[n] = nearest;
 		ends[nearest] = n + 1;
 
 		top[1] = (Unfinished){n, depth, step.after};
 		top += has_children + has_sibling - 1;
-		context = choose(climbs, older.after, step.next);
-		depth = choose(climbs, older.depth, depth + has_children);
+		context = either(climbs, older.after, step.next);
+		depth = either(climbs, older.depth, depth + has_children);
 	}
 	corrupt_unless(context == NOT_FOUND && stack == last_stack &&
 					   bytes_left(in) == 0,
@@ -319,7 +312,7 @@ resolve_ends(Outline *outline)
 
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 n = outline->count - 1; n > ROOT; n--)
-		ends[n] = ends[choose(ends[n] < n, ends[n], n)];
+		ends[n] = ends[either(ends[n] < n, ends[n], n)];
 }
 
 StoredOutline

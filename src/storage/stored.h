@@ -97,10 +97,11 @@ typedef struct StoredOutline
 
 /*
  * Decodes the tree, and the weights of a metric unless that is NOT_FOUND.  Only
- * the frames are added to the profile, with what a merge keeps of them.
+ * the frames are added to the profile, with what a merge keeps of them, and
+ * optionally without the lines of named functions.
  */
 extern StoredOutline stored_outline(const Stored *stored, Profile *into,
-									uint32 metric);
+									uint32 metric, bool drops_lines);
 
 extern void stored_outline_free(StoredOutline *stored);
 

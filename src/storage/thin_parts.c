@@ -25,7 +25,7 @@ decode_tree(const Stored *inner)
 	StoredOutline stored;
 
 	tree->profile = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	stored = stored_outline(inner, tree->profile, NOT_FOUND);
+	stored = stored_outline(inner, tree->profile, NOT_FOUND, false);
 	tree->profile->stacks = outline_tree(&stored.outline);
 	tree->stacks = stored.stacks;
 	pfree(stored.outline.frames);

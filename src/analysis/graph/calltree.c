@@ -322,6 +322,13 @@ calltree_of_forest(Forest *forest, GroupBy group_by)
 	return group_forest(forest, group_by);
 }
 
+void
+calltree_drop_lines(CallTree *t)
+{
+	if (t->forest && t->group_by != GROUP_BY_LINE)
+		t->forest->drops_lines = true;
+}
+
 /* Puts all stacks of the forest in the profile, and makes the groups anew. */
 static void
 calltree_unite(CallTree *t)

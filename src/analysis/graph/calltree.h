@@ -92,6 +92,9 @@ extern CallTree *calltree_groups(Profile *p, uint32 metric_a, uint32 metric_b,
  */
 extern CallTree *calltree_of_forest(Forest *forest, GroupBy group_by);
 
+/* Says that only the groups will be shown, not the lines of their frames. */
+extern void calltree_drop_lines(CallTree *t);
+
 typedef void (*OutlineReader)(const Outline *outline, void *arg);
 
 /*

@@ -141,8 +141,12 @@ check_weights(const CallTree *t)
 static Outlines
 build_pruned_tree(CallTree *t, LayoutOptions options)
 {
-	Outlines outlines = calltree_outlines(t);
+	Outlines outlines;
 
+	/* A picture shows the lines at which each function was sampled. */
+	if (options.max_opened == 0)
+		calltree_drop_lines(t);
+	outlines = calltree_outlines(t);
 	check_weights(t);
 	descend(t, outlines.items, outlines.count, options);
 	return outlines;

@@ -91,6 +91,7 @@ tally(CallTree *t, const Diff *diff, OutlineReader add, IdComparator compare)
 {
 	Tallies *tallies = palloc(sizeof(Tallies));
 
+	calltree_drop_lines(t);
 	do
 		*tallies = (Tallies){t, diff};
 	while (!calltree_read(t, add, &(Tallying){tallies}));
