@@ -10,6 +10,9 @@
  */
 #define STACKS_HELD_PER_NODE 64
 
+/* A pass over a node costs about as much as holding this many. */
+#define STACKS_HELD_PER_PASS 4
+
 /* The most that a node takes in the tree that thin_parts.c may keep. */
 #define BYTES_PER_KEPT_NODE (sizeof(TreeNode) + sizeof(uint32))
 
@@ -93,6 +96,13 @@ pool_choose_symbols(Pool *pool, const SymbolsSource *source)
 		return symbols;
 	pool_symbols(pool, &symbols->source);
 	return NULL;
+}
+
+void
+held_symbols_count_pass(HeldSymbols *symbols)
+{
+	symbols->stacks_held +=
+		(uint64) symbols->inner->nodes * STACKS_HELD_PER_PASS;
 }
 
 Part

@@ -66,6 +66,10 @@ extern bool pool_should_hold(const Pool *pool, const Stored *plain);
 extern HeldSymbols *pool_choose_symbols(Pool *pool,
 										const SymbolsSource *source);
 
+/* Counts a pass over all nodes.  After many, the symbols are interned instead.
+ */
+extern void held_symbols_count_pass(HeldSymbols *symbols);
+
 /* A copy of the part, and of its symbols, that the pool owns. */
 extern Part pool_hold(Pool *pool, Part part);
 

@@ -127,6 +127,8 @@ def queries():
                      LATERAL (SELECT * FROM {call.replace('@A', 'a').replace('@B', 'b')}
                               OFFSET 0) AS r"""
     yield "SELECT r::text FROM (SELECT profile_top(p) FROM VIEW WHERE id = 4 OR id > 40) AS r"
+    for name in ["'f'", "'f', 'b', 'c.py'", "'(other)', 'b'"]:
+        yield f"SELECT profile_function(p, {name})::text FROM VIEW ORDER BY id"
     yield """SELECT profile_send(profile_merge(p)) FROM (
                SELECT profile_merge(p) FROM VIEW GROUP BY id / 7) AS merges (p)"""
 
@@ -207,6 +209,8 @@ def rows_of(*folded, metric="samples", unit="count"):
     ([rows_of("a;b 3", "a;b -1"), rows_of("c;b 4")], None, False),
     ([rows_of("a;b 3\nc 1"), rows_of("a;b -3\nc 9")], None, True),
     ([rows_of("a;b 3"), rows_of("a;b;c 4000000000000000000")], None, True),
+    ([rows_of("a;b;c 700000000000000000")] * 2, None, False),
+    ([rows_of("a;b;c 700000000000000000")] * 6, None, True),
     ([rows_of("a;b 3"), rows_of("a;c 4", metric="cpu", unit="nanoseconds")], None, True),
     ([rows_of("a;b 3"), rows_of("a;c 4", metric="cpu", unit="nanoseconds")], "cpu", True),
     ([rows_of("a;b 3", metric="cpu", unit="milliseconds"),

@@ -4,6 +4,8 @@
  */
 #include "analysis/graph/function.h"
 
+#include "base/scratch.h"
+
 /* What is remembered of a node. */
 #define IS_KNOWN 0x1
 #define IS_WITHIN 0x2 /* the function is somewhere on its path */
@@ -14,6 +16,10 @@ struct FunctionSearch
 	Str name;
 	Str file;
 	Memo nodes;
+
+	/* By number of a digest, the flags of each stack of those held symbols. */
+	Dict digests;
+	VECTOR(uint32 *) of_symbols;
 };
 
 FunctionSearch *
@@ -74,23 +80,88 @@ search_stack(FunctionSearch *search, Pool *pool, uint32 node)
 									   : search_path(search, pool, node);
 }
 
+static inline void
+add_stack(FunctionSums *sums, uint32 flags, int64 weight)
+{
+	sums->self += flags & IS_ITSELF ? weight : 0;
+	sums->total += flags & IS_WITHIN ? weight : 0;
+}
+
 FunctionSums
 sum_function(FunctionSearch *search, Pool *pool, const StackList *stacks,
 			 uint32 metric)
 {
 	const int64 *weights = stacks->weights[metric];
-	uint64 self = 0;
-	uint64 total = 0;
+	FunctionSums sums = {0};
 
 	for (uint32 i = 0; i < stacks->count; i++)
-	{
-		uint32 answer = search_stack(search, pool, stacks->nodes[i]);
-		uint64 weight = weights[i];
+		add_stack(&sums, search_stack(search, pool, stacks->nodes[i]),
+				  weights[i]);
+	return sums;
+}
 
-		self += answer & IS_ITSELF ? weight : 0;
-		total += answer & IS_WITHIN ? weight : 0;
+/* Writes the flags of each stack of a symbols value. */
+static void
+search_symbols(const FunctionSearch *search, const Stored *inner, uint32 *flags)
+{
+	MemoryContext caller = begin_scratch("profile function search");
+	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	StoredOutline tree = stored_outline(inner, p, NOT_FOUND, true);
+	bool *matches = new_array(bool, p->frames.keys.count);
+	uint32 within_until = 0;
+	uint32 node = ROOT;
+	bool is_itself = false;
+
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
+		matches[i] = is_function(search, p, frame_at(p, i));
+	for (uint32 i = 0; i < inner->stacks; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		while (node < tree.stacks[i])
+		{
+			is_itself = matches[tree.outline.frames[++node]];
+			if (is_itself)
+				within_until = Max(within_until, tree.outline.ends[node]);
+		}
+		flags[i] =
+			(is_itself ? IS_ITSELF : 0) | (node < within_until ? IS_WITHIN : 0);
 	}
-	return (FunctionSums){(int64) self, (int64) total};
+	end_scratch(caller);
+}
+
+static uint32 *
+flags_of_symbols(FunctionSearch *search, Pool *pool, HeldSymbols *symbols)
+{
+	Str digest = symbols->source.digest;
+	uint32 number = dict_find(&search->digests, digest.data, digest.len);
+
+	if (unlikely(number == NOT_FOUND))
+	{
+		MemoryContext caller = pool_enter(pool);
+		uint32 *flags = raw_array(uint32, symbols->inner->stacks);
+
+		search_symbols(search, symbols->inner, flags);
+		held_symbols_count_pass(symbols);
+		number = dict_add(&search->digests, digest.data, digest.len);
+		VECTOR_PUSH(search->of_symbols) = flags;
+		pool_leave(pool, caller);
+	}
+	return search->of_symbols.items[number];
+}
+
+FunctionSums
+sum_function_in_thin(FunctionSearch *search, Pool *pool, const Stored *thin,
+					 HeldSymbols *symbols, uint32 metric)
+{
+	/* The flags take the place of nodes. */
+	PooledSymbols numbering = {symbols->inner->stacks,
+							   flags_of_symbols(search, pool, symbols)};
+	StackList list = thin_stacks(thin, &numbering, metric + 1);
+	FunctionSums sums = {0};
+
+	for (uint32 i = 0; i < list.count; i++)
+		add_stack(&sums, list.nodes[i], list.weights[metric][i]);
+	return sums;
 }
 
 bool

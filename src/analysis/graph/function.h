@@ -8,7 +8,7 @@
 #ifndef PROFILE_ANALYSIS_GRAPH_FUNCTION_H
 #define PROFILE_ANALYSIS_GRAPH_FUNCTION_H
 
-#include "storage/pool.h"
+#include "storage/parts.h"
 
 typedef struct FunctionSearch FunctionSearch;
 
@@ -26,6 +26,14 @@ typedef struct FunctionSums
 
 extern FunctionSums sum_function(FunctionSearch *search, Pool *pool,
 								 const StackList *stacks, uint32 metric);
+
+/*
+ * The same for a thin value whose symbols are held, not interned.  They are
+ * searched once, which takes one pass and no hashing.
+ */
+extern FunctionSums sum_function_in_thin(FunctionSearch *search, Pool *pool,
+										 const Stored *thin,
+										 HeldSymbols *symbols, uint32 metric);
 
 /* Whether any stack of the list has it, whatever the weight. */
 extern bool has_function(FunctionSearch *search, Pool *pool,

@@ -10,8 +10,8 @@
 
 #include "analysis/graph/top.h"
 
-/* Within this, a stand-in's weights sum to 1/4096 of what is allowed. */
-#define MAX_SUM_OF_TOTALS (PG_INT64_MAX / 4096 / 3)
+/* A function's total counts up to three times in a stand-in's magnitude. */
+#define MAX_SUM_OF_TOTALS (PG_INT64_MAX / 3)
 
 static bool
 has_room(const Tallies *tallies)

@@ -16,8 +16,8 @@
 
 /*
  * A profile with the value's summary, and with its top list by function in this
- * metric.  Returns NULL if a weight of the metric is negative, or if the sums
- * are so large that adding a few thousand stand-ins could overflow.
+ * metric.  Returns NULL if a weight of the metric is negative, or if the
+ * stand-in's weights, which are far larger in sum, would overflow.
  */
 extern Profile *stand_in_for_top(const Value *value, uint32 metric);
 

@@ -85,34 +85,46 @@ agree(const MergeState *state, const Value *a, const Value *b)
 					 b->summary.metrics[wanted_metric(state, b)].name);
 }
 
-/* Adds a stand-in to the merge, unless it is NULL or disagrees with that. */
 static bool
-add_stand_in(const MergeState *state, Merge *merge, const Value *stand_in)
+can_be_added(const MergeState *state, const Value **stand_ins, uint32 count)
 {
-	Pool *pool = state->site->pool;
+	int128 magnitude = 0;
 
-	if (stand_in == NULL || !agree(state, stand_in, merge_result(merge, pool)))
-		return false;
-	merge_add_value(merge, pool, stand_in);
-	return true;
+	for (uint32 i = 0; i < count; i++)
+	{
+		const Value *own = stand_ins[i];
+
+		if (own == NULL)
+			return false;
+		for (uint32 earlier = 0; earlier < i; earlier++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (!agree(state, own, stand_ins[earlier]))
+				return false;
+		}
+		magnitude +=
+			own->profile->metrics.items[wanted_metric(state, own)].magnitude;
+	}
+	return magnitude <= PG_INT64_MAX;
 }
 
 SQL_FUNCTION(profile_merge_for_top_final)
 {
 	const MergeState *state = arg_state(fcinfo, 0);
 	const Value *rest = result_of_side(state, SIDE_A);
-	Merge *merge;
+	uint32 count = state->stand_ins.count;
+	const Value **stand_ins = raw_array(const Value *, count + 1);
+	Merge *merge = merge_create(CurrentMemoryContext, NO_STR);
 
-	if (state->stand_ins.count == 0)
+	if (count == 0)
 		return lazy_aggregate_datum(rest);
-	merge = merge_create(CurrentMemoryContext, NO_STR);
-	merge_add_value(merge, state->site->pool, state->stand_ins.items[0]);
-	for (uint32 i = 1; i < state->stand_ins.count; i++)
-	{
-		if (!add_stand_in(state, merge, state->stand_ins.items[i]))
-			PG_RETURN_NULL();
-	}
-	if (rest && !add_stand_in(state, merge, stand_in_for(state, rest)))
+	for (uint32 i = 0; i < count; i++)
+		stand_ins[i] = state->stand_ins.items[i];
+	if (rest)
+		stand_ins[count++] = stand_in_for(state, rest);
+	if (!can_be_added(state, stand_ins, count))
 		PG_RETURN_NULL();
+	for (uint32 i = 0; i < count; i++)
+		merge_add_value(merge, state->site->pool, stand_ins[i]);
 	return lazy_aggregate_datum(merge_result(merge, state->site->pool));
 }

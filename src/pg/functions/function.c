@@ -56,11 +56,25 @@ sums_row(FunctionCallInfo fcinfo, FunctionSums sums, int64 all)
 	return PointerGetDatum(heap_form_tuple(site->extra, values, nulls)->t_data);
 }
 
+static FunctionSums
+sum_in_value(FunctionSearch *search, Pool *pool, const Value *value,
+			 uint32 metric)
+{
+	HeldSymbols *held = value->form == VALUE_THIN
+							? pool_choose_symbols(pool, &value->symbols)
+							: NULL;
+	StackList stacks;
+
+	if (held)
+		return sum_function_in_thin(search, pool, value->stored, held, metric);
+	stacks = value_first_metrics(value, pool, metric + 1);
+	return sum_function(search, pool, &stacks, metric);
+}
+
 SQL_FUNCTION(profile_function)
 {
 	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
 	Str name = arg_text(fcinfo, 1);
-	StackList stacks;
 	uint32 metric;
 	Pool *pool;
 
@@ -68,10 +82,9 @@ SQL_FUNCTION(profile_function)
 		PG_RETURN_NULL();
 	metric = choose_metric(&value->summary, arg_text(fcinfo, 2));
 	pool = site_pool(fcinfo, false);
-	stacks = value_first_metrics(value, pool, metric + 1);
 	return sums_row(fcinfo,
-					sum_function(search_for(pool, name, arg_text(fcinfo, 3)),
-								 pool, &stacks, metric),
+					sum_in_value(search_for(pool, name, arg_text(fcinfo, 3)),
+								 pool, value, metric),
 					value->summary.metrics[metric].total);
 }
 
