@@ -162,6 +162,8 @@ BEGIN
     DELETE FROM fresh_sums WHERE service = of_service;
     DELETE FROM days_to_fold WHERE service = of_service;
     DELETE FROM attempts WHERE service = of_service;
+    DELETE FROM watch_findings WHERE service = of_service;
+    DELETE FROM watched WHERE service = of_service;
     DELETE FROM set_aside WHERE service = of_service;
     DELETE FROM spans WHERE service = of_service;
     DELETE FROM other_items WHERE service = of_service;

@@ -34,7 +34,9 @@ COMMENT ON TABLE watch_findings IS 'the rows behind the view findings';
 CREATE OR REPLACE VIEW findings AS
 SELECT id, service, kind, metric, name, file, since, release, before, after, state,
        environment, shape, unit, until, found_at, summary, link
-FROM watch_findings;
+FROM watch_findings
+WHERE @extschema@.profile_store_may_read_table(
+    this_store(), 'findings'::text, 'watch_findings'::text);
 COMMENT ON VIEW findings IS 'the regressions that profile_watch has found';
 
 CREATE TABLE IF NOT EXISTS watched (

@@ -32,7 +32,7 @@ RETURNS numeric
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(pg_catalog.jsonb_path_query_first(
     @extschema@.profile_meta(p) #> ARRAY['rounded'::text, metric],
-    '$ ? (@.type() == "number")'::jsonpath)::numeric, 1);
+    '$ ? (@.type() == "number")'::jsonpath)::numeric, CASE WHEN p IS NOT NULL THEN 1 END);
 COMMENT ON FUNCTION profile_store_scale(profile, text)
 IS 'part of the store: by how much merged has divided the weights of a metric';
 
@@ -51,7 +51,8 @@ IS 'part of the store: a title, and what merged has converted';
 -- profiles than the merge.  Rounding adds less than 1 for each part, for which 9e18 leaves room.
 CREATE OR REPLACE FUNCTION profile_store_plan(
     store regnamespace, of_service text, of_kind text, wanted tstzrange, with_tags jsonb,
-    with_metric text, OUT plan text[], OUT keeps_duration boolean, OUT meta jsonb)
+    with_metric text)
+RETURNS TABLE (plan text[], keeps_duration boolean, meta jsonb)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 BEGIN
@@ -59,6 +60,7 @@ BEGIN
         RETURN;
     END IF;
     PERFORM set_config('search_path', store || ', pg_temp', true);
+    RETURN QUERY
     WITH parts AS NOT MATERIALIZED (
         SELECT profiles, p FROM rollups
         WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
@@ -105,7 +107,6 @@ BEGIN
                        FILTER (WHERE new_name <> name),
                    CASE WHEN NOT fit THEN 'the duration exceeds 292 years and is left out' END),
                    '')))
-    INTO plan, keeps_duration, meta
     FROM stepped, durations GROUP BY fit;
 END $function$;
 COMMENT ON FUNCTION profile_store_plan(regnamespace, text, text, tstzrange, jsonb, text)

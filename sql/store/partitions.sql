@@ -85,13 +85,13 @@ IS 'part of the store: give a day its partition';
 -- reading the rows, when their locks are held.
 CREATE OR REPLACE FUNCTION profile_store_check_snapshot(
     store regnamespace, of_service text, of_kind text, was_read tstzmultirange)
-RETURNS void
+RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
 DECLARE
     changed timestamptz;
 BEGIN
     IF store IS NULL OR isempty(was_read) THEN
-        RETURN;
+        RETURN isempty(was_read);
     END IF;
     PERFORM set_config('search_path', store || ', pg_temp', true);
     SELECT min(day) INTO changed FROM @extschema@.profile_store_days(store)
@@ -110,6 +110,7 @@ BEGIN
                              changed::date),
             HINT = 'Ask again in a new transaction.';
     END IF;
+    RETURN true;
 END $function$;
 COMMENT ON FUNCTION profile_store_check_snapshot(regnamespace, text, text, tstzmultirange)
-IS 'part of the store: raise an error if a change of partitions has hidden rows of these times';
+IS 'part of the store: true, or an error if a change of partitions has hidden rows of these times';

@@ -85,3 +85,12 @@ def test_a_policy_on_any_table_is_never_passed_over(filled, table):
             with pytest.raises(errors.InsufficientPrivilege, match="row-level security"):
                 role.execute(INSERT, ["shop"])
     assert filled.value("SELECT count(*) FROM prod.profiles") == 63
+
+
+@pytest.mark.parametrize("table", ["raw", "watch_findings"])
+def test_findings_pass_over_no_policy(store, table):
+    with role_with(store, "USAGE ON SCHEMA prod", "SELECT ON prod.findings") as role:
+        role.execute("TABLE prod.findings")
+        store.execute(f"ALTER TABLE prod.{table} ENABLE ROW LEVEL SECURITY")
+        with pytest.raises(errors.InsufficientPrivilege, match="row-level security"):
+            role.execute("TABLE prod.findings")

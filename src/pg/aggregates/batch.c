@@ -43,13 +43,13 @@ SQL_FUNCTION(profile_store_batch_step)
 {
 	Batch *batch = arg_state(fcinfo, 0);
 
+	if (PG_ARGISNULL(1))
+		return state_datum(fcinfo, batch);
 	if (batch == NULL)
 		batch = batch_create(state_context(fcinfo));
 	if (fullness_of(batch) < 1)
 	{
-		if (!PG_ARGISNULL(1))
-			symbols_add_profile(batch->builder,
-								arg_stored(fcinfo, 1, NEED_ALL));
+		symbols_add_profile(batch->builder, arg_stored(fcinfo, 1, NEED_ALL));
 		batch->rows++;
 	}
 	PG_RETURN_POINTER(batch);

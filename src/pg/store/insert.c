@@ -281,14 +281,15 @@ SQL_FUNCTION(profile_store_check_update)
 {
 	Row row = {0};
 
+	if (PG_ARGISNULL(ARG_OLD_ID) || PG_ARGISNULL(ARG_OLD_PROFILE))
+		PG_RETURN_NULL();
 	for (int i = 0; i < VIEW_COLUMNS; i++)
 	{
 		row.values[i] = PG_GETARG_DATUM(i);
 		row.nulls[i] = PG_ARGISNULL(i);
 	}
 	check_row(&row);
-	if (PG_ARGISNULL(COLUMN_ID) || PG_ARGISNULL(ARG_OLD_ID) ||
-		PG_ARGISNULL(ARG_OLD_PROFILE) ||
+	if (PG_ARGISNULL(COLUMN_ID) ||
 		PG_GETARG_INT64(COLUMN_ID) != PG_GETARG_INT64(ARG_OLD_ID) ||
 		!is_same_profile(row.values[COLUMN_PROFILE],
 						 PG_GETARG_DATUM(ARG_OLD_PROFILE)))

@@ -9,7 +9,7 @@
  */
 #include "pg/store/policies.h"
 
-#include "access/table.h"
+#include "access/relation.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -65,23 +65,32 @@ must_insert_as_caller(Oid store)
 	return false;
 }
 
-static bool
-reads_as_invoker(Oid view)
+static void
+require_invoker(Oid store, const char *view, Oid restricting)
 {
-	Relation relation = table_open(view, AccessShareLock);
-	bool is_invoker = relation->rd_rel->relkind == RELKIND_VIEW &&
-					  RelationHasSecurityInvoker(relation);
+	Relation relation =
+		try_relation_open(get_relname_relid(view, store), AccessShareLock);
 
-	table_close(relation, AccessShareLock);
-	return is_invoker;
+	if (relation == NULL || relation->rd_rel->relkind != RELKIND_VIEW ||
+		!RelationHasSecurityInvoker(relation))
+		refuse(restricting,
+			   psprintf("Set security_invoker on view \"%s\".", view));
+	relation_close(relation, AccessShareLock);
+}
+
+static void
+require_policies(Oid store, const char *table, Oid restricting)
+{
+	if (!restricts(get_relname_relid(table, store), GetUserId()))
+		refuse(
+			restricting,
+			psprintf("Enable row-level security on table \"%s\" too.", table));
 }
 
 /* (store, view): true, or an error. */
 SQL_FUNCTION(profile_store_may_read)
 {
 	Oid store = PG_GETARG_OID(0);
-	const char *name = text_to_cstring(PG_GETARG_TEXT_PP(1));
-	Oid view = get_relname_relid(name, store);
 	Oid table;
 
 	/* The inner side of a join asks again for each outer row. */
@@ -89,16 +98,31 @@ SQL_FUNCTION(profile_store_may_read)
 		PG_RETURN_BOOL(true);
 
 	table = restricting_table(store, GetUserId());
-	if (OidIsValid(table) && !(OidIsValid(view) && reads_as_invoker(view)))
-		refuse(table, psprintf("Set security_invoker on view \"%s\".", name));
-	for (size_t i = 0; OidIsValid(table) && i < lengthof(tables); i++)
+	if (OidIsValid(table))
 	{
-		if (!restricts(get_relname_relid(tables[i], store), GetUserId()))
-			refuse(table,
-				   psprintf("Enable row-level security on table \"%s\" too.",
-							tables[i]));
+		require_invoker(store, text_to_cstring(PG_GETARG_TEXT_PP(1)), table);
+		for (size_t i = 0; i < lengthof(tables); i++)
+			require_policies(store, tables[i], table);
 	}
 	fcinfo->flinfo->fn_extra = fcinfo->flinfo;
+	PG_RETURN_BOOL(true);
+}
+
+/* (store, view, table): likewise, for a table that is derived from the others.
+ */
+SQL_FUNCTION(profile_store_may_read_table)
+{
+	Oid store = PG_GETARG_OID(0);
+	const char *name = text_to_cstring(PG_GETARG_TEXT_PP(2));
+	Oid table = get_relname_relid(name, store);
+
+	if (!restricts(table, GetUserId()))
+		table = restricting_table(store, GetUserId());
+	if (OidIsValid(table))
+	{
+		require_invoker(store, text_to_cstring(PG_GETARG_TEXT_PP(1)), table);
+		require_policies(store, name, table);
+	}
 	PG_RETURN_BOOL(true);
 }
 
