@@ -172,8 +172,10 @@ put_columns(StringInfo out, int64 *const *columns, uint32 column_count,
 	}
 }
 
+/* Adds the least value to each. */
 static void
-get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
+get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width,
+			 int64 least)
 {
 	const uint8 *bytes = in->at;
 	uint64 mask = (UINT64CONST(1) << width) - 1;
@@ -183,14 +185,14 @@ get_low_bits(ByteReader *in, int64 *values, uint32 count, uint32 width)
 	uint64 bit = 0;
 
 	corrupt_unless(bits <= (uint64) left * 8, "size of a column");
-	if (width == 0)
-		set_to_zero(values, count * sizeof(int64));
+	for (uint32 i = 0; width == 0 && i < count; i++)
+		values[i] = least;
 	loadable = left < sizeof(uint64) ? 0 : Min(bits, (left - 7) * 8);
 #pragma GCC unroll 2
 	for (; bit < loadable; bit += width)
-		*values++ = (int64) load_bits(bytes, bit, mask);
+		*values++ = least + (int64) load_bits(bytes, bit, mask);
 	for (; bit < bits; bit += width)
-		*values++ = (int64) load_last_bits(bytes, left, bit, mask);
+		*values++ = least + (int64) load_last_bits(bytes, left, bit, mask);
 	in->at += (bits + 7) / 8;
 }
 
@@ -218,13 +220,12 @@ get_packed(ByteReader *reader, int64 *values, uint32 count)
 
 	corrupt_unless(width >= (coding != LESS_ONE) && width <= MAX_WIDTH,
 				   "width of a column");
-	get_low_bits(&in, values, count, width);
+	get_low_bits(&in, values, count, width, coding == LESS_ONE);
 	while (next_exception(&in, count, &done))
-		values[done - 1] |= (int64) (get_uint(&in) << width);
+		values[done - 1] =
+			(int64) (values[done - 1] + (get_uint(&in) << width));
 	for (uint32 i = 0; coding == AS_ZIGZAG && i < count; i++)
 		values[i] = unzigzag(values[i]);
-	for (uint32 i = 0; coding == LESS_ONE && i < count; i++)
-		values[i] = (int64) ((uint64) values[i] + 1);
 	*reader = in;
 }
 

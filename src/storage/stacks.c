@@ -408,3 +408,13 @@ stored_negative_metric(const Stored *stored)
 	str_free(section);
 	return found;
 }
+
+void
+stored_outline_free(StoredOutline *stored)
+{
+	pfree(stored->outline.frames);
+	pfree(stored->outline.ends);
+	pfree(stored->stacks);
+	if (stored->weights)
+		pfree(stored->weights);
+}

@@ -105,7 +105,7 @@ find_steps(const StoredOutline *tree, uint32 stack_count, UsedSteps *steps)
 			places[end] = context_after(frame);
 		}
 		place = idmap_slot(&known, id_pair(places[n], code));
-		if (*place == NOT_FOUND)
+		if (*place >= steps->count) /* it is NOT_FOUND */
 		{
 			*place = steps->count;
 			VECTOR_PUSH(*steps) = (UsedStep){places[n], code};

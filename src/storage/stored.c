@@ -167,16 +167,6 @@ stored_outline(const Stored *stored, Profile *into, uint32 metric,
 	return outline;
 }
 
-void
-stored_outline_free(StoredOutline *stored)
-{
-	pfree(stored->outline.frames);
-	pfree(stored->outline.ends);
-	pfree(stored->stacks);
-	if (stored->weights)
-		pfree(stored->weights);
-}
-
 Profile *
 stored_decode_rest(const Stored *stored, int64 *const *weights, bool link_nodes)
 {
