@@ -110,6 +110,7 @@ void
 otlp_end_by_service(Sink *sink, Profile *p, Str resource, uint32 origin)
 {
 	StringId *services = sink_joins(sink) ? NULL : find_services(p);
+	uint32 count = p->samples.count; /* ending the last part frees p */
 	uint32 *order;
 	uint32 end;
 
@@ -118,19 +119,19 @@ otlp_end_by_service(Sink *sink, Profile *p, Str resource, uint32 origin)
 		sink_end_profile(sink, p, resource, origin);
 		return;
 	}
-	order = sorted_ids(p->samples.count, compare_by_service, services);
-	for (uint32 first = 0; first < p->samples.count; first = end)
+	order = sorted_ids(count, compare_by_service, services);
+	for (uint32 first = 0; first < count; first = end)
 	{
 		StringId service = services[order[first]];
 		Profile *part;
 		Str tags;
 
 		end = first;
-		while (end < p->samples.count && services[order[end]] == service)
+		while (end < count && services[order[end]] == service)
 			end++;
 		part = copy_samples(p, order + first, end - first);
 		tags = with_service(resource, string_at(p, service));
-		if (end < p->samples.count)
+		if (end < count)
 			sink_add_part(sink, part, tags);
 		else
 			sink_end_profile(sink, part, tags, origin);
