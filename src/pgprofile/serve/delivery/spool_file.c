@@ -144,11 +144,13 @@ append_lines(const Batch *batch, StringInfo out)
 {
 	char key[BATCH_KEY_BYTES];
 	char characters[KEY_CHARACTERS];
+	int length;
 
 	batch_key(batch, key);
-	pg_b64_encode((void *) key, sizeof(key), characters, sizeof(characters));
+	length = pg_b64_encode((void *) key, sizeof(key), characters,
+						   sizeof(characters));
 	appendStringInfo(out, HEADING_2 "%lld %.*s\n[", (long long) batch->received,
-					 KEY_CHARACTERS, characters);
+					 length, characters);
 	for (int i = 0; i < batch->part_count; i++)
 		append_element(out, i, pack_part(&batch->parts[i]));
 	appendStringInfoString(out, "]\n[");
