@@ -109,7 +109,9 @@ put_metrics(StringInfo out, const FunctionTable *table)
 	return ranks;
 }
 
-/* 0 for the previous string, else one more than the bytes kept, and the rest.
+/*
+ * Writes 0 if the string is the same as the previous one.  Otherwise writes one
+ * more than the length of their shared prefix, and then the rest.
  */
 static void
 put_after(TableEncoder *e, StringId previous, StringId id)

@@ -199,8 +199,7 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 		if (!str_equal(shared_part(buffer, values[i], rows[i]), first))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("thin values must have the same symbols, metrics, "
-						   "units and "
-						   "default metric to be added"));
+						   "units and default metric to be added"));
 		add_header(&sum, rows[i], i == 0);
 		mark_stacks(&sum, rows[i]);
 	}

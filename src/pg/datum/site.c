@@ -16,8 +16,7 @@
  */
 #define SPARE_ROOM 3
 
-/* Parts may take this many times profile.cache_size, besides the pool's size.
- */
+/* Parts may take this many times profile.cache_size, plus the pool's size. */
 #define HELD_PER_CACHE 4
 
 static int cache_kilobytes = 64 * 1024;
