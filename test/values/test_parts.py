@@ -266,6 +266,22 @@ def test_a_parcel_goes_to_a_foreign_server_as_a_profile(db):
         assert db.value(query.format("remote")) == ROWS
 
 
+def test_no_function_returns_the_parcel_that_it_was_handed(db):
+    """It could then be stored, and no dump of that table would be restored."""
+    db.execute("SET profile.cache_size = 0")
+    functions = db.rows("""
+        SELECT proname, (proargtypes::regtype[])[1:pronargs - pronargdefaults - 1]::text[]
+        FROM pg_proc
+        WHERE prosupport <> 0 AND prorettype = 'profile'::regtype AND proargtypes[0] = prorettype
+    """)
+    assert {"profile_add", "profile_filter", "profile_rename"} <= {name for name, _ in functions}
+    for name, types in functions:
+        rest = "".join(", 'name'" if type == "text" else f", NULL::{type}" for type in types)
+        query = f"SELECT profile_send({name}((SELECT profile_merge(p) FROM plain){rest}))"
+        assert "profile_parcel(" in explain(db, query)
+        assert db.value(query)[0] == 1, query
+
+
 def test_a_parcel_is_no_profile(db):
     db.execute("SET profile.cache_size = '100kB'")
     db.execute("""CREATE TEMP TABLE kept AS
