@@ -7,7 +7,7 @@
  * parts with the same symbols as another.  Only their frames are interned.
  * A value that has much of its pool is one outline too.  Any other stacks are
  * copied to the forest's own tree.  The rules of a deferred value are applied
- *to each outline; see restack.h.
+ * to each outline; see restack.h.
  *
  * This is right only while no weight is negative, since a stack whose weights
  * cancel must vanish.  A reader that meets one starts again on the union.

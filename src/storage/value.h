@@ -19,7 +19,7 @@ typedef enum ValueForm
 	VALUE_POOLED,	/* a list of stacks in a pool, from a transform or merge */
 	VALUE_DECODED,	/* a profile in memory, unsorted and unpruned */
 	VALUE_PARTS,	/* a large merge, whose rows are not added up yet */
-	VALUE_DEFERRED, /* a transform of one, which only restack.h's callers see */
+	VALUE_DEFERRED, /* a transform of a large merge; see restack.h */
 } ValueForm;
 
 typedef struct Value

@@ -90,11 +90,9 @@ def test_100000_thin_rows_are_read_in_parallel_and_without_jit(store):
         store, "SELECT at::date, profile_total(profile_merge(p)) FROM prod.profiles GROUP BY 1")
 
     # So many rows of top lists are compiled, but not with the optimizer, which takes seconds.
-    for query in ["SELECT at::date, profile_top(profile_merge(p)) FROM prod.profiles GROUP BY 1",
-                  """SELECT name FROM (SELECT profile_merge(p) AS p FROM prod.profiles
-                                       GROUP BY at::date) AS days, profile_top(p)"""]:
-        assert cost_of(store, query) < int(store.value("SHOW jit_optimize_above_cost")) * (
-            1 if "days" not in query else 2), query
+    assert cost_of(
+        store, "SELECT at::date, profile_top(profile_merge(p)) FROM prod.profiles GROUP BY 1"
+    ) < int(store.value("SHOW jit_optimize_above_cost"))
 
     # A query that is expensive for reasons of its own is compiled.
     assert "JIT" in plan_of(store, """

@@ -12,6 +12,9 @@
  */
 #include "analysis/graph/descent.h"
 
+/* Of any box that has weight. */
+#define LEAST_WORTH (1.0 / MAX_STACK_DEPTH)
+
 typedef struct Member
 {
 	uint32 outline;
@@ -172,6 +175,7 @@ descend(CallTree *t, const Outline *outlines, uint32 count,
 				 .child_of_group = new_array(uint32, t->groups.count)};
 	uint32 wanted = Max(options.max_rows, options.max_opened);
 	uint32 expanded = 1;
+	double threshold;
 
 	if (options.inverted)
 		d.parents = new_array(uint32 *, count);
@@ -187,11 +191,13 @@ descend(CallTree *t, const Outline *outlines, uint32 count,
 	expand(&d, ROOT);
 
 	/* Halving the threshold expands a few nodes too many, but needs no heap. */
-	for (double threshold = (double) weights_sum(d.total.items[ROOT]);
-		 threshold > 0.5 / MAX_STACK_DEPTH && expanded < d.members.count &&
-		 (wanted == 0 || expanded < wanted);
-		 threshold /= 2)
+	threshold = (double) weights_sum(d.total.items[ROOT]);
+	while (threshold > LEAST_WORTH / 2 && expanded < d.members.count &&
+		   (wanted == 0 || expanded < wanted))
+	{
 		expanded += expand_down_to(&d, threshold, options);
+		threshold /= 2;
+	}
 	t->self = d.self.items;
 	t->total = d.total.items;
 }

@@ -70,7 +70,7 @@ SQL_FUNCTION(profile_merge_for_top_combine)
 		MemoryContext caller = MemoryContextSwitchTo(state->context);
 
 		VECTOR_PUSH(state->stand_ins) =
-			value_of_profile(value_decode(sides[SIDE_B]));
+			*value_of_profile(value_decode(sides[SIDE_B]));
 		MemoryContextSwitchTo(caller);
 	}
 	return state_datum(fcinfo, state);
@@ -119,7 +119,7 @@ SQL_FUNCTION(profile_merge_for_top_final)
 	if (count == 0)
 		return lazy_aggregate_datum(rest);
 	for (uint32 i = 0; i < count; i++)
-		stand_ins[i] = state->stand_ins.items[i];
+		stand_ins[i] = &state->stand_ins.items[i];
 	if (rest)
 		stand_ins[count++] = stand_in_for(state, rest);
 	if (!can_be_added(state, stand_ins, count))

@@ -29,8 +29,8 @@ typedef struct MergeState
 {
 	Str options[OPTION_COUNT];
 	MemoryContext context;
-	Merge *sides[2];				 /* B only for a diff */
-	VECTOR(const Value *) stand_ins; /* see merge_for_top.c */
+	Merge *sides[2];		 /* B only for a diff */
+	VECTOR(Value) stand_ins; /* see merge_for_top.c */
 	Site *site;
 	dlist_node among_groups; /* of that site */
 	MemoryContextCallback at_end;
