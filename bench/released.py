@@ -33,7 +33,12 @@ QUERIES = {
     "`profile_regressions`": """
         SELECT name, file, round(share_a::numeric, 9), round(share_b::numeric, 9)
         FROM unnest((SELECT profile_regressions(p, id % 2 = 1) FROM {rows}))""",
-    "`profile_changes`": "SELECT cardinality(profile_changes(p, id % 2 = 1)) FROM {rows}",
+    # The release has other verdicts, and does not join a rare function that seems renamed.
+    "`profile_changes`": """
+        SELECT name, file, round(self_a::numeric, 9), round(self_b::numeric, 9),
+               round(total_a::numeric, 9), round(total_b::numeric, 9)
+        FROM unnest((SELECT profile_changes(p, id % 2 = 1) FROM {rows}))
+        WHERE least(total_a, total_b) > 0.01""",
     # Each group has rows from all over the table.  The hash makes it encode each result.
     f"`GROUP BY` into {GROUPS:,} groups": f"""
         SELECT count(*), sum(profile_hash(p))
