@@ -32,9 +32,11 @@ CREATE TABLE IF NOT EXISTS notifications (
     finding_id bigint REFERENCES watch_findings ON DELETE CASCADE,
     receiver text REFERENCES receivers ON DELETE CASCADE,
     state text NOT NULL,
+    first_name text NOT NULL,
     PRIMARY KEY (finding_id, receiver)
 );
 COMMENT ON TABLE notifications IS 'the state of each finding that a receiver was last told of';
+COMMENT ON COLUMN notifications.first_name IS 'the name that the finding had when it was first sent';
 
     $sql$;
 END $function$;
@@ -119,21 +121,23 @@ COMMENT ON FUNCTION profile_store_due_findings(text, text)
 IS 'part of the store: the findings whose state a receiver does not know';
 
 CREATE OR REPLACE FUNCTION profile_store_record_sent(
-    store text, sent_to text, ids bigint[], states text[])
+    store text, sent_to text, ids bigint[], states text[], names text[])
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     PERFORM @extschema@.profile_store_enter(store);
-    INSERT INTO notifications (finding_id, state, receiver)
-    SELECT *, sent_to FROM unnest(ids, states)
+    INSERT INTO notifications (finding_id, state, first_name, receiver)
+    SELECT *, sent_to FROM unnest(ids, states, names)
     ON CONFLICT (finding_id, receiver) DO UPDATE SET state = excluded.state;
 END $function$;
-COMMENT ON FUNCTION profile_store_record_sent(text, text, bigint[], text[])
+COMMENT ON FUNCTION profile_store_record_sent(text, text, bigint[], text[], text[])
 IS 'part of the store: record the states that a receiver is being told of';
 
 -- The body for Alertmanager's /api/v2/alerts, or null.  With "repeats" it has all open findings.
 --
--- The labels are an alert's identity, so they have nothing that changes while a finding lasts.
+-- The labels are an alert's identity, so they have nothing that changes while a finding lasts:
+-- a function that is renamed keeps its first name there.
+--
 -- Alerts are ended explicitly, so they can be slow to lapse: an outage of the server or of the
 -- database must not pass for the end of a regression.
 CREATE OR REPLACE FUNCTION profile_store_next_alerts(
@@ -145,17 +149,20 @@ DECLARE
     alerts json;
     ids bigint[];
     states text[];
+    names text[];
 BEGIN
     PERFORM @extschema@.profile_store_enter(store);
     SELECT json_agg(json_strip_nulls(json_build_object(
                'labels', json_build_object(
                    'alertname', 'ProfileRegression', 'store', store, 'finding', id::text,
                    'service', service, 'environment', environment, 'kind', kind,
-                   'metric', metric, 'function', name),
+                   'metric', metric, 'function', coalesce(
+                       (SELECT first_name FROM notifications AS n
+                        WHERE finding_id = id AND n.receiver = profile_store_next_alerts.receiver),
+                       name)),
                'annotations', json_build_object(
                    'summary', service || ': ' || summary,
-                   'description', summary || '. It began at ' || began
-                                  || coalesce(', in release ' || release, '') || '.',
+                   'description', summary || '. It began at ' || began || '.',
                    'since', began, 'release', release, 'file', file, 'shape', shape,
                    'before', before::text, 'after', after::text, 'unit', unit,
                    'link', public_url || link),
@@ -164,14 +171,15 @@ BEGIN
                'endsAt', CASE state WHEN 'open' THEN now() + '6 hours' ELSE now() END,
                'generatorURL', public_url || link)) ORDER BY id),
            array_agg(id) FILTER (WHERE due IS NOT NULL),
-           array_agg(state) FILTER (WHERE due IS NOT NULL)
-    INTO alerts, ids, states
+           array_agg(state) FILTER (WHERE due IS NOT NULL),
+           array_agg(name) FILTER (WHERE due IS NOT NULL)
+    INTO alerts, ids, states, names
     FROM findings
     LEFT JOIN @extschema@.profile_store_due_findings(store, receiver) AS due ON due = id,
     to_char(since, 'YYYY-MM-DD HH24:MI TZ') AS began
     WHERE due IS NOT NULL OR repeats AND state = 'open';
 
-    PERFORM @extschema@.profile_store_record_sent(store, receiver, ids, states);
+    PERFORM @extschema@.profile_store_record_sent(store, receiver, ids, states, names);
     RETURN alerts;
 END $function$;
 COMMENT ON FUNCTION profile_store_next_alerts(text, text, text, boolean)
@@ -220,6 +228,7 @@ DECLARE
     message text;
     ids bigint[];
     states text[];
+    names text[];
 BEGIN
     PERFORM @extschema@.profile_store_enter(store);
     IF (SELECT rested_at FROM receivers WHERE name = receiver) > now() + (burst - 1) * spacing THEN
@@ -243,7 +252,6 @@ BEGIN
             ': ', @extschema@.profile_store_chat_quote(finding.summary),
             ', since ', to_char(finding.since, 'YYYY-MM-DD HH24:MI TZ'),
             ' until ' || to_char(finding.until, 'YYYY-MM-DD HH24:MI TZ'),
-            ', release ' || @extschema@.profile_store_chat_quote(finding.release),
             '. <', @extschema@.profile_store_chat_escape(public_url || finding.link),
             '|Finding ', finding.id, '>');
         IF octet_length(message) + octet_length(line) > max_bytes THEN
@@ -253,12 +261,13 @@ BEGIN
         message := concat_ws(E'\n', message, line);
         ids := ids || finding.id;
         states := states || finding.state;
+        names := names || finding.name;
     END LOOP;
     IF message IS NULL THEN
         RETURN NULL;
     END IF;
 
-    PERFORM @extschema@.profile_store_record_sent(store, receiver, ids, states);
+    PERFORM @extschema@.profile_store_record_sent(store, receiver, ids, states, names);
     UPDATE receivers SET rested_at = greatest(rested_at, now()) + spacing WHERE name = receiver;
     RETURN json_build_object('text', message);
 END $function$;

@@ -447,7 +447,7 @@ def test_open_findings_lead_the_first_page(page):
         page.open()
         assert page.text("main > :first-child h2") == "2 open findings"
         first, second = page.each(".findings a")
-        assert first.startswith("shop (eu) validate rose from 2.0% to 7.6% of cpu since ")
+        assert first.startswith("shop (eu) validate rose from 2.0% to 7.6% of cpu in release")
         assert second.startswith(f"{MARKUP} {MARKUP} rose")
         assert page.each(".findings a", "e.origin") == [page.server.url] * 2
 

@@ -76,9 +76,9 @@ def test_alerts_fire_and_end(serve, alertmanager):
         "service": "shop", "environment": "eu", "kind": "cpu", "metric": "cpu",
         "function": "main.validate"}
     assert alert["annotations"] == {
-        "summary": "shop: main.validate rose from 2.0% to 7.6% of cpu",
-        "description": "main.validate rose from 2.0% to 7.6% of cpu. "
-                       "It began at 2026-03-04 05:00 UTC, in release 1.4.",
+        "summary": "shop: main.validate rose from 2.0% to 7.6% of cpu in release 1.4",
+        "description": "main.validate rose from 2.0% to 7.6% of cpu in release 1.4. "
+                       "It began at 2026-03-04 05:00 UTC.",
         "since": "2026-03-04 05:00 UTC", "release": "1.4", "file": "shop.go", "shape": "step",
         "before": "0.02", "after": "0.076", "unit": "share", "link": LINK}
     assert (alert["startsAt"], alert["generatorURL"]) == ("2026-03-04T05:00:00.000Z", LINK)
@@ -94,14 +94,15 @@ def test_alerts_are_repeated_with_the_same_labels_and_a_later_end(store):
     id = add_finding(store)
     [first] = next_alerts(store, False)
     assert next_alerts(store, False) is None
-    store.execute("UPDATE prod.findings SET after = 0.5, summary = 'more', release = '2'")
+    store.execute("UPDATE prod.findings SET after = 0.5, name = 'renamed', release = '2'")
     [again] = next_alerts(store, True)
     assert again["labels"] == first["labels"] and again["annotations"]["after"] == "0.5"
     ends = [store.value("SELECT %s::timestamptz - now()", a["endsAt"]) for a in (again, first)]
     assert ends[0] > ends[1] > datetime.timedelta(hours=5)
 
     set_state(store, id, "resolved")
-    assert len(next_alerts(store, True)) == 1 and next_alerts(store, True) is None
+    assert [alert["labels"] for alert in next_alerts(store, True)] == [first["labels"]]
+    assert next_alerts(store, True) is None
 
 
 def test_alertmanager_catches_up_after_outages(serve, alertmanager):
@@ -142,8 +143,9 @@ def test_two_servers_tell_a_webhook_once(serve, chat):
     second = add_finding(db, "other")
     eventually(lambda: ("Regression", second) in chat.news())
 
-    what = "in `shop`: `main.validate rose from 2.0% to 7.6% of cpu`, since 2026-03-04 05:00 UTC"
-    end = f", release `1.4`. <{LINK.replace('&', '&amp;')}|Finding {first}>"
+    what = ("in `shop`: `main.validate rose from 2.0% to 7.6% of cpu in release 1.4`, "
+            "since 2026-03-04 05:00 UTC")
+    end = f". <{LINK.replace('&', '&amp;')}|Finding {first}>"
     assert chat.messages[:-1] == [f"*Regression* {what}{end}",
                                   f"*Resolved* {what} until 2026-03-05 06:00 UTC{end}"]
 
@@ -239,12 +241,12 @@ def test_muting_is_not_announced(store):
 
 
 def test_users_text_stays_text_in_a_chat(store):
-    add_finding(store, service="<!channel> & co", environment="`@here`", release="a\n*b*",
+    add_finding(store, service="<!channel> & co", environment="`@here`\n*b*",
                 summary="f<T>" + "x" * 100_000 + " rose", link="?a=<b>&c")
     assert next_message(store) == (
-        "*Regression* in `&lt;!channel&gt; &amp; co` (`'@here'`): "
-        f"`f&lt;T&gt;{'x' * 196}...{'x' * 192} rose`, since 2026-03-04 05:00 UTC, "
-        "release `a *b*`. <http://here/?a=&lt;b&gt;&amp;c|Finding 1>")
+        "*Regression* in `&lt;!channel&gt; &amp; co` (`'@here' *b*`): "
+        f"`f&lt;T&gt;{'x' * 196}...{'x' * 192} rose`, since 2026-03-04 05:00 UTC. "
+        "<http://here/?a=&lt;b&gt;&amp;c|Finding 1>")
     add_finding(store, link="?function=" + "x" * 100_000)
     assert next_message(store).endswith(" <http://here/|Finding 2>")
 

@@ -23,8 +23,8 @@ def add_finding(db, name="main.validate", **columns):
     """Insert a finding as the watch would, and return its id."""
     row = {"service": "shop", "kind": "cpu", "metric": "cpu", "name": name,
            "since": "2026-03-04 05:00Z", "release": "1.4", "before": 0.02, "after": 0.076,
-           "shape": "step", "unit": "share", "summary": f"{name} rose from 2.0% to 7.6% of cpu",
-           "link": "?service=shop&view=compare"} | columns
+           "shape": "step", "unit": "share", "link": "?service=shop&view=compare",
+           "summary": f"{name} rose from 2.0% to 7.6% of cpu in release 1.4"} | columns
     return db.value(f"INSERT INTO prod.findings ({', '.join(row)}) "
                     f"VALUES ({', '.join(['%s'] * len(row))}) RETURNING id", *row.values())
 
