@@ -48,7 +48,8 @@ typedef struct FunctionTable
 	IdMap metric_numbers;
 	Dict entry_numbers;
 
-	/* Which of two default metrics a sum has; default_metric_wins() at first.
+	/*
+	 * Which of two default metrics a sum has; default_metric_wins() at first.
 	 */
 	bool (*default_wins)(Str a, Str b);
 

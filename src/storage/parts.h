@@ -66,7 +66,8 @@ extern bool pool_should_hold(const Pool *pool, const Stored *plain);
 extern HeldSymbols *pool_choose_symbols(Pool *pool,
 										const SymbolsSource *source);
 
-/* Counts a pass over all nodes.  After many, the symbols are interned instead.
+/*
+ * Counts a pass over all nodes.  After many, the symbols are interned instead.
  */
 extern void held_symbols_count_pass(HeldSymbols *symbols);
 

@@ -22,7 +22,8 @@ extern Value *restack(const Value *value, Pool *pool, StackMap *map);
 /* Carries out a deferred transform.  Any other value, or NULL, is returned. */
 extern const Value *value_settle(const Value *value);
 
-/* Like pool_enter(), for a deferred value's pool, which may have had an error.
+/*
+ * Like pool_enter(), for a deferred value's pool, which may have had an error.
  */
 extern MemoryContext deferred_enter(const Value *value);
 

@@ -182,7 +182,8 @@ get_nodes(ByteReader *in, const Stored *stored, Profile *into,
 	return nodes;
 }
 
-/* What is stored for a node: a run's two numbers if it begins one, and a code.
+/*
+ * What is stored for a node: a run's two numbers if it begins one, and a code.
  */
 typedef struct NodeCodes
 {

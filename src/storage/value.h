@@ -123,7 +123,8 @@ extern Profile *value_profile(const Value *value);
 /* The whole profile as a new copy, exactly as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);
 
-/* A copy of its metadata, threads, samples and links, perhaps without stacks.
+/*
+ * A copy of its metadata, threads, samples and links, perhaps without stacks.
  */
 extern Profile *value_samples(const Value *value);
 

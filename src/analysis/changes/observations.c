@@ -237,7 +237,8 @@ sum_stacks(Observations *o)
 	return whole;
 }
 
-/* Adds the row to its producers.  This reads what observe_functions() clears.
+/*
+ * Adds the row to its producers.  This reads what observe_functions() clears.
  */
 static void
 observe_producers(Observations *o, const RowFacts *facts, double whole)

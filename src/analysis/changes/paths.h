@@ -37,7 +37,8 @@ extern Paths *paths_create(MemoryContext parent);
 /* The node for a call of this function, added if it is new. */
 extern uint32 paths_call(Paths *paths, uint32 caller, uint32 function);
 
-/* Adds other paths, whose functions are renumbered as each side's array says.
+/*
+ * Adds other paths, whose functions are renumbered as each side's array says.
  */
 extern void paths_add(Paths *paths, const Paths *more, const uint32 *before,
 					  const uint32 *after);

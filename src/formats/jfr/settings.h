@@ -28,7 +28,8 @@ typedef struct JfrSettings
 extern void jfr_read_setting(JfrSettings *settings, JfrChunk *chunk,
 							 JfrValue event);
 
-/* Adds the member "settings", in which one that had several values is "varies".
+/*
+ * Adds the member "settings", in which one that had several values is "varies".
  */
 extern void jfr_add_settings(const JfrSettings *settings, JsonObject *meta);
 

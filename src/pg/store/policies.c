@@ -108,7 +108,8 @@ SQL_FUNCTION(profile_store_may_read)
 	PG_RETURN_BOOL(true);
 }
 
-/* (store, view, table): likewise, for a table that is derived from the others.
+/*
+ * (store, view, table): likewise, for a table that is derived from the others.
  */
 SQL_FUNCTION(profile_store_may_read_table)
 {

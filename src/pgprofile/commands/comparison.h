@@ -44,7 +44,8 @@ typedef struct Comparison
 	ChangeList others; /* the other causes */
 	ChangeList renamings;
 
-	/* The largest rise that could have gone undetected, and that of the whole.
+	/*
+	 * The largest rise that could have gone undetected, and that of the whole.
 	 */
 	double detectable;
 	double detectable_in_whole; /* 0 if it has a verdict, or was not tested */

@@ -163,7 +163,8 @@ write_table_insert(Draft *draft, const Settings *tags, const char *wanted)
 		wanted);
 }
 
-/* What the user says of files that have counters; see sql/store/counters.sql.
+/*
+ * What the user says of files that have counters; see sql/store/counters.sql.
  */
 static const char *
 snapshots_of(const Settings *tags)

@@ -120,7 +120,8 @@ argument(const Options *options, const char *name, const char *otherwise)
 	return value ? value : otherwise;
 }
 
-/* A row's tags as one object.  In a table of the user's, any column may be one.
+/*
+ * A row's tags as one object.  In a table of the user's, any column may be one.
  */
 static char *
 all_tags(const Table *table)

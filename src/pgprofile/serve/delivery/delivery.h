@@ -20,7 +20,8 @@ extern void delivery_stop(void);
  */
 extern bool deliver(const Batch *batch, double arrived, Refusal *refusal);
 
-/* Writes the batch to the spool, which must exist, and waits for nothing else.
+/*
+ * Writes the batch to the spool, which must exist, and waits for nothing else.
  */
 extern bool deliver_later(const Batch *batch, Refusal *refusal);
 

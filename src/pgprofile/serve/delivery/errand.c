@@ -6,7 +6,7 @@
 
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/delivery.h"
-#include "pgprofile/serve/delivery/parcel.h"
+#include "pgprofile/serve/delivery/letter.h"
 #include "pgprofile/serve/delivery/sentry_items.h"
 #include "pgprofile/serve/threads.h"
 
@@ -23,7 +23,7 @@
 typedef struct Attempt
 {
 	Errand *errand;
-	Parcel parcel;
+	Letter letter;
 	json_t *envelope_header;
 
 	StringInfoData sent; /* the items that go to the upstream */
@@ -42,7 +42,7 @@ is_event_limited(Attempt *a)
 	bool is_limited = false;
 	Items items;
 
-	if (items_open(&items, a->parcel.envelope, &a->refusal))
+	if (items_open(&items, a->letter.envelope, &a->refusal))
 		while (!is_limited && items_next(&items))
 			is_limited = (strcmp(items.type, "event") == 0 ||
 						  strcmp(items.type, "transaction") == 0 ||
@@ -57,14 +57,14 @@ static bool
 divide(Attempt *a, bool keeps_all)
 {
 	Items items;
-	bool is_read = items_open(&items, a->parcel.envelope, &a->refusal);
+	bool is_read = items_open(&items, a->letter.envelope, &a->refusal);
 
 	json_decref(a->envelope_header);
 	a->envelope_header = json_incref(items.envelope_header);
 	resetStringInfo(&a->sent);
 	a->sent_count = 0;
 	batch_free(&a->kept);
-	batch_init(&a->kept, a->parcel.received);
+	batch_init(&a->kept, a->letter.received);
 
 	/* The request has been accepted, so today's --max-size does not apply. */
 	a->kept.room = PG_INT64_MAX;
@@ -76,7 +76,7 @@ divide(Attempt *a, bool keeps_all)
 	{
 		if (keeps_all || rate_limits_forbid(a->errand->limits, items.type))
 			is_read =
-				items_keep(&items, a->parcel.service, &a->kept, &a->refusal);
+				items_keep(&items, a->letter.service, &a->kept, &a->refusal);
 		else
 		{
 			items_copy(&items, &a->sent);
@@ -93,7 +93,7 @@ post(Attempt *a)
 	Errand *errand = a->errand;
 	Outcome outcome = upstream_post(
 		errand->upstream, errand->outgoing, a->envelope_header,
-		bytes_in(&a->sent), a->parcel.sender, wall_time() - a->parcel.received);
+		bytes_in(&a->sent), a->letter.sender, wall_time() - a->letter.received);
 
 	rate_limits_update(errand->limits, errand->outgoing, &outcome);
 	if (outcome.status / 100 == MHD_HTTP_OK / 100)
@@ -108,11 +108,11 @@ post(Attempt *a)
 		count(COUNT_FORWARD_FAILURES, 1);
 		errand->retry_after = outcome.retry_after;
 		return refuse(&a->refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
-					  "%s, for \"%s\"", outcome.text, a->parcel.service);
+					  "%s, for \"%s\"", outcome.text, a->letter.service);
 	}
 	log_sparingly("items of \"%s\" go to other_items, because Sentry refused "
 				  "them with %s",
-				  a->parcel.service, outcome.text);
+				  a->letter.service, outcome.text);
 	count(outcome.status == MHD_HTTP_TOO_MANY_REQUESTS ? COUNT_FORWARD_LIMITED
 													   : COUNT_FORWARD_REFUSED,
 		  a->sent_count);
@@ -153,9 +153,9 @@ try_file(Attempt *a)
 	if (spool_read(errand->spool, errand->name, &file, &a->refusal))
 	{
 		is_done =
-			parcel_decode(&a->parcel, bytes_in(&file), room, &a->refusal) &&
+			letter_decode(&a->letter, bytes_in(&file), room, &a->refusal) &&
 			dispatch(a);
-		parcel_free(&a->parcel);
+		letter_free(&a->letter);
 	}
 	json_decref(a->envelope_header);
 	batch_free(&a->kept);

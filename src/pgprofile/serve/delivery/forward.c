@@ -13,7 +13,7 @@
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/batch.h"
 #include "pgprofile/serve/delivery/errand.h"
-#include "pgprofile/serve/delivery/parcel.h"
+#include "pgprofile/serve/delivery/letter.h"
 #include "pgprofile/serve/threads.h"
 
 /* An outbox's directory is named so, with a hash of its service after it. */
@@ -36,7 +36,8 @@ typedef struct Outbox
 	char *directory;
 	Spool *spool;
 
-	/* NULL if an earlier run left the directory, and nothing forwards it now.
+	/*
+	 * NULL if an earlier run left the directory, and nothing forwards it now.
 	 */
 	char *service;
 	Upstream upstream;
@@ -116,7 +117,7 @@ forward_items(const Request *request, const char *service,
 	bool is_written;
 
 	initStringInfo(&file);
-	parcel_encode(request, service, envelope_header, items, &file);
+	letter_encode(request, service, envelope_header, items, &file);
 	is_written =
 		spool_write(outbox_of(service)->spool, bytes_in(&file), &refusal);
 	pfree(file.data);

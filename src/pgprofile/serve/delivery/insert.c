@@ -439,7 +439,8 @@ insert_batch(Database *db, const Batch *batch, int seconds, Refusal *refusal)
 		return false;
 	if (!insert_rehearse(db, seconds, &cause))
 	{
-		/* The fault may be the session's, such as a plan that is now invalid.
+		/*
+		 * The fault may be the session's, such as a plan that is now invalid.
 		 */
 		database_close(db);
 		refusal->status = MHD_HTTP_BAD_GATEWAY;

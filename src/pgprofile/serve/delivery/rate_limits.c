@@ -11,7 +11,8 @@
 /* For a 429 that does not say how long. */
 #define DEFAULT_SECONDS 60
 
-/* A type may count towards several categories, and then any of them stops it.
+/*
+ * A type may count towards several categories, and then any of them stops it.
  */
 static const struct
 {

@@ -142,7 +142,8 @@ spool_open(const char *path, const char *suffix, int64 max_bytes)
 	return spool;
 }
 
-/* Counts the files anew, with writers excluded.  Returns how many are missing.
+/*
+ * Counts the files anew, with writers excluded.  Returns how many are missing.
  */
 static int64
 recount(Spool *spool)

@@ -119,7 +119,8 @@ begin_request(Scraper *s, int endpoint)
 	s->endpoint = endpoint;
 	s->arriving = scraped_create(&s->target, endpoints[endpoint].kind);
 
-	/* Like a CPU profile, a difference is dated by the start of its interval.
+	/*
+	 * Like a CPU profile, a difference is dated by the start of its interval.
 	 */
 	if (endpoints[endpoint].has_counters && s->answered_at[endpoint] != 0)
 		s->arriving->at = s->answered_at[endpoint];

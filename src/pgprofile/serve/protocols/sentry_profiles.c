@@ -21,7 +21,8 @@ skip_blanks(const char *at, const char *end)
 	return at;
 }
 
-/* The "," or ":" or closing bracket that follows this value, or else the end.
+/*
+ * The "," or ":" or closing bracket that follows this value, or else the end.
  */
 static const char *
 skip_value(const char *at, const char *end)

@@ -1,17 +1,17 @@
 /*
- * parcel.h
+ * letter.h
  *		An envelope that waits to be forwarded, as a file of an outbox.
  *
  * A file is the gzip of a line of JSON, and then the envelope:
  *
  *		{"service": "shop", "received": NANOSECONDS, "sender": {HTTP HEADERS}}
  */
-#ifndef PGPROFILE_SERVE_DELIVERY_PARCEL_H
-#define PGPROFILE_SERVE_DELIVERY_PARCEL_H
+#ifndef PGPROFILE_SERVE_DELIVERY_LETTER_H
+#define PGPROFILE_SERVE_DELIVERY_LETTER_H
 
 #include "pgprofile/serve/http/http.h"
 
-typedef struct Parcel
+typedef struct Letter
 {
 	const char *service;
 	int64 received;
@@ -21,16 +21,16 @@ typedef struct Parcel
 	/* These own the above. */
 	json_t *label;
 	StringInfoData text;
-} Parcel;
+} Letter;
 
 /* Fills an empty buffer with the file for these items of a request. */
-extern void parcel_encode(const Request *request, const char *service,
+extern void letter_encode(const Request *request, const char *service,
 						  const json_t *envelope_header, Bytes items,
 						  StringInfo file);
 
 /* Refuses with 413 if it has more bytes than the room.  Free it either way. */
-extern bool parcel_decode(Parcel *parcel, Bytes file, int64 room,
+extern bool letter_decode(Letter *letter, Bytes file, int64 room,
 						  Refusal *refusal);
-extern void parcel_free(Parcel *parcel);
+extern void letter_free(Letter *letter);
 
 #endif

@@ -1,8 +1,8 @@
 /*
- * parcel.c
+ * letter.c
  *		An envelope that waits to be forwarded, as a file of an outbox.
  */
-#include "pgprofile/serve/delivery/parcel.h"
+#include "pgprofile/serve/delivery/letter.h"
 
 #include "pgprofile/common/clock.h"
 #include "pgprofile/serve/delivery/sentry_json.h"
@@ -11,7 +11,8 @@
 #include "pgprofile/serve/http/pack.h"
 #include "pgprofile/serve/http/unpack.h"
 
-/* From these Sentry learns the browser, the page's site and the user's address.
+/*
+ * From these Sentry learns the browser, the page's site and the user's address.
  */
 static json_t *
 describe_sender(const Request *request)
@@ -32,7 +33,7 @@ describe_sender(const Request *request)
 }
 
 void
-parcel_encode(const Request *request, const char *service,
+letter_encode(const Request *request, const char *service,
 			  const json_t *envelope_header, Bytes items, StringInfo file)
 {
 	json_t *header = json_deep_copy(envelope_header);
@@ -49,30 +50,30 @@ parcel_encode(const Request *request, const char *service,
 }
 
 bool
-parcel_decode(Parcel *parcel, Bytes file, int64 room, Refusal *refusal)
+letter_decode(Letter *letter, Bytes file, int64 room, Refusal *refusal)
 {
 	json_int_t received;
 	size_t length;
 
-	*parcel = (Parcel){0};
-	initStringInfo(&parcel->text);
-	if (!unpack_body(file, "gzip", &parcel->text, &room, refusal))
+	*letter = (Letter){0};
+	initStringInfo(&letter->text);
+	if (!unpack_body(file, "gzip", &letter->text, &room, refusal))
 		return false;
-	length = strcspn(parcel->text.data, "\n");
-	parcel->label = json_loadb(parcel->text.data, length, 0, NULL);
-	if (json_unpack(parcel->label, "{ss sI so}", "service", &parcel->service,
-					"received", &received, "sender", &parcel->sender) != 0)
+	length = strcspn(letter->text.data, "\n");
+	letter->label = json_loadb(letter->text.data, length, 0, NULL);
+	if (json_unpack(letter->label, "{ss sI so}", "service", &letter->service,
+					"received", &received, "sender", &letter->sender) != 0)
 		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
 					  "it is not an envelope that this version can read");
-	parcel->received = received;
-	parcel->envelope =
-		(Bytes){parcel->text.data + length, parcel->text.len - length};
+	letter->received = received;
+	letter->envelope =
+		(Bytes){letter->text.data + length, letter->text.len - length};
 	return true;
 }
 
 void
-parcel_free(Parcel *parcel)
+letter_free(Letter *letter)
 {
-	json_decref(parcel->label);
-	pfree(parcel->text.data);
+	json_decref(letter->label);
+	pfree(letter->text.data);
 }
