@@ -25,6 +25,7 @@ import serving
 import sharing
 import store
 import storing
+import watching
 from throwaway import RELEASES, ROOT, Failure, Server, installation, release_installation
 from workbench import SETTINGS, Workbench
 
@@ -35,6 +36,7 @@ CAPTURE_PARTS = {
     "month": long_capture.month,
     "capture-explorer": explorer.on_capture,
     "every-call": every_call.every_call,
+    "watch": watching.record,
 }
 PARTS = {
     **CAPTURE_PARTS,

@@ -3,7 +3,7 @@
 .PHONY: bench bench-record
 
 # Debian has no DuckDB.
-BENCH_PYTHON ?= $$(scripts/conda-env python-duckdb psycopg)/bin/python
+BENCH_PYTHON ?= $$(scripts/conda-env python-duckdb numpy psycopg)/bin/python
 RECORD_ARGS ?= build/recorded
 
 bench: deps

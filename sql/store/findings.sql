@@ -25,8 +25,10 @@ CREATE TABLE IF NOT EXISTS watch_findings (
     unit text NOT NULL,
     until timestamptz,
     found_at timestamptz NOT NULL DEFAULT now(),
-    summary text NOT NULL,
-    link text NOT NULL
+    summary text NOT NULL DEFAULT '',
+    link text NOT NULL,
+    is_self boolean NOT NULL DEFAULT false,
+    peak float8
 );
 CREATE INDEX IF NOT EXISTS watch_findings_service_kind_idx ON watch_findings (service, kind);
 COMMENT ON TABLE watch_findings IS 'the rows behind the view findings';
@@ -42,13 +44,42 @@ COMMENT ON VIEW findings IS 'the regressions that profile_watch has found';
 CREATE TABLE IF NOT EXISTS watched (
     service text,
     kind text,
-    profiles bigint NOT NULL,
-    last_hour timestamptz NOT NULL,
+    first_hour timestamptz NOT NULL,
+    end_hour timestamptz NOT NULL,
     PRIMARY KEY (service, kind)
 );
-COMMENT ON TABLE watched IS 'how much of each service and kind the watch has seen';
+COMMENT ON TABLE watched IS 'which hours of each service and kind the watch has seen';
 
     $sql$;
 END $function$;
 COMMENT ON FUNCTION profile_store_findings(regnamespace)
 IS 'part of the store: define the view findings and the tables of the watch';
+
+-- Every byte but a few plain ones is percent-encoded.
+CREATE OR REPLACE FUNCTION profile_store_link(
+    service text, kind text, metric text, environment text, name text, is_level boolean,
+    before tstzrange, after tstzrange)
+RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
+DECLARE
+    iso text := 'YYYY-MM-DD"T"HH24:MI:SS"Z"';
+BEGIN
+    RETURN '?' || string_agg(key || '=' || (
+        SELECT string_agg(CASE WHEN ascii(letter) < 128 AND letter ~ '[A-Za-z0-9._:/-]' THEN letter
+                               ELSE regexp_replace(encode(convert_to(letter, 'UTF8'), 'hex'),
+                                                   '..', '%\&', 'g') END, '' ORDER BY place)
+        FROM string_to_table(value, NULL) WITH ORDINALITY AS letters (letter, place)),
+        '&' ORDER BY number)
+    FROM (VALUES (1, 'service', service), (2, 'kind', kind), (3, 'metric', metric),
+                 (4, 'tags', '{"environment":' || to_jsonb(environment)::text || '}'),
+                 (5, 'view', 'compare'),
+                 (6, 'time', to_char(lower(before), iso) || '/' || to_char(upper(after), iso)),
+                 (7, 'before.time',
+                  to_char(lower(before), iso) || '/' || to_char(upper(before), iso)),
+                 (8, 'select', to_char(lower(after), iso) || '/' || to_char(upper(after), iso)),
+                 (9, 'scale', CASE WHEN is_level THEN 'profiles' ELSE 'total' END),
+                 (10, 'function', name)) AS parameters (number, key, value)
+    WHERE value <> '';
+END $function$;
+COMMENT ON FUNCTION profile_store_link(text, text, text, text, text, boolean, tstzrange, tstzrange)
+IS 'part of the store: the explorer''s relative address for a comparison';

@@ -1,0 +1,220 @@
+/*
+ * history.c
+ *		Each function's weight in one metric of a service, by hour and by day.
+ */
+#include "analysis/watch/history.h"
+
+#include "analysis/graph/calltree.h"
+#include "analysis/identity/origin.h"
+
+/* A frame with less than this share of a sum is left out of it. */
+#define LEAST_KEPT 0.0001
+
+/* A function has series if it has this share in that many periods. */
+#define LEAST_WATCHED 0.002
+#define LEAST_PERIODS 3
+
+History *
+history_begin(Str metric, bool is_level)
+{
+	History *h = new_array(History, 1);
+
+	h->p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	h->metric = metric;
+	h->is_level = is_level;
+	h->hourly.hours = 1;
+	h->daily.hours = 24;
+	return h;
+}
+
+static uint32
+intern_frame(History *h, const Profile *from, const Frame *frame)
+{
+	Frame own = {.name = profile_name(h->p, string_at(from, frame->name)),
+				 .file = profile_name(h->p, string_at(from, frame->file))};
+
+	return profile_frame(h->p, own);
+}
+
+uint32
+history_add_frame(History *h, const Profile *from, const Frame *frame)
+{
+	uint32 number = intern_frame(h, from, frame);
+
+	if (number == h->keys.count)
+	{
+		Frame own = *frame_at(h->p, number);
+		Frame key;
+
+		own.module = profile_name(h->p, string_at(from, frame->module));
+		own.in_app = frame->in_app;
+		key = group_key(h->p, &own, GROUP_BY_STABLE);
+		key.in_app = frame->in_app;
+		h->app_is_marked |= frame->in_app == IN_APP_YES;
+		VECTOR_PUSH(h->keys) = key;
+		VECTOR_PUSH(h->files) =
+			(SourceFile){.path = string_at(h->p, key.file),
+						 .function = key.name,
+						 .locates = {locates_build(h->p, &own, &key)}};
+	}
+	return number;
+}
+
+static uint32
+find_metric(const FunctionTable *sums, Str name)
+{
+	for (uint32 m = 0; m < sums->metrics.count; m++)
+	{
+		if (str_equal(string_at(sums->strings, sums->metrics.items[m].name),
+					  name))
+			return m;
+	}
+	return NOT_FOUND;
+}
+
+/* Notes that the period's weights from this one on are of one build. */
+static void
+note_one_build(History *h, const Period *period, uint32 first)
+{
+	Str directory = NO_STR;
+
+	for (uint32 i = first; i < period->weights.count; i++)
+	{
+		SourceFile *file = &h->files.items[period->weights.items[i].frame];
+
+		if (file->locates[0])
+		{
+			directory = shared_directory(directory, file->path);
+			note_build(file, directory.len);
+		}
+	}
+}
+
+void
+history_add(History *h, Timeline *line, int64 hour, Str release,
+			const FunctionTable *sums)
+{
+	uint32 m = find_metric(sums, h->metric);
+	uint32 samples = find_metric(sums, STR("samples"));
+	Period *period;
+	uint32 first;
+	double whole;
+
+	if (m == NOT_FOUND || sums->metrics.items[m].total <= 0)
+		return;
+	if (line->periods.count == 0 || VECTOR_LAST(line->periods).hour != hour)
+		VECTOR_PUSH(line->periods) = (Period){hour};
+	period = &VECTOR_LAST(line->periods);
+	whole = (double) sums->metrics.items[m].total;
+	h->unit = profile_name(
+		h->p, string_at(sums->strings, sums->metrics.items[m].unit));
+	period->whole += whole;
+	period->profiles += (double) sums->metrics.items[m].profiles;
+	if (samples != NOT_FOUND && !h->is_level)
+		period->samples += (double) sums->metrics.items[samples].total;
+	if (whole > period->release_weight)
+	{
+		period->release = profile_name(h->p, release);
+		period->release_weight = whole;
+	}
+
+	first = period->weights.count;
+	for (uint32 i = 0; i < sums->entries.count; i++)
+	{
+		const TableEntry *entry = &sums->entries.items[i];
+		uint32 frame;
+
+		if (entry->metric != m || (double) entry->total < LEAST_KEPT * whole)
+			continue;
+		frame = history_add_frame(h, sums->strings, &entry->shown);
+		VECTOR_PUSH(period->weights) =
+			(FrameWeight){frame, (float) entry->self, (float) entry->total};
+	}
+	note_one_build(h, period, first);
+}
+
+static void
+fill_series(History *h, Timeline *line)
+{
+	uint32 count = line->periods.count;
+	uint32 *times_heavy = new_array(uint32, h->series_count / 2);
+
+	line->values = new_array(float *, h->series_count);
+	for (uint32 t = 0; t < count; t++)
+	{
+		const Period *period = &line->periods.items[t];
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < period->weights.count; i++)
+		{
+			const FrameWeight *weight = &period->weights.items[i];
+			uint32 f = h->function_of[weight->frame];
+
+			h->shown[f] = weight->frame;
+			if (weight->total >= LEAST_WATCHED * period->whole &&
+				++times_heavy[f] == LEAST_PERIODS)
+			{
+				line->values[SERIES_OF(f, false)] = new_array(float, count);
+				line->values[SERIES_OF(f, true)] = new_array(float, count);
+			}
+		}
+	}
+	for (uint32 t = 0; t < count; t++)
+	{
+		Period *period = &line->periods.items[t];
+		double divisor = h->is_level ? period->profiles : period->whole;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < period->weights.count; i++)
+		{
+			const FrameWeight *weight = &period->weights.items[i];
+			uint32 f = h->function_of[weight->frame];
+
+			if (times_heavy[f] < LEAST_PERIODS)
+				continue;
+			line->values[SERIES_OF(f, false)][t] +=
+				(float) (weight->total / divisor);
+			line->values[SERIES_OF(f, true)][t] +=
+				(float) (weight->self / divisor);
+		}
+		VECTOR_FREE(period->weights);
+	}
+}
+
+void
+history_end(History *h)
+{
+	Dict functions = {0};
+
+	settle_builds(h->files.items, h->files.count);
+	h->function_of = new_array(uint32, h->keys.count);
+	h->shown = new_array(uint32, h->keys.count);
+	for (uint32 i = 0; i < h->keys.count; i++)
+	{
+		const SourceFile *file = &h->files.items[i];
+		StringId key[] = {
+			file->function,
+			file->build == 0
+				? h->keys.items[i].file
+				: profile_name(h->p, (Str){file->path.data + file->build,
+										   file->path.len - file->build})};
+
+		h->function_of[i] = dict_add(&functions, key, sizeof(key));
+		h->shown[h->function_of[i]] = i;
+	}
+	h->series_count = 2 * functions.keys.count;
+	fill_series(h, &h->daily);
+	fill_series(h, &h->hourly);
+}
+
+uint32
+history_function(const History *h, const Profile *from, const Frame *frame)
+{
+	Str file = string_at(from, frame->file);
+	Frame own = {
+		.name = profile_find_string(h->p, string_at(from, frame->name)),
+		.file = file.len > 0 ? profile_find_string(h->p, file) : NO_STRING};
+	uint32 number = dict_find(&h->p->frames, &own, sizeof(own));
+
+	return number == NOT_FOUND ? NOT_FOUND : h->function_of[number];
+}

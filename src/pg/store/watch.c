@@ -1,0 +1,200 @@
+/*
+ * watch.c
+ *		Runs the watch on one metric of a service.  sql/store/watch.sql has the
+ *		queries that it reads, and stores its result.
+ */
+#include "pg/datum/function_table.h"
+
+#include "catalog/pg_type.h"
+#include "executor/spi.h"
+#include "utils/builtins.h"
+
+#include "analysis/watch/watch.h"
+#include "base/scratch.h"
+#include "pg/datum/rows.h"
+
+static Datum
+column(uint64 row, int number, bool *is_null)
+{
+	bool ignored;
+
+	return SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, number,
+						 is_null ? is_null : &ignored);
+}
+
+static Str
+text_column(uint64 row, int number)
+{
+	bool is_null;
+	Datum value = column(row, number, &is_null);
+
+	return is_null ? NO_STR : to_utf8(varlena_bytes(PG_DETOAST_DATUM(value)));
+}
+
+/* Anyone can pass a query, so its columns must be checked. */
+static void
+check_columns(const Oid *types, int count)
+{
+	bool fits = SPI_tuptable != NULL && SPI_tuptable->tupdesc->natts == count;
+
+	for (int i = 0; fits && i < count; i++)
+		fits = SPI_gettypeid(SPI_tuptable->tupdesc, i + 1) == types[i];
+	if (!fits)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("a query of the watch has the wrong columns"));
+}
+
+/* Its columns are is_day, hour, release and the sums, in order of time. */
+static void
+read_sums(History *h, const char *query, Oid sums_type)
+{
+	Oid types[] = {BOOLOID, INT8OID, TEXTOID, sums_type};
+	Str names[] = {h->metric, STR("samples")};
+	const Dict *metrics = name_set(names, lengthof(names));
+	MemoryContext lasting = CurrentMemoryContext;
+	Portal cursor =
+		SPI_cursor_open_with_args(NULL, query, 0, NULL, NULL, NULL, true, 0);
+
+	for (SPI_cursor_fetch(cursor, true, 1); SPI_processed > 0;
+		 SPI_cursor_fetch(cursor, true, 1))
+	{
+		MemoryContext scratch;
+		FunctionTable *table;
+		bool is_null;
+		Datum sums;
+
+		check_columns(types, lengthof(types));
+		MemoryContextSwitchTo(lasting);
+		begin_scratch("profile watch sums");
+		table = table_create();
+		table->only_metrics = metrics;
+		sums = column(0, 4, &is_null);
+		if (!is_null)
+			table_add_datum(table, sums);
+		scratch = MemoryContextSwitchTo(lasting);
+		history_add(
+			h, DatumGetBool(column(0, 1, NULL)) ? &h->daily : &h->hourly,
+			DatumGetInt64(column(0, 2, NULL)), text_column(0, 3), table);
+		MemoryContextDelete(scratch);
+		SPI_freetuptable(SPI_tuptable);
+	}
+	SPI_cursor_close(cursor);
+	MemoryContextSwitchTo(lasting);
+}
+
+static void
+read_findings(Watch *watch, const char *query)
+{
+	Oid types[] = {INT8OID,	  TEXTOID,	 TEXTOID,	BOOLOID, BOOLOID,
+				   FLOAT8OID, FLOAT8OID, FLOAT8OID, INT8OID};
+	MemoryContext lasting = CurrentMemoryContext;
+	Profile *p = watch->history->p;
+
+	SPI_execute(query, true, 0);
+	MemoryContextSwitchTo(lasting);
+	check_columns(types, lengthof(types));
+	for (uint64 i = 0; i < SPI_processed; i++)
+	{
+		Frame frame = {.name = profile_name(p, text_column(i, 2)),
+					   .file = profile_name(p, text_column(i, 3))};
+
+		VECTOR_PUSH(watch->findings) =
+			(Finding){DatumGetInt64(column(i, 1, NULL)),
+					  history_add_frame(watch->history, p, &frame),
+					  DatumGetBool(column(i, 4, NULL)),
+					  DatumGetBool(column(i, 5, NULL)),
+					  DatumGetFloat8(column(i, 6, NULL)),
+					  DatumGetFloat8(column(i, 7, NULL)),
+					  DatumGetFloat8(column(i, 8, NULL)),
+					  DatumGetInt64(column(i, 9, NULL)),
+					  NO_HOUR};
+	}
+}
+
+typedef struct MergeQuery
+{
+	const char *text; /* its parameters are is_day and the two hours */
+	Oid type;
+} MergeQuery;
+
+static const Value *
+read_merge(const Timeline *line, int64 first, int64 end, void *arg)
+{
+	const MergeQuery *query = arg;
+	Oid types[] = {BOOLOID, INT8OID, INT8OID};
+	Datum values[] = {BoolGetDatum(line->hours > 1), Int64GetDatum(first),
+					  Int64GetDatum(end)};
+	MemoryContext caller = CurrentMemoryContext;
+	bool is_null = true;
+	Datum merge = 0;
+
+	SPI_execute_with_args(query->text, lengthof(types), types, values, NULL,
+						  true, 1);
+	MemoryContextSwitchTo(caller);
+	check_columns(&query->type, 1);
+	if (SPI_processed > 0)
+		merge = column(0, 1, &is_null);
+	if (!is_null)
+		merge = PointerGetDatum(PG_DETOAST_DATUM_COPY(merge));
+	SPI_freetuptable(SPI_tuptable);
+	return is_null ? NULL : datum_value(merge, NEED_STACKS);
+}
+
+static void
+put_finding(Rows *rows, const History *h, const Finding *finding)
+{
+	uint32 frame = h->shown[h->function_of[finding->frame]];
+	StringId file = frame_at(h->p, frame)->file;
+
+	row_int8(rows, finding->id);
+	row_string(rows, h->keys.items[frame].name);
+	row_string(rows, file != NO_STRING ? file : h->keys.items[frame].file);
+	row_bool(rows, finding->is_self);
+	row_bool(rows, finding->is_climb);
+	row_string(rows, h->unit);
+	row_float8(rows, finding->before, true);
+	row_float8(rows, finding->after, true);
+	row_float8(rows, finding->peak, true);
+	row_string(rows, finding->release);
+	row_float8(rows, (double) finding->since * 3600, true);
+	row_float8(rows, (double) finding->until * 3600, finding->until != NO_HOUR);
+	for (int i = 0; i < 4; i++)
+		row_float8(rows, (double) finding->compared[i / 2][i % 2] * 3600, true);
+	row_end(rows);
+}
+
+/*
+ * (metric, is_level, first hour, three queries, and two nulls that have the
+ * types of function sums and of profiles)
+ */
+SQL_FUNCTION(profile_store_look)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	MergeQuery merges;
+	Watch watch;
+	Rows *rows;
+
+	for (int arg = 0; arg < 6; arg++)
+	{
+		if (PG_ARGISNULL(arg))
+			return rows_end(rows_begin(fcinfo, NULL));
+	}
+	merges = (MergeQuery){text_to_cstring(PG_GETARG_TEXT_PP(5)),
+						  get_fn_expr_argtype(fcinfo->flinfo, 7)};
+	watch = (Watch){history_begin(arg_text(fcinfo, 0), PG_GETARG_BOOL(1)),
+					.read_merge = read_merge, .arg = &merges};
+
+	SPI_connect();
+	MemoryContextSwitchTo(caller);
+	read_sums(watch.history, text_to_cstring(PG_GETARG_TEXT_PP(3)),
+			  get_fn_expr_argtype(fcinfo->flinfo, 6));
+	read_findings(&watch, text_to_cstring(PG_GETARG_TEXT_PP(4)));
+	history_end(watch.history);
+	watch_from(&watch, PG_GETARG_INT64(2));
+	SPI_finish();
+
+	rows = rows_begin(fcinfo, watch.history->p);
+	for (uint32 i = 0; i < watch.findings.count; i++)
+		put_finding(rows, watch.history, &watch.findings.items[i]);
+	return rows_end(rows);
+}
