@@ -79,7 +79,7 @@ BEGIN
                  (8, 'select', to_char(lower(after), iso) || '/' || to_char(upper(after), iso)),
                  (9, 'scale', CASE WHEN is_level THEN 'profiles' ELSE 'total' END),
                  (10, 'function', name)) AS parameters (number, key, value)
-    WHERE value <> '';
+    WHERE value <> '' AND service IS NOT NULL;
 END $function$;
 COMMENT ON FUNCTION profile_store_link(text, text, text, text, text, boolean, tstzrange, tstzrange)
 IS 'part of the store: the explorer''s relative address for a comparison';

@@ -89,7 +89,8 @@ def test_a_muted_finding_stays_muted(store):
     ({"main;render;escape": 0, "main;render;helper;escape": 100}, []),
     ({"main;search;rank": 20}, []),
     ({stack: 2 * weight for stack, weight in BASE.items()}, []),
-], ids=["loop", "new", "two", "renamed and slower", "renamed", "moved", "wrapped", "faster", "load"])
+], ids=["loop", "new", "two", "renamed and slower",
+        "renamed", "moved", "wrapped", "faster", "load"])
 def test_only_causes_are_named(store, weights, names):
     load(store, range(100), during(60, 100, weights), release=lambda hour: str(hour // 60))
     assert sorted(name for name, in watch(store, "name")) == names
@@ -104,7 +105,8 @@ def test_a_spike_is_no_finding(store):
 
 @pytest.mark.parametrize("hours", [6, 24])
 def test_a_creep_is_one_finding(store, hours):
-    load(store, range(11 * hours), lambda hour: {"main;orders;validate": 20 * 1.15**(hour // hours)},
+    load(store, range(11 * hours),
+         lambda hour: {"main;orders;validate": 20 * 1.15**(hour // hours)},
          release=lambda hour: str(hour // hours))
     assert watch(store, "name, state, shape") == [("validate", "open", "creep")]
 

@@ -374,6 +374,14 @@ check_moved(const Blame *b, Cause *cause)
 	if (fabs(largest - size) < size / 5)
 		fallen = largest;
 	cause->is_moved = fallen >= 0.65 * size;
+
+	/* Its callers may have been edited too, between the two sides. */
+	for (uint32 g = 0; g < own && !cause->is_moved; g++)
+	{
+		if (is_absent(totals[f], SIDE_A) && is_absent(totals[g], SIDE_B) &&
+			fabs(excess_of(totals[f]) + excess_of(totals[g])) < size / 4)
+			*cause = (Cause){cause->series, true, g};
+	}
 }
 
 bool
