@@ -116,16 +116,21 @@ CREATE OR REPLACE FUNCTION profile_store_add_file(
 RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
+    p @extschema@.profile;
+    added @extschema@.profile_store_added;
     total @extschema@.profile_store_added;
 BEGIN
     IF file IS NULL THEN
         RETURN NULL;
     END IF;
-    SELECT sum(added.stored), bool_or(added.restarted) INTO total.stored, total.restarted
-    FROM @extschema@.profile_parse_all(file, format) AS parsed (p, attributes),
-         @extschema@.profile_store_add(
-             store, coalesce(@extschema@.profile_relabel(parsed.p, labels), parsed.p), service,
-             kind, at, received, tags, stated, snapshots) AS added;
+    -- One query would be planned anew for each file: without labels, a custom plan looks cheaper.
+    FOR p IN SELECT parsed.p FROM @extschema@.profile_parse_all(file, format) AS parsed (p) LOOP
+        added := @extschema@.profile_store_add(
+            store, coalesce(@extschema@.profile_relabel(p, labels), p), service, kind, at,
+            received, tags, stated, snapshots);
+        total.stored := coalesce(total.stored, 0) + added.stored;
+        total.restarted := greatest(total.restarted, added.restarted);
+    END LOOP;
     RETURN total;
 END $function$;
 COMMENT ON FUNCTION profile_store_add_file(text, bytea, text, text, text, timestamptz,
