@@ -51,8 +51,9 @@ BEGIN
     FROM old_rows WHERE is_summed GROUP BY service, kind;
     PERFORM @extschema@.profile_store_doubt_symbols(store, array_agg(DISTINCT symbols_id), true)
     FROM old_rows WHERE symbols_id IS NOT NULL;
-    PERFORM @extschema@.profile_store_delete_spans(store, service, profiler_id, array_agg(at))
-    FROM old_rows WHERE profiler_id IS NOT NULL GROUP BY service, profiler_id;
+    PERFORM @extschema@.profile_store_delete_spans(
+        store, service, array_agg(profiler_id), array_agg(at))
+    FROM old_rows WHERE profiler_id IS NOT NULL GROUP BY service;
     IF TG_OP = 'DELETE' THEN
         PERFORM @extschema@.profile_store_clear_service(store, service, max(at), max(arrived_at))
         FROM old_rows GROUP BY service;
@@ -97,37 +98,49 @@ IS 'part of the store: give the spans of rows that have moved to their new servi
 -- A profiler sends a row for each chunk of time.  A span goes if it lies in no chunk that is left,
 -- and if the last chunk to begin before its end is gone.  So a span stays that waits for its chunk.
 CREATE OR REPLACE FUNCTION profile_store_delete_spans(
-    store regnamespace, of_service text, profiler text, gone timestamptz[])
+    store regnamespace, of_service text, profilers text[], times timestamptz[])
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
-    since timestamptz := (SELECT min(at) FROM unnest(gone) AS at) - interval '1 hour';
-    until timestamptz := (SELECT max(at) FROM unnest(gone) AS at) + interval '1 hour';
-    left_over tstzmultirange;
-    vacated tstzmultirange;
+    -- The planner can use these bounds, unlike those of each profiler.
+    earliest timestamptz := (SELECT min(at) FROM unnest(times) AS at) - interval '1 hour';
+    latest timestamptz := (SELECT max(at) FROM unnest(times) AS at) + interval '1 hour';
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    WITH chunks AS (
-        SELECT at, (@extschema@.profile_info(
-                        coalesce(fresh, @extschema@.profile_expand(thin, s)))).duration,
-               false AS is_gone
-        FROM raw LEFT JOIN symbols ON symbols.id = symbols_id
-        WHERE (service, profiler_id) = (of_service, profiler) AND at BETWEEN since AND until
-        UNION ALL
-        SELECT unnest(gone), NULL, true)
-    SELECT range_agg(tstzrange(at, at + coalesce(duration, '0'), '[]')) FILTER (WHERE NOT is_gone),
-           range_agg(tstzrange(at, next_at)) FILTER (WHERE is_gone)
-    INTO left_over, vacated
-    FROM (SELECT *, lead(at) OVER (ORDER BY at, is_gone DESC) AS next_at FROM chunks) AS ordered;
-
-    DELETE FROM spans
+    WITH senders AS (
+        SELECT profiler, array_agg(at) AS gone, min(at) - interval '1 hour' AS since,
+               max(at) + interval '1 hour' AS until
+        FROM unnest(profilers, times) AS deleted (profiler, at)
+        WHERE profiler IN (SELECT profiler_id FROM spans
+                           WHERE service = of_service AND at BETWEEN earliest AND latest)
+        GROUP BY profiler
+    ), ranges AS MATERIALIZED (
+        SELECT profiler, since, until, left_over, vacated
+        FROM senders, LATERAL (
+            WITH chunks AS (
+                SELECT at, (@extschema@.profile_info(
+                                coalesce(fresh, @extschema@.profile_expand(thin, s)))).duration,
+                       false AS is_gone
+                FROM raw LEFT JOIN symbols ON symbols.id = symbols_id
+                WHERE (service, profiler_id) = (of_service, profiler) AND at BETWEEN since AND until
+                  AND at BETWEEN earliest AND latest
+                UNION ALL
+                SELECT unnest(gone), NULL, true)
+            SELECT range_agg(tstzrange(at, at + coalesce(duration, '0'), '[]'))
+                       FILTER (WHERE NOT is_gone) AS left_over,
+                   range_agg(tstzrange(at, next_at)) FILTER (WHERE is_gone) AS vacated
+            FROM (SELECT *, lead(at) OVER (ORDER BY at, is_gone DESC) AS next_at
+                  FROM chunks) AS ordered) AS covered
+    )
+    DELETE FROM spans USING ranges
     WHERE (service, profiler_id) = (of_service, profiler) AND at BETWEEN since AND until
+      AND at BETWEEN earliest AND latest
       AND (left_over IS NULL OR tstzrange(at, at + duration, '[]') && vacated
                                 AND NOT tstzrange(at, at + duration, '[]') && left_over);
 END $function$;
-COMMENT ON FUNCTION profile_store_delete_spans(regnamespace, text, text, timestamptz[])
-IS 'part of the store: delete the spans of a profiler''s rows that began at these times';
+COMMENT ON FUNCTION profile_store_delete_spans(regnamespace, text, text[], timestamptz[])
+IS 'part of the store: delete the spans of the rows that these profilers began at these times';
 
 -- Rows that have merely expired take nothing with them, since spans may still be arriving.
 CREATE OR REPLACE FUNCTION profile_store_clear_service(

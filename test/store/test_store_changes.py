@@ -26,18 +26,18 @@ def fill_every_form(db):
     fill(db, 10, first=60)
 
 
-def add_chunk(db, service, name, minute):
-    """A second of the profiler p1, and a span within it."""
+def add_chunk(db, service, name, minute, profiler="p1"):
+    """A second of a profiler, and a span within it."""
     start = int(db.value("SELECT extract(epoch FROM date_trunc('day', now()))")) + 60 * minute
-    chunk = {"version": "2", "profiler_id": "p1", "release": f"{name}-release", "profile": {
+    chunk = {"version": "2", "profiler_id": profiler, "release": f"{name}-release", "profile": {
         "frames": [{"function": name}], "stacks": [[0]],
         "samples": [{"stack_id": 0, "thread_id": "1", "timestamp": start + n} for n in (0, 1)]}}
     insert(db, "SELECT NULL::timestamptz, %s, 'cpu', NULL::jsonb, profile_parse(%s)",
            [service, json.dumps(chunk)])
     db.execute("""INSERT INTO prod.spans (service, trace_id, span_id, name, at, duration,
                                           profiler_id)
-                  VALUES (%s, %s, '', %s, to_timestamp(%s), '0.5 s', 'p1')""",
-               [service, name, name, start])
+                  VALUES (%s, %s, '', %s, to_timestamp(%s), '0.5 s', %s)""",
+               [service, name, name, start, profiler])
 
 
 def spans(db):
@@ -114,6 +114,14 @@ def test_a_deleted_row_leaves_the_symbols_and_takes_its_spans(store):
     maintain(store)
     assert spans(store) == [("web", "other")]
     assert store.value("SELECT count(*) FROM prod.symbols") == 1
+
+
+def test_one_delete_tells_profilers_apart(store):
+    for name, minute, profiler in [("a", 0, "p1"), ("b", 1, "p1"), ("c", 0, "p2"), ("d", 1, "p2"),
+                                   ("e", 0, "p3"), ("f", 300, "p4")]:
+        add_chunk(store, "api", name, minute, profiler)
+    store.execute("DELETE FROM prod.profiles WHERE p @> 'a' OR p @> 'd' OR p @> 'f'")
+    assert spans(store) == [("api", "b"), ("api", "c"), ("api", "e")]
 
 
 def test_spans_follow_their_rows_to_another_service(store):
