@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS notifications (
     PRIMARY KEY (finding_id, receiver)
 );
 COMMENT ON TABLE notifications IS 'the state of each finding that a receiver was last told of';
-COMMENT ON COLUMN notifications.first_name IS 'the name that the finding had when it was first sent';
+COMMENT ON COLUMN notifications.first_name IS 'the finding''s name when it was first sent';
 
     $sql$;
 END $function$;
@@ -49,8 +49,7 @@ RETURNS TABLE (open bigint, muted bigint, resolved bigint)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     PERFORM @extschema@.profile_store_enter(store);
-    IF to_regclass('findings') IS NOT NULL AND has_table_privilege(to_regclass('findings'), 'SELECT')
-    THEN
+    IF has_table_privilege(to_regclass('findings'), 'SELECT') THEN
         RETURN QUERY
         SELECT count(*) FILTER (WHERE state = 'open'), count(*) FILTER (WHERE state = 'muted'),
                count(*) FILTER (WHERE state = 'resolved')
