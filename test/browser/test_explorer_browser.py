@@ -440,8 +440,9 @@ def test_the_key_leaves_the_address_and_stays_in_the_browser(page):
 def test_open_findings_lead_the_first_page(page):
     db = page.server.db
     link = "?" + urlencode({"service": "shop", "view": "compare"})
-    add_finding(db, "validate", environment="eu", link=link)
-    add_finding(db, MARKUP, service=MARKUP, since="2020-01-01", link="javascript:alert(1)")
+    add_finding(db, "validate", kind="unwatched", environment="eu", link=link)
+    add_finding(db, MARKUP, service=MARKUP, kind="unwatched", since="2020-01-01",
+                link="javascript:alert(1)")
     add_finding(db, "accepted", state="muted")
     try:
         page.open()

@@ -41,6 +41,8 @@ func work(http.ResponseWriter, *http.Request) {
 }
 
 func main() {
+	// At the default rate, one in 3,000 of the leaked blocks would not be sampled.
+	runtime.MemProfileRate = 64 << 10
 	fillCache()
 	http.HandleFunc("/work", work)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
