@@ -17,7 +17,7 @@ HOURS = 14 * 24
 SERVICES = 30
 STACKS = 200
 DEPTH = 12
-SEEDS = (1001, 1002)
+SEEDS = (2001, 2002)
 SIZES = (0.02, 0.02, 0.005)  # of the steps, in turn
 
 

@@ -274,7 +274,9 @@ measure_step(const Window *w, const float *values)
 	bool is_testable = true;
 	Rise rise;
 
-	if (surpluses(w->line, values, w->first, w->end, surplus))
+	if (w->line->periods.items[w->first].hour >=
+			w->line->periods.items[0].hour + 24 &&
+		surpluses(w->line, values, w->first, w->end, surplus))
 	{
 		if (surpluses(w->line, values, before, w->first, earlier))
 			level = median_of(earlier, 0, w->first - before);
