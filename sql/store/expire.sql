@@ -93,6 +93,28 @@ END $function$;
 COMMENT ON FUNCTION profile_store_expire_rows(regnamespace)
 IS 'part of the store: drop some rows that have expired';
 
+-- A request in a server's spool may have been committed, and only its key can tell.  A server
+-- closes a connection whose commit it is unsure of, so such a key is of its connection's last
+-- transaction.  Those are kept longer.  A spooled request may also be an agent's repeat of any
+-- other, so no key is deleted while the server that runs maintenance has some.
+CREATE OR REPLACE FUNCTION profile_store_expire_requests(
+    store regnamespace, all_since timestamptz, lasts_since timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    DELETE FROM requests
+    WHERE arrived_at < all_since
+      AND current_setting('pgprofile.has_spooled', true) IS DISTINCT FROM 'on'
+      AND (connection IS NULL OR (connection, arrived_at) NOT IN (
+               SELECT connection, max(arrived_at) FROM requests
+               WHERE arrived_at >= lasts_since AND arrived_at < all_since AND connection IS NOT NULL
+               GROUP BY connection));
+END $function$;
+COMMENT ON FUNCTION profile_store_expire_requests(regnamespace, timestamptz, timestamptz)
+IS 'part of the store: forget the keys that no spool can need';
+
 CREATE OR REPLACE FUNCTION profile_store_expire_rest(store regnamespace)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
@@ -116,10 +138,8 @@ BEGIN
 
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
     DELETE FROM other_items WHERE at < setting.raw;
-    -- A request in the server's spool may have been committed, and only its key can tell.
     DELETE FROM set_aside WHERE at < setting.daily;
-    DELETE FROM requests WHERE arrived_at < setting.requests
-        AND current_setting('pgprofile.has_spooled', true) IS DISTINCT FROM 'on';
+    PERFORM @extschema@.profile_store_expire_requests(store, setting.requests, setting.daily);
     DELETE FROM counter_series WHERE arrived_at < least(setting.raw, setting.late);
     RETURN false;
 END $function$;

@@ -181,10 +181,12 @@ COMMENT ON TABLE spans IS 'transactions and root spans, and the profiler that ra
 
 CREATE TABLE IF NOT EXISTS requests (
     key bytea PRIMARY KEY,
-    arrived_at timestamptz NOT NULL DEFAULT now()
+    arrived_at timestamptz NOT NULL DEFAULT now(),
+    connection uuid DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid
 );
 CREATE INDEX IF NOT EXISTS requests_arrived_at_idx ON requests (arrived_at);
 COMMENT ON TABLE requests IS 'the keys of recent requests, so that a repeat is not stored';
+COMMENT ON COLUMN requests.connection IS 'the connection of pgprofile serve that stored it';
 
     $sql$;
 END $function$;

@@ -31,6 +31,8 @@ BEGIN
     DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount, dashboard_history;
 
     ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0;
+    ALTER TABLE requests ADD connection uuid,
+        ALTER connection SET DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid;
     ALTER TABLE raw ADD is_summed boolean NOT NULL DEFAULT false;
     ALTER TABLE sums
         ADD units text[],

@@ -1,9 +1,12 @@
 """A database that answers but cannot take writes, and a spool that is in trouble itself."""
 
+import contextlib
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from database import connect
@@ -139,7 +142,9 @@ def test_spool_that_cannot_be_created_again_shows(serve, tmp_path):
 def test_maintenance_runs_while_the_spool_waits_and_keeps_its_keys(serve, tmp_path):
     server = serve("--spool", tmp_path / "spool", "--maintain-interval=1")
     body = envelope(("profile_chunk", chunk("abc")))
-    assert server.post(SENTRY, body).status == 200
+    assert (server.post(SENTRY, body).status, send(server, 1)) == (200, 200)
+    key = server.db.value("SELECT key FROM prod.requests JOIN prod.raw USING (arrived_at)"
+                          " WHERE service = '42'")
     server.db.execute("""
         CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
         CREATE TRIGGER fail BEFORE INSERT ON prod.requests FOR EACH ROW EXECUTE FUNCTION fail()""")
@@ -150,13 +155,12 @@ def test_maintenance_runs_while_the_spool_waits_and_keeps_its_keys(serve, tmp_pa
         return eventually(lambda: server.metric("maintenance_runs_total") > runs)
 
     assert is_maintained()
-    server.db.execute("UPDATE prod.requests SET arrived_at = now() - interval '2 days'")
+    server.db.execute("UPDATE prod.requests SET arrived_at = arrived_at - interval '2 days'")
     assert is_maintained() and is_maintained()
     server.db.execute("DROP TRIGGER fail ON prod.requests")
     drain(server)
     assert len(server.stored("42")) == 1
-    eventually(lambda: not server.db.value(
-        "SELECT count(*) FROM prod.requests WHERE arrived_at < now() - interval '1 day'"))
+    eventually(lambda: not server.db.rows("SELECT 1 FROM prod.requests WHERE key = %s", key))
 
 
 @pytest.mark.slow
@@ -186,11 +190,55 @@ def test_absent_synchronous_standby_takes_no_more_connections(new_server, serve,
     assert (weights(server), server.metric("repeated_total")) == (list(range(1, len(sent) + 1)), 1)
 
 
+def test_request_whose_commit_went_unanswered_outlasts_others_maintenance(
+        new_server, serve, tmp_path):
+    postgres = new_server()
+    arguments = "--spool", tmp_path / "spool", "--maintain-interval=0", "--jobs=1"
+    server = serve(*arguments, dsn=postgres.dsn)
+    db = server.db
+    db.execute("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    assert [send(server, 1), send(server, 2)] == [200, 200]
+    db.execute("SELECT pg_reload_conf()")
+    db.execute("SET synchronous_commit = local")
+
+    sent = [1, 2]
+    with ThreadPoolExecutor(1) as sender:
+        while not server.metric("spooled_total"):
+            sent.append(len(sent) + 1)
+            reply = sender.submit(send, server, sent[-1])
+            eventually(lambda: reply.done() or db.rows("""
+                SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                WHERE wait_event = 'SyncRep' AND query ~ 'profile_store_add' LIMIT 1"""))
+            assert reply.result() == 200
+    server.kill()
+    assert len(list((tmp_path / "spool").glob("*.batch"))) == 1
+    db.execute("ALTER SYSTEM RESET synchronous_standby_names")
+    db.execute("SELECT pg_reload_conf()")
+    eventually(lambda: weights(server) == sent)
+
+    keys = db.value("SELECT count(*) FROM prod.requests")
+    db.execute("UPDATE prod.requests SET arrived_at = arrived_at - interval '3 days'")
+    db.execute("CALL profile_maintain('prod')")
+    assert db.value("SELECT count(*) FROM prod.requests") <= keys - (len(sent) - 1)
+    drain(serve(*arguments, dsn=postgres.dsn))
+    assert weights(server) == sent
+
+    db.execute("UPDATE prod.requests SET arrived_at = arrived_at - interval '402 days'")
+    db.execute("CALL profile_maintain('prod')")
+    assert db.value("SELECT count(*) FROM prod.requests") == 0
+
+
 def test_start_with_no_free_connection(new_server, serve, tmp_path):
     postgres = new_server({"max_connections": "1", "superuser_reserved_connections": "0"})
     postgres.stop()
     postgres.start()
-    with connect(postgres.dsn):
+
+    def take_the_connection():
+        """The backend that answered pg_isready may still have it."""
+        with contextlib.suppress(psycopg.OperationalError):
+            return connect(postgres.dsn)
+
+    with eventually(take_the_connection):
         server = serve("--spool", tmp_path / "spool", "--maintain-interval=0", dsn=postgres.dsn)
         assert send(server, 1) == 200 and "too many clients" in server.log
     drain(server)

@@ -117,13 +117,16 @@ typedef struct Awaited
  */
 #define ASSUMED_COMPRESSION 16
 
+/* For the connection's id, see sql/store/expire.sql. */
 char *
 insert_settings(int seconds)
 {
 	return psprintf("SET statement_timeout = '%ds'; SET lock_timeout = '2s'; "
 					"SET plan_cache_mode = force_generic_plan; "
 					"SET profile.max_input_size = '%lldkB'; "
-					"SET profile.assumed_file_size = %lld",
+					"SET profile.assumed_file_size = %lld; "
+					"SELECT set_config('pgprofile.connection', "
+					"gen_random_uuid()::text, false)",
 					seconds, (long long) config.max_bytes / 1024,
 					(long long) config.max_bytes / ASSUMED_COMPRESSION);
 }
