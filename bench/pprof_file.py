@@ -42,9 +42,12 @@ def nested(field: int, *parts: bytes) -> bytes:
     return varint(field << 3 | 2) + varint(len(body)) + body
 
 
-def write(index: int, samples: Sequence[tuple[Stack, int]], frames: Sequence[Frame]) -> bytes:
+def write(
+    index: int, samples: Sequence[tuple[Stack, int]], frames: Sequence[Frame],
+    unit: str = "nanoseconds",
+) -> bytes:
     """The index-th CPU profile of a process.  As in Go's, ids count up from 1 as they are used."""
-    texts = ["", "samples", "count", "cpu", "nanoseconds"]
+    texts = ["", "samples", "count", "cpu", unit]
     count, cpu = integer(1, 1) + integer(2, 2), integer(1, 3) + integer(2, 4)
     parts = [
         nested(1, count), nested(1, cpu), nested(11, cpu), integer(12, PERIOD),

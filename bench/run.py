@@ -23,6 +23,7 @@ import released
 import scaling
 import serving
 import sharing
+import soak.figures
 import store
 import storing
 import watching
@@ -60,6 +61,7 @@ PARTS = {
     "explorer": explorer.on_fleet,
     "serve": serving.against_libpq,
     "serve-load": serving.under_load,
+    "soak": soak.figures.soak,
     "instructions": scaling.instructions,
 }
 DEFAULT_PARTS = [name for name in PARTS if name != "instructions"]

@@ -13,7 +13,6 @@ import re
 import resource
 import selectors
 import socket
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +22,7 @@ import psycopg
 
 from measure import MB
 from report import check, figure, size
+from serve_process import start_serve
 from throwaway import Failure, run
 from workbench import Workbench
 
@@ -65,17 +65,10 @@ def serving(bench: Workbench, store: str, count: int) -> Iterator[tuple[int, lis
     """The server's process id, and so many connections to it."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    log = bench.path(f"{store}.log")
-    command = ["pgprofile", "serve", f"--store={store}", "--listen=127.0.0.1:0", f"-j{JOBS}"]
-    with contextlib.ExitStack() as cleanup:
-        process = cleanup.enter_context(subprocess.Popen(
-            command, env=bench.server.env, stderr=cleanup.enter_context(open(log, "wb"))))
+    process, port = start_serve(bench.server, f"--store={store}", f"-j{JOBS}")
+    with process, contextlib.ExitStack() as cleanup:
         cleanup.callback(process.terminate)
-        while not (port := re.search(r"listening on .*:(\d+)\n", log.read_text())):
-            if process.poll() is not None:
-                raise Failure(log.read_text())
-            time.sleep(0.05)
-        address = "127.0.0.1", int(port[1])
+        address = "127.0.0.1", port
         yield process.pid, [
             cleanup.enter_context(socket.create_connection(address, 120)) for _ in range(count)]
 
