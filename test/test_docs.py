@@ -125,7 +125,7 @@ def test_the_list_of_functions_is_the_catalog(new_database):
         SELECT proname::text FROM pg_proc
         WHERE pronamespace = 'public'::regnamespace AND proname !~ '^profile_store_'
           AND coalesce(obj_description(oid, 'pg_proc'), '')
-              !~ '^(I/O|hash$|aggregate |implementation of |GIN |(sort|planner) support)'
+              !~ '^(I/O|hash$|aggregate |implementation of |part of |GIN |(sort|planner) support)'
         UNION SELECT oprname FROM pg_operator WHERE oprnamespace = 'public'::regnamespace
         UNION SELECT 'store.' || relname FROM pg_class
         WHERE relnamespace = 'store'::regnamespace AND relkind = 'v'
@@ -136,7 +136,7 @@ def test_the_list_of_functions_is_the_catalog(new_database):
     page = (DOCS / "reference/functions.md").read_text()
     # An entry is `name(arguments)`, `store.view` or `left operator right`.
     listed = re.findall(r"\[`(?:\w+ )?([^ (`]+)[^`]*`\]", page)
-    assert sorted(listed) == sorted(name for name, in public)
+    assert set(listed) == {name for name, in public} and len(listed) == len(public)
 
 
 @pytest.mark.parametrize("page, command", [("pgprofile.md", []), ("serve.md", ["serve"])])

@@ -4,7 +4,7 @@
  *
  * It is only a label: it is no part of equality, and only the guess at what a
  * profile measures depends on it.  So a value with a label from a later version
- *opens like any other.
+ * opens like any other.
  */
 #ifndef PROFILE_SOURCE_FORMAT_H
 #define PROFILE_SOURCE_FORMAT_H

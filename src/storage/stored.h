@@ -3,8 +3,8 @@
  *		The stored value: a header, then separately compressed sections.
  *
  * docs/internals/storage.md gives the bytes and the reasons.  Equal content
- *encodes to equal sections.  Nothing that is decoded is trusted, since a client
- *or a damaged page may have supplied it.
+ * encodes to equal sections.  Nothing that is decoded is trusted, since a
+ * client or a damaged page may have supplied it.
  */
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H

@@ -96,6 +96,10 @@ def test_store(cli, session):
     session.execute("CALL public.profile_maintain('prod')")
     assert len(session.rows("TABLE prod.profiles")) == 2
 
+    session.execute("CALL public.profile_watch('prod')")
+    session.execute("CALL public.profile_forget('prod', 'shop')")
+    assert session.rows("TABLE prod.profiles") == []
+
 
 def test_dashboard(cli, session):
     session.execute("SELECT public.profile_create_store('prod')")
@@ -140,4 +144,5 @@ def test_no_function_of_the_extension_looks_names_up_on_the_callers_path(db):
     assert functions
     # A procedure that commits cannot set its path.  test_store checks that it needs none.
     unbound = [function.proname for function in functions if not function.is_bound]
-    assert sorted(unbound) == ["profile_maintain", "profile_store_run"]
+    assert sorted(unbound) == ["profile_forget", "profile_maintain", "profile_store_begin",
+                               "profile_store_run", "profile_watch"]

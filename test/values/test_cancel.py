@@ -126,7 +126,6 @@ DEEP = comb(16000, 3000)
     ("profile_to_speedscope(p)", DEEP),
     ("profile_to_pprof(p)", DEEP),
     ("flamegraph(p, group_by => 'line', inverted => true)", DEEP),
-    ("flamegraph_svg(p, group_by => 'line', inverted => true)", DEEP),
     ("flamegraph_diff(p, p, group_by => 'line', inverted => true)", DEEP),
     ("profile_samples(p)", comb(16000, 1000, rounds=10)),
 ], ids=lambda parameter: parameter if isinstance(parameter, str) else "")

@@ -170,13 +170,18 @@ def test_metrics(db):
 
 @pytest.mark.parametrize("call, what", [
     ("flamegraph(%s, group_by => 'line', inverted => true)", "frames in the inverted stacks"),
-    ("flamegraph_svg(%s, group_by => 'line', inverted => true)", "frames in the inverted stacks"),
     ("profile_tag_root(%s, 'thread')", "frames in the tagged stacks"),
     ("profile_to_pprof(%s)", "frames in the exported stacks"),
     ("profile_to_speedscope(%s)", "frames in the exported stacks"),
 ])
 def test_frames_spelled_out(db, call, what):
     refuses(db, f"number of {what}", 50000000, f"SELECT {call}", comb(10000, 5001))
+
+
+def test_a_picture_inverts_only_the_stacks_that_it_shows(db):
+    svg = db.value("SELECT flamegraph_svg(%s, group_by => 'line', inverted => true)",
+                   comb(10000, 5001))
+    assert "5,001" in svg and svg.rstrip().endswith("</svg>")
 
 
 def test_frames_spelled_out_by_name(db):

@@ -4,8 +4,8 @@
  *
  * A merge is a list of a pool's nodes with their sums.  Any number of merges,
  * such as the groups of a query, can share the pool.  Each then holds only its
- * sums, and no symbols are read twice.  A large merge also has rows that are not
- * summed yet; see storage/parts.h.  The result does not depend on the order
+ * sums, and no symbols are read twice.  A large merge also has rows that are
+ * not summed yet; see storage/parts.h.  The result does not depend on the order
  * in which rows are added.
  */
 #ifndef PROFILE_ANALYSIS_MERGE_MERGE_H

@@ -144,30 +144,30 @@ static bool
 surpluses(const Timeline *line, const float *values, int first, int end,
 		  float *result)
 {
-	bool known[MAX_PERIODS];
+	int length = end - first;
 	int count = 0;
 	double sum = 0;
 
 	if (line->hours > 1)
 		return false;
-	for (int t = first; t < end; t++)
+	for (int i = 0; i < length; i++)
 	{
+		int t = first + i;
 		double usual =
 			usual_value(line, values, t, line->periods.items[t].hour);
 
-		known[t - first] = !isnan(usual);
-		if (!known[t - first])
+		result[i] = (float) (values[t] - usual);
+		if (isnan(usual))
 			continue;
-		result[t - first] = (float) (values[t] - usual);
-		sum += result[t - first];
+		sum += result[i];
 		count++;
 	}
-	for (int i = 0; count > 0 && i < end - first; i++)
+	for (int i = 0; count > 0 && i < length; i++)
 	{
-		if (!known[i])
+		if (isnan(result[i]))
 			result[i] = (float) (sum / count);
 	}
-	return 2 * count >= end - first;
+	return 2 * count >= length;
 }
 
 /* The deviation of one period, from the differences between neighbours. */
@@ -267,7 +267,7 @@ measure_step(const Window *w, const float *values)
 	int length = w->end - w->first;
 	int before = Max(w->first - LEVEL_PERIODS, 0);
 	float surplus[MAX_PERIODS];
-	float earlier[LEVEL_PERIODS];
+	float earlier[LEVEL_PERIODS] = {0};
 	const float *after = surplus;
 	double level = 0;
 	double last = values[w->first - 1]; /* measured as `after` is */
