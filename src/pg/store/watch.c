@@ -158,8 +158,11 @@ put_finding(Rows *rows, const History *h, const Finding *finding)
 	row_string(rows, finding->release);
 	row_float8(rows, (double) finding->since * 3600, true);
 	row_float8(rows, (double) finding->until * 3600, finding->until != NO_HOUR);
-	for (int i = 0; i < 4; i++)
-		row_float8(rows, (double) finding->compared[i / 2][i % 2] * 3600, true);
+	for (int side = 0; side < 2; side++)
+	{
+		row_float8(rows, (double) finding->compared[side][0] * 3600, true);
+		row_float8(rows, (double) finding->compared[side][1] * 3600, true);
+	}
 	row_end(rows);
 }
 
