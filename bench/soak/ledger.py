@@ -51,9 +51,16 @@ class Ledger:
         """The start of the earliest day that a retention of so many days still covers."""
         return (self.maintained_at // DAY - days) * DAY
 
+    def arrivals_at(self, now: int) -> dict[tuple[str, int], int]:
+        """Without what is dated over 30 days ahead, once keep_daily has passed since it arrived."""
+        today = now // DAY * DAY
+        oldest = min(today - self.keep.daily * DAY, now - self.keep.late * DAY)
+        return {(service, at): arrival for (service, at), arrival in self.arrivals.items()
+                if at < today + 31 * DAY or arrival >= oldest}
+
     def rows_at(self, now: int) -> set[tuple[str, int]]:
         """The service and time of each row that maintenance must keep at this time."""
-        return {(service, at) for (service, at), arrival in self.arrivals.items()
+        return {(service, at) for (service, at), arrival in self.arrivals_at(now).items()
                 if at >= (now // DAY - self.keep.raw) * DAY or arrival > now - self.keep.late * DAY}
 
     def check_each_is_there_once(self, db: Backend) -> None:
@@ -71,7 +78,8 @@ class Ledger:
         counted = db.run("""SELECT service, extract(epoch FROM at)::bigint, sum(profiles)::bigint
                             FROM prod.rollups WHERE period = 'day' GROUP BY 1, 2""")
         check_same("the profiles acknowledged", {(s, day): count for s, day, count in counted},
-                   Counter((service, at // DAY * DAY) for service, at in self.arrivals))
+                   Counter((service, at // DAY * DAY)
+                           for service, at in self.arrivals_at(self.maintained_at)))
 
     def between(self, service: str, since: int, until: int) -> list[Profile]:
         return [profile for profile in self.profiles[service] if since <= profile.at < until]

@@ -1,4 +1,8 @@
 -- Compacting fresh rows into thin rows that share their symbols
+--
+-- If ANALYZE has found only dead rows in raw_fresh, all of its indexes look equally cheap, and the
+-- planner may read every service's rows.  So the queries here and in fresh_sums.sql are written
+-- such that only the right index serves their conditions and their order.
 
 CREATE OR REPLACE FUNCTION profile_store_batch_step(internal, profile)
 RETURNS internal AS 'MODULE_PATHNAME'
@@ -64,7 +68,9 @@ BEGIN
     BEGIN
         WITH offered AS (
             SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order
-            FROM (SELECT id, fresh FROM raw_fresh WHERE id = ANY (ids) ORDER BY at, id) AS by_time
+            FROM (SELECT id, fresh
+                  FROM (SELECT id, at, fresh FROM raw_fresh WHERE id = ANY (ids) OFFSET 0) AS found
+                  ORDER BY at, id) AS by_time
         ), made AS (
             INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
             RETURNING id, s
@@ -117,8 +123,9 @@ BEGIN
     INTO ids, is_worth_it
     FROM (SELECT *, sum(bytes) OVER (ORDER BY at ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
           FROM (SELECT id, at, arrived_at, pg_column_size(fresh) AS bytes FROM raw_fresh
-                WHERE (service, kind) = (of_service, of_kind) AND id <= last_id AND problem IS NULL
-                ORDER BY at LIMIT setting.batch_rows) AS earliest) AS sized
+                WHERE service = ANY (ARRAY[of_service]) AND kind = of_kind AND id + 0 <= last_id
+                  AND problem IS NULL
+                ORDER BY service, at LIMIT setting.batch_rows) AS earliest) AS sized
     WHERE bytes_before < setting.batch_bytes;
     RETURN CASE WHEN is_worth_it OR NOT full_batches THEN ids END;
 END $function$;

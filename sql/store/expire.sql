@@ -127,6 +127,7 @@ BEGIN
     SELECT date_trunc('day', now() - keep_raw) AS raw,
            date_trunc('day', now() - keep_hourly) AS hourly,
            date_trunc('day', now() - keep_daily) AS daily,
+           date_trunc('day', now()) + '31 days' AS ahead,
            now() - keep_late AS late, now() - keep_requests AS requests
     INTO STRICT setting FROM settings;
 
@@ -137,6 +138,11 @@ BEGIN
     WHERE detail = 'day' AND at < setting.daily;
 
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;
+    -- What a wrong clock has dated far ahead goes when a rollup of its arrival would.
+    DELETE FROM raw WHERE symbols_id IS NOT NULL AND at >= setting.ahead
+                      AND arrived_at < least(setting.daily, setting.late);
+    DELETE FROM spans WHERE at - arrived_at > '30 days' AND at >= setting.ahead
+                        AND arrived_at < least(setting.daily, setting.late);
     DELETE FROM other_items WHERE at < setting.raw;
     DELETE FROM set_aside WHERE at < setting.daily;
     PERFORM @extschema@.profile_store_expire_requests(store, setting.requests, setting.daily);

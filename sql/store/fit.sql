@@ -49,6 +49,7 @@ IS 'part of the store: a title, and what merged has converted';
 -- Of a metric's units, the standard one prevails, or else that of most profiles.  Units that
 -- convert to it do, and the others become part of the name.  The rollups may have a few more
 -- profiles than the merge.  Rounding adds less than 1 for each part, for which 9e18 leaves room.
+-- A profile has at most 256 metrics, so only those of the most profiles are planned.
 CREATE OR REPLACE FUNCTION profile_store_plan(
     store regnamespace, of_service text, of_kind text, wanted tstzrange, with_tags jsonb,
     with_metric text)
@@ -80,7 +81,7 @@ BEGIN
         GROUP BY name, unit, standard, factor
         WINDOW same_base AS (PARTITION BY name, coalesce(standard, unit))
     ), named AS (
-        SELECT name, unit, CASE WHEN units = 1 THEN unit ELSE base END AS new_unit,
+        SELECT name, unit, profiles, CASE WHEN units = 1 THEN unit ELSE base END AS new_unit,
                CASE WHEN units = 1 THEN total ELSE total * factor END AS total,
                CASE WHEN base = first_value(base) OVER (PARTITION BY name
                                                         ORDER BY standard IS NULL, profiles DESC,
@@ -89,8 +90,13 @@ BEGIN
         FROM by_unit
     ), stepped AS (
         SELECT *, width_bucket(sum(total) OVER (PARTITION BY new_name),
-                               ARRAY[9e18, 9e21, 9e24]) AS steps
+                               ARRAY[9e18, 9e21, 9e24]) AS steps,
+               max(profiles) OVER (PARTITION BY new_name) AS bearers
         FROM named
+    ), ranked AS (
+        SELECT *, dense_rank() OVER (ORDER BY new_name = with_metric DESC, bearers DESC,
+                                              new_name COLLATE "C") AS place
+        FROM stepped
     ), durations AS (
         SELECT coalesce(sum(extract(epoch FROM duration)) < 9e9, true) AS fit
         FROM parts, @extschema@.profile_store_extent(p)
@@ -105,9 +111,11 @@ BEGIN
                        FILTER (WHERE steps > 0),
                    string_agg(format('%s in %s is set apart as %s', name, unit, new_name), '; ')
                        FILTER (WHERE new_name <> name),
+                   (SELECT format('only 256 of %s metrics are kept', max(place))
+                    FROM ranked HAVING max(place) > 256),
                    CASE WHEN NOT fit THEN 'the duration exceeds 292 years and is left out' END),
                    '')))
-    FROM stepped, durations GROUP BY fit;
+    FROM ranked, durations WHERE place <= 256 GROUP BY fit;
 END $function$;
 COMMENT ON FUNCTION profile_store_plan(regnamespace, text, text, tstzrange, jsonb, text)
 IS 'part of the store: how to convert the parts of a merge so that it cannot fail';

@@ -17,9 +17,11 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     SELECT array_agg(id) FILTER (WHERE fits), bool_or(NOT fits) INTO ids, is_cut
     FROM (SELECT id, sum(bytes) OVER (ORDER BY at, id) - bytes < 2^25 AS fits
-          FROM raw_fresh, @extschema@.profile_store_unpacked_size(fresh) AS bytes
-          WHERE (service, kind) = (of_service, of_kind) AND at < date_trunc('hour', now(), 'UTC')
-            AND NOT is_summed AND problem IS NULL) AS sized;
+          FROM (SELECT id, at, @extschema@.profile_store_unpacked_size(fresh) AS bytes
+                FROM raw_fresh
+                WHERE (service, kind) = (of_service, of_kind) AND NOT is_summed AND problem IS NULL
+                  AND (kind, at) < (of_kind, date_trunc('hour', now(), 'UTC'))
+                OFFSET 0) AS found) AS sized;
     IF ids IS NULL THEN
         RETURN false;
     END IF;
@@ -54,7 +56,8 @@ BEGIN
     DELETE FROM fresh_sums
     WHERE (service, kind) = (of_service, of_kind) AND at >= since AND at < until;
     UPDATE raw_fresh SET is_summed = false
-    WHERE (service, kind) = (of_service, of_kind) AND at >= since AND at < until AND is_summed;
+    WHERE (service, kind) = (of_service, of_kind) AND is_summed
+      AND (kind, at) >= (of_kind, since) AND (kind, at) < (of_kind, until);
 END $function$;
 COMMENT ON FUNCTION
     profile_store_discard_fresh_sums(regnamespace, text, text, timestamptz, timestamptz)

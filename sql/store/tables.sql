@@ -177,6 +177,7 @@ CREATE TABLE IF NOT EXISTS spans (
     PRIMARY KEY (trace_id, span_id, service)
 );
 CREATE INDEX IF NOT EXISTS spans_at_idx ON spans (at);
+CREATE INDEX IF NOT EXISTS spans_ahead_idx ON spans (arrived_at) WHERE at - arrived_at > '30 days';
 COMMENT ON TABLE spans IS 'transactions and root spans, and the profiler that ran beside each';
 
 CREATE TABLE IF NOT EXISTS requests (

@@ -16,6 +16,10 @@ PLAN = Plan(
             5: Fault.STALL},
     reader_days=range(3, 4))
 
+# An idle run follows VACUUM ANALYZE, so kills and races do not change its count, which is 48.
+# Searching all symbols adds about 40, but too few of them are kept here for that to show as growth.
+MAX_IDLE_BUFFERS = 65
+
 DAMAGE = {
     "is missing": "DELETE FROM prod.profiles WHERE id = (SELECT min(id) FROM prod.profiles)",
     "is stored twice": "INSERT INTO prod.profiles SELECT * FROM prod.profiles LIMIT 1",
@@ -43,6 +47,7 @@ def test_soak(site):
     soak.run()
     assert len(soak.ledger.arrivals) + soak.refused + soak.rejected == 12 * 8 * 4
     assert soak.refused > 0 and buffers_grow(soak) == []
+    assert soak.costs[Run.IDLE][-1].buffers <= MAX_IDLE_BUFFERS
 
 
 def test_planted_faults_are_noticed(site):

@@ -142,6 +142,68 @@ def test_counts_and_durations_that_are_too_large(store):
         maintain(store)
 
 
+def traced_pprof(weight, other_unit):
+    written = Pprof(f"other/{other_unit}", "cpu/nanoseconds").named("work")
+    return bytes(written.sample([1], [1, weight], ("trace_id", "t")))
+
+
+@pytest.mark.parametrize("weight", [7, 4 * 10**18])
+def test_a_trace_is_merged_whatever_its_units_and_sums(store, explore, weight):
+    add(store, *(traced_pprof(weight, unit) for unit in ("bytes", "cycles", "cycles")))
+    for _ in "fresh", "compacted":
+        assert [float(row["total"]) for row in explore("functions", label="t")] == [3 * weight]
+        assert ("is rounded" in explore("graph", label="t")[0]["svg"]) == (weight > 7)
+        maintain(store)
+
+
+def test_of_too_many_metrics_the_most_common_are_merged(store):
+    add(store, *(bytes(Pprof(f"a{n:03}/count", *["z/count"] * (n % 2)).named("f")
+                       .sample([1], [n + 1, 2][:1 + n % 2])) for n in range(300)))
+    said = notices(store)
+    for _ in "fresh", "compacted":
+        assert sorted(metrics(store)) == [*((f"a{n:03}", "count", n + 1) for n in range(255)),
+                                          ("z", "count", 300)]
+        assert said.pop() == "in this merge, only 256 of 301 metrics are kept"
+        assert metrics(store, "a298") == [("a298", "count", 299)]
+        maintain(store)
+
+
+def test_statistics_of_dead_rows_make_no_service_read_the_rows_of_others(store):
+    rows = """INSERT INTO prod.profiles (at, service, kind, p)
+              SELECT now() - interval '2 hours', 's' || n % 40, 'cpu', profile_parse('f 1')
+              FROM generate_series(1, 2000) AS n"""
+    store.execute("ALTER TABLE prod.raw_fresh SET (autovacuum_enabled = off)")
+    store.execute(rows)
+    with another(store) as reader:
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        maintain(store)
+        store.execute("ANALYZE prod.raw_fresh")
+        store.execute(rows)
+        read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                  WHERE relnamespace = 'prod'::regnamespace AND relname LIKE 'raw_fresh%'"""
+        for full_batches in True, False:
+            with store.transaction():
+                before = store.value(read)
+                store.execute("SELECT profile_store_next_batch('prod', 's7', 'cpu', 9999, %s)",
+                              [full_batches])
+                assert 50 <= store.value(read) - before < 1000
+    assert fresh_rows(store) == 1950
+
+
+def test_what_is_dated_years_ahead_expires_by_its_arrival(store):
+    store.execute("""INSERT INTO prod.profiles (at, service, p)
+                     SELECT now() + interval '9 years', age, profile_parse('f 1')
+                     FROM unnest('{399 days,402 days}'::text[]) AS age;
+                     INSERT INTO prod.spans (service, trace_id, span_id, name, at, duration)
+                     SELECT service, 't', 's', 'n', at, '1 s' FROM prod.profiles""")
+    maintain(store)
+    for table in "raw", "spans":
+        store.execute(f"UPDATE prod.{table} SET arrived_at = now() - service::interval")
+    maintain(store)
+    for table in "profiles", "rollups", "spans":
+        assert store.rows(f"SELECT DISTINCT service FROM prod.{table}") == [("399 days",)]
+
+
 def test_a_batch_is_bounded_by_the_memory_of_its_names(store):
     store.execute("""
         INSERT INTO prod.profiles (service, p)

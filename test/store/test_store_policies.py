@@ -5,6 +5,7 @@ import re
 import pytest
 from psycopg import errors
 
+from explored import add_requests
 from paths import ROOT
 from store_data import fill, maintain, role_with, store
 
@@ -53,6 +54,37 @@ def test_the_manuals_way_shows_a_team_its_services_alone(filled, team):
         assert bool(top) == is_seen
     assert team.rows("SELECT * FROM prod.traced(NULL)") == []
     maintain(filled)
+
+
+def test_a_team_gets_the_answers_of_a_store_that_has_only_its_service(filled, team):
+    for service in "shop", "mail":
+        add_requests(filled, service, 3)
+        filled.execute(
+            """INSERT INTO prod.watch_findings (service, kind, metric, name, since, before, after,
+                                                shape, unit, link)
+               VALUES (%s, 'cpu', 'samples', 'f', now(), 1, 2, 'step', 'count', '')""", [service])
+    filled.execute("""INSERT INTO prod.profiles (service, kind, tags, p)
+                      SELECT 'mail', 'cpu', jsonb_build_object('release', (1 + n % 2)::text),
+                             profile_parse(format(E'a %s\\nb 900', 100 + n % 2 * 500 + n))
+                      FROM generate_series(1, 100) AS n""")
+    choice = "prod.dashboard_choose('2000-01-01', '2100-01-01', 'mail', 'cpu', 'samples')"
+    releases = """'{"release": "1"}', '{"release": "2"}'"""
+    calls = {"days": "", "merged": "", "metrics": "", "tags": "", "releases": "", "top": "",
+             "functions": "", "history": ", 'leaf'", "flamegraph": "", "diff": f", {releases}",
+             "changes": f", {releases}", "sample": """, '{"release": "1"}'"""}
+    sources = [*VIEWS, "findings", "function_sums", "spans", "merged(NULL, NULL)", "traced(NULL)",
+               "dashboard_services()", "merged('mail', 'cpu')", "traced('mail')",
+               "dashboard_kinds('mail')",
+               *(f"dashboard_{name}({choice}{more})" for name, more in calls.items())]
+
+    def answers(db):
+        return {source: db.rows(f"SELECT v::text FROM prod.{source} AS v ORDER BY 1")
+                for source in sources}
+
+    of_team, of_owner = answers(team), answers(filled)
+    filled.execute("CALL profile_forget('prod', 'mail')")
+    assert of_team == answers(filled)
+    assert [source for source in sources if of_team[source] == of_owner[source]] == []
 
 
 def test_a_team_writes_only_its_own_rows(team):

@@ -120,32 +120,53 @@ planned(const Str *plan, int count, const MetricTotal *metric)
 	return NULL;
 }
 
-/* (p, plan, keeps_duration) */
+/*
+ * (p, plan, keeps_duration)
+ *
+ * A plan with MAX_METRICS rows or more leaves no room in the merge, so other
+ * metrics are left out.  The result is null if none remains.
+ */
 SQL_FUNCTION(profile_store_convert)
 {
 	const Value *value = arg_value(fcinfo, 0, NEED_STACKS);
 	const Summary *summary = &value->summary;
 	int count;
 	const Str *plan = texts_in(PG_GETARG_ARRAYTYPE_P(1), &count);
-	Profile *p = profile_from_summary(summary);
+	bool is_full = count / PLAN_COLUMNS >= MAX_METRICS;
+	Profile *p = profile_create(summary->format, DETAIL_STACKS);
 	uint32 targets[MAX_METRICS];
 
-	p->detail = DETAIL_STACKS;
+	p->extent = summary->extent;
 	if (!PG_GETARG_BOOL(2))
 		p->extent.duration = 0;
 	for (uint32 m = 0; m < summary->metric_count; m++)
-		targets[m] = m;
+	{
+		const MetricTotal *old = &summary->metrics[m];
+
+		targets[m] = NOT_FOUND;
+		if (is_full && planned(plan, count, old) == NULL)
+			continue;
+		targets[m] = p->metrics.count;
+		profile_append_metric(p, old->name, old->unit);
+		if (m == summary->default_metric)
+			p->default_metric = targets[m];
+	}
+	if (is_full && p->metrics.count == 0)
+		PG_RETURN_NULL();
 	value_add_stacks(value, p, targets);
 
 	for (uint32 m = 0; m < summary->metric_count; m++)
 	{
 		const MetricTotal *old = &summary->metrics[m];
 		const Str *row = planned(plan, count, old);
-		Metric *metric = &p->metrics.items[m];
+		Metric *metric;
 		int64 factor = 1;
 		int steps = 0;
 
 		CHECK_FOR_INTERRUPTS();
+		if (targets[m] == NOT_FOUND)
+			continue;
+		metric = &p->metrics.items[targets[m]];
 		if (row != NULL)
 		{
 			Str name = row[PLAN_NEW_NAME];
