@@ -16,7 +16,8 @@ CREATE TABLE IF NOT EXISTS other_items (
     at timestamptz NOT NULL DEFAULT now(),
     type text NOT NULL,
     payload bytea NOT NULL,
-    headers jsonb NOT NULL DEFAULT '{}'
+    headers jsonb NOT NULL DEFAULT '{}',
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY
 );
 CREATE INDEX IF NOT EXISTS other_items_at_idx ON other_items (at);
 COMMENT ON TABLE other_items IS 'Sentry''s errors, logs and other items that were not forwarded';

@@ -158,7 +158,8 @@ CREATE TABLE IF NOT EXISTS set_aside (
     kind text NOT NULL,
     tags jsonb NOT NULL,
     p @extschema@.profile NOT NULL,
-    problem text NOT NULL
+    problem text NOT NULL,
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY
 );
 COMMENT ON TABLE set_aside IS 'rows and rollups of version 1 that spoiled the merges of others';
 

@@ -371,6 +371,14 @@ def test_dump_and_restore(store, new_database, tmp_path):
     assert_still_works(copy)
 
 
+def test_every_table_has_a_primary_key(store):
+    """Otherwise a publication of all tables would make its deletes fail."""
+    assert store.rows("""
+        SELECT relname FROM pg_class WHERE relnamespace = 'prod'::regnamespace AND relkind = 'r'
+        AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)
+        """) == []
+
+
 @pytest.mark.slow
 def test_a_subscriber_takes_the_arrivals_and_maintains_them_itself(new_server, store):
     server = new_server({"wal_level": "logical"})
