@@ -75,6 +75,11 @@ WHERE profiler_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS raw_thin_symbols_id_idx ON raw_thin (symbols_id);
 CREATE INDEX IF NOT EXISTS raw_thin_arrived_at_idx ON raw_thin (arrived_at);
 
+-- Without these the planner expects a day or an hour for each row, and so runs JIT for nothing.
+CREATE STATISTICS IF NOT EXISTS raw_dates ON (at::date) FROM raw;
+CREATE STATISTICS IF NOT EXISTS raw_days ON (date_trunc('day', at)) FROM raw;
+CREATE STATISTICS IF NOT EXISTS raw_hours ON (date_trunc('hour', at)) FROM raw;
+
 -- Each thin row is in one sum of its hour and one of its day.  A key has a sum for each
 -- batch until they are folded, and keeps several where they cannot be added or their detail
 -- differs.  The merge is either plain, in p, or thin.
