@@ -58,7 +58,7 @@ COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';
 
 -- A store of version 1 has no place for other items or for counters.  Writers cannot wait for
--- its upgrade, since the server replays its spool first.  So the first writer that needs these
+-- its upgrade, which a long transaction can put off.  So the first writer that needs these
 -- objects creates them, as the store's owner.  That alters nothing, and blocks no query.
 CREATE OR REPLACE FUNCTION profile_store_extend_1(store regnamespace)
 RETURNS void
