@@ -15,7 +15,8 @@ import time
 
 import pytest
 
-from serving import PUSH, SENTRY, chunk, database_closed, drain, envelope, pprof, push_series
+from serving import (PUSH, SENTRY, chunk, database_closed, drain, drop_trigger, envelope, pprof,
+                     push_series)
 from tools import require_tool
 from waiting import eventually
 
@@ -253,7 +254,7 @@ def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):
     assert send(server, 7) == 200
     eventually(lambda: server.db.value("SELECT last_value FROM attempts") > 8
                or server.metric("dropped_total"))
-    server.db.execute("DROP TRIGGER fail ON prod.raw")
+    drop_trigger(server, "fail", "raw")
     drain(server)
     assert (weights(server), server.metric("dropped_total")) == ({7: 1}, 0)
 

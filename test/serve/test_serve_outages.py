@@ -11,7 +11,7 @@ import pytest
 
 from database import connect
 from otlp_files import Otlp
-from serving import OTLP, SENTRY, chunk, database_closed, drain, envelope
+from serving import OTLP, SENTRY, chunk, database_closed, drain, drop_trigger, envelope
 from waiting import eventually
 
 pytest_plugins = ["serving"]
@@ -69,7 +69,7 @@ def test_failure_that_any_profile_would_meet_is_the_databases(serve, tmp_path, t
     eventually(lambda: health(server) == (200, "ok, but the database is away"))
     eventually(lambda: server.db.value("SELECT last_value FROM attempts") > (table == "raw") * 12
                or server.metric("dropped_total"))
-    server.db.execute(f"DROP TRIGGER fail ON prod.{table}")
+    drop_trigger(server, "fail", table)
     drain(server)
     assert (weights(server), server.metric("dropped_total")) == ([1], 0)
 
@@ -157,7 +157,7 @@ def test_maintenance_runs_while_the_spool_waits_and_keeps_its_keys(serve, tmp_pa
     assert is_maintained()
     server.db.execute("UPDATE prod.requests SET arrived_at = arrived_at - interval '2 days'")
     assert is_maintained() and is_maintained()
-    server.db.execute("DROP TRIGGER fail ON prod.requests")
+    drop_trigger(server, "fail", "requests")
     drain(server)
     assert len(server.stored("42")) == 1
     eventually(lambda: not server.db.rows("SELECT 1 FROM prod.requests WHERE key = %s", key))

@@ -167,6 +167,11 @@ def drain(server):
     eventually(lambda: server.metric("database_up") and not server.metric("spool_requests"))
 
 
+def drop_trigger(server, name, table):
+    """DROP TRIGGER alone locks the partitions first, and so can deadlock with an insert."""
+    server.db.execute(f"LOCK prod.{table}; DROP TRIGGER {name} ON prod.{table}")
+
+
 @contextlib.contextmanager
 def database_closed(server):
     """Its database ends all sessions and lets none in."""
