@@ -111,6 +111,16 @@ extend(StackMap *map, uint32 parent, uint32 frame)
 	return node << FLAG_BITS | flags_below(parent, frame);
 }
 
+/* The same, for a rule that expands frames. */
+static uint32
+expand(StackMap *map, uint32 parent, uint32 frame)
+{
+	uint32 node = map->rule.expand(map->to, parent >> FLAG_BITS,
+								   frame >> FLAG_BITS, map->rule.state);
+
+	return node << FLAG_BITS | IS_KNOWN;
+}
+
 /* Climbs to the nearest node that is known, and maps those below it. */
 static pg_noinline uint32
 map_new_stack(StackMap *map, uint32 node)
@@ -127,9 +137,12 @@ map_new_stack(StackMap *map, uint32 node)
 	}
 	while (map->path.count > 0)
 	{
+		uint32 frame;
+
 		node = map->path.items[--map->path.count];
-		answer = extend(map, answer,
-						judge_frame(map, tree->nodes.items[node].frame));
+		frame = judge_frame(map, tree->nodes.items[node].frame);
+		answer = unlikely(map->rule.expand) ? expand(map, answer, frame)
+											: extend(map, answer, frame);
 		memo_set(&map->nodes, node, answer);
 	}
 	return answer;

@@ -42,6 +42,13 @@ typedef struct StackRule
 	uint32 (*judge)(Profile *p, Frame *frame, void *state);
 	void *state;
 	Focus focus;
+
+	/*
+	 * If set, it replaces the judge and the focus, and may make several frames
+	 * of one.  It is given a stack and a frame of p, and returns that stack
+	 * with the new frames below it.  Only map_stacks() can apply such a rule.
+	 */
+	uint32 (*expand)(Profile *p, uint32 stack, uint32 frame, void *state);
 } StackRule;
 
 typedef struct StackMap

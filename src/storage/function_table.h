@@ -16,6 +16,7 @@
 #define PROFILE_FUNCTION_TABLE_H
 
 #include "model/profile.h"
+#include "storage/source.h"
 
 #define FUNCTION_TABLE_VERSION 1
 
@@ -79,18 +80,8 @@ extern int table_compare_functions(const FunctionTable *table,
 /* Appends the stored form, which does not depend on the order of adding. */
 extern void table_encode(StringInfo out, const FunctionTable *table);
 
-/* A stored value of which parts can be fetched, into new memory. */
-typedef struct TableSource
-{
-	size_t size;
-	Str (*fetch)(const void *arg, size_t offset, size_t size);
-	const void *arg;
-} TableSource;
-
-extern TableSource table_in_memory(Str bytes);
-
 /* Adds what is wanted of a stored value.  It trusts none of its bytes. */
-extern void table_add_stored(FunctionTable *table, TableSource source);
+extern void table_add_stored(FunctionTable *table, ValueSource source);
 
 /* Checks a value from outside, and appends it as the encoder would. */
 extern void table_receive(StringInfo out, Str bytes);

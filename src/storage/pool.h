@@ -24,6 +24,7 @@ typedef enum NoteKind
 	NOTE_OF_SYMBOLS,	  /* key: a symbols digest; holds PooledSymbols */
 	NOTE_OF_HELD_SYMBOLS, /* key: likewise; holds HeldSymbols */
 	NOTE_OF_DICTIONARY,	  /* key: likewise; holds a Str */
+	NOTE_OF_DEBUG_FILE,	  /* key: its digest; holds a DebugFile */
 	NOTE_OF_POOL,		  /* key: another pool's serial; holds a StackMap */
 	NOTE_OF_ORDER,		  /* key: empty; holds the canonical order */
 	NOTE_OF_OWNER,		  /* key: the owner's choice, e.g. its arguments */

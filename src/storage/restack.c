@@ -9,7 +9,7 @@ map_value(const Value *value, Pool *pool, StackMap *map)
 {
 	Value *result;
 
-	if (map && value->form == VALUE_PARTS)
+	if (map && !map->rule.expand && value->form == VALUE_PARTS)
 		return value_merge_pooled(value, pool, map->rule);
 	result = value_pooled(value, pool);
 	if (map)
@@ -53,6 +53,8 @@ restack(const Value *value, Pool *pool, StackMap *map)
 {
 	Value *result;
 
+	if (map && map->rule.expand)
+		return restack_now(value_settle(value), pool, map);
 	if (value->form != VALUE_PARTS && value->form != VALUE_DEFERRED)
 		return restack_now(value, pool, map);
 	result = palloc(sizeof(Value));

@@ -4,12 +4,9 @@
  */
 #include "storage/symbols.h"
 
-#include "common/cryptohash.h"
-#include "common/sha2.h"
-#include "port/pg_bswap.h"
-
 #include "model/timeline.h"
 #include "storage/dictionary.h"
+#include "storage/hash.h"
 #include "storage/sections.h"
 
 #define VERSION_WITHOUT_STEPS 1
@@ -140,25 +137,6 @@ symbols_encode(StringInfo out, const SymbolsBuilder *builder)
 				 order->nodes.count >= MIN_NODES_FOR_STEPS);
 }
 
-static void
-check_hashing(pg_cryptohash_ctx *hash, int status)
-{
-	if (status < 0)
-		elog(ERROR, "could not compute the digest of symbols: %s",
-			 pg_cryptohash_error(hash));
-}
-
-static void
-hash_part(pg_cryptohash_ctx *hash, Str part)
-{
-	uint32 size = pg_hton32(part.len);
-
-	check_hashing(hash,
-				  pg_cryptohash_update(hash, (uint8 *) &size, sizeof(size)));
-	check_hashing(
-		hash, pg_cryptohash_update(hash, (const uint8 *) part.data, part.len));
-}
-
 /*
  * A pool recognizes a symbols value by its digest alone, and so does a thin
  * value.  So the digest must be cryptographic: nobody can make a collision.
@@ -166,10 +144,9 @@ hash_part(pg_cryptohash_ctx *hash, Str part)
 static void
 put_digest(StringInfo out, const Stored *inner)
 {
-	pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
-	uint8 digest[PG_SHA256_DIGEST_LENGTH];
+	pg_cryptohash_ctx *hash = hash_begin();
+	char digest[SYMBOLS_DIGEST_BYTES];
 
-	check_hashing(hash, pg_cryptohash_init(hash));
 	hash_part(hash, inner->summary_bytes);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
@@ -178,9 +155,8 @@ put_digest(StringInfo out, const Stored *inner)
 		hash_part(hash, section);
 		str_free(section);
 	}
-	check_hashing(hash, pg_cryptohash_final(hash, digest, sizeof(digest)));
-	pg_cryptohash_free(hash);
-	append_str(out, (Str){(char *) digest, SYMBOLS_DIGEST_BYTES});
+	hash_end(hash, digest, sizeof(digest));
+	append_str(out, (Str){digest, sizeof(digest)});
 }
 
 static void

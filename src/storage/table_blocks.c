@@ -12,9 +12,6 @@
 /* A block ends at the first new name after this many entries. */
 #define BLOCK_ENTRIES 256
 
-/* The first fetch is one TOAST chunk, which holds most headers. */
-#define HEADER_GUESS_BYTES 1900
-
 /* A zigzag code of 128 bits, as two uints if it needs more than 63. */
 static void
 put_wide(StringInfo out, int128 value)
@@ -319,53 +316,23 @@ get_entries(TableDecoder *d, ByteReader in)
 	}
 }
 
-/* Fetches the value through its header, or all of it if all is wanted. */
-static Str
-fetch_front(TableSource source, bool whole, Str *header)
-{
-	Str front = source.fetch(source.arg, 0,
-							 whole ? source.size
-								   : Min(source.size, HEADER_GUESS_BYTES));
-	ByteReader in = byte_reader(front);
-	uint64 version = get_uint(&in);
-	size_t start;
-
-	if (version != FUNCTION_TABLE_VERSION)
-		from_newer_version("format version", version);
-	header->len = get_below(&in, source.size, "size");
-	start = front.len - bytes_left(&in);
-	corrupt_unless(start + header->len <= source.size, "size");
-	if (start + header->len > front.len)
-	{
-		str_free(front);
-		front = source.fetch(source.arg, 0, start + header->len);
-	}
-	header->data = front.data + start;
-	return front;
-}
-
 static void
-get_block(TableDecoder *d, TableSource source, Str front, Section place)
+get_block(TableDecoder *d, ValueSource source, Str front, Section place)
 {
-	bool is_fetched = place.offset + place.size <= front.len;
-	Str packed = is_fetched
-					 ? (Str){front.data + place.offset, place.size}
-					 : source.fetch(source.arg, place.offset, place.size);
-	Str block = unpack_bytes(packed, place.unpacked_size, NO_STR);
+	Str block = source_unpack(source, front, place);
 
 	get_entries(d, byte_reader(block));
 	str_free(block);
-	if (!is_fetched)
-		str_free(packed);
 }
 
 void
-table_add_stored(FunctionTable *table, TableSource source)
+table_add_stored(FunctionTable *table, ValueSource source)
 {
 	const Dict *only = table->only_functions;
 	TableDecoder d = {table};
 	Str header;
-	Str front = fetch_front(source, only == NULL, &header);
+	Str front =
+		source_front(source, FUNCTION_TABLE_VERSION, 0, only == NULL, &header);
 	ByteReader in = byte_reader(header);
 
 	initStringInfo(&d.name.text);
@@ -388,24 +355,11 @@ table_add_stored(FunctionTable *table, TableSource source)
 	VECTOR_FREE(d.blocks);
 }
 
-static Str
-copy_part(const void *bytes, size_t offset, size_t size)
-{
-	return (Str){memcpy(palloc(size), (const char *) bytes + offset, size),
-				 size};
-}
-
-TableSource
-table_in_memory(Str bytes)
-{
-	return (TableSource){bytes.len, copy_part, bytes.data};
-}
-
 void
 table_receive(StringInfo out, Str bytes)
 {
 	FunctionTable *table = table_create();
 
-	table_add_stored(table, table_in_memory(bytes));
+	table_add_stored(table, source_in_memory(bytes));
 	table_encode(out, table);
 }

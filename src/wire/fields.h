@@ -98,6 +98,15 @@ wire_put_varint(StringInfo out, uint64 value)
 	appendStringInfoCharMacro(out, (char) value);
 }
 
+/* A length, then the bytes. */
+static inline void
+wire_put_str(StringInfo out, Str content)
+{
+	wire_put_varint(out, content.len);
+	if (content.len > 0)
+		appendBinaryStringInfo(out, content.data, (int) content.len);
+}
+
 static inline void
 wire_put_integer(StringInfo out, int number, uint64 value)
 {
@@ -109,9 +118,7 @@ static inline void
 wire_put_bytes(StringInfo out, int number, Str content)
 {
 	wire_put_varint(out, number << WIRE_TYPE_BITS | WIRE_BYTES);
-	wire_put_varint(out, content.len);
-	if (content.len > 0)
-		appendBinaryStringInfo(out, content.data, (int) content.len);
+	wire_put_str(out, content);
 }
 
 #endif

@@ -26,7 +26,7 @@ read_only(Str bytes, Str name)
 
 	dict_add(names, name.data, name.len);
 	table->only_functions = names;
-	table_add_stored(table, table_in_memory(bytes));
+	table_add_stored(table, source_in_memory(bytes));
 	return table;
 }
 
@@ -48,7 +48,7 @@ check_received(Str bytes)
 	receive_step(&again);
 	expect(str_equal(again, bytes));
 
-	table_add_stored(all, table_in_memory(bytes));
+	table_add_stored(all, source_in_memory(bytes));
 	if (all->entries.count == 0)
 		return;
 	name = all->entries.items[bytes.len % all->entries.count].shown.name;

@@ -278,3 +278,21 @@ profile_datum(const Profile *p)
 	stored_encode(buffer, p);
 	return varlena_end(buffer);
 }
+
+static Str
+fetch_slice(const void *datum, size_t offset, size_t size)
+{
+	struct varlena *slice = PG_DETOAST_DATUM_SLICE(
+		PointerGetDatum(datum), (int32) offset, (int32) size);
+	size_t fetched = VARSIZE(slice) - VARHDRSZ;
+
+	/* The caller frees the bytes, so they must begin their allocation. */
+	return (Str){memmove(slice, VARDATA(slice), fetched), fetched};
+}
+
+ValueSource
+datum_source(Datum value)
+{
+	return (ValueSource){toast_raw_datum_size(value) - VARHDRSZ, fetch_slice,
+						 DatumGetPointer(value)};
+}

@@ -8,6 +8,7 @@
 #ifndef PROFILE_PG_DATUM_DATUM_H
 #define PROFILE_PG_DATUM_DATUM_H
 
+#include "storage/source.h"
 #include "storage/value.h"
 
 #include "fmgr.h"
@@ -71,6 +72,9 @@ extern Str *texts_in(ArrayType *array, int *count);
 
 /* The bytes of a varlena that is not toasted. */
 extern Str varlena_bytes(const struct varlena *value);
+
+/* A varlena whose parts are fetched from TOAST as they are needed. */
+extern ValueSource datum_source(Datum value);
 
 /* From the database's encoding, and to it.  Either may return its argument. */
 extern Str to_utf8(Str text);

@@ -4,24 +4,10 @@
  */
 #include "pg/datum/function_table.h"
 
-#include "access/detoast.h"
-
-static Str
-fetch_slice(const void *datum, size_t offset, size_t size)
-{
-	struct varlena *slice = PG_DETOAST_DATUM_SLICE(
-		PointerGetDatum(datum), (int32) offset, (int32) size);
-	size_t fetched = VARSIZE(slice) - VARHDRSZ;
-
-	/* The caller frees the bytes, so they must begin their allocation. */
-	return (Str){memmove(slice, VARDATA(slice), fetched), fetched};
-}
-
 void
 table_add_datum(FunctionTable *table, Datum sums)
 {
-	table_add_stored(table, (TableSource){toast_raw_datum_size(sums) - VARHDRSZ,
-										  fetch_slice, DatumGetPointer(sums)});
+	table_add_stored(table, datum_source(sums));
 }
 
 Datum

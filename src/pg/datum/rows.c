@@ -251,6 +251,33 @@ row_word(Rows *rows, const char *ascii)
 	row_text(rows, ascii ? str_of(ascii) : NO_STR);
 }
 
+static void
+put_text_array(Rows *rows, Datum *texts, uint32 count)
+{
+	put(rows,
+		PointerGetDatum(construct_array(texts, (int) count, TEXTOID, -1, false,
+										TYPALIGN_INT)),
+		true);
+}
+
+void
+row_texts(Rows *rows, const Str *texts, uint32 count)
+{
+	Datum *datums = new_array(Datum, count);
+
+	for (uint32 i = 0; i < count; i++)
+		datums[i] = text_datum(texts[i]);
+	put_text_array(rows, datums, count);
+}
+
+void
+row_hex(Rows *rows, Str bytes)
+{
+	char *digits = palloc(2 * bytes.len);
+
+	row_text(rows, (Str){digits, hex_encode(bytes.data, bytes.len, digits)});
+}
+
 static Datum
 string_datum(Rows *rows, StringId id)
 {
@@ -346,8 +373,5 @@ row_stack(Rows *rows, uint32 stack)
 	for (uint32 n = stack; n != ROOT; n = nodes[n].parent)
 		names[nodes[n].depth - 1] =
 			string_datum(rows, frame_at(rows->p, nodes[n].frame)->name);
-	put(rows,
-		PointerGetDatum(construct_array(names, (int) nodes[stack].depth,
-										TEXTOID, -1, false, TYPALIGN_INT)),
-		true);
+	put_text_array(rows, names, nodes[stack].depth);
 }

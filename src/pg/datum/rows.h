@@ -54,6 +54,10 @@ extern void row_word(Rows *rows, const char *ascii);
 extern void row_string(Rows *rows, StringId id);
 extern void row_jsonb(Rows *rows, Str json);
 
+/* A text[], and bytes as text in hex. */
+extern void row_texts(Rows *rows, const Str *texts, uint32 count);
+extern void row_hex(Rows *rows, Str bytes);
+
 /* Five columns: name, file, line, module, in_app. */
 extern void row_frame(Rows *rows, const Frame *frame);
 

@@ -1,7 +1,7 @@
 /*
  * shared_io.c
- *		The text and binary forms of profile_symbols, profile_thin and
- *		profile_function_sums.
+ *		The text and binary forms of profile_symbols, profile_thin,
+ *		profile_function_sums and profile_debug_file.
  *
  * The binary form is the stored value, and the text form is its base64.
  */
@@ -11,6 +11,7 @@
 
 #include "pg/datum/base64.h"
 #include "pg/datum/validate.h"
+#include "storage/debug_kinds.h"
 #include "storage/function_table.h"
 
 typedef void (*Receiver)(StringInfo out, Str bytes);
@@ -75,7 +76,18 @@ SQL_FUNCTION(profile_function_sums_recv)
 	return receive(table_receive, arg_binary(fcinfo));
 }
 
-/* For all three types, which also share the profile's send function. */
+SQL_FUNCTION(profile_debug_file_input)
+{
+	return receive(debug_file_receive,
+				   arg_base64(fcinfo, "profile_debug_file"));
+}
+
+SQL_FUNCTION(profile_debug_file_recv)
+{
+	return receive(debug_file_receive, arg_binary(fcinfo));
+}
+
+/* For all these types, which also share the profile's send function. */
 SQL_FUNCTION(profile_shared_output)
 {
 	StringInfo out = makeStringInfo();

@@ -1,0 +1,140 @@
+/*
+ * symbolize.c
+ *		Names frames from debug files.
+ */
+#include "analysis/transform/symbolize.h"
+
+#include "model/unnamed.h"
+#include "storage/debug_native.h"
+
+typedef struct Symbolizer
+{
+	Dict ids;
+	VECTOR(DebugFile *) files; /* the best one for each id */
+
+	/*
+	 * What each frame becomes is a run in the chains: a count, then that many
+	 * frames, outermost first.  The memo has the position after the count.
+	 */
+	VECTOR(uint32) chains;
+	Memo chain_starts;
+
+	NativeFrames found; /* scratch */
+} Symbolizer;
+
+/* The digest breaks ties, so that the order of the files does not matter. */
+static bool
+tells_more(const DebugFile *a, const DebugFile *b)
+{
+	if (a->header.detail != b->header.detail)
+		return a->header.detail > b->header.detail;
+	if (a->header.locations != b->header.locations)
+		return a->header.locations > b->header.locations;
+	return str_compare(a->digest, b->digest) > 0;
+}
+
+static void
+add_file(Symbolizer *s, DebugFile *file)
+{
+	for (uint32 i = 0; i < file->header.id_count; i++)
+	{
+		Str id = file->header.ids[i];
+		uint32 number = dict_add(&s->ids, id.data, id.len);
+
+		if (number == s->files.count)
+			VECTOR_PUSH(s->files) = file;
+		else if (tells_more(file, s->files.items[number]))
+			s->files.items[number] = file;
+	}
+}
+
+static DebugFile *
+file_with_id(const Symbolizer *s, DebugKind kind, Str id)
+{
+	uint32 number = dict_find(&s->ids, id.data, id.len);
+
+	if (number == NOT_FOUND || s->files.items[number]->header.kind != kind)
+		return NULL;
+	return s->files.items[number];
+}
+
+static bool
+linked_address(DebugFile *file, BuildAddress place, uint64 *address)
+{
+	if (place.space == ADDRESS_IN_FILE)
+		return native_address_in_file(file, place.address, address);
+	if (place.space == ADDRESS_IN_IMAGE)
+		return native_address_in_image(file, place.address, address);
+	*address = place.address;
+	return true;
+}
+
+/*
+ * Appends the frames at an address to the chains, if a file knows them.  Like
+ * those that a profiler has named, they have the module but not the address.
+ */
+static void
+add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
+{
+	DebugFile *file = file_with_id(s, DEBUG_NATIVE, place.build);
+	uint64 address;
+
+	if (file == NULL || !linked_address(file, place, &address))
+		return;
+	native_frames(file, address, &s->found);
+	while (s->found.count > 0)
+	{
+		NativeFrame found = s->found.items[--s->found.count];
+		Frame frame = {.name = profile_name(p, found.function),
+					   .module = unnamed.module,
+					   .line = found.line,
+					   .in_app = unnamed.in_app,
+					   .stand_ins = unnamed.stand_ins & MODULE_IS_PACKAGE};
+
+		frame.file = profile_name(p, found.file);
+		VECTOR_PUSH(s->chains) = profile_frame(p, frame);
+	}
+}
+
+static uint32
+add_chain(Symbolizer *s, Profile *p, uint32 number)
+{
+	Frame frame = *frame_at(p, number);
+	BuildAddress place;
+	uint32 start;
+
+	CHECK_FOR_INTERRUPTS();
+	VECTOR_PUSH(s->chains) = 0;
+	start = s->chains.count;
+	if (frame_is_unnamed(p, &frame, &place))
+		add_native_frames(s, p, frame, place);
+	if (s->chains.count == start)
+		VECTOR_PUSH(s->chains) = number;
+	s->chains.items[start - 1] = s->chains.count - start;
+	check_limit(s->chains.count, (int64) 4 * MAX_ITEMS,
+				"number of inlined frames");
+	return memo_set(&s->chain_starts, number, start);
+}
+
+static uint32
+expand_frame(Profile *p, uint32 stack, uint32 frame, void *state)
+{
+	Symbolizer *s = state;
+	uint32 start = memo_get(&s->chain_starts, frame);
+
+	if (start == NOT_KNOWN)
+		start = add_chain(s, p, frame);
+	for (uint32 i = 0; i < s->chains.items[start - 1]; i++)
+		stack = profile_call(p, stack, s->chains.items[start + i]);
+	return stack;
+}
+
+StackRule
+symbolize_rule(DebugFile *const *files, uint32 count)
+{
+	Symbolizer *s = new_array(Symbolizer, 1);
+
+	for (uint32 i = 0; i < count; i++)
+		add_file(s, files[i]);
+	return (StackRule){.expand = expand_frame, .state = s};
+}
