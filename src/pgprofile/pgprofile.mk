@@ -1,8 +1,8 @@
 # pgprofile.  PGXS builds a module or a program, not both, so the rules are here.
 
-include src/pgprofile/serve/serve.mk
+include src/pgprofile/debug/debug.mk src/pgprofile/serve/serve.mk
 
-CLI_FILES = src/pgprofile/* src/pgprofile/common/* src/pgprofile/commands/*
+CLI_FILES = src/pgprofile/* src/pgprofile/common/* src/pgprofile/commands/* $(DEBUG_FILES)
 CLI_OBJS = $(patsubst %.c,%.o,$(wildcard $(CLI_FILES:=.c)))
 
 # The very objects that the extension links: they need no backend.
@@ -22,7 +22,7 @@ CLI_ICONV = $(if $(filter darwin,$(PORTNAME))$(wildcard $(libdir)/libiconv.*),-l
 # Not $(LIBS): it names all that the server links, which users need not have.
 pgprofile: $(CLI_OBJS) $(SERVE_OBJS) $(WIRE_OBJS)
 	$(CC) $(CFLAGS) $^ -L$(pkglibdir) $(LDFLAGS) $(LDFLAGS_EX) $(SERVE_LIBS) \
-		-lpgfeutils -lpgcommon -lpgport $(libpq) -llzma -lzstd -lz $(CLI_ICONV) -lm -o $@
+		-lpgfeutils -lpgcommon -lpgport $(libpq) $(ELF_LIBS) -llzma -lzstd -lz $(CLI_ICONV) -lm -o $@
 
 .PHONY: install-cli uninstall-cli clean-cli
 

@@ -7,6 +7,8 @@
  */
 #include "storage/debug_native.h"
 
+#include "wire/search.h"
+
 typedef struct Segment
 {
 	uint64 offset;
@@ -243,38 +245,17 @@ native_address_in_image(DebugFile *file, uint64 offset, uint64 *address)
 	return !pg_add_u64_overflow(index_of(file)->image_base, offset, address);
 }
 
-/* How many of the items start at or before the address.  Each begins so. */
-static uint32
-count_started(const void *items, uint32 count, size_t size, uint64 address)
-{
-	uint32 low = 0;
-
-	for (uint32 high = count; low < high;)
-	{
-		uint32 middle = low + (high - low) / 2;
-
-		if (*(const uint64 *) ((const char *) items + middle * size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 void
 native_frames(DebugFile *file, uint64 address, NativeFrames *frames)
 {
 	const NativeIndex *index = index_of(file);
-	uint32 started =
-		count_started(index->range_blocks.items, index->range_blocks.count,
-					  sizeof(RangeBlock), address);
+	uint32 started = COUNT_STARTED(index->range_blocks, address);
 	const RangeBlock *block;
 
 	if (started == 0)
 		return;
 	block = range_block(file, started - 1);
-	started = count_started(block->ranges.items, block->ranges.count,
-							sizeof(Range), address);
+	started = COUNT_STARTED(block->ranges, address);
 	for (Place place = block->ranges.items[started - 1].place;
 		 place.scope != 0;)
 	{

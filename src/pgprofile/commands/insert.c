@@ -11,7 +11,7 @@
 #include "pgprofile/commands/insert.h"
 
 #include "base/limits.h"
-#include "mb/pg_wchar.h"
+#include "pgprofile/common/printable.h"
 
 /* The format is $2. */
 #define DATA_PARAMETER 1
@@ -260,29 +260,6 @@ insert_plan(const Table *table, const Options *options, const char *format)
 		execute(table->db, insert->whole.sql, &insert->whole.parameters),
 		psprintf("could not insert into table %s", table->name)));
 	return insert;
-}
-
-/*
- * A file's name may be any bytes, and invalid UTF-8 must not fail the insert.
- */
-static char *
-as_utf8(const char *name)
-{
-	int left = strlen(name);
-	StringInfoData text;
-
-	initStringInfo(&text);
-	while (left > 0)
-	{
-		int length = pg_encoding_verifymbstr(PG_UTF8, name, left);
-
-		appendBinaryStringInfo(&text, name, length);
-		if (length < left)
-			appendStringInfo(&text, "\\x%02x", (unsigned char) name[length++]);
-		name += length;
-		left -= length;
-	}
-	return text.data;
 }
 
 static PGresult *

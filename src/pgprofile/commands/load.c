@@ -8,13 +8,11 @@
 #include "pgprofile/commands/load.h"
 
 #include <fcntl.h>
-#include <fts.h>
 #include <unistd.h>
-
-#include "fe_utils/simple_list.h"
 
 #include "pgprofile/commands/input.h"
 #include "pgprofile/commands/insert.h"
+#include "pgprofile/common/walk.h"
 
 #define CLEAR_LINE "\r\033[K"
 
@@ -22,8 +20,7 @@ typedef struct Load
 {
 	const Table *table;
 	Insert *insert;
-	SimpleStringList files;
-	long file_count;
+	Walk walk;
 	long files_begun;
 	long stored;
 	long failed;
@@ -45,67 +42,8 @@ show_progress(const Load *load)
 	if (__pg_log_level > PG_LOG_INFO || !isatty(STDERR_FILENO))
 		return;
 	fprintf(stderr, CLEAR_LINE "file %ld of %ld, %ld loaded", load->files_begun,
-			load->file_count, load->stored);
+			load->walk.file_count, load->stored);
 	progress_is_shown = true;
-}
-
-static void
-add_file(Load *load, const char *path)
-{
-	simple_string_list_append(&load->files, path);
-	load->file_count++;
-}
-
-static int
-by_name(const FTSENT **a, const FTSENT **b)
-{
-	return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-/* Adds a file, or all the files under a directory. */
-static void
-add_tree(Load *load, char *path)
-{
-	FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
-	const long before = load->file_count + load->failed;
-	FTSENT *entry;
-
-	while (tree && (entry = fts_read(tree)))
-	{
-		bool is_named = entry->fts_level == FTS_ROOTLEVEL;
-		int kind = entry->fts_info;
-
-		if (kind == FTS_DP)
-			continue;
-		if (!is_named && entry->fts_name[0] == '.')
-		{
-			pg_log_info("%s: skipped, as it is hidden", entry->fts_path);
-			fts_set(tree, entry, FTS_SKIP);
-		}
-		else if (kind == FTS_DNR || kind == FTS_ERR)
-		{
-			pg_log_error("%s: could not read: %s", entry->fts_path,
-						 strerror(entry->fts_errno));
-			load->failed++;
-		}
-		else if (kind == FTS_DC)
-			pg_log_info("%s: skipped, as it links to a directory above it",
-						entry->fts_path);
-		else if (kind == FTS_DEFAULT && !is_named) /* a pipe would block */
-			pg_log_info("%s: skipped, as it is not a regular file",
-						entry->fts_path);
-		else if (kind != FTS_D)
-			add_file(load, entry->fts_path);
-	}
-	if (errno != 0)
-	{
-		pg_log_error("%s: could not read: %m", path);
-		load->failed++;
-	}
-	else if (load->file_count + load->failed == before)
-		pg_log_warning("%s: the directory has no files", path);
-	if (tree)
-		fts_close(tree);
 }
 
 static bool
@@ -175,11 +113,13 @@ load_command(const Options *options)
 	for (char **path = options->operands; *path; path++)
 	{
 		if (strcmp(*path, "-") == 0)
-			add_file(&load, *path);
+			walk_add_file(&load.walk, *path);
 		else
-			add_tree(&load, *path);
+			walk_tree(&load.walk, *path);
 	}
-	for (SimpleStringListCell *file = load.files.head; file; file = file->next)
+	load.failed += load.walk.failed;
+	for (SimpleStringListCell *file = load.walk.files.head; file;
+		 file = file->next)
 		load_file(&load, file->val);
 
 	pg_log_info("loaded %ld profile%s into %s%s", load.stored,

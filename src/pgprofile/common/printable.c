@@ -5,6 +5,7 @@
 #include "pgprofile/common/printable.h"
 
 #include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
 
 char *
 printable(const char *text)
@@ -20,4 +21,24 @@ printable(const char *text)
 			appendStringInfoChar(&copy, *c);
 	}
 	return copy.data;
+}
+
+char *
+as_utf8(const char *name)
+{
+	int left = strlen(name);
+	StringInfoData text;
+
+	initStringInfo(&text);
+	while (left > 0)
+	{
+		int length = pg_encoding_verifymbstr(PG_UTF8, name, left);
+
+		appendBinaryStringInfo(&text, name, length);
+		if (length < left)
+			appendStringInfo(&text, "\\x%02x", (unsigned char) name[length++]);
+		name += length;
+		left -= length;
+	}
+	return text.data;
 }

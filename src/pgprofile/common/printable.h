@@ -1,6 +1,6 @@
 /*
  * printable.h
- *		Escapes stored text for a terminal or the log of a CI job.
+ *		Escapes text for a terminal, the log of a CI job, or the database.
  */
 #ifndef PGPROFILE_COMMON_PRINTABLE_H
 #define PGPROFILE_COMMON_PRINTABLE_H
@@ -9,5 +9,8 @@
 
 /* A copy in which each control character is written as in "\x1b". */
 extern char *printable(const char *text);
+
+/* Likewise for each byte that is not UTF-8, which a file's name may have. */
+extern char *as_utf8(const char *name);
 
 #endif

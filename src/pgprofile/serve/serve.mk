@@ -15,6 +15,7 @@ SERVE_LIBS = -lmicrohttpd -ljansson -lbrotlidec -lsnappy -lcurl -pthread
 
 $(SERVE_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS) -pthread
 $(SERVE_OBJS): $(wildcard $(SERVE_FILES:=.h) src/pgprofile/common/*.h src/wire/*.h) profile.control
+$(SERVE_OBJS): $(wildcard src/pgprofile/debug/*.h)
 else
 .PHONY: without-serve
 all: without-serve
