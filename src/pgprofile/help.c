@@ -33,6 +33,8 @@ const char help_text[] =
 	"      --at=TIME          load only: the time of profiles that have none\n"
 	"      --unit=NAME        load --store only: what plain counts are, such\n"
 	"                         as bytes, milliseconds or inuse_space\n"
+	"      --debug-files=DIRECTORY\n"
+	"                         name frames from its ELF files and source maps\n"
 	"\n"
 	"Writing (export, record):\n"
 	"  -o, --output=FILE      .svg, .pb.gz, .speedscope.json, .folded or\n"

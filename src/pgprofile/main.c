@@ -29,6 +29,7 @@ enum
 	OPTION_FORMAT,
 	OPTION_AT,
 	OPTION_UNIT,
+	OPTION_DEBUG_FILES,
 	OPTION_DRAWING,
 	OPTION_MEASURING,
 	OPTION_CALL_GRAPH,
@@ -61,6 +62,7 @@ static const struct option long_options[] = {
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"at", required_argument, NULL, OPTION_AT},
 	{"unit", required_argument, NULL, OPTION_UNIT},
+	{"debug-files", required_argument, NULL, OPTION_DEBUG_FILES},
 	{"output", required_argument, NULL, 'o'},
 	{"title", required_argument, NULL, OPTION_DRAWING},
 	{"metric", required_argument, NULL, OPTION_MEASURING},
@@ -103,10 +105,12 @@ typedef struct Command
 static const Command commands[] = {
 	{"load",
 	 load_command,
-	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT, OPTION_AT, OPTION_UNIT}},
+	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_FORMAT, OPTION_AT, OPTION_UNIT,
+	  OPTION_DEBUG_FILES}},
 	{"record",
 	 record_command,
-	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS}},
+	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS,
+	  OPTION_DEBUG_FILES}},
 	{"export", export_command, {COMMON_OPTIONS, WRITING_OPTIONS}},
 	{"check",
 	 check_command,
@@ -176,6 +180,13 @@ set_option(Options *options, const struct option *option, const char *value)
 			break;
 		case OPTION_UNIT:
 			options->unit = value;
+			break;
+		case OPTION_DEBUG_FILES:
+			options->debug_files =
+				pg_realloc(options->debug_files,
+						   (options->debug_file_count + 1) * sizeof(char *));
+			options->debug_files[options->debug_file_count++] =
+				pg_strdup(value);
 			break;
 		case 'o':
 			options->output = value;

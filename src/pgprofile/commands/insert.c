@@ -40,6 +40,8 @@ struct Insert
 	const Table *table;
 	Plan whole;
 	Plan parts;
+	DebugFiles *debug_files; /* may be NULL */
+	Plan needs;				 /* asks which of them a document needs */
 };
 
 /* A statement that is being built. */
@@ -208,35 +210,48 @@ write_store_call(Draft *draft, const Settings *tags, const char *wanted)
 		unit, snapshots, draft->values.data);
 }
 
+/* Adds the first parameters, and returns a FROM item with their profiles. */
+static char *
+write_parsing(Plan *plan, const char *schema, const char *format, bool of_parts)
+{
+	add_bytes(&plan->parameters, NULL, 0);
+	add_text(&plan->parameters, format);
+	add_text(&plan->parameters, NULL);
+	return psprintf(
+		"%s.%s(CASE WHEN pg_catalog.set_config('" FILE_SIZE_SETTING "', "
+		"                    $3::pg_catalog.text, true) IS NOT NULL "
+		"           THEN $1::pg_catalog.bytea END, "
+		"      $2::pg_catalog.text) AS f (%s)",
+		schema, of_parts ? "profile_parse_all" : "profile_parse",
+		of_parts ? "p, attributes" : "p");
+}
+
 static Plan
-write_plan(const Table *table, const Options *options, const char *format,
+write_plan(const Insert *insert, const Options *options, const char *format,
 		   bool of_parts)
 {
+	const Table *table = insert->table;
 	const char *schema = table->db->schema;
 	const char *wanted = of_parts ? "is_otlp" : "NOT is_otlp";
 	const Settings *tags = &options->tags;
 	Draft draft = {.table = table, .options = options, .of_parts = of_parts};
+	char *parsing = write_parsing(&draft.plan, schema, format, of_parts);
+	char *named = debug_files_apply(insert->debug_files, "p");
 	char *storing;
 
 	initStringInfo(&draft.names);
 	initStringInfo(&draft.values);
-	add_bytes(&draft.plan.parameters, NULL, 0);
-	add_text(&draft.plan.parameters, format);
-	add_text(&draft.plan.parameters, NULL);
 	storing = table->store ? write_store_call(&draft, tags, wanted)
 						   : write_table_insert(&draft, tags, wanted);
 	draft.plan.sql = psprintf(
 		"WITH parsed AS ("
-		"    SELECT *, (%s.profile_info(p)).format "
-		"              OPERATOR(pg_catalog.=) 'otlp' AS is_otlp "
-		"    FROM %s.%s("
-		"        CASE WHEN pg_catalog.set_config('" FILE_SIZE_SETTING "', "
-		"                      $3::pg_catalog.text, true) IS NOT NULL "
-		"             THEN $1::pg_catalog.bytea END, "
-		"        $2::pg_catalog.text) AS f (%s)) "
+		"    SELECT %s AS p, %s (%s.profile_info(p)).format "
+		"                       OPERATOR(pg_catalog.=) 'otlp' AS is_otlp "
+		"    FROM %s) "
 		"%s::pg_catalog.text, pg_catalog.bool_or(is_otlp) IS TRUE FROM parsed",
-		schema, schema, of_parts ? "profile_parse_all" : "profile_parse",
-		of_parts ? "p, attributes" : "p", storing);
+		named, of_parts ? "attributes," : "", schema, parsing, storing);
+	pfree(parsing);
+	pfree(named);
 	pfree(storing);
 	pfree(draft.names.data);
 	pfree(draft.values.data);
@@ -244,13 +259,23 @@ write_plan(const Table *table, const Options *options, const char *format,
 }
 
 Insert *
-insert_plan(const Table *table, const Options *options, const char *format)
+insert_plan(const Table *table, const Options *options, const char *format,
+			DebugFiles *debug_files)
 {
 	Insert *insert = pg_malloc0(sizeof(Insert));
 
 	insert->table = table;
-	insert->whole = write_plan(table, options, format, false);
-	insert->parts = write_plan(table, options, format, true);
+	insert->debug_files = debug_files;
+	insert->whole = write_plan(insert, options, format, false);
+	insert->parts = write_plan(insert, options, format, true);
+	if (debug_files)
+	{
+		char *parsing =
+			write_parsing(&insert->needs, table->db->schema, format, true);
+
+		insert->needs.sql = debug_files_needs(debug_files, parsing);
+		pfree(parsing);
+	}
 
 	/*
 	 * Without data this inserts nothing, but a missing privilege or a tag that
@@ -328,6 +353,13 @@ insert_document(Insert *insert, const char *source, const Document *document)
 	PGresult *result;
 
 	set_notice_subject(source);
+	if (insert->debug_files)
+	{
+		/* If the document is bad, the insert will say so. */
+		result = run_plan(db, &insert->needs, source, document);
+		debug_files_send(insert->debug_files, result);
+		PQclear(result);
+	}
 	result = run_plan(db, &insert->whole, source, document);
 	if (reports_otlp(result))
 	{

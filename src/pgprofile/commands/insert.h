@@ -9,6 +9,7 @@
 #ifndef PGPROFILE_COMMANDS_INSERT_H
 #define PGPROFILE_COMMANDS_INSERT_H
 
+#include "pgprofile/commands/debug_files.h"
 #include "pgprofile/commands/input.h"
 #include "pgprofile/commands/table.h"
 
@@ -18,10 +19,10 @@ typedef struct Insert Insert;
 
 /*
  * Exits unless rows with the tags of these options may be inserted.  A NULL
- * format is detected by content.
+ * format is detected by content.  The debug files may be NULL.
  */
 extern Insert *insert_plan(const Table *table, const Options *options,
-						   const char *format);
+						   const char *format, DebugFiles *debug_files);
 
 /*
  * Commits a document, and returns how many rows that made: none for an envelope

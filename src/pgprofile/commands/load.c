@@ -102,13 +102,16 @@ int
 load_command(const Options *options)
 {
 	Load load = {0};
+	DebugFiles *debug_files;
 	Database *db;
 
 	if (options->operands[0] == NULL)
 		usage_error("load needs a file");
 	db = database_open(options, true);
 	load.table = table_open(db, options, FOR_WRITING);
-	load.insert = insert_plan(load.table, options, options->format);
+	debug_files = debug_files_open(db, options);
+	load.insert =
+		insert_plan(load.table, options, options->format, debug_files);
 	pg_logging_set_pre_callback(clear_progress);
 	for (char **path = options->operands; *path; path++)
 	{
@@ -126,5 +129,6 @@ load_command(const Options *options)
 				load.stored == 1 ? "" : "s", load.table->name,
 				load.failed > 0 ? psprintf("; %ld failed", load.failed) : "");
 	PQfinish(db->conn);
-	return load.failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return load.failed + debug_files_failed(debug_files) > 0 ? EXIT_FAILURE
+															 : EXIT_SUCCESS;
 }

@@ -28,11 +28,13 @@ typedef struct Picture
 } Picture;
 
 static void
-plan_picture(Picture *picture, const Database *db)
+plan_picture(Picture *picture, const Database *db,
+			 const DebugFiles *debug_files)
 {
-	char *profile = psprintf(
+	char *parsed = psprintf(
 		"%s.profile_parse($%d::pg_catalog.bytea, 'perf'::pg_catalog.text)",
 		db->schema, add_bytes(&picture->parameters, NULL, 0));
+	char *profile = debug_files_apply(debug_files, parsed);
 
 	picture->statement =
 		psprintf("SELECT %s", output_call(picture->output, db, profile, false,
@@ -115,6 +117,7 @@ record_command(const Options *options)
 	const Target target = choose_target(options);
 	Picture picture = {0};
 	Recording recording;
+	DebugFiles *debug_files;
 	Database *db;
 	Table *table;
 	Insert *insert;
@@ -128,15 +131,19 @@ record_command(const Options *options)
 					options->format ? "format"
 									: options->arguments.items[0].name);
 	db = database_open(options, true);
+	debug_files = debug_files_open(db, options);
 	if (picture.output)
-		plan_picture(&picture, db);
+		plan_picture(&picture, db, debug_files);
 	table = table_open(db, options, FOR_WRITING);
-	insert = insert_plan(table, options, "perf");
+	insert = insert_plan(table, options, "perf", debug_files);
 
 	recording = perf_record(options, &target);
 	status = program_status(&recording, &target);
 	stored =
 		store_recording(&target, recording.script, table, insert, &picture);
 	PQfinish(db->conn);
-	return stored || status != EXIT_SUCCESS ? status : EXIT_FAILURE;
+	if (status == EXIT_SUCCESS &&
+		(!stored || debug_files_failed(debug_files) > 0))
+		return EXIT_FAILURE;
+	return status;
 }

@@ -44,6 +44,8 @@ typedef struct Options
 	const char *format;
 	const char *at;
 	const char *unit;
+	char **debug_files;
+	int debug_file_count;
 	const char *output;
 	Settings arguments; /* for SQL, by the option's long name, as "title" */
 	const char *event;

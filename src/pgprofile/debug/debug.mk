@@ -19,7 +19,7 @@ without-elf:
 	@echo "pgprofile reads no ELF files: it needs libdw and libiberty" >&2
 endif
 
-DEBUG_FILES = $(addprefix src/pgprofile/debug/,elf find found) $(ELF_FILES)
+DEBUG_FILES = $(addprefix src/pgprofile/debug/,contents elf find found) $(ELF_FILES)
 
 # As in serve.mk, this makes pgprofile follow when the libraries are installed.
 ELF_STAMP = src/pgprofile/debug/built-$(if $(HAVE_ELF),with,without).inc

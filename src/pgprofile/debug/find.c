@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "pgprofile/common/printable.h"
 #include "pgprofile/common/walk.h"
 #include "pgprofile/debug/elf.h"
 
@@ -37,6 +38,7 @@ typedef struct Search
 	Candidate *candidates;
 	int count;
 	FoundFiles found;
+	long room; /* in both arrays */
 	Passed others;
 	Passed objects;
 	Passed nameless;
@@ -99,9 +101,19 @@ is_source_map(const char *path, const char *start, bool is_named)
 		   str_starts_with(str_of(start), STR(")]}"));
 }
 
-static void
-consider(Search *search, const char *path, bool is_named)
+static const char *
+base_name(const char *path)
 {
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* The rest is what the path has after the file or directory that was named. */
+static void
+consider(Search *search, const char *path, const char *rest)
+{
+	bool is_named = rest[0] == '\0';
 	Candidate candidate = {.position = search->count, .is_named = is_named};
 	char start[START_BYTES];
 	char *fault;
@@ -118,8 +130,9 @@ consider(Search *search, const char *path, bool is_named)
 		}
 	}
 	else if (is_source_map(path, start, is_named))
-		search->found.items[search->found.count++] =
-			(FoundFile){DEBUG_SOURCE_MAP, pg_strdup(path)};
+		search->found.items[search->found.count++] = (FoundFile){
+			DEBUG_SOURCE_MAP, pg_strdup(path),
+			as_utf8(is_named ? base_name(path) : rest + strspn(rest, "/"))};
 	else if (!str_starts_with(str_of(start), STR(ELF_MAGIC)))
 		pass_over(search, &search->others, path, is_named);
 	else if ((fault = elf_describe(path, &candidate.file)) == NULL)
@@ -130,14 +143,6 @@ consider(Search *search, const char *path, bool is_named)
 		free(fault);
 		found_file_free(&candidate.file);
 	}
-}
-
-static const char *
-base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
 }
 
 static bool
@@ -282,15 +287,27 @@ keep(Search *search, const Candidate *candidate)
 	return false;
 }
 
-static bool
-is_among(const char *path, char *const *paths, int count)
+static void
+search_tree(Search *search, char *root)
 {
-	for (int i = 0; i < count; i++)
+	/* Debug packages keep their files in .build-id and .dwz. */
+	Walk walk = {.takes_hidden = true};
+
+	walk_tree(&walk, root);
+	search->found.failed += (int) walk.failed;
+	search->room += walk.file_count;
+	search->candidates =
+		pg_realloc(search->candidates, search->room * sizeof(Candidate));
+	search->found.items =
+		pg_realloc(search->found.items, search->room * sizeof(FoundFile));
+	for (SimpleStringListCell *file = walk.files.head; file;)
 	{
-		if (strcmp(path, paths[i]) == 0)
-			return true;
+		SimpleStringListCell *next = file->next;
+
+		consider(search, file->val, file->val + strlen(root));
+		free(file);
+		file = next;
 	}
-	return false;
 }
 
 FoundFiles
@@ -300,23 +317,8 @@ find_debug_files(char *const *paths, int count)
 					 .objects = {"neither a program nor a shared library"},
 					 .nameless = {"stripped of all names"}};
 
-	/* Debug packages keep their files in .build-id and .dwz. */
-	Walk walk = {.takes_hidden = true};
-
 	for (int i = 0; i < count; i++)
-		walk_tree(&walk, paths[i]);
-	search.candidates = pg_malloc(walk.file_count * sizeof(Candidate));
-	search.found.items = pg_malloc(walk.file_count * sizeof(FoundFile));
-	search.found.failed = (int) walk.failed;
-	for (SimpleStringListCell *file = walk.files.head; file;)
-	{
-		SimpleStringListCell *next = file->next;
-
-		consider(&search, file->val, is_among(file->val, paths, count));
-		free(file);
-		file = next;
-	}
-
+		search_tree(&search, paths[i]);
 	merge_builds(&search);
 	for (int i = 0; i < search.count; i++)
 	{

@@ -28,6 +28,7 @@ found_file_free(FoundFile *file)
 	for (int i = 0; i < file->id_count; i++)
 		free(file->ids[i]);
 	free(file->path);
+	free(file->relative_path);
 	free(file->runnable_path);
 	free(file->link_name);
 	free(file->alt_id);

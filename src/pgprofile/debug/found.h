@@ -9,11 +9,15 @@
 
 #include "wire/debug_file.h"
 
-/* It owns its strings.  A source map has only the kind and the path. */
+/* It owns its strings.  A source map has only its kind and its paths. */
 typedef struct FoundFile
 {
 	DebugKind kind;
 	char *path;
+
+	/* Of a source map, in UTF-8: its path within the directory that was named.
+	 */
+	char *relative_path;
 
 	/*
 	 * The ids by which frames may refer to it.  The first is the linker's, if
