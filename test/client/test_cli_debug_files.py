@@ -90,7 +90,6 @@ def check_every_frame(cli, program, oracle, *debug_files, step=1):
     ("g++", "-gdwarf-5 -gdwarf64 -flto", []),
     ("clang++", "-gdwarf-5 -fuse-ld=lld", []),
     ("clang++", "-gdwarf-4", []),
-    ("clang++", "-gdwarf-5 -gsplit-dwarf", []),
 ])
 def test_a_stripped_cxx_program(cli, compiler, options, objcopy):
     if "lld" in options:
@@ -99,6 +98,14 @@ def test_a_stripped_cxx_program(cli, compiler, options, objcopy):
     whole = shutil.copy(program, cli.directory / "whole")
     frames = check_every_frame(cli, program, whole, split(program, *objcopy).parent)
     assert "shop::checkout" in {name for chain in names(frames) for name in chain}
+
+
+@pytest.mark.parametrize("compiler, version", [("g++", "-gdwarf-4"), ("clang++", "-gdwarf-5")])
+def test_split_dwarf(cli, compiler, version):
+    """LLVM 14 misses inlined calls in .dwo files, so it is given the same code with whole DWARF."""
+    whole = build(cli, compiler, version, *SHOP, name="whole")
+    program = build(cli, compiler, version, "-gsplit-dwarf", *SHOP)
+    check_every_frame(cli, program, whole, split(program))
 
 
 def test_a_discarded_function_names_nothing(cli):
