@@ -85,20 +85,21 @@ uint32 *
 outline_parents(const Outline *outline)
 {
 	const uint32 *ends = outline->ends;
-	uint32 *parents = raw_array(uint32, outline->count);
+	uint32 *parents = raw_array(uint32, outline->count + 1);
 
 	/*
-	 * Each node tells its next sibling.  One without writes to the root's item
-	 * instead, since a branch would often be mispredicted.
+	 * First each node gets its previous sibling, which is the outermost node
+	 * that ends there, or else itself.  Neither loop has a branch, since that
+	 * would often be mispredicted.
 	 */
 	CHECK_FOR_INTERRUPTS();
-	for (uint32 n = 0; n < outline->count; n++)
-		parents[n] = n - 1;
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	for (uint32 n = outline->count - 1; n > ROOT; n--)
+		parents[ends[n]] = parents[n] = n;
+	for (uint32 n = ROOT + 1, count = outline->count; n < count; n++)
 	{
-		uint32 parent = parents[n];
+		uint32 sibling = parents[n];
 
-		parents[ends[n] & -(uint32) (ends[n] < ends[parent])] = parent;
+		parents[n] = parents[sibling] - (sibling == n);
 	}
 	parents[ROOT] = ROOT;
 	return parents;

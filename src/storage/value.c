@@ -374,6 +374,8 @@ value_meta(const Value *value)
 {
 	const Profile *p;
 
+	if (value_is_merge(value))
+		return NO_STR;
 	if (value->form == VALUE_PLAIN || value->form == VALUE_THIN)
 		return stored_meta(with_dictionary(value, usable_pool(value)));
 	p = value_samples(value);

@@ -134,7 +134,14 @@ extern Profile *value_samples(const Value *value);
  */
 extern bool value_samples_may_have(const Value *value, Str text);
 
-/* Its metadata as a JSON object, or NO_STR. */
+/* Whether it is a merge or a transform of one, and so has only its stacks. */
+static inline bool
+value_is_merge(const Value *value)
+{
+	return value->stored == NULL && value->profile == NULL;
+}
+
+/* Its metadata as a JSON object, or NO_STR.  The value may be deferred. */
 extern Str value_meta(const Value *value);
 
 /*

@@ -92,10 +92,23 @@ add_own_weights(Weights *own, const Outline *outline, const uint32 *group_of,
 	pfree(owners);
 }
 
-/*
- * For each group, the weight that is attributed to it.  In an inverted graph,
- * that is its self weight, which the first row shows.
- */
+/* For each group, its self weight, which an inverted graph's first row has. */
+static Weights *
+sum_first_row(const FlameGraph *graph)
+{
+	Weights *own = new_array(Weights, graph->tree->groups.count);
+
+	for (uint32 i = 0; i < graph->boxes.count; i++)
+	{
+		const Box *box = &graph->boxes.items[i];
+
+		if (box->depth == 1)
+			own[box->group] = box->total;
+	}
+	return own;
+}
+
+/* For each group, the weight that is attributed to it. */
 static Weights *
 sum_own_weights(const FlameGraph *graph)
 {
@@ -104,7 +117,7 @@ sum_own_weights(const FlameGraph *graph)
 	bool *is_library = new_array(bool, t->groups.count);
 	Weights *own = new_array(Weights, t->groups.count);
 
-	for (uint32 i = 0; !graph->options.inverted && i < t->groups.count; i++)
+	for (uint32 i = 0; i < t->groups.count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		is_library[i] = frame_is_library(t->profile, &t->groups.items[i].shown,
@@ -119,7 +132,8 @@ int
 svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 				 Finding *findings)
 {
-	Weights *own = sum_own_weights(graph);
+	Weights *own =
+		graph->options.inverted ? sum_first_row(graph) : sum_own_weights(graph);
 	const Group *groups = graph->tree->groups.items;
 	int count = 0;
 

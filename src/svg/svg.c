@@ -61,7 +61,7 @@ typedef struct Canvas
 LayoutOptions
 svg_layout_options(Layout layout, bool inverted)
 {
-	return (LayoutOptions){layout, inverted, .max_opened = svg_most_boxes(),
+	return (LayoutOptions){layout, inverted, .room = svg_room(),
 						   .by_clock = true};
 }
 

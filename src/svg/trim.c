@@ -36,10 +36,10 @@ typedef struct Trim
 	bool *kept;
 } Trim;
 
-uint32
-svg_most_boxes(void)
+Room
+svg_room(void)
 {
-	return BUDGET / CONTINUATION_BYTES;
+	return (Room){BUDGET, CONTINUATION_BYTES, BRANCH_BYTES};
 }
 
 bool
@@ -73,6 +73,8 @@ compare_worth(uint32 a, uint32 b, const void *arg)
  * Most boxes weigh a single sample, so there are many ties.  They are broken by
  * a hash, so that the cut falls evenly on all parts of the graph.  A box of the
  * same worth as its parent shares the parent's hash, so chains stay whole.
+ * The hash is of its place, which unlike its number does not depend on how much
+ * of the call tree was built.
  */
 static void
 draw_lots(Trim *trim)
@@ -83,12 +85,14 @@ draw_lots(Trim *trim)
 	for (uint32 i = 1; i < graph->boxes.count; i++)
 	{
 		const Box *box = &trim->boxes[i];
+		int64 place[] = {box->start, box->depth};
 
 		CHECK_FOR_INTERRUPTS();
 		if (worth(graph, box) == worth(graph, &trim->boxes[box->parent]))
 			trim->lots[i] = trim->lots[box->parent];
 		else
-			trim->lots[i] = murmurhash32(i);
+			trim->lots[i] =
+				hash_bytes((const unsigned char *) place, sizeof(place));
 	}
 }
 

@@ -10,8 +10,8 @@
 
 #include "analysis/graph/boxes.h"
 
-/* The most boxes that can fit, besides (other). */
-extern uint32 svg_most_boxes(void);
+/* What limits the boxes that fit, besides their texts. */
+extern Room svg_room(void);
 
 /* The boxes that fit.  In call order, the busiest threads come first. */
 extern FlameGraph *svg_trim(const FlameGraph *graph);

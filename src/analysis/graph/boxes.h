@@ -14,6 +14,14 @@ typedef enum Layout
 	LAYOUT_CALL_ORDER
 } Layout;
 
+/* The size of a picture, and the least that each box takes of it. */
+typedef struct Room
+{
+	uint32 bytes;
+	uint32 per_continuation; /* a box as wide as its parent */
+	uint32 per_branch;		 /* any other */
+} Room;
+
 typedef struct LayoutOptions
 {
 	Layout layout;
@@ -22,10 +30,10 @@ typedef struct LayoutOptions
 	uint32 max_rows;  /* 0 for no limit */
 
 	/*
-	 * If not 0, only about so many boxes of the most worth need their children.
-	 * The others may have none, and all of their weight as their own.
+	 * If it has bytes, only the boxes of the most worth that fill it need their
+	 * children.  The others may have none, and all their weight as their own.
 	 */
-	uint32 max_opened;
+	Room room;
 
 	/*
 	 * In call order, place the boxes as analysis/graph/clock.h says, and let
@@ -63,7 +71,7 @@ typedef struct FlameGraph
 	LayoutOptions options;
 	bool is_timed;	   /* start and end are nanoseconds */
 	VECTOR(Box) boxes; /* depth-first, from the root */
-	Outlines stacks;   /* all of them, if the tree was not built whole */
+	Outlines stacks;   /* all of them, unless the tree is whole or inverted */
 } FlameGraph;
 
 static inline int64

@@ -2,202 +2,126 @@
  * descent.c
  *		Builds only as much of a call tree as a pruned flame graph can show.
  *
- * A node of the call tree stands for a set of nodes in the outlines, which are
- * its members.  Expanding it sorts their children into its own, by group.  No
- * child outweighs its parent, and pruning takes the heaviest first.  So once
- * max_rows nodes weigh at least some threshold, and all of those are expanded,
- * no other node can be kept, and what is below the others does not matter.
- *
- * In an inverted graph, a member is a stack and how far it has been climbed.
+ * Opening a node finds its children; see members.h.  No child outweighs its
+ * parent, and pruning takes the heaviest first.  So once the nodes that reach
+ * some threshold fill the graph, and all of those are open, no other node can
+ * be kept, and what is below the others does not matter.
  */
 #include "analysis/graph/descent.h"
 
-/* Of any box that has weight. */
-#define LEAST_WORTH (1.0 / MAX_STACK_DEPTH)
+#include "analysis/graph/members.h"
 
-typedef struct Member
+/* Lowering the threshold in steps opens a few nodes too many, but needs no
+ * heap. */
+#define THRESHOLD_STEP 0.85
+
+typedef struct ClosedNode
 {
-	uint32 outline;
 	uint32 node;
-	int64 weight;
-} Member;
-
-typedef VECTOR(Member) Members;
+	double worth;
+	Members members;
+} ClosedNode;
 
 typedef struct Descent
 {
 	CallTree *t;
-	const Outline *outlines;
-	uint32 **parents; /* by outline, if inverted */
+	LayoutOptions options;
+	Opener *opener;
+	VECTOR(ClosedNode) closed; /* those that min_share keeps */
+	uint64 filled;			   /* the rows or bytes that the open nodes take */
 
-	/* By node of the call tree.  An expanded one has no members left. */
-	VECTOR(Members) members;
+	/* By node.  Until one is opened, all of its weight counts as its own. */
 	VECTOR(Weights) self;
 	VECTOR(Weights) total;
-	uint32 *child_of_group; /* to be trusted only after a check */
 } Descent;
 
 static void
-add_node(Descent *d)
+open_node(Descent *d, uint32 node, Members members)
 {
-	VECTOR_PUSH(d->members) = (Members){0};
-	VECTOR_PUSH(d->self) = (Weights){0};
-	VECTOR_PUSH(d->total) = (Weights){0};
-}
-
-/* Until a node is expanded, all of its weight counts as its own. */
-static inline void
-add_member(Descent *d, uint32 node, Member member)
-{
-	int side = d->outlines[member.outline].side;
-
-	VECTOR_PUSH(d->members.items[node]) = member;
-	d->self.items[node].side[side] += member.weight;
-	d->total.items[node].side[side] += member.weight;
-}
-
-/* Moves some weight of a node that is being expanded to one of its children. */
-static inline void
-pass_down(Descent *d, uint32 parent, Member member)
-{
-	const Outline *outline = &d->outlines[member.outline];
 	Tree *tree = &d->t->tree;
-	uint32 group = d->t->group_of[outline->frames[member.node]];
-	uint32 child = d->child_of_group[group];
+	TreeNode parent = tree->nodes.items[node];
+	Branches branches = open_members(d->opener, members,
+									 node == ROOT ? NOT_FOUND : parent.frame);
+	int64 whole = weights_sum(d->total.items[ROOT]);
+	bool by_depth = d->options.inverted && d->options.room.bytes > 0;
 
-	if (calltree_collapses(d->t) && parent != ROOT &&
-		tree->nodes.items[parent].frame == group)
+	for (uint32 i = 0; i < branches.count; i++)
 	{
-		VECTOR_PUSH(d->members.items[parent]) = member;
-		return;
-	}
-	if (child == ROOT || !tree_is_child(tree, child, parent, group))
-	{
-		child = d->child_of_group[group] = tree_child(tree, parent, group);
-		add_node(d);
-	}
-	d->self.items[parent].side[outline->side] -= member.weight;
-	add_member(d, child, member);
-}
+		const Branch *branch = &branches.items[i];
+		uint32 child = tree_child(tree, node, branch->group);
+		int64 width = weights_sum(branch->total);
 
-static void
-pass_callees(Descent *d, uint32 parent, Member member)
-{
-	const Outline *outline = &d->outlines[member.outline];
-	uint32 end = outline->ends[member.node];
-
-	for (uint32 n = member.node + 1; n < end; n = outline->ends[n])
-	{
-		int64 total = outline_total(outline, n);
-
-		CHECK_FOR_INTERRUPTS();
-		if (total != 0)
-			pass_down(d, parent, (Member){member.outline, n, total});
+		d->self.items[node] = weights_less(d->self.items[node], branch->total);
+		VECTOR_PUSH(d->self) = branch->total;
+		VECTOR_PUSH(d->total) = branch->total;
+		if (share_of(width, whole) >= d->options.min_share)
+			VECTOR_PUSH(d->closed) = (ClosedNode){
+				child, box_worth(width, parent.depth + 1, by_depth),
+				branch->members};
 	}
 }
 
-/* The children of an inverted graph's root are the leaves of all stacks. */
-static void
-pass_leaves(Descent *d, Member root)
+/* The least that a node takes of max_rows, or of a picture's room. */
+static uint32
+size_of_node(const Descent *d, uint32 node)
 {
-	const Outline *outline = &d->outlines[root.outline];
+	const Weights *total = d->total.items;
+	uint32 parent = d->t->tree.nodes.items[node].parent;
 
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
-	{
-		int64 self = outline_self(outline, n);
-
-		CHECK_FOR_INTERRUPTS();
-		if (self != 0)
-			pass_down(d, ROOT, (Member){root.outline, n, self});
-	}
-}
-
-static void
-pass_caller(Descent *d, uint32 parent, Member member)
-{
-	CHECK_FOR_INTERRUPTS();
-	member.node = d->parents[member.outline][member.node];
-	if (member.node != ROOT)
-		pass_down(d, parent, member);
-}
-
-/* Where neighbors collapse, the node gains members as this goes along. */
-static void
-expand(Descent *d, uint32 node)
-{
-	for (uint32 i = 0; i < d->members.items[node].count; i++)
-	{
-		Member member = d->members.items[node].items[i];
-
-		if (d->parents == NULL)
-			pass_callees(d, node, member);
-		else if (node == ROOT)
-			pass_leaves(d, member);
-		else
-			pass_caller(d, node, member);
-	}
-	VECTOR_FREE(d->members.items[node]);
+	if (d->options.room.bytes == 0)
+		return 1;
+	return weights_sum(total[node]) == weights_sum(total[parent])
+			   ? d->options.room.per_continuation
+			   : d->options.room.per_branch;
 }
 
 /*
- * Expands the nodes of at least this width, or this worth in a picture, and
- * returns how many it did.
+ * Opens the nodes of at least this worth, and returns the most that any other
+ * has.  A child comes right after its parent, while its members are in the
+ * processor's cache.
  */
-static uint32
-expand_down_to(Descent *d, double threshold, LayoutOptions options)
+static double
+open_down_to(Descent *d, double threshold)
 {
-	int64 whole = weights_sum(d->total.items[ROOT]);
-	bool by_depth = options.inverted && options.max_opened > 0;
-	uint32 expanded = 0;
+	double most = 0;
 
-	for (uint32 n = ROOT + 1; n < d->members.count; n++)
+	for (uint32 i = 0; i < d->closed.count;)
 	{
-		int64 width = weights_sum(d->total.items[n]);
+		ClosedNode closed = d->closed.items[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (d->members.items[n].count > 0 &&
-			box_worth(width, d->t->tree.nodes.items[n].depth, by_depth) >=
-				threshold &&
-			share_of(width, whole) >= options.min_share)
+		if (closed.worth < threshold)
 		{
-			expand(d, n);
-			expanded++;
+			most = Max(most, closed.worth);
+			i++;
+			continue;
 		}
+		open_node(d, closed.node, closed.members);
+		d->filled += size_of_node(d, closed.node);
+		d->closed.items[i] = d->closed.items[--d->closed.count];
 	}
-	return expanded;
+	return most;
 }
 
 void
-descend(CallTree *t, const Outline *outlines, uint32 count,
-		LayoutOptions options)
+descend(CallTree *t, Outlines outlines, LayoutOptions options)
 {
-	Descent d = {t, outlines,
-				 .child_of_group = new_array(uint32, t->groups.count)};
-	uint32 wanted = Max(options.max_rows, options.max_opened);
-	uint32 expanded = 1;
+	Descent d = {t, options, opener_create(t, outlines, options.inverted)};
+	uint32 room = Max(options.max_rows, options.room.bytes);
+	Weights whole = {0};
 	double threshold;
 
-	if (options.inverted)
-		d.parents = new_array(uint32 *, count);
+	for (uint32 i = 0; i < outlines.count; i++)
+		whole.side[outlines.items[i].side] +=
+			outline_total(&outlines.items[i], ROOT);
 	tree_init(&t->tree);
-	add_node(&d);
-	for (uint32 i = 0; i < count; i++)
-	{
-		add_member(&d, ROOT,
-				   (Member){i, ROOT, outline_total(&outlines[i], ROOT)});
-		if (options.inverted)
-			d.parents[i] = outline_parents(&outlines[i]);
-	}
-	expand(&d, ROOT);
+	VECTOR_PUSH(d.self) = whole;
+	VECTOR_PUSH(d.total) = whole;
+	open_node(&d, ROOT, root_members(d.opener));
 
-	/* Halving the threshold expands a few nodes too many, but needs no heap. */
-	threshold = (double) weights_sum(d.total.items[ROOT]);
-	while (threshold > LEAST_WORTH / 2 && expanded < d.members.count &&
-		   (wanted == 0 || expanded < wanted))
-	{
-		expanded += expand_down_to(&d, threshold, options);
-		threshold /= 2;
-	}
+	threshold = room == 0 ? 0 : (double) weights_sum(whole);
+	while (d.closed.count > 0 && (room == 0 || d.filled < room))
+		threshold = THRESHOLD_STEP * open_down_to(&d, threshold);
 	t->self = d.self.items;
 	t->total = d.total.items;
 }

@@ -9,12 +9,11 @@
 
 /*
  * Gives a call tree that has only its groups every node that min_share and
- * max_rows or max_opened could keep, and all children of those, inverted if the
+ * max_rows or the room could keep, and all children of those, inverted if the
  * options say so.  Pruning that tree gives the same boxes as pruning the whole.
  * No weight of the outlines may be negative, and both sides together must fit
- * int64.
+ * int64.  An inverted descent overwrites those weights.
  */
-extern void descend(CallTree *t, const Outline *outlines, uint32 count,
-					LayoutOptions options);
+extern void descend(CallTree *t, Outlines outlines, LayoutOptions options);
 
 #endif

@@ -144,12 +144,12 @@ build_pruned_tree(CallTree *t, LayoutOptions options)
 	Outlines outlines;
 
 	/* A picture shows the lines at which each function was sampled. */
-	if (options.max_opened == 0)
+	if (options.room.bytes == 0)
 		calltree_drop_lines(t);
 	outlines = calltree_outlines(t);
 	check_weights(t);
-	descend(t, outlines.items, outlines.count, options);
-	return outlines;
+	descend(t, outlines, options);
+	return options.inverted ? (Outlines){0} : outlines;
 }
 
 static void
@@ -168,7 +168,7 @@ layout_flamegraph(CallTree *t, LayoutOptions options)
 	bool is_pruned = options.min_share > 0 || options.max_rows > 0;
 	Labels labels;
 
-	if ((is_pruned || options.max_opened > 0) &&
+	if ((is_pruned || options.room.bytes > 0) &&
 		options.layout != LAYOUT_CALL_ORDER)
 		graph->stacks = build_pruned_tree(t, options);
 	else

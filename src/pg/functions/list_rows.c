@@ -189,10 +189,10 @@ SQL_SET_FUNCTION(profile_traces)
 
 SQL_FUNCTION(profile_meta)
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_ALL);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_ALL);
 	const Profile *p;
 
-	if (value->form == VALUE_PLAIN)
+	if (value->form == VALUE_PLAIN || value_is_merge(value))
 		return jsonb_datum(value_meta(value));
 	p = arg_samples(fcinfo, 0);
 	return jsonb_datum(string_at(p, p->meta));
