@@ -83,6 +83,16 @@ find_member(Str object, const char *quoted_key)
 	return NO_STR;
 }
 
+/* Unlike take_value(), it does not read to the end of the member's value. */
+static bool
+is_string_next(Str rest)
+{
+	const char *end = rest.data + rest.len;
+	const char *start = rest.len > 0 ? skip_blanks(rest.data + 1, end) : end;
+
+	return start < end && *start == '"';
+}
+
 bool
 is_sample_profile(const Items *items)
 {
@@ -97,13 +107,15 @@ is_sample_profile(const Items *items)
 		(content_type &&
 		 strcmp(content_type, "application/x-perfetto-trace") == 0))
 		return false;
-	while (take_value(&rest, &key) && take_value(&rest, &value))
+	while (take_value(&rest, &key))
 	{
 		if (str_starts_with(key, STR("\"profile\"")))
-			return value.data[0] != '"';
+			return !is_string_next(rest);
 		if (str_starts_with(key, STR("\"sampled_profile\"")) &&
-			value.data[0] == '"')
+			is_string_next(rest))
 			return false;
+		if (!take_value(&rest, &value))
+			break;
 	}
 	return true;
 }
