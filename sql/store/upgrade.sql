@@ -57,9 +57,10 @@ END $function$;
 COMMENT ON FUNCTION profile_store_migrate_from_1(regnamespace)
 IS 'part of the store: alter or drop what version 2 cannot replace';
 
--- A store of version 1 has no place for other items or for counters.  Writers cannot wait for
--- its upgrade, which a long transaction can put off.  So the first writer that needs these
--- objects creates them, as the store's owner.  That alters nothing, and blocks no query.
+-- A store of version 1 has no place for counters or for other items, which every Sentry transaction
+-- is.  Writers cannot wait for its upgrade: a long transaction can put that off, and a server may
+-- have no spool.  So the first writer that needs these objects creates them, as the store's owner.
+-- That alters nothing, and blocks no query.
 CREATE OR REPLACE FUNCTION profile_store_extend_1(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning

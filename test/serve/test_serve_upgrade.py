@@ -142,3 +142,20 @@ def test_store_that_is_not_upgraded_keeps_other_items_for_its_owner(serve, new_d
     assert (old.value("SELECT version FROM prod.settings"), old.value(owners)) == (1, 1)
     old.execute("CALL profile_maintain('prod')")
     assert old.value("SELECT count(DISTINCT payload) FROM prod.other_items") == 8
+
+
+def test_a_mere_writer_spools_only_what_needs_the_upgrade(serve, old, tmp_path):
+    old.execute("""GRANT USAGE ON SCHEMA prod TO pg_monitor;
+                   GRANT INSERT ON prod.profiles, prod.spans, prod.requests TO pg_monitor;
+                   ALTER EXTENSION profile UPDATE""")
+    server = serve("--maintain-interval=0", "--spool", tmp_path / "spool",
+                   dsn=f"dbname={old.info.dbname} options=-crole=pg_monitor")
+    for n in range(3):
+        assert server.post(SENTRY, envelope(("event", n))).status == 200
+        assert server.ingest("a", b"main %d\n" % (n + 1)).status == 200
+    assert server.metric("spool_requests") == old.value("SELECT count(*) FROM prod.profiles") == 3
+    assert "CALL profile_maintain('prod')" in server.log and "is away" not in server.log
+
+    old.execute("CALL profile_maintain('prod')")
+    drain(server)
+    assert old.value("SELECT count(DISTINCT payload) FROM prod.other_items") == 3

@@ -20,6 +20,7 @@
 
 #define UNIQUE_VIOLATION "23505"
 #define CHECK_VIOLATION "23514"
+#define NOT_IN_PREREQUISITE_STATE "55000"
 
 /* In microseconds since 1970, the time from which PostgreSQL counts. */
 #define POSTGRES_EPOCH                                                         \
@@ -372,7 +373,15 @@ run_pipeline(Database *db, Entry *entries, int length, int seconds,
 	qsort(entries, length, sizeof(Entry), compare_keys);
 	for (int i = 0; i < length; i++)
 		send_entry(&pipeline, &entries[i]);
-	return pipeline_finish(&pipeline) || session_refuse(db, refusal);
+	if (pipeline_finish(&pipeline))
+		return true;
+	session_refuse(db, refusal);
+
+	/* A store that must be upgraded for one request still takes the others. */
+	if (db->failure.sqlstate &&
+		strcmp(db->failure.sqlstate, NOT_IN_PREREQUISITE_STATE) == 0)
+		refusal->status = MHD_HTTP_BAD_GATEWAY;
+	return false;
 }
 
 static void
