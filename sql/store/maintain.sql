@@ -48,7 +48,9 @@ END $function$;
 COMMENT ON FUNCTION profile_store_compaction_steps(regnamespace, boolean, boolean)
 IS 'part of the store: the steps that compact the services whose last attempt failed, or the rest';
 
-CREATE OR REPLACE FUNCTION profile_store_steps(name text, full_batches boolean)
+-- Maintenance asks for the later steps once it has run the first, which decide what they are.
+-- The services that have failed before come last, since they may end the backend again.
+CREATE OR REPLACE FUNCTION profile_store_steps(name text, full_batches boolean, later boolean)
 RETURNS SETOF text
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 SET datestyle = 'ISO' SET jit = off AS $function$
@@ -58,48 +60,40 @@ DECLARE
     today timestamptz := date_trunc('day', now());
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    DELETE FROM blockers;
+    IF NOT later THEN
+        DELETE FROM blockers;
 
-    -- An archive of years, or a wrong clock, must not make thousands of partitions.
-    RETURN QUERY
-    SELECT 'SELECT @extschema@.profile_store_add_day' || format('(%s, %L::timestamptz)', this, day)
-    FROM (SELECT date_trunc('day', at) FROM raw_fresh
-          WHERE at >= date_trunc('day', now() - least((SELECT keep_raw FROM settings), '100 days'))
-            AND at < today + '31 days'
-          UNION
-          SELECT date_trunc('day', at) FROM raw_other
-          WHERE at >= today + '1 day' AND at < today + '31 days'
-          UNION VALUES (today), (today + '1 day')) AS days (day) ORDER BY day;
-    RETURN QUERY SELECT @extschema@.profile_store_compaction_steps(store, full_batches, false);
-    RETURN NEXT 'SELECT @extschema@.profile_store_drop_day(' || this || ')';
-    RETURN NEXT 'SELECT @extschema@.profile_store_expire_rows(' || this || ')';
-    RETURN NEXT 'SELECT @extschema@.profile_store_expire_rest(' || this || ')';
+        -- An archive of years, or a wrong clock, must not make thousands of partitions.
+        RETURN QUERY
+        SELECT 'SELECT @extschema@.profile_store_add_day'
+               || format('(%s, %L::timestamptz)', this, day)
+        FROM (SELECT date_trunc('day', at) FROM raw_fresh
+              WHERE at >= date_trunc('day',
+                                     now() - least((SELECT keep_raw FROM settings), '100 days'))
+                AND at < today + '31 days'
+              UNION
+              SELECT date_trunc('day', at) FROM raw_other
+              WHERE at >= today + '1 day' AND at < today + '31 days'
+              UNION VALUES (today), (today + '1 day')) AS days (day) ORDER BY day;
+        RETURN QUERY SELECT @extschema@.profile_store_compaction_steps(store, full_batches, false);
+        RETURN NEXT 'SELECT @extschema@.profile_store_drop_day(' || this || ')';
+        RETURN NEXT 'SELECT @extschema@.profile_store_expire_rows(' || this || ')';
+        RETURN NEXT 'SELECT @extschema@.profile_store_expire_rest(' || this || ')';
+    ELSE
+        RETURN QUERY
+        SELECT 'SELECT @extschema@.profile_store_fold'
+               || format('(%s, %L::text, %L::text, %L::timestamptz)', this, service, kind, day)
+        FROM days_to_fold WHERE due <= now() ORDER BY due;
+        RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
+        RETURN QUERY
+        SELECT 'SELECT @extschema@.profile_store_renew_symbols'
+               || format('(%s, %s::bigint)', this, id)
+        FROM symbols_to_check WHERE is_stale;
+        RETURN QUERY SELECT @extschema@.profile_store_compaction_steps(store, full_batches, true);
+    END IF;
 END $function$;
-COMMENT ON FUNCTION profile_store_steps(text, boolean)
-IS 'part of the store: the first steps of a run of maintenance';
-
--- The services that have failed before come last, since they may end the backend again.
-CREATE OR REPLACE FUNCTION profile_store_later_steps(name text, full_batches boolean)
-RETURNS SETOF text
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
-SET datestyle = 'ISO' SET jit = off AS $function$
-DECLARE
-    store regnamespace := @extschema@.profile_store_named(name);
-    this text := format('%L::regnamespace', store);
-BEGIN
-    PERFORM set_config('search_path', store || ', pg_temp', true);
-    RETURN QUERY
-    SELECT 'SELECT @extschema@.profile_store_fold'
-           || format('(%s, %L::text, %L::text, %L::timestamptz)', this, service, kind, day)
-    FROM days_to_fold WHERE due <= now() ORDER BY due;
-    RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
-    RETURN QUERY
-    SELECT 'SELECT @extschema@.profile_store_renew_symbols' || format('(%s, %s::bigint)', this, id)
-    FROM symbols_to_check WHERE is_stale;
-    RETURN QUERY SELECT @extschema@.profile_store_compaction_steps(store, full_batches, true);
-END $function$;
-COMMENT ON FUNCTION profile_store_later_steps(text, boolean)
-IS 'part of the store: the steps that depend on what the first ones did';
+COMMENT ON FUNCTION profile_store_steps(text, boolean, boolean)
+IS 'part of the store: the first or the later steps of a run of maintenance';
 
 -- A procedure that commits cannot have a SET clause, so every name in these has its schema.
 -- If "failures" is not null, an error is added to it as its SQLSTATE, message and step.
@@ -149,16 +143,16 @@ IS 'part of the store: check that it can be maintained, and upgrade it if need b
 CREATE OR REPLACE PROCEDURE profile_maintain(store text, full_batches boolean = false)
 LANGUAGE plpgsql AS $procedure$
 DECLARE
-    list pg_catalog.text;
+    later boolean;
     step pg_catalog.text;
     failures pg_catalog.text[] := '{}';
 BEGIN
     CALL @extschema@.profile_store_begin(store);
-    FOREACH list IN ARRAY ARRAY['@extschema@.profile_store_steps',
-                                '@extschema@.profile_store_later_steps'] LOOP
+    FOREACH later IN ARRAY ARRAY[false, true] LOOP
         FOREACH step IN ARRAY @extschema@.profile_store_step(store, pg_catalog.concat(
-            'SELECT ARRAY(SELECT ', list,
-            pg_catalog.format('(%L::text, %L::boolean))', store, full_batches IS TRUE))
+            'SELECT ARRAY(SELECT @extschema@.profile_store_steps',
+            pg_catalog.format('(%L::text, %L::boolean, %L::boolean))',
+                              store, full_batches IS TRUE, later))
         )::pg_catalog.text[]
         LOOP
             CALL @extschema@.profile_store_run(store, step, failures);

@@ -7,4 +7,5 @@ DROP FUNCTION profile_store_writing(regnamespace, regnamespace);
 DROP FUNCTION profile_store_reading(regnamespace, regnamespace);
 DROP FUNCTION profile_store_dashboard(regnamespace, regnamespace);
 DROP FUNCTION profile_store_roll_up(regnamespace, bigint[], timestamptz, timestamptz, text);
+DROP FUNCTION profile_store_steps(text, boolean);
 DROP FUNCTION profile_store_refuse(text);

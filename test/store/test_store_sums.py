@@ -234,8 +234,8 @@ def test_maintenance_and_services_do_not_read_all_that_is_kept(store):
         read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
                   WHERE relnamespace = 'prod'::regnamespace"""
         before = store.value(read)
-        for steps in "steps", "later_steps":
-            for step, in store.rows(f"SELECT profile_store_{steps}('prod', true) AS step"):
+        for later in False, True:
+            for step, in store.rows(f"SELECT profile_store_steps('prod', true, {later}) AS step"):
                 store.execute(step)
         assert store.value(read) - before < 60
     plan = "\n".join(line for line, in store.rows("EXPLAIN TABLE prod.services"))
