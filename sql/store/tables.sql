@@ -75,7 +75,9 @@ WHERE profiler_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS raw_thin_symbols_id_idx ON raw_thin (symbols_id);
 CREATE INDEX IF NOT EXISTS raw_thin_arrived_at_idx ON raw_thin (arrived_at);
 
--- Without these the planner expects a day or an hour for each row, and so runs JIT for nothing.
+-- With statistics on "at", the planner expects a group for each row from any expression of time,
+-- and so sorts the rows and runs JIT for nothing.  Conditions use the partitions' own statistics.
+ALTER TABLE ONLY raw ALTER at SET STATISTICS 0;
 CREATE STATISTICS IF NOT EXISTS raw_dates ON (at::date) FROM raw;
 CREATE STATISTICS IF NOT EXISTS raw_days ON (date_trunc('day', at)) FROM raw;
 CREATE STATISTICS IF NOT EXISTS raw_hours ON (date_trunc('hour', at)) FROM raw;

@@ -85,18 +85,12 @@ def test_100000_thin_rows_are_read_in_parallel_and_without_jit(store):
     for query in QUERIES[:5]:
         assert is_parallel(store, query.format("prod.profiles")), query
 
-    # The store has statistics on these.
-    for period in "at::date", "date_trunc('day', at)", "date_trunc('hour', at)":
-        assert "JIT" not in plan_of(
-            store, f"SELECT {period}, flamegraph_agg(p) FROM prod.profiles GROUP BY 1"), period
-
-    # From any other expression, the planner expects about as many groups as rows.
-    by_week = "SELECT date_trunc('week', at), {}(profile_merge(p)) FROM prod.profiles GROUP BY 1"
-    assert "JIT" not in plan_of(store, by_week.format("profile_total"))
-
-    # So many rows of top lists are compiled, but not with the optimizer, which takes seconds.
-    assert cost_of(store, by_week.format("profile_top")) < int(
-        store.value("SHOW jit_optimize_above_cost"))
+    # The planner must not expect a group for each row.
+    for period in ("at::date", "date_trunc('hour', at)", "date_trunc('week', at)",
+                   "date_bin('6 hours', at, '2001-01-01')"):
+        for result in "flamegraph_agg(p)", "profile_top(profile_merge(p))":
+            query = f"SELECT {period}, {result} FROM prod.profiles GROUP BY 1"
+            assert "JIT" not in plan_of(store, query), query
 
     # A query that is expensive for reasons of its own is compiled.
     assert "JIT" in plan_of(store, """
