@@ -206,7 +206,6 @@ BEGIN ATOMIC
     WHERE whole IS NOT NULL
     ORDER BY 1;
 END;
-GRANT EXECUTE ON FUNCTION dashboard_history TO PUBLIC;
 
 -- Grafana's flame graph panel throws an error on a table without rows, so these two give a
 -- root that says why there is no more.

@@ -19,6 +19,47 @@ RETURN 2;
 COMMENT ON FUNCTION profile_store_version()
 IS 'part of the store: the version of a new one';
 
+-- The column total of dashboard_history was bigint, and no command changes a function's result.
+-- So a copy with the new type gets its name, options and grants.  The old function stays only if
+-- a user's object depends on it, and then calls the new one.
+CREATE OR REPLACE FUNCTION profile_store_retype_history(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    signature constant text := 'dashboard_history(dashboard_choice, text)';
+    original regprocedure;
+    command text;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    original := signature;
+    command := replace(pg_get_functiondef(original), ', total bigint,', ', total numeric,');
+    ALTER FUNCTION dashboard_history(dashboard_choice, text) RENAME TO dashboard_history_1;
+    EXECUTE command;
+
+    -- First it loses what default privileges gave it.
+    FOR command IN
+        SELECT format(CASE WHEN oid <> original THEN 'REVOKE ALL ON FUNCTION %s FROM %s'
+                           WHEN is_grantable THEN 'GRANT ALL ON FUNCTION %s TO %s WITH GRANT OPTION'
+                           ELSE 'GRANT ALL ON FUNCTION %s TO %s' END,
+                      signature, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+        FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
+        WHERE oid IN (original, signature::regprocedure) ORDER BY oid = original
+    LOOP
+        EXECUTE command;
+    END LOOP;
+
+    BEGIN
+        DROP FUNCTION dashboard_history_1;
+    EXCEPTION WHEN dependent_objects_still_exist THEN
+        EXECUTE $sql$
+            CREATE OR REPLACE FUNCTION dashboard_history_1(c dashboard_choice, function_name text)
+            RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
+            STABLE BEGIN ATOMIC SELECT * FROM dashboard_history(c, function_name); END $sql$;
+    END;
+END $function$;
+COMMENT ON FUNCTION profile_store_retype_history(regnamespace)
+IS 'part of the store: give dashboard_history of version 1 the result of version 2';
+
 CREATE OR REPLACE FUNCTION profile_store_migrate_from_1(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
@@ -28,10 +69,12 @@ BEGIN
     ALTER TABLE settings ALTER version DROP DEFAULT;
     DROP TRIGGER insert_row ON profiles;
     DROP TRIGGER recount_days ON raw;
-    DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount, dashboard_history;
+    DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
+    PERFORM @extschema@.profile_store_retype_history(store);
 
     ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0;
-    ALTER TABLE requests ADD connection uuid,
+    DROP INDEX requests_arrived_at_idx;
+    ALTER TABLE requests ADD connection uuid, ADD is_last boolean NOT NULL DEFAULT false,
         ALTER connection SET DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid;
     ALTER TABLE raw ADD is_summed boolean NOT NULL DEFAULT false;
     ALTER TABLE sums

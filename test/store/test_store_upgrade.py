@@ -239,6 +239,34 @@ def test_the_options_of_functions_stay(updated):
     assert (versions(updated), updated.rows(options)) == ([VERSION] * 2, before)
 
 
+@pytest.mark.parametrize("has_view", [True, False])
+def test_dashboard_history_changes_its_type_and_keeps_its_grants_and_views(updated, has_view):
+    db = updated
+    history = used_store.spelled_out(
+        f"SELECT * FROM prod.dashboard_history({used_store.ALL_KEPT}, 'parse')", "prod"
+    ).as_string(db)
+    db.execute("""
+        REVOKE EXECUTE ON FUNCTION prod.dashboard_history FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION prod.dashboard_history TO grafana WITH GRANT OPTION;
+        ALTER FUNCTION prod.dashboard_history SECURITY DEFINER SET work_mem = '1GB';
+        ALTER DEFAULT PRIVILEGES FOR ROLE keeper GRANT EXECUTE ON FUNCTIONS TO writer""")
+    if has_view:
+        db.execute(f"CREATE VIEW public.mine AS {history}; GRANT SELECT ON public.mine TO grafana")
+    described = """SELECT ARRAY(SELECT unnest(proacl)::text ORDER BY 1) AS grants, prosecdef,
+                          ARRAY(SELECT unnest(proconfig) ORDER BY 1) AS options
+                   FROM pg_proc WHERE oid = 'prod.dashboard_history'::regproc"""
+    before, rows = db.rows(described), db.rows(history)
+    assert rows and before[0].grants == ["grafana=X*/keeper", "keeper=X/keeper"]
+
+    maintain(db)
+    assert (versions(db), db.rows(described), db.rows(history)) == ([VERSION] * 2, before, rows)
+    assert db.value(f"SELECT DISTINCT pg_typeof(total)::text FROM ({history}) AS h") == "numeric"
+    assert db.value("SELECT to_regproc('prod.dashboard_history_1') IS NOT NULL") == has_view
+    if has_view:
+        with another(db, user="grafana") as reader:
+            assert reader.rows("TABLE public.mine") == rows
+
+
 def test_another_roles_objects_in_the_schema_do_not_stop_the_upgrade(updated):
     updated.execute("""
         CREATE VIEW prod.names WITH (security_barrier) AS SELECT service FROM prod.services;
