@@ -10,13 +10,14 @@ from functools import partial
 from measure import Rows, Timed, in_turns
 from report import check
 from sharing import FILTERED, FUNCTION, ON_EACH_ROW, filtered
-from store import fleet_store
+from store import START, fleet_store
 from throwaway import RELEASES, NoHistory, Server, release_installation
 from workbench import SETTINGS, Workbench, top_query
 
 LATEST = list(RELEASES)[-1]
 ROUNDS = 4
 GROUPS = 1000
+SERVICES = 200
 
 # Two runs of the same build differ by this much.
 AS_FAST = 0.9
@@ -71,20 +72,44 @@ def labelled(bench: Workbench) -> str:
     return bench.compact("labelled")
 
 
+def deleting(bench: Workbench) -> Timed[Rows]:
+    """A tenth of the store's rows, from every hour.  The answer is what the rollups then hold."""
+    view = fleet_store(bench).view
+    with bench.db.connection.transaction(force_rollback=True):
+        seconds = bench.db.time(f"DELETE FROM {view} WHERE id % 10 = 0", runs=1).seconds
+        return Timed(seconds, bench.db.run(OF_STORE["`flamegraph` of `merged`"]))
+
+
+def maintaining_few_rows(bench: Workbench) -> Timed[Rows]:
+    """Each row has an hour of its service to itself."""
+    db = bench.db
+    db.run("SELECT profile_create_store('sparse')")
+    db.run(f"""INSERT INTO sparse.profiles (service, kind, at, p)
+               SELECT id % {SERVICES}, 'cpu', {START} + id * interval '1 min', p
+               FROM {bench.profiles} WHERE id < {4 * SERVICES}""")
+    seconds = db.time("CALL profile_maintain('sparse')", runs=1).seconds
+    answer = db.run("SELECT service, name, file, sum(total) FROM sparse.hot_functions "
+                    "GROUP BY 1, 2, 3")
+    db.run("DROP SCHEMA sparse CASCADE")
+    return Timed(seconds, answer)
+
+
 def compare(bench: Workbench, old: Workbench) -> None:
     def report(work: str, ours: float, theirs: float) -> None:
         bench.report.versus(work, LATEST, ours, theirs, AS_FAST)
 
-    def versus(work: str, query: str, source: Callable[[Workbench], str]) -> None:
+    def take_turns(work: str, run: Callable[[Workbench], Timed[Rows]]) -> None:
         works: dict[Workbench, Callable[[], Timed[Rows]]] = {
-            side: partial(side.db.time, query.format(rows=source(side)), runs=1)
-            for side in (bench, old)
-        }
+            side: partial(run, side) for side in (bench, old)}
         ours, theirs = in_turns(works, ROUNDS).values()
         check(f"whether there is an answer to {work}", bool(theirs.answer), True)
         check(f"the rows of {work} that {LATEST} does not agree on",
               set(map(repr, ours.answer)) ^ set(map(repr, theirs.answer)), set())
         report(work, ours.seconds, theirs.seconds)
+
+    def versus(work: str, query: str, source: Callable[[Workbench], str]) -> None:
+        queries = {side: query.format(rows=source(side)) for side in (bench, old)}
+        take_turns(work, lambda side: side.db.time(queries[side], runs=1))
 
     for name, source in SOURCES.items():
         for work, query in QUERIES.items():
@@ -92,6 +117,8 @@ def compare(bench: Workbench, old: Workbench) -> None:
     versus("A filter by label, then a merge, on thin rows", BY_LABEL, labelled)
     for work, query in OF_STORE.items():
         versus(work, query, SOURCES["a store"])
+    take_turns("`DELETE` of a tenth of a store", deleting)
+    take_turns(f"Maintaining {SERVICES} services of four rows each", maintaining_few_rows)
 
     # These ran once, and not in turns.
     costs: dict[str, Callable[[Workbench], float]] = {

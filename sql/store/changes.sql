@@ -16,6 +16,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET row_
 SET jit = off AS $$
 DECLARE
     store regnamespace := quote_ident(TG_TABLE_SCHEMA);
+    old_day record;
 BEGIN
     IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
         RAISE insufficient_privilege USING MESSAGE =
@@ -44,20 +45,37 @@ BEGIN
         WHERE services[1] <> services[2] GROUP BY services, profiler_id;
     END IF;
 
-    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
-    FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
-          FROM old_rows WHERE symbols_id IS NOT NULL) AS days;
-    PERFORM @extschema@.profile_store_discard_fresh_sums(store, service, kind, min(at), max(at))
-    FROM old_rows WHERE is_summed GROUP BY service, kind;
-    PERFORM @extschema@.profile_store_doubt_symbols(store, array_agg(DISTINCT symbols_id), true)
-    FROM old_rows WHERE symbols_id IS NOT NULL;
+    -- The old rows are wide and may be on disk, so this reads them once for all but the spans.
+    FOR old_day IN
+        SELECT service, kind, day,
+               array_agg(symbols_id) FILTER (WHERE symbols_id IS NOT NULL) AS symbols_ids,
+               min(first_summed) AS first_summed, max(last_summed) AS last_summed,
+               row_number() OVER its_service = 1 AS is_first,
+               max(max(last_at)) OVER its_service AS last_at,
+               max(max(last_arrived_at)) OVER its_service AS last_arrived_at
+        FROM (SELECT service, kind, date_bin('1 day', at, '0001-01-01 UTC') AS day, symbols_id,
+                     min(at) FILTER (WHERE is_summed) AS first_summed,
+                     max(at) FILTER (WHERE is_summed) AS last_summed,
+                     max(at) AS last_at, max(arrived_at) AS last_arrived_at
+              FROM old_rows GROUP BY 1, 2, 3, 4) AS batches
+        GROUP BY service, kind, day
+        WINDOW its_service AS (PARTITION BY service)
+    LOOP
+        IF old_day.symbols_ids IS NOT NULL THEN
+            PERFORM @extschema@.profile_store_recount(
+                store, old_day.service, old_day.kind, old_day.day);
+            PERFORM @extschema@.profile_store_doubt_symbols(store, old_day.symbols_ids, true);
+        END IF;
+        PERFORM @extschema@.profile_store_discard_fresh_sums(
+            store, old_day.service, old_day.kind, old_day.first_summed, old_day.last_summed);
+        IF TG_OP = 'DELETE' AND old_day.is_first THEN
+            PERFORM @extschema@.profile_store_clear_service(
+                store, old_day.service, old_day.last_at, old_day.last_arrived_at);
+        END IF;
+    END LOOP;
     PERFORM @extschema@.profile_store_delete_spans(
         store, service, array_agg(profiler_id), array_agg(at))
     FROM old_rows WHERE profiler_id IS NOT NULL GROUP BY service;
-    IF TG_OP = 'DELETE' THEN
-        PERFORM @extschema@.profile_store_clear_service(store, service, max(at), max(arrived_at))
-        FROM old_rows GROUP BY service;
-    END IF;
     RETURN NULL;
 END $$;
 COMMENT ON FUNCTION after_change IS 'internal';

@@ -58,18 +58,20 @@ IS 'part of the store: whether a value cannot be decoded';
 -- Rows that do not fit in memory stay fresh.  Halving finds a row that cannot be compacted.
 CREATE OR REPLACE FUNCTION profile_store_compact(store regnamespace, ids bigint[])
 RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
     half int := cardinality(ids) / 2;
     batch record;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
+        -- It needs a custom plan, but plan_cache_mode would also have the foreign key's check
+        -- planned anew for each row.
+        EXECUTE $sql$
         WITH offered AS (
             SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order
             FROM (SELECT id, fresh
-                  FROM (SELECT id, at, fresh FROM raw_fresh WHERE id = ANY (ids) OFFSET 0) AS found
+                  FROM (SELECT id, at, fresh FROM raw_fresh WHERE id = ANY ($1) OFFSET 0) AS found
                   ORDER BY at, id) AS by_time
         ), made AS (
             INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
@@ -82,10 +84,10 @@ BEGIN
             RETURNING id, service, kind, at
         )
         SELECT service, kind, array_agg(id) AS ids, min(at) AS first_at, max(at) AS last_at
-        INTO STRICT batch
-        FROM moved GROUP BY service, kind;
+        FROM moved GROUP BY service, kind
+        $sql$ INTO STRICT batch USING ids;
         PERFORM @extschema@.profile_store_roll_up(
-            store, batch.ids, batch.first_at, batch.last_at, 'raw'::text);
+            store, batch.ids, batch.first_at, batch.last_at, 'raw'::text, true);
         PERFORM @extschema@.profile_store_discard_fresh_sums(
             store, batch.service, batch.kind, batch.first_at, batch.last_at);
     EXCEPTION WHEN data_exception OR program_limit_exceeded OR internal_error THEN

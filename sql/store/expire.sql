@@ -85,7 +85,8 @@ BEGIN
     ids := ARRAY(SELECT id FROM raw_thin
                  WHERE (service, kind) = (old.service, old.kind) AND arrived_at <= late
                    AND at >= old.day AND at < old.day + '1 day');
-    PERFORM @extschema@.profile_store_roll_up(store, ids, old.day, old.day + '1 day', 'hour'::text);
+    PERFORM @extschema@.profile_store_roll_up(
+        store, ids, old.day, old.day + '1 day', 'hour'::text, true);
     -- Its trigger takes them out of the sums whose detail is 'raw'.
     DELETE FROM raw WHERE id = ANY (ids) AND at >= old.day AND at < old.day + '1 day';
     RETURN true;
@@ -95,8 +96,9 @@ IS 'part of the store: drop some rows that have expired';
 
 -- A request in a server's spool may have been committed, and only its key can tell.  A server
 -- closes a connection whose commit it is unsure of, so such a key is of its connection's last
--- transaction.  Those are kept longer.  A spooled request may also be an agent's repeat of any
--- other, so no key is deleted while the server that runs maintenance has some.
+-- transaction.  Those are kept longer, and marked so that later runs do not read them.  A spooled
+-- request may also be an agent's repeat of any other, so no key is deleted while the server that
+-- runs maintenance has some.
 CREATE OR REPLACE FUNCTION profile_store_expire_requests(
     store regnamespace, all_since timestamptz, lasts_since timestamptz)
 RETURNS void
@@ -104,13 +106,28 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
+    IF current_setting('pgprofile.has_spooled', true) = 'on' THEN
+        RETURN;
+    END IF;
+
+    WITH expired AS (
+        DELETE FROM requests WHERE is_last AND arrived_at < least(all_since, lasts_since)
+    ), lasts AS (
+        SELECT connection, max(arrived_at) AS arrived_at FROM requests
+        WHERE NOT is_last AND arrived_at >= lasts_since AND arrived_at < all_since
+          AND connection IS NOT NULL
+        GROUP BY connection
+    ), superseded AS (
+        DELETE FROM requests USING lasts
+        WHERE is_last AND requests.connection = ANY (ARRAY(SELECT connection FROM lasts))
+          AND requests.connection = lasts.connection AND requests.arrived_at < lasts.arrived_at
+    ), marked AS (
+        UPDATE requests SET is_last = true
+        WHERE NOT is_last AND arrived_at < all_since AND (connection, arrived_at) IN (TABLE lasts)
+    )
     DELETE FROM requests
-    WHERE arrived_at < all_since
-      AND current_setting('pgprofile.has_spooled', true) IS DISTINCT FROM 'on'
-      AND (connection IS NULL OR (connection, arrived_at) NOT IN (
-               SELECT connection, max(arrived_at) FROM requests
-               WHERE arrived_at >= lasts_since AND arrived_at < all_since AND connection IS NOT NULL
-               GROUP BY connection));
+    WHERE NOT is_last AND arrived_at < all_since
+      AND (connection IS NULL OR (connection, arrived_at) NOT IN (TABLE lasts));
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_requests(regnamespace, timestamptz, timestamptz)
 IS 'part of the store: forget the keys that no spool can need';

@@ -21,10 +21,12 @@ DECLARE
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
 
-    -- A store of version 1 had no function sums.
-    UPDATE sums SET functions = @extschema@.profile_store_functions(p)
+    -- The sums of a recount have no function sums yet, nor do those of a store of version 1.
+    UPDATE sums SET functions = @extschema@.profile_store_functions(coalesce(
+        p, (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
+            FROM symbols WHERE id = symbols_id)))
     WHERE (service, kind) = (of_service, of_kind) AND period IN ('hour', 'day')
-      AND at >= day AND at < day + '1 day' AND functions IS NULL AND p IS NOT NULL;
+      AND at >= day AND at < day + '1 day' AND functions IS NULL AND detail <> 'none';
 
     WITH prefixes AS (
         SELECT sums.id,

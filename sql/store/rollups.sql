@@ -56,8 +56,8 @@ BEGIN
     LOOP
         RETURN QUERY
         WITH hours AS (
-            SELECT date_trunc('hour', at, 'UTC') AS at, service, kind, tags, measures, bin,
-                   count(*) AS profiles, min(at) AS first_at, max(at) AS last_at,
+            SELECT date_bin('1 hour', at, '0001-01-01 UTC') AS at, service, kind, tags, measures,
+                   bin, count(*) AS profiles, min(at) AS first_at, max(at) AS last_at,
                    sum(fullness) AS fullness, @extschema@.profile_store_sum(array_agg(thin)) AS thin
             FROM (SELECT *, CASE WHEN fullness >= 0.25 THEN -id
                                  ELSE floor(2 * sum(fullness) FILTER (WHERE fullness < 0.25)
@@ -85,31 +85,47 @@ END $function$;
 COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)
 IS 'part of the store: the rollups of these rows';
 
+-- A merge, even of one value, reads only the part of large symbols that it needs.
 CREATE OR REPLACE FUNCTION profile_store_roll_up(
-    store regnamespace, ids bigint[], since timestamptz, until timestamptz, with_detail text)
+    store regnamespace, ids bigint[], since timestamptz, until timestamptz, with_detail text,
+    sums_functions boolean)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    -- A merge, even of one value, reads only the part of large symbols that it needs.
-    WITH new AS (
+    WITH groups AS (
+        SELECT *, sha256(@extschema@.profile_thin_send(thin)) AS digest
+        FROM @extschema@.profile_store_groups(store, ids, since, until)
+    ), summed AS MATERIALIZED (
+        -- A day that has rows in only one hour has the same sum as that hour.
+        SELECT symbols_id, digest,
+               (SELECT @extschema@.profile_store_functions(
+                           @extschema@.profile_merge(@extschema@.profile_expand(thin, s)))
+                FROM symbols WHERE id = symbols_id) AS functions
+        FROM (SELECT DISTINCT ON (symbols_id, digest) symbols_id, digest, thin
+              FROM groups WHERE sums_functions) AS different
+    ), new AS (
         INSERT INTO sums (period, at, service, kind, tags, tag_keys, metrics, units, detail,
                           profiles, first_at, last_at, fullness, symbols_id, thin, functions)
         SELECT period, at, service, kind, tags, tag_keys, metrics, units, with_detail,
-               profiles, first_at, last_at, fullness, symbols_id, thin,
-               (SELECT @extschema@.profile_store_functions(
-                           @extschema@.profile_merge(@extschema@.profile_expand(thin, s)))
-                FROM symbols WHERE id = symbols_id)
-        FROM @extschema@.profile_store_groups(store, ids, since, until)
+               profiles, first_at, last_at, fullness, symbols_id, thin, functions
+        FROM groups LEFT JOIN summed USING (symbols_id, digest)
         RETURNING period, at, service, kind
     )
-    INSERT INTO days_to_fold SELECT DISTINCT service, kind, at FROM new WHERE period = 'day'
+    -- A day's first sum needs no folding if it is complete.
+    INSERT INTO days_to_fold
+    SELECT service, kind, at FROM new WHERE period = 'day' GROUP BY service, kind, at
+    HAVING count(*) > 1 OR NOT sums_functions OR with_detail <> 'raw'
+           OR EXISTS (SELECT FROM sums WHERE (service, kind, period, at)
+                                             = (new.service, new.kind, 'day', new.at) OFFSET 0)
     ON CONFLICT (service, kind, day) DO UPDATE SET due = excluded.due;
 END $function$;
-COMMENT ON FUNCTION profile_store_roll_up(regnamespace, bigint[], timestamptz, timestamptz, text)
+COMMENT ON FUNCTION
+    profile_store_roll_up(regnamespace, bigint[], timestamptz, timestamptz, text, boolean)
 IS 'part of the store: add rows to its rollups';
 
--- The sums of rows that have expired have another detail, and stay as they are.
+-- The sums of rows that have expired have another detail, and stay as they are.  The function
+-- sums take longer than all the rest, so they are left to the next fold.
 CREATE OR REPLACE FUNCTION profile_store_recount(
     store regnamespace, of_service text, of_kind text, day timestamptz)
 RETURNS void
@@ -130,7 +146,7 @@ BEGIN
     IF its_version = 1 THEN
         PERFORM @extschema@.profile_store_roll_up_1(store, ids, day, last);
     ELSE
-        PERFORM @extschema@.profile_store_roll_up(store, ids, day, last, 'raw'::text);
+        PERFORM @extschema@.profile_store_roll_up(store, ids, day, last, 'raw'::text, false);
     END IF;
 END $function$;
 COMMENT ON FUNCTION profile_store_recount(regnamespace, text, text, timestamptz)

@@ -191,11 +191,14 @@ COMMENT ON TABLE spans IS 'transactions and root spans, and the profiler that ra
 CREATE TABLE IF NOT EXISTS requests (
     key bytea PRIMARY KEY,
     arrived_at timestamptz NOT NULL DEFAULT now(),
-    connection uuid DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid
+    connection uuid DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid,
+    is_last boolean NOT NULL DEFAULT false
 );
-CREATE INDEX IF NOT EXISTS requests_arrived_at_idx ON requests (arrived_at);
+CREATE INDEX IF NOT EXISTS requests_is_last_arrived_at_idx ON requests (is_last, arrived_at);
+CREATE INDEX IF NOT EXISTS requests_connection_idx ON requests (connection) WHERE is_last;
 COMMENT ON TABLE requests IS 'the keys of recent requests, so that a repeat is not stored';
 COMMENT ON COLUMN requests.connection IS 'the connection of pgprofile serve that stored it';
+COMMENT ON COLUMN requests.is_last IS 'whether it is kept only as one of its connection''s last';
 
     $sql$;
 END $function$;

@@ -129,8 +129,9 @@ COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 -- ...), which reads p only where functions is null.  The time `within` lies in the period, and
 -- unlike `at` it has an index for fresh rows.
 CREATE OR REPLACE VIEW function_sums AS
-SELECT period, at, at AS within, service, kind, tags, metrics, profiles, functions, p
-FROM sums
+SELECT period, at, at AS within, service, kind, tags, metrics, profiles, functions,
+       coalesce(p, @extschema@.profile_expand(thin, s)) AS p
+FROM sums LEFT JOIN symbols ON symbols.id = symbols_id AND functions IS NULL
 WHERE detail <> 'none' AND @extschema@.profile_store_may_read(this_store(), 'function_sums'::text)
 UNION ALL
 SELECT period, date_trunc(period, at, 'UTC'), at, service, kind, tags, metrics, profiles,

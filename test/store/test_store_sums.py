@@ -242,6 +242,42 @@ def test_maintenance_and_services_do_not_read_all_that_is_kept(store):
     assert "Index Only Scan using sums_services_idx" in plan
 
 
+def test_the_last_keys_of_connections_are_kept_and_not_read_again(store):
+    store.execute("""
+        INSERT INTO prod.requests (key, arrived_at, connection)
+        SELECT int4send(10 * n + days), now() - days * interval '24 hours', md5(n::text)::uuid
+        FROM generate_series(1, 500) AS n, generate_series(3, 4) AS days""")
+    keys = "SELECT ('x' || encode(key, 'hex'))::bit(32)::int AS n FROM prod.requests ORDER BY 1"
+    maintain(store)
+    assert store.rows(keys) == [(10 * n + 3,) for n in range(1, 501)]
+
+    store.execute("VACUUM ANALYZE prod.requests")
+    store.execute("""INSERT INTO prod.requests (key, arrived_at, connection)
+                     VALUES (int4send(12), now() - interval '2 days', md5('1')::uuid)""")
+    with store.transaction():
+        store.execute("SET LOCAL enable_seqscan = off")
+        read = """SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
+                  WHERE indrelid = 'prod.requests'::regclass"""
+        before = store.value(read)
+        store.execute("SELECT profile_store_expire_rest('prod')")
+        assert 0 < store.value(read) - before < 30
+    assert store.rows(keys) == [(12,)] + [(10 * n + 3,) for n in range(2, 501)]
+
+
+def test_a_delete_leaves_function_sums_to_maintenance(store):
+    unsummed = "SELECT count(*) FROM prod.sums WHERE functions IS NULL"
+    fill(store, 60)
+    maintain(store)
+    assert store.value(unsummed) == 0
+    store.execute("""WITH gone AS (DELETE FROM prod.profiles WHERE id % 7 = 0 RETURNING id)
+                     DELETE FROM plain WHERE id IN (TABLE gone)""")
+    assert store.value(unsummed) > 0
+    assert_views_right(store)
+    maintain(store)
+    assert store.value(unsummed) == 0
+    assert_views_right(store)
+
+
 def test_a_release_for_each_row_costs_work_in_proportion(store):
     def tuples_read(service, count):
         insert(store, f"""SELECT {PAST}, %s, 'cpu', jsonb_build_object('release', n),
