@@ -69,7 +69,8 @@ def test_the_views_equal_the_top_lists_of_merges_at_every_stage(store):
     assert_views_right(store)
 
     maintain(store, ", full_batches => true")
-    assert store.value("SELECT sum(profiles) FROM prod.fresh_sums") > 80
+    # Up to four rows, 17 minutes apart, lie in the hour that is not over.
+    assert fresh_rows(store) - store.value("SELECT sum(profiles) FROM prod.fresh_sums") in range(5)
     assert_views_right(store)
     store.execute("DELETE FROM prod.profiles WHERE id = 9; DELETE FROM plain WHERE id = 9")
     assert_views_right(store)
