@@ -99,11 +99,13 @@ IS 'part of the store: drop some rows that have expired';
 -- transaction.  Those are kept longer, and marked so that later runs do not read them.  A spooled
 -- request may also be an agent's repeat of any other, so no key is deleted while the server that
 -- runs maintenance has some.
+--
+-- The planner does not know that the old keys are the marked ones, and would read the whole table.
 CREATE OR REPLACE FUNCTION profile_store_expire_requests(
     store regnamespace, all_since timestamptz, lasts_since timestamptz)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+SET plan_cache_mode = force_custom_plan SET enable_seqscan = off SET jit = off AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     IF current_setting('pgprofile.has_spooled', true) = 'on' THEN

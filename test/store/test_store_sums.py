@@ -252,17 +252,18 @@ def test_the_last_keys_of_connections_are_kept_and_not_read_again(store):
     maintain(store)
     assert store.rows(keys) == [(10 * n + 3,) for n in range(1, 501)]
 
+    store.execute("""INSERT INTO prod.requests (key)
+                     SELECT int4send(-n) FROM generate_series(1, 500) AS n""")
     store.execute("VACUUM ANALYZE prod.requests")
     store.execute("""INSERT INTO prod.requests (key, arrived_at, connection)
                      VALUES (int4send(12), now() - interval '2 days', md5('1')::uuid)""")
     with store.transaction():
-        store.execute("SET LOCAL enable_seqscan = off")
-        read = """SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
-                  WHERE indrelid = 'prod.requests'::regclass"""
+        read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                  WHERE relnamespace = 'prod'::regnamespace AND relname ~ '^requests'"""
         before = store.value(read)
         store.execute("SELECT profile_store_expire_rest('prod')")
         assert 0 < store.value(read) - before < 30
-    assert store.rows(keys) == [(12,)] + [(10 * n + 3,) for n in range(2, 501)]
+    assert [n for n, in store.rows(keys)] == [*range(-500, 0), 12, *range(23, 5004, 10)]
 
 
 def test_a_delete_leaves_function_sums_to_maintenance(store):
