@@ -130,8 +130,10 @@ COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 -- unlike `at` it has an index for fresh rows.
 CREATE OR REPLACE VIEW function_sums AS
 SELECT period, at, at AS within, service, kind, tags, metrics, profiles, functions,
-       coalesce(p, @extschema@.profile_expand(thin, s)) AS p
-FROM sums LEFT JOIN symbols ON symbols.id = symbols_id AND functions IS NULL
+       CASE WHEN functions IS NOT NULL OR thin IS NULL THEN p
+            ELSE @extschema@.profile_expand(thin, (SELECT s FROM symbols WHERE id = symbols_id))
+       END AS p
+FROM sums
 WHERE detail <> 'none' AND @extschema@.profile_store_may_read(this_store(), 'function_sums'::text)
 UNION ALL
 SELECT period, date_trunc(period, at, 'UTC'), at, service, kind, tags, metrics, profiles,
