@@ -87,7 +87,7 @@ def check_every_frame(cli, program, oracle, *debug_files, step=1):
 @pytest.mark.parametrize("compiler, options, objcopy", [
     ("g++", "-gdwarf-5", ["--compress-debug-sections=zlib"]),
     ("g++", "-gdwarf-4 -no-pie -fuse-ld=gold", ["--compress-debug-sections=zlib-gnu"]),
-    ("g++", "-gdwarf-5 -gdwarf64 -flto", []),
+    ("g++", "-gdwarf-5 -gdwarf64 -flto", ["--compress-debug-sections=zstd"]),
     ("clang++", "-gdwarf-5 -fuse-ld=lld", []),
     ("clang++", "-gdwarf-4", []),
 ])

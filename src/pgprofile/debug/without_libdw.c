@@ -5,7 +5,8 @@
 #include "pgprofile/debug/elf.h"
 
 #define REFUSAL                                                                \
-	"this pgprofile reads no ELF files: it was built without libdw or "        \
+	"this pgprofile reads no ELF files: it was built without libdw, "          \
+	"libdeflate or "                                                           \
 	"libiberty"
 
 char *

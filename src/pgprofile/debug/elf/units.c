@@ -6,44 +6,14 @@
 
 #include <dwarf.h>
 
-/* libdw decompresses every section that it knows, unless it has no bytes. */
-static void
-hide_unused_sections(const ElfFile *file)
-{
-	static const char *const unused[] = {
-		".debug_aranges", ".debug_frame", ".debug_loc",		".debug_loclists",
-		".debug_macinfo", ".debug_macro", ".debug_pubnames"};
-	ElfSection section = {0};
-
-	while (next_section(file, &section))
-	{
-		for (size_t i = 0; i < lengthof(unused); i++)
-		{
-			if (section_is(&section, unused[i]))
-			{
-				section.header.sh_type = SHT_NOBITS;
-				gelf_update_shdr(section.scn, &section.header);
-			}
-		}
-	}
-}
+#include "pgprofile/debug/elf/sections.h"
 
 static Dwarf *
 open_dwarf(const ElfFile *file)
 {
-	ElfSection section = {0};
 	Dwarf *dwarf;
 
-	hide_unused_sections(file);
-
-	/* libdw would ignore a section that it cannot decompress. */
-	while (next_section(file, &section))
-	{
-		if ((section.header.sh_flags & SHF_COMPRESSED) &&
-			section_has_bytes(&section) && elf_compress(section.scn, 0, 0) < 0)
-			give_up("could not decompress section %s: %s", section.name,
-					elf_errmsg(-1));
-	}
+	prepare_sections(file);
 	if (has_section(file, ".debug_sup"))
 		give_up("unsupported DWARF: the file has a supplement, as from dwz -5");
 	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
