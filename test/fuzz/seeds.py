@@ -10,6 +10,7 @@ import re
 import sys
 from pathlib import Path
 
+import debug_files
 import jfr_files
 import otlp_files
 import pprof_files
@@ -34,6 +35,9 @@ def seeds():
         yield b'{}\n{"type":"event"}\n{}' + b'\n{"type":"profile_chunk"}\n%s' % document * 2
     yield bytes(jfr_files.everything())
     yield bytes(jfr_files.everything()) + bytes(jfr_files.everything(first_id=200))
+    yield debug_files.native_file(["ab"], [
+        (61, [("main", "a.c", 3)]), (122, [("main", "a.c", 4), ("f", "b.h", 9)]), (183, []),
+        (244, [("g", None, 0)]), (305, [])], per_block=2)
     yield bytes(otlp_files.everything())
     yield bytes(pprof_files.everything())
     yield gzip.compress(bytes(pprof_files.everything()), mtime=0)

@@ -44,9 +44,9 @@ def profile_of(addresses, build):
     return document(*([(hex(address), build, "app")] for address in addresses))
 
 
-def samples_of(db, query):
+def samples_of(db, query, *parameters):
     """Each sample's (function, file, line)s, innermost first, or [] if it is still an address."""
-    profile = db.value(f"SELECT profile_to_json(({query}))")["profile"]
+    profile = db.value(f"SELECT profile_to_json(({query}))", *parameters)["profile"]
     frames = [(frame["function"], frame.get("filename"), frame.get("lineno", 0))
               for frame in profile["frames"]]
     return [[frames[n] for n in profile["stacks"][sample["stack_id"]]

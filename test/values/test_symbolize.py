@@ -1,6 +1,7 @@
 """profile_debug_file and the functions that apply it, on values written from the specification."""
 
 import base64
+import json
 import random
 
 import psycopg
@@ -8,6 +9,8 @@ import pytest
 
 from damage import mutate, refused
 from debug_files import envelope, native_file
+from elf_files import profile_of, samples_of
+from paths import FIXTURES
 from sentry_files import document
 from stored_files import Binary, uints
 
@@ -174,3 +177,14 @@ def test_every_way_to_give_files_names_alike(large, storage):
                   """(SELECT profile_symbolize(profile_symbolize(p, a.file), b.file)
                       FROM files AS a JOIN files AS b ON a.id < b.id)"""]:
         assert stacks(large, f"(SELECT profile_merge({named}) FROM rows WHERE n <= 5)") == expected
+
+
+def test_the_frozen_value(db):
+    """pgprofile made shop.bin of client/programs/shop.cc.  shop.json has what llvm-symbolizer said
+    of some of its addresses.  Never change either file."""
+    value = Binary((FIXTURES / "debug_file1/shop.bin").read_bytes())
+    expected = json.loads((FIXTURES / "debug_file1/shop.json").read_text())
+    assert db.value("SELECT profile_debug_file_send(%s)", value) == value
+    p = profile_of(map(int, expected["frames"]), f"linked:{expected['build']}")
+    assert samples_of(db, f"SELECT {NAMED}", p, value) == [
+        list(map(tuple, chain)) for chain in expected["frames"].values()]
