@@ -6,6 +6,13 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_store_only(profile, text)
 IS 'part of the store: the stacks of one metric, without the others';
 
+CREATE OR REPLACE FUNCTION profile_store_focus(p profile, focus text)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 15000
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_store_focus(profile, text)
+IS 'part of the store: the stacks in focus, and the weight of the others at the root';
+
 CREATE OR REPLACE FUNCTION profile_store_part(
     p profile, metric text, plan text[], keeps_duration boolean)
 RETURNS profile

@@ -81,6 +81,44 @@ outline_weigh(Outline *outline, const uint32 *stacks, const int64 *weights,
 	outline->before = before;
 }
 
+Outline
+outline_pruned(const Outline *outline)
+{
+	const Outline from = *outline; /* a copy stays in registers */
+	uint32 *places = raw_array(uint32, from.count + 1);
+	uint32 count = ROOT + 1;
+	Outline to;
+
+	CHECK_FOR_INTERRUPTS();
+	places[ROOT] = ROOT;
+	for (uint32 n = ROOT + 1; n < from.count; n++)
+	{
+		places[n] = count;
+		count += (outline_total(&from, n) != 0) & (from.frames[n] != NOT_FOUND);
+	}
+	places[from.count] = count;
+
+	/* A node that is left out is overwritten by the next, or lands past the
+	 * end. */
+	to = (Outline){count,
+				   raw_array(uint32, count + 1),
+				   raw_array(uint32, count + 1),
+				   raw_array(int64, count + 1),
+				   .is_pruned = true,
+				   .side = from.side};
+	for (uint32 n = ROOT; n < from.count; n++)
+	{
+		uint32 place = places[n];
+
+		to.frames[place] = from.frames[n];
+		to.ends[place] = places[from.ends[n]];
+		to.before[place] = from.before[n];
+	}
+	to.before[count] = from.before[from.count];
+	pfree(places);
+	return to;
+}
+
 uint32 *
 outline_parents(const Outline *outline)
 {

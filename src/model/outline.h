@@ -58,6 +58,13 @@ extern Outline outline_of_weighted(const Tree *tree, const int64 *weights);
 extern void outline_weigh(Outline *outline, const uint32 *stacks,
 						  const int64 *weights, uint32 count);
 
+/*
+ * A copy without the nodes that have no weight.  It also leaves out any node
+ * whose frame is NOT_FOUND, which must have no weight of its own.  That node's
+ * children become its parent's.
+ */
+extern Outline outline_pruned(const Outline *outline);
+
 /* The same nodes as a tree, for lookups only if no siblings are equal. */
 extern Tree outline_tree(const Outline *outline);
 

@@ -11,6 +11,7 @@
  */
 #define IS_KNOWN 0x8
 #define FLAG_BITS 4
+#define RULE_FLAGS (FRAME_HIDDEN | FRAME_IGNORED | FRAME_IN_FOCUS)
 
 StaticAssertDecl(MAX_ITEMS < PG_UINT32_MAX >> FLAG_BITS, "no room for flags");
 
@@ -156,6 +157,13 @@ is_kept(const StackMap *map, uint32 flags)
 	return (flags & (FRAME_IGNORED | needed)) == needed;
 }
 
+/* What a stack becomes that is not kept as it is. */
+static inline uint32
+unless_kept(const StackMap *map, uint32 stack)
+{
+	return map->rule.focus == FOCUS_SHARES && stack != DROPPED ? ROOT : DROPPED;
+}
+
 void
 map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
 {
@@ -166,88 +174,102 @@ map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
 
 		if (unlikely(answer == NOT_KNOWN))
 			answer = map_new_stack(map, stacks[i]);
-		mapped[i] = is_kept(map, answer) ? answer >> FLAG_BITS : DROPPED;
+		mapped[i] = is_kept(map, answer) ? answer >> FLAG_BITS
+										 : unless_kept(map, stacks[i]);
 	}
 }
 
-/* A node of an outline whose descendants are being mapped. */
-typedef struct OpenNode
-{
-	uint32 end;	  /* in the source */
-	uint32 entry; /* like a memo's, with a node of the new outline */
-} OpenNode;
-
 /*
- * Ends a node of the new outline, which has so many nodes, and returns their
- * number.  That is one less if the node was left without any weight.
+ * Gives an outline the target's frames, writes their flags by node, and returns
+ * all that occur.  A node without weight may get any frame.
  */
-static inline uint32
-close_node(Outline *outline, const int64 *self, uint32 node, uint32 count)
+static uint32
+judge_outline(StackMap *map, Outline outline, uint8 *flags)
 {
-	outline->ends[node] = count;
-	return count - (node == count - 1 && self[node] == 0);
-}
+	uint32 all = 0;
 
-/*
- * The new outline overwrites only nodes that have been read.  Until the end,
- * its array of running sums holds each node's own weight.
- */
-void
-map_outline(StackMap *map, Outline *outline)
-{
-	Outline o = *outline; /* a copy stays in registers */
-	OpenNode *path = raw_array(OpenNode, Min(o.count, MAX_STACK_DEPTH + 1));
-	OpenNode *top = path;
-	int64 *self = o.before;
-	int64 sum = 0;
-	uint32 count = ROOT + 1;
-
-	*top = (OpenNode){PG_UINT32_MAX, ROOT << FLAG_BITS};
-	self[ROOT] = is_kept(map, 0) ? outline_self(&o, ROOT) : 0;
-	for (uint32 n = ROOT + 1;;)
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
-		uint32 frame;
-		uint32 node;
-		int64 weight;
+		uint32 answer = memo_get(&map->frames, outline.frames[n]);
 
-		CHECK_FOR_INTERRUPTS();
-		for (; top->end <= n; top--)
-		{
-			node = top->entry >> FLAG_BITS;
-			if (node != top[-1].entry >> FLAG_BITS)
-				count = close_node(&o, self, node, count);
-		}
-		if (n == o.count)
-			break;
-		frame = outline_total(&o, n) == 0 ? FRAME_IGNORED
-										  : judge_frame(map, o.frames[n]);
-		if (frame & FRAME_IGNORED)
-		{
-			n = o.ends[n];
-			continue;
-		}
-		weight = outline_self(&o, n);
-		node = top->entry >> FLAG_BITS;
-		if (adds_node(map, top->entry, frame))
-		{
-			node = count++;
-			o.frames[node] = frame >> FLAG_BITS;
-			self[node] = 0;
-		}
-		top[1] = (OpenNode){o.ends[n++],
-							node << FLAG_BITS | flags_below(top->entry, frame)};
-		top++;
-		self[node] += is_kept(map, top->entry) ? weight : 0;
+		if (unlikely(answer == NOT_KNOWN) && outline_total(&outline, n) != 0)
+			answer = judge_new_frame(map, outline.frames[n]);
+		outline.frames[n] = answer >> FLAG_BITS;
+		flags[n] = answer & RULE_FLAGS;
+		all |= answer;
 	}
-	for (uint32 n = ROOT; n < count; n++)
+	return all & RULE_FLAGS;
+}
+
+/* What happens to a node.  A mask has all bits set for yes, and none for no. */
+typedef struct Fate
+{
+	uint8 flags;
+	int8 gives_way; /* a mask: its parent stands for it */
+	int8 is_kept;	/* a mask */
+} Fate;
+
+/*
+ * Moves each stack's weight to the node that stands for it.  The flags are too
+ * irregular to predict, so a table takes the place of branches.
+ */
+static void
+move_weights(const StackMap *map, Outline outline, uint8 *flags)
+{
+	Fate fates[RULE_FLAGS + 1][RULE_FLAGS + 1]; /* by parent and frame */
+	uint32 *owners = outline_parents(&outline); /* each is set in its turn */
+	int64 *self = outline.before;				/* likewise */
+	int64 whole = outline_total(&outline, ROOT);
+	int64 kept = is_kept(map, 0) ? outline_self(&outline, ROOT) : 0;
+	int64 sum = 0;
+
+	for (uint32 parent = 0; parent <= RULE_FLAGS; parent++)
+	{
+		for (uint32 frame = 0; frame <= RULE_FLAGS; frame++)
+			fates[parent][frame] =
+				(Fate){flags_below(parent, frame),
+					   adds_node(map, parent, frame) ? 0 : -1,
+					   is_kept(map, flags_below(parent, frame)) ? -1 : 0};
+	}
+	flags[ROOT] = 0;
+	self[ROOT] = kept;
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
+	{
+		uint32 parent = owners[n];
+		Fate fate = fates[flags[parent]][flags[n]];
+		uint32 owner = n ^ ((n ^ owners[parent]) & fate.gives_way);
+		int64 weight = outline_self(&outline, n) & fate.is_kept;
+
+		flags[n] = fate.flags;
+		owners[n] = owner;
+		outline.frames[n] |= NOT_FOUND & fate.gives_way;
+		self[n] = 0;
+		self[owner] += weight;
+		kept += weight;
+	}
+	if (map->rule.focus == FOCUS_SHARES)
+		self[ROOT] += whole - kept;
+	for (uint32 n = ROOT; n < outline.count; n++)
 	{
 		sum += self[n];
-		o.before[n] = sum - self[n];
+		outline.before[n] = sum - self[n];
 	}
-	o.before[count] = sum;
-	outline->count = o.ends[ROOT] = count;
-	outline->is_pruned = true;
-	pfree(path);
+	outline.before[outline.count] = sum;
+	pfree(owners);
+}
+
+bool
+map_outline(StackMap *map, Outline *outline)
+{
+	uint8 *flags = raw_array(uint8, outline->count);
+	bool moves = judge_outline(map, *outline, flags) != 0 ||
+				 map->rule.focus != FOCUS_NONE;
+
+	if (moves)
+		move_weights(map, *outline, flags);
+	pfree(flags);
+	return moves;
 }
 
 void
@@ -276,7 +298,7 @@ drop_stacks(StackMap *map, uint32 *stacks, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 	{
 		if (stacks[i] != DROPPED && !is_kept(map, flags[stacks[i]]))
-			stacks[i] = DROPPED;
+			stacks[i] = unless_kept(map, stacks[i]);
 	}
 	pfree(used);
 	pfree(flags);

@@ -28,7 +28,9 @@ typedef enum Focus
 {
 	FOCUS_NONE,	   /* stacks need no frame in focus */
 	FOCUS_STACKS,  /* those without one are dropped */
-	FOCUS_CALLEES, /* and the others begin at their outermost such frame */
+	FOCUS_SHARES,  /* or lose their frames, and so keep their weight */
+	FOCUS_CALLEES, /* they are dropped, and the others begin at their outermost
+					  such frame */
 	FOCUS_CALLERS  /* or end there */
 } Focus;
 
@@ -90,13 +92,15 @@ extern void map_stacks(StackMap *map, const uint32 *stacks, uint32 count,
 
 /*
  * Applies the rule to an outline of the source's frames, in place.  It then has
- * the target's frames.  No weight may be negative.
+ * the target's frames.  No weight may be negative.  Returns true if more than
+ * the frames may have changed, and only outline_pruned() can then read it.
  */
-extern void map_outline(StackMap *map, Outline *outline);
+extern bool map_outline(StackMap *map, Outline *outline);
 
 /*
- * Replaces the stacks that the rule would drop by DROPPED, so that mapping them
- * adds no nodes to the target.  This is a pass over the source's whole tree.
+ * Replaces the stacks that the rule would drop or empty by what they become, so
+ * that mapping them adds no nodes to the target.  This is a pass over the
+ * source's whole tree.
  */
 extern void drop_stacks(StackMap *map, uint32 *stacks, uint32 count);
 

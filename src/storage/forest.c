@@ -204,55 +204,6 @@ plant_side(Forest *forest, int side, Dict *digests, Memo *groves)
 			   forest->profile->metrics.items[side].total;
 }
 
-/* Gives an outline the frames of a map's target. */
-static void
-map_frames(StackMap *map, Outline *outline)
-{
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		outline->frames[n] = map_frame(map, outline->frames[n]);
-	}
-}
-
-/*
- * Applies a value's rules to the outlines that are kept for its side.  A rule
- * caches its answers by the strings of its pool, so the frames go there and
- * back.
- */
-/* NOLINTBEGIN(misc-no-recursion) */
-static void
-apply_rules(Forest *forest, const Value *value, int side)
-{
-	Profile *pooled = value->pool->symbols;
-	Metric *sums = &forest->profile->metrics.items[side];
-	StackMap *there;
-	StackMap *back;
-
-	if (value->rest->form == VALUE_DEFERRED)
-		apply_rules(forest, value->rest, side);
-	there = stack_map_create(forest->profile, pooled, false, value->map->rule);
-	back = stack_map_create(pooled, forest->profile, false, (StackRule){0});
-	sums->total = 0;
-	for (uint32 i = 0; i < forest->groves.count; i++)
-	{
-		Outline *outline = forest->groves.items[i].kept.items;
-		MemoryContext caller;
-
-		if (outline->side != side)
-			continue;
-		caller = deferred_enter(value);
-		map_outline(there, outline);
-		pool_leave(value->pool, caller);
-		map_frames(back, outline);
-		sums->total += outline_total(outline, ROOT);
-	}
-	sums->magnitude = sums->total;
-	stack_map_free(there);
-	stack_map_free(back);
-}
-/* NOLINTEND(misc-no-recursion) */
-
 static Forest *
 plant(Forest description)
 {
@@ -274,11 +225,6 @@ plant(Forest description)
 	/* The totals must be known now, and a rule may drop stacks. */
 	if (has_deferred(forest))
 		forest_keep(forest);
-	for (int side = 0; side < 2; side++)
-	{
-		if (is_deferred(forest, side))
-			apply_rules(forest, forest->values[side], side);
-	}
 	return forest;
 }
 
@@ -297,15 +243,20 @@ forest_of_pair(const Value *a, const Value *b, const MetricTotal *metric)
 int64
 forest_total(const Value *value, uint32 metric)
 {
-	MemoryContext caller;
-	int64 total;
+	DeferredTotal *deferred;
 
 	if (value->form != VALUE_DEFERRED)
 		return value->summary.metrics[metric].total;
-	caller = begin_scratch("profile total");
-	total = forest_of_value(value, metric)->profile->metrics.items[0].total;
-	end_scratch(caller);
-	return total;
+	deferred = &value->totals[metric];
+	if (!deferred->is_known)
+	{
+		MemoryContext caller = begin_scratch("profile total");
+		const Profile *p = forest_of_value(value, metric)->profile;
+
+		*deferred = (DeferredTotal){true, p->metrics.items[0].total};
+		end_scratch(caller);
+	}
+	return deferred->total;
 }
 
 static bool
@@ -364,7 +315,7 @@ read_pooled(Forest *forest, const Value *value, int side)
 	pfree(by_node);
 
 	map = stack_map_create(pooled, forest->profile, false, (StackRule){0});
-	map_frames(map, &outline);
+	map_outline(map, &outline);
 	stack_map_free(map);
 	return (GroveOutlines){1, {outline}};
 }
@@ -436,16 +387,67 @@ forest_release(const Forest *forest, GroveOutlines *outlines)
 		pfree(outlines->items[i].before);
 }
 
+/* Whether many nodes of a grove's tree are likely to have no weight. */
+static bool
+is_sparse(const Grove *grove)
+{
+	for (int side = 0; side < 2 && !grove->is_picked; side++)
+	{
+		PartList parts = grove->sides[side];
+
+		if (parts.count > 0 && parts.items->symbols &&
+			!thin_parts_are_many(parts))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A grove is cut down as soon as it is read, so that the next can use the same
+ * memory.  Returns false if a weight is negative.
+ */
+static bool
+keep_grove(Forest *forest, uint32 number, const OutlineRules *rules)
+{
+	Grove *grove = &forest->groves.items[number];
+	GroveOutlines read = forest_read(forest, number);
+
+	grove->kept = read;
+	if (read.count == 0)
+		return false;
+	if (is_sparse(grove))
+	{
+		for (int i = 0; i < read.count; i++)
+			grove->kept.items[i] = outline_pruned(&read.items[i]);
+		forest_release(forest, &read);
+	}
+	for (int i = 0; i < read.count; i++)
+	{
+		Outline *outline = &grove->kept.items[i];
+		Metric *sums = &forest->profile->metrics.items[outline->side];
+		int64 total = outline_total(outline, ROOT);
+
+		outline_rules_apply(rules[outline->side], outline);
+		sums->total -= total - outline_total(outline, ROOT);
+		sums->magnitude -= total - outline_total(outline, ROOT);
+	}
+	return true;
+}
+
 bool
 forest_keep(Forest *forest)
 {
 	bool can_keep = forest->grove_nodes <= MAX_KEPT_NODES;
+	OutlineRules rules[2];
 
+	if (forest->keeps_groves)
+		return true;
+	for (int side = 0; side < 2; side++)
+		rules[side] = outline_rules(forest->values[side], forest->profile);
 	for (uint32 i = 0; can_keep && i < forest->groves.count; i++)
-	{
-		forest->groves.items[i].kept = forest_read(forest, i);
-		can_keep = forest->groves.items[i].kept.count > 0;
-	}
+		can_keep = keep_grove(forest, i, rules);
+	for (int side = 0; side < 2; side++)
+		outline_rules_free(rules[side]);
 	if (!can_keep)
 		forest_unite(forest);
 	forest->keeps_groves = true;

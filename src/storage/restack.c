@@ -58,13 +58,19 @@ restack(const Value *value, Pool *pool, StackMap *map)
 	if (value->form != VALUE_PARTS && value->form != VALUE_DEFERRED)
 		return restack_now(value, pool, map);
 	result = palloc(sizeof(Value));
-	*result = map ? (Value){VALUE_DEFERRED, value->summary, .pool = pool,
-							.rest = value, .map = map}
-				  : *value;
+	*result =
+		map ? (Value){VALUE_DEFERRED,
+					  value->summary,
+					  .pool = pool,
+					  .rest = value,
+					  .map = map,
+					  .totals = new_array(DeferredTotal, value->summary.metric_count)}
+			: *value;
 	return result;
 }
 
-MemoryContext
+/* Like pool_enter(), for a pool that may have had an error meanwhile. */
+static MemoryContext
 deferred_enter(const Value *value)
 {
 	if (value->pool->changing)
@@ -84,3 +90,56 @@ value_settle(const Value *value)
 	return restack_now(value_settle(value->rest), value->pool, value->map);
 }
 /* NOLINTEND(misc-no-recursion) */
+
+/*
+ * A rule caches its answers by the strings of its pool, so the frames go there
+ * and back.
+ */
+OutlineRules
+outline_rules(const Value *value, Profile *p)
+{
+	OutlineRules rules = {0};
+
+	for (; value && value->form == VALUE_DEFERRED; value = value->rest)
+	{
+		Profile *pooled = value->pool->symbols;
+
+		VECTOR_PUSH(rules) = (OutlineRule){
+			value, stack_map_create(p, pooled, false, value->map->rule),
+			stack_map_create(pooled, p, false, (StackRule){0})};
+	}
+	return rules;
+}
+
+void
+outline_rules_apply(OutlineRules rules, Outline *outline)
+{
+	for (uint32 i = rules.count; i-- > 0;)
+	{
+		const OutlineRule *rule = &rules.items[i];
+		MemoryContext caller = deferred_enter(rule->value);
+		bool needs_pruning = map_outline(rule->there, outline);
+
+		pool_leave(rule->value->pool, caller);
+		if (needs_pruning)
+		{
+			Outline pruned = outline_pruned(outline);
+
+			pfree(outline->frames);
+			pfree(outline->ends);
+			pfree(outline->before);
+			*outline = pruned;
+		}
+		map_outline(rule->back, outline);
+	}
+}
+
+void
+outline_rules_free(OutlineRules rules)
+{
+	for (uint32 i = 0; i < rules.count; i++)
+	{
+		stack_map_free(rules.items[i].there);
+		stack_map_free(rules.items[i].back);
+	}
+}

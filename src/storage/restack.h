@@ -22,9 +22,23 @@ extern Value *restack(const Value *value, Pool *pool, StackMap *map);
 /* Carries out a deferred transform.  Any other value, or NULL, is returned. */
 extern const Value *value_settle(const Value *value);
 
-/*
- * Like pool_enter(), for a deferred value's pool, which may have had an error.
- */
-extern MemoryContext deferred_enter(const Value *value);
+/* One transform of a deferred value, for the outlines of some profile. */
+typedef struct OutlineRule
+{
+	const Value *value;
+	StackMap *there;
+	StackMap *back;
+} OutlineRule;
+
+/* The last one to apply comes first. */
+typedef VECTOR(OutlineRule) OutlineRules;
+
+/* The transforms of a value.  It has none if it is NULL or not deferred. */
+extern OutlineRules outline_rules(const Value *value, Profile *p);
+
+/* Replaces an outline, which must own its arrays, by what they make of it. */
+extern void outline_rules_apply(OutlineRules rules, Outline *outline);
+
+extern void outline_rules_free(OutlineRules rules);
 
 #endif

@@ -60,14 +60,15 @@ typedef struct UsedStep
 
 typedef VECTOR(UsedStep) UsedSteps;
 
-static StoredOutline
+StoredOutline
 outline_with_own_frames(const Stored *stored)
 {
 	uint32 *frames = raw_array(uint32, stored->frames);
 
 	for (uint32 i = 0; i < stored->frames; i++)
 		frames[i] = i + 1;
-	return get_outline(stored, frames, NOT_FOUND);
+	return stored->has_steps ? get_steps(stored, frames)
+							 : get_outline(stored, frames, NOT_FOUND);
 }
 
 /* Lists the distinct steps, and returns each node's place in that list. */

@@ -345,6 +345,16 @@ thin_parts_stacks(PartList thin, const Summary *summary, const uint32 *targets)
 	return (PartStacks){tree->profile, list, !is_kept};
 }
 
+PartStacks
+thin_row_stacks(const Stored *thin, HeldSymbols *symbols)
+{
+	const SymbolsTree *tree = kept_tree(symbols);
+	PooledSymbols numbering = {symbols->inner->stacks, tree->stacks};
+
+	return (PartStacks){tree->profile, thin_stacks(thin, &numbering,
+												   thin->summary.metric_count)};
+}
+
 void
 part_stacks_free(PartStacks *stacks)
 {

@@ -49,6 +49,9 @@ typedef struct PartStacks
 extern PartStacks thin_parts_stacks(PartList thin, const Summary *summary,
 									const uint32 *targets);
 
+/* One row's stacks, as nodes of the tree that is kept for its symbols. */
+extern PartStacks thin_row_stacks(const Stored *thin, HeldSymbols *symbols);
+
 extern void part_stacks_free(PartStacks *stacks);
 
 #endif

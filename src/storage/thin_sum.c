@@ -210,6 +210,30 @@ thin_sum(StringInfo out, const Str *values, uint32 count)
 	put_sum(out, &sum, thin_symbols_digest(values[0]));
 }
 
+uint32
+thin_sum_frames(const Stored *thin, const Stored *symbols)
+{
+	MemoryContext caller = begin_scratch("profile thin sum");
+	ThinColumns columns = thin_columns(thin, symbols->stacks);
+	StoredOutline tree = outline_with_own_frames(symbols);
+	bool *is_used = new_array(bool, symbols->frames + 1);
+	uint32 count = 0;
+
+	for (uint32 i = 0; i < thin->stacks; i++)
+	{
+		columns.numbers[i] = tree.stacks[columns.numbers[i]];
+		columns.scratch[i] = 1;
+	}
+	outline_weigh(&tree.outline, columns.numbers, columns.scratch,
+				  thin->stacks);
+	for (uint32 n = ROOT + 1; n < tree.outline.count; n++)
+		is_used[tree.outline.frames[n]] |= outline_total(&tree.outline, n) != 0;
+	for (uint32 frame = 1; frame <= symbols->frames; frame++)
+		count += is_used[frame];
+	end_scratch(caller);
+	return count;
+}
+
 double
 thin_fullness(const Stored *thin)
 {

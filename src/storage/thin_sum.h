@@ -25,6 +25,9 @@ thin_is_sum(const Stored *thin)
 	return thin->digest == 0 && thin->summary.detail == DETAIL_STACKS;
 }
 
+/* The exact count of a sum's frames, given the inner value of its symbols. */
+extern uint32 thin_sum_frames(const Stored *thin, const Stored *symbols);
+
 /*
  * How much of a merge's range a thin value takes: the largest of its summed
  * absolute weights, its duration and its count of profiles, as a fraction of

@@ -22,6 +22,12 @@ typedef enum ValueForm
 	VALUE_DEFERRED, /* a transform of a large merge; see restack.h */
 } ValueForm;
 
+typedef struct DeferredTotal
+{
+	bool is_known;
+	int64 total;
+} DeferredTotal;
+
 typedef struct Value
 {
 	ValueForm form;
@@ -63,6 +69,7 @@ typedef struct Value
 	 * known yet, and the summary has those of the merge.
 	 */
 	StackMap *map;
+	DeferredTotal *totals; /* by metric; forest_total() remembers them here */
 } Value;
 
 extern Value *value_of_stored(const Stored *stored);

@@ -9,6 +9,7 @@
 #include "analysis/identity/origin.h"
 #include "analysis/identity/stable.h"
 #include "base/slices.h"
+#include "storage/thin_parts.h"
 
 /* A row's stacks, with weights of which none is negative. */
 typedef struct Row
@@ -315,9 +316,11 @@ add_row(Observations *o, const Row *row)
 	const RowFacts *facts = row->facts;
 	double whole;
 
-	if (row->pool_serial == 0 || row->pool_serial != o->pool_serial)
+	if (row->pool_serial == 0 || row->pool_serial != o->pool_serial ||
+		row->symbols != o->symbols)
 		forget_symbols(o);
 	o->pool_serial = row->pool_serial;
+	o->symbols = row->symbols;
 	place_stacks(o, row);
 	whole = (double) sum_stacks(o) / facts->divisor;
 	moments_add_one(&o->whole[facts->side], whole);
@@ -347,13 +350,26 @@ sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 		p, 0, p->stacks.nodes.count, stacks, sums->stack_weights, row->facts};
 }
 
+/* Large symbols are not interned, since the rows may use little of them. */
+static PartStacks
+stacks_of_row(const Value *value, Pool *pool)
+{
+	HeldSymbols *held = value->form == VALUE_THIN
+							? pool_choose_symbols(pool, &value->symbols)
+							: NULL;
+
+	return held ? thin_row_stacks(value->stored, held)
+				: (PartStacks){pool->symbols, value_stacks(value, pool)};
+}
+
 void
 observations_add(Observations *o, Pool *pool, const Value *value, uint32 metric,
 				 const RowFacts *facts)
 {
-	StackList list = value_stacks(value, pool);
-	Row row = {pool->symbols, pool->serial,			list.count,
-			   list.nodes,	  list.weights[metric], facts};
+	PartStacks stacks = stacks_of_row(value, pool);
+	StackList list = stacks.list;
+	Row row = {stacks.profile, pool->serial,		 list.count,
+			   list.nodes,	   list.weights[metric], facts};
 	bool negative = false;
 
 	for (uint32 i = 0; i < row.count; i++)

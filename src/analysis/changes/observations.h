@@ -57,6 +57,7 @@ typedef struct Observations
 	 * stack, plus 1.
 	 */
 	uint64 pool_serial;
+	const Profile *symbols; /* its own, or a tree that it holds */
 	MemoryContext memo_context;
 	Memo function_of;
 	Memo path_of;

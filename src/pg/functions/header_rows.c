@@ -5,6 +5,9 @@
 #include "pg/datum/rows.h"
 
 #include "analysis/merge/metrics.h"
+#include "pg/datum/lazy.h"
+#include "storage/forest.h"
+#include "storage/thin_sum.h"
 
 /* The columns duration and profiles. */
 static void
@@ -16,9 +19,30 @@ row_extent(Rows *rows, const Summary *summary)
 	row_int8(rows, summary->extent.profiles);
 }
 
+/*
+ * The header of the first argument, with the counts of stacks and frames that
+ * it has when it is flattened.  For a thin sum, that would intern its symbols.
+ */
+static const Stored *
+arg_counted(FunctionCallInfo fcinfo)
+{
+	const Value *value = lazy_value(PG_GETARG_DATUM(0));
+	PartList parts = {0};
+	Stored *header;
+
+	if (value && value->form == VALUE_THIN && thin_is_sum(value->stored))
+		parts = value_parts(value);
+	if (parts.count == 0)
+		return arg_stored(fcinfo, 0, NEED_HEADER);
+	header = part_open(parts.items);
+	header->frames = thin_sum_frames(header, parts.items->symbols->inner);
+	held_symbols_count_pass(parts.items->symbols);
+	return header;
+}
+
 SQL_FUNCTION(profile_info)
 {
-	Stored *stored = arg_stored(fcinfo, 0, NEED_HEADER);
+	const Stored *stored = arg_counted(fcinfo);
 	bool has_timeline = stored->summary.detail == DETAIL_TIMELINE;
 	Rows *rows = rows_begin(fcinfo, NULL);
 
@@ -62,12 +86,10 @@ SQL_FUNCTION(profile_metrics)
 
 SQL_FUNCTION(profile_total)
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_HEADER);
 
 	if (value == NULL)
 		PG_RETURN_NULL();
-	PG_RETURN_INT64(
-		value->summary
-			.metrics[choose_metric(&value->summary, arg_text(fcinfo, 1))]
-			.total);
+	PG_RETURN_INT64(forest_total(
+		value, choose_metric(&value->summary, arg_text(fcinfo, 1))));
 }

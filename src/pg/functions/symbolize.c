@@ -18,8 +18,10 @@ symbolize(FunctionCallInfo fcinfo, const Datum *files, uint32 count)
 {
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
-	if (count == 0)
+	if (count == 0 && !datum_is_parcel(PG_GETARG_DATUM(0)))
 		return PG_GETARG_DATUM(0);
+	if (count == 0)
+		return lazy_datum(arg_value(fcinfo, 0, NEED_ALL));
 	return lazy_datum(
 		symbolize_value(fcinfo, arg_value(fcinfo, 0, NEED_ALL), files, count));
 }

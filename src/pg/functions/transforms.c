@@ -105,6 +105,23 @@ SQL_FUNCTION(profile_callees)
 	return apply_rule(fcinfo, make_callees_rule);
 }
 
+static StackRule
+make_focus_rule(FunctionCallInfo fcinfo)
+{
+	StackRule rule = filter_rule(
+		(FrameFilter){arg_name_test(fcinfo, 1), .hide_in_app = IN_APP_UNKNOWN});
+
+	if (rule.focus == FOCUS_STACKS)
+		rule.focus = FOCUS_SHARES;
+	return rule;
+}
+
+/* (p, focus) */
+SQL_FUNCTION(profile_store_focus)
+{
+	return apply_rule(fcinfo, make_focus_rule);
+}
+
 SQL_FUNCTION(profile_subsample)
 {
 	const Value *value = arg_value(fcinfo, 0, NEED_ALL);

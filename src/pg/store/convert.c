@@ -240,15 +240,27 @@ steps_beside(const MetricTotal *own, const MetricTotal *other)
 	return steps - a.steps;
 }
 
+/* The same for the metric of two values.  It is 0 unless both have it. */
+static int
+steps_of_values(const Value *value, const Value *other, Str name)
+{
+	uint32 own = summary_find_metric(&value->summary, name);
+	uint32 others = summary_find_metric(&other->summary, name);
+
+	return own == NOT_FOUND || others == NOT_FOUND
+			   ? 0
+			   : steps_beside(&value->summary.metrics[own],
+							  &other->summary.metrics[others]);
+}
+
 /* (p, other, metric) */
 SQL_FUNCTION(profile_store_beside)
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
-	const Value *other = arg_value(fcinfo, 1, NEED_HEADER);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_HEADER);
+	const Value *other = arg_unsettled(fcinfo, 1, NEED_HEADER);
 	JsonObject rounded = {0};
 	JsonObject meta = {0};
 	uint32 own;
-	uint32 others;
 	Profile *p;
 	Str name;
 	Str unit;
@@ -261,13 +273,20 @@ SQL_FUNCTION(profile_store_beside)
 	name = choose_shared_metric(&value->summary, &other->summary,
 								arg_text(fcinfo, 2))
 			   ->name;
-	own = summary_find_metric(&value->summary, name);
-	others = summary_find_metric(&other->summary, name);
-	if (own == NOT_FOUND || others == NOT_FOUND ||
-		(steps = steps_beside(&value->summary.metrics[own],
-							  &other->summary.metrics[others])) == 0)
+
+	/*
+	 * A deferred transform has the totals of its merge.  A store has no
+	 * negative weights, so its own totals are no larger, and seldom need to be
+	 * known.
+	 */
+	if (steps_of_values(value, other, name) == 0)
+		return PG_GETARG_DATUM(0);
+	value = arg_value(fcinfo, 0, NEED_HEADER);
+	steps = steps_of_values(value, arg_value(fcinfo, 1, NEED_HEADER), name);
+	if (steps == 0)
 		return PG_GETARG_DATUM(0);
 
+	own = summary_find_metric(&value->summary, name);
 	unit = coarser(value->summary.metrics[own].unit, steps);
 	p = value_one_metric(arg_value(fcinfo, 0, NEED_STACKS), own);
 	p->metrics.items[0].unit = profile_name(p, unit);

@@ -149,7 +149,7 @@ SQL_FUNCTION(profile_is_snapshot)
 /* (p, metric) */
 SQL_FUNCTION(profile_store_factor)
 {
-	const Value *value = arg_value(fcinfo, 0, NEED_HEADER);
+	const Value *value = arg_unsettled(fcinfo, 0, NEED_HEADER);
 	const MetricTotal *metric;
 	StandardMetric standard;
 
