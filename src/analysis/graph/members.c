@@ -39,7 +39,7 @@ typedef struct Bin
 {
 	Weights total;
 	uint32 count;
-	uint32 next; /* the place for its next member */
+	Member *next; /* the place for its next member */
 } Bin;
 
 struct Opener
@@ -100,6 +100,16 @@ add_to_bin(Opener *o, uint32 number, int side, int64 weight)
 	bin->total.side[side] += weight;
 }
 
+/* Unless it is inlined at once, GCC finds that it has no effect, and drops it.
+ */
+static pg_attribute_always_inline void
+prefetch_node(const Outline *outline, uint32 node)
+{
+	__builtin_prefetch(&outline->ends[node]);
+	__builtin_prefetch(&outline->frames[node]);
+	__builtin_prefetch(&outline->before[node]);
+}
+
 /*
  * Lists the callees of the members, each as its own node and end, and returns
  * their number.  The list is a queue, to which a callee adds its next sibling.
@@ -115,7 +125,9 @@ list_callees(Opener *o, Members members, uint32 collapsing)
 	{
 		o->moved[count] = members.items[i];
 		count += members.items[i].node < members.items[i].end;
+		prefetch_node(members.items[i].outline, members.items[i].node);
 	}
+	pfree(members.items);
 	for (uint32 i = 0; i < count; i++)
 	{
 		Member callee = o->moved[i];
@@ -131,13 +143,7 @@ list_callees(Opener *o, Members members, uint32 collapsing)
 		o->moved[i].end = end;
 		o->moved[count] = (Member){{outline, end, callee.end}};
 		count += end < callee.end;
-
-		if (i + PREFETCH_DISTANCE < count)
-		{
-			const Member *later = &o->moved[i + PREFETCH_DISTANCE];
-
-			__builtin_prefetch(&later->outline->ends[later->node]);
-		}
+		prefetch_node(outline, end);
 	}
 	return count;
 }
@@ -152,15 +158,11 @@ move_to_callees(Opener *o, Members members, uint32 parent_group)
 	for (uint32 i = 0; i < count; i++)
 	{
 		Member *callee = &o->moved[i];
-		const Member *later = &o->moved[Min(i + PREFETCH_DISTANCE, count - 1)];
 		const Outline *outline = callee->outline;
 		int64 total =
 			outline->before[callee->end] - outline->before[callee->node];
 		uint32 group = group_of[outline->frames[callee->node]];
 
-		__builtin_prefetch(&later->outline->frames[later->node]);
-		__builtin_prefetch(&later->outline->before[later->node]);
-		__builtin_prefetch(&later->outline->before[later->end]);
 		o->bin_of[i] =
 			either((total == 0) | (group == collapsing), o->no_group, group);
 		add_to_bin(o, o->bin_of[i], outline->side, total);
@@ -212,40 +214,46 @@ move_to_callers(Opener *o, Members members)
 	return count;
 }
 
-/* Gives each bin its part of the room, and empties it into a branch. */
+/*
+ * Empties the bins into branches.  An inverted graph never has more members
+ * than before, so its children share the array of their parent.
+ */
 static void
-sort_moved(Opener *o, uint32 count, Member *room)
+sort_moved(Opener *o, uint32 count, Member *shared)
 {
-	uint32 taken = 0;
+	Member *ended = NULL;
 
 	o->branches.count = 0;
 	for (uint32 i = 0; i < o->used_bins.count; i++)
 	{
 		uint32 group = o->used_bins.items[i];
 		Bin *bin = &o->bins[group];
-		uint32 first = taken;
+		Member *items = o->inverted ? shared : raw_array(Member, bin->count);
 
-		if (group != o->no_group)
+		if (o->inverted)
+			shared += bin->count;
+		if (group == o->no_group)
+			ended = items;
+		else
 			VECTOR_PUSH(o->branches) =
-				(Branch){group, bin->total, {room + first, bin->count}};
-		taken += bin->count;
-		*bin = (Bin){.next = first};
+				(Branch){group, bin->total, {items, bin->count}};
+		*bin = (Bin){.next = items};
 	}
 	o->used_bins.count = 0;
 	for (uint32 i = 0; i < count; i++)
-		room[o->bins[o->bin_of[i]].next++] = o->moved[i];
+		*o->bins[o->bin_of[i]].next++ = o->moved[i];
+	if (ended && !o->inverted)
+		pfree(ended);
 }
 
 Branches
 open_members(Opener *o, Members members, uint32 group)
 {
-	uint32 count = o->inverted ? move_to_callers(o, members)
-							   : move_to_callees(o, members, group);
-
 	CHECK_FOR_INTERRUPTS();
-	sort_moved(o, count,
-			   count <= members.count ? members.items
-									  : raw_array(Member, count));
+	if (o->inverted)
+		sort_moved(o, move_to_callers(o, members), members.items);
+	else
+		sort_moved(o, move_to_callees(o, members, group), NULL);
 	return o->branches;
 }
 
