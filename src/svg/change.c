@@ -72,22 +72,25 @@ svg_deviations(const Diff *diff, const Unit *unit, Weights weights)
  * there is one.
  */
 static void
-add_own_weights(Weights *own, const Outline *outline, const uint32 *group_of,
+add_own_weights(Weights *own, Outline outline, const uint32 *group_of,
 				const bool *is_library)
 {
-	uint32 *owners = outline_parents(outline); /* a node's is set in its turn */
+	/* In its turn, a node gets its owner's group in place of its parent. */
+	uint32 *owners = outline_parents(&outline);
 
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	CHECK_FOR_INTERRUPTS();
+	owners[ROOT] = NOT_FOUND;
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
-		uint32 group = group_of[outline->frames[n]];
+		uint32 group = group_of[outline.frames[n]];
+		uint32 owner;
 
-		CHECK_FOR_INTERRUPTS();
-		if (outline_total(outline, n) == 0)
-			continue;
-		owners[n] = is_library[group] ? owners[owners[n]] : n;
-		if (owners[n] != ROOT)
-			group = group_of[outline->frames[owners[n]]];
-		own[group].side[outline->side] += outline_self(outline, n);
+		/* Then neither it nor any node below it has weight. */
+		if (unlikely(group == NOT_FOUND))
+			group = 0;
+		owner = owners[n] = either(is_library[group], owners[owners[n]], group);
+		own[either(owner == NOT_FOUND, group, owner)].side[outline.side] +=
+			outline_self(&outline, n);
 	}
 	pfree(owners);
 }
@@ -124,7 +127,7 @@ sum_own_weights(const FlameGraph *graph)
 										 app_is_marked);
 	}
 	for (uint32 i = 0; i < graph->stacks.count; i++)
-		add_own_weights(own, &graph->stacks.items[i], t->group_of, is_library);
+		add_own_weights(own, graph->stacks.items[i], t->group_of, is_library);
 	return own;
 }
 

@@ -106,6 +106,7 @@ def transformed(rng):
         yield from [
             f"profile_top({a}, {options})", f"profile_top_diff({a}, {b}, {options})",
             f"flamegraph_diff({a}, {b}, {turned}, max_rows => {rng.choice([20, 'NULL'])})",
+            f"profile_total({a}, '{rng.choice(['b', 'signed', 'z'])}')", f"profile_meta({b})",
             f"profile_metrics({a})", scene(f"flamegraph_svg({a}, {turned})"),
             scene(f"flamegraph_diff_svg({a}, {b}, {turned})")]
 
@@ -173,6 +174,39 @@ def test_answers_are_those_of_the_release(db, released, view, cache_size, parall
     assert sum(isinstance(rows, list) and len(rows) > 3 for rows in released[view]) > 100
     for query, found, expected in zip(queries(), answers(db, view), released[view]):
         assert found == expected, query
+
+
+@pytest.mark.parametrize("cache_size", ["64MB", "100kB"])
+@pytest.mark.parametrize("first, second", [
+    ("'^f$'", "NULL"), ("'^f$'", "'other'"), ("'nothing'", "'^f$'"), ("NULL", "NULL")])
+@pytest.mark.parametrize("reader", [
+    "profile_stacks({}, 'signed')", "profile_total({}, 'b')",
+    "flamegraph({}, metric => 'b', max_rows => 50)",
+    "flamegraph({}, metric => 'a', inverted => true, max_rows => 50)"])
+def test_stacks_out_of_focus_leave_their_weight_at_the_root(db, cache_size, first, second, reader):
+    whole = "(SELECT profile_merge(p) FROM expanded)"
+    part = f"profile_filter(profile_filter({whole}, focus => {first}), focus => {second})"
+    rest = f"profile_filter(profile_subtract({whole}, {part}), hide => '')"
+    expected = db.rows("SELECT * FROM " + reader.format(f"profile_add({part}, {rest})"))
+    db.execute(f"SET profile.cache_size = '{cache_size}'")
+    focused = f"profile_store_focus(profile_store_focus({whole}, {first}), {second})"
+    assert db.rows("SELECT * FROM " + reader.format(focused)) == expected
+
+
+def test_a_thin_sum_counts_its_frames_without_interning_its_symbols(db):
+    sums = """
+        SELECT profile_expand(profile_store_sum(ARRAY[thin, thin]), s) AS p
+        FROM recorded JOIN symbols ON symbols.id = symbols_id WHERE recorded.id = %s"""
+    db.execute("SET profile.cache_size = '100kB'")
+    counts = set()
+    for id in range(1, ROWS + 1):
+        [(lazy, flat, frames)] = db.rows(f"""
+            SELECT profile_info(p)::text AS lazy, profile_info({shared_data.flat('p')})::text,
+                   (profile_info(p)).frames
+            FROM ({sums}) AS sums""", id)
+        assert lazy == flat
+        counts.add(frames)
+    assert len(counts) > 5
 
 
 @pytest.mark.parametrize("view", ["plain", "expanded"])

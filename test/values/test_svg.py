@@ -1,8 +1,9 @@
 """The still picture, as an XML parser sees it.  test_svg_browser.py tests the script."""
 
 import json
+import random
 import re
-from collections import namedtuple
+from collections import Counter, namedtuple
 from xml.etree import ElementTree
 
 import psycopg
@@ -215,6 +216,46 @@ def test_pruned_time_is_not_self(db):
         picture = folded(db, document, f", layout => '{layout}'")
         assert boxes(picture)["main"].tooltip[-1] == "self   0"
         assert "of the weight ends in (other)" in picture.findtext(f"{SVG}text[@class='note']")
+
+
+def totals_in_scene(picture):
+    """The total of each box, by its path of names.  An (other) stands for several."""
+    scene = json.loads(picture.findtext(f"{SVG}metadata"))
+    totals, path, total = Counter(), (), 0
+    for box in scene["boxes"]:
+        face, depth, total = box if isinstance(box, list) else (box, len(path), total)
+        path = (*path[:depth], scene["texts"][scene["faces"][face][1]])
+        totals[path[1:]] += total
+    return totals
+
+
+@pytest.mark.parametrize("inverted", [False, True])
+@pytest.mark.parametrize("stacks, depth", [(40_000, 9), (4000, 60)], ids=["bushy", "chains"])
+def test_a_pruned_picture_has_the_heaviest_boxes_of_the_whole_tree(db, stacks, depth, inverted):
+    """Only a part of the tree is built, and that must not show."""
+    rng = random.Random(0)
+    lines = [(rng.choices("abcdefg", k=rng.randrange(depth // 2, depth)), rng.randrange(1, 1000))
+             for _ in range(stacks)]
+    totals, selves = Counter(), Counter()
+    for stack, weight in lines:
+        path = tuple(reversed(stack) if inverted else stack)
+        selves[path] += weight
+        for length in range(len(path) + 1):
+            totals[path[:length]] += weight
+
+    def worth(path):
+        return totals[path] / (max(len(path), 1) if inverted else 1)
+
+    text = "\n".join(f"{';'.join(stack)} {weight}" for stack, weight in lines)
+    shown = totals_in_scene(folded(db, text, f", inverted => {inverted}"))
+    kept = {path: total for path, total in shown.items() if path[-1:] != ("(other)",)}
+    assert 25_000 < len(kept) < len(totals)
+    assert kept == {path: totals[path] for path in kept}
+    assert max(map(worth, totals.keys() - kept.keys())) <= min(map(worth, kept))
+    below = Counter()
+    for path in shown.keys() - {()}:
+        below[path[:-1]] += shown[path]
+    assert all(kept[path] - below[path] == selves[path] for path in kept)
 
 
 def assert_whole(picture):
