@@ -116,6 +116,20 @@ def read_pprof(files: Iterable[Path]) -> Capture:
     return Capture(list(frames), list(stacks), counts, unit).in_order()
 
 
+def files_of(source: Path) -> list[Path]:
+    files = [source / name for name in COMPACT] if (source / COMPACT[0]).exists() else sorted(
+        file for file in source.iterdir() if file.name.endswith(PPROF_SUFFIXES))
+    if not files:
+        raise Failure(f"{source} has neither {COMPACT[0]} nor *{', *'.join(PPROF_SUFFIXES)}")
+    return files
+
+
+def read_capture(source: Path) -> Capture:
+    files = files_of(source)
+    with reading(source):
+        return read_compact(source) if files[0].name == COMPACT[0] else read_pprof(files)
+
+
 def spliced(capture: Capture, times: int) -> Capture:
     """The capture, then copies in which each stack goes on as another does from a frame of both.
 
@@ -203,15 +217,11 @@ class SpelledOut:
     """A capture's files under build/, at its own size or at a multiple, which has no tables."""
 
     def __init__(self, source: Path, times: int = 1) -> None:
-        compact = (source / COMPACT[0]).exists()
-        inputs = [source / name for name in COMPACT] if compact else sorted(
-            file for file in source.iterdir() if file.name.endswith(PPROF_SUFFIXES))
-        if not inputs:
-            raise Failure(f"{source} has neither {COMPACT[0]} nor *{', *'.join(PPROF_SUFFIXES)}")
+        inputs = files_of(source)
+        compact = inputs[0].name == COMPACT[0]
 
         def fill(directory: Path) -> None:
-            with reading(source):
-                capture = read_compact(source) if compact else read_pprof(inputs)
+            capture = read_capture(source)
             if times == 1:
                 write_tables(capture, directory)
             else:

@@ -90,6 +90,14 @@ def parse_options() -> argparse.Namespace:
         "--capture", type=Path, metavar="DIRECTORY", default=default_capture(),
         help="pprof files of one program, or what `make bench-record` writes; default: %(default)s",
     )
+    option(
+        "--other-capture", type=Path, metavar="DIRECTORY", action="append", default=[],
+        help="one more for the part watch; may be repeated",
+    )
+    option(
+        "--watch-seeds", type=int, metavar="SEED", nargs="+", default=[9001, 9002, 9003, 9004],
+        help="one for each simulated fleet of the part watch; default: %(default)s",
+    )
     option("--rows", type=int, default=100_000, help="of the fleet; default: %(default)s")
     option("--growing", action="store_true", help="give every row stacks that no other has")
     option(

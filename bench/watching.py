@@ -1,140 +1,169 @@
 """The watch's record on simulated fleets.  docs/reference/watch.md describes them."""
 
+import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from statistics import median
 from typing import Any
 
-import numpy
 from psycopg import Connection
 
-from capture import Capture, read_compact
+from capture import numbering, read_capture
+from fleet import Fleet
+from report import Report, duration
+from simulated_service import HOURS, Service, Stack
 from workbench import Workbench
 
-START = datetime(2024, 3, 4, tzinfo=timezone.utc)
-HOURS = 14 * 24
+# So recent that nothing expires.
+START = (datetime.now(timezone.utc) - timedelta(hours=HOURS + 24)).replace(
+    hour=0, minute=0, second=0, microsecond=0)
 SERVICES = 30
-STACKS = 200
-DEPTH = 12
-SEEDS = (2001, 2002)
-SIZES = (0.02, 0.02, 0.005)  # of the steps, in turn
+PROFILES = 30  # of a capture, in one service
+TIMED_SERVICES = 200
+
+# What is planted in the services of a fleet, in turn.
+PLANTS = [("step", 0.02), ("step", 0.02), ("step", 0.005)] * 2 + [
+    ("step", 0.02), ("step", 0.02), ("creep", 0.04), ("leak", 0.5)]
+
+Profiles = list[Counter[Stack]]
 
 
 @dataclass
-class Step:
-    name: str
-    hour: int
-    size: float
+class Outcome:
+    plant: tuple[str, float]
+    wait: int | None = None  # the hours until the right function was named
+    misnamed: int = 0  # findings that name a caller or callee of the cause
+    unfounded: int = 0
 
 
-class Service:
-    """Some stacks of a capture, run by a few hosts that differ, with one planted step."""
-
-    def __init__(self, capture: Capture, seed: tuple[int, int], size: float) -> None:
-        self.rng = rng = numpy.random.default_rng(seed)
-        counts: Counter[tuple[str, ...]] = Counter()
-        for number in rng.choice(len(capture.profiles), 10):
-            for stack, count in capture.profiles[number].items():
-                names = (capture.frames[frame].name for frame in capture.stacks[stack][:DEPTH])
-                # Such names are the application's, so any function may be a cause.
-                counts[tuple("app_" + "_".join(name.split()) for name in names)] += count
-        self.stacks = [list(stack) for stack, _ in counts.most_common(STACKS)]
-        self.shares = numpy.array([counts[tuple(stack)] for stack in self.stacks], float)
-        self.shares /= self.shares.sum()
-        self.names = sorted({name for stack in self.stacks for name in stack})
-        self.holds = numpy.array([[name in stack for stack in self.stacks] for name in self.names])
-        self.leaves = numpy.array([self.names.index(stack[-1]) for stack in self.stacks])
-        totals = self.holds @ self.shares
-        self.medium = numpy.flatnonzero((totals > 0.005) & (totals < 0.15))
-        self.cause = int(rng.choice(self.medium))
-        self.step = Step(self.names[self.cause], int(rng.integers(72, HOURS - 24)), size)
-        self.releases = set(rng.choice(HOURS, 8).tolist())
-        if rng.random() < 0.5:
-            self.releases.add(self.step.hour)
-
-    def accepts(self, name: str) -> bool:
-        """Whether it is the cause, or has the same stacks, so that nothing tells them apart."""
-        name = name.rstrip("'")
-        return name in self.names and bool(
-            (self.holds[self.names.index(name)] == self.holds[self.cause]).all())
-
-    def edit(self) -> None:
-        """Rename a function, or move all that it does to a new helper."""
-        old = self.names[self.rng.choice(self.medium)]
-        if old != self.step.name:
-            new = [old + "'"] if self.rng.random() < 0.5 else [old, old + "_helper"]
-            self.stacks = [[each for name in stack for each in (new if name == old else [name])]
-                           for stack in self.stacks]
-
-    def hours(self) -> Iterator[tuple[int, str, str]]:
-        """Each hour's release, and the folded stacks of all hosts."""
-        rng = self.rng
-
-        def by_function(deviation: float) -> Any:
-            return rng.lognormal(0, deviation, len(self.names))[self.leaves]
-
-        hosts = [by_function(0.12) for _ in range(rng.integers(3, 9))]
-        samples = 10 ** rng.uniform(3.7, 5.5)
-        phase, load = rng.uniform(0, 24), 0.0
-        cyclic = self.holds[rng.choice(self.medium, 3)].any(axis=0)
-        spikes = {hour: function
-                  for first, function in zip(rng.choice(HOURS, 2), rng.choice(self.medium, 2))
-                  for hour in range(first, first + rng.integers(1, 4))}
-        release, lines = 0, [";".join(stack) for stack in self.stacks]
-        for hour in range(HOURS):
-            if hour in self.releases:
-                release += 1
-                hosts[rng.integers(len(hosts))] = by_function(0.12)
-                self.edit()
-                lines = [";".join(stack) for stack in self.stacks]
-            cycle = numpy.sin((hour + phase) * numpy.pi / 12)
-            load = 0.8 * load + rng.normal(0, 0.1)
-            weights = self.shares * numpy.mean(hosts, axis=0) * by_function(0.03)
-            if hour >= self.step.hour:
-                inside = self.holds[self.cause]
-                weights *= 1 + inside * self.step.size / self.shares[inside].sum()
-            weights *= 1 + 0.3 * cycle * cyclic
-            if hour in spikes:
-                weights *= 1 + 2 * self.holds[spikes[hour]]
-            counts = rng.poisson(weights * samples * numpy.exp(load) * (1 + cycle / 2))
-            yield hour, str(release), "".join(
-                f"{line} {count}\n" for line, count in zip(lines, counts.tolist()) if count)
+def by_function(profiles: Iterable[Iterable[tuple[Iterable[Hashable], int]]]) -> Profiles:
+    """Number the functions of weighted stacks.  A recursive call is left out of its stack."""
+    numbers: dict[Hashable, int] = numbering()
+    result: Profiles = []
+    for profile in profiles:
+        result.append(Counter())
+        for functions, count in profile:
+            if stack := tuple(numbers[function] for function in dict.fromkeys(functions)):
+                result[-1][stack] += count
+    return result
 
 
-def judge(db: Connection[Any], service: Service) -> tuple[int | None, list[Any]]:
-    """The hours until the step was found, and all other findings that were ever open."""
-    db.execute("SELECT profile_create_store('simulated')")
+def of_capture(directory: Path) -> Profiles:
+    capture = read_capture(directory)
+    return by_function(
+        (((capture.frames[frame].name for frame in capture.stacks[stack]), count)
+         for stack, count in profile.items())
+        for profile in capture.profiles[::max(len(capture.profiles) // 200, 1)])
+
+
+def of_fleet(fleet: Fleet) -> Profiles:
+    """Sentry's stacks begin at the leaf."""
+    return by_function(
+        ((((source.frames[frame].get("module"), source.frames[frame].get("function"))
+           for frame in reversed(source.stacks[stack])), count)
+         for stack, count in Counter(sample["stack_id"] for sample in source.samples).items())
+        for source in fleet.sources)
+
+
+def make_service(captures: list[Profiles], seed: int, number: int, **options: Any) -> Service:
+    rng = random.Random(f"{seed} {number}")
+    stacks: Counter[Stack] = Counter()
+    for profile in rng.choices(rng.choice(captures), k=PROFILES):
+        stacks.update(profile)
+    return Service(stacks, (seed, number), *PLANTS[number % len(PLANTS)], **options)
+
+
+def load(db: Connection[Any], store: str, name: str, service: Service) -> None:
+    units = "inuse_space" if service.plant == "leak" else "samples"
     db.cursor().executemany(
-        """INSERT INTO simulated.profiles (at, service, kind, tags, p)
-           VALUES (%s, 'one', 'cpu', jsonb_build_object('release', %s::text),
-                   profile_parse(%s::text, 'folded'))""",
-        ((START + timedelta(hours=hour), *rest) for hour, *rest in service.hours()))
-    found = db.execute(
-        """SELECT name, extract(epoch FROM upper(after_time) - %(start)s)::int / 3600, before, after
-           FROM profile_store_replay('simulated', 'one', 'cpu', NULL, 'samples', %(start)s, %(end)s)
-           ORDER BY 2""", {"start": START, "end": START + timedelta(hours=HOURS)}).fetchall()
-    db.execute("DROP SCHEMA simulated CASCADE")
-    right = [row for row in found if service.accepts(row[0]) and row[1] > service.step.hour][:1]
-    wait = right[0][1] - service.step.hour if right else None
-    return wait, [row for row in found if row not in right]
+        f"""INSERT INTO {store}.profiles (at, service, kind, tags, p)
+            SELECT %s, %s, kind, jsonb_build_object('release', %s::text), p
+            FROM profile_by_kind(profile_parse(%s::text, 'folded'), '{{"units": "{units}"}}')""",
+        ((START + timedelta(hours=hour), name, *rest) for hour, *rest in service.rows()))
+
+
+def replay(db: Connection[Any], store: str, name: str, service: Service) -> list[Any]:
+    """All findings that were ever open: the name, and the hour at which it was found."""
+    kind, metric = ("heap", "inuse_space") if service.plant == "leak" else ("cpu", "samples")
+    return db.execute(
+        """SELECT name, extract(epoch FROM found_at - %s)::int / 3600
+           FROM profile_store_replay(%s::regnamespace, %s, %s, NULL, %s, %s, %s) ORDER BY 2""",
+        (START, store, name, kind, metric, START, START + timedelta(hours=HOURS))).fetchall()
+
+
+def judge(service: Service, findings: list[Any]) -> Outcome:
+    outcome = Outcome((service.plant, service.size))
+    for name, hour in findings:
+        overlap = service.overlap(name, hour)
+        if overlap == 1 and outcome.wait is None:
+            outcome.wait = hour - service.start
+        elif overlap > 0:
+            outcome.misnamed += 1
+        else:
+            outcome.unfounded += 1
+    return outcome
+
+
+def report_outcomes(report: Report, outcomes: list[Outcome]) -> None:
+    def found(what: str, plant: tuple[str, float], hours: int, floor: float = 0) -> None:
+        waits = [outcome.wait for outcome in outcomes if outcome.plant == plant]
+        timely = [wait for wait in waits if wait is not None and wait <= hours]
+        typical = f", after a median of {median(timely):.0f} h" if timely else ""
+        report.limit(what, f"{len(timely)} of {len(waits)}{typical}",
+                     f"{floor:.0%}" if floor else "", len(timely) >= floor * len(waits))
+
+    found("Steps of 2% found within six hours", ("step", 0.02), 6, 0.9)
+    found("Steps of 2% found within a day", ("step", 0.02), 24)
+    found("Steps of 0.5% found within one hour", ("step", 0.005), 1)
+    found("Steps of 0.5% found within six hours", ("step", 0.005), 6)
+    found("Steps of 0.5% found within a day", ("step", 0.005), 24)
+    found("Creeps of 4% in a week found", ("creep", 0.04), HOURS)
+    found("Leaks of 50% in a week found", ("leak", 0.5), HOURS)
+    weeks = len(outcomes) * HOURS // (7 * 24)
+    misnamed = sum(outcome.misnamed for outcome in outcomes)
+    false = misnamed + sum(outcome.unfounded for outcome in outcomes)
+    report.limit("False findings", f"{false} in {weeks} service-weeks", "2 in 100",
+                 false <= 0.02 * weeks)
+    report.limit("Of these, a caller or callee of a real cause", str(misnamed))
+
+
+def time_watch(bench: Workbench) -> None:
+    """Copy the sums of the last fleet to more services, and watch their last hour."""
+    columns = """period, at, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at,
+                 p, units, symbols_id, thin, functions"""
+    bench.db.run(f"""
+        INSERT INTO simulated.sums (service, {columns})
+        SELECT copy::text, {columns}
+        FROM generate_series({SERVICES}, {TIMED_SERVICES - 1}) AS copy
+             JOIN simulated.sums ON service = (copy % {SERVICES})::text;
+        ANALYZE simulated.sums""")
+    for what, then in (("all 14 days", "UPDATE simulated.watched SET end_hour = end_hour - "
+                        "interval '1 hour'"), ("one new hour", "SELECT")):
+        start = bench.db.cpu()
+        bench.db.connection.execute("CALL profile_watch('simulated')")
+        bench.report.limit(
+            f"Watching {what} of {TIMED_SERVICES} services", duration(bench.db.cpu() - start))
+        bench.db.run(then)
 
 
 def record(bench: Workbench) -> None:
-    capture = read_compact(bench.options.capture)
-    waits: dict[float, list[int | None]] = {size: [] for size in SIZES}
-    false = 0
-    for seed in SEEDS:
-        for number in range(SERVICES):
-            size = SIZES[number % len(SIZES)]
-            wait, others = judge(bench.db.connection, Service(capture, (seed, number), size))
-            waits[size].append(wait)
-            false += len(others)
-    for size, each in waits.items():
-        timely = sum(wait is not None and wait <= 6 for wait in each)
-        bench.report.limit(
-            f"Steps of {size:.1%} found within six hours", f"{timely} of {len(each)}",
-            "90%" if size == SIZES[0] else "", timely >= 0.9 * len(each))
-    weeks = len(SEEDS) * SERVICES * HOURS // (7 * 24)
-    bench.report.limit(
-        "False findings", f"{false} in {weeks} service-weeks", "2 in 100", false <= 0.02 * weeks)
+    db = bench.db.connection
+    captures = [of_fleet(bench.fleet),
+                *map(of_capture, [bench.options.capture, *bench.options.other_capture])]
+    outcomes = []
+    for seed in bench.options.watch_seeds:
+        db.execute("DROP SCHEMA IF EXISTS simulated CASCADE")
+        db.execute("SELECT profile_create_store('simulated')")
+        services = {str(number): make_service(captures, seed, number) for number in range(SERVICES)}
+        for name, service in services.items():
+            load(db, "simulated", name, service)
+        if seed == bench.options.watch_seeds[-1]:
+            db.execute("CALL profile_maintain('simulated')")
+        outcomes += [judge(service, replay(db, "simulated", name, service))
+                     for name, service in services.items()]
+    report_outcomes(bench.report, outcomes)
+    time_watch(bench)
+    db.execute("DROP SCHEMA simulated CASCADE")

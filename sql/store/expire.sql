@@ -164,9 +164,12 @@ BEGIN
                         AND arrived_at < least(setting.daily, setting.late);
     DELETE FROM other_items WHERE at < setting.raw;
     DELETE FROM set_aside WHERE at < setting.daily;
+    -- A finding that lasts is kept up to date, unless its service has fallen silent.
+    DELETE FROM watch_findings
+    WHERE found_at < setting.hourly AND coalesce(until, upper(after_time)) < setting.hourly;
     PERFORM @extschema@.profile_store_expire_requests(store, setting.requests, setting.daily);
     DELETE FROM counter_series WHERE arrived_at < least(setting.raw, setting.late);
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_rest(regnamespace)
-IS 'part of the store: drop expired rollups, spans, items and requests';
+IS 'part of the store: drop expired rollups, spans, items, findings and requests';

@@ -28,7 +28,10 @@ CREATE TABLE IF NOT EXISTS watch_findings (
     summary text NOT NULL DEFAULT '',
     link text NOT NULL,
     is_self boolean NOT NULL DEFAULT false,
-    peak float8
+    is_whole boolean NOT NULL DEFAULT false,
+    peak float8,
+    before_time tstzrange,
+    after_time tstzrange
 );
 CREATE INDEX IF NOT EXISTS watch_findings_service_kind_idx ON watch_findings (service, kind);
 COMMENT ON TABLE watch_findings IS 'the rows behind the view findings';
@@ -46,9 +49,11 @@ CREATE TABLE IF NOT EXISTS watched (
     kind text,
     first_hour timestamptz NOT NULL,
     end_hour timestamptz NOT NULL,
+    profiles jsonb NOT NULL,
     PRIMARY KEY (service, kind)
 );
 COMMENT ON TABLE watched IS 'which hours of each service and kind the watch has seen';
+COMMENT ON COLUMN watched.profiles IS 'how many each of the last hours had, to notice late ones';
 
     $sql$;
 END $function$;

@@ -121,6 +121,19 @@ END $procedure$;
 COMMENT ON PROCEDURE profile_store_run(text, text, text[])
 IS 'part of the store: repeat a step, in a new transaction each time, until it is done';
 
+CREATE OR REPLACE FUNCTION profile_store_raise(failures text[])
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    IF failures[1][1] IS NOT NULL THEN
+        RAISE USING ERRCODE = failures[1][1], MESSAGE = failures[1][2],
+            DETAIL = format('The other steps were run.  Of %s that failed, the first was: %s',
+                            array_length(failures, 1), failures[1][3]);
+    END IF;
+END $function$;
+COMMENT ON FUNCTION profile_store_raise(text[])
+IS 'part of the store: raise the first error that profile_store_run has gathered, if any';
+
 CREATE OR REPLACE PROCEDURE profile_store_begin(store text)
 LANGUAGE plpgsql AS $procedure$
 DECLARE
@@ -159,12 +172,7 @@ BEGIN
         END LOOP;
     END LOOP;
     COMMIT;
-    IF failures[1][1] IS NOT NULL THEN
-        RAISE USING ERRCODE = failures[1][1], MESSAGE = failures[1][2],
-            DETAIL = pg_catalog.format(
-                'The other steps were run.  Of %s that failed, the first was: %s',
-                pg_catalog.array_length(failures, 1), failures[1][3]);
-    END IF;
+    PERFORM @extschema@.profile_store_raise(failures);
 END $procedure$;
 COMMENT ON PROCEDURE profile_maintain(text, boolean)
 IS 'upgrade a store if need be, then compact, roll up and expire its rows';

@@ -54,6 +54,14 @@ def test_the_watch_runs_after_maintenance_and_findings_are_counted(serve):
     assert server.metric("watch_failures_total") and not server.metric("maintenance_failures_total")
 
 
+def test_a_service_that_cannot_be_watched_is_counted(serve, store):
+    store.execute("""ALTER TABLE prod.watched ADD CHECK (service <> 'shop');
+                     INSERT INTO prod.profiles (service, p) VALUES ('shop', profile_parse('f 1'))""")
+    server = serve(QUICK)
+    server.logs("the watch failed: .*watched_service_check")
+    assert server.metric("watch_failures_total") and not server.metric("watch_runs_total")
+
+
 def test_findings_of_a_watch_that_runs_elsewhere_are_sent_and_counted(serve, store, chat):
     id = add_finding(store)
     server = serve("--maintain-interval=0", f"--webhook={chat.start().hook}")

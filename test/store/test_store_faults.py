@@ -11,7 +11,7 @@ from notices import notices
 from pprof_files import Pprof
 from serving import Serve
 from store_data import (
-    another, assert_right, fill, fresh_rows, insert, maintain, merged_is_right, store)
+    another, assert_right, fill, fresh_rows, insert, maintain, merged_is_right, on_write, store)
 from waiting import eventually
 
 __all__ = ["store"]
@@ -34,14 +34,6 @@ def add(db, *files, release="1"):
 def metrics(db, metric=None):
     return db.rows("""SELECT name, unit, total
                       FROM profile_metrics(prod.merged('shop', 'cpu', metric => %s))""", metric)
-
-
-def on_write(db, table, action, when="true"):
-    db.execute(f"""
-        CREATE OR REPLACE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
-        AS $$ BEGIN {action}; RETURN NEW; END $$;
-        CREATE TRIGGER fail BEFORE INSERT ON prod.{table} FOR EACH ROW WHEN ({when})
-        EXECUTE FUNCTION fail()""")
 
 
 @pytest.fixture

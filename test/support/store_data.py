@@ -77,6 +77,14 @@ def maintain(db, options=""):
     db.execute(f"CALL profile_maintain('prod'{options})")
 
 
+def on_write(db, table, action, when="true"):
+    db.execute(f"""
+        CREATE OR REPLACE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN {action}; RETURN NEW; END $$;
+        CREATE TRIGGER fail BEFORE INSERT ON prod.{table} FOR EACH ROW WHEN ({when})
+        EXECUTE FUNCTION fail()""")
+
+
 def fresh_rows(db):
     return db.value("SELECT count(*) FROM prod.raw WHERE fresh IS NOT NULL")
 

@@ -174,3 +174,63 @@ welch_margin(Moments a, Moments b)
 		return 0;
 	return student_critical(INTERVAL_TAILS, spread.freedom) * spread.error;
 }
+
+int
+compare_doubles(const void *a, const void *b)
+{
+	return COMPARE(*(const double *) a, *(const double *) b);
+}
+
+#define ST_SORT sort_doubles
+#define ST_ELEMENT_TYPE double
+#define ST_COMPARE(a, b) COMPARE(*(a), *(b))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+double
+median(double *values, int count)
+{
+	sort_doubles(values, count);
+	return count == 0 ? 0 : (values[count / 2] + values[(count - 1) / 2]) / 2;
+}
+
+double
+interquartile_mean(double *values, int count)
+{
+	int dropped = (count + 1) / 4; /* at each end */
+	double sum = 0;
+
+	sort_doubles(values, count);
+	for (int i = dropped; i < count - dropped; i++)
+		sum += values[i];
+	return count == 0 ? 0 : sum / (count - 2 * dropped);
+}
+
+double
+robust_deviation(double *values, int count)
+{
+	double limit;
+	double squares = 0;
+
+	for (int i = 0; i < count; i++)
+		values[i] = fabs(values[i]);
+	limit = 2.5 * NORMAL_SCALE * median(values, count);
+	for (int i = 0; i < count; i++)
+		squares += pow(Min(values[i], limit), 2);
+	return count == 0 ? 0 : sqrt(squares / count);
+}
+
+double
+neighbour_deviation(double *values, int count)
+{
+	int steps = Max(count - 1, 0);
+	double trend;
+
+	for (int i = 0; i < steps; i++)
+		values[i] = values[i + 1] - values[i];
+	trend = median(values, steps);
+	for (int i = 0; i < steps; i++)
+		values[i] -= trend;
+	return robust_deviation(values, steps) / M_SQRT2;
+}

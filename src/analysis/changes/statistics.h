@@ -1,6 +1,7 @@
 /*
  * statistics.h
- *		Running sums, Student's distribution and Welch's t-test.
+ *		Running sums, Student's distribution, Welch's t-test, and estimates
+ *		that outliers hardly affect.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_STATISTICS_H
 #define PROFILE_ANALYSIS_CHANGES_STATISTICS_H
@@ -45,5 +46,21 @@ extern double student_critical(double tails, double freedom);
  */
 extern double welch_p_value(Moments a, Moments b);
 extern double welch_margin(Moments a, Moments b);
+
+/* The standard deviation of normal values, over their median deviation. */
+#define NORMAL_SCALE 1.4826
+
+/* For qsort(). */
+extern int compare_doubles(const void *a, const void *b);
+
+/* The rest overwrite or reorder the values, and give 0 if there are none. */
+extern double median(double *values, int count);
+extern double interquartile_mean(double *values, int count);
+
+/* The standard deviation around zero, which outliers enter only in part. */
+extern double robust_deviation(double *values, int count);
+
+/* The same around a trend, from the differences between neighbours. */
+extern double neighbour_deviation(double *values, int count);
 
 #endif

@@ -4,408 +4,392 @@
  */
 #include "analysis/watch/blame.h"
 
+#include <float.h>
 #include <math.h>
 
-#include "analysis/graph/calltree.h"
-#include "analysis/identity/generated.h"
-#include "analysis/identity/origin.h"
+#include "analysis/watch/libraries.h"
+#include "base/scratch.h"
 
-/* A function with less than this part of its weight on one side is absent. */
-#define ABSENT 0.25
+/* Series within this part of the best score are alike, and the deepest wins. */
+#define TIED 0.999
 
-/* Of the series that score this part of the best score, the deepest is taken */
-#define NEARLY 0.97
+/* The application wins against a library with this part of its score. */
+#define NEARLY 0.8
 
 /* A relative of a certain rise need only have so many standard errors. */
 #define PLAUSIBLE 3
 
-typedef struct Sides
+/* The same for a move to a function that has long had its name. */
+#define LEAST_MOVE_ERRORS 3
+
+/* The stacks from before the rise. */
+#define MAX_REFERENCES 2
+
+/* A rise must have this part of a series' weight to be in it. */
+#define RELATED 0.2
+
+typedef struct Suspect
 {
-	double of[2];
-} Sides;
+	bool is_settled; /* see settle() */
+	bool is_tried;
+	double explained; /* the part of its rise in stacks that are set aside */
+
+	/* These only make it less certain, and not a worse explanation. */
+	double doubtful; /* a move too small to tell from chance */
+	double move_error;
+} Suspect;
 
 struct Blame
 {
-	const History *history;
-	const Comparison *comparison;
-	Tree tree; /* its frames are functions */
-	VECTOR(Sides) self;
-	Sides *total;		/* by node, including what is set aside */
-	bool *is_outermost; /* by node: no caller is the same function */
-	bool *is_aside;
-	bool *is_tried; /* by series */
+	Comparison *c;
+	uint32 count; /* of series */
+	Suspect *suspects;
+	const double *concentrations;
+
+	/* First those after the rise, then the references. */
+	int side_count;
+	const Stacks *sides[1 + MAX_REFERENCES];
+	bool *is_aside[1 + MAX_REFERENCES]; /* by node */
 };
 
-static void
-add_side(Blame *b, int side, const Value *merge)
-{
-	const History *h = b->history;
-	uint32 m = 0;
-	CallTree *t;
-	uint32 *node_of;
-	uint32 *function_of;
-	double divisor;
-
-	while (m < merge->summary.metric_count &&
-		   !str_equal(merge->summary.metrics[m].name, h->metric))
-		m++;
-	if (m == merge->summary.metric_count ||
-		merge->summary.metrics[m].total <= 0)
-		return;
-	divisor = (double) (h->is_level ? merge->summary.extent.profiles
-									: merge->summary.metrics[m].total);
-	t = calltree_of_forest(forest_of_value(merge, m), GROUP_BY_FUNCTION);
-	calltree_grow(t);
-	function_of = new_array(uint32, t->groups.count);
-	for (uint32 g = 0; g < t->groups.count; g++)
-		function_of[g] =
-			history_function(h, t->profile, &t->groups.items[g].key);
-
-	/* A negligible function counts as a part of its caller. */
-	node_of = new_array(uint32, t->tree.nodes.count);
-	for (uint32 n = ROOT + 1; n < t->tree.nodes.count; n++)
-	{
-		const TreeNode *node = &t->tree.nodes.items[n];
-		uint32 f = function_of[node->frame];
-
-		CHECK_FOR_INTERRUPTS();
-		node_of[n] = f == NOT_FOUND
-						 ? node_of[node->parent]
-						 : tree_child(&b->tree, node_of[node->parent], f);
-		if (node_of[n] == b->self.count)
-			VECTOR_PUSH(b->self) = (Sides){{0}};
-		b->self.items[node_of[n]].of[side] +=
-			(double) t->self[n].side[SIDE_A] / divisor;
-	}
-}
-
 Blame *
-blame_begin(const History *h, const Comparison *c, const Value *merges[2])
+blame_begin(Comparison *c, Sides sides)
 {
 	Blame *b = new_array(Blame, 1);
-	const TreeNode *nodes;
+	uint32 count = 2 * c->window.history->function_count;
 
-	*b = (Blame){h, c};
-	tree_init(&b->tree);
-	VECTOR_PUSH(b->self) = (Sides){{0}};
-	add_side(b, SIDE_A, merges[SIDE_A]);
-	add_side(b, SIDE_B, merges[SIDE_B]);
-	nodes = b->tree.nodes.items;
-	b->total = new_array(Sides, b->self.count);
-	b->is_outermost = new_array(bool, b->self.count);
-	b->is_aside = new_array(bool, b->self.count);
-	b->is_tried = new_array(bool, h->series_count);
-	for (uint32 n = b->self.count - 1; n > ROOT; n--)
-	{
-		uint32 above = nodes[n].parent;
+	*b = (Blame){c,
+				 count,
+				 new_array(Suspect, count),
+				 concentrations_of(sides.after),
+				 sides.yesterday ? 3 : 2,
+				 {sides.after, sides.before, sides.yesterday}};
+	for (int side = 0; side < b->side_count; side++)
+		b->is_aside[side] = new_array(bool, b->sides[side]->count);
 
-		CHECK_FOR_INTERRUPTS();
-		b->self.items[n].of[SIDE_A] *= c->drift;
-		for (int side = SIDE_A; side <= SIDE_B; side++)
-		{
-			b->total[n].of[side] += b->self.items[n].of[side];
-			b->total[above].of[side] += b->total[n].of[side];
-		}
-		while (above != ROOT && nodes[above].frame != nodes[n].frame)
-			above = nodes[above].parent;
-		b->is_outermost[n] = above == ROOT;
-	}
 	return b;
 }
 
-/* How much more it weighs after than the drift predicts. */
-static double
-excess_of(Sides weight)
+/*
+ * The hours before differ by the daily cycle, and yesterday by whatever has
+ * happened since.  A new name is given the benefit of the doubt, and an old one
+ * is not.  What was inlined has vanished, which no cycle explains.
+ */
+static Move
+judge_move(const Blame *b, uint32 series)
 {
-	return weight.of[SIDE_B] - weight.of[SIDE_A];
+	bool is_likely = move_is_likely(b->c, series);
+	Move move = measure_move(b->c, series, b->sides[1], b->sides[0]);
+
+	if (b->side_count > 2 && (is_likely || !IS_SELF(series)))
+	{
+		Move other = measure_move(b->c, series, b->sides[2], b->sides[0]);
+
+		if (is_likely ? other.before > move.before : other.size < move.size)
+			move = other;
+	}
+	if (is_likely)
+		move.size = Max(move.before - b->c->rises[series].before, 0);
+	else if (move.size < LEAST_MOVE_ERRORS * move.error)
+		move = (Move){0};
+	return move;
 }
 
-/* By node, whether its stack counts in a series.  NOT_FOUND stands for all. */
-static bool *
-stacks_of(const Blame *b, uint32 series)
+/* By series, its part of the stacks of this one. */
+static const Portion *
+portions_within(const Blame *b, uint32 series)
 {
-	const TreeNode *nodes = b->tree.nodes.items;
-	bool *inside = new_array(bool, b->self.count);
+	return portions_of(b->sides[0], stacks_in_series(b->sides[0], series));
+}
 
-	for (uint32 n = ROOT + 1; n < b->self.count; n++)
-		inside[n] = series == NOT_FOUND ||
-					nodes[n].frame == FUNCTION_OF(series) ||
-					(!IS_SELF(series) && inside[nodes[n].parent]);
-	return inside;
+static double
+weight_after(const Blame *b, uint32 series)
+{
+	const Rise *rise = &b->c->rises[series];
+
+	return rise->before + rise->size + rise->passing;
+}
+
+/* Takes what only moved out of a rise, and finds its whole error. */
+static void
+settle(Blame *b, uint32 series)
+{
+	Suspect *suspect = &b->suspects[series];
+	Rise *rise = &b->c->rises[series];
+	MemoryContext caller;
+	const Portion *portions;
+	bool *is_related;
+	Move move;
+
+	if (suspect->is_settled)
+		return;
+	caller = begin_scratch("profile watch suspect");
+	move = judge_move(b, series);
+
+	/* What moved to a function from its callers went to its own code. */
+	if (IS_SELF(series) && !move_is_likely(b->c, series) && move.size == 0)
+		move = judge_move(b, SERIES_OF(FUNCTION_OF(series), false));
+	if (move.size < Min(LEAST_MOVE_ERRORS * move.error, rise->size / 2))
+		suspect->doubtful = move.size;
+	else
+	{
+		rise->before += move.size;
+		rise->size -= move.size;
+		rise->lasting -= move.size;
+	}
+	if (rise->is_new && b->side_count > 2)
+		rise->cycle = 0;
+
+	portions = portions_within(b, series);
+	is_related = new_array(bool, b->count);
+	for (uint32 s = 0; s < b->count; s++)
+		is_related[s] = portions[s].weight >
+						RELATED * Min(weight_after(b, s), 2 * rise->size);
+	rise->error = Max(rise->error, error_by_others(b->c, series, is_related,
+												   b->concentrations));
+	suspect->move_error = move.error;
+	suspect->is_settled = true;
+	end_scratch(caller);
 }
 
 void
 blame_set_aside(Blame *b, uint32 series)
 {
-	bool *inside = stacks_of(b, series);
+	Portion *portions[1 + MAX_REFERENCES];
 
-	for (uint32 n = ROOT + 1; n < b->self.count; n++)
-		b->is_aside[n] |= inside[n];
-	pfree(inside);
+	for (int side = 0; side < b->side_count; side++)
+	{
+		bool *inside = stacks_in_series(b->sides[side], series);
+
+		for (uint32 n = ROOT; n < b->sides[side]->count; n++)
+			b->is_aside[side][n] |= inside[n];
+		portions[side] = portions_of(b->sides[side], b->is_aside[side]);
+		pfree(inside);
+	}
+	for (uint32 s = 0; s < b->count; s++)
+	{
+		double *explained = &b->suspects[s].explained;
+
+		*explained = 0;
+		for (int side = 1; side < b->side_count; side++)
+			*explained = Max(*explained,
+							 portions[0][s].weight - portions[side][s].weight);
+	}
+	b->suspects[series].is_tried = true;
 }
 
-typedef struct Portion
+/* The rise outside the stacks that are set aside, if that is most of it. */
+static Rise
+rise_left(const Blame *b, uint32 series)
 {
-	double excess;
-	double depth; /* the mean of its stacks' function */
-	double weight;
-} Portion;
+	const Suspect *suspect = &b->suspects[series];
+	Rise rise = b->c->rises[series];
 
-/* Each series' part of the stacks of one that are not set aside. */
-static Portion *
-parts_within(const Blame *b, uint32 series)
+	if (suspect->is_tried ||
+		suspect->explained > (rise.size + Max(rise.passing, 0)) / 2)
+		return (Rise){0};
+	rise.size -= suspect->explained;
+	rise.lasting -= suspect->explained;
+	return rise;
+}
+
+static bool
+is_certain(const Blame *b, uint32 series)
 {
-	const TreeNode *nodes = b->tree.nodes.items;
-	bool *inside = stacks_of(b, series);
-	Sides *below = new_array(Sides, b->self.count);
-	Portion *parts = new_array(Portion, b->history->series_count);
+	const Suspect *suspect = &b->suspects[series];
+	Rise rise = rise_left(b, series);
 
-	for (uint32 n = b->self.count - 1; n > ROOT; n--)
-	{
-		Sides own =
-			inside[n] && !b->is_aside[n] ? b->self.items[n] : (Sides){{0}};
+	rise.size -= suspect->doubtful;
+	rise.lasting -= suspect->doubtful;
+	rise.error = hypot(rise.error, suspect->move_error);
+	return stands_out(b->c, &rise);
+}
 
-		CHECK_FOR_INTERRUPTS();
-		for (int side = SIDE_A; side <= SIDE_B; side++)
-		{
-			below[n].of[side] += own.of[side];
-			below[nodes[n].parent].of[side] += below[n].of[side];
-		}
-		for (int is_self = !b->is_outermost[n]; is_self <= 1; is_self++)
-		{
-			Portion *part = &parts[SERIES_OF(nodes[n].frame, is_self)];
-			Sides weight = is_self ? own : below[n];
+static bool
+is_plausible(const Blame *b, uint32 series)
+{
+	Rise rise = rise_left(b, series);
 
-			part->excess += excess_of(weight);
-			part->weight += weight.of[SIDE_B];
-			if (part->weight > 0)
-				part->depth += (nodes[n].depth - part->depth) *
-							   weight.of[SIDE_B] / part->weight;
-		}
-	}
-	pfree(inside);
-	pfree(below);
-	return parts;
+	return own_size(b->c, &rise) + rise.passing > PLAUSIBLE * rise.error;
 }
 
 /*
- * A cause scores more than its callers, which have unchanged stacks too, and
- * than its callees, which lack some of the changed ones.
+ * How well it fits that just the stacks of this series have grown.  A cause
+ * scores more than its callers, which have unchanged stacks too, and than its
+ * callees, which lack some of the changed ones.  Shares are compared on the
+ * scale on which all are equally noisy.
  */
 static double
 score_of(const Blame *b, uint32 series)
 {
-	const Rise *rise = &b->comparison->rises[series];
-	double before = rise->before * b->comparison->drift;
+	const Rise *rise = &b->c->rises[series];
+	double before = rise->before * Max(b->c->drift, 1);
+	double after = Max(weight_after(b, series), before);
 
-	return pow(sqrt(Max(rise->before + rise->size, before)) - sqrt(before), 2);
-}
-
-static bool
-is_plausible(const Blame *b, uint32 series, const Portion *left)
-{
-	const Rise *rise = &b->comparison->rises[series];
-	double excess = rise->size + rise->before * (1 - b->comparison->drift);
-
-	return !b->is_tried[series] && rise->size > PLAUSIBLE * rise->error &&
-		   left[series].excess >=
-			   Max(Max(excess, rise->size) / 2, rise->before / 25);
-}
-
-static bool
-is_library(const Blame *b, uint32 function)
-{
-	const History *h = b->history;
-	Frame frame = *frame_at(h->p, h->shown[function]);
-
-	frame.in_app = h->keys.items[h->shown[function]].in_app;
-	frame.module = h->keys.items[h->shown[function]].module;
-	return frame_is_library(h->p, &frame, h->app_is_marked);
+	if (b->c->window.history->is_level)
+		return pow(sqrt(after) - sqrt(before), 2);
+	return pow(asin(sqrt(Min(after, 1))) - asin(sqrt(Min(before, 1))), 2);
 }
 
 /*
- * The callee or caller of a rise that explains it best.  For a library's
- * function, it is the innermost one of the application that has the same rise.
+ * The series with the best score, of those that are certain, or of those that
+ * are marked and plausible.  Settling one takes long and only lowers its score,
+ * so it waits until the series is in the lead.
  */
 static uint32
-best_relative(const Blame *b, uint32 seed, const Portion *left)
+best_series(Blame *b, const bool *is_marked)
 {
-	uint32 count = b->history->series_count;
-	Portion *parts = parts_within(b, seed);
-	double top = 0;
-	uint32 best = seed;
-	uint32 owner = NOT_FOUND;
-
-	for (uint32 s = 0; s < count; s++)
+	for (;;)
 	{
-		if (is_plausible(b, s, left) &&
-			parts[s].excess >= parts[seed].excess / 2)
-			top = Max(top, score_of(b, s));
-	}
-	for (uint32 s = 0; s < count; s++)
-	{
-		if (is_plausible(b, s, left) &&
-			parts[s].excess >= parts[seed].excess / 2 &&
-			score_of(b, s) >= NEARLY * top &&
-			(score_of(b, best) < NEARLY * top ||
-			 parts[s].depth > parts[best].depth))
-			best = s;
-	}
-	pfree(parts);
-	if (!is_library(b, FUNCTION_OF(best)))
-		return best;
+		uint32 best = NOT_FOUND;
 
-	parts = parts_within(b, best);
-	for (uint32 s = SERIES_OF(0, false); s < count; s += 2)
-	{
-		if (is_plausible(b, s, left) &&
-			parts[s].excess >= 0.7 * parts[best].excess &&
-			!is_library(b, FUNCTION_OF(s)) &&
-			(owner == NOT_FOUND || parts[s].depth > parts[owner].depth))
-			owner = s;
-	}
-	pfree(parts);
-	return owner == NOT_FOUND ? best : owner;
-}
-
-static bool
-is_absent(Sides weight, int side)
-{
-	return weight.of[side] < ABSENT * weight.of[1 - side];
-}
-
-/* Marks the functions whose code a series' cost could have been moved from. */
-static bool *
-homes_of(const Blame *b, uint32 series, const Sides *totals)
-{
-	const TreeNode *nodes = b->tree.nodes.items;
-	uint32 f = FUNCTION_OF(series);
-	uint32 root = b->history->series_count / 2;
-	double *calls = new_array(double, root + 1);
-	bool *is_home = new_array(bool, root + 1);
-
-	for (uint32 n = ROOT + 1; n < b->self.count; n++)
-	{
-		uint32 above = nodes[n].parent;
-
-		if (nodes[n].frame != f || !b->is_outermost[n])
-			continue;
-		while (above != ROOT && is_absent(totals[nodes[above].frame], SIDE_A))
-			above = nodes[above].parent;
-		calls[above == ROOT ? root : nodes[above].frame] +=
-			excess_of(b->total[n]);
-	}
-	for (uint32 caller = 0; caller <= root; caller++)
-		is_home[caller] =
-			calls[caller] >= 0.05 * b->comparison->rises[series].size;
-	return is_home;
-}
-
-/*
- * A renaming or a new helper takes its weight from the caller's own code or
- * from its other callees, and an inlined helper gives its weight to the caller.
- */
-static void
-check_moved(const Blame *b, Cause *cause)
-{
-	const History *h = b->history;
-	const Comparison *c = b->comparison;
-	const TreeNode *nodes = b->tree.nodes.items;
-	uint32 f = FUNCTION_OF(cause->series);
-	uint32 own = h->series_count / 2; /* stands for the callers' own code */
-	const Frame *key = &h->keys.items[h->shown[f]];
-	Sides *totals = new_array(Sides, own);
-	Sides *beside = new_array(Sides, own + 1);
-	int first = Max(c->window.first, c->window.end - 4);
-	double size = c->rises[cause->series].size;
-	double fallen = 0;
-	double largest = 0;
-	GeneratedName generated;
-	bool *is_home;
-	bool is_new;
-
-	for (uint32 n = ROOT + 1; n < b->self.count; n++)
-	{
-		for (int side = SIDE_A; b->is_outermost[n] && side <= SIDE_B; side++)
-			totals[nodes[n].frame].of[side] += b->total[n].of[side];
-	}
-	is_home = homes_of(b, cause->series, totals);
-	is_new = is_absent(totals[f], SIDE_A) ||
-			 parse_generated_name(string_at(h->p, key->name),
-								  string_at(h->p, key->file), &generated);
-	for (uint32 n = ROOT + 1; n < b->self.count; n++)
-	{
-		uint32 above = nodes[n].parent;
-		uint32 caller = above == ROOT ? own : nodes[above].frame;
-		bool is_inlined =
-			caller == f && is_absent(totals[nodes[n].frame], SIDE_B);
-
-		for (int side = SIDE_A; nodes[n].frame != f && side <= SIDE_B; side++)
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 s = 0; s < b->count; s++)
 		{
-			if (is_home[nodes[n].frame])
-				beside[own].of[side] += b->self.items[n].of[side];
-			if (is_inlined ? IS_SELF(cause->series) : is_home[caller])
-				beside[nodes[n].frame].of[side] += b->total[n].of[side];
+			if ((is_marked ? is_marked[s] && is_plausible(b, s)
+						   : is_certain(b, s)) &&
+				(best == NOT_FOUND || score_of(b, s) > score_of(b, best)))
+				best = s;
 		}
-	}
-	for (uint32 g = 0; g <= own; g++)
-	{
-		double change = excess_of(beside[g]);
-		double weight = beside[g].of[SIDE_A];
-		double variance =
-			pow(c->spread * weight, 2) +
-			2 * counting_variance(c->window.line, weight + change / 2, first,
-								  c->window.end);
-		bool is_gone = g < own && is_absent(totals[g], SIDE_B);
-		bool is_added = g < own && is_absent(totals[g], SIDE_A);
-
-		if (!(is_gone || is_added || is_new || g == own) ||
-			(!is_gone && !is_added && change * change < 4 * variance))
-			continue;
-		fallen -= change;
-		if (is_gone && -change > largest)
-		{
-			largest = -change;
-			cause->predecessor = g;
-		}
-	}
-
-	/* What else rose beside it only matters if it is what was renamed. */
-	if (fabs(largest - size) < size / 5)
-		fallen = largest;
-	cause->is_moved = fallen >= 0.65 * size;
-
-	/* Its callers may have been edited too, between the two sides. */
-	for (uint32 g = 0; g < own && !cause->is_moved; g++)
-	{
-		if (is_absent(totals[f], SIDE_A) && is_absent(totals[g], SIDE_B) &&
-			fabs(excess_of(totals[f]) + excess_of(totals[g])) < size / 4)
-			*cause = (Cause){cause->series, true, g};
+		if (best == NOT_FOUND || b->suspects[best].is_settled)
+			return best;
+		settle(b, best);
 	}
 }
 
-bool
-blame_next(Blame *b, Cause *cause)
+/* Callers and callees that have enough of a series' stacks to share its rise */
+typedef struct Relatives
 {
-	Portion *left = parts_within(b, NOT_FOUND);
-	uint32 seed = NOT_FOUND;
+	const Portion *portions;
+	bool *is_one; /* by series */
+} Relatives;
 
-	for (uint32 s = 0; s < b->history->series_count; s++)
+static Relatives
+relatives_of(const Blame *b, uint32 series)
+{
+	Relatives r = {portions_within(b, series), new_array(bool, b->count)};
+
+	for (uint32 s = 0; s < b->count; s++)
+		r.is_one[s] =
+			s == series || r.portions[s].weight >= b->c->rises[series].size / 2;
+	return r;
+}
+
+typedef enum Choice
+{
+	DEEPEST,
+	DEEPEST_OF_APPLICATION,
+	OUTERMOST
+} Choice;
+
+/* One of the relatives that reach this score, or NOT_FOUND. */
+static uint32
+choose_relative(Blame *b, Relatives r, double score, Choice choice)
+{
+	uint32 chosen = NOT_FOUND;
+
+	for (uint32 s = 0; s < b->count; s++)
 	{
-		if (b->comparison->rises[s].passes && is_plausible(b, s, left) &&
-			(seed == NOT_FOUND || score_of(b, s) > score_of(b, seed)))
-			seed = s;
+		if (!r.is_one[s] || score_of(b, s) < score ||
+			(choice == DEEPEST_OF_APPLICATION &&
+			 is_library(b->c->window.history, FUNCTION_OF(s))))
+			continue;
+		settle(b, s);
+		if (is_plausible(b, s) && score_of(b, s) >= score &&
+			(chosen == NOT_FOUND ||
+			 (choice == OUTERMOST
+				  ? r.portions[s].depth < r.portions[chosen].depth
+				  : r.portions[s].depth > r.portions[chosen].depth)))
+			chosen = s;
 	}
-	if (seed == NOT_FOUND)
-		return false;
-	*cause = (Cause){best_relative(b, seed, left), false, NOT_FOUND};
-	check_moved(b, cause);
-	blame_set_aside(b, cause->series);
-	b->is_tried[seed] = b->is_tried[cause->series] = true;
+	return chosen;
+}
 
-	/* The total is what people look at, if it shows the rise as well. */
-	if (IS_SELF(cause->series) &&
-		b->comparison->rises[cause->series - 1].passes)
-		cause->series--;
-	return true;
+/* A library is the cause only if the application above it did not change. */
+static uint32
+leave_library(Blame *b, uint32 series)
+{
+	double score = NEARLY * score_of(b, series);
+	Relatives r;
+	uint32 owner;
+
+	if (!is_library(b->c->window.history, FUNCTION_OF(series)))
+		return series;
+	r = relatives_of(b, series);
+	owner = choose_relative(b, r, score, DEEPEST_OF_APPLICATION);
+	if (owner != NOT_FOUND)
+		return owner;
+	owner = find_owner(b->c->window.history,
+					   choose_relative(b, r, score, OUTERMOST),
+					   b->sides[b->side_count - 1], b->sides[0]);
+	if (owner == NOT_FOUND)
+		return series;
+	settle(b, SERIES_OF(owner, false));
+	return is_plausible(b, SERIES_OF(owner, false)) ? SERIES_OF(owner, false)
+													: series;
+}
+
+/* The relative of a rise that explains it best, or NOT_FOUND. */
+static uint32
+best_relative(Blame *b, uint32 seed)
+{
+	Relatives r = relatives_of(b, seed);
+	uint32 best = best_series(b, r.is_one);
+
+	if (best == NOT_FOUND)
+		return NOT_FOUND;
+	return choose_relative(b, r, TIED * score_of(b, best), DEEPEST);
+}
+
+/* The total is what people look at, if it shows the rise as well. */
+static uint32
+series_to_show(Blame *b, uint32 cause)
+{
+	uint32 total = SERIES_OF(FUNCTION_OF(cause), false);
+
+	settle(b, total);
+	return is_certain(b, total) ? total : cause;
+}
+
+Rival
+blame_rival(Blame *b, uint32 series)
+{
+	uint32 cause;
+
+	if (b->c->rises[series].size <= 0)
+		return (Rival){NOT_FOUND, INFINITY};
+	settle(b, series);
+	cause = best_relative(b, series);
+	if (cause == NOT_FOUND)
+		return (Rival){NOT_FOUND, 1};
+	cause = leave_library(b, cause);
+	return (Rival){is_certain(b, cause) ? series_to_show(b, cause) : NOT_FOUND,
+				   score_of(b, cause) / fmax(score_of(b, series), DBL_MIN)};
+}
+
+uint32
+blame_next(Blame *b)
+{
+	uint32 shown = NOT_FOUND;
+	uint32 seed;
+
+	while (shown == NOT_FOUND && (seed = best_series(b, NULL)) != NOT_FOUND)
+	{
+		uint32 cause = best_relative(b, seed);
+		Rise rise;
+
+		if (cause == NOT_FOUND)
+			cause = seed;
+
+		/* A spike or a later step can make its caller's noise look certain. */
+		rise = b->c->rises[cause];
+		if (rise.size > rise.passing && lasts(&rise))
+		{
+			cause = leave_library(b, cause);
+			shown = series_to_show(b, cause);
+		}
+		blame_set_aside(b, cause);
+		b->suspects[seed].is_tried = true;
+	}
+	return shown;
 }

@@ -2,32 +2,41 @@
  * blame.h
  *		The functions that explain the rises of a comparison.
  *
- * The sums say which functions rose and how certain that is, but not which
- * calls which.  For that, a merge from before the rise and one from after it
- * are read.  Causes are taken one at a time, and their stacks are set aside.
+ * Causes are taken one at a time.  The stacks of each are then set aside, and
+ * another series only counts with the part of its rise that lies outside them.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_BLAME_H
 #define PROFILE_ANALYSIS_WATCH_BLAME_H
 
-#include "analysis/watch/rises.h"
-#include "storage/value.h"
+#include "analysis/watch/moves.h"
 
 typedef struct Blame Blame;
 
-typedef struct Cause
+/* The stacks of the window's ranges of the same names. */
+typedef struct Sides
 {
-	uint32 series;
-	bool is_moved;		/* its cost only came from beside it */
-	uint32 predecessor; /* if so, the function that it replaced, or NOT_FOUND */
-} Cause;
+	const Stacks *before;
+	const Stacks *after;
+	const Stacks *yesterday; /* NULL if that range is empty */
+} Sides;
 
-extern Blame *blame_begin(const History *h, const Comparison *c,
-						  const Value *merges[2]);
+/* The search takes cost that only moved out of the comparison's rises. */
+extern Blame *blame_begin(Comparison *c, Sides sides);
+
+/* The caller or callee of a known cause that now explains its rise best. */
+typedef struct Rival
+{
+	uint32 series; /* NOT_FOUND unless its rise is certain */
+	double
+		advantage; /* its score over the known one's; infinite without a rise */
+} Rival;
+
+extern Rival blame_rival(Blame *b, uint32 series);
 
 /* Sets aside the stacks of a series, which need no other cause. */
 extern void blame_set_aside(Blame *b, uint32 series);
 
-/* Finds a cause and sets it aside.  Returns false if no rise is left. */
-extern bool blame_next(Blame *b, Cause *cause);
+/* Finds a cause and sets it aside.  Returns its series, or NOT_FOUND. */
+extern uint32 blame_next(Blame *b);
 
 #endif

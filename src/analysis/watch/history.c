@@ -90,8 +90,26 @@ note_one_build(History *h, const Period *period, uint32 first)
 	}
 }
 
+static void
+note_release(History *h, Calendar *calendar, StringId release, double weight)
+{
+	Period *period = &VECTOR_LAST(calendar->periods);
+	uint32 now[] = {calendar->hours, calendar->periods.count, release};
+	uint32 before[] = {calendar->hours, calendar->periods.count - 1, release};
+
+	dict_add(&h->releases, now, sizeof(now));
+	if (calendar->periods.count > 1 && release != NO_STRING &&
+		dict_find(&h->releases, before, sizeof(before)) == NOT_FOUND)
+		period->new_release = release;
+	if (weight > period->release_weight)
+	{
+		period->release = release;
+		period->release_weight = weight;
+	}
+}
+
 void
-history_add(History *h, Timeline *line, int64 hour, Str release,
+history_add(History *h, Calendar *calendar, int64 hour, Str release,
 			const FunctionTable *sums)
 {
 	uint32 m = find_metric(sums, h->metric);
@@ -102,9 +120,10 @@ history_add(History *h, Timeline *line, int64 hour, Str release,
 
 	if (m == NOT_FOUND || sums->metrics.items[m].total <= 0)
 		return;
-	if (line->periods.count == 0 || VECTOR_LAST(line->periods).hour != hour)
-		VECTOR_PUSH(line->periods) = (Period){hour};
-	period = &VECTOR_LAST(line->periods);
+	if (calendar->periods.count == 0 ||
+		VECTOR_LAST(calendar->periods).hour != hour)
+		VECTOR_PUSH(calendar->periods) = (Period){hour};
+	period = &VECTOR_LAST(calendar->periods);
 	whole = (double) sums->metrics.items[m].total;
 	h->unit = profile_name(
 		h->p, string_at(sums->strings, sums->metrics.items[m].unit));
@@ -112,11 +131,7 @@ history_add(History *h, Timeline *line, int64 hour, Str release,
 	period->profiles += (double) sums->metrics.items[m].profiles;
 	if (samples != NOT_FOUND && !h->is_level)
 		period->samples += (double) sums->metrics.items[samples].total;
-	if (whole > period->release_weight)
-	{
-		period->release = profile_name(h->p, release);
-		period->release_weight = whole;
-	}
+	note_release(h, calendar, profile_name(h->p, release), whole);
 
 	first = period->weights.count;
 	for (uint32 i = 0; i < sums->entries.count; i++)
@@ -134,15 +149,17 @@ history_add(History *h, Timeline *line, int64 hour, Str release,
 }
 
 static void
-fill_series(History *h, Timeline *line)
+fill_series(History *h, Calendar *calendar)
 {
-	uint32 count = line->periods.count;
-	uint32 *times_heavy = new_array(uint32, h->series_count / 2);
+	uint32 count = calendar->periods.count;
+	uint32 *times_heavy = new_array(uint32, h->function_count);
 
-	line->values = new_array(float *, h->series_count);
+	calendar_end(calendar);
+	calendar->series = new_array(Series *, 2 * h->function_count);
+	calendar->whole = series_begin(calendar, false);
 	for (uint32 t = 0; t < count; t++)
 	{
-		const Period *period = &line->periods.items[t];
+		const Period *period = &calendar->periods.items[t];
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < period->weights.count; i++)
@@ -154,14 +171,16 @@ fill_series(History *h, Timeline *line)
 			if (weight->total >= LEAST_WATCHED * period->whole &&
 				++times_heavy[f] == LEAST_PERIODS)
 			{
-				line->values[SERIES_OF(f, false)] = new_array(float, count);
-				line->values[SERIES_OF(f, true)] = new_array(float, count);
+				calendar->series[SERIES_OF(f, false)] =
+					series_begin(calendar, !h->is_level);
+				calendar->series[SERIES_OF(f, true)] =
+					series_begin(calendar, !h->is_level);
 			}
 		}
 	}
 	for (uint32 t = 0; t < count; t++)
 	{
-		Period *period = &line->periods.items[t];
+		Period *period = &calendar->periods.items[t];
 		double divisor = h->is_level ? period->profiles : period->whole;
 
 		CHECK_FOR_INTERRUPTS();
@@ -172,12 +191,19 @@ fill_series(History *h, Timeline *line)
 
 			if (times_heavy[f] < LEAST_PERIODS)
 				continue;
-			line->values[SERIES_OF(f, false)][t] +=
+			calendar->series[SERIES_OF(f, false)]->values[t] +=
 				(float) (weight->total / divisor);
-			line->values[SERIES_OF(f, true)][t] +=
+			calendar->series[SERIES_OF(f, true)]->values[t] +=
 				(float) (weight->self / divisor);
 		}
+		calendar->whole->values[t] = (float) (period->whole / period->profiles);
 		VECTOR_FREE(period->weights);
+	}
+	series_end(calendar->whole);
+	for (uint32 s = 0; s < 2 * h->function_count; s++)
+	{
+		if (calendar->series[s] != NULL)
+			series_end(calendar->series[s]);
 	}
 }
 
@@ -202,7 +228,7 @@ history_end(History *h)
 		h->function_of[i] = dict_add(&functions, key, sizeof(key));
 		h->shown[h->function_of[i]] = i;
 	}
-	h->series_count = 2 * functions.keys.count;
+	h->function_count = functions.keys.count;
 	fill_series(h, &h->daily);
 	fill_series(h, &h->hourly);
 }

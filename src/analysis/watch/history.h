@@ -10,6 +10,7 @@
 #define PROFILE_ANALYSIS_WATCH_HISTORY_H
 
 #include "analysis/identity/builds.h"
+#include "analysis/watch/calendar.h"
 #include "storage/function_table.h"
 
 /* Each function has two series. */
@@ -17,49 +18,24 @@
 #define FUNCTION_OF(series) ((series) / 2)
 #define IS_SELF(series) ((series) % 2 == 1)
 
-typedef struct FrameWeight
-{
-	uint32 frame;
-	float self;
-	float total;
-} FrameWeight;
-
-/* An hour or a day that has profiles. */
-typedef struct Period
-{
-	int64 hour; /* its first, counted from 1970 */
-	double whole;
-	double profiles;
-	double samples;	  /* 0 if that is not known */
-	StringId release; /* that of its heaviest sum */
-	double release_weight;
-	VECTOR(FrameWeight) weights;
-} Period;
-
-typedef struct Timeline
-{
-	int hours; /* in a period */
-	VECTOR(Period) periods;
-	float **values; /* by series and period; NULL for a negligible series */
-} Timeline;
-
 typedef struct History
 {
 	Profile *p; /* has the strings and frames */
 	Str metric;
 	StringId unit;
 	bool is_level;
-	Timeline hourly;
-	Timeline daily;
+	Calendar hourly;
+	Calendar daily;
 
 	VECTOR(Frame) keys;		  /* by frame */
 	VECTOR(SourceFile) files; /* likewise */
 	bool app_is_marked;
+	Dict releases; /* the pairs of a period and a release that it has */
 
 	/* These are set by history_end(). */
 	uint32 *function_of; /* by frame */
 	uint32 *shown;		 /* by function: its newest frame */
-	uint32 series_count;
+	uint32 function_count;
 } History;
 
 extern History *history_begin(Str metric, bool is_level);
@@ -69,7 +45,7 @@ extern uint32 history_add_frame(History *h, const Profile *from,
 								const Frame *frame);
 
 /* Adds the sums of one release in one period.  They must come in order. */
-extern void history_add(History *h, Timeline *line, int64 hour, Str release,
+extern void history_add(History *h, Calendar *calendar, int64 hour, Str release,
 						const FunctionTable *sums);
 
 extern void history_end(History *h);

@@ -1,60 +1,58 @@
 /*
  * rises.h
- *		Which series are higher in a window of periods than they were before.
+ *		Which series have risen in a window by more than chance.
  *
  * docs/reference/watch.md describes the tests.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_RISES_H
 #define PROFILE_ANALYSIS_WATCH_RISES_H
 
-#include "analysis/watch/history.h"
-
-/* The earlier days whose same hour is an hour's reference. */
-#define REFERENCE_DAYS 5
-
-typedef struct Window
-{
-	const History *history;
-	const Timeline *line;
-	int first; /* periods */
-	int end;
-	bool is_climb; /* it rises throughout, and is not a step at its start */
-	bool has_release;
-} Window;
-
-typedef struct Rise
-{
-	double before;
-	double size;
-	double error; /* the standard error of the size */
-	bool passes;
-} Rise;
+#include "analysis/watch/window.h"
 
 typedef struct Comparison
 {
 	Window window;
 	Rise *rises;   /* by series */
 	double drift;  /* after divided by before, for a typical function */
-	double spread; /* by how much of their weight functions deviate from it */
+	double spread; /* by how much of their self weights functions stray */
+	double cycle;  /* the greatest of any function, as in Rise */
 } Comparison;
 
-/* Tests every series.  Returns NULL if none has risen. */
+/* Measures every series. */
+extern Comparison *measure_window(const Window *w);
+
+/* The same, but it is quick and returns NULL if none has risen. */
+
 extern Comparison *compare_window(Window window);
 
-/* The period that begins at this hour, or -1. */
-extern int period_at(const Timeline *line, int64 hour);
+/*
+ * The standard deviation that replacing hosts gives to a rise, judged by the
+ * series that are not marked as its relatives.  A total of many small leaves
+ * strays less than one of a large leaf, so this needs each function's
+ * concentration: the sum of the squared parts that its leaves have of it.
+ */
+extern double error_by_others(const Comparison *c, uint32 series,
+							  const bool *is_related,
+							  const double *concentrations);
+
+/* The part of a rise that neither the drift nor an unknown cycle explains. */
+extern double own_size(const Comparison *c, const Rise *rise);
+
+/* Whether a rise is more than a spike. */
+static inline bool
+lasts(const Rise *rise)
+{
+	return rise->lasting >=
+		   Max(rise->size / 3, rise->size / 2 - rise->error / 2);
+}
+
+/* Whether a rise is large and certain enough for a finding. */
+extern bool stands_out(const Comparison *c, const Rise *rise);
 
 /*
- * The median of the same hour on the days before the hour `until`, or NAN if
- * there is none.
+ * Whether a release at the window's start made everything slower.  If so, fills
+ * in the rise of the whole per profile.
  */
-extern double usual_value(const Timeline *line, const float *values, int t,
-						  int64 until);
-
-extern double mean_of(const float *values, int first, int end);
-
-/* The variance of a mean share over these periods that counting causes. */
-extern double counting_variance(const Timeline *line, double share, int first,
-								int end);
+extern bool whole_has_risen(const Window *w, Rise *rise);
 
 #endif

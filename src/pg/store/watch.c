@@ -5,6 +5,8 @@
  */
 #include "pg/datum/function_table.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
@@ -12,6 +14,7 @@
 #include "analysis/watch/watch.h"
 #include "base/scratch.h"
 #include "pg/datum/rows.h"
+#include "svg/text.h"
 
 static Datum
 column(uint64 row, int number, bool *is_null)
@@ -29,6 +32,18 @@ text_column(uint64 row, int number)
 	Datum value = column(row, number, &is_null);
 
 	return is_null ? NO_STR : to_utf8(varlena_bytes(PG_DETOAST_DATUM(value)));
+}
+
+static int64
+int8_column(uint64 row, int number)
+{
+	return DatumGetInt64(column(row, number, NULL));
+}
+
+static double
+float8_column(uint64 row, int number)
+{
+	return DatumGetFloat8(column(row, number, NULL));
 }
 
 /* Anyone can pass a query, so its columns must be checked. */
@@ -72,9 +87,9 @@ read_sums(History *h, const char *query, Oid sums_type)
 		if (!is_null)
 			table_add_datum(table, sums);
 		scratch = MemoryContextSwitchTo(lasting);
-		history_add(
-			h, DatumGetBool(column(0, 1, NULL)) ? &h->daily : &h->hourly,
-			DatumGetInt64(column(0, 2, NULL)), text_column(0, 3), table);
+		history_add(h,
+					DatumGetBool(column(0, 1, NULL)) ? &h->daily : &h->hourly,
+					int8_column(0, 2), text_column(0, 3), table);
 		MemoryContextDelete(scratch);
 		SPI_freetuptable(SPI_tuptable);
 	}
@@ -82,11 +97,13 @@ read_sums(History *h, const char *query, Oid sums_type)
 	MemoryContextSwitchTo(lasting);
 }
 
+/* Its columns are id, name, file, is_whole, and the next fields of Finding. */
 static void
 read_findings(Watch *watch, const char *query)
 {
-	Oid types[] = {INT8OID,	  TEXTOID,	 TEXTOID,	BOOLOID, BOOLOID,
-				   FLOAT8OID, FLOAT8OID, FLOAT8OID, INT8OID};
+	Oid types[] = {INT8OID, TEXTOID, TEXTOID,	BOOLOID,   BOOLOID,
+				   BOOLOID, INT8OID, FLOAT8OID, FLOAT8OID, INT8OID,
+				   INT8OID, INT8OID, INT8OID,	FLOAT8OID};
 	MemoryContext lasting = CurrentMemoryContext;
 	Profile *p = watch->history->p;
 
@@ -98,16 +115,20 @@ read_findings(Watch *watch, const char *query)
 		Frame frame = {.name = profile_name(p, text_column(i, 2)),
 					   .file = profile_name(p, text_column(i, 3))};
 
-		VECTOR_PUSH(watch->findings) =
-			(Finding){DatumGetInt64(column(i, 1, NULL)),
-					  history_add_frame(watch->history, p, &frame),
-					  DatumGetBool(column(i, 4, NULL)),
-					  DatumGetBool(column(i, 5, NULL)),
-					  DatumGetFloat8(column(i, 6, NULL)),
-					  DatumGetFloat8(column(i, 7, NULL)),
-					  DatumGetFloat8(column(i, 8, NULL)),
-					  DatumGetInt64(column(i, 9, NULL)),
-					  NO_HOUR};
+		VECTOR_PUSH(watch->findings) = (Finding){
+			.id = int8_column(i, 1),
+			.frame = DatumGetBool(column(i, 4, NULL))
+						 ? THE_WHOLE
+						 : history_add_frame(watch->history, p, &frame),
+			.is_self = DatumGetBool(column(i, 5, NULL)),
+			.is_climb = DatumGetBool(column(i, 6, NULL)),
+			.since = int8_column(i, 7),
+			.until = NO_HOUR,
+			.before = float8_column(i, 8),
+			.after = float8_column(i, 9),
+			.before_hours = {int8_column(i, 10), int8_column(i, 11)},
+			.after_hours = {int8_column(i, 12), int8_column(i, 13)},
+			.peak = float8_column(i, 14)};
 	}
 }
 
@@ -115,21 +136,24 @@ typedef struct MergeQuery
 {
 	const char *text; /* its parameters are is_day and the two hours */
 	Oid type;
+	SPIPlanPtr plan; /* NULL until it is needed */
 } MergeQuery;
 
 static const Value *
-read_merge(const Timeline *line, int64 first, int64 end, void *arg)
+read_merge(const Calendar *calendar, Hours hours, void *arg)
 {
-	const MergeQuery *query = arg;
+	MergeQuery *query = arg;
 	Oid types[] = {BOOLOID, INT8OID, INT8OID};
-	Datum values[] = {BoolGetDatum(line->hours > 1), Int64GetDatum(first),
-					  Int64GetDatum(end)};
+	Datum values[] = {BoolGetDatum(calendar->hours > 1),
+					  Int64GetDatum(hours.first), Int64GetDatum(hours.end)};
 	MemoryContext caller = CurrentMemoryContext;
 	bool is_null = true;
 	Datum merge = 0;
 
-	SPI_execute_with_args(query->text, lengthof(types), types, values, NULL,
-						  true, 1);
+	if (query->plan == NULL)
+		query->plan = SPI_prepare_cursor(query->text, lengthof(types), types,
+										 CURSOR_OPT_GENERIC_PLAN);
+	SPI_execute_plan(query->plan, values, NULL, true, 1);
 	MemoryContextSwitchTo(caller);
 	check_columns(&query->type, 1);
 	if (SPI_processed > 0)
@@ -140,29 +164,63 @@ read_merge(const Timeline *line, int64 first, int64 end, void *arg)
 	return is_null ? NULL : datum_value(merge, NEED_STACKS);
 }
 
+/* As the explorer and the pictures write it, such as "1.23 MB". */
+static void
+put_amount(Rows *rows, const History *h, double weight)
+{
+	Unit unit = svg_unit(h->metric, string_at(h->p, h->unit));
+
+	row_text(rows, str_of(svg_amount(
+					   &unit, (int64) fmin(fmax(round(weight), 0), 9e18))));
+}
+
+/* As seconds since 1970. */
+static void
+put_hour(Rows *rows, int64 hour)
+{
+	row_float8(rows, (double) hour * 3600, hour != NO_HOUR);
+}
+
+static void
+put_function(Rows *rows, const History *h, uint32 frame)
+{
+	StringId name = NO_STRING;
+	StringId file = NO_STRING;
+
+	if (frame != THE_WHOLE)
+	{
+		frame = h->shown[h->function_of[frame]];
+		name = h->keys.items[frame].name;
+		file = frame_at(h->p, frame)->file;
+		if (file == NO_STRING)
+			file = h->keys.items[frame].file;
+	}
+	row_string(rows, name);
+	row_string(rows, file);
+	row_bool(rows, frame == THE_WHOLE);
+}
+
 static void
 put_finding(Rows *rows, const History *h, const Finding *finding)
 {
-	uint32 frame = h->shown[h->function_of[finding->frame]];
-	StringId file = frame_at(h->p, frame)->file;
-
 	row_int8(rows, finding->id);
-	row_string(rows, h->keys.items[frame].name);
-	row_string(rows, file != NO_STRING ? file : h->keys.items[frame].file);
+	put_function(rows, h, finding->frame);
 	row_bool(rows, finding->is_self);
 	row_bool(rows, finding->is_climb);
 	row_string(rows, h->unit);
 	row_float8(rows, finding->before, true);
 	row_float8(rows, finding->after, true);
 	row_float8(rows, finding->peak, true);
+	put_amount(rows, h, finding->before);
+	put_amount(rows, h, finding->after);
 	row_string(rows, finding->release);
-	row_float8(rows, (double) finding->since * 3600, true);
-	row_float8(rows, (double) finding->until * 3600, finding->until != NO_HOUR);
-	for (int side = 0; side < 2; side++)
-	{
-		row_float8(rows, (double) finding->compared[side][0] * 3600, true);
-		row_float8(rows, (double) finding->compared[side][1] * 3600, true);
-	}
+	put_hour(rows, finding->since);
+	put_hour(rows, finding->until);
+	put_hour(rows, finding->found);
+	put_hour(rows, finding->before_hours.first);
+	put_hour(rows, finding->before_hours.end);
+	put_hour(rows, finding->after_hours.first);
+	put_hour(rows, finding->after_hours.end);
 	row_end(rows);
 }
 

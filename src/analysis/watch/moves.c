@@ -1,0 +1,296 @@
+/*
+ * moves.c
+ *		How much of a rise is cost that only moved to its function.
+ */
+#include "analysis/watch/moves.h"
+
+#include <math.h>
+
+#include "analysis/identity/generated.h"
+
+/* A function with less than this part of its weight on one side is absent. */
+#define ABSENT 0.25
+
+/* While a release is rolled out, an old name keeps up to this part. */
+#define FADING 0.75
+#define ROLLOUT_HOURS 48
+
+/* The same code may cost this much more or less in another function. */
+#define MOVING_ERROR 0.07
+
+/* These stand for the caller of a root, and for the callee of a leaf. */
+#define NO_CALLER NOT_FOUND
+#define OWN_CODE NOT_FOUND
+
+/* Whether a function is left out of the stacks, and why. */
+typedef enum Role
+{
+	STEADY,
+	LOOSE,
+	RISEN, /* the one that is examined */
+	FALLEN
+} Role;
+
+/* A call between steady functions, which may pass through others. */
+typedef struct Call
+{
+	uint32 caller;
+	uint32 callee;
+} Call;
+
+typedef struct Search
+{
+	uint32 series;
+	Role *roles; /* by function */
+	Dict homes;	 /* the steady callers of the risen function */
+	Dict calls;
+} Search;
+
+static bool
+has_generated_name(const History *h, uint32 function)
+{
+	const Frame *key = &h->keys.items[h->shown[function]];
+	GeneratedName name;
+
+	return parse_generated_name(string_at(h->p, key->name),
+								string_at(h->p, key->file), &name);
+}
+
+bool
+move_is_likely(const Comparison *c, uint32 series)
+{
+	return c->rises[series].is_new || (IS_SELF(series) && c->window.is_climb) ||
+		   has_generated_name(c->window.history, FUNCTION_OF(series));
+}
+
+static bool
+is_rolling_out(const Window *w, const Series *series)
+{
+	const Period *periods = w->calendar->periods.items;
+
+	return series->born > 0 &&
+		   periods[w->periods.first].hour - periods[series->born].hour <
+			   ROLLOUT_HOURS;
+}
+
+/* Whether it had enough samples that their absence of late says something. */
+static bool
+has_just_gone(const Series *total, Range after)
+{
+	Range last = {after.end - 1, after.end};
+	double weight = series_mean(total, after);
+
+	return series_mean(total, last) == 0 &&
+		   weight * weight >
+			   4 * counting_variance(total->calendar, weight, last);
+}
+
+static Role *
+find_roles(const Comparison *c, uint32 series, Range before, Range after)
+{
+	const Window *w = &c->window;
+	const History *h = w->history;
+	uint32 risen = FUNCTION_OF(series);
+	Role *roles = new_array(Role, h->function_count);
+	bool is_generated = has_generated_name(h, risen);
+	bool takes_from_any = IS_SELF(series) || move_is_likely(c, series) ||
+						  is_rolling_out(w, w->calendar->series[series]);
+
+	/* An old function's own code can only grow by what was inlined into it. */
+	bool is_old_code = IS_SELF(series) && !is_generated &&
+					   !c->rises[SERIES_OF(risen, false)].is_new;
+
+	for (uint32 f = 0; f < h->function_count; f++)
+	{
+		const Series *total = w->calendar->series[SERIES_OF(f, false)];
+		double a;
+		double b;
+
+		if (total == NULL)
+			continue;
+		a = merged_value(total, before) * c->drift;
+		b = merged_value(total, after);
+		if (b < (takes_from_any ? FADING : ABSENT) * a ||
+			has_just_gone(total, after))
+			roles[f] = FALLEN;
+		else if (is_old_code)
+			continue;
+		else if (a < ABSENT * b ||
+				 (total->born > 0 && total->born >= before.first) ||
+				 (is_generated && has_generated_name(h, f)))
+			roles[f] = LOOSE;
+	}
+
+	roles[risen] = is_old_code ? STEADY : RISEN;
+	return roles;
+}
+
+/* Where a node is, if only steady functions count. */
+typedef struct Place
+{
+	uint32 caller; /* the nearest steady function, the node's own included */
+	uint32 passed; /* a bit for each role between that and the node */
+} Place;
+
+static Place *
+find_places(const Search *search, const Stacks *s)
+{
+	Place *places = new_array(Place, s->count);
+
+	CHECK_FOR_INTERRUPTS();
+	places[ROOT].caller = NO_CALLER;
+	for (uint32 n = ROOT + 1; n < s->count; n++)
+	{
+		uint32 f = s->nodes[n].frame;
+		Place above = places[s->nodes[n].parent];
+
+		places[n] =
+			search->roles[f] == STEADY
+				? (Place){f}
+				: (Place){above.caller, above.passed | 1 << search->roles[f]};
+	}
+	return places;
+}
+
+static void
+note_call(Search *search, Place place, uint32 callee, Role through)
+{
+	Call call = {place.caller, callee};
+
+	if (!(place.passed & 1 << through))
+		return;
+	if (through == RISEN)
+		dict_add(&search->homes, &call.caller, sizeof(uint32));
+	if (dict_find(&search->homes, &call.caller, sizeof(uint32)) != NOT_FOUND)
+		dict_add(&search->calls, &call, sizeof(Call));
+}
+
+/*
+ * Notes the calls that pass through functions of one role.  Those of the fallen
+ * ones count too, or else rare calls would only be found where they are now.
+ */
+static void
+note_calls(Search *search, const Stacks *s, const Place *places, Role through)
+{
+	bool is_self = IS_SELF(search->series);
+
+	for (uint32 n = ROOT + 1; n < s->count; n++)
+	{
+		uint32 f = s->nodes[n].frame;
+
+		if (search->roles[f] == STEADY && !is_self)
+			note_call(search, places[s->nodes[n].parent], f, through);
+		else if (self_at(s, n) > 0)
+			note_call(search, places[n], OWN_CODE, through);
+	}
+}
+
+static bool
+has_call(const Search *search, uint32 caller, uint32 callee)
+{
+	Call call = {caller, callee};
+
+	return dict_find(&search->calls, &call, sizeof(Call)) != NOT_FOUND;
+}
+
+/* By node, whether its stack has one of the calls and is not the series' own */
+static bool *
+find_others(const Search *search, const Stacks *s, const Place *places)
+{
+	bool *is_own = stacks_in_series(s, search->series);
+	bool *is_below = new_array(bool, s->count);
+	bool *is_other = new_array(bool, s->count);
+
+	for (uint32 n = ROOT + 1; n < s->count; n++)
+	{
+		uint32 f = s->nodes[n].frame;
+		uint32 parent = s->nodes[n].parent;
+
+		is_below[n] =
+			is_below[parent] || (search->roles[f] == STEADY &&
+								 has_call(search, places[parent].caller, f));
+		is_other[n] =
+			!is_own[n] && self_at(s, n) > 0 &&
+			(is_below[n] || has_call(search, places[n].caller, OWN_CODE));
+	}
+	return is_other;
+}
+
+static double
+weight_of(const Stacks *s, const bool *is_marked)
+{
+	double weight = 0;
+
+	for (uint32 n = ROOT + 1; n < s->count; n++)
+		weight += is_marked[n] ? self_at(s, n) : 0;
+	return weight;
+}
+
+/* The weight of the callees that count as a function's own code in the stacks
+ */
+static double
+negligible_callees(const Comparison *c, uint32 series, const Stacks *s)
+{
+	if (!IS_SELF(series))
+		return 0;
+	return Max(weight_of(s, stacks_in_series(s, series)) -
+				   merged_value(c->window.calendar->series[series], s->periods),
+			   0);
+}
+
+/* The fallen function that was most nearly all of the move. */
+static uint32
+find_predecessor(const Search *search, const Stacks *before,
+				 const bool *is_other, double size)
+{
+	const Portion *portions = portions_of(before, is_other);
+	uint32 best = NOT_FOUND;
+	double least = size / 2;
+
+	for (uint32 f = 0; f < before->function_count; f++)
+	{
+		uint32 series = SERIES_OF(f, IS_SELF(search->series));
+		double apart = fabs(portions[series].weight - size);
+
+		if (search->roles[f] == FALLEN && apart < least)
+		{
+			least = apart;
+			best = f;
+		}
+	}
+	return best;
+}
+
+Move
+measure_move(const Comparison *c, uint32 series, const Stacks *before,
+			 const Stacks *after)
+{
+	const Calendar *calendar = c->window.calendar;
+	uint32 risen = FUNCTION_OF(series);
+	Search search = {series,
+					 find_roles(c, series, before->periods, after->periods)};
+	const Place *places_before = find_places(&search, before);
+	const Place *places_after = find_places(&search, after);
+	const bool *others_before;
+	double a;
+	double b;
+
+	if (search.roles[risen] == STEADY)
+		dict_add(&search.calls, &(Call){risen, OWN_CODE}, sizeof(Call));
+	note_calls(&search, after, places_after, RISEN);
+	note_calls(&search, before, places_before, FALLEN);
+	others_before = find_others(&search, before, places_before);
+	a = (weight_of(before, others_before) +
+		 negligible_callees(c, series, before)) *
+		c->drift;
+	b = weight_of(after, find_others(&search, after, places_after)) +
+		negligible_callees(c, series, after);
+	return (Move){a - b,
+				  sqrt(counting_variance(calendar, a, before->periods) +
+					   counting_variance(calendar, b, after->periods) +
+					   pow(c->spread * b, 2) +
+					   pow(Max(c->spread, MOVING_ERROR) * (a - b), 2)),
+				  merged_value(calendar->series[series], before->periods) + a -
+					  b,
+				  find_predecessor(&search, before, others_before, a - b)};
+}
