@@ -1,6 +1,10 @@
 /*
  * blame.c
- *		The functions that explain the rises of a comparison.
+ *		Which of the callers and callees that share a rise is its cause.
+ *
+ * The model is that of changes/causes.c: a cause multiplies the weight of its
+ * stacks.  It then scores more than its callers, which have unchanged stacks
+ * too, and than its callees, which lack some of the changed ones.
  */
 #include "analysis/watch/blame.h"
 
@@ -8,256 +12,37 @@
 #include <math.h>
 
 #include "analysis/watch/libraries.h"
-#include "base/scratch.h"
 
-/* Series within this part of the best score are alike, and the deepest wins. */
-#define TIED 0.999
-
-/* The application wins against a library with this part of its score. */
+/* A relative with this part of the best score is a contender. */
 #define NEARLY 0.8
 
-/* A relative of a certain rise need only have so many standard errors. */
-#define PLAUSIBLE 3
+/* With this part it has the same stacks, and the deepest is taken. */
+#define TIED 0.9999
 
-/* The same for a move to a function that has long had its name. */
-#define LEAST_MOVE_ERRORS 3
-
-/* The stacks from before the rise. */
-#define MAX_REFERENCES 2
-
-/* A rise must have this part of a series' weight to be in it. */
-#define RELATED 0.2
-
-typedef struct Suspect
-{
-	bool is_settled; /* see settle() */
-	bool is_tried;
-	double explained; /* the part of its rise in stacks that are set aside */
-
-	/* These only make it less certain, and not a worse explanation. */
-	double doubtful; /* a move too small to tell from chance */
-	double move_error;
-} Suspect;
-
-struct Blame
-{
-	Comparison *c;
-	uint32 count; /* of series */
-	Suspect *suspects;
-	const double *concentrations;
-
-	/* First those after the rise, then the references. */
-	int side_count;
-	const Stacks *sides[1 + MAX_REFERENCES];
-	bool *is_aside[1 + MAX_REFERENCES]; /* by node */
-};
-
-Blame *
-blame_begin(Comparison *c, Sides sides)
-{
-	Blame *b = new_array(Blame, 1);
-	uint32 count = 2 * c->window.history->function_count;
-
-	*b = (Blame){c,
-				 count,
-				 new_array(Suspect, count),
-				 concentrations_of(sides.after),
-				 sides.yesterday ? 3 : 2,
-				 {sides.after, sides.before, sides.yesterday}};
-	for (int side = 0; side < b->side_count; side++)
-		b->is_aside[side] = new_array(bool, b->sides[side]->count);
-
-	return b;
-}
-
-/*
- * The hours before differ by the daily cycle, and yesterday by whatever has
- * happened since.  A new name is given the benefit of the doubt, and an old one
- * is not.  What was inlined has vanished, which no cycle explains.
- */
-static Move
-judge_move(const Blame *b, uint32 series)
-{
-	bool is_likely = move_is_likely(b->c, series);
-	Move move = measure_move(b->c, series, b->sides[1], b->sides[0]);
-
-	if (b->side_count > 2 && (is_likely || !IS_SELF(series)))
-	{
-		Move other = measure_move(b->c, series, b->sides[2], b->sides[0]);
-
-		if (is_likely ? other.before > move.before : other.size < move.size)
-			move = other;
-	}
-	if (is_likely)
-		move.size = Max(move.before - b->c->rises[series].before, 0);
-	else if (move.size < LEAST_MOVE_ERRORS * move.error)
-		move = (Move){0};
-	return move;
-}
-
-/* By series, its part of the stacks of this one. */
-static const Portion *
-portions_within(const Blame *b, uint32 series)
-{
-	return portions_of(b->sides[0], stacks_in_series(b->sides[0], series));
-}
-
+/* Shares are compared on the scale on which all are equally noisy. */
 static double
-weight_after(const Blame *b, uint32 series)
+score_between(const Evidence *e, double before, double after)
 {
-	const Rise *rise = &b->c->rises[series];
-
-	return rise->before + rise->size + rise->passing;
-}
-
-/* Takes what only moved out of a rise, and finds its whole error. */
-static void
-settle(Blame *b, uint32 series)
-{
-	Suspect *suspect = &b->suspects[series];
-	Rise *rise = &b->c->rises[series];
-	MemoryContext caller;
-	const Portion *portions;
-	bool *is_related;
-	Move move;
-
-	if (suspect->is_settled)
-		return;
-	caller = begin_scratch("profile watch suspect");
-	move = judge_move(b, series);
-
-	/* What moved to a function from its callers went to its own code. */
-	if (IS_SELF(series) && !move_is_likely(b->c, series) && move.size == 0)
-		move = judge_move(b, SERIES_OF(FUNCTION_OF(series), false));
-	if (move.size < Min(LEAST_MOVE_ERRORS * move.error, rise->size / 2))
-		suspect->doubtful = move.size;
-	else
-	{
-		rise->before += move.size;
-		rise->size -= move.size;
-		rise->lasting -= move.size;
-	}
-	if (rise->is_new && b->side_count > 2)
-		rise->cycle = 0;
-
-	portions = portions_within(b, series);
-	is_related = new_array(bool, b->count);
-	for (uint32 s = 0; s < b->count; s++)
-		is_related[s] = portions[s].weight >
-						RELATED * Min(weight_after(b, s), 2 * rise->size);
-	rise->error = Max(rise->error, error_by_others(b->c, series, is_related,
-												   b->concentrations));
-	suspect->move_error = move.error;
-	suspect->is_settled = true;
-	end_scratch(caller);
-}
-
-void
-blame_set_aside(Blame *b, uint32 series)
-{
-	Portion *portions[1 + MAX_REFERENCES];
-
-	for (int side = 0; side < b->side_count; side++)
-	{
-		bool *inside = stacks_in_series(b->sides[side], series);
-
-		for (uint32 n = ROOT; n < b->sides[side]->count; n++)
-			b->is_aside[side][n] |= inside[n];
-		portions[side] = portions_of(b->sides[side], b->is_aside[side]);
-		pfree(inside);
-	}
-	for (uint32 s = 0; s < b->count; s++)
-	{
-		double *explained = &b->suspects[s].explained;
-
-		*explained = 0;
-		for (int side = 1; side < b->side_count; side++)
-			*explained = Max(*explained,
-							 portions[0][s].weight - portions[side][s].weight);
-	}
-	b->suspects[series].is_tried = true;
-}
-
-/* The rise outside the stacks that are set aside, if that is most of it. */
-static Rise
-rise_left(const Blame *b, uint32 series)
-{
-	const Suspect *suspect = &b->suspects[series];
-	Rise rise = b->c->rises[series];
-
-	if (suspect->is_tried ||
-		suspect->explained > (rise.size + Max(rise.passing, 0)) / 2)
-		return (Rise){0};
-	rise.size -= suspect->explained;
-	rise.lasting -= suspect->explained;
-	return rise;
-}
-
-static bool
-is_certain(const Blame *b, uint32 series)
-{
-	const Suspect *suspect = &b->suspects[series];
-	Rise rise = rise_left(b, series);
-
-	rise.size -= suspect->doubtful;
-	rise.lasting -= suspect->doubtful;
-	rise.error = hypot(rise.error, suspect->move_error);
-	return stands_out(b->c, &rise);
-}
-
-static bool
-is_plausible(const Blame *b, uint32 series)
-{
-	Rise rise = rise_left(b, series);
-
-	return own_size(b->c, &rise) + rise.passing > PLAUSIBLE * rise.error;
-}
-
-/*
- * How well it fits that just the stacks of this series have grown.  A cause
- * scores more than its callers, which have unchanged stacks too, and than its
- * callees, which lack some of the changed ones.  Shares are compared on the
- * scale on which all are equally noisy.
- */
-static double
-score_of(const Blame *b, uint32 series)
-{
-	const Rise *rise = &b->c->rises[series];
-	double before = rise->before * Max(b->c->drift, 1);
-	double after = Max(weight_after(b, series), before);
-
-	if (b->c->window.history->is_level)
+	after = Max(after, before);
+	if (e->c->window.history->is_level)
 		return pow(sqrt(after) - sqrt(before), 2);
 	return pow(asin(sqrt(Min(after, 1))) - asin(sqrt(Min(before, 1))), 2);
 }
 
-/*
- * The series with the best score, of those that are certain, or of those that
- * are marked and plausible.  Settling one takes long and only lowers its score,
- * so it waits until the series is in the lead.
- */
-static uint32
-best_series(Blame *b, const bool *is_marked)
+static double
+expected_weight(const Evidence *e, uint32 series)
 {
-	for (;;)
-	{
-		uint32 best = NOT_FOUND;
-
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 s = 0; s < b->count; s++)
-		{
-			if ((is_marked ? is_marked[s] && is_plausible(b, s)
-						   : is_certain(b, s)) &&
-				(best == NOT_FOUND || score_of(b, s) > score_of(b, best)))
-				best = s;
-		}
-		if (best == NOT_FOUND || b->suspects[best].is_settled)
-			return best;
-		settle(b, best);
-	}
+	return e->c->rises[series].before * Max(e->c->drift, 1);
 }
 
-/* Callers and callees that have enough of a series' stacks to share its rise */
+static double
+score_of(const Evidence *e, uint32 series)
+{
+	return score_between(e, expected_weight(e, series),
+						 weight_after(&e->c->rises[series]));
+}
+
+/* The callers and callees that have enough of a series to share its rise. */
 typedef struct Relatives
 {
 	const Portion *portions;
@@ -265,14 +50,83 @@ typedef struct Relatives
 } Relatives;
 
 static Relatives
-relatives_of(const Blame *b, uint32 series)
+relatives_of(const Evidence *e, uint32 series)
 {
-	Relatives r = {portions_within(b, series), new_array(bool, b->count)};
+	Relatives r = {portions_within(e, series), new_array(bool, e->count)};
 
-	for (uint32 s = 0; s < b->count; s++)
+	for (uint32 s = 0; s < e->count; s++)
 		r.is_one[s] =
-			s == series || r.portions[s].weight >= b->c->rises[series].size / 2;
+			s == series || r.portions[s].weight >= e->c->rises[series].size / 2;
 	return r;
+}
+
+/* The best of the plausible relatives, or without any, of the certain rises. */
+static uint32
+best_series(Evidence *e, const Relatives *r)
+{
+	for (;;)
+	{
+		uint32 best = NOT_FOUND;
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 s = 0; s < e->count; s++)
+		{
+			if ((r ? r->is_one[s] && is_plausible(e, s) : is_certain(e, s)) &&
+				(best == NOT_FOUND || score_of(e, s) > score_of(e, best)))
+				best = s;
+		}
+		if (best == NOT_FOUND || e->doubts[best].is_settled)
+			return best;
+		settle(e, best);
+	}
+}
+
+/* Keeps the relatives that are plausible and reach this score. */
+static void
+keep_scoring(Evidence *e, Relatives *r, double score)
+{
+	for (uint32 s = 0; s < e->count; s++)
+	{
+		if (r->is_one[s] && score_of(e, s) >= score)
+			settle(e, s);
+		r->is_one[s] =
+			r->is_one[s] && score_of(e, s) >= score && is_plausible(e, s);
+	}
+}
+
+/*
+ * Keeps the contenders that score best on the very same hours.  Each rise has
+ * its own estimate of the cycle, whose noise is more than the little by which
+ * contenders differ.  A new function has no such hours, and is left out.
+ */
+static void
+keep_best_on_same_hours(const Evidence *e, Relatives *r, uint32 leader)
+{
+	const Window *w = &e->c->window;
+	Series **series = w->calendar->series;
+	Range before = w->before;
+	double *scores = new_array(double, e->count);
+	double best = 0;
+	double factor;
+
+	for (uint32 s = 0; s < e->count; s++)
+	{
+		if (r->is_one[s] && !e->c->rises[s].is_new && series[s]->born > 0)
+			before.first =
+				Min(Max(before.first, series[s]->born + 1), before.end - 1);
+	}
+	factor = expected_weight(e, leader) /
+			 fmax(merged_value(series[leader], before), DBL_EPSILON);
+	for (uint32 s = 0; s < e->count; s++)
+	{
+		if (r->is_one[s] && !e->c->rises[s].is_new)
+			scores[s] =
+				score_between(e, merged_value(series[s], before) * factor,
+							  merged_value(series[s], w->after));
+		best = Max(best, scores[s]);
+	}
+	for (uint32 s = 0; s < e->count; s++)
+		r->is_one[s] = r->is_one[s] && scores[s] >= TIED * best;
 }
 
 typedef enum Choice
@@ -282,114 +136,111 @@ typedef enum Choice
 	OUTERMOST
 } Choice;
 
-/* One of the relatives that reach this score, or NOT_FOUND. */
+/* One of the relatives, or NOT_FOUND. */
 static uint32
-choose_relative(Blame *b, Relatives r, double score, Choice choice)
+choose(const Evidence *e, const Relatives *r, Choice choice)
 {
+	double sign = choice == OUTERMOST ? -1 : 1;
 	uint32 chosen = NOT_FOUND;
 
-	for (uint32 s = 0; s < b->count; s++)
+	for (uint32 s = 0; s < e->count; s++)
 	{
-		if (!r.is_one[s] || score_of(b, s) < score ||
-			(choice == DEEPEST_OF_APPLICATION &&
-			 is_library(b->c->window.history, FUNCTION_OF(s))))
+		if (!r->is_one[s] || (choice == DEEPEST_OF_APPLICATION &&
+							  is_library(e->c->window.history, FUNCTION_OF(s))))
 			continue;
-		settle(b, s);
-		if (is_plausible(b, s) && score_of(b, s) >= score &&
-			(chosen == NOT_FOUND ||
-			 (choice == OUTERMOST
-				  ? r.portions[s].depth < r.portions[chosen].depth
-				  : r.portions[s].depth > r.portions[chosen].depth)))
+		if (chosen == NOT_FOUND ||
+			sign * r->portions[s].depth > sign * r->portions[chosen].depth)
 			chosen = s;
 	}
 	return chosen;
 }
 
+/* The relative that explains a rise best; the series itself if none does. */
+static uint32
+best_relative(Evidence *e, uint32 series)
+{
+	Relatives r = relatives_of(e, series);
+	uint32 leader = best_series(e, &r);
+
+	if (leader == NOT_FOUND)
+		return series;
+	if (e->c->rises[leader].is_new)
+		keep_scoring(e, &r, TIED * score_of(e, leader));
+	else
+	{
+		keep_scoring(e, &r, NEARLY * score_of(e, leader));
+		keep_best_on_same_hours(e, &r, leader);
+	}
+	return choose(e, &r, DEEPEST);
+}
+
 /* A library is the cause only if the application above it did not change. */
 static uint32
-leave_library(Blame *b, uint32 series)
+leave_library(Evidence *e, uint32 series)
 {
-	double score = NEARLY * score_of(b, series);
+	const History *h = e->c->window.history;
 	Relatives r;
 	uint32 owner;
 
-	if (!is_library(b->c->window.history, FUNCTION_OF(series)))
+	if (!is_library(h, FUNCTION_OF(series)) || !is_plausible(e, series))
 		return series;
-	r = relatives_of(b, series);
-	owner = choose_relative(b, r, score, DEEPEST_OF_APPLICATION);
+	r = relatives_of(e, series);
+	keep_scoring(e, &r, NEARLY * score_of(e, series));
+	owner = choose(e, &r, DEEPEST_OF_APPLICATION);
 	if (owner != NOT_FOUND)
 		return owner;
-	owner = find_owner(b->c->window.history,
-					   choose_relative(b, r, score, OUTERMOST),
-					   b->sides[b->side_count - 1], b->sides[0]);
+
+	owner = find_owner(h, choose(e, &r, OUTERMOST), e->sides[e->side_count - 1],
+					   e->sides[AFTER]);
 	if (owner == NOT_FOUND)
 		return series;
-	settle(b, SERIES_OF(owner, false));
-	return is_plausible(b, SERIES_OF(owner, false)) ? SERIES_OF(owner, false)
-													: series;
-}
-
-/* The relative of a rise that explains it best, or NOT_FOUND. */
-static uint32
-best_relative(Blame *b, uint32 seed)
-{
-	Relatives r = relatives_of(b, seed);
-	uint32 best = best_series(b, r.is_one);
-
-	if (best == NOT_FOUND)
-		return NOT_FOUND;
-	return choose_relative(b, r, TIED * score_of(b, best), DEEPEST);
+	owner = SERIES_OF(owner, false);
+	settle(e, owner);
+	return is_plausible(e, owner) ? owner : series;
 }
 
 /* The total is what people look at, if it shows the rise as well. */
 static uint32
-series_to_show(Blame *b, uint32 cause)
+series_to_show(Evidence *e, uint32 cause)
 {
 	uint32 total = SERIES_OF(FUNCTION_OF(cause), false);
 
-	settle(b, total);
-	return is_certain(b, total) ? total : cause;
-}
-
-Rival
-blame_rival(Blame *b, uint32 series)
-{
-	uint32 cause;
-
-	if (b->c->rises[series].size <= 0)
-		return (Rival){NOT_FOUND, INFINITY};
-	settle(b, series);
-	cause = best_relative(b, series);
-	if (cause == NOT_FOUND)
-		return (Rival){NOT_FOUND, 1};
-	cause = leave_library(b, cause);
-	return (Rival){is_certain(b, cause) ? series_to_show(b, cause) : NOT_FOUND,
-				   score_of(b, cause) / fmax(score_of(b, series), DBL_MIN)};
+	settle(e, total);
+	return is_certain(e, total) ? total : cause;
 }
 
 uint32
-blame_next(Blame *b)
+blame_next(Evidence *e)
 {
 	uint32 shown = NOT_FOUND;
 	uint32 seed;
 
-	while (shown == NOT_FOUND && (seed = best_series(b, NULL)) != NOT_FOUND)
+	while (shown == NOT_FOUND && (seed = best_series(e, NULL)) != NOT_FOUND)
 	{
-		uint32 cause = best_relative(b, seed);
-		Rise rise;
-
-		if (cause == NOT_FOUND)
-			cause = seed;
+		uint32 cause = best_relative(e, seed);
+		const Rise *rise = &e->c->rises[cause];
 
 		/* A spike or a later step can make its caller's noise look certain. */
-		rise = b->c->rises[cause];
-		if (rise.size > rise.passing && lasts(&rise))
+		if (rise->size > rise->passing && lasts(rise))
 		{
-			cause = leave_library(b, cause);
-			shown = series_to_show(b, cause);
+			cause = leave_library(e, cause);
+			shown = series_to_show(e, cause);
 		}
-		blame_set_aside(b, cause);
-		b->suspects[seed].is_tried = true;
+		set_stacks_aside(e, cause);
+		e->doubts[seed].is_closed = true;
 	}
 	return shown;
+}
+
+Rival
+blame_rival(Evidence *e, uint32 series)
+{
+	uint32 cause;
+
+	if (e->c->rises[series].size <= 0)
+		return (Rival){NOT_FOUND, INFINITY};
+	settle(e, series);
+	cause = leave_library(e, best_relative(e, series));
+	return (Rival){is_certain(e, cause) ? series_to_show(e, cause) : NOT_FOUND,
+				   score_of(e, cause) / fmax(score_of(e, series), DBL_EPSILON)};
 }

@@ -64,24 +64,51 @@ read_stacks(const Watch *watch, const Calendar *calendar, Range periods)
 				 : NULL;
 }
 
+/* Whether the sides of the window span some of a finding's own rise. */
+static bool
+is_recent(const Finding *known, const Window *w)
+{
+	int first = w->before.first;
+
+	if (length_of(w->yesterday) > 0)
+		first = Min(first, w->yesterday.first);
+	return known->is_climb ||
+		   known->since >= w->calendar->periods.items[first].hour;
+}
+
+/* Only its present name is known, so such a cause could not be set aside. */
+static bool
+spans_renamed_cause(const Watch *watch, const Window *w)
+{
+	for (uint32 i = 0; i < watch->findings.count; i++)
+	{
+		const Finding *known = &watch->findings.items[i];
+		const Series *series;
+
+		if (known->frame == THE_WHOLE || known->until != NO_HOUR ||
+			!is_recent(known, w))
+			continue;
+		series = w->calendar->series[finding_series(known, watch->history)];
+		if (series != NULL && series->born > w->after.first &&
+			series->born < w->after.end &&
+			w->calendar->periods.items[series->born].hour > known->since + 1)
+			return true;
+	}
+	return false;
+}
+
 /*
- * A known cause explains rises for as long as the window's sides span its own.
- * Later it does so only by rising again, since there can be another cause among
- * its stacks.
+ * A recent cause explains the rises of its relatives.  An older one does so
+ * only by rising again, since there can be another cause among its stacks.
  */
 static void
-weigh_known(Watch *watch, Finding *known, const Comparison *c, Blame *blame)
+weigh_known(Watch *watch, Finding *known, const Comparison *c, Evidence *e)
 {
 	const Window *w = &c->window;
 	uint32 series = finding_series(known, watch->history);
-	int first = length_of(w->yesterday) > 0
-					? Min(w->before.first, w->yesterday.first)
-					: w->before.first;
-	bool is_recent = known->is_climb ||
-					 known->since >= w->calendar->periods.items[first].hour;
-	Rival rival = blame_rival(blame, series);
+	Rival rival = blame_rival(e, series);
 
-	if (!is_recent && rival.advantage >= OTHER_CAUSE)
+	if (!is_recent(known, w) && rival.advantage >= OTHER_CAUSE)
 		return;
 	if (w->is_climb && stands_out(c, &c->rises[series]) &&
 		known->since < hours_of(w->calendar, w->before).end)
@@ -96,11 +123,11 @@ weigh_known(Watch *watch, Finding *known, const Comparison *c, Blame *blame)
 		series = rival.series;
 		finding_correct(known, w, series, &c->rises[series]);
 	}
-	blame_set_aside(blame, series);
+	set_stacks_aside(e, series);
 }
 
 static void
-set_known_aside(Watch *watch, const Comparison *c, Blame *blame)
+set_known_aside(Watch *watch, const Comparison *c, Evidence *e)
 {
 	Hours after = hours_of(c->window.calendar, c->window.after);
 
@@ -111,9 +138,9 @@ set_known_aside(Watch *watch, const Comparison *c, Blame *blame)
 		if (known->frame == THE_WHOLE)
 			continue;
 		if (known->until == NO_HOUR)
-			weigh_known(watch, known, c, blame);
+			weigh_known(watch, known, c, e);
 		else if (known->until > after.first)
-			blame_set_aside(blame, finding_series(known, watch->history));
+			set_stacks_aside(e, finding_series(known, watch->history));
 	}
 }
 
@@ -133,17 +160,18 @@ static void
 explain(Watch *watch, Comparison *c, MemoryContext lasting)
 {
 	const Window *w = &c->window;
-	Sides sides = {read_stacks(watch, w->calendar, w->before),
-				   read_stacks(watch, w->calendar, w->after),
-				   read_stacks(watch, w->calendar, w->yesterday)};
-	Blame *blame;
+	const Stacks *sides[MAX_SIDES] = {
+		[AFTER] = read_stacks(watch, w->calendar, w->after),
+		[BEFORE] = read_stacks(watch, w->calendar, w->before),
+		[YESTERDAY] = read_stacks(watch, w->calendar, w->yesterday)};
+	Evidence *e;
 	uint32 cause;
 
-	if (sides.before == NULL || sides.after == NULL)
+	if (sides[AFTER] == NULL || sides[BEFORE] == NULL)
 		return;
-	blame = blame_begin(c, sides);
-	set_known_aside(watch, c, blame);
-	while ((cause = blame_next(blame)) != NOT_FOUND)
+	e = evidence_begin(c, sides);
+	set_known_aside(watch, c, e);
+	while ((cause = blame_next(e)) != NOT_FOUND)
 		report(watch, w, cause, &c->rises[cause], lasting);
 }
 
@@ -154,7 +182,7 @@ test_window(Watch *watch, Window w)
 	Comparison *c = compare_window(w);
 	Rise rise;
 
-	if (c != NULL)
+	if (c != NULL && !spans_renamed_cause(watch, &w))
 		explain(watch, c, caller);
 	if (!w.is_climb && length_of(w.periods) == PLAIN_HOURS &&
 		whole_has_risen(&w, &rise))

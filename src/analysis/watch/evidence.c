@@ -1,0 +1,181 @@
+/*
+ * evidence.c
+ *		What the stacks say of each rise, while causes are taken one at a time.
+ */
+#include "analysis/watch/evidence.h"
+
+#include <math.h>
+
+#include "analysis/watch/moves.h"
+#include "base/scratch.h"
+
+/* The standard errors of a plausible rise, and of a move that is not slight. */
+#define PLAUSIBLE 3
+
+/* A series that has this part of its weight, or of a rise, shares that rise. */
+#define RELATED 0.2
+
+Evidence *
+evidence_begin(Comparison *c, const Stacks *sides[MAX_SIDES])
+{
+	Evidence *e = new_array(Evidence, 1);
+	uint32 count = 2 * c->window.history->function_count;
+
+	*e = (Evidence){c, count, new_array(Doubts, count),
+					concentrations_of(sides[AFTER]),
+					sides[YESTERDAY] ? MAX_SIDES : YESTERDAY};
+	for (int side = 0; side < e->side_count; side++)
+	{
+		e->sides[side] = sides[side];
+		e->is_aside[side] = new_array(bool, sides[side]->count);
+	}
+	return e;
+}
+
+const Portion *
+portions_within(const Evidence *e, uint32 series)
+{
+	const Stacks *after = e->sides[AFTER];
+
+	return portions_of(after, stacks_in_series(after, series));
+}
+
+/*
+ * The hours before differ by the daily cycle, and yesterday by whatever has
+ * happened since.  So a likely move is the greater that either shows, and any
+ * other is the smaller.  Only what was inlined cannot be due to a cycle.
+ */
+static Move
+judge_move(const Evidence *e, uint32 series)
+{
+	bool is_likely = move_is_likely(e->c, series);
+	Move move = measure_move(e->c, series, e->sides[BEFORE], e->sides[AFTER]);
+
+	if (e->side_count > YESTERDAY && (is_likely || !IS_SELF(series)))
+	{
+		Move other =
+			measure_move(e->c, series, e->sides[YESTERDAY], e->sides[AFTER]);
+
+		if (is_likely ? other.before > move.before : other.size < move.size)
+			move = other;
+	}
+	if (is_likely)
+		move.size = Max(move.before - e->c->rises[series].before, 0);
+	else if (move.size < PLAUSIBLE * move.error)
+		move = (Move){0};
+	return move;
+}
+
+static void
+discount_move(Evidence *e, uint32 series)
+{
+	Rise *rise = &e->c->rises[series];
+	Move move = judge_move(e, series);
+
+	/* What moved to a function from its callers went to its own code. */
+	if (IS_SELF(series) && !move_is_likely(e->c, series) && move.size == 0)
+		move = judge_move(e, SERIES_OF(FUNCTION_OF(series), false));
+	e->doubts[series].move_error = move.error;
+	if (move.size < Min(PLAUSIBLE * move.error, rise->size / 2))
+		e->doubts[series].slight_move = move.size;
+	else
+	{
+		rise->before += move.size;
+		rise->size -= move.size;
+		rise->lasting -= move.size;
+	}
+
+	/* Yesterday's stacks have shown its cycle. */
+	if (rise->is_new && e->side_count > YESTERDAY)
+		rise->cycle = 0;
+}
+
+static void
+widen_error(Evidence *e, uint32 series)
+{
+	Rise *rise = &e->c->rises[series];
+	const Portion *portions = portions_within(e, series);
+	bool *is_related = new_array(bool, e->count);
+
+	for (uint32 s = 0; s < e->count; s++)
+		is_related[s] =
+			portions[s].weight >
+			RELATED * Min(weight_after(&e->c->rises[s]), 2 * rise->size);
+	rise->error = fmax(rise->error, error_by_others(e->c, series, is_related,
+													e->concentrations));
+}
+
+void
+settle(Evidence *e, uint32 series)
+{
+	MemoryContext caller;
+
+	if (e->doubts[series].is_settled)
+		return;
+	caller = begin_scratch("profile watch evidence");
+	discount_move(e, series);
+	widen_error(e, series);
+	e->doubts[series].is_settled = true;
+	end_scratch(caller);
+}
+
+void
+set_stacks_aside(Evidence *e, uint32 series)
+{
+	Portion *portions[MAX_SIDES] = {0};
+
+	for (int side = 0; side < e->side_count; side++)
+	{
+		bool *inside = stacks_in_series(e->sides[side], series);
+
+		for (uint32 n = ROOT; n < e->sides[side]->count; n++)
+			e->is_aside[side][n] |= inside[n];
+		portions[side] = portions_of(e->sides[side], e->is_aside[side]);
+		pfree(inside);
+	}
+	for (uint32 s = 0; s < e->count; s++)
+	{
+		double *explained = &e->doubts[s].explained;
+
+		*explained = 0;
+		for (int side = BEFORE; side < e->side_count; side++)
+			*explained = Max(*explained, portions[AFTER][s].weight -
+											 portions[side][s].weight);
+	}
+	e->doubts[series].is_closed = true;
+}
+
+/* The rise outside the stacks that are set aside, if that is most of it. */
+static Rise
+rise_left(const Evidence *e, uint32 series)
+{
+	const Doubts *doubts = &e->doubts[series];
+	Rise rise = e->c->rises[series];
+
+	if (doubts->is_closed ||
+		doubts->explained > (rise.size + Max(rise.passing, 0)) / 2)
+		return (Rise){0};
+	rise.size -= doubts->explained;
+	rise.lasting -= doubts->explained;
+	return rise;
+}
+
+bool
+is_certain(const Evidence *e, uint32 series)
+{
+	const Doubts *doubts = &e->doubts[series];
+	Rise rise = rise_left(e, series);
+
+	rise.size -= doubts->slight_move;
+	rise.lasting -= doubts->slight_move;
+	rise.error = hypot(rise.error, doubts->move_error);
+	return stands_out(e->c, &rise);
+}
+
+bool
+is_plausible(const Evidence *e, uint32 series)
+{
+	Rise rise = rise_left(e, series);
+
+	return own_size(e->c, &rise) + rise.passing > PLAUSIBLE * rise.error;
+}
