@@ -137,7 +137,7 @@ IS 'part of the store: the first hour for which profiles have arrived late';
 CREATE OR REPLACE FUNCTION profile_store_watch_metric(
     store regnamespace, of_service text, of_kind text, of_environment text, of_metric text,
     first_hour timestamptz, end_hour timestamptz)
-RETURNS void
+RETURNS SETOF bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
     result record;
@@ -171,11 +171,12 @@ BEGIN
                 service, kind, metric, environment, CASE WHEN NOT is_whole THEN result.name END,
                 unit <> 'share', result.before_time, result.after_time)
         WHERE id = result.id;
+        RETURN NEXT result.id;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION
     profile_store_watch_metric(regnamespace, text, text, text, text, timestamptz, timestamptz)
-IS 'part of the store: update the findings of one metric';
+IS 'part of the store: update the findings of one metric, and give their ids';
 
 -- The hour that is still running is left for later.  If profiles arrive that are older than all
 -- that it has seen, the watch starts again from those.

@@ -55,8 +55,8 @@ def test_the_watch_runs_after_maintenance_and_findings_are_counted(serve):
 
 
 def test_a_service_that_cannot_be_watched_is_counted(serve, store):
-    store.execute("""ALTER TABLE prod.watched ADD CHECK (service <> 'shop');
-                     INSERT INTO prod.profiles (service, p) VALUES ('shop', profile_parse('f 1'))""")
+    store.execute("ALTER TABLE prod.watched ADD CHECK (service <> 'shop')")
+    store.execute("INSERT INTO prod.profiles (service, p) VALUES ('shop', profile_parse('f 1'))")
     server = serve(QUICK)
     server.logs("the watch failed: .*watched_service_check")
     assert server.metric("watch_failures_total") and not server.metric("watch_runs_total")

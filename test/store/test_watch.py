@@ -82,7 +82,7 @@ def test_a_step_is_found_once_and_resolves(store):
     assert (name, since, release) == ("validate", at(72), "2")
     assert (before, after) == pytest.approx((0.02, 0.04), rel=0.15)
     assert parse_qs(link[1:])["service"] == ["a&b é"]
-    assert parse_qs(link[1:])["select"] == ["2024-03-07T00:00:00Z/2024-03-07T04:00:00Z"]
+    assert parse_qs(link[1:])["select"] == ["2024-03-07T00:00:00Z/2024-03-07T05:00:00Z"]
     for hours in range(78, 80), range(80, 96):
         load(store, hours, change, "a&b é", lambda hour: "2")
         assert watch(store) == [("validate", "open")]
@@ -224,8 +224,7 @@ def test_a_muted_finding_stays_muted(store):
     ({"main;search;fetch;decode": 0, "main;search;get;decode": 150}, []),
     ({"main;search;fetch;decode": 0, "main;search;get;decode": 220}, ["decode"]),
     ({"main;search;rank": 20}, []),
-    ], ids=["loop", "new", "two", "renamed and slower",
-        "renamed", "moved", "wrapped", "inlined",
+], ids=["loop", "new", "two", "renamed and slower", "renamed", "moved", "wrapped", "inlined",
         "moved to an old helper", "renamed caller", "slower under a renamed caller", "faster"])
 def test_only_causes_are_named(store, weights, names):
     load(store, range(100), during(60, 100, weights), release=lambda hour: str(hour // 60))
@@ -233,9 +232,9 @@ def test_only_causes_are_named(store, weights, names):
 
 
 def test_a_spike_is_no_finding(store):
-    load(store, range(63), during(60, 63, {"gc": 400}))
+    load(store, range(64), during(60, 64, {"gc": 400}), release=second_release(60))
     assert watch(store) == []
-    load(store, range(63, 90), lambda hour: {})
+    load(store, range(64, 90), lambda hour: {}, release=second_release(60))
     assert watch(store) == []
 
 

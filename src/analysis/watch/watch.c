@@ -9,8 +9,7 @@
 #include "base/scratch.h"
 
 /* A step must last so many hours, since most rises pass sooner. */
-#define RELEASE_HOURS 4
-#define PLAIN_HOURS 5
+#define LEAST_HOURS 5
 
 /* The periods without its function after which a finding looks for it. */
 #define VANISHED_PERIODS 2
@@ -29,7 +28,7 @@
 #define OTHER_CAUSE 2
 
 /* The lengths of the windows, in periods.  Quiet services need longer ones. */
-static const int hourly_steps[] = {RELEASE_HOURS, PLAIN_HOURS, 6, 9, 14, 24, 0};
+static const int hourly_steps[] = {LEAST_HOURS, 6, 9, 14, 24, 0};
 static const int daily_steps[] = {3, 0};
 static const int hourly_growths[] = {8, 12, 24, 48, MAX_WINDOW, 0};
 static const int hourly_creeps[] = {24, 48, MAX_WINDOW, 0};
@@ -184,7 +183,7 @@ test_window(Watch *watch, Window w)
 
 	if (c != NULL && !spans_renamed_cause(watch, &w))
 		explain(watch, c, caller);
-	if (!w.is_climb && length_of(w.periods) == PLAIN_HOURS &&
+	if (!w.is_climb && length_of(w.periods) == LEAST_HOURS &&
 		whole_has_risen(&w, &rise))
 		report(watch, &w, THE_WHOLE, &rise, caller);
 	end_scratch(caller);
@@ -197,13 +196,7 @@ look_for_steps(Watch *watch, const Calendar *calendar, int end)
 
 	for (const int *n = calendar->hours == 1 ? hourly_steps : daily_steps;
 		 *n > 0 && end - *n >= LEAST_BEFORE; n++)
-	{
-		Range periods = {end - *n, end};
-
-		if (*n != RELEASE_HOURS ||
-			calendar->periods.items[periods.first].new_release != NO_STRING)
-			test_window(watch, step_window(h, calendar, periods));
-	}
+		test_window(watch, step_window(h, calendar, (Range){end - *n, end}));
 }
 
 static void
