@@ -98,7 +98,10 @@ extern void put_steps(StringInfo out, const Stored *stored);
 /* Like get_outline(), for such a section. */
 extern StoredOutline get_steps(const Stored *stored, const uint32 *frames);
 
-/* A value's tree in either form, with its own frames numbered from 1. */
+/* A value's tree and stacks, from a section of either form. */
+extern StoredOutline get_tree(const Stored *stored, const uint32 *frames);
+
+/* The same with its own frames, numbered from 1. */
 extern StoredOutline outline_with_own_frames(const Stored *stored);
 
 /* stored.c: appends a whole value, with this metadata in place of its own. */

@@ -61,14 +61,20 @@ typedef struct UsedStep
 typedef VECTOR(UsedStep) UsedSteps;
 
 StoredOutline
+get_tree(const Stored *stored, const uint32 *frames)
+{
+	return stored->has_steps ? get_steps(stored, frames)
+							 : get_outline(stored, frames, NOT_FOUND);
+}
+
+StoredOutline
 outline_with_own_frames(const Stored *stored)
 {
 	uint32 *frames = raw_array(uint32, stored->frames);
 
 	for (uint32 i = 0; i < stored->frames; i++)
 		frames[i] = i + 1;
-	return stored->has_steps ? get_steps(stored, frames)
-							 : get_outline(stored, frames, NOT_FOUND);
+	return get_tree(stored, frames);
 }
 
 /* Lists the distinct steps, and returns each node's place in that list. */

@@ -5,6 +5,7 @@
 #include "storage/thin_parts.h"
 
 #include "storage/column.h"
+#include "storage/sections.h"
 
 /* Picking a stack costs about as much as decoding this many nodes. */
 #define NODES_PER_PICKED_STACK 8
@@ -14,18 +15,19 @@
 /* A symbols value in the form from which single stacks can be copied. */
 typedef struct SymbolsTree
 {
-	Profile *profile; /* its tree is in depth-first order, and read-only */
-	uint32 *stacks;	  /* by number, its node there */
+	Profile *profile;  /* its tree is in depth-first order, and read-only */
+	uint32 *stacks;	   /* by number, its node there */
+	StackMap *to_pool; /* which holds the symbols, or NULL until it is needed */
 } SymbolsTree;
 
 static SymbolsTree *
 decode_tree(const Stored *inner)
 {
-	SymbolsTree *tree = palloc(sizeof(SymbolsTree));
+	SymbolsTree *tree = palloc0(sizeof(SymbolsTree));
 	StoredOutline stored;
 
 	tree->profile = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	stored = stored_outline(inner, tree->profile, NOT_FOUND, false);
+	stored = get_tree(inner, get_frames(inner, tree->profile, true));
 	tree->profile->stacks = outline_tree(&stored.outline);
 	tree->stacks = stored.stacks;
 	pfree(stored.outline.frames);
@@ -241,7 +243,7 @@ thin_parts_pick(PartList thin, Str metric, Profile *into, bool *negative)
 {
 	const SymbolsTree *tree = kept_tree(thin.items->symbols);
 	Picking p = {tree->profile->stacks.nodes.items,
-				 stack_map_copying(tree->profile, into)};
+				 stack_map_create(tree->profile, into, false, (StackRule){0})};
 	int64 at_root = 0;
 	int64 magnitude = 0;
 
@@ -353,6 +355,22 @@ thin_row_stacks(const Stored *thin, HeldSymbols *symbols)
 
 	return (PartStacks){tree->profile, thin_stacks(thin, &numbering,
 												   thin->summary.metric_count)};
+}
+
+StackList
+thin_row_intern(HeldSymbols *symbols, Pool *pool, StackList list)
+{
+	SymbolsTree *tree = symbols->tree;
+
+	if (tree->to_pool == NULL)
+	{
+		MemoryContext caller = pool_enter(pool);
+
+		tree->to_pool = stack_map_create(tree->profile, pool->symbols,
+										 pool->details, (StackRule){0});
+		pool_leave(pool, caller);
+	}
+	return pool_map_stacks(pool, tree->to_pool, list);
 }
 
 void

@@ -52,6 +52,11 @@ extern PartStacks thin_parts_stacks(PartList thin, const Summary *summary,
 /* One row's stacks, as nodes of the tree that is kept for its symbols. */
 extern PartStacks thin_row_stacks(const Stored *thin, HeldSymbols *symbols);
 
+/* Adds such stacks to the pool that holds the symbols, unless they are DROPPED.
+ */
+extern StackList thin_row_intern(HeldSymbols *symbols, Pool *pool,
+								 StackList list);
+
 extern void part_stacks_free(PartStacks *stacks);
 
 #endif

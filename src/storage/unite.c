@@ -26,7 +26,8 @@ add_thin(PartList thin, const Summary *summary, Profile *into,
 {
 	PartStacks stacks = thin_parts_stacks(thin, summary, targets);
 	StackList list = stacks.list;
-	StackMap *map = stack_map_copying(stacks.profile, into);
+	StackMap *map =
+		stack_map_create(stacks.profile, into, false, (StackRule){0});
 
 	map_stacks(map, list.nodes, list.count, list.nodes);
 	for (uint32 m = 0; m < summary->metric_count; m++)

@@ -282,7 +282,7 @@ usable_pool(const Value *value)
 }
 
 Value *
-value_pooled(const Value *value, Pool *pool)
+value_with_stacks(const Value *value, Pool *pool, StackList stacks)
 {
 	Value *pooled = palloc(sizeof(Value));
 
@@ -292,9 +292,15 @@ value_pooled(const Value *value, Pool *pool)
 	pooled->pool = pool;
 	pooled->parts = (PartList){0};
 	pooled->rest = NULL;
-	pooled->stacks = value_stacks(value, pool);
+	pooled->stacks = stacks;
 	pooled->stored = with_dictionary(value, pool);
 	return pooled;
+}
+
+Value *
+value_pooled(const Value *value, Pool *pool)
+{
+	return value_with_stacks(value, pool, value_stacks(value, pool));
 }
 
 /* A thin value in the pooled form, or any other as it is. */

@@ -114,6 +114,19 @@ extern bool value_fills_pool(const Value *value);
 /* The same value in the pooled form.  The pool must keep details. */
 extern Value *value_pooled(const Value *value, Pool *pool);
 
+/* Likewise, with these stacks in place of those that value_stacks() gives. */
+extern Value *value_with_stacks(const Value *value, Pool *pool,
+								StackList stacks);
+
+/* The symbols of a thin value if the pool holds them as they are, else NULL. */
+static inline HeldSymbols *
+value_held_symbols(const Value *value, Pool *pool)
+{
+	return value->form == VALUE_THIN
+			   ? pool_choose_symbols(pool, &value->symbols)
+			   : NULL;
+}
+
 /*
  * What a rule makes of a large merge, in the pooled form but with the merge's
  * totals.  Stacks that the rule drops are not added to the pool.

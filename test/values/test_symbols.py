@@ -221,6 +221,19 @@ def test_postgres_fdw_merges_through_the_view(remote, db):
         FROM r JOIN s ON s.id = symbols_id""")
 
 
+@pytest.mark.parametrize("cache_size", ["0", "20kB"])
+@pytest.mark.parametrize("conditions", [
+    "trace_id => coalesce((profile_trace_ids(p))[1], 'none')", "thread => '1'",
+    "labels => '{}', focus => 'f'", "thread => '2', trace_id => '51'"])
+def test_samples_are_chosen_alike_from_symbols_that_are_not_interned(db, cache_size, conditions):
+    query = f"""SELECT profile_send(profile_filter(p, {conditions})) FROM VIEW, profile_info(p)
+                WHERE has_timeline ORDER BY id"""
+    expected = db.rows(query.replace("VIEW", "plain"))
+    assert len(set(expected)) > 10
+    db.execute(f"SET profile.cache_size = '{cache_size}'")
+    assert db.rows(query.replace("VIEW", "expanded")) == expected
+
+
 def test_trace_ids_of_thin_rows_are_those_that_profile_traces_lists(db):
     """V8's ids belong to links, and the others' to samples."""
     formats = db.rows("""

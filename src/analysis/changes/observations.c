@@ -354,9 +354,7 @@ sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 static PartStacks
 stacks_of_row(const Value *value, Pool *pool)
 {
-	HeldSymbols *held = value->form == VALUE_THIN
-							? pool_choose_symbols(pool, &value->symbols)
-							: NULL;
+	HeldSymbols *held = value_held_symbols(value, pool);
 
 	return held ? thin_row_stacks(value->stored, held)
 				: (PartStacks){pool->symbols, value_stacks(value, pool)};

@@ -10,6 +10,7 @@
 #include "analysis/transform/entries.h"
 #include "model/timeline.h"
 #include "storage/restack.h"
+#include "storage/thin_parts.h"
 
 /* The conditions on a sample. */
 typedef struct Selection
@@ -296,10 +297,32 @@ select_samples(Profile *p, const SampleFilter *filter)
 		timeline_shift(p, new_start);
 }
 
-/* The result is pooled, with samples of its own. */
+/* Drops the stacks of a list that no sample or link of the profile has. */
+static void
+drop_unused_stacks(StackList *list, const Profile *p)
+{
+	bool *is_used = new_array(bool, list->count);
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+		is_used[p->samples.items[i].stack] = true;
+	for (uint32 i = 0; i < p->links.count; i++)
+		is_used[p->links.items[i].stack] = true;
+	for (uint32 i = 0; i < list->count; i++)
+	{
+		if (!is_used[i])
+			list->nodes[i] = DROPPED;
+	}
+	pfree(is_used);
+}
+
+/*
+ * The result is pooled, with samples of its own.  A trace has few stacks, so of
+ * large symbols only those are interned that the samples keep.
+ */
 static Value *
 select_from_value(const Value *value, Pool *pool, const SampleFilter *filter)
 {
+	HeldSymbols *held = value_held_symbols(value, pool);
 	Value *result;
 	StackList *list;
 	Profile *p;
@@ -310,7 +333,9 @@ select_from_value(const Value *value, Pool *pool, const SampleFilter *filter)
 		select_samples(p, filter);
 		return value_pooled(value_of_profile(p), pool);
 	}
-	result = value_pooled(value, pool);
+	result = value_with_stacks(value, pool,
+							   held ? thin_row_stacks(value->stored, held).list
+									: value_stacks(value, pool));
 	list = &result->stacks;
 	p = stored_decode_rest(result->stored, list->weights, list->link_nodes > 0);
 	select_samples(p, filter);
@@ -319,6 +344,11 @@ select_from_value(const Value *value, Pool *pool, const SampleFilter *filter)
 	if (p->links.count > 0)
 		list->count += list->link_nodes;
 	list->link_nodes = 0;
+	if (held)
+	{
+		drop_unused_stacks(list, p);
+		*list = thin_row_intern(held, pool, *list);
+	}
 	result->profile = p;
 	result->summary = summarize_profile(p);
 	list->weights = stack_weights_by_name(p, &result->summary);

@@ -60,9 +60,7 @@ static FunctionSums
 sum_in_value(FunctionSearch *search, Pool *pool, const Value *value,
 			 uint32 metric)
 {
-	HeldSymbols *held = value->form == VALUE_THIN
-							? pool_choose_symbols(pool, &value->symbols)
-							: NULL;
+	HeldSymbols *held = value_held_symbols(value, pool);
 	StackList stacks;
 
 	if (held)
