@@ -17,6 +17,8 @@ APPLICATION = [
     ("quote", "shop/pricing.py", "shop.pricing"),
     ("__init__ (report.py:7)",),
     ("compile", "/srv/builder/node.js", "srv.builder.node:main"),
+    ("read", "shop/files.js"),
+    ("reader",),
     ("ExecScan", None, "/usr/lib/postgresql/15/bin/postgres"),
 ]
 
@@ -38,6 +40,10 @@ LIBRARY = [
     ("readFileSync", "node:fs"),
     ("map", "file:///srv/node_modules/lodash/lodash.js"),
     ("(garbage collector)",),
+    ("readFileUtf8",),
+    ("stat",),
+    ("DeoptimizationBlob",),
+    ("resolve_opt_virtual_call",),
     ("malloc", None, "/usr/lib/x86_64-linux-gnu/libc.so.6"),
     ("schedule", None, "[kernel.kallsyms]"),
     ("operator new@plt", None, "/srv/router"),

@@ -22,8 +22,14 @@ from throwaway import RELEASES, run
 # These must go on working, but a corrected reader or a better picture changes their results.
 MAY_CHANGE = re.compile(r"profile_parse\(|_svg\(")
 
-# Where a value lacks these times, 1.0 answered a filter by time with an empty profile.
-TIMES_NEEDED = {
+# The values for which a call must give what it gave.  Where a value lacks times, 1.0 answered a
+# filter by time with an empty profile.  1.1 took some of Node's and the JVM's frames for the
+# application's: see test_origin.py.
+NO_RUNTIME_STUBS = """NOT EXISTS (SELECT FROM profile_frames(p)
+                                  WHERE name IN ('readFileUtf8', 'unknown'))"""
+AS_BEFORE_WHERE = {
+    "profile_mark_app(p)": NO_RUNTIME_STUBS,
+    "profile_changes(": NO_RUNTIME_STUBS,
     "offsets =>": "NOT EXISTS (SELECT FROM profile_samples(p) WHERE offset_ns IS NULL)",
     "during =>": "NOT EXISTS (SELECT FROM profile_samples(p) WHERE sampled_at IS NULL)",
 }
@@ -118,7 +124,7 @@ def query_of(db, call):
                 FROM t AS wanted"""
 
     accepted = []
-    conditions = [condition for word, condition in TIMES_NEEDED.items() if word in call]
+    conditions = [condition for word, condition in AS_BEFORE_WHERE.items() if word in call]
     for (id,) in db.rows(f"SELECT id FROM t WHERE {' AND '.join(conditions) or 'true'}"):
         with contextlib.suppress(psycopg.DataError):
             db.execute(f"{query} WHERE id = {id}")

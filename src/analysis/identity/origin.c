@@ -49,7 +49,24 @@ static const char library_names[] =
  */
 static const char bare_library_names[] =
 	"__ _int_ _IO_ _dl_ [unknown] (garbage (program) (idle) I2C/C2I io.( "
-	"io.Copy io.copy io.Read net.( net/http net/url. net/textproto. ";
+	"io.Copy io.copy io.Read net.( net/http net/url. net/textproto. "
+	"g1_pre_barrier g1_post_barrier break_deopt break_stack_range "
+	"resolve_static_call resolve_virtual_call "
+	"resolve_opt_virtual_call _new_ _rethrow_ _complete_monitor_ ";
+
+/*
+ * Whole names of such frames: what HotSpot generates and async-profiler cannot
+ * walk, and Node's native bindings, many of which are named as in libc.
+ */
+static const char bare_library_functions[] =
+	"Interpreter InlineCacheBuffer DeoptimizationBlob ExceptionBlob "
+	"SafepointBlob UncommonTrapBlob unknown unknown_Java not_walkable_Java "
+	"not_walkable_not_Java no_Java_frame GC_active "
+	"access close compileFunction compileFunctionForCJSLoader consoleCall "
+	"existsSync fstat fsync internalModuleReadJSON internalModuleStat lstat "
+	"mkdir open openFileHandle read readFileUtf8 readdir readlink realpath "
+	"rmdir runMicrotasks stat unlink utf8Slice utf8Write writeBuffer "
+	"writeFileUtf8 writeLatin1String writeString writeUtf8String writev ";
 
 /*
  * Suffixes of such names: the linker's stubs, the kernel, and the JVM's stubs.
@@ -191,6 +208,7 @@ is_bare_library_name(Str name)
 	Str package = slice_before(name, "./");
 
 	return any_word(name, str_starts_with, bare_library_names) ||
+		   any_word(name, str_equal, bare_library_functions) ||
 		   any_word(name, str_ends_with, bare_library_endings) ||
 		   str_ends_with(name, STR(" stub")) ||
 		   slice_contains(name, STR("@GLIBC_")) ||
