@@ -51,3 +51,13 @@ RETURNS profile_function_row AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION profile_store_function(profile_function_sums, text, text, text)
 IS 'part of the store: as profile_function, or null if the sums cannot tell';
+
+-- The sums must have one metric, and b may be null.  There are no rows if only a merge can give
+-- the answer.  With is_stable, functions are shown as group_by 'stable' shows them after
+-- profile_mark_app.
+CREATE OR REPLACE FUNCTION profile_store_top(
+    a profile_function_sums, b profile_function_sums, is_stable boolean)
+RETURNS SETOF profile_store_top_row
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300;
+COMMENT ON FUNCTION profile_store_top(profile_function_sums, profile_function_sums, boolean)
+IS 'part of the store: as profile_top or profile_top_diff, from function sums';

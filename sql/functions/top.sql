@@ -32,3 +32,17 @@ LANGUAGE C IMMUTABLE PARALLEL SAFE COST 3000
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_function(profile, text, text, text)
 IS 'the weight of one function, for a time series';
+
+CREATE OR REPLACE FUNCTION profile_store_marked_top(p profile, metric text)
+RETURNS SETOF profile_top_row AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300
+SUPPORT profile_parcel_support;
+COMMENT ON FUNCTION profile_store_marked_top(profile, text)
+IS 'part of the store: profile_top of profile_mark_app, grouped as stable, and faster';
+
+CREATE OR REPLACE FUNCTION profile_store_marked_diff(a profile, b profile, metric text)
+RETURNS SETOF profile_top_diff_row AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 16000 ROWS 400
+SUPPORT profile_parcel_support;
+COMMENT ON FUNCTION profile_store_marked_diff(profile, profile, text)
+IS 'part of the store: profile_top_diff of profile_mark_app, grouped as stable, and faster';

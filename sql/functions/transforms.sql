@@ -79,3 +79,11 @@ RETURNS profile AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 25000;
 COMMENT ON FUNCTION profile_relabel(profile, jsonb)
 IS 'replace labels, by name and value, with other labels';
+
+-- The line is text, since a transform's results are cached by its text arguments.
+CREATE OR REPLACE FUNCTION profile_store_single_out(p profile, line text, name text)
+RETURNS profile AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 4000
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_store_single_out(profile, text, text)
+IS 'part of the store: give a name to the anonymous functions of a line';

@@ -115,12 +115,25 @@ BEGIN ATOMIC
     ORDER BY release::text = (SELECT dashboard_decode(last_choice)), min(first_at) DESC, 1;
 END;
 
--- If merged() has converted anything, a first row without weights says so.
+-- Function sums answer where they can, and otherwise the merge does.  If merged() has converted
+-- anything, a first row without weights says so.
 CREATE OR REPLACE FUNCTION dashboard_top(c dashboard_choice)
 RETURNS SETOF @extschema@.profile_top_row STABLE SET jit = off
 BEGIN ATOMIC
+    WITH summed AS (
+        SELECT name, file, line, module, in_app, self_a, total_a,
+               self_a::float8 / whole_a::float8, total_a::float8 / whole_a::float8
+        FROM @extschema@.profile_store_top(
+                 CASE WHEN NOT @extschema@.profile_is_snapshot(c.kind, c.metric)
+                      THEN @extschema@.profile_store_summed(
+                          this_store(), c.service, c.kind, lower(c.during), upper(c.during),
+                          c.tags, c.metric) END,
+                 NULL::@extschema@.profile_function_sums, false) WITH ORDINALITY
+        ORDER BY self_a DESC, total_a DESC, ordinality)
+    TABLE summed
+    UNION ALL
     SELECT top.*
-    FROM (SELECT dashboard_merged(c) AS p OFFSET 0) AS chosen,
+    FROM (SELECT dashboard_merged(c) AS p WHERE NOT EXISTS (TABLE summed) OFFSET 0) AS chosen,
          LATERAL (SELECT * FROM jsonb_populate_record(
                       NULL::@extschema@.profile_top_row,
                       jsonb_build_object('name', @extschema@.profile_store_titled(NULL::text, p)))

@@ -38,3 +38,12 @@ CREATE TYPE profile_store_weight_row AS (
 );
 COMMENT ON TYPE profile_store_weight_row
 IS 'part of the store: a function''s weight in one metric';
+
+-- own_name is the name in the profiles.  The factor converts weights to the metric's standard unit.
+CREATE TYPE profile_store_top_row AS (
+    name text, file text, line int, module text, in_app boolean, own_name text, factor bigint,
+    self_a bigint, total_a bigint, whole_a bigint, profiles_a bigint,
+    self_b bigint, total_b bigint, whole_b bigint, profiles_b bigint
+);
+COMMENT ON TYPE profile_store_top_row
+IS 'part of the store: a function''s weight on two sides, and the size of each';

@@ -87,6 +87,7 @@ table_add_entry(FunctionTable *table, TableEntry entry)
 	known = &table->entries.items[number];
 	add_wide(&known->self, entry.self);
 	add_wide(&known->total, entry.total);
+	known->is_below_namesake |= entry.is_below_namesake;
 
 	/* A function shows only the columns on which all its frames agree. */
 	if (known->shown.module != entry.shown.module)

@@ -38,6 +38,12 @@ typedef struct TableEntry
 	uint32 metric;
 	int128 self;
 	int128 total;
+
+	/*
+	 * Whether some stack has it below another function of the same name.  The
+	 * totals of namesakes can be added if none of them is.
+	 */
+	bool is_below_namesake;
 } TableEntry;
 
 /* Keep the memory context in which a table was made current while adding. */

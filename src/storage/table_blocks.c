@@ -12,6 +12,9 @@
 /* A block ends at the first new name after this many entries. */
 #define BLOCK_ENTRIES 256
 
+/* Added to an entry's in_app, if is_below_namesake. */
+#define BELOW_NAMESAKE (IN_APP_YES + 1)
+
 /* A zigzag code of 128 bits, as two uints if it needs more than 63. */
 static void
 put_wide(StringInfo out, int128 value)
@@ -135,7 +138,8 @@ put_entry(TableEncoder *e, const TableEntry *entry)
 	put_after(e, e->previous.module, entry->shown.module);
 	put_uint(&e->block, entry->shown.line);
 	put_uint(&e->block, entry->shown.column);
-	put_uint(&e->block, entry->shown.in_app);
+	put_uint(&e->block, entry->shown.in_app +
+							(entry->is_below_namesake ? BELOW_NAMESAKE : 0));
 	put_uint(&e->block, e->metric_ranks[entry->metric]);
 	put_wide(&e->block, entry->self);
 	put_wide(&e->block, entry->total);
@@ -291,6 +295,7 @@ get_entries(TableDecoder *d, ByteReader in)
 	while (bytes_left(&in) > 0)
 	{
 		TableEntry entry = {0};
+		uint32 marks;
 
 		CHECK_FOR_INTERRUPTS();
 		if (get_after(&in, &d->name))
@@ -302,7 +307,9 @@ get_entries(TableDecoder *d, ByteReader in)
 		entry.shown.line = (int32) get_below(&in, PG_INT32_MAX + 1U, "line");
 		entry.shown.column =
 			(int32) get_below(&in, PG_INT32_MAX + 1U, "column");
-		entry.shown.in_app = get_below(&in, IN_APP_YES + 1, "frame");
+		marks = get_below(&in, 2 * BELOW_NAMESAKE, "frame");
+		entry.shown.in_app = marks % BELOW_NAMESAKE;
+		entry.is_below_namesake = marks >= BELOW_NAMESAKE;
 		entry.metric = get_below(&in, d->metrics.count, "metric");
 		entry.metric = d->metrics.items[entry.metric];
 		entry.self = get_wide(&in);

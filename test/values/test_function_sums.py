@@ -12,6 +12,7 @@ import pytest
 
 from damage import mutate, refused
 from paths import FIXTURES
+from pprof_files import Pprof
 from shared_data import FORMAT1
 from shared_files import Reader, unzigzag
 from stored_files import Binary, unpack
@@ -134,3 +135,29 @@ def test_mutants_give_an_error_or_a_value_that_can_be_dumped(db):
             received += 1
             assert db.value("SELECT %s::profile_function_sums::text", text) == text
     assert 10 < received < 390
+
+
+@pytest.mark.parametrize("stacks, tells", [
+    ([[("p.f", "a/x.go")], [("p.f", "b/x.go"), ("p.f", "b/x.go")]], True),
+    ([[("p.f", "a/x.go"), ("p.g", "a/x.go"), ("p.f", "b/x.go")]], False),
+    ([[("p.f", "x.go"), ("p.f", "y.go")]], True),
+    ([[("run::h0123456789abcdef", None), ("dumps (json/__init__.py:231)", None)]], True),
+    ([[("f", None), ("f.cold.1", None)]], False),
+    ([[("f", "/srv/a/x.py"), ("g", "/srv/a/y.py")]], True),
+    ([[("f", "/srv/blue/x.py")], [("f", "/srv/green/x.py")]], False),
+])
+def test_stable_functions_come_from_sums_where_those_can_tell(db, stacks, tells):
+    written = Pprof()
+    ids = {frame: id for id, frame in enumerate(sorted({*sum(stacks, [])}, key=str), 1)}
+    for frame, id in ids.items():
+        written.function(id, *frame).location(id, (id, 1))
+    for weight, stack in enumerate(stacks, 1):
+        written.sample([ids[frame] for frame in reversed(stack)], [weight])
+    expected, marked, summed = (
+        db.rows(f"""SELECT name, file, line, module, in_app, {weights}
+                    FROM profile_parse(%s::bytea) AS p, {call} ORDER BY 1, 2""", bytes(written))
+        for weights, call in [
+            ("self, total", "profile_top(profile_mark_app(p), NULL, 'stable')"),
+            ("self, total", "profile_store_marked_top(p, NULL)"),
+            ("self_a, total_a", "profile_store_top(profile_store_functions(p), NULL, true)")])
+    assert marked == expected and summed == (expected if tells else [])

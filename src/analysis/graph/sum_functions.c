@@ -60,7 +60,8 @@ add_tallies(FunctionTable *table, uint32 metric, const Tallies *tallies)
 		shown.module = profile_name(p, string_at(from, shown.module));
 		table_add_entry(table,
 						(TableEntry){shown, metric, tally->self.side[SIDE_A],
-									 tally->total.side[SIDE_A]});
+									 tally->total.side[SIDE_A],
+									 tally->is_below_namesake});
 	}
 }
 
@@ -76,7 +77,7 @@ table_add_value(FunctionTable *table, const Value *value)
 		if (!table_wants(table->only_metrics, value->summary.metrics[m].name))
 			continue;
 		caller = begin_scratch("profile function sums");
-		tallies = top_functions(
+		tallies = top_functions_for_sums(
 			calltree_of_forest(forest_of_value(value, m), GROUP_BY_FUNCTION));
 		scratch = MemoryContextSwitchTo(caller);
 		add_tallies(table, add_metric(table, &value->summary, m), tallies);

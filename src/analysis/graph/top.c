@@ -4,11 +4,22 @@
  */
 #include "analysis/graph/top.h"
 
+/* One for each group.  That of a name's first group follows the name's calls.
+ */
+typedef struct NameUse
+{
+	uint32 first;
+	uint32 outermost; /* the group of the outermost call on the present path */
+	uint64 until;	  /* the end of that call's nodes */
+} NameUse;
+
 typedef struct Tallying
 {
 	Tallies *tallies;
 	uint64 nodes_before; /* in the outlines that were read so far */
 	IdMap pairs;		 /* for calls: the tally of a caller and a callee */
+	IdMap by_name;		 /* for sums: the first group of a name */
+	VECTOR(NameUse) names;
 } Tallying;
 
 /*
@@ -51,6 +62,41 @@ add_groups(const Outline *outline, void *arg)
 			add_node(&list[group], &o, n, nodes_before);
 	}
 	tallying->nodes_before += o.count;
+}
+
+static void
+add_groups_and_namesakes(const Outline *outline, void *arg)
+{
+	Tallying *tallying = arg;
+	const CallTree *t = tallying->tallies->tree;
+	const Outline o = *outline;
+	uint64 nodes_before = tallying->nodes_before;
+
+	add_groups(outline, arg);
+	for (uint32 g = tallying->names.count; g < t->groups.count; g++)
+	{
+		uint32 *first =
+			idmap_slot(&tallying->by_name, t->groups.items[g].key.name);
+
+		*first = Min(*first, g);
+		VECTOR_PUSH(tallying->names) = (NameUse){*first};
+	}
+	for (uint32 n = ROOT + 1; n < o.count; n++)
+	{
+		uint32 group = t->group_of[o.frames[n]];
+		NameUse *use;
+
+		if (unlikely(group == NOT_FOUND))
+			continue;
+		use = &tallying->names.items[tallying->names.items[group].first];
+		if (nodes_before + n >= use->until)
+		{
+			use->outermost = group;
+			use->until = nodes_before + o.ends[n];
+		}
+		else if (use->outermost != group && outline_has_weight(&o, n))
+			tallying->tallies->list.items[group].is_below_namesake = true;
+	}
 }
 
 static void
@@ -123,6 +169,12 @@ Tallies *
 top_functions(CallTree *t)
 {
 	return tally(t, NULL, add_groups, compare_self);
+}
+
+Tallies *
+top_functions_for_sums(CallTree *t)
+{
+	return tally(t, NULL, add_groups_and_namesakes, compare_self);
 }
 
 /* Without a scale, the plain difference still gives a useful order. */

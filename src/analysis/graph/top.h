@@ -17,7 +17,8 @@ typedef struct Tally
 	uint32 group;
 	Weights self;
 	Weights total;
-	uint64 counted_until; /* see add_node() in top.c */
+	uint64 counted_until;	/* see add_node() in top.c */
+	bool is_below_namesake; /* only from top_functions_for_sums() */
 } Tally;
 
 typedef struct Tallies
@@ -30,6 +31,9 @@ typedef struct Tallies
 
 /* Each group, by self descending. */
 extern Tallies *top_functions(CallTree *t);
+
+/* The same, and which groups are called below another of the same name. */
+extern Tallies *top_functions_for_sums(CallTree *t);
 
 /* Each group, by the size of its change in self. */
 extern Tallies *top_changes(const Diff *diff);

@@ -112,6 +112,33 @@ rename_rule(FrameField field, Renamer rename, void *arg)
 	return (StackRule){rename_frame, rule};
 }
 
+typedef struct SingleOutRule
+{
+	int32 line;
+	Str name;
+	JsonObject scratch;
+} SingleOutRule;
+
+static uint32
+single_out_frame(Profile *p, Frame *frame, void *state)
+{
+	SingleOutRule *rule = state;
+
+	if (frame->line == rule->line &&
+		str_equal(string_at(p, frame->name), ANONYMOUS))
+		set_name(p, frame, profile_name(p, rule->name), &rule->scratch);
+	return 0;
+}
+
+StackRule
+single_out_rule(int32 line, Str name)
+{
+	SingleOutRule *rule = new_array(SingleOutRule, 1);
+
+	*rule = (SingleOutRule){line, copy_str(name.len > 0 ? name : ANONYMOUS)};
+	return (StackRule){single_out_frame, rule};
+}
+
 typedef struct MarkRule
 {
 	Matcher matcher;

@@ -56,6 +56,9 @@ typedef Str (*Renamer)(Str text, void *arg);
 /* Replaces a field, in each frame that has it, by the renamer's result. */
 extern StackRule rename_rule(FrameField field, Renamer rename, void *arg);
 
+/* Gives a name to the anonymous functions of one line. */
+extern StackRule single_out_rule(int32 line, Str name);
+
 /* Sets in_app by a test of name, file or module; without one, guesses. */
 extern StackRule mark_app_rule(StringTest test);
 

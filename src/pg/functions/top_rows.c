@@ -5,6 +5,7 @@
 #include "pg/functions/graph_rows.h"
 
 #include "analysis/graph/top.h"
+#include "analysis/identity/origin.h"
 
 /* (p, metric, group_by) */
 static CallTree *
@@ -71,6 +72,56 @@ SQL_SET_FUNCTION(profile_top_diff)
 						  arg_text(fcinfo, 4));
 
 	return diff ? tally_set(top_changes(diff), put_change) : NO_ROWS;
+}
+
+/* Shows in_app as profile_mark_app() would, without rewriting any stack. */
+static void
+mark_groups(CallTree *t)
+{
+	bool *is_marked = new_array(bool, t->groups.count);
+
+	for (uint32 i = 0; i < t->frames_seen; i++)
+	{
+		uint32 group = t->group_of[i];
+		Frame *frame;
+		InApp guess;
+
+		CHECK_FOR_INTERRUPTS();
+		if (group == NOT_FOUND)
+			continue;
+		frame = &t->groups.items[group].shown;
+		guess = guess_in_app(t->profile, frame_at(t->profile, i));
+		frame->in_app =
+			is_marked[group] && frame->in_app != guess ? IN_APP_UNKNOWN : guess;
+		is_marked[group] = true;
+	}
+}
+
+/* (p, metric) */
+SQL_SET_FUNCTION(profile_store_marked_top)
+{
+	CallTree *t = arg_calltree(fcinfo, arg_text(fcinfo, 1), GROUP_BY_STABLE);
+	const Tallies *tallies;
+
+	if (t == NULL)
+		return NO_ROWS;
+	tallies = top_functions(t);
+	mark_groups(t);
+	return tally_set(tallies, put_function);
+}
+
+/* (a, b, metric) */
+SQL_SET_FUNCTION(profile_store_marked_diff)
+{
+	Diff *diff =
+		arg_diff(fcinfo, arg_text(fcinfo, 2), GROUP_BY_STABLE, STR("none"));
+	const Tallies *tallies;
+
+	if (diff == NULL)
+		return NO_ROWS;
+	tallies = top_changes(diff);
+	mark_groups(diff->tree);
+	return tally_set(tallies, put_change);
 }
 
 static void

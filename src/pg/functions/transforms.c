@@ -4,6 +4,8 @@
  */
 #include "pg/datum/pattern.h"
 
+#include "utils/builtins.h"
+
 #include "analysis/merge/merge.h"
 #include "analysis/merge/metrics.h"
 #include "pg/datum/lazy.h"
@@ -66,6 +68,20 @@ SQL_FUNCTION(profile_rename)
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
 		PG_RETURN_NULL();
 	return apply_rule(fcinfo, make_rename_rule);
+}
+
+static StackRule
+make_single_out_rule(FunctionCallInfo fcinfo)
+{
+	int32 line = pg_strtoint32(text_to_cstring(PG_GETARG_TEXT_PP(1)));
+
+	return single_out_rule(line, arg_text(fcinfo, 2));
+}
+
+/* (p, line, name) */
+SQL_FUNCTION(profile_store_single_out)
+{
+	return apply_rule(fcinfo, make_single_out_rule);
 }
 
 static StackRule

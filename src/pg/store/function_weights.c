@@ -83,8 +83,8 @@ SQL_SET_FUNCTION(profile_store_weights)
 
 /*
  * (sums, name, metric, file): as profile_function(), or a null if the sums
- * cannot tell.  If two functions match, a stack may hold both, and the sum of
- * their totals would count it twice.
+ * cannot tell.  If a stack holds two functions that match, the sum of their
+ * totals would count it twice.
  */
 SQL_FUNCTION(profile_store_function)
 {
@@ -106,14 +106,19 @@ SQL_FUNCTION(profile_store_function)
 	{
 		const TableEntry *entry = &table->entries.items[i];
 
+		if (entry->self != (int64) entry->self ||
+			entry->total != (int64) entry->total)
+			PG_RETURN_NULL();
 		if (file.data == NULL ||
 			str_equal(file, string_at(table->strings, entry->shown.file)))
 		{
-			found = *entry;
+			found.self += entry->self;
+			found.total += entry->total;
+			found.is_below_namesake |= entry->is_below_namesake;
 			matches++;
 		}
 	}
-	if (table->metrics.count != 1 || matches > 1 ||
+	if (table->metrics.count != 1 || (matches > 1 && found.is_below_namesake) ||
 		found.self != (int64) found.self || found.total != (int64) found.total)
 		PG_RETURN_NULL();
 

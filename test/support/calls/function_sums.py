@@ -10,7 +10,9 @@ NAMELESS = [
         FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",
 ]
 
-CALLS = ["profile_store_weights(profile_store_functions(p), '{}')"]
+CALLS = ["profile_store_weights(profile_store_functions(p), '{}')",
+         "profile_store_marked_top(p, NULL)", "profile_store_marked_diff(p, p, NULL)",
+         "profile_store_top(profile_store_functions(p), profile_store_functions(p), true)"]
 
 # It takes no profile.  test_function_sums.py tests it.
 EXEMPT = ["profile_function_sums_send"]
