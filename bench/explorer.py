@@ -94,7 +94,7 @@ def views(
     named = {**week, "name": function}
     return {
         "first page": [
-            [("services", {})], [("metrics", day)],
+            [("services", {})], [("metrics", day)], [("kept", day)],
             [("graph", day), ("functions", day), ("tags", day),
              ("chart", {**day, "step": "15 min"})],
         ],

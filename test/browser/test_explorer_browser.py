@@ -5,68 +5,14 @@ import json
 from urllib.parse import urlencode
 
 import pytest
-from browser import Tab, each_browser  # noqa: F401
 from database import connect
 from explored import MARKUP, TRACE, add, add_requests, minute, waiting
+from explorer_page import Keys, Page, each_browser, page
 from receivers import add_finding
-from tools import require_module
 from waiting import eventually
 
 pytest_plugins = ["serving", "explored"]
-
-Keys = require_module("selenium.webdriver").Keys
-
-
-class Page(Tab):
-    def __init__(self, driver, server):
-        super().__init__(driver)
-        self.server = server
-        self.resize(1300, 900)
-
-    def wait(self):
-        self.until(lambda: self.run(
-            "return document.querySelector('main') && !document.querySelector('[aria-busy]')"))
-        self.settle()  # graphs are drawn anew if a scroll bar has come
-
-    def open(self, **state):
-        self.browser.get(f"{self.server.url}/?{urlencode(state | {'key': self.server.key})}")
-        self.wait()
-
-    def named(self, text, selector="a, button, summary"):
-        """The first such element that has this text."""
-        return self.until(lambda: [
-            element for own, element in self.each(selector, "[e.textContent, e]") if text in own
-        ])[0]
-
-    def follow(self, text, selector="a, button, summary"):
-        element = self.named(text, selector)
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
-        self.click(element)
-        self.wait()
-
-    def text(self, selector):
-        return " ".join(" ".join(self.each(selector, "e.innerText")).split())
-
-    def boxes(self, graph):
-        return self.each(f".{graph} .boxes text")
-
-    def functions(self):
-        return self.each(".functions .name")
-
-    def filter(self, text):
-        self.follow("+ Filter")
-        self.until(lambda: self.each(".menu input"))
-        self.press(text)
-        self.named(text, ".menu .item")
-        self.press(Keys.ENTER)
-        self.until(lambda: self.each(".filters .chip"))
-        self.wait()
-
-
-@pytest.fixture
-def page(each_browser, explored):  # noqa: F811
-    yield Page(each_browser, explored)
-    assert each_browser.new_errors() == []
+__all__ = ["each_browser", "page"]
 
 
 def test_the_path_of_someone_who_was_paged(page):
@@ -89,7 +35,7 @@ def test_the_path_of_someone_who_was_paged(page):
     page.follow("validate", ".causes a")
     for _ in range(2):
         assert page.boxes("callers") == ["all", "validate", "checkout", "main"]
-        assert page.text(".sites .entry") == "checkout shop.py:20 11 s"
+        assert page.text(".sites .entry") == "checkout shop.py:20 550 ms"
         assert page.boxes("callees") == ["all", "validate", "regex"]
         assert page.text(".lines tbody") == (
             "shop.py:45 0 was 0 +400 ms was 50 ms shop.py:42 0 was 100 ms 0 was 100 ms")
@@ -102,7 +48,7 @@ def test_the_path_of_someone_who_was_paged(page):
         page.wait()
 
     page.act().move_to_element(page.each(".callers .boxes rect", "e")[1]).perform()
-    assert page.text(".callers .tooltip").endswith("total 11 s (100%)")
+    assert page.text(".callers .tooltip").endswith("total 550 ms (100%)")
 
     page.follow("550 ms", ".heaviest .entry")
     assert page.each(".one .axis text")[0] == "0 ms" and "regex" in page.boxes("one")
@@ -398,7 +344,7 @@ def test_a_slow_query_shows_progress_and_ends_when_the_user_moves_on(page):
 
 
 @pytest.mark.slow
-def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):  # noqa: F811
+def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):
     page = Page(each_browser, serve())
     eventually(lambda: page.server.get("/healthz").status == 200)
     page.open()
@@ -415,7 +361,7 @@ def test_an_empty_store_says_what_to_do_and_an_error_too(each_browser, serve):  
     assert all("ERR_CONNECTION_REFUSED" in error for error in each_browser.new_errors())
 
 
-def test_the_first_metric_is_one_that_the_whole_range_has(each_browser, serve):  # noqa: F811
+def test_the_first_metric_is_one_that_the_whole_range_has(each_browser, serve):
     page = Page(each_browser, serve())
     add(page.server.db, "jvm", minute(0), "main 100")
     page.server.db.execute(

@@ -1,4 +1,4 @@
-"""The explorer's files and queries.  test_explorer_browser.py tests the page."""
+"""The explorer's files and queries.  The tests of the page are in test/browser/."""
 
 import json
 import re

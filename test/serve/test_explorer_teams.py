@@ -24,6 +24,7 @@ CHOICES = [
     {}, {"period": "hour"}, {"id": 1}, {"id": 9}, {"label": TRACE}, {"id": 1, "label": TRACE},
     {"spans": "true"}, {"spans": "true", "id": 1}, {"spans": "true", "sample": 5},
     {"ignore": "sign", "aliases": "x", "focus1": "main"}, {"focus1": "main", "shares": "true"},
+    {"except": '{"host": "web1"}', "except_during": "(,)"}, {"line": 1}, {"scale": "profiles"},
     {"mean": 1}, {"offsets": "[0,100000000)", "id": 1}]
 
 

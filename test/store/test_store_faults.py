@@ -45,7 +45,8 @@ def explore(store, tmp_path):
                 "service": "shop", "kind": "cpu", "metric": "cpu", "tags": "{}",
                 "from": span.since, "to": span.until, "before.from": span.since,
                 "before.to": span.until, "before.tags": '{"release": "1"}', "title": "shop",
-                "inverted": "false", "scale": "profiles", **more}))
+                "inverted": "false", **more,
+                **({"scale": "profiles"} if "diff" in query or query == "causes" else {})}))
             assert reply.status == 200, reply.text
             return json.loads(reply.text)["rows"]
 

@@ -21,28 +21,45 @@ static const struct
 	const char *name;
 	const char *type;
 } types[] = {
-	{"from", "timestamptz"}, {"to", "timestamptz"},	   {"step", "interval"},
-	{"tags", "jsonb"},		 {"series", "jsonb"},	   {"id", "bigint"},
-	{"one_in", "integer"},	 {"offsets", "int8range"}, {"inverted", "boolean"},
-	{"sample", "integer"},	 {"since", "timestamptz"}, {"until", "timestamptz"},
+	{"from", "timestamptz"},  {"to", "timestamptz"},
+	{"step", "interval"},	  {"tags", "jsonb"},
+	{"series", "jsonb"},	  {"id", "bigint"},
+	{"one_in", "integer"},	  {"offsets", "int8range"},
+	{"inverted", "boolean"},  {"sample", "integer"},
+	{"since", "timestamptz"}, {"until", "timestamptz"},
+	{"except", "jsonb"},	  {"except_during", "tstzrange"},
 };
 
-/* Of a part's variants, the first counts whose arguments are present. */
+/*
+ * Of a part's variants, the first counts whose arguments are present.  A part
+ * without variants is the file of its name.
+ */
 static const struct
 {
 	const char *name;
 	const char *needs[2];
 	const char *file;
 } parts[] = {
-	{"rows", {"label"}, "rows_of_label"},
-	{"rows", {"sample"}, "rows_of_sample"},
-	{"rows", {"spans"}, "rows_of_spans"},
-	{"rows", {NULL}, "rows"},
+	{"rows", {"except"}, "rows_apart"},
+	{"rows", {NULL}, "rows_as_they_are"},
+	{"chosen_rows", {"label"}, "rows_of_label"},
+	{"chosen_rows", {"sample"}, "rows_of_sample"},
+	{"chosen_rows", {"spans"}, "rows_of_spans"},
+	{"chosen_rows", {NULL}, "rows"},
+	{"is_apart", {"except"}, "is_apart"},
+	{"is_apart", {NULL}, "true"},
+	{"sums", {"id"}, "no_sums"},
+	{"sums", {"label"}, "no_sums"},
+	{"sums", {"spans"}, "no_sums"},
+	{"sums", {"except"}, "no_sums"},
+	{"sums", {"ignore"}, "no_sums"},
+	{"sums", {NULL}, "sums"},
 	{"whole", {"id", "label"}, "merge_one_traced"},
 	{"whole", {"id", "spans"}, "merge_one_traced"},
 	{"whole", {"id"}, "merge_one"},
 	{"whole", {"label"}, "merge_rows"},
 	{"whole", {"spans"}, "merge_rows"},
+	{"whole", {"except"}, "merge_rows"},
 	{"whole", {NULL}, "merge"},
 	{"merge", {"mean"}, "mean"},
 	{"merge", {NULL}, "sum_as_it_is"},
@@ -56,22 +73,21 @@ static const struct
 	{"detail", {NULL}, "detail"},
 	{"points", {"label"}, "points_of_rows"},
 	{"points", {"spans"}, "points_of_rows"},
-	{"points", {"period"}, "points_of_rollups"},
 	{"points", {NULL}, "points"},
+	{"rollups_serve", {"period"}, "rollups_serve"},
+	{"rollups_serve", {NULL}, "false"},
+	{"named", {"line"}, "named_by_line"},
 	{"named", {"aliases"}, "named_anew"},
 	{"named", {NULL}, "named"},
 	{"weight", {"name"}, "weight_of_function"},
 	{"weight", {NULL}, "weight"},
 	{"weight_of_point", {"name", "aliases"}, "weight_of_function"},
-	{"weight_of_point", {"name", "period"}, "weight_in_sums"},
-	{"weight_of_point", {"name"}, "weight_of_function"},
+	{"weight_of_point", {"name", "ignore"}, "weight_of_function"},
+	{"weight_of_point", {"name", "line"}, "weight_of_function"},
+	{"weight_of_point", {"name"}, "weight_in_sums"},
 	{"weight_of_point", {NULL}, "weight"},
 	{"weighed", {"spans"}, "weighed_parts"},
 	{"weighed", {NULL}, "weighed"},
-	{"has_metric", {NULL}, "has_metric"},
-	{"is_testable", {NULL}, "is_testable"},
-	{"comparable", {NULL}, "comparable"},
-	{"divisors", {NULL}, "divisors"},
 };
 
 typedef struct Completion
@@ -89,7 +105,9 @@ argument(const Completion *c, const char *name, bool is_before)
 		is_before ? request_argument(c->request, before_name) : NULL;
 
 	pfree(before_name);
-	return value ? value : request_argument(c->request, name);
+	if (value == NULL)
+		return request_argument(c->request, name);
+	return *value != '\0' ? value : NULL;
 }
 
 static void
@@ -218,30 +236,34 @@ append_store_object(Completion *c, const char *text)
 	return rest;
 }
 
-/* The text of a part after its opening comment, or NULL if it is not a part. */
 static const char *
-find_part(const Completion *c, const char *name, bool is_before)
+file_of_part(const Completion *c, const char *name, bool is_before)
 {
 	for (size_t i = 0; i < lengthof(parts); i++)
 	{
 		bool fits = strcmp(parts[i].name, name) == 0;
-		const char *text;
-		char *path;
 
 		for (size_t n = 0; n < lengthof(parts[i].needs); n++)
 			fits = fits && (parts[i].needs[n] == NULL ||
 							argument(c, parts[i].needs[n], is_before));
-		if (!fits)
-			continue;
-		path = psprintf("/pgprofile/serve/explorer/queries/parts/%s.sql",
-						parts[i].file);
-		text = explorer_file(path);
-		pfree(path);
-		while (strncmp(text, "--", 2) == 0)
-			text = strchr(text, '\n') + 1;
-		return text;
+		if (fits)
+			return parts[i].file;
 	}
-	return NULL;
+	return name;
+}
+
+/* The text of a part after its opening comment, or NULL if it is not a part. */
+static const char *
+find_part(const Completion *c, const char *name, bool is_before)
+{
+	char *path = psprintf("/pgprofile/serve/explorer/queries/parts/%s.sql",
+						  file_of_part(c, name, is_before));
+	const char *text = explorer_file(path);
+
+	pfree(path);
+	while (text && starts_with(text, "--"))
+		text = strchr(text, '\n') + 1;
+	return text;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): parts nest as our files say, a few deep */

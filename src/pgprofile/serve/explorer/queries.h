@@ -10,6 +10,9 @@
  *		{rows}			a file in queries/parts/, chosen by the arguments
  *		{before.rows}	the same, with "before.from" in place of "from"
  *
+ * An argument that the side before does not give is that of the side after.  If
+ * it gives an empty one, it has none.
+ *
  * So a request chooses among our texts, and adds only parameters to them.
  *
  * A query has no other way to name the store, so this is also where a token is

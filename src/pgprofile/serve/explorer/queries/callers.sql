@@ -1,7 +1,8 @@
--- A function's callers, as an SVG file
+-- A function's callers, as an SVG file, whose weights a comparison divides by the divisor
 SELECT {ext}.flamegraph_svg({ext}.profile_callers({named}, {name}, {file}),
            {ext}.profile_store_titled({title}, p),
            metric => {metric}, group_by => 'stable', inverted => true) AS svg,
-       ({ext}.profile_store_extent(p)).profiles
+       profiles, divisor
 FROM (SELECT {detail} AS p
-      OFFSET 0) AS chosen
+      OFFSET 0) AS chosen,
+     {measured}

@@ -4,12 +4,13 @@ SELECT name, file, module, in_app, total_a, total_b, delta, ci_low, ci_high, q_v
        is_cause, renamed_from, detectable, producers_a, producers_b
 FROM (SELECT *, row_number() OVER (ORDER BY verdict IS NULL DESC, detectable DESC) AS doubt
       FROM unnest((
-          SELECT {ext}.profile_changes(p, is_after, {metric}, {scale}, 'stable'::text,
-                                       {ext}.profile_producer(p, tags))
+          SELECT {ext}.profile_changes(
+                     {standard},
+                     is_after, {metric}, {scale}, 'stable'::text, {ext}.profile_producer(p, tags))
           FROM (SELECT p, tags, false
                 FROM {before.rows}
                   AND hashint8(id) % {before.one_in} = 0
-                  AND {has_metric}
+                  AND {before.has_metric}
                 UNION ALL
                 SELECT p, tags, true
                 FROM {rows}

@@ -1,7 +1,7 @@
 -- How many profiles of each side can be tested
 SELECT (SELECT count(*)
         FROM {before.rows}
-          AND {is_testable}) AS before,
+          AND {before.is_testable}) AS before,
        (SELECT count(*)
         FROM {rows}
           AND {is_testable}) AS after

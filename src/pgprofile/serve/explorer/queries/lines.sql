@@ -1,8 +1,9 @@
 -- The lines at which a function was sampled
-SELECT file, line, self * scale AS self, total * scale AS total
+SELECT file, line,
+       {weight_columns}
 FROM (SELECT {merge} AS p
       OFFSET 0) AS chosen,
-     {ext}.profile_store_scale(p, {metric}) AS scale,
+     {measured},
      {ext}.profile_top({named}, {metric}, 'line')
 WHERE name = {name}
 ORDER BY total DESC, line

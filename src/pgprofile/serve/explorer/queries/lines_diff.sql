@@ -1,7 +1,6 @@
 -- A function's lines before and after: for each profile, for each second, or as a share
 SELECT file, line,
-       self_a / per_a AS self_before, self_b / per_b AS self_after,
-       total_a / per_a AS total_before, total_b / per_b AS total_after
+       {change_columns}
 FROM (SELECT {named} AS earlier
       FROM (SELECT {before.merge} AS p) AS chosen
       OFFSET 0) AS before,
@@ -11,5 +10,5 @@ FROM (SELECT {named} AS earlier
      {comparable},
      {divisors},
      {ext}.profile_top_diff(a, b, {metric}, 'line')
-WHERE name = {name}
-ORDER BY abs(coalesce(total_b / per_b, 0) - coalesce(total_a / per_a, 0)) DESC, line
+WHERE name = {name} AND divisor_a IS NOT NULL AND divisor_b IS NOT NULL
+ORDER BY abs(total_b / divisor_b - total_a / divisor_a) DESC, line

@@ -83,17 +83,10 @@ export function link(changes, className, ...children) {
 }
 
 /**
- * @param {string} text
+ * @param {string} text which checkAddress() has let through
  * @returns {Tags}
  */
-export function readTags(text) {
-	try {
-		const tags = JSON.parse(text);
-		return tags?.constructor === Object ? tags : {};
-	} catch {
-		return {};
-	}
-}
+export const readTags = (text) => JSON.parse(text || "{}");
 
 /** @param {Tags} tags */
 export const writeTags = (tags) => (Object.keys(tags).length > 0 ? JSON.stringify(tags) : "");

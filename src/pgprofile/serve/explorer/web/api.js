@@ -83,9 +83,11 @@ export const askUntil =
 		(await fetchAnswer(query, args, signal)).rows;
 
 /**
- * The same arguments, for the first side of a comparison.
+ * The same arguments, for the first side of a comparison.  An absent one would be the second's.
  * @param {Arguments} args
  * @returns {Arguments}
  */
 export const asBefore = (args) =>
-	Object.fromEntries(Object.entries(args).map(([name, value]) => [`before.${name}`, value]));
+	Object.fromEntries(
+		Object.entries(args).map(([name, value]) => [`before.${name}`, value ?? ""]),
+	);

@@ -80,17 +80,22 @@ export function comparing(context) {
 	const before = argumentsOf(context, context.before ?? context.whole);
 	const after = { ...argumentsOf(context, context.chosen), scale };
 	/** @type {Wording} */
-	const show = (weight) => (scale === "total" ? percent(weight, 1) : briefAmount(unit, weight));
+	const show = (weight) =>
+		scale === "total"
+			? percent(weight, 1)
+			: briefAmount(unit, weight) + (scale === "duration" ? "/s" : "");
+	const scaleChoice = () => choice("Compare", scales, scale, (chosen) => ({ scale: chosen }));
 	const both = { ...after, ...asBefore(before) };
-	return { scales, scale, scaleName, before, after, both, show };
+	return { scale, scaleName, scaleChoice, before, after, both, show };
 }
 
 /**
  * @param {any} cause a row of profile_changes
  * @param {Wording} show
  * @param {number} most the largest change
+ * @param {boolean} isSnapshot
  */
-function causeRow(cause, show, most) {
+function causeRow(cause, show, most, isSnapshot) {
 	const { total_a: before, total_b: after, delta, ci_low: low, ci_high: high } = cause;
 	const direction = delta > 0 ? "up" : "down";
 	const size =
@@ -109,7 +114,13 @@ function causeRow(cause, show, most) {
 					"div",
 					{},
 					"Everything alike",
-					html("small", {}, "This may be the load or the machine"),
+					html(
+						"small",
+						{},
+						isSnapshot
+							? "The change is spread over all that is held"
+							: "This may be the load or the machine",
+					),
 				)
 			: functionCell(cause, after === 0),
 		html(
@@ -127,11 +138,10 @@ function causeRow(cause, show, most) {
 }
 
 /**
- * Sentences on what was taken as noise, what was renamed, and what could have been missed.
+ * Sentences on what was taken as noise, and what was renamed.
  * @param {any[]} rows of the query "causes"
- * @param {Wording} show
  */
-function remarks(rows, show) {
+function remarks(rows) {
 	const sentences = [];
 	const { producers_a: before, producers_b: after } = rows[0] ?? {};
 	if (before)
@@ -145,17 +155,30 @@ function remarks(rows, show) {
 		if (renamed.length > MAX_RENAMED) pairs.push(`and ${renamed.length - MAX_RENAMED} more`);
 		sentences.push(`Renamed: ${pairs.join(", ")}.`);
 	}
-	const missed = rows.find((row) => !row.verdict)?.detectable;
-	if (missed) sentences.push(`A rise of up to ${show(missed)} could be hidden in the noise.`);
 	return sentences;
+}
+
+/**
+ * How large a rise could have been missed.
+ * @param {any[]} rows of the query "causes"
+ * @param {Wording} show
+ */
+function describeDoubt(rows, show) {
+	const unchanged = rows.find((row) => !row.verdict);
+	if (!unchanged || unchanged.detectable === 0) return "";
+	const { name, detectable, total_a: before } = unchanged;
+	if (!Number.isFinite(detectable)) return "A rise of any size could be hidden in the noise.";
+	const share = before > 0 ? `, or ${percent(detectable, before)} of ${name},` : "";
+	return `A rise of up to ${show(detectable)}${share} could be hidden in the noise.`;
 }
 
 /**
  * @param {Ask} ask
  * @param {Arguments} args
  * @param {Wording} show
+ * @param {boolean} isSnapshot
  */
-async function findCauses(ask, args, show) {
+async function findCauses(ask, args, show, isSnapshot) {
 	const [{ before, after }] = await ask("counts", args);
 	if (Math.min(before, after) < 2)
 		return [
@@ -176,12 +199,13 @@ async function findCauses(ask, args, show) {
 			: "";
 	const basis = [
 		`Tested on ${sampled}${counted(before, "profile")} before and ${integer(after)} after.`,
-		...remarks(found, show),
+		...remarks(found),
 	].join(" ");
-	if (causes.length === 0) return [message("Nothing changed by more than chance", basis)];
+	const doubt = describeDoubt(found, show);
+	if (causes.length === 0) return [message("No change stands out from chance", doubt, basis)];
 
 	const most = Math.max(...causes.map(({ delta }) => Math.abs(delta)));
-	const rows = causes.map((cause) => causeRow(cause, show, most));
+	const rows = causes.map((cause) => causeRow(cause, show, most, isSnapshot));
 	const rest = rows.splice(MAX_CAUSES);
 	return [
 		html("ol", {}, ...rows),
@@ -192,7 +216,11 @@ async function findCauses(ask, args, show) {
 				html("summary", {}, `${rest.length} more`),
 				html("ol", {}, ...rest),
 			),
-		html("footer", {}, html("small", {}, `${basis} Figures include what a function calls.`)),
+		html(
+			"footer",
+			{},
+			html("small", {}, `${basis} ${doubt} Figures include what a function calls.`),
+		),
 	];
 }
 
@@ -213,15 +241,13 @@ export class Comparison {
 
 	/** @param {Context} context */
 	show(context) {
-		const { state } = context;
-		const { scales, scale, before, after, both, show } = comparing(context);
+		const { state, metric } = context;
+		const { scaleChoice, before, after, both, show } = comparing(context);
 
 		refill(this.#sides, [sideControls(context, "before"), sideControls(context, "after")]);
-		refill(this.#causes.tools, [
-			choice("Compare", scales, scale, (chosen) => ({ scale: chosen })),
-		]);
+		refill(this.#causes.tools, [scaleChoice()]);
 		this.#causes.load(both, async (ask) => {
-			fill(this.#causes.body, await findCauses(ask, both, show));
+			fill(this.#causes.body, await findCauses(ask, both, show, metric.is_snapshot));
 		});
 		this.#graph.show(context, {
 			query: "diff",

@@ -3,7 +3,9 @@
  *		What the address asks for, with its defaults filled in from the store.
  */
 import { readState, readTags, settle } from "./address.js";
+import { finestStep, fitToStore } from "./kept.js";
 import { firstMetric, unitOf } from "./metric.js";
+import { setApart } from "./overlap.js";
 import { findSdkThreads } from "./sdk.js";
 import {
 	DAY,
@@ -16,9 +18,11 @@ import {
 	stepOf,
 	writeRange,
 } from "./time.js";
+import { BadAddress, checkAddress, quoted } from "./validity.js";
 /** @import { Unit } from "../../../../svg/js/scene.js" */
 /** @import { State, Tags } from "./address.js" */
 /** @import { Arguments, Ask } from "./api.js" */
+/** @import { Kept } from "./kept.js" */
 /** @import { Metric } from "./metric.js" */
 /** @import { Range } from "./time.js" */
 
@@ -30,13 +34,17 @@ import {
  * @property {number} profiles
  * @property {string} first_seen
  * @property {string} last_seen
- * @property {string[]} rollup_tags
  */
 
 /**
  * @typedef {object} Side
- * @property {Range} range
+ * @property {Range} asked
+ * @property {Range} range what the store can give for that: see kept.js
  * @property {Tags} tags
+ * @property {Kept} [kept]
+ * @property {{until: number, keys: string[]}} [untagged] the tags for want of which it was cut
+ * @property {boolean} [isLost] whether that left nothing
+ * @property {Side} [except] the other side of a comparison, if its profiles must be left out
  * @property {boolean} [isSampled] whether only some of its endpoint's spans count
  * @property {Arguments} [bearers] where in the range a trace id without spans is
  */
@@ -54,10 +62,13 @@ import {
  * @property {Side} [before]
  * @property {Arguments} scope what all queries share
  * @property {boolean} [hasSdkThreads] whether or not the scope ignores them
- * @property {{name: string, file?: string, aliases?: string}} [func] as the queries want it
+ * @property {Func} [func]
  */
 
-export class NotFound extends Error {}
+/**
+ * A function, as the queries want it.
+ * @typedef {{name: string, file?: string, line?: string, aliases?: string}} Func
+ */
 
 const FIRST_KINDS = ["cpu", "wall"];
 
@@ -85,12 +96,24 @@ function busiestService(sources) {
 function chooseSource(sources, state) {
 	const service = state.service || busiestService(sources);
 	const kinds = sources.filter((source) => source.service === service);
-	const source =
-		[state.kind, ...FIRST_KINDS]
-			.map((kind) => kinds.find((one) => one.kind === kind))
-			.find(Boolean) ?? kinds[0];
-	if (!source) throw new NotFound(`This store has no service named \u201c${service}\u201d.`);
+	if (kinds.length === 0)
+		throw new BadAddress(`This store has no service named ${quoted(service)}.`, "service");
+	const source = (state.kind ? [state.kind] : [...FIRST_KINDS, kinds[0].kind])
+		.map((kind) => kinds.find((one) => one.kind === kind))
+		.find(Boolean);
+	if (!source)
+		throw new BadAddress(`${service} has no profiles of the kind ${quoted(state.kind)}.`, "kind");
 	return source;
+}
+
+/**
+ * @param {Metric[]} metrics
+ * @param {State} state
+ */
+function chooseMetric(metrics, { metric: name }) {
+	const metric = name ? metrics.find((one) => one.name === name) : firstMetric(metrics);
+	if (!metric) throw new BadAddress(`These profiles have no metric ${quoted(name)}.`, "metric");
+	return metric;
 }
 
 /**
@@ -140,17 +163,33 @@ async function spanArguments(ask, { service, endpoint, trace }) {
 }
 
 /**
+ * The longest rollups that none of these times cuts.
+ * @param {number[]} times
+ */
+export function periodOf(times) {
+	/** @param {number} length */
+	const fits = (length) => times.every((time) => time % length === 0);
+	return fits(DAY) ? "day" : fits(HOUR) ? "hour" : undefined;
+}
+
+/** @param {Context} context */
+export const chartStep = ({ whole }) => Math.max(stepOf(whole.range), finestStep(whole));
+
+/**
  * The arguments of a query about one side.
  * @param {Pick<Context, "scope">} context
  * @param {Side} side
  * @returns {Arguments}
  */
-export const argumentsOf = ({ scope }, { range, tags, isSampled, bearers }) => ({
+export const argumentsOf = ({ scope }, { range, tags, except, isSampled, bearers }) => ({
 	...scope,
 	...bearers,
 	...rangeArguments(range),
 	tags: JSON.stringify(tags),
 	sample: scope.spans && isSampled ? MAX_SPANS : undefined,
+	except: except && JSON.stringify(except.tags),
+	except_during: except && `[${Object.values(rangeArguments(except.range))})`,
+	period: except && periodOf([range, except.range].flatMap(({ from, to }) => [from, to])),
 });
 
 /**
@@ -178,16 +217,17 @@ async function findBearers(ask, { scope, whole, chosen, before }) {
 }
 
 /**
- * The rollups that can stand in for the chart's rows, if any can.
+ * Sides that have grown may overlap, and one that leaves the other out needs its tags too.
+ * @param {Ask} ask
  * @param {Context} context
- * @param {string[]} keys of the tags to be told apart, besides the filter's
  */
-export function rollupPeriod({ source, whole: { range, tags } }, keys) {
-	const isKept = [...Object.keys(tags), ...keys].every((key) => source.rollup_tags.includes(key));
-	/** @param {number} length */
-	const fits = (length) =>
-		[stepOf(range), range.from, range.to].every((time) => time % length === 0);
-	return !isKept ? undefined : fits(DAY) ? "day" : fits(HOUR) ? "hour" : undefined;
+async function fitSides(ask, { source: { service, kind }, whole, chosen, before }) {
+	/** @param {Side | undefined} side */
+	const fit = (side) =>
+		side && fitToStore(ask, side, (one) => argumentsOf({ scope: { service, kind } }, one));
+	await fit(whole);
+	await Promise.all([chosen, before].map(fit));
+	if (before) await fit(setApart(before, chosen));
 }
 
 /**
@@ -198,7 +238,11 @@ export function rollupPeriod({ source, whole: { range, tags } }, keys) {
  * @param {Context} context
  */
 async function identifyFunction(ask, context) {
-	const { function: name, file } = context.state;
+	const { function: name, file, line } = context.state;
+
+	// Anonymous functions differ only in their place, so the queries give this one a name.
+	if (line) return { name: `${name}:${line}`, file: file || undefined, line };
+
 	const args = { ...argumentsOf(context, context.whole), name };
 	const [others, namesakes] = await Promise.all([ask("aliases", args), ask("namesakes", args)]);
 	const patterns = others.map((other) => other.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
@@ -216,6 +260,7 @@ export async function readContext(ask) {
 	/** @type {Source[]} */
 	const sources = await ask("services");
 	if (sources.length === 0) return undefined;
+	checkAddress(readState());
 
 	// A link from an alert may have a trace id alone.
 	const { trace, time, service: named } = readState();
@@ -226,19 +271,25 @@ export async function readContext(ask) {
 	const source = chooseSource(sources, readState());
 	const { service, kind } = source;
 	const range = readRange(readState().time) ?? latestRange(source, DAY);
+	const tags = readTags(readState().tags);
 	/** @type {Metric[]} */
-	const metrics = await ask("metrics", { service, kind, ...rangeArguments(range) });
-	const metric = metrics.find(({ name }) => name === readState().metric) ?? firstMetric(metrics);
+	const metrics = await ask("metrics", {
+		service,
+		kind,
+		...rangeArguments(range),
+		tags: JSON.stringify(tags),
+	});
+	const metric = chooseMetric(metrics, readState());
 	settle({ service, kind, metric: metric.name, time: writeRange(range) });
 
 	const state = readState();
-	const tags = readTags(state.tags);
 	const isComparison = state.view === "compare";
 	/**
 	 * @param {string} time
 	 * @param {string} more tags
 	 */
 	const side = (time, more) => ({
+		asked: readRange(time) ?? range,
 		range: readRange(time) ?? range,
 		tags: { ...tags, ...(isComparison && readTags(more)) },
 	});
@@ -251,11 +302,12 @@ export async function readContext(ask) {
 		metrics,
 		metric,
 		unit: unitOf(metric),
-		whole: { range, tags },
+		whole: side("", ""),
 		chosen: side(state.select, state["after.tags"]),
 		before: isComparison ? side(state["before.time"], state["before.tags"]) : undefined,
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
+	await fitSides(ask, context);
 	if (kind === "cpu" && !state.endpoint && !state.trace) {
 		const pattern = await findSdkThreads(ask, { service, kind, to: rangeArguments(range).to });
 		context.hasSdkThreads = Boolean(pattern);
@@ -263,6 +315,6 @@ export async function readContext(ask) {
 	}
 	if (state.endpoint && !state.trace && !state.exact) await chooseSamples(ask, context);
 	if (context.scope.label) await findBearers(ask, context);
-	if (state.function) context.func = await identifyFunction(ask, context);
+	if (state.function && !context.whole.isLost) context.func = await identifyFunction(ask, context);
 	return context;
 }

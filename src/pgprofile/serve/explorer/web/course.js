@@ -6,21 +6,13 @@ import { fill, html } from "../../../../svg/js/dom.js";
 import { amount, percent } from "../../../../svg/js/words.js";
 import { go, link, readState, showValue } from "./address.js";
 import { Chart, seriesKey } from "./chart.js";
-import { argumentsOf, rollupPeriod } from "./context.js";
-import { showingTime } from "./filters.js";
+import { argumentsOf, chartStep, periodOf } from "./context.js";
+import { NO_FUNCTION } from "./graph.js";
+import { describeLoss } from "./kept.js";
+import { showingTime } from "./latest.js";
 import { Panel } from "./panel.js";
 import { findShift } from "./shift.js";
-import {
-	HOUR,
-	MINUTE,
-	SECOND,
-	rounded,
-	showRange,
-	showStep,
-	showTime,
-	stepOf,
-	writeRange,
-} from "./time.js";
+import { MINUTE, SECOND, rounded, showRange, showStep, showTime, writeRange } from "./time.js";
 import { chip, choice, nothingChosen, refill } from "./widgets.js";
 /** @import { Ask } from "./api.js" */
 /** @import { Band, Point } from "./chart.js" */
@@ -32,13 +24,9 @@ import { chip, choice, nothingChosen, refill } from "./widgets.js";
 // With one for the rest, as many as page.css has colours
 const MAX_SERIES = 7;
 
-// Rows share their symbols, so a function is found in so many as quickly as in one rollup.
-const ROWS_PER_ROLLUP = 400;
-
 const COMPARING_ANEW = {
+	...NO_FUNCTION,
 	"view": "compare",
-	"function": "",
-	"file": "",
 	"side": "",
 	"before.": "",
 	"after.": "",
@@ -60,16 +48,13 @@ export function askTags(ask, { source: { service, kind }, whole }) {
  * @returns {Promise<Row[]>}
  */
 export function askCourse(ask, context, splitting = {}) {
-	const period = rollupPeriod(context, splitting.split ? [splitting.split] : []);
-	const { profiles, first_seen, last_seen } = context.source;
-	const hours = (Date.parse(last_seen) - Date.parse(first_seen)) / HOUR;
-	const prefersRows = context.func && period === "hour" && profiles < ROWS_PER_ROLLUP * hours;
+	const { from, to } = context.whole.range;
 	return ask("chart", {
 		...argumentsOf(context, context.whole),
 		...context.func,
 		...splitting,
-		step: `${stepOf(context.whole.range) / SECOND} seconds`,
-		period: prefersRows ? undefined : period,
+		step: `${chartStep(context) / SECOND} seconds`,
+		period: periodOf([chartStep(context), from, to]),
 	});
 }
 
@@ -131,10 +116,16 @@ export function latestReleases(tags) {
  * @param {Point[]} points
  * @param {any[]} tags
  */
-function describeEvent({ whole, unit }, points, tags) {
+function describeEvent(context, points, tags) {
+	const { whole, unit } = context;
 	/** @param {string} select */
 	const question = (select) => link({ ...COMPARING_ANEW, select }, "", "What changed?");
-	const shift = findShift(points);
+
+	// A step that the range cuts short has a smaller sum.
+	/** @param {Point} point */
+	const isWhole = ({ time }) =>
+		time >= whole.range.from && time + chartStep(context) <= whole.range.to;
+	const shift = findShift(showsSums(context) ? points.filter(isWhole) : points);
 	if (shift) {
 		const { time, before, after } = shift;
 		const levels = [before, after].map((level) => (level ? amount(unit, level) : "0"));
@@ -150,7 +141,7 @@ function describeEvent({ whole, unit }, points, tags) {
 	const [older, release] = latestReleases(tags) ?? [];
 	const isNew =
 		release &&
-		Date.parse(release.first_at) - Date.parse(older.first_at) > 2 * stepOf(whole.range);
+		Date.parse(release.first_at) - Date.parse(older.first_at) > 2 * chartStep(context);
 	return !isNew
 		? undefined
 		: html(
@@ -180,6 +171,10 @@ export class Course {
 		const { state, func, whole } = (this.#context = context);
 		const key = [argumentsOf(context, whole), func, state.split, showsSums(context)];
 		this.panel.load(key, async (ask) => {
+			if (whole.isLost) {
+				fill(this.panel.body, [describeLoss(whole)]);
+				return;
+			}
 			const { rows, tags } = await this.#ask(ask, context);
 			this.#tagKeys = [...new Set(tags.map((tag) => tag.key))];
 			this.#draw(context, rows, tags);
@@ -234,7 +229,7 @@ export class Course {
 			),
 		}));
 
-		this.#chart = new Chart({ series, range, step: stepOf(range), unit }, select);
+		this.#chart = new Chart({ series, range, step: chartStep(context), unit }, select);
 		this.#event = describeEvent(context, pointsOf(rows, showsSums(context)), tags);
 		fill(this.#legend, state.split ? series.map(({ name }, i) => seriesKey(i, name)) : []);
 		fill(
@@ -255,7 +250,7 @@ export class Course {
 			chosen,
 			before,
 		} = context;
-		const per = showsSums(context) ? showStep(stepOf(range)) : "profile";
+		const per = showsSums(context) ? showStep(chartStep(context)) : "profile";
 		fill(this.panel.heading, [
 			func?.name ?? source.service,
 			html("small", {}, `${metric.name} per ${per}`),

@@ -9,11 +9,11 @@ import { menu } from "./widgets.js";
 /** @import { Arguments } from "./api.js" */
 
 /**
- * A file has the mean of memory in use and the like, as the page does.
+ * Memory in use does not add up over time, so a picture or a file has the mean profile's.
  * @param {Arguments} args
  * @returns {Arguments}
  */
-export const forFile = (args) => (args.id ? args : { ...args, mean: true });
+export const averaging = (args) => (args.id ? args : { ...args, mean: true });
 
 /**
  * @param {string} name
@@ -33,7 +33,7 @@ function save(name, content) {
 async function saveProfile(format, stem, args) {
 	const {
 		rows: [{ file }],
-	} = await fetchAnswer(format, forFile(args), new AbortController().signal);
+	} = await fetchAnswer(format, averaging(args), new AbortController().signal);
 	if (file === null) throw new Error("There are no profiles to save.");
 	if (format === "pprof")
 		save(
@@ -45,7 +45,7 @@ async function saveProfile(format, stem, args) {
 
 /**
  * @param {string} stem of the files' names
- * @param {() => (() => Promise<string>) | undefined} picture gives what fetches it, if there is one
+ * @param {() => string | undefined} picture gives the one that is shown, if any
  * @param {Record<string, Arguments>} sides by name; a lone one has the name ""
  * @param {Child[]} caveats how the files differ from what is shown
  */
@@ -64,7 +64,7 @@ export function downloadMenu(stem, picture, sides, caveats) {
 	return menu("Download", ["Download"], () => {
 		const svg = picture();
 		return [
-			svg && item("SVG", async () => save(`${stem}.svg`, await svg())),
+			svg && item("SVG", async () => save(`${stem}.svg`, svg)),
 			...Object.entries(sides).flatMap(([side, args]) =>
 				formats.map((format) =>
 					item(side ? `${format}, ${side}` : format, () =>

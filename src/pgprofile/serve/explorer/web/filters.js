@@ -6,8 +6,10 @@ import { fill, html } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
 import { go, link, readTags, showValue, writeTags } from "./address.js";
 import { askUntil, fetchAnswer } from "./api.js";
-import { argumentsOf, latestRange, locateTrace } from "./context.js";
-import { DAY, HOUR, MINUTE, localIso, readRange, showRange, writeRange } from "./time.js";
+import { argumentsOf, locateTrace } from "./context.js";
+import { NO_FUNCTION } from "./graph.js";
+import { OF_TIME, showLatest, showingTime } from "./latest.js";
+import { DAY, HOUR, MINUTE, localIso, readRange, showRange } from "./time.js";
 import { chip, choice, menu } from "./widgets.js";
 /** @import { State } from "./address.js" */
 /** @import { Context } from "./context.js" */
@@ -26,24 +28,16 @@ const LENGTHS = {
 };
 const MAX_OFFERS = 60;
 
-// What means nothing at another time, for another kind, and for another service
-const OF_TIME = { select: "", "before.": "", "after.": "", side: "", profile: "", "one.": "" };
+// What means nothing for another kind, and for another service
 const OF_KIND = {
 	...OF_TIME,
-	metric: "",
-	function: "",
-	file: "",
+	...NO_FUNCTION,
+	"metric": "",
+	"before.": "",
+	"after.": "",
 	"graph.": "",
-	"callers.": "",
-	"callees.": "",
 };
 const OF_SERVICE = { ...OF_KIND, kind: "", time: "", tags: "", split: "", endpoint: "", trace: "" };
-
-/**
- * @param {Range} range
- * @returns {State}
- */
-export const showingTime = (range) => ({ ...OF_TIME, time: writeRange(range) });
 
 /**
  * Two fields for a range of local times.
@@ -76,16 +70,38 @@ export function rangeForm(range, changesFor) {
 }
 
 /** @param {Context} context */
-const timeMenu = ({ source, whole: { range } }) =>
+const timeMenu = ({ whole: { range } }) =>
 	menu("Time", [html("span", {}, "Time"), showRange(range)], () => [
 		...Object.entries(LENGTHS).map(([name, length]) =>
-			link(showingTime(latestRange(source, length)), "item", `Latest ${name}`),
+			html("button", { class: "item", click: () => showLatest(length) }, `Latest ${name}`),
 		),
 		rangeForm(range, showingTime),
 	]);
 
 /**
- * A menu of values, which typing narrows.
+ * The offers that have a text, with those that are just that first.
+ * @param {Offer[]} offers
+ * @param {string} text
+ */
+function findOffered(offers, text) {
+	const lower = text.toLowerCase();
+	/** @param {Offer} offer */
+	const spellings = ({ key, value }) => [value, `${key} ${value}`, `${key}=${value}`];
+	/** @param {Offer} offer */
+	function distance(offer) {
+		const isSame = spellings(offer).some((one) => one.toLowerCase() === lower);
+		const rank = spellings(offer).includes(text) ? 0 : isSame ? 2 : 4;
+
+		// Sentry's profiles also have an endpoint's name as the tag "transaction".
+		return rank + (text && "endpoint" in offer.changes ? 0 : 1);
+	}
+	return offers
+		.filter((offer) => spellings(offer).some((one) => one.toLowerCase().includes(lower)))
+		.sort((a, b) => distance(a) - distance(b));
+}
+
+/**
+ * A menu of values, which typing narrows.  Enter takes the first.
  * @param {string} label
  * @param {string} placeholder
  * @param {(signal: AbortSignal) => Promise<Offer[]>} findOffers
@@ -102,17 +118,15 @@ function offerMenu(label, placeholder, findOffers, offerTyped) {
 			placeholder,
 			"aria-label": placeholder,
 			input: narrow,
-			keydown: ({ key }) => key === "Enter" && items.querySelector("a")?.click(),
+			keydown: ({ key }) =>
+				key === "Enter" && loading.then(() => items.querySelector("a")?.click()),
 		});
 
 		function narrow() {
 			const text = input.value.trim();
-			const found = offers.filter(({ key, value }) =>
-				`${key} ${value}`.toLowerCase().includes(text.toLowerCase()),
-			);
+			const found = findOffered(offers, text);
 			const typed = offerTyped(text);
 			fill(items, [
-				typed,
 				...found
 					.slice(0, MAX_OFFERS)
 					.map(({ key, value, count, changes }) =>
@@ -124,6 +138,7 @@ function offerMenu(label, placeholder, findOffers, offerTyped) {
 							html("small", {}, count ? integer(count) : ""),
 						),
 					),
+				typed,
 				found.length > MAX_OFFERS && html("small", {}, "Type to find the rest"),
 				found.length === 0 && !typed && html("small", {}, "Nothing to choose"),
 			]);
@@ -131,7 +146,7 @@ function offerMenu(label, placeholder, findOffers, offerTyped) {
 
 		const leaving = new AbortController();
 		addEventListener("popstate", () => leaving.abort(), { once: true });
-		findOffers(leaving.signal).then(
+		const loading = findOffers(leaving.signal).then(
 			(found) => {
 				offers = found;
 				narrow();

@@ -7,8 +7,8 @@ import { counted, percent } from "../../../../svg/js/words.js";
 import { link } from "./address.js";
 import { changeColumns, comparing } from "./compare.js";
 import { argumentsOf } from "./context.js";
-import { Graph, showingFunction } from "./graph.js";
-import { showWeight } from "./overview.js";
+import { Graph, NO_FUNCTION, showingFunction } from "./graph.js";
+import { briefAmount } from "./metric.js";
 import { Panel } from "./panel.js";
 import { profileList } from "./profiles.js";
 import { meter } from "./table.js";
@@ -16,6 +16,14 @@ import { message, refill, switcher } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
 /** @import { Column } from "./table.js" */
+
+/**
+ * In a comparison, the queries give weights in its scale.
+ * @param {Context} context
+ * @param {number} weight
+ */
+const showWeight = (context, weight) =>
+	context.before ? comparing(context).show(weight) : briefAmount(context.unit, weight);
 
 /**
  * @param {string} heading
@@ -42,14 +50,11 @@ function lineTable(heading, lines, columns) {
 /**
  * @param {Context} context
  * @param {any[]} lines
- * @param {number} profiles
  */
-function weighLines(context, lines, profiles) {
+function weighLines(context, lines) {
 	const sum = lines.reduce((total, line) => total + line.total, 0);
 	/** @param {number} weight */
-	const cell = (weight) => [
-		meter(weight ? showWeight(context, weight, profiles) : "0", weight / sum),
-	];
+	const cell = (weight) => [meter(weight ? showWeight(context, weight) : "0", weight / sum)];
 	return lineTable("Line", lines, [
 		{ name: "Self", cell: ({ self }) => cell(self) },
 		{ name: "Total", cell: ({ total }) => cell(total) },
@@ -71,7 +76,11 @@ async function compareLines(ask, context) {
  * @param {any[]} rows
  * @param {Context} context
  */
-const inFile = (rows, { func }) => rows.filter(({ file }) => !func?.file || file === func.file);
+const inFile = (rows, { func }) =>
+	rows.filter(
+		({ file, line }) =>
+			(!func?.file || file === func.file) && (!func?.line || line === Number(func.line)),
+	);
 
 /**
  * @param {Ask} ask
@@ -80,7 +89,7 @@ const inFile = (rows, { func }) => rows.filter(({ file }) => !func?.file || file
  */
 async function describeLines(ask, context, args) {
 	const [namesakes, allLines, changes] = await Promise.all([
-		ask("namesakes", args),
+		ask("namesakes", { ...args, name: context.state.function }),
 		ask("lines", args),
 		context.before && compareLines(ask, context),
 	]);
@@ -90,8 +99,7 @@ async function describeLines(ask, context, args) {
 			message("It did not run here", "No sample of the chosen profiles has this function."),
 		];
 
-	const [{ self, total, self_share, total_share, profiles }] =
-		functions.length > 0 ? functions : namesakes;
+	const [{ self, total, self_share, total_share }] = functions.length > 0 ? functions : namesakes;
 	/**
 	 * @param {string} name
 	 * @param {number} weight
@@ -103,7 +111,7 @@ async function describeLines(ask, context, args) {
 			{},
 			html("small", {}, name),
 			html("b", {}, percent(share, 1)),
-			weight ? showWeight(context, weight, profiles) : "",
+			weight && args.scale !== "total" ? showWeight(context, weight) : "",
 		);
 	return [
 		functions.length > 1
@@ -118,7 +126,7 @@ async function describeLines(ask, context, args) {
 					figure("In its own code", self, self_share),
 					figure("With all that it calls", total, total_share),
 				),
-		changes || weighLines(context, lines, profiles),
+		changes || weighLines(context, lines),
 	];
 }
 
@@ -129,11 +137,12 @@ async function describeLines(ask, context, args) {
 function describeCallSites(context, sites) {
 	if (sites.length === 0)
 		return message("No caller", "No stack of the chosen profiles has a frame above it.");
+	const isBefore = context.state.side === "before";
 	const sum = sites.reduce((total, site) => total + site.total, 0);
 	return html(
 		"div",
 		{ class: "scroller" },
-		...sites.map(({ name, file, line, total, profiles }) => {
+		...sites.map(({ name, file, line, total }) => {
 			const place = [file, line].filter(Boolean).join(":");
 			return html(
 				"div",
@@ -144,13 +153,13 @@ function describeCallSites(context, sites) {
 					name === "(other)"
 						? html("span", { class: "name" }, html("bdi", {}, name))
 						: link(
-								showingFunction({ name, file }, context.state.side === "before"),
+								showingFunction({ name, file, line }, isBefore),
 								"name",
 								html("bdi", {}, name),
 							),
 					html("small", {}, html("bdi", {}, place)),
 				),
-				meter(showWeight(context, total, profiles), total / sum),
+				meter(showWeight(context, total), total / sum),
 			);
 		}),
 	);
@@ -183,15 +192,14 @@ export class FunctionView {
 	show(context) {
 		const { state, func, before, chosen } = context;
 		const isBefore = before && state.side === "before";
-		const args = { ...argumentsOf(context, isBefore ? before : chosen), ...func };
+		const { scale, scaleChoice } = before ? comparing(context) : {};
+		const args = { ...argumentsOf(context, isBefore ? before : chosen), ...func, scale };
+		const place = [state.file, state.line].filter(Boolean).join(":");
 
 		refill(this.#title, [
-			link(
-				{ "function": "", "file": "", "side": "", "callers.": "", "callees.": "" },
-				"button",
-				"\u2190 Back",
-			),
-			html("h1", {}, state.function, html("small", {}, state.file)),
+			link({ ...NO_FUNCTION, side: "" }, "button", "\u2190 Back"),
+			html("h1", {}, state.function, html("small", {}, place)),
+			scaleChoice?.(),
 			before &&
 				switcher("segments", [
 					["Before", { side: "before" }, Boolean(isBefore)],

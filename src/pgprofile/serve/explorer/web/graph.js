@@ -9,9 +9,9 @@ import { FRAME, OTHER, descendants, pathTo, readScene } from "../../../../svg/js
 import { Viewer, keyOf } from "../../../../svg/js/viewer.js";
 import { amount, counted } from "../../../../svg/js/words.js";
 import { go, link, readState, settle } from "./address.js";
-import { asBefore, askUntil } from "./api.js";
+import { asBefore } from "./api.js";
 import { focusArguments, graft, isPruned } from "./detail.js";
-import { downloadMenu, forFile } from "./downloads.js";
+import { downloadMenu, averaging } from "./downloads.js";
 import { Panel } from "./panel.js";
 import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
@@ -34,17 +34,25 @@ const STALE_NOTE =
 	"Profiles have arrived or gone since this was drawn, so the frames fetched for the zoom are " +
 	"scaled to fit. Select a time that has passed for exact figures.";
 
+export const NO_FUNCTION = {
+	"function": "",
+	"file": "",
+	"line": "",
+	"callers.": "",
+	"callees.": "",
+};
+
 /**
- * @param {{name: string, file: string | null}} func
+ * @param {{name: string, file: string | null, line?: number | null}} func
  * @param {boolean} isGone whether only the side before has it
  * @returns {State}
  */
-export const showingFunction = ({ name, file }, isGone = false) => ({
-	"function": name,
-	"file": file ?? "",
-	"callers.": "",
-	"callees.": "",
-	"side": isGone ? "before" : "",
+export const showingFunction = ({ name, file, line }, isGone = false) => ({
+	...NO_FUNCTION,
+	function: name,
+	file: file ?? "",
+	line: name === "(anonymous)" && line ? String(line) : "",
+	side: isGone ? "before" : "",
 });
 
 /** @param {string} svg */
@@ -57,21 +65,25 @@ function sceneIn(svg) {
 }
 
 /**
- * Memory in use does not add up over time, so it is shown as the mean profile's.
+ * In a comparison, weights are shown for each profile or second, or as shares.
  * @param {Scene} scene
- * @param {{profiles: number, profiles_before?: number}} row
+ * @param {any} row
+ * @param {unknown} scale
  */
-function averageOver(scene, { profiles, profiles_before: before = profiles }) {
-	/**
-	 * @param {number} weight
-	 * @param {number} count
-	 */
-	const mean = (weight, count) =>
-		`${amount(scene.unit, weight / count)}, the mean of ${counted(count, "profile")}`;
-	scene.divisors = { a: before || 1, b: profiles || 1 };
-	scene.summary = mean(scene.root.a, scene.divisors.a);
-	if (scene.diff)
-		scene.summary = `before: ${scene.summary} \u00b7 after: ${mean(scene.root.b, scene.divisors.b)}`;
+function applyScale(scene, row, scale) {
+	if (scale === "total") {
+		if (scene.diff) scene.summary = "Shares of each side \u00b7 widths sum both";
+		return;
+	}
+	scene.divisors = { a: row.divisor_a ?? row.divisor ?? 1, b: row.divisor_b ?? 1 };
+	if (scale === "duration") scene.unit = scene.unit.map(([size, name]) => [size, `${name}/s`]);
+	const [before, after] = /** @type {const} */ (["a", "b"]).map((side) =>
+		amount(scene.unit, scene.root[side] / scene.divisors[side]),
+	);
+	const per = scale === "profiles" ? " per profile" : "";
+	scene.summary = scene.diff
+		? `${before}${per} before, ${after} after \u00b7 widths sum both`
+		: `${before}${per}`;
 }
 
 export class Graph {
@@ -104,14 +116,14 @@ export class Graph {
 	 * @param {Drawing} drawing
 	 */
 	show(context, drawing) {
+		if (context.metric.is_snapshot) drawing = { ...drawing, args: averaging(drawing.args) };
 		const { args, before, tools = [] } = drawing;
 		const { service, kind } = context.source;
 		const sides = before ? { before, after: args } : Object.fromEntries([["", args]]);
 		const caveats = [context.func && "pprof and speedscope files hold all functions."];
-		const picture = () => this.#shown && (() => this.#picture(context.metric.is_snapshot));
 		refill(this.panel.tools, [
 			...tools,
-			downloadMenu(`${service}-${kind}`, picture, sides, caveats),
+			downloadMenu(`${service}-${kind}`, () => this.#shown?.svg, sides, caveats),
 		]);
 
 		const part = context.state[`${this.#name}.part`];
@@ -120,20 +132,6 @@ export class Graph {
 		);
 		if (this.viewer?.element.isConnected && !this.panel.element.hasAttribute("aria-busy"))
 			this.#follow();
-	}
-
-	/**
-	 * The page divides a snapshot metric itself, so a file of one is drawn anew.
-	 * @param {boolean} isSnapshot
-	 * @returns {Promise<string>}
-	 */
-	async #picture(isSnapshot) {
-		if (!this.#shown) throw new Error("There is no picture to save.");
-		const { svg, drawing } = this.#shown;
-		if (!isSnapshot || drawing.args.id) return svg;
-		const scale = drawing.args.scale === "total" ? "total" : "profiles";
-		const ask = askUntil(new AbortController().signal);
-		return (await this.#ask(ask, drawing, forFile({ scale }))).row.svg;
 	}
 
 	/**
@@ -151,8 +149,8 @@ export class Graph {
 			...more,
 		});
 
-		// Against a side without profiles, all would seem added or removed.
-		const isOneSided = before && !(row.profiles && row.profiles_before);
+		// Against a side without profiles or without a scale, all would seem added or removed.
+		const isOneSided = before && !(row.divisor_a && row.divisor_b);
 		return { row, scene: row?.svg && !isOneSided ? sceneIn(row.svg) : undefined };
 	}
 
@@ -161,14 +159,15 @@ export class Graph {
 	 * @param {Context} context
 	 * @param {Drawing} drawing
 	 */
-	async #load(ask, { state, metric }, drawing) {
+	async #load(ask, { state }, drawing) {
+		this.#shown = undefined;
 		const part = state[`${this.#name}.part`];
 		const [from, to] = part.split(".").map(Number);
-		const { row, scene } = await this.#ask(
-			ask,
-			drawing,
-			part ? { offsets: `[${from},${to})` } : {},
-		);
+		const { scale, mean } = drawing.args;
+		const [{ row, scene }, counts] = await Promise.all([
+			this.#ask(ask, drawing, part ? { offsets: `[${from},${to})` } : {}),
+			mean && !scale ? ask("count", drawing.args) : [],
+		]);
 		this.#shown = scene && { svg: row.svg, scene, drawing };
 		this.#detailed.clear();
 		this.viewer = undefined;
@@ -181,7 +180,11 @@ export class Graph {
 		scene.highlights = [];
 		scene.cutsAtLeaf = drawing.query === "callers";
 		scene.note &&= PRUNED_NOTE;
-		if (metric.is_snapshot && row.profiles) averageOver(scene, row);
+		if (scale) applyScale(scene, row, scale);
+		else if (mean) {
+			const count = counted(counts[0].profiles, "profile");
+			scene.summary = `${amount(scene.unit, scene.root.a)}, the mean of ${count}`;
+		}
 		for (const box of part ? descendants(scene.root) : []) {
 			box.start += from;
 			box.end += from;
@@ -210,10 +213,11 @@ export class Graph {
 		});
 		const focus = this.viewer?.zoom.focus;
 		const isGone = Boolean(this.#shown?.scene.diff) && focus?.b === 0;
+		const line = Number(focus?.face.lines.slice(":".length));
 		fill(this.#inspect, [
 			focus?.face.kind === FRAME &&
 				link(
-					showingFunction(focus.face, isGone),
+					showingFunction({ ...focus.face, line }, isGone),
 					"button primary inspect",
 					`Open ${focus.face.shortName}`,
 				),

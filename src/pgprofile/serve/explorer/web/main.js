@@ -3,6 +3,7 @@
  *		The explorer: shows what the address says, whenever that changes.
  *
  *		address.js, context.js		the state, and what it means in this store
+ *		kept.js, overlap.js			how a selection is fitted to the store and to another
  *		api.js, panel.js			queries, and the panels that show their answers
  *		filters.js, course.js		the bar and the chart that every view has
  *		findings.js					the watch's open findings, above the first view
@@ -10,25 +11,37 @@
  */
 import { fill, html, isDark, setTheme } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
-import { go, link, settle } from "./address.js";
+import { link, settle } from "./address.js";
 import { askUntil, forgetAnswers } from "./api.js";
 import { Comparison } from "./compare.js";
-import { MAX_SPANS, NotFound, latestRange, readContext } from "./context.js";
+import { MAX_SPANS, readContext } from "./context.js";
 import { Course } from "./course.js";
-import { filterControls, showingTime } from "./filters.js";
+import { filterControls } from "./filters.js";
 import { describeFindings } from "./findings.js";
 import { FunctionView } from "./function.js";
+import { NO_FUNCTION } from "./graph.js";
+import { describeKept, describeLoss } from "./kept.js";
+import { showLatest } from "./latest.js";
 import { Overview } from "./overview.js";
 import { showError } from "./panel.js";
 import { Profiles } from "./profiles.js";
 import { describeSdkThreads } from "./sdk.js";
-import { firstSides } from "./sides.js";
-import { DAY, SECOND } from "./time.js";
+import { firstSides, sideControls } from "./sides.js";
+import { SECOND } from "./time.js";
+import { BadAddress } from "./validity.js";
 import { welcome } from "./welcome.js";
 import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js";
 /** @import { Context } from "./context.js" */
+/** @import { Graph } from "./graph.js" */
+/** @import { Panel } from "./panel.js" */
 
-/** @typedef {Overview | Comparison | Profiles | FunctionView} View */
+/**
+ * @typedef {object} View
+ * @property {HTMLElement} element
+ * @property {Panel[]} panels
+ * @property {Graph[]} graphs
+ * @property {(context: Context) => void} show
+ */
 
 const POLL_WHILE_EMPTY = 3 * SECOND;
 
@@ -39,6 +52,22 @@ const views = {
 	profiles: new Profiles(),
 	function: new FunctionView(),
 };
+
+/** @type {View} what is shown if the store no longer has the tags of a selection */
+const loss = {
+	element: html("div", { class: "stack" }),
+	panels: [],
+	graphs: [],
+	show(shown) {
+		const { whole, chosen, before } = shown;
+		const sides = before && [sideControls(shown, "before"), sideControls(shown, "after")];
+		refill(this.element, [
+			sides && html("div", { class: "sides" }, ...sides),
+			!whole.isLost && describeLoss(before?.isLost ? before : chosen),
+		]);
+	},
+};
+
 const filters = html("div", { class: "filters" });
 const findings = html("div");
 const tabs = html("div");
@@ -52,7 +81,8 @@ let context;
 let reading = new AbortController();
 
 /** @param {Context} shown */
-function viewFor({ func, before, state }) {
+function viewFor({ func, before, chosen, whole, state }) {
+	if (whole.isLost || chosen.isLost || before?.isLost) return loss;
 	if (func) return views.function;
 	return before ? views.compare : state.view === "profiles" ? views.profiles : views.graph;
 }
@@ -91,13 +121,14 @@ function describeSample({ whole, chosen }) {
 /** @param {Context} shown */
 function showContext(shown) {
 	const { source, func } = shown;
-	const leaving = { "function": "", "file": "", "side": "" };
+	const leaving = { ...NO_FUNCTION, side: "" };
 	document.title = [func?.name, `${source.service} ${source.kind}`, "Profiles"]
 		.filter(Boolean)
 		.join(" \u00b7 ");
 	switchTo(viewFor(shown));
 	refill(filters, filterControls(shown));
 	refill(tabs, [
+		describeKept(shown),
 		describeSample(shown),
 		describeSdkThreads(shown),
 		!func &&
@@ -116,6 +147,15 @@ function showInstead(content) {
 	switchTo(undefined);
 	if (main.firstChild !== content) fill(main, [content]);
 }
+
+/** @param {BadAddress} error */
+const describeBadAddress = ({ message: text, key }) =>
+	message(
+		text,
+		key === "service"
+			? html("a", { href: "./" }, "Show the busiest service")
+			: link({ [key]: "" }, "", `Go on without ${key}`),
+	);
 
 async function render() {
 	reading.abort();
@@ -139,9 +179,7 @@ async function render() {
 	} catch (error) {
 		if (signal.aborted) return;
 		showInstead(
-			error instanceof NotFound
-				? message(error.message, html("a", { href: "./" }, "Show the busiest service"))
-				: showError(error, reload),
+			error instanceof BadAddress ? describeBadAddress(error) : showError(error, reload),
 		);
 	}
 	main.removeAttribute("aria-busy");
@@ -151,18 +189,6 @@ function reload() {
 	forgetAnswers();
 	[course.panel, ...(view?.panels ?? [])].forEach((panel) => panel.forget());
 	return render();
-}
-
-/** Moves the chart's time on to the latest profile, keeping its length. */
-async function showLatest() {
-	forgetAnswers();
-	const now = await readContext(askUntil(reading.signal)).catch(() => undefined);
-	if (now) {
-		const { from, to } = now.whole.range;
-		const isAll = from <= Date.parse(now.source.first_seen);
-		go(showingTime(latestRange(now.source, Math.max(to - from, isAll ? DAY : 0))));
-	}
-	await reload();
 }
 
 /**
@@ -198,7 +224,11 @@ document.body.append(
 			{ class: "actions" },
 			html(
 				"button",
-				{ class: "button", title: "Move on to the latest profiles", click: showLatest },
+				{
+					class: "button",
+					title: "Move on to the latest profiles",
+					click: () => showLatest(),
+				},
 				"Latest",
 			),
 			copyButton("Copy link", () => location.href),
@@ -214,6 +244,7 @@ document.body.append(
 
 if (localStorage.getItem("theme")) chooseTheme(localStorage.getItem("theme") === "dark");
 addEventListener("popstate", render);
+addEventListener("reload", reload);
 addEventListener("pointerdown", closeMenus);
 addEventListener("focusin", closeMenus);
 addEventListener("keydown", (event) => {

@@ -23,15 +23,6 @@ export function directionSwitcher({ inverted }) {
 }
 
 /**
- * A weight of the merge, as people should read it.
- * @param {Context} context
- * @param {number} weight
- * @param {number} profiles
- */
-export const showWeight = ({ unit, metric }, weight, profiles) =>
-	briefAmount(unit, metric.is_snapshot ? weight / profiles : weight);
-
-/**
  * @param {Context} context
  * @param {string} name
  * @param {string} title
@@ -45,7 +36,7 @@ function weightColumn(context, name, title) {
 		value: (row) => row[key],
 		cell: (row) => [
 			meter(percent(row[`${key}_share`], 1), row[`${key}_share`]),
-			html("small", {}, row[key] ? showWeight(context, row[key], row.profiles) : ""),
+			html("small", {}, row[key] ? briefAmount(context.unit, row[key]) : ""),
 		],
 	};
 }

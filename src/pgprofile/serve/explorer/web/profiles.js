@@ -5,7 +5,7 @@
 import { fill, html } from "../../../../svg/js/dom.js";
 import { link, readState, settle, showValue } from "./address.js";
 import { argumentsOf } from "./context.js";
-import { Graph } from "./graph.js";
+import { Graph, NO_FUNCTION } from "./graph.js";
 import { briefAmount } from "./metric.js";
 import { Panel } from "./panel.js";
 import { meter } from "./table.js";
@@ -18,7 +18,7 @@ import { message, nothingChosen } from "./widgets.js";
  * @param {Context} context
  * @param {any[]} rows
  */
-export function profileList({ unit, func }, rows) {
+export function profileList({ unit, state }, rows) {
 	if (rows.length === 0)
 		return message(
 			"No single profiles",
@@ -26,8 +26,8 @@ export function profileList({ unit, func }, rows) {
 		);
 
 	// A function that led to the profile is marked in it.
-	const marking = { "one.": "", "one.search": func?.name ?? "" };
-	const opening = { view: "profiles", function: "", file: "", ...marking };
+	const marking = { "one.": "", "one.search": state.function };
+	const opening = { view: "profiles", ...NO_FUNCTION, ...marking };
 	return html(
 		"div",
 		{ class: "scroller" },

@@ -14,9 +14,8 @@ import { menu } from "./widgets.js";
 /** @import { Context } from "./context.js" */
 
 /**
- * What to compare if the user has not said: the selection with what came
- * before it, the two latest releases, or the times on each side of the chart's
- * step or middle.
+ * What to compare if the user has not said: the selection with what came before it, After's tags
+ * with all others, the two latest releases, or the times on each side of the chart's step or middle.
  * @param {Ask} ask
  * @param {Context} context
  * @returns {Promise<State>}
@@ -29,6 +28,7 @@ export async function firstSides(ask, context) {
 			"before.time": writeRange({ from: from < start ? from : 2 * start - end, to: start }),
 		};
 	}
+	if (context.state["after.tags"] || context.whole.isLost) return {};
 
 	const releases = latestReleases(await askTags(ask, context));
 	if (releases) {
@@ -55,8 +55,11 @@ export async function firstSides(ask, context) {
  */
 export function sideControls(context, side) {
 	const { state, whole, before = whole, chosen } = context;
-	const [{ range }, timeKey] = side === "before" ? [before, "before.time"] : [chosen, "select"];
-	const name = side === "before" ? "Before" : "After";
+	const [{ range, except }, other] = side === "before" ? [before, chosen] : [chosen, before];
+	const timeKey = side === "before" ? "before.time" : "select";
+	const [name, otherName] = side === "before" ? ["Before", "After"] : ["After", "Before"];
+	const allOthers = { [timeKey]: writeRange(other.range), [`${side}.tags`]: "" };
+	const apart = state[`${side}.tags`] ? `Without those of ${otherName}` : "All others";
 	const label = link({ side: side === "before" ? side : "" }, "label", name);
 	label.title = "Dragging on the chart sets the side that is marked";
 	label.setAttribute("name", name);
@@ -67,9 +70,12 @@ export function sideControls(context, side) {
 		label,
 		menu(`${name} time`, [showRange(range)], () => [
 			link({ [timeKey]: writeRange(whole.range) }, "item", "All of the chart"),
+			link(allOthers, "item", `All others, at the time of ${otherName}`),
 			rangeForm(range, (wanted) => ({ [timeKey]: writeRange(wanted) })),
 		]),
 		...tagChips(context, `${side}.tags`),
+		except &&
+			html("small", { title: `The profiles of ${otherName} are left out of this side` }, apart),
 		tagMenu(context, `${side}.tags`),
 	);
 }

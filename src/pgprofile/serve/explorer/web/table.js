@@ -11,7 +11,14 @@ import { message, refill } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { Arguments } from "./api.js" */
 
-/** @typedef {{name: string, file: string | null, module: string | null, in_app: boolean | null}} Func */
+/**
+ * @typedef {object} Func
+ * @property {string} name
+ * @property {string | null} file
+ * @property {number | null} [line] of an anonymous function
+ * @property {string | null} module
+ * @property {boolean | null} in_app
+ */
 
 /**
  * The first column is the one to sort by at first.
@@ -32,7 +39,7 @@ const PAGE = 100;
  * @param {boolean} isGone
  */
 export function functionCell(func, isGone) {
-	const place = func.file ?? func.module ?? "";
+	const place = [func.file ?? func.module, func.line].filter(Boolean).join(":");
 	const locate = link({ "graph.search": func.name, "graph.zoom": "" }, "button locate", "Find");
 	locate.title = "Mark it in the flame graph";
 	return html(

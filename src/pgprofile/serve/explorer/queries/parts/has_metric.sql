@@ -7,6 +7,7 @@ CASE WHEN (SELECT bool_and({metric} = ANY (metrics)) FROM {store}.rollups
           OR NOT EXISTS (SELECT FROM {store}.rollups AS days
                          WHERE service = {service} AND kind = {kind} AND period = 'day'
                            AND last_at >= {from} AND first_at < {to}
+                           AND {may_have_tags}
                            AND CASE WHEN {metric} = ANY (metrics)
                                     THEN {ext}.profile_store_factor(days.p, {metric}) > 0 END)
      ELSE false END

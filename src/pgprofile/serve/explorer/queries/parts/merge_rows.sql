@@ -1,9 +1,8 @@
 -- If the rollups show that a plain merge may fail, the metric is merged alone, and converted as
 -- merged does it.  A span's profiles may begin an hour before or after it.
 (WITH near AS (
-     SELECT typnamespace::regnamespace AS store,
+     SELECT {schema} AS store,
             tstzrange({from} - interval '1 hour', {to} + interval '1 hour') AS times
-     FROM pg_type WHERE oid = pg_typeof(NULL::{store}.settings)
  ), fit AS (
      SELECT own.*
      FROM near, {ext}.profile_store_plan(store, {service}, {kind}, times, {tags}, {metric}) AS own
@@ -15,5 +14,5 @@
                  ELSE {ext}.profile_store_part(p, {metric}, (SELECT plan FROM fit),
                                                (SELECT keeps_duration FROM fit)) END),
             (SELECT meta FROM fit))
- FROM {rows}
-   AND {has_metric})
+ FROM {points}
+ WHERE {has_metric})

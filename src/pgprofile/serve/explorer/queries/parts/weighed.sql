@@ -1,4 +1,4 @@
 -- Each of the chosen profiles with its weight.
-SELECT id, at, tags, {weight} AS weight
+SELECT id, at, tags, {weight} * {factor} AS weight
 FROM {rows}
   AND {has_metric}

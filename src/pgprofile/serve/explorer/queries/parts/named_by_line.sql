@@ -1,0 +1,1 @@
+{ext}.profile_store_single_out({wanted}, {line}, {name})

@@ -1,0 +1,1 @@
+NULL::{ext}.profile_function_sums

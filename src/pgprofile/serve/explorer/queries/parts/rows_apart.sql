@@ -1,0 +1,2 @@
+{chosen_rows}
+  AND {is_apart}
