@@ -12,6 +12,7 @@ import pytest
 from elf_files import (aliases, build_id, installed_debug_file, profile_of, run, samples_of, split,
                        symbolized, text_section)
 from tools import require_tool, unavailable
+from waiting import eventually
 
 pytest_plugins = ["pgprofile"]
 
@@ -216,6 +217,16 @@ def test_another_build_is_never_applied(cli):
     program, other = tiny(cli), tiny(cli, name="other", factor=5)
     assert load(cli, [address_of(program, "main")], f"linked:{build_id(program)}", other) == [[]]
     assert f"has nothing for app, whose id is {build_id(program)}" in cli.messages
+
+
+def test_a_file_that_is_rebuilt_meanwhile_is_not_applied(cli):
+    program = tiny(cli)
+    profile = profile_of([address_of(program, "main")], f"linked:{build_id(program)}")
+    with cli.start("load", "--debug-files", program, "-") as process:
+        eventually(lambda: cli.db.rows("SELECT 1 FROM pg_class WHERE relname ~ 'pgprofile_debug'"))
+        tiny(cli, factor=5)
+        assert b"has changed since it was found" in process.communicate(profile.encode())[1]
+    assert samples_of(cli.db, "SELECT p FROM profiles") == [[]]
 
 
 def test_only_what_is_needed_is_read_and_the_rest_is_counted(cli):

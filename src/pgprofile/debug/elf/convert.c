@@ -85,6 +85,22 @@ convert(const void *argument, StringInfo out)
 	encoder_finish(sweep.encoder, found, out);
 }
 
+/* Long may have passed since the file was found, and it may have been rebuilt.
+ */
+static bool
+is_still_of_build(const char *path, const FoundFile *found)
+{
+	FoundFile now;
+	char *fault = elf_describe(path, &now);
+	bool is_same = fault == NULL &&
+				   (now.id_count == 0 ? !found->has_build_id
+									  : found_file_has_id(found, now.ids[0]));
+
+	found_file_free(&now);
+	free(fault);
+	return is_same;
+}
+
 char *
 elf_convert(const FoundFile *file, StringInfo value)
 {
@@ -92,5 +108,9 @@ elf_convert(const FoundFile *file, StringInfo value)
 		return pg_strdup("the file names no function");
 	if (file->id_count == 0)
 		return pg_strdup("the debug file has no build id");
+	if (!is_still_of_build(file->path, file) ||
+		(file->runnable_path && !is_still_of_build(file->runnable_path, file)))
+		return pg_strdup(
+			"the file or its program has changed since it was found");
 	return run_in_child(convert, file, value);
 }
