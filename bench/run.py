@@ -18,6 +18,7 @@ import growth
 import long_capture
 import memory
 import merging
+import naming
 import reading
 import released
 import scaling
@@ -53,6 +54,7 @@ PARTS = {
     "size": storing.sizes,
     "read-perf": reading.perf,
     "read-pprof": reading.pprof,
+    "naming": naming.against_addr2line,
     "scaling": scaling.scaling,
     "diff": scaling.large_diff,
     "memory": memory.peaks,

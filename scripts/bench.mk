@@ -7,7 +7,7 @@ BENCH_PYTHON ?= $$(scripts/conda-env python-duckdb numpy psycopg)/bin/python
 RECORD_ARGS ?= build/recorded
 
 bench: deps
-	@scripts/install-packages golang-go=go perl nodejs=node npm=npm
+	@scripts/install-packages binutils golang-go=go perl nodejs=node npm=npm
 	@python=$(BENCH_PYTHON) && PYTHONPATH=scripts $$python bench/run.py $(BENCH_ARGS)
 
 bench-record:

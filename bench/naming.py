@@ -1,0 +1,145 @@
+"""Naming the frames of stripped programs, beside addr2line.
+
+Our time is that of reading and storing the debug file once, and of writing each row again, named.
+addr2line is run once too, and is given the distinct addresses of each profile in turn.
+"""
+
+import json
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from measure import Timed, children_cpu, in_turns, timed
+from report import check_same, duration, size
+from serving import database_seconds
+from throwaway import run
+from workbench import Workbench
+
+ROUNDS = 3
+LEAST = 2
+
+# The time of backends that have ended is known to 10 ms, so an upload's is a mean.
+UPLOADS = 5
+
+# An hour of one process.  A profile has this many stacks, each of this many frames.
+PROFILES = 360
+STACKS = 200
+DEPTH = 12
+ADDRESSES = 20_000
+
+# A row of this table keeps the file that pgprofile has sent to its temporary one.
+KEEP_FILES = """
+    CREATE FUNCTION sent_file() RETURNS profile_debug_file LANGUAGE plpgsql AS $$ BEGIN
+      RETURN (SELECT file FROM pg_temp.pgprofile_debug_files WHERE file IS NOT NULL);
+    END $$;
+    CREATE TABLE files (p profile, file profile_debug_file DEFAULT sent_file())"""
+
+Stack = Sequence[int]
+
+
+def build_id(path: Path) -> str:
+    return str(re.findall(r"Build ID: (\w+)", run("readelf", "-n", path))[0])
+
+
+def debians_python(bench: Workbench) -> Path:
+    """The debug file of the interpreter.  Installing its package might upgrade Python."""
+    name = Path("/usr/bin/python3").resolve().name
+    directory = bench.path("python")
+    directory.mkdir()
+    run("apt-get", "download", "-qq", name + "-dbg", cwd=directory)
+    run("dpkg-deb", "--extract", *directory.glob("*.deb"), directory)
+    return max(directory.glob("usr/lib/debug/.build-id/*/*"), key=lambda path: path.stat().st_size)
+
+
+def an_hour(path: Path) -> list[list[Stack]]:
+    """Stacks from a random call tree of the code, of which a few are hot, as Zipf's law has it."""
+    functions = re.findall(r"(?m)^(\w+) (\w+) [tT] ", run("nm", "--print-size", path))
+    code = [int(start, 16) + n for start, length in functions for n in range(int(length, 16))]
+    rng = random.Random(1)
+    addresses = rng.sample(code, ADDRESSES)
+    tree: list[Stack] = [addresses[:DEPTH]]
+    while len(tree) < ADDRESSES:
+        kept = rng.randrange(DEPTH // 2, DEPTH)
+        tree.append([*rng.choice(tree)[:kept], *rng.choices(addresses, k=DEPTH - kept)])
+    weights = list(accumulate(1 / rank for rank in range(1, len(tree) + 1)))
+    return [rng.choices(tree, cum_weights=weights, k=STACKS) for _ in range(PROFILES)]
+
+
+def distinct(stacks: Sequence[Stack]) -> list[int]:
+    return sorted({address for stack in stacks for address in stack})
+
+
+def document(stacks: Sequence[Stack], build: str) -> str:
+    numbers = {address: n for n, address in enumerate(distinct(stacks))}
+    return json.dumps({"profile": {
+        "frames": [{"function": hex(address), "filename": f"linked:{build}"}
+                   for address in numbers],
+        "stacks": [[numbers[address] for address in reversed(stack)] for stack in stacks],
+        "samples": [{"stack_id": n, "thread_id": 1, "elapsed_since_start_ns": n}
+                    for n in range(len(stacks))],
+    }})
+
+
+def upload(bench: Workbench, path: Path) -> Timed[str]:
+    """Has pgprofile read and send the file, for a profile of one address."""
+    one = bench.file("one.json", document([[0]], build_id(path)))
+    start = children_cpu() + database_seconds(bench)
+    for _ in range(UPLOADS):
+        bench.db.run("TRUNCATE files")
+        run("pgprofile", "load", "--table=files", "--debug-files", path, one, env=bench.server.env)
+    return Timed((children_cpu() + database_seconds(bench) - start) / UPLOADS, "")
+
+
+def name_rows(bench: Workbench) -> Timed[str]:
+    bench.db.run("DROP TABLE IF EXISTS named")
+    query = """CREATE TABLE named AS
+               SELECT profile_symbolize(unnamed.p, file) AS p FROM unnamed, files"""
+    return Timed(bench.db.time(query, runs=1).seconds, "")
+
+
+def check_lines(bench: Workbench, output: str, profiles: Sequence[Sequence[Stack]]) -> None:
+    """The samples of each innermost line.  The tests compare every frame."""
+    lines = dict(re.findall(r"(?m)^0x0*(\w+)\n.*\n.*:(\d+)", output))
+    theirs = Counter(int(lines.get(f"{stack[-1]:x}", 0)) for stacks in profiles for stack in stacks)
+    ours = {line: samples for line, samples in bench.db.run("""
+        SELECT line, sum(self)::int
+        FROM profile_top((SELECT profile_merge(p) FROM named), 'samples', group_by => 'line')
+        WHERE self > 0 AND line > 0 GROUP BY line""")}
+    del theirs[0]
+    check_same("addr2line", ours, theirs)
+
+
+def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence[Stack]],
+            least: float | None) -> None:
+    """The table `unnamed` has these profiles."""
+    addresses = "".join(f"{address:x}\n" for stacks in profiles for address in distinct(stacks))
+    times = in_turns({
+        "addr2line": lambda: timed(
+            lambda: run("addr2line", "-a", "-f", "-i", "-C", "-e", path, input=addresses),
+            children_cpu),
+        "upload": lambda: upload(bench, path),
+        "naming": lambda: name_rows(bench),
+    }, ROUNDS)
+    check_lines(bench, times["addr2line"].answer, profiles)
+    bench.report.versus(
+        f"{work}: {len(addresses.split()):,} addresses; the upload is "
+        f"{duration(times['upload'].seconds)}", "`addr2line`",
+        times["upload"].seconds + times["naming"].seconds, times["addr2line"].seconds, least)
+
+
+def against_addr2line(bench: Workbench) -> None:
+    bench.db.run(KEEP_FILES)
+    programs = {"`pgprofile`": bench.server.bindir / "pgprofile", "Python": debians_python(bench)}
+    for name, path in programs.items():
+        profiles = an_hour(path)
+        work = f"{name} ({size(path.stat().st_size)})"
+        build = build_id(path)
+        bench.create("unnamed", (document(stacks, build) for stacks in profiles))
+        compare(bench, f"{work}, {PROFILES} profiles", path, profiles, LEAST)
+        bench.db.run("""WITH rows AS (DELETE FROM unnamed RETURNING p)
+                        INSERT INTO unnamed SELECT 0, profile_merge(p) FROM rows""")
+        compare(bench, f"{work}, their merge", path, [[s for each in profiles for s in each]], None)
+        bench.db.run("DROP TABLE unnamed")
