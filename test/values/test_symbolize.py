@@ -11,7 +11,7 @@ from damage import mutate, refused
 from debug_files import envelope, native_file
 from elf_files import profile_of, samples_of
 from paths import FIXTURES
-from sentry_files import document
+from sentry_files import document, one_frame_stacks
 from stored_files import Binary, uints
 
 RANGES = [
@@ -69,6 +69,17 @@ def test_samples_keep_all_but_their_frames(db):
     assert db.value(f"SELECT q::text::profile = q FROM {NAMED} AS q", p, FILE)
 
 
+@pytest.mark.parametrize("address", [0x1000, 0x1030])
+def test_attributes_stay_unless_they_give_a_position(db, address):
+    kept = {"instruction_addr": "0x7f001000", "trust": "fp", "colno": None, "package": "/bin/app"}
+    frame = {"function": hex(address), "filename": "linked:aa", "name": "n", "file": "f",
+             "abs_path": "", "lineno": None, "column": 0, **kept}
+    [(attributes, module, survives)] = db.rows(
+        f"SELECT attributes, module, q::text::profile = q FROM {NAMED} AS q, profile_frames(q)",
+        one_frame_stacks([frame], [(1, 0)]), FILE)
+    assert (attributes, module, survives) == (kept, "/bin/app", True)
+
+
 def test_the_fullest_file_wins_in_any_order(db):
     files = [Binary(native_file(["aa"], [(0, [(detail, None, 0)]), (0x9000, [])], detail=detail))
              for detail in ("exports", "symbols", "lines")]
@@ -109,6 +120,7 @@ def test_info_and_both_forms(db):
     (FILE[:-1], "size"),
     (FILE + b"x", "size"),
     (envelope(9, "lines", "", [], 0, 0, b"", []), "unknown kind of debug file 9"),
+    (envelope(0, "lines", "", [], 0, 0, b"", []), "index"),
     (native_file([""], RANGES), "invalid id"),
     (native_file(["aa"], RANGES[:-1]), "address"),
     (native_file(["aa"], [RANGES[0], (0x1000, [])]), "address"),

@@ -36,7 +36,7 @@ list_files(const Profile *p, MissingFiles *files)
 		if (!needs_file(p, frame_at(p, f), &file))
 			continue;
 		needed[f] = dict_add(&ids, file.id.data, file.id.len);
-		if (needed[f] == files->count)
+		if (needed[f] >= files->count)
 			VECTOR_PUSH(*files) = file;
 		known = &files->items[needed[f]];
 		known->frames++;

@@ -7,10 +7,15 @@
 #include "model/unnamed.h"
 #include "storage/debug_native.h"
 
+typedef struct BestFile
+{
+	DebugFile *file;
+} BestFile;
+
 typedef struct Symbolizer
 {
 	Dict ids;
-	VECTOR(DebugFile *) files; /* the best one for each id */
+	VECTOR(BestFile) files; /* by id */
 
 	/*
 	 * What each frame becomes is a run in the chains: a count, then that many
@@ -19,7 +24,9 @@ typedef struct Symbolizer
 	VECTOR(uint32) chains;
 	Memo chain_starts;
 
-	NativeFrames found; /* scratch */
+	/* Scratch space. */
+	NativeFrames found;
+	JsonObject kept;
 } Symbolizer;
 
 /* The digest breaks ties, so that the order of the files does not matter. */
@@ -42,9 +49,9 @@ add_file(Symbolizer *s, DebugFile *file)
 		uint32 number = dict_add(&s->ids, id.data, id.len);
 
 		if (number == s->files.count)
-			VECTOR_PUSH(s->files) = file;
-		else if (tells_more(file, s->files.items[number]))
-			s->files.items[number] = file;
+			VECTOR_PUSH(s->files) = (BestFile){file};
+		else if (tells_more(file, s->files.items[number].file))
+			s->files.items[number].file = file;
 	}
 }
 
@@ -53,9 +60,9 @@ file_with_id(const Symbolizer *s, DebugKind kind, Str id)
 {
 	uint32 number = dict_find(&s->ids, id.data, id.len);
 
-	if (number == NOT_FOUND || s->files.items[number]->header.kind != kind)
+	if (number == NOT_FOUND || s->files.items[number].file->header.kind != kind)
 		return NULL;
-	return s->files.items[number];
+	return s->files.items[number].file;
 }
 
 static bool
@@ -70,9 +77,32 @@ linked_address(DebugFile *file, BuildAddress place, uint64 *address)
 }
 
 /*
- * Appends the frames at an address to the chains, if a file knows them.  Like
- * those that a profiler has named, they have the module but not the address.
+ * The attributes, less any that the text form would read as a name or a
+ * position, such as a source's "lineno": null.
  */
+static StringId
+without_position(Symbolizer *s, Profile *p, StringId attributes)
+{
+	JsonCursor *c;
+
+	if (attributes == NO_STRING)
+		return NO_STRING;
+	c = json_open_object(string_at(p, attributes));
+	while (json_next_key(c))
+	{
+		if (json_key_is(c, "function") || json_key_is(c, "name") ||
+			json_key_is(c, "filename") || json_key_is(c, "file") ||
+			json_key_is(c, "abs_path") || json_key_is(c, "lineno") ||
+			json_key_is(c, "line") || json_key_is(c, "column"))
+			json_skip(c);
+		else
+			json_object_take(&s->kept, c);
+	}
+	json_close(c);
+	return profile_object(p, &s->kept);
+}
+
+/* Appends the frames at an address to the chains, if a file knows them. */
 static void
 add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 {
@@ -82,6 +112,8 @@ add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 	if (file == NULL || !linked_address(file, place, &address))
 		return;
 	native_frames(file, address, &s->found);
+	if (s->found.count > 0)
+		unnamed.attributes = without_position(s, p, unnamed.attributes);
 	while (s->found.count > 0)
 	{
 		NativeFrame found = s->found.items[--s->found.count];
@@ -89,7 +121,8 @@ add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 					   .module = unnamed.module,
 					   .line = found.line,
 					   .in_app = unnamed.in_app,
-					   .stand_ins = unnamed.stand_ins & MODULE_IS_PACKAGE};
+					   .stand_ins = unnamed.stand_ins & MODULE_IS_PACKAGE,
+					   .attributes = unnamed.attributes};
 
 		frame.file = profile_name(p, found.file);
 		VECTOR_PUSH(s->chains) = profile_frame(p, frame);
