@@ -46,6 +46,7 @@ get_header(ByteReader *in, DebugHeader *header)
 	header->names = get_below(in, PG_UINT32_MAX, "count of names");
 	header->locations = get_below(in, PG_UINT32_MAX, "count of locations");
 	header->index = get_str(in);
+	corrupt_unless(header->index.len > 0, "index");
 }
 
 DebugFile *
