@@ -5,6 +5,8 @@ import os
 import random
 import re
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -161,6 +163,22 @@ def test_a_missing_dwo_file_is_named(cli):
     dwo.unlink()
     assert load(cli, *place, program, status=1) == [[]]
     assert f'"{dwo.name}", which is missing' in cli.messages
+
+
+def test_a_crash_while_reading_is_an_error(cli):
+    """The reader waits for a .dwo file that is a pipe, and is killed there."""
+    program = tiny(cli, "-gsplit-dwarf")
+    [dwo] = cli.directory.glob("*.dwo")
+    dwo.unlink()
+    os.mkfifo(dwo)
+    cli.write("p.json", profile_of([address_of(program, "main")], f"linked:{build_id(program)}"))
+    with cli.start("load", "--debug-files", "app", "p.json") as process:
+        command = ["ps", "--ppid", str(process.pid), "-o", "pid="]
+        reader = eventually(lambda: subprocess.run(command, capture_output=True).stdout)
+        os.kill(int(reader), signal.SIGKILL)
+        assert b"app: could not read the file, which may be damaged" in process.communicate()[1]
+    assert process.returncode == 1
+    assert samples_of(cli.db, "SELECT p FROM profiles") == [[]]
 
 
 def test_the_fullest_file_of_a_build_is_used(cli):

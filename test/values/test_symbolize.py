@@ -191,6 +191,13 @@ def test_every_way_to_give_files_names_alike(large, storage):
         assert stacks(large, f"(SELECT profile_merge({named}) FROM rows WHERE n <= 5)") == expected
 
 
+def test_a_large_merge_and_a_transform_of_one_are_named(large):
+    large.execute("SET profile.cache_size = 0")  # so that any merge is large
+    for merge in "profile_merge(p)", "profile_rename(profile_merge(p), 'app', 'x', 'module')":
+        named = f"(SELECT profile_symbolize({merge}, ARRAY(SELECT file FROM files)) FROM rows)"
+        assert stacks(large, named) == {f"aa{n:_<98};bb{n:_<98}": 200 for n in (1, 10000, 18750)}
+
+
 def test_the_frozen_value(db):
     """pgprofile made shop.bin of client/programs/shop.cc.  shop.json has what llvm-symbolizer said
     of some of its addresses.  Never change either file."""

@@ -34,7 +34,7 @@ void
 require_dwarf(bool valid)
 {
 	if (unlikely(!valid))
-		give_up("invalid DWARF: %s", dwarf_errmsg(-1));
+		give_up("could not read DWARF: %s", dwarf_errmsg(-1));
 }
 
 /* The attributes that we read, of those that a DIE has. */
