@@ -121,6 +121,25 @@ get_below(ByteReader *in, uint64 bound, const char *part)
 	return (uint32) value;
 }
 
+/*
+ * A number that fits uint32, where one byte and two are both frequent.  A
+ * branch between them would often be mispredicted, so this has none.
+ */
+static inline uint32
+get_short(ByteReader *in, const char *part)
+{
+	if (likely(bytes_left(in) >= 2 && (in->at[0] & in->at[1]) < 0x80))
+	{
+		uint32 low = in->at[0];
+		uint32 high = in->at[1];
+		uint32 is_long = low >> 7;
+
+		in->at += 1 + is_long;
+		return (low & 0x7F) | (high << 7 & -is_long);
+	}
+	return get_below(in, (uint64) PG_UINT32_MAX + 1, part);
+}
+
 extern Str get_str(ByteReader *in);
 extern int64 get_time(ByteReader *in);
 

@@ -43,6 +43,7 @@ begin_profile(Forest *forest)
 	for (uint32 side = 0; side < forest->side_count; side++)
 		profile_append_metric(p, forest->metric.name, forest->metric.unit);
 	forest->profile = p;
+	forest->functions = (FunctionCache){0};
 	forest->groves.count = 0;
 	forest->grove_nodes = 0;
 }
@@ -273,13 +274,18 @@ has_negative(const int64 *weights, uint32 count)
 	return false;
 }
 
-static GroveOutlines
-read_plain(Forest *forest, const Part *part, int side)
+static StoredOutline
+decode(Forest *forest, const Stored *stored, uint32 metric)
 {
-	const Stored *plain = part_open(part);
-	StoredOutline stored = stored_outline(plain, forest->profile,
-										  find_metric(forest, &plain->summary),
-										  forest->drops_lines);
+	return stored_outline(stored, forest->profile, metric,
+						  forest->drops_lines ? &forest->functions : NULL);
+}
+
+GroveOutlines
+forest_read_plain(Forest *forest, const Stored *plain, int side)
+{
+	StoredOutline stored =
+		decode(forest, plain, find_metric(forest, &plain->summary));
 	uint32 weighed = stored.weights ? plain->stacks : 0;
 
 	if (has_negative(stored.weights, weighed))
@@ -335,8 +341,7 @@ read_picked(Forest *forest, PartList thin, int side)
 static GroveOutlines
 read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
 {
-	StoredOutline stored = stored_outline(symbols, forest->profile, NOT_FOUND,
-										  forest->drops_lines);
+	StoredOutline stored = decode(forest, symbols, NOT_FOUND);
 	GroveOutlines outlines = {0};
 	bool negative = false;
 
@@ -370,7 +375,7 @@ forest_read(Forest *forest, uint32 grove_number)
 	if (grove->pooled)
 		return read_pooled(forest, grove->pooled, side);
 	if (parts.items->symbols == NULL)
-		return read_plain(forest, parts.items, side);
+		return forest_read_plain(forest, part_open(parts.items), side);
 	if (grove->is_picked)
 		return read_picked(forest, parts, side);
 	return read_summed(forest, grove->sides, parts.items->symbols->inner);

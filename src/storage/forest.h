@@ -52,6 +52,7 @@ typedef struct Forest
 
 	/* A reader may set this if the lines of named functions do not matter. */
 	bool drops_lines;
+	FunctionCache functions; /* of the profile */
 } Forest;
 
 /* A forest of one side, with this metric of the value. */
@@ -70,7 +71,11 @@ extern void forest_unite(Forest *forest);
 /* Decodes a grove, and adds its frames to the forest's profile. */
 extern GroveOutlines forest_read(Forest *forest, uint32 grove_number);
 
-/* Frees what that returned, unless the forest keeps it. */
+/* Likewise for a plain value, which need not be one of the forest's. */
+extern GroveOutlines forest_read_plain(Forest *forest, const Stored *plain,
+									   int side);
+
+/* Frees what those returned, unless the forest keeps it. */
 extern void forest_release(const Forest *forest, GroveOutlines *outlines);
 
 /*

@@ -6,16 +6,7 @@
  * differs from the one before.  The text goes into one section and the numbers
  * into another, which compress better apart; the third has what a merge drops.
  */
-#include "storage/sections.h"
-
-/* The first byte of a frame. */
-#define IN_APP_MASK 0x03
-#define NEW_FILE 0x04
-#define NEW_MODULE 0x08
-#define MODULE_OF_FILE 0x10
-#define NEW_NAME 0x20
-#define HAS_COLUMN 0x40
-#define NEW_FUNCTION (NEW_FILE | NEW_MODULE | MODULE_OF_FILE | NEW_NAME)
+#include "storage/frames.h"
 
 /*
  * Flags in the first byte of a frame's details.  The stand-in bits of
@@ -24,21 +15,6 @@
 #define ABS_PATH_WHOLE 0x10
 #define ABS_PATH_PREFIX 0x20
 #define HAS_ATTRIBUTES 0x40
-
-#define FLAGS_BOUND 0x80
-
-/* Python's a.b for a/b.py or a/b/__init__.py; empty for other files. */
-static Str
-python_module(Str file, char *buffer)
-{
-	Str package = STR("/__init__.py");
-	Str suffix = str_ends_with(file, package) ? package : STR(".py");
-	size_t len = str_ends_with(file, suffix) ? file.len - suffix.len : 0;
-
-	for (size_t i = 0; i < len; i++)
-		buffer[i] = (char) (file.data[i] == '/' ? '.' : file.data[i]);
-	return (Str){buffer, len};
-}
 
 /* Front coding: how much of the previous string is kept, then the rest. */
 static void
@@ -226,7 +202,6 @@ typedef struct FrameDecoder
 	ByteReader details;
 	EarlierStrings earlier;
 	JoinedPath path; /* cache for join_path() */
-	bool drops_lines;
 
 	Frame last; /* as interned */
 	Str slots[BATCH_SLOTS];
@@ -235,18 +210,11 @@ typedef struct FrameDecoder
 	size_t text_size;
 } FrameDecoder;
 
-/* Appends head and tail, as one name, to the batch's text. */
+/* Spells a name out after the batch's text. */
 static Str
-join(FrameDecoder *d, Str head, Str tail)
+join(FrameDecoder *d, Spelling spelling)
 {
-	char *to = d->text + d->text_size;
-
-	corrupt_unless(head.len + tail.len <= MAX_NAME_BYTES, "name length");
-	if (head.len > 0)
-		memcpy(to, head.data, head.len);
-	if (tail.len > 0)
-		memcpy(to + head.len, tail.data, tail.len);
-	return (Str){to, head.len + tail.len};
+	return spell_out(spelling, d->text + d->text_size);
 }
 
 static uint32
@@ -262,21 +230,15 @@ add_slot(FrameDecoder *d, Str spelled_out)
 static uint32
 get_after(FrameDecoder *d, uint32 previous)
 {
-	Str kept = d->slots[previous];
-	const uint8 *rest = d->names.at;
-	const uint8 *end = memchr(rest, '\0', bytes_left(&d->names));
-
-	kept.len = get_below(&d->frames, kept.len + 1, "shared prefix");
-	corrupt_unless(end != NULL, "name");
-	d->names.at = end + 1;
-	return add_slot(d, join(d, kept, (Str){(const char *) rest, end - rest}));
+	return add_slot(
+		d, join(d, get_spelling(&d->names, &d->frames, d->slots[previous])));
 }
 
 static Frame
 get_frame(FrameDecoder *d, Frame previous)
 {
 	uint32 flags = get_below(&d->frames, FLAGS_BOUND, "frame");
-	Frame frame = {previous.name, previous.file, previous.module,
+	Frame frame = {previous.name, previous.file, previous.module, previous.line,
 				   .in_app = flags & IN_APP_MASK};
 
 	if (flags & NEW_FILE)
@@ -288,14 +250,7 @@ get_frame(FrameDecoder *d, Frame previous)
 			d, python_module(d->slots[frame.file], d->text + d->text_size));
 	if (flags & NEW_NAME)
 		frame.name = get_after(d, frame.name);
-	if (!(flags & NEW_FUNCTION))
-		frame.line = previous.line;
-
-	frame.line += (int32) get_below(
-		&d->frames, (uint64) (PG_INT32_MAX - frame.line) + 1, "line");
-	if (flags & HAS_COLUMN)
-		frame.column =
-			(int32) get_below(&d->frames, (uint64) PG_INT32_MAX + 1, "column");
+	get_position(&d->frames, flags, &frame);
 	corrupt_unless(frame.name != SLOT_NONE && frame.in_app <= IN_APP_YES,
 				   "frame");
 	return frame;
@@ -310,7 +265,8 @@ join_path(FrameDecoder *d, StringId prefix, StringId file)
 	if (prefix != d->path.prefix || file != d->path.file)
 		d->path = (JoinedPath){
 			prefix, file,
-			profile_name(p, join(d, string_at(p, prefix), string_at(p, file)))};
+			profile_name(p, join(d, (Spelling){string_at(p, prefix),
+											   string_at(p, file)}))};
 	return d->path.whole;
 }
 
@@ -329,36 +285,6 @@ get_details(FrameDecoder *d, Frame *frame)
 		frame->attributes = get_recurring(&d->details, &d->earlier, p, false);
 }
 
-/* Whether the name in this slot cannot tell functions apart. */
-static inline bool
-needs_line(const FrameDecoder *d, uint32 name)
-{
-	return str_equal(d->slots[name], ANONYMOUS);
-}
-
-/*
- * Where lines are dropped, the next frame is the same as this one unless its
- * flags differ from these.  This skips such frames, and returns how many.
- */
-static inline uint32
-skip_lines(FrameDecoder *d, uint8 flags, uint32 left)
-{
-	ByteReader in = d->frames; /* a copy stays in registers */
-	uint32 count = 0;
-
-	for (; count < left && in.at < in.end && (*in.at & ~HAS_COLUMN) == flags;
-		 count++)
-	{
-		bool has_column = *in.at++ & HAS_COLUMN;
-
-		get_uint(&in);
-		if (has_column)
-			get_uint(&in);
-	}
-	d->frames = in;
-	return count;
-}
-
 /* Decodes some of the frames that are left, and returns how many. */
 static uint32
 get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
@@ -368,26 +294,14 @@ get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
 	Frame frame = {d->last.name == NO_STRING ? SLOT_NONE : SLOT_NAME, SLOT_FILE,
 				   SLOT_MODULE, d->last.line};
 	Frame batch[FRAME_BATCH];
-	uint32 ends[FRAME_BATCH]; /* of the stored frames that each stands for */
-	uint32 interned[FRAME_BATCH];
 	uint32 count = 0;
-	uint32 done = 0;
 
 	for (d->slot_count = 0; d->slot_count < FIRST_NEW_SLOT; d->slot_count++)
 		d->slots[d->slot_count] = string_at(d->into, ids[d->slot_count]);
 	do
-	{
-		frame = get_frame(d, frame);
-		done++;
-		if (d->drops_lines && !needs_line(d, frame.name))
-		{
-			frame.line = frame.column = 0;
-			done += skip_lines(d, frame.in_app, left - done);
-		}
-		batch[count] = frame;
-		ends[count++] = done;
-	} while (done < left && count < FRAME_BATCH &&
-			 d->text_size <= MAX_NAME_BYTES);
+		batch[count++] = frame = get_frame(d, frame);
+	while (count < left && count < FRAME_BATCH &&
+		   d->text_size <= MAX_NAME_BYTES);
 	profile_string_batch(d->into, d->slots + FIRST_NEW_SLOT,
 						 d->slot_count - FIRST_NEW_SLOT, ids + FIRST_NEW_SLOT);
 	d->text_size = 0;
@@ -400,25 +314,19 @@ get_batch(FrameDecoder *d, uint32 left, uint32 *numbers)
 		if (d->details.end != NULL)
 			get_details(d, &batch[i]);
 	}
-	profile_frame_batch(d->into, batch, count, interned);
-	for (uint32 stored = 0, i = 0; stored < done; stored++)
-	{
-		i += stored == ends[i];
-		numbers[stored] = interned[i];
-	}
+	profile_frame_batch(d->into, batch, count, numbers);
 	d->last = batch[count - 1];
-	return done;
+	return count;
 }
 
-static uint32 *
-decode_frames(const Stored *stored, Profile *into, bool with_details,
-			  bool drops_lines)
+uint32 *
+get_frames(const Stored *stored, Profile *into, bool with_details)
 {
 	Str names = unpack_section(stored, SECTION_NAMES);
 	Str frames = unpack_section(stored, SECTION_FRAMES);
 	static char text[BATCH_TEXT_BYTES]; /* too large to allocate for each row */
 	FrameDecoder d = {into, byte_reader(names), byte_reader(frames),
-					  .drops_lines = drops_lines, .text = text};
+					  .text = text};
 	Str details = NO_STR;
 	uint32 *numbers;
 
@@ -443,16 +351,4 @@ decode_frames(const Stored *stored, Profile *into, bool with_details,
 		str_free(details);
 	VECTOR_FREE(d.earlier);
 	return numbers;
-}
-
-uint32 *
-get_frames(const Stored *stored, Profile *into, bool details)
-{
-	return decode_frames(stored, into, details, false);
-}
-
-uint32 *
-get_functions(const Stored *stored, Profile *into)
-{
-	return decode_frames(stored, into, false, true);
 }

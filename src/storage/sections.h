@@ -69,10 +69,11 @@ extern void put_frames(StringInfo names, StringInfo frames, StringInfo details,
 extern uint32 *get_frames(const Stored *stored, Profile *into, bool details);
 
 /*
- * Likewise without details, and without lines and columns where a name tells
- * the function.  Most frames are then the same as the one before.
+ * functions.c: likewise without details, and without lines and columns where a
+ * name tells the function.
  */
-extern uint32 *get_functions(const Stored *stored, Profile *into);
+extern uint32 *get_functions(const Stored *stored, Profile *into,
+							 FunctionCache *cache);
 
 /* stacks.c */
 typedef struct StoredStacks

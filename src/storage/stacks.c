@@ -13,6 +13,9 @@
 
 #define AS_GUESSED 0
 
+/* How many nodes end_path() takes at a time. */
+#define PATH_BLOCK 8
+
 /*
  * The encoder and the decoder number frames from 1 here, leaving 0 for the
  * root.  guesses[f] is the frame that f called most recently.
@@ -105,7 +108,7 @@ typedef struct NodeReader
 	uint32 nodes;
 	uint32 max_depth;
 	uint32 *guesses;
-	PathStep *path; /* by depth */
+	PathStep *path; /* by depth, after PATH_BLOCK copies of the root */
 	uint32 depth;
 	uint32 done; /* the number of the last node */
 } NodeReader;
@@ -115,15 +118,16 @@ static inline NodeReader
 begin_nodes(ByteReader in, const Stored *stored)
 {
 	uint32 max_depth = Min(stored->nodes, MAX_STACK_DEPTH);
-	NodeReader r = {in,
-					stored->frames,
-					stored->nodes,
-					max_depth,
-					new_array(uint32, stored->frames + 1),
-					raw_array(PathStep, max_depth + 1)};
+	PathStep *path = raw_array(PathStep, PATH_BLOCK + max_depth + 1);
 
-	r.path[0] = (PathStep){ROOT, 0};
-	return r;
+	for (int i = 0; i <= PATH_BLOCK; i++)
+		path[i] = (PathStep){ROOT, 0};
+	return (NodeReader){in,
+						stored->frames,
+						stored->nodes,
+						max_depth,
+						new_array(uint32, stored->frames + 1),
+						path + PATH_BLOCK};
 }
 
 /* Climbs to where the next run begins, and returns its length. */
@@ -140,19 +144,26 @@ get_run(NodeReader *r)
 static inline uint32
 get_callee(NodeReader *r, uint32 caller)
 {
-	uint64 code = get_uint(&r->in);
-	uint64 callee = code == AS_GUESSED ? r->guesses[caller]
-									   : caller + (uint64) unzigzag(code - 1);
+	uint32 code = get_short(&r->in, "frame of a stack");
+	uint32 if_guessed = -(uint32) (code == AS_GUESSED);
+
+	/* This is unzigzag(code - 1), or 0 for a guess. */
+	uint32 if_even = (code & 1) - 1;
+	uint32 difference = ((code >> 1) ^ if_even) - if_even;
+
+	/* Guesses fail too often for a branch. */
+	uint32 callee =
+		(caller & ~if_guessed) + difference + (r->guesses[caller] & if_guessed);
 
 	corrupt_unless(callee - 1 < r->frames, "frame of a stack");
-	return r->guesses[caller] = (uint32) callee;
+	return r->guesses[caller] = callee;
 }
 
 static inline ByteReader
 end_nodes(NodeReader *r)
 {
 	pfree(r->guesses);
-	pfree(r->path);
+	pfree(r->path - PATH_BLOCK);
 	return r->in;
 }
 
@@ -183,70 +194,38 @@ get_nodes(ByteReader *in, const Stored *stored, Profile *into,
 }
 
 /*
- * What is stored for a node: a run's two numbers if it begins one, and a code.
+ * Records where the subtrees end that the path has below one depth and down to
+ * another.  Their number is too irregular to predict, so they are taken in
+ * blocks.  That may include some ancestors, whose ends are overwritten later.
  */
-typedef struct NodeCodes
+static inline void
+end_path(uint32 *ends, const PathStep *path, int above, int deepest, uint32 end)
 {
-	uint32 climb;
-	uint32 run;
-	uint32 callee;
-} NodeCodes;
+	const PathStep *step = &path[deepest];
 
-/*
- * Whether a run begins and how long a code is are too irregular to predict.  So
- * the usual case, of a byte for each of a run's numbers and at most two for the
- * code, is read without a branch.
- */
-static inline NodeCodes
-get_node_codes(ByteReader *in, bool begins_run)
-{
-	NodeCodes codes = {0};
-
-	if (likely(bytes_left(in) >= 4))
+	do
 	{
-		const uint8 *at = in->at;
-		uint32 word = at[0] | at[1] << 8 | at[2] << 16 | (uint32) at[3] << 24;
-		uint32 head = either(begins_run, word & 0xFFFF, 0);
-		uint32 code = word >> (16 * begins_run);
-		bool is_long = code & 0x80;
-
-		code &= either(is_long, 0xFF7F, 0x7F);
-		if (likely(((head & 0x8080) | (code & 0x8000)) == 0))
-		{
-			in->at += 2 * begins_run + 1 + is_long;
-			return (NodeCodes){head & 0xFF, head >> 8,
-							   (code & 0x7F) | code >> 8 << 7};
-		}
-	}
-	if (begins_run)
-	{
-		codes.climb = get_below(in, MAX_STACK_DEPTH + 1, "stack");
-		codes.run = get_below(in, MAX_STACK_DEPTH + 1, "stack depth");
-	}
-	codes.callee = get_below(in, PG_UINT32_MAX, "frame of a stack");
-	return codes;
+#pragma GCC unroll 8
+		for (int i = 0; i < PATH_BLOCK; i++)
+			ends[(step--)->node] = end;
+	} while (step > &path[above]);
 }
 
-/* Given each node's depth in place of its end, works out the ends. */
-static void
-depths_to_ends(Outline *outline, uint32 max_depth)
+/* Reads the nodes of a run onto the path, and writes their frames by node. */
+static inline void
+get_chain(NodeReader *r, uint32 run, const uint32 *frames, uint32 *by_node)
 {
-	uint32 *ends = outline->ends;
+	PathStep *step = &r->path[r->depth];
+	uint32 frame = step->frame;
 
-	/* By depth, the nodes in the subtrees whose parent has not been reached. */
-	uint32 *waiting = new_array(uint32, max_depth + 2);
-
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 n = outline->count - 1; n > ROOT; n--)
+	for (size_t n = r->done + 1, end = n + run; n < end; n++)
 	{
-		uint32 depth = ends[n];
-		uint32 size = 1 + waiting[depth + 1];
-
-		waiting[depth + 1] = 0;
-		waiting[depth] += size;
-		ends[n] = n + size;
+		frame = get_callee(r, frame);
+		*++step = (PathStep){n, frame};
+		by_node[n] = frames[frame - 1];
 	}
-	pfree(waiting);
+	r->depth += run;
+	r->done += run;
 }
 
 static Outline
@@ -254,28 +233,16 @@ get_outline_nodes(ByteReader *in, const Stored *stored, const uint32 *frames)
 {
 	NodeReader r = begin_nodes(*in, stored);
 	Outline outline = outline_create(stored->nodes + 1);
-	uint32 left = 0; /* in this run */
 
-	for (uint32 n = ROOT + 1; n <= r.nodes; n++)
+	while (r.done < r.nodes)
 	{
-		NodeCodes codes = get_node_codes(&r.in, left == 0);
-		uint32 caller;
-		uint32 callee;
+		int deepest = (int) r.depth;
+		uint32 run = get_run(&r);
 
-		left += codes.run;
-		r.depth -= codes.climb;
-		corrupt_unless(left > 0 && r.depth < r.max_depth, "stack depth");
-		caller = r.path[r.depth].frame;
-		callee = either(codes.callee == AS_GUESSED, r.guesses[caller],
-						caller + (uint32) unzigzag(codes.callee - 1));
-		corrupt_unless(callee - 1 < r.frames, "frame of a stack");
-		r.path[++r.depth].frame = r.guesses[caller] = callee;
-		outline.frames[n] = frames[callee - 1];
-		outline.ends[n] = r.depth;
-		left--;
+		end_path(outline.ends, r.path, (int) r.depth, deepest, r.done + 1);
+		get_chain(&r, run, frames, outline.frames);
 	}
-	corrupt_unless(left == 0, "stack depth");
-	depths_to_ends(&outline, r.max_depth);
+	end_path(outline.ends, r.path, -1, (int) r.depth, outline.count);
 	*in = end_nodes(&r);
 	return outline;
 }

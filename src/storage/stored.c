@@ -154,10 +154,10 @@ stored_pool_stacks(const Stored *stored, Pool *pool)
 
 StoredOutline
 stored_outline(const Stored *stored, Profile *into, uint32 metric,
-			   bool drops_lines)
+			   FunctionCache *functions)
 {
-	uint32 *frames = drops_lines ? get_functions(stored, into)
-								 : get_frames(stored, into, false);
+	uint32 *frames = functions ? get_functions(stored, into, functions)
+							   : get_frames(stored, into, false);
 	StoredOutline outline = stored->has_steps
 								? get_steps(stored, frames)
 								: get_outline(stored, frames, metric);

@@ -9,6 +9,7 @@
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H
 
+#include "base/memo.h"
 #include "model/outline.h"
 #include "model/summary.h"
 #include "storage/pool.h"
@@ -88,6 +89,24 @@ extern StackList stored_pool_stacks(const Stored *stored, Pool *pool);
 /* The first metric in which a stack's weight is negative, or NOT_FOUND. */
 extern uint32 stored_negative_metric(const Stored *stored);
 
+/*
+ * What a reader of many values remembers of their names, while it adds them to
+ * one profile; see functions.c.  Initialize it with zeros.
+ */
+typedef struct FunctionCache
+{
+	VECTOR(uint32) known; /* KnownStrings, one after another */
+	Memo by_string;		  /* places in that vector */
+	Memo by_frame;
+
+	/*
+	 * 2^bits places, by a cheap hash of how a string is stored.  A guess is
+	 * checked, so a collision only costs a lookup in the profile.
+	 */
+	uint32 *guesses;
+	int bits;
+} FunctionCache;
+
 typedef struct StoredOutline
 {
 	Outline outline; /* without its weights */
@@ -97,11 +116,11 @@ typedef struct StoredOutline
 
 /*
  * Decodes the tree, and the weights of a metric unless that is NOT_FOUND.  Only
- * the frames are added to the profile, with what a merge keeps of them, and
- * optionally without the lines of named functions.
+ * the frames are added to the profile, with what a merge keeps of them.  Given
+ * a cache, it also drops the lines and columns of all but anonymous frames.
  */
 extern StoredOutline stored_outline(const Stored *stored, Profile *into,
-									uint32 metric, bool drops_lines);
+									uint32 metric, FunctionCache *functions);
 
 extern void stored_outline_free(StoredOutline *stored);
 

@@ -357,6 +357,18 @@ group_outline(CallTree *t, const Outline *outline)
 	}
 }
 
+void
+calltree_pass(CallTree *t, GroveOutlines *outlines, OutlineReader reader,
+			  void *arg)
+{
+	for (int i = 0; i < outlines->count; i++)
+	{
+		group_outline(t, &outlines->items[i]);
+		reader(&outlines->items[i], arg);
+	}
+	forest_release(t->forest, outlines);
+}
+
 bool
 calltree_read(CallTree *t, OutlineReader reader, void *arg)
 {
@@ -372,12 +384,7 @@ calltree_read(CallTree *t, OutlineReader reader, void *arg)
 			calltree_unite(t);
 			return false;
 		}
-		for (int i = 0; i < outlines.count; i++)
-		{
-			group_outline(t, &outlines.items[i]);
-			reader(&outlines.items[i], arg);
-		}
-		forest_release(t->forest, &outlines);
+		calltree_pass(t, &outlines, reader, arg);
 	}
 	if (groves > 0)
 		calltree_rank(t);

@@ -104,6 +104,10 @@ typedef void (*OutlineReader)(const Outline *outline, void *arg);
  */
 extern bool calltree_read(CallTree *t, OutlineReader reader, void *arg);
 
+/* One step of that, for outlines from the tree's forest, which it releases. */
+extern void calltree_pass(CallTree *t, GroveOutlines *outlines,
+						  OutlineReader reader, void *arg);
+
 /* The same outlines, all at once. */
 extern Outlines calltree_outlines(CallTree *t);
 

@@ -106,7 +106,8 @@ search_symbols(const FunctionSearch *search, const Stored *inner, uint32 *flags)
 {
 	MemoryContext caller = begin_scratch("profile function search");
 	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	StoredOutline tree = stored_outline(inner, p, NOT_FOUND, true);
+	StoredOutline tree =
+		stored_outline(inner, p, NOT_FOUND, &(FunctionCache){0});
 	bool *matches = new_array(bool, p->frames.keys.count);
 	uint32 within_until = 0;
 	uint32 node = ROOT;
