@@ -237,10 +237,13 @@ def rows_of(*folded, metric="samples", unit="count"):
     return [json.dumps(row([line.split() for line in text.splitlines()])) for text in folded]
 
 
+@pytest.mark.parametrize("form", [
+    "SELECT * FROM profile_top({}, {})",
+    "SELECT top.* FROM {} AS merge (p), profile_top(p, metric => {}) AS top"])
 @pytest.mark.parametrize("shares, metric, gives_up", [
     ([rows_of("a;b;a 3\nb 1", "c 2"), rows_of("a;b 4\nd;d;d 1")], None, False),
     ([rows_of("a 3"), rows_of("a;a 4")], "samples", False),
-    ([rows_of("a;b 3", "a;b -1"), rows_of("c;b 4")], None, False),
+    ([rows_of("a;b 3", "a;b -1"), rows_of("c;b 4")], None, True),
     ([rows_of("a;b 3\nc 1"), rows_of("a;b -3\nc 9")], None, True),
     ([rows_of("a;b 3"), rows_of("a;b;c 4000000000000000000")], None, True),
     ([rows_of("a;b;c 700000000000000000")] * 2, None, False),
@@ -249,7 +252,7 @@ def rows_of(*folded, metric="samples", unit="count"):
     ([rows_of("a;b 3"), rows_of("a;c 4", metric="cpu", unit="nanoseconds")], "cpu", True),
     ([rows_of("a;b 3", metric="cpu", unit="milliseconds"),
       rows_of("a;c 4", metric="cpu", unit="nanoseconds")], None, True)])
-def test_each_share_of_a_merge_makes_its_own_top_list(db, shares, metric, gives_up):
+def test_each_share_of_a_merge_makes_its_own_top_list(db, form, shares, metric, gives_up):
     """Each partition is aggregated on its own, as by a worker, but the shares are certain."""
     db.execute("CREATE TABLE shares (n int, p profile) PARTITION BY LIST (n)")
     try:
@@ -257,10 +260,12 @@ def test_each_share_of_a_merge_makes_its_own_top_list(db, shares, metric, gives_
             db.execute(f"CREATE TABLE share{n} PARTITION OF shares FOR VALUES IN ({n})")
             for row in rows:
                 db.execute("INSERT INTO shares VALUES (%s, %s::text::profile)", [n, row])
-        query = ("SELECT * FROM profile_top((SELECT profile_merge(p) FROM shares), "
-                 + (f"'{metric}')" if metric else "NULL)"))
+        merge, literal = "(SELECT profile_merge(p) FROM shares)", f"'{metric}'" if metric else "NULL"
+        query = form.format(merge, literal)
+        expected = db.rows(f"SELECT * FROM profile_top({shared_data.flat(merge)}, {literal})")
         db.execute("SET max_parallel_workers_per_gather = 0")
-        expected = db.rows(query)
+        assert "profile_merge_for_top" in explain(db, query)
+        assert db.rows(query) == expected
         db.execute("""SET max_parallel_workers_per_gather = 1; SET profile.cache_size = 0;
                       SET enable_partitionwise_aggregate = on; SET parallel_setup_cost = 1e10;
                       SET cpu_tuple_cost = 1000""")
@@ -270,6 +275,36 @@ def test_each_share_of_a_merge_makes_its_own_top_list(db, shares, metric, gives_
         assert db.rows(query) == expected
     finally:
         db.execute("DROP TABLE shares")
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT top.*, md5(profile_send(p)) FROM {} AS merge (p), profile_top(p) AS top",
+    "SELECT top.*, md5(merge::text) FROM {} AS merge (p), profile_top(p) AS top",
+    "SELECT top.*, (SELECT md5(p::text)) FROM {} AS merge (p), profile_top(p) AS top",
+    "SELECT md5(j::text) FROM ({} AS merge (p) CROSS JOIN profile_top(p) AS top) AS j",
+    "SELECT top.*, b::text FROM {} AS merge (p), profile_top(p) AS top, profile_top(p, 'a') AS b",
+    "SELECT top.* FROM {} AS merge (p), profile_top(p, group_by => 'line') AS top",
+    "SELECT top.* FROM {} AS merge (p), top_and_hash(p) AS top"])
+def test_a_merge_in_from_stays_whole_for_its_other_readers(db, query):
+    merge = "(SELECT profile_merge(p) FROM plain)"
+    with db.transaction(force_rollback=True):
+        db.execute("""CREATE FUNCTION top_and_hash(p profile) RETURNS TABLE (name text, hash text)
+                      LANGUAGE sql STABLE AS 'SELECT name, md5(p::text) FROM profile_top(p)'""")
+        expected = db.rows(query.format(f"(SELECT {shared_data.flat(merge)} OFFSET 0)"))
+        assert expected and db.rows(query.format(merge)) == expected
+
+
+@pytest.mark.parametrize("query", [
+    """WITH rows AS MATERIALIZED (TABLE plain)
+       SELECT top.* FROM (SELECT {} FROM plain JOIN rows AS r (id, q) USING (id)) AS merge (m),
+                         profile_top(m, 'signed') AS top""",
+    """SELECT (SELECT array_agg(top) FROM (SELECT {} FROM plain WHERE id > n) AS merge (m),
+                                          profile_top(m, 'signed') AS top)::text
+       FROM generate_series(0, 60, 20) AS n"""])
+def test_a_merge_that_is_run_again_still_sees_the_outer_query(db, query):
+    assert "profile_merge_for_top" in explain(db, query.format("profile_merge(p)"))
+    expected = db.rows(query.format(shared_data.flat("profile_merge(p)")))
+    assert db.rows(query.format("profile_merge(p)")) == expected
 
 
 @pytest.mark.parametrize("subquery", [

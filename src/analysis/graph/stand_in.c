@@ -8,19 +8,17 @@
  */
 #include "analysis/graph/stand_in.h"
 
-#include "analysis/graph/top.h"
-
 /* A function's total counts up to three times in a stand-in's magnitude. */
 #define MAX_SUM_OF_TOTALS (PG_INT64_MAX / 3)
 
-static bool
-has_room(const Tallies *tallies)
+static int128
+sum_of_totals(const Tallies *tallies)
 {
-	int128 sum = calltree_whole(tallies->tree).side[SIDE_A];
+	int128 sum = 0;
 
-	for (uint32 i = 0; i < tallies->list.count; i++)
+	for (uint32 i = 0; tallies && i < tallies->list.count; i++)
 		sum += tallies->list.items[i].total.side[SIDE_A];
-	return sum <= MAX_SUM_OF_TOTALS;
+	return sum;
 }
 
 /* The frame that the top list shows for a tally, in the map's target. */
@@ -62,16 +60,21 @@ add_functions(Profile *p, uint32 metric, const Tallies *tallies)
 }
 
 Profile *
-stand_in_for_top(const Value *value, uint32 metric)
+stand_in_for_top(const Value *value, uint32 metric, const Tallies *tallied)
 {
 	const Tallies *tallies = top_functions(
 		calltree_of_forest(forest_of_value(value, metric), GROUP_BY_FUNCTION));
 	Profile *p = profile_from_summary(&value->summary);
 	int64 listed;
 
-	if (tallies->tree->negative || !has_room(tallies))
+	if (tallies->tree->negative || value->summary.metrics[metric].total +
+										   sum_of_totals(tallies) +
+										   sum_of_totals(tallied) >
+									   MAX_SUM_OF_TOTALS)
 		return NULL;
 	listed = add_functions(p, metric, tallies);
+	if (tallied)
+		listed += add_functions(p, metric, tallied);
 
 	/* The empty stack has the weight that belongs to no function. */
 	for (uint32 m = 0; m < value->summary.metric_count; m++)

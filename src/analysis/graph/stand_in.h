@@ -12,13 +12,17 @@
 #ifndef PROFILE_ANALYSIS_GRAPH_STAND_IN_H
 #define PROFILE_ANALYSIS_GRAPH_STAND_IN_H
 
-#include "storage/value.h"
+#include "analysis/graph/top.h"
 
 /*
  * A profile with the value's summary, and with its top list by function in this
  * metric.  Returns NULL if a weight of the metric is negative, or if the
  * stand-in's weights, which are far larger in sum, would overflow.
+ *
+ * Rows that have been tallied already, if any, count too.  The value must have
+ * their totals as weights of its empty stack.
  */
-extern Profile *stand_in_for_top(const Value *value, uint32 metric);
+extern Profile *stand_in_for_top(const Value *value, uint32 metric,
+								 const Tallies *tallied);
 
 #endif

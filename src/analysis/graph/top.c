@@ -16,9 +16,8 @@ typedef struct NameUse
 typedef struct Tallying
 {
 	Tallies *tallies;
-	uint64 nodes_before; /* in the outlines that were read so far */
-	IdMap pairs;		 /* for calls: the tally of a caller and a callee */
-	IdMap by_name;		 /* for sums: the first group of a name */
+	IdMap pairs;   /* for calls: the tally of a caller and a callee */
+	IdMap by_name; /* for sums: the first group of a name */
 	VECTOR(NameUse) names;
 } Tallying;
 
@@ -47,7 +46,7 @@ add_groups(const Outline *outline, void *arg)
 	Tallies *tallies = tallying->tallies;
 	const Outline o = *outline; /* a copy stays in registers */
 	const uint32 *group_of = tallies->tree->group_of;
-	uint64 nodes_before = tallying->nodes_before;
+	uint64 nodes_before = tallies->nodes_before;
 	Tally *list;
 
 	for (uint32 g = tallies->list.count; g < tallies->tree->groups.count; g++)
@@ -61,7 +60,7 @@ add_groups(const Outline *outline, void *arg)
 		if (likely(group != NOT_FOUND))
 			add_node(&list[group], &o, n, nodes_before);
 	}
-	tallying->nodes_before += o.count;
+	tallies->nodes_before += o.count;
 }
 
 static void
@@ -70,7 +69,7 @@ add_groups_and_namesakes(const Outline *outline, void *arg)
 	Tallying *tallying = arg;
 	const CallTree *t = tallying->tallies->tree;
 	const Outline o = *outline;
-	uint64 nodes_before = tallying->nodes_before;
+	uint64 nodes_before = tallying->tallies->nodes_before;
 
 	add_groups(outline, arg);
 	for (uint32 g = tallying->names.count; g < t->groups.count; g++)
@@ -126,9 +125,9 @@ add_calls(const Outline *outline, void *arg)
 			VECTOR_PUSH(tallies->list) = call;
 		}
 		add_node(&tallies->list.items[*number], outline, n,
-				 tallying->nodes_before);
+				 tallies->nodes_before);
 	}
-	tallying->nodes_before += outline->count;
+	tallies->nodes_before += outline->count;
 	pfree(parents);
 }
 
@@ -175,6 +174,30 @@ Tallies *
 top_functions_for_sums(CallTree *t)
 {
 	return tally(t, NULL, add_groups_and_namesakes, compare_self);
+}
+
+Tallies *
+top_begin(const MetricTotal *metric)
+{
+	MetricTotal own = {copy_str(metric->name), copy_str(metric->unit)};
+	Tallies *tallies = new_array(Tallies, 1);
+
+	tallies->tree =
+		calltree_of_forest(forest_of_pair(NULL, NULL, &own), GROUP_BY_FUNCTION);
+	calltree_drop_lines(tallies->tree);
+	return tallies;
+}
+
+bool
+top_add(Tallies *tallies, const Stored *plain)
+{
+	GroveOutlines outlines =
+		forest_read_plain(tallies->tree->forest, plain, SIDE_A);
+
+	if (outlines.count == 0)
+		return false;
+	calltree_pass(tallies->tree, &outlines, add_groups, &(Tallying){tallies});
+	return true;
 }
 
 /* Without a scale, the plain difference still gives a useful order. */

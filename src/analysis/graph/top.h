@@ -23,10 +23,11 @@ typedef struct Tally
 
 typedef struct Tallies
 {
-	const CallTree *tree;
+	CallTree *tree;
 	const Diff *diff;
 	VECTOR(Tally) list;
-	uint32 *order; /* in which to show them */
+	uint32 *order;		 /* in which to show them */
+	uint64 nodes_before; /* in the outlines that were read so far */
 } Tallies;
 
 /* Each group, by self descending. */
@@ -34,6 +35,16 @@ extern Tallies *top_functions(CallTree *t);
 
 /* The same, and which groups are called below another of the same name. */
 extern Tallies *top_functions_for_sums(CallTree *t);
+
+/* Begins sums by function that grow a row at a time, and get no order. */
+extern Tallies *top_begin(const MetricTotal *metric);
+
+/*
+ * Adds a plain value that has the metric, in the memory context in which the
+ * sums began.  The caller must see that the values' totals add up without
+ * overflow.  Returns false if a weight is negative.
+ */
+extern bool top_add(Tallies *tallies, const Stored *plain);
 
 /* Each group, by the size of its change in self. */
 extern Tallies *top_changes(const Diff *diff);

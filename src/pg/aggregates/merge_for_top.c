@@ -1,30 +1,22 @@
 /*
  * merge_for_top.c
- *		A merge of which only the top list is wanted, so workers can reduce it.
+ *		A merge of which only the top list is wanted, so it can be reduced
+ *early.
  *
  * The planner puts profile_merge_for_top() in the place of profile_merge(); see
- * pg/types/parallel_top.c.  In one process it is the same.  But a process that
- * has a large partial merge does not send that.  It sends a stand-in
- * (analysis/graph/stand_in.h), so the work of the top list is shared too.
+ * pg/types/parallel_top.c.  It adds a plain row to the sums by function as the
+ * row arrives, and the merge gets only the row's totals.  A process that has
+ * such sums, or a large partial merge, makes a stand-in of them
+ * (analysis/graph/stand_in.h).  So workers share the work of the top list.
  *
- * The leader may then find that the stand-ins cannot serve.  The result is null
- * in that case, and the query runs the original merge.
+ * It may turn out that stand-ins cannot serve.  The result is null in that
+ *case, and the query runs the original merge.
  */
 #include "pg/aggregates/merge_state.h"
 
 #include "analysis/graph/stand_in.h"
-#include "analysis/graph/calltree.h"
 #include "analysis/kinds/mixed.h"
 #include "pg/datum/lazy.h"
-
-/* (state, p, metric) */
-SQL_FUNCTION(profile_merge_for_top_step)
-{
-	Str options[OPTION_COUNT] = {[OPTION_TOP_METRIC] = arg_text(fcinfo, 2)};
-
-	return add_to_side(fcinfo, options, SIDE_A,
-					   arg_value(fcinfo, 1, NEED_STACKS));
-}
 
 /* The metric that profile_top() would take of this value, or NOT_FOUND. */
 static uint32
@@ -36,24 +28,107 @@ wanted_metric(const MergeState *state, const Value *value)
 					 : value->summary.default_metric;
 }
 
+/* Whether the value's top list is in the metric and unit that are tallied. */
+static bool
+fits_tallied(const MergeState *state, const Value *value)
+{
+	const MetricTotal *tallied = &state->tallied->tree->forest->metric;
+	uint32 metric = wanted_metric(state, value);
+
+	return metric != NOT_FOUND &&
+		   str_equal(value->summary.metrics[metric].name, tallied->name) &&
+		   str_equal(value->summary.metrics[metric].unit, tallied->unit);
+}
+
+/* The value with all of its weight on the empty stack. */
+static const Value *
+totals_of(const Value *value, Pool *pool)
+{
+	uint32 metrics = value->summary.metric_count;
+	Value *totals = palloc(sizeof(Value));
+
+	*totals = (Value){VALUE_POOLED, value->summary, .pool = pool,
+					  .stacks = stack_list_create(1, 0, metrics)};
+	totals->summary.detail = DETAIL_STACKS;
+	totals->stacks.nodes[0] = ROOT;
+	for (uint32 m = 0; m < metrics; m++)
+		totals->stacks.weights[m][0] = value->summary.metrics[m].total;
+	return totals;
+}
+
+/* The first plain row that has the wanted metric decides what is tallied. */
+static bool
+should_tally(MergeState *state, const Value *row)
+{
+	uint32 metric = wanted_metric(state, row);
+
+	if (row->form != VALUE_PLAIN || metric == NOT_FOUND)
+		return false;
+	if (state->tallied == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->context);
+
+		state->tallied = top_begin(&row->summary.metrics[metric]);
+		MemoryContextSwitchTo(caller);
+	}
+	return fits_tallied(state, row);
+}
+
+static void
+add_row(MergeState *state, const Value *row)
+{
+	Merge *merge = merge_of_side(state, SIDE_A);
+	Pool *pool = state->site->pool;
+	MemoryContext caller;
+
+	if (!should_tally(state, row))
+	{
+		merge_add_value(merge, pool, row);
+		return;
+	}
+	merge_add_value(merge, pool, totals_of(row, pool));
+	caller = MemoryContextSwitchTo(state->context);
+	state->gave_up = !top_add(state->tallied, row->stored);
+	MemoryContextSwitchTo(caller);
+}
+
+/* (state, p, metric) */
+SQL_FUNCTION(profile_merge_for_top_step)
+{
+	Str options[OPTION_COUNT] = {[OPTION_TOP_METRIC] = arg_text(fcinfo, 2)};
+	MergeState *state = arg_state(fcinfo, 0);
+
+	if (PG_ARGISNULL(1) || (state && state->gave_up))
+		return state_datum(fcinfo, state);
+	state = merge_state_for(fcinfo, options);
+	add_row(state, arg_value(fcinfo, 1, NEED_STACKS));
+	PG_RETURN_POINTER(state);
+}
+
+/* A stand-in for the state's own rows, of which this is the sum, or NULL. */
 static const Value *
 stand_in_for(const MergeState *state, const Value *sum)
 {
 	uint32 metric = wanted_metric(state, sum);
-	Profile *p = metric == NOT_FOUND ? NULL : stand_in_for_top(sum, metric);
+	Profile *p;
 
+	if (state->gave_up || metric == NOT_FOUND ||
+		(state->tallied && !fits_tallied(state, sum)))
+		return NULL;
+	p = stand_in_for_top(sum, metric, state->tallied);
 	return p ? value_of_profile(p) : NULL;
 }
 
-/* A stand-in travels as side B. */
+/* A stand-in travels as side B.  A process that gives up sends neither side. */
 SQL_FUNCTION(profile_merge_for_top_serialize)
 {
 	const MergeState *state = arg_state(fcinfo, 0);
 	const Value *sum = result_of_side(state, SIDE_A);
-	const Value *stand_in =
-		sum->form == VALUE_PARTS ? stand_in_for(state, sum) : NULL;
+	const Value *stand_in = state->tallied || sum->form == VALUE_PARTS
+								? stand_in_for(state, sum)
+								: NULL;
 
-	return send_sides(state, stand_in ? NULL : sum, stand_in);
+	return send_sides(state, stand_in || state->tallied ? NULL : sum, stand_in);
 }
 
 /* The stand-ins are kept apart, until it is known whether they agree. */
@@ -62,6 +137,8 @@ SQL_FUNCTION(profile_merge_for_top_combine)
 	const Value *sides[2];
 	MergeState *state = receive_sides(fcinfo, sides);
 
+	if (!PG_ARGISNULL(1) && !sides[SIDE_A] && !sides[SIDE_B])
+		state->gave_up = true;
 	if (sides[SIDE_A])
 		merge_add_value(merge_of_side(state, SIDE_A), state->site->pool,
 						sides[SIDE_A]);
@@ -116,7 +193,9 @@ SQL_FUNCTION(profile_merge_for_top_final)
 	const Value **stand_ins = raw_array(const Value *, count + 1);
 	Merge *merge = merge_create(CurrentMemoryContext, NO_STR);
 
-	if (count == 0)
+	if (state->gave_up)
+		PG_RETURN_NULL();
+	if (count == 0 && state->tallied == NULL)
 		return lazy_aggregate_datum(rest);
 	for (uint32 i = 0; i < count; i++)
 		stand_ins[i] = &state->stand_ins.items[i];
@@ -124,6 +203,8 @@ SQL_FUNCTION(profile_merge_for_top_final)
 		stand_ins[count++] = stand_in_for(state, rest);
 	if (!can_be_added(state, stand_ins, count))
 		PG_RETURN_NULL();
+	if (count == 1)
+		return lazy_aggregate_datum(stand_ins[0]);
 	for (uint32 i = 0; i < count; i++)
 		merge_add_value(merge, state->site->pool, stand_ins[i]);
 	return lazy_aggregate_datum(merge_result(merge, state->site->pool));

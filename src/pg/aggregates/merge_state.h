@@ -29,11 +29,15 @@ typedef struct MergeState
 {
 	Str options[OPTION_COUNT];
 	MemoryContext context;
-	Merge *sides[2];		 /* B only for a diff */
-	VECTOR(Value) stand_ins; /* see merge_for_top.c */
+	Merge *sides[2]; /* B only for a diff */
 	Site *site;
 	dlist_node among_groups; /* of that site */
 	MemoryContextCallback at_end;
+
+	/* See merge_for_top.c. */
+	VECTOR(Value) stand_ins;
+	struct Tallies *tallied;
+	bool gave_up;
 } MergeState;
 
 /* The state, made at the first row.  Its site's pool is ready for this row. */

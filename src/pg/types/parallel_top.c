@@ -3,17 +3,18 @@
  *		Lets parallel workers make the top list of their own rows.
  *
  * A large merge only collects its rows, and its reader does the work.  So
- * workers would gain nothing, unless they know who the reader is.  This turns
+ * workers would gain nothing, and all rows would be kept in memory, unless the
+ * aggregate knows who the reader is.  Where only profile_top() reads
  *
- *		profile_top((SELECT profile_merge(p) ...), m)
+ *		(SELECT profile_merge(p) ...)
  *
- * into
+ * as a scalar subquery or from a subquery in FROM, this turns it into
  *
- *		profile_top(coalesce((SELECT profile_merge_for_top(p, m) ...),
- *							 (SELECT profile_merge(p) ...)), m)
+ *		(SELECT coalesce(profile_merge_for_top(p, metric),
+ *						 (SELECT profile_merge(p) ...)) ...)
  *
- * The second subquery runs only if there are no rows, or if the first gives up;
- * see pg/aggregates/merge_for_top.c.
+ * The inner subquery runs only if there are no rows, or if the new aggregate
+ * gives up; see pg/aggregates/merge_for_top.c.
  */
 #include "pg/types/parallel_top.h"
 
@@ -23,6 +24,8 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 
 #include "pg/types/parcels.h"
@@ -42,17 +45,6 @@ has_foreign_table(Node *node, void *context)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/*
- * Under a Gather node, both subqueries would be run in advance.  A query that
- * has no table of its own has no such node.
- */
-static bool
-may_use_workers(const PlannerInfo *root)
-{
-	return root && root->glob && root->glob->parallelModeOK &&
-		   list_length(root->parse->rtable) <= 1;
-}
-
 static bool
 groups_by_function(const Node *argument)
 {
@@ -62,21 +54,82 @@ groups_by_function(const Node *argument)
 		   strcmp(TextDatumGetCString(group_by->constvalue), "function") == 0;
 }
 
+static int
+count_uses(Query *query, int relation)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, pull_vars_of_level((Node *) query, 0))
+		count += !IsA(lfirst(cell), Var) ||
+				 lfirst_node(Var, cell)->varno == relation;
+	return count;
+}
+
 /*
- * The aggregate that is a scalar subquery's column, if it is plain and the
- * query can be run twice.  A foreign server may lack the aggregate that
- * replaces it.
+ * Whether the query itself has such a call in FROM.  One that comes from an
+ * inlined function may share its argument with other calls.
+ */
+static bool
+has_call_in_from(const Query *query, const FuncExpr *call)
+{
+	ListCell *entry;
+	ListCell *cell;
+
+	foreach (entry, query->rtable)
+	{
+		foreach (cell, lfirst_node(RangeTblEntry, entry)->functions)
+		{
+			const FuncExpr *found =
+				(FuncExpr *) lfirst_node(RangeTblFunction, cell)->funcexpr;
+
+			if (IsA(found, FuncExpr) && found->funcid == call->funcid &&
+				equal(linitial(found->args), linitial(call->args)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * The subquery that gives the call its profile, if nothing else reads that.  A
+ * flattened UNION ALL has expressions outside the query, which might.
+ */
+static Query *
+source_of(const FuncExpr *call, const PlannerInfo *root)
+{
+	Query *query = root->parse;
+	const Node *argument = linitial(call->args);
+	const SubLink *link = (const SubLink *) argument;
+	const Var *column = (const Var *) argument;
+
+	if (IsA(argument, SubLink) && link->subLinkType == EXPR_SUBLINK)
+		return castNode(Query, link->subselect);
+	if (IsA(argument, Var) && column->varlevelsup == 0 &&
+		root->append_rel_list == NIL && has_call_in_from(query, call) &&
+		count_uses(query, column->varno) == 1)
+		return rt_fetch(column->varno, query->rtable)->subquery;
+	return NULL;
+}
+
+/*
+ * The aggregate that is a query's only column, if it is plain, and the query
+ * has one group and can be run twice.  A foreign server may lack the aggregate
+ * that replaces it.
  */
 static Aggref *
-aggregate_of(Node *argument)
+aggregate_of(Query *query)
 {
-	const TargetEntry *column = replaceable_column(argument);
+	const TargetEntry *column;
 	Aggref *aggregate;
 
-	if (column == NULL || !IsA(column->expr, Aggref) ||
-		contain_vars_of_level(argument, 0) ||
-		contain_volatile_functions(argument) ||
-		has_foreign_table(argument, NULL))
+	if (query == NULL || list_length(query->targetList) != 1)
+		return NULL;
+	column = linitial_node(TargetEntry, query->targetList);
+	if (!IsA(column->expr, Aggref) || column->ressortgroupref != 0 ||
+		query->groupingSets || contain_vars_of_level((Node *) query, 1) ||
+		contain_volatile_functions((Node *) query) ||
+		has_foreign_table((Node *) query, NULL))
 		return NULL;
 	aggregate = (Aggref *) column->expr;
 	if (aggregate->agglevelsup > 0 || aggregate->aggorder ||
@@ -85,38 +138,69 @@ aggregate_of(Node *argument)
 	return aggregate;
 }
 
+/* Without workers, only plain values gain enough to pay for a second plan. */
+static bool
+is_worthwhile(const PlannerInfo *root, const Query *query, const Aggref *merge)
+{
+	const Var *input = (Var *) linitial_node(TargetEntry, merge->args)->expr;
+
+	return root->glob->parallelModeOK ||
+		   (IsA(input, Var) && input->varlevelsup == 0 &&
+			rt_fetch(input->varno, query->rtable)->rtekind == RTE_RELATION);
+}
+
+/* A copy of the query, as a scalar subquery to be put within it. */
+static Node *
+nested_copy(const Query *query)
+{
+	SubLink *link = makeNode(SubLink);
+
+	link->subLinkType = EXPR_SUBLINK;
+	link->subselect = copyObjectImpl(query);
+	link->location = -1;
+	IncrementVarSublevelsUp(link->subselect, 1, 1);
+	return (Node *) link;
+}
+
 FuncExpr *
 top_in_parallel(const SupportRequestSimplify *request, Oid support)
 {
-	const FuncExpr *call = request->fcall;
-	Node *metric = lsecond(call->args);
-	Oid types[] = {exprType(linitial(call->args)), TEXTOID};
-	CoalesceExpr *either = makeNode(CoalesceExpr);
-	FuncExpr *copy;
+	const PlannerInfo *root = request->root;
+	Node *metric = lsecond(request->fcall->args);
+	Oid types[] = {exprType(linitial(request->fcall->args)), TEXTOID};
+	CoalesceExpr *either;
+	FuncExpr *call;
 	Aggref *merge;
+	Query *source;
+	Oid reducer;
+	Oid packer;
 
-	if (!may_use_workers(request->root) || !IsA(metric, Const) ||
-		!groups_by_function(lthird(call->args)))
+	if (root == NULL || root->parse == NULL || root->glob == NULL ||
+		!IsA(metric, Const) ||
+		!groups_by_function(lthird(request->fcall->args)))
 		return NULL;
-	copy = copyObjectImpl(call);
-	merge = aggregate_of(linitial(copy->args));
+	call = copyObjectImpl(request->fcall);
+	source = source_of(call, root);
+	merge = aggregate_of(source);
 	if (merge == NULL ||
-		merge->aggfnoid != sibling_of(support, "profile_merge", types, 1))
+		merge->aggfnoid != sibling_of(support, "profile_merge", types, 1) ||
+		!is_worthwhile(root, source, merge))
+		return NULL;
+	reducer = sibling_of(support, "profile_merge_for_top", types, 2);
+	packer = sibling_of(support, "profile_parcel", types, 1);
+	if (!may_execute(reducer) || !may_execute(packer))
 		return NULL;
 
-	merge->aggfnoid = sibling_of(support, "profile_merge_for_top", types, 2);
-	if (!may_execute(merge->aggfnoid) ||
-		!may_execute(sibling_of(support, "profile_parcel", types, 1)))
-		return NULL;
+	either = makeNode(CoalesceExpr);
+	either->coalescetype = types[0];
+	either->args =
+		list_make2(merge, send_as_parcel(nested_copy(source), packer));
+	either->location = -1;
+	merge->aggfnoid = reducer;
 	merge->aggargtypes = lappend_oid(merge->aggargtypes, TEXTOID);
 	merge->args = lappend(
 		merge->args, makeTargetEntry(copyObjectImpl(metric), 2, NULL, false));
-	copy = call_with_parcels(copy, support);
-
-	either->coalescetype = types[0];
-	either->args = list_make2(linitial(copy->args),
-							  linitial(call_with_parcels(call, support)->args));
-	either->location = -1;
-	linitial(copy->args) = either;
-	return copy;
+	linitial_node(TargetEntry, source->targetList)->expr = (Expr *) either;
+	source->hasSubLinks = true;
+	return call_with_parcels(call, support);
 }

@@ -10,8 +10,10 @@
 #include "nodes/supportnodes.h"
 
 /*
- * For the support function of profile_top(): a copy of the call that does so,
- * or NULL if that is not possible or not worth it.
+ * For the support function of profile_top(): rewrites the call's merge, if that
+ * is possible and worth it.  A scalar subquery is rewritten in a copy of the
+ * call, which is returned.  Otherwise the result is NULL, and a subquery in
+ * FROM is changed in the planner's own copy of the query.
  */
 extern FuncExpr *top_in_parallel(const SupportRequestSimplify *request,
 								 Oid support);

@@ -51,7 +51,11 @@ may_execute(Oid function)
 											CStringGetTextDatum("EXECUTE")));
 }
 
-TargetEntry *
+/*
+ * The column of a scalar subquery, if nothing else in that query uses it.  One
+ * that is relabeled has been replaced already, or is of a domain.
+ */
+static TargetEntry *
 replaceable_column(const Node *argument)
 {
 	const SubLink *link = (const SubLink *) argument;
@@ -69,11 +73,10 @@ replaceable_column(const Node *argument)
 }
 
 /*
- * Turns (SELECT p ...) into (SELECT profile_parcel(p)::profile ...).  The type
- * must stay the same, since postgres_fdw may send the result to another server.
- * It does so with the output function, which opens the parcel.
+ * The type must stay the same, since postgres_fdw may send the result to
+ * another server.  It does so with the output function, which opens the parcel.
  */
-static Node *
+Node *
 send_as_parcel(const Node *subquery, Oid packer)
 {
 	Node *copy = copyObjectImpl(subquery);

@@ -17,18 +17,18 @@
 extern FuncExpr *call_with_parcels(const FuncExpr *call, Oid support);
 
 /*
+ * A copy of (SELECT p ...) as (SELECT profile_parcel(p)::profile ...), given
+ * that function.  Nothing else in the query may use its column.
+ */
+extern Node *send_as_parcel(const Node *subquery, Oid packer);
+
+/*
  * The function with this name and these arguments in the extension of another,
  * or InvalidOid.  It is not looked up as the user would, who may have no right
  * to use the schema.  Others may have put functions there too.
  */
 extern Oid sibling_of(Oid function, const char *name, const Oid *types,
 					  int count);
-
-/*
- * The column of a scalar subquery, if nothing else in that query uses it.  One
- * that is relabeled has been replaced already, or is of a domain.
- */
-extern TargetEntry *replaceable_column(const Node *argument);
 
 /* A rewrite must not bring in a function that is missing or was revoked. */
 extern bool may_execute(Oid function);
