@@ -260,7 +260,8 @@ def test_each_share_of_a_merge_makes_its_own_top_list(db, form, shares, metric, 
             db.execute(f"CREATE TABLE share{n} PARTITION OF shares FOR VALUES IN ({n})")
             for row in rows:
                 db.execute("INSERT INTO shares VALUES (%s, %s::text::profile)", [n, row])
-        merge, literal = "(SELECT profile_merge(p) FROM shares)", f"'{metric}'" if metric else "NULL"
+        merge = "(SELECT profile_merge(p) FROM shares)"
+        literal = f"'{metric}'" if metric else "NULL"
         query = form.format(merge, literal)
         expected = db.rows(f"SELECT * FROM profile_top({shared_data.flat(merge)}, {literal})")
         db.execute("SET max_parallel_workers_per_gather = 0")
