@@ -45,8 +45,7 @@ insert_metric(Accumulator *acc, uint32 place, const MetricTotal *metric)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Writes the accumulator's metric for each of the row's, or NOT_FOUND for none.
- */
+/* Writes the number here of each of the row's metrics, or NOT_FOUND. */
 static void
 add_summary(Accumulator *acc, const Summary *row, uint32 *targets)
 {
@@ -161,8 +160,7 @@ find_places(Accumulator *acc, uint32 *slots, const StackList *row)
 	return places;
 }
 
-/* Returns the sum of the weights.  After an overflow the accumulator is
- * unusable. */
+/* Returns the sum of the weights.  After an overflow the sums are unusable. */
 static int64
 add_weights(Sums *sums, const uint32 *places, const int64 *weights,
 			uint32 count)

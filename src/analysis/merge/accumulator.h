@@ -38,8 +38,7 @@ typedef struct Accumulator
 	int64 lead;
 } Accumulator;
 
-/* All calls on an accumulator take the same pool, which must not keep details.
- */
+/* All calls take the same pool, which must not keep details. */
 extern void accumulator_add(Accumulator *acc, Pool *pool,
 							const Summary *summary, StackList stacks);
 

@@ -3,7 +3,6 @@
 NAMELESS = [
     "profile_parcel(p) IS NULL",
     "(SELECT profile_any_value(q) FROM (SELECT p) AS one (q))",
-    "profile_merge_for_top(p, NULL)",
     "profile_symbols_agg(p)",
     """(SELECT profile_expand(profile_shrink(p, s), s)
         FROM (SELECT profile_symbols_agg(q) FROM (SELECT p) AS one (q)) AS symbols (s))""",
@@ -14,6 +13,8 @@ NAMELESS = [
 ]
 
 CALLS = [
+    # Only the top list of its result is defined, and a null stands for that of the merge.
+    "ARRAY(SELECT profile_top(coalesce(profile_merge_for_top(p, NULL), profile_merge(p))))",
     "profile_rename(p, '^[a-m].*', '', 'file')",
     "profile_rename(p, '^[a-m].*', '', 'module')",
     "profile_mark_app(p, '^[a-m]')",
