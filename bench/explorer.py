@@ -103,6 +103,7 @@ def views(
         ],
         "bottom up": [[("graph", {**week, "inverted": "true"})]],
         "a zoom's detail": [[("graph", {**week, "focus1": function})]],
+        "without some stacks": [[("graph", {**week, "ignore": function})]],
         "chart split by host": [
             [("chart", {**week, "step": "2 hours", "split": "host", "series": hosts})],
         ],
@@ -112,6 +113,10 @@ def views(
         "two releases": [
             [("counts", sides), ("diff", sides), ("functions_diff", sides)],
             [("causes", {**sides, "one_in": one_in})],
+        ],
+        "two releases, bottom up": [[("diff", {**sides, "inverted": "true"})]],
+        "a zoom's detail in two releases": [
+            [("diff", {**sides, "scale": "total", "focus1": function, "shares": "true"})],
         ],
         "a function": [
             [("aliases", named), ("namesakes", named)],

@@ -60,8 +60,8 @@ extern void outline_weigh(Outline *outline, const uint32 *stacks,
 
 /*
  * A copy without the nodes that have no weight.  It also leaves out any node
- * whose frame is NOT_FOUND, which must have no weight of its own.  That node's
- * children become its parent's.
+ * whose frame is NOT_FOUND.  That node's children become its parent's, and its
+ * own weight goes to the last node before it that stays.
  */
 extern Outline outline_pruned(const Outline *outline);
 

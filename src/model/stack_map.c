@@ -202,60 +202,81 @@ judge_outline(StackMap *map, Outline outline, uint8 *flags)
 	return all & RULE_FLAGS;
 }
 
-/* What happens to a node.  A mask has all bits set for yes, and none for no. */
+/* What happens to a node.  Each has all bits set for yes, and none for no. */
 typedef struct Fate
 {
-	uint8 flags;
-	int8 gives_way; /* a mask: its parent stands for it */
-	int8 is_kept;	/* a mask */
+	int8 gives_way; /* its parent stands for it */
+	int8 is_kept;
 } Fate;
 
 /*
- * Moves each stack's weight to the node that stands for it.  The flags are too
- * irregular to predict, so a table takes the place of branches.
+ * Takes the weight from the stacks that are not kept, and the frame from the
+ * nodes that give way.  Flags are too irregular to predict, so a table takes
+ * the place of branches.
  */
 static void
-move_weights(const StackMap *map, Outline outline, uint8 *flags)
+apply_flags(const StackMap *map, Outline outline, const uint8 *flags)
 {
 	Fate fates[RULE_FLAGS + 1][RULE_FLAGS + 1]; /* by parent and frame */
-	uint32 *owners = outline_parents(&outline); /* each is set in its turn */
-	int64 *self = outline.before;				/* likewise */
 	int64 whole = outline_total(&outline, ROOT);
 	int64 kept = is_kept(map, 0) ? outline_self(&outline, ROOT) : 0;
-	int64 sum = 0;
+	uint32 in_focus_until = 0;
+	uint32 ignored_until = 0;
 
 	for (uint32 parent = 0; parent <= RULE_FLAGS; parent++)
 	{
 		for (uint32 frame = 0; frame <= RULE_FLAGS; frame++)
 			fates[parent][frame] =
-				(Fate){flags_below(parent, frame),
-					   adds_node(map, parent, frame) ? 0 : -1,
+				(Fate){adds_node(map, parent, frame) ? 0 : -1,
 					   is_kept(map, flags_below(parent, frame)) ? -1 : 0};
 	}
-	flags[ROOT] = 0;
-	self[ROOT] = kept;
 	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
-		uint32 parent = owners[n];
-		Fate fate = fates[flags[parent]][flags[n]];
-		uint32 owner = n ^ ((n ^ owners[parent]) & fate.gives_way);
+		uint32 parent = (n < in_focus_until) * FRAME_IN_FOCUS |
+						(n < ignored_until) * FRAME_IGNORED;
+		uint32 own = flags[n];
+		uint32 end = outline.ends[n];
+		Fate fate = fates[parent][own];
 		int64 weight = outline_self(&outline, n) & fate.is_kept;
 
-		flags[n] = fate.flags;
-		owners[n] = owner;
+		in_focus_until = Max(in_focus_until, end * !!(own & FRAME_IN_FOCUS));
+		ignored_until = Max(ignored_until, end * !!(own & FRAME_IGNORED));
 		outline.frames[n] |= NOT_FOUND & fate.gives_way;
-		self[n] = 0;
-		self[owner] += weight;
+		outline.before[n] = kept;
 		kept += weight;
 	}
+	outline.before[outline.count] = kept;
 	if (map->rule.focus == FOCUS_SHARES)
-		self[ROOT] += whole - kept;
+	{
+		for (uint32 n = ROOT + 1; n <= outline.count; n++)
+			outline.before[n] += whole - kept;
+	}
+}
+
+/* Moves the weight of each node without a frame to the nearest that has one. */
+static void
+hand_up_weights(Outline outline)
+{
+	uint32 *owners = outline_parents(&outline); /* each is set in its turn */
+	int64 *self = outline.before;				/* likewise */
+	int64 sum = 0;
+
+	self[ROOT] = outline_self(&outline, ROOT);
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
+	{
+		uint32 gives_way = -(uint32) (outline.frames[n] == NOT_FOUND);
+		uint32 owner = n ^ ((n ^ owners[owners[n]]) & gives_way);
+		int64 weight = outline_self(&outline, n);
+
+		owners[n] = owner;
+		self[n] = 0;
+		self[owner] += weight;
+	}
 	for (uint32 n = ROOT; n < outline.count; n++)
 	{
 		sum += self[n];
 		outline.before[n] = sum - self[n];
 	}
-	outline.before[outline.count] = sum;
 	pfree(owners);
 }
 
@@ -263,13 +284,20 @@ bool
 map_outline(StackMap *map, Outline *outline)
 {
 	uint8 *flags = raw_array(uint8, outline->count);
-	bool moves = judge_outline(map, *outline, flags) != 0 ||
-				 map->rule.focus != FOCUS_NONE;
+	uint32 all = judge_outline(map, *outline, flags);
+	bool changes_stacks = all != 0 || map->rule.focus != FOCUS_NONE;
 
-	if (moves)
-		move_weights(map, *outline, flags);
+	if (changes_stacks)
+		apply_flags(map, *outline, flags);
+
+	/*
+	 * Any other node that gives way has no weight, or is cut off with all else
+	 * below its owner.
+	 */
+	if (all & FRAME_HIDDEN)
+		hand_up_weights(*outline);
 	pfree(flags);
-	return moves;
+	return changes_stacks;
 }
 
 void
