@@ -10,7 +10,7 @@
 /* In an inverted graph, a node of an outline has this instead of its weight. */
 typedef struct Link
 {
-	uint32 slot;	 /* see slot_of() */
+	uint32 slot;	 /* its group and side; see slot_of() */
 	uint32 distance; /* back to its caller */
 } Link;
 
@@ -100,8 +100,7 @@ add_to_bin(Opener *o, uint32 number, int side, int64 weight)
 	bin->total.side[side] += weight;
 }
 
-/* Unless it is inlined at once, GCC finds that it has no effect, and drops it.
- */
+/* Unless it is inlined early, GCC sees no effect in a call, and drops it. */
 static pg_attribute_always_inline void
 prefetch_node(const Outline *outline, uint32 node)
 {
@@ -178,8 +177,8 @@ slot_of(uint32 group, int side)
 }
 
 /*
- * Stacks that differed only in the frames that they have left, such as in their
- * lines, are neighbors with the same link from then on.  They become one.
+ * Stacks that differed only in the lines of frames that they have climbed past
+ * are now neighbors with the same link.  They become one member.
  */
 static uint32
 move_to_callers(Opener *o, Members members)
