@@ -52,8 +52,7 @@ extern PartStacks thin_parts_stacks(PartList thin, const Summary *summary,
 /* One row's stacks, as nodes of the tree that is kept for its symbols. */
 extern PartStacks thin_row_stacks(const Stored *thin, HeldSymbols *symbols);
 
-/* Adds such stacks to the pool that holds the symbols, unless they are DROPPED.
- */
+/* Adds those that are not DROPPED to the pool that holds the symbols. */
 extern StackList thin_row_intern(HeldSymbols *symbols, Pool *pool,
 								 StackList list);
 
