@@ -346,7 +346,8 @@ def test_no_function_returns_the_parcel_that_it_was_handed(db):
     """)
     assert {"profile_add", "profile_filter", "profile_rename"} <= {name for name, _ in functions}
     for name, types in functions:
-        rest = "".join(", 'name'" if type == "text" else f", NULL::{type}" for type in types)
+        text = "1" if name == "profile_store_single_out" else "name"  # it takes a line number
+        rest = "".join(f", '{text}'" if type == "text" else f", NULL::{type}" for type in types)
         query = f"SELECT profile_send({name}((SELECT profile_merge(p) FROM plain){rest}))"
         assert "profile_parcel(" in explain(db, query)
         assert db.value(query)[0] == 1, query
