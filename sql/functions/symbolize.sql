@@ -14,6 +14,13 @@ SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_symbolize(profile, profile_debug_file[])
 IS 'the profile with the names that these debug files give';
 
+CREATE OR REPLACE FUNCTION profile_source_map(
+    map bytea, file text = NULL, release text = NULL, debug_id text = NULL)
+RETURNS profile_debug_file AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 500000;
+COMMENT ON FUNCTION profile_source_map(bytea, text, text, text)
+IS 'the debug file of a JavaScript bundle, from its source map';
+
 CREATE OR REPLACE FUNCTION profile_unnamed(p profile, metric text = NULL)
 RETURNS SETOF profile_unnamed_row AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 6000 ROWS 5;

@@ -5,7 +5,7 @@
 #include "storage/debug_kinds.h"
 
 #include "storage/debug_native.h"
-#include "storage/sections.h"
+#include "storage/debug_source_map.h"
 
 static const struct
 {
@@ -15,7 +15,7 @@ static const struct
 	void (*check)(DebugFile *file);
 } kinds[DEBUG_KIND_COUNT] = {
 	[DEBUG_NATIVE] = {"native", native_check},
-	[DEBUG_SOURCE_MAP] = {"source map"},
+	[DEBUG_SOURCE_MAP] = {"source map", source_map_check},
 };
 
 const char *
@@ -32,8 +32,6 @@ debug_file_receive(StringInfo out, Str bytes)
 
 	check_limit(bytes.len, MAX_STORED_BYTES, "size in bytes of a debug file");
 	file = debug_file_open(source_in_memory(bytes));
-	if (kinds[file->header.kind].check == NULL)
-		from_newer_version("kind of debug file", file->header.kind);
 	kinds[file->header.kind].check(file);
 	append_str(out, bytes);
 	debug_file_seal(out, start);

@@ -4,14 +4,24 @@
  */
 #include "analysis/transform/symbolize.h"
 
+#include "analysis/transform/bundled_frame.h"
 #include "model/unnamed.h"
 
 /* Whether a debug file could name the frame.  If so, says which. */
 static bool
-needs_file(const Profile *p, const Frame *frame, MissingFile *file)
+needs_file(const Profile *p, const Scripts *scripts, const Frame *frame,
+		   MissingFile *file)
 {
+	const Script *script = script_of_frame(scripts, p, frame);
 	BuildAddress place;
 
+	/* A map cannot place a frame without a column in a minified line. */
+	if (script && (script->debug_id.data || script->is_minified) &&
+		frame_column(p, frame) > 0)
+	{
+		*file = (MissingFile){DEBUG_SOURCE_MAP, script->debug_id, script->path};
+		return true;
+	}
 	if (!frame_is_unnamed(p, frame, &place))
 		return false;
 	*file =
@@ -24,18 +34,21 @@ static uint32 *
 list_files(const Profile *p, MissingFiles *files)
 {
 	uint32 *needed = raw_array(uint32, p->frames.keys.count);
-	Dict ids = {0};
+	const Scripts *scripts = profile_scripts(p);
+	Dict keys = {0};
 
 	for (uint32 f = 0; f < p->frames.keys.count; f++)
 	{
 		MissingFile file;
 		MissingFile *known;
+		Str key;
 
 		CHECK_FOR_INTERRUPTS();
 		needed[f] = NOT_FOUND;
-		if (!needs_file(p, frame_at(p, f), &file))
+		if (!needs_file(p, scripts, frame_at(p, f), &file))
 			continue;
-		needed[f] = dict_add(&ids, file.id.data, file.id.len);
+		key = file.id.data ? file.id : file.path;
+		needed[f] = dict_add(&keys, key.data, key.len);
 		if (needed[f] >= files->count)
 			VECTOR_PUSH(*files) = file;
 		known = &files->items[needed[f]];
@@ -79,7 +92,8 @@ compare_files(const void *first, const void *second)
 	const MissingFile *b = second;
 
 	DECIDE_BY(COMPARE(b->total, a->total));
-	return str_compare(a->id, b->id);
+	DECIDE_BY(str_compare(a->id, b->id));
+	return str_compare(a->path, b->path);
 }
 
 MissingFiles

@@ -4,8 +4,15 @@
  */
 #include "analysis/transform/symbolize.h"
 
+#include "analysis/transform/bundled_frame.h"
+#include "base/slices.h"
 #include "model/unnamed.h"
 #include "storage/debug_native.h"
+
+/* The keys of the fields that a native file sets, and that a source map does.
+ */
+#define POSITION_KEYS "function name filename file abs_path lineno line column "
+#define MAPPED_KEYS POSITION_KEYS "colno module in_app "
 
 typedef struct BestFile
 {
@@ -16,6 +23,7 @@ typedef struct Symbolizer
 {
 	Dict ids;
 	VECTOR(BestFile) files; /* by id */
+	Scripts scripts;		/* those that have a source map */
 
 	/*
 	 * What each frame becomes is a run in the chains: a count, then that many
@@ -81,7 +89,8 @@ linked_address(DebugFile *file, BuildAddress place, uint64 *address)
  * position, such as a source's "lineno": null.
  */
 static StringId
-without_position(Symbolizer *s, Profile *p, StringId attributes)
+without_position(Symbolizer *s, Profile *p, StringId attributes,
+				 const char *keys)
 {
 	JsonCursor *c;
 
@@ -90,10 +99,7 @@ without_position(Symbolizer *s, Profile *p, StringId attributes)
 	c = json_open_object(string_at(p, attributes));
 	while (json_next_key(c))
 	{
-		if (json_key_is(c, "function") || json_key_is(c, "name") ||
-			json_key_is(c, "filename") || json_key_is(c, "file") ||
-			json_key_is(c, "abs_path") || json_key_is(c, "lineno") ||
-			json_key_is(c, "line") || json_key_is(c, "column"))
+		if (any_word(json_key(c), str_equal, keys))
 			json_skip(c);
 		else
 			json_object_take(&s->kept, c);
@@ -113,7 +119,8 @@ add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 		return;
 	native_frames(file, address, &s->found);
 	if (s->found.count > 0)
-		unnamed.attributes = without_position(s, p, unnamed.attributes);
+		unnamed.attributes =
+			without_position(s, p, unnamed.attributes, POSITION_KEYS);
 	while (s->found.count > 0)
 	{
 		NativeFrame found = s->found.items[--s->found.count];
@@ -129,10 +136,23 @@ add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 	}
 }
 
+/* Appends what a source map says of a frame, if it can place it. */
+static void
+add_original_frame(Symbolizer *s, Profile *p, Frame bundled, DebugFile *map)
+{
+	Frame frame = original_frame(p, bundled, map);
+
+	if (frame.module == bundled.module)
+		return;
+	frame.attributes = without_position(s, p, bundled.attributes, MAPPED_KEYS);
+	VECTOR_PUSH(s->chains) = profile_frame(p, frame);
+}
+
 static uint32
 add_chain(Symbolizer *s, Profile *p, uint32 number)
 {
 	Frame frame = *frame_at(p, number);
+	const Script *script = script_of_frame(&s->scripts, p, &frame);
 	BuildAddress place;
 	uint32 start;
 
@@ -141,6 +161,8 @@ add_chain(Symbolizer *s, Profile *p, uint32 number)
 	start = s->chains.count;
 	if (frame_is_unnamed(p, &frame, &place))
 		add_native_frames(s, p, frame, place);
+	else if (script)
+		add_original_frame(s, p, frame, script->map);
 	if (s->chains.count == start)
 		VECTOR_PUSH(s->chains) = number;
 	s->chains.items[start - 1] = s->chains.count - start;
@@ -163,11 +185,18 @@ expand_frame(Profile *p, uint32 stack, uint32 frame, void *state)
 }
 
 StackRule
-symbolize_rule(DebugFile *const *files, uint32 count)
+symbolize_rule(DebugFile *const *files, uint32 count, const Scripts *scripts)
 {
 	Symbolizer *s = new_array(Symbolizer, 1);
 
 	for (uint32 i = 0; i < count; i++)
 		add_file(s, files[i]);
+	for (uint32 i = 0; i < scripts->list.count; i++)
+	{
+		const Script *script = &scripts->list.items[i];
+
+		if (script->map)
+			add_script(&s->scripts, script->url)->map = script->map;
+	}
 	return (StackRule){.expand = expand_frame, .state = s};
 }

@@ -46,24 +46,64 @@ open_file(Pool *pool, Datum datum)
 	return file;
 }
 
+/* The value's scripts with their maps.  Only a source map makes it decode. */
+static const Scripts *
+mapped_scripts(const Value *value, DebugFile *const *files, uint32 count)
+{
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (files[i]->header.kind == DEBUG_SOURCE_MAP)
+		{
+			Scripts *scripts =
+				profile_scripts(value_decode(value_settle(value)));
+
+			choose_source_maps(scripts, files, count);
+			return scripts;
+		}
+	}
+	return new_array(Scripts, 1);
+}
+
+/* Rows share a rule if they have the same files, and tie them alike. */
+static Str
+rule_key(DebugFile *const *files, uint32 count, const Scripts *scripts)
+{
+	StringInfo key = makeStringInfo();
+
+	put_str(key, (Str){(const char *) files, count * sizeof(DebugFile *)});
+	for (uint32 i = 0; i < scripts->list.count; i++)
+	{
+		const Script *script = &scripts->list.items[i];
+
+		if (script->map == NULL)
+			continue;
+		put_str(key, script->url);
+		append_str(key, script->map->digest);
+	}
+	return str_of_buffer(key);
+}
+
 Value *
 symbolize_value(FunctionCallInfo fcinfo, const Value *value, const Datum *files,
 				uint32 count)
 {
 	Pool *pool = site_pool(fcinfo, true);
 	DebugFile **opened = new_array(DebugFile *, count);
-	Str key = {(const char *) opened, count * sizeof(DebugFile *)};
+	const Scripts *scripts;
+	Str key;
 	StackMap *map;
 
 	for (uint32 i = 0; i < count; i++)
 		opened[i] = open_file(pool, files[i]);
+	scripts = mapped_scripts(value, opened, count);
+	key = rule_key(opened, count, scripts);
 	map = pool_find_note(pool, NOTE_OF_OWNER, key);
 	if (map == NULL)
 	{
 		MemoryContext caller = pool_enter(pool);
 
 		map = stack_map_create(pool->symbols, pool->symbols, true,
-							   symbolize_rule(opened, count));
+							   symbolize_rule(opened, count, scripts));
 		pool_add_note(pool, NOTE_OF_OWNER, key, map);
 		pool_leave(pool, caller);
 	}

@@ -1,6 +1,6 @@
 /*
  * symbolize.c
- *		The functions that apply, describe and ask for debug files.
+ *		The functions that make, apply, describe and ask for debug files.
  */
 #include "pg/datum/debug_files.h"
 
@@ -8,6 +8,8 @@
 
 #include "analysis/merge/metrics.h"
 #include "analysis/transform/symbolize.h"
+#include "formats/source_map/read.h"
+#include "pg/datum/input_limit.h"
 #include "pg/datum/lazy.h"
 #include "pg/datum/rows.h"
 #include "storage/debug_kinds.h"
@@ -53,6 +55,25 @@ SQL_FUNCTION(profile_symbolize_with_array)
 		}
 	}
 	return symbolize(fcinfo, files, count);
+}
+
+static Datum
+store_source_map(FunctionCallInfo fcinfo, Str data)
+{
+	BundleFacts facts = {arg_text(fcinfo, 1), arg_text(fcinfo, 2),
+						 arg_text(fcinfo, 3)};
+	StringInfo out = varlena_begin();
+
+	source_map_put(out, read_source_map(data, facts));
+	return varlena_end(out);
+}
+
+/* (map [, file, release, debug_id]) */
+SQL_FUNCTION(profile_source_map)
+{
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	return under_input_limit(store_source_map, fcinfo, arg_bytes(fcinfo, 0));
 }
 
 /* (p [, metric]) */

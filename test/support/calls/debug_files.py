@@ -15,5 +15,5 @@ NAMELESS = [
 
 CALLS = ["profile_unnamed(p)"]
 
-# They take no profile.  test_symbolize.py tests them.
-EXEMPT = ["profile_debug_file_(info|send)"]
+# They take no profile.  test_symbolize.py and test_source_maps.py test them.
+EXEMPT = ["profile_debug_file_(info|send)", "profile_source_map"]
