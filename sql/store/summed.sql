@@ -40,8 +40,9 @@ BEGIN
             AND with_metric = ANY (metrics) AND at >= lower(hours) AND at < upper(hours)
             AND period = CASE WHEN at <@ days THEN 'day' ELSE 'hour' END
           UNION ALL
-          SELECT @extschema@.profile_store_functions(p), NULL,
-                 @extschema@.profile_meta(p) ? 'converted'
+          SELECT @extschema@.profile_store_tally(NULL::@extschema@.profile_function_sums, p,
+                                                 NULL::text[], ARRAY[with_metric]),
+                 NULL, bool_or(@extschema@.profile_meta(p) ? 'converted')
           FROM (SELECT merged(of_service, of_kind, rest, with_tags, with_metric) AS p
                 FROM unnest(multirange(tstzrange(since, until)) - multirange(hours)) AS rest
                 OFFSET 0) AS merges) AS parts;

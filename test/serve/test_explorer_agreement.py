@@ -34,7 +34,7 @@ KINDS = {
 FUNCTIONS = [("p.main", "main.go"), ("p.parse", "a/parse.go"), ("p.parse", "b/parse.go"),
              ("p.run", "run.go"), ("p.run", "inlined.go"), ("runtime.memmove", "memmove.s")]
 
-Row = namedtuple("Row", "at kind tags seconds stacks")
+Row = namedtuple("Row", "at kind tags unit seconds stacks")
 
 
 def floor(time, step):
@@ -60,7 +60,7 @@ def insert(db, pick, at, kind, tags, unit, nests):
         written.sample([function + 1 for function in reversed(stack)], [weight])
         stacks.append(([shown(function) for function in stack], weight * factors[unit]))
     add(db, "shop", at, bytes(written), tags, kind)
-    return Row(at, kind, tags, seconds, stacks)
+    return Row(at, kind, tags, unit, seconds, stacks)
 
 
 class Store:
@@ -226,6 +226,13 @@ def check_dashboard(store, side):
                       for query in (f"SELECT * FROM prod.dashboard_top({choice})",
                                     f"SELECT * FROM profile_top(prod.dashboard_merged({choice}))"))
     assert summed == merged
+
+    # Function sums answer, unless units must be converted.
+    if len({row.unit for row in side.rows}) == 1:
+        assert len(merged) == store.server.db.value(
+            """SELECT count(*) FROM profile_store_top(
+                   profile_store_summed('prod', 'shop', 'cpu', %s, %s, %s, 'cpu'), NULL, false)""",
+            side.since, side.until, json.dumps(side.tags))
 
 
 def check_two(store, before, after):
