@@ -97,8 +97,6 @@ SQL_SET_FUNCTION(profile_store_top)
 		VECTOR_PUSH(first) = table->entries.items[i];
 	if (!PG_ARGISNULL(1))
 		table_add_datum(table, PG_GETARG_DATUM(1));
-	while (first.count < table->entries.count)
-		VECTOR_PUSH(first) = (TableEntry){0};
 
 	/* A merge would convert these units, or round these weights. */
 	metric = &table->metrics.items[0];
@@ -116,11 +114,12 @@ SQL_SET_FUNCTION(profile_store_top)
 	for (uint32 i = 0; i < table->entries.count; i++)
 	{
 		const TableEntry *both = &table->entries.items[i];
+		TableEntry own = i < first.count ? first.items[i] : (TableEntry){0};
 		SummedFunction *function = &top->functions[group_of[i]];
 
 		function->own_name = both->shown.name;
-		add_sides(&function->self, first.items[i].self, both->self);
-		add_sides(&function->total, first.items[i].total, both->total);
+		add_sides(&function->self, own.self, both->self);
+		add_sides(&function->total, own.total, both->total);
 	}
 	add_sides(&top->whole, first_metric.total, metric->total);
 	add_sides(&top->profiles, first_metric.profiles, metric->profiles);

@@ -1,8 +1,10 @@
 -- Each function before and after: for each profile, for each second, or as a share
 WITH summed AS (
     SELECT name, file, line, module, in_app, self_a, self_b, total_a, total_b, factor::numeric,
-           CASE {scale} WHEN 'total' THEN whole_a * factor::numeric ELSE profiles_a END AS divisor_a,
-           CASE {scale} WHEN 'total' THEN whole_b * factor::numeric ELSE profiles_b END AS divisor_b
+           CASE {scale} WHEN 'total' THEN whole_a * factor::numeric
+                ELSE profiles_a END AS divisor_a,
+           CASE {scale} WHEN 'total' THEN whole_b * factor::numeric
+                ELSE profiles_b END AS divisor_b
     FROM {ext}.profile_store_top(
              {before.sums},
              {sums}, true)

@@ -1,5 +1,5 @@
 -- What is left of a range where rows have expired: the range grown to whole rollups, the length
--- of the longest of those, and up to when there are rollups that lack chosen tags, or nothing at all
+-- of the longest of those, and up to when the chosen tags, or all profiles, are no longer kept
 SELECT least({from}, min(at) FILTER (WHERE is_kept)) AS since,
        greatest({to}, max(at + length) FILTER (WHERE is_kept)) AS until,
        coalesce(extract(epoch FROM max(length) FILTER (WHERE is_kept)), 0) AS finest_seconds,

@@ -102,7 +102,7 @@ function chooseSource(sources, state) {
 		.map((kind) => kinds.find((one) => one.kind === kind))
 		.find(Boolean);
 	if (!source)
-		throw new BadAddress(`${service} has no profiles of the kind ${quoted(state.kind)}.`, "kind");
+		throw new BadAddress(`${service} has no kind named ${quoted(state.kind)}.`, "kind");
 	return source;
 }
 

@@ -15,7 +15,8 @@ import { menu } from "./widgets.js";
 
 /**
  * What to compare if the user has not said: the selection with what came before it, After's tags
- * with all others, the two latest releases, or the times on each side of the chart's step or middle.
+ * with all others, the two latest releases, or the times on each side of the chart's step or
+ * middle.
  * @param {Ask} ask
  * @param {Context} context
  * @returns {Promise<State>}
