@@ -14,7 +14,7 @@
 #include "port/pg_bswap.h"
 
 /* A string is stored in several ways, depending on the one before it. */
-#define GUESSES_PER_STRING 16
+#define GUESSES_PER_STRING 32
 #define MAX_GUESS_BITS 20
 
 /* 2^64 divided by the golden ratio, for multiplicative hashing. */
@@ -33,10 +33,13 @@ typedef struct KnownString
 	StringId id;
 	uint32 len;
 
-	/* A name is also known once for each frame without a line that has it. */
+	/*
+	 * A name is also known once for each frame without a line that has it.  The
+	 * file and module are places.
+	 */
 	uint32 frame;
-	StringId file;
-	StringId module;
+	uint32 file;
+	uint32 module;
 	uint16 in_app; /* NO_FRAME if there is none */
 
 	bool is_anonymous;
@@ -158,7 +161,7 @@ get_string(FunctionDecoder *d, uint32 previous, uint32 scope)
 }
 
 /* Reads a frame up to its line. */
-static inline Frame
+static inline void
 get_function(FunctionDecoder *d, uint32 flags)
 {
 	FunctionCache *cache = d->cache;
@@ -174,40 +177,48 @@ get_function(FunctionDecoder *d, uint32 flags)
 		d->name = get_string(d, d->name, d->file + d->module);
 	corrupt_unless(d->name != 0 && (flags & IN_APP_MASK) <= IN_APP_YES,
 				   "frame");
-	return (Frame){known_at(cache, d->name)->id, known_at(cache, d->file)->id,
-				   known_at(cache, d->module)->id,
-				   .in_app = flags & IN_APP_MASK};
 }
 
-/* Interns a frame, and returns the place where its name is known with it. */
-static uint32
-learn_function(FunctionCache *cache, Profile *into, Frame frame)
+/* The frame that was just read, without its position. */
+static inline Frame
+last_function(const FunctionDecoder *d, uint32 flags)
 {
-	uint32 number = profile_frame(into, frame);
+	return (Frame){
+		known_at(d->cache, d->name)->id, known_at(d->cache, d->file)->id,
+		known_at(d->cache, d->module)->id, .in_app = flags & IN_APP_MASK};
+}
+
+/* Interns that frame, and returns the place where its name is known with it. */
+static inline uint32
+learn_function(const FunctionDecoder *d, uint32 flags)
+{
+	FunctionCache *cache = d->cache;
+	Frame frame = last_function(d, flags);
+	uint32 number = profile_frame(d->into, frame);
 	uint32 place = memo_get(&cache->by_frame, number);
 	KnownString *name;
 
 	if (place != NOT_KNOWN)
 		return place;
-	place = add_known(cache, frame.name, string_at(into, frame.name));
+	place = add_known(cache, frame.name, string_at(d->into, frame.name));
 	name = known_at(cache, place);
 	name->frame = number;
-	name->file = frame.file;
-	name->module = frame.module;
+	name->file = d->file;
+	name->module = d->module;
 	name->in_app = frame.in_app;
 	return memo_set(&cache->by_frame, number, place);
 }
 
-/* The number of the frame that was just read, which has no line. */
+/* The number of that frame. */
 static inline uint32
-find_function(FunctionDecoder *d, uint32 flags, Frame frame)
+find_function(FunctionDecoder *d, uint32 flags)
 {
 	const KnownString *name = known_at(d->cache, d->name);
 
-	if (unlikely(name->file != frame.file || name->module != frame.module ||
-				 name->in_app != frame.in_app))
+	if (unlikely(name->file != d->file || name->module != d->module ||
+				 name->in_app != (flags & IN_APP_MASK)))
 	{
-		d->name = learn_function(d->cache, d->into, frame);
+		d->name = learn_function(d, flags);
 		if (flags & NEW_NAME)
 			*d->guess = d->name;
 	}
@@ -238,22 +249,24 @@ get_functions(const Stored *stored, Profile *into, FunctionCache *cache)
 	for (uint32 done = 0; done < count;)
 	{
 		uint32 flags = get_below(&d.frames, FLAGS_BOUND, "frame");
-		Frame frame = get_function(&d, flags);
 		uint32 number;
 
 		CHECK_FOR_INTERRUPTS();
+		get_function(&d, flags);
 		if (known_at(cache, d.name)->is_anonymous)
 		{
+			Frame frame = last_function(&d, flags);
+
 			frame.line = line;
 			get_position(&d.frames, flags, &frame);
 			line = frame.line;
 			numbers[done++] = profile_frame(into, frame);
 			continue;
 		}
-		numbers[done++] = number = find_function(&d, flags, frame);
+		numbers[done++] = number = find_function(&d, flags);
 		skip_position(&d.frames, flags);
 		while (done < count && bytes_left(&d.frames) > 0 &&
-			   (*d.frames.at & ~HAS_COLUMN) == frame.in_app)
+			   (*d.frames.at & ~HAS_COLUMN) == (flags & IN_APP_MASK))
 		{
 			skip_position(&d.frames, *d.frames.at++);
 			numbers[done++] = number;

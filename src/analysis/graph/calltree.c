@@ -215,6 +215,7 @@ group_frame(CallTree *t, uint32 number, Frame key)
 	else
 		group_narrow(&t->groups.items[group].shown, frame);
 	t->group_of[number] = group;
+	t->frames_grouped++;
 }
 
 static void
@@ -346,6 +347,8 @@ group_outline(CallTree *t, const Outline *outline)
 	const uint32 *group_of;
 
 	see_frames(t);
+	if (t->frames_grouped == t->profile->frames.keys.count)
+		return;
 	group_of = t->group_of;
 	for (uint32 n = ROOT + 1, count = outline->count; n < count; n++)
 	{

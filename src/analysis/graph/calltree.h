@@ -52,6 +52,7 @@ typedef struct CallTree
 	VECTOR(Group) groups;
 	uint32 *group_of;	/* by frame; NOT_FOUND if no stack with weight has it */
 	uint32 frames_seen; /* the length of that array */
+	uint32 frames_grouped; /* how many have a group */
 	Dict group_keys;
 
 	Tree tree;		 /* its frames are groups; only stacks with weight */
