@@ -1,9 +1,10 @@
 -- The function sums of a range of time
 --
--- Whole days and hours come from the sums of their rollups.  The rest is left to merged(), which
--- also says what is no longer kept.  The range includes its start and not its end.
+-- Whole days and hours come from the sums of their rollups.  The minutes at either end are
+-- left to merged().  The range includes its start and not its end.
 
--- The result is null if there are no profiles, or if merged() has converted some.
+-- The result is null if there are no profiles, or if the caller should merge them: where rollups
+-- lack the tags, would be cut or are no longer kept, or where merged() converts weights.
 CREATE OR REPLACE FUNCTION profile_store_summed(
     store regnamespace, of_service text, of_kind text, since timestamptz, until timestamptz,
     with_tags jsonb, with_metric text)
@@ -28,7 +29,7 @@ BEGIN
                  AND at > since - interval '24 hours' AND at < until
                  AND (NOT tag_keys @> ARRAY(SELECT jsonb_object_keys(with_tags))
                       OR detail = 'none' OR detail = 'day' AND NOT at <@ days)) THEN
-        hours := 'empty';
+        RETURN NULL;
     END IF;
 
     SELECT CASE WHEN NOT bool_or(is_converted) THEN

@@ -89,9 +89,9 @@ class Store:
             if day < DAYS - 1:
                 db.execute("CALL profile_maintain('prod')")
         assert db.value("SELECT count(DISTINCT detail) FROM prod.rollups") > 2
-        dropped_until = db.value(
+        self.dropped_until = db.value(
             "SELECT max(at) + '24 hours' FROM prod.rollups WHERE detail = 'none'") or self.start
-        self.rows = [row for row in self.rows if row.at >= dropped_until]
+        self.rows = [row for row in self.rows if row.at >= self.dropped_until]
 
     def tags(self, chance):
         values = {"release": self.pick.choice("12"), "host": self.pick.choice("abc")}
@@ -227,8 +227,9 @@ def check_dashboard(store, side):
                                     f"SELECT * FROM profile_top(prod.dashboard_merged({choice}))"))
     assert summed == merged
 
-    # Function sums answer, unless units must be converted.
-    if len({row.unit for row in side.rows}) == 1:
+    # Function sums answer where the rollups are whole and have one unit.
+    if (len({row.unit for row in side.rows}) == 1 and not side.tags and side.finest < DAY
+            and side.since >= store.dropped_until):
         assert len(merged) == store.server.db.value(
             """SELECT count(*) FROM profile_store_top(
                    profile_store_summed('prod', 'shop', 'cpu', %s, %s, %s, 'cpu'), NULL, false)""",

@@ -8,7 +8,7 @@ WITH summed AS (
     FROM {ext}.profile_store_top(
              {before.sums},
              {sums}, true)
-    WHERE whole_a > 0 AND whole_b > 0
+    WHERE whole_a > 0 AND whole_b > 0  -- otherwise a side has no sums
 ), from_stacks AS (
     SELECT name, file, line, module, in_app, self_a, self_b, total_a, total_b, factor,
            divisor_a, divisor_b
