@@ -4,18 +4,14 @@
  */
 #include "model/unnamed.h"
 
+#include "base/slices.h"
+
 /* These are stored, in the files of frames. */
 static const char *const space_prefixes[] = {
 	[ADDRESS_IN_FILE] = "build:",
 	[ADDRESS_IN_IMAGE] = "image:",
 	[ADDRESS_AS_LINKED] = "linked:",
 };
-
-static Str
-after(Str s, size_t count)
-{
-	return (Str){s.data + count, s.len - count};
-}
 
 static int
 hex_digit(char c)
@@ -48,6 +44,13 @@ parse_hex(Str digits, uint64 *value)
 	return true;
 }
 
+bool
+parse_address(Str text, uint64 *address)
+{
+	return str_starts_with(text, STR("0x")) &&
+		   parse_hex(slice_from(text, 2), address);
+}
+
 void
 profile_name_by_build(Profile *p, Frame *frame, BuildAddress place)
 {
@@ -70,8 +73,7 @@ profile_name_by_build(Profile *p, Frame *frame, BuildAddress place)
 bool
 parse_unnamed(Str name, Str file, BuildAddress *place)
 {
-	if (!str_starts_with(name, STR("0x")) ||
-		!parse_hex(after(name, 2), &place->address))
+	if (!parse_address(name, &place->address))
 		return false;
 	for (size_t space = 0; space < lengthof(space_prefixes); space++)
 	{
@@ -80,7 +82,7 @@ parse_unnamed(Str name, Str file, BuildAddress *place)
 		if (file.len > prefix.len && str_starts_with(file, prefix))
 		{
 			place->space = (AddressSpace) space;
-			place->build = after(file, prefix.len);
+			place->build = slice_from(file, prefix.len);
 			return true;
 		}
 	}

@@ -56,4 +56,7 @@ frame_is_unnamed(const Profile *p, const Frame *frame, BuildAddress *place)
 /* Reads 1 to 16 hex digits in either case, with no prefix. */
 extern bool parse_hex(Str digits, uint64 *value);
 
+/* Likewise after "0x". */
+extern bool parse_address(Str text, uint64 *address);
+
 #endif

@@ -58,8 +58,10 @@ class Otlp:
                                       + field(2, self.value(value)) + field(3, self.string(unit))))
         return field(number, indexes) if indexes else b""
 
-    def mapping(self, file, attributes=None):
-        return self.entry(MAPPINGS, field(4, self.string(file)) + self.listed(5, attributes))
+    def mapping(self, file, attributes=None, place=()):
+        """The place is (start, limit, offset)."""
+        numbers = b"".join(field(n, value) for n, value in enumerate(place, 1))
+        return self.entry(MAPPINGS, numbers + field(4, self.string(file)) + self.listed(5, attributes))
 
     def location(self, *lines, mapping=0, address=0, attributes=None):
         """Each line, innermost first, is (name, file, line)."""

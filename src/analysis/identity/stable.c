@@ -7,6 +7,7 @@
 #include "analysis/identity/origin.h"
 #include "base/java_class.h"
 #include "base/slices.h"
+#include "model/unnamed.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
@@ -404,6 +405,18 @@ stable_key(Profile *p, Frame key)
 	Str name = string_at(p, key.name);
 	Str file = string_at(p, key.file);
 	StringInfoData buffer;
+	BuildAddress place;
+
+	/*
+	 * An address means nothing in another build.  So all of a binary's code
+	 * that lacks names is one function, which is called as perf calls it.
+	 */
+	if (parse_unnamed(name, file, &place))
+	{
+		name = STR("[unknown]");
+		file = NO_STR;
+		key.file = NO_STRING;
+	}
 
 	/* The line in such a name moves with each edit above it. */
 	if (file.len == 0 && (file = file_in_name(name)).len > 0)

@@ -98,11 +98,13 @@ read_library(DocumentReader *r, Libraries *libraries)
 		if (json_accept_null(c))
 			continue;
 		if (json_key_is(c, "name"))
-			library.name = profile_name(r->doc->p, json_read_string(c));
+			library.module = profile_name(r->doc->p, json_read_string(c));
+		else if (json_key_is(c, "codeId") && json_peek(c) == TOKEN_STRING)
+			library.build = profile_name(r->doc->p, json_read_string(c));
 		else if (json_key_is(c, "start"))
 			library.start = read_address(c);
 		else if (json_key_is(c, "end"))
-			library.end = read_address(c);
+			library.limit = read_address(c);
 		else if (json_key_is(c, "offset"))
 			library.offset = read_address(c);
 		else

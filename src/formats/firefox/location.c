@@ -6,25 +6,21 @@
 
 #include "base/decimal.h"
 
-#define ADDRESS_PREFIX STR("0x")
-#define HEX_DIGITS "0123456789abcdef"
-
-static bool
-parse_address(Str text, uint64 *address)
+void
+firefox_name_by_address(Profile *p, Frame *frame, const Library *library,
+						uint64 address)
 {
-	if (!str_starts_with(text, ADDRESS_PREFIX) ||
-		text.len == ADDRESS_PREFIX.len || text.len > ADDRESS_PREFIX.len + 16)
-		return false;
-	*address = 0;
-	for (size_t i = ADDRESS_PREFIX.len; i < text.len; i++)
-	{
-		const char *digit = strchr(HEX_DIGITS, text.data[i] | ('a' - 'A'));
+	Str build = library ? string_at(p, library->build) : NO_STR;
 
-		if (digit == NULL || text.data[i] < '0')
-			return false;
-		*address = *address * 16 + (digit - HEX_DIGITS);
-	}
-	return true;
+	/* Older versions list a library's code, rather than all of its image. */
+	if (is_build_id(build) && frame->file == NO_STRING)
+		profile_name_by_build(
+			p, frame,
+			(BuildAddress){
+				build, library->offset > 0 ? ADDRESS_IN_FILE : ADDRESS_IN_IMAGE,
+				address});
+	else
+		profile_name_by_address(p, frame, address);
 }
 
 /* An address within its library is the same in every run. */
@@ -40,15 +36,16 @@ frame_at_address(Profile *p, uint64 address, const Libraries *libraries)
 		uint32 middle = low + (high - low) / 2;
 		const Library *library = &libraries->items[middle];
 
-		if (address >= library->end)
+		if (address >= library->limit)
 			low = middle + 1;
 		else if (address < library->start)
 			high = middle;
 		else
 		{
-			frame.module = library->name;
-			address -= library->start - library->offset;
-			break;
+			frame.module = library->module;
+			firefox_name_by_address(p, &frame, library,
+									address - library->start + library->offset);
+			return frame;
 		}
 	}
 	profile_name_by_address(p, &frame, address);

@@ -5,19 +5,17 @@
 #ifndef PROFILE_FIREFOX_LOCATION_H
 #define PROFILE_FIREFOX_LOCATION_H
 
-#include "model/profile.h"
+#include "formats/mapping.h"
 
 /* A binary, and in a raw profile where its process had it. */
-typedef struct Library
-{
-	StringId name;
-	uint64 start;
-	uint64 end;
-	uint64 offset; /* of start, within the binary */
-} Library;
+typedef Mapping Library;
 
 /* In the order of their addresses, as Firefox writes them. */
 typedef VECTOR(Library) Libraries;
+
+/* Names a frame by its address in a library, which may be NULL. */
+extern void firefox_name_by_address(Profile *p, Frame *frame,
+									const Library *library, uint64 address);
 
 /*
  * Takes a location apart, as the Firefox Profiler does:

@@ -9,6 +9,12 @@
 
 #define RESOURCE_IS_LIBRARY 1
 
+typedef struct Resource
+{
+	StringId module;
+	uint32 library; /* or NOT_FOUND */
+} Resource;
+
 typedef struct StackReader
 {
 	Profile *p;
@@ -16,9 +22,11 @@ typedef struct StackReader
 	const Libraries *libraries;
 	FirefoxStacks *text; /* has the strings and sources that apply */
 
-	VECTOR(StringId) modules; /* by resource */
+	VECTOR(Resource) resources;
 	VECTOR(Frame) functions;
+	VECTOR(uint32) function_libraries; /* in a processed profile */
 	VECTOR(uint32) frames;
+	VECTOR(uint32) calling_frames; /* the same, where they have a callee */
 } StackReader;
 
 bool
@@ -107,18 +115,25 @@ read_resources(StackReader *r)
 	enum
 	{
 		NAME,
-		TYPE
+		TYPE,
+		LIBRARY
 	};
-	Column columns[] = {{"name"}, {"type"}};
+	Column columns[] = {{"name"}, {"type"}, {"lib"}};
 	Part table = r->tables->resources;
 
 	firefox_read_table(table, columns, lengthof(columns));
 	for (uint32 row = 0;
 		 row < Max(columns[NAME].cells.count, columns[TYPE].cells.count); row++)
-		VECTOR_PUSH(r->modules) =
-			cell_at(&columns[TYPE], row) == RESOURCE_IS_LIBRARY
-				? name_at(r, table, &columns[NAME], row)
-				: NO_STRING;
+	{
+		Resource resource = {NO_STRING, NOT_FOUND};
+		int64 library = cell_at(&columns[LIBRARY], row);
+
+		if (cell_at(&columns[TYPE], row) == RESOURCE_IS_LIBRARY)
+			resource.module = name_at(r, table, &columns[NAME], row);
+		if (library >= 0 && library < r->libraries->count)
+			resource.library = (uint32) library;
+		VECTOR_PUSH(r->resources) = resource;
+	}
 	firefox_free_columns(columns, lengthof(columns));
 }
 
@@ -149,8 +164,11 @@ read_functions(StackReader *r)
 	firefox_read_table(table, columns, lengthof(columns));
 	for (uint32 row = 0; row < columns[NAME].cells.count; row++)
 	{
-		uint32 resource =
-			firefox_index_at(table, &columns[RESOURCE], row, r->modules.count);
+		uint32 index = firefox_index_at(table, &columns[RESOURCE], row,
+										r->resources.count);
+		Resource resource = index < r->resources.count
+								? r->resources.items[index]
+								: (Resource){NO_STRING, NOT_FOUND};
 		uint32 source = firefox_index_at(table, &columns[SOURCE], row,
 										 r->text->source_files.count);
 		Frame function = {
@@ -159,13 +177,13 @@ read_functions(StackReader *r)
 				source >= r->text->source_files.count
 					? name_at(r, table, &columns[FILE_NAME], row)
 					: name_of_string(r, r->text->source_files.items[source]),
-			.module = resource < r->modules.count ? r->modules.items[resource]
-												  : NO_STRING,
+			.module = resource.module,
 			.line = position_at(&columns[LINE], row),
 			.column = position_at(&columns[COLUMN], row),
 		};
 
 		VECTOR_PUSH(r->functions) = function;
+		VECTOR_PUSH(r->function_libraries) = resource.library;
 	}
 	firefox_free_columns(columns, lengthof(columns));
 }
@@ -202,13 +220,30 @@ function_at_location(StackReader *r, IdMap *known, uint32 string)
  * Replace it by the address within the library.
  */
 static void
-place_in_library(StackReader *r, Frame *frame, uint32 library, int64 address)
+place_in_library(StackReader *r, Frame *frame, uint32 number, int64 address)
 {
-	if (library < r->libraries->count && frame->module == NO_STRING)
-		frame->module = r->libraries->items[library].name;
+	const Library *library =
+		number < r->libraries->count ? &r->libraries->items[number] : NULL;
+
+	if (library && frame->module == NO_STRING)
+		frame->module = library->module;
 	if (address >= 0 &&
 		str_starts_with(string_at(r->p, frame->name), STR("0x")))
-		profile_name_by_address(r->p, frame, address);
+		firefox_name_by_address(r->p, frame, library, address);
+}
+
+/*
+ * A raw profile has the address that a call returns to.  The Firefox Profiler
+ * and samply move it back into the call when they write a processed one.
+ */
+static Frame
+as_raw_caller(StackReader *r, Frame frame)
+{
+	BuildAddress place;
+
+	if (frame_is_unnamed(r->p, &frame, &place) && place.address > 0)
+		profile_name_by_address(r->p, &frame, place.address - 1);
+	return frame;
 }
 
 static void
@@ -233,25 +268,34 @@ read_frames(StackReader *r)
 	what = &columns[columns[LOCATION].is_present ? LOCATION : FUNCTION];
 	for (uint32 row = 0; row < what->cells.count; row++)
 	{
+		uint32 library = firefox_index_at(table, &columns[LIBRARY], row,
+										  r->libraries->count);
+		bool is_raw = what == &columns[LOCATION];
 		Frame frame;
 
-		if (what == &columns[LOCATION])
+		if (is_raw)
 			frame = function_at_location(
 				r, &locations,
 				required_index_at(table, what, row, r->text->strings.count));
 		else
-			frame = r->functions.items[required_index_at(table, what, row,
-														 r->functions.count)];
-		place_in_library(r, &frame,
-						 firefox_index_at(table, &columns[LIBRARY], row,
-										  r->libraries->count),
-						 cell_at(&columns[ADDRESS], row));
+		{
+			uint32 function =
+				required_index_at(table, what, row, r->functions.count);
+
+			frame = r->functions.items[function];
+			if (library == NOT_FOUND)
+				library = r->function_libraries.items[function];
+		}
+		place_in_library(r, &frame, library, cell_at(&columns[ADDRESS], row));
 		if (position_at(&columns[LINE], row) > 0)
 		{
 			frame.line = position_at(&columns[LINE], row);
 			frame.column = position_at(&columns[COLUMN], row);
 		}
 		VECTOR_PUSH(r->frames) = profile_frame(r->p, frame);
+		VECTOR_PUSH(r->calling_frames) =
+			is_raw ? profile_frame(r->p, as_raw_caller(r, frame))
+				   : VECTOR_LAST(r->frames);
 	}
 	firefox_free_columns(columns, lengthof(columns));
 }
@@ -268,6 +312,7 @@ read_stack_table(StackReader *r, FirefoxStacks *result)
 	};
 	Column columns[] = {{"frame"}, {"prefix"}, {"prefixOffset"}};
 	Part table = r->tables->stacks;
+	VECTOR(uint32) calling_stacks = {0}; /* by row, as the prefix of another */
 
 	firefox_read_table(table, columns, lengthof(columns));
 	firefox_require_column(table, &columns[FRAME]);
@@ -280,16 +325,18 @@ read_stack_table(StackReader *r, FirefoxStacks *result)
 		uint32 prefix = firefox_index_at(table, &columns[PREFIX], row, row);
 		uint32 back =
 			firefox_index_at(table, &columns[PREFIX_OFFSET], row, row + 1);
-		uint32 stack;
+		uint32 callers;
 
 		if (back != NOT_FOUND && back > 0)
 			prefix = row - back;
-		stack = profile_call(
-			r->p,
-			prefix < result->stacks.count ? result->stacks.items[prefix] : ROOT,
-			r->frames.items[frame]);
-		VECTOR_PUSH(result->stacks) = stack;
+		callers =
+			prefix < calling_stacks.count ? calling_stacks.items[prefix] : ROOT;
+		VECTOR_PUSH(result->stacks) =
+			profile_call(r->p, callers, r->frames.items[frame]);
+		VECTOR_PUSH(calling_stacks) =
+			profile_call(r->p, callers, r->calling_frames.items[frame]);
 	}
+	VECTOR_FREE(calling_stacks);
 	firefox_free_columns(columns, lengthof(columns));
 }
 
@@ -313,7 +360,9 @@ firefox_read_stacks(Profile *p, const FirefoxTables *tables,
 	read_functions(&r);
 	read_frames(&r);
 	read_stack_table(&r, result);
-	VECTOR_FREE(r.modules);
+	VECTOR_FREE(r.resources);
+	VECTOR_FREE(r.function_libraries);
+	VECTOR_FREE(r.calling_frames);
 	VECTOR_FREE(r.functions);
 	VECTOR_FREE(r.frames);
 }

@@ -52,6 +52,9 @@ typedef enum OtlpTable
 	OTLP_STACKS = 7
 } OtlpTable;
 
+#define OTLP_MAPPING_START 1
+#define OTLP_MAPPING_LIMIT 2
+#define OTLP_MAPPING_OFFSET 3
 #define OTLP_MAPPING_FILE 4
 #define OTLP_MAPPING_ATTRIBUTES 5
 

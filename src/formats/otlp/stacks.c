@@ -37,31 +37,60 @@ otlp_name(OtlpStacks *s, uint64 index, Span place)
 	return look_up(s, &s->names, OTLP_STRINGS, index, place, read_name);
 }
 
-/* Returns the mapping's file, which is the module of its frames. */
+/* The best of the ids among a mapping's attributes. */
 static StringId
+read_build(OtlpStacks *s, Str attributes)
+{
+	/* "profiling" is the former name of "htlhash". */
+	static const char *const keys[] = {
+		"process.executable.build_id.gnu",
+		"process.executable.build_id.go",
+		"process.executable.build_id.htlhash",
+		"process.executable.build_id.profiling",
+	};
+
+	for (size_t i = 0; i < lengthof(keys); i++)
+	{
+		Str id = json_member_text(attributes, str_of(keys[i]));
+
+		if (is_build_id(id))
+			return profile_name(s->p, id);
+	}
+	return NO_STRING;
+}
+
+static uint32
 read_mapping(OtlpStacks *s, Span message)
 {
-	StringId file = NO_STRING;
+	FlatMessage flat = protobuf_flat_span(message, OTLP_MAPPING_OFFSET);
+	Mapping mapping = {.start = flat.fields[OTLP_MAPPING_START],
+					   .limit = flat.fields[OTLP_MAPPING_LIMIT],
+					   .offset = flat.fields[OTLP_MAPPING_OFFSET]};
 	ProtobufField field;
 	Str attributes;
 
 	while (protobuf_next(&message, &field))
 	{
 		if (field.number == OTLP_MAPPING_FILE)
-			file = otlp_name(s, protobuf_integer(&field), field.place);
+			mapping.module =
+				otlp_name(s, protobuf_integer(&field), field.place);
 		else if (field.number == OTLP_MAPPING_ATTRIBUTES)
 			otlp_add_listed(s->d, &field, &s->attribute, &s->attributes);
 	}
 	attributes = json_object_finish(&s->attributes, format_name(FORMAT_OTLP));
 	if (attributes.data)
 	{
-		otlp_count_use(s->d, string_at(s->p, file).len);
-		json_object_add(&s->mappings, string_at(s->p, file), attributes);
+		Str file = string_at(s->p, mapping.module);
+
+		otlp_count_use(s->d, file.len);
+		json_object_add(&s->mappings, file, attributes);
 		check_limit(s->mappings.text.len, MAX_INPUT_BYTES,
 					"size in bytes of labels and metadata");
+		mapping.build = read_build(s, attributes);
 		str_free(attributes);
 	}
-	return file;
+	VECTOR_PUSH(s->mapping_list) = mapping;
+	return s->mapping_list.count - 1;
 }
 
 static void
@@ -104,10 +133,10 @@ read_frame_attributes(OtlpStacks *s, Span location)
 }
 
 static void
-add_frame(OtlpStacks *s, Frame frame, uint64 address)
+add_frame(OtlpStacks *s, Frame frame, const Mapping *mapping, uint64 address)
 {
 	if (frame.name == NO_STRING)
-		profile_name_by_address(s->p, &frame, address);
+		name_by_mapping(s->p, &frame, mapping, address);
 	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
 	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
 }
@@ -118,23 +147,24 @@ read_location(OtlpStacks *s, Span message)
 	FlatMessage flat = protobuf_flat_span(message, OTLP_LOCATION_ADDRESS);
 	uint64 address = flat.fields[OTLP_LOCATION_ADDRESS];
 	uint32 first = s->location_frames.count;
-	Frame frame = {0};
+	uint32 number =
+		look_up(s, &s->mapping_numbers, OTLP_MAPPINGS,
+				flat.fields[OTLP_LOCATION_MAPPING], message, read_mapping);
+	const Mapping *mapping = &s->mapping_list.items[number];
+	Frame frame = {.module = mapping->module};
 	ProtobufField field;
 
-	frame.module =
-		look_up(s, &s->modules, OTLP_MAPPINGS,
-				flat.fields[OTLP_LOCATION_MAPPING], message, read_mapping);
 	frame.attributes = read_frame_attributes(s, message);
 	while (protobuf_next(&message, &field))
 	{
 		if (field.number == OTLP_LOCATION_LINE)
 		{
 			read_line(s, &field, &frame);
-			add_frame(s, frame, address);
+			add_frame(s, frame, mapping, address);
 		}
 	}
 	if (s->location_frames.count == first)
-		add_frame(s, frame, address);
+		add_frame(s, frame, mapping, address);
 	VECTOR_PUSH(s->location_frames) = NOT_FOUND;
 	return first;
 }

@@ -5,8 +5,8 @@
 #ifndef PROFILE_OTLP_STACKS_H
 #define PROFILE_OTLP_STACKS_H
 
+#include "formats/mapping.h"
 #include "formats/otlp/attributes.h"
-#include "model/profile.h"
 
 /* Start it zeroed, but for the first two. */
 typedef struct OtlpStacks
@@ -16,9 +16,11 @@ typedef struct OtlpStacks
 
 	/* What each index into the dictionary has become. */
 	IdMap names;
-	IdMap modules;
-	IdMap locations; /* a position in location_frames */
+	IdMap mapping_numbers; /* a position in mapping_list */
+	IdMap locations;	   /* a position in location_frames */
 	IdMap stacks;
+
+	VECTOR(Mapping) mapping_list;
 
 	/* Each location's frames, innermost first, and then NOT_FOUND. */
 	VECTOR(uint32) location_frames;

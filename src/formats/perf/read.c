@@ -14,14 +14,14 @@
 
 #include "base/decimal.h"
 #include "formats/lines.h"
+#include "formats/perf/binaries.h"
 #include "formats/perf/events.h"
 #include "formats/perf/extras.h"
+#include "formats/perf/header.h"
 #include "formats/perf/line.h"
 #include "formats/perf/messages.h"
 #include "json/object.h"
 #include "model/timeline.h"
-
-#define NANOSECOND_DIGITS 9
 
 /* A tab, and an address padded to 16 digits. */
 #define CHAIN_PREFIX_BYTES 17
@@ -31,12 +31,21 @@
 /* At most; see shows_deltas(). */
 #define DELTAS_PER_STEP_BACK 8
 
+/* What a frame's line says, wherever it stands. */
+typedef struct FrameLine
+{
+	uint32 frame;
+	bool lacks_name;
+	uint64 address;
+} FrameLine;
+
 typedef struct PerfReader
 {
 	Profile *profile;
 	Lines lines;
 	bool accept_unpadded; /* see perf_split_heading() */
 	bool has_deltas;	  /* see shows_deltas() */
+	bool absolute_chains; /* see PerfBinaries */
 	int64 time;			  /* of the last record that had one */
 
 	/* What the headings so far were like. */
@@ -51,16 +60,20 @@ typedef struct PerfReader
 
 	/* Each Dict numbers the items of the array after it. */
 	Dict frame_lines;
-	VECTOR(uint32) frames;
+	VECTOR(FrameLine) frames;
 	Dict cpus;
 	VECTOR(StringId) cpu_labels;
 	JsonObject object;
 
+	PerfHeader header;
+	PerfBinaries binaries;
 	PerfEvents events;
 	int64 message_lines;
 
 	VECTOR(uint32) chain; /* of the last record, leaf first */
 	uint32 heading_frame; /* or NOT_FOUND; counts only without a chain */
+	uint32 process;
+	bool after_user_frame; /* so the next one is a caller */
 	bool in_record;
 } PerfReader;
 
@@ -134,7 +147,7 @@ is_comment(Lines lines, const PerfHeading *h)
 			!(chain_follows(lines) || (h->fields > 1 && is_heading(line, h))));
 }
 
-static uint32
+static FrameLine
 read_frame(PerfReader *r, Str text)
 {
 	Profile *p = r->profile;
@@ -145,7 +158,11 @@ read_frame(PerfReader *r, Str text)
 	{
 		Frame frame = {.name = lines_name(&r->lines, p, parts.symbol),
 					   .module = lines_name(&r->lines, p, parts.library)};
+		FrameLine line = {.lacks_name =
+							  parts.symbol.len == 0 ||
+							  str_equal(parts.symbol, STR("[unknown]"))};
 
+		parse_hex(parts.address, &line.address);
 		if (frame.name == NO_STRING)
 		{
 			char name[sizeof("0x") + 2 * sizeof(uint64)];
@@ -155,19 +172,45 @@ read_frame(PerfReader *r, Str text)
 			frame.name = profile_name(p, str_of(name));
 			frame.stand_ins = NAME_IS_ADDRESS;
 		}
-		VECTOR_PUSH(r->frames) = profile_frame(p, frame);
+		line.frame = profile_frame(p, frame);
+		VECTOR_PUSH(r->frames) = line;
 	}
 	return r->frames.items[number];
 }
 
+static uint32
+place_frame(PerfReader *r, FrameLine line, bool is_absolute)
+{
+	if (!line.lacks_name || r->binaries.mappings.count == 0)
+		return line.frame;
+	return perf_place_frame(
+		&r->binaries, line.frame,
+		(PerfPlace){line.address, is_absolute,
+					r->after_user_frame && !r->header.has_call_addresses,
+					r->process});
+}
+
 static inline void
-add_to_chain(PerfReader *r, uint32 frame)
+add_to_chain(PerfReader *r, FrameLine line)
 {
 	if (unlikely(!r->in_record))
 		lines_fail(&r->lines, "a frame has no record's heading before it; the "
 							  "fields must include comm, tid, time or event");
 	check_limit(r->chain.count + 1, MAX_STACK_DEPTH, "stack depth");
-	VECTOR_PUSH(r->chain) = frame;
+	VECTOR_PUSH(r->chain) = place_frame(r, line, r->absolute_chains);
+
+	/* The frame below the kernel's is where the program was interrupted. */
+	r->after_user_frame = !is_kernel_address(line.address);
+}
+
+static void
+add_new_to_chain(PerfReader *r, Str text)
+{
+	FrameLine line = read_frame(r, text);
+
+	perf_judge_chain(&r->binaries, frame_at(r->profile, line.frame)->module,
+					 line.address);
+	add_to_chain(r, line);
 }
 
 /* Reads what -F +srcline prints below a frame, if this line is that. */
@@ -178,12 +221,15 @@ read_source(PerfReader *r)
 	uint32 *last =
 		r->chain.count > 0 ? &VECTOR_LAST(r->chain) : &r->heading_frame;
 	PerfSource source;
+	BuildAddress place;
 	Frame frame;
 	int64 line;
 
 	if (*last == NOT_FOUND || !perf_split_source(r->lines.line, &source))
 		return false;
 	frame = *frame_at(p, *last);
+	if (frame_is_unnamed(p, &frame, &place))
+		return true;
 	frame.file = lines_name(&r->lines, p, source.file);
 	if (decimal_to_int64(source.line, 0, &line, NULL) && line <= PG_INT32_MAX)
 		frame.line = (int32) line;
@@ -207,6 +253,7 @@ end_record(PerfReader *r)
 			profile_call(r->profile, stack, r->chain.items[--r->chain.count]);
 	VECTOR_LAST(r->profile->samples).stack = stack;
 	r->heading_frame = NOT_FOUND;
+	r->after_user_frame = false;
 	r->in_record = false;
 }
 
@@ -302,12 +349,16 @@ begin_record(PerfReader *r, const PerfHeading *h)
 {
 	Sample sample = {.offset = NO_TIME};
 	int64 period = NO_PERIOD;
+	int64 process = 0;
 
 	end_record(r);
 	if (h->time.len > 0)
 		sample.offset = read_time(r, h->time);
 	if (is_side_band(h))
+	{
+		perf_read_mapping(&r->binaries, &r->lines);
 		return;
+	}
 	if (h->period.len > 0 && !decimal_to_int64(h->period, 0, &period, NULL))
 		lines_fail(&r->lines, "period %s is out of range",
 				   str_for_message(h->period));
@@ -319,8 +370,11 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	sample.labels = read_cpu(r, h->cpu);
 
 	profile_add_sample(r->profile, sample);
+	if (r->binaries.mappings.count > 0)
+		decimal_to_int64(h->pid.len > 0 ? h->pid : h->tid, 0, &process, NULL);
+	r->process = (uint32) process;
 	if (h->frame.len > 0)
-		r->heading_frame = read_frame(r, h->frame);
+		r->heading_frame = place_frame(r, read_frame(r, h->frame), true);
 	r->has_commands |= h->command.len > 0;
 	r->has_unpadded_tids |= h->tid_unpadded;
 	r->lacks_tids |= h->tid.len == 0;
@@ -351,12 +405,16 @@ read_new_line(PerfReader *r)
 	if (is_chain_line(line))
 	{
 		r->has_tabs = true;
-		add_to_chain(r, read_frame(r, line));
+		add_new_to_chain(r, line);
 		return;
 	}
 	h = perf_split_heading(line, r->accept_unpadded);
 	if (is_comment(r->lines, &h))
+	{
+		perf_read_header_line(&r->header, line);
+		perf_read_build_id(&r->binaries, &r->lines);
 		return;
+	}
 	if (r->profile->samples.count == 0)
 		r->bare = !is_heading(line, &h) && chain_follows(r->lines) &&
 				  h.time.len + h.event.len + h.rest.len == 0;
@@ -365,7 +423,7 @@ read_new_line(PerfReader *r)
 	{
 		if (!r->bare && perf_split_frame(line, &frame))
 		{
-			add_to_chain(r, read_frame(r, line));
+			add_new_to_chain(r, line);
 			return;
 		}
 		if (read_source(r))
@@ -379,9 +437,8 @@ read_new_line(PerfReader *r)
 	begin_record(r, &h);
 }
 
-/* perf's clock is not the time of day, so the start stays unknown. */
 static void
-count_from_first_record(Profile *p)
+count_from_first_record(Profile *p, const PerfHeader *header)
 {
 	int64 first = timeline_first_offset(p);
 	int64 duration = 0;
@@ -391,7 +448,7 @@ count_from_first_record(Profile *p)
 	timeline_shift(p, first);
 	for (uint32 i = 0; i < p->samples.count; i++)
 		duration = Max(duration, p->samples.items[i].offset);
-	profile_set_extent(p, NO_TIME, duration);
+	profile_set_extent(p, perf_time_of_day(header, first), duration);
 }
 
 static void
@@ -401,7 +458,9 @@ read_records(PerfReader *r, Str text, bool accept_unpadded, bool has_deltas)
 					  .lines = lines_open(text, FORMAT_PERF),
 					  .accept_unpadded = accept_unpadded,
 					  .has_deltas = has_deltas,
+					  .absolute_chains = r->binaries.saw_absolute_chain,
 					  .heading_frame = NOT_FOUND};
+	r->binaries.p = r->profile;
 	while (lines_next(&r->lines))
 	{
 		Str line = r->lines.line;
@@ -418,23 +477,24 @@ read_records(PerfReader *r, Str text, bool accept_unpadded, bool has_deltas)
 Profile *
 read_perf(Str text, Notice *notice)
 {
-	PerfReader r;
+	PerfReader r = {0};
 
 	if (is_perf_data(text))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a perf.data file cannot be read as it is"),
 				errdetail("It holds addresses, whose names are known only on "
 						  "the machine that recorded it."),
-				errhint("Run \"perf script\" there, and load its output."));
+				errhint("Run \"pgprofile load\" there, or load the output of "
+						"\"perf script\"."));
 
 	/* If the file turns out to have no tids, "worker 1" was all command. */
 	read_records(&r, text, true, false);
 	if (r.has_unpadded_tids && r.lacks_tids)
 		read_records(&r, text, false, false);
-	if (shows_deltas(&r))
-		read_records(&r, text, r.accept_unpadded, true);
+	if (shows_deltas(&r) || r.binaries.saw_absolute_chain != r.absolute_chains)
+		read_records(&r, text, r.accept_unpadded, shows_deltas(&r));
 	perf_weigh_records(&r.events, r.profile);
-	count_from_first_record(r.profile);
+	count_from_first_record(r.profile, &r.header);
 
 	notice_add(notice, r.message_lines, "passed over", "line",
 			   "of perf's own messages");

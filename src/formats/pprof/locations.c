@@ -25,7 +25,7 @@ find_inlined_frames(const Profile *p)
 }
 
 PprofLocations
-pprof_find_locations(const Profile *p)
+pprof_find_locations(const Profile *p, const PprofBuilds *builds)
 {
 	const TreeNode *nodes = p->stacks.nodes.items;
 	uint32 count = p->stacks.nodes.count;
@@ -38,10 +38,13 @@ pprof_find_locations(const Profile *p)
 	{
 		TreeNode node = nodes[n];
 
-		/* A location has one mapping. */
-		bool joins = inlined[node.frame] && node.parent != ROOT &&
-					 frame_at(p, node.frame)->module ==
-						 frame_at(p, nodes[node.parent].frame)->module;
+		/* A location has one mapping and one address. */
+		bool joins =
+			inlined[node.frame] && node.parent != ROOT &&
+			builds->addresses[node.frame].mapping_id == 0 &&
+			builds->addresses[nodes[node.parent].frame].mapping_id == 0 &&
+			frame_at(p, node.frame)->module ==
+				frame_at(p, nodes[node.parent].frame)->module;
 		uint32 *first = idmap_slot(
 			&firsts,
 			id_pair(joins ? found.firsts[node.parent] : ROOT, node.frame));

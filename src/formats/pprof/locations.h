@@ -9,7 +9,7 @@
 #ifndef PROFILE_PPROF_LOCATIONS_H
 #define PROFILE_PPROF_LOCATIONS_H
 
-#include "model/profile.h"
+#include "formats/pprof/builds.h"
 
 typedef struct PprofLocations
 {
@@ -23,7 +23,8 @@ typedef struct PprofLocations
 	VECTOR(uint32) leaves; /* by id - 1, a node that has the location */
 } PprofLocations;
 
-extern PprofLocations pprof_find_locations(const Profile *p);
+extern PprofLocations pprof_find_locations(const Profile *p,
+										   const PprofBuilds *builds);
 
 /* The id of the location that ends at a node.  Ids count from 1. */
 extern uint32 pprof_location_id(PprofLocations *locations, uint32 node);

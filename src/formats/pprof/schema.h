@@ -40,6 +40,9 @@ enum
 	/* Of a mapping, a location or a function. */
 	ENTRY_ID = 1,
 
+	MAPPING_START = 2,
+	MAPPING_LIMIT = 3,
+	MAPPING_OFFSET = 4,
 	MAPPING_FILE = 5,
 	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,

@@ -24,19 +24,35 @@ define_id(IdMap *map, uint64 id, uint32 value, const char *what, Span place)
 void
 pprof_read_mapping(PprofSymbols *s, ProtobufField *field)
 {
-	FlatMessage mapping = protobuf_flat_message(field, MAPPING_BUILD_ID);
-	StringId file = pprof_name_field(s->strings, &mapping, MAPPING_FILE);
-	StringId build_id =
-		pprof_string_field(s->strings, &mapping, MAPPING_BUILD_ID);
+	FlatMessage flat = protobuf_flat_message(field, MAPPING_BUILD_ID);
+	uint32 known = idmap_find(&s->mapping_numbers, flat.fields[ENTRY_ID]);
+	Mapping mapping = {
+		.module = pprof_name_field(s->strings, &flat, MAPPING_FILE),
+		.build = pprof_string_field(s->strings, &flat, MAPPING_BUILD_ID),
+		.start = flat.fields[MAPPING_START],
+		.limit = flat.fields[MAPPING_LIMIT],
+		.offset = flat.fields[MAPPING_OFFSET],
+	};
 
-	if (idmap_find(&s->modules, mapping.fields[ENTRY_ID]) == file)
+	if (known != NOT_FOUND && s->mappings.items[known].module == mapping.module)
+	{
 		s->repeated_definitions++;
+
+		/* If the two differ, nothing tells which one an address is in. */
+		if (memcmp(&s->mappings.items[known], &mapping, sizeof(Mapping)) != 0)
+			s->mappings.items[known].build = NO_STRING;
+	}
 	else
-		define_id(&s->modules, mapping.fields[ENTRY_ID], file, "mapping",
-				  field->place);
-	if (build_id != NO_STRING)
-		json_object_add_string(&s->build_ids, pprof_for_json(s->strings, file),
-							   pprof_for_json(s->strings, build_id));
+	{
+		define_id(&s->mapping_numbers, flat.fields[ENTRY_ID], s->mappings.count,
+				  "mapping", field->place);
+		check_limit(s->mappings.count + 1, MAX_ITEMS, "number of mappings");
+		VECTOR_PUSH(s->mappings) = mapping;
+	}
+	if (mapping.build != NO_STRING)
+		json_object_add_string(&s->build_ids,
+							   pprof_for_json(s->strings, mapping.module),
+							   pprof_for_json(s->strings, mapping.build));
 }
 
 /* "go build -pgo" finds a call by its distance from this line. */
@@ -119,13 +135,17 @@ read_line(PprofSymbols *s, const ProtobufField *field)
 static void
 add_location_frame(PprofSymbols *s, const FlatMessage *location, Frame frame)
 {
-	uint32 module = idmap_find(&s->modules, location->fields[LOCATION_MAPPING]);
+	uint32 number =
+		idmap_find(&s->mapping_numbers, location->fields[LOCATION_MAPPING]);
 
 	/* Go's pprof too takes a mapping that is not defined for none. */
-	frame.module = module == NOT_FOUND ? NO_STRING : module;
+	Mapping mapping =
+		number == NOT_FOUND ? (Mapping){0} : s->mappings.items[number];
+
+	frame.module = mapping.module;
 	if (frame.name == NO_STRING)
-		profile_name_by_address(s->p, &frame,
-								location->fields[LOCATION_ADDRESS]);
+		name_by_mapping(s->p, &frame, &mapping,
+						location->fields[LOCATION_ADDRESS]);
 	check_limit(s->location_frames.count + 1, MAX_ITEMS, "number of frames");
 	VECTOR_PUSH(s->location_frames) = profile_frame(s->p, frame);
 }

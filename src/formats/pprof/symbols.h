@@ -6,6 +6,7 @@
 #ifndef PROFILE_PPROF_SYMBOLS_H
 #define PROFILE_PPROF_SYMBOLS_H
 
+#include "formats/mapping.h"
 #include "formats/notice.h"
 #include "formats/pprof/strings.h"
 
@@ -24,7 +25,8 @@ typedef struct PprofSymbols
 	JsonObject build_ids; /* by the mapping's file */
 	int64 repeated_definitions;
 
-	IdMap modules; /* by mapping id */
+	IdMap mapping_numbers;
+	VECTOR(Mapping) mappings;
 	IdMap function_numbers;
 	VECTOR(Frame) functions;
 	uint32 idless_functions; /* see function_of() */

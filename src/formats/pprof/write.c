@@ -2,8 +2,9 @@
  * pprof/write.c
  *		Writes pprof's profile.proto, gzipped.
  *
- * Each frame is a line of a location, and each module a mapping.  pprof has no
- * threads or times, so samples that differ in nothing else are summed.
+ * Each frame is a line of a location, and each module a mapping; builds.h has
+ * the exception.  pprof has no threads or times, so samples that differ in
+ * nothing else are summed.
  */
 #include "base/decimal.h"
 #include "base/gzip.h"
@@ -31,6 +32,7 @@ typedef struct PprofWriter
 	StringInfoData inner;	/* a field of that message */
 
 	uint32 metric_order[MAX_METRICS];
+	PprofBuilds builds;
 	PprofLocations locations;
 
 	Dict strings;
@@ -260,12 +262,36 @@ put_samples(PprofWriter *w)
 				   &sums[i * metrics]);
 }
 
-static uint32
-mapping_id(PprofWriter *w, Dict *mappings, StringId module)
+static void
+put_builds(PprofWriter *w)
 {
-	uint32 known = mappings->keys.count;
-	uint32 id = dict_add(mappings, &module, sizeof(module)) + 1;
+	for (uint32 i = 0; i < w->builds.mappings.count; i++)
+	{
+		const PprofBuild *build = &w->builds.mappings.items[i];
 
+		wire_put_integer(&w->message, ENTRY_ID, i + 1);
+		put_nonzero(&w->message, MAPPING_START, build->mapping.start);
+		put_nonzero(&w->message, MAPPING_LIMIT, build->mapping.limit);
+		put_nonzero(&w->message, MAPPING_OFFSET, build->mapping.offset);
+		put_nonzero(&w->message, MAPPING_FILE,
+					string_index(w, build->mapping.module));
+		wire_put_integer(&w->message, MAPPING_BUILD_ID,
+						 text_index(w, build->id));
+		put_message(&w->file, PPROF_MAPPING, &w->message);
+	}
+}
+
+/* The mappings of named frames follow those of the builds. */
+static uint32
+mapping_id(PprofWriter *w, Dict *mappings, uint32 frame)
+{
+	StringId module = frame_at(w->p, frame)->module;
+	uint32 known = w->builds.mappings.count + mappings->keys.count;
+	uint32 id = w->builds.addresses[frame].mapping_id;
+
+	if (id == 0)
+		id = w->builds.mappings.count +
+			 dict_add(mappings, &module, sizeof(module)) + 1;
 	if (id > known)
 	{
 		wire_put_integer(&w->message, ENTRY_ID, id);
@@ -326,25 +352,30 @@ put_locations(PprofWriter *w)
 {
 	const Profile *p = w->p;
 	const TreeNode *nodes = p->stacks.nodes.items;
+	const PprofAddress *addresses = w->builds.addresses;
 	uint32 *function_ids = new_array(uint32, p->frames.keys.count);
 	Dict mappings = {0};
 	Dict functions = {0};
 
+	put_builds(w);
 	for (uint32 f = 0; f < p->frames.keys.count; f++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		mapping_id(w, &mappings, frame_at(p, f)->module);
-		function_ids[f] = function_id(w, &functions, frame_at(p, f));
+		mapping_id(w, &mappings, f);
+		if (addresses[f].mapping_id == 0 || addresses[f].needs_line)
+			function_ids[f] = function_id(w, &functions, frame_at(p, f));
 	}
 	for (uint32 i = 0; i < w->locations.leaves.count; i++)
 	{
 		uint32 leaf = w->locations.leaves.items[i];
-		uint32 mapping =
-			mapping_id(w, &mappings, frame_at(p, nodes[leaf].frame)->module);
+		uint32 mapping = mapping_id(w, &mappings, nodes[leaf].frame);
 
 		wire_put_integer(&w->message, ENTRY_ID, i + 1);
 		wire_put_integer(&w->message, LOCATION_MAPPING, mapping);
-		for (uint32 n = leaf; n != w->locations.callers[leaf];
+		put_nonzero(&w->message, LOCATION_ADDRESS,
+					addresses[nodes[leaf].frame].address);
+		for (uint32 n = leaf; n != w->locations.callers[leaf] &&
+							  function_ids[nodes[n].frame] != 0;
 			 n = nodes[n].parent)
 		{
 			const Frame *frame = frame_at(p, nodes[n].frame);
@@ -447,12 +478,13 @@ append_gzipped(StringInfo out, Str data)
 void
 write_pprof(StringInfo out, const Profile *p)
 {
-	PprofWriter w = {.p = p, .locations = pprof_find_locations(p)};
+	PprofWriter w = {.p = p, .builds = pprof_find_builds(p)};
 	const Metric *metrics = p->metrics.items;
 	Str period_type;
 	Str period_unit;
 	bool has_period_type;
 
+	w.locations = pprof_find_locations(p, &w.builds);
 	initStringInfo(&w.file);
 	initStringInfo(&w.message);
 	initStringInfo(&w.inner);

@@ -37,6 +37,8 @@ typedef struct SentryDocument
 	bool absolute_times;
 	bool relative_times;
 
+	bool has_extra_key;
+
 	/* Whether the extra key states what is otherwise derived. */
 	bool stated;
 	int64 elapsed_at_start; /* what samples count at the stated start */

@@ -125,6 +125,7 @@ read_sentry_extra(JsonCursor *c, SentryDocument *doc)
 {
 	Profile *p = doc->p;
 
+	doc->has_extra_key = true;
 	json_enter_object(c);
 	while (json_next_key(c))
 	{

@@ -9,6 +9,7 @@
 #include "formats/reader.h"
 
 #include "formats/sentry/document.h"
+#include "formats/sentry/images.h"
 #include "model/timeline.h"
 
 #define UTF8_BOM STR("\xEF\xBB\xBF")
@@ -167,6 +168,8 @@ resolve_indexes(SentryDocument *doc)
 	resolve_sentry_stacks(doc);
 	VECTOR_FREE(doc->waiting_frames);
 	stacks = doc->stacks.count;
+	if (!doc->has_extra_key)
+		sentry_place_stacks(p, doc->stacks.items, stacks);
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
 		Sample *sample = &p->samples.items[i];

@@ -10,6 +10,7 @@
 
 #include "utils/builtins.h"
 
+#include "formats/sentry/images.h"
 #include "formats/sentry/rules.h"
 #include "json/writer.h"
 #include "model/timeline.h"
@@ -22,7 +23,9 @@ typedef struct SentryWriter
 	StringInfo scratch;
 	uint32 *stack_ids; /* by node: one more than its index, or 0 */
 	Transactions *transactions;
+	SentFrames sent;
 	int64 elapsed_at_start;
+	bool has_extra_key;
 	bool absolute_times;
 	bool stated;		 /* weights and extent are written, not derived */
 	bool scoped_threads; /* so an id alone may not tell threads apart */
@@ -99,7 +102,12 @@ write_frames(SentryWriter *w)
 {
 	begin_array_member(w->out, STR("frames"));
 	for (uint32 i = 0; i < w->p->frames.keys.count && has_room(w); i++)
-		write_sentry_frame(w->out, w->p, frame_at(w->p, i), true);
+	{
+		if (w->sent.frames)
+			write_sentry_frame(w->out, w->sent.p, &w->sent.frames[i], true);
+		else
+			write_sentry_frame(w->out, w->p, frame_at(w->p, i), true);
+	}
 	json_end_array(w->out);
 }
 
@@ -421,6 +429,12 @@ choose_keys(SentryWriter *w)
 		w->stated = !understood || !is_derivable(p, start);
 	for (uint32 t = 1; t < p->threads.count; t++)
 		w->scoped_threads |= p->threads.items[t].scope != NO_STRING;
+	w->has_extra_key = w->stated || p->format != FORMAT_SENTRY;
+	if (!w->has_extra_key)
+	{
+		w->sent = sentry_frames_as_sent(p);
+		w->has_extra_key = w->sent.needs_extra_key;
+	}
 }
 
 bool
@@ -459,7 +473,7 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 	write_threads(&w);
 	json_write_members(out, rest);
 	json_end_object(out);
-	if (w.stated || p->format != FORMAT_SENTRY)
+	if (w.has_extra_key)
 		write_extra(&w);
 	json_end_object(out);
 	return has_room(&w);
