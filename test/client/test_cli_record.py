@@ -313,3 +313,60 @@ def test_a_recording_that_cannot_be_stored_is_kept(cli):
     assert cli.stored() == [(str(kept), 5)]
     kept.unlink()
     kept.parent.rmdir()
+
+
+STRIPPED = """#include <time.h>
+void spin(void) { while (clock() < CLOCKS_PER_SEC / 10) for (volatile int i = 0; i < 999999; i++); }
+int main(void) { spin(); }"""
+
+
+def assert_addresses_of_stripped(cli, record, flags):
+    """Two runs have one frame for the call in main, and their leaves lie in spin."""
+    def run(*command, **options):
+        return subprocess.run(command, cwd=cli.directory, check=True, capture_output=True,
+                              text=True, **options).stdout
+
+    run("cc", "-fPIE", flags, "-Wl,--build-id=0x" + "ab" * 20, "-xc", "-", "-o", "full",
+        input=STRIPPED)
+    run("strip", "full", "-o", "app")
+    code = run("objdump", "-dF", "--no-show-raw-insn", "full")
+    (spin_address, spin), (_, main) = (
+        [int(n, 16) for n in re.search(rf"(\w+) <{name}> \(File Offset: (\w+)\):", code).groups()]
+        for name in ("spin", "main"))
+    after_call = int(re.search(r"\s(?:call|bl)\s.*<spin>.*\n *(\w+):", code)[1], 16)
+    call = hex(after_call - 1 - spin_address + spin)
+
+    before = cli.db.value("SELECT clock_timestamp()")
+    for _ in range(2):
+        record(run)
+    assert cli.db.rows("""SELECT started_at BETWEEN %s AND clock_timestamp()
+                          FROM profiles, profile_info(p)""", before) == [(True,), (True,)]
+    rows = cli.db.rows("""SELECT name, self, total
+                          FROM profile_top((SELECT profile_merge(p) FROM profiles))
+                          WHERE file = %s ORDER BY self DESC""", "build:" + "ab" * 20)
+    assert spin <= int(rows[0].name, 16) < main
+    assert {name: total for name, _, total in rows}[call] > 0.7 * sum(row.self for row in rows)
+
+
+@pytest.mark.parametrize("flags, graph", [("-pie", "fp"), ("-pie", "dwarf"), ("-no-pie", "fp")])
+def test_a_stripped_program_keeps_its_addresses(cli, program, flags, graph):
+    assert_addresses_of_stripped(
+        cli, lambda run: cli("record", "--call-graph", graph, "./app"), flags)
+
+
+def test_load_reads_perf_data(cli, program):
+    def record(run):
+        run("perf", "record", "-gN", "-e", "cpu-clock", "-k", "monotonic", "-o", "a.data", "./app")
+        cli("load", "a.data")
+
+    assert_addresses_of_stripped(cli, record, "-pie")
+
+
+def test_load_goes_on_if_perf_fails(cli):
+    cli.write("a.data", "PERFILE2")
+    cli.write("b.folded", "main 3")
+    use_perf(cli, "#!/bin/sh\nexit 1")
+    assert "a.data: perf script failed" in cli("load", "a.data", "b.folded", status=1)
+    cli.env["PATH"] = os.environ["THROWAWAY_BINDIR"]
+    assert "Install linux-perf" in cli("load", "a.data", "b.folded", status=1)
+    assert cli.stored() == [("b.folded", 3)] * 2

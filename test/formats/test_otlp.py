@@ -58,7 +58,7 @@ def test_what_a_profile_keeps(db):
     attributes = {"profile.frame.type": "go", "module_otlp": "m"}
     assert db.rows("""SELECT name, file, line, module, attributes
                       FROM t, profile_frames(p) ORDER BY 1""") == [
-        ("0xbeef", None, None, "/bin/app", {"instruction_addr": "0xbeef"}),
+        ("0xbeef", "linked:b1d", None, "/bin/app", {"instruction_addr": "0xbeef"}),
         ("main", "main.go", 11, "/bin/app", attributes),
         ("work", "w.go", 20, "/bin/app", attributes)]
     assert db.value("SELECT profile_meta(p) FROM t") == {

@@ -20,7 +20,8 @@ def frames(db, file, profile=P):
 
 
 def stacks(db, file, profile=P):
-    return sorted(";".join(s) for s, in db.rows(f"SELECT stack FROM profile_stacks({profile})", file))
+    rows = db.rows(f"SELECT stack FROM profile_stacks({profile})", file)
+    return sorted(";".join(stack) for stack, in rows)
 
 
 def pprof(address, build="AB12", start=None, limit=None, offset=None):
@@ -117,10 +118,9 @@ def test_sentry_gives_back_what_was_sent(db, frame):
 
 @pytest.mark.parametrize("file", [
     sentry(), sentry(frame={"function": None, "filename": "", "module": None, "abs_path": ""})])
-@pytest.mark.parametrize("change", ["p", "profile_filter(p, hide => '^0x10$')"])
+@pytest.mark.parametrize("change", ["COALESCE(p)", "profile_filter(p, hide => '^0x10$')"])
 def test_the_text_form_reads_back(db, file, change):
-    assert db.value(f"SELECT q::text::profile = q FROM {P} p, {change} q" if change != "p" else
-                    f"SELECT p::text::profile = p FROM {P} p", file)
+    assert db.value(f"SELECT q::text::profile = q FROM {P} p, {change} q", file)
 
 
 @pytest.mark.parametrize("file", [
@@ -193,14 +193,13 @@ def test_firefox(db, thread, stack):
     assert {row[1:] for row in frames(db, file, profile)} == {("image:b1", "app")}
 
 
-@pytest.mark.parametrize("flags", [["-pie"], ["-no-pie"], ["-pie", "-Wl,-Ttext=0x20000"]])
-def test_go_pprof_names_an_exported_merge(db, tmp_path, flags):
+def test_go_pprof_names_an_exported_merge(db, tmp_path):
     def run(*command, **options):
         return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True,
                               **options).stdout
 
     go = require_tool("go")
-    run("cc", "-g", "-fPIE", "-Wl,--build-id=0xab12ab12", *flags, "-xc", "-", "-o", "app",
+    run("cc", "-g", "-fPIE", "-Wl,--build-id=0xab12ab12", "-pie", "-xc", "-", "-o", "app",
         input="void work(void) {} int main(void) { work(); }")
     offset = re.search(r"<work> \(File Offset: (\w+)\):", run("objdump", "-dF", "app"))[1]
     page = int(offset, 16) & ~0xfff

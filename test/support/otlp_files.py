@@ -61,7 +61,8 @@ class Otlp:
     def mapping(self, file, attributes=None, place=()):
         """The place is (start, limit, offset)."""
         numbers = b"".join(field(n, value) for n, value in enumerate(place, 1))
-        return self.entry(MAPPINGS, numbers + field(4, self.string(file)) + self.listed(5, attributes))
+        return self.entry(
+            MAPPINGS, numbers + field(4, self.string(file)) + self.listed(5, attributes))
 
     def location(self, *lines, mapping=0, address=0, attributes=None):
         """Each line, innermost first, is (name, file, line)."""

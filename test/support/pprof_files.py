@@ -44,7 +44,8 @@ class Pprof:
         return self
 
     def mapping(self, id, file, build_id=None, start=None, limit=None, offset=None):
-        return self.add(3, self.message({1: id, 2: start, 3: limit, 4: offset, 5: file, 6: build_id}))
+        return self.add(3, self.message(
+            {1: id, 2: start, 3: limit, 4: offset, 5: file, 6: build_id}))
 
     def function(self, id, name, file=None, system_name=None, start_line=None):
         return self.add(5, self.message({1: id, 2: name, 3: system_name, 4: file, 5: start_line}))

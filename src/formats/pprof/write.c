@@ -270,9 +270,7 @@ put_builds(PprofWriter *w)
 		const PprofBuild *build = &w->builds.mappings.items[i];
 
 		wire_put_integer(&w->message, ENTRY_ID, i + 1);
-		put_nonzero(&w->message, MAPPING_START, build->mapping.start);
 		put_nonzero(&w->message, MAPPING_LIMIT, build->mapping.limit);
-		put_nonzero(&w->message, MAPPING_OFFSET, build->mapping.offset);
 		put_nonzero(&w->message, MAPPING_FILE,
 					string_index(w, build->mapping.module));
 		wire_put_integer(&w->message, MAPPING_BUILD_ID,

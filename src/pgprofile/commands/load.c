@@ -12,12 +12,14 @@
 
 #include "pgprofile/commands/input.h"
 #include "pgprofile/commands/insert.h"
+#include "pgprofile/commands/perf.h"
 #include "pgprofile/common/walk.h"
 
 #define CLEAR_LINE "\r\033[K"
 
 typedef struct Load
 {
+	const Options *options;
 	const Table *table;
 	Insert *insert;
 	Walk walk;
@@ -79,6 +81,20 @@ load_file(Load *load, const char *path)
 	Input *input;
 
 	load->files_begun++;
+	if (!is_stdin && fd >= 0 && is_perf_data_file(fd))
+	{
+		const char *script;
+
+		close(fd);
+		clear_progress();
+		script = perf_script(load->options, path, name);
+		if (script == NULL)
+		{
+			load->failed++;
+			return;
+		}
+		fd = open(script, O_RDONLY | O_CLOEXEC);
+	}
 	if (fd < 0)
 	{
 		pg_log_error("%s: could not open: %m", name);
@@ -101,7 +117,7 @@ load_file(Load *load, const char *path)
 int
 load_command(const Options *options)
 {
-	Load load = {0};
+	Load load = {.options = options};
 	DebugFiles *debug_files;
 	Database *db;
 

@@ -1,6 +1,6 @@
 /*
  * perf.h
- *		Recording with perf.
+ *		Recording with perf, and turning its files into text.
  *
  * The files lie in a private directory, which goes when the process ends.
  */
@@ -8,6 +8,7 @@
 #define PGPROFILE_COMMANDS_PERF_H
 
 #include "pgprofile/commands/target.h"
+#include "wire/str.h"
 
 typedef struct Recording
 {
@@ -18,5 +19,18 @@ typedef struct Recording
 
 /* Exits with a message if perf cannot record. */
 extern Recording perf_record(const Options *options, const Target *target);
+
+/* Whether an open file is a perf.data file.  Its position does not move. */
+extern bool is_perf_data_file(int fd);
+
+/*
+ * Converts such a file, and returns the path of the text, which the next call
+ * overwrites.  If perf fails, logs that under the name and returns NULL.
+ */
+extern const char *perf_script(const Options *options, const char *data,
+							   const char *name);
+
+/* Whether that text has more than comments and mappings. */
+extern bool script_has_samples(Str script);
 
 #endif

@@ -62,7 +62,7 @@ store_recording(const Target *target, const char *path, const Table *table,
 	Document script;
 	bool is_read = input_next(input, &script);
 
-	if (is_read && script.length == 0)
+	if (is_read && !script_has_samples((Str){script.bytes, script.length}))
 	{
 		pg_log_error("perf took no samples of %s", target->name);
 		pg_log_error_hint("A program is sampled only while it uses the CPU.  "
