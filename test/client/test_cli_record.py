@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from elf_files import split
 from pgprofile import FAKE_PERF, use_perf
 from throwaway import server_account
 from tools import require_tool
@@ -231,6 +232,23 @@ def test_lines(cli, program, name, compiler, prefix):
         "WHERE file = %s AND total > profile_total(p) / 3", str(source))
     assert {(name.removeprefix(prefix), line) for name, line in rows} == {
         ("main", 11), ("spin", 7), ("work", 3)}
+
+
+@pytest.mark.parametrize("options", ["", "-no-pie", "-fuse-ld=lld"])
+def test_debug_files_name_a_stripped_program(cli, program, options):
+    if "lld" in options:
+        require_tool("ld.lld")
+    source = cli.write("lines.c", WITH_LINES["lines.c"])
+    subprocess.run(["cc", "-O2", "-g", "-Wl,--build-id", *options.split(), source, "-o", "lines"],
+                   cwd=cli.directory, check=True)
+    # Under the name that the program links to, perf would find the file itself.
+    split(cli.directory / "lines").rename(cli.directory / "debug/elsewhere")
+    cli("record", "--debug-files", "debug", "-o", "out.folded", "./lines")
+    rows = cli.db.rows(
+        "SELECT name, line FROM profiles, profile_top(p, group_by => 'line') "
+        "WHERE file = %s AND total > profile_total(p) / 3", str(source))
+    assert set(rows) == {("main", 11), ("spin", 7), ("work", 3)}
+    assert "main;spin;work" in (cli.directory / "out.folded").read_text()
 
 
 def test_lines_without_inlined_functions_get_a_warning(cli):
