@@ -241,11 +241,20 @@ forest_of_pair(const Value *a, const Value *b, const MetricTotal *metric)
 	return plant((Forest){*metric, {a, b}, 2});
 }
 
+/* Whether a rule is known to drop no weight. */
+static bool
+keeps_weight(StackRule rule)
+{
+	return rule.judge == NULL || rule.focus == FOCUS_SHARES;
+}
+
 int64
 forest_total(const Value *value, uint32 metric)
 {
 	DeferredTotal *deferred;
 
+	while (value->form == VALUE_DEFERRED && keeps_weight(value->map->rule))
+		value = value->rest;
 	if (value->form != VALUE_DEFERRED)
 		return value->summary.metrics[metric].total;
 	deferred = &value->totals[metric];

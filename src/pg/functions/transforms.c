@@ -127,9 +127,8 @@ make_focus_rule(FunctionCallInfo fcinfo)
 	StackRule rule = filter_rule(
 		(FrameFilter){arg_name_test(fcinfo, 1), .hide_in_app = IN_APP_UNKNOWN});
 
-	if (rule.focus == FOCUS_STACKS)
-		rule.focus = FOCUS_SHARES;
-	return rule;
+	rule.focus = FOCUS_SHARES;
+	return PG_ARGISNULL(1) ? (StackRule){0} : rule;
 }
 
 /* (p, focus) */
