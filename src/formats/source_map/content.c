@@ -86,10 +86,10 @@ text_at(const SourceText *source, Position position)
 	Str text;
 
 	if (position.line >= source->lines.count)
-		return NO_STR;
+		return STR("");
 	line = &source->lines.items[position.line];
 	if (position.column > line->ascii)
-		return NO_STR;
+		return STR("");
 	text = slice_from(source->text, line->start + position.column);
 	text.len = Min(text.len, WINDOW_BYTES);
 	return text;
