@@ -198,7 +198,7 @@ class Service:
             f"{line} {count}\n" for line, count in zip(build.lines, counts.tolist()) if count)
 
     def overlap(self, name: str, hour: int) -> float:
-        """How much of their stacks' weight a function and the cause have in common, from 0 to 1.
+        """How much of its total or self weight a function has in common with the cause.
 
         At 1, nothing can tell them apart.  The name may be that of any hour from this one on.
         """
@@ -206,8 +206,10 @@ class Service:
             return 0
         function = int(name.removeprefix("fn_"))
         for cause, build in self.history[hour - 1:]:
-            named, planted = build.holding(function), build.holding(cause)
-            if named.any():
-                return float(build.weights[named & planted].sum()
-                             / build.weights[named | planted].sum())
+            planted = build.holding(cause)
+            if (total := build.holding(function)).any():
+                return max(
+                    float(build.weights[named & planted].sum()
+                          / build.weights[named | planted].sum())
+                    for named in (total, build.leaves == function))
         return 0

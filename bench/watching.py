@@ -131,22 +131,27 @@ def report_outcomes(report: Report, outcomes: list[Outcome]) -> None:
 
 
 def time_watch(bench: Workbench) -> None:
-    """Copy the sums of the last fleet to more services, and watch their last hour."""
-    columns = """period, at, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at,
-                 p, units, symbols_id, thin, functions"""
-    bench.db.run(f"""
-        INSERT INTO simulated.sums (service, {columns})
-        SELECT copy::text, {columns}
-        FROM generate_series({SERVICES}, {TIMED_SERVICES - 1}) AS copy
-             JOIN simulated.sums ON service = (copy % {SERVICES})::text;
-        ANALYZE simulated.sums""")
-    for what, then in (("all 14 days", "UPDATE simulated.watched SET end_hour = end_hour - "
-                        "interval '1 hour'"), ("one new hour", "SELECT")):
+    """Watch the last fleet.  Then copy it to more services, and watch their last hour again."""
+    def watch(what: str) -> None:
         start = bench.db.cpu()
         bench.db.connection.execute("CALL profile_watch('simulated')")
-        bench.report.limit(
-            f"Watching {what} of {TIMED_SERVICES} services", duration(bench.db.cpu() - start))
-        bench.db.run(then)
+        bench.report.limit(f"Watching {what}", duration(bench.db.cpu() - start))
+
+    def copy(table: str, columns: str) -> None:
+        bench.db.run(f"""
+            INSERT INTO simulated.{table} (service, {columns})
+            SELECT copy::text, {columns}
+            FROM generate_series({SERVICES}, {TIMED_SERVICES - 1}) AS copy
+                 JOIN simulated.{table} ON service = mod(copy, {SERVICES})::text""")
+
+    watch(f"14 days of {SERVICES} services")
+    copy("sums", """period, at, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at,
+                    p, units, symbols_id, thin, functions""")
+    copy("watched", "kind, first_hour, end_hour, profiles")
+    bench.db.run("ANALYZE simulated.sums")
+    watch(f"{TIMED_SERVICES} services that have nothing new")
+    bench.db.run("UPDATE simulated.watched SET end_hour = end_hour - interval '1 hour'")
+    watch(f"a new hour of {TIMED_SERVICES} services")
 
 
 def record(bench: Workbench) -> None:

@@ -103,6 +103,13 @@ length_of(Range range)
 	return range.end - range.first;
 }
 
+/* Whether it began in this period or a later one, and not with the history. */
+static inline bool
+is_born_since(const Series *series, int period)
+{
+	return series->born > 0 && series->born >= period;
+}
+
 static inline double
 series_mean(const Series *series, Range range)
 {

@@ -17,9 +17,6 @@
 /* The part of an even climb's gain in a day that the last day must have. */
 #define LEAST_DAILY_PART 0.7
 
-/* How many times its weight a series must gain, if its cycle is not known. */
-#define LEAST_FIRST_GAIN 2
-
 Window
 climb_window(const History *h, const Calendar *calendar, Range periods)
 {
@@ -87,7 +84,7 @@ measure_climb(const Window *w, Series *series)
 	rise.before = levels[0];
 	rise.size = levels[3] - levels[0];
 	rise.error = sqrt(1.2 * sampling_variance(w, rise.before + rise.size / 2));
-	rise.is_new = series->born > 0 && series->born >= w->periods.first;
+	rise.is_new = is_born_since(series, w->periods.first);
 
 	/* A leak may begin with its function, but a new share is a step. */
 	rise.has_shape = !rise.is_new || !series->is_share;
@@ -114,6 +111,12 @@ measure_climb(const Window *w, Series *series)
 			rise.has_shape = gain >= rise.size * LEAST_DAILY_PART * 24 /
 										 length_of(w->periods);
 	}
+
+	/* The quarters' estimates ignore that a function has just gone. */
+	rise.has_shape &=
+		series_mean(series, w->after) - series_mean(series, w->before) >=
+			rise.size / 2 &&
+		series->values[w->after.end - 1] > 0;
 	rise.lasting = rise.size;
 	return rise;
 }

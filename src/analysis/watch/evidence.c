@@ -12,6 +12,9 @@
 /* The standard errors of a plausible rise, and of a move that is not slight. */
 #define PLAUSIBLE 3
 
+/* Few rises come with a move, so fewer of its standard errors rule it out. */
+#define MOVE_STRICTNESS 0.7
+
 /* A series that has this part of its weight, or of a rise, shares that rise. */
 #define RELATED 0.2
 
@@ -59,6 +62,7 @@ judge_move(const Evidence *e, uint32 series)
 		if (is_likely ? other.before > move.before : other.size < move.size)
 			move = other;
 	}
+
 	if (is_likely)
 		move.size = Max(move.before - e->c->rises[series].before, 0);
 	else if (move.size < PLAUSIBLE * move.error)
@@ -85,9 +89,30 @@ discount_move(Evidence *e, uint32 series)
 		rise->lasting -= move.size;
 	}
 
-	/* Yesterday's stacks have shown its cycle. */
+	/* Only yesterday's stacks can show the cycle of a new function. */
 	if (rise->is_new && e->side_count > YESTERDAY)
 		rise->cycle = 0;
+	else if (rise->is_new && e->c->window.is_climb)
+		rise->has_shape &=
+			own_size(e->c, rise) >= LEAST_FIRST_GAIN * rise->before;
+}
+
+/* The part of an old function's total that ends in code which has just moved */
+static double
+moved_within(const Evidence *e, uint32 series, const Portion *portions)
+{
+	const Window *w = &e->c->window;
+	double weight = 0;
+
+	if (move_is_likely(e->c, series))
+		return 0;
+	for (uint32 s = SERIES_OF(0, true); s < e->count; s += 2)
+	{
+		if (portions[s].weight > 0 &&
+			is_born_since(w->calendar->series[s], w->before.first))
+			weight += portions[s].weight;
+	}
+	return weight;
 }
 
 static void
@@ -103,6 +128,8 @@ widen_error(Evidence *e, uint32 series)
 			RELATED * Min(weight_after(&e->c->rises[s]), 2 * rise->size);
 	rise->error = fmax(rise->error, error_by_others(e->c, series, is_related,
 													e->concentrations));
+	rise->error =
+		hypot(rise->error, MOVING_ERROR * moved_within(e, series, portions));
 }
 
 void
@@ -168,7 +195,7 @@ is_certain(const Evidence *e, uint32 series)
 
 	rise.size -= doubts->slight_move;
 	rise.lasting -= doubts->slight_move;
-	rise.error = hypot(rise.error, doubts->move_error);
+	rise.error = hypot(rise.error, MOVE_STRICTNESS * doubts->move_error);
 	return stands_out(e->c, &rise);
 }
 

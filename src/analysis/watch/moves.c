@@ -15,9 +15,6 @@
 #define FADING 0.75
 #define ROLLOUT_HOURS 48
 
-/* The same code may cost this much more or less in another function. */
-#define MOVING_ERROR 0.07
-
 /* These stand for the caller of a root, and for the callee of a leaf. */
 #define NO_CALLER NOT_FOUND
 #define OWN_CODE NOT_FOUND
@@ -59,8 +56,12 @@ has_generated_name(const History *h, uint32 function)
 bool
 move_is_likely(const Comparison *c, uint32 series)
 {
-	return c->rises[series].is_new || (IS_SELF(series) && c->window.is_climb) ||
-		   has_generated_name(c->window.history, FUNCTION_OF(series));
+	const Window *w = &c->window;
+
+	return c->rises[series].is_new ||
+		   is_born_since(w->calendar->series[series], w->before.first) ||
+		   (IS_SELF(series) && w->is_climb) ||
+		   has_generated_name(w->history, FUNCTION_OF(series));
 }
 
 static bool
@@ -97,8 +98,11 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 						  is_rolling_out(w, w->calendar->series[series]);
 
 	/* An old function's own code can only grow by what was inlined into it. */
-	bool is_old_code = IS_SELF(series) && !is_generated &&
-					   !c->rises[SERIES_OF(risen, false)].is_new;
+	bool is_old_code =
+		IS_SELF(series) && !is_generated &&
+		!is_born_since(w->calendar->series[SERIES_OF(risen, false)],
+					   before.first) &&
+		!c->rises[SERIES_OF(risen, false)].is_new;
 
 	for (uint32 f = 0; f < h->function_count; f++)
 	{
@@ -115,8 +119,7 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 			roles[f] = FALLEN;
 		else if (is_old_code)
 			continue;
-		else if (a < ABSENT * b ||
-				 (total->born > 0 && total->born >= before.first) ||
+		else if (a < ABSENT * b || is_born_since(total, before.first) ||
 				 (is_generated && has_generated_name(h, f)))
 			roles[f] = LOOSE;
 	}

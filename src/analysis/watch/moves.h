@@ -18,6 +18,9 @@
 #include "analysis/watch/rises.h"
 #include "analysis/watch/stacks.h"
 
+/* The same code may cost this much more or less in another function. */
+#define MOVING_ERROR 0.07
+
 typedef struct Move
 {
 	double size;

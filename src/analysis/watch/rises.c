@@ -32,7 +32,7 @@
 /* Load has surges, so the whole must rise by more, and have a longer past. */
 #define LEAST_WHOLE_ERRORS 8
 #define LEAST_WHOLE_RATIO 0.2
-#define LEAST_WHOLE_HOURS 48
+#define LEAST_WHOLE_HOURS 72
 
 /* A release moves self weights by this much, even if few functions show it. */
 #define LEAST_RELEASE_SPREAD 0.03
@@ -79,6 +79,13 @@ least_size(const Window *w, double before)
 	return Max(least, before * (is_slow ? LEAST_SLOW_RATIO : LEAST_RATIO));
 }
 
+/* Over days, a function's own code gathers the callees that are inlined. */
+static bool
+is_tested(const Window *w, uint32 series)
+{
+	return !IS_SELF(series) || !w->is_climb || w->history->is_level;
+}
+
 /* A quick test, which nearly all series fail. */
 static bool
 may_rise(const Window *w, const Series *series)
@@ -87,7 +94,13 @@ may_rise(const Window *w, const Series *series)
 	double before = series_mean(series, w->before);
 
 	if (length_of(w->yesterday) > 0)
-		before = Min(before, series_mean(series, w->yesterday));
+	{
+		double yesterday = series_mean(series, w->yesterday);
+
+		if (after - yesterday < 0.2 * least_size(w, yesterday))
+			return false;
+		before = Min(before, yesterday);
+	}
 	return after > before &&
 		   pow(after - before, 2) >= 12 * sampling_variance(w, before) &&
 		   after - before >= 0.7 * least_size(w, before);
@@ -272,6 +285,7 @@ measure_window(const Window *w)
 		if (series == NULL)
 			continue;
 		*rise = measure(w, series);
+		rise->has_shape &= is_tested(w, s);
 		if (rise->size > 2 * rise->error)
 			rise->error = Max(rise->error, error_by_past(w, series));
 	}
@@ -288,7 +302,8 @@ compare_window(Window window)
 
 	for (uint32 s = 0; s < count && c == NULL; s++)
 	{
-		if (series[s] != NULL && rises_alone(&window, series[s]))
+		if (series[s] != NULL && is_tested(&window, s) &&
+			rises_alone(&window, series[s]))
 			c = measure_window(&window);
 	}
 	for (uint32 s = 0; s < count && c != NULL; s++)

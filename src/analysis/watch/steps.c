@@ -72,7 +72,7 @@ mean_on_day(Series *series, Range range, int day)
 
 		if (then == NO_PERIOD)
 			continue;
-		if (series->born > 0 && then <= series->born)
+		if (is_born_since(series, then))
 			return NAN;
 		sum += calm[then];
 		count++;

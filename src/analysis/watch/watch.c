@@ -63,7 +63,10 @@ read_stacks(const Watch *watch, const Calendar *calendar, Range periods)
 				 : NULL;
 }
 
-/* Whether the sides of the window span some of a finding's own rise. */
+/*
+ * Whether the sides of the window may span some of a finding's own rise.  It
+ * takes a day more to tell whether a step is the start of a creep.
+ */
 static bool
 is_recent(const Finding *known, const Window *w)
 {
@@ -72,7 +75,7 @@ is_recent(const Finding *known, const Window *w)
 	if (length_of(w->yesterday) > 0)
 		first = Min(first, w->yesterday.first);
 	return known->is_climb ||
-		   known->since >= w->calendar->periods.items[first].hour;
+		   known->since + 24 >= w->calendar->periods.items[first].hour;
 }
 
 /* Only its present name is known, so such a cause could not be set aside. */

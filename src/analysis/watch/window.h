@@ -13,6 +13,9 @@
 /* The most periods in a window. */
 #define MAX_WINDOW 96
 
+/* How many times its weight a climb must gain, if its cycle is not known. */
+#define LEAST_FIRST_GAIN 2
+
 typedef struct Window
 {
 	const History *history;
