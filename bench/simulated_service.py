@@ -1,6 +1,6 @@
 """A simulated service, for the watch's record.  docs/reference/watch.md describes it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,7 +42,7 @@ class Build:
 
     def medium(self, is_self: bool = False) -> list[int]:
         """The functions that have between 0.5% and 15% of the whole."""
-        shares: dict[int, float] = Counter()
+        shares: dict[int, float] = defaultdict(float)
         for stack, share in zip(self.stacks, (self.weights / self.weights.sum()).tolist()):
             for function in {stack[-1]} if is_self else set(stack):
                 shares[function] += share
@@ -81,7 +81,7 @@ class Service:
         self.plant, self.size = plant, size
         self.samples = numpy.exp(rng.uniform(*numpy.log(samples)))
         self.build = self.first_build(capture)
-        self.unused = max(map(max, self.build.stacks)) + 1
+        self.unused = max(max(stack) for stack in self.build.stacks) + 1
         self.hosts = [self.new_host() for _ in range(rng.integers(3, 9))]
         self.replaces_all_hosts = rng.random() < 0.25
         self.start = int(rng.integers(72, HOURS - (24 if plant == "step" else 7 * 24)))

@@ -231,6 +231,32 @@ def test_only_causes_are_named(store, weights, names):
     assert sorted(name for name, in watch(store, "name")) == names
 
 
+def test_closures_may_be_renumbered(store):
+    def closures(hour):
+        first = 1 if hour < 60 else 2
+        return {f"main;main.run.func{first}": 90, f"main;main.run.func{first + 1}": 10}
+
+    load(store, range(100), closures, release=second_release(60))
+    assert watch(store) == []
+
+
+def test_a_renaming_may_be_rolled_out_in_stages(store):
+    def stages(hour):
+        renamed = {0: 0, 1: 10, 2: 50}.get(max(hour - 50, 0) // 8, 100)
+        return {"main;render;escape": 100 - renamed, "main;render;quote": renamed}
+
+    load(store, range(110), stages, release=second_release(58))
+    assert watch(store) == []
+
+
+def test_a_step_is_found_where_only_days_are_kept(store):
+    load(store, range(0, 20 * 24, 6), during(12 * 24, 20 * 24, SLOWER))
+    store.execute("UPDATE prod.settings SET keep_late = '0', keep_daily = '1000 years'")
+    maintain(store)
+    assert store.rows("SELECT DISTINCT period FROM prod.rollups") == [("day",)]
+    assert watch(store, "name, since") == [("validate", at(12 * 24))]
+
+
 def test_a_spike_is_no_finding(store):
     load(store, range(64), during(60, 64, {"gc": 400}), release=second_release(60))
     assert watch(store) == []

@@ -23,6 +23,7 @@
 static double
 score_between(const Evidence *e, double before, double after)
 {
+	before = Max(before, 0);
 	after = Max(after, before);
 	if (e->c->window.history->is_level)
 		return pow(sqrt(after) - sqrt(before), 2);
@@ -55,8 +56,9 @@ relatives_of(const Evidence *e, uint32 series)
 	Relatives r = {portions_within(e, series), new_array(bool, e->count)};
 
 	for (uint32 s = 0; s < e->count; s++)
-		r.is_one[s] =
-			s == series || r.portions[s].weight >= e->c->rises[series].size / 2;
+		r.is_one[s] = s == series ||
+					  (r.portions[s].weight > 0 &&
+					   r.portions[s].weight >= e->c->rises[series].size / 2);
 	return r;
 }
 

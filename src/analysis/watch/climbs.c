@@ -30,7 +30,7 @@ climb_window(const History *h, const Calendar *calendar, Range periods)
 					.after = {periods.end - quarter, periods.end}};
 }
 
-/* A window of hourly shares ends early enough that its spikes are known. */
+/* A window of hourly shares ends so early that its spikes can be cut off. */
 static const float *
 values_of(Series *series)
 {

@@ -9,6 +9,9 @@
 /* A fall must last so many hours to end a finding sooner than in a day. */
 #define FALL_HOURS 5
 
+/* It must be so many standard errors, as must the further rise of a step. */
+#define LEAST_ERRORS 4
+
 /* A level has stopped growing if a day adds less than this part of its rise. */
 #define STOPPED 0.005
 
@@ -199,8 +202,9 @@ has_just_fallen(const Finding *finding, Series *series, int end)
 	return left < size / 4 &&
 		   series_mean(series, last) < finding->before + size / 2 &&
 		   (!series->is_share ||
-			pow(size - left, 2) >
-				16 * counting_variance(series->calendar, finding->peak, last));
+			size - left >
+				LEAST_ERRORS * sqrt(counting_variance(series->calendar,
+													  finding->peak, last)));
 }
 
 /* A level that has stopped growing is a cache that has filled. */
@@ -227,8 +231,9 @@ keeps_rising(const Finding *finding, Series *series, int start, int end)
 		return false;
 	gain = calm_mean(series, last) - calm_mean(series, yesterday);
 	return gain > (finding->peak - finding->before) / 2 &&
-		   gain * gain >
-			   32 * counting_variance(series->calendar, finding->peak, last);
+		   gain >
+			   LEAST_ERRORS * sqrt(2 * counting_variance(series->calendar,
+														 finding->peak, last));
 }
 
 void
@@ -236,8 +241,7 @@ finding_follow(Finding *finding, const History *h, const Calendar *calendar,
 			   int end)
 {
 	Series *series = series_at(calendar, finding_series(finding, h));
-	int length =
-		calendar->hours == 1 ? 24 : 2; /* periods that even out a cycle */
+	int length = calendar->hours == 1 ? 24 : 2; /* evens out a cycle */
 	Range day = {end - length, end};
 	int64 now = hours_of(calendar, (Range){end - 1, end}).end;
 	int start = Max(periods_within(calendar, finding->since, now).first,

@@ -39,7 +39,10 @@ typedef struct Finding
 	int64 found;
 } Finding;
 
-extern Finding finding_open(const Window *w, uint32 series, const Rise *rise);
+typedef VECTOR(Finding) Findings;
+
+/* The number is that of a series, or THE_WHOLE. */
+extern Finding finding_open(const Window *w, uint32 number, const Rise *rise);
 
 /* Gives it to another function, which the rise has turned out to be in. */
 extern void finding_correct(Finding *finding, const Window *w, uint32 series,

@@ -229,8 +229,7 @@ weight_of(const Stacks *s, const bool *is_marked)
 	return weight;
 }
 
-/* The weight of the callees that count as a function's own code in the stacks
- */
+/* The callees that the stacks count as a function's own code. */
 static double
 negligible_callees(const Comparison *c, uint32 series, const Stacks *s)
 {

@@ -29,13 +29,11 @@
 #define LEAST_BYTES 1e6
 #define LEAST_COUNT 50
 
-/* Load has surges, so the whole must rise by more, and have a longer past. */
-#define LEAST_WHOLE_ERRORS 8
-#define LEAST_WHOLE_RATIO 0.2
-#define LEAST_WHOLE_HOURS 72
-
 /* A release moves self weights by this much, even if few functions show it. */
 #define LEAST_RELEASE_SPREAD 0.03
+
+/* At this drift, most of a service has become much lighter. */
+#define MUCH_LIGHTER 0.7
 
 /* A function with this part of the whole shows how functions move. */
 #define LEAST_VOTING 0.003
@@ -86,7 +84,7 @@ is_tested(const Window *w, uint32 series)
 	return !IS_SELF(series) || !w->is_climb || w->history->is_level;
 }
 
-/* A quick test, which nearly all series fail. */
+/* A quick and more lenient test, which nearly all series fail. */
 static bool
 may_rise(const Window *w, const Series *series)
 {
@@ -97,7 +95,7 @@ may_rise(const Window *w, const Series *series)
 	{
 		double yesterday = series_mean(series, w->yesterday);
 
-		if (after - yesterday < 0.2 * least_size(w, yesterday))
+		if (after - yesterday < least_size(w, yesterday) / 5)
 			return false;
 		before = Min(before, yesterday);
 	}
@@ -241,8 +239,7 @@ error_by_others(const Comparison *c, uint32 series, const bool *is_related,
 		spread = Max(spread, LEAST_RELEASE_SPREAD);
 	if (!IS_SELF(series))
 	{
-		/* This much of a total strays as one, as when the mix of requests does.
-		 */
+		/* This part strays as one, as with the mix of requests. */
 		double common =
 			poll_spread(c, (Poll){is_related, concentrations, spread}, 0);
 
@@ -264,7 +261,7 @@ is_improvement(const Comparison *c)
 {
 	const Window *w = &c->window;
 
-	return c->drift < 0.7 &&
+	return c->drift < MUCH_LIGHTER &&
 		   series_mean(w->calendar->whole, w->after) <
 			   sqrt(c->drift) * series_mean(w->calendar->whole, w->before);
 }
@@ -312,45 +309,4 @@ compare_window(Window window)
 			return is_improvement(c) ? NULL : c;
 	}
 	return NULL;
-}
-
-static double
-profiles_per_period(const Calendar *calendar, Range range)
-{
-	double sum = 0;
-
-	for (int t = range.first; t < range.end; t++)
-		sum += calendar->periods.items[t].profiles;
-	return sum / length_of(range);
-}
-
-/*
- * Only the release tells this from more load, so the rise must begin with it.
- * It must also be left when fewer hosts, which each do more, are allowed for,
- * and when single functions are, which have findings of their own.
- */
-bool
-whole_has_risen(const Window *w, Rise *rise)
-{
-	Series *whole = w->calendar->whole;
-	int first = w->periods.first;
-
-	double hosts;
-	double size;
-
-	if (first < LEAST_WHOLE_HOURS || length_of(w->yesterday) == 0 ||
-		count_releases(w->calendar, (Range){first - 1, first + 1}) == 0)
-		return false;
-	*rise = measure_step(w, whole);
-	if (!rise->has_shape || !lasts(rise) ||
-		rise->size < LEAST_WHOLE_RATIO * rise->before)
-		return false;
-	rise->error = Max(rise->error, step_error(w, whole));
-	hosts = profiles_per_period(w->calendar, w->after) /
-			profiles_per_period(w->calendar, w->before);
-	size = (rise->before + rise->size) * Min(hosts, 1) *
-			   Min(measure_window(w)->drift, 1) -
-		   rise->before;
-	return size >= LEAST_WHOLE_RATIO * rise->before &&
-		   size >= LEAST_WHOLE_ERRORS * rise->error;
 }

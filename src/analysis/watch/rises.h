@@ -49,10 +49,4 @@ lasts(const Rise *rise)
 /* Whether a rise is large and certain enough for a finding. */
 extern bool stands_out(const Comparison *c, const Rise *rise);
 
-/*
- * Whether a release at the window's start made everything slower.  If so, fills
- * in the rise of the whole per profile.
- */
-extern bool whole_has_risen(const Window *w, Rise *rise);
-
 #endif

@@ -217,7 +217,7 @@ measure_step(const Window *w, Series *series)
 	double level = calm_mean(series, before);
 	Reference days[REFERENCE_DAYS];
 	int day_count = find_references(w, series, before, level, days);
-	double surplus[MAX_WINDOW];
+	double surplus[MAX_WINDOW] = {0};
 	double early = 0;
 	double usual = 0;
 	Rise rise = {.cycle = cycle_of(w, days, day_count)};
@@ -245,8 +245,7 @@ measure_step(const Window *w, Series *series)
 	rise.has_shape =
 		early / lead < rise.size / 2 && !is_recurrence(w, series, rise);
 
-	/* Falls on earlier days look like a cycle, unless yesterday bears them out.
-	 */
+	/* An expected fall counts only as far as yesterday bears it out. */
 	if (usual < 0 && rise.size > 0 && length_of(w->yesterday) > 0)
 	{
 		double doubt =

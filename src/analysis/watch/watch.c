@@ -5,7 +5,9 @@
 #include "analysis/watch/watch.h"
 
 #include "analysis/watch/blame.h"
+#include "analysis/watch/known.h"
 #include "analysis/watch/successors.h"
+#include "analysis/watch/whole.h"
 #include "base/scratch.h"
 
 /* A step must last so many hours, since most rises pass sooner. */
@@ -20,35 +22,12 @@
 /* A share that climbs for less than four days must do so over releases. */
 #define LEAST_RELEASES 4
 
-/*
- * With so many times its score, a relative of a known cause takes over its
- * finding, or gets one of its own.
- */
-#define BETTER_NAME 1.1
-#define OTHER_CAUSE 2
-
 /* The lengths of the windows, in periods.  Quiet services need longer ones. */
 static const int hourly_steps[] = {LEAST_HOURS, 6, 9, 14, 24, 0};
 static const int daily_steps[] = {3, 0};
 static const int hourly_growths[] = {8, 12, 24, 48, MAX_WINDOW, 0};
 static const int hourly_creeps[] = {24, 48, MAX_WINDOW, 0};
 static const int daily_climbs[] = {8, 12, 20, 32, 56, 0};
-
-/* The finding that lasts for the function of this series, or NULL. */
-static Finding *
-finding_of(const Watch *watch, uint32 series)
-{
-	for (uint32 i = 0; i < watch->findings.count; i++)
-	{
-		Finding *finding = &watch->findings.items[i];
-
-		if (finding->until == NO_HOUR &&
-			FUNCTION_OF(finding_series(finding, watch->history)) ==
-				FUNCTION_OF(series))
-			return finding;
-	}
-	return NULL;
-}
 
 static const Stacks *
 read_stacks(const Watch *watch, const Calendar *calendar, Range periods)
@@ -63,98 +42,14 @@ read_stacks(const Watch *watch, const Calendar *calendar, Range periods)
 				 : NULL;
 }
 
-/*
- * Whether the sides of the window may span some of a finding's own rise.  It
- * takes a day more to tell whether a step is the start of a creep.
- */
-static bool
-is_recent(const Finding *known, const Window *w)
-{
-	int first = w->before.first;
-
-	if (length_of(w->yesterday) > 0)
-		first = Min(first, w->yesterday.first);
-	return known->is_climb ||
-		   known->since + 24 >= w->calendar->periods.items[first].hour;
-}
-
-/* Only its present name is known, so such a cause could not be set aside. */
-static bool
-spans_renamed_cause(const Watch *watch, const Window *w)
-{
-	for (uint32 i = 0; i < watch->findings.count; i++)
-	{
-		const Finding *known = &watch->findings.items[i];
-		const Series *series;
-
-		if (known->frame == THE_WHOLE || known->until != NO_HOUR ||
-			!is_recent(known, w))
-			continue;
-		series = w->calendar->series[finding_series(known, watch->history)];
-		if (series != NULL && series->born > w->after.first &&
-			series->born < w->after.end &&
-			w->calendar->periods.items[series->born].hour > known->since + 1)
-			return true;
-	}
-	return false;
-}
-
-/*
- * A recent cause explains the rises of its relatives.  An older one does so
- * only by rising again, since there can be another cause among its stacks.
- */
-static void
-weigh_known(Watch *watch, Finding *known, const Comparison *c, Evidence *e)
-{
-	const Window *w = &c->window;
-	uint32 series = finding_series(known, watch->history);
-	Rival rival = blame_rival(e, series);
-
-	if (!is_recent(known, w) && rival.advantage >= OTHER_CAUSE)
-		return;
-	if (w->is_climb && stands_out(c, &c->rises[series]) &&
-		known->since < hours_of(w->calendar, w->before).end)
-		known->is_climb = true;
-
-	/* A climb is found while it is small, and shows its cause better later. */
-	if (w->is_climb && known->is_climb && !c->rises[series].is_new &&
-		rival.series != NOT_FOUND && !c->rises[rival.series].is_new &&
-		rival.advantage >= BETTER_NAME &&
-		finding_of(watch, rival.series) == NULL)
-	{
-		series = rival.series;
-		finding_correct(known, w, series, &c->rises[series]);
-	}
-	set_stacks_aside(e, series);
-}
-
-static void
-set_known_aside(Watch *watch, const Comparison *c, Evidence *e)
-{
-	Hours after = hours_of(c->window.calendar, c->window.after);
-
-	for (uint32 i = 0; i < watch->findings.count; i++)
-	{
-		Finding *known = &watch->findings.items[i];
-
-		if (known->frame == THE_WHOLE)
-			continue;
-		if (known->until == NO_HOUR)
-			weigh_known(watch, known, c, e);
-		else if (known->until > after.first)
-			set_stacks_aside(e, finding_series(known, watch->history));
-	}
-}
-
 static void
 report(Watch *watch, const Window *w, uint32 series, const Rise *rise,
 	   MemoryContext lasting)
 {
 	MemoryContext scratch = MemoryContextSwitchTo(lasting);
 
-	if (finding_of(watch, series) == NULL)
+	if (finding_of(&watch->findings, watch->history, series) == NULL)
 		VECTOR_PUSH(watch->findings) = finding_open(w, series, rise);
-
 	MemoryContextSwitchTo(scratch);
 }
 
@@ -172,7 +67,7 @@ explain(Watch *watch, Comparison *c, MemoryContext lasting)
 	if (sides[AFTER] == NULL || sides[BEFORE] == NULL)
 		return;
 	e = evidence_begin(c, sides);
-	set_known_aside(watch, c, e);
+	set_known_aside(&watch->findings, e);
 	while ((cause = blame_next(e)) != NOT_FOUND)
 		report(watch, w, cause, &c->rises[cause], lasting);
 }
@@ -184,7 +79,7 @@ test_window(Watch *watch, Window w)
 	Comparison *c = compare_window(w);
 	Rise rise;
 
-	if (c != NULL && !spans_renamed_cause(watch, &w))
+	if (c != NULL && !spans_renamed_cause(&watch->findings, &w))
 		explain(watch, c, caller);
 	if (!w.is_climb && length_of(w.periods) == LEAST_HOURS &&
 		whole_has_risen(&w, &rise))
@@ -223,7 +118,7 @@ look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 	}
 }
 
-/* A finding passes to its function's successor, unless that has one already */
+/* A finding passes to its function's successor, or ends if that has one. */
 static void
 follow_function(Watch *watch, Finding *finding, const Calendar *calendar,
 				int end)
@@ -248,7 +143,8 @@ follow_function(Watch *watch, Finding *finding, const Calendar *calendar,
 
 	if (successor == NOT_FOUND)
 		return;
-	if (finding_of(watch, SERIES_OF(successor, false)) == NULL)
+	if (finding_of(&watch->findings, watch->history,
+				   SERIES_OF(successor, false)) == NULL)
 		finding->frame = h->shown[successor];
 	else
 		finding->until = hours_of(calendar, w.periods).end;

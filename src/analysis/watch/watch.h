@@ -18,7 +18,7 @@ typedef const Value *(*MergeReader)(const Calendar *calendar, Hours hours,
 typedef struct Watch
 {
 	History *history;
-	VECTOR(Finding) findings; /* start with those that last */
+	Findings findings; /* start with those that last */
 	MergeReader read_merge;
 	void *arg;
 } Watch;
