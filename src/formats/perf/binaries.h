@@ -54,7 +54,7 @@ extern void perf_read_mapping(PerfBinaries *b, Lines *lines);
 /* Sets saw_absolute_chain if this address of a call chain shows it. */
 extern void perf_judge_chain(PerfBinaries *b, StringId module, uint64 address);
 
-/* Returns the frame with its build and address, or as it is. */
-extern uint32 perf_place_frame(PerfBinaries *b, uint32 frame, PerfPlace place);
+/* Returns the frame of this number with its build and address, or as it is. */
+extern uint32 perf_place_frame(PerfBinaries *b, uint32 number, PerfPlace place);
 
 #endif

@@ -32,7 +32,8 @@ add_frame(PprofBuilds *builds, IdMap *ids, const Frame *frame,
 	uint32 *id = idmap_slot(ids, id_pair(frame->module, frame->file));
 	Mapping *mapping;
 
-	if (*id == NOT_FOUND)
+	/* A new slot holds NOT_FOUND. */
+	if (*id - 1 >= builds->mappings.count)
 	{
 		VECTOR_PUSH(builds->mappings) =
 			(PprofBuild){{.module = frame->module}, place.build};
