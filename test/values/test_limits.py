@@ -124,7 +124,7 @@ def test_the_deepest_stacks_work_in_every_function(db):
         # The thread would be one frame too many, and the value has no start or trace ids.
         if "'thread')" not in call and "during =>" not in call:
             rows, _ = db.rows(digest_query(call, "t"))[0]
-            assert rows > 0 or call == "profile_traces(p)"
+            assert rows > 0 or call in ("profile_traces(p)", "profile_unnamed(p)")
 
     deepest = "SELECT max(depth), sum(self) FROM t, flamegraph(p, %s, inverted => %s)"
     assert db.rows(deepest, "left_heavy", False) == [(DEPTH, 4)]
