@@ -1,8 +1,8 @@
 """The explorer's chart, tables and graphs agree with the rows that were inserted.
 
 Each store is random: its days are left as rows, as hourly or daily rollups or not at all, its
-rollup_tags change along the way, and its profiles have several units.  Expected figures are added
-up here.
+rollup_tags change along the way, and its profiles have several units, and their samples have labels.
+Expected figures are added up here.
 """
 
 import json
@@ -15,7 +15,6 @@ from html import unescape
 from urllib.parse import urlencode
 
 import pytest
-from explored import add
 from pprof_files import Pprof
 from waiting import eventually
 
@@ -34,6 +33,9 @@ KINDS = {
 FUNCTIONS = [("p.main", "main.go"), ("p.parse", "a/parse.go"), ("p.parse", "b/parse.go"),
              ("p.run", "run.go"), ("p.run", "inlined.go"), ("runtime.memmove", "memmove.s")]
 
+TAGS = {"release": "12", "host": "abc"}
+LABELS = {"route": ["/a", "/b", "/c"], "tenant": [1, 2]}
+
 Row = namedtuple("Row", "at kind tags unit seconds stacks")
 
 
@@ -46,6 +48,10 @@ def shown(function):
     return name, file.split("/")[-1]
 
 
+def some(pick, values, chance):
+    return {key: pick.choice(own) for key, own in values.items() if pick.random() < chance}
+
+
 def insert(db, pick, at, kind, tags, unit, nests):
     """Unless it nests, no stack has both p.parse, and so the function sums can tell."""
     metric, factors = KINDS[kind]
@@ -53,13 +59,17 @@ def insert(db, pick, at, kind, tags, unit, nests):
     written = Pprof(f"{metric}/{unit}").add(10, seconds * 10**9)
     for id, (name, file) in enumerate(FUNCTIONS, 1):
         written.function(id, name, file).location(id, (id, 10 * id))
-    stacks = []
+    stacks, is_merge = [], pick.random() < 0.1
     for _ in range(pick.randint(1, 4)):
         callees = [1, 2, 3, 4, 5] if nests else [pick.choice([1, 2]), 3, 4, 5]
         stack, weight = [0, *pick.choices(callees, k=pick.randint(0, 4))], pick.randint(1, 999)
-        written.sample([function + 1 for function in reversed(stack)], [weight])
-        stacks.append(([shown(function) for function in stack], weight * factors[unit]))
-    add(db, "shop", at, bytes(written), tags, kind)
+        labels = {} if is_merge else some(pick, LABELS, 0.7)
+        written.sample([function + 1 for function in reversed(stack)], [weight], *labels.items())
+        stacks.append(([shown(function) for function in stack], weight * factors[unit], labels))
+    db.execute(
+        f"""INSERT INTO prod.profiles (service, at, kind, tags, p)
+            SELECT 'shop', %s, %s, %s, {'profile_merge(p)' if is_merge else 'p'}
+            FROM profile_parse(%s::bytea) AS p""", (at, kind, json.dumps(tags), bytes(written)))
     return Row(at, kind, tags, unit, seconds, stacks)
 
 
@@ -77,7 +87,7 @@ class Store:
             db.execute("UPDATE prod.settings SET rollup_tags = %s",
                        [["release", "host"] if seed % 2 else keys])
             for _ in range(24):
-                kind, tags = pick.choice(list(KINDS)), self.tags(1)
+                kind, tags = pick.choice(list(KINDS)), some(pick, TAGS, 1)
                 at = self.start + day * DAY + timedelta(minutes=pick.randrange(0, 1440, 10))
                 self.rows.append(insert(db, pick, at, kind, tags, units[kind, tags["release"]],
                                         nests=day == seed))
@@ -93,10 +103,6 @@ class Store:
             "SELECT max(at) + '24 hours' FROM prod.rollups WHERE detail = 'none'") or self.start
         self.rows = [row for row in self.rows if row.at >= self.dropped_until]
 
-    def tags(self, chance):
-        values = {"release": self.pick.choice("12"), "host": self.pick.choice("abc")}
-        return {key: value for key, value in values.items() if self.pick.random() < chance}
-
     def ask(self, query, arguments):
         """The rows of a query, which the SQL that is shown must give too."""
         reply = self.server.get(f"/query/{query}?{urlencode(arguments)}")
@@ -107,12 +113,15 @@ class Store:
                 f"SELECT coalesce(json_agg(q), '[]') FROM ({answer['sql'][:-1]}) AS q")
         return answer["rows"]
 
-    def side(self, kind, other=None):
+    def side(self, kind, labelled, other=None):
         """A random selection, fitted as kept.js does, or None if that leaves nothing."""
         grain = self.pick.choice([timedelta(minutes=30), HOUR, DAY])
         since, until = (self.start + n * grain
                         for n in sorted(self.pick.sample(range(DAYS * DAY // grain + 1), 2)))
-        side = Side(kind, self.tags(0.35), since, until, other)
+        if labelled:
+            until = max(until, self.start + (DAYS - 1) * DAY)
+        side = Side(kind, some(self.pick, TAGS, 0.35), some(self.pick, LABELS, labelled / 2),
+                    since, until, other)
         while True:
             [kept] = self.ask("kept", side.arguments)
             grown = [datetime.fromisoformat(kept[key]) for key in ("since", "until")]
@@ -121,7 +130,7 @@ class Store:
             assert side.until <= grown[1] <= side.until + side.finest
             side.since, side.until = grown
             if not kept["untagged_until"]:
-                side.rows = [row for row in self.rows if side.has(row)]
+                side.rows = list(side.select(self.rows))
                 return side
             assert set(kept["lacking"]) <= set(side.tags) | set(other.tags if other else [])
             side.since = datetime.fromisoformat(kept["untagged_until"])
@@ -130,13 +139,24 @@ class Store:
 
 
 class Side:
-    def __init__(self, kind, tags, since, until, other):
+    def __init__(self, kind, tags, labels, since, until, other):
         self.kind, self.tags, self.since, self.until, self.other = kind, tags, since, until, other
+        self.labels = labels
+        self.other_labels = dict(other.labels.items() - labels.items()) if other else {}
 
     def has(self, row):
         return (row.kind == self.kind and self.since <= row.at < self.until
-                and self.tags.items() <= row.tags.items()
-                and not (self.other and self.other.has(row)))
+                and self.tags.items() <= row.tags.items())
+
+    def select(self, rows):
+        """Its rows with its samples.  A row counts unless the other side takes all it could give."""
+        for row in filter(self.has, rows):
+            is_shared = self.other and self.other.has(row)
+            if self.other_labels or not is_shared:
+                yield row._replace(stacks=[
+                    (stack, weight, labels) for stack, weight, labels in row.stacks
+                    if self.labels.items() <= labels.items()
+                    and not (is_shared and self.other.labels.items() <= labels.items())])
 
     def period(self, *times):
         """As periodOf() in context.js."""
@@ -149,6 +169,10 @@ class Side:
     def arguments(self):
         own = {"service": "shop", "kind": self.kind, "metric": KINDS[self.kind][0],
                "tags": json.dumps(self.tags), "from": self.since, "to": self.until}
+        if self.labels or self.other_labels:
+            own["labels"] = json.dumps(self.labels)
+        if self.other_labels:
+            own["except_labels"] = json.dumps(self.other_labels)
         if other := self.other:
             own |= {"except": json.dumps(other.tags), **self.period(other.since, other.until),
                     "except_during": f"[{other.since},{other.until})"}
@@ -164,7 +188,7 @@ class Side:
     def functions(self, scale=None):
         """Each function's self and total."""
         selves, totals = Counter(), Counter()
-        for stack, weight in (stack for row in self.rows for stack in row.stacks):
+        for stack, weight, _ in (stack for row in self.rows for stack in row.stacks):
             selves[stack[-1]] += Fraction(weight, self.divisor(scale))
             totals.update(dict.fromkeys(stack, Fraction(weight, self.divisor(scale))))
         return {function: (float(selves[function]), float(total))
@@ -172,7 +196,7 @@ class Side:
 
 
 def weigh(rows, name=None):
-    return sum(weight for row in rows for stack, weight in row.stacks
+    return sum(weight for row in rows for stack, weight, _ in row.stacks
                if name is None or name in dict(stack))
 
 
@@ -201,11 +225,42 @@ def check_chart(store, side, name):
                 time: (len(rows), weigh(rows, name)) for time, rows in steps.items()}
 
 
+def check_split(store, side, name):
+    """By a label, which only rows have."""
+    key = store.pick.choice(list(LABELS))
+    series = LABELS[key][1:]
+    found = store.ask("chart_by_label", side.arguments | ({"name": name} if name else {})
+                      | {"step": DAY, "split": key, "series": json.dumps(series)})
+    profiles, weights = Counter(floor(row.at, DAY) for row in side.rows), Counter()
+    for row in side.rows:
+        for stack, weight, labels in row.stacks:
+            if name is None or name in dict(stack):
+                value = labels.get(key)
+                weights[floor(row.at, DAY), value if value in series else None] += weight
+    assert {(datetime.fromisoformat(point["time"]), point["series"]):
+            (point["profiles"], point["weight"]) for point in found} == {
+                (time, value): (count, weights[time, value])
+                for time, count in profiles.items() for value in [*series, None]}
+
+
+def check_labels(store, side):
+    """They are offered with their shares, and merged() takes them as the explorer does."""
+    weights = Counter()
+    for _, weight, labels in (stack for row in side.rows for stack in row.stacks):
+        weights.update(dict.fromkeys(labels.items(), weight))
+    assert {(row["key"], row["value"]): row["share"]
+            for row in store.ask("labels", side.arguments)} == pytest.approx(
+                {label: weight / weigh(side.rows) for label, weight in weights.items()})
+
+
 def check_one(store, side):
     name = store.pick.choice(FUNCTIONS)[0]
     if not side.other:
         check_chart(store, side, None)
         check_chart(store, side, name)
+        if not side.finest:
+            check_split(store, side, store.pick.choice([None, name]))
+            check_labels(store, side)
     scale = store.pick.choice([None, None, "profiles", "duration", "total"])
     arguments = side.arguments | ({"scale": scale} if scale else {})
     assert table(store.ask("functions", arguments), "self", "total") == side.functions(scale)
@@ -215,7 +270,7 @@ def check_one(store, side):
 
     [graph] = store.ask("graph", side.arguments | ({"mean": 1} if side.kind == "heap" else {}))
     assert store.ask("count", side.arguments) == [{"profiles": len(side.rows) or None}]
-    if side.rows:
+    if weigh(side.rows):
         [weight], grain = drawn(graph["svg"])
         assert abs(weight - weigh(side.rows) / side.divisor(None)) < grain
 
@@ -239,9 +294,9 @@ def check_dashboard(store, side):
 def check_two(store, before, after):
     scale = store.pick.choice(["profiles", "duration", "total"])
     both = after.arguments | {"scale": scale, "one_in": 1} | {
-        f"before.{key}": value for key, value in before.arguments.items()}
+        f"before.{key}": value for key, value in ({"labels": ""} | before.arguments).items()}
     found = store.ask("functions_diff", both)
-    if not (before.rows and after.rows):
+    if not (before.divisor(scale) and after.divisor(scale)):
         assert found == []
         return
     assert table(found, "self_before", "total_before") == before.functions(scale)
@@ -269,16 +324,16 @@ def test_every_panel_has_the_figures_of_the_rows(serve, monkeypatch, seed):
     server = serve("--maintain-interval=0")
     eventually(lambda: server.get("/healthz").status == 200)
     store = Store(server, seed)
-    compared = 0
-    for number in range(30):
-        kind = store.pick.choice(list(KINDS))
-        if not (after := store.side(kind)):
+    compared = Counter()
+    for number in range(42):
+        kind, labelled = store.pick.choice(list(KINDS)), number % 3 == 0
+        if not (after := store.side(kind, labelled)):
             continue
         check_one(store, after)
-        if kind == "cpu":
+        if kind == "cpu" and not after.labels:
             check_dashboard(store, after)
-        if before := store.side(kind, after if number % 2 else None):
+        if before := store.side(kind, labelled, after if number % 2 else None):
             check_one(store, before)
             check_two(store, before, after)
-            compared += bool(before.rows and after.rows)
-    assert compared >= 5
+            compared[bool(after.labels)] += bool(before.rows and after.rows)
+    assert compared[False] >= 5 and compared[True] >= 2

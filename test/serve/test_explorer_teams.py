@@ -25,6 +25,8 @@ CHOICES = [
     {"spans": "true"}, {"spans": "true", "id": 1}, {"spans": "true", "sample": 5},
     {"ignore": "sign", "aliases": "x", "focus1": "main"}, {"focus1": "main", "shares": "true"},
     {"except": '{"host": "web1"}', "except_during": "(,)"}, {"line": 1}, {"scale": "profiles"},
+    {"labels": "{}", "except": "{}", "except_during": "(,)", "except_labels": '{"a": "b"}'},
+    {"labels": "{}", "id": 1}, {"split": "host", "series": '["web1"]', "name": None},
     {"mean": 1}, {"offsets": "[0,100000000)", "id": 1}]
 
 

@@ -13,6 +13,7 @@
 
 #include "pg/datum/lazy.h"
 #include "pg/datum/site.h"
+#include "pg/functions/labels.h"
 
 enum
 {
@@ -27,37 +28,12 @@ enum
 	ARG_IN_APP
 };
 
-#define LABELS_DIFFER 1
-#define LABELS_MATCH 2
-
 /* What is cached for one combination of the arguments from labels onward. */
 typedef struct FilterNote
 {
-	Pool *pool;
 	StackMap *map; /* NULL if no stack changes */
-	struct varlena *labels;
-	Memo label_answers; /* by string of the pool */
+	StringTest labels;
 } FilterNote;
-
-static bool
-labels_contain(Str labels, void *arg)
-{
-	FilterNote *note = arg;
-	MemoryContext caller = pool_enter(note->pool);
-	StringId id = profile_string(note->pool->symbols, labels);
-	bool contains;
-
-	pool_leave(note->pool, caller);
-	if (memo_get(&note->label_answers, id) != NOT_KNOWN)
-		return memo_get(&note->label_answers, id) == LABELS_MATCH;
-
-	contains = DatumGetBool(DirectFunctionCall2(
-		jsonb_contains, jsonb_datum(labels), PointerGetDatum(note->labels)));
-	caller = pool_enter(note->pool);
-	memo_set(&note->label_answers, id, contains ? LABELS_MATCH : LABELS_DIFFER);
-	pool_leave(note->pool, caller);
-	return contains;
-}
 
 static InApp
 arg_hidden_in_app(FunctionCallInfo fcinfo)
@@ -75,9 +51,7 @@ make_note(FunctionCallInfo fcinfo, Pool *pool)
 		arg_name_test(fcinfo, ARG_FOCUS), arg_name_test(fcinfo, ARG_IGNORE),
 		arg_name_test(fcinfo, ARG_HIDE), arg_hidden_in_app(fcinfo)};
 
-	note->pool = pool;
-	if (!PG_ARGISNULL(ARG_LABELS))
-		note->labels = PG_DETOAST_DATUM_COPY(PG_GETARG_DATUM(ARG_LABELS));
+	note->labels = arg_label_test(fcinfo, ARG_LABELS, pool);
 	if (filter.focus.matches || filter.ignore.matches || filter.hide.matches ||
 		filter.hide_in_app != IN_APP_UNKNOWN)
 		note->map = stack_map_create(pool->symbols, pool->symbols, true,
@@ -155,7 +129,7 @@ SQL_FUNCTION(profile_filter)
 							 NS_PER_USEC),
 		.offsets = arg_window(fcinfo, ARG_OFFSETS, 0, 1),
 		.trace_id = arg_text(fcinfo, ARG_TRACE_ID),
-		.labels = {note->labels ? labels_contain : NULL, note},
+		.labels = note->labels,
 	};
 	const Value *value = arg_unsettled(fcinfo, 0, NEED_ALL);
 

@@ -18,6 +18,8 @@ CALLS = [
     "profile_rename(p, '^[a-m].*', '', 'file')",
     "profile_rename(p, '^[a-m].*', '', 'module')",
     "profile_mark_app(p, '^[a-m]')",
+    "ARRAY(SELECT profile_labels(p)::text)",
+    """profile_store_labelled(p, '{}'::jsonb, '{"k": "a"}'::jsonb)""",
 ]
 
 # They take no profile.  test_symbols_forms.py tests them.

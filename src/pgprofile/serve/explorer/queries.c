@@ -28,6 +28,7 @@ static const struct
 	{"inverted", "boolean"},  {"sample", "integer"},
 	{"since", "timestamptz"}, {"until", "timestamptz"},
 	{"except", "jsonb"},	  {"except_during", "tstzrange"},
+	{"labels", "jsonb"},	  {"except_labels", "jsonb"},
 };
 
 /*
@@ -40,8 +41,11 @@ static const struct
 	const char *needs[2];
 	const char *file;
 } parts[] = {
+	{"rows", {"except_labels"}, "rows_as_they_are"},
 	{"rows", {"except"}, "rows_apart"},
 	{"rows", {NULL}, "rows_as_they_are"},
+	{"chosen_samples", {"labels"}, "samples_with_labels"},
+	{"chosen_samples", {NULL}, "all_samples"},
 	{"chosen_rows", {"label"}, "rows_of_label"},
 	{"chosen_rows", {"sample"}, "rows_of_sample"},
 	{"chosen_rows", {"spans"}, "rows_of_spans"},
@@ -50,14 +54,17 @@ static const struct
 	{"is_apart", {NULL}, "true"},
 	{"sums", {"id"}, "no_sums"},
 	{"sums", {"label"}, "no_sums"},
+	{"sums", {"labels"}, "no_sums"},
 	{"sums", {"spans"}, "no_sums"},
 	{"sums", {"except"}, "no_sums"},
 	{"sums", {"ignore"}, "no_sums"},
 	{"sums", {NULL}, "sums"},
 	{"whole", {"id", "label"}, "merge_one_traced"},
 	{"whole", {"id", "spans"}, "merge_one_traced"},
+	{"whole", {"id", "labels"}, "merge_one_traced"},
 	{"whole", {"id"}, "merge_one"},
 	{"whole", {"label"}, "merge_rows"},
+	{"whole", {"labels"}, "merge_rows"},
 	{"whole", {"spans"}, "merge_rows"},
 	{"whole", {"except"}, "merge_rows"},
 	{"whole", {NULL}, "merge"},
@@ -72,6 +79,7 @@ static const struct
 	{"detail", {"focus1"}, "detail_in_focus"},
 	{"detail", {NULL}, "detail"},
 	{"points", {"label"}, "points_of_rows"},
+	{"points", {"labels"}, "points_of_rows"},
 	{"points", {"spans"}, "points_of_rows"},
 	{"points", {NULL}, "points"},
 	{"rollups_serve", {"period"}, "rollups_serve"},
@@ -86,6 +94,8 @@ static const struct
 	{"weight_of_point", {"name", "line"}, "weight_of_function"},
 	{"weight_of_point", {"name"}, "weight_in_sums"},
 	{"weight_of_point", {NULL}, "weight"},
+	{"weighed_stacks", {"name"}, "stacks_of_function"},
+	{"weighed_stacks", {NULL}, "all_stacks"},
 	{"weighed", {"spans"}, "weighed_parts"},
 	{"weighed", {NULL}, "weighed"},
 };

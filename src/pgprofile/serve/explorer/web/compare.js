@@ -76,7 +76,10 @@ export function comparing(context) {
 	const scales = Object.entries(SCALES).filter(
 		([name]) => name === "profiles" || !metric.is_snapshot,
 	);
-	const [scale, scaleName] = scales.find(([name]) => name === state.scale) ?? scales[0];
+
+	// One tenant weighs less than all others, which says nothing about where its time goes.
+	const usual = state["before.labels"] === state["after.labels"] ? "profiles" : "total";
+	const [scale, scaleName] = scales.find(([name]) => name === (state.scale || usual)) ?? scales[0];
 	const before = argumentsOf(context, context.before ?? context.whole);
 	const after = { ...argumentsOf(context, context.chosen), scale };
 	/** @type {Wording} */

@@ -4,6 +4,7 @@
  */
 import { readState, readTags, settle } from "./address.js";
 import { finestStep, fitToStore } from "./kept.js";
+import { labelArguments } from "./labels.js";
 import { firstMetric, unitOf } from "./metric.js";
 import { setApart } from "./overlap.js";
 import { findSdkThreads } from "./sdk.js";
@@ -41,8 +42,10 @@ import { BadAddress, checkAddress, quoted } from "./validity.js";
  * @property {Range} asked
  * @property {Range} range what the store can give for that: see kept.js
  * @property {Tags} tags
+ * @property {Tags} labels of its samples
  * @property {Kept} [kept]
- * @property {{until: number, keys: string[]}} [untagged] the tags for want of which it was cut
+ * @property {{until: number, keys: string[]}} [untagged] the tags for want of which it was cut;
+ *	none if it was for labels
  * @property {boolean} [isLost] whether that left nothing
  * @property {Side} [except] the other side of a comparison, if its profiles must be left out
  * @property {boolean} [isSampled] whether only some of its endpoint's spans count
@@ -181,9 +184,10 @@ export const chartStep = ({ whole }) => Math.max(stepOf(whole.range), finestStep
  * @param {Side} side
  * @returns {Arguments}
  */
-export const argumentsOf = ({ scope }, { range, tags, except, isSampled, bearers }) => ({
+export const argumentsOf = ({ scope }, { range, tags, labels, except, isSampled, bearers }) => ({
 	...scope,
 	...bearers,
+	...labelArguments(labels, except?.labels),
 	...rangeArguments(range),
 	tags: JSON.stringify(tags),
 	sample: scope.spans && isSampled ? MAX_SPANS : undefined,
@@ -286,12 +290,16 @@ export async function readContext(ask) {
 	const isComparison = state.view === "compare";
 	/**
 	 * @param {string} time
-	 * @param {string} more tags
+	 * @param {"before" | "after"} [name] if it has tags and labels of its own
 	 */
-	const side = (time, more) => ({
+	const side = (time, name) => ({
 		asked: readRange(time) ?? range,
 		range: readRange(time) ?? range,
-		tags: { ...tags, ...(isComparison && readTags(more)) },
+		tags: { ...tags, ...(isComparison && name && readTags(state[`${name}.tags`])) },
+		labels: {
+			...readTags(state.labels),
+			...(isComparison && name && readTags(state[`${name}.labels`])),
+		},
 	});
 
 	/** @type {Context} */
@@ -302,9 +310,9 @@ export async function readContext(ask) {
 		metrics,
 		metric,
 		unit: unitOf(metric),
-		whole: side("", ""),
-		chosen: side(state.select, state["after.tags"]),
-		before: isComparison ? side(state["before.time"], state["before.tags"]) : undefined,
+		whole: side(""),
+		chosen: side(state.select, "after"),
+		before: isComparison ? side(state["before.time"], "before") : undefined,
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
 	await fitSides(ask, context);

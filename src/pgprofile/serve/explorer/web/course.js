@@ -9,11 +9,13 @@ import { Chart, seriesKey } from "./chart.js";
 import { argumentsOf, chartStep, periodOf } from "./context.js";
 import { NO_FUNCTION } from "./graph.js";
 import { describeLoss } from "./kept.js";
+import { askLabels } from "./labels.js";
 import { showingTime } from "./latest.js";
 import { Panel } from "./panel.js";
 import { findShift } from "./shift.js";
 import { MINUTE, SECOND, rounded, showRange, showStep, showTime, writeRange } from "./time.js";
 import { chip, choice, nothingChosen, refill } from "./widgets.js";
+/** @import { State } from "./address.js" */
 /** @import { Ask } from "./api.js" */
 /** @import { Band, Point } from "./chart.js" */
 /** @import { Context } from "./context.js" */
@@ -23,6 +25,9 @@ import { chip, choice, nothingChosen, refill } from "./widgets.js";
 
 // With one for the rest, as many as page.css has colours
 const MAX_SERIES = 7;
+
+// Tells labels from tags among the options of "Split by"
+const OF_LABEL = "label:";
 
 const COMPARING_ANEW = {
 	...NO_FUNCTION,
@@ -38,24 +43,47 @@ const COMPARING_ANEW = {
  * @param {Context} context
  */
 export function askTags(ask, { source: { service, kind }, whole }) {
-	return ask("tags", argumentsOf({ scope: { service, kind } }, whole));
+	return ask("tags", argumentsOf({ scope: { service, kind } }, { ...whole, labels: {} }));
 }
 
 /**
  * @param {Ask} ask
  * @param {Context} context
  * @param {{split?: string, series?: string}} splitting
+ * @param {"chart" | "chart_by_label"} query
  * @returns {Promise<Row[]>}
  */
-export function askCourse(ask, context, splitting = {}) {
+export function askCourse(ask, context, splitting = {}, query = "chart") {
 	const { from, to } = context.whole.range;
-	return ask("chart", {
+	return ask(query, {
 		...argumentsOf(context, context.whole),
 		...context.func,
 		...splitting,
 		step: `${chartStep(context) / SECOND} seconds`,
 		period: periodOf([chartStep(context), from, to]),
 	});
+}
+
+/** @param {State} state */
+const splitOf = ({ split, split_label: label }) => (label ? OF_LABEL + label : split);
+
+/**
+ * The chart's rows, split as the address says.
+ * @param {Ask} ask
+ * @param {Context} context
+ * @param {Promise<{key: string, value: unknown}[][]>} splits the values of tags, and of labels
+ */
+async function askSeries(ask, context, splits) {
+	const { split: tag, split_label: label } = context.state;
+	const split = label || tag;
+	if (!split) return askCourse(ask, context);
+	const [tags, labels] = await splits;
+	const values = (label ? labels : tags)
+		.filter(({ key }) => key === split)
+		.slice(0, MAX_SERIES)
+		.map(({ value }) => value);
+	const query = label ? "chart_by_label" : "chart";
+	return askCourse(ask, context, { split, series: JSON.stringify(values) }, query);
 }
 
 /**
@@ -160,6 +188,8 @@ export class Course {
 	#chart;
 	/** @type {string[]} */
 	#tagKeys = [];
+	/** @type {string[]} */
+	#labelKeys = [];
 	/** @type {HTMLElement | undefined} */
 	#event;
 	#legend = html("div", { class: "keys" });
@@ -169,42 +199,23 @@ export class Course {
 	/** @param {Context} context */
 	show(context) {
 		const { state, func, whole } = (this.#context = context);
-		const key = [argumentsOf(context, whole), func, state.split, showsSums(context)];
+		const key = [argumentsOf(context, whole), func, splitOf(state), showsSums(context)];
 		this.panel.load(key, async (ask) => {
 			if (whole.isLost) {
 				fill(this.panel.body, [describeLoss(whole)]);
 				return;
 			}
-			const { rows, tags } = await this.#ask(ask, context);
+			const splits = Promise.all([askTags(ask, context), askLabels(ask, context)]);
+			const [rows, [tags, labels]] = await Promise.all([
+				askSeries(ask, context, splits),
+				splits,
+			]);
+			this.#labelKeys = [...new Set(labels.map((label) => label.key))];
 			this.#tagKeys = [...new Set(tags.map((tag) => tag.key))];
 			this.#draw(context, rows, tags);
 			this.#showControls();
 		});
 		this.#showControls();
-	}
-
-	/**
-	 * @param {Ask} ask
-	 * @param {Context} context
-	 */
-	async #ask(ask, context) {
-		const { split } = context.state;
-		if (!split) {
-			const [rows, tags] = await Promise.all([
-				askCourse(ask, context),
-				askTags(ask, context),
-			]);
-			return { rows, tags };
-		}
-		const tags = await askTags(ask, context);
-		const values = tags
-			.filter(({ key }) => key === split)
-			.slice(0, MAX_SERIES)
-			.map(({ value }) => value);
-		return {
-			rows: await askCourse(ask, context, { split, series: JSON.stringify(values) }),
-			tags,
-		};
 	}
 
 	/**
@@ -220,8 +231,10 @@ export class Course {
 		} = context;
 		/** @param {Row} row */
 		const nameOf = ({ series }) =>
-			!state.split ? "" : series === null ? "(other)" : showValue(series);
-		const series = [...new Set(rows.map(nameOf))].map((name) => ({
+			!splitOf(state) ? "" : series === null ? "(other)" : showValue(series);
+		/** @param {Row} row */
+		const isShown = ({ series, weight }) => !state.split_label || series !== null || weight !== 0;
+		const series = [...new Set(rows.filter(isShown).map(nameOf))].map((name) => ({
 			name,
 			points: pointsOf(
 				rows.filter((row) => nameOf(row) === name),
@@ -230,8 +243,13 @@ export class Course {
 		}));
 
 		this.#chart = new Chart({ series, range, step: chartStep(context), unit }, select);
-		this.#event = describeEvent(context, pointsOf(rows, showsSums(context)), tags);
-		fill(this.#legend, state.split ? series.map(({ name }, i) => seriesKey(i, name)) : []);
+
+		// Each series of a label is a part of the same profiles.
+		const all = state.split_label
+			? rows.map((row) => (row.series === null ? row : { ...row, profiles: 0 }))
+			: rows;
+		this.#event = describeEvent(context, pointsOf(all, showsSums(context)), tags);
+		fill(this.#legend, splitOf(state) ? series.map(({ name }, i) => seriesKey(i, name)) : []);
 		fill(
 			this.panel.body,
 			rows.length === 0 ? [nothingChosen()] : [this.#chart.element, this.#footer],
@@ -257,6 +275,7 @@ export class Course {
 		]);
 
 		const keys = [...new Set([...this.#tagKeys, state.split])].filter(Boolean);
+		const labelKeys = [...new Set([...this.#labelKeys, state.split_label])].filter(Boolean);
 		const half = (range.to - range.from) / 2;
 		const wider = rounded({
 			from: range.from - half,
@@ -275,9 +294,16 @@ export class Course {
 				),
 			choice(
 				"Split by",
-				[["", "nothing"], ...keys.map((key) => [key])],
-				state.split,
-				(split) => ({ split }),
+				[
+					["", "nothing"],
+					...keys.map((key) => [key]),
+					...labelKeys.map((key) => [OF_LABEL + key, `${key} (label)`]),
+				],
+				splitOf(state),
+				(split) =>
+					keys.includes(split)
+						? { split, split_label: "" }
+						: { split: "", split_label: split.slice(OF_LABEL.length) },
 			),
 			link({ time: writeRange(wider) }, "button", "Zoom out"),
 		]);

@@ -1,13 +1,15 @@
 /*
  * filters.js
- *		The bar that chooses the profiles: service, kind, metric, time and tags.
+ *		The bar that chooses the profiles: service, kind, metric, time, tags and labels.
  */
 import { fill, html } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
 import { go, link, readTags, showValue, writeTags } from "./address.js";
 import { askUntil, fetchAnswer } from "./api.js";
 import { argumentsOf, locateTrace } from "./context.js";
+import { askTags } from "./course.js";
 import { NO_FUNCTION } from "./graph.js";
+import { labelOffer, labelOffers } from "./labels.js";
 import { OF_TIME, showLatest, showingTime } from "./latest.js";
 import { DAY, HOUR, MINUTE, localIso, readRange, showRange } from "./time.js";
 import { chip, choice, menu } from "./widgets.js";
@@ -15,7 +17,7 @@ import { chip, choice, menu } from "./widgets.js";
 /** @import { Context } from "./context.js" */
 /** @import { Range } from "./time.js" */
 
-/** @typedef {{key: string, value: string, count?: number, changes: State}} Offer */
+/** @typedef {{key: string, value: string, note: string, changes: State}} Offer */
 
 const LENGTHS = {
 	"15 minutes": 15 * MINUTE,
@@ -33,6 +35,8 @@ const OF_KIND = {
 	...OF_TIME,
 	...NO_FUNCTION,
 	"metric": "",
+	"labels": "",
+	"split_label": "",
 	"before.": "",
 	"after.": "",
 	"graph.": "",
@@ -100,6 +104,21 @@ function findOffered(offers, text) {
 		.sort((a, b) => distance(a) - distance(b));
 }
 
+/** @param {Offer} offer */
+const offerItem = ({ key, value, note, changes }) =>
+	link(changes, "item", html("span", {}, key), html("b", {}, value), html("small", {}, note));
+
+/**
+ * A rare label may be missing from the offers, so one can be typed as KEY=VALUE.
+ * @param {Context} context
+ * @param {string} stateKey
+ * @param {string} text
+ */
+function offerTypedLabel(context, stateKey, text) {
+	const [, key, value] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+	return Boolean(key) && offerItem(labelOffer(context, stateKey, key, value));
+}
+
 /**
  * A menu of values, which typing narrows.  Enter takes the first.
  * @param {string} label
@@ -125,19 +144,10 @@ function offerMenu(label, placeholder, findOffers, offerTyped) {
 		function narrow() {
 			const text = input.value.trim();
 			const found = findOffered(offers, text);
-			const typed = offerTyped(text);
+			const isOffered = found.some(({ key, value }) => `${key}=${value}` === text);
+			const typed = !isOffered && offerTyped(text);
 			fill(items, [
-				...found
-					.slice(0, MAX_OFFERS)
-					.map(({ key, value, count, changes }) =>
-						link(
-							changes,
-							"item",
-							html("span", {}, key),
-							html("b", {}, value),
-							html("small", {}, count ? integer(count) : ""),
-						),
-					),
+				...found.slice(0, MAX_OFFERS).map(offerItem),
 				typed,
 				found.length > MAX_OFFERS && html("small", {}, "Type to find the rest"),
 				found.length === 0 && !typed && html("small", {}, "Nothing to choose"),
@@ -164,14 +174,12 @@ function offerMenu(label, placeholder, findOffers, offerTyped) {
  * @returns {Promise<Offer[]>}
  */
 async function tagOffers(context, stateKey, signal) {
-	const { service, kind } = context.source;
-	const args = argumentsOf({ scope: { service, kind } }, context.whole);
 	const tags = readTags(context.state[stateKey]);
-	const { rows } = await fetchAnswer("tags", args, signal);
+	const rows = await askTags(askUntil(signal), context);
 	return rows.map(({ key, value, profiles }) => ({
 		key,
 		value: showValue(value),
-		count: profiles,
+		note: integer(profiles),
 		changes: { [stateKey]: writeTags({ ...tags, [key]: value }), profile: "" },
 	}));
 }
@@ -191,14 +199,27 @@ export function tagChips(context, stateKey) {
 
 /**
  * @param {Context} context
- * @param {string} stateKey
+ * @param {string} prefix of the keys where the tags and labels are kept
+ * @param {AbortSignal} signal
  */
-export const tagMenu = (context, stateKey) =>
+async function tagAndLabelOffers(context, prefix, signal) {
+	const offers = await Promise.all([
+		tagOffers(context, `${prefix}tags`, signal),
+		labelOffers(askUntil(signal), context, `${prefix}labels`),
+	]);
+	return offers.flat();
+}
+
+/**
+ * @param {Context} context
+ * @param {"before" | "after"} side
+ */
+export const sideMenu = (context, side) =>
 	offerMenu(
-		"+ Tag",
-		"Find a tag",
-		(signal) => tagOffers(context, stateKey, signal),
-		() => false,
+		"+ Tag or label",
+		"Find a tag or label",
+		(signal) => tagAndLabelOffers(context, `${side}.`, signal),
+		(text) => offerTypedLabel(context, `${side}.labels`, text),
 	);
 
 /**
@@ -221,14 +242,14 @@ function filterMenu(context) {
 	/** @param {AbortSignal} signal */
 	async function findOffers(signal) {
 		const [tags, { rows }] = await Promise.all([
-			tagOffers(context, "tags", signal),
+			tagAndLabelOffers(context, "", signal),
 			fetchAnswer("endpoints", argumentsOf(context, context.whole), signal),
 		]);
 		return tags.concat(
 			rows.map(({ name, spans }) => ({
 				key: "endpoint",
 				value: name,
-				count: spans,
+				note: integer(spans),
 				changes: { endpoint: name, trace: "", exact: "", profile: "" },
 			})),
 		);
@@ -252,7 +273,12 @@ function filterMenu(context) {
 		return /^[0-9a-f-]{8,}$/i.test(text) && item;
 	}
 
-	return offerMenu("+ Filter", "Tag, endpoint or trace id", findOffers, offerTrace);
+	return offerMenu(
+		"+ Filter",
+		"Tag, label, endpoint or trace id",
+		findOffers,
+		(text) => offerTrace(text) || offerTypedLabel(context, "labels", text),
+	);
 }
 
 /** @param {Context} context */
@@ -288,6 +314,7 @@ export function filterControls(context) {
 		),
 		timeMenu(context),
 		...tagChips(context, "tags"),
+		...tagChips(context, "labels"),
 		state.endpoint && chip("endpoint", state.endpoint, { endpoint: "", exact: "" }),
 		state.trace && chip("trace", state.trace, { trace: "" }),
 		filterMenu(context),

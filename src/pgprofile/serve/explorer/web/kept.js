@@ -3,7 +3,7 @@
  *		Fits a selection to what the store still has, and says how.
  *
  * Where rows have expired, only rollups are left.  Those cannot be cut in time, and they have only
- * some of the tags.
+ * some of the tags, and no labels.
  */
 import { html } from "../../../../svg/js/dom.js";
 import { SECOND, showRange, showStep, showTime } from "./time.js";
@@ -24,7 +24,7 @@ import { message } from "./widgets.js";
  */
 
 /**
- * Grows a side's range to whole rollups, and begins it after the last that lacks its tags.
+ * Grows a side's range to whole rollups, and begins it after the last that lacks its tags or labels.
  * @param {Ask} ask
  * @param {Side} side
  * @param {(side: Side) => Arguments} argumentsFor
@@ -49,9 +49,11 @@ export const finestStep = ({ kept }) => (kept?.finest_seconds ?? 0) * SECOND;
 
 /** @param {string[]} keys */
 const notKept = (keys) =>
-	keys.length > 1
-		? `The tags ${keys.join(" and ")} are not kept`
-		: `The tag ${keys[0]} is not kept`;
+	keys.length === 0
+		? "Labels are not kept"
+		: keys.length > 1
+			? `The tags ${keys.join(" and ")} are not kept`
+			: `The tag ${keys[0]} is not kept`;
 
 /** @param {NonNullable<Side["untagged"]>} untagged */
 const describeCut = ({ until, keys }) =>
@@ -90,6 +92,8 @@ export function describeKept({ state, whole, chosen, before }) {
 			`Before ${showTime(Date.parse(rollupsUntil))} only rollups are kept, of up to one ` +
 				`${showStep(finestStep(rolledUp))} each, with fewer tags and no single profiles.`,
 		);
+	if (state.split_label && whole.kept?.rollups_until && !whole.untagged)
+		sentences.push("Rollups have no labels, so the chart leaves them out.");
 	const droppedUntil = sides.map(({ kept }) => kept?.dropped_until).find(Boolean);
 	if (droppedUntil)
 		sentences.push(`Profiles before ${showTime(Date.parse(droppedUntil))} are no longer kept.`);

@@ -26,7 +26,7 @@ import { Overview } from "./overview.js";
 import { showError } from "./panel.js";
 import { Profiles } from "./profiles.js";
 import { describeSdkThreads } from "./sdk.js";
-import { firstSides, sideControls } from "./sides.js";
+import { firstSides, hasFilters, sideControls } from "./sides.js";
 import { SECOND } from "./time.js";
 import { BadAddress } from "./validity.js";
 import { welcome } from "./welcome.js";
@@ -165,7 +165,7 @@ async function render() {
 	main.setAttribute("aria-busy", "true");
 	try {
 		context = await readContext(ask);
-		if (context?.before && !context.state["before.time"] && !context.state["before.tags"]) {
+		if (context?.before && !context.state["before.time"] && !hasFilters(context, "before")) {
 			settle(await firstSides(ask, context));
 			context = await readContext(ask);
 		}

@@ -1,6 +1,6 @@
 /*
  * overlap.js
- *		Keeps the sides of a comparison apart, so that no profile is on both.
+ *		Keeps the sides of a comparison apart, so that no sample is on both.
  */
 /** @import { Tags } from "./address.js" */
 /** @import { Side } from "./context.js" */
@@ -16,17 +16,24 @@ const contains = (tags, part) =>
 	);
 
 /**
- * A tag has one value, but an array or an object can match two filters.
+ * A tag or label has one value, but an array or an object can match two filters.
+ * @param {Tags} a
+ * @param {Tags} b
+ */
+const agree = (a, b) =>
+	Object.entries(a).every(
+		([key, value]) => !Object.hasOwn(b, key) || typeof value === "object" || value === b[key],
+	);
+
+/**
  * @param {Side} a
  * @param {Side} b
  */
 const mayOverlap = (a, b) =>
 	a.range.from < b.range.to &&
 	b.range.from < a.range.to &&
-	Object.entries(a.tags).every(
-		([key, value]) =>
-			!Object.hasOwn(b.tags, key) || typeof value === "object" || value === b.tags[key],
-	);
+	agree(a.tags, b.tags) &&
+	agree(a.labels, b.labels);
 
 /**
  * @param {Side} inner
@@ -34,11 +41,12 @@ const mayOverlap = (a, b) =>
  */
 const isWithin = (inner, outer) =>
 	contains(inner.tags, outer.tags) &&
+	contains(inner.labels, outer.labels) &&
 	outer.range.from <= inner.range.from &&
 	inner.range.to <= outer.range.to;
 
 /**
- * The profiles that both sides have are After's, unless that would leave Before with none.
+ * The samples that both sides have are After's, unless that would leave Before with none.
  * @param {Side} before
  * @param {Side} after
  * @returns {Side | undefined} the side that gave them up

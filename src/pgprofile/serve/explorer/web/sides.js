@@ -5,7 +5,7 @@
 import { html } from "../../../../svg/js/dom.js";
 import { link, writeTags } from "./address.js";
 import { askCourse, askTags, latestReleases, pointsOf } from "./course.js";
-import { rangeForm, tagChips, tagMenu } from "./filters.js";
+import { rangeForm, sideMenu, tagChips } from "./filters.js";
 import { findShift } from "./shift.js";
 import { rounded, showRange, writeRange } from "./time.js";
 import { menu } from "./widgets.js";
@@ -14,7 +14,15 @@ import { menu } from "./widgets.js";
 /** @import { Context } from "./context.js" */
 
 /**
- * What to compare if the user has not said: the selection with what came before it, After's tags
+ * Whether a side has tags or labels of its own.
+ * @param {Context} context
+ * @param {"before" | "after"} side
+ */
+export const hasFilters = ({ state }, side) =>
+	Boolean(state[`${side}.tags`] || state[`${side}.labels`]);
+
+/**
+ * What to compare if the user has not said: the selection with what came before it, After's filters
  * with all others, the two latest releases, or the times on each side of the chart's step or
  * middle.
  * @param {Ask} ask
@@ -29,7 +37,7 @@ export async function firstSides(ask, context) {
 			"before.time": writeRange({ from: from < start ? from : 2 * start - end, to: start }),
 		};
 	}
-	if (context.state["after.tags"] || context.whole.isLost) return {};
+	if (hasFilters(context, "after") || context.whole.isLost) return {};
 
 	const releases = latestReleases(await askTags(ask, context));
 	if (releases) {
@@ -59,8 +67,12 @@ export function sideControls(context, side) {
 	const [{ range, except }, other] = side === "before" ? [before, chosen] : [chosen, before];
 	const timeKey = side === "before" ? "before.time" : "select";
 	const [name, otherName] = side === "before" ? ["Before", "After"] : ["After", "Before"];
-	const allOthers = { [timeKey]: writeRange(other.range), [`${side}.tags`]: "" };
-	const apart = state[`${side}.tags`] ? `Without those of ${otherName}` : "All others";
+	const allOthers = {
+		[timeKey]: writeRange(other.range),
+		[`${side}.tags`]: "",
+		[`${side}.labels`]: "",
+	};
+	const apart = hasFilters(context, side) ? `Without those of ${otherName}` : "All others";
 	const label = link({ side: side === "before" ? side : "" }, "label", name);
 	label.title = "Dragging on the chart sets the side that is marked";
 	label.setAttribute("name", name);
@@ -75,8 +87,9 @@ export function sideControls(context, side) {
 			rangeForm(range, (wanted) => ({ [timeKey]: writeRange(wanted) })),
 		]),
 		...tagChips(context, `${side}.tags`),
+		...tagChips(context, `${side}.labels`),
 		except &&
-			html("small", { title: `The profiles of ${otherName} are left out of this side` }, apart),
-		tagMenu(context, `${side}.tags`),
+			html("small", { title: `The samples of ${otherName} are left out of this side` }, apart),
+		sideMenu(context, side),
 	);
 }

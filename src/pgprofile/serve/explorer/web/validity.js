@@ -32,6 +32,11 @@ function isObject(text) {
 /** @type {[keys: string[], isValid: (text: string) => unknown, expected: string][]} */
 const RULES = [
 	[["tags", "before.tags", "after.tags"], isObject, 'a JSON object, such as {"host": "web1"}'],
+	[
+		["labels", "before.labels", "after.labels"],
+		isObject,
+		'a JSON object, such as {"route": "/pay"}',
+	],
 	[["time", "select", "before.time"], readRange, "two times in order, with a slash between them"],
 	[["view"], (text) => /^(compare|profiles)$/.test(text), "compare or profiles"],
 	[["scale"], (text) => /^(profiles|duration|total)$/.test(text), "profiles, duration or total"],

@@ -1,2 +1,2 @@
-{chosen_rows}
+{chosen_samples}
   AND {is_apart}

@@ -1,1 +1,1 @@
-{chosen_rows}
+{chosen_samples}

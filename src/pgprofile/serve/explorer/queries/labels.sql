@@ -1,0 +1,22 @@
+-- The heaviest values of each label, with their share of the weight.  Each profile must be opened,
+-- so only a fixed sample of about 500 is read.
+WITH sets AS (
+    SELECT labels, sum(weight) AS weight
+    FROM (SELECT labels, weight * {factor} AS weight
+          FROM (SELECT p
+                FROM {chosen_rows}
+                  AND hashint8(id) % (SELECT count(*) / 500 + 1
+                                      FROM {chosen_rows}) = 0
+                OFFSET 0) AS sample,
+               {ext}.profile_labels(CASE WHEN {has_metric} THEN p END, {metric})
+          OFFSET 0) AS weighed  -- so that p is not sorted
+    WHERE labels @> coalesce({labels}, jsonb_build_object())
+    GROUP BY labels)
+SELECT key, value, weight::float8 / nullif((SELECT sum(weight) FROM sets), 0)::float8 AS share
+FROM (SELECT key, value, sum(weight) AS weight,
+             row_number() OVER (PARTITION BY key ORDER BY sum(weight) DESC, value) AS rank
+      FROM sets, jsonb_each(labels)
+      GROUP BY key, value) AS ranked
+WHERE rank <= 200
+ORDER BY key, rank
+LIMIT 5000
