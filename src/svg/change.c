@@ -4,12 +4,14 @@
  *
  * Two merges do not record how much their profiles varied.  So the only known
  * noise is that of counting: n samples have a standard deviation of the square
- * root of n.
+ * root of n.  A real workload varies more than that, and the list of changes
+ * estimates how much more from the scatter of all the functions.
  */
 #include "svg/change.h"
 
 #include <math.h>
 
+#include "analysis/changes/statistics.h"
 #include "analysis/identity/origin.h"
 
 /*
@@ -18,6 +20,10 @@
  */
 #define MIN_DEVIATIONS 4
 #define MIN_RATIO 1.05
+
+/* The scatter is estimated only from this many functions of so many samples. */
+#define MIN_SCATTERED 10
+#define MIN_SAMPLES 20
 
 static double
 scale_factor(const Diff *diff)
@@ -131,6 +137,44 @@ sum_own_weights(const FlameGraph *graph)
 	return own;
 }
 
+/*
+ * How many times more the functions' changes scatter than counting explains, or
+ * 1 if that is unknown.  Most functions are assumed not to have changed, except
+ * by a factor that they share, as when one grows and the sides are scaled by
+ * their totals.  Medians keep the few that did change out of the estimate.
+ */
+static double
+excess_scatter(const Diff *diff, const Unit *unit, const Weights *own,
+			   uint32 group_count)
+{
+	double *ratios = new_array(double, group_count);
+	double *errors = new_array(double, group_count);
+	double *values = new_array(double, group_count);
+	double shared;
+	int count = 0;
+
+	for (uint32 i = 0; i < group_count; i++)
+	{
+		double a =
+			(double) own[i].side[SIDE_A] / sample_weight(diff, unit, SIDE_A);
+		double b =
+			(double) own[i].side[SIDE_B] / sample_weight(diff, unit, SIDE_B);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!(a > 0 && b > 0 && a + b >= MIN_SAMPLES))
+			continue;
+		/* The logarithm of the counts' ratio, and its standard error. */
+		values[count] = ratios[count] = log(b / a);
+		errors[count++] = sqrt(1 / a + 1 / b);
+	}
+	if (count < MIN_SCATTERED)
+		return 1;
+	shared = median(values, count);
+	for (int i = 0; i < count; i++)
+		values[i] = fabs(ratios[i] - shared) / errors[i];
+	return fmax(1, NORMAL_SCALE * median(values, count));
+}
+
 int
 svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 				 Finding *findings)
@@ -138,6 +182,7 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 	Weights *own =
 		graph->options.inverted ? sum_first_row(graph) : sum_own_weights(graph);
 	const Group *groups = graph->tree->groups.items;
+	double scatter = excess_scatter(diff, unit, own, graph->tree->groups.count);
 	int count = 0;
 
 	for (; count < MAX_FINDINGS; count++)
@@ -161,7 +206,7 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 				most = deviations;
 			}
 		}
-		if (most < MIN_DEVIATIONS)
+		if (most < MIN_DEVIATIONS * scatter)
 			break;
 		findings[count] = (Finding){best, own[best]};
 		own[best] = (Weights){0};

@@ -39,6 +39,9 @@
 #define TITLE_COLUMN 10. /* generous, since that font is proportional */
 #define SWATCH 14
 
+#define HIGHLIGHTS_HEADING                                                     \
+	"Largest changes (untested: profile_changes tells which are significant)"
+
 static const char style[] = {
 #include "svg/svg.css.inc"
 	0};
@@ -343,8 +346,10 @@ draw_heading(Canvas *canvas, Str title)
 	}
 	if (scene->highlight_count > 0)
 	{
-		draw_highlights(canvas, y, columns);
-		y += scene->highlight_count * ROW + MARGIN;
+		draw_text(&canvas->out, NULL, MARGIN, y + BASELINE,
+				  STR(HIGHLIGHTS_HEADING));
+		draw_highlights(canvas, y + ROW, columns);
+		y += (1 + scene->highlight_count) * ROW + MARGIN;
 	}
 	if (scene->legend)
 	{

@@ -147,6 +147,45 @@ def test_the_keyboard_moves_and_zooms(page):
     assert page.widths()["index"] == 1180
 
 
+def test_the_keyboard_keeps_its_place(page):
+    chain = ";".join(f"layer{i}" for i in range(8))
+    page.open_stacks(f"{chain} 100\nother 50")
+    page.run("arguments[0].focus()", page.find(".board"))
+    page.press(Keys.DOWN * 2 + Keys.ENTER)
+    assert page.each(".cursor") == page.tooltip()[:1] == ["layer1"]
+    page.press(Keys.DOWN + Keys.ENTER)
+    page.find(".reset").send_keys(Keys.ENTER)
+    assert "other" in page.labels()
+    page.press(Keys.DOWN)
+    assert page.tooltip()[0] == "layer3"
+
+
+def test_neither_zoom_nor_search_moves_the_graph(page):
+    page.open("flamegraph_diff_svg(profile_parse(%s), profile_parse(%s))", STACKS, STACKS)
+    for width in (1024, 700):
+        page.resize(width)
+        top = page.place(".board")["top"]
+        page.choose("index")
+        page.search("^parse")
+        assert page.place(".board")["top"] == top
+        assert page.run("return arguments[0].scrollHeight", page.find("output")) <= 28
+        page.press(ESCAPE * 2)
+        page.choose("all")
+
+
+def test_an_inverted_graph_shows_the_direct_caller(page):
+    inner, outer = (";".join(f"{name}{i}" for i in range(6)) for name in "io")
+    page.open("flamegraph_svg(profile_parse(%s), inverted => true)",
+              f"{outer};{inner};leaf 50\n{inner};leaf 50")
+    assert [label[:9] for label in page.labels()] == [
+        "all", "leaf", "i5", "+4 frames", "i0", "o5", "+4 frames", "o0"]
+    page.choose("o5")
+    *_, caller, fold, _ = page.labels()
+    assert (caller, fold[:9]) == ("o4", "+3 frames")
+    page.choose(fold)
+    assert page.labels()[-6:] == [f"o{i}" for i in reversed(range(6))]
+
+
 def test_zoom_reveals_what_was_too_narrow(page):
     page.open_stacks("main;big 100000\nmain;small;speck 50\nmain;small 3950")
     assert "speck" not in page.labels()
@@ -211,6 +250,8 @@ def test_the_tools_and_tooltip_follow_a_scroll(page):
     assert page.hover("f50")[0] == "f50"
     assert 0 < page.place(".tooltip")["top"] - page.place(page.box("f50"))["bottom"] < 20
     assert 0 <= page.place("input")["top"] < 20
+    page.scroll(700 + 3 * 18)
+    assert page.tooltip()[0] == "f53"
 
 
 @pytest.mark.slow
@@ -227,7 +268,7 @@ def test_escape_from_a_deep_leaf_shows_the_top(page):
 @pytest.mark.slow
 @pytest.mark.parametrize("text, result, lit", [
     ("parse", "Matched 62.5%", ["parse"] * 3),
-    ("^(RENDER|index)$", "Matched 49.9%", ["render", "index"]),
+    ("^(RENDER|index)$", "Matched 49.9% (as a pattern)", ["render", "index"]),
     ("(*T).sort[0]", "Matched 12.5%", ["(*T).sort[0]"]),
     ("speck", "Matched <0.01%", [""]),
     ("all", "No match", []),
@@ -238,6 +279,34 @@ def test_search(page, text, result, lit):
     assert page.each(".match", "e.textContent") == lit
     page.press(ESCAPE)
     assert (page.find("output").text, page.each(".match", "e")) == ("", [])
+
+
+def test_a_text_is_a_name_then_a_place_then_a_pattern(page):
+    frames = [
+        {"function": "(program)"}, {"function": "run_program"}, {"function": "[unknown]"},
+        *({"function": "get", "filename": "shop/clients.py", "lineno": line} for line in (20, 25)),
+        {"function": "put", "filename": "shop/clients.py", "lineno": 220},
+    ]
+    weights = [1, 2, 4, 3, 5, 5]
+    document = json.loads(one_frame_stacks(
+        frames, [(1 + (i == 5), i) for i, weight in enumerate(weights) for _ in range(weight)]))
+    document["thread_metadata"] = {"2": {"name": "Mailer"}}
+    page.open("flamegraph_svg(%s::profile, layout => 'call_order')", json.dumps(document))
+    for text, result in {
+        "(program)": "Matched 5%",
+        "[unknown]": "Matched 20%",
+        "[vdso]": "No match",
+        "(program|put)": "Matched 40% (as a pattern)",
+        " run_program ": "Matched 10%",
+        "mailer": "Matched 25%",
+        "shop/clients.py:22": "Matched 40% (the function around line 22)",
+        "/srv/shop/clients.py:220:7": "Matched 25% (the function around line 220)",
+        "clients.py:20-25": "Matched 40% (the function around line 20)",
+        "shop/clients.py:26": "No match",
+    }.items():
+        page.run("arguments[0].select()", page.find("input"))
+        page.find("input").send_keys(text)
+        assert page.result() == result, text
 
 
 def test_files_and_modules_match_and_enter_goes_to_each(page):
@@ -259,7 +328,7 @@ def test_a_slow_pattern_leaves_the_page_alive(page):
     page.open_stacks("com.example.collections.concurrent.AVeryLongNameOfAClass.method 1\nHashMap 1")
     assert page.search(r"(\w+\.?)+Map$").startswith("Too slow")
     page.press(ESCAPE + r"\wMap$")
-    assert page.result() == "Matched 50%"
+    assert page.result() == "Matched 50% (as a pattern)"
 
 
 def test_search_in_a_diff_gives_both_shares(page):
@@ -286,7 +355,10 @@ def test_the_demo_diff_leads_to_its_changes(page):
     merge = "(SELECT profile_merge(line::profile) FROM unnest(%s::text[]) AS line)"
     page.open(f"flamegraph_diff_svg({merge}, {merge}, scale_by => 'total')", *sides)
     assert page.place(page.box("Composite.get"))["bottom"] < 500
-    names = page.each(".highlights a")[:3]
+    [heading] = page.each(".highlights h2")
+    assert "untested" in heading
+    assert f">{heading}</text>" in (page.directory / "picture.svg").read_text()
+    names = page.each(".highlights a")
     assert set(names) == {"apply_discount_rules", "score_fraud_signals", "legacy_tax_lookup"}
     for name, link in zip(names, page.each(".highlights a", "e")):
         page.scroll(0)

@@ -319,6 +319,21 @@ def test_a_diff_names_its_largest_changes(db):
     assert group(diff(db, a, a), "highlights") is None
 
 
+@pytest.mark.parametrize("scatter, listed", [(0, ["doubled", "drifted"]), (100, ["doubled"])])
+def test_the_list_allows_for_the_scatter_of_the_other_functions(db, scatter, listed):
+    """250 more than 1,000 samples are 5.3 standard deviations of counting, and 100 are 2.2."""
+    a = "".join(f"f{i} 1000\n" for i in range(12)) + "drifted 1000\ndoubled 1000"
+    b = "".join(f"f{i} {1000 + (i % 3 - 1) * scatter}\n" for i in range(12))
+    picture = diff(db, a, b + "drifted 1250\ndoubled 2000")
+    assert [text.split()[0] for text in texts(group(picture, "highlights"))] == listed
+
+
+def test_a_change_of_share_in_all_other_functions_is_no_scatter(db):
+    others = "".join(f"f{i} 1000\n" for i in range(12))
+    picture = diff(db, others + "hot 5000", others + "hot 22000", ", scale_by => 'total'")
+    assert texts(group(picture, "highlights"))[0].startswith("hot")
+
+
 def test_noise_is_counted_in_samples(db):
     """Whatever the metric and the scale, and for a frame that came or went too."""
     frames = [{"function": name} for name in ("steady", "stray", "new")]

@@ -36,6 +36,10 @@ export class Board {
 	#bars = new Map();
 	/** @type {Bar | undefined} */
 	#cursor;
+	/** @type {PointerEvent | undefined} where the pointer is, unless the keyboard was used since */
+	#pointer;
+	// Whether an arrow key was pressed since the last click
+	#isKeyed = false;
 	#describe;
 	#choose;
 	#layer = svg("g", { class: "boxes" });
@@ -58,10 +62,9 @@ export class Board {
 				"aria-label": "Flame graph. Arrow keys move, Enter zooms, Escape goes back.",
 				click: (event) => this.#onClick(event),
 				keydown: (event) => this.#onKey(event),
-				pointermove: (event) =>
-					this.#explain(this.#barAt(event), event.clientX, event.clientY),
-				pointerleave: () => this.hideTooltip(),
-				blur: () => this.hideTooltip(),
+				pointermove: (event) => this.#point(event),
+				pointerleave: () => this.#point(undefined),
+				blur: () => this.#explain(undefined, 0, 0),
 			},
 			this.#canvas,
 			this.#tooltip,
@@ -69,20 +72,20 @@ export class Board {
 	}
 
 	/**
+	 * The cursor stays on its box, unless that is gone or above the one zoomed to.
 	 * @param {Map<Element, Bar>} bars by the element that shows each
-	 * @param {Bar | undefined} cursor
+	 * @param {Bar | undefined} zoomed
 	 * @param {number} rows
 	 */
-	show(bars, cursor, rows) {
+	show(bars, zoomed, rows) {
+		const [box] = this.#cursor?.boxes ?? [];
+		const same = box && [...bars.values()].find(({ boxes }) => boxes.includes(box));
 		this.#bars = bars;
-		this.#cursor = cursor;
+		this.#cursor = same && same.row >= (zoomed?.row ?? 0) ? same : zoomed;
 		fill(this.#layer, [...bars.keys()]);
 		this.#canvas.setAttribute("height", String(rows * ROW));
-		this.hideTooltip();
-	}
-
-	hideTooltip() {
-		this.#tooltip.hidden = true;
+		this.#point(undefined);
+		this.#showCursor();
 	}
 
 	/**
@@ -96,15 +99,39 @@ export class Board {
 			scrollBy(0, y - Math.max(covered, innerHeight / 3));
 	}
 
-	/** @param {Event} event */
-	#barAt({ target }) {
+	/** @param {PointerEvent | undefined} event */
+	#point(event) {
+		this.#pointer = event;
+		if (event) addEventListener("scroll", this.#onScroll);
+		else removeEventListener("scroll", this.#onScroll);
+		this.#explain(event && this.#barOf(event.target), event?.clientX ?? 0, event?.clientY ?? 0);
+	}
+
+	// A scroll brings another bar under a pointer that has not moved.
+	#onScroll = () => {
+		const { clientX: x = 0, clientY: y = 0 } = this.#pointer ?? {};
+		this.#explain(this.#barOf(document.elementFromPoint(x, y)), x, y);
+	};
+
+	/** Marks the cursor's bar, and explains it if the keyboard is in use. */
+	#showCursor() {
+		const cursor = this.#cursor;
+		for (const [element, bar] of this.#bars) element.classList.toggle("cursor", bar === cursor);
+		if (!cursor || !this.#isKeyed || document.activeElement !== this.element) return;
+		const { left, top } = this.element.getBoundingClientRect();
+		this.#explain(cursor, left + cursor.x, top + (cursor.row + 0.5) * ROW);
+	}
+
+	/** @param {EventTarget | null} target */
+	#barOf(target) {
 		const group = target instanceof Element && target.parentElement;
 		return group ? this.#bars.get(group) : undefined;
 	}
 
 	/** @param {MouseEvent} event */
 	#onClick(event) {
-		const bar = this.#barAt(event);
+		const bar = this.#barOf(event.target);
+		this.#isKeyed = false;
 		if (bar) this.#choose(bar, event.clientX - this.element.getBoundingClientRect().left);
 	}
 
@@ -116,11 +143,11 @@ export class Board {
 		if (!event.key.startsWith("Arrow")) return;
 		event.preventDefault();
 
-		const to = (this.#cursor = neighbour([...this.#bars.values()], from, event.key) ?? from);
-		for (const [element, bar] of this.#bars) element.classList.toggle("cursor", bar === to);
-		this.reveal(to.row, 4 * ROW);
-		const { left, top } = this.element.getBoundingClientRect();
-		this.#explain(to, left + to.x, top + (to.row + 0.5) * ROW);
+		this.#cursor = neighbour([...this.#bars.values()], from, event.key) ?? from;
+		this.#isKeyed = true;
+		this.#point(undefined);
+		this.reveal(this.#cursor.row, 4 * ROW);
+		this.#showCursor();
 	}
 
 	/**

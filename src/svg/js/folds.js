@@ -61,3 +61,21 @@ export function findFolds(scene) {
 	}
 	return folds;
 }
+
+/**
+ * The folds that the user has not opened.  An inverted graph is read for who calls
+ * a function, so the caller of its first row, or of the box zoomed to, stays in sight.
+ * @param {Scene} scene
+ * @param {Map<Box, Box[]>} folds
+ * @param {Box} focus
+ * @param {(box: Box) => boolean} wasOpened whether a fold that began at this box was
+ */
+export function closedFolds({ inverted }, folds, focus, wasOpened) {
+	const closed = [...folds.values()]
+		.filter(([first, second]) => !wasOpened(first) && !wasOpened(second))
+		.map((fold) => {
+			const hidesCaller = inverted && (fold[0].depth === 2 || fold[0].parent === focus);
+			return hidesCaller ? fold.slice(1) : fold;
+		});
+	return new Map(closed.map((fold) => [fold[0], fold]));
+}

@@ -1,11 +1,13 @@
 /*
  * search.js
- *		Finds the frames whose name, file or module matches what the user typed.
+ *		Finds the frames and threads that match what the user typed.
  *
- * Names are full of punctuation, so text counts as itself as well as a regular
- * expression.  One of those may backtrack for hours, so it runs in a worker.
+ * Names are full of punctuation, so the text is first looked for as it is, in
+ * names, files and modules.  Failing that, it is a place such as "views.py:22",
+ * or else a regular expression.  One of those may backtrack for hours, so it
+ * runs in a worker.
  */
-import { FRAME, OTHER, descendants, weightOf } from "./scene.js";
+import { FRAME, OTHER, THREAD, descendants, weightOf } from "./scene.js";
 import { percent } from "./words.js";
 /** @import { Box, Face, Scene } from "./scene.js" */
 
@@ -53,8 +55,12 @@ function matchPattern(pattern, texts, signal) {
 	});
 }
 
-/** @param {string} text */
+/**
+ * A word in brackets, such as "[vdso]", is a name even if the picture lacks it.
+ * @param {string} text
+ */
 function asPattern(text) {
+	if (/^[[(][\w .:-]*[\])]?$/.test(text)) return undefined;
 	try {
 		return /[\\^$.*+?()[\]{}|]/.test(text) ? new RegExp(text, "i") : undefined;
 	} catch {
@@ -63,11 +69,54 @@ function asPattern(text) {
 }
 
 /**
+ * A scene has only the first and last line at which each function was sampled.
+ * The path may be the end of a file's, or longer, as in a traceback.
+ * @param {Face} face
+ * @param {string} path in lower case
+ * @param {number} line
+ */
+function spansLine({ file, lines }, path, line) {
+	const [first, last = first] = lines.slice(":".length).split("-").map(Number);
+	const own = file.toLowerCase();
+	const isInFile = own.endsWith(path) || path.endsWith(`/${own}`);
+	return lines !== "" && isInFile && first <= line && line <= last;
+}
+
+/**
+ * The faces that match, and how the text was read.  Undefined if that took too long.
+ * @param {Face[]} faces
+ * @param {string} text
+ * @param {AbortSignal} signal
+ * @returns {Promise<{found: Face[], reading: string} | undefined>}
+ */
+async function matchFaces(faces, text, signal) {
+	/** @param {Face} face */
+	const textsOf = ({ name, file, module }) => [name, file, module].filter(Boolean);
+	/** @param {(one: string) => boolean} matches */
+	const having = (matches) => faces.filter((face) => textsOf(face).some(matches));
+
+	const lower = text.toLowerCase();
+	const literally = having((one) => one.toLowerCase().includes(lower));
+	if (literally.length > 0) return { found: literally, reading: "" };
+
+	const [, path, line] = /^(.+?):(\d+)(?:[-:]\d+)?$/.exec(lower) ?? [];
+	const atLine = path ? faces.filter((face) => spansLine(face, path, Number(line))) : [];
+	const pattern = asPattern(text);
+	if (atLine.length > 0 || !pattern)
+		return { found: atLine, reading: ` (the function around line ${line})` };
+
+	const texts = await matchPattern(pattern, [...new Set(faces.flatMap(textsOf))], signal);
+	const matched = new Set(texts);
+	return texts && { found: having((one) => matched.has(one)), reading: " (as a pattern)" };
+}
+
+/**
  * A stack counts once, however many of its frames match.
  * @param {Scene} scene
  * @param {Set<Face>} faces
+ * @param {string} reading
  */
-function describeShare(scene, faces) {
+function describeShare(scene, faces, reading) {
 	let a = 0,
 		b = 0,
 		unsure = false;
@@ -82,7 +131,7 @@ function describeShare(scene, faces) {
 	const share = scene.diff
 		? `${percent(a, scene.root.a)} before, ${percent(b, scene.root.b)} after`
 		: percent(a, scene.root.a);
-	return `Matched ${unsure ? "at least " : ""}${share}`;
+	return `Matched ${unsure ? "at least " : ""}${share}${reading}`;
 }
 
 /**
@@ -92,22 +141,15 @@ function describeShare(scene, faces) {
  * @returns {Promise<Matches>}
  */
 export async function findMatches(scene, text, signal) {
-	/** @param {Face} face */
-	const textsOf = ({ name, file, module }) => [name, file, module].filter(Boolean);
-
-	const frames = descendants(scene.root).filter(({ face }) => face.kind === FRAME);
-	const allFaces = [...new Set(frames.map(({ face }) => face))];
-	const texts = [...new Set(allFaces.flatMap(textsOf))];
-	const pattern = asPattern(text);
-	const byPattern = pattern ? await matchPattern(pattern, texts, signal) : [];
-	const literally = texts.filter((one) => one.toLowerCase().includes(text.toLowerCase()));
-	const matched = new Set(literally.concat(byPattern ?? []));
-
-	const faces = new Set(allFaces.filter((face) => textsOf(face).some((one) => matched.has(one))));
-	const boxes = frames.filter(({ face }) => faces.has(face));
+	const named = descendants(scene.root).filter(({ face }) => [FRAME, THREAD].includes(face.kind));
+	const match = await matchFaces([...new Set(named.map(({ face }) => face))], text, signal);
+	const faces = new Set(match?.found);
+	const boxes = named.filter(({ face }) => faces.has(face));
 	const holders = new Set(boxes);
 	for (const { parent } of holders) if (parent) holders.add(parent);
 	boxes.sort((x, y) => weightOf(y) - weightOf(x));
-	const summary = byPattern ? describeShare(scene, faces) : "Too slow a pattern: make it simpler";
+	const summary = match
+		? describeShare(scene, faces, match.reading)
+		: "Too slow a pattern: make it simpler";
 	return { faces, boxes, holders, summary };
 }

@@ -10,7 +10,7 @@ import { Board } from "./board.js";
 import { fill, html, svg } from "./dom.js";
 import { allowDragging } from "./drag.js";
 import { ROW, describeBar, drawAxis, drawBar, drawSwatch, rulerFor } from "./draw.js";
-import { findFolds } from "./folds.js";
+import { closedFolds, findFolds } from "./folds.js";
 import { THREAD, descendants } from "./scene.js";
 import { findMatches } from "./search.js";
 import { integer } from "./words.js";
@@ -30,6 +30,9 @@ export const WHOLE_VIEW = { zoom: "", open: "", search: "" };
 
 // A low graph leaves room for a tooltip.
 const MIN_ROWS = 8;
+
+// As in svg.c
+const HIGHLIGHTS_HEADING = "Largest changes (untested: profile_changes tells which are significant)";
 
 /** @param {Box} box */
 export const keyOf = (box) => box.key.toString(36);
@@ -162,13 +165,13 @@ export class Viewer {
 		const scene = this.#scene,
 			zoom = this.#zoom;
 		const open = new Set(this.#view.open.split("."));
-		const closed = [...this.#folds].filter(
-			([box]) => !open.has("all") && !open.has(keyOf(box)),
-		);
+		/** @param {Box} box */
+		const wasOpened = (box) => open.has("all") || open.has(keyOf(box));
+		const closed = closedFolds(scene, this.#folds, zoom.focus, wasOpened);
 		const measure = rulerFor(this.#board.element);
 		this.#width = this.#board.element.getBoundingClientRect().width;
 
-		const bars = placeBars(scene, zoom, this.#width, new Map(closed));
+		const bars = placeBars(scene, zoom, this.#width, closed);
 		const focusBar = bars.find(({ boxes }) => boxes[0] === zoom.focus);
 		const listed = new Set(scene.highlights.map(({ box }) => box));
 		const drawn = new Map(
@@ -179,7 +182,6 @@ export class Viewer {
 						this.#isMatch(bar) && "match",
 						bar.boxes[0].depth < zoom.focus.depth && "ancestor",
 						bar.kind === "box" && listed.has(bar.boxes[0]) && "listed",
-						bar === focusBar && "cursor",
 					],
 					measure,
 				),
@@ -195,9 +197,15 @@ export class Viewer {
 		if (scene.axis) fill(this.#axis, drawAxis(scene.axis, zoom, this.#width, measure));
 
 		this.element.classList.toggle("searching", Boolean(this.#matches));
+		if (!this.#view.zoom && document.activeElement === this.#reset) this.focus();
 		this.#reset.hidden = !this.#view.zoom;
 		this.#unfold.hidden = this.#folds.size === 0;
 		this.#unfold.textContent = this.#view.open ? "Fold" : "Unfold";
+	}
+
+	/** Gives the keyboard to the boxes. */
+	focus() {
+		this.#board.element.focus({ preventScroll: true });
 	}
 
 	/** Scrolls the box that is zoomed to into sight, or else the top of the graph. */
@@ -315,7 +323,7 @@ export class Viewer {
 			html(
 				"section",
 				{ class: "highlights" },
-				html("h2", {}, "Largest changes"),
+				html("h2", {}, HIGHLIGHTS_HEADING),
 				html("ol", {}, ...items),
 			)
 		);
@@ -335,8 +343,8 @@ export class Viewer {
 	async #search() {
 		this.#searching.abort();
 		const { signal } = (this.#searching = new AbortController());
-		const text = this.#view.search;
-		if (this.#input.value !== text) this.#input.value = text;
+		if (this.#input.value !== this.#view.search) this.#input.value = this.#view.search;
+		const text = this.#view.search.trim();
 		if (!text) {
 			this.#matches = undefined;
 			this.#result.textContent = "";
