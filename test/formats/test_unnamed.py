@@ -2,11 +2,13 @@
 
 import json
 import re
-import subprocess
 from datetime import datetime, timezone
 
 import pytest
 
+from database import connect
+from elf_files import run
+from history import server_of
 from otlp_files import Otlp
 from pprof_files import Pprof
 from tools import require_tool
@@ -127,7 +129,7 @@ def test_the_text_form_reads_back(db, file, change):
     sentry(**{"$profile": {"format": "sentry"}}), sentry(frame={"addr_mode": "rel:0"}),
     sentry({"debug_id": GUID, "image_size": 0x10}), sentry({"debug_id": None}),
     sentry({"debug_id": GUID, "image_addr": "here"}), sentry(debug_meta=3),
-], ids=["stored by 1.1", "relative", "outside", "no id", "no address", "no images"])
+], ids=["extra key", "relative", "outside", "no id", "no address", "no images"])
 def test_sentry_addresses_that_stay(db, file):
     assert stacks(db, file) == ["0x0000000100a30020", "0x0000000100a30020;0x0000000100a30010"]
     assert db.value(f"SELECT p::text::profile = p FROM {P} p", file)
@@ -193,17 +195,29 @@ def test_firefox(db, thread, stack):
     assert {row[1:] for row in frames(db, file, profile)} == {("image:b1", "app")}
 
 
-def test_go_pprof_names_an_exported_merge(db, tmp_path):
-    def run(*command, **options):
-        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True,
-                              **options).stdout
+@pytest.mark.parametrize("linking", ["-pie", "-no-pie", "-pie -fuse-ld=lld"])
+def test_go_pprof_finds_the_right_name_in_an_export_or_none(db, tmp_path, linking):
+    """With lld, the offset of work() is the address of some code before it."""
+    program, export = tmp_path / "app", tmp_path / "out.pb.gz"
+    run("cc", "-g", "-fPIE", "-Wl,--build-id=0xab12ab12", *linking.split(), "-xc", "-",
+        "-o", program, input="""void before(void) { __asm__(".skip 8192"); }
+                                void work(void) {} int main(void) { work(); }""")
+    address, offset = (int(number, 16) for number in re.search(
+        r"(\w+) <work> \(File Offset: (\w+)\):", run("objdump", "-dF", program)).groups())
+    for file, name in [(pprof(address, "ab12ab12"), "work"),
+                       (pprof(0x55000000, "ab12ab12", 0x55000000, 0x55001000, offset), hex(offset))]:
+        export.write_bytes(db.value(f"SELECT profile_to_pprof({P})", file))
+        top = run(require_tool("go"), "tool", "pprof", "-top", program, export)
+        assert re.search(rf" 1 +100% +{name}\n", top)
 
-    go = require_tool("go")
-    run("cc", "-g", "-fPIE", "-Wl,--build-id=0xab12ab12", "-pie", "-xc", "-", "-o", "app",
-        input="void work(void) {} int main(void) { work(); }")
-    offset = re.search(r"<work> \(File Offset: (\w+)\):", run("objdump", "-dF", "app"))[1]
-    page = int(offset, 16) & ~0xfff
-    files = [pprof(start + int(offset, 16) - page, "ab12ab12", start, start + 0x1000, page)
-             for start in (0x55000000, 0x7f000000)]
-    (tmp_path / "out.pb.gz").write_bytes(db.value(f"SELECT profile_to_pprof({MERGED})", files))
-    assert re.search(r" 2 +100% +work\n", run(go, "tool", "pprof", "-top", "app", "out.pb.gz"))
+
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_a_released_version_s_dump_gives_the_values_that_it_had(db, version):
+    files = [sentry(version="1", timestamp="2024-05-01T10:00:00Z", é=1, frames=2),
+             sentry(frame={"package": "/app", "function": None})]
+    with server_of(version) as old, connect(old.dsn) as released:
+        dumped = [released.rows(f"SELECT p::text, profile_send(p) FROM {P} p", file)[0]
+                  for file in files]
+    for text, stored in dumped:
+        assert db.value("SELECT profile_send(%s::text::profile)", text) == stored
+        assert db.value("SELECT profile_send(%s::text::profile::text::profile)", text) == stored

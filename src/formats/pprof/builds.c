@@ -2,13 +2,10 @@
  * pprof/builds.c
  *		Makes up mappings for the frames that lack names, for the writer.
  *
- * Offsets in a file are written as if all of the file were mapped at address 0.
- * No other address would do, since "go tool pprof" takes any other for the
- * start of the code's segment, which a frame does not record.
- *
- * Other addresses get a mapping of all memory, which tells pprof to take them
- * as they are.  For an offset in an image that is right if the binary is
- * position-independent, and a line keeps what pprof cannot express.
+ * A mapping of all memory tells pprof to take addresses as they are, which is
+ * right for those that are as linked.  No mapping makes an offset in a file or
+ * an image right for every binary: "go tool pprof" ignores a mapping's offset,
+ * and would find wrong names.  So those frames are written by name.
  */
 #include "formats/pprof/builds.h"
 
@@ -30,24 +27,24 @@ add_frame(PprofBuilds *builds, IdMap *ids, const Frame *frame,
 		  BuildAddress place, PprofAddress *result)
 {
 	uint32 *id = idmap_slot(ids, id_pair(frame->module, frame->file));
-	Mapping *mapping;
 
-	/* A new slot holds NOT_FOUND. */
-	if (*id - 1 >= builds->mappings.count)
+	if (*id == NOT_FOUND)
 	{
 		VECTOR_PUSH(builds->mappings) =
-			(PprofBuild){{.module = frame->module}, place.build};
+			(PprofBuild){frame->module, place.build};
 		*id = builds->mappings.count;
 	}
-	mapping = &builds->mappings.items[*id - 1].mapping;
-	*result =
-		(PprofAddress){*id, place.address,
-					   place.space == ADDRESS_IN_IMAGE || place.address == 0 ||
-						   frame->line > 0 || frame->column > 0};
-	if (place.space == ADDRESS_IN_FILE)
-		mapping->limit = Max(mapping->limit, place.address + 1);
-	else
-		mapping->limit = PG_UINT64_MAX;
+	*result = (PprofAddress){*id, place.address};
+}
+
+/* Whether the reader would make the same frame of a mapping and an address. */
+static bool
+has_address(const Profile *p, const Frame *frame, BuildAddress *place)
+{
+	return frame_is_unnamed(p, frame, place) &&
+		   place->space == ADDRESS_AS_LINKED && is_build_id(place->build) &&
+		   place->address != 0 && !is_kernel_address(place->address) &&
+		   frame->line == 0 && frame->column == 0;
 }
 
 PprofBuilds
@@ -66,8 +63,7 @@ pprof_find_builds(const Profile *p)
 			BuildAddress place;
 
 			CHECK_FOR_INTERRUPTS();
-			if (frame_is_unnamed(p, frame, &place) &&
-				is_build_id(place.build) && !is_kernel_address(place.address) &&
+			if (has_address(p, frame, &place) &&
 				is_shared_library(string_at(p, frame->module)) == libraries)
 				add_frame(&builds, &ids, frame, place, &builds.addresses[f]);
 		}

@@ -12,7 +12,7 @@
 
 typedef struct PprofBuild
 {
-	Mapping mapping; /* without its build, which is not a string of p */
+	StringId module;
 	Str id;
 } PprofBuild;
 
@@ -20,7 +20,6 @@ typedef struct PprofAddress
 {
 	uint32 mapping_id; /* from 1, or 0 for a frame that is written by name */
 	uint64 address;
-	bool needs_line; /* the address alone would not give the frame back */
 } PprofAddress;
 
 typedef struct PprofBuilds

@@ -270,9 +270,8 @@ put_builds(PprofWriter *w)
 		const PprofBuild *build = &w->builds.mappings.items[i];
 
 		wire_put_integer(&w->message, ENTRY_ID, i + 1);
-		put_nonzero(&w->message, MAPPING_LIMIT, build->mapping.limit);
-		put_nonzero(&w->message, MAPPING_FILE,
-					string_index(w, build->mapping.module));
+		put_nonzero(&w->message, MAPPING_LIMIT, PG_UINT64_MAX);
+		put_nonzero(&w->message, MAPPING_FILE, string_index(w, build->module));
 		wire_put_integer(&w->message, MAPPING_BUILD_ID,
 						 text_index(w, build->id));
 		put_message(&w->file, PPROF_MAPPING, &w->message);
@@ -360,7 +359,7 @@ put_locations(PprofWriter *w)
 	{
 		CHECK_FOR_INTERRUPTS();
 		mapping_id(w, &mappings, f);
-		if (addresses[f].mapping_id == 0 || addresses[f].needs_line)
+		if (addresses[f].mapping_id == 0)
 			function_ids[f] = function_id(w, &functions, frame_at(p, f));
 	}
 	for (uint32 i = 0; i < w->locations.leaves.count; i++)

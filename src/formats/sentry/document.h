@@ -39,6 +39,12 @@ typedef struct SentryDocument
 
 	bool has_extra_key;
 
+	/*
+	 * The keys are in the order of a dump: the metadata's are sorted, "profile"
+	 * is last, and it has all parts, in their order.  See images.h.
+	 */
+	bool has_written_order;
+
 	/* Whether the extra key states what is otherwise derived. */
 	bool stated;
 	int64 elapsed_at_start; /* what samples count at the stated start */

@@ -6,6 +6,11 @@
  * makes it a frame of model/unnamed.h, with that address as an attribute.  The
  * writer undoes this if the reader would then do exactly the same again.
  * Otherwise it adds EXTRA_KEY, in whose presence frames are read as written.
+ *
+ * Versions 1.0 and 1.1 placed no frames, and their dumps must give the values
+ * that were dumped.  Only the order of its keys tells such a dump from an SDK's
+ * document, so frames are read as written in that order too.  The writer leaves
+ * that order when it wants them placed.
  */
 #ifndef PROFILE_SENTRY_IMAGES_H
 #define PROFILE_SENTRY_IMAGES_H

@@ -38,6 +38,7 @@ read_profile_object(JsonCursor *c, SentryDocument *doc, JsonObject *meta)
 {
 	JsonObject rest = {0};
 	StringId rest_id;
+	int in_order = 0; /* how many parts have come in their order */
 
 	if (json_peek(c) == TOKEN_STRING)
 		other_format("$.profile", "Sentry's format from before version 1, or "
@@ -50,11 +51,13 @@ read_profile_object(JsonCursor *c, SentryDocument *doc, JsonObject *meta)
 	{
 		int part = find_part(json_key(c));
 
+		in_order += part == in_order;
 		if (part >= 0)
 			read_sentry_part(c, doc, part);
 		else
 			json_object_take(&rest, c);
 	}
+	doc->has_written_order &= in_order == SENTRY_PART_COUNT;
 	rest_id = profile_object(doc->p, &rest);
 	if (rest_id != NO_STRING)
 		json_object_add(meta, STR("profile"), string_at(doc->p, rest_id));
@@ -92,11 +95,20 @@ read_document(Str text, SentryDocument *doc)
 	JsonCursor *c = json_open(text, "sentry", "$");
 	Str bare[SENTRY_PART_COUNT] = {0};
 	JsonObject meta = {0};
+	StringInfo previous = makeStringInfo();
 
+	doc->has_written_order = true;
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
 		int part = find_part(json_key(c));
+
+		if (doc->root ||
+			(!json_key_is(c, "profile") &&
+			 str_compare(json_key(c), str_of_buffer(previous)) < 0))
+			doc->has_written_order = false;
+		resetStringInfo(previous);
+		append_str(previous, json_key(c));
 
 		if (part >= 0 && bare[part].data)
 			json_fail(c, "the key occurs twice");
@@ -110,6 +122,7 @@ read_document(Str text, SentryDocument *doc)
 			json_object_take(&meta, c);
 	}
 	json_close(c);
+	doc->has_written_order &= doc->root != NULL;
 	read_bare_parts(doc, bare, &meta);
 	doc->p->meta = profile_object(doc->p, &meta);
 }
@@ -168,7 +181,7 @@ resolve_indexes(SentryDocument *doc)
 	resolve_sentry_stacks(doc);
 	VECTOR_FREE(doc->waiting_frames);
 	stacks = doc->stacks.count;
-	if (!doc->has_extra_key)
+	if (!doc->has_extra_key && !doc->has_written_order)
 		sentry_place_stacks(p, doc->stacks.items, stacks);
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{

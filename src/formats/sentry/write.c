@@ -467,8 +467,13 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 	json_close(meta);
 
 	begin_object_member(out, STR("profile"));
-	write_frames(&w);
+	if (w.sent.frames == NULL)
+		write_frames(&w);
 	write_stacks(&w);
+
+	/* This order has the reader place them again; see images.h. */
+	if (w.sent.frames != NULL)
+		write_frames(&w);
 	write_samples(&w);
 	write_threads(&w);
 	json_write_members(out, rest);
