@@ -372,10 +372,11 @@ def test_a_stripped_program_keeps_its_addresses(cli, program, flags, graph):
         cli, lambda run: cli("record", "--call-graph", graph, "./app"), flags)
 
 
-def test_load_reads_perf_data(cli, program):
+@pytest.mark.parametrize("command", ["pgprofile load a.data", "gzip < a.data | pgprofile load -"])
+def test_load_reads_perf_data(cli, program, command):
     def record(run):
         run("perf", "record", "-gN", "-e", "cpu-clock", "-k", "monotonic", "-o", "a.data", "./app")
-        cli("load", "a.data")
+        subprocess.run(command, shell=True, check=True, cwd=cli.directory, env=cli.env)
 
     assert_addresses_of_stripped(cli, record, "-pie")
 

@@ -148,6 +148,33 @@ input_open(int fd, const char *name)
 	return input;
 }
 
+Str
+input_start(const Input *input)
+{
+	return (Str){input->buffer.data, input->buffer.len};
+}
+
+bool
+input_save(Input *input, const char *path)
+{
+	StringInfo buffer = &input->buffer;
+	FILE *file = fopen(path, "we");
+	bool is_written = file != NULL;
+
+	stream_forget_gzipped(input->stream);
+	while (is_written && (buffer->len > 0 || read_more(input)))
+	{
+		is_written = fwrite(buffer->data, buffer->len, 1, file) == 1;
+		resetStringInfo(buffer);
+	}
+	if ((file != NULL && fclose(file) != 0) || !is_written)
+	{
+		pg_log_error("%s: could not write file \"%s\": %m", input->name, path);
+		input->failed = true;
+	}
+	return !input->failed;
+}
+
 /*
  * A gzipped file is sent compressed.  The backend keeps several copies of a
  * parameter, so a large trace takes far less of its memory that way.

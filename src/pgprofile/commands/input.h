@@ -9,6 +9,7 @@
 #define PGPROFILE_COMMANDS_INPUT_H
 
 #include "pgprofile/common/cli.h"
+#include "wire/str.h"
 
 typedef struct Input Input;
 
@@ -22,6 +23,12 @@ typedef struct Document
 
 /* Takes over the descriptor.  Errors are logged under the name. */
 extern Input *input_open(int fd, const char *name);
+
+/* The first bytes, decompressed.  Call it before input_next(). */
+extern Str input_start(const Input *input);
+
+/* Writes all of it to a file instead.  Returns false after an error. */
+extern bool input_save(Input *input, const char *path);
 
 /* Returns false at the end, or at an error. */
 extern bool input_next(Input *input, Document *document);

@@ -71,37 +71,50 @@ load_document(Load *load, const char *name, const Document *document)
 	pfree(source);
 }
 
+/* Returns NULL after an error. */
+static Input *
+open_input(const char *path, const char *name)
+{
+	int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
+									: open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		return input_open(fd, name);
+	pg_log_error("%s: could not open: %m", name);
+	return NULL;
+}
+
+/*
+ * Replaces a perf.data file by its text, or by NULL after an error.  perf gets
+ * a copy, since it can neither decompress one nor read it twice from a pipe.
+ */
+static Input *
+convert_perf_data(const Load *load, Input *input, const char *name)
+{
+	const char *script = NULL;
+
+	clear_progress();
+	if (input_save(input, perf_data_temporary()))
+		script = perf_script(load->options, perf_data_temporary(), name);
+	input_close(input);
+	return script ? open_input(script, name) : NULL;
+}
+
 static void
 load_file(Load *load, const char *path)
 {
-	bool is_stdin = strcmp(path, "-") == 0;
-	const char *name = is_stdin ? "stdin" : path;
-	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	const char *name = strcmp(path, "-") == 0 ? "stdin" : path;
+	Input *input = open_input(path, name);
 	Document document;
-	Input *input;
 
 	load->files_begun++;
-	if (!is_stdin && fd >= 0 && is_perf_data_file(fd))
+	if (input && starts_as_perf_data(input_start(input)))
+		input = convert_perf_data(load, input, name);
+	if (input == NULL)
 	{
-		const char *script;
-
-		close(fd);
-		clear_progress();
-		script = perf_script(load->options, path, name);
-		if (script == NULL)
-		{
-			load->failed++;
-			return;
-		}
-		fd = open(script, O_RDONLY | O_CLOEXEC);
-	}
-	if (fd < 0)
-	{
-		pg_log_error("%s: could not open: %m", name);
 		load->failed++;
 		return;
 	}
-	input = input_open(fd, name);
 	while (input_next(input, &document))
 	{
 		show_progress(load);

@@ -357,12 +357,16 @@ demangle(const char *from, const char *to)
 }
 
 bool
-is_perf_data_file(int fd)
+starts_as_perf_data(Str start)
 {
-	char magic[sizeof("PERFILE2")] = {0};
+	return str_starts_with(start, STR("PERFILE2")) ||
+		   str_starts_with(start, STR("2ELIFREP"));
+}
 
-	return pread(fd, magic, sizeof(magic) - 1, 0) > 0 &&
-		   (strcmp(magic, "PERFILE2") == 0 || strcmp(magic, "2ELIFREP") == 0);
+const char *
+perf_data_temporary(void)
+{
+	return temporaries()->data;
 }
 
 const char *

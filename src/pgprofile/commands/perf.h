@@ -20,8 +20,11 @@ typedef struct Recording
 /* Exits with a message if perf cannot record. */
 extern Recording perf_record(const Options *options, const Target *target);
 
-/* Whether an open file is a perf.data file.  Its position does not move. */
-extern bool is_perf_data_file(int fd);
+/* Whether these are the first bytes of a perf.data file. */
+extern bool starts_as_perf_data(Str start);
+
+/* Where to put such a file if it is compressed or comes through a pipe. */
+extern const char *perf_data_temporary(void);
 
 /*
  * Converts such a file, and returns the path of the text, which the next call
