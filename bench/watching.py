@@ -165,8 +165,8 @@ def record(bench: Workbench) -> None:
         services = {str(number): make_service(captures, seed, number) for number in range(SERVICES)}
         for name, service in services.items():
             load(db, "simulated", name, service)
-        if seed == bench.options.watch_seeds[-1]:
-            db.execute("CALL profile_maintain('simulated')")
+        db.execute("CALL profile_maintain('simulated')")
+        db.execute("ANALYZE")
         outcomes += [judge(service, replay(db, "simulated", name, service))
                      for name, service in services.items()]
     report_outcomes(bench.report, outcomes)

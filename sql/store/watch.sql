@@ -72,9 +72,11 @@ BEGIN
                   FROM watch_findings
                   WHERE %s AND metric = %L AND environment IS NOT DISTINCT FROM %L
                     AND until IS NULL AND after_time IS NOT NULL $$, chosen, of_metric, of_environment),
+        -- The condition on first_at lets an index find the rows that are still fresh.
         'SELECT @extschema@.profile_merge(p) FROM rollups WHERE ' || has_metric ||
         $$ AND period = CASE WHEN $1 THEN 'day' ELSE 'hour' END
-           AND at >= to_timestamp($2 * 3600) AND at < to_timestamp($3 * 3600) $$,
+           AND at >= to_timestamp($2 * 3600) AND at < to_timestamp($3 * 3600)
+           AND first_at >= to_timestamp($2 * 3600) AND first_at < to_timestamp($3 * 3600) $$,
         NULL::@extschema@.profile_function_sums, NULL::@extschema@.profile);
 END $function$;
 COMMENT ON FUNCTION
