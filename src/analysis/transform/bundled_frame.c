@@ -20,9 +20,6 @@
 #include "base/decimal.h"
 #include "base/slices.h"
 
-/* It marks a frame as mapped, and a merge keeps it. */
-#define MAPPED_MODULE STR("[source map]")
-
 #define DIGITS "0123456789"
 #define WIDTH(literal) ((int64) sizeof(literal) - 1)
 

@@ -7,6 +7,9 @@
 
 #include "storage/debug_source_map.h"
 
+/* It marks a frame as mapped, and a merge keeps it. */
+#define MAPPED_MODULE STR("[source map]")
+
 /*
  * The script that a frame is in, as the profiler spells it.  NO_STRING if it
  * has no line, or has been through its source map already.

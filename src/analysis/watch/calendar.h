@@ -40,6 +40,8 @@ typedef struct Period
 	StringId release; /* that of its heaviest sum */
 	double release_weight;
 	StringId new_release; /* one that the period before lacks, or NO_STRING */
+	double unnamed; /* the sum of the totals of frames that are addresses */
+	double mapped;	/* and of those that a source map has named */
 	VECTOR(FrameWeight) weights; /* until they are turned into series */
 
 	/* These are set by calendar_end(). */

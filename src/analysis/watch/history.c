@@ -6,6 +6,8 @@
 
 #include "analysis/graph/calltree.h"
 #include "analysis/identity/origin.h"
+#include "analysis/transform/bundled_frame.h"
+#include "model/unnamed.h"
 
 /* A frame with less than this share of a sum is left out of it. */
 #define LEAST_KEPT 0.0001
@@ -137,9 +139,20 @@ history_add(History *h, Calendar *calendar, int64 hour, Str release,
 	for (uint32 i = 0; i < sums->entries.count; i++)
 	{
 		const TableEntry *entry = &sums->entries.items[i];
+		BuildAddress place;
 		uint32 frame;
 
-		if (entry->metric != m || (double) entry->total < LEAST_KEPT * whole)
+		if (entry->metric != m)
+			continue;
+		if (frame_is_unnamed(sums->strings, &entry->shown, &place))
+		{
+			period->unnamed += (double) entry->total;
+			continue;
+		}
+		if (str_equal(string_at(sums->strings, entry->shown.module),
+					  MAPPED_MODULE))
+			period->mapped += (double) entry->total;
+		if ((double) entry->total < LEAST_KEPT * whole)
 			continue;
 		frame = history_add_frame(h, sums->strings, &entry->shown);
 		VECTOR_PUSH(period->weights) =

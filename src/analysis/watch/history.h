@@ -5,6 +5,7 @@
  * Functions are identified as by group_by 'stable', so a series continues from
  * one build to the next.  A value is a share of the whole, which cancels load.
  * For a level, such as memory in use, it is the mean per profile instead.
+ * A frame that is only an address in one build has no series.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_HISTORY_H
 #define PROFILE_ANALYSIS_WATCH_HISTORY_H

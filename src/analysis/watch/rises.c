@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "analysis/watch/naming.h"
 #include "analysis/watch/spread.h"
 
 /* A rise must be so many standard errors, of the whole, and of the function. */
@@ -133,7 +134,8 @@ stands_out(const Comparison *c, const Rise *rise)
 						: LEAST_LONG_ERRORS;
 
 	return rise->has_shape && lasts(rise) && size >= errors * rise->error &&
-		   size >= least_size(&c->window, rise->before);
+		   size >= least_size(&c->window, rise->before) &&
+		   !may_be_naming(&c->window, rise);
 }
 
 /* Tests one series by itself. */
