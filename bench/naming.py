@@ -1,6 +1,6 @@
 """Naming the frames of stripped programs, beside addr2line.
 
-Our time is that of reading and storing the debug file once, and of writing each row again, named.
+Our time is that of one `pgprofile upload`, and of writing each row again, named.
 addr2line is run once too, and is given the distinct addresses of each profile in turn.
 """
 
@@ -9,12 +9,15 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 from measure import Timed, children_cpu, in_turns, timed
-from report import check_same, duration, size
+from released import AS_FAST
+from report import check, check_same, duration, size
 from serving import database_seconds
+from store import fill
 from throwaway import run
 from workbench import Workbench
 
@@ -29,13 +32,6 @@ PROFILES = 360
 STACKS = 200
 DEPTH = 12
 ADDRESSES = 20_000
-
-# A row of this table keeps the file that pgprofile has sent to its temporary one.
-KEEP_FILES = """
-    CREATE FUNCTION sent_file() RETURNS profile_debug_file LANGUAGE plpgsql AS $$ BEGIN
-      RETURN (SELECT file FROM pg_temp.pgprofile_debug_files WHERE file IS NOT NULL);
-    END $$;
-    CREATE TABLE files (p profile, file profile_debug_file DEFAULT sent_file())"""
 
 Stack = Sequence[int]
 
@@ -83,20 +79,18 @@ def document(stacks: Sequence[Stack], build: str) -> str:
     }})
 
 
-def upload(bench: Workbench, path: Path) -> Timed[str]:
-    """Has pgprofile read and send the file, for a profile of one address."""
-    one = bench.file("one.json", document([[0]], build_id(path)))
+def upload(bench: Workbench, path: Path, store: str = "files", runs: int = UPLOADS) -> Timed[str]:
     start = children_cpu() + database_seconds(bench)
-    for _ in range(UPLOADS):
-        bench.db.run("TRUNCATE files")
-        run("pgprofile", "load", "--table=files", "--debug-files", path, one, env=bench.server.env)
-    return Timed((children_cpu() + database_seconds(bench) - start) / UPLOADS, "")
+    for _ in range(runs):
+        bench.db.run(f"TRUNCATE {store}.debug_files")
+        run("pgprofile", "upload", "--quiet", f"--store={store}", path, env=bench.server.env)
+    return Timed((children_cpu() + database_seconds(bench) - start) / runs, "")
 
 
 def name_rows(bench: Workbench) -> Timed[str]:
     bench.db.run("DROP TABLE IF EXISTS named")
     query = """CREATE TABLE named AS
-               SELECT profile_symbolize(unnamed.p, file) AS p FROM unnamed, files"""
+               SELECT profile_symbolize(unnamed.p, file) AS p FROM unnamed, files.debug_files"""
     return Timed(bench.db.time(query, runs=1).seconds, "")
 
 
@@ -113,8 +107,8 @@ def check_lines(bench: Workbench, output: str, profiles: Sequence[Sequence[Stack
 
 
 def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence[Stack]],
-            least: float | None) -> None:
-    """The table `unnamed` has these profiles."""
+            least: float | None) -> float:
+    """The table `unnamed` has these profiles.  Returns the time of addr2line."""
     addresses = "".join(f"{address:x}\n" for stacks in profiles for address in distinct(stacks))
     times = in_turns({
         "addr2line": lambda: timed(
@@ -128,17 +122,45 @@ def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence
         f"{work}: {len(addresses.split()):,} addresses; the upload is "
         f"{duration(times['upload'].seconds)}", "`addr2line`",
         times["upload"].seconds + times["naming"].seconds, times["addr2line"].seconds, least)
+    return times["addr2line"].seconds
+
+
+def insert_rows(bench: Workbench, store: str) -> Timed[str]:
+    query = f"INSERT INTO {store}.profiles (service, kind, p) SELECT 'shop', 'cpu', p FROM unnamed"
+    with bench.db.connection.transaction(force_rollback=True):
+        return Timed(bench.db.time(query, runs=1).seconds, "")
+
+
+def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> None:
+    """There, an upload also compacts the rows again, and makes their rollups anew."""
+    fill(bench, "kept", "SELECT now(), '{}'::jsonb, p FROM unnamed")
+    seconds = upload(bench, path, "kept", runs=1).seconds
+    check("the rows that the store has named otherwise", bench.db.value(
+        "SELECT count(*) FROM (SELECT p FROM kept.profiles EXCEPT ALL TABLE named) AS rows"), 0)
+    bench.report.versus(f"{work}, kept in a store", "`addr2line`", seconds, addr2line)
+
+    # Without that table, the insert trigger does what it did before there were debug files.
+    bench.db.run("""SELECT profile_create_store('empty'), profile_create_store('tableless');
+                    DROP TABLE tableless.debug_files CASCADE""")
+    times = in_turns({store: partial(insert_rows, bench, store)
+                      for store in ("empty", "tableless", "kept")}, 3 * ROUNDS)
+    for store, case, least in (("empty", "has no debug files", AS_FAST),
+                               ("kept", "names them", None)):
+        bench.report.versus(f"Inserting them into a store that {case}", "No check",
+                            times[store].seconds, times["tableless"].seconds, least)
+    bench.db.run("DROP SCHEMA kept, empty, tableless CASCADE")
 
 
 def against_addr2line(bench: Workbench) -> None:
-    bench.db.run(KEEP_FILES)
+    bench.db.run("SELECT profile_create_store('files')")
     programs = {"`pgprofile`": bench.server.bindir / "pgprofile", "Python": debians_python(bench)}
     for name, path in programs.items():
         profiles = an_hour(path)
         work = f"{name} ({size(path.stat().st_size)})"
         build = build_id(path)
         bench.create("unnamed", (document(stacks, build) for stacks in profiles))
-        compare(bench, f"{work}, {PROFILES} profiles", path, profiles, LEAST)
+        addr2line = compare(bench, f"{work}, {PROFILES} profiles", path, profiles, LEAST)
+        in_a_store(bench, f"{work}, {PROFILES} profiles", path, addr2line)
         bench.db.run("""WITH rows AS (DELETE FROM unnamed RETURNING p)
                         INSERT INTO unnamed SELECT 0, profile_merge(p) FROM rows""")
         compare(bench, f"{work}, their merge", path, [[s for each in profiles for s in each]], None)

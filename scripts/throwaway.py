@@ -258,7 +258,7 @@ class Server:
             **{
                 name: value
                 for name, value in os.environ.items()
-                if name == "PG_CONFIG" or not name.startswith("PG")
+                if name == "PG_CONFIG" or not name.startswith(("PG", "DEBUGINFOD_"))
             },
             "PATH": f"{self.bindir}{os.pathsep}{os.environ['PATH']}",
             "PGHOST": str(self.directory),

@@ -199,6 +199,7 @@ BEGIN
     DELETE FROM spans WHERE service = of_service;
     DELETE FROM other_items WHERE service = of_service;
     DELETE FROM counter_series WHERE service = of_service;
+    PERFORM @extschema@.profile_store_forget_files(store, of_service);
 
     PERFORM @extschema@.profile_store_renew_symbols(store, id) FROM symbols_to_check WHERE is_stale;
     RETURN false;

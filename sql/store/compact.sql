@@ -74,7 +74,10 @@ BEGIN
                   FROM (SELECT id, at, fresh FROM raw_fresh WHERE id = ANY ($1) OFFSET 0) AS found
                   ORDER BY at, id) AS by_time
         ), made AS (
-            INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
+            INSERT INTO symbols (s, fullness, is_examined)
+            SELECT (first).s, (first).fullness,
+                   NOT @extschema@.profile_store_symbols_may_lack((first).s)
+            FROM offered
             RETURNING id, s
         ), moved AS (
             UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL, is_summed = false,

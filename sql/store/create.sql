@@ -38,6 +38,8 @@ BEGIN
     PERFORM @extschema@.profile_store_writing(store);
     PERFORM @extschema@.profile_store_following(store);
     PERFORM @extschema@.profile_store_counting(store);
+    PERFORM @extschema@.profile_store_debug_files(store);
+    PERFORM @extschema@.profile_store_unnamed(store);
     PERFORM @extschema@.profile_store_reading(store);
     PERFORM @extschema@.profile_store_dashboard(store);
     PERFORM @extschema@.profile_store_findings(store);

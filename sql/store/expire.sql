@@ -153,7 +153,8 @@ BEGIN
     DELETE FROM sums WHERE detail = 'hour' AND at < setting.hourly AND period = 'hour';
     UPDATE sums SET detail = 'day' WHERE detail = 'hour' AND at < setting.hourly;
     -- The row stays, so that merged can say what is missing.
-    UPDATE sums SET detail = 'none', p = NULL, symbols_id = NULL, thin = NULL, functions = NULL
+    UPDATE sums SET detail = 'none', p = NULL, symbols_id = NULL, thin = NULL, functions = NULL,
+                    lacks = NULL
     WHERE detail = 'day' AND at < setting.daily;
 
     DELETE FROM spans WHERE at < setting.raw AND arrived_at <= setting.late;

@@ -36,6 +36,7 @@ BEGIN
            @extschema@.profile_store_tally(NULL::@extschema@.profile_function_sums, fresh,
                                            NULL::text[], NULL::text[])
     FROM marked GROUP BY 1, 4, 5;
+    PERFORM @extschema@.profile_store_sum_unnamed(store, ids, NULL::bigint);
     RETURN is_cut;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
     RETURN false;
@@ -55,6 +56,9 @@ BEGIN
     PERFORM FROM settings FOR UPDATE;
     DELETE FROM fresh_sums
     WHERE (service, kind) = (of_service, of_kind) AND at >= since AND at < until;
+    DELETE FROM unnamed_sums
+    WHERE (service, kind) = (of_service, of_kind) AND hour >= since AND hour < until
+      AND symbols_id IS NULL;
     UPDATE raw_fresh SET is_summed = false
     WHERE (service, kind) = (of_service, of_kind) AND is_summed
       AND (kind, at) >= (of_kind, since) AND (kind, at) < (of_kind, until);

@@ -48,6 +48,24 @@ END $function$;
 COMMENT ON FUNCTION profile_store_compaction_steps(regnamespace, boolean, boolean)
 IS 'part of the store: the steps that compact the services whose last attempt failed, or the rest';
 
+CREATE OR REPLACE FUNCTION profile_store_folding_steps(name text)
+RETURNS SETOF text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+SET datestyle = 'ISO' SET jit = off AS $function$
+DECLARE
+    store regnamespace := @extschema@.profile_store_named(name);
+    this text := format('%L::regnamespace', store);
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    RETURN QUERY
+    SELECT 'SELECT @extschema@.profile_store_fold'
+           || format('(%s, %L::text, %L::text, %L::timestamptz)', this, service, kind, day)
+    FROM days_to_fold WHERE due <= now() ORDER BY due;
+    RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
+END $function$;
+COMMENT ON FUNCTION profile_store_folding_steps(text)
+IS 'part of the store: the steps that fold the days that are due, and drop unused symbols';
+
 -- Maintenance asks for the later steps once it has run the first, which decide what they are.
 -- The services that have failed before come last, since they may end the backend again.
 CREATE OR REPLACE FUNCTION profile_store_steps(name text, full_batches boolean, later boolean)
@@ -80,16 +98,16 @@ BEGIN
         RETURN NEXT 'SELECT @extschema@.profile_store_expire_rows(' || this || ')';
         RETURN NEXT 'SELECT @extschema@.profile_store_expire_rest(' || this || ')';
     ELSE
-        RETURN QUERY
-        SELECT 'SELECT @extschema@.profile_store_fold'
-               || format('(%s, %L::text, %L::text, %L::timestamptz)', this, service, kind, day)
-        FROM days_to_fold WHERE due <= now() ORDER BY due;
-        RETURN NEXT 'SELECT @extschema@.profile_store_drop_symbols(' || this || ')';
+        RETURN QUERY SELECT @extschema@.profile_store_folding_steps(name);
         RETURN QUERY
         SELECT 'SELECT @extschema@.profile_store_renew_symbols'
                || format('(%s, %s::bigint)', this, id)
         FROM symbols_to_check WHERE is_stale;
         RETURN QUERY SELECT @extschema@.profile_store_compaction_steps(store, full_batches, true);
+        RETURN NEXT 'SELECT @extschema@.profile_store_list_work(' || this || ', 1)';
+        RETURN NEXT 'SELECT @extschema@.profile_store_name_next'
+                    || format('(%L::text) IS NOT NULL', name);
+        RETURN NEXT 'SELECT @extschema@.profile_store_expire_files(' || this || ')';
     END IF;
 END $function$;
 COMMENT ON FUNCTION profile_store_steps(text, boolean, boolean)

@@ -9,6 +9,7 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     INSERT INTO symbols_to_check AS listed SELECT unnest(ids), are_stale
     ON CONFLICT (id) DO UPDATE SET is_stale = true WHERE are_stale AND NOT listed.is_stale;
+    PERFORM @extschema@.profile_store_unexamine(store, ids);
 END $function$;
 COMMENT ON FUNCTION profile_store_doubt_symbols(regnamespace, bigint[], boolean)
 IS 'part of the store: note that these symbols have lost rows';

@@ -32,10 +32,13 @@ COMMENT ON TABLE settings IS 'what the store keeps, and for how long';
 CREATE TABLE IF NOT EXISTS symbols (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     s @extschema@.profile_symbols NOT NULL,
-    fullness float8 NOT NULL DEFAULT 0
+    fullness float8 NOT NULL DEFAULT 0,
+    is_examined boolean NOT NULL DEFAULT false
 );
+CREATE INDEX IF NOT EXISTS symbols_to_examine_idx ON symbols (id) WHERE NOT is_examined;
 COMMENT ON TABLE symbols IS 'what the rows of a batch share';
 COMMENT ON COLUMN symbols.fullness IS 'how much of the memory of a batch they take';
+COMMENT ON COLUMN symbols.is_examined IS 'whether its rows count in unnamed_sums';
 
 -- The insert trigger checks the values: CHECK constraints would be compiled anew for each row.
 -- A scan reads each column up to the last that it needs, so what a merge needs comes first.
@@ -104,6 +107,7 @@ CREATE TABLE IF NOT EXISTS sums (
     symbols_id bigint REFERENCES symbols,
     thin @extschema@.profile_thin,
     functions @extschema@.profile_function_sums,
+    lacks text[],
     CONSTRAINT has_one_form CHECK (num_nonnulls(p, thin) = (detail <> 'none')::int
                                    AND (thin IS NULL) = (symbols_id IS NULL))
 );
@@ -112,11 +116,15 @@ CREATE INDEX IF NOT EXISTS sums_detail_at_idx ON sums (detail, at);
 CREATE INDEX IF NOT EXISTS sums_symbols_id_idx ON sums (symbols_id) WHERE symbols_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS sums_services_idx ON sums (service, kind)
 INCLUDE (profiles, first_at, last_at) WHERE period = 'day' AND detail <> 'none';
+CREATE INDEX IF NOT EXISTS sums_lacks_idx ON sums USING gin (lacks) WHERE lacks <> '{}';
+CREATE INDEX IF NOT EXISTS sums_to_examine_idx ON sums (at)
+WHERE lacks IS NULL AND detail IN ('hour', 'day');
 COMMENT ON TABLE sums IS 'the rows behind the view rollups';
 COMMENT ON COLUMN sums.tag_keys IS 'the tags that were kept apart when the sum was made';
 COMMENT ON COLUMN sums.metrics IS 'what each of these profiles measures, so that means are right';
 COMMENT ON COLUMN sums.detail IS 'the finest form in which these profiles are still kept';
 COMMENT ON COLUMN sums.fullness IS 'at most how much of the range of a merge''s sums this takes';
+COMMENT ON COLUMN sums.lacks IS 'once its rows have expired, the ids and release to name it by';
 
 CREATE TABLE IF NOT EXISTS fresh_sums (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

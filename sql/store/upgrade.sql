@@ -72,7 +72,8 @@ BEGIN
     DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
     PERFORM @extschema@.profile_store_retype_history(store);
 
-    ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0;
+    ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0,
+        ADD is_examined boolean NOT NULL DEFAULT false;
     DROP INDEX requests_arrived_at_idx;
     ALTER TABLE requests ADD connection uuid, ADD is_last boolean NOT NULL DEFAULT false,
         ALTER connection SET DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid;
@@ -83,6 +84,7 @@ BEGIN
         ADD symbols_id bigint REFERENCES symbols,
         ADD thin @extschema@.profile_thin,
         ADD functions @extschema@.profile_function_sums,
+        ADD lacks text[],
         DROP CONSTRAINT sums_check,
         ADD CONSTRAINT has_one_form CHECK (num_nonnulls(p, thin) = (detail <> 'none')::int
                                            AND (thin IS NULL) = (symbols_id IS NULL));

@@ -97,16 +97,17 @@ GROUP BY service, kind;
 COMMENT ON VIEW services IS 'each service and kind';
 
 -- pg_column_size() does not fetch a value from its TOAST table.  Symbols are divided among the
--- rows and sums that use them.
+-- rows and sums that use them, and a debug file equally among the services and kinds that do.
 CREATE OR REPLACE VIEW usage AS
 SELECT service, kind, sum(profiles)::bigint AS profiles,
-       sum(row_bytes + rollup_bytes + symbol_bytes)::bigint AS bytes,
+       sum(row_bytes + rollup_bytes + symbol_bytes + debug_bytes)::bigint AS bytes,
        sum(row_bytes)::bigint AS row_bytes, sum(rollup_bytes)::bigint AS rollup_bytes,
-       sum(symbol_bytes)::bigint AS symbol_bytes
+       sum(symbol_bytes)::bigint AS symbol_bytes, sum(debug_bytes)::bigint AS debug_bytes
 FROM (SELECT service, kind, sum(profiles) AS profiles, sum(row_bytes) AS row_bytes,
              sum(rollup_bytes) AS rollup_bytes,
              coalesce((SELECT pg_column_size(s) FROM symbols WHERE id = symbols_id)
-                      * count(*) / sum(count(*)) OVER (PARTITION BY symbols_id), 0) AS symbol_bytes
+                      * count(*) / sum(count(*)) OVER (PARTITION BY symbols_id), 0) AS symbol_bytes,
+             0 AS debug_bytes
       FROM (SELECT service, kind, symbols_id, (fresh IS NOT NULL)::int AS profiles,
                    coalesce(pg_column_size(fresh), pg_column_size(thin)) + pg_column_size(tags)
                        AS row_bytes,
@@ -120,8 +121,12 @@ FROM (SELECT service, kind, sum(profiles) AS profiles, sum(row_bytes) AS row_byt
             UNION ALL
             SELECT service, kind, NULL, 0, 0, pg_column_size(functions) + pg_column_size(tags)
             FROM fresh_sums) AS sizes
-      GROUP BY service, kind, symbols_id) AS batches
+      GROUP BY service, kind, symbols_id
+      UNION ALL
+      SELECT service, kind, 0, 0, 0, 0, max(bytes)::numeric / count(*) OVER (PARTITION BY file_id)
+      FROM debug_file_uses GROUP BY service, kind, file_id) AS batches
 WHERE @extschema@.profile_store_may_read(this_store(), 'usage'::text)
+  AND @extschema@.profile_store_may_read_table(this_store(), 'usage'::text, 'debug_file_uses'::text)
 GROUP BY service, kind;
 COMMENT ON VIEW usage IS 'the bytes that each service and kind takes';
 

@@ -11,6 +11,7 @@
 #include "pgprofile/commands/export.h"
 #include "pgprofile/commands/load.h"
 #include "pgprofile/commands/record.h"
+#include "pgprofile/commands/upload.h"
 #include "pgprofile/common/connection.h"
 #include "pgprofile/common/process.h"
 #include "pgprofile/help.h"
@@ -25,7 +26,9 @@ enum
 	OPTION_HELP = 256,
 	OPTION_STORE,
 	OPTION_TAG,
-	OPTION_NAMED_TAG,
+	OPTION_SERVICE,
+	OPTION_KIND,
+	OPTION_RELEASE,
 	OPTION_FORMAT,
 	OPTION_AT,
 	OPTION_UNIT,
@@ -57,8 +60,9 @@ static const struct option long_options[] = {
 	{"table", required_argument, NULL, 't'},
 	{"tag", required_argument, NULL, OPTION_TAG},
 	{"store", required_argument, NULL, OPTION_STORE},
-	{"service", required_argument, NULL, OPTION_NAMED_TAG},
-	{"kind", required_argument, NULL, OPTION_NAMED_TAG},
+	{"service", required_argument, NULL, OPTION_SERVICE},
+	{"kind", required_argument, NULL, OPTION_KIND},
+	{"release", required_argument, NULL, OPTION_RELEASE},
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"at", required_argument, NULL, OPTION_AT},
 	{"unit", required_argument, NULL, OPTION_UNIT},
@@ -89,7 +93,7 @@ static const struct option long_options[] = {
 };
 
 #define COMMON_OPTIONS 'd', 'h', 'p', 'U', 'w', 'W', 'q'
-#define TABLE_OPTIONS 't', OPTION_STORE, OPTION_TAG, OPTION_NAMED_TAG
+#define TABLE_OPTIONS 't', OPTION_STORE, OPTION_TAG, OPTION_SERVICE, OPTION_KIND
 #define WRITING_OPTIONS 'o', OPTION_FORMAT, OPTION_DRAWING, OPTION_MEASURING
 #define RECORDING_OPTIONS                                                      \
 	'e', 'F', OPTION_CALL_GRAPH, OPTION_NO_INLINE, OPTION_LINES, OPTION_PID,   \
@@ -111,6 +115,9 @@ static const Command commands[] = {
 	 record_command,
 	 {COMMON_OPTIONS, TABLE_OPTIONS, WRITING_OPTIONS, RECORDING_OPTIONS,
 	  OPTION_DEBUG_FILES}},
+	{"upload",
+	 upload_command,
+	 {COMMON_OPTIONS, OPTION_STORE, OPTION_SERVICE, OPTION_RELEASE}},
 	{"export", export_command, {COMMON_OPTIONS, WRITING_OPTIONS}},
 	{"check",
 	 check_command,
@@ -119,7 +126,7 @@ static const Command commands[] = {
 	  OPTION_ALL_SERVICES, OPTION_PRODUCER, OPTION_OUTPUT_FORMAT}},
 };
 
-#define COMMAND_NAMES "load, record, export, check or serve"
+#define COMMAND_NAMES "load, record, upload, export, check or serve"
 
 static void __attribute__((noreturn)) print_and_exit(const char *text)
 {
@@ -166,8 +173,12 @@ set_option(Options *options, const struct option *option, const char *value)
 		case OPTION_TAG:
 			add_setting(&options->tags, "tag", split_tag(value));
 			break;
-		case OPTION_NAMED_TAG:
+		case OPTION_SERVICE:
+		case OPTION_KIND:
 			add_setting(&options->tags, "tag", (Setting){option->name, value});
+			break;
+		case OPTION_RELEASE:
+			options->release = value;
 			break;
 		case OPTION_STORE:
 			options->store = value;

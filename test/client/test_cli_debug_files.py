@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from elf_files import (aliases, build_id, installed_debug_file, profile_of, run, samples_of, split,
-                       symbolized, text_section)
+from elf_files import (address_of, aliases, build_id, installed_debug_file, profile_of, run,
+                       samples_of, split, symbolized, text_section, tiny_program)
 from tools import require_tool, unavailable
 from waiting import eventually
 
@@ -20,11 +20,6 @@ pytest_plugins = ["pgprofile"]
 
 PROGRAMS = Path(__file__).parent / "programs"
 SHOP = ["-O2", "-Wl,--build-id", PROGRAMS / "shop.cc", PROGRAMS / "checkout.cc"]
-TINY = """
-static __attribute__((noinline)) int hidden(int n) { return n * %d; }
-int shown(int n) { return hidden(n) + 1; }
-int main(int argc, char **argv) { return shown(argc); }
-"""
 
 for tool in "llvm-symbolizer", "objcopy":
     require_tool(tool)
@@ -36,13 +31,8 @@ def build(cli, compiler, *arguments, name="app"):
     return cli.directory / name
 
 
-def tiny(cli, *options, name="app", factor=3):
-    source = cli.write("tiny.c", TINY % factor)
-    return build(cli, "gcc", "-O1", "-g", "-Wl,--build-id", *options, source, name=name)
-
-
-def address_of(program, function):
-    return int(re.search(rf"(\w+) [tT] {function}\n", run("nm", program))[1], 16)
+def tiny(cli, *options, **variant):
+    return tiny_program(cli.directory, *options, **variant)
 
 
 def load(cli, addresses, build, *debug_files, status=0):

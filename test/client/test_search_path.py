@@ -144,5 +144,6 @@ def test_no_function_of_the_extension_looks_names_up_on_the_callers_path(db):
     assert functions
     # A procedure that commits cannot set its path.  test_store checks that it needs none.
     unbound = [function.proname for function in functions if not function.is_bound]
-    assert sorted(unbound) == ["profile_forget", "profile_maintain", "profile_store_begin",
-                               "profile_store_run", "profile_watch"]
+    assert sorted(unbound) == [
+        "profile_forget", "profile_maintain", "profile_name_rows", "profile_store_begin",
+        "profile_store_name_rows", "profile_store_run", "profile_watch"]

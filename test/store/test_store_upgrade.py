@@ -21,6 +21,7 @@ import pytest
 
 import used_store
 from database import connect
+from elf_files import address_of, build_id, profile_of, tiny_program
 from history import server_of
 from notices import notices
 from otlp_files import Otlp
@@ -476,3 +477,13 @@ def test_odd_rows_of_the_release_are_set_aside_in_rollups_too(old, not_updated):
                    ) == [("even",), ("main",)]
     assert db.rows("SELECT period, count(*) FROM prod.set_aside GROUP BY 1 ORDER BY 1") == [
         ("day", 2), ("hour", 2), ("row", 4)]
+
+
+def test_an_upload_upgrades_a_store_and_names_what_version_1_took(updated, tmp_path):
+    program, store = tiny_program(tmp_path), STORES[1]
+    used_store.run(updated, store, "INSERT INTO {store}.profiles (service, p) VALUES ('c', %s)"
+                   % used_store.quoted(profile_of([address_of(program, "hidden")],
+                                                  f"linked:{build_id(program)}")))
+    run("pgprofile", "upload", "-d", updated.info.dsn, f"--store={store}", program)
+    assert used_store.run(updated, store, """SELECT {ext}.profile_to_folded(p) FROM {store}.profiles
+                                             WHERE service = 'c'""").fetchall() == [("hidden 1\n",)]

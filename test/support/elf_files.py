@@ -7,10 +7,30 @@ import subprocess
 from pathlib import Path
 
 from sentry_files import document
+from tools import require_tool
+
+TINY = """
+static __attribute__((noinline)) int hidden(int n) { return n * %d; }
+int shown(int n) { return hidden(n) + 1; }
+int main(int argc, char **argv) { return shown(argc); }
+"""
 
 
 def run(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def tiny_program(directory, *options, name="app", factor=3):
+    """Another factor gives another build, with the same addresses."""
+    require_tool("gcc")
+    (directory / "tiny.c").write_text(TINY % factor)
+    run("gcc", "-O1", "-g", "-Wl,--build-id", *options, directory / "tiny.c", "-o", name,
+        cwd=directory)
+    return directory / name
+
+
+def address_of(program, function):
+    return int(re.search(rf"(\w+) [tT] {function}\n", run("nm", program))[1], 16)
 
 
 def build_id(path):

@@ -7,7 +7,8 @@
  * sixth of an INSERT's time.  Like a foreign key's trigger, it writes with the
  * privileges of the relation's owner, so a role that attaches it to a view of
  * its own gains nothing.  But a role that row-level security restricts writes
- * as itself, so that the policies apply.
+ * as itself, so that the policies apply.  Either way, the row's frames are
+ *first named from the store's debug files, which are read as the owner.
  */
 #include "pg/datum/datum.h"
 
@@ -27,6 +28,7 @@
 
 #include "pg/store/columns.h"
 #include "pg/store/kinds.h"
+#include "pg/store/naming.h"
 #include "pg/store/oddity.h"
 #include "pg/store/policies.h"
 
@@ -235,6 +237,7 @@ SQL_FUNCTION(profile_store_insert)
 	Oid store = RelationGetNamespace(view);
 	const Stored *stored;
 	Oid caller;
+	Oid writer;
 	int security;
 
 	check_row(&row);
@@ -244,9 +247,14 @@ SQL_FUNCTION(profile_store_insert)
 
 	/* After an error, the transaction's abort restores the user. */
 	GetUserIdAndSecContext(&caller, &security);
-	SetUserIdAndSecContext(
-		must_insert_as_caller(store) ? caller : view->rd_rel->relowner,
-		security | SECURITY_LOCAL_USERID_CHANGE);
+	writer = must_insert_as_caller(store) ? caller : view->rd_rel->relowner;
+	SetUserIdAndSecContext(view->rd_rel->relowner,
+						   security | SECURITY_LOCAL_USERID_CHANGE);
+	if (has_debug_files(store) && may_lack_names(stored))
+		row.values[COLUMN_PROFILE] =
+			name_new_row(fcinfo, store, &row.types[COLUMN_SERVICE],
+						 &row.values[COLUMN_SERVICE]);
+	SetUserIdAndSecContext(writer, security | SECURITY_LOCAL_USERID_CHANGE);
 	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(view, &row)));
 	SetUserIdAndSecContext(caller, security);
 

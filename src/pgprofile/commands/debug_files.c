@@ -104,21 +104,14 @@ send_file(DebugFiles *files, const FoundFile *file)
 	Parameters parameters = {0};
 	StringInfoData bytes;
 	char *fault;
+	char *value;
 	char *sql;
 
 	initStringInfo(&bytes);
 	fault = debug_file_contents(file, &bytes);
-	add_bytes(&parameters, bytes.data, bytes.len);
-	if (file->kind == DEBUG_NATIVE)
-		sql =
-			psprintf("INSERT INTO " TABLE " VALUES ($1::%s.profile_debug_file)",
-					 files->db->schema);
-	else
-		sql = psprintf("INSERT INTO " TABLE " VALUES (%s.profile_source_map("
-					   "$1::pg_catalog.bytea, $%d::pg_catalog.text, "
-					   "NULL::pg_catalog.text, NULL::pg_catalog.text))",
-					   files->db->schema,
-					   add_text(&parameters, file->relative_path));
+	value = debug_file_sql(file, &bytes, file->relative_path, files->db->schema,
+						   &parameters);
+	sql = psprintf("INSERT INTO " TABLE " VALUES (%s)", value);
 	if (fault != NULL)
 	{
 		pg_log_error("%s: %s", file->path, printable(fault));
@@ -134,6 +127,7 @@ send_file(DebugFiles *files, const FoundFile *file)
 	parameters_free(&parameters);
 	free(bytes.data);
 	free(fault);
+	free(value);
 	free(sql);
 }
 

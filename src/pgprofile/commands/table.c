@@ -169,19 +169,25 @@ profile_column(const Table *table)
 	exit(EXIT_FAILURE);
 }
 
-static void
-open_store(Table *table, Purpose purpose)
+void
+require_store(Database *db, const char *name, Purpose purpose)
 {
 	bool created = false;
 
-	if (!store_open(table->db, table->store, (Patience){0},
+	if (!store_open(db, name, (Patience){0},
 					purpose == FOR_WRITING ? &created : NULL))
 	{
-		log_failure(&table->db->failure, NULL);
+		log_failure(&db->failure, NULL);
 		exit(EXIT_FAILURE);
 	}
 	if (created)
-		pg_log_info("created store \"%s\"", table->store);
+		pg_log_info("created store \"%s\"", name);
+}
+
+static void
+open_store(Table *table, Purpose purpose)
+{
+	require_store(table->db, table->store, purpose);
 	table->name = store_view(table->db, table->store);
 }
 

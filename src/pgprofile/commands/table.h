@@ -41,6 +41,9 @@ typedef enum Purpose
 	FOR_WRITING,
 } Purpose;
 
+/* Exits unless there is such a store.  To write, a missing one is created. */
+extern void require_store(Database *db, const char *name, Purpose purpose);
+
 /* The table or store that the options name.  Exits if it is unsuitable. */
 extern Table *table_open(Database *db, const Options *options, Purpose purpose);
 

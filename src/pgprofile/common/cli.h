@@ -41,6 +41,7 @@ typedef struct Options
 	const char *table;
 	const char *store;
 	Settings tags; /* with those of --service and --kind */
+	const char *release;
 	const char *format;
 	const char *at;
 	const char *unit;

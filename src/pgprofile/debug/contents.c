@@ -40,3 +40,17 @@ debug_file_contents(const FoundFile *file, StringInfo bytes)
 		return read_source_map(file->path, bytes);
 	return elf_convert(file, bytes);
 }
+
+char *
+debug_file_sql(const FoundFile *file, StringInfo bytes, const char *bundle,
+			   const char *schema, Parameters *parameters)
+{
+	int contents = add_bytes(parameters, bytes->data, bytes->len);
+
+	if (file->kind == DEBUG_NATIVE)
+		return psprintf("$%d::%s.profile_debug_file", contents, schema);
+	return psprintf("%s.profile_source_map($%d::pg_catalog.bytea, "
+					"$%d::pg_catalog.text, NULL::pg_catalog.text, "
+					"NULL::pg_catalog.text)",
+					schema, contents, add_text(parameters, bundle));
+}

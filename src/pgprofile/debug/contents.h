@@ -5,6 +5,7 @@
 #ifndef PGPROFILE_DEBUG_CONTENTS_H
 #define PGPROFILE_DEBUG_CONTENTS_H
 
+#include "pgprofile/common/parameters.h"
 #include "pgprofile/debug/found.h"
 
 /*
@@ -13,5 +14,14 @@
  * is wrong in new memory.
  */
 extern char *debug_file_contents(const FoundFile *file, StringInfo bytes);
+
+/*
+ * Adds those bytes to the parameters, and returns the SQL for their
+ * profile_debug_file in new memory.  The schema is the extension's, quoted.  A
+ * source map serves the bundle with this path, or none but by its id for "".
+ */
+extern char *debug_file_sql(const FoundFile *file, StringInfo bytes,
+							const char *bundle, const char *schema,
+							Parameters *parameters);
 
 #endif

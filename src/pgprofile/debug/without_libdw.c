@@ -4,10 +4,11 @@
  */
 #include "pgprofile/debug/elf.h"
 
+#include "pgprofile/debug/debuginfod.h"
+
 #define REFUSAL                                                                \
 	"this pgprofile reads no ELF files: it was built without libdw, "          \
-	"libdeflate or "                                                           \
-	"libiberty"
+	"libdebuginfod, libdeflate or libiberty"
 
 char *
 elf_describe(const char *path, FoundFile *file)
@@ -20,4 +21,12 @@ char *
 elf_convert(const FoundFile *file, StringInfo value)
 {
 	return pg_strdup(REFUSAL);
+}
+
+Fetched
+debuginfod_fetch(const char *id, bool (*is_abandoned)(void), StringInfo value,
+				 char **fault)
+{
+	*fault = pg_strdup(REFUSAL);
+	return FETCH_FAILED;
 }

@@ -54,6 +54,12 @@ static struct
 	[COUNT_NOTIFICATION_FAILURES] =
 		{"notification_failures_total",
 		 "Attempts to send findings that must be repeated."},
+	[COUNT_DEBUGINFOD_FILES] = {"debuginfod_files_total",
+								"Debug files fetched and stored."},
+	[COUNT_DEBUGINFOD_MISSES] = {"debuginfod_misses_total",
+								 "Builds that no debuginfod had."},
+	[COUNT_DEBUGINFOD_FAILURES] = {"debuginfod_failures_total",
+								   "Fetches that failed or gave a bad file."},
 };
 
 void

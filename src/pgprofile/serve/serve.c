@@ -15,6 +15,7 @@
 #include "pgprofile/serve/http/auth.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/delivery/delivery.h"
+#include "pgprofile/serve/delivery/fetching.h"
 #include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/delivery/maintenance.h"
 #include "pgprofile/serve/explorer/reading.h"
@@ -73,6 +74,7 @@ serve_command(int argc, char **argv)
 
 	delivery_start();
 	maintenance_start();
+	fetching_start();
 	forward_start();
 	workers_start();
 	reading_start();

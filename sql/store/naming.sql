@@ -1,0 +1,317 @@
+-- Naming a store's frames from its debug files
+--
+-- The insert trigger names a row as it arrives.  For the rows that are there already, a new file
+-- is first turned into three lists of work:
+--
+--     rollups whose rows have expired     sums.lacks IS NULL
+--     batches of thin rows                NOT symbols.is_examined
+--     fresh rows                          rows_to_name
+--
+-- Each step of maintenance then takes a bounded piece, and names rows together with their rollups.
+-- The lists are in tables, so the next run finishes what one that was killed has left.
+--
+-- A row that is inserted during an upload may neither see the file nor be seen.  So the next
+-- maintenance lists the fresh rows a second time.  A row that commits later still is named after
+-- its compaction, since new batches and newly expired rollups start out on their lists.
+
+-- A failure only warns, since the profile is worth more than its names.
+CREATE OR REPLACE FUNCTION profile_store_with_names(
+    store regnamespace, service text, kind text, tags jsonb, p profile)
+RETURNS profile
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET jit = off AS $function$
+DECLARE
+    files bigint[] := @extschema@.profile_store_use_files(store, service, kind, tags, p);
+BEGIN
+    IF files IS NULL THEN
+        RETURN p;
+    END IF;
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    BEGIN
+        RETURN coalesce((SELECT @extschema@.profile_store_symbolize(p, file)
+                         FROM debug_files WHERE id = ANY (files)), p);
+    EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+        RAISE WARNING 'a profile of service % stays without names: %', service, SQLERRM;
+        RETURN p;
+    END;
+END $function$;
+COMMENT ON FUNCTION profile_store_with_names(regnamespace, text, text, jsonb, profile)
+IS 'part of the store: the profile of a row or rollup, with the names that the store has for it';
+
+-- Lists the work for the files that have had so many passes, 0 or 1.  Nothing is known yet of the
+-- fresh rows that are not summed, so they are all listed.
+CREATE OR REPLACE FUNCTION profile_store_list_work(store regnamespace, passes_done int)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    new_ids text[];
+    releases text[];
+    services text[]; -- null if a file is for all
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    LOCK TABLE settings IN EXCLUSIVE MODE;
+    WITH taken AS (
+        UPDATE debug_files SET passes = passes + 1
+        WHERE id = ANY (ARRAY(SELECT id FROM debug_files WHERE passes = passes_done
+                              FOR UPDATE SKIP LOCKED))
+        RETURNING ids, release, service
+    )
+    SELECT ARRAY(SELECT DISTINCT unnest(ids) FROM taken),
+           array_remove(array_agg(DISTINCT release), NULL),
+           CASE WHEN count(service) = count(*) THEN array_agg(DISTINCT service) END
+    INTO new_ids, releases, services FROM taken HAVING count(*) > 0;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+
+    INSERT INTO rows_to_name
+    SELECT id FROM raw_fresh
+    WHERE (services IS NULL OR service = ANY (services))
+      AND (NOT is_summed OR (service, kind, date_trunc('hour', at, 'UTC')) IN (
+               SELECT service, kind, hour FROM unnamed_sums
+               WHERE symbols_id IS NULL AND (id = ANY (new_ids) OR release = ANY (releases))))
+    ON CONFLICT DO NOTHING;
+    IF passes_done = 0 THEN
+        PERFORM @extschema@.profile_store_unexamine(store, array_agg(DISTINCT symbols_id))
+        FROM unnamed_sums
+        WHERE (id = ANY (new_ids) OR release = ANY (releases))
+          AND (services IS NULL OR service = ANY (services));
+        UPDATE sums SET lacks = NULL
+        WHERE lacks <> '{}' AND lacks && (new_ids || releases)
+          AND (services IS NULL OR service = ANY (services));
+    END IF;
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_list_work(regnamespace, int)
+IS 'part of the store: list the rows and rollups that new debug files may be for';
+
+-- The watch has seen these hours under other names, or none.
+CREATE OR REPLACE FUNCTION profile_store_watch_again(
+    store regnamespace, of_service text, of_kind text, since timestamptz)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    UPDATE watched SET end_hour = least(end_hour, date_trunc('hour', since, 'UTC'))
+    WHERE (service, kind) = (of_service, of_kind);
+END $function$;
+COMMENT ON FUNCTION profile_store_watch_again(regnamespace, text, text, timestamptz)
+IS 'part of the store: have the watch go through the hours since this time again';
+
+-- Names these rows, which lie between two times, and returns how many have changed.  Those are
+-- fresh afterwards; if one was thin, the caller must recount its day.  All rows are named by one
+-- call of the aggregate, which caches what it has read of the files.  Halving finds a row that
+-- cannot be named.
+CREATE OR REPLACE FUNCTION profile_store_name_these(
+    store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
+RETURNS bigint
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    half int := cardinality(row_ids) / 2;
+    changed record;
+    total bigint := 0;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    FOR changed IN
+        WITH named AS MATERIALIZED (
+            SELECT id, @extschema@.profile_hash_extended(p, 0::bigint) AS old_hash,
+                   (SELECT @extschema@.profile_store_symbolize(p, file) FROM debug_files
+                    WHERE id = ANY (files)) AS p
+            FROM (SELECT id, p,
+                         @extschema@.profile_store_use_files(store, service, kind, tags, p) AS files
+                  FROM profiles WHERE id = ANY (row_ids) AND at BETWEEN since AND until
+                  OFFSET 0) AS chosen
+            WHERE files IS NOT NULL
+        ), updated AS (
+            UPDATE raw SET fresh = p, thin = NULL, symbols_id = NULL FROM named
+            WHERE raw.id = named.id AND raw.id = ANY (row_ids) AND at BETWEEN since AND until
+              AND @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash
+            RETURNING service, kind, at
+        )
+        SELECT service, kind, count(*), min(at) AS first_at, max(at) AS last_at
+        FROM updated GROUP BY service, kind
+    LOOP
+        total := total + changed.count;
+        PERFORM @extschema@.profile_store_discard_fresh_sums(
+            store, changed.service, changed.kind, changed.first_at, changed.last_at);
+        PERFORM @extschema@.profile_store_watch_again(
+            store, changed.service, changed.kind, changed.first_at);
+    END LOOP;
+    RETURN total;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+    IF half > 0 THEN
+        RETURN @extschema@.profile_store_name_these(store, row_ids[:half], since, until)
+               + @extschema@.profile_store_name_these(store, row_ids[half + 1:], since, until);
+    END IF;
+    RAISE WARNING 'row % of %.profiles cannot be named: %', row_ids[1], store, SQLERRM;
+    RETURN 0;
+END $function$;
+COMMENT ON FUNCTION profile_store_name_these(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: name these rows, and count those that have changed';
+
+-- If any row changes, the whole batch is made fresh and compacted again, so that its rows go on
+-- sharing their symbols.  Rollups are made anew from the rows, because a merge has lost the debug
+-- ids by which source maps are chosen.
+CREATE OR REPLACE FUNCTION profile_store_name_batch(store regnamespace, batch bigint)
+RETURNS bigint
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+DECLARE
+    members record;
+    named bigint;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    PERFORM @extschema@.profile_store_examine(store, batch);
+    IF NOT EXISTS (SELECT FROM unnamed_sums AS lack, debug_files
+                   WHERE symbols_id = batch
+                     AND (ids @> ARRAY[lack.id] OR debug_files.release = lack.release)) THEN
+        RETURN 0;
+    END IF;
+    SELECT array_agg(id) AS ids, min(at) AS since, max(at) AS until INTO members
+    FROM raw_thin WHERE symbols_id = batch;
+    named := @extschema@.profile_store_name_these(store, members.ids, members.since, members.until);
+    IF named = 0 THEN
+        RETURN 0;
+    END IF;
+
+    UPDATE raw SET thin = NULL, symbols_id = NULL,
+                   fresh = @extschema@.profile_expand(
+                       thin, (SELECT s FROM symbols WHERE id = batch))
+    WHERE symbols_id = batch AND at BETWEEN members.since AND members.until;
+    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
+    FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
+          FROM raw_fresh WHERE id = ANY (members.ids)) AS days;
+    PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY[batch], false);
+
+    PERFORM @extschema@.profile_store_compact(store, ids)
+    FROM (SELECT array_agg(id ORDER BY at, id) AS ids FROM raw_fresh WHERE id = ANY (members.ids)
+          GROUP BY service, kind) AS parts;
+    PERFORM @extschema@.profile_store_examine(store, symbols_id)
+    FROM (SELECT DISTINCT symbols_id FROM raw_thin
+          WHERE id = ANY (members.ids) AND at BETWEEN members.since AND members.until) AS made;
+    RETURN named;
+END $function$;
+COMMENT ON FUNCTION profile_store_name_batch(regnamespace, bigint)
+IS 'part of the store: name the rows of a batch, and count those that have changed';
+
+-- For a rollup whose rows have expired.  Returns whether it has changed.
+CREATE OR REPLACE FUNCTION profile_store_name_sum(store regnamespace, sum_id bigint)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+DECLARE
+    old record;
+    named @extschema@.profile;
+    has_changed boolean;
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    SELECT service, kind, tags, at,
+           coalesce(p, (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
+                        FROM symbols WHERE id = symbols_id)) AS p
+    INTO old FROM sums WHERE id = sum_id;
+    named := @extschema@.profile_store_with_names(store, old.service, old.kind, old.tags, old.p);
+
+    has_changed := @extschema@.profile_hash_extended(named, 0::bigint)
+                   <> @extschema@.profile_hash_extended(old.p, 0::bigint);
+    IF has_changed THEN
+        UPDATE sums SET p = named, thin = NULL, symbols_id = NULL,
+                        functions = @extschema@.profile_store_functions(named)
+        WHERE id = sum_id;
+        PERFORM @extschema@.profile_store_watch_again(store, old.service, old.kind, old.at);
+    END IF;
+    UPDATE sums SET lacks = ARRAY(SELECT DISTINCT key
+                                  FROM @extschema@.profile_store_lacks(named, old.tags) AS lack,
+                                       unnest(ARRAY[lack.id, release]) AS key
+                                  WHERE octet_length(key) <= 1024)
+    WHERE id = sum_id;
+    RETURN has_changed;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+    RAISE WARNING 'rollup % of store % cannot be named: %', sum_id, store, SQLERRM;
+    UPDATE sums SET lacks = '{}' WHERE id = sum_id;
+    RETURN false;
+END $function$;
+COMMENT ON FUNCTION profile_store_name_sum(regnamespace, bigint)
+IS 'part of the store: name a rollup whose rows have expired, and record what it still lacks';
+
+-- Returns the numbers of rows and of expired rollups that it has named, or null if no work is left.
+-- The oldest come first: to a watch that runs meanwhile, names then never seem to appear.
+CREATE OR REPLACE FUNCTION profile_store_name_next(name text)
+RETURNS bigint[]
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+DECLARE
+    store regnamespace := @extschema@.profile_store_named(name);
+    ids bigint[];
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    PERFORM @extschema@.profile_store_list_work(store, 0);
+
+    ids := ARRAY(SELECT id FROM sums WHERE lacks IS NULL AND detail IN ('hour', 'day')
+                 ORDER BY at LIMIT 50);
+    IF ids <> '{}' THEN
+        RETURN ARRAY[0, (SELECT count(*) FROM unnest(ids) AS id
+                         WHERE @extschema@.profile_store_name_sum(store, id))];
+    END IF;
+
+    ids := ARRAY(SELECT id FROM symbols WHERE NOT is_examined ORDER BY id LIMIT 1);
+    IF ids <> '{}' THEN
+        RETURN ARRAY[@extschema@.profile_store_name_batch(store, ids[1]), 0];
+    END IF;
+
+    ids := ARRAY(SELECT id FROM rows_to_name ORDER BY id LIMIT 500);
+    IF ids = '{}' THEN
+        RETURN NULL;
+    END IF;
+    DELETE FROM rows_to_name WHERE id = ANY (ids);
+    RETURN ARRAY[coalesce(
+        (SELECT @extschema@.profile_store_name_these(store, array_agg(id), min(at), max(at))
+         FROM raw_fresh WHERE id = ANY (ids)), 0), 0];
+END $function$;
+COMMENT ON FUNCTION profile_store_name_next(text)
+IS 'part of the store: do the next piece of the work that debug files have caused';
+
+-- Like profile_maintain, it cannot have a SET clause.  A recount leaves its function sums to the
+-- next fold, so that follows.
+CREATE OR REPLACE PROCEDURE profile_store_name_rows(
+    store text, INOUT rows bigint, INOUT rollups bigint)
+LANGUAGE plpgsql AS $procedure$
+DECLARE
+    named bigint[];
+    step pg_catalog.text;
+    uncaught pg_catalog.text[];
+BEGIN
+    CALL @extschema@.profile_store_begin(store);
+    rows := 0;
+    rollups := 0;
+    LOOP
+        COMMIT;
+        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+        named := @extschema@.profile_store_step(store, pg_catalog.concat(
+            'SELECT @extschema@.profile_store_name_next(', pg_catalog.quote_literal(store),
+            '::text)'));
+        EXIT WHEN named IS NULL;
+        rows := rows OPERATOR(pg_catalog.+) named[1];
+        rollups := rollups OPERATOR(pg_catalog.+) named[2];
+    END LOOP;
+    FOREACH step IN ARRAY @extschema@.profile_store_step(store, pg_catalog.concat(
+        'SELECT ARRAY(SELECT @extschema@.profile_store_folding_steps(',
+        pg_catalog.quote_literal(store), '::text))'))::pg_catalog.text[]
+    LOOP
+        CALL @extschema@.profile_store_run(store, step, uncaught);
+    END LOOP;
+    COMMIT;
+END $procedure$;
+COMMENT ON PROCEDURE profile_store_name_rows(text, bigint, bigint)
+IS 'part of the store: the work of profile_name_rows, and how much it has named';
+
+CREATE OR REPLACE PROCEDURE profile_name_rows(store text)
+LANGUAGE plpgsql AS $procedure$
+DECLARE
+    rows bigint;
+    rollups bigint;
+BEGIN
+    CALL @extschema@.profile_store_name_rows(store, rows, rollups);
+    RAISE NOTICE 'rows named: %; rollups of expired rows named: %', rows, rollups;
+END $procedure$;
+COMMENT ON PROCEDURE profile_name_rows(text)
+IS 'name the rows and rollups that a store keeps from its new debug files';

@@ -1,0 +1,28 @@
+/*
+ * naming.h
+ *		Names the frames of a store's new row; see sql/store/naming.sql.
+ */
+#ifndef PROFILE_PG_STORE_NAMING_H
+#define PROFILE_PG_STORE_NAMING_H
+
+#include "pg/datum/datum.h"
+
+/*
+ * Whether the store's table of debug files may have a row.  This runs no query,
+ * so that a store without any pays next to nothing for each insert.
+ */
+extern bool has_debug_files(Oid store);
+
+/* False only if no debug file could change it.  This decodes just the frames.
+ */
+extern bool may_lack_names(const Stored *stored);
+
+/*
+ * The profile with the names that the store has for it.  The arrays have the
+ * row's service, kind, tags and profile.  The caller must be a function of the
+ * extension.
+ */
+extern Datum name_new_row(FunctionCallInfo caller, Oid store, const Oid *types,
+						  const Datum *values);
+
+#endif
