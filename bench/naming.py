@@ -132,7 +132,7 @@ def insert_rows(bench: Workbench, store: str) -> Timed[str]:
 
 
 def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> None:
-    """There, an upload also compacts the rows again, and makes their rollups anew."""
+    """There, an upload also gives the rows new symbols, and makes their rollups anew."""
     fill(bench, "kept", "SELECT now(), '{}'::jsonb, p FROM unnamed")
     seconds = upload(bench, path, "kept", runs=1).seconds
     check("the rows that the store has named otherwise", bench.db.value(

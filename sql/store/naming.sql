@@ -99,68 +99,129 @@ END $function$;
 COMMENT ON FUNCTION profile_store_watch_again(regnamespace, text, text, timestamptz)
 IS 'part of the store: have the watch go through the hours since this time again';
 
--- Names these rows, which lie between two times, and returns how many have changed.  Those are
--- fresh afterwards; if one was thin, the caller must recount its day.  All rows are named by one
--- call of the aggregate, which caches what it has read of the files.  Halving finds a row that
--- cannot be named.
-CREATE OR REPLACE FUNCTION profile_store_name_these(
+-- These rows, which lie between two times, with their names.  All are named by one call of the
+-- aggregate, which caches what it has read of the files.
+CREATE OR REPLACE FUNCTION profile_store_named_rows(
     store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
-RETURNS bigint
+RETURNS TABLE (id bigint, at timestamptz, p profile, old_hash bigint)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+#variable_conflict use_column
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    RETURN QUERY
+    SELECT id, at, coalesce((SELECT @extschema@.profile_store_symbolize(p, file) FROM debug_files
+                             WHERE id = ANY (files)), p),
+           @extschema@.profile_hash_extended(p, 0::bigint)
+    FROM (SELECT id, at, p,
+                 @extschema@.profile_store_use_files(store, service, kind, tags, p) AS files
+          FROM profiles WHERE id = ANY (row_ids) AND at BETWEEN since AND until
+          OFFSET 0) AS chosen;
+END $function$;
+COMMENT ON FUNCTION profile_store_named_rows(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: these rows with their names, and the hashes that they had without';
+
+CREATE OR REPLACE FUNCTION profile_store_name_fresh(
+    store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
+RETURNS TABLE (service text, kind text, at timestamptz)
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+#variable_conflict use_column
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    RETURN QUERY
+    UPDATE raw_fresh SET fresh = p
+    FROM @extschema@.profile_store_named_rows(store, row_ids, since, until) AS named
+    WHERE raw_fresh.id = named.id AND raw_fresh.id = ANY (row_ids)
+      AND @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash
+    RETURNING service, kind, named.at;
+END $function$;
+COMMENT ON FUNCTION profile_store_name_fresh(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: name these fresh rows, and list those that have changed';
+
+-- If any row changes, all get new symbols, or as many as fit in memory.  Compaction cannot do that:
+-- logical replication would send a row that returns to raw_fresh as a new one.
+CREATE OR REPLACE FUNCTION profile_store_name_thin(
+    store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
+RETURNS TABLE (service text, kind text, at timestamptz)
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    -- See profile_store_compact() for why this is not a cached plan.
+    RETURN QUERY EXECUTE $sql$
+    WITH named AS MATERIALIZED (
+        SELECT id, p, @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash AS has_changed
+        FROM @extschema@.profile_store_named_rows($1, $2, $3, $4)
+    ), offered AS (
+        SELECT @extschema@.profile_store_batch(p) AS first, array_agg(id) AS in_order
+        FROM named WHERE EXISTS (SELECT FROM named WHERE has_changed)
+    ), made AS (
+        INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
+        WHERE in_order IS NOT NULL
+        RETURNING id, s
+    ), moved AS (
+        UPDATE raw_thin SET symbols_id = (SELECT id FROM made),
+                            thin = @extschema@.profile_shrink(p, (SELECT s FROM made))
+        FROM named
+        WHERE raw_thin.id = named.id AND at BETWEEN $3 AND $4
+          AND raw_thin.id = ANY ((SELECT in_order[:(first).taken] FROM offered)::bigint[])
+        RETURNING service, kind, at, has_changed
+    )
+    SELECT service, kind, at FROM moved WHERE has_changed
+    $sql$ USING store, row_ids, since, until;
+END $function$;
+COMMENT ON FUNCTION profile_store_name_thin(regnamespace, bigint[], timestamptz, timestamptz)
+IS 'part of the store: name these rows of a batch, and list those that have changed';
+
+-- Returns how many rows have changed.  Halving finds a row that cannot be named.
+CREATE OR REPLACE FUNCTION profile_store_name_these(
+    store regnamespace, ids bigint[], since timestamptz, until timestamptz, are_thin boolean)
+RETURNS bigint
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
-    half int := cardinality(row_ids) / 2;
+    half int := cardinality(ids) / 2;
     changed record;
     total bigint := 0;
 BEGIN
-    PERFORM set_config('search_path', store || ', pg_temp', true);
     FOR changed IN
-        WITH named AS MATERIALIZED (
-            SELECT id, @extschema@.profile_hash_extended(p, 0::bigint) AS old_hash,
-                   (SELECT @extschema@.profile_store_symbolize(p, file) FROM debug_files
-                    WHERE id = ANY (files)) AS p
-            FROM (SELECT id, p,
-                         @extschema@.profile_store_use_files(store, service, kind, tags, p) AS files
-                  FROM profiles WHERE id = ANY (row_ids) AND at BETWEEN since AND until
-                  OFFSET 0) AS chosen
-            WHERE files IS NOT NULL
-        ), updated AS (
-            UPDATE raw SET fresh = p, thin = NULL, symbols_id = NULL FROM named
-            WHERE raw.id = named.id AND raw.id = ANY (row_ids) AND at BETWEEN since AND until
-              AND @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash
-            RETURNING service, kind, at
-        )
         SELECT service, kind, count(*), min(at) AS first_at, max(at) AS last_at
-        FROM updated GROUP BY service, kind
+        FROM (SELECT * FROM @extschema@.profile_store_name_thin(store, ids, since, until)
+              WHERE are_thin
+              UNION ALL
+              SELECT * FROM @extschema@.profile_store_name_fresh(store, ids, since, until)
+              WHERE NOT are_thin) AS rows
+        GROUP BY service, kind
     LOOP
         total := total + changed.count;
         PERFORM @extschema@.profile_store_discard_fresh_sums(
-            store, changed.service, changed.kind, changed.first_at, changed.last_at);
+            store, changed.service, changed.kind, changed.first_at, changed.last_at)
+        WHERE NOT are_thin;
         PERFORM @extschema@.profile_store_watch_again(
             store, changed.service, changed.kind, changed.first_at);
     END LOOP;
     RETURN total;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
     IF half > 0 THEN
-        RETURN @extschema@.profile_store_name_these(store, row_ids[:half], since, until)
-               + @extschema@.profile_store_name_these(store, row_ids[half + 1:], since, until);
+        RETURN @extschema@.profile_store_name_these(store, ids[:half], since, until, are_thin)
+             + @extschema@.profile_store_name_these(store, ids[half + 1:], since, until, are_thin);
     END IF;
-    RAISE WARNING 'row % of %.profiles cannot be named: %', row_ids[1], store, SQLERRM;
+    RAISE WARNING 'row % of %.profiles cannot be named: %', ids[1], store, SQLERRM;
     RETURN 0;
 END $function$;
-COMMENT ON FUNCTION profile_store_name_these(regnamespace, bigint[], timestamptz, timestamptz)
+COMMENT ON FUNCTION
+    profile_store_name_these(regnamespace, bigint[], timestamptz, timestamptz, boolean)
 IS 'part of the store: name these rows, and count those that have changed';
 
--- If any row changes, the whole batch is made fresh and compacted again, so that its rows go on
--- sharing their symbols.  Rollups are made anew from the rows, because a merge has lost the debug
--- ids by which source maps are chosen.
+-- Rollups are made anew from the rows, because a merge has lost the debug ids by which source maps
+-- are chosen.  If only some rows have left the batch, the others have their turn again.
 CREATE OR REPLACE FUNCTION profile_store_name_batch(store regnamespace, batch bigint)
 RETURNS bigint
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
-    members record;
-    named bigint;
+    part record;
+    moved record;
+    total bigint := 0;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     PERFORM @extschema@.profile_store_examine(store, batch);
@@ -169,29 +230,25 @@ BEGIN
                      AND (ids @> ARRAY[lack.id] OR debug_files.release = lack.release)) THEN
         RETURN 0;
     END IF;
-    SELECT array_agg(id) AS ids, min(at) AS since, max(at) AS until INTO members
-    FROM raw_thin WHERE symbols_id = batch;
-    named := @extschema@.profile_store_name_these(store, members.ids, members.since, members.until);
-    IF named = 0 THEN
-        RETURN 0;
-    END IF;
 
-    UPDATE raw SET thin = NULL, symbols_id = NULL,
-                   fresh = @extschema@.profile_expand(
-                       thin, (SELECT s FROM symbols WHERE id = batch))
-    WHERE symbols_id = batch AND at BETWEEN members.since AND members.until;
-    PERFORM @extschema@.profile_store_recount(store, service, kind, day)
-    FROM (SELECT DISTINCT service, kind, date_trunc('day', at, 'UTC') AS day
-          FROM raw_fresh WHERE id = ANY (members.ids)) AS days;
-    PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY[batch], false);
+    FOR part IN
+        SELECT service, kind, array_agg(id) AS ids, min(at) AS since, max(at) AS until
+        FROM raw_thin WHERE symbols_id = batch GROUP BY service, kind
+    LOOP
+        total := total + @extschema@.profile_store_name_these(
+            store, part.ids, part.since, part.until, true);
+        SELECT array_agg(DISTINCT symbols_id) AS batches,
+               array_agg(DISTINCT date_trunc('day', at, 'UTC')) AS days
+        INTO moved FROM raw_thin
+        WHERE id = ANY (part.ids) AND at BETWEEN part.since AND part.until AND symbols_id <> batch;
+        CONTINUE WHEN moved.batches IS NULL;
 
-    PERFORM @extschema@.profile_store_compact(store, ids)
-    FROM (SELECT array_agg(id ORDER BY at, id) AS ids FROM raw_fresh WHERE id = ANY (members.ids)
-          GROUP BY service, kind) AS parts;
-    PERFORM @extschema@.profile_store_examine(store, symbols_id)
-    FROM (SELECT DISTINCT symbols_id FROM raw_thin
-          WHERE id = ANY (members.ids) AND at BETWEEN members.since AND members.until) AS made;
-    RETURN named;
+        PERFORM @extschema@.profile_store_recount(store, part.service, part.kind, day)
+        FROM unnest(moved.days) AS day;
+        PERFORM @extschema@.profile_store_examine(store, id) FROM unnest(moved.batches) AS id;
+        PERFORM @extschema@.profile_store_doubt_symbols(store, ARRAY[batch], false);
+    END LOOP;
+    RETURN total;
 END $function$;
 COMMENT ON FUNCTION profile_store_name_batch(regnamespace, bigint)
 IS 'part of the store: name the rows of a batch, and count those that have changed';
@@ -264,7 +321,7 @@ BEGIN
     END IF;
     DELETE FROM rows_to_name WHERE id = ANY (ids);
     RETURN ARRAY[coalesce(
-        (SELECT @extschema@.profile_store_name_these(store, array_agg(id), min(at), max(at))
+        (SELECT @extschema@.profile_store_name_these(store, array_agg(id), min(at), max(at), false)
          FROM raw_fresh WHERE id = ANY (ids)), 0), 0];
 END $function$;
 COMMENT ON FUNCTION profile_store_name_next(text)

@@ -11,6 +11,7 @@ from paths import EXAMPLES
 from pgprofile import FAKE_PERF, sentry, use_perf
 from planted import PATH, TRAP, cli
 from sentry_example import run_sentry_example
+from store_naming import add_file, debug_file, stripped
 
 __all__ = ["cli"]
 
@@ -95,6 +96,11 @@ def test_store(cli, session):
     cli.db.execute("UPDATE prod.settings SET keep_late = '0'")
     session.execute("CALL public.profile_maintain('prod')")
     assert len(session.rows("TABLE prod.profiles")) == 2
+
+    cli.db.execute("INSERT INTO prod.profiles (service, p) VALUES ('shop', %s)", [stripped([0x11])])
+    add_file(cli.db, debug_file())
+    session.execute("CALL public.profile_name_rows('prod')")
+    assert cli.db.value("SELECT count(*) FROM prod.profiles WHERE p @> 'main'") == 1
 
     session.execute("CALL public.profile_watch('prod')")
     session.execute("CALL public.profile_forget('prod', 'shop')")

@@ -62,6 +62,12 @@ def assert_all_right(db):
         "SELECT name, sum(total) FROM plain, profile_top(p, 'samples') GROUP BY 1 ORDER BY 1")
 
 
+def assert_right_with_its_own_rows(db):
+    """The sums agree with the rows, whichever of those are named."""
+    db.execute("UPDATE plain SET p = r.p FROM prod.profiles AS r WHERE r.id = plain.id")
+    assert_all_right(db)
+
+
 def missing(db, columns="service, id, path, self::int, total::int, profiles"):
     return db.execute(f"SELECT {columns} FROM prod.missing_debug_files").fetchall()
 
@@ -113,6 +119,17 @@ def test_an_upload_rewrites_only_the_rows_that_need_it_and_only_once(store):
     assert named == (store.rows(versions, "shop"),
                      store.rows("SELECT id, uploaded_at FROM prod.debug_files"))
     assert folded(store, "service = 'shop'") == ["main;0x999 1\n"] * 9
+
+
+def test_no_row_is_published_as_an_arrival_again(store):
+    """The manual's publication is of the inserts into raw_fresh."""
+    add_every_form(store)
+    add_file(store, debug_file())
+    store.execute("""CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+                     AS 'BEGIN RAISE ''a second arrival''; END';
+                     CREATE TRIGGER refuse AFTER INSERT ON prod.raw_fresh
+                     FOR EACH ROW EXECUTE FUNCTION refuse()""")
+    assert name_rows(store) == (9, 0)
 
 
 def test_the_batches_of_other_builds_are_not_listed_for_naming(store):
@@ -189,8 +206,7 @@ def test_maintenance_finishes_an_upload_that_was_killed(store, steps):
     add_file(store, debug_file())
     for _ in range(steps):
         store.execute("SELECT profile_store_name_next('prod')")
-        store.execute("UPDATE plain SET p = r.p FROM prod.profiles AS r WHERE r.id = plain.id")
-        assert_all_right(store)
+        assert_right_with_its_own_rows(store)
     maintain(store, WAITING)
     assert folded(store) == [NAMED] * 9
     expect_names(store)
@@ -234,7 +250,8 @@ def test_uploads_inserts_and_maintenance_side_by_side(store):
     assert_all_right(store)
 
 
-def test_a_row_that_cannot_be_named_is_kept_and_holds_up_no_other(store):
+@pytest.mark.parametrize("options", [WAITING, ""])
+def test_a_row_that_cannot_be_named_is_kept_and_holds_up_no_other(store, options):
     """Its stack would be deeper than the limit."""
     deep = json.loads(stripped([0x41]))
     deep["profile"]["stacks"] = [[0] * 100]
@@ -243,11 +260,13 @@ def test_a_row_that_cannot_be_named_is_kept_and_holds_up_no_other(store):
     store.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
     add_rows(store, [3], json.dumps(deep))
     add_rows(store, [3], stripped([0x11]))
+    maintain(store, options)
     add_file(store, file)
     assert name_rows(store) == (1, 0)
     add_rows(store, [3], json.dumps(deep))
-    assert [warning.split(":")[0] for warning in warnings] == [
-        "row 1 of prod.profiles cannot be named", "a profile of service shop stays without names"]
+    assert_right_with_its_own_rows(store)
+    assert {warning.split(":")[0] for warning in warnings} == {
+        "row 1 of prod.profiles cannot be named", "a profile of service shop stays without names"}
     assert store.rows("""SELECT name FROM prod.profiles, profile_frames(p) ORDER BY id""") == [
         ("0x41",), ("main",), ("0x41",)]
 
@@ -267,8 +286,7 @@ def test_source_maps_by_release_and_by_debug_id(store):
     add_rows(store, [0], sentry(frame()))
     assert folded(store) == ["n 1\n", "byId 1\n"] + ["total 1\n"] * 10
     assert missing(store, "release") == [("2",)]
-    store.execute("UPDATE plain SET p = r.p FROM prod.profiles AS r WHERE r.id = plain.id")
-    assert_all_right(store)
+    assert_right_with_its_own_rows(store)
 
     store.execute("""UPDATE prod.profiles SET tags = '{"release": "1"}' WHERE id = 1""")
     maintain(store)
