@@ -55,6 +55,8 @@ judge_new_frame(StackMap *map, uint32 number)
 	Frame frame = *frame_at(map->from, number);
 	uint32 flags = IS_KNOWN;
 
+	if (map->from == map->to && map->details && !map->rule.judge)
+		return memo_set(&map->frames, number, number << FLAG_BITS | flags);
 	if (!map->details)
 		frame.stand_ins = frame.abs_path = frame.attributes = 0;
 	frame.name = map_string(map, frame.name);

@@ -213,8 +213,8 @@ string_block(DebugFile *file, uint32 number)
 	return block;
 }
 
-static Str
-string_numbered(DebugFile *file, uint32 number)
+Str
+native_string(DebugFile *file, uint32 number)
 {
 	if (number == 0)
 		return NO_STR;
@@ -260,8 +260,7 @@ native_frames(DebugFile *file, uint64 address, NativeFrames *frames)
 		 place.scope != 0;)
 	{
 		const Scope *scope = &block->scopes.items[place.scope - 1];
-		NativeFrame frame = {string_numbered(file, scope->name),
-							 string_numbered(file, place.file), place.line};
+		NativeFrame frame = {scope->name, place.file, place.line};
 
 		VECTOR_PUSH(*frames) = frame;
 		place = scope->call;

@@ -12,11 +12,12 @@
 
 #include "storage/debug_file.h"
 
+/* Its strings are numbers for native_string(). */
 typedef struct NativeFrame
 {
-	Str function;
-	Str file;	/* NO_STR if unknown */
-	int32 line; /* 0 if unknown */
+	uint32 function;
+	uint32 file; /* 0 if unknown */
+	int32 line;	 /* 0 if unknown */
 } NativeFrame;
 
 typedef VECTOR(NativeFrame) NativeFrames;
@@ -32,6 +33,9 @@ extern bool native_address_in_image(DebugFile *file, uint64 offset,
 /* Appends the frames at an address, innermost first.  There may be none. */
 extern void native_frames(DebugFile *file, uint64 address,
 						  NativeFrames *frames);
+
+/* The string of this number, which is NO_STR for 0. */
+extern Str native_string(DebugFile *file, uint32 number);
 
 /* Raises an error unless the whole file is valid. */
 extern void native_check(DebugFile *file);

@@ -40,10 +40,12 @@ look_up(DebugFile *file, uint64 address)
 	for (uint32 i = 0; i < frames.count; i++)
 	{
 		NativeFrame frame = frames.items[i];
+		Str function = native_string(file, frame.function);
+		Str path = native_string(file, frame.file);
 
-		expect(frame.function.len > 0 && frame.line >= 0);
-		expect(str_valid_length(frame.function) == frame.function.len);
-		expect(str_valid_length(frame.file) == frame.file.len);
+		expect(function.len > 0 && frame.line >= 0);
+		expect(str_valid_length(function) == function.len);
+		expect(str_valid_length(path) == path.len);
 	}
 	VECTOR_FREE(frames);
 }

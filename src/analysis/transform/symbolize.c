@@ -17,6 +17,7 @@
 typedef struct BestFile
 {
 	DebugFile *file;
+	Memo strings; /* the profile's string for each of the file's */
 } BestFile;
 
 typedef struct Symbolizer
@@ -63,14 +64,25 @@ add_file(Symbolizer *s, DebugFile *file)
 	}
 }
 
-static DebugFile *
-file_with_id(const Symbolizer *s, DebugKind kind, Str id)
+static BestFile *
+file_with_id(const Symbolizer *s, Str id)
 {
 	uint32 number = dict_find(&s->ids, id.data, id.len);
 
-	if (number == NOT_FOUND || s->files.items[number].file->header.kind != kind)
+	if (number == NOT_FOUND)
 		return NULL;
-	return s->files.items[number].file;
+	return &s->files.items[number];
+}
+
+static StringId
+string_of_file(BestFile *best, Profile *p, uint32 number)
+{
+	StringId id = memo_get(&best->strings, number);
+
+	if (id != NOT_KNOWN || number == 0)
+		return id;
+	return memo_set(&best->strings, number,
+					profile_name(p, native_string(best->file, number)));
 }
 
 static bool
@@ -112,26 +124,26 @@ without_position(Symbolizer *s, Profile *p, StringId attributes,
 static void
 add_native_frames(Symbolizer *s, Profile *p, Frame unnamed, BuildAddress place)
 {
-	DebugFile *file = file_with_id(s, DEBUG_NATIVE, place.build);
+	BestFile *best = file_with_id(s, place.build);
 	uint64 address;
 
-	if (file == NULL || !linked_address(file, place, &address))
+	if (best == NULL || !linked_address(best->file, place, &address))
 		return;
-	native_frames(file, address, &s->found);
+	native_frames(best->file, address, &s->found);
 	if (s->found.count > 0)
 		unnamed.attributes =
 			without_position(s, p, unnamed.attributes, POSITION_KEYS);
 	while (s->found.count > 0)
 	{
 		NativeFrame found = s->found.items[--s->found.count];
-		Frame frame = {.name = profile_name(p, found.function),
+		Frame frame = {.name = string_of_file(best, p, found.function),
 					   .module = unnamed.module,
 					   .line = found.line,
 					   .in_app = unnamed.in_app,
 					   .stand_ins = unnamed.stand_ins & MODULE_IS_PACKAGE,
 					   .attributes = unnamed.attributes};
 
-		frame.file = profile_name(p, found.file);
+		frame.file = string_of_file(best, p, found.file);
 		VECTOR_PUSH(s->chains) = profile_frame(p, frame);
 	}
 }
@@ -190,7 +202,10 @@ symbolize_rule(DebugFile *const *files, uint32 count, const Scripts *scripts)
 	Symbolizer *s = new_array(Symbolizer, 1);
 
 	for (uint32 i = 0; i < count; i++)
-		add_file(s, files[i]);
+	{
+		if (files[i]->header.kind == DEBUG_NATIVE)
+			add_file(s, files[i]);
+	}
 	for (uint32 i = 0; i < scripts->list.count; i++)
 	{
 		const Script *script = &scripts->list.items[i];

@@ -15,12 +15,22 @@ typedef struct Piece
 
 typedef ARRAY_OF(Piece) Pieces;
 
+/* What a function that was inlined is called, by the address of its DIE. */
+typedef struct KnownName
+{
+	const void *origin;
+	const char *name;
+} KnownName;
+
+#define KNOWN_NAMES 1021
+
 typedef struct UnitReader
 {
 	LineProgram *lines;
 	const Layout *layout;
 	Scopes *scopes;
 	Pieces pieces;
+	KnownName known[KNOWN_NAMES]; /* the latest for each remainder */
 } UnitReader;
 
 /* What the entries below a DIE are a part of. */
@@ -115,6 +125,22 @@ function_name(Attributes found)
 	return text[0] != '\0' ? text : NULL;
 }
 
+/* The same for an inlined call, whose function most likely has had others. */
+static const char *
+callee_name(UnitReader *reader, Attributes found)
+{
+	Dwarf_Die origin;
+	KnownName *known;
+
+	if (found.name.code || found.linkage_name.code || !found.origin.code)
+		return function_name(found);
+	require_dwarf(dwarf_formref_die(&found.origin, &origin) != NULL);
+	known = &reader->known[(uintptr_t) origin.addr % KNOWN_NAMES];
+	if (known->origin != origin.addr)
+		*known = (KnownName){origin.addr, function_name(found)};
+	return known->name;
+}
+
 /* Adds the DIE's code as pieces of the next scope.  False if it has none. */
 static bool
 add_pieces(UnitReader *reader, Dwarf_Die *die)
@@ -153,7 +179,7 @@ static Enclosing
 add_call(UnitReader *reader, Dwarf_Die *die, Enclosing caller)
 {
 	Attributes found = attributes_of(die);
-	Scope scope = {function_name(found), {caller.scope}};
+	Scope scope = {callee_name(reader, found), {caller.scope}};
 
 	if (scope.name == NULL)
 		return caller;
@@ -176,19 +202,29 @@ may_have_functions(int tag)
 		   tag != DW_TAG_GNU_call_site;
 }
 
-/* A DIE whose children are being read. */
-typedef struct Parent
+static const uint8 *
+end_of_unit(Dwarf_Die *unit)
 {
-	Dwarf_Die die;
-	Enclosing enclosing; /* of the DIE itself */
-} Parent;
+	Dwarf_Off offset = dwarf_dieoffset(unit);
+	Dwarf_Off next;
 
-/* Visits the DIEs below the unit's own in the order in which they are stored.
+	require_dwarf(dwarf_nextcu(dwarf_cu_getdwarf(unit->cu),
+							   offset - dwarf_cuoffset(unit), &next, NULL, NULL,
+							   NULL, NULL) == 0);
+	return (const uint8 *) unit->addr + (next - offset);
+}
+
+/*
+ * Visits the DIEs below the unit's own in the order in which they are stored.
+ *
+ * A zero byte ends each list of children, and the parent's sibling follows it.
+ * To ask libdw for that sibling would make it read all the children again.
  */
 static void
 read_entries(UnitReader *reader, Dwarf_Die *unit)
 {
-	ARRAY_OF(Parent) parents = {0};
+	ARRAY_OF(Enclosing) parents = {0}; /* what each is itself a part of */
+	const uint8 *end = end_of_unit(unit);
 	Enclosing enclosing = {NO_SCOPE};
 	Dwarf_Die die;
 	int status = dwarf_child(unit, &die);
@@ -197,7 +233,8 @@ read_entries(UnitReader *reader, Dwarf_Die *unit)
 	{
 		int tag = dwarf_tag(&die);
 		Enclosing inner = enclosing;
-		Dwarf_Die child;
+		Dwarf_Die next = {0};
+		uint8 *at;
 
 		if (tag == DW_TAG_subprogram)
 			inner = add_function(reader, &die);
@@ -205,22 +242,22 @@ read_entries(UnitReader *reader, Dwarf_Die *unit)
 				 enclosing.scope != NO_SCOPE)
 			inner = add_call(reader, &die, enclosing);
 		status = may_have_functions(tag) && dwarf_haschildren(&die) != 0
-					 ? dwarf_child(&die, &child)
+					 ? dwarf_child(&die, &next)
 					 : 1;
-		require_dwarf(status >= 0);
 		if (status == 0)
 		{
-			PUSH(parents) = (Parent){die, enclosing};
-			die = child;
+			PUSH(parents) = enclosing;
 			enclosing = inner;
+		}
+		else if (status == 1)
+			status = dwarf_siblingof(&die, &next);
+		die = next;
+		if (status != 1 || next.addr == NULL)
 			continue;
-		}
-		while ((status = dwarf_siblingof(&die, &die)) == 1 && parents.count > 0)
-		{
-			die = LAST(parents).die;
-			enclosing = LAST(parents).enclosing;
-			parents.count--;
-		}
+		for (at = next.addr; at < end && *at == 0 && parents.count > 0; at++)
+			enclosing = parents.items[--parents.count];
+		die = (Dwarf_Die){at, unit->cu};
+		status = at < end && *at != 0 ? 0 : 1;
 	}
 	require_dwarf(status == 1);
 	free(parents.items);
