@@ -8,7 +8,7 @@
 
 SQL_VERSION = 1.2
 SQL_PREVIOUS = 1.1
-NEW_TYPES = sql/types/batch_rows.sql sql/types/debug_file.sql sql/types/function_sums.sql sql/types/kind_rows.sql sql/types/intake_rows.sql sql/types/verdict_rows.sql
+NEW_TYPES = sql/types/batch_rows.sql sql/types/debug_file.sql sql/types/function_sums.sql sql/types/kind_rows.sql sql/types/label_rows.sql sql/types/intake_rows.sql sql/types/verdict_rows.sql
 
 # Other functions name the planner support function.
 COSTS = sql/functions/costs.sql

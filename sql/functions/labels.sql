@@ -1,7 +1,7 @@
 -- The labels of samples
 
 CREATE OR REPLACE FUNCTION profile_labels(p profile, metric text = NULL)
-RETURNS TABLE (labels jsonb, weight bigint) AS 'MODULE_PATHNAME'
+RETURNS SETOF profile_label_row AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000 ROWS 10
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_labels(profile, text) IS 'each distinct set of labels and its weight';

@@ -269,8 +269,9 @@ BEGIN ATOMIC
     SELECT name, file, module, in_app, self_a, self_b, total_a, total_b, delta, ci_low, ci_high,
            q_value, verdict, is_cause
     FROM unnest((
-        SELECT @extschema@.profile_changes(p, is_after, c.metric, 'total'::text, 'stable'::text,
-                                           @extschema@.profile_producer(p, tags))
+        SELECT @extschema@.profile_changes(
+                   coalesce(@extschema@.profile_store_standardized(p, c.metric), p), is_after,
+                   c.metric, 'total'::text, 'stable'::text, @extschema@.profile_producer(p, tags))
         FROM (VALUES (before, false), (after, true)) AS sides (release, is_after),
              dashboard_sample(c, nullif(dashboard_decode(release), '')::jsonb)
              JOIN profiles USING (id, at)

@@ -15,6 +15,17 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 8000;
 COMMENT ON FUNCTION profile_store_convert(profile, text[], boolean)
 IS 'part of the store: the stacks with other names and units of metrics, and no negative weight';
 
+-- It does not return a profile that needs no conversion, since that would flatten a lazy one.
+CREATE OR REPLACE FUNCTION profile_store_standardized(p profile, metric text)
+RETURNS profile
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (SELECT @extschema@.profile_store_convert(p, ARRAY[ARRAY[name, unit, name, standard, '0']], true)
+        FROM @extschema@.profile_metrics(p),
+             @extschema@.profile_store_standard_unit(name, unit) AS standard
+        WHERE name = metric AND unit <> standard);
+COMMENT ON FUNCTION profile_store_standardized(profile, text)
+IS 'part of the store: a profile with this metric in its standard unit, or null if it is already';
+
 CREATE OR REPLACE FUNCTION profile_store_with_meta(p profile, meta jsonb)
 RETURNS profile AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000;
@@ -48,7 +59,8 @@ IS 'part of the store: a title, and what merged has converted';
 
 -- Of a metric's units, the standard one prevails, or else that of most profiles.  Units that
 -- convert to it do, and the others become part of the name.  The rollups may have a few more
--- profiles than the merge.  Rounding adds less than 1 for each part, for which 9e18 leaves room.
+-- profiles than the merge; if they lack its tags, rows are read instead.
+-- Rounding adds less than 1 for each part, for which 9e18 leaves room.
 -- A profile has at most 256 metrics, so only those of the most profiles are planned.
 CREATE OR REPLACE FUNCTION profile_store_plan(
     store regnamespace, of_service text, of_kind text, wanted tstzrange, with_tags jsonb,
@@ -62,13 +74,25 @@ BEGIN
     END IF;
     PERFORM set_config('search_path', store || ', pg_temp', true);
     RETURN QUERY
-    WITH parts AS NOT MATERIALIZED (
-        SELECT profiles, p FROM rollups
+    WITH near AS NOT MATERIALIZED (
+        SELECT profiles, p, detail, tag_keys FROM rollups
         WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
           AND (period = 'hour' OR detail = 'day')
           AND first_at < upper(wanted) AND last_at >= lower(wanted)
           AND (with_metric IS NULL OR with_metric = ANY (metrics))
           AND tags @> @extschema@.profile_store_tags(with_tags, tag_keys)
+    ), coarse AS MATERIALIZED (
+        SELECT FROM near
+        WHERE detail = 'raw' AND NOT tag_keys @> ARRAY(SELECT jsonb_object_keys(with_tags)) LIMIT 1
+    ), parts AS NOT MATERIALIZED (
+        SELECT profiles, p FROM near WHERE detail <> 'raw' OR NOT EXISTS (TABLE coarse)
+        UNION ALL
+        SELECT 1, p FROM profiles
+        WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
+          AND at >= lower(wanted) AND at < upper(wanted) AND tags @> with_tags
+          AND EXISTS (TABLE coarse)
+          AND (with_metric IS NULL
+               OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
     ), by_unit AS (
         SELECT name, unit, standard, coalesce(standard, unit) AS base, factor,
                sum(abs(total::numeric)) AS total,

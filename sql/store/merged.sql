@@ -27,15 +27,24 @@ IS 'part of the store: one metric or all, converted if there is a plan';
 -- profile_store_parcel() returns a parcel, and this makes a lazy value of it.
 CREATE OR REPLACE FUNCTION profile_store_merged(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
-    with_metric text, OUT merged profile)
+    with_metric text, with_labels jsonb, OUT merged profile)
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE;
-COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text, jsonb)
 IS 'part of the store: its function merged';
+
+CREATE OR REPLACE FUNCTION profile_store_merged(
+    store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
+    with_metric text, OUT merged profile)
+LANGUAGE sql STABLE
+RETURN @extschema@.profile_store_merged(
+    store, of_service, of_kind, during, with_tags, with_metric, NULL::jsonb);
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
+IS 'part of the store: its function merged in version 1';
 
 -- It reads views alone, so a reader needs no other privilege.
 CREATE OR REPLACE FUNCTION profile_store_parcel(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
-    with_metric text, OUT parcel bytea)
+    with_metric text, with_labels jsonb, OUT parcel bytea)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
@@ -61,7 +70,10 @@ BEGIN
     with_tags := coalesce(with_tags, '{}');
     IF jsonb_typeof(with_tags) <> 'object' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'tags must be a JSON object';
+    ELSIF jsonb_typeof(with_labels) <> 'object' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'labels must be a JSON object';
     END IF;
+    with_labels := nullif(with_labels, '{}');
     keys := ARRAY(SELECT jsonb_object_keys(with_tags));
 
     wanted := tstzrange(lower(wanted) + tick * (NOT lower_inc(wanted))::int,
@@ -81,14 +93,19 @@ BEGIN
                FILTER (WHERE period = detail AND NOT (first_at <@ wanted AND last_at <@ wanted))
                AS split
     INTO kept
-    FROM (SELECT *, tag_keys @> keys AS serves FROM rollups) AS rollups
+    FROM (SELECT *, tag_keys @> keys AND with_labels IS NULL AS serves FROM rollups) AS rollups
     WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
       AND period IN ('hour', 'day') AND at > lower(wanted) - interval '24 hours'
       AND at < upper(wanted) AND first_at < upper(wanted) AND last_at >= lower(wanted)
       AND (with_metric IS NULL OR with_metric = ANY (metrics))
       AND tags @> @extschema@.profile_store_tags(with_tags, tag_keys);
 
-    IF kept.untagged_until IS NOT NULL THEN
+    IF kept.untagged_until IS NOT NULL AND with_labels IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('profiles up to %s are kept only in rollups, which have no labels',
+                             kept.untagged_until),
+            HINT = 'Begin after that time.';
+    ELSIF kept.untagged_until IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('profiles up to %s are kept only in rollups, which lack these tags',
                              kept.untagged_until),
@@ -137,13 +154,16 @@ BEGIN
             SELECT @extschema@.profile_merge(
                 CASE way WHEN 'whole' THEN p
                 ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END)
-            FROM profiles
+            FROM (SELECT at, service, kind, tags, p AS whole,
+                         CASE WHEN with_labels IS NULL THEN p ELSE
+                             @extschema@.profile_store_labelled(p, with_labels, NULL::jsonb) END AS p
+                  FROM profiles) AS profiles
             WHERE (of_service IS NULL OR service = of_service)
               AND (of_kind IS NULL OR kind = of_kind) AND (with_tags = '{}' OR tags @> with_tags)
               AND (at >= lower(wanted) AND at < rows_until
                    OR at >= rows_since AND at < upper(wanted))
               AND (with_metric IS NULL
-                   OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(p)))
+                   OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(whole)))
         )), meta)) INTO parcel;
         EXIT;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
@@ -158,5 +178,5 @@ BEGIN
         RAISE WARNING 'in this merge, %', meta ->> 'converted';
     END IF;
 END $function$;
-COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text)
+COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text, jsonb)
 IS 'part of the store: the work of its function merged';

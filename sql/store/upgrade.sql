@@ -19,21 +19,20 @@ RETURN 2;
 COMMENT ON FUNCTION profile_store_version()
 IS 'part of the store: the version of a new one';
 
--- The column total of dashboard_history was bigint, and no command changes a function's result.
--- So a copy with the new type gets its name, options and grants.  The old function stays only if
--- a user's object depends on it, and then calls the new one.
-CREATE OR REPLACE FUNCTION profile_store_retype_history(store regnamespace)
+-- No command changes a function's arguments or result.  So a copy, with one piece of its definition
+-- replaced, gets its name, options and grants.  The old function is renamed, by adding _1.
+CREATE OR REPLACE FUNCTION profile_store_supersede(
+    store regnamespace, signature text, new_signature text, piece text, replacement text)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    signature constant text := 'dashboard_history(dashboard_choice, text)';
     original regprocedure;
     command text;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     original := signature;
-    command := replace(pg_get_functiondef(original), ', total bigint,', ', total numeric,');
-    ALTER FUNCTION dashboard_history(dashboard_choice, text) RENAME TO dashboard_history_1;
+    command := replace(pg_get_functiondef(original), piece, replacement);
+    EXECUTE format('ALTER FUNCTION %s RENAME TO %I', original, split_part(signature, '(', 1) || '_1');
     EXECUTE command;
 
     -- First it loses what default privileges gave it.
@@ -41,13 +40,23 @@ BEGIN
         SELECT format(CASE WHEN oid <> original THEN 'REVOKE ALL ON FUNCTION %s FROM %s'
                            WHEN is_grantable THEN 'GRANT ALL ON FUNCTION %s TO %s WITH GRANT OPTION'
                            ELSE 'GRANT ALL ON FUNCTION %s TO %s' END,
-                      signature, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+                      new_signature, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
         FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
-        WHERE oid IN (original, signature::regprocedure) ORDER BY oid = original
+        WHERE oid IN (original, new_signature::regprocedure) ORDER BY oid = original
     LOOP
         EXECUTE command;
     END LOOP;
+END $function$;
+COMMENT ON FUNCTION profile_store_supersede(regnamespace, text, text, text, text)
+IS 'part of the store: give a function of version 1 other arguments or another result';
 
+-- A superseded function stays only if a user's object depends on it.  This runs after
+-- profile_store_define(), when the store's own objects no longer do.
+CREATE OR REPLACE FUNCTION profile_store_drop_superseded(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
         DROP FUNCTION dashboard_history_1;
     EXCEPTION WHEN dependent_objects_still_exist THEN
@@ -56,9 +65,13 @@ BEGIN
             RETURNS TABLE ("time" timestamptz, total bigint, self_share float8, total_share float8)
             STABLE BEGIN ATOMIC SELECT * FROM dashboard_history(c, function_name); END $sql$;
     END;
+    BEGIN
+        DROP FUNCTION merged_1;
+    EXCEPTION WHEN dependent_objects_still_exist THEN
+    END;
 END $function$;
-COMMENT ON FUNCTION profile_store_retype_history(regnamespace)
-IS 'part of the store: give dashboard_history of version 1 the result of version 2';
+COMMENT ON FUNCTION profile_store_drop_superseded(regnamespace)
+IS 'part of the store: drop the functions of version 1 that nothing needs';
 
 CREATE OR REPLACE FUNCTION profile_store_migrate_from_1(store regnamespace)
 RETURNS void
@@ -70,7 +83,14 @@ BEGIN
     DROP TRIGGER insert_row ON profiles;
     DROP TRIGGER recount_days ON raw;
     DROP FUNCTION on_write, start_of, kind_of, profiler_of, recount;
-    PERFORM @extschema@.profile_store_retype_history(store);
+    PERFORM @extschema@.profile_store_supersede(store, signature, new_signature, piece, replacement)
+    FROM (VALUES ('dashboard_history(dashboard_choice, text)',
+                  'dashboard_history(dashboard_choice, text)',
+                  ', total bigint,', ', total numeric,'),
+                 ('merged(text, text, tstzrange, jsonb, text)',
+                  'merged(text, text, tstzrange, jsonb, text, jsonb)',
+                  'NULL::text)', 'NULL::text, labels jsonb DEFAULT NULL)'))
+         AS changes (signature, new_signature, piece, replacement);
 
     ALTER TABLE symbols ADD fullness float8 NOT NULL DEFAULT 0,
         ADD is_examined boolean NOT NULL DEFAULT false;
@@ -213,6 +233,9 @@ BEGIN
     LOOP
         EXECUTE lost_option;
     END LOOP;
+    IF old_version <= 1 THEN
+        PERFORM @extschema@.profile_store_drop_superseded(store);
+    END IF;
     RAISE NOTICE 'upgraded store % from version % to %',
         store, old_version, @extschema@.profile_store_version();
     RETURN false;

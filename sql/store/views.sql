@@ -29,9 +29,9 @@ WHERE @extschema@.profile_store_may_read(this_store(), 'rollups'::text);
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
 CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
-                                  tags jsonb = NULL, metric text = NULL)
+                                  tags jsonb = NULL, metric text = NULL, labels jsonb = NULL)
 RETURNS @extschema@.profile STABLE
-RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tags, metric);
+RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tags, metric, labels);
 COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
 
 -- range_agg joins a thread's spans that overlap, and a span of all threads takes its

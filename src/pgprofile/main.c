@@ -42,6 +42,9 @@ enum
 	OPTION_DURATION,
 	OPTION_BEFORE,
 	OPTION_AFTER,
+	OPTION_LABEL,
+	OPTION_BEFORE_LABEL,
+	OPTION_AFTER_LABEL,
 	OPTION_MIN_DELTA,
 	OPTION_SINCE,
 	OPTION_UNTIL,
@@ -83,6 +86,9 @@ static const struct option long_options[] = {
 	{"duration", required_argument, NULL, OPTION_DURATION},
 	{"before", required_argument, NULL, OPTION_BEFORE},
 	{"after", required_argument, NULL, OPTION_AFTER},
+	{"label", required_argument, NULL, OPTION_LABEL},
+	{"before-label", required_argument, NULL, OPTION_BEFORE_LABEL},
+	{"after-label", required_argument, NULL, OPTION_AFTER_LABEL},
 	{"min-delta", required_argument, NULL, OPTION_MIN_DELTA},
 	{"since", required_argument, NULL, OPTION_SINCE},
 	{"until", required_argument, NULL, OPTION_UNTIL},
@@ -122,8 +128,9 @@ static const Command commands[] = {
 	{"check",
 	 check_command,
 	 {COMMON_OPTIONS, TABLE_OPTIONS, OPTION_MEASURING, OPTION_BEFORE,
-	  OPTION_AFTER, OPTION_MIN_DELTA, OPTION_SINCE, OPTION_UNTIL,
-	  OPTION_ALL_SERVICES, OPTION_PRODUCER, OPTION_OUTPUT_FORMAT}},
+	  OPTION_AFTER, OPTION_LABEL, OPTION_BEFORE_LABEL, OPTION_AFTER_LABEL,
+	  OPTION_MIN_DELTA, OPTION_SINCE, OPTION_UNTIL, OPTION_ALL_SERVICES,
+	  OPTION_PRODUCER, OPTION_OUTPUT_FORMAT}},
 };
 
 #define COMMAND_NAMES "load, record, upload, export, check or serve"
@@ -145,14 +152,15 @@ add_setting(Settings *settings, const char *kind, Setting setting)
 	settings->items[settings->count++] = setting;
 }
 
-static Setting
-split_tag(const char *text)
+static void
+add_pair(Settings *settings, const char *kind, const char *text)
 {
 	const char *equals = strchr(text, '=');
 
 	if (equals == NULL || equals == text)
-		usage_error("tag \"%s\" is not of the form KEY=VALUE", text);
-	return (Setting){pnstrdup(text, equals - text), equals + 1};
+		usage_error("%s \"%s\" is not of the form KEY=VALUE", kind, text);
+	add_setting(settings, kind,
+				(Setting){pnstrdup(text, equals - text), equals + 1});
 }
 
 static void
@@ -171,7 +179,7 @@ set_option(Options *options, const struct option *option, const char *value)
 			options->table = value;
 			break;
 		case OPTION_TAG:
-			add_setting(&options->tags, "tag", split_tag(value));
+			add_pair(&options->tags, "tag", value);
 			break;
 		case OPTION_SERVICE:
 		case OPTION_KIND:
@@ -230,10 +238,19 @@ set_option(Options *options, const struct option *option, const char *value)
 			options->duration = value;
 			break;
 		case OPTION_BEFORE:
-			add_setting(&options->before, "tag", split_tag(value));
+			add_pair(&options->before, "tag", value);
 			break;
 		case OPTION_AFTER:
-			add_setting(&options->after, "tag", split_tag(value));
+			add_pair(&options->after, "tag", value);
+			break;
+		case OPTION_LABEL:
+			add_pair(&options->labels, "label", value);
+			break;
+		case OPTION_BEFORE_LABEL:
+			add_pair(&options->before_labels, "label", value);
+			break;
+		case OPTION_AFTER_LABEL:
+			add_pair(&options->after_labels, "label", value);
 			break;
 		case OPTION_MIN_DELTA:
 			options->min_delta = value;

@@ -122,3 +122,18 @@ def test_only_the_application_leaves_out_stubs_and_bindings(page, service):
         "Shop.main;resolve_static_call 1\nShop.main;DeoptimizationBlob 1", kind="cpu")
     page.open(service=service, metric="samples", own=1)
     assert sorted(page.functions()) == ["Shop.main", "serve"]
+
+
+def test_a_host_that_counts_cycles_has_its_own_unit(page, service):
+    for number in range(4):
+        host, unit = ("old", "cycles") if number % 2 else ("new", "nanoseconds")
+        add(page.server.db, service, minute(number),
+            bytes(Pprof(f"cpu/{unit}").named(host).sample([1], [400])), {"host": host}, kind="cpu")
+    for more in {}, {"split": "host"}:
+        page.open(service=service, tags='{"host": "old"}', **more)
+        assert page.functions() == ["old"] and page.text(".functions").endswith("100% 800")
+        assert len(page.each(".course circle")) == 2 and "ns" not in page.text(".course .scale")
+    page.open(service=service)
+    assert page.functions() == ["new"] and "800 ns" in page.text(".functions")
+    page.open(service=service, view="compare", **{"after.tags": '{"host": "old"}'})
+    assert "the chosen profiles have it in cycles" in page.text("main h3")

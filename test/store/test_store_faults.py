@@ -70,6 +70,13 @@ def test_the_server_refuses_an_odd_row(store, tmp_path):
     assert store.rows("TABLE prod.services") == []
 
 
+def test_the_dashboard_compares_two_units_of_time(store):
+    add(store, pprof(3000), pprof(3, "microseconds"))
+    add(store, pprof(3, "milliseconds"), pprof(3000, "microseconds"), release="2")
+    assert store.rows(f"""SELECT * FROM prod.dashboard_changes({CHOICE}, '{{"release": "1"}}',
+                                                               '{{"release": "2"}}')""") == []
+
+
 def test_another_unit_is_converted_or_set_apart(store, explore):
     add(store, pprof(3), pprof(4, "microseconds"), *[pprof(5, "cycles")] * 3)
     add(store, pprof(3), release="2")

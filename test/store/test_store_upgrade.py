@@ -149,10 +149,17 @@ def assert_as_before(db, old):
         assert found == old.answers[question], question
 
 
+def retire_old_merged(db):
+    """As the guide says: the user's view is defined anew, and then nothing needs merged_1."""
+    view = db.value("SELECT pg_get_viewdef('app.totals')").replace("merged_1(", "merged(")
+    db.execute(f"CREATE OR REPLACE VIEW app.totals AS {view} DROP FUNCTION prod.merged_1")
+
+
 def assert_upgraded(db, old, new_schema):
     assert versions(db) == [VERSION] * 2
-    assert schema(db) == new_schema
     assert_as_before(db, old)
+    retire_old_merged(db)
+    assert schema(db) == new_schema
 
 
 def test_the_stores_hold_every_form_and_the_questions_reach_it(old, not_updated):
@@ -216,6 +223,7 @@ def test_after_the_update_and_after_maintenance(old, not_updated, new_schema):
 ])
 def test_the_comparison_of_schemas_can_fail(updated, new_schema, change):
     maintain(updated)
+    retire_old_merged(updated)
     updated.execute(change)
     assert schema(updated) != new_schema
 
@@ -266,6 +274,25 @@ def test_dashboard_history_changes_its_type_and_keeps_its_grants_and_views(updat
     if has_view:
         with another(db, user="grafana") as reader:
             assert reader.rows("TABLE public.mine") == rows
+
+
+@pytest.mark.parametrize("has_view", [True, False])
+def test_merged_gains_labels_and_keeps_its_grants_and_views(updated, has_view):
+    db = updated
+    total = f"SELECT {EXT}.profile_total(prod.merged('shop', 'cpu'{{}}), 'samples')"
+    db.execute("""REVOKE EXECUTE ON FUNCTION prod.merged FROM PUBLIC;
+                  GRANT EXECUTE ON FUNCTION prod.merged TO grafana""")
+    db.execute(f"CREATE VIEW public.mine AS {total.format('')}" if has_view
+               else "DROP VIEW app.totals")
+    grants = """SELECT ARRAY(SELECT unnest(proacl)::text ORDER BY 1)
+                FROM pg_proc WHERE oid = 'prod.merged'::regproc"""
+    before = db.value(grants), db.value(total.format(""))
+
+    maintain(db)
+    assert (db.value(grants), db.value(total.format(", labels => '{}'"))) == before
+    assert db.value("SELECT to_regproc('prod.merged_1') IS NOT NULL") == has_view
+    if has_view:
+        assert db.value("TABLE public.mine") == before[1]
 
 
 def test_another_roles_objects_in_the_schema_do_not_stop_the_upgrade(updated):

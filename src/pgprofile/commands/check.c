@@ -58,9 +58,11 @@ static void
 refuse_wrong_options(const Options *options)
 {
 	const char *group_by = find_setting(&options->arguments, "group-by");
-	int sides = (options->before.count > 0) + (options->after.count > 0);
+	int sides = (options->before.count + options->before_labels.count > 0) +
+				(options->after.count > 0);
 
-	if (sides == 1 || (sides == 0 && !options->all_services))
+	if (options->after_labels.count == 0 &&
+		(sides == 1 || (sides == 0 && !options->all_services)))
 		usage_error("check needs --before KEY=VALUE and --after KEY=VALUE");
 	if (options->all_services && !options->store)
 		usage_error("--all-services needs --store");

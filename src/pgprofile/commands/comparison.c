@@ -188,6 +188,9 @@ compare_sides(Sides sides, Thresholds thresholds)
 	PGconn *conn = sides.table->db->conn;
 	Comparison c = {sides, find_setting(&sides.options->arguments, "scale-by")};
 
+	/* One route weighs more than another, and that is no regression. */
+	if (c.scale_by == NULL && sides_differ_by_labels(sides.options))
+		c.scale_by = "total";
 	PQclear(require(PQexec(conn, "SAVEPOINT comparison"),
 					"could not begin a comparison"));
 	c.outcome = judge(&c, thresholds);

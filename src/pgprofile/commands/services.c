@@ -71,7 +71,7 @@ sides_of_service(const Table *table, const Options *options,
 		with_tag(own->tags, "service", PQgetvalue(services, row, SERVICE_NAME));
 	own->tags =
 		with_tag(own->tags, "kind", PQgetvalue(services, row, SERVICE_KIND));
-	if (options->after.count == 0)
+	if (options->after.count + options->after_labels.count == 0)
 	{
 		if (PQgetisnull(services, row, SERVICE_PREVIOUS_RELEASE))
 			return sides_without_rows(table, own);

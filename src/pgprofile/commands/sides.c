@@ -6,7 +6,11 @@
 
 #include "catalog/pg_type_d.h"
 
+#include "pgprofile/commands/labels.h"
 #include "pgprofile/common/printable.h"
+
+/* Which side a row is read for.  No table is likely to have such a column. */
+#define FOR_AFTER "\"is for after\""
 
 enum
 {
@@ -98,6 +102,27 @@ common_condition(const Table *table, const Options *options,
 	return sql.data;
 }
 
+bool
+sides_differ_by_labels(const Options *options)
+{
+	return options->before_labels.count + options->after_labels.count > 0;
+}
+
+/* Whether "after" leaves samples that "before" may want, in the same row. */
+static bool
+shares_rows(const Options *options)
+{
+	for (int i = 0; i < options->after_labels.count; i++)
+	{
+		const Setting *label = &options->after_labels.items[i];
+		const char *value = find_setting(&options->before_labels, label->name);
+
+		if (value == NULL || strcmp(value, label->value) != 0)
+			return true;
+	}
+	return false;
+}
+
 /* Returns a subquery with is_after and these columns. */
 static char *
 select_rows(const Sides *sides, const char *columns, Parameters *parameters)
@@ -107,6 +132,14 @@ select_rows(const Sides *sides, const char *columns, Parameters *parameters)
 	char *before = condition(table, &sides->options->before, parameters);
 	char *after = condition(table, &sides->options->after, parameters);
 
+	if (shares_rows(sides->options))
+		return psprintf("(SELECT " FOR_AFTER " AS is_after%s "
+						"FROM %s, (VALUES (false), (true)) AS " FOR_AFTER
+						" (" FOR_AFTER ") "
+						"WHERE %s AND (%s OR %s) AND CASE WHEN " FOR_AFTER
+						" THEN %s ELSE %s END) AS sides",
+						columns, table->name, common, before, after, after,
+						before);
 	return psprintf("(SELECT %s IS TRUE AS is_after%s FROM %s "
 					"WHERE %s AND (%s OR %s)) AS sides",
 					after, columns, table->name, common, before, after);
@@ -182,6 +215,30 @@ profile_column(const Table *table)
 					table->db->schema);
 }
 
+/* The row's profile, cut to the samples of its side. */
+static char *
+chosen_samples(const Sides *sides, Parameters *parameters)
+{
+	const Table *table = sides->table;
+	char *matches_after;
+	const char *is_after;
+	int before;
+	int after;
+
+	if (sides->after.sample_labels == NULL)
+		return profile_column(table);
+	matches_after = condition(table, &sides->options->after, parameters);
+	is_after = shares_rows(sides->options) ? FOR_AFTER : matches_after;
+	before = add_text(parameters, sides->before.sample_labels);
+	after = add_text(parameters, sides->after.sample_labels);
+	return psprintf("%s.profile_store_labelled(%s, "
+					"CASE WHEN %s THEN $%d::pg_catalog.jsonb ELSE "
+					"$%d::pg_catalog.jsonb END, "
+					"CASE WHEN NOT %s AND %s THEN $%d::pg_catalog.jsonb END)",
+					table->db->schema, profile_column(table), is_after, after,
+					before, is_after, matches_after, after);
+}
+
 /* The part of this profile that has the metric, in the metric's usual unit. */
 static char *
 in_standard_unit(const char *schema, const char *profile)
@@ -198,13 +255,14 @@ char *
 sides_query(const Sides *sides, const char *scale_by, Parameters *parameters)
 {
 	char *profile = profile_column(sides->table);
-	char *compared = sides->has_two_units
-						 ? in_standard_unit(sides->table->db->schema, profile)
-						 : profile;
+	char *compared;
 
 	add_text(parameters, sides->metric);
 	add_text(parameters, scale_by);
 	add_text(parameters, argument(sides->options, "group-by", "stable"));
+	compared = chosen_samples(sides, parameters);
+	if (sides->has_two_units)
+		compared = in_standard_unit(sides->table->db->schema, compared);
 	return select_rows(sides,
 					   psprintf(", %s AS p, %s AS producer", compared,
 								producer_of(sides, profile, parameters)),
@@ -255,13 +313,17 @@ append_tags(StringInfo label, const Settings *tags)
 }
 
 static char *
-label_of(const Settings *own, const Settings *common)
+label_of(const Options *options, const Settings *tags, const Settings *labels)
 {
 	StringInfoData label;
 
 	initStringInfo(&label);
-	append_tags(&label, own);
-	append_tags(&label, common);
+	append_tags(&label, tags);
+	append_tags(&label, labels);
+	if (label.len == 0 && sides_differ_by_labels(options))
+		appendStringInfoString(&label, "all others");
+	append_tags(&label, &options->tags);
+	append_tags(&label, &options->labels);
 	return label.data;
 }
 
@@ -290,8 +352,10 @@ sides_without_rows(const Table *table, const Options *options)
 	return (Sides){.table = table,
 				   .options = options,
 				   .metric = argument(options, "metric", NULL),
-				   .before.label = label_of(&options->before, &options->tags),
-				   .after.label = label_of(&options->after, &options->tags)};
+				   .before.label = label_of(options, &options->before,
+											&options->before_labels),
+				   .after.label = label_of(options, &options->after,
+										   &options->after_labels)};
 }
 
 Sides
@@ -319,5 +383,12 @@ sides_open(const Table *table, const Options *options)
 	PQclear(groups);
 	pfree(sql);
 	choose_metric(&sides);
+	if (options->labels.count > 0 || sides_differ_by_labels(options))
+	{
+		sides.before.sample_labels =
+			labels_as_json(table, options, &options->before_labels);
+		sides.after.sample_labels =
+			labels_as_json(table, options, &options->after_labels);
+	}
 	return sides;
 }

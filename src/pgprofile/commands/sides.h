@@ -5,6 +5,10 @@
  * A row belongs to a side if it has all of that side's tags, and those of
  * --tag.  A row that matches both sides counts as "after", so that a canary can
  * be compared with all other hosts.  --since and --until limit both sides.
+ *
+ * Labels choose a side's samples within its rows.  If "after" has labels that
+ * "before" lacks, a row can be on both sides: "before" then keeps the samples
+ * that "after" does not take.
  */
 #ifndef PGPROFILE_COMMANDS_SIDES_H
 #define PGPROFILE_COMMANDS_SIDES_H
@@ -13,7 +17,8 @@
 
 typedef struct Side
 {
-	const char *label; /* as in "release=1.0 host=a" */
+	const char *label;		   /* as in "release=1.0 host=a" */
+	const char *sample_labels; /* JSON, or NULL if no option has any */
 	long rows;
 } Side;
 
@@ -27,7 +32,10 @@ typedef struct Sides
 	bool has_two_units;
 } Sides;
 
-/* Sides that have their labels, but no rows. */
+/* Whether either side has labels of its own. */
+extern bool sides_differ_by_labels(const Options *options);
+
+/* Sides that have their names, but no rows. */
 extern Sides sides_without_rows(const Table *table, const Options *options);
 
 /* Counts the rows.  Exits if a side of a store mixes services or kinds. */

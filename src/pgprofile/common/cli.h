@@ -58,6 +58,9 @@ typedef struct Options
 	const char *duration;
 	Settings before;
 	Settings after;
+	Settings labels;
+	Settings before_labels;
+	Settings after_labels;
 	const char *min_delta;
 	const char *since;
 	const char *until;

@@ -4,18 +4,20 @@ WITH in_range AS (
     WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       AND last_at >= {from} AND first_at < {to})
 SELECT name,
-       (array_agg(coalesce(standard, unit)
-                  ORDER BY is_chosen DESC, standard IS NULL, profiles DESC))[1] AS unit,
+       coalesce(CASE WHEN count(DISTINCT coalesce(standard, unit)) > 1 THEN (
+                    SELECT min(coalesce({ext}.profile_store_standard_unit(name, unit), unit))
+                    FROM {planned_units}
+                    WHERE name = measure.name) END,
+                min(standard), min(unit)) AS unit,
+       count(DISTINCT coalesce(standard, unit)) > 1 AS has_other_units,
        bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
        NOT EXISTS (SELECT FROM in_range WHERE name <> ALL (metrics)) AS is_in_all,
        {ext}.profile_is_snapshot({kind}, name) AS is_snapshot
-FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures, profiles,
-             last_at >= {from} AND first_at < {to}
-             AND {may_have_tags} AS is_chosen
+FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures
       FROM {store}.rollups
       WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       ORDER BY first_at < {to} DESC, at DESC, profiles DESC LIMIT 100) AS latest,
-     unnest(measures),
+     unnest(measures) AS measure,
      {ext}.profile_store_standard_unit(name, unit) AS standard
 GROUP BY name
 ORDER BY name

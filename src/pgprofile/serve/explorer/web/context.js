@@ -235,6 +235,27 @@ async function fitSides(ask, { source: { service, kind }, whole, chosen, before 
 }
 
 /**
+ * The page has one unit, which a side lacks if all its profiles count something else, like cycles.
+ * @param {Ask} ask
+ * @param {Context} context
+ */
+async function checkUnits(ask, { state, source: { service, kind }, metric, chosen, before }) {
+	for (const side of before ? [chosen, before] : [chosen]) {
+		/** @type {Metric[]} */
+		const metrics = await ask("metrics", argumentsOf({ scope: { service, kind } }, side));
+		const own = metrics.find(({ name }) => name === metric.name);
+		const keys = side === before ? ["before.tags", "before.time"] : ["after.tags", "select"];
+		const key = keys.find((one) => state[one]);
+		if (key && own && own.unit !== metric.unit)
+			throw new BadAddress(
+				`The chart has ${metric.name} in ${metric.unit}, but the chosen profiles have it in ` +
+					`${own.unit}. To see those, filter the whole page, or zoom in on their time.`,
+				key,
+			);
+	}
+}
+
+/**
  * The page shows functions as group_by "stable" has them, while their paths and
  * even names may differ from build to build.  So queries get a pattern for its
  * other names, and its file only if that tells it from its namesakes.
@@ -316,6 +337,7 @@ export async function readContext(ask) {
 		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
 	};
 	await fitSides(ask, context);
+	if (metric.has_other_units) await checkUnits(ask, context);
 	if (kind === "cpu" && !state.endpoint && !state.trace) {
 		const pattern = await findSdkThreads(ask, { service, kind, to: rangeArguments(range).to });
 		context.hasSdkThreads = Boolean(pattern);

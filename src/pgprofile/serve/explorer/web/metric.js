@@ -10,6 +10,7 @@ import { amount, rounded } from "../../../../svg/js/words.js";
  * @typedef {object} Metric
  * @property {string} name
  * @property {string | null} unit
+ * @property {boolean} has_other_units that cannot be converted to this one
  * @property {boolean} is_default
  * @property {boolean} has_weight
  * @property {boolean} is_in_all whether every profile of the range has it

@@ -4,10 +4,8 @@ CASE WHEN (SELECT bool_and({metric} = ANY (metrics)) FROM {store}.rollups
            WHERE service = {service} AND kind = {kind} AND period = 'day')
           OR {metric} IN (SELECT name FROM {ext}.profile_metrics(p))
      THEN {ext}.profile_store_factor(p, {metric}) > 0
-          OR NOT EXISTS (SELECT FROM {store}.rollups AS days
-                         WHERE service = {service} AND kind = {kind} AND period = 'day'
-                           AND last_at >= {from} AND first_at < {to}
-                           AND {may_have_tags}
-                           AND CASE WHEN {metric} = ANY (metrics)
-                                    THEN {ext}.profile_store_factor(days.p, {metric}) > 0 END)
+          OR EXISTS (SELECT FROM {ext}.profile_metrics(p)
+                     WHERE name = {metric} AND coalesce(unit, '') = ANY (ARRAY(
+                         SELECT unit FROM {planned_units}
+                         WHERE name = {metric})))
      ELSE false END
