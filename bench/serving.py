@@ -155,11 +155,12 @@ def cpu_seconds(pid: int) -> float:
 def database_seconds(bench: Workbench) -> float:
     assert bench.server.process
     postmaster = bench.server.process.pid
-    total = cpu_seconds(postmaster)
+    total = own = cpu_seconds(postmaster)
     for child in run("ps", "--ppid", postmaster, "-o", "pid=").split():
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             total += cpu_seconds(int(child))
-    return total
+    # The time of a backend that has ended meanwhile has moved to the postmaster.
+    return total if cpu_seconds(postmaster) == own else database_seconds(bench)
 
 
 def private_bytes(pid: int) -> int:

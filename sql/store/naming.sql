@@ -12,7 +12,8 @@
 --
 -- A row that is inserted during an upload may neither see the file nor be seen.  So the next
 -- maintenance lists the fresh rows a second time.  A row that commits later still is named after
--- its compaction, since new batches and newly expired rollups start out on their lists.
+-- its compaction, since a new batch that may lack names starts out on its list.  So does a rollup
+-- whose rows have just expired.
 
 -- A failure only warns, since the profile is worth more than its names.
 CREATE OR REPLACE FUNCTION profile_store_with_names(

@@ -8,7 +8,7 @@ CREATE OR REPLACE FUNCTION profile_store_may_lack(p profile)
 RETURNS boolean AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 2000;
 COMMENT ON FUNCTION profile_store_may_lack(profile)
-IS 'part of the store: a quick test, which is false only if no debug file could change a profile';
+IS 'part of the store: a quick test for addresses or scripts among the frames of a profile';
 
 CREATE OR REPLACE FUNCTION profile_store_symbols_may_lack(s profile_symbols)
 RETURNS boolean AS 'MODULE_PATHNAME'
@@ -80,7 +80,7 @@ FROM (SELECT hour AS within, service, kind, type, id, path, release, metric, pro
       SELECT at, service, kind, type, lack.id, path, release, metric, 1, self, total
       FROM raw JOIN symbols ON symbols.id = symbols_id,
            @extschema@.profile_store_lacks(@extschema@.profile_expand(thin, s), tags) AS lack
-      WHERE symbols_id IS NOT NULL
+      WHERE symbols_id IS NOT NULL AND EXISTS (SELECT FROM symbols WHERE NOT is_examined)
         AND symbols_id = ANY (ARRAY(SELECT id FROM symbols WHERE NOT is_examined))) AS parts
 WHERE type IS NOT NULL
   AND NOT EXISTS (SELECT FROM debug_files

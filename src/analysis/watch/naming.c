@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-/* A period's weights of addresses and of mapped frames, as a series has them.
- */
+/* The weights of addresses and of mapped frames, in the unit of a series. */
 typedef struct Naming
 {
 	double unnamed;
@@ -55,8 +54,7 @@ replaces_addresses(const Window *w, const Rise *rise, double before,
 		   (after < before / 2 || rise->before < rise->size / 4);
 }
 
-/* Whether nearly all mapped frames are on the first side, and enough of them.
- */
+/* Whether nearly all mapped frames are on the first side, and are many. */
 static bool
 has_maps_alone(const Rise *rise, Extremes side, Extremes other)
 {

@@ -13,8 +13,7 @@
  */
 extern bool has_debug_files(Oid store);
 
-/* False only if no debug file could change it.  This decodes just the frames.
- */
+/* Whether a frame is an address or may be in a script.  It reads no stacks. */
 extern bool may_lack_names(const Stored *stored);
 
 /*
