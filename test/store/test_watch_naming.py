@@ -27,8 +27,8 @@ def bundled(mapped_release):
     return frame
 
 
-def load(db, frame=native, slower={}):
-    """A row for each hour.  Below a root that is always named, main calls the others."""
+def load(db, frame=native, slower={}, has_root=True):
+    """A row for each hour.  main calls the others, below a root that is always named."""
     rng = numpy.random.default_rng(1)
     for hour in range(HOURS):
         release = int(hour >= RELEASE_HOUR)
@@ -41,7 +41,8 @@ def load(db, frame=native, slower={}):
                SELECT date_trunc('hour', now()) - %s * interval '1 hour', 'shop', 'cpu', %s,
                       profile_merge(%s::profile)""",
             [HOURS + 1 - hour, json.dumps({"release": str(release)}), json.dumps({
-                "frames": frames, "stacks": [[2 + n, 1, 0] for n in range(len(weights))],
+                "frames": frames,
+                "stacks": [[2 + n, 1] + [0] * has_root for n in range(len(weights))],
                 "samples": [{"stack_id": n, "thread_id": 1, "elapsed_since_start_ns": i * 10**7}
                             for i, n in enumerate(stacks)]})])
     maintain(db)
@@ -59,8 +60,9 @@ def findings(db):
 
 
 @pytest.mark.parametrize("order", [(BUILD, OTHER), (OTHER, BUILD)])
-def test_no_upload_makes_a_finding(store, order):
-    load(store)
+@pytest.mark.parametrize("has_root", [True, False])
+def test_no_upload_makes_a_finding(store, order, has_root):
+    load(store, has_root=has_root)
     assert findings(store) == []
     for build in order:
         upload(store, build)

@@ -42,14 +42,15 @@ extremes_in(const Window *w, Range range)
 /*
  * Addresses must have lost as much as the function gains: most of their weight
  * or, if the function is new, any part of it.  A real rise also makes their
- * share smaller, which does not count.
+ * share smaller, which does not count, up to a quarter: a function that goes
+ * from nothing to the whole, as main() does, has surely just been named.
  */
 static bool
 replaces_addresses(const Window *w, const Rise *rise, double before,
 				   double after)
 {
 	if (!w->history->is_level)
-		before *= 1 - rise->size;
+		before *= 1 - Min(rise->size, 0.25);
 	return before - after >= rise->size / 2 &&
 		   (after < before / 2 || rise->before < rise->size / 4);
 }
