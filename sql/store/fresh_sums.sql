@@ -36,7 +36,7 @@ BEGIN
            @extschema@.profile_store_tally(NULL::@extschema@.profile_function_sums, fresh,
                                            NULL::text[], NULL::text[])
     FROM marked GROUP BY 1, 4, 5;
-    PERFORM @extschema@.profile_store_sum_unnamed(store, ids, NULL::bigint);
+    PERFORM @extschema@.profile_store_sum_unnamed(store, ids, 0::bigint);
     RETURN is_cut;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
     RETURN false;

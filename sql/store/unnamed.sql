@@ -105,16 +105,13 @@ END $function$;
 COMMENT ON FUNCTION profile_store_unnamed(regnamespace)
 IS 'part of the store: define the view missing_debug_files and its table';
 
--- Either the ids of fresh rows or the batch may be null.
+-- It takes these fresh rows, and the rows of this batch unless that is 0.
 CREATE OR REPLACE FUNCTION profile_store_sum_unnamed(
     store regnamespace, fresh_ids bigint[], batch bigint)
 RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 BEGIN
-    IF store IS NULL THEN
-        RETURN;
-    END IF;
     PERFORM set_config('search_path', store || ', pg_temp', true);
     INSERT INTO unnamed_sums (symbols_id, hour, service, kind, type, id, path, release, metric,
                               profiles, self, total)
@@ -153,7 +150,7 @@ BEGIN
     UPDATE symbols SET is_examined = true WHERE id = batch;
     BEGIN
         IF (SELECT @extschema@.profile_store_symbols_may_lack(s) FROM symbols WHERE id = batch) THEN
-            PERFORM @extschema@.profile_store_sum_unnamed(store, NULL::bigint[], batch);
+            PERFORM @extschema@.profile_store_sum_unnamed(store, '{}'::bigint[], batch);
         END IF;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
         RAISE WARNING 'the rows of symbols % of store % cannot be named: %', batch, store, SQLERRM;
