@@ -86,29 +86,29 @@ outline_pruned(const Outline *outline)
 {
 	const Outline from = *outline; /* a copy stays in registers */
 	uint32 *places = raw_array(uint32, from.count + 1);
+	uint32 *kept = raw_array(uint32, from.count + 1); /* by place, its node */
 	uint32 count = ROOT + 1;
 	Outline to;
 
 	CHECK_FOR_INTERRUPTS();
-	places[ROOT] = ROOT;
+	kept[ROOT] = ROOT;
 	for (uint32 n = ROOT + 1; n < from.count; n++)
 	{
 		places[n] = count;
+		kept[count] = n;
 		count += (outline_total(&from, n) != 0) & (from.frames[n] != NOT_FOUND);
 	}
 	places[from.count] = count;
 
-	/* A node that is left out is overwritten by the next, or lands past the
-	 * end. */
 	to = (Outline){count,
-				   raw_array(uint32, count + 1),
-				   raw_array(uint32, count + 1),
+				   kept,
+				   raw_array(uint32, count),
 				   raw_array(int64, count + 1),
 				   .is_pruned = true,
 				   .side = from.side};
-	for (uint32 n = ROOT; n < from.count; n++)
+	for (uint32 place = ROOT; place < count; place++)
 	{
-		uint32 place = places[n];
+		uint32 n = kept[place]; /* its frame now takes that room */
 
 		to.frames[place] = from.frames[n];
 		to.ends[place] = places[from.ends[n]];
@@ -117,6 +117,14 @@ outline_pruned(const Outline *outline)
 	to.before[count] = from.before[from.count];
 	pfree(places);
 	return to;
+}
+
+void
+outline_free(Outline *outline)
+{
+	pfree(outline->frames);
+	pfree(outline->ends);
+	pfree(outline->before);
 }
 
 uint32 *

@@ -36,8 +36,6 @@ typedef struct Outline
 	int side; /* of a diff */
 } Outline;
 
-typedef VECTOR(Outline) Outlines;
-
 /* Room for the frames and ends of so many nodes, with the root's filled in. */
 extern Outline outline_create(uint32 count);
 
@@ -64,6 +62,8 @@ extern void outline_weigh(Outline *outline, const uint32 *stacks,
  * own weight goes to the last node before it that stays.
  */
 extern Outline outline_pruned(const Outline *outline);
+
+extern void outline_free(Outline *outline);
 
 /* The same nodes as a tree, for lookups only if no siblings are equal. */
 extern Tree outline_tree(const Outline *outline);

@@ -4,15 +4,16 @@
  */
 #include "storage/forest.h"
 
+#include "base/rounding.h"
 #include "base/scratch.h"
 #include "storage/restack.h"
 #include "storage/thin_parts.h"
 
 /*
- * An outline takes 16 bytes for a node.  Groves with more nodes than a value
- * may have must repeat each other, so their union is smaller.
+ * What the largest value takes as an outline.  Groves that need more must
+ * repeat each other, so their union is smaller.
  */
-#define MAX_KEPT_NODES MAX_ITEMS
+#define MAX_KEPT_BYTES (MAX_ITEMS * sizeof(PackedNode))
 
 static uint32
 find_metric(const Forest *forest, const Summary *summary)
@@ -46,6 +47,7 @@ begin_profile(Forest *forest)
 	forest->functions = (FunctionCache){0};
 	forest->groves.count = 0;
 	forest->grove_nodes = 0;
+	forest->kept = NULL;
 }
 
 void
@@ -121,6 +123,8 @@ add_total(Forest *forest, const Summary *summary, int side)
 	CHECK_FOR_INTERRUPTS();
 	add_magnitude(&sums->magnitude, total);
 	sums->total += total;
+	forest->common_factor =
+		greatest_common_divisor(forest->common_factor, total);
 	return total >= 0;
 }
 
@@ -372,15 +376,12 @@ read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
 	return outlines;
 }
 
-GroveOutlines
-forest_read(Forest *forest, uint32 grove_number)
+static GroveOutlines
+read_grove(Forest *forest, const Grove *grove)
 {
-	const Grove *grove = &forest->groves.items[grove_number];
 	int side = grove->side;
 	PartList parts = grove->sides[side];
 
-	if (forest->keeps_groves)
-		return grove->kept;
 	if (grove->pooled)
 		return read_pooled(forest, grove->pooled, side);
 	if (parts.items->symbols == NULL)
@@ -390,15 +391,29 @@ forest_read(Forest *forest, uint32 grove_number)
 	return read_summed(forest, grove->sides, parts.items->symbols->inner);
 }
 
-void
-forest_release(const Forest *forest, GroveOutlines *outlines)
+GroveOutlines
+forest_read(Forest *forest, uint32 grove_number)
 {
-	if (forest->keeps_groves)
-		return;
-	pfree(outlines->items[0].frames);
-	pfree(outlines->items[0].ends);
-	for (int i = 0; i < outlines->count; i++)
-		pfree(outlines->items[i].before);
+	const Grove *grove = &forest->groves.items[grove_number];
+	GroveOutlines outlines = {grove->kept_count};
+
+	if (forest->kept == NULL)
+		return read_grove(forest, grove);
+	for (int i = 0; i < outlines.count; i++)
+		outlines.items[i] = packed_outline(forest->kept, grove->first_kept + i);
+	return outlines;
+}
+
+void
+forest_release(GroveOutlines *outlines)
+{
+	Outline *items = outlines->items;
+
+	if (outlines->count == 2 && items[1].frames == items[0].frames)
+		pfree(items[1].before);
+	else if (outlines->count == 2)
+		outline_free(&items[1]);
+	outline_free(&items[0]);
 }
 
 /* Whether many nodes of a grove's tree are likely to have no weight. */
@@ -417,53 +432,71 @@ is_sparse(const Grove *grove)
 }
 
 /*
- * A grove is cut down as soon as it is read, so that the next can use the same
+ * A grove is packed as soon as it is read, so that the next can use the same
  * memory.  Returns false if a weight is negative.
  */
 static bool
-keep_grove(Forest *forest, uint32 number, const OutlineRules *rules)
+keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
 {
-	Grove *grove = &forest->groves.items[number];
-	GroveOutlines read = forest_read(forest, number);
+	GroveOutlines outlines = read_grove(forest, grove);
 
-	grove->kept = read;
-	if (read.count == 0)
+	if (outlines.count == 0)
 		return false;
 	if (is_sparse(grove))
 	{
-		for (int i = 0; i < read.count; i++)
-			grove->kept.items[i] = outline_pruned(&read.items[i]);
-		forest_release(forest, &read);
+		GroveOutlines whole = outlines;
+
+		for (int i = 0; i < whole.count; i++)
+			outlines.items[i] = outline_pruned(&whole.items[i]);
+		forest_release(&whole);
 	}
-	for (int i = 0; i < read.count; i++)
+	grove->first_kept = forest->kept->outlines.count;
+	grove->kept_count = outlines.count;
+	for (int i = 0; i < outlines.count; i++)
 	{
-		Outline *outline = &grove->kept.items[i];
+		Outline *outline = &outlines.items[i];
 		Metric *sums = &forest->profile->metrics.items[outline->side];
 		int64 total = outline_total(outline, ROOT);
 
 		outline_rules_apply(rules[outline->side], outline);
 		sums->total -= total - outline_total(outline, ROOT);
 		sums->magnitude -= total - outline_total(outline, ROOT);
+		packed_add(forest->kept, outline, forest->profile);
 	}
+	forest_release(&outlines);
 	return true;
+}
+
+static bool
+keep_groves(Forest *forest)
+{
+	uint64 own_nodes = forest->profile->stacks.nodes.count;
+	bool can_keep = true;
+	OutlineRules rules[2];
+
+	if (forest->grove_nodes * sizeof(uint32) > MAX_KEPT_BYTES)
+		return false;
+
+	/* Each side may have all nodes, and a reader adds the forest's own tree. */
+	forest->kept =
+		packed_create((forest->grove_nodes + forest->groves.count + own_nodes) *
+						  forest->side_count,
+					  forest->common_factor);
+	for (int side = 0; side < 2; side++)
+		rules[side] = outline_rules(forest->values[side], forest->profile);
+	for (uint32 i = 0; can_keep && i < forest->groves.count; i++)
+		can_keep = keep_grove(forest, &forest->groves.items[i], rules) &&
+				   packed_bytes(forest->kept) <= MAX_KEPT_BYTES;
+	for (int side = 0; side < 2; side++)
+		outline_rules_free(rules[side]);
+	return can_keep;
 }
 
 bool
 forest_keep(Forest *forest)
 {
-	bool can_keep = forest->grove_nodes <= MAX_KEPT_NODES;
-	OutlineRules rules[2];
-
-	if (forest->keeps_groves)
+	if (forest->kept || forest->groves.count == 0 || keep_groves(forest))
 		return true;
-	for (int side = 0; side < 2; side++)
-		rules[side] = outline_rules(forest->values[side], forest->profile);
-	for (uint32 i = 0; can_keep && i < forest->groves.count; i++)
-		can_keep = keep_grove(forest, i, rules);
-	for (int side = 0; side < 2; side++)
-		outline_rules_free(rules[side]);
-	if (!can_keep)
-		forest_unite(forest);
-	forest->keeps_groves = true;
-	return can_keep;
+	forest_unite(forest);
+	return false;
 }

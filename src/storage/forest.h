@@ -15,7 +15,7 @@
 #ifndef PROFILE_FOREST_H
 #define PROFILE_FOREST_H
 
-#include "model/outline.h"
+#include "model/packed.h"
 #include "storage/value.h"
 
 /* The outlines of a grove, one for each side that has parts in it. */
@@ -30,9 +30,12 @@ typedef struct Grove
 {
 	PartList sides[2];
 	const Value *pooled;
-	int side;			/* the only one, unless thin parts are summed */
-	bool is_picked;		/* from its symbols */
-	GroveOutlines kept; /* by forest_keep() */
+	int side;		/* the only one, unless thin parts are summed */
+	bool is_picked; /* from its symbols */
+
+	/* Its outlines among those that the forest keeps. */
+	uint32 first_kept;
+	int kept_count;
 } Grove;
 
 typedef struct Forest
@@ -47,8 +50,9 @@ typedef struct Forest
 	 */
 	Profile *profile;
 	VECTOR(Grove) groves;
-	uint64 grove_nodes; /* in all their trees */
-	bool keeps_groves;
+	uint64 grove_nodes;	 /* in all their trees */
+	int64 common_factor; /* of the totals of their rows */
+	Packed *kept;		 /* their outlines, after forest_keep() */
 
 	/* A reader may set this if the lines of named functions do not matter. */
 	bool drops_lines;
@@ -75,8 +79,8 @@ extern GroveOutlines forest_read(Forest *forest, uint32 grove_number);
 extern GroveOutlines forest_read_plain(Forest *forest, const Stored *plain,
 									   int side);
 
-/* Frees what those returned, unless the forest keeps it. */
-extern void forest_release(const Forest *forest, GroveOutlines *outlines);
+/* Frees what those returned. */
+extern void forest_release(GroveOutlines *outlines);
 
 /*
  * Decodes all groves and keeps them, for a reader that needs them at once.  If

@@ -125,9 +125,7 @@ outline_rules_apply(OutlineRules rules, Outline *outline)
 		{
 			Outline pruned = outline_pruned(outline);
 
-			pfree(outline->frames);
-			pfree(outline->ends);
-			pfree(outline->before);
+			outline_free(outline);
 			*outline = pruned;
 		}
 		map_outline(rule->back, outline);

@@ -186,57 +186,75 @@ put_steps(StringInfo out, const Stored *stored)
 	stored_outline_free(&tree);
 }
 
-/* A step as the decoder takes it.  A context is the place of its first step. */
-typedef struct Step
-{
-	uint32 code;  /* with the caller's number for the frame */
-	uint32 next;  /* the next node's context, unless that is an ancestor's */
-	uint32 after; /* the next sibling's context */
-} Step;
+/*
+ * The steps as the decoder takes them.  Each node waits for the step of the one
+ * before, so the table is kept small for the processor's cache.  A frame has a
+ * center there, which holds the caller's number for it.  The steps below the
+ * frame follow the center, and those after it precede it, in reverse.  A step's
+ * code has its frame's center in place of the frame.
+ */
+#define IS_CENTER (1U << 31)
+
+StaticAssertDecl(2 * MAX_ITEMS < IS_CENTER >> FLAG_BITS, "no room for flags");
 
 typedef struct StepTable
 {
 	uint32 count;
-	Step *steps;
+	uint32 *items;
 } StepTable;
+
+/* Where the step of this rank is, below the frame of a center or after it. */
+static inline int64
+place_of_step(uint32 center, bool is_below, int64 rank)
+{
+	return (int64) center + is_below + (rank ^ ((int64) is_below - 1));
+}
 
 static StepTable
 get_table(ByteReader *reader, const Stored *stored, const uint32 *frames)
 {
 	ByteReader in = *reader;
 	uint32 contexts = count_contexts(stored);
-	uint32 *firsts = raw_array(uint32, contexts + 1);
-	StepTable table = {0};
+	uint32 *counts = raw_array(uint32, contexts);
+	uint32 *centers = raw_array(uint32, stored->frames + 1);
+	uint32 steps = 0;
+	uint32 *items;
 
 	for (uint32 context = 0; context < contexts; context++)
 	{
-		firsts[context] = table.count;
-		table.count +=
-			get_below(&in, stored->nodes - table.count + 1, "count of steps");
+		uint32 frame = frame_of_context(context);
+
+		if (context == context_below(frame))
+			centers[frame] = steps + frame;
+		counts[context] =
+			get_below(&in, stored->nodes - steps + 1, "count of steps");
+		steps += counts[context];
 	}
-	firsts[contexts] = table.count;
-	table.steps = raw_array(Step, table.count);
-	for (uint32 context = 0, i = 0; context < contexts; context++)
+	items = raw_array(uint32, steps + stored->frames + 1);
+	items[centers[0]] = IS_CENTER;
+	for (uint32 frame = 1; frame <= stored->frames; frame++)
+		items[centers[frame]] = IS_CENTER + frames[frame - 1];
+	for (uint32 context = 0; context < contexts; context++)
 	{
 		uint64 frame = frame_of_context(context);
+		uint32 center = centers[frame];
+		bool is_below = context == context_below(frame);
 
 		CHECK_FOR_INTERRUPTS();
-		for (; i < firsts[context + 1]; i++)
+		for (uint32 rank = 0; rank < counts[context]; rank++)
 		{
 			uint64 code = get_uint(&in);
 
 			frame += (uint64) unzigzag(code >> FLAG_BITS);
 			corrupt_unless(frame - 1 < stored->frames, "frame of a stack");
-			table.steps[i] =
-				(Step){frames[frame - 1] << FLAG_BITS | (code & FLAGS),
-					   firsts[code & HAS_CHILDREN ? context_below(frame)
-												  : context_after(frame)],
-					   firsts[context_after(frame)]};
+			items[place_of_step(center, is_below, rank)] =
+				centers[frame] << FLAG_BITS | (code & FLAGS);
 		}
 	}
-	pfree(firsts);
+	pfree(counts);
+	pfree(centers);
 	*reader = in;
-	return table;
+	return (StepTable){steps + stored->frames + 1, items};
 }
 
 /* An ancestor whose next sibling is still to come, or the root. */
@@ -244,7 +262,7 @@ typedef struct Unfinished
 {
 	uint32 node;
 	uint32 depth;
-	uint32 after;
+	uint32 center;
 } Unfinished;
 
 /*
@@ -263,7 +281,8 @@ get_nodes(ByteReader *in, const Stored *stored, StepTable table,
 		new_array(Unfinished, Min(stored->nodes, MAX_STACK_DEPTH) + 2);
 	Unfinished *restrict top = unfinished + 1;
 	uint32 nodes = stored->nodes;
-	uint32 context = nodes > 0 ? 0 : NOT_FOUND;
+	uint32 center = nodes > 0 ? 0 : NOT_FOUND;
+	bool is_below = true;
 	uint32 depth = 1;
 	const uint8 *ranks;
 
@@ -275,37 +294,39 @@ get_nodes(ByteReader *in, const Stored *stored, StepTable table,
 	in->at += nodes;
 	for (uint32 n = ROOT + 1; n <= nodes; n++)
 	{
-		uint64 place = (uint64) context + ranks[n - 1];
 		Unfinished older = *top;
-		Step step;
-		bool has_children;
+		int64 rank = ranks[n - 1];
+		uint64 place;
+		uint32 code;
 		bool has_sibling;
 		bool climbs;
 		uint32 nearest;
 
-		if (unlikely(ranks[n - 1] == FAR_RANK))
-			place += get_below(in, table.count, "stack");
-		corrupt_unless(place < table.count && depth <= MAX_STACK_DEPTH &&
-						   stack <= last_stack,
+		if (unlikely(rank == FAR_RANK))
+			rank += get_below(in, table.count, "stack");
+		place = place_of_step(center, is_below, rank);
+		corrupt_unless(place < table.count && table.items[place] < IS_CENTER &&
+						   depth <= MAX_STACK_DEPTH && stack <= last_stack,
 					   "stack");
-		step = table.steps[place];
-		has_children = step.code & HAS_CHILDREN;
-		has_sibling = step.code & HAS_SIBLING;
-		climbs = !(step.code & (HAS_CHILDREN | HAS_SIBLING));
+		code = table.items[place];
+		center = code >> FLAG_BITS;
+		is_below = code & HAS_CHILDREN;
+		has_sibling = code & HAS_SIBLING;
+		climbs = !(code & (HAS_CHILDREN | HAS_SIBLING));
 
-		frames[n] = step.code >> FLAG_BITS;
+		frames[n] = table.items[center] - IS_CENTER;
 		*stack = n;
-		stack += step.code & IS_STACK;
+		stack += code & IS_STACK;
 		nearest = either(has_sibling, n, older.node);
 		ends[n] = nearest;
 		ends[nearest] = n + 1;
 
-		top[1] = (Unfinished){n, depth, step.after};
-		top += has_children + has_sibling - 1;
-		context = either(climbs, older.after, step.next);
-		depth = either(climbs, older.depth, depth + has_children);
+		top[1] = (Unfinished){n, depth, center};
+		top += is_below + has_sibling - 1;
+		center = either(climbs, older.center, center);
+		depth = either(climbs, older.depth, depth + is_below);
 	}
-	corrupt_unless(context == NOT_FOUND && stack == last_stack &&
+	corrupt_unless(center == NOT_FOUND && stack == last_stack &&
 					   bytes_left(in) == 0,
 				   "end of stacks");
 	pfree(unfinished);
@@ -337,7 +358,7 @@ get_steps(const Stored *stored, const uint32 *frames)
 						   raw_array(uint32, stored->stacks + 1)};
 	get_nodes(&in, stored, table, &tree);
 	resolve_ends(&tree.outline);
-	pfree(table.steps);
+	pfree(table.items);
 	str_free(section);
 	return tree;
 }

@@ -132,8 +132,13 @@ sum_own_weights(const FlameGraph *graph)
 		is_library[i] = frame_is_library(t->profile, &t->groups.items[i].shown,
 										 app_is_marked);
 	}
-	for (uint32 i = 0; i < graph->stacks.count; i++)
-		add_own_weights(own, graph->stacks.items[i], t->group_of, is_library);
+	for (uint32 i = 0; graph->stacks && i < graph->stacks->outlines.count; i++)
+	{
+		Outline outline = packed_outline(graph->stacks, i);
+
+		add_own_weights(own, outline, t->group_of, is_library);
+		outline_free(&outline);
+	}
 	return own;
 }
 

@@ -69,9 +69,9 @@ typedef struct FlameGraph
 {
 	CallTree *tree;
 	LayoutOptions options;
-	bool is_timed;	   /* start and end are nanoseconds */
-	VECTOR(Box) boxes; /* depth-first, from the root */
-	Outlines stacks;   /* all of them, unless the tree is whole or inverted */
+	bool is_timed;		  /* start and end are nanoseconds */
+	VECTOR(Box) boxes;	  /* depth-first, from the root */
+	const Packed *stacks; /* all, or NULL if the tree is whole or inverted */
 } FlameGraph;
 
 static inline int64

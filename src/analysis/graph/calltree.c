@@ -131,30 +131,41 @@ keys_of_frames(Profile *p, const bool *weighted, GroupBy group_by)
 	return keys;
 }
 
-/* The stacks that have weight on each side: the profile's, then the groves'. */
-static Outlines
-outlines_by_side(const CallTree *t)
+static int
+count_sides(const CallTree *t)
+{
+	return t->metric_b == NOT_FOUND ? 1 : 2;
+}
+
+/* The stacks that are in the profile itself, with one side's weights. */
+static Outline
+own_outline(const CallTree *t, int side)
 {
 	const Profile *p = t->profile;
-	uint32 metrics[] = {t->metric, t->metric_b};
-	Outlines outlines = {0};
+	uint32 metric = side == SIDE_A ? t->metric : t->metric_b;
+	const int64 *weights = p->metrics.items[metric].stack_weights;
+	Outline own = count_sides(t) == 1
+					  ? outline_of_marked(&p->stacks, t->weighted, weights)
+					  : outline_of_weighted(&p->stacks, weights);
 
-	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
-		 side++)
+	own.side = side;
+	return own;
+}
+
+/* Adds the profile's stacks to the groves, which the forest must keep. */
+static void
+pack_stacks(CallTree *t)
+{
+	t->packed = t->forest && t->forest->kept
+					? t->forest->kept
+					: packed_create(t->profile->stacks.nodes.count, 0);
+	for (int side = SIDE_A; side < count_sides(t); side++)
 	{
-		const int64 *weights = p->metrics.items[metrics[side]].stack_weights;
+		Outline own = own_outline(t, side);
 
-		VECTOR_PUSH(outlines) = outline_of_weighted(&p->stacks, weights);
-		VECTOR_LAST(outlines).side = side;
+		packed_add(t->packed, &own, t->profile);
+		outline_free(&own);
 	}
-	for (uint32 g = 0; t->forest && g < t->forest->groves.count; g++)
-	{
-		const GroveOutlines *kept = &t->forest->groves.items[g].kept;
-
-		for (int i = 0; i < kept->count; i++)
-			VECTOR_PUSH(outlines) = kept->items[i];
-	}
-	return outlines;
 }
 
 /*
@@ -162,29 +173,22 @@ outlines_by_side(const CallTree *t)
  * they tell the builds apart, so the forest must keep its groves.
  */
 static Frame *
-stable_keys(const CallTree *t)
+stable_keys(CallTree *t)
 {
 	Profile *p = t->profile;
-	Outlines outlines = outlines_by_side(t);
 	Frame *keys = new_array(Frame, p->frames.keys.count);
 	int64 bytes = 0;
 
+	pack_stacks(t);
 	for (uint32 i = 0; i < p->frames.keys.count; i++)
 		count_frame_text(&bytes, p, frame_at(p, i));
-	for (uint32 i = 0; i < outlines.count; i++)
+	for (uint32 i = 0; i < p->frames.keys.count; i++)
 	{
-		const Outline *outline = &outlines.items[i];
-
-		for (uint32 n = ROOT + 1; n < outline->count; n++)
-		{
-			uint32 frame = outline->frames[n];
-
-			CHECK_FOR_INTERRUPTS();
-			if (keys[frame].name == NO_STRING && outline_has_weight(outline, n))
-				keys[frame] = group_key(p, frame_at(p, frame), GROUP_BY_STABLE);
-		}
+		CHECK_FOR_INTERRUPTS();
+		if (packed_weighs_frame(t->packed, i))
+			keys[i] = group_key(p, frame_at(p, i), GROUP_BY_STABLE);
 	}
-	strip_build_directories(p, outlines, keys);
+	strip_build_directories(p, t->packed, keys);
 	return keys;
 }
 
@@ -341,6 +345,14 @@ calltree_unite(CallTree *t)
 }
 
 static void
+group_new_frame(CallTree *t, uint32 frame)
+{
+	group_frame(
+		t, frame,
+		group_key(t->profile, frame_at(t->profile, frame), t->group_by));
+}
+
+static void
 group_outline(CallTree *t, const Outline *outline)
 {
 	const uint32 *frames = outline->frames;
@@ -354,9 +366,7 @@ group_outline(CallTree *t, const Outline *outline)
 	{
 		if (unlikely(group_of[frames[n]] == NOT_FOUND) &&
 			outline_has_weight(outline, n))
-			group_frame(t, frames[n],
-						group_key(t->profile, frame_at(t->profile, frames[n]),
-								  t->group_by));
+			group_new_frame(t, frames[n]);
 	}
 }
 
@@ -369,14 +379,13 @@ calltree_pass(CallTree *t, GroveOutlines *outlines, OutlineReader reader,
 		group_outline(t, &outlines->items[i]);
 		reader(&outlines->items[i], arg);
 	}
-	forest_release(t->forest, outlines);
+	forest_release(outlines);
 }
 
 bool
 calltree_read(CallTree *t, OutlineReader reader, void *arg)
 {
 	uint32 groves = t->forest ? t->forest->groves.count : 0;
-	uint32 metrics[] = {t->metric, t->metric_b};
 
 	for (uint32 grove = 0; grove < groves; grove++)
 	{
@@ -391,34 +400,34 @@ calltree_read(CallTree *t, OutlineReader reader, void *arg)
 	}
 	if (groves > 0)
 		calltree_rank(t);
-	for (int side = SIDE_A; side <= SIDE_B && metrics[side] != NOT_FOUND;
-		 side++)
+	for (int side = SIDE_A; side < count_sides(t); side++)
 	{
-		Outline own = outline_of_marked(
-			&t->profile->stacks, t->weighted,
-			t->profile->metrics.items[metrics[side]].stack_weights);
+		Outline own = own_outline(t, side);
 
-		own.side = side;
 		reader(&own, arg);
 	}
 	return true;
 }
 
-static void
-list_outline(const Outline *outline, void *outlines)
+Packed *
+calltree_packed(CallTree *t)
 {
-	VECTOR_PUSH(*(Outlines *) outlines) = *outline;
-}
-
-Outlines
-calltree_outlines(CallTree *t)
-{
-	Outlines outlines = {0};
+	uint32 grouped;
 
 	if (t->forest && !forest_keep(t->forest))
 		*t = *group_forest(t->forest, t->group_by);
-	calltree_read(t, list_outline, &outlines);
-	return outlines;
+	if (t->packed == NULL)
+		pack_stacks(t);
+	see_frames(t);
+	grouped = t->frames_grouped;
+	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
+	{
+		if (t->group_of[i] == NOT_FOUND && packed_weighs_frame(t->packed, i))
+			group_new_frame(t, i);
+	}
+	if (t->frames_grouped > grouped)
+		calltree_rank(t);
+	return t->packed;
 }
 
 void

@@ -54,6 +54,7 @@ typedef struct CallTree
 	uint32 frames_seen; /* the length of that array */
 	uint32 frames_grouped; /* how many have a group */
 	Dict group_keys;
+	Packed *packed; /* all stacks, or NULL until they are needed at once */
 
 	Tree tree;		 /* its frames are groups; only stacks with weight */
 	Weights *self;	 /* by node */
@@ -110,7 +111,7 @@ extern void calltree_pass(CallTree *t, GroveOutlines *outlines,
 						  OutlineReader reader, void *arg);
 
 /* The same outlines, all at once. */
-extern Outlines calltree_outlines(CallTree *t);
+extern Packed *calltree_packed(CallTree *t);
 
 /* Builds the whole tree, in a call tree that has only its groups. */
 extern void calltree_grow(CallTree *t);

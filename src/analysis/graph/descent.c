@@ -104,16 +104,19 @@ open_down_to(Descent *d, double threshold)
 }
 
 void
-descend(CallTree *t, Outlines outlines, LayoutOptions options)
+descend(CallTree *t, Packed *stacks, LayoutOptions options)
 {
-	Descent d = {t, options, opener_create(t, outlines, options.inverted)};
+	Descent d = {t, options, opener_create(t, stacks, options.inverted)};
 	uint32 room = Max(options.max_rows, options.room.bytes);
 	Weights whole = {0};
 	double threshold;
 
-	for (uint32 i = 0; i < outlines.count; i++)
-		whole.side[outlines.items[i].side] +=
-			outline_total(&outlines.items[i], ROOT);
+	for (uint32 i = 0; i < stacks->outlines.count; i++)
+	{
+		PackedOutline outline = stacks->outlines.items[i];
+
+		whole.side[outline.side] += packed_node(stacks, outline.root).total;
+	}
 	tree_init(&t->tree);
 	VECTOR_PUSH(d.self) = whole;
 	VECTOR_PUSH(d.total) = whole;

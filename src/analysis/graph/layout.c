@@ -138,18 +138,18 @@ check_weights(const CallTree *t)
 		weight_overflow();
 }
 
-static Outlines
+static const Packed *
 build_pruned_tree(CallTree *t, LayoutOptions options)
 {
-	Outlines outlines;
+	Packed *stacks;
 
 	/* A picture shows the lines at which each function was sampled. */
 	if (options.room.bytes == 0)
 		calltree_drop_lines(t);
-	outlines = calltree_outlines(t);
+	stacks = calltree_packed(t);
 	check_weights(t);
-	descend(t, outlines, options);
-	return options.inverted ? (Outlines){0} : outlines;
+	descend(t, stacks, options);
+	return options.inverted ? NULL : stacks;
 }
 
 static void

@@ -4,33 +4,30 @@
  */
 #include "analysis/graph/members.h"
 
+#include "port/pg_bitutils.h"
+
 /* How many members ahead of the current one a loop asks for their nodes. */
 #define PREFETCH_DISTANCE 24
 
-/* In an inverted graph, a node of an outline has this instead of its weight. */
-typedef struct Link
-{
-	uint32 slot;	 /* its group and side; see slot_of() */
-	uint32 distance; /* back to its caller */
-} Link;
-
-StaticAssertDecl(sizeof(Link) == sizeof(int64), "a link must replace a weight");
+/* A member's units from this on stand for a place among the odd weights. */
+#define FIRST_ODD (1U << 31)
 
 typedef union Member
 {
 	/* The callees of a node, which are those from this one up to the end. */
 	struct
 	{
-		const Outline *outline;
 		uint32 node;
-		uint32 end;
+		uint32 end : 31;
+		uint32 side : 1;
 	};
 
-	/* In an inverted graph, a stack and the next of its frames. */
+	/* In an inverted graph, the next node of a stack, and the stack's weight.
+	 */
 	struct
 	{
-		const Link *link;
-		int64 weight;
+		uint32 next;
+		uint32 units;
 	};
 } Member;
 
@@ -45,8 +42,17 @@ typedef struct Bin
 struct Opener
 {
 	const CallTree *t;
-	Outlines outlines;
+	Packed *stacks;
 	bool inverted;
+
+	/*
+	 * In an inverted graph, each packed node is replaced by a link.  That has
+	 * its group and side, above the distance back to its caller.
+	 */
+	int distance_bits;
+	IdMap
+		far_callers; /* by node, if that distance is 0 because it is too far */
+	VECTOR(int64) odd_weights; /* those that are not a small count of units */
 
 	/* By group.  One more, which is no child's, takes the members that end. */
 	Bin *bins;
@@ -61,12 +67,17 @@ struct Opener
 };
 
 Opener *
-opener_create(const CallTree *t, Outlines outlines, bool inverted)
+opener_create(const CallTree *t, Packed *stacks, bool inverted)
 {
 	Opener *o = palloc(sizeof(Opener));
 
-	*o = (Opener){t, outlines, inverted, new_array(Bin, t->groups.count + 1),
-				  t->groups.count};
+	*o = (Opener){t,
+				  stacks,
+				  inverted,
+				  .distance_bits =
+					  31 - (int) pg_ceil_log2_32(t->groups.count + 1),
+				  .bins = new_array(Bin, t->groups.count + 1),
+				  .no_group = t->groups.count};
 	return o;
 }
 
@@ -75,19 +86,22 @@ static void
 reserve(Opener *o, uint32 needed, uint32 kept)
 {
 	Member *moved;
+	uint32 *bin_of;
 
 	if (needed <= o->capacity)
 		return;
 	o->capacity = Max(needed, 2 * o->capacity);
 	moved = raw_array(Member, o->capacity);
+	bin_of = raw_array(uint32, o->capacity);
 	if (o->moved)
 	{
 		memcpy(moved, o->moved, kept * sizeof(Member));
+		memcpy(bin_of, o->bin_of, kept * sizeof(uint32));
 		pfree(o->moved);
 		pfree(o->bin_of);
 	}
 	o->moved = moved;
-	o->bin_of = raw_array(uint32, o->capacity);
+	o->bin_of = bin_of;
 }
 
 static inline void
@@ -100,23 +114,17 @@ add_to_bin(Opener *o, uint32 number, int side, int64 weight)
 	bin->total.side[side] += weight;
 }
 
-/* Unless it is inlined early, GCC sees no effect in a call, and drops it. */
-static pg_attribute_always_inline void
-prefetch_node(const Outline *outline, uint32 node)
-{
-	__builtin_prefetch(&outline->ends[node]);
-	__builtin_prefetch(&outline->frames[node]);
-	__builtin_prefetch(&outline->before[node]);
-}
-
 /*
- * Lists the callees of the members, each as its own node and end, and returns
- * their number.  The list is a queue, to which a callee adds its next sibling.
- * If a callee collapses into its caller, its own callees take its place.
+ * Moves the members to their callees, and returns the number of those.  The
+ * list is a queue, to which a callee adds its next sibling.  If a callee
+ * collapses into its caller, its own callees take its place.
  */
 static uint32
-list_callees(Opener *o, Members members, uint32 collapsing)
+move_to_callees(Opener *o, Members members, uint32 parent_group)
 {
+	const Packed stacks = *o->stacks; /* a copy stays in registers */
+	const uint32 *group_of = o->t->group_of;
+	uint32 collapsing = calltree_collapses(o->t) ? parent_group : NOT_FOUND;
 	uint32 count = 0;
 
 	reserve(o, members.count + 1, 0);
@@ -124,91 +132,80 @@ list_callees(Opener *o, Members members, uint32 collapsing)
 	{
 		o->moved[count] = members.items[i];
 		count += members.items[i].node < members.items[i].end;
-		prefetch_node(members.items[i].outline, members.items[i].node);
+		__builtin_prefetch(&stacks.nodes.items[members.items[i].node]);
 	}
 	pfree(members.items);
 	for (uint32 i = 0; i < count; i++)
 	{
 		Member callee = o->moved[i];
-		const Outline *outline = callee.outline;
-		uint32 end = outline->ends[callee.node];
+		PackedNode node = packed_node(&stacks, callee.node);
+		uint32 group = group_of[node.frame];
+		bool collapses = (group == collapsing) & (node.total != 0);
+		uint32 end = callee.node + either(collapses, 1, node.size);
+		uint32 bin = either(collapses | (node.total == 0), o->no_group, group);
 
 		CHECK_FOR_INTERRUPTS();
 		if (unlikely(count == o->capacity))
 			reserve(o, count + 1, count);
-		if (collapsing != NOT_FOUND &&
-			o->t->group_of[outline->frames[callee.node]] == collapsing)
-			end = callee.node + 1;
-		o->moved[i].end = end;
-		o->moved[count] = (Member){{outline, end, callee.end}};
+		o->moved[i] = (Member){{callee.node + 1, end, callee.side}};
+		o->moved[count] = (Member){{end, callee.end, callee.side}};
 		count += end < callee.end;
-		prefetch_node(outline, end);
+		__builtin_prefetch(&stacks.nodes.items[end]);
+		o->bin_of[i] = bin;
+		add_to_bin(o, bin, callee.side, node.total);
 	}
 	return count;
-}
-
-static uint32
-move_to_callees(Opener *o, Members members, uint32 parent_group)
-{
-	uint32 collapsing = calltree_collapses(o->t) ? parent_group : NOT_FOUND;
-	uint32 count = list_callees(o, members, collapsing);
-	const uint32 *group_of = o->t->group_of;
-
-	for (uint32 i = 0; i < count; i++)
-	{
-		Member *callee = &o->moved[i];
-		const Outline *outline = callee->outline;
-		int64 total =
-			outline->before[callee->end] - outline->before[callee->node];
-		uint32 group = group_of[outline->frames[callee->node]];
-
-		o->bin_of[i] =
-			either((total == 0) | (group == collapsing), o->no_group, group);
-		add_to_bin(o, o->bin_of[i], outline->side, total);
-		callee->node++;
-	}
-	return count;
-}
-
-static inline uint32
-slot_of(uint32 group, int side)
-{
-	return 2 * group + side;
 }
 
 /*
  * Stacks that differed only in the lines of frames that they have climbed past
- * are now neighbors with the same link.  They become one member.
+ * are now neighbors with the same node.  They become one member.
  */
 static uint32
-move_to_callers(Opener *o, Members members)
+join_neighbors(Opener *o, Members members)
 {
-	const Member *items = members.items;
-	const Link *previous = NULL;
+	Member last = {.next = NOT_FOUND};
 	uint32 count = 0;
-	int64 sum = 0;
 
 	reserve(o, members.count, 0);
 	for (uint32 i = 0; i < members.count; i++)
 	{
-		bool is_new = items[i].link != previous;
+		Member stack = members.items[i];
+		bool joins = (stack.next == last.next) &
+					 ((uint64) stack.units + last.units < FIRST_ODD);
 
-		__builtin_prefetch(items[i].link);
-		sum = (sum & ((int64) is_new - 1)) + items[i].weight;
-		count += is_new;
-		previous = items[i].link;
-		o->moved[count - 1] = (Member){.link = previous, .weight = sum};
+		__builtin_prefetch(&o->stacks->nodes.items[stack.next]);
+		stack.units += either(joins, last.units, 0);
+		count += !joins;
+		o->moved[count - 1] = last = stack;
 	}
+	return count;
+}
+
+static uint32
+move_to_callers(Opener *o, Members members)
+{
+	const uint32 *links = o->stacks->nodes.items;
+	int64 unit = o->stacks->unit;
+	int bits = o->distance_bits;
+	uint32 count = join_neighbors(o, members);
+
 	for (uint32 i = 0; i < count; i++)
 	{
 		Member *stack = &o->moved[i];
-		Link link = *stack->link;
+		uint32 slot = links[stack->next] >> bits;
+		uint32 distance = links[stack->next] - (slot << bits);
+		int64 weight = likely(stack->units < FIRST_ODD)
+						   ? stack->units * unit
+						   : o->odd_weights.items[stack->units - FIRST_ODD];
 
 		__builtin_prefetch(
-			o->moved[Min(i + PREFETCH_DISTANCE, count - 1)].link);
-		stack->link -= link.distance;
-		o->bin_of[i] = link.slot / 2;
-		add_to_bin(o, link.slot / 2, link.slot % 2, stack->weight);
+			&links[o->moved[Min(i + PREFETCH_DISTANCE, count - 1)].next]);
+		stack->next = likely(distance > 0)
+						  ? stack->next - distance
+						  : idmap_find(&o->far_callers, stack->next);
+		o->bin_of[i] = slot / 2;
+		add_to_bin(o, slot / 2, slot % 2, weight);
 	}
 	return count;
 }
@@ -256,68 +253,88 @@ open_members(Opener *o, Members members, uint32 group)
 	return o->branches;
 }
 
-static uint32
-count_stacks(const Outline *outline)
+/* By node, the nearest one above that it does not collapse into. */
+static uint32 *
+find_callers(const CallTree *t, const Outline *outline)
 {
-	uint32 count = 0;
+	uint32 *callers = outline_parents(outline);
 
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
-		count += outline_self(outline, n) != 0;
-	return count;
+	for (uint32 n = ROOT + 1; calltree_collapses(t) && n < outline->count; n++)
+	{
+		if (callers[n] != ROOT && t->group_of[outline->frames[n]] ==
+									  t->group_of[outline->frames[callers[n]]])
+			callers[n] = callers[callers[n]];
+	}
+	return callers;
+}
+
+static inline uint32
+make_link(const Opener *o, uint32 group, int side, uint32 distance)
+{
+	return (2 * group + side) << o->distance_bits | distance;
 }
 
 /*
- * Replaces an outline's weights by links, and appends a member for each stack.
+ * Replaces an outline's nodes by links, and appends a member for each stack.
  * There must be room for one more.
  */
 static void
-link_outline(const Opener *o, const Outline *outline, Members *members)
+link_outline(Opener *o, uint32 number, Members *members)
 {
-	const Outline from = *outline; /* a copy stays in registers */
+	const Packed stacks = *o->stacks; /* a copy stays in registers */
 	const uint32 *group_of = o->t->group_of;
-	uint32 *parents = outline_parents(outline);
-	Link *links = (Link *) outline->before;
+	uint32 root = stacks.outlines.items[number].root;
+	Outline outline = packed_outline(o->stacks, number);
+	uint32 *callers = find_callers(o->t, &outline);
+	uint32 *links = stacks.nodes.items + root;
 	Member *next = members->items + members->count;
 
-	for (uint32 n = ROOT + 1; n < from.count; n++)
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
-		int64 self = outline_self(&from, n);
+		int64 self = outline_self(&outline, n);
+		uint32 units = packed_units(&stacks, self, FIRST_ODD);
+		uint32 distance = n - callers[n];
 
-		*next = (Member){.link = &links[n], .weight = self};
+		if (unlikely(units == FIRST_ODD))
+		{
+			units += o->odd_weights.count;
+			VECTOR_PUSH(o->odd_weights) = self;
+		}
+		if (unlikely(distance >> o->distance_bits))
+		{
+			*idmap_slot(&o->far_callers, root + n) = root + callers[n];
+			distance = 0;
+		}
+		*next = (Member){.next = root + n, .units = units};
 		next += self != 0;
-		links[n] = (Link){slot_of(group_of[from.frames[n]], from.side),
-						  n - parents[n]};
+		links[n] =
+			make_link(o, group_of[outline.frames[n]], outline.side, distance);
 	}
-	links[ROOT] = (Link){slot_of(o->no_group, from.side), 0};
-	members->count = next - members->items;
 
-	for (uint32 n = ROOT + 1; calltree_collapses(o->t) && n < from.count; n++)
-	{
-		if (links[n].slot == links[parents[n]].slot)
-			links[n].distance += links[parents[n]].distance;
-	}
-	pfree(parents);
+	/* A member that gets here ends, so any distance but 0 will do. */
+	links[ROOT] = make_link(o, o->no_group, outline.side, 1);
+	members->count = next - members->items;
+	pfree(callers);
+	outline_free(&outline);
 }
 
 Members
 root_members(Opener *o)
 {
-	uint32 room = o->outlines.count + 1;
-	Members members = {0};
+	const Packed *stacks = o->stacks;
+	Members members = {raw_array(Member, o->inverted ? stacks->nodes.count
+													 : stacks->outlines.count)};
 
-	for (uint32 i = 0; o->inverted && i < o->outlines.count; i++)
-		room += count_stacks(&o->outlines.items[i]);
-	members.items = raw_array(Member, room);
-	for (uint32 i = 0; i < o->outlines.count; i++)
+	for (uint32 i = 0; i < stacks->outlines.count; i++)
 	{
-		const Outline *outline = &o->outlines.items[i];
+		PackedOutline outline = stacks->outlines.items[i];
+		uint32 end = outline.root + packed_node(stacks, outline.root).size;
 
 		if (o->inverted)
-			link_outline(o, outline, &members);
+			link_outline(o, i, &members);
 		else
 			members.items[members.count++] =
-				(Member){{outline, ROOT + 1, outline->count}};
+				(Member){{outline.root + 1, end, outline.side}};
 	}
 	return members;
 }

@@ -33,10 +33,9 @@ typedef struct Opener Opener;
 
 /*
  * Prepares to open the nodes of a call tree that has all its groups.  If it is
- * inverted, this overwrites the weights of the outlines.
+ * inverted, this overwrites the nodes of the stacks.
  */
-extern Opener *opener_create(const CallTree *t, Outlines outlines,
-							 bool inverted);
+extern Opener *opener_create(const CallTree *t, Packed *stacks, bool inverted);
 
 /* The members of the root.  Call it once. */
 extern Members root_members(Opener *o);

@@ -217,30 +217,33 @@ settle_builds(SourceFile *files, uint32 count)
  * which were on the same stack, and so are of one build.
  */
 static void
-note_stacks(const Profile *p, const Outline *outline, const bool *locates,
-			SourceFile *files)
+note_stacks(const Profile *p, const Packed *stacks, PackedOutline outline,
+			const bool *locates, SourceFile *files)
 {
-	/* The nodes above this one that locate a build, and what they share. */
+	uint32 end = outline.root + packed_node(stacks, outline.root).size;
+
+	/* Where the nodes above end that locate a build, and what they share. */
 	VECTOR(uint32) above = {0};
 	VECTOR(Str) directories = {0};
 
-	VECTOR_PUSH(above) = ROOT;
+	VECTOR_PUSH(above) = end;
 	VECTOR_PUSH(directories) = NO_STR;
-	for (uint32 n = ROOT + 1; n < outline->count; n++)
+	for (uint32 n = outline.root + 1; n < end; n++)
 	{
-		SourceFile *file = &files[outline->frames[n]];
+		PackedNode node = packed_node(stacks, n);
+		SourceFile *file = &files[node.frame];
 		Str directory;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!locates[outline->frames[n]] || !outline_has_weight(outline, n))
+		if (!locates[node.frame] || (node.total == 0 && !outline.is_pruned))
 			continue;
-		while (outline->ends[VECTOR_LAST(above)] <= n)
+		while (VECTOR_LAST(above) <= n)
 			directories.count = --above.count;
-		file->locates[outline->side] = true;
+		file->locates[outline.side] = true;
 		directory = shared_directory(VECTOR_LAST(directories), file->path);
 		if (p->extent.profiles > 1)
 			note_build(file, directory.len);
-		VECTOR_PUSH(above) = n;
+		VECTOR_PUSH(above) = n + node.size;
 		VECTOR_PUSH(directories) = directory;
 	}
 	VECTOR_FREE(above);
@@ -248,11 +251,12 @@ note_stacks(const Profile *p, const Outline *outline, const bool *locates,
 }
 
 void
-strip_build_directories(Profile *p, Outlines stacks, Frame *keys)
+strip_build_directories(Profile *p, const Packed *stacks, Frame *keys)
 {
 	uint32 count = p->frames.keys.count;
 	SourceFile *files = new_array(SourceFile, count);
 	bool *locates = new_array(bool, count);
+	bool any_locates = false;
 
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -260,9 +264,10 @@ strip_build_directories(Profile *p, Outlines stacks, Frame *keys)
 		files[i].path = string_at(p, keys[i].file);
 		files[i].function = keys[i].name;
 		locates[i] = locates_build(p, frame_at(p, i), &keys[i]);
+		any_locates |= locates[i];
 	}
-	for (uint32 i = 0; i < stacks.count; i++)
-		note_stacks(p, &stacks.items[i], locates, files);
+	for (uint32 i = 0; any_locates && i < stacks->outlines.count; i++)
+		note_stacks(p, stacks, stacks->outlines.items[i], locates, files);
 	settle_builds(files, count);
 	for (uint32 i = 0; i < count; i++)
 	{

@@ -15,7 +15,7 @@
 #ifndef PROFILE_ANALYSIS_IDENTITY_BUILDS_H
 #define PROFILE_ANALYSIS_IDENTITY_BUILDS_H
 
-#include "model/outline.h"
+#include "model/packed.h"
 
 typedef struct SourceFile
 {
@@ -61,6 +61,7 @@ extern void settle_builds(SourceFile *files, uint32 count);
  * Does all that for the stable keys of a profile's frames, given the outlines
  * of its stacks on each side.
  */
-extern void strip_build_directories(Profile *p, Outlines stacks, Frame *keys);
+extern void strip_build_directories(Profile *p, const Packed *stacks,
+									Frame *keys);
 
 #endif
