@@ -302,7 +302,6 @@ make_groups(Forest *forest, Profile *p, uint32 metric_a, uint32 metric_b,
 									   : keys_of_frames(p, weighted, group_by);
 	group_frames(t, keys);
 	pfree(keys);
-	calltree_rank(t);
 	return t;
 }
 
@@ -398,8 +397,6 @@ calltree_read(CallTree *t, OutlineReader reader, void *arg)
 		}
 		calltree_pass(t, &outlines, reader, arg);
 	}
-	if (groves > 0)
-		calltree_rank(t);
 	for (int side = SIDE_A; side < count_sides(t); side++)
 	{
 		Outline own = own_outline(t, side);
@@ -412,21 +409,17 @@ calltree_read(CallTree *t, OutlineReader reader, void *arg)
 Packed *
 calltree_packed(CallTree *t)
 {
-	uint32 grouped;
-
 	if (t->forest && !forest_keep(t->forest))
 		*t = *group_forest(t->forest, t->group_by);
 	if (t->packed == NULL)
 		pack_stacks(t);
 	see_frames(t);
-	grouped = t->frames_grouped;
 	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
 	{
 		if (t->group_of[i] == NOT_FOUND && packed_weighs_frame(t->packed, i))
 			group_new_frame(t, i);
 	}
-	if (t->frames_grouped > grouped)
-		calltree_rank(t);
+	calltree_rank(t);
 	return t->packed;
 }
 
@@ -434,6 +427,7 @@ void
 calltree_grow(CallTree *t)
 {
 	calltree_unite(t);
+	calltree_rank(t);
 	group_stacks(t);
 	t->self = new_array(Weights, t->tree.nodes.count);
 	for (uint32 n = 0; n < t->profile->stacks.nodes.count; n++)

@@ -122,7 +122,10 @@ extern void calltree_invert(CallTree *t);
 /* Adds a group that stands for no frame, such as "all". */
 extern uint32 calltree_add_label(CallTree *t, Str name);
 
-/* Ranks the groups anew, after labels were added. */
+/*
+ * Ranks the groups, as calltree_grow() and calltree_packed() do.  Call it after
+ * calltree_read(), or after adding labels, if the order matters.
+ */
 extern void calltree_rank(CallTree *t);
 
 /* An IdComparator for a tree's nodes, by their groups' ranks. */

@@ -132,7 +132,7 @@ add_calls(const Outline *outline, void *arg)
 }
 
 static Tallies *
-tally(CallTree *t, const Diff *diff, OutlineReader add, IdComparator compare)
+tally(CallTree *t, const Diff *diff, OutlineReader add)
 {
 	Tallies *tallies = palloc(sizeof(Tallies));
 
@@ -140,6 +140,13 @@ tally(CallTree *t, const Diff *diff, OutlineReader add, IdComparator compare)
 	do
 		*tallies = (Tallies){t, diff};
 	while (!calltree_read(t, add, &(Tallying){tallies}));
+	return tallies;
+}
+
+static Tallies *
+in_order(Tallies *tallies, IdComparator compare)
+{
+	calltree_rank(tallies->tree);
 	tallies->order = sorted_ids(tallies->list.count, compare, tallies);
 	return tallies;
 }
@@ -167,13 +174,13 @@ compare_self(uint32 first, uint32 second, const void *arg)
 Tallies *
 top_functions(CallTree *t)
 {
-	return tally(t, NULL, add_groups, compare_self);
+	return in_order(tally(t, NULL, add_groups), compare_self);
 }
 
 Tallies *
 top_functions_for_sums(CallTree *t)
 {
-	return tally(t, NULL, add_groups_and_namesakes, compare_self);
+	return tally(t, NULL, add_groups_and_namesakes);
 }
 
 Tallies *
@@ -229,7 +236,7 @@ compare_changes(uint32 first, uint32 second, const void *arg)
 Tallies *
 top_changes(const Diff *diff)
 {
-	return tally(diff->tree, diff, add_groups, compare_changes);
+	return in_order(tally(diff->tree, diff, add_groups), compare_changes);
 }
 
 static int
@@ -247,5 +254,5 @@ compare_calls(uint32 first, uint32 second, const void *arg)
 Tallies *
 top_calls(CallTree *t)
 {
-	return tally(t, NULL, add_calls, compare_calls);
+	return in_order(tally(t, NULL, add_calls), compare_calls);
 }

@@ -33,7 +33,7 @@ typedef struct Tallies
 /* Each group, by self descending. */
 extern Tallies *top_functions(CallTree *t);
 
-/* The same, and which groups are called below another of the same name. */
+/* In no order, and with which groups are called below one of the same name. */
 extern Tallies *top_functions_for_sums(CallTree *t);
 
 /* Begins sums by function that grow a row at a time, and get no order. */
