@@ -101,6 +101,15 @@ def test_split_dwarf(cli, compiler, version):
     check_every_frame(cli, program, whole, split(program))
 
 
+def test_code_without_dwarf_does_not_get_the_line_before_it(cli):
+    source = cli.write("stub.c", """void before(void) {}
+        __asm__(".type stub, @function; stub: .skip 4; .size stub, 4");
+        int main(void) {}""")
+    program = build(cli, "gcc", "-g", "-fno-toplevel-reorder", "-Wl,--build-id", source)
+    assert load(cli, [address_of(program, "stub")], f"linked:{build_id(program)}", program) == [
+        [("stub", None, 0)]]
+
+
 def test_a_discarded_function_names_nothing(cli):
     """Its DWARF stays, at address 0, and reaches into real code.  LLVM is misled by that."""
     unused = cli.write("unused.c", "void unused(volatile long *n) {\n" + "*n *= 3;\n" * 1000 + "}")

@@ -147,6 +147,15 @@ def test_a_condition_is_not_taken_for_the_name(db, content):
     assert names(db, sentry(frame(colno=5)), file) == ["n"]
 
 
+@pytest.mark.parametrize("start, name", [
+    ("export class Cart { ", "Cart"), ("class Shop { static Cart = class { ", "n")])
+def test_a_constructor_on_the_line_of_its_class(db, start, name):
+    # var n=class{constructor(t){}}
+    file = stored(db, source_map(sourcesContent=[start + "constructor(items) {} }"],
+                                 mappings=segments([12, 0, 0, len(start)], [12, 0, 0, 12])))
+    assert names(db, sentry(frame(colno=24)), file) == [name]
+
+
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     """One program as plain.js, and minified as esbuild.js and terser.js."""

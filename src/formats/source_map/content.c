@@ -155,14 +155,21 @@ class_on_line(Str text)
 	return word.len == 0 || str_equal(word, STR("extends")) ? variable : word;
 }
 
-/* A constructor that begins its line is in the class that it is indented under.
+/*
+ * A constructor that begins its line is in the class that it is indented under.
+ * One that follows the line's first brace is in the class of that line.
  */
 static Str
 class_of_constructor(const SourceText *source, Position position)
 {
 	const SourceLine *line = &source->lines.items[position.line];
 	Str text = text_at(source, (Position){position.line, 0});
+	size_t brace = slice_before(text, "{").len;
 
+	if (brace < text.len &&
+		brace + 1 + slice_while(slice_from(text, brace + 1), BLANKS).len ==
+			(size_t) position.column)
+		return class_on_line(text);
 	skip_any(&text, BLANKS);
 	if (line->parent == NOT_FOUND ||
 		!str_equal(take_keyword(&text), STR("constructor")))

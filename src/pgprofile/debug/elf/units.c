@@ -89,8 +89,10 @@ add_sequence(SourceLines *all, LineProgram *lines, ScopeChanges changes)
 			 next++)
 		{
 			place.scope = changes.items[next].scope;
+
+			/* A function's last row may run on over thunks that have none. */
 			add_step(all, sequence.first_step, changes.items[next].start,
-					 place);
+					 place.scope == NO_SCOPE ? (Place){NO_SCOPE} : place);
 		}
 	}
 	sequence.step_count = all->steps.count - sequence.first_step;
