@@ -124,7 +124,8 @@ SQL_FUNCTION(profile_store_labelled)
 	if (value == NULL)
 		PG_RETURN_NULL();
 	if (PG_ARGISNULL(1))
-		PG_RETURN_DATUM(PG_GETARG_DATUM(0));
+		return datum_is_parcel(PG_GETARG_DATUM(0)) ? lazy_datum(value)
+												   : PG_GETARG_DATUM(0);
 	if (value->summary.detail != DETAIL_STACKS)
 		filter.labels = note->test;
 	else if (!labels_match(NO_STR, note->test.arg))
