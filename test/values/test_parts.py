@@ -193,6 +193,19 @@ def test_stacks_out_of_focus_leave_their_weight_at_the_root(db, cache_size, firs
     assert db.rows("SELECT * FROM " + reader.format(focused)) == expected
 
 
+def test_changes_may_come_back_to_symbols_that_they_have_left(db):
+    """Each batch's rows come in three runs, after the first of which its tree is freed."""
+    db.execute("SET profile.cache_size = '100kB'")
+    thin, plain = (db.rows(f"""
+        SELECT c::text FROM unnest((
+            SELECT profile_changes({p}, mod(id, 2) = 0, 'b')
+            FROM (SELECT recorded.id, original, thin, s
+                  FROM recorded JOIN symbols ON symbols.id = symbols_id, generate_series(1, 3) AS n
+                  ORDER BY n, symbols_id, recorded.id) AS runs)) AS c ORDER BY 1""")
+        for p in ["profile_expand(thin, s)", "original"])
+    assert thin == plain and len(plain) > 3
+
+
 def test_a_thin_sum_counts_its_frames_without_interning_its_symbols(db):
     sums = """
         SELECT profile_expand(profile_store_sum(ARRAY[thin, thin]), s) AS p

@@ -306,7 +306,7 @@ prune_paths(Observations *o)
 
 	o->paths = paths_prune(o->paths, o->context, rows);
 	if (o->paths->nodes.count != count)
-		forget_symbols(o);
+		memo_free(&o->path_of);
 }
 
 static void
@@ -352,10 +352,14 @@ sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 
 /* Large symbols are not interned, since the rows may use little of them. */
 static PartStacks
-stacks_of_row(const Value *value, Pool *pool)
+stacks_of_row(Observations *o, const Value *value, Pool *pool)
 {
 	HeldSymbols *held = value_held_symbols(value, pool);
 
+	if (o->held && o->held != held && o->held_serial == pool->serial)
+		thin_row_leave(o->held);
+	o->held = held;
+	o->held_serial = pool->serial;
 	return held ? thin_row_stacks(value->stored, held)
 				: (PartStacks){pool->symbols, value_stacks(value, pool)};
 }
@@ -364,7 +368,7 @@ void
 observations_add(Observations *o, Pool *pool, const Value *value, uint32 metric,
 				 const RowFacts *facts)
 {
-	PartStacks stacks = stacks_of_row(value, pool);
+	PartStacks stacks = stacks_of_row(o, value, pool);
 	StackList list = stacks.list;
 	Row row = {stacks.profile, pool->serial,		 list.count,
 			   list.nodes,	   list.weights[metric], facts};

@@ -62,6 +62,10 @@ typedef struct Observations
 	Memo function_of;
 	Memo path_of;
 
+	/* The last row's symbols if a pool held them, and that pool's serial. */
+	struct HeldSymbols *held;
+	uint64 held_serial;
+
 	/* Scratch: what the current row has. */
 	VECTOR(uint32) row_functions;
 	VECTOR(uint32) row_paths;
