@@ -7,7 +7,7 @@ SELECT count(*) > 80 AS has_functions FROM functions;
 -- Only the store's functions read or write tables.
 SELECT oid::regprocedure FROM functions
 WHERE obj_description(oid, 'pg_proc') IS NULL
-   OR (proparallel <> 's' OR provolatile <> 'i') AND proname !~ '^profile_(.*store|maintain$|forget$|name_rows$|watch$|parcel$)';
+   OR (proparallel <> 's' OR provolatile <> 'i') AND proname !~ '^profile_(.*store|maintain$|forget$|name_rows$|watch$|.*shard$|create_coordinator$|parcel$)';
 
 -- Only a named type can gain a column in an upgrade.  The store's own functions can be replaced.
 SELECT oid::regprocedure FROM functions

@@ -41,6 +41,7 @@ BEGIN
     PERFORM @extschema@.profile_store_debug_files(store);
     PERFORM @extschema@.profile_store_unnamed(store);
     PERFORM @extschema@.profile_store_reading(store);
+    PERFORM @extschema@.profile_store_summing(store);
     PERFORM @extschema@.profile_store_dashboard(store);
     PERFORM @extschema@.profile_store_findings(store);
     PERFORM @extschema@.profile_store_notifications(store);
@@ -51,8 +52,8 @@ END $function$;
 COMMENT ON FUNCTION profile_store_define(regnamespace)
 IS 'part of the store: give a schema the objects of the current version';
 
-CREATE OR REPLACE FUNCTION profile_create_store(name text)
-RETURNS void
+CREATE OR REPLACE FUNCTION profile_store_claim_schema(name text)
+RETURNS regnamespace
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     store regnamespace := to_regnamespace(quote_ident(name));
@@ -81,7 +82,17 @@ BEGIN
             MESSAGE = format('other roles may create objects in schema %s', store),
             HINT = 'Create the store as the owner of the schema, and grant CREATE to no one else.';
     END IF;
+    RETURN store;
+END $function$;
+COMMENT ON FUNCTION profile_store_claim_schema(text)
+IS 'part of the store: create its schema, or check that an existing one will do';
 
+CREATE OR REPLACE FUNCTION profile_create_store(name text)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    store regnamespace := @extschema@.profile_store_claim_schema(name);
+BEGIN
     PERFORM @extschema@.profile_store_define(store);
     PERFORM @extschema@.profile_store_add_day(store, now() + days * interval '24 hours')
     FROM generate_series(0, 1) AS days;

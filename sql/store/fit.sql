@@ -68,6 +68,12 @@ CREATE OR REPLACE FUNCTION profile_store_plan(
 RETURNS TABLE (plan text[], keeps_duration boolean, meta jsonb)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+#variable_conflict use_column
+DECLARE
+    -- A coordinator's tables have a column header, which is less to fetch than p.  In a store, the
+    -- name means this variable.
+    has_header boolean := @extschema@.profile_store_is_coordinator(store);
+    header @extschema@.profile;
 BEGIN
     IF store IS NULL THEN
         RETURN;
@@ -75,7 +81,8 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     RETURN QUERY
     WITH near AS NOT MATERIALIZED (
-        SELECT profiles, p, detail, tag_keys FROM rollups
+        SELECT profiles, CASE WHEN has_header THEN header ELSE p END AS p, detail, tag_keys
+        FROM rollups
         WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
           AND (period = 'hour' OR detail = 'day')
           AND first_at < upper(wanted) AND last_at >= lower(wanted)
@@ -87,7 +94,9 @@ BEGIN
     ), parts AS NOT MATERIALIZED (
         SELECT profiles, p FROM near WHERE detail <> 'raw' OR NOT EXISTS (TABLE coarse)
         UNION ALL
-        SELECT 1, p FROM profiles
+        SELECT 1, p
+        FROM (SELECT at, service, kind, tags, CASE WHEN has_header THEN header ELSE p END AS p
+              FROM profiles) AS profiles
         WHERE (of_service IS NULL OR service = of_service) AND (of_kind IS NULL OR kind = of_kind)
           AND at >= lower(wanted) AND at < upper(wanted) AND tags @> with_tags
           AND EXISTS (TABLE coarse)

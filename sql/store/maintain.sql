@@ -17,7 +17,10 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $functio
 DECLARE
     store regnamespace := to_regnamespace(quote_ident(name));
 BEGIN
-    IF to_regclass(store || '.raw_fresh') IS NULL THEN
+    IF @extschema@.profile_store_is_coordinator(store) THEN
+        RAISE wrong_object_type USING MESSAGE = format('"%s" is a coordinator', name),
+            HINT = 'Do this on each of its shards.';
+    ELSIF to_regclass(store || '.raw_fresh') IS NULL THEN
         RAISE invalid_schema_name USING MESSAGE = format('store "%s" does not exist', name),
             HINT = 'Create it with profile_create_store().';
     END IF;

@@ -27,9 +27,10 @@ IS 'part of the store: one metric or all, converted if there is a plan';
 -- profile_store_parcel() returns a parcel, and this makes a lazy value of it.
 CREATE OR REPLACE FUNCTION profile_store_merged(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
-    with_metric text, with_labels jsonb, OUT merged profile)
+    with_metric text, with_labels jsonb, ordered jsonb, OUT merged profile)
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE;
-COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text, jsonb)
+COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text, jsonb,
+                                         jsonb)
 IS 'part of the store: its function merged';
 
 CREATE OR REPLACE FUNCTION profile_store_merged(
@@ -37,14 +38,17 @@ CREATE OR REPLACE FUNCTION profile_store_merged(
     with_metric text, OUT merged profile)
 LANGUAGE sql STABLE
 RETURN @extschema@.profile_store_merged(
-    store, of_service, of_kind, during, with_tags, with_metric, NULL::jsonb);
+    store, of_service, of_kind, during, with_tags, with_metric, NULL::jsonb, NULL::jsonb);
 COMMENT ON FUNCTION profile_store_merged(regnamespace, text, text, tstzrange, jsonb, text)
 IS 'part of the store: its function merged in version 1';
 
 -- It reads views alone, so a reader needs no other privilege.
+--
+-- A coordinator checks the range and makes the plan for all its shards.  Each of them then runs this
+-- too, and "ordered" tells it the way and the plan.
 CREATE OR REPLACE FUNCTION profile_store_parcel(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
-    with_metric text, with_labels jsonb, OUT parcel bytea)
+    with_metric text, with_labels jsonb, ordered jsonb, OUT parcel bytea)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 DECLARE
@@ -62,6 +66,7 @@ DECLARE
     plan text[];
     keeps_duration boolean;
     meta jsonb;
+    asked jsonb;
 BEGIN
     IF store IS NULL OR isempty(wanted) THEN
         RETURN;
@@ -114,7 +119,7 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the profiles of %s are kept only as one merge', kept.split),
             HINT = 'Ask for all of that time or none of it.';
-    ELSIF kept.dropped_until IS NOT NULL THEN
+    ELSIF kept.dropped_until IS NOT NULL AND ordered IS NULL THEN
         RAISE WARNING 'profiles up to % are no longer kept, and are missing from this merge',
             kept.dropped_until;
     END IF;
@@ -130,10 +135,24 @@ BEGIN
     -- as when another metric has two units, the metric that was asked for is merged alone.  If
     -- that fails too, the parts are converted: see fit.sql.
     FOREACH way IN ARRAY '{whole,alone,converted}'::text[] LOOP BEGIN
-        CONTINUE WHEN way = 'alone' AND with_metric IS NULL;
-        IF way = 'converted' THEN
+        CONTINUE WHEN way = 'alone' AND with_metric IS NULL OR way <> ordered ->> 'way';
+        IF ordered IS NOT NULL THEN
+            SELECT * INTO plan, keeps_duration
+            FROM jsonb_to_record(ordered) AS (conversions text[], has_duration boolean);
+        ELSIF way = 'converted' THEN
             SELECT * INTO plan, keeps_duration, meta FROM @extschema@.profile_store_plan(
                 store, of_service, of_kind, wanted, with_tags, with_metric);
+        END IF;
+        IF @extschema@.profile_store_is_coordinator(store) THEN
+            asked := jsonb_build_object(
+                'service', of_service, 'kind', of_kind, 'since', lower(wanted),
+                'until', upper(wanted), 'tags', with_tags, 'metric', with_metric,
+                'labels', with_labels, 'ordered', jsonb_build_object(
+                    'way', way, 'conversions', plan, 'has_duration', keeps_duration));
+            SELECT @extschema@.profile_parcel(
+                       @extschema@.profile_store_with_meta(@extschema@.profile_merge(p), meta))
+            INTO parcel FROM remote_merges WHERE request = asked;
+            EXIT;
         END IF;
         SELECT @extschema@.profile_parcel(@extschema@.profile_store_with_meta(
                @extschema@.profile_add((
@@ -167,16 +186,18 @@ BEGIN
         )), meta)) INTO parcel;
         EXIT;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
-        IF way = 'converted' THEN
+        IF way = 'converted' OR ordered IS NOT NULL THEN
             RAISE;
         END IF;
     END; END LOOP;
 
     PERFORM @extschema@.profile_store_check_snapshot(store, of_service, of_kind,
-        multirange(wanted) - multirange(CASE WHEN rows_since IS NULL THEN 'empty' ELSE hours END));
+        multirange(wanted) - multirange(CASE WHEN rows_since IS NULL THEN 'empty' ELSE hours END))
+    WHERE NOT @extschema@.profile_store_is_coordinator(store);
     IF meta ? 'converted' THEN
         RAISE WARNING 'in this merge, %', meta ->> 'converted';
     END IF;
 END $function$;
-COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text, jsonb)
+COMMENT ON FUNCTION profile_store_parcel(regnamespace, text, text, tstzrange, jsonb, text, jsonb,
+                                         jsonb)
 IS 'part of the store: the work of its function merged';

@@ -32,6 +32,15 @@ BEGIN
         RETURN NULL;
     END IF;
 
+    IF @extschema@.profile_store_is_coordinator(store) THEN
+        RETURN (SELECT CASE WHEN bool_and(functions IS NOT NULL) THEN @extschema@.profile_store_tally(
+                           functions, NULL::@extschema@.profile, NULL::text[], NULL::text[]) END
+                FROM remote_sums
+                WHERE request = (SELECT jsonb_build_object(
+                    'service', of_service, 'kind', of_kind, 'since', since, 'until', until,
+                    'tags', with_tags, 'metric', with_metric)));
+    END IF;
+
     SELECT CASE WHEN NOT bool_or(is_converted) THEN
                @extschema@.profile_store_tally(functions, p, NULL::text[], ARRAY[with_metric]) END
     INTO summed

@@ -28,12 +28,6 @@ FROM (SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profile
 WHERE @extschema@.profile_store_may_read(this_store(), 'rollups'::text);
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
-CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
-                                  tags jsonb = NULL, metric text = NULL, labels jsonb = NULL)
-RETURNS @extschema@.profile STABLE
-RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tags, metric, labels);
-COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
-
 -- range_agg joins a thread's spans that overlap, and a span of all threads takes its
 -- time from the others, so that no sample counts twice.
 --
@@ -153,6 +147,26 @@ FROM (SELECT at, service, kind, tags, metrics, profiles, functions, NULL AS p FR
 WHERE @extschema@.profile_store_may_read(this_store(), 'function_sums'::text);
 COMMENT ON VIEW function_sums IS 'internal';
 
+    $sql$;
+END $function$;
+COMMENT ON FUNCTION profile_store_reading(regnamespace)
+IS 'part of the store: define what reads its tables';
+
+-- A coordinator has these too.
+CREATE OR REPLACE FUNCTION profile_store_summing(store regnamespace)
+RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    EXECUTE $sql$
+
+CREATE OR REPLACE FUNCTION merged(service text, kind text, during tstzrange = NULL,
+                                  tags jsonb = NULL, metric text = NULL, labels jsonb = NULL)
+RETURNS @extschema@.profile STABLE
+RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tags, metric, labels,
+                                        NULL::jsonb);
+COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
+
 -- Conditions on service, kind and time choose the periods, each of which is then added up on
 -- its own.  Those on name and metric take the place of the two nulls: see src/pg/store/hints.c.
 CREATE OR REPLACE VIEW function_weights AS
@@ -186,5 +200,5 @@ COMMENT ON VIEW function_history IS 'each function''s weight in each hour; snaps
 
     $sql$;
 END $function$;
-COMMENT ON FUNCTION profile_store_reading(regnamespace)
-IS 'part of the store: define what reads it';
+COMMENT ON FUNCTION profile_store_summing(regnamespace)
+IS 'part of the store: define merged, and the views of functions';

@@ -11,6 +11,7 @@ from paths import EXAMPLES
 from pgprofile import FAKE_PERF, sentry, use_perf
 from planted import PATH, TRAP, cli
 from sentry_example import run_sentry_example
+from shards import add_server
 from store_naming import add_file, debug_file, stripped
 
 __all__ = ["cli"]
@@ -120,11 +121,12 @@ def test_dashboard(cli, session):
 
 def test_sharding(cli, session):
     session.execute("SELECT public.profile_create_store('prod')")
-    psql(cli, "-vstore=prod", "-vshard=7", "-f", EXAMPLES / "sharding/shard.sql",
-         "-f", EXAMPLES / "sharding/coordinator.sql")
-    session.execute("CALL fleet.add_shard(7, '127.0.0.1', 1, 'd', 'prod', 'r', 'p')")
-    assert session.rows("SELECT srvname FROM pg_foreign_server") == [("shard_7",)]
-    assert cli.db.value("SELECT pg_typeof((NULL::fleet.profiles).p)::text") == "profile"
+    session.execute("SELECT public.profile_make_shard('prod', 7)")
+    session.execute("SELECT public.profile_create_coordinator('fleet')")
+    add_server(cli.db, "own", cli.db.info.host, cli.db.info.port, cli.db.info.dbname)
+    session.execute("SELECT public.profile_add_shard('fleet', 7, 'own', 'prod')")
+    session.execute("INSERT INTO prod.profiles (service, p) VALUES ('shop', %s)", [sentry(2)])
+    assert session.value("SELECT public.profile_total(fleet.merged('shop', 'cpu'))") == 2
 
 
 def test_sentry_transport(cli):

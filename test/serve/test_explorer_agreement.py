@@ -2,7 +2,7 @@
 
 Each store is random: its days are left as rows, as hourly or daily rollups or not at all, its
 rollup_tags change along the way, and its profiles have several units, and their samples have labels.
-Expected figures are added up here.
+Expected figures are added up here.  Some stores are coordinators of two shards.
 """
 
 import json
@@ -15,7 +15,10 @@ from html import unescape
 from urllib.parse import urlencode
 
 import pytest
+from database import connect
 from pprof_files import Pprof
+from serving import own_database
+from shards import create_coordinator
 from waiting import eventually
 
 pytest_plugins = ["serving"]
@@ -52,7 +55,7 @@ def some(pick, values, chance):
     return {key: pick.choice(own) for key, own in values.items() if pick.random() < chance}
 
 
-def insert(db, pick, at, kind, tags, unit, nests):
+def insert(db, pick, store, at, kind, tags, unit, nests):
     """Unless it nests, no stack has both p.parse, and so the function sums can tell."""
     metric, factors = KINDS[kind]
     seconds = pick.randint(1, 20)
@@ -67,14 +70,14 @@ def insert(db, pick, at, kind, tags, unit, nests):
         written.sample([function + 1 for function in reversed(stack)], [weight], *labels.items())
         stacks.append(([shown(function) for function in stack], weight * factors[unit], labels))
     db.execute(
-        f"""INSERT INTO prod.profiles (service, at, kind, tags, p)
+        f"""INSERT INTO {store}.profiles (service, at, kind, tags, p)
             SELECT 'shop', %s, %s, %s, {'profile_merge(p)' if is_merge else 'p'}
             FROM profile_parse(%s::bytea) AS p""", (at, kind, json.dumps(tags), bytes(written)))
     return Row(at, kind, tags, unit, seconds, stacks)
 
 
 class Store:
-    def __init__(self, server, seed):
+    def __init__(self, server, seed, stores):
         self.server, self.pick = server, random.Random(seed)
         db, pick = server.db, self.pick
         self.start = db.value("SELECT date_trunc('day', now(), 'UTC')").astimezone(timezone.utc)
@@ -83,21 +86,23 @@ class Store:
         units = {(kind, release): pick.choice(list(factors))
                  for kind, (_, factors) in KINDS.items() for release in "12"}
         for day in range(DAYS):
-            keys = pick.choice([["release"], ["release"], ["release", "host"], []])
-            db.execute("UPDATE prod.settings SET rollup_tags = %s",
-                       [["release", "host"] if seed % 2 else keys])
-            for _ in range(24):
+            for store in stores:
+                keys = pick.choice([["release"], ["release"], ["release", "host"], []])
+                db.execute(f"UPDATE {store}.settings SET rollup_tags = %s",
+                           [["release", "host"] if seed % 2 else keys])
+            for number in range(24):
                 kind, tags = pick.choice(list(KINDS)), some(pick, TAGS, 1)
                 at = self.start + day * DAY + timedelta(minutes=pick.randrange(0, 1440, 10))
-                self.rows.append(insert(db, pick, at, kind, tags, units[kind, tags["release"]],
-                                        nests=day == seed))
+                self.rows.append(insert(db, pick, stores[number % len(stores)], at, kind, tags,
+                                        units[kind, tags["release"]], nests=day == seed))
             if day == DAYS - 2:
-                raw, hourly, daily = pick.randint(2, 3), pick.randint(4, 5), pick.randint(6, 7)
-                db.execute("""UPDATE prod.settings SET keep_late = '0', keep_raw = %s,
-                              keep_hourly = %s, keep_daily = %s""",
-                           [days * DAY for days in (raw, hourly, daily)])
-            if day < DAYS - 1:
-                db.execute("CALL profile_maintain('prod')")
+                daily = pick.randint(6, 7)
+                for store in stores:
+                    db.execute(f"""UPDATE {store}.settings SET keep_late = '0', keep_raw = %s,
+                                   keep_hourly = %s, keep_daily = %s""",
+                               [n * DAY for n in (pick.randint(2, 3), pick.randint(4, 5), daily)])
+            for store in stores if day < DAYS - 1 else []:
+                db.execute(f"CALL profile_maintain('{store}')")
         assert db.value("SELECT count(DISTINCT detail) FROM prod.rollups") > 2
         self.dropped_until = db.value(
             "SELECT max(at) + '24 hours' FROM prod.rollups WHERE detail = 'none'") or self.start
@@ -109,8 +114,11 @@ class Store:
         assert reply.status == 200, reply.text
         answer = json.loads(reply.text)
         if self.pick.random() < 0.1:
-            assert answer["rows"] == self.server.db.value(
+            again = self.server.db.value(
                 f"SELECT coalesce(json_agg(q), '[]') FROM ({answer['sql'][:-1]}) AS q")
+            # The last digits of a statistic depend on which shard's rows come first.
+            assert again == [pytest.approx(row) if query == "causes" else row
+                             for row in answer["rows"]]
         return answer["rows"]
 
     def side(self, kind, labelled, other=None):
@@ -245,6 +253,10 @@ def check_split(store, side, name):
 
 def check_labels(store, side):
     """They are offered with their shares, and merged() takes them as the explorer does."""
+    assert weigh(side.rows) == store.server.db.value(
+        """SELECT coalesce(profile_total(p) * profile_store_factor(p, NULL), 0)
+           FROM prod.merged('shop', %s, tstzrange(%s, %s), %s, labels => %s) AS p""",
+        side.kind, side.since, side.until, json.dumps(side.tags), json.dumps(side.labels))
     weights = Counter()
     for _, weight, labels in (stack for row in side.rows for stack in row.stacks):
         weights.update(dict.fromkeys(labels.items(), weight))
@@ -317,20 +329,29 @@ def check_two(store, before, after):
                     [side.functions(scale).get(function, [0, 0])[1] for side in (before, after)])
 
 
-@pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))])
-def test_every_panel_has_the_figures_of_the_rows(serve, monkeypatch, seed):
+@pytest.fixture
+def dsn():
+    with own_database() as own:
+        yield own
+
+
+@pytest.mark.parametrize("seed, is_sharded", [
+    (0, False), (1, False), (2, True),
+    *(pytest.param(seed, seed > 7, marks=pytest.mark.slow) for seed in range(3, 10))])
+def test_every_panel_has_the_figures_of_the_rows(dsn, serve, monkeypatch, seed, is_sharded):
+    with connect(dsn) as db:
+        stores = create_coordinator(db) if is_sharded else ["prod"]
     monkeypatch.setenv("PGTZ", ZONES[(seed + 1) % len(ZONES)])
-    server = serve("--maintain-interval=0")
+    server = serve("--maintain-interval=0", dsn=dsn)
     eventually(lambda: server.get("/healthz").status == 200)
-    store = Store(server, seed)
+    store = Store(server, seed, stores)
     compared = Counter()
     for number in range(42):
         kind, labelled = store.pick.choice(list(KINDS)), number % 3 == 0
         if not (after := store.side(kind, labelled)):
             continue
         check_one(store, after)
-        if kind == "cpu" and not after.labels:
+        if kind == "cpu" and not after.labels and not is_sharded:
             check_dashboard(store, after)
         if before := store.side(kind, labelled, after if number % 2 else None):
             check_one(store, before)

@@ -5,33 +5,15 @@ from urllib.parse import urlencode
 
 import pytest
 from explored import TRACE, add, add_shop, minute, recording
-from paths import ROOT
+from explorer_queries import CHOICES, COMMON, QUERIES
 from serving import Serve, own_database
-
-FILES = ROOT / "src/pgprofile/serve/explorer/queries"
-QUERIES = sorted(path.stem for path in FILES.glob("*.sql"))
 
 ODD = 'a"b,{c}\\'
 TOKENS = f"read all\nread team shop {ODD} # not secret\n"
 
-COMMON = {
-    "service": "shop", "kind": "cpu", "metric": "wall", "tags": "{}", "step": "10 min",
-    "from": minute(0).isoformat(), "to": minute(60).isoformat(), "scale": "duration", "one_in": 1,
-    "trace": TRACE, "name": "validate", "endpoint": "POST /pay", "pattern": "."}
-
-# Together they reach each file of parts/.  The profile with the id 1 is the other team's.
-CHOICES = [
-    {}, {"period": "hour"}, {"id": 1}, {"id": 9}, {"label": TRACE}, {"id": 1, "label": TRACE},
-    {"spans": "true"}, {"spans": "true", "id": 1}, {"spans": "true", "sample": 5},
-    {"ignore": "sign", "aliases": "x", "focus1": "main"}, {"focus1": "main", "shares": "true"},
-    {"except": '{"host": "web1"}', "except_during": "(,)"}, {"line": 1}, {"scale": "profiles"},
-    {"labels": "{}", "except": "{}", "except_during": "(,)", "except_labels": '{"a": "b"}'},
-    {"labels": "{}", "id": 1}, {"split": "host", "series": '["web1"]', "name": None},
-    {"mean": 1}, {"offsets": "[0,100000000)", "id": 1}]
-
 
 def add_secret(db):
-    """A service that has the same trace, endpoint and profiler as the shop."""
+    """A service that has the same trace, endpoint and profiler as the shop.  Its id is 1."""
     data = recording({"main:1 validate:2 secret_function:3": 20}, minute(7), event_id="e7",
                      transaction={"trace_id": TRACE, "active_thread_id": "1"})
     add(db, "secret", minute(7), data, {"host": "secret_host"})

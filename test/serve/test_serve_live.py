@@ -40,6 +40,9 @@ def run(*command):
     return subprocess.check_output(command, env=direct_environment(), text=True, timeout=120)
 
 
+LABELLED = "prod.merged('shop', %s, labels => %s) AS p"
+
+
 def hottest(server, source, *parameters, metric=None):
     """Of the program's own functions."""
     rows = server.db.rows(
@@ -116,6 +119,8 @@ def test_pyroscope_for_node(guarded):
         ("heap", "1.0"), ("wall", "1.0")}
     for kind in "wall", "heap":
         assert "hot_checkout" in hottest(guarded, "prod.profiles WHERE kind = %s", kind)
+    assert "hot_checkout" in hottest(guarded, LABELLED, "wall", '{"route": "/pay", "tenant": 7}')
+    assert hottest(guarded, LABELLED, "wall", '{"route": "/search"}') is None
 
 
 def contend(address):
@@ -140,6 +145,8 @@ def test_scraped_go_program(serve, tmp_path):
             server = serve(f"--scrape=shop=http://{address}", "--scrape-interval=1")
             eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'cpu'")
                        == "main.hot_checkout")
+            assert hottest(server, LABELLED, "cpu", '{"route": "/pay"}') == "main.hot_checkout"
+            assert hottest(server, LABELLED, "cpu", '{"route": "/search"}') is None
             eventually(lambda: hottest(server, "prod.profiles WHERE kind = 'heap'",
                                        metric="alloc_space") == "main.hot_allocate")
             for expected in 20, 40:

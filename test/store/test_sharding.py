@@ -6,7 +6,6 @@ The coordinator and the query are those of docs/guide/sharding.md.
 import contextlib
 import os
 import re
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +14,7 @@ import pytest
 
 from database import connect
 from demo_data import explain, load_profiles
-from paths import ROOT
+from shards import add_server
 from store_data import database
 from throwaway import Server
 
@@ -43,8 +42,8 @@ def fleet():
         server = cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
         server.create()
         db = cleanup.enter_context(connect(dbname=database("coordinator")))
-        examples = ROOT / "examples" / "sharding"
-        db.execute((examples / "coordinator.sql").read_text())
+        db.execute("CREATE EXTENSION IF NOT EXISTS profile")
+        db.execute("SELECT profile_create_coordinator('fleet')")
         load_profiles(db)
         db.execute(
             """SET enable_partitionwise_aggregate = on;
@@ -62,10 +61,9 @@ def fleet():
                 fill_shard(shard, db.rows(
                     """SELECT at, service, tags::text, p FROM whole.profiles
                        WHERE mod(id, 2) = %s ORDER BY id""", number))
-            subprocess.run(["psql", "-Xq", "-vON_ERROR_STOP=1", "-vstore=prod", f"-vshard={number}",
-                            "-f", examples / "shard.sql", dsn], check=True)
-            db.execute("CALL fleet.add_shard(%s, %s, %s, %s, 'prod', 'postgres', %s)",
-                       [number, *address, server.password])
+                shard.execute(f"SELECT profile_make_shard('prod', {number})")
+            add_server(db, f"shard_{number}", *address, server.password)
+            db.execute(f"SELECT profile_add_shard('fleet', {number}, 'shard_{number}', 'prod')")
         yield SimpleNamespace(db=db, server=server)
 
 
@@ -133,6 +131,36 @@ def test_what_is_not_pushed_down_is_still_right(fleet, query, same_rows):
     remote = remote_queries(fleet.db, query)
     assert len(remote) == 2 and not any("profile_merge" in sql for sql, _ in remote)
     assert fleet.db.value(f"SELECT ({query}) = profile_merge(p) FROM source WHERE {same_rows}")
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT {}.merged('shop', 'cpu')",
+    """SELECT {}.merged(NULL, NULL, tstzrange(now() - interval '40.5 h', NULL), '{{"release": "1.1"}}')""",
+    """SELECT profile_total({}.merged('shop', 'cpu', labels => '{{"no": "such"}}'))""",
+    "TABLE {}.services",
+    "SELECT day, name, file, metric, self, total FROM {}.hot_functions ORDER BY 1, 2, 3, 4, 5, 6",
+    "SELECT hour, metric, total FROM {}.function_history WHERE name = 'quote' ORDER BY 1, 2, 3"])
+def test_it_reads_as_one_store_does(fleet, query):
+    assert fleet.db.rows(query.format("fleet")) == fleet.db.rows(query.format("whole")) != []
+
+
+def test_each_shard_answers_a_request_with_one_merge(fleet):
+    remote = remote_queries(fleet.db, """SELECT p FROM fleet.remote_merges
+                                         WHERE request = '{"service": "shop"}'""")
+    assert [(rows, "shard_merges WHERE ((request = " in sql) for sql, rows in remote] == [
+        (1, True)] * 2
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="request = value"):
+        fleet.db.execute("TABLE fleet.remote_merges_0")
+
+
+@pytest.mark.parametrize("call, message", [
+    ("SELECT profile_add_shard('fleet', 2, 'shard_0', 'prod')", "is shard 0, not 2"),
+    ("SELECT profile_add_shard('whole', 0, 'shard_0', 'prod')", 'coordinator "whole" does not'),
+    ("SELECT profile_make_shard('whole', -1)", "must be 0 to 32767"),
+    ("CALL profile_maintain('fleet')", "is a coordinator")])
+def test_a_wrong_setup_is_refused(fleet, call, message):
+    with pytest.raises(psycopg.Error, match=message):
+        fleet.db.execute(call)
 
 
 def test_a_stopped_shard_is_an_error(fleet):

@@ -1,6 +1,6 @@
 /*
  * hints.c
- *		Lets "WHERE name = 'main'" on a store's views skip the other functions.
+ *		Passes conditions on a store's views to the functions behind them.
  *
  * The views hot_functions and function_history get their rows from
  *
@@ -12,6 +12,8 @@
  * function looks for conditions on the columns name and metric, and puts their
  * values in place of those nulls.  The conditions stay where they are, and one
  * that is not recognized only costs time.
+ *
+ * A shard's views get their request in the same way; see sql/store/shard.sql.
  */
 #include "pg/datum/datum.h"
 
@@ -22,6 +24,7 @@
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 /* Columns of profile_store_weights(), from 1. */
@@ -37,7 +40,8 @@ typedef struct Search
 {
 	Index relation;
 	AttrNumber column;
-	Expr *values; /* the text[] that was found */
+	Node *value;  /* what it must equal, if that was found */
+	Expr *values; /* or an array of which it must equal one */
 } Search;
 
 /* These recurse as the planner does, and check the depth of the stack. */
@@ -62,8 +66,9 @@ is_local(Node *node, void *unused)
 static Node *
 compared_with(const Search *search, List *operands, Oid operator, Oid collation)
 {
-	if (operator!= TextEqualOperator || !OidIsValid(collation) ||
-		!get_collation_isdeterministic(collation))
+	if (get_opcode(operator) != F_JSONB_EQ &&
+		(operator!= TextEqualOperator || !OidIsValid(collation) ||
+		 !get_collation_isdeterministic(collation)))
 		return NULL;
 	for (int side = 0; side < 2; side++)
 	{
@@ -108,7 +113,7 @@ search_conditions(Search *search, Node *conditions)
 		if (IsA(one, OpExpr) &&
 			(other =
 				 compared_with(search, one->args, one->opno, one->inputcollid)))
-			search->values = array_of(other);
+			search->value = other;
 		else if (IsA(any, ScalarArrayOpExpr) && any->useOr &&
 				 (other = compared_with(search, any->args, any->opno,
 										any->inputcollid)))
@@ -211,6 +216,8 @@ add_hint(const Query *query, Search search, Aggref *aggregate, int argument)
 	/* The planner puts an outer query's condition on a grouped column here. */
 	if (query->groupingSets == NIL)
 		search_conditions(&search, query->havingQual);
+	if (search.value)
+		search.values = array_of(search.value);
 	if (search.values && IsA(hint->expr, Const) &&
 		((Const *) hint->expr)->constisnull)
 		hint->expr = copyObjectImpl(search.values);
@@ -236,5 +243,25 @@ SQL_FUNCTION(profile_store_weights_support)
 			 NAMES_ARGUMENT);
 	add_hint(query, (Search){relation, METRIC_COLUMN}, aggregate_in(call),
 			 METRICS_ARGUMENT);
+	PG_RETURN_POINTER(call);
+}
+
+SQL_FUNCTION(profile_store_request_support)
+{
+	const SupportRequestSimplify *request = (void *) PG_GETARG_POINTER(0);
+	Search search = {.column = 1};
+	FuncExpr *call;
+
+	if (!IsA(request, SupportRequestSimplify) || request->root == NULL ||
+		request->root->parse == NULL)
+		PG_RETURN_POINTER(NULL);
+	search.relation = relation_of(request->root->parse, request->fcall);
+	if (search.relation != 0)
+		search_joins(&search, (Node *) request->root->parse->jointree);
+	if (search.value == NULL)
+		PG_RETURN_POINTER(NULL);
+
+	call = copyObjectImpl(request->fcall);
+	linitial(call->args) = copyObjectImpl(search.value);
 	PG_RETURN_POINTER(call);
 }

@@ -49,3 +49,15 @@ SQL_FUNCTION(profile_store_only)
 
 	return lazy_datum(value_of_profile(value_one_metric(value, metric)));
 }
+
+/* Each total becomes the weight of the empty stack. */
+SQL_FUNCTION(profile_store_header)
+{
+	const Summary *summary = &arg_value(fcinfo, 0, NEED_HEADER)->summary;
+	Profile *p = profile_from_summary(summary);
+
+	p->detail = DETAIL_STACKS;
+	for (uint32 m = 0; m < summary->metric_count; m++)
+		profile_weigh_stack(p, ROOT, m, summary->metrics[m].total);
+	return lazy_datum(value_of_profile(p));
+}

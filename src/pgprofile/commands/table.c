@@ -180,6 +180,8 @@ require_store(Database *db, const char *name, Purpose purpose)
 		log_failure(&db->failure, NULL);
 		exit(EXIT_FAILURE);
 	}
+	if (purpose == FOR_WRITING && db->has_coordinator)
+		pg_fatal("\"%s\" is a coordinator; write to one of its shards", name);
 	if (created)
 		pg_log_info("created store \"%s\"", name);
 }

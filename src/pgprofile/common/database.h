@@ -70,7 +70,8 @@ typedef struct Database
 	PGconn *conn; /* NULL while it is not connected */
 	char *schema; /* the extension's, quoted */
 	Oid profile_type;
-	bool has_prepared; /* for whoever runs PREPARE; cleared on closing */
+	bool has_coordinator; /* whether store_open() found one, not a store */
+	bool has_prepared;	  /* for whoever runs PREPARE; cleared on closing */
 
 	/*
 	 * The cause of the last failure.  It stays valid after the connection

@@ -8,6 +8,9 @@ static const char store_query[] =
 	"SELECT pg_catalog.to_regclass(pg_catalog.format('%I.profiles', name)) "
 	"           IS NOT NULL, "
 	"       pg_catalog.to_regclass(pg_catalog.format('%I.requests', name)) "
+	"           IS NOT NULL, "
+	"       pg_catalog.to_regclass(pg_catalog.format('%I.remote_merges', "
+	"name)) "
 	"           IS NOT NULL "
 	"FROM (VALUES ($1::pg_catalog.text)) AS store (name)";
 
@@ -36,9 +39,10 @@ find_store(Database *db, const char *name, Patience patience)
 
 	if (found == NULL)
 		return STORE_UNUSABLE;
+	db->has_coordinator = get_boolean(found, 0, 2);
 	if (!get_boolean(found, 0, 0))
 		finding = STORE_MISSING;
-	else if (get_boolean(found, 0, 1))
+	else if (get_boolean(found, 0, 1) || db->has_coordinator)
 		finding = STORE_FOUND;
 	else
 	{

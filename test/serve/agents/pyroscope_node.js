@@ -16,5 +16,5 @@ Pyroscope.init({
 	flushIntervalMs: 500,
 });
 Pyroscope.start();
-hot_checkout();
+Pyroscope.wrapWithLabels({ route: "/pay", tenant: 7 }, hot_checkout);
 setTimeout(() => setImmediate(Pyroscope.stop), 100);

@@ -4,12 +4,14 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net"
 	"net/http"
 	_ "net/http/pprof"
 	"os"
 	"runtime"
+	"runtime/pprof"
 	"sync"
 	"time"
 )
@@ -78,7 +80,9 @@ func main() {
 	fmt.Println(listener.Addr())
 	go http.Serve(listener, nil)
 	for end := time.Now().Add(3 * time.Minute); time.Now().Before(end); {
-		hot_checkout()
+		pprof.Do(context.Background(), pprof.Labels("route", "/pay"), func(context.Context) {
+			hot_checkout()
+		})
 		hot_allocate()
 		time.Sleep(10 * time.Millisecond)
 	}

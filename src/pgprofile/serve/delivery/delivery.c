@@ -42,6 +42,13 @@ static atomic_bool is_failing;
 
 /* The store has been found or created. */
 static atomic_bool has_opened;
+static atomic_bool is_coordinator;
+
+bool
+store_is_coordinator(void)
+{
+	return is_coordinator;
+}
 
 bool
 database_is_down(void)
@@ -57,7 +64,7 @@ await_store(void)
 		if (!rest(AWAIT_REST_SECONDS))
 			return false;
 	}
-	return true;
+	return !is_coordinator;
 }
 
 SpoolUsage
@@ -92,8 +99,9 @@ note_failure(const char *action, const Refusal *cause)
 static bool
 skips_database(double arrived)
 {
-	return is_away || (steady_time() > arrived + QUEUE_SECONDS &&
-					   !delivery_spool_usage().is_full);
+	return is_away || is_coordinator ||
+		   (steady_time() > arrived + QUEUE_SECONDS &&
+			!delivery_spool_usage().is_full);
 }
 
 /*
@@ -149,6 +157,10 @@ deliver(const Batch *batch, double arrived, Refusal *refusal)
 	Database *db = acquire_writer(arrived);
 	Refusal cause;
 
+	if (db == NULL && is_coordinator)
+		return refuse(refusal, MHD_HTTP_FORBIDDEN,
+					  "this server shows a coordinator; send profiles to the "
+					  "server of a shard");
 	if (db)
 	{
 		bool is_stored = insert_batch(db, batch, INSERT_SECONDS, refusal);
@@ -249,8 +261,14 @@ open_store(Refusal *refusal)
 {
 	if (!session_open_store(keeper, refusal))
 		return false;
+	is_coordinator = keeper->has_coordinator;
+	if (is_coordinator && !has_opened)
+		log_message(PG_LOG_INFO,
+					"\"%s\" is a coordinator: profiles, maintenance and alerts "
+					"are left to the servers of its shards",
+					config.store);
 	has_opened = true;
-	return insert_probe(keeper, INSERT_SECONDS, refusal);
+	return is_coordinator || insert_probe(keeper, INSERT_SECONDS, refusal);
 }
 
 static bool
@@ -293,7 +311,7 @@ keep(void *unused)
 		}
 		if (spool)
 			spool_check(spool);
-		if (spool && !is_away)
+		if (spool && !is_away && !is_coordinator)
 			spool_visit(spool, replay, NULL);
 	} while (rest(KEEPER_REST_SECONDS));
 	return NULL;

@@ -34,6 +34,9 @@ extern bool database_is_down(void);
 /* Waits until the store has been opened.  Returns false if we stop first. */
 extern bool await_store(void);
 
+/* A coordinator is only read, so await_store() returns false for it. */
+extern bool store_is_coordinator(void);
+
 /* Without a spool, it is empty and full. */
 extern SpoolUsage delivery_spool_usage(void);
 

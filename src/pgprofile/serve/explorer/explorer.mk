@@ -2,7 +2,8 @@
 
 EXPLORER = src/pgprofile/serve/explorer
 EXPLORER_FILES = $(sort $(wildcard $(EXPLORER)/web/* $(EXPLORER)/queries/*.sql \
-	$(EXPLORER)/queries/parts/*.sql src/svg/js/*.js) src/svg/svg.css)
+	$(EXPLORER)/queries/parts/*.sql $(EXPLORER)/queries/parts/shards/*.sql \
+	src/svg/js/*.js) src/svg/svg.css)
 
 $(EXPLORER)/files.o: $(EXPLORER)/files.inc
 

@@ -8,12 +8,15 @@
 #include "mb/pg_wchar.h"
 
 #include "pgprofile/serve/config.h"
+#include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/explorer/files.h"
 
 #define BEFORE "before."
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 #define NAME_CHARACTERS WORD_CHARACTERS "."
 #define STORE "{store}"
+#define COORDINATOR "(coordinator)"
+#define SHARDS "(shards)"
 
 /* Any other argument is text. */
 static const struct
@@ -34,6 +37,10 @@ static const struct
 /*
  * Of a part's variants, the first counts whose arguments are present.  A part
  * without variants is the file of its name.
+ *
+ * Two needs are no arguments.  COORDINATOR holds if the store is one.  SHARDS
+ * holds if its shards can also choose the samples, which they cannot for a
+ * trace or an endpoint.
  */
 static const struct
 {
@@ -41,6 +48,19 @@ static const struct
 	const char *needs[2];
 	const char *file;
 } parts[] = {
+	{"header", {COORDINATOR}, "shards/header"},
+	{"latest_sums", {COORDINATOR}, "shards/latest_sums"},
+	{"has_id", {COORDINATOR}, "shards/has_id"},
+	{"trace_label", {COORDINATOR}, "shards/trace_label"},
+	{"counted_points", {SHARDS}, "shards/counted_points"},
+	{"merged_points", {SHARDS}, "shards/merged_points"},
+	{"weighed_points", {SHARDS}, "shards/weighed_points"},
+	{"weight_of_point", {SHARDS}, "shards/weight"},
+	{"testable_rows", {SHARDS}, "shards/testable_rows"},
+	{"weighed", {SHARDS}, "shards/weighed"},
+	{"labelled_rows", {SHARDS}, "shards/labelled_rows"},
+	{"labelled_sample", {SHARDS}, "shards/labelled_sample"},
+	{"label_sets", {SHARDS}, "shards/label_sets"},
 	{"rows", {"except_labels"}, "rows_as_they_are"},
 	{"rows", {"except"}, "rows_apart"},
 	{"rows", {NULL}, "rows_as_they_are"},
@@ -61,7 +81,7 @@ static const struct
 	{"sums", {NULL}, "sums"},
 	{"whole", {"id", "label"}, "merge_one_traced"},
 	{"whole", {"id", "spans"}, "merge_one_traced"},
-	{"whole", {"id", "labels"}, "merge_one_traced"},
+	{"whole", {"id", "labels"}, "merge_one_labelled"},
 	{"whole", {"id"}, "merge_one"},
 	{"whole", {"label"}, "merge_rows"},
 	{"whole", {"labels"}, "merge_rows"},
@@ -246,6 +266,17 @@ append_store_object(Completion *c, const char *text)
 	return rest;
 }
 
+static bool
+is_met(const Completion *c, const char *need, bool is_before)
+{
+	if (strcmp(need, SHARDS) == 0)
+		return store_is_coordinator() && !argument(c, "spans", is_before) &&
+			   !argument(c, "label", is_before);
+	if (strcmp(need, COORDINATOR) == 0)
+		return store_is_coordinator();
+	return argument(c, need, is_before) != NULL;
+}
+
 static const char *
 file_of_part(const Completion *c, const char *name, bool is_before)
 {
@@ -255,7 +286,7 @@ file_of_part(const Completion *c, const char *name, bool is_before)
 
 		for (size_t n = 0; n < lengthof(parts[i].needs); n++)
 			fits = fits && (parts[i].needs[n] == NULL ||
-							argument(c, parts[i].needs[n], is_before));
+							is_met(c, parts[i].needs[n], is_before));
 		if (fits)
 			return parts[i].file;
 	}

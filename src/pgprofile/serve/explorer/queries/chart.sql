@@ -6,7 +6,7 @@ FROM (SELECT date_bin({step}, greatest(at, {from}), 'epoch') AS time, profiles,
                   THEN tags -> {split} END AS series,
              {weight_of_point}
              * {factor} AS weight
-      FROM {points}
+      FROM {weighed_points}
       WHERE {has_metric}
       OFFSET 0) AS weighed  -- so that p is not sorted
 GROUP BY time, series

@@ -3,14 +3,14 @@
 SELECT time, series, count(*) AS profiles, sum(weight) AS weight,
        trim_scale(sum(weight) / count(*)) AS mean
 FROM (SELECT date_bin({step}, at, 'epoch') AS time, series, weight * {factor} AS weight
-      FROM (SELECT at, p
-            FROM {rows}
+      FROM (SELECT *
+            FROM {labelled_rows}
               AND {has_metric}
             OFFSET 0) AS chosen,
            LATERAL (SELECT series, sum(weight) AS weight
                     FROM (SELECT CASE WHEN {series} @> jsonb_build_array(labels -> {split})
                                       THEN labels -> {split} END, weight
-                          FROM {ext}.profile_labels({weighed_stacks}, {metric})
+                          FROM {label_sets}
                           UNION ALL
                           SELECT jsonb_array_elements({series}), 0
                           UNION ALL

@@ -1,4 +1,4 @@
 -- How many profiles a mean is taken of
 SELECT sum(profiles) AS profiles
-FROM {points}
+FROM {weighed_points}
 WHERE {has_metric}

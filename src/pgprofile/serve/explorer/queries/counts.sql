@@ -1,7 +1,7 @@
 -- How many profiles of each side can be tested
 SELECT (SELECT count(*)
-        FROM {before.rows}
+        FROM {before.testable_rows}
           AND {before.is_testable}) AS before,
        (SELECT count(*)
-        FROM {rows}
+        FROM {testable_rows}
           AND {is_testable}) AS after

@@ -3,12 +3,13 @@
 WITH sets AS (
     SELECT labels, sum(weight) AS weight
     FROM (SELECT labels, weight * {factor} AS weight
-          FROM (SELECT p
-                FROM {chosen_rows}
-                  AND hashint8(id) % (SELECT count(*) / 500 + 1
-                                      FROM {chosen_rows}) = 0
-                OFFSET 0) AS sample,
-               {ext}.profile_labels(CASE WHEN {has_metric} THEN p END, {metric})
+          FROM (SELECT *
+                FROM (SELECT *
+                      FROM {labelled_sample}
+                      OFFSET 0) AS sample
+                WHERE {has_metric}
+                OFFSET 0) AS chosen,
+               {label_sets}
           OFFSET 0) AS weighed  -- so that p is not sorted
     WHERE labels @> coalesce({labels}, jsonb_build_object())
     GROUP BY labels)

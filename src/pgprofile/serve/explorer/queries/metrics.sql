@@ -13,7 +13,7 @@ SELECT name,
        bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
        NOT EXISTS (SELECT FROM in_range WHERE name <> ALL (metrics)) AS is_in_all,
        {ext}.profile_is_snapshot({kind}, name) AS is_snapshot
-FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics(p) AS each) AS measures
+FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics({header}) AS each) AS measures
       FROM {store}.rollups
       WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       ORDER BY first_at < {to} DESC, at DESC, profiles DESC LIMIT 100) AS latest,

@@ -1,1 +1,1 @@
-(SELECT p FROM {store}.profiles WHERE id = {id})
+(SELECT p FROM {store}.profiles WHERE {has_id})

@@ -14,5 +14,5 @@
                  ELSE {ext}.profile_store_part(p, {metric}, (SELECT plan FROM fit),
                                                (SELECT keeps_duration FROM fit)) END),
             (SELECT meta FROM fit))
- FROM {points}
+ FROM {merged_points}
  WHERE {has_metric})

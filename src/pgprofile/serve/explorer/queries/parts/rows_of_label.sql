@@ -4,6 +4,6 @@
  WHERE service = {service} AND kind = {kind} AND tags @> {tags}
    AND at >= {from} AND at < {to} AND ({id} IS NULL OR id = {id})
    AND at BETWEEN coalesce({since}, {from}) AND coalesce({until}, {to})
-   AND {ext}.profile_has_trace_id(p, {label})
+   AND {ext}.profile_has_trace_id(p, {trace_label})
  OFFSET 0) AS profiles
 WHERE true

@@ -1,0 +1,1 @@
+{ext}.profile_store_labelled({merge_one}, {labels}, NULL)

@@ -1,0 +1,2 @@
+-- The points, where they are only merged.
+{points}

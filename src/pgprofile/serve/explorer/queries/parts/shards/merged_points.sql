@@ -1,0 +1,3 @@
+{store}.points({service},
+    {request}
+    || jsonb_build_object('form', 'stacks')) AS points

@@ -1,0 +1,2 @@
+-- The shards have left out the stacks that do not count.
+{ext}.profile_total(p, {metric})

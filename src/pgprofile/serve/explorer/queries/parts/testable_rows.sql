@@ -1,0 +1,2 @@
+-- The rows, where only their totals and durations are read.
+{rows}

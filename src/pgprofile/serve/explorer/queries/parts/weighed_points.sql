@@ -1,0 +1,2 @@
+-- The points, where they are only weighed, by step and series.
+{points}
