@@ -61,3 +61,9 @@ RETURNS SETOF profile_store_top_row
 AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 300;
 COMMENT ON FUNCTION profile_store_top(profile_function_sums, profile_function_sums, boolean)
 IS 'part of the store: as profile_top or profile_top_diff, from function sums';
+
+CREATE OR REPLACE FUNCTION profile_store_stable_name(name text, file text)
+RETURNS text AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_store_stable_name(text, text)
+IS 'part of the store: a function''s name as group_by ''stable'' has it';

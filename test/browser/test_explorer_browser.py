@@ -17,6 +17,7 @@ __all__ = ["each_browser", "page"]
 
 def test_the_path_of_someone_who_was_paged(page):
     page.open()
+    page.follow("shop", ".services a")
     assert page.text(".course h2") == "shopwall per profile"
     assert page.functions()[0] == "search" and "checkout" in page.boxes("graph")
 
@@ -392,7 +393,7 @@ def test_open_findings_lead_the_first_page(page):
     add_finding(db, "accepted", state="muted")
     try:
         page.open()
-        assert page.text("main > :first-child h2") == "2 open findings"
+        assert page.text(".fleet > :first-child h2") == "2 open findings"
         first, second = page.each(".findings a")
         assert first.startswith("shop (eu) validate rose from 2.0% to 7.6% of cpu in release")
         assert second.startswith(f"{MARKUP} {MARKUP} rose")

@@ -19,4 +19,5 @@ CHOICES = [
     {"except": '{"host": "web1"}', "except_during": "(,)"}, {"line": 1}, {"scale": "profiles"},
     {"labels": "{}", "except": "{}", "except_during": "(,)", "except_labels": '{"a": "b"}'},
     {"labels": "{}", "id": 1}, {"split": "host", "series": '["web1"]', "name": None},
-    {"mean": 1}, {"offsets": "[0,100000000)", "id": 1}]
+    {"mean": 1}, {"by_day": 1, "from": minute(-720).isoformat()},
+    {"offsets": "[0,100000000)", "id": 1}]

@@ -4,6 +4,7 @@
  */
 #include "pg/datum/function_table.h"
 
+#include "analysis/identity/stable.h"
 #include "pg/datum/row_set.h"
 
 typedef struct WeightRows
@@ -130,4 +131,16 @@ SQL_FUNCTION(profile_store_function)
 	row_float8(rows, wide_share(found.total, all), true);
 	row_end(rows);
 	return rows_end(rows);
+}
+
+/* (name, file) */
+SQL_FUNCTION(profile_store_stable_name)
+{
+	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	Frame frame = {.name = profile_name(p, arg_text(fcinfo, 0)),
+				   .file = profile_name(p, arg_text(fcinfo, 1))};
+
+	if (frame.name == NO_STRING)
+		PG_RETURN_NULL();
+	return text_datum(string_at(p, stable_key(p, frame).name));
 }

@@ -118,6 +118,10 @@ static const struct
 	{"weighed_stacks", {NULL}, "all_stacks"},
 	{"weighed", {"spans"}, "weighed_parts"},
 	{"weighed", {NULL}, "weighed"},
+	{"fleet_points", {"period"}, "fleet_rollups"},
+	{"fleet_points", {NULL}, "fleet_rows"},
+	{"fleet_weights", {"by_day"}, "fleet_days"},
+	{"fleet_weights", {NULL}, "fleet_hours"},
 };
 
 typedef struct Completion

@@ -28,12 +28,13 @@ const HEIGHT = 104,
 
 /**
  * Splits points where profiles stopped coming, which a line must not bridge.
- * @param {Point[]} points
+ * @template {{time: number}} P
+ * @param {P[]} points
  */
-function unbrokenRuns(points) {
+export function unbrokenRuns(points) {
 	const gaps = points.slice(1).map(({ time }, i) => time - points[i].time);
 	const usual = [...gaps].sort((a, b) => a - b)[gaps.length >> 1];
-	/** @type {Point[][]} */
+	/** @type {P[][]} */
 	const runs = [];
 	points.forEach((point, i) => {
 		if (i === 0 || gaps[i - 1] > 3 * usual) runs.push([]);

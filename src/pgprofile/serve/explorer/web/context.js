@@ -78,6 +78,9 @@ const FIRST_KINDS = ["cpu", "wall"];
 // Each span's profile must be opened, and no rollup helps.
 export const MAX_SPANS = 2000;
 
+/** @param {Source[]} sources */
+export const countServices = (sources) => new Set(sources.map(({ service }) => service)).size;
+
 /**
  * Of the services heard from within a day of the latest, that with most profiles.
  * @param {Source[]} sources
@@ -122,7 +125,7 @@ function chooseMetric(metrics, { metric: name }) {
 /**
  * The stretch of this length that ends with a source's latest profile, or less
  * if the source is younger.
- * @param {Source} source
+ * @param {Pick<Source, "first_seen" | "last_seen">} source
  * @param {number} length
  */
 export function latestRange(source, length) {

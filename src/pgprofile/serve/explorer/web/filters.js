@@ -73,8 +73,8 @@ export function rangeForm(range, changesFor) {
 	);
 }
 
-/** @param {Context} context */
-const timeMenu = ({ whole: { range } }) =>
+/** @param {{whole: {range: Range}}} context */
+export const timeMenu = ({ whole: { range } }) =>
 	menu("Time", [html("span", {}, "Time"), showRange(range)], () => [
 		...Object.entries(LENGTHS).map(([name, length]) =>
 			html("button", { class: "item", click: () => showLatest(length) }, `Latest ${name}`),

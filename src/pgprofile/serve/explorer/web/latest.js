@@ -5,6 +5,7 @@
 import { go } from "./address.js";
 import { askUntil, forgetAnswers } from "./api.js";
 import { latestRange, readContext } from "./context.js";
+import { readFleet } from "./fleet.js";
 import { DAY, writeRange } from "./time.js";
 /** @import { State } from "./address.js" */
 /** @import { Range } from "./time.js" */
@@ -25,7 +26,10 @@ export const showingTime = (range) => ({ ...OF_TIME, time: writeRange(range) });
 export async function showLatest(length) {
 	document.querySelector("main")?.setAttribute("aria-busy", "true");
 	forgetAnswers();
-	const now = await readContext(askUntil(new AbortController().signal)).catch(() => undefined);
+	const ask = askUntil(new AbortController().signal);
+	const now = await readFleet(ask)
+		.then(async (fleet) => fleet ?? (await readContext(ask)))
+		.catch(() => undefined);
 	if (now) {
 		const { from, to } = now.whole.asked;
 		const isAll = from <= Date.parse(now.source.first_seen);

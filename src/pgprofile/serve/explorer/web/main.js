@@ -7,6 +7,7 @@
  *		api.js, panel.js			queries, and the panels that show their answers
  *		filters.js, course.js		the bar and the chart that every view has
  *		findings.js					the watch's open findings, above the first view
+ *		fleet.js, fleet_page.js		all services, if the address names none
  *		overview.js, compare.js, profiles.js, function.js		the views
  */
 import { fill, html, isDark, setTheme } from "../../../../svg/js/dom.js";
@@ -18,6 +19,8 @@ import { MAX_SPANS, readContext } from "./context.js";
 import { Course } from "./course.js";
 import { filterControls } from "./filters.js";
 import { describeFindings } from "./findings.js";
+import { fleetLink, readFleet } from "./fleet.js";
+import { FleetPage } from "./fleet_page.js";
 import { FunctionView } from "./function.js";
 import { NO_FUNCTION } from "./graph.js";
 import { describeKept, describeLoss } from "./kept.js";
@@ -46,6 +49,7 @@ import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js"
 const POLL_WHILE_EMPTY = 3 * SECOND;
 
 const course = new Course();
+const fleetPage = new FleetPage();
 const views = {
 	graph: new Overview(),
 	compare: new Comparison(),
@@ -126,7 +130,7 @@ function showContext(shown) {
 		.filter(Boolean)
 		.join(" \u00b7 ");
 	switchTo(viewFor(shown));
-	refill(filters, filterControls(shown));
+	refill(filters, [fleetLink(shown.sources), ...filterControls(shown)]);
 	refill(tabs, [
 		describeKept(shown),
 		describeSample(shown),
@@ -153,7 +157,7 @@ const describeBadAddress = ({ message: text, key }) =>
 	message(
 		text,
 		key === "service"
-			? html("a", { href: "./" }, "Show the busiest service")
+			? html("a", { href: "./" }, "Go to the first page")
 			: link({ [key]: "" }, "", `Go on without ${key}`),
 	);
 
@@ -164,12 +168,17 @@ async function render() {
 
 	main.setAttribute("aria-busy", "true");
 	try {
-		context = await readContext(ask);
+		const fleet = await readFleet(ask);
+		if (!fleet) fleetPage.panels.forEach((panel) => panel.forget());
+		context = fleet ? undefined : await readContext(ask);
 		if (context?.before && !context.state["before.time"] && !hasFilters(context, "before")) {
 			settle(await firstSides(ask, context));
 			context = await readContext(ask);
 		}
-		if (context) {
+		if (fleet) {
+			showInstead(fleetPage.element);
+			await fleetPage.show(ask, fleet, filters);
+		} else if (context) {
 			refill(findings, [viewFor(context) === views.graph && (await describeFindings(ask))]);
 			showContext(context);
 		} else {
@@ -187,7 +196,7 @@ async function render() {
 
 function reload() {
 	forgetAnswers();
-	[course.panel, ...(view?.panels ?? [])].forEach((panel) => panel.forget());
+	[course.panel, ...(view ?? fleetPage).panels].forEach((panel) => panel.forget());
 	return render();
 }
 
@@ -214,7 +223,7 @@ document.body.append(
 		{ class: "top" },
 		html(
 			"a",
-			{ class: "logo", href: "./", title: "The busiest service's latest profiles" },
+			{ class: "logo", href: "./", title: "The first page" },
 			html("img", { src: "files/pgprofile/serve/explorer/web/icon.svg", alt: "" }),
 			"profile",
 		),

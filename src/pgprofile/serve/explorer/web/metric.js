@@ -24,7 +24,7 @@ const FAMILIES = [
 ];
 
 /**
- * @param {Metric} metric
+ * @param {Pick<Metric, "name" | "unit">} metric
  * @returns {Unit}
  */
 export function unitOf({ name, unit }) {

@@ -40,6 +40,7 @@ const RULES = [
 	[["time", "select", "before.time"], readRange, "two times in order, with a slash between them"],
 	[["view"], (text) => /^(compare|profiles)$/.test(text), "compare or profiles"],
 	[["scale"], (text) => /^(profiles|duration|total)$/.test(text), "profiles, duration or total"],
+	[["cost"], (text) => /^(cpu|wall)$/.test(text), "cpu or wall"],
 	[["line"], (text) => /^\d{1,9}$/.test(text), "a number"],
 ];
 

@@ -1,0 +1,2 @@
+{store}.hot_functions
+WHERE day >= {from} AND day < {to}
