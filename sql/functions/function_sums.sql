@@ -67,3 +67,9 @@ RETURNS text AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
 COMMENT ON FUNCTION profile_store_stable_name(text, text)
 IS 'part of the store: a function''s name as group_by ''stable'' has it';
+
+CREATE OR REPLACE FUNCTION profile_store_is_app(name text, file text, module text)
+RETURNS boolean AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_store_is_app(text, text, text)
+IS 'part of the store: how profile_mark_app would mark a frame';

@@ -106,7 +106,7 @@ def test_a_large_fleet_says_which_hours_its_functions_are_of(each_browser, serve
     assert len(page.each(".services .name")) == 200
     assert page.text(".costs .notice").startswith("Only ")
     assert page.each(".costs .name") == ["late"] and cells(page, "costs")[0][1] == "100% 2 cores"
-    assert page.text(".costs .places").endswith("and 197 more")
+    assert page.each(".costs .places > *")[:3] == ["a.go", "200 services:", "s1 0.5%"]
     page.follow("Use the whole time")
     assert page.each(".costs .name") == ["early", "late"]
     assert each_browser.new_errors() == []

@@ -76,6 +76,7 @@ def test_the_sql_that_is_shown_gives_the_same_rows(explored, choice):
         **choice,
     }
     answered = set()
+    explored.db.execute("SET jit = off")  # compiling each query would take seconds
     for query in QUERIES:
         answer = ask(explored, query, arguments)
         shown = answer["sql"].removesuffix(";")

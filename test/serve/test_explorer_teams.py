@@ -37,6 +37,7 @@ def servers(tmp_path_factory):
             add_shop(server.db)
             add(server.db, ODD, minute(0), "main 1")
             server.db.execute("CALL profile_maintain('prod')")
+            server.db.execute("SET jit = off")  # compiling each query would take seconds
         yield shared, alone
 
 

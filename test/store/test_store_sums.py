@@ -55,6 +55,21 @@ def parts(db, period="day"):
         "SELECT profiles FROM prod.sums WHERE period = %s ORDER BY 1", period)]
 
 
+def test_a_function_has_one_row_whatever_release_directory_it_ran_in(store):
+    library = "/usr/lib/python3.11/json.py"
+    add(store, pprof(3, file="/srv/releases/41/a.py"), pprof(5, file="/srv/releases/42/a.py"),
+        pprof(7, file="/opt/shop-1.2.0/a.py"), pprof(11, file=library))
+    add(store, pprof(13, file="/srv/releases/43/a.py"), at=f"{PAST} + interval '1 day'")
+    for _ in "fresh", "compacted":
+        for period, view in VIEWS.items():
+            assert store.rows(f"""SELECT file, self, total FROM prod.{view}
+                                  WHERE name = 'work' AND metric = 'cpu'
+                                  ORDER BY {period}, self""") == [
+                ("/opt/shop-*/a.py", 7, 7), ("/srv/releases/*/a.py", 8, 8), (library, 11, 11),
+                ("/srv/releases/*/a.py", 13, 13)]
+        maintain(store)
+
+
 def test_the_views_equal_the_top_lists_of_merges_at_every_stage(store):
     store.execute("UPDATE prod.settings SET keep_late = '0'")
     fill(store, 60)

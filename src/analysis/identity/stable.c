@@ -315,6 +315,42 @@ is_library_root(Str parent, Str directory)
 }
 
 static void
+append_subdirectory(StringInfo out, Str parent, Str name)
+{
+	if (str_equal(parent, STR("releases")) && is_made_of(name, DIGITS))
+		appendStringInfoString(out, "*/");
+	else
+		append_directory(out, name);
+}
+
+StringId
+file_in_any_deployment(Profile *p, StringId file)
+{
+	Str path = string_at(p, file);
+	Str parent = NO_STR;
+	Str part;
+	StringInfoData out;
+
+	if (!str_starts_with(path, STR("/")))
+		return file;
+	initStringInfo(&out);
+
+	/* Below these, a version is a library's or an interpreter's. */
+	while ((part = slice_before(path, "/")).len < path.len &&
+		   !any_word(part, str_equal, "lib lib64 pkg registry ") &&
+		   !is_library_root(parent, part))
+	{
+		append_subdirectory(&out, parent, part);
+		parent = part;
+		path = slice_from(path, part.len + 1);
+	}
+	append_str(&out, path);
+	file = profile_name(p, str_of_buffer(&out));
+	pfree(out.data);
+	return file;
+}
+
+static void
 append_path(StringInfo out, Str path)
 {
 	Str parent = NO_STR;
@@ -324,10 +360,7 @@ append_path(StringInfo out, Str path)
 	{
 		if (is_library_root(parent, part))
 			resetStringInfo(out);
-		if (str_equal(parent, STR("releases")) && is_made_of(part, DIGITS))
-			appendStringInfoString(out, "*/");
-		else
-			append_directory(out, part);
+		append_subdirectory(out, parent, part);
 		parent = part;
 		path = slice_from(path, part.len + 1);
 	}

@@ -14,6 +14,12 @@
 extern Frame stable_key(Profile *p, Frame key);
 
 /*
+ * An absolute path with "*" for the version, commit or number in the name of a
+ * directory in which it was deployed.  The rest of the path stays as it is.
+ */
+extern StringId file_in_any_deployment(Profile *p, StringId file);
+
+/*
  * These rules and those of origin.h scan a frame's strings once for each frame,
  * and a small value can have many frames with one long name.  This adds a
  * frame's strings to a count of bytes, and raises an error past the limit.

@@ -56,6 +56,33 @@ put_weights(Rows *rows, uint32 n, const void *arg)
 	row_float8(rows, wide_share(entry->total, metric->total), true);
 }
 
+/*
+ * Adds the entries of a function that was deployed in several directories.  No
+ * stack holds two of those, so their totals add.
+ */
+static void
+join_deployments(FunctionTable *table)
+{
+	const TableEntry *entries = table->entries.items;
+	uint32 count = table->entries.count;
+	FunctionTable joined = {.strings = table->strings};
+	IdMap files = {0};
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		TableEntry entry = entries[i];
+		uint32 *file = idmap_slot(&files, entry.shown.file);
+
+		CHECK_FOR_INTERRUPTS();
+		if (*file == NOT_FOUND)
+			*file = file_in_any_deployment(table->strings, entry.shown.file);
+		entry.shown.file = *file;
+		table_add_entry(&joined, entry);
+	}
+	table->entries = joined.entries;
+	table->entry_numbers = joined.entry_numbers;
+}
+
 /* (sums, snapshots) */
 SQL_SET_FUNCTION(profile_store_weights)
 {
@@ -65,6 +92,7 @@ SQL_SET_FUNCTION(profile_store_weights)
 	uint32 count = 0;
 
 	table_add_datum(table, PG_GETARG_DATUM(0));
+	join_deployments(table);
 	*weights = (WeightRows){table, new_array(bool, table->metrics.count),
 							new_array(uint32, table->entries.count)};
 	for (uint32 m = 0; m < table->metrics.count; m++)
@@ -131,16 +159,4 @@ SQL_FUNCTION(profile_store_function)
 	row_float8(rows, wide_share(found.total, all), true);
 	row_end(rows);
 	return rows_end(rows);
-}
-
-/* (name, file) */
-SQL_FUNCTION(profile_store_stable_name)
-{
-	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	Frame frame = {.name = profile_name(p, arg_text(fcinfo, 0)),
-				   .file = profile_name(p, arg_text(fcinfo, 1))};
-
-	if (frame.name == NO_STRING)
-		PG_RETURN_NULL();
-	return text_datum(string_at(p, stable_key(p, frame).name));
 }

@@ -46,6 +46,8 @@ enum
 	OPTION_ALERTMANAGER,
 	OPTION_WEBHOOK,
 	OPTION_PUBLIC_URL,
+	OPTION_SOURCE_URL,
+	OPTION_SOURCE_ROOT,
 	OPTION_MAX_SIZE,
 	OPTION_MAX_CONNECTIONS,
 	OPTION_TIMEOUT,
@@ -74,6 +76,8 @@ static const struct option long_options[] = {
 	{"alertmanager", required_argument, NULL, OPTION_ALERTMANAGER},
 	{"webhook", required_argument, NULL, OPTION_WEBHOOK},
 	{"public-url", required_argument, NULL, OPTION_PUBLIC_URL},
+	{"source-url", required_argument, NULL, OPTION_SOURCE_URL},
+	{"source-root", required_argument, NULL, OPTION_SOURCE_ROOT},
 	{"max-size", required_argument, NULL, OPTION_MAX_SIZE},
 	{"max-connections", required_argument, NULL, OPTION_MAX_CONNECTIONS},
 	{"timeout", required_argument, NULL, OPTION_TIMEOUT},
@@ -127,6 +131,13 @@ static const char help[] =
 	"      --webhook=URL      and to a Slack-style webhook; may be repeated\n"
 	"                         for either, @FILE reads the URL from a file\n"
 	"      --public-url=URL   how their links to the explorer begin\n"
+	"\n"
+	"The explorer's links to source code; each may be repeated:\n"
+	"      --source-url=[SERVICE=]PATTERN\n"
+	"                         a URL with {file}, {line}, {release}, {version}\n"
+	"                         and {service}\n"
+	"      --source-root=[SERVICE=]DIRECTORY\n"
+	"                         where the repository is deployed; * is any name\n"
 	"\n"
 	"Limits:\n"
 	"      --max-size=MB      of a request, packed or not (default: 16, and\n"
@@ -216,6 +227,12 @@ set_option(int code)
 			break;
 		case OPTION_PUBLIC_URL:
 			config.public_url = optarg;
+			break;
+		case OPTION_SOURCE_URL:
+			simple_string_list_append(&config.source_urls, optarg);
+			break;
+		case OPTION_SOURCE_ROOT:
+			simple_string_list_append(&config.source_roots, optarg);
 			break;
 		case OPTION_MAX_SIZE:
 			config.max_bytes = number("--max-size", 1, 256) * MEGABYTE;

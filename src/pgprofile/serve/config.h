@@ -37,6 +37,9 @@ typedef struct Config
 	SimpleStringList webhooks;		/* likewise */
 	const char *public_url;
 
+	SimpleStringList source_urls;  /* each [SERVICE=]PATTERN */
+	SimpleStringList source_roots; /* each [SERVICE=]DIRECTORY */
+
 	int64 max_bytes;		  /* of one request, packed or unpacked */
 	int64 max_envelope_bytes; /* the same, for one of Sentry's */
 	int max_connections;

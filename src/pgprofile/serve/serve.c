@@ -19,6 +19,7 @@
 #include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/delivery/maintenance.h"
 #include "pgprofile/serve/explorer/reading.h"
+#include "pgprofile/serve/explorer/source_links.h"
 #include "pgprofile/serve/protocols/scrape.h"
 #include "pgprofile/serve/threads.h"
 #include "pgprofile/serve/delivery/workers.h"
@@ -60,6 +61,7 @@ serve_command(int argc, char **argv)
 	scrape_prepare();
 	forward_prepare();
 	alerts_prepare();
+	source_links_check();
 	daemon_bind();
 	session_ask_password();
 

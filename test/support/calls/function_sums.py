@@ -13,5 +13,5 @@ CALLS = ["profile_store_weights(profile_store_functions(p), '{}')", "profile_sto
          "profile_store_marked_top(p, NULL)", "profile_store_marked_diff(p, p, NULL)",
          "profile_store_top(profile_store_functions(p), profile_store_functions(p), true)"]
 
-# These take no profile.  test_function_sums.py and the tests of the explorer's fleet test them.
-EXEMPT = ["profile_function_sums_send", "profile_store_stable_name"]
+# These take no profile.  test_function_sums.py and the tests of the explorer's page test them.
+EXEMPT = ["profile_function_sums_send", "profile_store_stable_name", "profile_store_is_app"]

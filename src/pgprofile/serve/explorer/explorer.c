@@ -5,6 +5,7 @@
  *		/				web/index.html
  *		/files/...		its styles and modules, by their path below src
  *		/query/NAME		{"rows": [...], "sql": "..."} for queries/NAME.sql
+ *		/query/source	the same form, for the options of source_links.h
  */
 #include "pgprofile/serve/explorer/explorer.h"
 
@@ -13,9 +14,11 @@
 #include "pgprofile/serve/explorer/files.h"
 #include "pgprofile/serve/explorer/queries.h"
 #include "pgprofile/serve/explorer/reading.h"
+#include "pgprofile/serve/explorer/source_links.h"
 
 #define FILES "/files"
 #define QUERY "/query/"
+#define FORBIDDEN_SERVICE "this token may not read that service"
 
 /* A search runs in a worker made from a blob, as it must in an SVG file. */
 #define POLICY                                                                 \
@@ -82,8 +85,7 @@ run_query(Request *request, const char *template)
 		psprintf("SELECT coalesce(json_agg(answer), '[]') FROM (%s) AS answer",
 				 query.sql.data);
 	if (query.is_forbidden)
-		refuse(&refusal, MHD_HTTP_FORBIDDEN,
-			   "this token may not read that service");
+		refuse(&refusal, MHD_HTTP_FORBIDDEN, FORBIDDEN_SERVICE);
 	else
 		result = reading_run(request, db, (Statement){sql, query.parameters},
 							 &refusal);
@@ -95,6 +97,22 @@ run_query(Request *request, const char *template)
 	PQclear(result);
 	pfree(sql);
 	query_free(&query);
+}
+
+static void
+send_source_links(Request *request)
+{
+	const char *service = request_argument(request, "service");
+	char *rows;
+
+	if (service == NULL || !may_read_service(request, service))
+	{
+		reply_text(request, MHD_HTTP_FORBIDDEN, FORBIDDEN_SERVICE);
+		return;
+	}
+	rows = source_links_of(service);
+	send_rows(request, rows, "");
+	free(rows);
 }
 
 static void
@@ -119,6 +137,8 @@ explorer_answer(Request *request)
 	if (site && strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0)
 		reply_text(request, MHD_HTTP_FORBIDDEN,
 				   "only the explorer's own page may ask for this");
+	else if (strcmp(name, "source") == 0)
+		send_source_links(request);
 	else if (template)
 		run_query(request, template);
 	else

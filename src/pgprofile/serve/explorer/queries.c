@@ -179,12 +179,12 @@ append_value(Completion *c, const char *value, const char *type)
 		appendStringInfo(&c->query.shown, "::%s", type);
 }
 
-static bool
-is_visible(const Completion *c, const char *service)
+bool
+may_read_service(const Request *request, const char *service)
 {
-	if (c->query.visible == NULL)
+	if (request->visible.head == NULL)
 		return true;
-	for (SimpleStringListCell *s = c->request->visible.head; service && s;
+	for (SimpleStringListCell *s = request->visible.head; service && s;
 		 s = s->next)
 	{
 		if (strcmp(s->val, service) == 0)
@@ -204,7 +204,7 @@ append_argument(Completion *c, const char *name, bool is_before)
 			type = types[i].type;
 
 	/* To a function of the store, a null service means all of them. */
-	if (strcmp(name, "service") == 0 && !is_visible(c, value))
+	if (strcmp(name, "service") == 0 && !may_read_service(c->request, value))
 		c->query.is_forbidden = true;
 	append_value(c, value, type);
 }

@@ -41,4 +41,7 @@ extern Query query_complete(const char *template, const Request *request,
 							const Database *db);
 extern void query_free(Query *query);
 
+/* Whether the request's token may.  A NULL service means all of them. */
+extern bool may_read_service(const Request *request, const char *service);
+
 #endif

@@ -70,7 +70,7 @@ import { BadAddress, checkAddress, quoted } from "./validity.js";
 
 /**
  * A function, as the queries want it.
- * @typedef {{name: string, file?: string, line?: string, aliases?: string}} Func
+ * @typedef {{name: string, file?: string, line?: string, aliases?: string, files?: string}} Func
  */
 
 const FIRST_KINDS = ["cpu", "wall"];
@@ -276,7 +276,8 @@ async function identifyFunction(ask, context) {
 	const patterns = others.map((other) => other.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
 	const aliases = patterns.length > 0 ? `^(?:${patterns.join("|")})$` : undefined;
 	const lines = file && namesakes.length > 1 ? await ask("lines", { ...args, aliases }) : [];
-	return { name, aliases, file: lines.some((line) => line.file === file) ? file : undefined };
+	const files = JSON.stringify(namesakes.map((namesake) => namesake.file).filter(Boolean));
+	return { name, aliases, files, file: lines.some((one) => one.file === file) ? file : undefined };
 }
 
 /**

@@ -7,14 +7,17 @@ import { counted, percent } from "../../../../svg/js/words.js";
 import { link } from "./address.js";
 import { changeColumns, comparing } from "./compare.js";
 import { argumentsOf } from "./context.js";
+import { Durations } from "./durations.js";
 import { Graph, NO_FUNCTION, showingFunction } from "./graph.js";
 import { briefAmount } from "./metric.js";
 import { Panel } from "./panel.js";
 import { profileList } from "./profiles.js";
+import { sourceLinker } from "./source.js";
 import { meter } from "./table.js";
 import { message, refill, switcher } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
-/** @import { Context } from "./context.js" */
+/** @import { Context, Side } from "./context.js" */
+/** @import { Linker } from "./source.js" */
 /** @import { Column } from "./table.js" */
 
 /**
@@ -26,15 +29,28 @@ const showWeight = (context, weight) =>
 	context.before ? comparing(context).show(weight) : briefAmount(context.unit, weight);
 
 /**
+ * A place in the code, as a link if there is one.
+ * @param {HTMLElement | undefined} source
+ * @param {string} className
+ * @param {string} place
+ */
+function sourceLabel(source, className, place) {
+	const label = source ?? html("span");
+	label.classList.add(className);
+	return fill(label, [html("bdi", {}, place)]);
+}
+
+/**
  * @param {string} heading
  * @param {any[]} lines
  * @param {Pick<Column, "name" | "cell">[]} columns
+ * @param {(row: any) => ReturnType<Linker>} source
  */
-function lineTable(heading, lines, columns) {
+function lineTable(heading, lines, columns, source) {
 	const names = [heading, ...columns.map(({ name }) => name)];
 	const rows = lines.map((row) => {
 		const place = `${row.file ?? "(no file)"}:${row.line ?? "?"}`;
-		const name = html("span", { class: "name" }, html("bdi", {}, place));
+		const name = sourceLabel(source(row), "name", place);
 		return html(
 			"tr",
 			{},
@@ -50,25 +66,37 @@ function lineTable(heading, lines, columns) {
 /**
  * @param {Context} context
  * @param {any[]} lines
+ * @param {Linker} source
  */
-function weighLines(context, lines) {
+function weighLines(context, lines, source) {
 	const sum = lines.reduce((total, line) => total + line.total, 0);
 	/** @param {number} weight */
 	const cell = (weight) => [meter(weight ? showWeight(context, weight) : "0", weight / sum)];
-	return lineTable("Line", lines, [
+	/** @type {Pick<Column, "name" | "cell">[]} */
+	const columns = [
 		{ name: "Self", cell: ({ self }) => cell(self) },
 		{ name: "Total", cell: ({ total }) => cell(total) },
-	]);
+	];
+	return lineTable("Line", lines, columns, source);
 }
 
 /**
  * @param {Ask} ask
  * @param {Context} context
+ * @param {Side} before
  */
-async function compareLines(ask, context) {
+async function compareLines(ask, context, before) {
 	const { both, show, scaleName } = comparing(context);
 	const lines = inFile(await ask("lines_diff", { ...both, ...context.func }), context);
-	return lines.length > 0 && lineTable(`Change ${scaleName}`, lines, changeColumns(show, lines));
+	const [earlier, later] = await Promise.all(
+		[before, context.chosen].map((side) => sourceLinker(ask, context, side)),
+	);
+	return (
+		lines.length > 0 &&
+		lineTable(`Change ${scaleName}`, lines, changeColumns(show, lines), (row) =>
+			(row.total_after ? later : earlier)(row),
+		)
+	);
 }
 
 /**
@@ -86,12 +114,14 @@ const inFile = (rows, { func }) =>
  * @param {Ask} ask
  * @param {Context} context
  * @param {Arguments} args
+ * @param {Side} side
  */
-async function describeLines(ask, context, args) {
-	const [namesakes, allLines, changes] = await Promise.all([
+async function describeLines(ask, context, args, side) {
+	const [namesakes, allLines, changes, source] = await Promise.all([
 		ask("namesakes", { ...args, name: context.state.function }),
 		ask("lines", args),
-		context.before && compareLines(ask, context),
+		context.before && compareLines(ask, context, context.before),
+		sourceLinker(ask, context, side),
 	]);
 	const [functions, lines] = [namesakes, allLines].map((rows) => inFile(rows, context));
 	if (lines.length === 0)
@@ -126,15 +156,16 @@ async function describeLines(ask, context, args) {
 					figure("In its own code", self, self_share),
 					figure("With all that it calls", total, total_share),
 				),
-		changes || weighLines(context, lines),
+		changes || weighLines(context, lines, source),
 	];
 }
 
 /**
  * @param {Context} context
  * @param {any[]} sites
+ * @param {Linker} source
  */
-function describeCallSites(context, sites) {
+function describeCallSites(context, sites, source) {
 	if (sites.length === 0)
 		return message("No caller", "No stack of the chosen profiles has a frame above it.");
 	const isBefore = context.state.side === "before";
@@ -142,7 +173,7 @@ function describeCallSites(context, sites) {
 	return html(
 		"div",
 		{ class: "scroller" },
-		...sites.map(({ name, file, line, total }) => {
+		...sites.map(({ name, file, line, in_app, total }) => {
 			const place = [file, line].filter(Boolean).join(":");
 			return html(
 				"div",
@@ -157,7 +188,7 @@ function describeCallSites(context, sites) {
 								"name",
 								html("bdi", {}, name),
 							),
-					html("small", {}, html("bdi", {}, place)),
+					sourceLabel(source({ path: file, line, in_app }), "place", place),
 				),
 				meter(showWeight(context, total), total / sum),
 			);
@@ -172,8 +203,15 @@ export class FunctionView {
 	#heaviest = new Panel("heaviest", "Heaviest in");
 	#callers = new Graph("callers", "Callers");
 	#callees = new Graph("callees", "Callees");
+	#durations = new Durations();
 	graphs = [this.#callers, this.#callees];
-	panels = [this.#lines, this.#sites, this.#heaviest, this.#callers.panel, this.#callees.panel];
+	panels = [
+		this.#lines,
+		this.#sites,
+		this.#heaviest,
+		this.#durations.panel,
+		...this.graphs.map(({ panel }) => panel),
+	];
 	element = html(
 		"div",
 		{ class: "stack" },
@@ -185,6 +223,7 @@ export class FunctionView {
 			this.#sites.element,
 			this.#heaviest.element,
 		),
+		this.#durations.panel.element,
 		html("div", { class: "halves" }, ...this.graphs.map(({ panel }) => panel.element)),
 	);
 
@@ -193,7 +232,8 @@ export class FunctionView {
 		const { state, func, before, chosen } = context;
 		const isBefore = before && state.side === "before";
 		const { scale, scaleChoice } = before ? comparing(context) : {};
-		const args = { ...argumentsOf(context, isBefore ? before : chosen), ...func, scale };
+		const side = isBefore ? before : chosen;
+		const args = { ...argumentsOf(context, side), ...func, scale };
 		const place = [state.file, state.line].filter(Boolean).join(":");
 
 		refill(this.#title, [
@@ -207,15 +247,20 @@ export class FunctionView {
 				]),
 		]);
 		this.#lines.load([args, before && comparing(context).both], async (ask) => {
-			fill(this.#lines.body, await describeLines(ask, context, args));
+			fill(this.#lines.body, await describeLines(ask, context, args, side));
 		});
 		this.#sites.load(args, async (ask) => {
-			fill(this.#sites.body, [describeCallSites(context, await ask("call_sites", args))]);
+			const [sites, source] = await Promise.all([
+				ask("call_sites", args),
+				sourceLinker(ask, context, side),
+			]);
+			fill(this.#sites.body, [describeCallSites(context, sites, source)]);
 		});
 		this.#callers.show(context, { query: "callers", args });
 		this.#callees.show(context, { query: "callees", args });
 		this.#heaviest.load(args, async (ask) => {
 			fill(this.#heaviest.body, [profileList(context, await ask("heaviest", args))]);
 		});
+		this.#durations.show(context, args);
 	}
 }

@@ -8,6 +8,7 @@ import { argumentsOf } from "./context.js";
 import { Graph } from "./graph.js";
 import { briefAmount } from "./metric.js";
 import { FunctionTable, meter } from "./table.js";
+import { Unnamed } from "./unnamed.js";
 import { nothingChosen, switcher } from "./widgets.js";
 /** @import { State } from "./address.js" */
 /** @import { Context } from "./context.js" */
@@ -44,9 +45,15 @@ function weightColumn(context, name, title) {
 export class Overview {
 	#table = new FunctionTable(nothingChosen);
 	#graph = new Graph("graph", "Flame graph");
+	#unnamed = new Unnamed();
 	graphs = [this.#graph];
-	panels = [this.#table.panel, this.#graph.panel];
-	element = html("div", { class: "beside" }, ...this.panels.map(({ element }) => element));
+	panels = [this.#table.panel, this.#graph.panel, this.#unnamed.panel];
+	element = html(
+		"div",
+		{ class: "beside" },
+		this.#table.panel.element,
+		html("div", { class: "stack" }, this.#unnamed.panel.element, this.#graph.panel.element),
+	);
 
 	/** @param {Context} context */
 	show(context) {
@@ -57,6 +64,7 @@ export class Overview {
 			args: { ...args, inverted: Boolean(state.inverted) },
 			tools: [directionSwitcher(state)],
 		});
+		this.#unnamed.show(context);
 		this.#table.show("functions", args, () => [
 			weightColumn(context, "Self", "In the function's own code"),
 			weightColumn(context, "Total", "In the function and all that it calls"),

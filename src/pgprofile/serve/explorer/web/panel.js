@@ -9,6 +9,7 @@ import { fill, html } from "../../../../svg/js/dom.js";
 import { QueryError, fetchAnswer } from "./api.js";
 import { SECOND } from "./time.js";
 import { copyButton, message } from "./widgets.js";
+/** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { Ask } from "./api.js" */
 
 /** @param {Iterable<string>} statements */
@@ -100,6 +101,16 @@ export class Panel {
 	}
 
 	/**
+	 * The same, for a panel that is seen only if there is something to say, or an error.
+	 * @param {unknown} key
+	 * @param {(ask: Ask) => Promise<Child[] | undefined>} describe
+	 */
+	async loadIfAny(key, describe) {
+		this.element.classList.add("optional");
+		await this.load(key, async (ask) => void fill(this.body, (await describe(ask)) ?? []));
+	}
+
+	/**
 	 * Does more work on what the panel shows.
 	 * @param {(ask: Ask) => Promise<void>} work
 	 */
@@ -121,7 +132,7 @@ export class Panel {
 		try {
 			await work(async (query, args = {}) => {
 				const { rows, sql } = await fetchAnswer(query, args, signal);
-				this.#statements.add(sql);
+				if (sql) this.#statements.add(sql);
 				return rows;
 			});
 		} catch (error) {
