@@ -52,8 +52,9 @@ def outcome(server, query, choice):
     if reply.status != 200:
         assert choice, reply.text
         return reply.text
-    rows = json.loads(reply.text, parse_float=rounded, parse_int=float)["rows"]
-    return sorted(json.dumps(row | {"id": None}) for row in rows)
+    rows = json.loads(reply.text, parse_float=rounded, parse_int=float,
+                      object_hook=lambda row: row | {"id": None})["rows"]
+    return sorted(json.dumps(row) for row in rows)
 
 
 @pytest.mark.parametrize("query", QUERIES)
@@ -63,8 +64,8 @@ def test_the_answer_is_that_of_one_store(servers, query):
         assert outcome(coordinator, query, choice) == outcome(one, query, choice), choice
 
 
-# The test of significance needs single profiles.
-FETCHES_ROWS = {"causes"}
+# The test of significance and the durations of calls need a sample of single profiles.
+FETCHES_ROWS = {"causes", "durations"}
 
 
 @pytest.mark.parametrize("query", sorted(set(QUERIES) - FETCHES_ROWS))

@@ -50,6 +50,7 @@ static const struct
 } parts[] = {
 	{"header", {COORDINATOR}, "shards/header"},
 	{"latest_sums", {COORDINATOR}, "shards/latest_sums"},
+	{"missing", {COORDINATOR}, "shards/missing"},
 	{"has_id", {COORDINATOR}, "shards/has_id"},
 	{"trace_label", {COORDINATOR}, "shards/trace_label"},
 	{"counted_points", {SHARDS}, "shards/counted_points"},

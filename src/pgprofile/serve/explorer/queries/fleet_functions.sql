@@ -8,8 +8,8 @@ WITH in_units AS (
 ), factors AS MATERIALIZED (
     SELECT service, kind, unit,
            CASE WHEN unit = 'nanoseconds' THEN 1 ELSE (
-               SELECT {ext}.profile_store_factor(p, {metric})
-               FROM {store}.rollups AS days, {ext}.profile_metrics(p) AS measure
+               SELECT {ext}.profile_store_factor({header}, {metric})
+               FROM {store}.rollups AS days, {ext}.profile_metrics({header}) AS measure
                WHERE (days.service, days.kind, period) = (used.service, used.kind, 'day')
                  AND (measure.name, measure.unit) = ({metric}, used.unit)
                LIMIT 1) END AS factor

@@ -1,6 +1,6 @@
 -- The release that came last among the chosen profiles
 SELECT tags ->> 'release' AS release
-FROM {points}
+FROM {counted_points}
 WHERE tags ->> 'release' IS NOT NULL
 GROUP BY 1
 ORDER BY min(at) DESC, 1 DESC

@@ -21,7 +21,7 @@ import { copyButton } from "./widgets.js";
  * @property {string} metric
  * @property {number | null} share
  * @property {number} builds how many there are in all
- * @property {string} store
+ * @property {string | null} store null on a coordinator, whose shards keep the files
  */
 
 /** @param {string} word for a POSIX shell */
@@ -32,7 +32,7 @@ function describeRemedy({ type, id, release, store }) {
 	if (type !== "native" && !id && !release)
 		return [html("small", {}, "Its profiles need the tag release, or the bundle a debug id.")];
 	const command = [
-		`pgprofile upload --store=${quoted(store)}`,
+		`pgprofile upload --store=${quoted(store ?? "STORE-OF-EACH-SHARD")}`,
 		...(release ? [`--release=${quoted(release)}`] : []),
 		type === "native" ? "DEBUG-FILE" : "DIRECTORY-OF-MAPS",
 	].join(" ");
@@ -73,7 +73,7 @@ async function describeUnnamed(ask, args) {
 			"small",
 			{},
 			more > 0 && `${integer(more)} more are in the view missing_debug_files. `,
-			"Shares are of the service's whole hours, whatever the filters.",
+			builds[0].share !== null && "Shares are of the service's whole hours, whatever the filters.",
 		),
 	];
 }
