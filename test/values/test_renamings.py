@@ -6,9 +6,9 @@ import pytest
 REST = {"main;serve;render": 300, "main;flush": 200}
 
 
-def compare(db, before, after, scale_by="total", group_by=None):
+def compare(db, before, after, scale_by="total", group_by=None, seed=0):
     """The causes and renamings, as {name: (verdict, renamed_from)}, and all the rows."""
-    rng = numpy.random.default_rng(0)
+    rng = numpy.random.default_rng(seed)
     folded = ["".join(f"{stack} {rng.poisson(rate)}\n" for stack, rate in (REST | side).items())
               for side in (before, after) for _ in range(10)]
     rows = db.rows(
@@ -36,6 +36,22 @@ def test_numbered_names_that_shift(db, pattern, scale_by):
     found, rows = compare(db, before, after | {f"main;{two}": 200}, scale_by)
     assert found[two] == ("slower", one) and found[three][1] == two
     assert [row.name for row in rows if row.is_cause] == [two]
+
+
+@pytest.mark.parametrize("rates", [(0.2, 100, 30, 0.2), (0.2, 30, 100, 0.2), (2.6, 100, 30, 2.6)])
+def test_a_shift_whose_first_and_last_names_are_seldom_sampled(db, rates):
+    before, after = ({f"main;main.func{n}": rate for n, rate in enumerate(rates, first)}
+                     for first in (1, 2))
+    for seed in range(20):
+        found, _ = compare(db, before, after, seed=seed)
+        assert (found["main.func3"][1], found["main.func4"][1]) == ("main.func2", "main.func3")
+        found, _ = compare(db, before, after | {"main;main.func3": 2 * rates[1]}, seed=seed)
+        assert found["main.func3"][0] in ("slower", "added")
+
+
+def test_one_minified_name_that_rises_steeply_is_no_shift(db):
+    before = {"main;n (app.js:1)": 10, "main;u (app.js:1)": 50}
+    assert compare(db, before, before | {"main;n (app.js:1)": 100})[0] == {"n": ("slower", None)}
 
 
 def test_minified_names_that_shift_with_their_callers(db):

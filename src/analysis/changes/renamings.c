@@ -26,8 +26,20 @@
 /* A callee with less than this part of its family's weight may go unsampled. */
 #define NEGLIGIBLE 0.02
 
+/* A name whose weight changed by this factor may now be another function's. */
+#define DRASTIC 5
+
 /* Only the heaviest callees of a node are matched, which bounds the time. */
 #define MAX_CALLEES 64
+
+/*
+ * A family's names have shifted if it shows both signs.  A name that is gained
+ * or lost counts as both.  The name at either end of a shift may be too seldom
+ * sampled to show that, and then only its neighbour's weight tells.
+ */
+#define SIGN_OF_FALL 0x1
+#define SIGN_OF_RISE 0x2
+#define SIGNS_OF_SHIFT (SIGN_OF_FALL | SIGN_OF_RISE)
 
 typedef struct Candidate
 {
@@ -42,7 +54,7 @@ typedef struct Matching
 	const Changes *changes;
 	Candidate *candidates; /* by function */
 	uint32 *successors;	   /* likewise */
-	bool *is_shifted;	   /* by family: it has gained or lost a name */
+	uint8 *signs;		   /* by family */
 	double drift;		   /* the whole after, divided by the whole before */
 
 	/* By node of the paths. */
@@ -80,6 +92,19 @@ is_added_or_removed(const Change *change)
 			change->total.sides[SIDE_B].mean == 0);
 }
 
+static uint8
+signs_of(const Change *change)
+{
+	double a = change->total.sides[SIDE_A].mean;
+	double b = change->total.sides[SIDE_B].mean;
+
+	if (is_added_or_removed(change))
+		return SIGNS_OF_SHIFT;
+	if (change_direction(change) == 0 || Max(a, b) < DRASTIC * Min(a, b))
+		return 0;
+	return b > a ? SIGN_OF_RISE : SIGN_OF_FALL;
+}
+
 static void
 find_candidates(Matching *m)
 {
@@ -106,7 +131,7 @@ find_candidates(Matching *m)
 							   key->file, key->module};
 
 			candidate->family = dict_add(&families, family, sizeof(family));
-			m->is_shifted[candidate->family] |= is_added_or_removed(change);
+			m->signs[candidate->family] |= signs_of(change);
 
 			/* A name that both builds use has two positions. */
 			candidate->order = name.number;
@@ -170,7 +195,8 @@ compare_orders(uint32 a, uint32 b, const void *arg)
 static bool
 is_in_shifted_family(const Matching *m, const Candidate *candidate)
 {
-	return candidate->family != NOT_FOUND && m->is_shifted[candidate->family];
+	return candidate->family != NOT_FOUND &&
+		   m->signs[candidate->family] == SIGNS_OF_SHIFT;
 }
 
 /* The callees of a node that may have been renamed, the heaviest first. */
@@ -202,26 +228,44 @@ match(Matching *m, uint32 before, uint32 after)
 	m->candidates[after].is_matched[SIDE_B] = true;
 }
 
-/* The unmatched callees of a family, without those that are negligible. */
+static double
+weight_at(const Callees *callees, uint32 i)
+{
+	return callees->matching->totals[callees->side][callees->nodes.items[i]];
+}
+
+/*
+ * The unmatched callees of a family, without those that are negligible.  Those
+ * of a similar weight are left out with them, since chance could otherwise keep
+ * one on this side and another on that.
+ */
 static Callees
 members_of(const Callees *callees, uint32 family)
 {
 	const Matching *m = callees->matching;
 	Callees members = {m, callees->side};
 	double sum = 0;
+	double left_out = 0; /* the greatest such weight */
 
 	for (uint32 i = 0; i < callees->nodes.count; i++)
 	{
 		const Candidate *candidate = &m->candidates[function_at(callees, i)];
-		double weight = m->totals[callees->side][callees->nodes.items[i]];
+		double weight = weight_at(callees, i);
 
-		if (candidate->family == family &&
-			!candidate->is_matched[callees->side] && weight >= NEGLIGIBLE * sum)
+		if (candidate->family != family || candidate->is_matched[callees->side])
+			continue;
+		if (weight < NEGLIGIBLE * sum)
+			left_out = Max(left_out, weight);
+		else
 		{
 			VECTOR_PUSH(members.nodes) = callees->nodes.items[i];
 			sum += weight;
 		}
 	}
+	while (members.nodes.count > 0 &&
+		   weight_at(&members, members.nodes.count - 1) <
+			   SIMILAR_WEIGHT * left_out)
+		left_out = weight_at(&members, --members.nodes.count);
 	return members;
 }
 
@@ -381,7 +425,7 @@ may_have_renamings(const Changes *changes)
 	if (changes->observations->group_by != GROUP_BY_STABLE)
 		return false;
 	for (uint32 i = 0; i < changes->observations->functions.count; i++)
-		if (is_added_or_removed(&changes->functions[i]))
+		if (signs_of(&changes->functions[i]) != 0)
 			return true;
 	return false;
 }
@@ -397,7 +441,7 @@ follow_renamings(Changes *changes)
 		return changes;
 	m.candidates = new_array(Candidate, count);
 	m.successors = new_array(uint32, count);
-	m.is_shifted = new_array(bool, count);
+	m.signs = new_array(uint8, count);
 	m.drift = o->whole[SIDE_B].mean / o->whole[SIDE_A].mean;
 	find_candidates(&m);
 	link_nodes(&m, o->paths);
