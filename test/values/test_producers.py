@@ -50,6 +50,16 @@ def test_a_rise_of_the_detectable_size_is_mostly_found(db):
     assert sum(f2(seed, 1 + rise / 2).verdict == "slower" for seed in range(40)) <= 12
 
 
+def test_a_burst_in_one_row_does_not_hide_a_rise_of_any_size(db):
+    def burst(rise):
+        rows = [(f"work 1000\nburst {100 * (n == 15) + rise * (n >= 10)}", n >= 10, "")
+                for n in range(20)]
+        return next(c for c in fleet_changes(db, rows, "profiles") if c.name == "burst")
+
+    detectable = burst(0).detectable
+    assert detectable < 1000 and burst(round(detectable)).verdict == "added"
+
+
 def producers(db, producer):
     return db.rows(
         f"""SELECT DISTINCT producers_a, producers_b FROM unnest((

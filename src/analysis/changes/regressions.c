@@ -122,6 +122,20 @@ test_margin(const Test *test)
 }
 
 /*
+ * A function that few rows have has few degrees of freedom.  After a rise, all
+ * the rows or producers of side B would have it, and give it this many.
+ */
+static double
+freedom_after_rise(const Observations *o)
+{
+	const Producers *producers = observed_producers(o);
+
+	return (double) (producers ? producers[SIDE_B].sample.count
+							   : observed_rows(o, SIDE_B)) -
+		   1;
+}
+
+/*
  * A critical value takes long to compute, so the degrees of freedom are rounded
  * down, and each value is computed once.
  */
@@ -130,11 +144,13 @@ detectable_rises(const Changes *changes)
 {
 	double *rises = new_array(double, changes->count);
 	double critical[MAX_FREEDOM + 1] = {0};
+	double least = freedom_after_rise(changes->observations);
 
 	for (uint32 i = 0; i < changes->count; i++)
 	{
 		const Test *test = &changes->functions[i].total;
-		int freedom = (int) Min(test->noise->freedom + 1e-6, MAX_FREEDOM);
+		int freedom =
+			(int) Min(Max(test->noise->freedom + 1e-6, least), MAX_FREEDOM);
 
 		CHECK_FOR_INTERRUPTS();
 		if (&changes->functions[i] == changes->all) /* which is the last */
