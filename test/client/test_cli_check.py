@@ -94,6 +94,24 @@ def test_a_share_that_grows_because_the_other_function_got_faster(cli):
     assert "faster: write" in check(cli, *SIDES)
 
 
+def test_a_function_that_is_most_of_the_profile(cli):
+    """Its share goes from 90% to 90.7%, while it adds 7.2% to the whole."""
+    for release, weight in enumerate([90000, 97200, 90000], 1):
+        load(cli, release, {"main;solve": weight, "main;read": 10000 - 800 * (release == 3)})
+    report = check(cli, *SIDES, status=REGRESSION)
+    assert regressions(report) == ["solve"]
+    assert numbers(report, "solve")[:3] == pytest.approx([7.2, 90, 97.2], abs=0.6)
+    check(cli, *SIDES, "--min-delta", "9%")
+    check(cli, "--before", "release=1", "--after", "release=3")
+
+
+def test_two_profiles_that_disagree_could_hide_anything(cli):
+    for release in (1, 2):
+        for stack in ("main;read", "main;write"):
+            load(cli, release, {stack: 1000}, count=1)
+    assert "A rise of any size could be hidden" in check(cli, *SIDES)
+
+
 def slow_down(cli, path, function):
     """Rewrites a profile so that the function has twice its samples."""
     if path.suffix == ".cpuprofile":
@@ -187,6 +205,17 @@ def test_every_service_of_a_store(cli):
     report = check(cli, "--store", "prod", "--all-services", status=REGRESSION)
     assert report.startswith("Compared 8 profiles of release=9 service=shop kind=cpu")
     assert "Skipped service=mail kind=cpu" in report
+
+
+def test_the_later_release_is_known_from_before_the_time_range(cli):
+    now = datetime.datetime.now(datetime.timezone.utc)
+    for release, weights, hours in ((9, BASE, 6), (10, SLOWER, 5), (11, BASE, 4),
+                                    (10, SLOWER, 2), (9, BASE, 1)):
+        load(cli, release, weights, "--store", "prod", "--service", "shop",
+             "--at", (now - datetime.timedelta(hours=hours)).isoformat())
+    report = check(cli, "--store", "prod", "--all-services", "--since", "3 hours ago",
+                   status=REGRESSION)
+    assert re.match("Compared 8 profiles of release=9 .* with 8 of release=10", report)
 
 
 def test_names_stay_text_in_markdown_and_json(cli):

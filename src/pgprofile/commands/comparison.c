@@ -83,6 +83,26 @@ fills_a_gap(const Change *share, const Changes *weights)
 		   weight && !is_slower(weight) && weight->high < share->delta / 2;
 }
 
+/*
+ * A share understates the rise of a function that is most of the profile: one
+ * of 90% that gets 8% slower gains less than 1%.  If the share falls short only
+ * for that reason, and the weight per profile agrees, this gives that weight's
+ * change.  Otherwise it gives the share's.
+ */
+static const Change *
+true_to_size(const Change *share, const Changes *weights, Thresholds thresholds)
+{
+	const Change *weight = find_same(weights->items, weights->count, share);
+	Thresholds of_the_rest = {thresholds.min_delta * (1 - share->after),
+							  thresholds.max_q_value};
+
+	if (share->after > 0.5 && !is_regression(share, thresholds) &&
+		is_regression(share, of_the_rest) && weight && weight->is_cause &&
+		is_regression(weight, thresholds))
+		return weight;
+	return share;
+}
+
 static void
 judge_both_tests(Comparison *c, const Changes *shares, const Changes *weights,
 				 Thresholds thresholds)
@@ -97,9 +117,12 @@ judge_both_tests(Comparison *c, const Changes *shares, const Changes *weights,
 		const Change *change = &shares->items[i];
 
 		if (fills_a_gap(change, weights))
+		{
 			has_gap = true;
-		else
-			list_change(c, change, is_regression(change, thresholds));
+			continue;
+		}
+		change = true_to_size(change, weights, thresholds);
+		list_change(c, change, is_regression(change, thresholds));
 	}
 	for (int i = 0; i < weights->count && weights->items[i].is_cause; i++)
 	{
@@ -129,7 +152,7 @@ note_the_rest(Comparison *c, const Changes *functions, const Change *whole)
 	memcpy(c->producers, functions->producers, sizeof(c->producers));
 }
 
-/* The regressions of one scale follow each other, and share a diff. */
+/* Regressions of one scale that follow each other share a diff. */
 static void
 find_all_callers(Comparison *c)
 {

@@ -133,8 +133,12 @@ print_basis(const Markup *m, const Comparison *c)
 static void
 print_pass(const Comparison *c, double min_delta)
 {
+	bool are_shares = !c->scale_by || strcmp(c->scale_by, "total") == 0;
+
 	printf("\nNo regression of %g%% or more was found.\n", 100 * min_delta);
-	if (c->detectable > min_delta)
+	if (are_shares && c->detectable >= 1)
+		printf("A rise of any size could be hidden in the noise.\n");
+	else if (c->detectable > min_delta)
 		printf("A rise of up to %.1f%% could be hidden in the noise.\n",
 			   100 * c->detectable);
 	if (c->detectable_in_whole > min_delta)

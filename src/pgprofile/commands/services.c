@@ -12,15 +12,21 @@ enum
 	SERVICE_LAST_RELEASE,
 };
 
-/* With --metric, the kinds that do not have it are left out. */
+/*
+ * With --metric, the kinds that do not have it are left out.  Releases are
+ * ordered by their first rows, even if those are before --since: a canary and
+ * the release before it may both have run throughout the range.
+ */
 static PGresult *
 fetch_services(const Table *table, const Options *options)
 {
 	const char *metric = find_setting(&options->arguments, "metric");
 	Parameters parameters = {0};
 	char *condition = common_condition(table, options, &parameters);
+	Options unbounded = *options;
 	char *sql;
 
+	unbounded.since = NULL;
 	if (metric)
 		condition = psprintf(
 			"%s AND EXISTS (SELECT FROM %s.profile_metrics(p) "
@@ -37,10 +43,12 @@ fetch_services(const Table *table, const Options *options)
 		"'release'::pg_catalog.text AS release, "
 		"                   pg_catalog.min(at) AS first_at, pg_catalog.min(id) "
 		"AS first_id "
-		"            FROM %s WHERE %s GROUP BY 1, 2, 3) AS releases "
+		"            FROM %s WHERE %s GROUP BY 1, 2, 3 "
+		"            HAVING pg_catalog.bool_or(%s)) AS releases "
 		"      GROUP BY 1, 2) AS services "
 		"ORDER BY 1, 2",
-		table->name, condition);
+		table->name, common_condition(table, &unbounded, &parameters),
+		condition);
 	return require(execute(table->db, sql, &parameters),
 				   "could not list the services");
 }
