@@ -45,6 +45,7 @@ def test_a_shift_whose_first_and_last_names_are_seldom_sampled(db, rates):
     for seed in range(20):
         found, _ = compare(db, before, after, seed=seed)
         assert (found["main.func3"][1], found["main.func4"][1]) == ("main.func2", "main.func3")
+        assert not {"added", "removed"} & {verdict for verdict, _ in found.values()}
         found, _ = compare(db, before, after | {"main;main.func3": 2 * rates[1]}, seed=seed)
         assert found["main.func3"][0] in ("slower", "added")
 

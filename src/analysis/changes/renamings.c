@@ -16,7 +16,10 @@
 /* Weights within this factor are about the same, however certain they are. */
 #define SAME_WEIGHT 1.2
 
-/* So are those within this one, if their difference is as likely as this. */
+/*
+ * So are those within this one, or any two of a shifted family, if their
+ * difference is as likely as this.
+ */
 #define SIMILAR_WEIGHT 1.5
 #define SAME_BY_CHANCE 0.01
 
@@ -93,16 +96,22 @@ is_added_or_removed(const Change *change)
 }
 
 static uint8
-signs_of(const Change *change)
+sign_of_weights(double a, double b)
 {
-	double a = change->total.sides[SIDE_A].mean;
-	double b = change->total.sides[SIDE_B].mean;
-
-	if (is_added_or_removed(change))
-		return SIGNS_OF_SHIFT;
-	if (change_direction(change) == 0 || Max(a, b) < DRASTIC * Min(a, b))
+	if (Max(a, b) < DRASTIC * Min(a, b))
 		return 0;
 	return b > a ? SIGN_OF_RISE : SIGN_OF_FALL;
+}
+
+static uint8
+signs_of(const Change *change)
+{
+	if (change_direction(change) == 0)
+		return 0;
+	if (is_added_or_removed(change))
+		return SIGNS_OF_SHIFT;
+	return sign_of_weights(change->total.sides[SIDE_A].mean,
+						   change->total.sides[SIDE_B].mean);
 }
 
 static void
@@ -228,44 +237,26 @@ match(Matching *m, uint32 before, uint32 after)
 	m->candidates[after].is_matched[SIDE_B] = true;
 }
 
-static double
-weight_at(const Callees *callees, uint32 i)
-{
-	return callees->matching->totals[callees->side][callees->nodes.items[i]];
-}
-
-/*
- * The unmatched callees of a family, without those that are negligible.  Those
- * of a similar weight are left out with them, since chance could otherwise keep
- * one on this side and another on that.
- */
+/* The unmatched callees of a family, without those that are negligible. */
 static Callees
 members_of(const Callees *callees, uint32 family)
 {
 	const Matching *m = callees->matching;
 	Callees members = {m, callees->side};
 	double sum = 0;
-	double left_out = 0; /* the greatest such weight */
 
 	for (uint32 i = 0; i < callees->nodes.count; i++)
 	{
 		const Candidate *candidate = &m->candidates[function_at(callees, i)];
-		double weight = weight_at(callees, i);
+		double weight = m->totals[callees->side][callees->nodes.items[i]];
 
-		if (candidate->family != family || candidate->is_matched[callees->side])
-			continue;
-		if (weight < NEGLIGIBLE * sum)
-			left_out = Max(left_out, weight);
-		else
+		if (candidate->family == family &&
+			!candidate->is_matched[callees->side] && weight >= NEGLIGIBLE * sum)
 		{
 			VECTOR_PUSH(members.nodes) = callees->nodes.items[i];
 			sum += weight;
 		}
 	}
-	while (members.nodes.count > 0 &&
-		   weight_at(&members, members.nodes.count - 1) <
-			   SIMILAR_WEIGHT * left_out)
-		left_out = weight_at(&members, --members.nodes.count);
 	return members;
 }
 
@@ -276,6 +267,21 @@ have_orders(const Callees *callees)
 		if (callees->matching->candidates[function_at(callees, i)].order == 0)
 			return false;
 	return true;
+}
+
+/*
+ * Whether members that are paired in this order would still look shifted.  That
+ * happens if a light one was negligible before, and another one after.
+ */
+static bool
+are_misaligned(const Matching *m, const Callees *before, const Callees *after)
+{
+	uint8 signs = 0;
+
+	for (uint32 i = 0; i < before->nodes.count; i++)
+		signs |= sign_of_weights(m->totals[SIDE_A][before->nodes.items[i]],
+								 m->totals[SIDE_B][after->nodes.items[i]]);
+	return signs == SIGNS_OF_SHIFT;
 }
 
 /*
@@ -296,8 +302,9 @@ match_family(Matching *m, const Callees *sides, uint32 family)
 			sort_ids(before.nodes.items, count, compare_orders, m);
 			sort_ids(after.nodes.items, count, compare_orders, m);
 		}
-		for (uint32 i = 0; i < count; i++)
-			match(m, function_at(&before, i), function_at(&after, i));
+		if (!are_misaligned(m, &before, &after))
+			for (uint32 i = 0; i < count; i++)
+				match(m, function_at(&before, i), function_at(&after, i));
 	}
 	VECTOR_FREE(before.nodes);
 	VECTOR_FREE(after.nodes);
@@ -329,7 +336,7 @@ distance(const Matching *m, uint32 node_a, uint32 node_b)
 		  (is_added_or_removed(old) || is_added_or_removed(new)) &&
 		  Min(part_a, part_b) >= SAME_CALLERS * Max(part_a, part_b)))
 		return INFINITY;
-	if (apart > log(SIMILAR_WEIGHT) ||
+	if ((apart > log(SIMILAR_WEIGHT) && !are_related) ||
 		(apart > log(SAME_WEIGHT) &&
 		 noise_p_value(old->total.noise, a, b) < SAME_BY_CHANCE))
 		return INFINITY;
