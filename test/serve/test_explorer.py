@@ -40,6 +40,28 @@ def selves(server, **arguments):
     return {row["name"]: row["self"] for row in found if row["self"]}
 
 
+@pytest.mark.parametrize("builds", [
+    ("/srv/releases/20260301120000/app/", "/srv/releases/20260302120000/app/"),
+    ("/srv/blue/", "/srv/green/"), ("C:\\blue\\", "C:\\green\\"), ("/srv/app/", "/srv/app/")])
+def test_the_lines_of_two_builds_are_compared(explored, builds):
+    """The two functions "get" stay apart, though the path of one ends with that of the other."""
+    service = "".join(builds)
+    for release, build in enumerate(builds):
+        written = Pprof("wall/nanoseconds").function(1, "main", f"{build}main.py")
+        written.function(2, "get", f"{build}views.py").function(3, "get", f"{build}cart/views.py")
+        written.location(1, (1, 1)).location(2, (2, 7)).location(3, (2, 8)).location(4, (3, 7))
+        written.sample([2, 1], [100]).sample([3, 1], [200 + 400 * release]).sample([4, 1], [30])
+        add(explored.db, service, minute(release), bytes(written), {"release": str(release)}, "cpu")
+    files = [row["file"] for row in rows(explored, "namesakes", service=service, name="get")]
+    before = {"before.tags": '{"release": "0"}', "before.from": SHOP["from"],
+              "before.to": SHOP["to"]}
+    found = rows(explored, "lines_diff", service=service, name="get", files=json.dumps(files),
+                 scale="profiles", tags='{"release": "1"}', **before)
+    assert sorted((r["path"].removeprefix(builds[1]), r["line"], r["total_before"],
+                   r["total_after"]) for r in found) == [
+        ("cart/views.py", 7, 30, 30), ("views.py", 7, 100, 100), ("views.py", 8, 200, 600)]
+
+
 def test_the_page_loads_only_its_own_files(explored):
     page = explored.get("/")
     policy = page.headers["Content-Security-Policy"]
