@@ -4,48 +4,70 @@
  */
 #include "model/packed.h"
 
+#include "port/pg_bitutils.h"
+
 #include "base/rounding.h"
 
-/* The unit is guessed from so many nodes of the first outline with weight. */
-#define NODES_FOR_UNIT 1024
+/* The unit is guessed from so many running sums of the first outline with
+ * frames. */
+#define SUMS_FOR_UNIT 1024
 
 Packed *
 packed_create(uint32 expected_nodes, int64 multiple_of_unit)
 {
 	Packed *packed = palloc0(sizeof(Packed));
 
-	packed->nodes.items = raw_array(uint32, expected_nodes);
-	packed->nodes.capacity = expected_nodes;
+	packed->nodes.capacity = expected_nodes + 1;
+	packed->nodes.items = raw_array(uint32, packed->nodes.capacity);
 	packed->unit = multiple_of_unit;
 	return packed;
 }
 
-static void
-guess_unit(Packed *packed, const Outline *outline)
+/* Modulo 2^64.  Each of Newton's steps doubles the bits that are right. */
+static uint64
+inverse_of_odd(uint64 odd)
 {
-	uint32 step = outline->count / NODES_FOR_UNIT + 1;
+	uint64 inverse = 1;
 
-	for (uint32 n = ROOT; n < outline->count; n += step)
-		packed->unit = greatest_common_divisor(
-			packed->unit, Max(outline_total(outline, n), 0));
-	packed->per_unit = 1 / (double) packed->unit;
+	while (odd * inverse != 1)
+		inverse *= 2 - odd * inverse;
+	return inverse;
 }
 
-/* Appends so many nodes, and returns the first. */
+static void
+fix_unit(Packed *packed, const int64 *sums, uint32 last)
+{
+	int64 unit = greatest_common_divisor(Max(sums[last], 0), packed->unit);
+
+	for (uint32 i = 0; i < last; i += last / SUMS_FOR_UNIT + 1)
+		unit = greatest_common_divisor(Max(sums[i], 0), unit);
+
+	/* Then no count of units below 2^32 overflows. */
+	packed->unit = unit > 0 && unit <= PG_INT32_MAX ? unit : 1;
+	packed->is_unit_fixed = true;
+	packed->shift = pg_rightmost_one_pos64(packed->unit);
+	packed->inverse = inverse_of_odd(packed->unit >> packed->shift);
+}
+
+/* Appends an outline's nodes, with room for one more, and returns the first. */
 static uint32 *
-extend(Packed *packed, uint32 count)
+extend(Packed *packed, const Outline *outline, const Profile *p)
 {
 	uint32 *old = packed->nodes.items;
 	uint32 used = packed->nodes.count;
 
-	if (count > packed->nodes.capacity - used)
+	VECTOR_PUSH(packed->outlines) =
+		(PackedOutline){used, outline->is_pruned, outline->side};
+	while (packed->is_weighted.count <= p->frames.keys.count)
+		VECTOR_PUSH(packed->is_weighted) = false;
+	if (outline->count >= packed->nodes.capacity - used)
 	{
-		packed->nodes.capacity = 2 * used + count;
+		packed->nodes.capacity = 2 * used + outline->count + 1;
 		packed->nodes.items = memcpy(raw_array(uint32, packed->nodes.capacity),
 									 old, used * sizeof(uint32));
 		pfree(old);
 	}
-	packed->nodes.count += count;
+	packed->nodes.count += outline->count;
 	return packed->nodes.items + used;
 }
 
@@ -56,33 +78,34 @@ add_wide(Packed *packed, PackedNode node)
 	return PACKED_IS_WIDE + packed->wide.count - 1;
 }
 
-void
-packed_add(Packed *packed, const Outline *outline, const Profile *p)
+/*
+ * Packs the nodes.  The weight before a node is at its own place among the
+ * sums, or at the one that its word has so far.
+ */
+static pg_attribute_always_inline void
+pack_nodes(Packed *packed, Outline from, uint32 *words, const int64 *sums,
+		   bool is_indirect)
 {
-	const Outline from = *outline; /* a copy stays in registers */
-	Packed fixed;				   /* likewise */
-	uint32 *words;
+	uint32 last = is_indirect ? words[from.count] : from.count;
+	Packed fixed; /* a copy stays in registers */
 
-	VECTOR_PUSH(packed->outlines) =
-		(PackedOutline){packed->nodes.count, from.is_pruned, from.side};
-	while (packed->is_weighted.count <= p->frames.keys.count)
-		VECTOR_PUSH(packed->is_weighted) = false;
-	if (packed->per_unit == 0 && outline_total(&from, ROOT) > 0)
-		guess_unit(packed, &from);
-	words = extend(packed, from.count);
+	if (!packed->is_unit_fixed && from.count > 1)
+		fix_unit(packed, sums, last);
 	fixed = *packed;
-
 	CHECK_FOR_INTERRUPTS();
-	words[ROOT] = add_wide(
-		packed, (PackedNode){0, from.count, outline_total(&from, ROOT)});
+	words[ROOT] =
+		add_wide(packed, (PackedNode){0, from.count, sums[last] - sums[0]});
 	for (uint32 n = ROOT + 1; n < from.count; n++)
 	{
-		PackedNode node = {from.frames[n], from.ends[n] - n,
-						   outline_total(&from, n)};
-		uint32 units = packed_units(&fixed, node.total, 1 << PACKED_TOTAL_BITS);
+		uint32 end = from.ends[n];
+		PackedNode node = {from.frames[n], end - n,
+						   is_indirect ? sums[words[end]] - sums[words[n]]
+									   : sums[end] - sums[n]};
+		uint64 units = packed_units(&fixed, node.total);
 
-		fixed.is_weighted.items[node.frame] |=
-			from.is_pruned | (node.total != 0);
+		if (unlikely(!fixed.is_weighted.items[node.frame]))
+			fixed.is_weighted.items[node.frame] =
+				from.is_pruned || node.total != 0;
 		if (unlikely(node.frame >> PACKED_FRAME_BITS |
 					 node.size >> PACKED_SIZE_BITS |
 					 units >> PACKED_TOTAL_BITS))
@@ -92,6 +115,37 @@ packed_add(Packed *packed, const Outline *outline, const Profile *p)
 						   << PACKED_FRAME_BITS |
 					   node.frame;
 	}
+}
+
+void
+packed_add(Packed *packed, const Outline *outline, const Profile *p)
+{
+	pack_nodes(packed, *outline, extend(packed, outline, p), outline->before,
+			   false);
+}
+
+void
+packed_add_stacks(Packed *packed, const Outline *outline, const Profile *p,
+				  const uint32 *stacks, int64 *weights, uint32 count)
+{
+	uint32 *words = extend(packed, outline, p);
+	uint32 nodes = outline->count;
+	uint32 earlier = 0;
+	int64 sum = 0;
+
+	/* A node's word gets the count of earlier stacks, and a stack their weight.
+	 */
+	set_to_zero(words, (nodes + 1) * sizeof(uint32));
+	for (uint32 i = 0; i < count; i++)
+	{
+		words[stacks[i] + 1] = 1;
+		sum += weights[i];
+		weights[i] = sum - weights[i];
+	}
+	weights[count] = sum;
+	for (uint32 n = ROOT; n <= nodes; n++)
+		words[n] = earlier += words[n];
+	pack_nodes(packed, *outline, words, weights, true);
 }
 
 Outline

@@ -45,7 +45,12 @@ typedef struct Packed
 
 	/* What a sample seems to weigh.  A wrong guess only makes nodes wide. */
 	int64 unit;
-	double per_unit;
+	bool is_unit_fixed;
+
+	/* The unit is an odd number times 2^shift, and this times that number is 1.
+	 */
+	uint64 inverse;
+	int shift;
 } Packed;
 
 /*
@@ -57,6 +62,14 @@ extern Packed *packed_create(uint32 expected_nodes, int64 multiple_of_unit);
 /* Appends a copy of an outline whose frames are those of this profile. */
 extern void packed_add(Packed *packed, const Outline *outline,
 					   const Profile *p);
+
+/*
+ * The same as outline_weigh() and then packed_add(), in less memory.  The
+ * weights are overwritten, and must have room for one more.
+ */
+extern void packed_add_stacks(Packed *packed, const Outline *outline,
+							  const Profile *p, const uint32 *stacks,
+							  int64 *weights, uint32 count);
 
 /* The outline that was added as this one, in new arrays. */
 extern Outline packed_outline(const Packed *packed, uint32 number);
@@ -76,16 +89,15 @@ packed_weighs_frame(const Packed *packed, uint32 frame)
 }
 
 /*
- * A weight as a count of units, or the bound if it is not a smaller count.
- * Multiplying is several times as fast as dividing, and the result is checked.
+ * A weight as a count of units.  If it is no such count, the result is 2^32 or
+ * more.  Multiplying modulo 2^64 is several times as fast as dividing.
  */
-static inline uint32
-packed_units(const Packed *packed, int64 weight, uint32 bound)
+static inline uint64
+packed_units(const Packed *packed, int64 weight)
 {
-	double estimate = (double) weight * packed->per_unit + 0.5;
-	uint32 units = estimate >= 0 && estimate < bound ? (uint32) estimate : 0;
+	uint64 product = (uint64) weight * packed->inverse;
 
-	return units * (uint64) packed->unit == (uint64) weight ? units : bound;
+	return product >> packed->shift | product << (-packed->shift & 63);
 }
 
 static inline PackedNode

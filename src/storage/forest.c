@@ -350,10 +350,14 @@ read_picked(Forest *forest, PartList thin, int side)
 	return (GroveOutlines){negative ? 0 : 1, {outline}};
 }
 
-/* The sides' outlines share all but their weights. */
+/*
+ * The sides' outlines share all but their weights.  If they are packed at
+ * once, those that are returned have none.
+ */
 static GroveOutlines
-read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
+read_summed(Forest *forest, const Grove *grove, Packed *into)
 {
+	const Stored *symbols = tree_of(grove->sides[grove->side]);
 	StoredOutline stored = decode(forest, symbols, NOT_FOUND);
 	GroveOutlines outlines = {0};
 	bool negative = false;
@@ -362,18 +366,31 @@ read_summed(Forest *forest, const PartList *sides, const Stored *symbols)
 	{
 		int64 *sums;
 
-		if (sides[side].count == 0)
+		if (grove->sides[side].count == 0)
 			continue;
-		sums = thin_parts_sum(sides[side], forest->metric.name, &negative);
+		sums =
+			thin_parts_sum(grove->sides[side], forest->metric.name, &negative);
 		if (negative)
 			return (GroveOutlines){0};
-		outline_weigh(&stored.outline, stored.stacks, sums, symbols->stacks);
 		stored.outline.side = side;
+		if (into)
+			packed_add_stacks(into, &stored.outline, forest->profile,
+							  stored.stacks, sums, symbols->stacks);
+		else
+			outline_weigh(&stored.outline, stored.stacks, sums,
+						  symbols->stacks);
 		outlines.items[outlines.count++] = stored.outline;
 		pfree(sums);
 	}
 	pfree(stored.stacks);
 	return outlines;
+}
+
+static bool
+is_summed(const Grove *grove)
+{
+	return !grove->pooled && !grove->is_picked &&
+		   grove->sides[grove->side].items->symbols;
 }
 
 static GroveOutlines
@@ -384,11 +401,11 @@ read_grove(Forest *forest, const Grove *grove)
 
 	if (grove->pooled)
 		return read_pooled(forest, grove->pooled, side);
-	if (parts.items->symbols == NULL)
-		return forest_read_plain(forest, part_open(parts.items), side);
+	if (is_summed(grove))
+		return read_summed(forest, grove, NULL);
 	if (grove->is_picked)
 		return read_picked(forest, parts, side);
-	return read_summed(forest, grove->sides, parts.items->symbols->inner);
+	return forest_read_plain(forest, part_open(parts.items), side);
 }
 
 GroveOutlines
@@ -404,44 +421,48 @@ forest_read(Forest *forest, uint32 grove_number)
 	return outlines;
 }
 
+/* Frees their frames and ends, which the two sides may share. */
+static void
+free_trees(GroveOutlines *outlines)
+{
+	const Outline *items = outlines->items;
+
+	for (int i = 0; i < outlines->count; i++)
+	{
+		if (i > 0 && items[i].frames == items[0].frames)
+			break;
+		pfree(items[i].frames);
+		pfree(items[i].ends);
+	}
+}
+
 void
 forest_release(GroveOutlines *outlines)
 {
-	Outline *items = outlines->items;
-
-	if (outlines->count == 2 && items[1].frames == items[0].frames)
-		pfree(items[1].before);
-	else if (outlines->count == 2)
-		outline_free(&items[1]);
-	outline_free(&items[0]);
+	for (int i = 0; i < outlines->count; i++)
+		pfree(outlines->items[i].before);
+	free_trees(outlines);
 }
 
 /* Whether many nodes of a grove's tree are likely to have no weight. */
 static bool
 is_sparse(const Grove *grove)
 {
-	for (int side = 0; side < 2 && !grove->is_picked; side++)
+	for (int side = 0; side < 2 && is_summed(grove); side++)
 	{
-		PartList parts = grove->sides[side];
-
-		if (parts.count > 0 && parts.items->symbols &&
-			!thin_parts_are_many(parts))
+		if (grove->sides[side].count > 0 &&
+			!thin_parts_are_many(grove->sides[side]))
 			return true;
 	}
 	return false;
 }
 
-/*
- * A grove is packed as soon as it is read, so that the next can use the same
- * memory.  Returns false if a weight is negative.
- */
-static bool
-keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
+/* Packs what the rules leave of a grove, and frees its weights. */
+static GroveOutlines
+pack_what_is_left(Forest *forest, const Grove *grove, const OutlineRules *rules)
 {
 	GroveOutlines outlines = read_grove(forest, grove);
 
-	if (outlines.count == 0)
-		return false;
 	if (is_sparse(grove))
 	{
 		GroveOutlines whole = outlines;
@@ -450,8 +471,6 @@ keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
 			outlines.items[i] = outline_pruned(&whole.items[i]);
 		forest_release(&whole);
 	}
-	grove->first_kept = forest->kept->outlines.count;
-	grove->kept_count = outlines.count;
 	for (int i = 0; i < outlines.count; i++)
 	{
 		Outline *outline = &outlines.items[i];
@@ -462,9 +481,28 @@ keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
 		sums->total -= total - outline_total(outline, ROOT);
 		sums->magnitude -= total - outline_total(outline, ROOT);
 		packed_add(forest->kept, outline, forest->profile);
+		pfree(outline->before);
 	}
-	forest_release(&outlines);
-	return true;
+	return outlines;
+}
+
+/*
+ * A grove is packed as soon as it is read, so that the next can use the same
+ * memory.  Returns false if a weight is negative.
+ */
+static bool
+keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
+{
+	GroveOutlines outlines;
+
+	grove->first_kept = forest->kept->outlines.count;
+	if (is_summed(grove) && !is_sparse(grove) && !has_deferred(forest))
+		outlines = read_summed(forest, grove, forest->kept);
+	else
+		outlines = pack_what_is_left(forest, grove, rules);
+	grove->kept_count = outlines.count;
+	free_trees(&outlines);
+	return outlines.count > 0;
 }
 
 static bool

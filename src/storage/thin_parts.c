@@ -126,7 +126,7 @@ open_column(Column *column, const Part *part, Str name)
 int64 *
 thin_parts_sum(PartList thin, Str metric, bool *negative)
 {
-	int64 *sums = new_array(int64, thin.items->symbols->inner->stacks);
+	int64 *sums = new_array(int64, thin.items->symbols->inner->stacks + 1);
 	int64 magnitude = 0;
 	int64 total = 0;
 

@@ -22,8 +22,8 @@ extern bool thin_parts_should_pick(PartList thin);
 extern bool thin_parts_are_many(PartList thin);
 
 /*
- * A metric's weights, summed by the stacks' numbers.  Sets *negative if one of
- * the weights was.
+ * A metric's weights, summed by the stacks' numbers, with room for one more.
+ * Sets *negative if one of the weights was.
  */
 extern int64 *thin_parts_sum(PartList thin, Str metric, bool *negative);
 

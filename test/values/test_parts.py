@@ -196,13 +196,13 @@ def test_stacks_out_of_focus_leave_their_weight_at_the_root(db, cache_size, firs
 def test_changes_may_come_back_to_symbols_that_they_have_left(db):
     """Each batch's rows come in three runs, after the first of which its tree is freed."""
     db.execute("SET profile.cache_size = '100kB'")
-    thin, plain = (db.rows(f"""
+    query = """
         SELECT c::text FROM unnest((
             SELECT profile_changes({p}, mod(id, 2) = 0, 'b')
             FROM (SELECT recorded.id, original, thin, s
                   FROM recorded JOIN symbols ON symbols.id = symbols_id, generate_series(1, 3) AS n
-                  ORDER BY n, symbols_id, recorded.id) AS runs)) AS c ORDER BY 1""")
-        for p in ["profile_expand(thin, s)", "original"])
+                  ORDER BY n, symbols_id, recorded.id) AS runs)) AS c ORDER BY 1"""
+    thin, plain = (db.rows(query.format(p=p)) for p in ["profile_expand(thin, s)", "original"])
     assert thin == plain and len(plain) > 3
 
 

@@ -292,12 +292,12 @@ link_outline(Opener *o, uint32 number, Members *members)
 	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
 		int64 self = outline_self(&outline, n);
-		uint32 units = packed_units(&stacks, self, FIRST_ODD);
+		uint64 units = packed_units(&stacks, self);
 		uint32 distance = n - callers[n];
 
-		if (unlikely(units == FIRST_ODD))
+		if (unlikely(units >= FIRST_ODD))
 		{
-			units += o->odd_weights.count;
+			units = FIRST_ODD + o->odd_weights.count;
 			VECTOR_PUSH(o->odd_weights) = self;
 		}
 		if (unlikely(distance >> o->distance_bits))
