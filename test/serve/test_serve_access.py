@@ -91,6 +91,7 @@ def test_reading_needs_a_readers_token(guarded, path):
     for token in (WRITER, SHOP):
         assert guarded.get(path, bearer(token)).status == 403
         assert guarded.get(path, basic("me", token)).status == 403
+        assert guarded.get(path, basic("me", token) | {"Accept": "text/html,*/*"}).status == 401
         assert guarded.get(f"{path}?sentry_key={token}").status == 401
     for name in "sentry_key", "key":
         assert guarded.get(f"{path}?{name}={READER}").status == 401
@@ -283,5 +284,14 @@ def test_demo_store_is_recent_and_has_two_releases(new_database):
                   count(DISTINCT tags -> 'host') AS hosts, bool_and(at = started_at) AS agree
            FROM demo.profiles, profile_info(p) WHERE at > now() - interval '70 min'
            GROUP BY 1 ORDER BY 1""") == [
-        ("shop@1.0", 30, False, 3, True), ("shop@1.1", 30, True, 3, True)]
+        ("shop@1.0", 30, False, 10, True), ("shop@1.1", 30, True, 10, True)]
     assert database.value("SELECT count(DISTINCT id) FROM demo.traced('shop')") == 60
+
+    # As the explorer compares them.  With only a few hosts, it cannot tell all three from noise.
+    assert database.rows(
+        """SELECT name FROM unnest((
+               SELECT profile_changes(p, tags ->> 'release' = 'shop@1.1', 'wall', 'profiles',
+                                      'stable', profile_producer(p, tags))
+               FROM demo.profiles))
+           WHERE is_cause ORDER BY name""") == [
+        ("apply_discount_rules",), ("legacy_tax_lookup",), ("score_fraud_signals",)]

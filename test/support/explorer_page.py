@@ -53,6 +53,14 @@ class Page(Tab):
     def state(self):
         return self.run("return Object.fromEntries(new URLSearchParams(location.search))")
 
+    def call(self, module, function, arguments):
+        """What a function of the page gives for each argument."""
+        return self.browser.execute_async_script(
+            "const [url, name, values, done] = arguments;"
+            "import(url).then((module) => done(values.map((one) => module[name](one) ?? null)))",
+            f"{self.server.url}/files/pgprofile/serve/explorer/web/{module}.js",
+            function, arguments)
+
     def choose(self, name, value):
         self.find(f"select[name='{name}'] [value='{value}']").click()
         self.wait()
@@ -62,11 +70,11 @@ class Page(Tab):
         self.settle()
         self.act().move_to_element(self.find(selector)).perform()
 
-    def filter(self, text):
+    def filter(self, text, offered=None):
         self.follow("+ Filter")
         self.until(lambda: self.each(".menu input"))
         self.press(text)
-        self.named(text, ".menu .item")
+        self.named(offered or text, ".menu .item")
         self.press(Keys.ENTER)
         self.until(lambda: self.each(".filters .chip"))
         self.wait()

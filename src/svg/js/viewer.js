@@ -354,7 +354,7 @@ export class Viewer {
 		const matches = await findMatches(this.#scene, text, signal);
 		if (signal.aborted) return;
 		this.#matches = matches;
-		this.#result.textContent = matches.summary;
+		this.#result.textContent = this.#result.title = matches.summary;
 		this.draw();
 	}
 

@@ -238,6 +238,7 @@ bool
 auth_check_token(Request *request, Access access, Refusal *refusal)
 {
 	const char *authorization = request_header(request, "Authorization");
+	const char *accept = request_header(request, "Accept");
 	char *password = NULL;
 	char *user =
 		MHD_basic_auth_get_username_password(request->connection, &password);
@@ -278,6 +279,11 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 
 	if (is_allowed)
 		return true;
+	/* After 403 a browser would keep the password, and never ask again. */
+	if (is_known && access == ACCESS_READ && accept &&
+		strstr(accept, "text/html"))
+		return refuse(refusal, MHD_HTTP_UNAUTHORIZED,
+					  "this token may not read");
 	if (is_known)
 		return refuse(refusal, MHD_HTTP_FORBIDDEN, "this token may not %s",
 					  access == ACCESS_READ ? "read" : "write");

@@ -12,8 +12,10 @@ SELECT name,
        count(DISTINCT coalesce(standard, unit)) > 1 AS has_other_units,
        bool_or(is_default) AS is_default, bool_or(total <> 0) AS has_weight,
        NOT EXISTS (SELECT FROM in_range WHERE name <> ALL (metrics)) AS is_in_all,
+       EXISTS (SELECT FROM in_range WHERE name = ANY (metrics)) AS is_in_any,
+       max(last_at) AS last_seen,
        {ext}.profile_is_snapshot({kind}, name) AS is_snapshot
-FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics({header}) AS each) AS measures
+FROM (SELECT ARRAY(SELECT each FROM {ext}.profile_metrics({header}) AS each) AS measures, last_at
       FROM {store}.rollups
       WHERE service = {service} AND kind = {kind} AND period = 'day' AND detail <> 'none'
       ORDER BY first_at < {to} DESC, at DESC, profiles DESC LIMIT 100) AS latest,

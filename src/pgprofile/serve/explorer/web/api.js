@@ -30,6 +30,15 @@ export class QueryError extends Error {
 		this.status = status;
 	}
 
+	get #tookTooLong() {
+		return /timeout|has not answered/.test(this.message);
+	}
+
+	/** Whether the server or its database is away, so that the same query may work later. */
+	get isOutage() {
+		return [0, 502, 503].includes(this.status) && !this.#tookTooLong;
+	}
+
 	/** What the user can do about it. */
 	get advice() {
 		if (this.status === 0)
@@ -38,7 +47,7 @@ export class QueryError extends Error {
 			return "Open that address once in this browser, and then this link again.";
 		if (this.status === 401 || this.status === 403)
 			return "Reload the page, and give a token that may read as the password.";
-		if (this.status === 413 || /timeout|has not answered/.test(this.message))
+		if (this.status === 413 || this.#tookTooLong)
 			return "Choose a shorter time, or add a filter.";
 		if (this.status === 422 || /kept only/.test(this.message))
 			return "Choose another time, metric or filter, or start again from the logo.";

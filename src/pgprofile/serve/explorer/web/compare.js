@@ -10,7 +10,6 @@ import { Graph } from "./graph.js";
 import { briefAmount } from "./metric.js";
 import { directionSwitcher } from "./overview.js";
 import { Panel } from "./panel.js";
-import { sideControls } from "./sides.js";
 import { FunctionTable, functionCell, meter } from "./table.js";
 import { choice, message, nothingToCompare, refill } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
@@ -228,7 +227,6 @@ async function findCauses(ask, args, show, isSnapshot) {
 }
 
 export class Comparison {
-	#sides = html("div", { class: "sides" });
 	#causes = new Panel("causes", "What changed");
 	#table = new FunctionTable(nothingToCompare);
 	#graph = new Graph("graph", "Difference");
@@ -237,7 +235,6 @@ export class Comparison {
 	element = html(
 		"div",
 		{ class: "stack" },
-		this.#sides,
 		this.#causes.element,
 		html("div", { class: "beside" }, this.#table.panel.element, this.#graph.panel.element),
 	);
@@ -247,7 +244,6 @@ export class Comparison {
 		const { state, metric } = context;
 		const { scaleChoice, before, after, both, show } = comparing(context);
 
-		refill(this.#sides, [sideControls(context, "before"), sideControls(context, "after")]);
 		refill(this.#causes.tools, [scaleChoice()]);
 		this.#causes.load(both, async (ask) => {
 			fill(this.#causes.body, await findCauses(ask, both, show, metric.is_snapshot));

@@ -19,6 +19,7 @@ import {
 	stepOf,
 	writeRange,
 } from "./time.js";
+import { locateTrace, traceArguments } from "./trace.js";
 import { BadAddress, checkAddress, quoted } from "./validity.js";
 /** @import { Unit } from "../../../../svg/js/scene.js" */
 /** @import { State, Tags } from "./address.js" */
@@ -73,7 +74,7 @@ import { BadAddress, checkAddress, quoted } from "./validity.js";
  * @typedef {{name: string, file?: string, line?: string, aliases?: string, files?: string}} Func
  */
 
-const FIRST_KINDS = ["cpu", "wall"];
+export const TIME_KINDS = ["cpu", "wall"];
 
 // Each span's profile must be opened, and no rollup helps.
 export const MAX_SPANS = 2000;
@@ -96,6 +97,28 @@ function busiestService(sources) {
 }
 
 /**
+ * Whether a range is not wholly before a source's first profile or after its last.
+ * @param {Source} source
+ * @param {Range} range
+ */
+export const hasProfilesIn = ({ first_seen, last_seen }, { from, to }) =>
+	Date.parse(first_seen) < to && Date.parse(last_seen) >= from;
+
+/**
+ * A kind of time, if the service sent one in the range or else lately.  One that it sent only
+ * before it changed its profiler would open on an empty or an old page.
+ * @param {Source[]} kinds of one service
+ * @param {Range | undefined} range
+ */
+function firstSource(kinds, range) {
+	const latest = Math.max(...kinds.map((one) => latestRange(one, DAY).to));
+	const then = range ?? { from: latest - DAY, to: Infinity };
+	const active = kinds.filter((one) => hasProfilesIn(one, then));
+	const chosen = active.length > 0 ? active : kinds;
+	return TIME_KINDS.flatMap((kind) => chosen.filter((one) => one.kind === kind))[0] ?? chosen[0];
+}
+
+/**
  * @param {Source[]} sources
  * @param {State} state
  */
@@ -104,9 +127,9 @@ function chooseSource(sources, state) {
 	const kinds = sources.filter((source) => source.service === service);
 	if (kinds.length === 0)
 		throw new BadAddress(`This store has no service named ${quoted(service)}.`, "service");
-	const source = (state.kind ? [state.kind] : [...FIRST_KINDS, kinds[0].kind])
-		.map((kind) => kinds.find((one) => one.kind === kind))
-		.find(Boolean);
+	const source = state.kind
+		? kinds.find((one) => one.kind === state.kind)
+		: firstSource(kinds, readRange(state.time));
 	if (!source)
 		throw new BadAddress(`${service} has no kind named ${quoted(state.kind)}.`, "kind");
 	return source;
@@ -135,37 +158,6 @@ export function latestRange(source, length) {
 	const last = Date.parse(source.last_seen);
 	const to = (first < Date.now() ? Math.min(last, Date.now() + MINUTE) : last) + SECOND;
 	return rounded({ from: Math.min(Math.max(to - length, first), to - MINUTE), to });
-}
-
-/**
- * Where and when a trace ran, if the store has its spans.
- * @param {Ask} ask
- * @param {string} trace
- * @param {string} service the one to choose, if it ran in several
- */
-export async function locateTrace(ask, trace, service) {
-	const spans = await ask("trace", { trace });
-	const span = spans.find((one) => one.service === service) ?? spans[0];
-	if (!span) return undefined;
-	const [from, to] = [span.first_at, span.last_at].map(Date.parse);
-	return {
-		service: String(span.service),
-		range: rounded({ from: from - 5 * MINUTE, to: to + 5 * MINUTE }),
-	};
-}
-
-/**
- * A trace id is a span's if the store has such a span, and else the samples' own.
- * @param {Ask} ask
- * @param {State} state
- * @returns {Promise<Arguments>}
- */
-async function spanArguments(ask, { service, endpoint, trace }) {
-	const spans = trace ? await ask("trace", { trace }) : [];
-	if (trace && !spans.some((span) => span.service === service)) return { label: trace };
-	return trace || endpoint
-		? { spans: true, endpoint: endpoint || undefined, trace: trace || undefined }
-		: {};
 }
 
 /**
@@ -309,10 +301,14 @@ export async function readContext(ask) {
 		tags: JSON.stringify(tags),
 	});
 	const metric = chooseMetric(metrics, readState());
-	settle({ service, kind, metric: metric.name, time: writeRange(range) });
+	const where = { service, kind, ...rangeArguments(range) };
+	const traced = trace ? await traceArguments(ask, trace, where) : {};
+	const id = traced.trace ?? traced.label ?? "";
+	settle({ service, kind, metric: metric.name, time: writeRange(range), trace: id });
 
 	const state = readState();
-	const isComparison = state.view === "compare";
+	const isComparison = state.view.startsWith("compare");
+	const spans = state.endpoint && !traced.label && { spans: true, endpoint: state.endpoint };
 	/**
 	 * @param {string} time
 	 * @param {"before" | "after"} [name] if it has tags and labels of its own
@@ -338,7 +334,7 @@ export async function readContext(ask) {
 		whole: side(""),
 		chosen: side(state.select, "after"),
 		before: isComparison ? side(state["before.time"], "before") : undefined,
-		scope: { service, kind, metric: metric.name, ...(await spanArguments(ask, state)) },
+		scope: { service, kind, metric: metric.name, ...traced, ...spans },
 	};
 	await fitSides(ask, context);
 	if (metric.has_other_units) await checkUnits(ask, context);

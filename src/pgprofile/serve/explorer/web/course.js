@@ -41,9 +41,10 @@ const COMPARING_ANEW = {
  * The commonest values of each tag in the chart's time.
  * @param {Ask} ask
  * @param {Context} context
+ * @param {string} [find] a text that they must have
  */
-export function askTags(ask, { source: { service, kind }, whole }) {
-	return ask("tags", argumentsOf({ scope: { service, kind } }, { ...whole, labels: {} }));
+export function askTags(ask, { source: { service, kind }, whole }, find) {
+	return ask("tags", argumentsOf({ scope: { service, kind, find } }, { ...whole, labels: {} }));
 }
 
 /**
@@ -112,7 +113,7 @@ const showsSums = ({ state, metric }) => state.chart === "sum" && !metric.is_sna
 /** @param {Range} range */
 function select(range) {
 	const { view, side } = readState();
-	const key = view === "compare" && side === "before" ? "before.time" : "select";
+	const key = view.startsWith("compare") && side === "before" ? "before.time" : "select";
 	go({ [key]: writeRange(range), profile: "" });
 }
 

@@ -2,22 +2,24 @@
  * filters.js
  *		The bar that chooses the profiles: service, kind, metric, time, tags and labels.
  */
-import { fill, html } from "../../../../svg/js/dom.js";
+import { html } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
-import { go, link, readTags, showValue, writeTags } from "./address.js";
-import { askUntil, fetchAnswer } from "./api.js";
-import { argumentsOf, locateTrace } from "./context.js";
+import { go, readTags, showValue, writeTags } from "./address.js";
+import { askUntil } from "./api.js";
+import { TIME_KINDS, argumentsOf, hasProfilesIn } from "./context.js";
 import { askTags } from "./course.js";
 import { NO_FUNCTION } from "./graph.js";
 import { labelOffer, labelOffers } from "./labels.js";
 import { OF_TIME, showLatest, showingTime } from "./latest.js";
+import { offerItem, offerMenu } from "./offers.js";
 import { DAY, HOUR, MINUTE, localIso, readRange, showRange } from "./time.js";
+import { locateTrace, traceIdIn } from "./trace.js";
 import { chip, choice, menu } from "./widgets.js";
 /** @import { State } from "./address.js" */
+/** @import { Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
+/** @import { Offer } from "./offers.js" */
 /** @import { Range } from "./time.js" */
-
-/** @typedef {{key: string, value: string, note: string, changes: State}} Offer */
 
 const LENGTHS = {
 	"15 minutes": 15 * MINUTE,
@@ -28,7 +30,6 @@ const LENGTHS = {
 	"30 days": 30 * DAY,
 	"400 days": 400 * DAY,
 };
-const MAX_OFFERS = 60;
 
 // What means nothing for another kind, and for another service
 const OF_KIND = {
@@ -83,32 +84,6 @@ export const timeMenu = ({ whole: { range } }) =>
 	]);
 
 /**
- * The offers that have a text, with those that are just that first.
- * @param {Offer[]} offers
- * @param {string} text
- */
-function findOffered(offers, text) {
-	const lower = text.toLowerCase();
-	/** @param {Offer} offer */
-	const spellings = ({ key, value }) => [value, `${key} ${value}`, `${key}=${value}`];
-	/** @param {Offer} offer */
-	function distance(offer) {
-		const isSame = spellings(offer).some((one) => one.toLowerCase() === lower);
-		const rank = spellings(offer).includes(text) ? 0 : isSame ? 2 : 4;
-
-		// Sentry's profiles also have an endpoint's name as the tag "transaction".
-		return rank + (text && "endpoint" in offer.changes ? 0 : 1);
-	}
-	return offers
-		.filter((offer) => spellings(offer).some((one) => one.toLowerCase().includes(lower)))
-		.sort((a, b) => distance(a) - distance(b));
-}
-
-/** @param {Offer} offer */
-const offerItem = ({ key, value, note, changes }) =>
-	link(changes, "item", html("span", {}, key), html("b", {}, value), html("small", {}, note));
-
-/**
  * A rare label may be missing from the offers, so one can be typed as KEY=VALUE.
  * @param {Context} context
  * @param {string} stateKey
@@ -120,66 +95,20 @@ function offerTypedLabel(context, stateKey, text) {
 }
 
 /**
- * A menu of values, which typing narrows.  Enter takes the first.
- * @param {string} label
- * @param {string} placeholder
- * @param {(signal: AbortSignal) => Promise<Offer[]>} findOffers
- * @param {(text: string) => HTMLElement | false} offerTyped
- */
-function offerMenu(label, placeholder, findOffers, offerTyped) {
-	return menu(label, [label], () => {
-		const items = html("div", { class: "offers" }, html("small", {}, "Loading\u2026"));
-		/** @type {Offer[]} */
-		let offers = [];
-		/** @type {HTMLInputElement} */
-		const input = html("input", {
-			type: "search",
-			placeholder,
-			"aria-label": placeholder,
-			input: narrow,
-			keydown: ({ key }) =>
-				key === "Enter" && loading.then(() => items.querySelector("a")?.click()),
-		});
-
-		function narrow() {
-			const text = input.value.trim();
-			const found = findOffered(offers, text);
-			const isOffered = found.some(({ key, value }) => `${key}=${value}` === text);
-			const typed = !isOffered && offerTyped(text);
-			fill(items, [
-				...found.slice(0, MAX_OFFERS).map(offerItem),
-				typed,
-				found.length > MAX_OFFERS && html("small", {}, "Type to find the rest"),
-				found.length === 0 && !typed && html("small", {}, "Nothing to choose"),
-			]);
-		}
-
-		const leaving = new AbortController();
-		addEventListener("popstate", () => leaving.abort(), { once: true });
-		const loading = findOffers(leaving.signal).then(
-			(found) => {
-				offers = found;
-				narrow();
-			},
-			(error) => fill(items, [html("small", {}, error.message)]),
-		);
-		return [input, items];
-	});
-}
-
-/**
+ * @param {Ask} ask
  * @param {Context} context
  * @param {string} stateKey where the tags are kept
- * @param {AbortSignal} signal
+ * @param {string} [find]
  * @returns {Promise<Offer[]>}
  */
-async function tagOffers(context, stateKey, signal) {
+async function tagOffers(ask, context, stateKey, find) {
 	const tags = readTags(context.state[stateKey]);
-	const rows = await askTags(askUntil(signal), context);
-	return rows.map(({ key, value, profiles }) => ({
+	const rows = await askTags(ask, context, find);
+	return rows.map(({ key, value, profiles, has_more }) => ({
 		key,
 		value: showValue(value),
 		note: integer(profiles),
+		hasMore: has_more,
 		changes: { [stateKey]: writeTags({ ...tags, [key]: value }), profile: "" },
 	}));
 }
@@ -198,14 +127,15 @@ export function tagChips(context, stateKey) {
 }
 
 /**
+ * @param {Ask} ask
  * @param {Context} context
  * @param {string} prefix of the keys where the tags and labels are kept
- * @param {AbortSignal} signal
+ * @param {string} [find]
  */
-async function tagAndLabelOffers(context, prefix, signal) {
+async function tagAndLabelOffers(ask, context, prefix, find) {
 	const offers = await Promise.all([
-		tagOffers(context, `${prefix}tags`, signal),
-		labelOffers(askUntil(signal), context, `${prefix}labels`),
+		tagOffers(ask, context, `${prefix}tags`, find),
+		labelOffers(ask, context, `${prefix}labels`),
 	]);
 	return offers.flat();
 }
@@ -218,67 +148,77 @@ export const sideMenu = (context, side) =>
 	offerMenu(
 		"+ Tag or label",
 		"Find a tag or label",
-		(signal) => tagAndLabelOffers(context, `${side}.`, signal),
-		(text) => offerTypedLabel(context, `${side}.labels`, text),
+		(ask, find) => tagAndLabelOffers(ask, context, `${side}.`, find),
+		(text) => [offerTypedLabel(context, `${side}.labels`, text)],
 	);
 
 /**
- * Goes to the service and time of a trace's spans, if the store has any.
+ * Goes to the service and time of a trace's spans, if the store has any.  A trace is one request,
+ * which the other filters could only hide.
  * @param {Context} context
  * @param {string} trace
  */
 async function goToTrace({ source }, trace) {
-	const place = await locateTrace(askUntil(new AbortController().signal), trace, source.service);
+	const ask = askUntil(new AbortController().signal);
+	const place = await locateTrace(ask, trace, source.service).catch(() => undefined);
 	const moving = place && {
+		...(!TIME_KINDS.includes(source.kind) && { ...OF_KIND, kind: "" }),
 		...(place.service !== source.service && OF_SERVICE),
 		...showingTime(place.range),
 		service: place.service,
 	};
-	go({ ...moving, trace, endpoint: "", profile: "" });
+	go({ ...OF_TIME, ...moving, trace, tags: "", labels: "", endpoint: "", view: "" });
 }
 
 /** @param {Context} context */
 function filterMenu(context) {
-	/** @param {AbortSignal} signal */
-	async function findOffers(signal) {
-		const [tags, { rows }] = await Promise.all([
-			tagAndLabelOffers(context, "", signal),
-			fetchAnswer("endpoints", argumentsOf(context, context.whole), signal),
+	/**
+	 * @param {Ask} ask
+	 * @param {string} [find]
+	 */
+	async function findOffers(ask, find) {
+		const [tags, endpoints] = await Promise.all([
+			tagAndLabelOffers(ask, context, "", find),
+			ask("endpoints", { ...argumentsOf(context, context.whole), find }),
 		]);
 		return tags.concat(
-			rows.map(({ name, spans }) => ({
+			endpoints.map(({ name, spans, has_more }) => ({
 				key: "endpoint",
 				value: name,
 				note: integer(spans),
+				hasMore: has_more,
 				changes: { endpoint: name, trace: "", exact: "", profile: "" },
 			})),
 		);
 	}
 
 	/** @param {string} text */
-	function offerTrace(text) {
-		const item = html(
-			"a",
-			{
-				class: "item",
-				href: "#",
-				click: (event) => {
-					event.preventDefault();
-					goToTrace(context, text).catch(() => go({ trace: text }));
-				},
-			},
-			html("span", {}, "trace"),
-			html("b", {}, text),
-		);
-		return /^[0-9a-f-]{8,}$/i.test(text) && item;
+	function offerTyped(text) {
+		const id = traceIdIn(text);
+		const click = (/** @type {Event} */ event) => {
+			event.preventDefault();
+			goToTrace(context, text);
+		};
+		const words = [html("span", {}, "trace"), html("b", {}, id)];
+		const trace = id && html("a", { class: "item", href: "#", click }, ...words);
+		const label = offerTypedLabel(context, "labels", text);
+
+		// "request_id=..." is a label though its value looks like a trace id.
+		return /^(?!root=|trace)[\w.]+=/i.test(text) ? [label, trace] : [trace, label];
 	}
 
-	return offerMenu(
-		"+ Filter",
-		"Tag, label, endpoint or trace id",
-		findOffers,
-		(text) => offerTrace(text) || offerTypedLabel(context, "labels", text),
-	);
+	return offerMenu("+ Filter", "Tag, label, endpoint or trace id", findOffers, offerTyped);
+}
+
+/**
+ * The time stays, unless that kind has no profiles then.
+ * @param {Context} context
+ * @param {string} kind
+ * @returns {State}
+ */
+function changingKind({ sources, source: { service }, whole }, kind) {
+	const source = sources.find((one) => one.service === service && one.kind === kind);
+	return { ...OF_KIND, kind, ...(source && !hasProfilesIn(source, whole.asked) && { time: "" }) };
 }
 
 /** @param {Context} context */
@@ -304,7 +244,7 @@ export function filterControls(context) {
 			"Kind",
 			kinds.map((name) => [name]),
 			kind,
-			(name) => ({ ...OF_KIND, kind: name }),
+			(name) => changingKind(context, name),
 		),
 		choice(
 			"Metric",

@@ -10,6 +10,7 @@ import { argumentsOf } from "./context.js";
 import { Durations } from "./durations.js";
 import { Graph, NO_FUNCTION, showingFunction } from "./graph.js";
 import { briefAmount } from "./metric.js";
+import { briefName } from "./names.js";
 import { Panel } from "./panel.js";
 import { profileList } from "./profiles.js";
 import { sourceLinker } from "./source.js";
@@ -186,7 +187,7 @@ function describeCallSites(context, sites, source) {
 						: link(
 								showingFunction({ name, file, line }, isBefore),
 								"name",
-								html("bdi", {}, name),
+								html("bdi", {}, briefName(name)),
 							),
 					sourceLabel(source({ path: file, line, in_app }), "place", place),
 				),

@@ -28,6 +28,7 @@ import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
  * @property {Arguments} args of the one side, or of that after
  * @property {Arguments} [before]
  * @property {Child[]} [tools]
+ * @property {(row: any) => Child[]} [heading] of the panel, from the query's row
  */
 
 const PRUNED_NOTE = "The lightest frames are drawn as (other). Zoom in, and they are fetched.";
@@ -171,6 +172,7 @@ export class Graph {
 		]);
 		this.#shown = scene && { svg: row.svg, scene, drawing };
 		this.#detailed.clear();
+		if (drawing.heading) fill(this.panel.heading, drawing.heading(row));
 		this.viewer = undefined;
 		if (!scene) {
 			fill(this.panel.body, [drawing.before ? nothingToCompare() : nothingChosen()]);

@@ -10,7 +10,7 @@ import { rangeArguments } from "./time.js";
 /** @import { Tags } from "./address.js" */
 /** @import { Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
-/** @import { Offer } from "./filters.js" */
+/** @import { Offer } from "./offers.js" */
 
 /**
  * The heaviest values of each label in a sample of the chart's profiles.

@@ -2,7 +2,7 @@
  * latest.js
  *		Moves the chart's time on to the latest profile.
  */
-import { go } from "./address.js";
+import { go, settle } from "./address.js";
 import { askUntil, forgetAnswers } from "./api.js";
 import { latestRange, readContext } from "./context.js";
 import { readFleet } from "./fleet.js";
@@ -35,6 +35,10 @@ export async function showLatest(length) {
 		const isAll = from <= Date.parse(now.source.first_seen);
 		length ??= Math.max(to - from, isAll ? DAY : 0);
 		go(showingTime(latestRange(now.source, length)));
+
+		// The service may have changed its profiler since.
+		if ("metric" in now && !(await readContext(ask).catch(() => undefined))?.metric.is_in_any)
+			settle({ metric: "" });
 	}
 	dispatchEvent(new Event("reload"));
 }

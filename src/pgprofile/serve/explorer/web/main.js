@@ -13,7 +13,7 @@
 import { fill, html, isDark, setTheme } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
 import { link, settle } from "./address.js";
-import { askUntil, forgetAnswers } from "./api.js";
+import { QueryError, askUntil, forgetAnswers } from "./api.js";
 import { Comparison } from "./compare.js";
 import { MAX_SPANS, readContext } from "./context.js";
 import { Course } from "./course.js";
@@ -24,13 +24,16 @@ import { FleetPage } from "./fleet_page.js";
 import { FunctionView } from "./function.js";
 import { NO_FUNCTION } from "./graph.js";
 import { describeKept, describeLoss } from "./kept.js";
+import { assistKeyboard } from "./keyboard.js";
 import { showLatest } from "./latest.js";
+import { describeAbsentMetric } from "./metric.js";
 import { Overview } from "./overview.js";
 import { showError } from "./panel.js";
 import { Profiles } from "./profiles.js";
 import { describeSdkThreads } from "./sdk.js";
-import { firstSides, hasFilters, sideControls } from "./sides.js";
+import { bothSides, firstSides, hasFilters } from "./sides.js";
 import { SECOND } from "./time.js";
+import { describeUnknownTrace } from "./trace.js";
 import { BadAddress } from "./validity.js";
 import { welcome } from "./welcome.js";
 import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js";
@@ -46,7 +49,8 @@ import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js"
  * @property {(context: Context) => void} show
  */
 
-const POLL_WHILE_EMPTY = 3 * SECOND;
+// While the store is empty, or away
+const POLL = 3 * SECOND;
 
 const course = new Course();
 const fleetPage = new FleetPage();
@@ -57,16 +61,15 @@ const views = {
 	function: new FunctionView(),
 };
 
-/** @type {View} what is shown if the store no longer has the tags of a selection */
+/** @type {View} what is shown if the store lacks the tags or the trace of a selection */
 const loss = {
 	element: html("div", { class: "stack" }),
 	panels: [],
 	graphs: [],
 	show(shown) {
 		const { whole, chosen, before } = shown;
-		const sides = before && [sideControls(shown, "before"), sideControls(shown, "after")];
 		refill(this.element, [
-			sides && html("div", { class: "sides" }, ...sides),
+			describeUnknownTrace(shown),
 			!whole.isLost && describeLoss(before?.isLost ? before : chosen),
 		]);
 	},
@@ -85,10 +88,11 @@ let context;
 let reading = new AbortController();
 
 /** @param {Context} shown */
-function viewFor({ func, before, chosen, whole, state }) {
-	if (whole.isLost || chosen.isLost || before?.isLost) return loss;
+function viewFor(shown) {
+	const { func, before, chosen, whole, state } = shown;
+	if (whole.isLost || chosen.isLost || before?.isLost || describeUnknownTrace(shown)) return loss;
 	if (func) return views.function;
-	return before ? views.compare : state.view === "profiles" ? views.profiles : views.graph;
+	return state.view.endsWith("profiles") ? views.profiles : before ? views.compare : views.graph;
 }
 
 /** @param {View | undefined} next */
@@ -133,6 +137,7 @@ function showContext(shown) {
 	refill(filters, [fleetLink(shown.sources), ...filterControls(shown)]);
 	refill(tabs, [
 		describeKept(shown),
+		describeAbsentMetric(shown),
 		describeSample(shown),
 		describeSdkThreads(shown),
 		!func &&
@@ -141,6 +146,7 @@ function showContext(shown) {
 				["Compare", { ...leaving, view: "compare" }, view === views.compare],
 				["Single profiles", { ...leaving, view: "profiles" }, view === views.profiles],
 			]),
+		bothSides(shown),
 	]);
 	view?.show(shown);
 	course.show(shown);
@@ -165,6 +171,7 @@ async function render() {
 	reading.abort();
 	const { signal } = (reading = new AbortController());
 	const ask = askUntil(signal);
+	const poll = () => setTimeout(() => signal.aborted || reload(), POLL);
 
 	main.setAttribute("aria-busy", "true");
 	try {
@@ -183,10 +190,11 @@ async function render() {
 			showContext(context);
 		} else {
 			showInstead(emptyStore);
-			setTimeout(() => signal.aborted || reload(), POLL_WHILE_EMPTY);
+			poll();
 		}
 	} catch (error) {
 		if (signal.aborted) return;
+		if (error instanceof QueryError && error.isOutage) poll();
 		showInstead(
 			error instanceof BadAddress ? describeBadAddress(error) : showError(error, reload),
 		);
@@ -217,7 +225,14 @@ function chooseTheme(dark) {
 	localStorage.setItem("theme", dark ? "dark" : "light");
 }
 
+function skipToGraph() {
+	const viewer = view?.graphs[0]?.viewer;
+	viewer?.element.scrollIntoView({ block: "nearest" });
+	viewer?.focus();
+}
+
 document.body.append(
+	html("button", { class: "button skip", click: skipToGraph }, "Skip to the graph"),
 	html(
 		"header",
 		{ class: "top" },
@@ -252,6 +267,7 @@ document.body.append(
 );
 
 if (localStorage.getItem("theme")) chooseTheme(localStorage.getItem("theme") === "dark");
+assistKeyboard();
 addEventListener("popstate", render);
 addEventListener("reload", reload);
 addEventListener("pointerdown", closeMenus);

@@ -2,7 +2,9 @@
  * metric.js
  *		Which metric to show first, and its unit.
  */
+import { html } from "../../../../svg/js/dom.js";
 import { amount, rounded } from "../../../../svg/js/words.js";
+import { link } from "./address.js";
 /** @import { Unit } from "../../../../svg/js/scene.js" */
 
 /**
@@ -14,6 +16,8 @@ import { amount, rounded } from "../../../../svg/js/words.js";
  * @property {boolean} is_default
  * @property {boolean} has_weight
  * @property {boolean} is_in_all whether every profile of the range has it
+ * @property {boolean} is_in_any
+ * @property {string} last_seen
  * @property {boolean} is_snapshot whether it is averaged over profiles, and never summed
  */
 
@@ -48,15 +52,36 @@ export const briefAmount = (unit, weight) =>
 
 /**
  * The profiles' default, but a time where that says the same as their samples.  If their
- * defaults differ, one that all of them have leaves no gap in the chart.
+ * defaults differ, one that all of them have leaves no gap in the chart, and else the latest counts.
  * @param {Metric[]} metrics
  */
 export function firstMetric(metrics) {
-	const weighty = metrics.filter((metric) => metric.has_weight);
-	const defaults = weighty.filter((metric) => metric.is_default);
+	const present = metrics.filter((metric) => metric.is_in_any);
+	const weighty = (present.length > 0 ? present : metrics).filter((metric) => metric.has_weight);
+	const defaults = weighty
+		.filter((metric) => metric.is_default)
+		.sort((a, b) => Date.parse(b.last_seen) - Date.parse(a.last_seen));
 	const usual = defaults.find((one) => one.is_in_all) ?? defaults[0] ?? weighty[0] ?? metrics[0];
 	const time = weighty.find(
 		(metric) => metric.unit === "nanoseconds" && (metric.is_in_all || !usual.is_in_all),
 	);
 	return usual.name === "samples" && weighty.length === 2 && time ? time : usual;
+}
+
+/**
+ * Points out a metric that the profiles had only at another time, as with another profiler.
+ * @param {{metric: Metric, metrics: Metric[]}} context
+ */
+export function describeAbsentMetric({ metric, metrics }) {
+	const other = firstMetric(metrics);
+	return (
+		!metric.is_in_any &&
+		other.is_in_any &&
+		html(
+			"p",
+			{ class: "notice" },
+			`No profile of this time has the metric ${metric.name}. `,
+			link({ metric: other.name }, "", `Show ${other.name}`),
+		)
+	);
 }

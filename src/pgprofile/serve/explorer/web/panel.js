@@ -54,6 +54,15 @@ export function showError(error, retry) {
 	return shown;
 }
 
+/** @type {Set<Panel>} those that show an error */
+const failed = new Set();
+
+/** An outage fails several panels, and one click should mend them all. */
+function retryFailed() {
+	failed.forEach((panel) => panel.forget());
+	dispatchEvent(new PopStateEvent("popstate"));
+}
+
 export class Panel {
 	heading = html("h2");
 	tools = html("div", { class: "panel-tools" });
@@ -136,7 +145,9 @@ export class Panel {
 				return rows;
 			});
 		} catch (error) {
-			if (!signal.aborted) fill(this.body, [showError(error, () => this.#retry())]);
+			if (signal.aborted) return;
+			failed.add(this);
+			fill(this.body, [showError(error, retryFailed)]);
 		}
 		if (!signal.aborted) stop();
 	}
@@ -145,10 +156,6 @@ export class Panel {
 	forget() {
 		this.#running.abort();
 		this.#key = "";
-	}
-
-	#retry() {
-		this.forget();
-		dispatchEvent(new PopStateEvent("popstate"));
+		failed.delete(this);
 	}
 }

@@ -11,14 +11,27 @@ import { Panel } from "./panel.js";
 import { meter } from "./table.js";
 import { showTime } from "./time.js";
 import { message, nothingChosen } from "./widgets.js";
+/** @import { Tags } from "./address.js" */
 /** @import { Context } from "./context.js" */
+
+/** @param {Tags} tags */
+const showTags = (tags) =>
+	Object.entries(tags)
+		.map(([key, value]) => `${key}=${showValue(value)}`)
+		.join(" ");
+
+/**
+ * The side whose profiles are listed.
+ * @param {Context} context
+ */
+const sideOf = ({ state, before, chosen }) => (state.side === "before" && before) || chosen;
 
 /**
  * Links to the rows of the query "heaviest".
  * @param {Context} context
  * @param {any[]} rows
  */
-export function profileList({ unit, state }, rows) {
+export function profileList({ unit, state, before }, rows) {
 	if (rows.length === 0)
 		return message(
 			"No single profiles",
@@ -27,14 +40,12 @@ export function profileList({ unit, state }, rows) {
 
 	// A function that led to the profile is marked in it.
 	const marking = { "one.": "", "one.search": state.function };
-	const opening = { view: "profiles", ...NO_FUNCTION, ...marking };
+	const opening = { view: before ? "compared-profiles" : "profiles", ...NO_FUNCTION, ...marking };
 	return html(
 		"div",
 		{ class: "scroller" },
 		...rows.map(({ id, at, tags, weight }) => {
-			const described = Object.entries(tags)
-				.map(([key, value]) => `${key}=${showValue(value)}`)
-				.join(" ");
+			const described = showTags(tags);
 			const item = link(
 				{ ...opening, profile: id },
 				"entry",
@@ -53,7 +64,7 @@ export function profileList({ unit, state }, rows) {
 }
 
 export class Profiles {
-	#list = new Panel("heaviest", "Heaviest profiles");
+	#list = new Panel("heaviest", "");
 	#graph = new Graph("one", "Call order");
 	graphs = [this.#graph];
 	panels = [this.#list, this.#graph.panel];
@@ -61,7 +72,9 @@ export class Profiles {
 
 	/** @param {Context} context */
 	show(context) {
-		const args = argumentsOf(context, context.chosen);
+		const args = argumentsOf(context, sideOf(context));
+		const ofSide = sideOf(context) === context.before ? " of Before" : " of After";
+		fill(this.#list.heading, ["Heaviest profiles", context.before && ofSide]);
 		this.#list.load(args, async (ask) => {
 			const rows = await ask("heaviest", args);
 			fill(this.#list.body, [profileList(context, rows)]);
@@ -91,13 +104,18 @@ export class Profiles {
 	#showOne(context, id) {
 		if (id) {
 			settle({ profile: id });
-			fill(this.#graph.panel.heading, [`Profile ${id}`]);
+			const side = context.before ? sideOf(context) : context.whole;
 			this.#graph.show(context, {
 				query: "timeline",
-				args: { ...argumentsOf(context, context.whole), sample: undefined, id },
+				args: { ...argumentsOf(context, side), sample: undefined, id },
+				heading: (row) => [
+					`Profile ${id}`,
+					row?.at && html("small", {}, `${showTime(Date.parse(row.at))} ${showTags(row.tags)}`),
+				],
 			});
 		} else {
 			this.#graph.panel.forget();
+			fill(this.#graph.panel.heading, ["Call order"]);
 			fill(this.#graph.panel.body, [
 				!this.#list.element.hasAttribute("aria-busy") && nothingChosen(),
 			]);

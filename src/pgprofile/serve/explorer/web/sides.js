@@ -62,7 +62,7 @@ export async function firstSides(ask, context) {
  * @param {Context} context
  * @param {"before" | "after"} side
  */
-export function sideControls(context, side) {
+function sideControls(context, side) {
 	const { state, whole, before = whole, chosen } = context;
 	const [{ range, except }, other] = side === "before" ? [before, chosen] : [chosen, before];
 	const timeKey = side === "before" ? "before.time" : "select";
@@ -73,7 +73,7 @@ export function sideControls(context, side) {
 		[`${side}.labels`]: "",
 	};
 	const apart = hasFilters(context, side) ? `Without those of ${otherName}` : "All others";
-	const label = link({ side: side === "before" ? side : "" }, "label", name);
+	const label = link({ side: side === "before" ? side : "", profile: "" }, "label", name);
 	label.title = "Dragging on the chart sets the side that is marked";
 	label.setAttribute("name", name);
 	label.setAttribute("aria-current", String((state.side || "after") === side));
@@ -93,3 +93,11 @@ export function sideControls(context, side) {
 		sideMenu(context, side),
 	);
 }
+
+/**
+ * The controls of both sides, if there is a comparison.
+ * @param {Context} context
+ */
+export const bothSides = (context) =>
+	context.before &&
+	html("div", { class: "sides" }, sideControls(context, "before"), sideControls(context, "after"));

@@ -6,6 +6,7 @@ import { fill, html } from "../../../../svg/js/dom.js";
 import { integer } from "../../../../svg/js/words.js";
 import { go, link, readState } from "./address.js";
 import { showingFunction } from "./graph.js";
+import { briefName } from "./names.js";
 import { Panel } from "./panel.js";
 import { message, refill } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
@@ -45,7 +46,7 @@ export function functionCell(func, isGone) {
 	return html(
 		"div",
 		{ class: `function ${func.in_app ? "app" : "library"}`, title: `${func.name}\n${place}` },
-		link(showingFunction(func, isGone), "name", html("bdi", {}, func.name)),
+		link(showingFunction(func, isGone), "name", html("bdi", {}, briefName(func.name))),
 		html("small", {}, html("bdi", {}, place)),
 		locate,
 	);

@@ -38,7 +38,11 @@ const RULES = [
 		'a JSON object, such as {"route": "/pay"}',
 	],
 	[["time", "select", "before.time"], readRange, "two times in order, with a slash between them"],
-	[["view"], (text) => /^(compare|profiles)$/.test(text), "compare or profiles"],
+	[
+		["view"],
+		(text) => /^(compare|profiles|compared-profiles)$/.test(text),
+		"compare, profiles or compared-profiles",
+	],
 	[["scale"], (text) => /^(profiles|duration|total)$/.test(text), "profiles, duration or total"],
 	[["cost"], (text) => /^(cpu|wall)$/.test(text), "cpu or wall"],
 	[["line"], (text) => /^\d{1,9}$/.test(text), "a number"],

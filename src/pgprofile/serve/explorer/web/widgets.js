@@ -3,7 +3,7 @@
  *		Small controls that several parts of the page use.
  */
 import { fill, html } from "../../../../svg/js/dom.js";
-import { go, link } from "./address.js";
+import { go, link, readState } from "./address.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { State } from "./address.js" */
 
@@ -69,11 +69,16 @@ export function chip(key, value, removal) {
 export function menu(name, label, content) {
 	const list = html("div", { class: "list" });
 	const summary = html("summary", { class: "button", name }, ...label);
+	const close = () => {
+		details.open = false;
+		summary.focus();
+	};
 	/** @type {HTMLDetailsElement} */
 	const details = html(
 		"details",
 		{
 			class: "menu",
+			submit: close,
 			toggle: () => {
 				fill(list, details.open ? content() : []);
 				list.classList.remove("leftward");
@@ -83,8 +88,7 @@ export function menu(name, label, content) {
 			keydown: (/** @type {KeyboardEvent} */ event) => {
 				if (event.key === "Escape" && details.open) {
 					event.stopPropagation();
-					details.open = false;
-					summary.focus();
+					close();
 				}
 			},
 		},
@@ -92,7 +96,7 @@ export function menu(name, label, content) {
 		list,
 	);
 	list.addEventListener("click", ({ target }) => {
-		if (target instanceof Element && target.closest("a, .item")) details.open = false;
+		if (target instanceof Element && target.closest("a, .item")) close();
 	});
 	return details;
 }
@@ -171,5 +175,8 @@ export const nothingToCompare = () =>
 export const nothingChosen = () =>
 	message(
 		"No profiles here",
-		"Nothing was recorded at this time with these filters. Widen the time, or remove a filter.",
+		readState().trace
+			? "Nothing of this kind was recorded for this trace at this time with these filters. " +
+					"A request may go unprofiled, or end between two samples."
+			: "Nothing was recorded at this time with these filters. Widen the time, or remove a filter.",
 	);
