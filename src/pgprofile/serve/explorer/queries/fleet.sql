@@ -2,12 +2,13 @@
 WITH steps AS (
     SELECT service, kind, name AS metric, {ext}.profile_is_snapshot(kind, name) AS is_level,
            date_bin({step}, at, 'epoch') AS time, sum(profiles) AS profiles,
-           sum(total::numeric
-               * CASE unit WHEN standard THEN 1 ELSE {ext}.profile_store_factor(p, name) END) AS weight
+           sum(total::numeric * CASE unit WHEN standard THEN 1
+                                ELSE {ext}.profile_store_factor(p, name) END) AS weight
     FROM {fleet_points},
          {ext}.profile_metrics(p),
          {ext}.profile_store_standard_unit(name, unit) AS standard
-    WHERE standard = 'nanoseconds' AND (kind, name) IN (('cpu', 'cpu'), ('cpu', 'wall'), ('wall', 'wall'))
+    WHERE standard = 'nanoseconds'
+          AND (kind, name) IN (('cpu', 'cpu'), ('cpu', 'wall'), ('wall', 'wall'))
        OR standard = 'bytes' AND kind = 'heap' AND {ext}.profile_is_snapshot(kind, name)
     GROUP BY 1, 2, 3, 5
 ), timed AS (

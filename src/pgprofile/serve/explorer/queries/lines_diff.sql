@@ -16,7 +16,8 @@ WITH in_builds AS MATERIALIZED (
 SELECT file, line, path, in_app,
        {change_columns}
 FROM (SELECT {own_file} AS file,
-             line, (array_agg(path ORDER BY total_b DESC, path))[1] AS path, bool_or(in_app) AS in_app,
+             line, (array_agg(path ORDER BY total_b DESC, path))[1] AS path,
+             bool_or(in_app) AS in_app,
              sum(self_a) AS self_a, sum(self_b) AS self_b, sum(total_a) AS total_a,
              sum(total_b) AS total_b, factor, divisor_a, divisor_b
       FROM in_builds

@@ -72,7 +72,11 @@ function percentileTable(groups) {
 		html(
 			"tr",
 			{},
-			html("td", { title: endpoint ?? "" }, endpoint ? link({ endpoint }, "", endpoint) : "All calls"),
+			html(
+				"td",
+				{ title: endpoint ?? "" },
+				endpoint ? link({ endpoint }, "", endpoint) : "All calls",
+			),
 			html("td", {}, integer(calls)),
 			...percentiles.map((duration) => html("td", {}, amount(TIME, duration))),
 		),
@@ -104,7 +108,7 @@ async function describeDurations(ask, context, args) {
 	const all = await timeAll(ask, args, isExact);
 	if (all.timelines === 0) return undefined;
 	if (args.labels)
-		return [message("Not with labels", "Without the other samples, calls cannot be told apart.")];
+		return [message("Not with labels", "Calls are told apart by the other samples.")];
 
 	const endpoints = args.spans || args.label ? [] : await ask("endpoints", args);
 	const timed = await timeEndpoints(ask, args, endpoints.slice(0, MAX_ENDPOINTS), isExact);
@@ -146,6 +150,7 @@ export class Durations {
 	 * @param {Arguments} args
 	 */
 	show(context, args) {
-		this.panel.loadIfAny([args, context.state.exact], (ask) => describeDurations(ask, context, args));
+		const key = [args, context.state.exact];
+		this.panel.loadIfAny(key, (ask) => describeDurations(ask, context, args));
 	}
 }

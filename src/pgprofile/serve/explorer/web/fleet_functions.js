@@ -117,7 +117,8 @@ function costTable(fleet, costs, metric, range) {
 		);
 
 	const seconds = secondsOf(fleet, range);
-	const head = html("tr", {}, html("th", {}, "Function, and where it ran"), html("th", {}, "Self"));
+	const names = ["Function, and where it ran", "Self"];
+	const head = html("tr", {}, ...names.map((name) => html("th", {}, name)));
 	const rows = costs.map((cost) => costRow(cost, metric, range, seconds));
 	const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows));
 	return html("div", { class: "scroller" }, table);

@@ -207,11 +207,12 @@ export class FleetServices {
 			.filter(({ name }) => name.toLowerCase().includes(find.toLowerCase()))
 			.sort(heaviestFirst(by ? [by, ...columns] : []));
 
+		const order = by ? "descending" : "ascending";
 		/** @param {Pick<Column, "name" | "title">} column */
 		const heading = ({ name, title }) =>
 			html(
 				"th",
-				{ "aria-sort": name === (by?.name ?? "Service") && (by ? "descending" : "ascending") },
+				{ "aria-sort": name === (by?.name ?? "Service") && order },
 				html("button", { name, title, click: () => go({ sort: name }) }, name),
 			);
 		if (this.#find.value !== find) this.#find.value = find;

@@ -13,7 +13,8 @@ import { argumentsOf, periodOf } from "./context.js";
 
 /** @param {string} root in which * stands for any part of one directory's name */
 function rootPattern(root) {
-	const literal = root.replaceAll("\\", "/").replace(/\/$/, "").replace(/[$^.+?()[\]{}|]/g, "\\$&");
+	const directory = root.replaceAll("\\", "/").replace(/\/$/, "");
+	const literal = directory.replace(/[$^.+?()[\]{}|]/g, "\\$&");
 	return new RegExp(`^${literal.replaceAll("*", "[^/]*")}/`);
 }
 

@@ -73,13 +73,13 @@ async function describeUnnamed(ask, args) {
 			"small",
 			{},
 			more > 0 && `${integer(more)} more are in the view missing_debug_files. `,
-			builds[0].share !== null && "Shares are of the service's whole hours, whatever the filters.",
+			builds[0].share !== null && "Shares are of whole hours, without filters.",
 		),
 	];
 }
 
 export class Unnamed {
-	panel = new Panel("unnamed", "Some frames lack names");
+	panel = new Panel("unnamed", "Frames without names");
 
 	/** @param {Context} context */
 	show({ source: { service, kind }, chosen }) {
