@@ -41,7 +41,7 @@ IS 'part of the store: the metrics, totals and time range of a profile, without 
 --     service, kind, metric, tags, labels, since, until     the choice
 --     except, except_since, except_until, except_labels     the other side of a comparison
 --     period, rollups_serve, only_rows                      whether rollups may answer
---     step, split, by_tags, by_row, one_in                  the groups
+--     step, split, series, by_tags, by_row, one_in          the groups
 --     form                                                  stacks, totals, labels or counts
 --     ignore, aliases, line, name, file                     the stacks that count
 CREATE OR REPLACE FUNCTION profile_store_points(store regnamespace, request jsonb)
@@ -57,8 +57,8 @@ BEGIN
         service text, kind text, metric text, tags jsonb, labels jsonb, since timestamptz,
         until timestamptz, "except" jsonb, except_since timestamptz, except_until timestamptz,
         except_labels jsonb, period text, rollups_serve boolean, only_rows boolean, step interval,
-        split text, by_tags boolean, by_row boolean, one_in bigint, form text, ignore text,
-        aliases text, line text, name text, file text);
+        split text, series jsonb, by_tags boolean, by_row boolean, one_in bigint, form text,
+        ignore text, aliases text, line text, name text, file text);
     RETURN QUERY
     WITH points AS NOT MATERIALIZED (
         SELECT *, r."except" IS NOT NULL AND tags @> r."except"
@@ -79,10 +79,12 @@ BEGIN
         WHERE tags @> r.tags
     ), cut AS NOT MATERIALIZED (
         SELECT id, at, tags, profiles, units,
-               CASE WHEN r.form <> 'counts' THEN @extschema@.profile_filter(
-                   @extschema@.profile_store_labelled(
-                       p, r.labels, CASE WHEN is_shared THEN r.except_labels END),
-                   ignore => r.ignore) END AS p
+               CASE WHEN r.form = 'counts' THEN NULL
+                    WHEN r.labels IS NULL AND r.ignore IS NULL THEN p
+                    ELSE @extschema@.profile_filter(
+                        @extschema@.profile_store_labelled(
+                            p, r.labels, CASE WHEN is_shared THEN r.except_labels END),
+                        ignore => r.ignore) END AS p
         FROM points,
              LATERAL (SELECT jsonb_object_agg(name, unit) AS units
                       FROM @extschema@.profile_metrics(p) WHERE r.form <> 'counts') AS measured
@@ -98,21 +100,28 @@ BEGIN
                             p, r.aliases, replace(r.name, chr(92), repeat(chr(92), 2)))
                         ELSE p END, r.name, r.file) END AS p
         FROM cut OFFSET 0
+    ), reduced AS NOT MATERIALIZED (
+        -- Before the grouping, which encodes the values that it spills to disk.
+        SELECT id, at, tags, profiles, units,
+               CASE r.form WHEN 'stacks' THEN p ELSE @extschema@.profile_store_header(p) END AS p,
+               CASE r.form WHEN 'labels' THEN (
+                   SELECT jsonb_agg(sets)
+                   FROM (SELECT CASE WHEN r.split IS NULL THEN labels - 'span_id'
+                                     ELSE jsonb_build_object(r.split, labels -> r.split) END AS labels,
+                                sum(weight) AS weight
+                         FROM @extschema@.profile_labels(p, r.metric) GROUP BY 1) AS sets)
+               END AS label_sets
+        FROM weighed OFFSET 0
     )
-    SELECT CASE WHEN r.by_row THEN id END, min(at),
-           CASE WHEN r.by_row OR r.by_tags THEN tags
-                WHEN tags ? r.split THEN jsonb_build_object(r.split, tags -> r.split) END,
-           sum(profiles)::bigint,
-           @extschema@.profile_merge(CASE r.form WHEN 'stacks' THEN p
-                                     ELSE @extschema@.profile_store_header(p) END),
-           min(CASE r.form WHEN 'labels' THEN (
-               SELECT jsonb_agg(sets)::text
-               FROM (SELECT CASE WHEN r.split IS NULL THEN labels
-                                 ELSE jsonb_build_object(r.split, labels -> r.split) END AS labels,
-                            sum(weight) AS weight
-                     FROM @extschema@.profile_labels(p, r.metric) GROUP BY 1) AS sets) END)::jsonb
-    FROM weighed
-    GROUP BY 1, 3, units, date_bin(r.step, greatest(at, r.since), 'epoch');
+    SELECT id, at, tags, profiles::bigint, p, label_sets FROM reduced WHERE r.by_row
+    UNION ALL
+    SELECT NULL, min(at),
+           CASE WHEN r.by_tags THEN tags
+                WHEN r.series @> jsonb_build_array(tags -> r.split)
+                THEN jsonb_build_object(r.split, tags -> r.split) END,
+           sum(profiles)::bigint, @extschema@.profile_merge(p), NULL
+    FROM reduced WHERE r.by_row IS NOT TRUE
+    GROUP BY 3, units, date_bin(r.step, greatest(at, r.since), 'epoch');
 END $function$;
 COMMENT ON FUNCTION profile_store_points(regnamespace, jsonb)
 IS 'part of the store: a shard''s share of what the explorer adds up';

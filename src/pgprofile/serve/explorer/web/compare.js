@@ -164,12 +164,14 @@ function remarks(rows) {
  * How large a rise could have been missed.
  * @param {any[]} rows of the query "causes"
  * @param {Wording} show
+ * @param {boolean} isShare
  */
-function describeDoubt(rows, show) {
+function describeDoubt(rows, show, isShare) {
 	const unchanged = rows.find((row) => !row.verdict);
 	if (!unchanged || unchanged.detectable === 0) return "";
 	const { name, detectable, total_a: before } = unchanged;
-	if (!Number.isFinite(detectable)) return "A rise of any size could be hidden in the noise.";
+	if (!Number.isFinite(detectable) || (isShare && detectable >= 1))
+		return "A rise of any size could be hidden in the noise.";
 	const share = before > 0 ? `, or ${percent(detectable, before)} of ${name},` : "";
 	return `A rise of up to ${show(detectable)}${share} could be hidden in the noise.`;
 }
@@ -203,7 +205,7 @@ async function findCauses(ask, args, show, isSnapshot) {
 		`Tested on ${sampled}${counted(before, "profile")} before and ${integer(after)} after.`,
 		...remarks(found),
 	].join(" ");
-	const doubt = describeDoubt(found, show);
+	const doubt = describeDoubt(found, show, args.scale === "total");
 	if (causes.length === 0) return [message("No change stands out from chance", doubt, basis)];
 
 	const most = Math.max(...causes.map(({ delta }) => Math.abs(delta)));

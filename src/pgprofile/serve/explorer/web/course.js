@@ -72,14 +72,13 @@ const splitOf = ({ split, split_label: label }) => (label ? OF_LABEL + label : s
  * The chart's rows, split as the address says.
  * @param {Ask} ask
  * @param {Context} context
- * @param {Promise<{key: string, value: unknown}[][]>} splits the values of tags, and of labels
+ * @param {Promise<{key: string, value: unknown}[]>} tags
  */
-async function askSeries(ask, context, splits) {
+async function askSeries(ask, context, tags) {
 	const { split: tag, split_label: label } = context.state;
 	const split = label || tag;
 	if (!split) return askCourse(ask, context);
-	const [tags, labels] = await splits;
-	const values = (label ? labels : tags)
+	const values = (await (label ? askLabels(ask, context) : tags))
 		.filter(({ key }) => key === split)
 		.slice(0, MAX_SERIES)
 		.map(({ value }) => value);
@@ -206,14 +205,15 @@ export class Course {
 				fill(this.panel.body, [describeLoss(whole)]);
 				return;
 			}
-			const splits = Promise.all([askTags(ask, context), askLabels(ask, context)]);
-			const [rows, [tags, labels]] = await Promise.all([
-				askSeries(ask, context, splits),
-				splits,
-			]);
-			this.#labelKeys = [...new Set(labels.map((label) => label.key))];
+			const tagsAsked = askTags(ask, context);
+			const [rows, tags] = await Promise.all([askSeries(ask, context, tagsAsked), tagsAsked]);
 			this.#tagKeys = [...new Set(tags.map((tag) => tag.key))];
 			this.#draw(context, rows, tags);
+			this.#showControls();
+
+			// The chart does not wait for this, which must open profiles.
+			const labels = await askLabels(ask, context);
+			this.#labelKeys = [...new Set(labels.map((label) => label.key))].sort();
 			this.#showControls();
 		});
 		this.#showControls();

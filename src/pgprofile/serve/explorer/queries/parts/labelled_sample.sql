@@ -1,4 +1,4 @@
--- The same, for about 500 of them.
+-- The same, for about 200 of them.
 {chosen_rows}
-  AND hashint8(id) % (SELECT count(*) / 500 + 1
+  AND hashint8(id) % (SELECT count(*) / 200 + 1
                       FROM {chosen_rows}) = 0

@@ -1,3 +1,4 @@
 {store}.points({service},
     {request_of_stacks}
-    || jsonb_build_object('form', 'totals', 'step', {step}, 'split', {split})) AS points
+    || jsonb_build_object('form', 'totals', 'step', {step}, 'split', {split},
+                          'series', {series})) AS points
