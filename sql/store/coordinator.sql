@@ -142,8 +142,8 @@ BEGIN
     END IF;
     PERFORM set_config('search_path', schema || ', pg_temp', true);
 
-    -- The shards work at the same time only on tables that are read to their end.  postgres_fdw fails
-    -- if it needs the value of a subquery that has stopped early, as EXISTS does, on such a table.
+    -- The shards work at the same time only on tables that are read to their end.  postgres_fdw
+    -- fails if it needs the value of a subquery that stopped early, as EXISTS does, on such a table.
     FOREACH parent IN ARRAY '{settings, profiles, rollups, spans, function_sums, remote_services,
                               remote_findings, remote_missing, remote_merges, remote_sums,
                               remote_points, remote_traced}'::text[]

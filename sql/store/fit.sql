@@ -19,7 +19,8 @@ IS 'part of the store: the stacks with other names and units of metrics, and no 
 CREATE OR REPLACE FUNCTION profile_store_standardized(p profile, metric text)
 RETURNS profile
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (SELECT @extschema@.profile_store_convert(p, ARRAY[ARRAY[name, unit, name, standard, '0']], true)
+RETURN (SELECT @extschema@.profile_store_convert(
+                   p, ARRAY[ARRAY[name, unit, name, standard, '0']], true)
         FROM @extschema@.profile_metrics(p),
              @extschema@.profile_store_standard_unit(name, unit) AS standard
         WHERE name = metric AND unit <> standard);

@@ -107,7 +107,8 @@ BEGIN
                CASE r.form WHEN 'labels' THEN (
                    SELECT jsonb_agg(sets)
                    FROM (SELECT CASE WHEN r.split IS NULL THEN labels - 'span_id'
-                                     ELSE jsonb_build_object(r.split, labels -> r.split) END AS labels,
+                                     ELSE jsonb_build_object(r.split, labels -> r.split)
+                                END AS labels,
                                 sum(weight) AS weight
                          FROM @extschema@.profile_labels(p, r.metric) GROUP BY 1) AS sets)
                END AS label_sets

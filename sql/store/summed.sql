@@ -33,7 +33,8 @@ BEGIN
     END IF;
 
     IF @extschema@.profile_store_is_coordinator(store) THEN
-        RETURN (SELECT CASE WHEN bool_and(functions IS NOT NULL) THEN @extschema@.profile_store_tally(
+        RETURN (SELECT CASE WHEN bool_and(functions IS NOT NULL)
+                       THEN @extschema@.profile_store_tally(
                            functions, NULL::@extschema@.profile, NULL::text[], NULL::text[]) END
                 FROM remote_sums
                 WHERE request = (SELECT jsonb_build_object(

@@ -32,7 +32,8 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     original := signature;
     command := replace(pg_get_functiondef(original), piece, replacement);
-    EXECUTE format('ALTER FUNCTION %s RENAME TO %I', original, split_part(signature, '(', 1) || '_1');
+    EXECUTE format('ALTER FUNCTION %s RENAME TO %I',
+                   original, split_part(signature, '(', 1) || '_1');
     EXECUTE command;
 
     -- First it loses what default privileges gave it.

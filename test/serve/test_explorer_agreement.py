@@ -1,8 +1,8 @@
 """The explorer's chart, tables and graphs agree with the rows that were inserted.
 
 Each store is random: its days are left as rows, as hourly or daily rollups or not at all, its
-rollup_tags change along the way, and its profiles have several units, and their samples have labels.
-Expected figures are added up here.  Some stores are coordinators of two shards.
+rollup_tags change along the way, and its profiles have several units, and their samples have
+labels.  Expected figures are added up here.  Some stores are coordinators of two shards.
 """
 
 import json
@@ -157,7 +157,7 @@ class Side:
                 and self.tags.items() <= row.tags.items())
 
     def select(self, rows):
-        """Its rows with its samples.  A row counts unless the other side takes all it could give."""
+        """Its rows with its samples.  A row counts unless the other side takes it whole."""
         for row in filter(self.has, rows):
             is_shared = self.other and self.other.has(row)
             if self.other_labels or not is_shared:

@@ -135,7 +135,8 @@ def test_what_is_not_pushed_down_is_still_right(fleet, query, same_rows):
 
 @pytest.mark.parametrize("query", [
     "SELECT {}.merged('shop', 'cpu')",
-    """SELECT {}.merged(NULL, NULL, tstzrange(now() - interval '40.5 h', NULL), '{{"release": "1.1"}}')""",
+    """SELECT {}.merged(NULL, NULL, tstzrange(now() - interval '40.5 h', NULL),
+                        '{{"release": "1.1"}}')""",
     """SELECT profile_total({}.merged('shop', 'cpu', labels => '{{"no": "such"}}'))""",
     "TABLE {}.services",
     "SELECT day, name, file, metric, self, total FROM {}.hot_functions ORDER BY 1, 2, 3, 4, 5, 6",

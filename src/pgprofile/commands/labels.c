@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "pgprofile/commands/sides.h"
+#include "pgprofile/commands/conditions.h"
 
 static bool
 has_sample(const Table *table, const Options *options, const char *key,

@@ -4,6 +4,8 @@
  */
 #include "pgprofile/commands/services.h"
 
+#include "pgprofile/commands/conditions.h"
+
 enum
 {
 	SERVICE_NAME,

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type_d.h"
 
+#include "pgprofile/commands/conditions.h"
 #include "pgprofile/commands/labels.h"
 #include "pgprofile/common/printable.h"
 
@@ -26,81 +27,6 @@ enum
 	METRIC_ROWS,
 	METRIC_UNITS,
 };
-
-static void
-append_test(StringInfo sql, const Table *table, const Setting *tag,
-			Parameters *parameters)
-{
-	const Column *column = table_tag_column(table, tag->name);
-	int key = column ? 0 : add_text(parameters, tag->name);
-	int value = add_text(parameters, tag->value);
-
-	if (column) /* the parameter is read as the column's type */
-		appendStringInfo(sql, "%s OPERATOR(pg_catalog.=) $%d", column->quoted,
-						 value);
-	else if (table->store) /* which has an index for this */
-		appendStringInfo(sql,
-						 "tags OPERATOR(pg_catalog.@>) pg_catalog.jsonb_object("
-						 "ARRAY[$%d, $%d]::pg_catalog.text[])",
-						 key, value);
-	else /* also finds a number that the user has stored as one */
-		appendStringInfo(sql,
-						 "(tags OPERATOR(pg_catalog.->>) $%d::pg_catalog.text) "
-						 "OPERATOR(pg_catalog.=) $%d::pg_catalog.text",
-						 key, value);
-}
-
-static char *
-condition(const Table *table, const Settings *tags, Parameters *parameters)
-{
-	StringInfoData sql;
-
-	initStringInfo(&sql);
-	appendStringInfoString(&sql, "(true");
-	for (int i = 0; i < tags->count; i++)
-	{
-		appendStringInfoString(&sql, " AND ");
-		append_test(&sql, table, &tags->items[i], parameters);
-	}
-	appendStringInfoChar(&sql, ')');
-	return sql.data;
-}
-
-/* A time as PostgreSQL reads it, or an interval such as "2 hours ago". */
-static void
-append_limit(StringInfo sql, const Table *table, const char *operator,
-			 const char * time, Parameters *parameters)
-{
-	bool is_relative;
-
-	if (time == NULL)
-		return;
-	is_relative =
-		strlen(time) > 3 && strcmp(time + strlen(time) - 3, "ago") == 0;
-	if (table->at)
-		appendStringInfo(sql, " AND %s", table->at->quoted);
-	else
-		appendStringInfo(
-			sql, " AND (%s.profile_info(%s::%s.profile)).started_at",
-			table->db->schema, table->profile->quoted, table->db->schema);
-	appendStringInfo(
-		sql, " OPERATOR(pg_catalog.%s) (%s$%d::pg_catalog.%s)", operator,
-		is_relative ? "pg_catalog.now() OPERATOR(pg_catalog.+) " : "",
-		add_text(parameters, time), is_relative ? "interval" : "timestamptz");
-}
-
-char *
-common_condition(const Table *table, const Options *options,
-				 Parameters *parameters)
-{
-	StringInfoData sql;
-
-	initStringInfo(&sql);
-	appendStringInfoString(&sql, condition(table, &options->tags, parameters));
-	append_limit(&sql, table, ">=", options->since, parameters);
-	append_limit(&sql, table, "<", options->until, parameters);
-	return sql.data;
-}
 
 bool
 sides_differ_by_labels(const Options *options)
@@ -129,8 +55,8 @@ select_rows(const Sides *sides, const char *columns, Parameters *parameters)
 {
 	const Table *table = sides->table;
 	char *common = common_condition(table, sides->options, parameters);
-	char *before = condition(table, &sides->options->before, parameters);
-	char *after = condition(table, &sides->options->after, parameters);
+	char *before = tags_condition(table, &sides->options->before, parameters);
+	char *after = tags_condition(table, &sides->options->after, parameters);
 
 	if (shares_rows(sides->options))
 		return psprintf("(SELECT " FOR_AFTER " AS is_after%s "
@@ -227,7 +153,7 @@ chosen_samples(const Sides *sides, Parameters *parameters)
 
 	if (sides->after.sample_labels == NULL)
 		return profile_column(table);
-	matches_after = condition(table, &sides->options->after, parameters);
+	matches_after = tags_condition(table, &sides->options->after, parameters);
 	is_after = shares_rows(sides->options) ? FOR_AFTER : matches_after;
 	before = add_text(parameters, sides->before.sample_labels);
 	after = add_text(parameters, sides->after.sample_labels);

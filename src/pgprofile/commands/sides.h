@@ -53,11 +53,4 @@ extern Sides sides_open(const Table *table, const Options *options);
 extern char *sides_query(const Sides *sides, const char *scale_by,
 						 Parameters *parameters);
 
-/*
- * Returns a condition on the table's rows for --tag, --since and --until, and
- * adds its parameters.
- */
-extern char *common_condition(const Table *table, const Options *options,
-							  Parameters *parameters);
-
 #endif

@@ -1,5 +1,5 @@
--- For after FROM: each metric's unit in the chosen profiles.  Of several that cannot be converted to
--- each other, merged takes one.
+-- For after FROM: each metric's unit in the chosen profiles.  Of several that cannot be converted
+-- to each other, merged takes one.
 (SELECT plan[i][1] AS name, plan[i][2] AS unit
  FROM {ext}.profile_store_plan(
           {schema},
