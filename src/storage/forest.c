@@ -475,11 +475,10 @@ pack_what_is_left(Forest *forest, const Grove *grove, const OutlineRules *rules)
 	{
 		Outline *outline = &outlines.items[i];
 		Metric *sums = &forest->profile->metrics.items[outline->side];
-		int64 total = outline_total(outline, ROOT);
+		int64 dropped = outline_rules_apply(rules[outline->side], outline);
 
-		outline_rules_apply(rules[outline->side], outline);
-		sums->total -= total - outline_total(outline, ROOT);
-		sums->magnitude -= total - outline_total(outline, ROOT);
+		sums->total -= dropped;
+		sums->magnitude -= dropped;
 		packed_add(forest->kept, outline, forest->profile);
 		pfree(outline->before);
 	}

@@ -111,9 +111,11 @@ outline_rules(const Value *value, Profile *p)
 	return rules;
 }
 
-void
+int64
 outline_rules_apply(OutlineRules rules, Outline *outline)
 {
+	int64 total = outline_total(outline, ROOT);
+
 	for (uint32 i = rules.count; i-- > 0;)
 	{
 		const OutlineRule *rule = &rules.items[i];
@@ -130,6 +132,7 @@ outline_rules_apply(OutlineRules rules, Outline *outline)
 		}
 		map_outline(rule->back, outline);
 	}
+	return total - outline_total(outline, ROOT);
 }
 
 void

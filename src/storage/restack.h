@@ -36,8 +36,11 @@ typedef VECTOR(OutlineRule) OutlineRules;
 /* The transforms of a value.  It has none if it is NULL or not deferred. */
 extern OutlineRules outline_rules(const Value *value, Profile *p);
 
-/* Replaces an outline, which must own its arrays, by what they make of it. */
-extern void outline_rules_apply(OutlineRules rules, Outline *outline);
+/*
+ * Replaces an outline, which must own its arrays, by what they make of it.
+ * Returns the weight that they drop.
+ */
+extern int64 outline_rules_apply(OutlineRules rules, Outline *outline);
 
 extern void outline_rules_free(OutlineRules rules);
 
