@@ -204,8 +204,8 @@ def test_go_pprof_finds_the_right_name_in_an_export_or_none(db, tmp_path, linkin
                                 void work(void) {} int main(void) { work(); }""")
     address, offset = (int(number, 16) for number in re.search(
         r"(\w+) <work> \(File Offset: (\w+)\):", run("objdump", "-dF", program)).groups())
-    for file, name in [(pprof(address, "ab12ab12"), "work"),
-                       (pprof(0x55000000, "ab12ab12", 0x55000000, 0x55001000, offset), hex(offset))]:
+    mapped = pprof(0x55000000, "ab12ab12", 0x55000000, 0x55001000, offset)
+    for file, name in [(pprof(address, "ab12ab12"), "work"), (mapped, hex(offset))]:
         export.write_bytes(db.value(f"SELECT profile_to_pprof({P})", file))
         top = run(require_tool("go"), "tool", "pprof", "-top", program, export)
         assert re.search(rf" 1 +100% +{name}\n", top)
