@@ -276,6 +276,8 @@ offset_by(JsonCursor *c, Position position, Position offset)
 	return (Position){position.line + offset.line, position.column + columns};
 }
 
+/* NOLINTBEGIN(misc-no-recursion): MAX_SECTION_DEPTH bounds it */
+
 /*
  * A section may not begin before the last position of the one before it, which
  * is given.  Returns its own last position.
@@ -407,6 +409,8 @@ read_map(Reader *r, int depth)
 	pfree(path);
 	return m;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static int
 compare_generated(uint32 a, uint32 b, const void *arg)
