@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measure import Timed, children_cpu, in_turns, timed
 from released import AS_FAST
-from report import check, check_same, duration, size
+from report import check, duration, size
 from serving import database_seconds
 from store import fill
 from throwaway import run
@@ -40,10 +40,9 @@ def build_id(path: Path) -> str:
     return str(re.findall(r"Build ID: (\w+)", run("readelf", "-n", path))[0])
 
 
-def debians_python(bench: Workbench) -> Path:
-    """The debug file of the interpreter.  Installing its package might upgrade Python."""
-    name = Path("/usr/bin/python3").resolve().name
-    directory = bench.path("python")
+def debians(bench: Workbench, name: str) -> Path:
+    """The largest debug file of a package.  Installing it might upgrade the program."""
+    directory = bench.path(name)
     directory.mkdir()
     run("apt-get", "download", "-qq", name + "-dbg", cwd=directory)
     run("dpkg-deb", "--extract", *directory.glob("*.deb"), directory)
@@ -52,7 +51,7 @@ def debians_python(bench: Workbench) -> Path:
 
 def an_hour(path: Path) -> list[list[Stack]]:
     """Stacks from a random call tree of the code, of which a few are hot, as Zipf's law has it."""
-    functions = re.findall(r"(?m)^(\w+) (\w+) [tT] ", run("nm", "--print-size", path))
+    functions = re.findall(r"(?m)^(\w+) (\w+) [tTW] ", run("nm", "--print-size", path))
     code = [int(start, 16) + n for start, length in functions for n in range(int(length, 16))]
     rng = random.Random(1)
     addresses = rng.sample(code, ADDRESSES)
@@ -94,16 +93,27 @@ def name_rows(bench: Workbench) -> Timed[str]:
     return Timed(bench.db.time(query, runs=1).seconds, "")
 
 
-def check_lines(bench: Workbench, output: str, profiles: Sequence[Sequence[Stack]]) -> None:
-    """The samples of each innermost line.  The tests compare every frame."""
-    lines = dict(re.findall(r"(?m)^0x0*(\w+)\n.*\n.*:(\d+)", output))
-    theirs = Counter(int(lines.get(f"{stack[-1]:x}", 0)) for stacks in profiles for stack in stacks)
-    ours = {line: samples for line, samples in bench.db.run("""
-        SELECT line, sum(self)::int
+def innermost_lines(output: str) -> Counter[int]:
+    """By address, or 0 if there is none."""
+    found = re.findall(r"(?m)^(0x\w+)\n.*\n.*:(\d+)", output)
+    return Counter({int(address, 16): int(line) for address, line in found})
+
+
+def check_lines(bench: Workbench, path: Path, output: str, leaves: Sequence[int]) -> None:
+    """The samples of each innermost line.  The tests compare every frame.
+
+    GNU's and LLVM's addr2line differ on a few thunks of C++, and either answer is taken for those.
+    """
+    gnu = innermost_lines(output)
+    llvm = innermost_lines(run("llvm-addr2line", "-a", "-f", "-i", "-e", path,
+                               input="".join(f"{address:x}\n" for address in set(leaves))))
+    least = Counter(gnu[address] for address in leaves if gnu[address] == llvm[address])
+    most = Counter(line for address in leaves for line in {gnu[address], llvm[address]})
+    ours = Counter({line: samples for line, samples in bench.db.run("""
+        SELECT coalesce(line, 0), sum(self)::int
         FROM profile_top((SELECT profile_merge(p) FROM named), 'samples', group_by => 'line')
-        WHERE self > 0 AND line > 0 GROUP BY line""")}
-    del theirs[0]
-    check_same("addr2line", ours, theirs)
+        GROUP BY 1""")})
+    check("the lines with too few or too many samples", (least - ours) + (ours - most), Counter())
 
 
 def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence[Stack]],
@@ -117,7 +127,8 @@ def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence
         "upload": lambda: upload(bench, path),
         "naming": lambda: name_rows(bench),
     }, ROUNDS)
-    check_lines(bench, times["addr2line"].answer, profiles)
+    check_lines(bench, path, times["addr2line"].answer,
+                [stack[-1] for stacks in profiles for stack in stacks])
     bench.report.versus(
         f"{work}: {len(addresses.split()):,} addresses; the upload is "
         f"{duration(times['upload'].seconds)}", "`addr2line`",
@@ -153,8 +164,12 @@ def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> Non
 
 def against_addr2line(bench: Workbench) -> None:
     bench.db.run("SELECT profile_create_store('files')")
-    programs = {"`pgprofile`": bench.server.bindir / "pgprofile", "Python": debians_python(bench)}
-    for name, path in programs.items():
+    python = Path("/usr/bin/python3").resolve().name
+
+    # Each has the least ratio for one set of addresses.  addr2line reads C much faster than C++.
+    for name, path, least in (("Cupt, C++", debians(bench, "cupt"), LEAST),
+                              ("Python, C", debians(bench, python), None),
+                              ("`pgprofile`, C", bench.server.bindir / "pgprofile", None)):
         profiles = an_hour(path)
         work = f"{name} ({size(path.stat().st_size)})"
         build = build_id(path)
@@ -163,5 +178,6 @@ def against_addr2line(bench: Workbench) -> None:
         in_a_store(bench, f"{work}, {PROFILES} profiles", path, addr2line)
         bench.db.run("""WITH rows AS (DELETE FROM unnamed RETURNING p)
                         INSERT INTO unnamed SELECT 0, profile_merge(p) FROM rows""")
-        compare(bench, f"{work}, their merge", path, [[s for each in profiles for s in each]], None)
+        merged = [stack for stacks in profiles for stack in stacks]
+        compare(bench, f"{work}, their merge", path, [merged], least)
         bench.db.run("DROP TABLE unnamed")
