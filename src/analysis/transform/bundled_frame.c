@@ -55,7 +55,9 @@ parse_name(Str name, int32 line)
 	bool has_path = last.len < name.len && last_number(name) == line;
 	Str rest = has_path ? slice_less(name, last.len + 1) : name;
 	const char *anonymous =
-		memmem(rest.data, rest.len, "(anonymous", WIDTH("(anonymous"));
+		rest.data
+			? memmem(rest.data, rest.len, "(anonymous", WIDTH("(anonymous"))
+			: NULL;
 	AgentName parsed = {.function =
 							has_path ? slice_after_last(rest, ":") : rest};
 
