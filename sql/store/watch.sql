@@ -159,13 +159,14 @@ BEGIN
             RETURNING id INTO result.id;
         END IF;
         UPDATE watch_findings
-        SET name = result.name, file = result.file, shape = result.shape, until = result.until,
+        SET name = result.name, file = result.file, is_self = result.is_self,
+            shape = result.shape, until = result.until,
             before = result.before, after = result.after, peak = result.peak,
             before_time = result.before_time, after_time = result.after_time,
             state = CASE WHEN state = 'open' AND result.until IS NOT NULL THEN 'resolved'
                          ELSE state END,
             summary = concat(
-                result.name, CASE WHEN is_self THEN ' (self)' END, ' rose from ', result.change,
+                result.name, CASE WHEN result.is_self THEN ' (self)' END, ' rose from ', result.change,
                 ' of ', metric, CASE WHEN is_whole THEN ' per profile' END,
                 CASE result.shape WHEN 'step' THEN ' in' ELSE ' since' END
                 || ' release ' || release),

@@ -257,6 +257,35 @@ def test_a_step_is_found_where_only_days_are_kept(store):
     assert watch(store, "name, since") == [("validate", at(12 * 24))]
 
 
+def load_plain(db, hours, rows, stacks):
+    """Rows without noise.  The second release, at the middle hour, doubles the first stack."""
+    (slow, weight), *others = stacks.items()
+    middle = hours[len(hours) // 2]
+    db.cursor().executemany(
+        """INSERT INTO prod.profiles (at, service, tags, p)
+           VALUES (%s, 'shop', jsonb_build_object('release', %s::text), profile_parse(%s::text))""",
+        [(at(hour + row / rows), second_release(middle)(hour), "".join(
+            f"{stack} {count}\n"
+            for stack, count in [(slow, weight * (1 + (hour >= middle))), *others]))
+         for hour in hours for row in range(rows)])
+    return at(middle)
+
+
+@pytest.mark.parametrize("hours, rows, stacks", [
+    (range(24), 4, {"main;handle;parse": 100, "main;handle;query": 600, "main;idle": 300}),
+    (range(72), 1, {"main;handle;parse": 10, "main;handle;query": 90}),
+    (range(72), 2, {"main;handle;parse": 400, "main;handle;query": 300, "main;idle": 300}),
+    (range(72), 2, {"main;handle;parse": 700, "main;idle": 300}),
+    (range(72), 2, {"main;handle;parse": 100, "main;handle;parse;scan": 500, "main;idle": 900}),
+    (range(0, 240, 6), 1, {"main;handle;parse": 100, "main;handle;query": 900}),
+    (range(0, 480, 24), 1, {"main;handle;parse": 100, "main;handle;query": 900}),
+], ids=["one day", "few samples", "large", "most", "own code", "four rows a day", "one row a day"])
+def test_a_function_doubles_in_a_plain_service(store, hours, rows, stacks):
+    since = load_plain(store, hours, rows, stacks)
+    assert watch(store, "name, since, release, shape") == [("parse", since, "2", "step")]
+    assert watch(store) == [("parse", "open")]
+
+
 def test_a_spike_is_no_finding(store):
     load(store, range(64), during(60, 64, {"gc": 400}), release=second_release(60))
     assert watch(store) == []

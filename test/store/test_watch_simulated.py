@@ -1,6 +1,6 @@
 """A few services of the benchmark's simulation, made from the demo's profiles."""
 
-import pytest
+import math
 
 import watching
 from fleet import Fleet
@@ -10,17 +10,16 @@ from store_data import store
 __all__ = ["store"]
 
 
-@pytest.fixture(scope="module")
-def captures():
-    return [watching.of_fleet(Fleet(ROOT / "examples", growing=False))]
-
-
-# Service 1 is left out.  Its step is within the noise of replacing all its hosts.
-@pytest.mark.parametrize("number, hours", [(0, 6), (3, 6), (4, 6), (8, 7 * 24), (9, 7 * 24)],
-                         ids=["step 1", "step 2", "step 3", "creep", "leak"])
-def test_the_planted_regression_is_the_only_finding(store, captures, number, hours):
-    service = watching.make_service(captures, 1, number)
-    watching.load(store, "prod", "shop", service)
-    outcome = watching.judge(service, watching.replay(store, "prod", "shop", service))
-    assert (outcome.misnamed, outcome.unfounded) == (0, 0)
-    assert outcome.wait is not None and outcome.wait <= hours
+def test_the_planted_regressions_are_the_only_findings(store):
+    """A step can be within the noise of replacing all hosts, so one of the five may be missed."""
+    captures = [watching.of_fleet(Fleet(ROOT / "examples", growing=False))]
+    waits = {"step": [], "creep": [], "leak": []}
+    for number in 0, 1, 3, 4, 6, 8, 9:
+        service = watching.make_service(captures, 1, number)
+        watching.load(store, "prod", str(number), service)
+        outcome = watching.judge(service, watching.replay(store, "prod", str(number), service))
+        assert (number, outcome.misnamed, outcome.unfounded) == (number, 0, 0)
+        waits[service.plant].append(math.inf if outcome.wait is None else outcome.wait)
+    assert len(waits["step"]) == 5
+    assert sum(wait <= 6 for wait in waits["step"]) >= 4
+    assert max(waits["creep"] + waits["leak"]) <= 7 * 24

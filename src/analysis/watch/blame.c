@@ -19,6 +19,9 @@
 /* With this part it has the same stacks, and the deepest is taken. */
 #define TIED 0.9999
 
+/* Sampling does not explain a lead of so many of its variances. */
+#define CLEARLY 25
+
 /* Shares are compared on the scale on which all are equally noisy. */
 static double
 score_between(const Evidence *e, double before, double after)
@@ -131,6 +134,22 @@ keep_best_on_same_hours(const Evidence *e, Relatives *r, uint32 leader)
 		r->is_one[s] = r->is_one[s] && scores[s] >= TIED * best;
 }
 
+/*
+ * Keeps the relatives that weigh what a new function does.  Their scores may
+ * differ, since its earlier weight is only an estimate.
+ */
+static void
+keep_twins(const Evidence *e, Relatives *r, uint32 leader)
+{
+	const Window *w = &e->c->window;
+	double weight = merged_value(w->calendar->series[leader], w->after);
+
+	for (uint32 s = 0; s < e->count; s++)
+		r->is_one[s] = r->is_one[s] &&
+					   fabs(merged_value(w->calendar->series[s], w->after) -
+							weight) <= (1 - TIED) * weight;
+}
+
 typedef enum Choice
 {
 	DEEPEST,
@@ -167,7 +186,10 @@ best_relative(Evidence *e, uint32 series)
 	if (leader == NOT_FOUND)
 		return series;
 	if (e->c->rises[leader].is_new)
-		keep_scoring(e, &r, TIED * score_of(e, leader));
+	{
+		keep_twins(e, &r, leader);
+		keep_scoring(e, &r, 0);
+	}
 	else
 	{
 		keep_scoring(e, &r, NEARLY * score_of(e, leader));
@@ -234,6 +256,29 @@ blame_next(Evidence *e)
 	return shown;
 }
 
+static double
+merged_score(const Evidence *e, uint32 series)
+{
+	const Window *w = &e->c->window;
+
+	return score_between(e,
+						 merged_value(w->calendar->series[series], w->before),
+						 merged_value(w->calendar->series[series], w->after));
+}
+
+/*
+ * In units of the variance that sampling gives to a share of one half, a score
+ * is twice the logarithm of a likelihood ratio.
+ */
+static bool
+fits_clearly_better(const Evidence *e, uint32 series, uint32 other)
+{
+	double unit = sampling_variance(&e->c->window, 0.5);
+
+	return unit > 0 &&
+		   merged_score(e, series) - merged_score(e, other) > CLEARLY * unit;
+}
+
 Rival
 blame_rival(Evidence *e, uint32 series)
 {
@@ -244,5 +289,6 @@ blame_rival(Evidence *e, uint32 series)
 	settle(e, series);
 	cause = leave_library(e, best_relative(e, series));
 	return (Rival){is_certain(e, cause) ? series_to_show(e, cause) : NOT_FOUND,
-				   score_of(e, cause) / fmax(score_of(e, series), DBL_EPSILON)};
+				   score_of(e, cause) / fmax(score_of(e, series), DBL_EPSILON),
+				   fits_clearly_better(e, cause, series)};
 }

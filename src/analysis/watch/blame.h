@@ -17,6 +17,7 @@ typedef struct Rival
 
 	/* Its score over the known one's; infinite if that has not risen. */
 	double advantage;
+	bool is_clearly_better; /* by more than sampling explains, however little */
 } Rival;
 
 extern Rival blame_rival(Evidence *e, uint32 series);

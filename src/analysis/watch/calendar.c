@@ -125,6 +125,36 @@ merged_value(const Series *series, Range range)
 	return divisors > 0 ? sum / divisors : 0;
 }
 
+/* How far a value may be from this one, by so many errors of sampling. */
+static double
+room_around(const Series *series, int t, double value, double errors)
+{
+	double variance =
+		series->is_share
+			? counting_variance(series->calendar, value, (Range){t, t + 1})
+			: 0;
+
+	return Max(CALM_RATIO * value, errors * sqrt(variance));
+}
+
+/* Whether it is near its neighbours' median.  This spares most values a sort.
+ */
+static bool
+is_ordinary(const Series *series, int t, Range around)
+{
+	double value = series->values[t];
+	double room = room_around(series, t, value, CALM_DEVIATIONS - 1);
+	int above = 0;
+	int below = 0;
+
+	for (int i = around.first; i < around.end; i++)
+	{
+		above += series->values[i] > value + room;
+		below += series->values[i] < value - room;
+	}
+	return 2 * Max(above, below) < length_of(around);
+}
+
 static float
 calm_value(const Series *series, int t)
 {
@@ -135,14 +165,13 @@ calm_value(const Series *series, int t)
 	double normal;
 	double room;
 
+	if (series->sums[first] == series->sums[end] ||
+		is_ordinary(series, t, (Range){first, end}))
+		return series->values[t];
 	for (int i = first; i < end; i++)
 		around[count++] = series->values[i];
 	normal = median(around, count);
-	room = CALM_RATIO * normal;
-	if (series->is_share)
-		room = Max(room, CALM_DEVIATIONS *
-							 sqrt(counting_variance(series->calendar, normal,
-													(Range){t, t + 1})));
+	room = room_around(series, t, normal, CALM_DEVIATIONS);
 	if (fabs(series->values[t] - normal) <= room)
 		return series->values[t];
 

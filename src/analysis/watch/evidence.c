@@ -43,31 +43,51 @@ portions_within(const Evidence *e, uint32 series)
 	return portions_of(after, stacks_in_series(after, series));
 }
 
+/* Whether yesterday ran the code that the window's own release replaced. */
+static bool
+is_unchanged_since_yesterday(const Window *w)
+{
+	return count_releases(w->calendar, (Range){w->yesterday.first,
+											   w->periods.first - 1}) == 0;
+}
+
+static Move
+move_from(const Evidence *e, uint32 series, Side side)
+{
+	return measure_move(e->c, series, e->sides[side], e->sides[AFTER],
+						e->is_aside[AFTER]);
+}
+
+static bool
+is_significant(Move move)
+{
+	return move.size > PLAUSIBLE * move.error;
+}
+
 /*
- * The hours before differ by the daily cycle, and yesterday by whatever has
- * happened since.  So a likely move is the greater that either shows, and any
- * other is the smaller.  Only what was inlined cannot be due to a cycle.
+ * The hours before differ by the daily cycle, and yesterday by the releases
+ * since.  If there were any, a likely move or an inlining is the greater that
+ * either shows.  Any other move must show on both sides.
  */
 static Move
 judge_move(const Evidence *e, uint32 series)
 {
-	bool is_likely = move_is_likely(e->c, series);
-	Move move = measure_move(e->c, series, e->sides[BEFORE], e->sides[AFTER]);
+	Move move = move_from(e, series, BEFORE);
+	Move other =
+		e->side_count > YESTERDAY ? move_from(e, series, YESTERDAY) : move;
 
-	if (e->side_count > YESTERDAY && (is_likely || !IS_SELF(series)))
+	if (move_is_likely(e->c, series) ||
+		(IS_SELF(series) && (is_significant(move) || is_significant(other))))
 	{
-		Move other =
-			measure_move(e->c, series, e->sides[YESTERDAY], e->sides[AFTER]);
-
-		if (is_likely ? other.before > move.before : other.size < move.size)
+		if (other.before > move.before ||
+			is_unchanged_since_yesterday(&e->c->window))
 			move = other;
-	}
-
-	if (is_likely)
 		move.size = Max(move.before - e->c->rises[series].before, 0);
-	else if (move.size < PLAUSIBLE * move.error)
-		move = (Move){0};
-	return move;
+		return move;
+	}
+	if (other.size < move.size)
+		move = other;
+	return is_significant(move) ? move : (Move){0};
 }
 
 static void
@@ -84,6 +104,7 @@ discount_move(Evidence *e, uint32 series)
 		e->doubts[series].slight_move = move.size;
 	else
 	{
+		rise->moved = move.size;
 		rise->before += move.size;
 		rise->size -= move.size;
 		rise->lasting -= move.size;

@@ -83,7 +83,7 @@ weigh_known(Findings *findings, Finding *known, Evidence *e)
 	/* A climb is found while it is small, and shows its cause better later. */
 	if (w->is_climb && known->is_climb && !c->rises[series].is_new &&
 		rival.series != NOT_FOUND && !c->rises[rival.series].is_new &&
-		rival.advantage >= BETTER_NAME &&
+		(rival.advantage >= BETTER_NAME || rival.is_clearly_better) &&
 		finding_of(findings, w->history, rival.series) == NULL)
 	{
 		series = rival.series;

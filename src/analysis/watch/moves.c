@@ -15,6 +15,9 @@
 #define FADING 0.75
 #define ROLLOUT_HOURS 48
 
+/* How much weights stray with the time of day, if yesterday cannot tell. */
+#define UNSEEN_CYCLE 0.15
+
 /* These stand for the caller of a root, and for the callee of a leaf. */
 #define NO_CALLER NOT_FOUND
 #define OWN_CODE NOT_FOUND
@@ -114,6 +117,10 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 			continue;
 		a = merged_value(total, before) * c->drift;
 		b = merged_value(total, after);
+
+		/* A callee that falls at these hours every day was not inlined. */
+		if (is_old_code && !w->is_climb && before.end == w->before.end)
+			a = Min(a, c->rises[SERIES_OF(f, false)].before);
 		if (b < (takes_from_any ? FADING : ABSENT) * a ||
 			has_just_gone(total, after))
 			roles[f] = FALLEN;
@@ -265,7 +272,7 @@ find_predecessor(const Search *search, const Stacks *before,
 
 Move
 measure_move(const Comparison *c, uint32 series, const Stacks *before,
-			 const Stacks *after)
+			 const Stacks *after, const bool *is_explained)
 {
 	const Calendar *calendar = c->window.calendar;
 	uint32 risen = FUNCTION_OF(series);
@@ -274,23 +281,30 @@ measure_move(const Comparison *c, uint32 series, const Stacks *before,
 	const Place *places_before = find_places(&search, before);
 	const Place *places_after = find_places(&search, after);
 	const bool *others_before;
+	bool *others_after;
 	double a;
 	double b;
+	double spread = c->spread;
 
+	if (!c->window.is_climb && calendar->hours == 1 &&
+		length_of(c->window.yesterday) == 0)
+		spread = hypot(spread, UNSEEN_CYCLE);
 	if (search.roles[risen] == STEADY)
 		dict_add(&search.calls, &(Call){risen, OWN_CODE}, sizeof(Call));
 	note_calls(&search, after, places_after, RISEN);
 	note_calls(&search, before, places_before, FALLEN);
 	others_before = find_others(&search, before, places_before);
+	others_after = find_others(&search, after, places_after);
+	for (uint32 n = ROOT; is_explained != NULL && n < after->count; n++)
+		others_after[n] &= !is_explained[n];
 	a = (weight_of(before, others_before) +
 		 negligible_callees(c, series, before)) *
 		c->drift;
-	b = weight_of(after, find_others(&search, after, places_after)) +
-		negligible_callees(c, series, after);
+	b = weight_of(after, others_after) + negligible_callees(c, series, after);
 	return (Move){a - b,
 				  sqrt(counting_variance(calendar, a, before->periods) +
 					   counting_variance(calendar, b, after->periods) +
-					   pow(c->spread * b, 2) +
+					   pow(spread * b, 2) +
 					   pow(Max(c->spread, MOVING_ERROR) * (a - b), 2)),
 				  merged_value(calendar->series[series], before->periods) + a -
 					  b,

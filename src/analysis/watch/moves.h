@@ -36,7 +36,12 @@ typedef struct Move
  */
 extern bool move_is_likely(const Comparison *c, uint32 series);
 
+/*
+ * The marked nodes of `after`, if any, have a cause of their own.  Their weight
+ * would hide what the other stacks have lost.
+ */
 extern Move measure_move(const Comparison *c, uint32 series,
-						 const Stacks *before, const Stacks *after);
+						 const Stacks *before, const Stacks *after,
+						 const bool *is_explained);
 
 #endif

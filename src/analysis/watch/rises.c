@@ -14,9 +14,20 @@
 #define LEAST_SHARE 0.003
 #define LEAST_RATIO 0.07
 
+/*
+ * Of hundreds of functions, only the few largest can stray by a costly amount,
+ * and fewer still are new.  With so few chances to err, fewer standard errors
+ * are as safe.
+ */
+#define COSTLY_SHARE 0.015
+#define COSTLY_RATIO 0.1
+#define LEAST_COSTLY_ERRORS 3.5
+#define LEAST_NEW_ERRORS 3
+
 /* Long windows are for quiet services, and each is one more chance to err. */
 #define SHORT_WINDOW 6
 #define LEAST_LONG_ERRORS 6
+#define LEAST_STEEP_ERRORS 4 /* for a costly rise by half or more */
 
 /* A larger share need not rise by more than one of this size. */
 #define LARGE_SHARE 0.2
@@ -125,15 +136,30 @@ own_size(const Comparison *c, const Rise *rise)
 	return rise->size - rise->before * (Max(c->drift - 1, 0) + cycle);
 }
 
+static double
+least_errors(const Window *w, const Rise *rise, double size)
+{
+	/* Cost that has moved is only an estimate, which can stray further. */
+	bool is_costly = !w->is_climb && w->calendar->hours == 1 &&
+					 rise->moved < size / 2 &&
+					 size >= Max(COSTLY_SHARE, COSTLY_RATIO * rise->before);
+
+	if (length_of(w->periods) > SHORT_WINDOW)
+		return is_costly && size >= rise->before / 2 ? LEAST_STEEP_ERRORS
+													 : LEAST_LONG_ERRORS;
+	if (!is_costly)
+		return LEAST_ERRORS;
+	return rise->is_new && rise->before < size ? LEAST_NEW_ERRORS
+											   : LEAST_COSTLY_ERRORS;
+}
+
 bool
 stands_out(const Comparison *c, const Rise *rise)
 {
 	double size = own_size(c, rise);
-	double errors = length_of(c->window.periods) <= SHORT_WINDOW
-						? LEAST_ERRORS
-						: LEAST_LONG_ERRORS;
 
-	return rise->has_shape && lasts(rise) && size >= errors * rise->error &&
+	return rise->has_shape && lasts(rise) &&
+		   size >= least_errors(&c->window, rise, size) * rise->error &&
 		   size >= least_size(&c->window, rise->before) &&
 		   !may_be_naming(&c->window, rise);
 }
@@ -198,13 +224,20 @@ gather_votes(const Comparison *c, Poll poll, Vote *votes)
 	return count;
 }
 
+static bool
+spans_release(const Window *w)
+{
+	return count_releases(w->calendar, (Range){w->before.first, w->after.end}) >
+		   0;
+}
+
 /* If too few may vote, it is the given spread. */
 static double
 poll_spread(const Comparison *c, Poll poll, double otherwise)
 {
 	Vote *votes = new_array(Vote, c->window.history->function_count);
-	double spread =
-		spread_around(votes, gather_votes(c, poll, votes), c->drift);
+	double spread = spread_around(votes, gather_votes(c, poll, votes), c->drift,
+								  spans_release(&c->window));
 
 	pfree(votes);
 	return isnan(spread) ? otherwise : spread;
@@ -237,7 +270,7 @@ error_by_others(const Comparison *c, uint32 series, const bool *is_related,
 	const Rise *rise = &c->rises[series];
 	double spread = poll_spread(c, (Poll){is_related}, c->spread);
 
-	if (count_releases(w->calendar, (Range){w->before.first, w->after.end}) > 0)
+	if (spans_release(w))
 		spread = Max(spread, LEAST_RELEASE_SPREAD);
 	if (!IS_SELF(series))
 	{

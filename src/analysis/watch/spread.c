@@ -42,7 +42,7 @@ typical_ratio(Vote *votes, uint32 count)
 
 /* Each round is a step of Fisher's scoring, on the votes that fit so far. */
 double
-spread_around(const Vote *votes, uint32 count, double typical)
+spread_around(const Vote *votes, uint32 count, double typical, bool is_expected)
 {
 	double variance = FIRST_SPREAD * FIRST_SPREAD;
 	double error = 0;
@@ -69,5 +69,5 @@ spread_around(const Vote *votes, uint32 count, double typical)
 		variance = Max(sum / precision, 0);
 		error = sqrt(2 / precision);
 	}
-	return sqrt(variance + error + Min(variance, error));
+	return sqrt(variance + (is_expected ? error : 0) + Min(variance, error));
 }

@@ -24,9 +24,10 @@ extern double typical_ratio(Vote *votes, uint32 count);
 /*
  * The standard deviation around that ratio which the votes have beyond their
  * known variance, without those that really changed.  It errs on the high side,
- * the more so the fewer votes are precise.  It is NAN if there are too few
- * votes.
+ * the more so the fewer votes are precise, and if a spread is expected.  It is
+ * NAN if there are too few votes.
  */
-extern double spread_around(const Vote *votes, uint32 count, double typical);
+extern double spread_around(const Vote *votes, uint32 count, double typical,
+							bool is_expected);
 
 #endif

@@ -89,6 +89,25 @@ level_periods(const Window *w, const Series *series, Range range)
 	return range;
 }
 
+/* With few profiles a window spans days, and must not be its own reference. */
+static bool
+overlaps_day(const Window *w, int day)
+{
+	for (int t = w->periods.first; t < w->periods.end; t++)
+	{
+		if (w->calendar->periods.items[t].days_ago[day] >= w->periods.first)
+			return true;
+	}
+	return false;
+}
+
+/* A rise that lasts longer than a day is no part of a daily cycle. */
+static bool
+may_be_cycle(const Window *w)
+{
+	return w->calendar->hours == 1 && !overlaps_day(w, 0);
+}
+
 static int
 find_references(const Window *w, Series *series, Range before, double level,
 				Reference *days)
@@ -103,7 +122,8 @@ find_references(const Window *w, Series *series, Range before, double level,
 		/* This keeps the scale near 1 where both levels are mostly noise. */
 		double pad = 0.05 * r.after;
 
-		if (isnan(r.before + r.after) || r.before + r.after < level / 8)
+		if (isnan(r.before + r.after) || r.before + r.after < level / 8 ||
+			overlaps_day(w, day))
 			continue;
 		if (series->is_share)
 			pad += 3 * sqrt(counting_variance(w->calendar, r.before, before));
@@ -150,7 +170,7 @@ cycle_of(const Window *w, const Reference *days, int count)
 	double chance;
 
 	if (count == 0)
-		return w->calendar->hours == 1 ? NAN : 0;
+		return may_be_cycle(w) ? NAN : 0;
 	for (int i = 0; i < count; i++)
 	{
 		before += days[i].before / count;
@@ -203,7 +223,7 @@ is_recurrence(const Window *w, Series *series, Rise rise)
 		return false;
 
 	/* On a first day, only a release tells a step from a cycle. */
-	return (w->calendar->hours == 1 && length_of(w->yesterday) == 0) ||
+	return (may_be_cycle(w) && length_of(w->yesterday) == 0) ||
 		   fabs(now - last_week) < 0.4 * rise.size;
 }
 
@@ -215,7 +235,7 @@ measure_step(const Window *w, Series *series)
 	int length = length_of(w->periods);
 	int lead = Min(LEAD, length_of(before));
 	double level = calm_mean(series, before);
-	Reference days[REFERENCE_DAYS];
+	Reference days[REFERENCE_DAYS] = {0};
 	int day_count = find_references(w, series, before, level, days);
 	double surplus[MAX_WINDOW] = {0};
 	double early = 0;
@@ -248,8 +268,9 @@ measure_step(const Window *w, Series *series)
 	/* An expected fall counts only as far as yesterday bears it out. */
 	if (usual < 0 && rise.size > 0 && length_of(w->yesterday) > 0)
 	{
-		double doubt =
-			Min(calm_mean(series, w->yesterday), level) - rise.before;
+		double yesterday =
+			days[0].day == 0 ? calm_mean(series, w->yesterday) : level;
+		double doubt = Min(yesterday, level) - rise.before;
 
 		rise.before += Max(doubt, 0);
 		rise.size -= Max(doubt, 0);

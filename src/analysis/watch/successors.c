@@ -35,7 +35,7 @@ find_new_name(const Comparison *c, uint32 function, const Stacks *before,
 	{
 		if (c->rises[s].is_new && c->rises[s].size > weight / 2 &&
 			(best == NOT_FOUND || c->rises[s].size > c->rises[best].size) &&
-			measure_move(c, s, before, after).predecessor == function)
+			measure_move(c, s, before, after, NULL).predecessor == function)
 			best = s;
 	}
 	return best == NOT_FOUND ? NOT_FOUND : FUNCTION_OF(best);

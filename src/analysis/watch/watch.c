@@ -22,6 +22,9 @@
 /* A share that climbs for less than four days must do so over releases. */
 #define LEAST_RELEASES 4
 
+/* How often a climb is looked for in the time that its window lasts. */
+#define TESTS_PER_WINDOW 16
+
 /* The lengths of the windows, in periods.  Quiet services need longer ones. */
 static const int hourly_steps[] = {LEAST_HOURS, 6, 9, 14, 24, 0};
 static const int daily_steps[] = {3, 0};
@@ -97,6 +100,17 @@ look_for_steps(Watch *watch, const Calendar *calendar, int end)
 		test_window(watch, step_window(h, calendar, (Range){end - *n, end}));
 }
 
+/* An hour adds little to a long window, so that is tested less often. */
+static bool
+is_due(const Calendar *calendar, Range periods)
+{
+	const Period *last = &calendar->periods.items[periods.end - 1];
+	int interval =
+		Max(length_of(periods) / TESTS_PER_WINDOW, 1) * calendar->hours;
+
+	return last[0].hour / interval != last[-1].hour / interval;
+}
+
 static void
 look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 {
@@ -112,8 +126,9 @@ look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 	{
 		Range periods = {end - *n, end};
 
-		if (h->is_level || *n * calendar->hours >= MAX_WINDOW ||
-			count_releases(calendar, periods) >= LEAST_RELEASES)
+		if (is_due(calendar, periods) &&
+			(h->is_level || *n * calendar->hours >= MAX_WINDOW ||
+			 count_releases(calendar, periods) >= LEAST_RELEASES))
 			test_window(watch, climb_window(h, calendar, periods));
 	}
 }

@@ -35,6 +35,7 @@ typedef struct Rise
 	double size;
 	double lasting; /* the part of the size that nearly all periods have */
 	double passing; /* how much more spikes add to the mean of the window */
+	double moved;	/* the part of `before` that other functions had */
 	double error;	/* the standard error of the size */
 	bool has_shape; /* it begins with the window, and is no cycle */
 	bool is_new;	/* the series was absent until about now */
