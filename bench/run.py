@@ -97,7 +97,7 @@ def parse_options() -> argparse.Namespace:
         help="one more for the part watch; may be repeated",
     )
     option(
-        "--watch-seeds", type=int, metavar="SEED", nargs="+", default=[9001, 9002, 9003, 9004],
+        "--watch-seeds", type=int, metavar="SEED", nargs="+", default=[9201, 9202, 9203, 9204],
         help="one for each simulated fleet of the part watch; default: %(default)s",
     )
     option("--rows", type=int, default=100_000, help="of the fleet; default: %(default)s")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy
 from numpy.typing import NDArray
@@ -20,6 +20,11 @@ HOST_DEVIATION = 0.12
 MAX_FUNCTIONS = 100_000
 
 
+@lru_cache(maxsize=10_000)
+def line_of(stack: Stack) -> str:
+    return ";".join(f"fn_{function}" for function in stack)
+
+
 @dataclass(frozen=True)
 class Build:
     """What a release runs.  The arrays have an element for each stack."""
@@ -31,7 +36,7 @@ class Build:
 
     @cached_property
     def lines(self) -> list[str]:
-        return [";".join(f"fn_{function}" for function in stack) for stack in self.stacks]
+        return list(map(line_of, self.stacks))
 
     @cached_property
     def leaves(self) -> NDArray[numpy.int64]:

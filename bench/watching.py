@@ -3,13 +3,15 @@
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from psycopg import Connection
+from psycopg import Connection, connect
 
 from capture import numbering, read_capture
 from fleet import Fleet
@@ -130,45 +132,58 @@ def report_outcomes(report: Report, outcomes: list[Outcome]) -> None:
     report.limit("Of these, a caller or callee of a real cause", str(misnamed))
 
 
-def time_watch(bench: Workbench) -> None:
-    """Watch the last fleet.  Then copy it to more services, and watch their last hour again."""
+def time_watch(bench: Workbench, store: str) -> None:
+    """Watch a fleet.  Then copy it to more services, and watch their last hour again."""
     def watch(what: str) -> None:
         start = bench.db.cpu()
-        bench.db.connection.execute("CALL profile_watch('simulated')")
+        bench.db.connection.execute("CALL profile_watch(%s)", [store])
         bench.report.limit(f"Watching {what}", duration(bench.db.cpu() - start))
 
     def copy(table: str, columns: str) -> None:
         bench.db.run(f"""
-            INSERT INTO simulated.{table} (service, {columns})
+            INSERT INTO {store}.{table} (service, {columns})
             SELECT copy::text, {columns}
             FROM generate_series({SERVICES}, {TIMED_SERVICES - 1}) AS copy
-                 JOIN simulated.{table} ON service = mod(copy, {SERVICES})::text""")
+                 JOIN {store}.{table} ON service = mod(copy, {SERVICES})::text""")
 
     watch(f"14 days of {SERVICES} services")
     copy("sums", """period, at, kind, tags, tag_keys, metrics, detail, profiles, first_at, last_at,
                     p, units, symbols_id, thin, functions""")
     copy("watched", "kind, first_hour, end_hour, profiles")
-    bench.db.run("ANALYZE simulated.sums")
+    copy("watch_findings", """kind, metric, name, file, since, before, after, state, shape, unit,
+                              until, link, is_self, is_whole, peak, before_time, after_time""")
+    bench.db.run(f"ANALYZE {store}.sums")
     watch(f"{TIMED_SERVICES} services that have nothing new")
-    bench.db.run("UPDATE simulated.watched SET end_hour = end_hour - interval '1 hour'")
+
+    # With the counts of the later hour, the watch would take three days for late.
+    bench.db.run(f"""
+        UPDATE {store}.watched
+        SET end_hour = end_hour - interval '1 hour', profiles = profile_store_watch_counts(
+            '{store}', service, kind, end_hour - interval '1 hour')""")
     watch(f"a new hour of {TIMED_SERVICES} services")
 
 
+def run_fleet(dsn: str, captures: list[Profiles], seed: int) -> list[Outcome]:
+    """It leaves its store behind."""
+    store = f"simulated_{seed}"
+    services = {str(number): make_service(captures, seed, number) for number in range(SERVICES)}
+    with connect(dsn, autocommit=True) as db:
+        db.execute("SELECT profile_create_store(%s)", [store])
+        for name, service in services.items():
+            load(db, store, name, service)
+        db.execute("CALL profile_maintain(%s)", [store])
+        db.execute(f"ANALYZE {store}.sums, {store}.symbols, {store}.raw_fresh")
+        return [judge(service, replay(db, store, name, service))
+                for name, service in services.items()]
+
+
 def record(bench: Workbench) -> None:
-    db = bench.db.connection
     captures = [of_fleet(bench.fleet),
                 *map(of_capture, [bench.options.capture, *bench.options.other_capture])]
-    outcomes = []
-    for seed in bench.options.watch_seeds:
-        db.execute("DROP SCHEMA IF EXISTS simulated CASCADE")
-        db.execute("SELECT profile_create_store('simulated')")
-        services = {str(number): make_service(captures, seed, number) for number in range(SERVICES)}
-        for name, service in services.items():
-            load(db, "simulated", name, service)
-        db.execute("CALL profile_maintain('simulated')")
-        db.execute("ANALYZE")
-        outcomes += [judge(service, replay(db, "simulated", name, service))
-                     for name, service in services.items()]
-    report_outcomes(bench.report, outcomes)
-    time_watch(bench)
-    db.execute("DROP SCHEMA simulated CASCADE")
+    seeds = bench.options.watch_seeds
+    with ProcessPoolExecutor() as pool:
+        fleets = pool.map(partial(run_fleet, bench.server.dsn, captures), seeds)
+        report_outcomes(bench.report, [outcome for fleet in fleets for outcome in fleet])
+    time_watch(bench, f"simulated_{seeds[-1]}")
+    for seed in seeds:
+        bench.db.run(f"DROP SCHEMA simulated_{seed} CASCADE")
