@@ -286,6 +286,23 @@ def test_a_function_doubles_in_a_plain_service(store, hours, rows, stacks):
     assert watch(store) == [("parse", "open")]
 
 
+def test_own_code_is_named_as_a_nightly_job_ends(store):
+    """Its callee falls in the same hour, but was not inlined."""
+    def change(hour):
+        job = 2 if 2 <= hour % 24 < 8 else 1
+        return {"main;export": 4 * job, "main;export;write": 7 * job + 20 * (hour >= 80),
+                "main;backup;write;flush": 10 * job}
+
+    load(store, range(86), change, release=second_release(76))
+    assert watch(store, "name, since") == [("write", at(80))]
+
+
+def test_a_creep_is_not_left_with_a_caller_that_has_little_else(store):
+    load(store, range(220), lambda hour: {
+        "main;sync": 1, "main;sync;copy": 20 + max(hour - 60, 0) / 2})
+    assert watch(store, "name, shape") == [("copy", "creep")]
+
+
 def test_a_spike_is_no_finding(store):
     load(store, range(64), during(60, 64, {"gc": 400}), release=second_release(60))
     assert watch(store) == []

@@ -137,8 +137,7 @@ room_around(const Series *series, int t, double value, double errors)
 	return Max(CALM_RATIO * value, errors * sqrt(variance));
 }
 
-/* Whether it is near its neighbours' median.  This spares most values a sort.
- */
+/* Whether it is near its neighbours' median, found without sorting. */
 static bool
 is_ordinary(const Series *series, int t, Range around)
 {
