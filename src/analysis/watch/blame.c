@@ -271,12 +271,12 @@ merged_score(const Evidence *e, uint32 series)
  * is twice the logarithm of a likelihood ratio.
  */
 static bool
-fits_clearly_better(const Evidence *e, uint32 series, uint32 other)
+fits_clearly_better(const Evidence *e, uint32 rival, uint32 known)
 {
 	double unit = sampling_variance(&e->c->window, 0.5);
 
 	return unit > 0 &&
-		   merged_score(e, series) - merged_score(e, other) > CLEARLY * unit;
+		   merged_score(e, rival) - merged_score(e, known) > CLEARLY * unit;
 }
 
 Rival
