@@ -12,7 +12,6 @@ import { go, link, readState, settle } from "./address.js";
 import { asBefore } from "./api.js";
 import { focusArguments, graft, isPruned } from "./detail.js";
 import { downloadMenu, averaging } from "./downloads.js";
-import { describeMissingFiles } from "./missing.js";
 import { Panel } from "./panel.js";
 import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
@@ -200,8 +199,6 @@ export class Graph {
 		]);
 		fill(this.panel.body, [html("div", { class: "flamegraph" }, this.viewer.element)]);
 		this.#showView();
-		if (["graph", "diff"].includes(drawing.query))
-			this.panel.body.append((await describeMissingFiles(ask, scene, drawing.args)) ?? "");
 		await this.#addDetail(ask);
 	}
 
