@@ -10,7 +10,7 @@ const nodes = [];
 
 function add({ callFrame, children, id }) {
 	const entry = map.findEntry(callFrame.lineNumber, callFrame.columnNumber);
-	const isMapped = callFrame.url.endsWith(bundle) && entry.generatedLine == callFrame.lineNumber;
+	const isMapped = callFrame.url.endsWith(bundle) && entry.generatedLine === callFrame.lineNumber;
 	nodes.push({ id, callFrame, children: children.map((child) => child.id), entry: isMapped && entry });
 	children.forEach(add);
 }

@@ -3,7 +3,7 @@ import * as shapes from "./shapes.js";
 
 globalThis.shapes = shapes;
 for (const [name, exported] of Object.entries(shapes)) {
-	if (name == "table") {
+	if (name === "table") {
 		for (const member of Object.values(exported)) member(20);
 	} else if (/^[a-z]/.test(name)) {
 		exported(20).next?.();

@@ -90,7 +90,7 @@ export const table = {
 
 export function callbacks(amount) {
 	const results = [amount].map((element) => busy(element));
-	let reassigned;
+	let reassigned = null;
 	reassigned = (wait) => busy(wait) + 19;
 	globalThis.kept = reassigned;
 	return results.map(function (result) {
