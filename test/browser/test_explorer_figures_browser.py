@@ -66,8 +66,9 @@ def test_a_comparison_that_finds_nothing_says_what_it_could_have_missed(page, se
 
 def shown_rows(page, panel):
     page.follow("SQL", f"{panel} .sql")
-    sql = page.each("dialog pre")[0]
+    settings, sql = page.each("dialog pre")[0].split("\n\n", 1)
     page.follow("Close", "dialog button")
+    page.server.db.execute(settings)
     return [page.server.db.rows(statement) for statement in sql.split(";\n\n")]
 
 

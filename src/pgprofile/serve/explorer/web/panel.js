@@ -12,9 +12,12 @@ import { copyButton, message } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { Ask } from "./api.js" */
 
+/** As in the server's sessions. */
+const SETTINGS = "SET jit = off;  -- compiling would take longer than running";
+
 /** @param {Iterable<string>} statements */
 function showSql(statements) {
-	const sql = [...statements].join("\n\n");
+	const sql = [SETTINGS, ...statements].join("\n\n");
 	/** @type {HTMLDialogElement} */
 	const dialog = html(
 		"dialog",
