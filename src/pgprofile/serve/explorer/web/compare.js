@@ -11,7 +11,7 @@ import { briefAmount } from "./metric.js";
 import { directionSwitcher } from "./overview.js";
 import { Panel } from "./panel.js";
 import { FunctionTable, functionCell, meter } from "./table.js";
-import { choice, message, nothingToCompare, refill } from "./widgets.js";
+import { choice, message, nothingToCompare } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
 /** @import { Column } from "./table.js" */
@@ -246,7 +246,7 @@ export class Comparison {
 		const { state, metric } = context;
 		const { scaleChoice, before, after, both, show } = comparing(context);
 
-		refill(this.#causes.tools, [scaleChoice()]);
+		fill(this.#causes.tools, [scaleChoice()]);
 		this.#causes.load(both, async (ask) => {
 			fill(this.#causes.body, await findCauses(ask, both, show, metric.is_snapshot));
 		});

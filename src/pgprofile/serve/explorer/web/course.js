@@ -14,7 +14,7 @@ import { showingTime } from "./latest.js";
 import { Panel } from "./panel.js";
 import { findShift } from "./shift.js";
 import { MINUTE, SECOND, rounded, showRange, showStep, showTime, writeRange } from "./time.js";
-import { chip, choice, nothingChosen, refill } from "./widgets.js";
+import { chip, choice, nothingChosen } from "./widgets.js";
 /** @import { State } from "./address.js" */
 /** @import { Ask } from "./api.js" */
 /** @import { Band, Point } from "./chart.js" */
@@ -282,7 +282,7 @@ export class Course {
 			from: range.from - half,
 			to: Math.max(range.to, Math.min(range.to + half, Date.now())),
 		});
-		refill(this.panel.tools, [
+		fill(this.panel.tools, [
 			!metric.is_snapshot &&
 				choice(
 					"Show",

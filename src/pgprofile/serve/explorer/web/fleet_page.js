@@ -2,12 +2,11 @@
  * fleet_page.js
  *		The first page of a store with several services: findings, services and functions.
  */
-import { html } from "../../../../svg/js/dom.js";
+import { fill, html } from "../../../../svg/js/dom.js";
 import { timeMenu } from "./filters.js";
 import { describeFindings } from "./findings.js";
 import { FleetFunctions } from "./fleet_functions.js";
 import { FleetServices } from "./fleet_services.js";
-import { refill } from "./widgets.js";
 /** @import { Ask } from "./api.js" */
 /** @import { Fleet } from "./fleet.js" */
 
@@ -30,9 +29,9 @@ export class FleetPage {
 	 */
 	async show(ask, fleet, toolbar) {
 		document.title = "All services \u00b7 Profiles";
-		refill(toolbar, [timeMenu(fleet)]);
+		fill(toolbar, [timeMenu(fleet)]);
 		this.#services.show(fleet);
 		this.#functions.show(fleet);
-		refill(this.#findings, [await describeFindings(ask)]);
+		fill(this.#findings, [await describeFindings(ask)]);
 	}
 }

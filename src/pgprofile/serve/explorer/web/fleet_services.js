@@ -10,7 +10,7 @@ import { OF_FLEET } from "./fleet.js";
 import { unitOf } from "./metric.js";
 import { Panel } from "./panel.js";
 import { HOUR, rangeArguments, showStep, showTime } from "./time.js";
-import { message, refill } from "./widgets.js";
+import { message } from "./widgets.js";
 /** @import { Fleet } from "./fleet.js" */
 
 /**
@@ -216,7 +216,7 @@ export class FleetServices {
 				html("button", { name, title, click: () => go({ sort: name }) }, name),
 			);
 		if (this.#find.value !== find) this.#find.value = find;
-		refill(this.#head, [{ name: "Service", title: "By name" }, ...columns].map(heading));
+		fill(this.#head, [{ name: "Service", title: "By name" }, ...columns].map(heading));
 		fill(
 			this.#body,
 			found.map((service) =>

@@ -15,7 +15,7 @@ import { Panel } from "./panel.js";
 import { profileList } from "./profiles.js";
 import { sourceLinker } from "./source.js";
 import { meter } from "./table.js";
-import { message, refill, switcher } from "./widgets.js";
+import { message, switcher } from "./widgets.js";
 /** @import { Arguments, Ask } from "./api.js" */
 /** @import { Context, Side } from "./context.js" */
 /** @import { Linker } from "./source.js" */
@@ -237,7 +237,7 @@ export class FunctionView {
 		const args = { ...argumentsOf(context, side), ...func, scale };
 		const place = [state.file, state.line].filter(Boolean).join(":");
 
-		refill(this.#title, [
+		fill(this.#title, [
 			link({ ...NO_FUNCTION, side: "" }, "button", "\u2190 Back"),
 			html("h1", {}, state.function, html("small", {}, place)),
 			scaleChoice?.(),

@@ -13,7 +13,7 @@ import { asBefore } from "./api.js";
 import { focusArguments, graft, isPruned } from "./detail.js";
 import { downloadMenu, averaging } from "./downloads.js";
 import { Panel } from "./panel.js";
-import { nothingChosen, nothingToCompare, refill } from "./widgets.js";
+import { nothingChosen, nothingToCompare } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { Box, Scene } from "../../../../svg/js/scene.js" */
 /** @import { View } from "../../../../svg/js/viewer.js" */
@@ -122,7 +122,7 @@ export class Graph {
 		const { service, kind } = context.source;
 		const sides = before ? { before, after: args } : Object.fromEntries([["", args]]);
 		const caveats = [context.func && "pprof and speedscope files hold all functions."];
-		refill(this.panel.tools, [
+		fill(this.panel.tools, [
 			...tools,
 			downloadMenu(`${service}-${kind}`, () => this.#shown?.svg, sides, caveats),
 		]);

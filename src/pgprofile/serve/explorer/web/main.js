@@ -36,7 +36,7 @@ import { SECOND } from "./time.js";
 import { describeUnknownTrace } from "./trace.js";
 import { BadAddress } from "./validity.js";
 import { welcome } from "./welcome.js";
-import { closeMenus, copyButton, message, refill, switcher } from "./widgets.js";
+import { closeMenus, copyButton, message, switcher } from "./widgets.js";
 /** @import { Context } from "./context.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { Panel } from "./panel.js" */
@@ -68,7 +68,7 @@ const loss = {
 	graphs: [],
 	show(shown) {
 		const { whole, chosen, before } = shown;
-		refill(this.element, [
+		fill(this.element, [
 			describeUnknownTrace(shown),
 			!whole.isLost && describeLoss(before?.isLost ? before : chosen),
 		]);
@@ -134,8 +134,8 @@ function showContext(shown) {
 		.filter(Boolean)
 		.join(" \u00b7 ");
 	switchTo(viewFor(shown));
-	refill(filters, [fleetLink(shown.sources), ...filterControls(shown)]);
-	refill(tabs, [
+	fill(filters, [fleetLink(shown.sources), ...filterControls(shown)]);
+	fill(tabs, [
 		describeKept(shown),
 		describeAbsentMetric(shown),
 		describeSample(shown),
@@ -186,7 +186,7 @@ async function render() {
 			showInstead(fleetPage.element);
 			await fleetPage.show(ask, fleet, filters);
 		} else if (context) {
-			refill(findings, [viewFor(context) === views.graph && (await describeFindings(ask))]);
+			fill(findings, [viewFor(context) === views.graph && (await describeFindings(ask))]);
 			showContext(context);
 		} else {
 			showInstead(emptyStore);

@@ -8,7 +8,7 @@ import { go, link, readState } from "./address.js";
 import { showingFunction } from "./graph.js";
 import { briefName } from "./names.js";
 import { Panel } from "./panel.js";
-import { message, refill } from "./widgets.js";
+import { message } from "./widgets.js";
 /** @import { Child } from "../../../../svg/js/dom.js" */
 /** @import { Arguments } from "./api.js" */
 
@@ -175,7 +175,7 @@ export class FunctionTable {
 		);
 		if (isReversed) rows.reverse();
 
-		refill(this.#head, [
+		fill(this.#head, [
 			this.#heading("Function", "Orange marks the application's own"),
 			...this.#columns.map(({ name, title }) => this.#heading(name, title)),
 		]);
@@ -197,7 +197,7 @@ export class FunctionTable {
 			this.#length += PAGE;
 			this.#draw();
 		};
-		refill(this.#footer, [
+		fill(this.#footer, [
 			rows.length === 0 && message("No such function"),
 			rows.length > this.#length &&
 				html(

@@ -111,21 +111,6 @@ export function closeMenus(event) {
 }
 
 /**
- * Replaces an element's controls, and keeps the focus on the one of that name.
- * @param {Element} element
- * @param {Child[]} children
- */
-export function refill(element, children) {
-	const focused =
-		element.contains(document.activeElement) && document.activeElement?.getAttribute("name");
-	fill(element, children);
-	const again = [...element.querySelectorAll("[name]")].find(
-		(one) => one.getAttribute("name") === focused,
-	);
-	if (again instanceof HTMLElement) again.focus();
-}
-
-/**
  * Copying needs a secure context, so otherwise the text is offered selected.
  * @param {string} label
  * @param {() => string} text
