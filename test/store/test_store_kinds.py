@@ -97,13 +97,13 @@ def test_no_false_step(server, service, agent, rolled_up):
     ] == [hourly] * HOURS
 
 
-def test_the_explorer_shows_older_rows_alone_in_their_own_unit(server, service):
+def test_the_explorer_shows_older_rows_alone_in_the_standard_unit(server, service):
     fill(server.db, service, "wall", "wall/microseconds", 10000)
     server.db.execute("CALL profile_maintain('prod')")
     older = {"service": service, "kind": "wall", "to": minute(120).isoformat()}
-    assert [row["unit"] for row in ask(server, "metrics", **older)] == ["microseconds"]
+    assert [row["unit"] for row in ask(server, "metrics", **older)] == ["nanoseconds"]
     assert [point["weight"] for point in ask(
-        server, "chart", metric="wall", step="1 hour", **older)] == [2 * 10**6] * 2
+        server, "chart", metric="wall", step="1 hour", **older)] == [200 * 10 * MS] * 2
 
 
 def test_a_count_under_the_name_of_a_time_is_not_added_to_it(server, service):
