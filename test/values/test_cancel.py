@@ -127,7 +127,8 @@ DEEP = comb(16000, 3000)
     ("profile_to_pprof(p)", DEEP),
     ("flamegraph(p, group_by => 'line', inverted => true)", DEEP),
     ("flamegraph_diff(p, p, group_by => 'line', inverted => true)", DEEP),
-    ("profile_samples(p)", comb(16000, 1000, rounds=10)),
+    # In a select list, the server itself would check between any two rows.
+    ("(SELECT count(*) FROM profile_samples(p))", comb(16000, 1000, rounds=10)),
 ], ids=lambda parameter: parameter if isinstance(parameter, str) else "")
 def test_functions(db, call, value):
     assert_stops(db, f"{call} FROM (SELECT argument) AS t (p)", value)
