@@ -209,7 +209,12 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     LOCK TABLE settings IN EXCLUSIVE MODE;
     SELECT now() - greatest(keep_raw, keep_late) INTO STRICT oldest FROM settings;
+    DELETE FROM debuginfod_requests WHERE next_at < now() - interval '1 day';
 
+    -- Even to plan the next statement opens every partition and its indexes.
+    IF NOT EXISTS (SELECT FROM debug_files) AND NOT EXISTS (SELECT FROM debug_file_uses) THEN
+        RETURN false;
+    END IF;
     DELETE FROM debug_file_uses AS use
     WHERE at < oldest AND NOT EXISTS (SELECT FROM raw
                                       WHERE (service, kind) = (use.service, use.kind)
@@ -224,7 +229,6 @@ BEGIN
         WHERE uploaded_at < oldest AND passes > 1
           AND NOT EXISTS (SELECT FROM debug_file_uses WHERE file_id = debug_files.id)
         FOR UPDATE SKIP LOCKED));
-    DELETE FROM debuginfod_requests WHERE next_at < now() - interval '1 day';
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_expire_files(regnamespace)

@@ -52,6 +52,9 @@ DECLARE
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     LOCK TABLE settings IN EXCLUSIVE MODE;
+    IF NOT EXISTS (SELECT FROM debug_files WHERE passes = passes_done) THEN
+        RETURN false;
+    END IF;
     WITH taken AS (
         UPDATE debug_files SET passes = passes + 1
         WHERE id = ANY (ARRAY(SELECT id FROM debug_files WHERE passes = passes_done

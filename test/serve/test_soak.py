@@ -16,7 +16,7 @@ PLAN = Plan(
             5: Fault.STALL},
     reader_days=range(3, 4))
 
-# An idle run follows VACUUM ANALYZE, so kills and races do not change its count, which is 48.
+# An idle run follows VACUUM ANALYZE, so kills and races do not change its count, which is 53.
 # Searching all symbols adds about 40, but too few of them are kept here for that to show as growth.
 MAX_IDLE_BUFFERS = 65
 
