@@ -121,7 +121,8 @@ BEGIN
         GROUP BY connection
     ), superseded AS (
         DELETE FROM requests USING lasts
-        WHERE is_last AND requests.connection = ANY (ARRAY(SELECT connection FROM lasts))
+        WHERE EXISTS (TABLE lasts)  -- or an idle run might read all marked keys
+          AND is_last AND requests.connection = ANY (ARRAY(SELECT connection FROM lasts))
           AND requests.connection = lasts.connection AND requests.arrived_at < lasts.arrived_at
     ), marked AS (
         UPDATE requests SET is_last = true

@@ -307,9 +307,10 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     PERFORM @extschema@.profile_store_list_work(store, 0);
 
-    ids := ARRAY(SELECT id FROM sums WHERE lacks IS NULL AND detail IN ('hour', 'day')
-                 ORDER BY at LIMIT 50);
-    IF ids <> '{}' THEN
+    -- The planner expects many such rollups, and only for min() is it sure to use their index.
+    IF (SELECT min(at) FROM sums WHERE lacks IS NULL AND detail IN ('hour', 'day')) IS NOT NULL THEN
+        ids := ARRAY(SELECT id FROM sums WHERE lacks IS NULL AND detail IN ('hour', 'day')
+                     ORDER BY at LIMIT 50);
         RETURN ARRAY[0, (SELECT count(*) FROM unnest(ids) AS id
                          WHERE @extschema@.profile_store_name_sum(store, id))];
     END IF;
