@@ -336,8 +336,8 @@ def dsn():
 
 
 @pytest.mark.parametrize("seed, is_sharded", [
-    (0, False), (1, False), (2, True),
-    *(pytest.param(seed, seed > 7, marks=pytest.mark.slow) for seed in range(3, 10))])
+    (0, False), (1, False),
+    *(pytest.param(seed, seed in (2, 8, 9), marks=pytest.mark.slow) for seed in range(2, 10))])
 def test_every_panel_has_the_figures_of_the_rows(dsn, serve, monkeypatch, seed, is_sharded):
     with connect(dsn) as db:
         stores = create_coordinator(db) if is_sharded else ["prod"]
