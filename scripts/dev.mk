@@ -47,7 +47,7 @@ sources = $(sort $(shell find $(wildcard .ci bench debian examples scripts src t
 	-name node_modules -prune -o -type f \( $(1) \) -print))
 scripts_for = $(shell awk 'FNR == 1 && /^.!.*$(1)$$/ { print FILENAME } { nextfile }' \
 	$(call sources,! -name '*.*'))
-C_FILES = $(call sources,-name '*.[ch]')
+C_FILES = $(call sources,-name '*.[ch]' -o -name '*.cc')
 PYTHON_FILES = $(call sources,-name '*.py') $(call scripts_for,python3)
 SHELL_FILES = $(call sources,-name '*.sh') $(call scripts_for,sh)
 
