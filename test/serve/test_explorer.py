@@ -183,6 +183,21 @@ def test_causes_take_hosts_as_noise_and_report_renamings(explored):
     assert (missed["producers_a"], missed["producers_b"]) == (3, 1) and missed["detectable"] > 500
 
 
+def test_causes_leave_out_the_stacks_that_the_page_leaves_out(explored, service):
+    for number in range(12):
+        factor = 1 + (number >= 6)
+        add(explored.db, service, minute(number),
+            f"work {1000 * factor + number}\nflush {500 * factor - number}\nrest 9000")
+    sides = {"before.from": SHOP["from"], "before.to": minute(6).isoformat(),
+             "from": minute(6).isoformat(), "scale": "profiles", "one_in": 1}
+
+    def causes(**more):
+        found = rows(explored, "causes", service=service, metric="samples", **sides, **more)
+        return [row["name"] for row in found if row["is_cause"]]
+
+    assert (causes(), causes(ignore="flush")) == (["work", "flush"], ["work"])
+
+
 @pytest.mark.parametrize("scale, count", [("profiles", 3), ("total", 2), ("duration", 0)])
 def test_profiles_that_cannot_be_scaled_do_not_count_as_tested(explored, service, scale, count):
     for weight in range(3):

@@ -7,12 +7,12 @@ FROM (SELECT *, row_number() OVER (ORDER BY verdict IS NULL DESC, detectable DES
           SELECT {ext}.profile_changes(
                      {standard},
                      is_after, {metric}, {scale}, 'stable'::text, {ext}.profile_producer(p, tags))
-          FROM (SELECT p, tags, false
+          FROM (SELECT {wanted}, tags, false
                 FROM {before.rows}
                   AND hashint8(id) % {before.one_in} = 0
                   AND {before.has_metric}
                 UNION ALL
-                SELECT p, tags, true
+                SELECT {wanted}, tags, true
                 FROM {rows}
                   AND hashint8(id) % {one_in} = 0
                   AND {has_metric}) AS sides (p, tags, is_after)))) AS changes
