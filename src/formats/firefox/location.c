@@ -103,7 +103,7 @@ static bool
 parse_native(Profile *p, Str text, Frame *frame)
 {
 	Str after = cut_at_last(&text, STR(" (in "));
-	const char *close = after.data ? memchr(after.data, ')', after.len) : NULL;
+	const char *close = after.len ? memchr(after.data, ')', after.len) : NULL;
 	Str place;
 	int32 offset;
 
