@@ -10,16 +10,16 @@
 #include <unistd.h>
 
 int
-bind(int socket, const struct sockaddr *address, socklen_t length)
+bind(int fd, const struct sockaddr *addr, socklen_t len)
 {
 	struct sockaddr_in v4;
 
-	if (address->sa_family != AF_INET)
+	if (addr->sa_family != AF_INET)
 	{
 		errno = EAFNOSUPPORT;
 		return -1;
 	}
-	v4 = *(const struct sockaddr_in *) address;
+	v4 = *(const struct sockaddr_in *) addr;
 	v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-	return (int) syscall(SYS_bind, socket, &v4, sizeof(v4));
+	return (int) syscall(SYS_bind, fd, &v4, sizeof(v4));
 }
