@@ -1,4 +1,4 @@
--- Puts the demo's profiles into the store "demo", as if ten hosts had sent them in the last
+-- Puts the demo's profiles into the store "demo", as if three hosts had sent them in the last
 -- hour, with the release halfway.  Run with psql, after demo-load.sql.
 
 SET search_path = pg_catalog, pg_temp;
@@ -9,7 +9,7 @@ INSERT INTO demo.profiles (service, tags, p)
 SELECT 'shop',
        jsonb_build_object('release', release, 'environment', document ->> 'environment',
                           'transaction', document #>> '{transactions,0,name}',
-                          'host', 'web-' || number % 10 + 1),
+                          'host', 'web-' || number % 3 + 1),
        :ext.profile_in(jsonb_set(document, '{timestamp}',
                                  to_jsonb(now() - (total - number + 1) * interval '1 minute')))
 FROM (SELECT document, document ->> 'release' AS release, count(*) OVER () AS total,

@@ -284,10 +284,10 @@ def test_demo_store_is_recent_and_has_two_releases(new_database):
                   count(DISTINCT tags -> 'host') AS hosts, bool_and(at = started_at) AS agree
            FROM demo.profiles, profile_info(p) WHERE at > now() - interval '70 min'
            GROUP BY 1 ORDER BY 1""") == [
-        ("shop@1.0", 30, False, 10, True), ("shop@1.1", 30, True, 10, True)]
+        ("shop@1.0", 30, False, 3, True), ("shop@1.1", 30, True, 3, True)]
     assert database.value("SELECT count(DISTINCT id) FROM demo.traced('shop')") == 60
 
-    # As the explorer compares them.  With only a few hosts, it cannot tell all three from noise.
+    # As the explorer compares them.
     assert database.rows(
         """SELECT name FROM unnest((
                SELECT profile_changes(p, tags ->> 'release' = 'shop@1.1', 'wall', 'profiles',

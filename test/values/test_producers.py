@@ -2,11 +2,13 @@
 
 import json
 
+import numpy
 import psycopg
 import pytest
 
-from demo_data import allow_parallel_plans, explain
+from demo_data import allow_parallel_plans, explain, load_profiles
 from hosts import fleet, fleet_changes
+from moderated import moderated_tests
 
 
 def slower(changes):
@@ -17,7 +19,7 @@ def as_one_host(profiles):
     return [(text, is_after, "") for text, is_after, _ in profiles]
 
 
-@pytest.mark.parametrize("hosts", [(6, 6), (8, 1), (60, 1)])
+@pytest.mark.parametrize("hosts", [(6, 6), (3, 3), (8, 1), (60, 1)])
 def test_hosts_that_differ_are_noise(db, hosts):
     """At a true rate of 2.5%, four alarms in 30 have a chance of less than 1%."""
     fleets = [fleet(seed, hosts, rows=5, functions=20, samples=5000) for seed in range(30)]
@@ -31,6 +33,66 @@ def test_a_function_that_differs_more_than_hosts_do(db, hosts, factor):
         changes = fleet_changes(db, fleet(seed, hosts, rows=5, factor=factor))
         assert "f2" in slower(changes)
         assert {(c.producers_a, c.producers_b) for c in changes} == {hosts}
+
+
+def test_few_hosts_that_are_alike_hide_none_of_the_demos_causes(db):
+    load_profiles(db)
+    found = db.rows(
+        """SELECT array_agg(name ORDER BY name)
+           FROM unnest('{2,3,4,6,7}'::int[]) AS hosts, unnest('{total,profiles}'::text[]) AS scale,
+                unnest((SELECT profile_changes(p, release = '1.1', 'wall', scale, NULL,
+                                               ARRAY[mod(id, hosts)::text])
+                        FROM source))
+           WHERE is_cause GROUP BY hosts, scale""")
+    assert found == [(["apply_discount_rules", "legacy_tax_lookup", "score_fraud_signals"],)] * 10
+
+
+@pytest.mark.parametrize("spread, lasting", [(0.04, None), (0.04, 0.2), (0.12, 0)])
+def test_three_hosts_that_are_nearly_alike_or_paired_are_still_noise(db, spread, lasting):
+    fleets = (fleet(seed, (3, 3), rows=10, samples=3000, spread=spread, lasting=lasting)
+              for seed in range(30))
+    assert sum(bool(slower(fleet_changes(db, profiles))) for profiles in fleets) <= 3
+
+
+def test_a_host_on_both_sides_is_compared_with_itself(db):
+    """The rise is no more than the hosts differ, so other names after it hide it."""
+    for seed in range(5):
+        same = fleet(seed, (3, 3), rows=20, spread=0, lasting=0.3, factor=1.5)
+        others = [(text, is_after, f"{host} {is_after}") for text, is_after, host in same]
+        assert slower(fleet_changes(db, same, "profiles")) == ["f2"]
+        assert slower(fleet_changes(db, others, "profiles")) == []
+
+
+def test_a_function_of_one_host_is_noise_among_hosts_that_are_alike(db):
+    """The other functions say that the hosts are alike, but this one's own rows deny it."""
+    for seed in range(5):
+        rows = [(text + f"main;cron {90 if host == 'b0' else 30}\n", is_after, host)
+                for text, is_after, host in fleet(seed, (3, 3), spread=0)]
+        assert slower(fleet_changes(db, rows)) == []
+        assert slower(fleet_changes(db, as_one_host(rows))) == ["cron"]
+
+
+def test_one_new_host_among_paired_ones_is_noise(db):
+    rows = [(text + f"main;warm_up {600 if host == '29' else 10}\n", is_after, host)
+            for text, is_after, host in fleet(0, (29, 30), spread=0, lasting=0.3)]
+    [warm_up] = [change for change in fleet_changes(db, rows) if change.name == "warm_up"]
+    assert warm_up.ci_low < 0 < warm_up.ci_high and warm_up.verdict is None
+
+
+@pytest.mark.parametrize("spread, lasting", [(0, 0), (0.12, 0), (0.04, 0.3)])
+def test_the_intervals_of_paired_hosts_agree_with_scipy(db, spread, lasting):
+    """One of the hosts is gone after, and another has fewer rows."""
+    rows = fleet(0, (4, 3), rows=8, samples=3000, spread=spread, lasting=lasting)[:-3]
+    series = {}
+    for number, (text, _, _) in enumerate(rows):
+        for stack, count in map(str.split, text.splitlines()):
+            frames = stack.split(";")
+            for key in [(name, "total") for name in ("all", *frames)] + [(frames[-1], "self")]:
+                series.setdefault(key, numpy.zeros(len(rows)))[number] += int(count)
+    _, is_after, hosts = map(numpy.array, zip(*rows))
+    tests = moderated_tests(series, is_after, 1, False, hosts)
+    assert {c.name: c.ci_high - c.delta for c in fleet_changes(db, rows, "profiles")} == (
+        pytest.approx({name: test[1] for (name, kind), test in tests.items() if kind == "total"}))
 
 
 def test_intervals_cover_the_truth(db):

@@ -4,33 +4,14 @@
  *
  * Each series has a dispersion among rows and one among producers.  Either is
  * first estimated from the series alone, and then moderated by what is expected
- * of a series of its size.  A one-way analysis of variance with random effects
- * turns the two into the variance of each side's mean.
+ * of a series of its size; see dispersion.h.  A one-way analysis of variance
+ * with random effects turns the two into the variance of each side's mean.
  */
 #include "analysis/changes/noise.h"
 
 #include <math.h>
 
-/* What is expected of a series counts as this many degrees of freedom. */
-#define BORROWED_FREEDOM 6.0
-
-/* Fewer series of one size say nothing about each other. */
-#define MIN_PEERS 5
-
-/*
- * The quantile of the peers' dispersions that is expected.  The median would be
- * too low, since most estimates of a variance are below its true value.
- */
-#define PEER_QUANTILE (2.0 / 3)
-
-typedef struct Estimate
-{
-	double dispersion;
-	double freedom;
-	double expected; /* the dispersion, by other evidence */
-	double mean;	 /* over both sides' rows */
-	int size_class;	 /* the logarithm of that, rounded */
-} Estimate;
+#include "analysis/changes/dispersion.h"
 
 /*
  * Adds one side's evidence, from so many rows or producers.  Those that lack
@@ -94,76 +75,62 @@ among_producers(const Producers *sides, uint32 series, const Estimate *rows)
 	return estimate;
 }
 
-static int
-compare_estimates(uint32 a, uint32 b, const void *arg)
+/*
+ * What is peculiar to a producer on both sides cancels in their difference.  So
+ * as far as the sides overlap, the estimate among producers gives way to one of
+ * how their changes differ.  More of it remains if the sides differ by more
+ * than the pairs do, as when one new host is unlike all the others.
+ */
+static Estimate
+among_pairs(const Observations *o, const Pairing *pairing, uint32 series,
+			Estimate estimate)
 {
-	const Estimate *estimates = arg;
+	double means[] = {observed_series(o, series, SIDE_A).mean,
+					  observed_series(o, series, SIDE_B).mean};
+	Scatter scatter;
+	double freedom;
+	double unseen;	 /* the change that the pairs do not show */
+	double unpaired; /* what remains of the estimate among producers */
 
-	DECIDE_BY(COMPARE(estimates[a].size_class, estimates[b].size_class));
-	return COMPARE(estimates[a].dispersion, estimates[b].dispersion);
+	if (means[SIDE_A] <= 0 || means[SIDE_B] <= 0)
+		return estimate;
+	scatter = pairs_scatter(pairing, series, means);
+	freedom = (double) Min(pairing->count - 1, scatter.nonzero);
+	unseen = sqrt(means[SIDE_B]) - sqrt(means[SIDE_A]) - scatter.mean;
+	unpaired = unseen * unseen /
+			   (1 / (double) observed_rows(o, SIDE_A) +
+				1 / (double) observed_rows(o, SIDE_B));
+	unpaired = Max(Min(unpaired, estimate.dispersion),
+				   (1 - pairing->overlap) * estimate.dispersion);
+	estimate.dispersion =
+		pairing->overlap * scatter.squares / (pairing->count - 1) + unpaired;
+	estimate.freedom += (freedom - estimate.freedom) * pairing->overlap;
+	return estimate;
 }
 
-/*
- * The dispersion to expect in a size class, whose series are given in order.
- * A chain of calls repeats one series many times, so equal values count once.
- */
-static double
-expected_of_peers(const Estimate *estimates, const uint32 *ids, uint32 count)
+/* The estimates among producers, paired where that helps. */
+static Estimate *
+estimate_producers(const Observations *o, const Producers *sides,
+				   const Estimate *rows, uint32 count)
 {
-	VECTOR(double) distinct = {0};
-	double expected = 0;
+	int64 counts[] = {observed_rows(o, SIDE_A), observed_rows(o, SIDE_B)};
+	Pairing pairing = producers_pair(sides, counts);
+	Estimate *producers = new_array(Estimate, count);
+	Estimate *paired = pairing.count > 1 ? new_array(Estimate, count) : NULL;
 
 	for (uint32 i = 0; i < count; i++)
 	{
-		const Estimate *peer = &estimates[ids[i]];
-		double last = distinct.count > 0 ? VECTOR_LAST(distinct) : 0;
-
-		if (peer->dispersion > last * (1 + 1e-9) + ROUNDING * peer->mean)
-			VECTOR_PUSH(distinct) = peer->dispersion;
-	}
-	if (distinct.count >= MIN_PEERS)
-		expected = distinct.items[(uint32) (distinct.count * PEER_QUANTILE)];
-	VECTOR_FREE(distinct);
-	return expected;
-}
-
-/*
- * A dispersion below the expected one is probably luck, and is raised towards
- * it.  One above is kept, since some functions do run in bursts, and it borrows
- * less freedom the further above it is.
- */
-static void
-moderate(Estimate *estimate, double expected)
-{
-	double borrowed = BORROWED_FREEDOM;
-
-	if (estimate->dispersion > expected)
-		borrowed *= expected / estimate->dispersion;
-	else
-		estimate->dispersion += (expected - estimate->dispersion) * borrowed /
-								(borrowed + estimate->freedom);
-	estimate->freedom = Max(estimate->freedom + borrowed, 1);
-}
-
-static void
-moderate_all(Estimate *estimates, uint32 count)
-{
-	uint32 *order = sorted_ids(count, compare_estimates, estimates);
-
-	for (uint32 first = 0, end = 0; first < count; first = end)
-	{
-		double expected;
-
 		CHECK_FOR_INTERRUPTS();
-		while (end < count && estimates[order[end]].size_class ==
-								  estimates[order[first]].size_class)
-			end++;
-		expected = expected_of_peers(estimates, order + first, end - first);
-		for (uint32 i = first; i < end; i++)
-			moderate(&estimates[order[i]],
-					 Max(expected, estimates[order[i]].expected));
+		producers[i] = among_producers(sides, i, &rows[i]);
+		if (paired)
+			paired[i] = among_pairs(o, &pairing, i, producers[i]);
 	}
-	pfree(order);
+	if (paired)
+	{
+		choose_paired(producers, paired, count);
+		pfree(paired);
+	}
+	return producers;
 }
 
 /*
@@ -175,11 +142,11 @@ moderate_all(Estimate *estimates, uint32 count)
  *
  * That is (W + kB)/N plus a multiple of the difference of the two dispersions.
  * This computes that multiple for each side, and returns false if the producers
- * have too few rows to be told from rows.
+ * have too few rows to be told from rows.  It also sets *included to k/n.
  */
 static bool
 weigh_producers(const Observations *o, const Producers *sides,
-				double *multiples)
+				double *multiples, double *included)
 {
 	Division all[2];
 	double k = 0;
@@ -203,6 +170,7 @@ weigh_producers(const Observations *o, const Producers *sides,
 	n /= producer_freedom;
 	if (n - k < 0.25)
 		return false;
+	*included = k / n;
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 		multiples[side] =
 			(all[side].squares / all[side].rows - k) / all[side].rows / (n - k);
@@ -239,10 +207,11 @@ estimate_noise(const Observations *o)
 	Estimate *rows = new_array(Estimate, count);
 	Noise *noise = new_array(Noise, count);
 	double multiples[2];
+	double included;
 
 	for (uint32 i = 0; i < count; i++)
 		rows[i] = among_rows(o, i);
-	moderate_all(rows, count);
+	moderate_rows(rows, count);
 	for (uint32 i = 0; i < count; i++)
 	{
 		for (int side = SIDE_A; side <= SIDE_B; side++)
@@ -250,16 +219,11 @@ estimate_noise(const Observations *o)
 				rows[i].dispersion / (double) observed_rows(o, side);
 		noise[i].freedom = rows[i].freedom;
 	}
-	if (sides && weigh_producers(o, sides, multiples))
+	if (sides && weigh_producers(o, sides, multiples, &included))
 	{
-		Estimate *producers = new_array(Estimate, count);
+		Estimate *producers = estimate_producers(o, sides, rows, count);
 
-		for (uint32 i = 0; i < count; i++)
-		{
-			CHECK_FOR_INTERRUPTS();
-			producers[i] = among_producers(sides, i, &rows[i]);
-		}
-		moderate_all(producers, count);
+		moderate_producers(producers, rows, count, included);
 		for (uint32 i = 0; i < count; i++)
 			add_producers(&noise[i], &rows[i], &producers[i], multiples);
 		pfree(producers);

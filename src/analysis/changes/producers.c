@@ -4,9 +4,12 @@
  */
 #include "analysis/changes/producers.h"
 
+#include <math.h>
+
 #include "common/hashfn.h"
 
 #include "analysis/changes/statistics.h"
+#include "analysis/graph/calltree.h"
 
 /* Adds a new producer to the sample, if need be in place of another. */
 static void
@@ -104,6 +107,12 @@ sample_division(const Producers *producers)
 	return division;
 }
 
+static double
+sum_of(const Producer *producer, uint32 series)
+{
+	return series < producer->sums.count ? producer->sums.items[series] : 0;
+}
+
 Scatter
 producers_scatter(const Producers *producers, uint32 series)
 {
@@ -114,12 +123,71 @@ producers_scatter(const Producers *producers, uint32 series)
 	{
 		const Producer *producer =
 			&producers->all.items[producers->sample.items[i]];
-		double sum =
-			series < producer->sums.count ? producer->sums.items[series] : 0;
+		double sum = sum_of(producer, series);
 
 		moments_add(&means,
 					(Moments){producer->rows, sum / (double) producer->rows});
 		nonzero += sum > 0;
 	}
 	return (Scatter){means.mean, means.squares, nonzero};
+}
+
+Pairing
+producers_pair(const Producers *sides, const int64 *rows)
+{
+	Pairing pairing = {0};
+	double products = 0; /* of a producer's fractions of the sides' rows */
+	double squares = 0;	 /* of those fractions */
+
+	for (uint32 i = 0; i < sides[SIDE_A].all.count; i++)
+	{
+		const Producer *a = &sides[SIDE_A].all.items[i];
+		uint32 number =
+			dict_find(&sides[SIDE_B].names, a->name.data, a->name.len);
+		const Producer *b;
+
+		CHECK_FOR_INTERRUPTS();
+		if (number == NOT_FOUND)
+			continue;
+		b = &sides[SIDE_B].all.items[number];
+		products += (double) a->rows / (double) rows[SIDE_A] *
+					(double) b->rows / (double) rows[SIDE_B];
+		if (a->is_sampled && b->is_sampled)
+		{
+			pairing.pairs[pairing.count][SIDE_A] = a;
+			pairing.pairs[pairing.count++][SIDE_B] = b;
+		}
+	}
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+	{
+		Division all = producers_division(&sides[side], rows[side]);
+
+		squares += all.squares / all.rows / all.rows;
+	}
+	pairing.overlap = 2 * products / squares;
+	return pairing;
+}
+
+Scatter
+pairs_scatter(const Pairing *pairing, uint32 series, const double *means)
+{
+	Scatter scatter = {0};
+	double weights = 0;
+
+	for (uint32 i = 0; i < pairing->count; i++)
+	{
+		const Producer *a = pairing->pairs[i][SIDE_A];
+		const Producer *b = pairing->pairs[i][SIDE_B];
+		double weight = 1 / (1 / (double) a->rows + 1 / (double) b->rows);
+		double change =
+			sum_of(b, series) / (double) b->rows / sqrt(means[SIDE_B]) -
+			sum_of(a, series) / (double) a->rows / sqrt(means[SIDE_A]);
+		double step = change - scatter.mean;
+
+		weights += weight;
+		scatter.mean += step * weight / weights;
+		scatter.squares += weight * step * (change - scatter.mean);
+		scatter.nonzero += sum_of(a, series) + sum_of(b, series) > 0;
+	}
+	return scatter;
 }

@@ -4,8 +4,9 @@
  *
  * Rows of one producer resemble each other, so they are less evidence than as
  * many independent rows.  These sums show how much the producers differ.  A
- * host that has rows on both sides counts as a producer on each.  Rows whose
- * producer has no name are left out here; each counts as a producer of its own.
+ * host that has rows on both sides has sums on each, which can be paired.  Rows
+ * whose producer has no name are left out here; each counts as a producer of
+ * its own.
  *
  * The rows of every producer are counted, but weights are kept only for a
  * sample of each side's producers: those whose names have the smallest hashes.
@@ -81,5 +82,30 @@ typedef struct Scatter
 } Scatter;
 
 extern Scatter producers_scatter(const Producers *producers, uint32 series);
+
+/* The producers that have rows on both sides. */
+typedef struct Pairing
+{
+	/*
+	 * How much of a producer's lasting difference from the others cancels in
+	 * the difference of the sides' means.  It is 1 if each producer has the
+	 * same fraction of the rows on both sides, and 0 if none is on both.
+	 */
+	double overlap;
+
+	/* Those that are in both samples, before and after. */
+	uint32 count;
+	const Producer *pairs[SAMPLED_PRODUCERS][2];
+} Pairing;
+
+/* Pairs the producers of two sides, which have so many rows. */
+extern Pairing producers_pair(const Producers *sides, const int64 *rows);
+
+/*
+ * How the pairs differ in their change of one series.  Each side's weights are
+ * first divided by the square root of its mean, which is given and not 0.
+ */
+extern Scatter pairs_scatter(const Pairing *pairing, uint32 series,
+							 const double *means);
 
 #endif
