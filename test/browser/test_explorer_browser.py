@@ -48,7 +48,7 @@ def test_the_path_of_someone_who_was_paged(page):
         page.browser.get(link)
         page.wait()
 
-    page.act().move_to_element(page.each(".callers .boxes rect", "e")[1]).perform()
+    page.point_at(".callers .boxes rect", 1)
     assert page.text(".callers .tooltip").endswith("total 550 ms (100%)")
 
     page.follow("550 ms", ".heaviest .entry")

@@ -65,10 +65,11 @@ class Page(Tab):
         self.find(f"select[name='{name}'] [value='{value}']").click()
         self.wait()
 
-    def point_at(self, selector):
-        self.run("arguments[0].scrollIntoView({block: 'center'})", self.find(selector))
+    def point_at(self, selector, index=0):
+        """Firefox does not scroll to where the pointer is sent."""
+        self.run("arguments[0].scrollIntoView({block: 'center'})", self.each(selector, "e")[index])
         self.settle()
-        self.act().move_to_element(self.find(selector)).perform()
+        self.act().move_to_element(self.each(selector, "e")[index]).perform()
 
     def filter(self, text, offered=None):
         self.follow("+ Filter")
