@@ -344,6 +344,7 @@ def test_every_panel_has_the_figures_of_the_rows(dsn, serve, monkeypatch, seed, 
     monkeypatch.setenv("PGTZ", ZONES[(seed + 1) % len(ZONES)])
     server = serve("--maintain-interval=0", dsn=dsn)
     eventually(lambda: server.get("/healthz").status == 200)
+    server.db.execute("SET jit = off")  # as the SQL that the page shows does
     store = Store(server, seed, stores)
     compared = Counter()
     for number in range(42):

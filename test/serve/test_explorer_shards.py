@@ -33,6 +33,7 @@ def servers(tmp_path_factory):
                           SELECT * FROM json_populate_record(NULL::shard0.spans, %s)""",
                        [one.db.value("SELECT to_json(spans)::text FROM prod.spans")])
             one.db.execute("CALL profile_maintain('prod')")
+            coordinator.db.execute("SET jit = off")  # as the SQL that the page shows does
             yield one, coordinator
 
 
