@@ -66,10 +66,11 @@ class Page(Tab):
         self.wait()
 
     def point_at(self, selector, index=0):
-        """Firefox does not scroll to where the pointer is sent."""
+        """Firefox does not scroll to the pointer's target, and sends no event if it is there."""
         self.run("arguments[0].scrollIntoView({block: 'center'})", self.each(selector, "e")[index])
         self.settle()
-        self.act().move_to_element(self.each(selector, "e")[index]).perform()
+        element = self.each(selector, "e")[index]
+        self.act().move_to_element_with_offset(element, 2, 0).move_to_element(element).perform()
 
     def filter(self, text, offered=None):
         self.follow("+ Filter")
