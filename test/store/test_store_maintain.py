@@ -347,6 +347,10 @@ def test_answers_hold_when_the_server_is_killed_while_rows_expire(new_server):
             victim.close()
         server.start()
     with connect(server.dsn) as db:
+        # A service whose compaction was killed comes after expiry, so its rows go in the next run.
+        maintain(db)
+        assert db.value("SELECT count(*) FROM prod.raw_fresh") == 0
         maintain(db)
         assert db.value("SELECT count(*) FROM prod.raw") <= 25
+        assert db.value("SELECT now() - min(at) <= '3 days' FROM prod.raw")
         assert merged_is_right(db) and merged_is_right(db, service="mail")
