@@ -47,6 +47,16 @@ def test_few_hosts_that_are_alike_hide_none_of_the_demos_causes(db):
     assert found == [(["apply_discount_rules", "legacy_tax_lookup", "score_fraud_signals"],)] * 10
 
 
+def test_a_rare_function_among_three_hosts_hides_less_than_a_whole_profile(db):
+    load_profiles(db)
+    rare, whole = db.rows(
+        """SELECT max(detectable) FILTER (WHERE total_a = 0 OR total_b = 0) AS rare, max(total_a)
+           FROM unnest((SELECT profile_changes(p, release = '1.1', 'wall', 'profiles', NULL,
+                                               ARRAY[mod(id, 3)::text])
+                        FROM source))""")[0]
+    assert rare < whole
+
+
 @pytest.mark.parametrize("spread, lasting", [(0.04, None), (0.04, 0.2), (0.12, 0)])
 def test_three_hosts_that_are_nearly_alike_or_paired_are_still_noise(db, spread, lasting):
     fleets = (fleet(seed, (3, 3), rows=10, samples=3000, spread=spread, lasting=lasting)

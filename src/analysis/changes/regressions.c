@@ -123,16 +123,24 @@ test_margin(const Test *test)
 
 /*
  * A function that few rows have has few degrees of freedom.  After a rise, all
- * the rows or producers of side B would have it, and give it this many.
+ * the rows or producers of side B would have it.  It would have the freedom
+ * that they give, or the least of any function that they all have already.
  */
 static double
-freedom_after_rise(const Observations *o)
+freedom_after_rise(const Changes *changes)
 {
+	const Observations *o = changes->observations;
 	const Producers *producers = observed_producers(o);
+	int64 rows = observed_rows(o, SIDE_B);
+	double own = (double) (producers ? producers[SIDE_B].sample.count : rows);
+	double least = INFINITY;
 
-	return (double) (producers ? producers[SIDE_B].sample.count
-							   : observed_rows(o, SIDE_B)) -
-		   1;
+	for (uint32 i = 0; i < o->functions.count; i++)
+	{
+		if (observed_sums(o, TOTAL_SERIES(i))[SIDE_B].count == rows)
+			least = Min(least, changes->functions[i].total.noise->freedom);
+	}
+	return isinf(least) ? own - 1 : Max(own - 1, least);
 }
 
 /*
@@ -144,7 +152,7 @@ detectable_rises(const Changes *changes)
 {
 	double *rises = new_array(double, changes->count);
 	double critical[MAX_FREEDOM + 1] = {0};
-	double least = freedom_after_rise(changes->observations);
+	double least = freedom_after_rise(changes);
 
 	for (uint32 i = 0; i < changes->count; i++)
 	{
