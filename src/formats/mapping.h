@@ -1,7 +1,6 @@
 /*
  * mapping.h
- *		A part of a binary in a process's memory, as pprof, OTLP and perf have
- *it.
+ *		A part of a binary in a process's memory, as profilers describe it.
  */
 #ifndef PROFILE_FORMATS_MAPPING_H
 #define PROFILE_FORMATS_MAPPING_H

@@ -2,10 +2,10 @@
  * debug_source_map.h
  *		The source map kind of profile_debug_file.
  *
- * It is a list of mappings, sorted by their position in the bundle and numbered
- * from 0.  A lookup decodes one block of them and the blocks of the strings
- *that it needs.  They are kept with the file, so keep its memory context
- *current.
+ * It is a list of mappings, sorted by their position in the bundle and
+ * numbered from 0.  A lookup decodes one block of them and the blocks of the
+ * strings that it needs.  They are kept with the file, so keep its memory
+ * context current.
  */
 #ifndef PROFILE_STORAGE_DEBUG_SOURCE_MAP_H
 #define PROFILE_STORAGE_DEBUG_SOURCE_MAP_H

@@ -2,10 +2,10 @@
  * accumulator.c
  *		Adds up rows by the nodes of a pool.
  *
- * An accumulator finds a node's position in its list through pool_slots(), with
- *no hashing.  If another accumulator has overwritten the slot meanwhile, the
- *node is just listed again.  Such duplicates are combined whenever the list is
- *full, so it stays within a few times the number of distinct nodes.
+ * An accumulator finds a node's position in its list through pool_slots(),
+ * with no hashing.  If another accumulator has overwritten the slot meanwhile,
+ * the node is just listed again.  Such duplicates are combined whenever the
+ * list is full, so it stays within a few times the number of distinct nodes.
  *
  * Thin rows mostly come in runs of thousands with the same symbols.  A run is
  * summed in separate arrays, indexed directly by the stacks' numbers in those

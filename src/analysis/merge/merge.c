@@ -3,8 +3,8 @@
  *		Sums profiles by stack, without decoding their samples.
  *
  * This decides which rows go to the accumulator.  Once the pool is large,
- *stored rows are held as parts instead; see storage/parts.h.  The merge is then
- *the sum of its accumulator and its parts.
+ * stored rows are held as parts instead; see storage/parts.h.  The merge is
+ * then the sum of its accumulator and its parts.
  */
 #include "analysis/merge/merge.h"
 

@@ -1,7 +1,6 @@
 /*
  * merge_for_top.c
- *		A merge of which only the top list is wanted, so it can be reduced
- *early.
+ *		A merge that is reduced early, since only its top list is wanted.
  *
  * The planner puts profile_merge_for_top() in the place of profile_merge(); see
  * pg/types/parallel_top.c.  It adds a plain row to the sums by function as the
@@ -10,7 +9,7 @@
  * (analysis/graph/stand_in.h).  So workers share the work of the top list.
  *
  * It may turn out that stand-ins cannot serve.  The result is null in that
- *case, and the query runs the original merge.
+ * case, and the query runs the original merge.
  */
 #include "pg/aggregates/merge_state.h"
 

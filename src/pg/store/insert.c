@@ -8,7 +8,7 @@
  * privileges of the relation's owner, so a role that attaches it to a view of
  * its own gains nothing.  But a role that row-level security restricts writes
  * as itself, so that the policies apply.  Either way, the row's frames are
- *first named from the store's debug files, which are read as the owner.
+ * first named from the store's debug files, which are read as the owner.
  */
 #include "pg/datum/datum.h"
 

@@ -1,7 +1,6 @@
 /*
  * debuginfod.h
- *		Fetches a build's debug file from the servers that DEBUGINFOD_URLS
- *names.
+ *		Fetches a build's debug file from the servers in DEBUGINFOD_URLS.
  *
  * It is defined in elf/, or in without_libdw.c if a library is missing.
  */

@@ -1,11 +1,10 @@
 /*
  * child.c
- *		Runs a function in a child process, and collects the bytes that it
- *makes.
+ *		Runs a function in a child process, and collects its output.
  *
  * The child writes either its result or a message to a pipe, and its exit
- *status says which.  It has only the thread that forked it.  That is enough,
- *since it needs no lock but malloc's, which the C library resets in a child.
+ * status says which.  It has only the thread that forked it.  That is enough,
+ * since it needs no lock but malloc's, which the C library resets in a child.
  */
 #include "pgprofile/debug/elf/child.h"
 

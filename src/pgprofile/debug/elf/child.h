@@ -1,10 +1,9 @@
 /*
  * child.h
- *		Runs a function in a child process, and collects the bytes that it
- *makes.
+ *		Runs a function in a child process, and collects its output.
  *
  * The files of this folder that read symbols and DWARF run only in such a
- *child. So they free nothing, and they fail by calling give_up().
+ * child.  So they free nothing, and they fail by calling give_up().
  */
 #ifndef PGPROFILE_DEBUG_ELF_CHILD_H
 #define PGPROFILE_DEBUG_ELF_CHILD_H
