@@ -1,68 +1,88 @@
 /*
  * labels.c
  *		The labels by which pgprofile check chooses samples, as JSON.
+ *
+ * The server writes the JSON, since the commands are built without a library
+ * for it.
  */
 #include "pgprofile/commands/labels.h"
 
-#include <jansson.h>
-
 #include "pgprofile/commands/conditions.h"
 
+/* Whether the value is an integer, and some sample has it as a number. */
 static bool
-has_sample(const Table *table, const Options *options, const char *key,
-		   json_t *value)
+is_number(const Table *table, const Options *options, const Setting *label)
 {
-	json_t *label = json_pack("{sO}", key, value);
-	char *text = json_dumps(label, 0);
 	Parameters parameters = {0};
-	char *condition = common_condition(table, options, &parameters);
-	char *sql = psprintf(
+	char *condition;
+	char *sql;
+	PGresult *result;
+	bool is_found;
+	int name;
+
+	if (label->value[strspn(label->value, "-0123456789")] != '\0')
+		return false;
+	condition = common_condition(table, options, &parameters);
+	name = add_text(&parameters, label->name);
+	sql = psprintf(
 		"SELECT FROM (SELECT %s::%s.profile FROM %s WHERE %s) AS chosen (p), "
 		"            %s.profile_labels(p, NULL::pg_catalog.text) "
-		"WHERE labels OPERATOR(pg_catalog.@>) $%d::pg_catalog.jsonb LIMIT 1",
+		"WHERE (labels OPERATOR(pg_catalog.->) $%d::pg_catalog.text)"
+		"      ::pg_catalog.text OPERATOR(pg_catalog.=) $%d::pg_catalog.text "
+		"LIMIT 1",
 		table->profile->quoted, table->db->schema, table->name, condition,
-		table->db->schema, add_text(&parameters, text));
-	PGresult *result = require(execute(table->db, sql, &parameters),
-							   "could not read the labels of the profiles");
-	bool is_found = PQntuples(result) > 0;
-
+		table->db->schema, name, add_text(&parameters, label->value));
+	result = require(execute(table->db, sql, &parameters),
+					 "could not read the labels of the profiles");
+	is_found = PQntuples(result) > 0;
 	PQclear(result);
 	pfree(sql);
-	free(text);
-	json_decref(label);
+	parameters_free(&parameters);
 	return is_found;
 }
 
+/* Appends an expression that adds these labels to a jsonb object. */
 static void
-add_labels(json_t *object, const Table *table, const Options *options,
-		   const Settings *labels)
+add_labels(StringInfo sql, Parameters *parameters, const Table *table,
+		   const Options *options, const Settings *labels)
 {
 	for (int i = 0; i < labels->count; i++)
 	{
 		const Setting *label = &labels->items[i];
-		json_t *number = json_loads(label->value, JSON_DECODE_ANY, NULL);
+		int name = add_text(parameters, label->name);
 
-		if (json_object_get(object, label->name))
-			usage_error("label \"%s\" is given twice", label->name);
-		if (json_object_set_new(object, label->name,
-								json_string(label->value)) != 0)
-			usage_error("a label is not valid UTF-8");
-		if (json_is_integer(number) &&
-			has_sample(table, options, label->name, number))
-			json_object_set(object, label->name, number);
-		json_decref(number);
+		for (int earlier = 1; earlier < name; earlier += 2)
+		{
+			if (strcmp(parameters->values[earlier - 1], label->name) == 0)
+				usage_error("label \"%s\" is given twice", label->name);
+		}
+		appendStringInfo(
+			sql,
+			" OPERATOR(pg_catalog.||) pg_catalog.jsonb_build_object("
+			"$%d::pg_catalog.text, $%d::pg_catalog.%s)",
+			name, add_text(parameters, label->value),
+			is_number(table, options, label) ? "numeric" : "text");
 	}
 }
 
 char *
 labels_as_json(const Table *table, const Options *options, const Settings *own)
 {
-	json_t *object = json_object();
+	Parameters parameters = {0};
+	StringInfoData sql;
+	PGresult *result;
 	char *text;
 
-	add_labels(object, table, options, &options->labels);
-	add_labels(object, table, options, own);
-	text = json_dumps(object, 0);
-	json_decref(object);
+	initStringInfo(&sql);
+	appendStringInfoString(&sql, "SELECT ('{}'::pg_catalog.jsonb");
+	add_labels(&sql, &parameters, table, options, &options->labels);
+	add_labels(&sql, &parameters, table, options, own);
+	appendStringInfoString(&sql, ")::pg_catalog.text");
+	result = require(execute(table->db, sql.data, &parameters),
+					 "could not use the labels");
+	text = pg_strdup(PQgetvalue(result, 0, 0));
+	PQclear(result);
+	pfree(sql.data);
+	parameters_free(&parameters);
 	return text;
 }
