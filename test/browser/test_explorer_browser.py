@@ -16,7 +16,7 @@ __all__ = ["each_browser", "page"]
 
 
 def test_the_path_of_someone_who_was_paged(page):
-    page.open()
+    page.open(time=f"{minute(0):%FT%TZ}/{minute(60):%FT%TZ}")  # other tests add later profiles
     page.follow("shop", ".services a")
     assert page.text(".course h2") == "shopwall per profile"
     assert page.functions()[0] == "search" and "checkout" in page.boxes("graph")
