@@ -81,9 +81,14 @@ run_query(Request *request, const char *template)
 	if (db == NULL)
 		return;
 	query = query_complete(template, request, db);
-	sql =
-		psprintf("SELECT coalesce(json_agg(answer), '[]') FROM (%s) AS answer",
-				 query.sql.data);
+
+	/*
+	 * If the query were pulled up, the aggregate would copy its inputs, and so
+	 * encode any merge among them.
+	 */
+	sql = psprintf("SELECT coalesce(json_agg(answer), '[]') "
+				   "FROM (SELECT * FROM (%s) AS query OFFSET 0) AS answer",
+				   query.sql.data);
 	if (query.is_forbidden)
 		refuse(&refusal, MHD_HTTP_FORBIDDEN, FORBIDDEN_SERVICE);
 	else
