@@ -1,4 +1,4 @@
-"""The test of profile_changes as docs/reference/changes.md describes it, by NumPy and SciPy."""
+"""The test of profile_changes (docs/reference/changes.md), computed by NumPy and SciPy."""
 
 import collections
 

@@ -5,7 +5,7 @@
  * Weights are sums of samples, so their variance grows with their mean.  The
  * variance divided by the mean is called the dispersion, and is taken to be the
  * same on both sides.  That lets a side of three rows, or of one host, borrow
- * its variance from the other.  docs/reference/changes.md has the formulas.
+ * its variance from the other.  docs/reference/changes.md gives an overview.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_NOISE_H
 #define PROFILE_ANALYSIS_CHANGES_NOISE_H
