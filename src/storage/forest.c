@@ -7,7 +7,6 @@
 #include "base/rounding.h"
 #include "base/scratch.h"
 #include "storage/restack.h"
-#include "storage/thin_parts.h"
 
 /*
  * What the largest value takes as an outline.  Groves that need more must
@@ -351,38 +350,60 @@ read_picked(Forest *forest, PartList thin, int side)
 }
 
 /*
+ * Weighs the tree of some symbols, or packs it with those weights, which are
+ * freed.  Returns false if one is negative.
+ */
+static bool
+weigh_symbols(Forest *forest, StoredOutline *tree, ThinSums sums, Packed *into)
+{
+	uint32 count = sums.symbols->stacks;
+
+	if (sums.total != sums.magnitude)
+		return false;
+	if (into)
+		packed_add_stacks(into, &tree->outline, forest->profile, tree->stacks,
+						  sums.weights, count);
+	else
+		outline_weigh(&tree->outline, tree->stacks, sums.weights, count);
+	pfree(sums.weights);
+	return true;
+}
+
+GroveOutlines
+forest_read_sums(Forest *forest, ThinSums sums)
+{
+	StoredOutline tree = decode(forest, sums.symbols, NOT_FOUND);
+
+	if (!weigh_symbols(forest, &tree, sums, NULL))
+		return (GroveOutlines){0};
+	pfree(tree.stacks);
+	return (GroveOutlines){1, {tree.outline}};
+}
+
+/*
  * The sides' outlines share all but their weights.  If they are packed at
  * once, those that are returned have none.
  */
 static GroveOutlines
 read_summed(Forest *forest, const Grove *grove, Packed *into)
 {
-	const Stored *symbols = tree_of(grove->sides[grove->side]);
-	StoredOutline stored = decode(forest, symbols, NOT_FOUND);
+	StoredOutline tree =
+		decode(forest, tree_of(grove->sides[grove->side]), NOT_FOUND);
 	GroveOutlines outlines = {0};
-	bool negative = false;
 
 	for (int side = 0; side < 2; side++)
 	{
-		int64 *sums;
+		PartList parts = grove->sides[side];
 
-		if (grove->sides[side].count == 0)
+		if (parts.count == 0)
 			continue;
-		sums =
-			thin_parts_sum(grove->sides[side], forest->metric.name, &negative);
-		if (negative)
+		tree.outline.side = side;
+		if (!weigh_symbols(forest, &tree,
+						   thin_parts_sum(parts, forest->metric.name), into))
 			return (GroveOutlines){0};
-		stored.outline.side = side;
-		if (into)
-			packed_add_stacks(into, &stored.outline, forest->profile,
-							  stored.stacks, sums, symbols->stacks);
-		else
-			outline_weigh(&stored.outline, stored.stacks, sums,
-						  symbols->stacks);
-		outlines.items[outlines.count++] = stored.outline;
-		pfree(sums);
+		outlines.items[outlines.count++] = tree.outline;
 	}
-	pfree(stored.stacks);
+	pfree(tree.stacks);
 	return outlines;
 }
 

@@ -16,6 +16,7 @@
 #define PROFILE_FOREST_H
 
 #include "model/packed.h"
+#include "storage/thin_parts.h"
 #include "storage/value.h"
 
 /* The outlines of a grove, one for each side that has parts in it. */
@@ -78,6 +79,9 @@ extern GroveOutlines forest_read(Forest *forest, uint32 grove_number);
 /* Likewise for a plain value, which need not be one of the forest's. */
 extern GroveOutlines forest_read_plain(Forest *forest, const Stored *plain,
 									   int side);
+
+/* Likewise for the sums of thin rows, whose weights it frees. */
+extern GroveOutlines forest_read_sums(Forest *forest, ThinSums sums);
 
 /* Frees what those returned. */
 extern void forest_release(GroveOutlines *outlines);

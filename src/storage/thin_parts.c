@@ -98,7 +98,7 @@ thin_parts_should_pick(PartList thin)
 	return was_used && are_few(thin);
 }
 
-/* A thin part, opened at the column of one metric. */
+/* A thin row, opened at the column of one metric. */
 typedef struct Column
 {
 	uint32 count;
@@ -106,43 +106,50 @@ typedef struct Column
 	ThinColumns row;
 } Column;
 
-/* Returns false if the part lacks the metric. */
+/* Returns false if the row lacks the metric. */
 static bool
-open_column(Column *column, const Part *part, Str name)
+open_column(Column *column, const Stored *thin, const Stored *symbols, Str name)
 {
-	const Stored *thin = part_open(part);
 	uint32 metric = summary_find_metric(&thin->summary, name);
 
 	CHECK_FOR_INTERRUPTS();
 	if (metric == NOT_FOUND)
 		return false;
 	*column = (Column){thin->stacks, thin->summary.metrics[metric].total,
-					   thin_columns(thin, part->symbols->inner->stacks)};
+					   thin_columns(thin, symbols->stacks)};
 	for (uint32 m = 0; m < metric; m++)
 		get_column(&column->row.weights, column->row.scratch, thin->stacks);
 	return true;
 }
 
-int64 *
-thin_parts_sum(PartList thin, Str metric, bool *negative)
+ThinSums
+thin_sums_begin(const Stored *symbols)
 {
-	int64 *sums = new_array(int64, thin.items->symbols->inner->stacks + 1);
-	int64 magnitude = 0;
-	int64 total = 0;
+	return (ThinSums){symbols, new_array(int64, symbols->stacks + 1)};
+}
+
+void
+thin_sums_add(ThinSums *sums, const Stored *thin, Str metric)
+{
+	Column column;
+
+	if (!open_column(&column, thin, sums->symbols, metric))
+		return;
+	corrupt_unless(add_column(&column.row.weights, sums->weights,
+							  column.row.numbers, column.count,
+							  &sums->magnitude) == column.total,
+				   "total");
+	sums->total += column.total;
+	thin_columns_free(&column.row);
+}
+
+ThinSums
+thin_parts_sum(PartList thin, Str metric)
+{
+	ThinSums sums = thin_sums_begin(thin.items->symbols->inner);
 
 	for (uint32 i = 0; i < thin.count; i++)
-	{
-		Column column;
-
-		if (!open_column(&column, &thin.items[i], metric))
-			continue;
-		corrupt_unless(add_column(&column.row.weights, sums, column.row.numbers,
-								  column.count, &magnitude) == column.total,
-					   "total");
-		total += column.total;
-		thin_columns_free(&column.row);
-	}
-	*negative |= total != magnitude;
+		thin_sums_add(&sums, part_open(&thin.items[i]), metric);
 	return sums;
 }
 
@@ -269,7 +276,8 @@ thin_parts_pick(PartList thin, Str metric, Profile *into, bool *negative)
 	{
 		Column column;
 
-		if (!open_column(&column, &thin.items[i], metric))
+		if (!open_column(&column, part_open(&thin.items[i]),
+						 thin.items->symbols->inner, metric))
 			continue;
 		pick_row(&p, tree->stacks, &column, &at_root, &magnitude);
 		thin_columns_free(&column.row);
@@ -341,7 +349,7 @@ list_sums(PartList thin, const SymbolsTree *tree, const Summary *summary,
 
 		if (targets[m] == NOT_FOUND)
 			continue;
-		sums = thin_parts_sum(thin, summary->metrics[m].name, &(bool){false});
+		sums = thin_parts_sum(thin, summary->metrics[m].name).weights;
 		memcpy(list.weights[m], sums, list.count * sizeof(int64));
 		pfree(sums);
 	}

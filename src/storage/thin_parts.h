@@ -21,15 +21,25 @@ extern bool thin_parts_should_pick(PartList thin);
  */
 extern bool thin_parts_are_many(PartList thin);
 
-/*
- * A metric's weights, summed by the stacks' numbers, with room for one more.
- * Sets *negative if one of the weights was.
- */
-extern int64 *thin_parts_sum(PartList thin, Str metric, bool *negative);
+/* One metric of some rows, summed by the numbers of their stacks. */
+typedef struct ThinSums
+{
+	const Stored *symbols;
+	int64 *weights; /* with room for one more */
+	int64 total;
+	int64 magnitude; /* exceeds the total if a weight was negative */
+} ThinSums;
+
+extern ThinSums thin_sums_begin(const Stored *symbols);
+
+/* Adds a row, unless it lacks the metric. */
+extern void thin_sums_add(ThinSums *sums, const Stored *thin, Str metric);
+
+extern ThinSums thin_parts_sum(PartList thin, Str metric);
 
 /*
  * Picks the stacks, with a metric's weights, and adds their frames to the
- * profile.  Sets *negative likewise, and the outline is then of no use.
+ * profile.  Sets *negative if a weight was, and the outline is then of no use.
  */
 extern Outline thin_parts_pick(PartList thin, Str metric, Profile *into,
 							   bool *negative);

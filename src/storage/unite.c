@@ -54,7 +54,7 @@ add_many_thin(PartList thin, const Summary *summary, Profile *into,
 
 		if (targets[m] == NOT_FOUND)
 			continue;
-		sums = thin_parts_sum(thin, summary->metrics[m].name, &(bool){false});
+		sums = thin_parts_sum(thin, summary->metrics[m].name).weights;
 		stack_list_weigh(into, targets[m], stacks.stacks, sums,
 						 symbols->stacks);
 		pfree(sums);

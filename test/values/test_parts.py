@@ -34,7 +34,7 @@ def random_row(rng, frames, stacks, number):
                 {"name": name, "unit": "count", "default": name == "b"} for name in metrics]}}
 
 
-def fill(db):
+def fill(db, batches=BATCHES):
     rng = random.Random(1)
     frames = [strategies.pick(rng, FRAME_FIELDS) for _ in range(12)]
     frames += [{**frame, "data": {"differs": "in a detail"}} for frame in frames[:4]]
@@ -42,7 +42,7 @@ def fill(db):
     stacks = [[]] + [rng.choices(range(len(frames)), k=rng.randrange(9)) for _ in range(300)]
     db.execute(shared_data.SCHEMA)
     shared_data.add(db, [random_row(rng, frames, stacks, number) for number in range(ROWS)])
-    shared_data.compact(db, BATCHES)
+    shared_data.compact(db, batches)
     db.execute("""
         CREATE VIEW mixed AS
         SELECT recorded.id, CASE recorded.id % 5 WHEN 0 THEN original
@@ -289,6 +289,32 @@ def test_each_share_of_a_merge_makes_its_own_top_list(db, form, shares, metric, 
         assert db.rows(query) == expected
     finally:
         db.execute("DROP TABLE shares")
+
+
+@pytest.fixture(scope="module")
+def many_batches():
+    with temporary_database() as name, connect(dbname=name, options="-c jit=off") as db:
+        db.execute("CREATE EXTENSION profile")
+        fill(db, batches=8)
+        db.execute("SET profile.cache_size = '100kB'")
+        yield db
+
+
+@pytest.mark.parametrize("metric, gives_up", [("b", False), ("a", False), ("signed", True)])
+@pytest.mark.parametrize("order", [
+    "symbols_id", "symbols_id - (mod(recorded.id, 5) = 0)::int", "md5(recorded.id::text)"])
+def test_a_top_list_takes_thin_rows_in_any_order(many_batches, order, metric, gives_up):
+    """Batch by batch, with some rows ahead of their batch, and shuffled."""
+    query = f"""
+        SELECT * FROM profile_top((
+            SELECT {{}} FROM (SELECT original, thin, s
+                              FROM recorded JOIN symbols ON symbols.id = symbols_id
+                              ORDER BY {order}, recorded.id) AS rows), '{metric}')"""
+    expected = many_batches.rows(query.format(shared_data.flat("profile_merge(original)")))
+    query = query.format("profile_merge(profile_expand(thin, s))")
+    plan = str(many_batches.rows(f"EXPLAIN (ANALYZE, VERBOSE) {query}"))
+    assert "profile_merge_for_top" in plan and ("never executed" not in plan) == gives_up
+    assert len(expected) > 5 and many_batches.rows(query) == expected
 
 
 @pytest.mark.parametrize("query", [

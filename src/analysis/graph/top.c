@@ -196,11 +196,8 @@ top_begin(const MetricTotal *metric)
 }
 
 bool
-top_add(Tallies *tallies, const Stored *plain)
+top_add(Tallies *tallies, GroveOutlines outlines)
 {
-	GroveOutlines outlines =
-		forest_read_plain(tallies->tree->forest, plain, SIDE_A);
-
 	if (outlines.count == 0)
 		return false;
 	calltree_pass(tallies->tree, &outlines, add_groups, &(Tallying){tallies});

@@ -36,15 +36,14 @@ extern Tallies *top_functions(CallTree *t);
 /* In no order, and with which groups are called below one of the same name. */
 extern Tallies *top_functions_for_sums(CallTree *t);
 
-/* Begins sums by function that grow a row at a time, and get no order. */
+/* Begins sums by function that get no order; see running_top.h. */
 extern Tallies *top_begin(const MetricTotal *metric);
 
 /*
- * Adds a plain value that has the metric, in the memory context in which the
- * sums began.  The caller must see that the values' totals add up without
- * overflow.  Returns false if a weight is negative.
+ * Adds what their forest has read, and frees that.  Returns false if a weight
+ * is negative.
  */
-extern bool top_add(Tallies *tallies, const Stored *plain);
+extern bool top_add(Tallies *tallies, GroveOutlines outlines);
 
 /* Each group, by the size of its change in self. */
 extern Tallies *top_changes(const Diff *diff);

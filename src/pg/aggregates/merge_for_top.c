@@ -3,16 +3,18 @@
  *		A merge that is reduced early, since only its top list is wanted.
  *
  * The planner puts profile_merge_for_top() in the place of profile_merge(); see
- * pg/types/parallel_top.c.  It adds a plain row to the sums by function as the
- * row arrives, and the merge gets only the row's totals.  A process that has
- * such sums, or a large partial merge, makes a stand-in of them
- * (analysis/graph/stand_in.h).  So workers share the work of the top list.
+ * pg/types/parallel_top.c.  It adds a row that is plain or has large symbols to
+ * the sums by function (analysis/graph/running_top.h), and the merge gets only
+ *the row's totals.  A process that has such sums, or a large partial merge,
+ *makes a stand-in of them (analysis/graph/stand_in.h).  So workers share the
+ *work of the top list.
  *
  * It may turn out that stand-ins cannot serve.  The result is null in that
  * case, and the query runs the original merge.
  */
 #include "pg/aggregates/merge_state.h"
 
+#include "analysis/graph/running_top.h"
 #include "analysis/graph/stand_in.h"
 #include "analysis/kinds/mixed.h"
 #include "pg/datum/lazy.h"
@@ -31,7 +33,7 @@ wanted_metric(const MergeState *state, const Value *value)
 static bool
 fits_tallied(const MergeState *state, const Value *value)
 {
-	const MetricTotal *tallied = &state->tallied->tree->forest->metric;
+	const MetricTotal *tallied = running_top_metric(state->tallied);
 	uint32 metric = wanted_metric(state, value);
 
 	return metric != NOT_FOUND &&
@@ -55,40 +57,42 @@ totals_of(const Value *value, Pool *pool)
 	return totals;
 }
 
-/* The first plain row that has the wanted metric decides what is tallied. */
+/*
+ * Adds a row to the sums by function, or returns false.  The first such row
+ * decides which metric is tallied.
+ */
 static bool
-should_tally(MergeState *state, const Value *row)
+tally_row(MergeState *state, const Value *row)
 {
-	uint32 metric = wanted_metric(state, row);
+	HeldSymbols *symbols = NULL;
 
-	if (row->form != VALUE_PLAIN || metric == NOT_FOUND)
+	if (row->form == VALUE_THIN)
+		symbols = pool_choose_symbols(state->site->pool, &row->symbols);
+	if ((row->form != VALUE_PLAIN && symbols == NULL) ||
+		wanted_metric(state, row) == NOT_FOUND)
 		return false;
 	if (state->tallied == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(state->context);
-
-		state->tallied = top_begin(&row->summary.metrics[metric]);
-		MemoryContextSwitchTo(caller);
-	}
-	return fits_tallied(state, row);
+		state->tallied = running_top_begin(
+			state->context, &row->summary.metrics[wanted_metric(state, row)]);
+	if (!fits_tallied(state, row))
+		return false;
+	if (symbols)
+		return running_top_add_thin(state->tallied, row->stored, symbols);
+	running_top_add_plain(state->tallied, row->stored);
+	return true;
 }
 
 static void
 add_row(MergeState *state, const Value *row)
 {
-	Merge *merge = merge_of_side(state, SIDE_A);
 	Pool *pool = state->site->pool;
-	MemoryContext caller;
 
-	if (!should_tally(state, row))
+	if (tally_row(state, row))
 	{
-		merge_add_value(merge, pool, row);
-		return;
+		state->gave_up = running_top_has_failed(state->tallied);
+		row = totals_of(row, pool);
 	}
-	merge_add_value(merge, pool, totals_of(row, pool));
-	caller = MemoryContextSwitchTo(state->context);
-	state->gave_up = !top_add(state->tallied, row->stored);
-	MemoryContextSwitchTo(caller);
+	merge_add_value(merge_of_side(state, SIDE_A), pool, row);
 }
 
 /* (state, p, metric) */
@@ -109,12 +113,18 @@ static const Value *
 stand_in_for(const MergeState *state, const Value *sum)
 {
 	uint32 metric = wanted_metric(state, sum);
+	const Tallies *tallied = NULL;
 	Profile *p;
 
-	if (state->gave_up || metric == NOT_FOUND ||
-		(state->tallied && !fits_tallied(state, sum)))
+	if (state->gave_up || metric == NOT_FOUND)
 		return NULL;
-	p = stand_in_for_top(sum, metric, state->tallied);
+	if (state->tallied)
+	{
+		tallied = running_top_sums(state->tallied);
+		if (tallied == NULL || !fits_tallied(state, sum))
+			return NULL;
+	}
+	p = stand_in_for_top(sum, metric, tallied);
 	return p ? value_of_profile(p) : NULL;
 }
 

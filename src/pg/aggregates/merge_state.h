@@ -36,7 +36,7 @@ typedef struct MergeState
 
 	/* See merge_for_top.c. */
 	VECTOR(Value) stand_ins;
-	struct Tallies *tallied;
+	struct RunningTop *tallied;
 	bool gave_up;
 } MergeState;
 

@@ -138,17 +138,6 @@ aggregate_of(Query *query)
 	return aggregate;
 }
 
-/* Without workers, only plain values gain enough to pay for a second plan. */
-static bool
-is_worthwhile(const PlannerInfo *root, const Query *query, const Aggref *merge)
-{
-	const Var *input = (Var *) linitial_node(TargetEntry, merge->args)->expr;
-
-	return root->glob->parallelModeOK ||
-		   (IsA(input, Var) && input->varlevelsup == 0 &&
-			rt_fetch(input->varno, query->rtable)->rtekind == RTE_RELATION);
-}
-
 /* A copy of the query, as a scalar subquery to be put within it. */
 static Node *
 nested_copy(const Query *query)
@@ -175,16 +164,14 @@ top_in_parallel(const SupportRequestSimplify *request, Oid support)
 	Oid reducer;
 	Oid packer;
 
-	if (root == NULL || root->parse == NULL || root->glob == NULL ||
-		!IsA(metric, Const) ||
+	if (root == NULL || root->parse == NULL || !IsA(metric, Const) ||
 		!groups_by_function(lthird(request->fcall->args)))
 		return NULL;
 	call = copyObjectImpl(request->fcall);
 	source = source_of(call, root);
 	merge = aggregate_of(source);
 	if (merge == NULL ||
-		merge->aggfnoid != sibling_of(support, "profile_merge", types, 1) ||
-		!is_worthwhile(root, source, merge))
+		merge->aggfnoid != sibling_of(support, "profile_merge", types, 1))
 		return NULL;
 	reducer = sibling_of(support, "profile_merge_for_top", types, 2);
 	packer = sibling_of(support, "profile_parcel", types, 1);
