@@ -26,7 +26,7 @@
 /* clang-format on */
 
 #define CONNECTION_HELP                                                        \
-	"Connecting, as psql does, with PGHOST and its kin for defaults:\n"        \
+	"Connecting, as psql does, with defaults from the PG* variables:\n"        \
 	"  -d, --dbname=DBNAME    database name, connection string or URI\n"       \
 	"  -h, --host=HOSTNAME    server host or socket directory\n"               \
 	"  -p, --port=PORT        server port\n"                                   \
