@@ -58,6 +58,12 @@ str_valid_length(Str s)
 	return done;
 }
 
+Str
+copy_str(Str s)
+{
+	return s.data ? (Str){memcpy(palloc(s.len), s.data, s.len), s.len} : NO_STR;
+}
+
 char *
 str_for_message(Str s)
 {
@@ -115,6 +121,18 @@ new_zeroed(size_t size)
 
 	set_to_zero(memory, size);
 	return memory;
+}
+
+void *
+grow_array(void *items, size_t item_size, size_t count, size_t new_count)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (items == NULL)
+		return new_zeroed(new_count * item_size);
+	items = repalloc_huge(items, new_count * item_size);
+	set_to_zero((char *) items + count * item_size,
+				(new_count - count) * item_size);
+	return items;
 }
 
 void *

@@ -29,24 +29,14 @@
  */
 extern char *str_for_message(Str s);
 
-static inline Str
-str_of_buffer(const StringInfoData *buffer)
-{
-	return (Str){buffer->data, buffer->len};
-}
+/* A copy in the current memory context.  The copy of NO_STR is NO_STR. */
+extern Str copy_str(Str s);
 
 /* Frees a string whose bytes the caller owns. */
 static inline void
 str_free(Str s)
 {
 	pfree(unconstify(char *, s.data));
-}
-
-static inline void
-append_str(StringInfo out, Str s)
-{
-	if (s.len > 0)
-		appendBinaryStringInfo(out, s.data, (int) s.len);
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -84,6 +74,10 @@ extern void *new_zeroed(size_t size);
 	((type *) new_raw(sizeof(type) * (size_t) (count)))
 
 extern void *new_raw(size_t size);
+
+/* Enlarges an array, or allocates one if it is NULL.  New items are zeroed. */
+extern void *grow_array(void *items, size_t item_size, size_t count,
+						size_t new_count);
 
 /* Like memset() to zero, but checks for interrupts in a large block. */
 extern void set_to_zero(void *memory, size_t size);

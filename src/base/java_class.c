@@ -7,9 +7,6 @@
  */
 #include "base/java_class.h"
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdef"
-
 /*
  * A name that ends in a stem, a separator and a number is cut after the stem.
  */

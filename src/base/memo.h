@@ -11,7 +11,7 @@
 #ifndef PROFILE_MEMO_H
 #define PROFILE_MEMO_H
 
-#include "base/memory.h"
+#include "base/base.h"
 
 #define MEMO_PAGE_ENTRIES 256
 

@@ -1,7 +1,7 @@
 /*
  * span.h
- *		What the binary formats share: a cursor that cannot leave its part of
- *		the file, errors that name a byte, and text of doubtful encoding.
+ *		A cursor that cannot leave its part of a binary file, and errors that
+ *		name a byte.
  */
 #ifndef PROFILE_SPAN_H
 #define PROFILE_SPAN_H
@@ -66,19 +66,5 @@ span_take(Span *in, uint64 len, const char *what)
 	in->at += len;
 	return (Span){in->at - len, in->at, in->file};
 }
-
-/*
- * Appends a character in UTF-8.  Zero and half a surrogate pair, which text
- * cannot hold, become U+FFFD.
- */
-extern void append_character(StringInfo out, uint32 code);
-
-/*
- * Appends UTF-8, or Java's modified UTF-8, as valid UTF-8.  A byte that is
- * neither becomes U+FFFD: runtimes copy names and labels into a profile
- * unchecked, and nobody can mend a binary file by hand.  Returns whether any
- * byte did.
- */
-extern bool append_repaired_utf8(StringInfo out, Str text);
 
 #endif

@@ -11,7 +11,6 @@
 
 #include <iconv.h>
 
-#define UTF8_MARK STR("\xef\xbb\xbf")
 #define UTF16LE_MARK STR("\xff\xfe")
 #define UTF16BE_MARK STR("\xfe\xff")
 
@@ -142,9 +141,7 @@ unwrap_input(Str file, const char *format)
 		data = replace(data, file, from_utf16(data, "UTF-16LE", format));
 	else if (str_starts_with(data, UTF16BE_MARK))
 		data = replace(data, file, from_utf16(data, "UTF-16BE", format));
-	if (str_starts_with(data, UTF8_MARK))
-		return (Str){data.data + UTF8_MARK.len, data.len - UTF8_MARK.len};
-	return data;
+	return str_without_bom(data);
 }
 
 void

@@ -4,7 +4,7 @@
  */
 #include "formats/lines.h"
 
-#include "base/span.h"
+#include "base/utf8.h"
 
 Lines
 lines_open(Str text, ProfileFormat format)

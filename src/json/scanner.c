@@ -6,7 +6,7 @@
 
 #include "mb/pg_wchar.h"
 
-#include "base/span.h"
+#include "base/utf8.h"
 
 #define UNICODE_ESCAPE_BYTES 6
 #define SMALL_INTEGER_DIGITS 9

@@ -4,8 +4,6 @@
  */
 #include "model/profile.h"
 
-#include "base/memory.h"
-
 #define INITIAL_WEIGHTS 8
 
 StaticAssertDecl(sizeof(Frame) == 32, "Frame has padding");

@@ -7,7 +7,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/memory.h"
 #include "json/writer.h"
 #include "storage/bytes.h"
 

@@ -9,7 +9,6 @@
 
 #include "port/pg_bitutils.h"
 
-#include "base/memory.h"
 #include "base/scratch.h"
 #include "storage/column.h"
 #include "storage/numbers.h"

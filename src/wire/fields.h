@@ -11,8 +11,6 @@
 
 #include "wire/str.h"
 
-#include "lib/stringinfo.h"
-
 /* The low bits of a field's tag.  The rest is its number. */
 typedef enum WireType
 {
@@ -103,8 +101,7 @@ static inline void
 wire_put_str(StringInfo out, Str content)
 {
 	wire_put_varint(out, content.len);
-	if (content.len > 0)
-		appendBinaryStringInfo(out, content.data, (int) content.len);
+	append_str(out, content);
 }
 
 static inline void

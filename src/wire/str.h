@@ -11,6 +11,8 @@
 
 #include "c.h"
 
+#include "lib/stringinfo.h"
+
 /* Bytes that somebody else owns, not terminated.  Null data means absent. */
 typedef struct Str
 {
@@ -21,10 +23,27 @@ typedef struct Str
 #define NO_STR ((Str){NULL, 0})
 #define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
 
+/* Sets of characters, for strspn() and the like. */
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdef"
+
 static inline Str
 str_of(const char *cstring)
 {
 	return (Str){cstring, strlen(cstring)};
+}
+
+static inline Str
+str_of_buffer(const StringInfoData *buffer)
+{
+	return (Str){buffer->data, buffer->len};
+}
+
+static inline void
+append_str(StringInfo out, Str s)
+{
+	if (s.len > 0)
+		appendBinaryStringInfo(out, s.data, (int) s.len);
 }
 
 static inline bool
@@ -44,6 +63,16 @@ str_ends_with(Str s, Str suffix)
 {
 	return s.len >= suffix.len &&
 		   str_equal((Str){s.data + s.len - suffix.len, suffix.len}, suffix);
+}
+
+/* The text without a UTF-8 byte-order mark at its start. */
+static inline Str
+str_without_bom(Str s)
+{
+	Str mark = STR("\xef\xbb\xbf");
+
+	return str_starts_with(s, mark) ? (Str){s.data + mark.len, s.len - mark.len}
+									: s;
 }
 
 #endif

@@ -6,7 +6,6 @@
 
 #include "base/slices.h"
 
-#define DIGITS "0123456789"
 #define LONGEST_MINIFIED 2
 
 /*

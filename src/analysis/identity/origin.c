@@ -228,7 +228,7 @@ file_in_name(Str name)
 		return NO_STR;
 	place = slice_less(place, 1);
 	line = slice_after_last(place, ":");
-	if (line.len < place.len && slice_while(line, "0123456789").len == line.len)
+	if (line.len < place.len && slice_while(line, DIGITS).len == line.len)
 		return slice_less(place, line.len + 1);
 	return str_ends_with(place, STR(".py")) ? place : NO_STR;
 }

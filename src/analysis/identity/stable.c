@@ -9,8 +9,6 @@
 #include "base/slices.h"
 #include "model/unnamed.h"
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdef"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 

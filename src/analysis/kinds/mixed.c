@@ -119,7 +119,7 @@ merged_default_wins(Str a, Str b)
 	return !str_equal(a, time) && (str_equal(b, time) || str_compare(a, b) < 0);
 }
 
-Clock
+MetricClock
 default_clock(const Summary *summary)
 {
 	Str metric = summary->metrics[summary->default_metric].name;

@@ -32,13 +32,13 @@ extern bool must_agree_on_units(const Summary *own, const Summary *other);
 extern bool merged_default_wins(Str a, Str b);
 
 /* Default metrics of the same clock give a function the same share. */
-typedef enum Clock
+typedef enum MetricClock
 {
 	CLOCK_NONE,
 	CLOCK_OF_SAMPLES, /* CPU time, or what the metric "samples" counts */
 	CLOCK_OF_WALL
-} Clock;
+} MetricClock;
 
-extern Clock default_clock(const Summary *summary);
+extern MetricClock default_clock(const Summary *summary);
 
 #endif

@@ -43,7 +43,7 @@ async_profiler_period(Str interval, int64 by_default)
 static int64
 jdk_period(Str text)
 {
-	size_t digits = strspn(text.data, "0123456789");
+	size_t digits = strspn(text.data, DIGITS);
 
 	return as_period(
 		(Str){text.data, digits},

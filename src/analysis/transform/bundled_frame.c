@@ -20,7 +20,6 @@
 #include "base/decimal.h"
 #include "base/slices.h"
 
-#define DIGITS "0123456789"
 #define WIDTH(literal) ((int64) sizeof(literal) - 1)
 
 /* A frame without a column is not looked up in a line with more mappings. */

@@ -4,8 +4,6 @@
  */
 #include "analysis/transform/relabel.h"
 
-#include "base/memory.h"
-
 /*
  * Each distinct set of labels gets a copy, which could multiply a small input.
  */

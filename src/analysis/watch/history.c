@@ -5,7 +5,6 @@
 #include "analysis/watch/history.h"
 
 #include "analysis/graph/calltree.h"
-#include "analysis/identity/origin.h"
 #include "analysis/transform/bundled_frame.h"
 #include "model/unnamed.h"
 

@@ -9,6 +9,8 @@
 
 #include "mb/pg_wchar.h"
 
+#include "base/utf8.h"
+
 /* The JDK's types nest three deep, and its strings are two keys away. */
 #define MAX_NESTING 16
 

@@ -4,6 +4,8 @@
  */
 #include "formats/otlp/dictionary.h"
 
+#include "base/utf8.h"
+
 static const char *const entry_names[] = {
 	[OTLP_MAPPINGS] = "mapping",   [OTLP_LOCATIONS] = "location",
 	[OTLP_FUNCTIONS] = "function", [OTLP_LINKS] = "link",

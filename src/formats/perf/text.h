@@ -8,7 +8,6 @@
 #include "formats/lines.h"
 
 #define ADDRESS_WIDTH 16
-#define DIGITS "0123456789"
 
 static inline const char *
 end_of(Str s)

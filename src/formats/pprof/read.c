@@ -6,6 +6,7 @@
  * is read in passes, each for the fields that refer only to what earlier
  * passes have read.  A pass steps over the others by their length.
  */
+#include "base/utf8.h"
 #include "formats/fields.h"
 #include "formats/pprof/labels.h"
 #include "formats/pprof/symbols.h"

@@ -16,7 +16,7 @@
 typedef struct Question
 {
 	Str metric;
-	Clock clock; /* unless CLOCK_NONE, any metric of this clock will do */
+	MetricClock clock; /* unless CLOCK_NONE, any metric of this clock will do */
 	ScaleBy scale_by;
 	GroupBy group_by;
 	bool totals; /* true for profile_changes() */

@@ -10,8 +10,6 @@
 #include "base/limits.h"
 #include "pgprofile/common/stream.h"
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 struct Input
 {
 	const char *name;
@@ -70,8 +68,9 @@ next_line(Input *input, int *start, int *length)
 		*start = buffer->cursor;
 		buffer->cursor = end + (newline != NULL);
 		input->line++;
-		if (strncmp(buffer->data + *start, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-			*start += strlen(UTF8_MARK);
+		*start =
+			end -
+			str_without_bom((Str){buffer->data + *start, end - *start}).len;
 		while (end > *start && isspace((unsigned char) buffer->data[end - 1]))
 			end--;
 		*length = end - *start;
@@ -151,7 +150,7 @@ input_open(int fd, const char *name)
 Str
 input_start(const Input *input)
 {
-	return (Str){input->buffer.data, input->buffer.len};
+	return str_of_buffer(&input->buffer);
 }
 
 bool

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "common/string.h"
-#include "lib/stringinfo.h"
 
 #include "pgprofile/common/process.h"
 
@@ -166,7 +165,7 @@ paranoid_level(void)
 }
 
 static void
-explain_failure(const Target *target)
+explain_failure(const RecordTarget *target)
 {
 	int level = paranoid_level();
 
@@ -191,8 +190,8 @@ explain_failure(const Target *target)
 }
 
 static void
-run_program(const Options *options, const Target *target, const char *data,
-			Recording *recording)
+run_program(const Options *options, const RecordTarget *target,
+			const char *data, Recording *recording)
 {
 	/*
 	 * With a table of build ids, perf would keep a copy of each binary in
@@ -399,7 +398,7 @@ script_has_samples(Str script)
 }
 
 Recording
-perf_record(const Options *options, const Target *target)
+perf_record(const Options *options, const RecordTarget *target)
 {
 	const char *data = temporaries()->data;
 	Recording recording;

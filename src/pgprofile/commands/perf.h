@@ -18,7 +18,8 @@ typedef struct Recording
 } Recording;
 
 /* Exits with a message if perf cannot record. */
-extern Recording perf_record(const Options *options, const Target *target);
+extern Recording perf_record(const Options *options,
+							 const RecordTarget *target);
 
 /* Whether these are the first bytes of a perf.data file. */
 extern bool starts_as_perf_data(Str start);

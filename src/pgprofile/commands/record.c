@@ -11,11 +11,11 @@
 #include <sys/wait.h>
 
 #include "pgprofile/commands/input.h"
+#include "pgprofile/commands/insert.h"
 #include "pgprofile/commands/output.h"
 #include "pgprofile/commands/perf.h"
-#include "pgprofile/common/process.h"
-#include "pgprofile/commands/insert.h"
 #include "pgprofile/commands/target.h"
+#include "pgprofile/common/process.h"
 
 /* A shell reports a program that was killed by a signal as 128 + the signal. */
 #define EXIT_SIGNALLED 128
@@ -55,8 +55,8 @@ draw_picture(Picture *picture, Database *db, const Document *script)
 }
 
 static bool
-store_recording(const Target *target, const char *path, const Table *table,
-				Insert *insert, Picture *picture)
+store_recording(const RecordTarget *target, const char *path,
+				const Table *table, Insert *insert, Picture *picture)
 {
 	Input *input = input_open(open(path, O_RDONLY), path);
 	Document script;
@@ -89,7 +89,7 @@ store_recording(const Target *target, const char *path, const Table *table,
 
 /* Ctrl-C is the usual way to end the recording of a server, and no failure. */
 static int
-program_status(const Recording *recording, const Target *target)
+program_status(const Recording *recording, const RecordTarget *target)
 {
 	int status = recording->status;
 
@@ -114,7 +114,7 @@ program_status(const Recording *recording, const Target *target)
 int
 record_command(const Options *options)
 {
-	const Target target = choose_target(options);
+	const RecordTarget target = choose_target(options);
 	Picture picture = {0};
 	Recording recording;
 	DebugFiles *debug_files;

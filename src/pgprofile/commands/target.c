@@ -64,12 +64,12 @@ sleep_command(const char *duration)
 	return words;
 }
 
-Target
+RecordTarget
 choose_target(const Options *options)
 {
 	const char *program = options->operands[0];
-	Target target = {.pids = options->pids,
-					 .command = (const char *const *) options->operands};
+	RecordTarget target = {.pids = options->pids,
+						   .command = (const char *const *) options->operands};
 
 	if (options->duration && (program || !options->pids))
 		usage_error("--duration needs --pid, and no command");

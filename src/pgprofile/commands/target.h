@@ -10,15 +10,15 @@
 
 #include "pgprofile/common/cli.h"
 
-typedef struct Target
+typedef struct RecordTarget
 {
 	const char *pids;			/* as in "12,34", or NULL */
 	const char *const *command; /* NULL-terminated; may be empty with pids */
 	const char *name;			/* for messages */
 	const char *source;			/* for the table's column of that name */
-} Target;
+} RecordTarget;
 
 /* Exits if the options name nothing to record, or something that is missing. */
-extern Target choose_target(const Options *options);
+extern RecordTarget choose_target(const Options *options);
 
 #endif

@@ -7,7 +7,9 @@
 
 #include "postgres_fe.h"
 
-#define NANOSECONDS INT64CONST(1000000000) /* in a second */
+/* In a second. */
+#define NANOSECONDS INT64CONST(1000000000)
+#define MICROSECONDS INT64CONST(1000000)
 
 /* Seconds on the monotonic clock, for deadlines. */
 extern double steady_time(void);

@@ -157,8 +157,8 @@ utf16_end(void *state)
 
 const Codec gzip_codec = {"gzip", gzip_begin, gzip_step, gzip_end};
 const Codec deflate_codec = {"deflate", deflate_begin, gzip_step, gzip_end};
+const Codec zstd_codec = {"zstd", zstd_begin, zstd_step, zstd_end};
 static const Codec xz_codec = {"xz", xz_begin, xz_step, xz_end};
-static const Codec zstd_codec = {"zstd", zstd_begin, zstd_step, zstd_end};
 static const Codec utf16_codec = {"UTF-16", utf16_begin, utf16_step, utf16_end};
 
 static const struct

@@ -26,6 +26,7 @@ typedef struct Codec
 } Codec;
 
 extern const Codec gzip_codec;
+extern const Codec zstd_codec;
 
 /* HTTP's "deflate", which has no signature for codec_for() to find. */
 extern const Codec deflate_codec;

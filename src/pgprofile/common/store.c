@@ -14,12 +14,12 @@ static const char store_query[] =
 	"           IS NOT NULL "
 	"FROM (VALUES ($1::pg_catalog.text)) AS store (name)";
 
-typedef enum Finding
+typedef enum StoreLookup
 {
 	STORE_FOUND,
 	STORE_MISSING,
 	STORE_UNUSABLE, /* the cause is in db->failure */
-} Finding;
+} StoreLookup;
 
 static PGresult *
 run_with_name(Database *db, const char *sql, const char *name,
@@ -31,26 +31,26 @@ run_with_name(Database *db, const char *sql, const char *name,
 										 .patience = patience});
 }
 
-static Finding
+static StoreLookup
 find_store(Database *db, const char *name, Patience patience)
 {
 	PGresult *found = run_with_name(db, store_query, name, patience);
-	Finding finding;
+	StoreLookup lookup;
 
 	if (found == NULL)
 		return STORE_UNUSABLE;
 	db->has_coordinator = get_boolean(found, 0, 2);
 	if (!get_boolean(found, 0, 0))
-		finding = STORE_MISSING;
+		lookup = STORE_MISSING;
 	else if (get_boolean(found, 0, 1) || db->has_coordinator)
-		finding = STORE_FOUND;
+		lookup = STORE_FOUND;
 	else
 	{
-		finding = STORE_UNUSABLE;
+		lookup = STORE_UNUSABLE;
 		database_fail_as(db, (Report){0}, "schema \"%s\" is not a store", name);
 	}
 	PQclear(found);
-	return finding;
+	return lookup;
 }
 
 static bool
@@ -71,12 +71,12 @@ create_store(Database *db, const char *name, Patience patience)
 bool
 store_open(Database *db, const char *name, Patience patience, bool *created)
 {
-	Finding finding = find_store(db, name, patience);
+	StoreLookup lookup = find_store(db, name, patience);
 
 	if (created)
 		*created = false;
-	if (finding != STORE_MISSING)
-		return finding == STORE_FOUND;
+	if (lookup != STORE_MISSING)
+		return lookup == STORE_FOUND;
 	if (created == NULL)
 		return database_fail_as(db, (Report){0}, "there is no store \"%s\"",
 								name);

@@ -63,7 +63,7 @@ static struct
 };
 
 void
-count(Counter counter, int64 increment)
+counter_add(Counter counter, int64 increment)
 {
 	counters[counter].value += increment;
 }

@@ -37,7 +37,7 @@ typedef enum Counter
 	COUNT_DEBUGINFOD_FAILURES,
 } Counter;
 
-extern void count(Counter counter, int64 increment);
+extern void counter_add(Counter counter, int64 increment);
 
 /* In Prometheus's text format. */
 extern void write_counters(StringInfo out);

@@ -6,7 +6,7 @@
  * each piece of the body, and once more at its end.  It can reply at the first
  * call and the last, so a body that is refused on the way is read to its end.
  */
-#include "pgprofile/serve/routes.h"
+#include "pgprofile/serve/daemon.h"
 
 #include <netdb.h>
 #include <poll.h>
@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 #include "pgprofile/serve/config.h"
-#include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/http/deadline.h"
 #include "pgprofile/serve/protocols/protocol.h"
+#include "pgprofile/serve/routes.h"
 #include "pgprofile/serve/threads.h"
 
 /* Longer than agents wait between requests, so that none meets a closing. */

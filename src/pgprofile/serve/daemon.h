@@ -5,6 +5,8 @@
 #ifndef PGPROFILE_SERVE_DAEMON_H
 #define PGPROFILE_SERVE_DAEMON_H
 
+#include "postgres_fe.h"
+
 /* Takes the address, so that a wrong one is known early.  Both exit if not. */
 extern void daemon_bind(void);
 extern void daemon_start(void);

@@ -11,10 +11,10 @@
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/delivery/forward.h"
 #include "pgprofile/serve/delivery/maintenance.h"
+#include "pgprofile/serve/delivery/workers.h"
 #include "pgprofile/serve/explorer/explorer.h"
 #include "pgprofile/serve/protocols/protocol.h"
 #include "pgprofile/serve/protocols/scrape.h"
-#include "pgprofile/serve/delivery/workers.h"
 
 static void
 handle_health(Request *request)
@@ -151,7 +151,7 @@ bool
 route_admits_body(const Route *route, Request *request, Refusal *refusal)
 {
 	const char *encoding = request_header(request, "Content-Encoding");
-	Bytes start = {request->body.data, Min(request->body.len, TOKEN_BYTES)};
+	Str start = {request->body.data, Min(request->body.len, TOKEN_BYTES)};
 	int64 room = TOKEN_BYTES;
 	StringInfoData plain;
 	Refusal ignored;
@@ -161,7 +161,7 @@ route_admits_body(const Route *route, Request *request, Refusal *refusal)
 	if (!is_identity(encoding))
 	{
 		unpack_body(start, encoding, &plain, &room, &ignored);
-		start = bytes_in(&plain);
+		start = str_of_buffer(&plain);
 	}
 	request->body_token = route->protocol->find_token(start);
 	request->awaits_token = false;
@@ -182,7 +182,7 @@ read_posting(void *argument, Batch *batch, Refusal *refusal)
 
 	return protocol_read(p->protocol, p->request,
 						 request_header(p->request, "Content-Encoding"),
-						 bytes_in(&p->request->body), batch, refusal);
+						 str_of_buffer(&p->request->body), batch, refusal);
 }
 
 static void
@@ -200,7 +200,7 @@ answer_agent(const Protocol *protocol, Request *request, Refusal *refusal)
 	if (request->response == NULL)
 	{
 		protocol->reply_refusal(request, refusal);
-		count(COUNT_REFUSED, 1);
+		counter_add(COUNT_REFUSED, 1);
 		log_sparingly("refused a request (%s) from %s with %d: %s",
 					  protocol->name, request_peer(request).text,
 					  request->status, refusal->message);

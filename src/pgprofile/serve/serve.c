@@ -12,7 +12,7 @@
 #include "base/limits.h"
 #include "pgprofile/serve/alerts/alerts.h"
 #include "pgprofile/serve/config.h"
-#include "pgprofile/serve/http/auth.h"
+#include "pgprofile/serve/delivery/workers.h"
 #include "pgprofile/serve/daemon.h"
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/delivery/fetching.h"
@@ -20,9 +20,9 @@
 #include "pgprofile/serve/delivery/maintenance.h"
 #include "pgprofile/serve/explorer/reading.h"
 #include "pgprofile/serve/explorer/source_links.h"
+#include "pgprofile/serve/http/auth.h"
 #include "pgprofile/serve/protocols/scrape.h"
 #include "pgprofile/serve/threads.h"
-#include "pgprofile/serve/delivery/workers.h"
 
 /* Reuse the memory of ordinary requests, and give back that of large ones. */
 static void

@@ -12,13 +12,22 @@ static atomic_bool stopping;
 static pthread_t *threads;
 static int thread_count;
 
+pthread_t
+create_thread(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, run, argument);
+	if (errno != 0)
+		pg_fatal("could not start a thread: %m");
+	return thread;
+}
+
 void
 start_thread(void *(*run)(void *), void *argument)
 {
 	threads = pg_realloc(threads, (thread_count + 1) * sizeof(pthread_t));
-	errno = pthread_create(&threads[thread_count++], NULL, run, argument);
-	if (errno != 0)
-		pg_fatal("could not start a thread: %m");
+	threads[thread_count++] = create_thread(run, argument);
 }
 
 void
@@ -41,7 +50,7 @@ is_stopping(void)
 }
 
 bool
-rest(double seconds)
+sleep_unless_stopping(double seconds)
 {
 	double end = steady_time() + seconds;
 

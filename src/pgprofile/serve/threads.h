@@ -10,7 +10,13 @@
 
 #include <pthread.h>
 
-/* For the main thread only.  The function must return once is_stopping(). */
+/* Starts a thread that the caller will join, or exits. */
+extern pthread_t create_thread(void *(*run)(void *), void *argument);
+
+/*
+ * Starts one that join_threads() waits for, so it must return once
+ * is_stopping().  Only the main thread may call these two.
+ */
 extern void start_thread(void *(*run)(void *), void *argument);
 extern void join_threads(void);
 
@@ -18,6 +24,6 @@ extern void begin_stopping(void);
 extern bool is_stopping(void);
 
 /* Sleeps so long and returns true, or false as soon as we are stopping. */
-extern bool rest(double seconds);
+extern bool sleep_unless_stopping(double seconds);
 
 #endif

@@ -121,15 +121,15 @@ static bool
 post(Attempt *a, const char *body)
 {
 	SimpleStringList headers = {0};
-	Outcome outcome;
+	PostOutcome outcome;
 
 	simple_string_list_append(&headers, "Content-Type: application/json");
-	outcome = outgoing_post(a->channel->receiver.outgoing, &headers,
-							(Bytes){body, strlen(body)});
+	outcome =
+		outgoing_post(a->channel->receiver.outgoing, &headers, str_of(body));
 	simple_string_list_destroy(&headers);
 	if (outcome.status / 100 == MHD_HTTP_OK / 100)
 	{
-		count(COUNT_NOTIFICATIONS, 1);
+		counter_add(COUNT_NOTIFICATIONS, 1);
 		return true;
 	}
 	if (outcome.retry_after > 0)
@@ -191,7 +191,7 @@ attempt(Attempt *a)
 static void
 note_failure(Channel *channel, const Refusal *refusal)
 {
-	count(COUNT_NOTIFICATION_FAILURES, 1);
+	counter_add(COUNT_NOTIFICATION_FAILURES, 1);
 	channel->backoff = Min(Max(2 * channel->backoff, 1), LONGEST_PAUSE_SECONDS);
 	channel->retry_at = steady_time() + channel->backoff;
 	if (strcmp(refusal->message, channel->logged.message) != 0)
@@ -236,7 +236,7 @@ send_findings(void *unused)
 			if (steady_time() >= c->retry_at)
 				serve_channel(db, c);
 		}
-		if (!rest(interval_of(POLL_SECONDS)))
+		if (!sleep_unless_stopping(interval_of(POLL_SECONDS)))
 			break;
 	}
 	for (Channel *c = channels; c; c = c->next)

@@ -51,7 +51,7 @@ batch_is_empty(const Batch *batch)
 }
 
 bool
-batch_add_file(Batch *batch, Bytes content, Place *place, Refusal *refusal)
+batch_add_file(Batch *batch, Str content, Place *place, Refusal *refusal)
 {
 	place->start = batch->files.len;
 	if (!unpack_file(content, &batch->files, &batch->room, refusal))
@@ -61,18 +61,17 @@ batch_add_file(Batch *batch, Bytes content, Place *place, Refusal *refusal)
 }
 
 bool
-batch_add_bytes(Batch *batch, Bytes content, Place *place, Refusal *refusal)
+batch_add_bytes(Batch *batch, Str content, Place *place, Refusal *refusal)
 {
-	if (!take_room(&batch->room, content.length, refusal))
+	if (!take_room(&batch->room, content.len, refusal))
 		return false;
-	*place = (Place){batch->files.len, (int) content.length};
-	if (content.length > 0)
-		appendBinaryStringInfo(&batch->files, content.data, content.length);
+	*place = (Place){batch->files.len, (int) content.len};
+	append_str(&batch->files, content);
 	return true;
 }
 
 bool
-batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal)
+batch_add_mark(Batch *batch, Str mark, Refusal *refusal)
 {
 	Place unused;
 
@@ -117,7 +116,7 @@ keep_text(Batch *batch, const char **text, Refusal *refusal)
 {
 	if (*text == NULL)
 		return true;
-	if (!is_text((Bytes){*text, strlen(*text)}))
+	if (!is_text(str_of(*text)))
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "a service, kind or format is not valid UTF-8");
 	*text = copy_string(batch, *text);
@@ -210,26 +209,25 @@ batch_add_span(Batch *batch, const RootSpan *span, Refusal *refusal)
 }
 
 bool
-is_text(Bytes bytes)
+is_text(Str bytes)
 {
-	return pg_encoding_verifymbstr(PG_UTF8, bytes.data, bytes.length) ==
-		   bytes.length;
+	return pg_encoding_verifymbstr(PG_UTF8, bytes.data, bytes.len) == bytes.len;
 }
 
 bool
-set_tag(json_t *tags, Bytes name, Bytes value, Refusal *refusal)
+set_tag(json_t *tags, Str name, Str value, Refusal *refusal)
 {
-	if (name.length + value.length > MAX_TAGS_BYTES)
+	if (name.len + value.len > MAX_TAGS_BYTES)
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "a tag has more than %d bytes", MAX_TAGS_BYTES);
-	if (name.length == 0)
+	if (name.len == 0)
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST, "a tag has no name");
 	if (!is_text(name) || !is_text(value))
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "the tag \"%.*s\" is not valid UTF-8 text",
-					  (int) name.length, name.data);
-	json_object_setn_new(tags, name.data, name.length,
-						 json_stringn(value.data, value.length));
+					  (int) name.len, name.data);
+	json_object_setn_new(tags, name.data, name.len,
+						 json_stringn(value.data, value.len));
 	return json_object_size(tags) <= MAX_TAGS ||
 		   refuse(refusal, MHD_HTTP_BAD_REQUEST,
 				  "a profile has more than %d tags", MAX_TAGS);

@@ -146,21 +146,21 @@ extern void batch_free(Batch *batch);
 extern bool batch_is_empty(const Batch *batch);
 
 /* Unpacks a file to the end of batch->files. */
-extern bool batch_add_file(Batch *batch, Bytes content, Place *place,
+extern bool batch_add_file(Batch *batch, Str content, Place *place,
 						   Refusal *refusal);
 
 /* Copies bytes there as they are, even if they are compressed. */
-extern bool batch_add_bytes(Batch *batch, Bytes content, Place *place,
+extern bool batch_add_bytes(Batch *batch, Str content, Place *place,
 							Refusal *refusal);
 
-static inline Bytes
+static inline Str
 batch_file(const Batch *batch, Place place)
 {
-	return (Bytes){batch->files.data + place.start, place.length};
+	return (Str){batch->files.data + place.start, place.length};
 }
 
 /* Adds bytes that are not stored, but tell this request from a like one. */
-extern bool batch_add_mark(Batch *batch, Bytes mark, Refusal *refusal);
+extern bool batch_add_mark(Batch *batch, Str mark, Refusal *refusal);
 
 /* These copy what they need. */
 extern bool batch_add_part(Batch *batch, const Part *part, Refusal *refusal);
@@ -171,10 +171,10 @@ extern bool batch_add_span(Batch *batch, const RootSpan *span,
 extern bool check_name(const char *what, const char *name, Refusal *refusal);
 
 /* Sets a member of a JSON object, within the limits on tags. */
-extern bool set_tag(json_t *tags, Bytes name, Bytes value, Refusal *refusal);
+extern bool set_tag(json_t *tags, Str name, Str value, Refusal *refusal);
 
 /* Whether PostgreSQL's text can hold this: UTF-8 without zero bytes. */
-extern bool is_text(Bytes bytes);
+extern bool is_text(Str bytes);
 
 /* A hash of all but the time of arrival, for the store's table "requests". */
 extern void batch_key(const Batch *batch, char key[BATCH_KEY_BYTES]);

@@ -61,7 +61,7 @@ await_store(void)
 {
 	while (!has_opened)
 	{
-		if (!rest(AWAIT_REST_SECONDS))
+		if (!sleep_unless_stopping(AWAIT_REST_SECONDS))
 			return false;
 	}
 	return !is_coordinator;
@@ -145,9 +145,9 @@ deliver_later(const Batch *batch, Refusal *refusal)
 
 	initStringInfo(&content);
 	spool_file_encode(batch, &content);
-	is_written = spool_write(spool, bytes_in(&content), refusal);
+	is_written = spool_write(spool, str_of_buffer(&content), refusal);
 	pfree(content.data);
-	count(COUNT_SPOOLED, is_written);
+	counter_add(COUNT_SPOOLED, is_written);
 	return is_written;
 }
 
@@ -212,7 +212,7 @@ read_spooled(const char *name, Batch *batch, Refusal *refusal)
 
 	initStringInfo(&content);
 	is_read = spool_read(spool, name, &content, refusal) &&
-			  spool_file_decode(batch, bytes_in(&content), refusal);
+			  spool_file_decode(batch, str_of_buffer(&content), refusal);
 	pfree(content.data);
 	return is_read;
 }
@@ -235,7 +235,7 @@ replay(const char *name, void *unused)
 		is_read && insert_batch(keeper, &batch, REPLAY_SECONDS, &refusal);
 	omission = *batch.omission;
 	batch_free(&batch);
-	count(COUNT_REPLAYED, is_stored);
+	counter_add(COUNT_REPLAYED, is_stored);
 
 	/* The sender was told that all of it had been accepted. */
 	if (is_stored && omission.profiles > 0)
@@ -313,7 +313,7 @@ keep(void *unused)
 			spool_check(spool);
 		if (spool && !is_away && !is_coordinator)
 			spool_visit(spool, replay, NULL);
-	} while (rest(KEEPER_REST_SECONDS));
+	} while (sleep_unless_stopping(KEEPER_REST_SECONDS));
 	return NULL;
 }
 

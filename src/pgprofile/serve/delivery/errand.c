@@ -10,9 +10,6 @@
 #include "pgprofile/serve/delivery/sentry_items.h"
 #include "pgprofile/serve/threads.h"
 
-/* Above any --max-size: the server that wrote a file may have had another. */
-#define MAX_BYTES (INT64CONST(300) * 1024 * 1024)
-
 /* A larger envelope is sent alone, which bounds an outbox's memory. */
 #define MAX_SHARING_BYTES (INT64CONST(1024) * 1024)
 
@@ -70,8 +67,7 @@ divide(Attempt *a, bool keeps_all)
 	a->kept.room = PG_INT64_MAX;
 
 	/* If we are killed and keep this file again, the store knows the repeat. */
-	batch_add_mark(&a->kept, (Bytes){a->errand->name, strlen(a->errand->name)},
-				   &a->refusal);
+	batch_add_mark(&a->kept, str_of(a->errand->name), &a->refusal);
 	while (is_read && items_next(&items))
 	{
 		if (keeps_all || rate_limits_forbid(a->errand->limits, items.type))
@@ -91,21 +87,22 @@ static bool
 post(Attempt *a)
 {
 	Errand *errand = a->errand;
-	Outcome outcome = upstream_post(
-		errand->upstream, errand->outgoing, a->envelope_header,
-		bytes_in(&a->sent), a->letter.sender, wall_time() - a->letter.received);
+	PostOutcome outcome =
+		upstream_post(errand->upstream, errand->outgoing, a->envelope_header,
+					  str_of_buffer(&a->sent), a->letter.sender,
+					  wall_time() - a->letter.received);
 
 	rate_limits_update(errand->limits, errand->outgoing, &outcome);
 	if (outcome.status / 100 == MHD_HTTP_OK / 100)
 	{
-		count(COUNT_FORWARDED, a->sent_count);
+		counter_add(COUNT_FORWARDED, a->sent_count);
 		return true;
 	}
 	errand->internal_errors += outcome.status == MHD_HTTP_INTERNAL_SERVER_ERROR;
 	if (outcome_is_temporary(&outcome) &&
 		errand->internal_errors < MAX_INTERNAL_ERRORS)
 	{
-		count(COUNT_FORWARD_FAILURES, 1);
+		counter_add(COUNT_FORWARD_FAILURES, 1);
 		errand->retry_after = outcome.retry_after;
 		return refuse(&a->refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
 					  "%s, for \"%s\"", outcome.text, a->letter.service);
@@ -113,9 +110,10 @@ post(Attempt *a)
 	log_sparingly("items of \"%s\" go to other_items, because Sentry refused "
 				  "them with %s",
 				  a->letter.service, outcome.text);
-	count(outcome.status == MHD_HTTP_TOO_MANY_REQUESTS ? COUNT_FORWARD_LIMITED
-													   : COUNT_FORWARD_REFUSED,
-		  a->sent_count);
+	counter_add(outcome.status == MHD_HTTP_TOO_MANY_REQUESTS
+					? COUNT_FORWARD_LIMITED
+					: COUNT_FORWARD_REFUSED,
+				a->sent_count);
 	return divide(a, true);
 }
 
@@ -135,7 +133,7 @@ dispatch(Attempt *a)
 					  "the spool is full");
 	if (a->sent_count > 0 && !post(a))
 		return false;
-	count(COUNT_FORWARD_LIMITED, limited);
+	counter_add(COUNT_FORWARD_LIMITED, limited);
 	return batch_is_empty(&a->kept) || deliver_later(&a->kept, &a->refusal);
 }
 
@@ -143,7 +141,7 @@ static bool
 try_file(Attempt *a)
 {
 	Errand *errand = a->errand;
-	int64 room = errand->is_alone ? MAX_BYTES : MAX_SHARING_BYTES;
+	int64 room = errand->is_alone ? MAX_SPOOLED_BYTES : MAX_SHARING_BYTES;
 	StringInfoData file;
 	bool is_done = false;
 
@@ -152,9 +150,9 @@ try_file(Attempt *a)
 	batch_init(&a->kept, 0);
 	if (spool_read(errand->spool, errand->name, &file, &a->refusal))
 	{
-		is_done =
-			letter_decode(&a->letter, bytes_in(&file), room, &a->refusal) &&
-			dispatch(a);
+		is_done = letter_decode(&a->letter, str_of_buffer(&file), room,
+								&a->refusal) &&
+				  dispatch(a);
 		letter_free(&a->letter);
 	}
 	json_decref(a->envelope_header);

@@ -68,7 +68,7 @@ store_file(Round *round, const char *id, StringInfo value)
 		return false;
 	PQclear(result);
 	round->has_stored = true;
-	count(COUNT_DEBUGINFOD_FILES, 1);
+	counter_add(COUNT_DEBUGINFOD_FILES, 1);
 	log_message(PG_LOG_INFO, "fetched build %s from debuginfod", id);
 	return true;
 }
@@ -94,10 +94,10 @@ fetch_build(Round *round, const char *id)
 			succeeded = session_connect(round->db, &round->refusal) &&
 						store_file(round, id, &value);
 		else if (fetched == FETCHED_NOTHING)
-			count(COUNT_DEBUGINFOD_MISSES, 1);
+			counter_add(COUNT_DEBUGINFOD_MISSES, 1);
 		else if (!is_stopping())
 		{
-			count(COUNT_DEBUGINFOD_FAILURES, 1);
+			counter_add(COUNT_DEBUGINFOD_FAILURES, 1);
 			log_sparingly("could not fetch build %s from debuginfod: %s", id,
 						  fault);
 		}
@@ -168,9 +168,10 @@ fetch(void *unused)
 				seen_until = began;
 		}
 		database_close(db);
-		if (!rest(config.maintain_seconds > 0
-					  ? Min(config.maintain_seconds, MAX_REST_SECONDS)
-					  : MAX_REST_SECONDS))
+		if (!sleep_unless_stopping(
+				config.maintain_seconds > 0
+					? Min(config.maintain_seconds, MAX_REST_SECONDS)
+					: MAX_REST_SECONDS))
 			break;
 	}
 	session_destroy(db);

@@ -89,7 +89,7 @@ forward_prepare(void)
 					 (unsigned long long) XXH3_64bits(service, length)));
 		outbox->service = service;
 		if (length == 0 || length > MAX_SERVICE_BYTES ||
-			!is_text((Bytes){service, length}) || c->val[length] != '=' ||
+			!is_text((Str){service, length}) || c->val[length] != '=' ||
 			!upstream_init(&outbox->upstream, c->val + length + 1))
 			usage_error("--forward needs SERVICE=DSN, such as "
 						"shop=https://KEY@sentry.example.com/42");
@@ -110,7 +110,7 @@ is_forwarded(const char *service)
 
 bool
 forward_items(const Request *request, const char *service,
-			  const json_t *envelope_header, Bytes items)
+			  const json_t *envelope_header, Str items)
 {
 	StringInfoData file;
 	Refusal refusal;
@@ -119,11 +119,11 @@ forward_items(const Request *request, const char *service,
 	initStringInfo(&file);
 	letter_encode(request, service, envelope_header, items, &file);
 	is_written =
-		spool_write(outbox_of(service)->spool, bytes_in(&file), &refusal);
+		spool_write(outbox_of(service)->spool, str_of_buffer(&file), &refusal);
 	pfree(file.data);
 	if (!is_written)
 	{
-		count(COUNT_FORWARD_OVERFLOWS, 1);
+		counter_add(COUNT_FORWARD_OVERFLOWS, 1);
 		log_sparingly("items of \"%s\" go to other_items, because their outbox "
 					  "cannot take them: %s",
 					  service, refusal.message);
@@ -154,12 +154,7 @@ run_errands(Outbox *outbox)
 	for (int i = 0; i < count; i++)
 		outbox->errands[i].is_alone = count == 1;
 	for (int i = 1; i < count; i++)
-	{
-		errno =
-			pthread_create(&threads[i], NULL, errand_run, &outbox->errands[i]);
-		if (errno != 0)
-			pg_fatal("could not start a thread: %m");
-	}
+		threads[i] = create_thread(errand_run, &outbox->errands[i]);
 	errand_run(&outbox->errands[0]);
 	for (int i = 0; i < count; i++)
 	{
@@ -214,7 +209,7 @@ empty_outbox(void *argument)
 			spool_visit(outbox->spool, gather_file, outbox);
 		if (outbox->errand_count > 0)
 			run_errands(outbox);
-	} while (rest(Max(outbox->pause, IDLE_SECONDS)));
+	} while (sleep_unless_stopping(Max(outbox->pause, IDLE_SECONDS)));
 
 	for (int i = 0; outbox->service && i < MAX_ERRANDS; i++)
 		outgoing_destroy(outbox->errands[i].outgoing);

@@ -27,7 +27,7 @@ extern bool is_forwarded(const char *service);
  * If that is full it returns false, and the caller must keep them.
  */
 extern bool forward_items(const Request *request, const char *service,
-						  const json_t *envelope_header, Bytes items);
+						  const json_t *envelope_header, Str items);
 
 /* How many envelopes wait in all outboxes. */
 extern int64 forward_backlog(void);

@@ -387,23 +387,23 @@ run_pipeline(Database *db, Entry *entries, int length, int seconds,
 static void
 report(const Entry *entry)
 {
-	count(COUNT_STORED, entry->profiles);
-	count(COUNT_SPANS, entry->spans);
-	count(COUNT_OTHER_ITEMS, entry->items + entry->salvaged);
-	count(COUNT_DROPPED, entry->salvaged);
+	counter_add(COUNT_STORED, entry->profiles);
+	counter_add(COUNT_SPANS, entry->spans);
+	counter_add(COUNT_OTHER_ITEMS, entry->items + entry->salvaged);
+	counter_add(COUNT_DROPPED, entry->salvaged);
 	if (entry->salvaged > 0)
 		log_sparingly("kept a Sentry profile in other_items: %s",
 					  entry->salvage_cause.message);
 	*entry->batch->omission = entry->omission;
 	if (entry->omission.profiles > 0)
 	{
-		count(COUNT_DROPPED, entry->omission.profiles);
+		counter_add(COUNT_DROPPED, entry->omission.profiles);
 		log_sparingly("dropped some profiles of a request: %s",
 					  entry->omission.cause.message);
 	}
 	if (entry->restarted)
 	{
-		count(COUNT_SCRAPE_RESTARTS, 1);
+		counter_add(COUNT_SCRAPE_RESTARTS, 1);
 		log_message(PG_LOG_INFO, "a target of \"%s\" has restarted",
 					entry->restarted);
 	}
@@ -433,7 +433,7 @@ insert_alone(Database *db, Entry entry, int seconds, Refusal *refusal)
 {
 	if (insert_entries(db, &entry, 1, seconds, refusal))
 		return true;
-	count(COUNT_REPEATED, entry.is_repeat);
+	counter_add(COUNT_REPEATED, entry.is_repeat);
 	if (entry.key_has_failed && is_bad_input(refusal))
 		refusal->status = MHD_HTTP_SERVICE_UNAVAILABLE;
 	return entry.is_repeat;
@@ -502,8 +502,7 @@ insert_rehearse(Database *db, int seconds, Refusal *refusal)
 
 	batch_init(&batch, wall_time());
 	part.at = batch.received;
-	succeeds = batch_add_file(&batch, (Bytes){stacks, strlen(stacks)},
-							  &part.file, refusal) &&
+	succeeds = batch_add_file(&batch, str_of(stacks), &part.file, refusal) &&
 			   batch_add_part(&batch, &part, refusal) &&
 			   prepare(db, seconds, refusal) &&
 			   session_command(db, &(Statement){"BEGIN", .patience = {seconds}},

@@ -5,9 +5,9 @@
 #include "pgprofile/serve/delivery/letter.h"
 
 #include "pgprofile/common/clock.h"
-#include "pgprofile/serve/delivery/sentry_json.h"
 #include "pgprofile/serve/delivery/upstream.h"
 #include "pgprofile/serve/http/auth.h"
+#include "pgprofile/serve/http/json_text.h"
 #include "pgprofile/serve/http/pack.h"
 #include "pgprofile/serve/http/unpack.h"
 
@@ -34,23 +34,23 @@ describe_sender(const Request *request)
 
 void
 letter_encode(const Request *request, const char *service,
-			  const json_t *envelope_header, Bytes items, StringInfo file)
+			  const json_t *envelope_header, Str items, StringInfo file)
 {
 	json_t *header = json_deep_copy(envelope_header);
 
 	upstream_blank_key(header, auth_sentry_key(request));
-	sentry_append_json(file, json_pack("{ss sI so}", "service", service,
-									   "received", (json_int_t) wall_time(),
-									   "sender", describe_sender(request)));
+	append_json(file, json_pack("{ss sI so}", "service", service, "received",
+								(json_int_t) wall_time(), "sender",
+								describe_sender(request)));
 	appendStringInfoChar(file, '\n');
-	sentry_append_json(file, header);
+	append_json(file, header);
 	appendStringInfoChar(file, '\n');
-	appendBinaryStringInfo(file, items.data, (int) items.length);
+	append_str(file, items);
 	pack_gzip(file);
 }
 
 bool
-letter_decode(Letter *letter, Bytes file, int64 room, Refusal *refusal)
+letter_decode(Letter *letter, Str file, int64 room, Refusal *refusal)
 {
 	json_int_t received;
 	size_t length;
@@ -67,7 +67,7 @@ letter_decode(Letter *letter, Bytes file, int64 room, Refusal *refusal)
 					  "it is not an envelope that this version can read");
 	letter->received = received;
 	letter->envelope =
-		(Bytes){letter->text.data + length, letter->text.len - length};
+		(Str){letter->text.data + length, letter->text.len - length};
 	return true;
 }
 

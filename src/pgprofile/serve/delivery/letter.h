@@ -16,7 +16,7 @@ typedef struct Letter
 	const char *service;
 	int64 received;
 	json_t *sender;
-	Bytes envelope;
+	Str envelope;
 
 	/* These own the above. */
 	json_t *label;
@@ -25,11 +25,11 @@ typedef struct Letter
 
 /* Fills an empty buffer with the file for these items of a request. */
 extern void letter_encode(const Request *request, const char *service,
-						  const json_t *envelope_header, Bytes items,
+						  const json_t *envelope_header, Str items,
 						  StringInfo file);
 
 /* Refuses with 413 if it has more bytes than the room.  Free it either way. */
-extern bool letter_decode(Letter *letter, Bytes file, int64 room,
+extern bool letter_decode(Letter *letter, Str file, int64 room,
 						  Refusal *refusal);
 extern void letter_free(Letter *letter);
 

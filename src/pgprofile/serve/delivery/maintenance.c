@@ -156,12 +156,12 @@ run_task(Database *db, const Task *task)
 
 	if (session_connect(db, &refusal) && task->run(db, &refusal))
 	{
-		count(task->runs, 1);
+		counter_add(task->runs, 1);
 		return true;
 	}
 	if (!is_stopping())
 	{
-		count(task->failures, 1);
+		counter_add(task->failures, 1);
 		log_message(PG_LOG_ERROR, "%s failed: %s", task->name, refusal.message);
 	}
 	return false;
@@ -185,7 +185,8 @@ maintain(void *unused)
 
 		/* That returns the memory of a compaction. */
 		database_close(db);
-		if (!rest(maintains ? config.maintain_seconds : COUNTING_REST_SECONDS))
+		if (!sleep_unless_stopping(maintains ? config.maintain_seconds
+											 : COUNTING_REST_SECONDS))
 			break;
 	}
 	session_destroy(db);

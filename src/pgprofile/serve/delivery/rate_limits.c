@@ -4,7 +4,9 @@
  */
 #include "pgprofile/serve/delivery/rate_limits.h"
 
-#include "pgprofile/serve/threads.h"
+#include <pthread.h>
+
+#include "pgprofile/common/clock.h"
 
 #define HEADER "X-Sentry-Rate-Limits"
 
@@ -70,7 +72,7 @@ read_limit(RateLimits *limits, char *text)
 	if (names != text && *names == '.')
 	{
 		until++;
-		names += 1 + strspn(names + 1, "0123456789");
+		names += 1 + strspn(names + 1, DIGITS);
 	}
 	if (names == text || *names++ != ':')
 		return false;
@@ -90,7 +92,7 @@ read_limit(RateLimits *limits, char *text)
 
 void
 rate_limits_update(RateLimits *limits, Outgoing *outgoing,
-				   const Outcome *outcome)
+				   const PostOutcome *outcome)
 {
 	int seconds =
 		outcome->retry_after > 0 ? outcome->retry_after : DEFAULT_SECONDS;

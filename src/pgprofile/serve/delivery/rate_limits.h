@@ -17,7 +17,7 @@ extern RateLimits *rate_limits_create(void);
 
 /* Takes note of the limits in the reply to a post, whatever its status. */
 extern void rate_limits_update(RateLimits *limits, Outgoing *outgoing,
-							   const Outcome *outcome);
+							   const PostOutcome *outcome);
 
 /* Whether an item of this type must not be sent now. */
 extern bool rate_limits_forbid(RateLimits *limits, const char *type);

@@ -7,10 +7,9 @@
 #include "pgprofile/serve/delivery/sentry_json.h"
 
 bool
-items_open(Items *items, Bytes text, Refusal *refusal)
+items_open(Items *items, Str text, Refusal *refusal)
 {
-	*items = (Items){.cursor = {.data = {text.data, text.length}},
-					 .refusal = refusal};
+	*items = (Items){.cursor = {.data = text}, .refusal = refusal};
 	if (envelope_has_more(&items->cursor))
 		items->envelope_header =
 			sentry_load_object(envelope_take_line(&items->cursor));
@@ -93,7 +92,7 @@ items_copy(const Items *items, StringInfo envelope)
 
 	for (size_t i = 0; i < lengthof(lines); i++)
 	{
-		appendBinaryStringInfo(envelope, lines[i].data, (int) lines[i].len);
+		append_str(envelope, lines[i]);
 		appendStringInfoChar(envelope, '\n');
 	}
 }
@@ -102,7 +101,7 @@ bool
 items_keep(const Items *items, const char *service, Batch *batch,
 		   Refusal *refusal)
 {
-	Bytes payload = {items->item.payload.data, items->item.payload.len};
+
 	Part part = {.reading = READ_ITEM,
 				 .format = items->type,
 				 .service = service,
@@ -121,8 +120,9 @@ items_keep(const Items *items, const char *service, Batch *batch,
 					  service, MAX_TAGS_BYTES);
 		json_object_clear(part.tags);
 	}
-	is_added = batch_add_bytes(batch, payload, &part.file, refusal) &&
-			   batch_add_part(batch, &part, refusal);
+	is_added =
+		batch_add_bytes(batch, items->item.payload, &part.file, refusal) &&
+		batch_add_part(batch, &part, refusal);
 	json_decref(part.tags);
 	return is_added;
 }

@@ -30,7 +30,7 @@ typedef struct Items
 } Items;
 
 /* The text must outlive the items.  Close them even if this fails. */
-extern bool items_open(Items *items, Bytes text, Refusal *refusal);
+extern bool items_open(Items *items, Str text, Refusal *refusal);
 
 /* Moves to the next item.  Returns false at the end, or at a fault. */
 extern bool items_next(Items *items);

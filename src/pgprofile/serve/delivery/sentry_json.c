@@ -4,11 +4,10 @@
  */
 #include "pgprofile/serve/delivery/sentry_json.h"
 
-#include "pgprofile/serve/http/json_limit.h"
+#include "pgprofile/common/clock.h"
+#include "pgprofile/serve/http/json_text.h"
 
 #include <time.h>
-
-#define MICROSECONDS INT64CONST(1000000)
 
 #define ESCAPE_BYTES 6 /* of \uXXXX */
 
@@ -67,18 +66,6 @@ sentry_load_object(Str text)
 		return json;
 	json_decref(json);
 	return NULL;
-}
-
-void
-sentry_append_json(StringInfo out, json_t *value)
-{
-	char *text = json_dumps(value, JSON_COMPACT);
-
-	if (text == NULL)
-		pg_fatal("out of memory");
-	appendStringInfoString(out, text);
-	free(text);
-	json_decref(value);
 }
 
 int64

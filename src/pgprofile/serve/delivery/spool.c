@@ -13,13 +13,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "pgprofile/common/clock.h"
 #include "pgprofile/serve/counters.h"
-#include "pgprofile/serve/threads.h"
 
 #define BLOCK_BYTES 4096
 #define MAX_ATTEMPTS 3
@@ -160,7 +161,7 @@ recount(Spool *spool)
 		log_message(PG_LOG_ERROR,
 					"%lld requests have vanished from the spool \"%s\"",
 					(long long) missing, spool->path);
-	count(COUNT_DROPPED, missing);
+	counter_add(COUNT_DROPPED, missing);
 	return missing;
 }
 
@@ -186,7 +187,7 @@ reopen(Spool *spool)
 	{
 		log_message(PG_LOG_ERROR, "the spool \"%s\" has been removed",
 					spool->path);
-		count(COUNT_SPOOL_LOSSES, 1);
+		counter_add(COUNT_SPOOL_LOSSES, 1);
 	}
 	fd = open_directory(spool, &refusal);
 	if (fd < 0)
@@ -240,13 +241,12 @@ release(Spool *spool, int64 bytes, int64 unmet)
 
 /* Sets errno if it fails. */
 static bool
-write_file(const Spool *spool, const char *name, Bytes content)
+write_file(const Spool *spool, const char *name, Str content)
 {
 	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_EXCL,
 					S_IRUSR | S_IWUSR);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "wb");
-	bool is_written = file &&
-					  fwrite(content.data, content.length, 1, file) == 1 &&
+	bool is_written = file && fwrite(content.data, content.len, 1, file) == 1 &&
 					  fflush(file) == 0 && fsync(fd) == 0;
 	int cause = errno;
 
@@ -257,9 +257,9 @@ write_file(const Spool *spool, const char *name, Bytes content)
 }
 
 static bool
-add_file(Spool *spool, Bytes content, Refusal *refusal)
+add_file(Spool *spool, Str content, Refusal *refusal)
 {
-	int64 bytes = on_disk(content.length);
+	int64 bytes = on_disk(content.len);
 	char partial[64];
 	char name[64];
 	bool is_gone;
@@ -301,7 +301,7 @@ add_file(Spool *spool, Bytes content, Refusal *refusal)
 }
 
 bool
-spool_write(Spool *spool, Bytes content, Refusal *refusal)
+spool_write(Spool *spool, Str content, Refusal *refusal)
 {
 	bool is_written;
 
@@ -362,7 +362,7 @@ spool_visit(Spool *spool, SpoolVisitor *visit, void *argument)
 	if (is_empty && spool_usage(spool).files != 0 &&
 		pthread_rwlock_trywrlock(&spool->writing) == 0)
 	{
-		count(COUNT_SPOOL_LOSSES, recount(spool) > 0);
+		counter_add(COUNT_SPOOL_LOSSES, recount(spool) > 0);
 		pthread_rwlock_unlock(&spool->writing);
 	}
 }
@@ -429,5 +429,5 @@ spool_set_aside(Spool *spool, const char *name, const char *reason)
 	pthread_mutex_unlock(&spool->lock);
 	release(spool, bytes, 0);
 	log_sparingly("set aside %s/%s: %s", spool->path, path, reason);
-	count(COUNT_DROPPED, 1);
+	counter_add(COUNT_DROPPED, 1);
 }

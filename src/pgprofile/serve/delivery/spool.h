@@ -16,13 +16,19 @@
 
 #include "pgprofile/serve/http/http.h"
 
+/*
+ * The limit on a file once it is decompressed.  It is above any --max-size,
+ * since the server that wrote the file may have had another.
+ */
+#define MAX_SPOOLED_BYTES (INT64CONST(300) * 1024 * 1024)
+
 typedef struct Spool Spool;
 
 /* Creates and locks the directory, or exits.  Its files end in ".SUFFIX". */
 extern Spool *spool_open(const char *path, const char *suffix, int64 max_bytes);
 
 /* Returns once the file would survive a loss of power.  Refuses with 503. */
-extern bool spool_write(Spool *spool, Bytes content, Refusal *refusal);
+extern bool spool_write(Spool *spool, Str content, Refusal *refusal);
 
 typedef struct SpoolUsage
 {

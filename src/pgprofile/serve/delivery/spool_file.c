@@ -21,13 +21,13 @@
 
 #include "common/base64.h"
 
+#include "pgprofile/serve/delivery/spool.h"
+#include "pgprofile/serve/http/json_text.h"
+
 #define HEADING_1 "pgprofile spool 1 "
 #define HEADING_2 "pgprofile spool 2 "
 
 #define KEY_CHARACTERS 24
-
-/* Above any --max-size: the server that wrote a file may have had another. */
-#define MAX_ENCODED_BYTES (300 * 1024 * 1024)
 
 #define MAX_PART_MICROSECONDS (PG_INT64_MAX / 1000)
 
@@ -121,22 +121,13 @@ unpack_span(json_t *json, RootSpan *span, json_int_t *at, json_int_t *duration)
 
 /* clang-format on */
 
-static int
-append_text(const char *text, size_t length, void *buffer)
-{
-	appendBinaryStringInfo(buffer, text, length);
-	return 0;
-}
-
 /* Takes over the element.  The batch has checked its strings. */
 static void
 append_element(StringInfo out, int index, json_t *element)
 {
 	if (index > 0)
 		appendStringInfoChar(out, ',');
-	if (json_dump_callback(element, append_text, out, JSON_COMPACT) != 0)
-		pg_fatal("out of memory");
-	json_decref(element);
+	append_json(out, element);
 }
 
 static void
@@ -192,10 +183,10 @@ unknown_format(Refusal *refusal)
 }
 
 static bool
-lies_within(Place place, Bytes files)
+lies_within(Place place, Str files)
 {
 	return place.start >= 0 && place.length >= 0 &&
-		   (size_t) place.start + place.length <= files.length;
+		   (size_t) place.start + place.length <= files.len;
 }
 
 static bool
@@ -225,7 +216,7 @@ find_snapshots(const char *name, Snapshots *snapshots)
 }
 
 static bool
-read_part(Batch *batch, json_t *json, Bytes files, Refusal *refusal)
+read_part(Batch *batch, json_t *json, Str files, Refusal *refusal)
 {
 	const char *reading = reading_names[READ_FILE];
 	const char *snapshots = NULL;
@@ -266,17 +257,17 @@ read_span(Batch *batch, json_t *json, Refusal *refusal)
 /* What follows a file's first line. */
 typedef struct Sections
 {
-	Bytes parts;
-	Bytes spans;
-	Bytes files;
+	Str parts;
+	Str spans;
+	Str files;
 } Sections;
 
 static bool
 read_sections(Batch *batch, const Sections *s, Refusal *refusal)
 {
 	json_t *parts =
-		json_loadb(s->parts.data, s->parts.length, JSON_ALLOW_NUL, NULL);
-	json_t *spans = json_loadb(s->spans.data, s->spans.length, 0, NULL);
+		json_loadb(s->parts.data, s->parts.len, JSON_ALLOW_NUL, NULL);
+	json_t *spans = json_loadb(s->spans.data, s->spans.len, 0, NULL);
 	bool is_read = (json_is_array(parts) && json_is_array(spans)) ||
 				   unknown_format(refusal);
 
@@ -293,20 +284,20 @@ read_sections(Batch *batch, const Sections *s, Refusal *refusal)
 static void
 compute_key_1(const Sections *s, char key[BATCH_KEY_BYTES])
 {
-	const Bytes pieces[] = {s->parts, s->spans, s->files};
+	const Str pieces[] = {s->parts, s->spans, s->files};
 	XXH128_canonical_t hashes[lengthof(pieces)];
 
 	for (size_t i = 0; i < lengthof(pieces); i++)
-		XXH128_canonicalFromHash(
-			&hashes[i], XXH3_128bits(pieces[i].data, pieces[i].length));
+		XXH128_canonicalFromHash(&hashes[i],
+								 XXH3_128bits(pieces[i].data, pieces[i].len));
 	XXH128_canonicalFromHash((XXH128_canonical_t *) key,
 							 XXH3_128bits(hashes, sizeof(hashes)));
 }
 
 static bool
-read_heading(Batch *batch, Bytes heading, const Sections *sections)
+read_heading(Batch *batch, Str heading, const Sections *sections)
 {
-	const char *end = heading.data + heading.length;
+	const char *end = heading.data + heading.len;
 	char *key;
 
 	batch->has_key = true;
@@ -325,28 +316,28 @@ read_heading(Batch *batch, Bytes heading, const Sections *sections)
 }
 
 static bool
-take_line(Bytes *rest, Bytes *line)
+take_line(Str *rest, Str *line)
 {
-	const char *end = memchr(rest->data, '\n', rest->length);
+	const char *end = memchr(rest->data, '\n', rest->len);
 
 	if (end == NULL)
 		return false;
-	*line = (Bytes){rest->data, end - rest->data};
-	*rest = (Bytes){end + 1, rest->length - line->length - 1};
+	*line = (Str){rest->data, end - rest->data};
+	*rest = (Str){end + 1, rest->len - line->len - 1};
 	return true;
 }
 
 bool
-spool_file_decode(Batch *batch, Bytes encoded, Refusal *refusal)
+spool_file_decode(Batch *batch, Str encoded, Refusal *refusal)
 {
 	StringInfo all = &batch->files;
-	int64 room = MAX_ENCODED_BYTES;
+	int64 room = MAX_SPOOLED_BYTES;
 	Sections sections;
-	Bytes heading;
+	Str heading;
 
 	if (!unpack_body(encoded, "zstd", all, &room, refusal))
 		return false;
-	sections.files = bytes_in(all);
+	sections.files = str_of_buffer(all);
 	if (!take_line(&sections.files, &heading) ||
 		!take_line(&sections.files, &sections.parts) ||
 		!take_line(&sections.files, &sections.spans) ||
@@ -357,7 +348,7 @@ spool_file_decode(Batch *batch, Bytes encoded, Refusal *refusal)
 	batch->room = PG_INT64_MAX;
 	if (!read_sections(batch, &sections, refusal))
 		return false;
-	all->len = (int) sections.files.length;
+	all->len = (int) sections.files.len;
 	memmove(all->data, sections.files.data, all->len + 1);
 	return true;
 }

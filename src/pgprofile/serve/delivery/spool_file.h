@@ -10,6 +10,6 @@
 extern void spool_file_encode(const Batch *batch, StringInfo out);
 
 /* Fills an empty batch from a file of this or any earlier version. */
-extern bool spool_file_decode(Batch *batch, Bytes encoded, Refusal *refusal);
+extern bool spool_file_decode(Batch *batch, Str encoded, Refusal *refusal);
 
 #endif

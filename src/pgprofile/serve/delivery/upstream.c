@@ -9,6 +9,7 @@
 
 #include "pgprofile/common/clock.h"
 #include "pgprofile/serve/delivery/sentry_json.h"
+#include "pgprofile/serve/http/json_text.h"
 #include "pgprofile/serve/http/pack.h"
 #include "pgprofile/serve/http/unpack.h"
 
@@ -59,16 +60,16 @@ upstream_init(Upstream *upstream, const char *dsn)
 
 /* Replaces a member of an object if it is this string. */
 static void
-replace_member(json_t *object, const char *name, Bytes old, const char *new)
+replace_member(json_t *object, const char *name, Str old, const char *new)
 {
 	const char *value = json_string_value(json_object_get(object, name));
 
-	if (value && str_equal(str_of(value), (Str){old.data, old.length}))
+	if (value && str_equal(str_of(value), old))
 		json_object_set_new(object, name, json_string(new));
 }
 
 void
-upstream_blank_key(json_t *envelope_header, Bytes key)
+upstream_blank_key(json_t *envelope_header, Str key)
 {
 	if (json_object_get(envelope_header, "dsn"))
 		json_object_set_new(envelope_header, "dsn", json_string(""));
@@ -83,7 +84,7 @@ postpone_sent_at(json_t *header, int64 waited)
 {
 	const char *text = json_string_value(json_object_get(header, "sent_at"));
 	int64 microseconds = text ? sentry_read_time(text) : -1;
-	time_t seconds = microseconds / 1000000 + waited / NANOSECONDS;
+	time_t seconds = microseconds / MICROSECONDS + waited / NANOSECONDS;
 	char later[64];
 	struct tm time;
 
@@ -102,18 +103,18 @@ add_header(SimpleStringList *headers, const char *name, const char *value)
 	pfree(line);
 }
 
-Outcome
+PostOutcome
 upstream_post(const Upstream *upstream, Outgoing *outgoing,
-			  const json_t *envelope_header, Bytes items, json_t *sender,
+			  const json_t *envelope_header, Str items, json_t *sender,
 			  int64 waited)
 {
 	char *auth =
 		psprintf("Sentry sentry_version=7, sentry_key=%s", upstream->key);
 	json_t *header = json_deep_copy(envelope_header);
-	const Bytes blank = {"", 0};
+	const Str blank = STR("");
 	SimpleStringList headers = {0};
 	StringInfoData body;
-	Outcome outcome;
+	PostOutcome outcome;
 	const char *name;
 	json_t *value;
 
@@ -122,9 +123,9 @@ upstream_post(const Upstream *upstream, Outgoing *outgoing,
 				   upstream->key);
 	postpone_sent_at(header, waited);
 	initStringInfo(&body);
-	sentry_append_json(&body, header);
+	append_json(&body, header);
 	appendStringInfoChar(&body, '\n');
-	appendBinaryStringInfo(&body, items.data, (int) items.length);
+	append_str(&body, items);
 
 	add_header(&headers, "X-Sentry-Auth", auth);
 	add_header(&headers, "Content-Type", "application/x-sentry-envelope");
@@ -138,7 +139,7 @@ upstream_post(const Upstream *upstream, Outgoing *outgoing,
 		pack_gzip(&body);
 		add_header(&headers, "Content-Encoding", "gzip");
 	}
-	outcome = outgoing_post(outgoing, &headers, bytes_in(&body));
+	outcome = outgoing_post(outgoing, &headers, str_of_buffer(&body));
 	simple_string_list_destroy(&headers);
 	pfree(body.data);
 	pfree(auth);

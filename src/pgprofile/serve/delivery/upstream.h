@@ -28,14 +28,14 @@ extern bool upstream_init(Upstream *upstream, const char *dsn);
  * Blanks the sender's key for us in an envelope's header, so that it reaches
  * neither the disk nor Sentry.  upstream_post() fills in the upstream's.
  */
-extern void upstream_blank_key(json_t *envelope_header, Bytes key);
+extern void upstream_blank_key(json_t *envelope_header, Str key);
 
 /*
  * Posts an envelope that has waited so many nanoseconds.  "sender" is an object
  * of the HTTP headers that describe its sender.
  */
-extern Outcome upstream_post(const Upstream *upstream, Outgoing *outgoing,
-							 const json_t *envelope_header, Bytes items,
-							 json_t *sender, int64 waited);
+extern PostOutcome upstream_post(const Upstream *upstream, Outgoing *outgoing,
+								 const json_t *envelope_header, Str items,
+								 json_t *sender, int64 waited);
 
 #endif

@@ -11,6 +11,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/delivery/delivery.h"
 #include "pgprofile/serve/delivery/insert.h"
+#include "pgprofile/serve/queue.h"
 #include "pgprofile/serve/threads.h"
 
 /* A larger batch could keep the others waiting. */
@@ -25,19 +26,16 @@ typedef struct Job
 	Refusal *refusal;
 	double arrived;
 
-	struct Job *next;
 	pthread_cond_t finished;
 	bool is_done;
 	bool succeeds;
 } Job;
 
 static pthread_t *workers;
+static Queue queue = QUEUE_INITIALIZER;
 
+/* Guards is_done and succeeds of every job. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t queued = PTHREAD_COND_INITIALIZER;
-static Job *queue;
-static Job **queue_end = &queue;
-static bool is_closed;
 
 bool
 submit_batch(BatchFiller *fill, void *argument, Batch *batch, Refusal *refusal)
@@ -46,33 +44,13 @@ submit_batch(BatchFiller *fill, void *argument, Batch *batch, Refusal *refusal)
 
 	batch_init(batch, wall_time());
 	pthread_cond_init(&job.finished, NULL);
+	queue_add(&queue, &job);
 	pthread_mutex_lock(&lock);
-	*queue_end = &job;
-	queue_end = &job.next;
-	pthread_cond_signal(&queued);
 	while (!job.is_done)
 		pthread_cond_wait(&job.finished, &lock);
 	pthread_mutex_unlock(&lock);
 	pthread_cond_destroy(&job.finished);
-
-	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): see take() */
 	return job.succeeds;
-}
-
-/* The oldest job, which leaves the queue, or NULL. */
-static Job *
-take(bool waits)
-{
-	Job *job;
-
-	pthread_mutex_lock(&lock);
-	while (waits && queue == NULL && !is_closed)
-		pthread_cond_wait(&queued, &lock);
-	job = queue;
-	if (job && (queue = job->next) == NULL)
-		queue_end = &queue;
-	pthread_mutex_unlock(&lock);
-	return job;
 }
 
 static void
@@ -143,7 +121,8 @@ run_from(Job *job)
 			break;
 		}
 		small[count++] = job;
-	} while (count < MAX_BATCHES_TOGETHER && (job = take(false)) != NULL);
+	} while (count < MAX_BATCHES_TOGETHER &&
+			 (job = queue_try_take(&queue)) != NULL);
 
 	run_together(small, count);
 	if (large)
@@ -155,7 +134,7 @@ work(void *unused)
 {
 	Job *job;
 
-	while ((job = take(true)) != NULL)
+	while ((job = queue_take(&queue)) != NULL)
 		run_from(job);
 	return NULL;
 }
@@ -165,20 +144,13 @@ workers_start(void)
 {
 	workers = pg_malloc(config.jobs * sizeof(pthread_t));
 	for (int i = 0; i < config.jobs; i++)
-	{
-		errno = pthread_create(&workers[i], NULL, work, NULL);
-		if (errno != 0)
-			pg_fatal("could not start a thread: %m");
-	}
+		workers[i] = create_thread(work, NULL);
 }
 
 void
 workers_stop(void)
 {
-	pthread_mutex_lock(&lock);
-	is_closed = true;
-	pthread_cond_broadcast(&queued);
-	pthread_mutex_unlock(&lock);
+	queue_close(&queue);
 	for (int i = 0; i < config.jobs; i++)
 		pthread_join(workers[i], NULL);
 	pfree(workers);

@@ -21,7 +21,6 @@
 
 #define BLANKS " \t\r\n"
 #define KEY_BYTES 16
-#define UTF8_MARK "\xef\xbb\xbf"
 
 typedef struct Token
 {
@@ -51,15 +50,15 @@ free_tokens(Token *token)
 
 /* The time taken does not tell how much of a guess was right. */
 static const Token *
-find_token(const Token *list, Bytes guess)
+find_token(const Token *list, Str guess)
 {
 	for (; list; list = list->next)
 	{
 		volatile char difference = 0;
 
-		if (strlen(list->secret) != guess.length)
+		if (strlen(list->secret) != guess.len)
 			continue;
-		for (size_t i = 0; i < guess.length; i++)
+		for (size_t i = 0; i < guess.len; i++)
 			difference |= list->secret[i] ^ guess.data[i];
 		if (difference == 0)
 			return list;
@@ -67,10 +66,10 @@ find_token(const Token *list, Bytes guess)
 	return NULL;
 }
 
-static Bytes
-bytes_of(const char *text)
+static Str
+str_or_none(const char *text)
 {
-	return (Bytes){text, text ? strlen(text) : 0};
+	return text ? str_of(text) : NO_STR;
 }
 
 static Token *
@@ -100,7 +99,7 @@ read_line(char *line, Token **list)
 		(!writes && strcmp(access, "read") != 0))
 		return "expected \"write TOKEN [SERVICE]\" or \"read TOKEN "
 			   "[SERVICE]...\"";
-	if (find_token(*list, bytes_of(secret)))
+	if (find_token(*list, str_of(secret)))
 		return "an earlier line has the same token";
 
 	token = add_token(list, writes ? ACCESS_WRITE : ACCESS_READ, secret);
@@ -150,10 +149,10 @@ auth_load_tokens(void)
 	}
 	while (fault == NULL && (line = pg_get_line(file, NULL)) != NULL)
 	{
-		bool has_mark = strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0;
+		const char *start = str_without_bom(str_of(line)).data;
 
 		number++;
-		fault = read_line(line + (has_mark ? strlen(UTF8_MARK) : 0), &list);
+		fault = read_line(unconstify(char *, start), &list);
 		pfree(line);
 	}
 	if (fault == NULL && ferror(file))
@@ -178,47 +177,47 @@ auth_load_tokens(void)
 }
 
 /* From a header such as "Sentry sentry_version=7, sentry_key=KEY". */
-static Bytes
+static Str
 sentry_key(const char *header)
 {
 	const char *key = header ? strstr(header, "sentry_key=") : NULL;
 
 	if (key == NULL)
-		return bytes_of(NULL);
+		return NO_STR;
 	key += strlen("sentry_key=");
 	key += *key == '"';
-	return (Bytes){key, strcspn(key, "\", ")};
+	return (Str){key, strcspn(key, "\", ")};
 }
 
-static Bytes
+static Str
 bearer_token(const char *header)
 {
 	if (header == NULL || pg_strncasecmp(header, "Bearer ", 7) != 0)
-		return bytes_of(NULL);
-	return bytes_of(header + 7 + strspn(header + 7, " "));
+		return NO_STR;
+	return str_of(header + 7 + strspn(header + 7, " "));
 }
 
-Bytes
+Str
 auth_sentry_key(const Request *request)
 {
-	const Bytes keys[] = {
+	const Str keys[] = {
 		sentry_key(request_header(request, "X-Sentry-Auth")),
 		sentry_key(request_header(request, "Authorization")),
-		bytes_of(request_argument(request, "sentry_key")),
+		str_or_none(request_argument(request, "sentry_key")),
 	};
 
 	for (size_t i = 0; i < lengthof(keys); i++)
 	{
-		if (keys[i].length > 0)
+		if (keys[i].len > 0)
 			return keys[i];
 	}
-	return bytes_of(request->body_token);
+	return str_or_none(request->body_token);
 }
 
 bool
 auth_has_offer(const Request *request)
 {
-	return auth_sentry_key(request).length > 0 ||
+	return auth_sentry_key(request).len > 0 ||
 		   request_header(request, "Authorization") != NULL;
 }
 
@@ -242,23 +241,23 @@ auth_check_token(Request *request, Access access, Refusal *refusal)
 	char *password = NULL;
 	char *user =
 		MHD_basic_auth_get_username_password(request->connection, &password);
-	const Bytes offers[] = {
+	const Str offers[] = {
 		sentry_key(request_header(request, "X-Sentry-Auth")),
 		sentry_key(authorization),
 		bearer_token(authorization),
-		bytes_of(password),
-		bytes_of(user),
-		bytes_of(request->body_token),
-		bytes_of(request_header(request, "X-Profile-Key")),
+		str_or_none(password),
+		str_or_none(user),
+		str_or_none(request->body_token),
+		str_or_none(request_header(request, "X-Profile-Key")),
 
 		/*
 		 * An address ends up in histories, so it cannot carry a reader's token.
 		 * The key lasts only as long as this process.
 		 */
-		bytes_of(key_of_run ? request_argument(request, "key") : NULL),
-		bytes_of(access == ACCESS_WRITE
-					 ? request_argument(request, "sentry_key")
-					 : NULL),
+		str_or_none(key_of_run ? request_argument(request, "key") : NULL),
+		str_or_none(access == ACCESS_WRITE
+						? request_argument(request, "sentry_key")
+						: NULL),
 	};
 	bool is_allowed = false;
 	bool is_known = false;
@@ -316,7 +315,7 @@ is_local_host(const char *host)
 	char *port = strrchr(name, ':');
 	bool is_local;
 
-	if (port && port[1 + strspn(port + 1, "0123456789")] == '\0')
+	if (port && port[1 + strspn(port + 1, DIGITS)] == '\0')
 		*port = '\0';
 	is_local = is_local_name(name);
 	pfree(name);

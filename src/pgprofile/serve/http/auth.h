@@ -28,7 +28,7 @@ extern void auth_create_key(void);
 extern const char *auth_key(void);
 
 /* The key that a Sentry SDK has sent, valid or not.  It may be empty. */
-extern Bytes auth_sentry_key(const Request *request);
+extern Str auth_sentry_key(const Request *request);
 
 /* Whether the request has anything that could be a token. */
 extern bool auth_has_offer(const Request *request);

@@ -63,7 +63,7 @@ deadline_set(struct MHD_Connection *connection, int seconds)
 void *
 deadline_enforce(void *unused)
 {
-	while (rest(CHECK_SECONDS))
+	while (sleep_unless_stopping(CHECK_SECONDS))
 	{
 		double now = steady_time();
 

@@ -125,7 +125,7 @@ isolate_boundary(const Request *request)
 }
 
 bool
-request_form(const Request *request, Bytes body, FormPart *parts, int count,
+request_form(const Request *request, Str body, FormPart *parts, int count,
 			 Refusal *refusal)
 {
 	Form form = {parts, count};
@@ -138,7 +138,7 @@ request_form(const Request *request, Bytes body, FormPart *parts, int count,
 	if (processor == NULL)
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "Content-Type has no usable boundary");
-	is_valid = MHD_post_process(processor, body.data, body.length) == MHD_YES;
+	is_valid = MHD_post_process(processor, body.data, body.len) == MHD_YES;
 	if (MHD_destroy_post_processor(processor) != MHD_YES || !is_valid)
 		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
 					  "the multipart body is malformed or cut short");

@@ -10,18 +10,12 @@
 #define PGPROFILE_SERVE_HTTP_HTTP_H
 
 #include "pgprofile/serve/log.h"
+#include "wire/str.h"
 
 #include "fe_utils/simple_list.h"
 
 #include <jansson.h>
 #include <microhttpd.h>
-
-/* Bytes that belong to somebody else. */
-typedef struct Bytes
-{
-	const char *data;
-	size_t length;
-} Bytes;
 
 typedef struct Request
 {
@@ -74,7 +68,7 @@ typedef struct FormPart
  * Splits the body of a request whose type is multipart/form-data.  The caller
  * frees the parts, even on failure.
  */
-extern bool request_form(const Request *request, Bytes body, FormPart *parts,
+extern bool request_form(const Request *request, Str body, FormPart *parts,
 						 int count, Refusal *refusal);
 
 /* Copies the body. */

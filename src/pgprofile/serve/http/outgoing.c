@@ -107,14 +107,14 @@ has_control_character(const char *text)
 	return false;
 }
 
-Outcome
-outgoing_post(Outgoing *outgoing, const SimpleStringList *headers, Bytes body)
+PostOutcome
+outgoing_post(Outgoing *outgoing, const SimpleStringList *headers, Str body)
 {
 	CURL *curl = outgoing->curl;
 
 	/* Otherwise libcurl waits for leave to send a large body. */
 	struct curl_slist *list = curl_slist_append(NULL, "Expect:");
-	Outcome outcome = {0};
+	PostOutcome outcome = {0};
 	curl_off_t retry_after = 0;
 	long status = 0;
 	CURLcode code;
@@ -128,7 +128,7 @@ outgoing_post(Outgoing *outgoing, const SimpleStringList *headers, Bytes body)
 		pg_fatal("out of memory");
 	forget_reply(outgoing);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long) body.length);
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long) body.len);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data);
 	code = curl_easy_perform(curl);
 	curl_slist_free_all(list);
@@ -162,7 +162,7 @@ outgoing_reply_header(Outgoing *outgoing, const char *name, int index)
 }
 
 bool
-outcome_is_temporary(const Outcome *outcome)
+outcome_is_temporary(const PostOutcome *outcome)
 {
 	return outcome->status == 0 ||
 		   outcome->status == MHD_HTTP_REQUEST_TIMEOUT ||

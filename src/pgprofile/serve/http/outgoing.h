@@ -29,22 +29,22 @@ typedef struct Outgoing Outgoing;
 extern Outgoing *outgoing_create(const char *url, const char *proxy);
 extern void outgoing_destroy(Outgoing *outgoing);
 
-typedef struct Outcome
+typedef struct PostOutcome
 {
 	int status;		 /* 0 if no reply came */
 	int retry_after; /* the seconds that Retry-After asks for, or 0 */
 	char text[128];	 /* for the log: the status, or why there is none */
-} Outcome;
+} PostOutcome;
 
 /* Each header is "Name: value".  One with a control character is left out. */
-extern Outcome outgoing_post(Outgoing *outgoing,
-							 const SimpleStringList *headers, Bytes body);
+extern PostOutcome outgoing_post(Outgoing *outgoing,
+								 const SimpleStringList *headers, Str body);
 
 /* The last reply's header that is the index-th of this name, or NULL. */
 extern const char *outgoing_reply_header(Outgoing *outgoing, const char *name,
 										 int index);
 
 /* Whether the receiver is down or busy, so that the post may succeed later. */
-extern bool outcome_is_temporary(const Outcome *outcome);
+extern bool outcome_is_temporary(const PostOutcome *outcome);
 
 #endif

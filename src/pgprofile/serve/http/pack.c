@@ -4,9 +4,8 @@
  */
 #include "pgprofile/serve/http/pack.h"
 
-#include <zlib.h>
+#include "wire/gunzip.h"
 
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define DEFAULT_MEMORY_LEVEL 8
 
 void

@@ -12,8 +12,6 @@
 
 #include "port/pg_crc32c.h"
 
-#include "wire/str.h"
-
 #define STREAM_IDENTIFIER STR("\xff\x06\0\0sNaPpY")
 
 #define CHUNK_COMPRESSED 0x00
@@ -49,17 +47,17 @@ masked_checksum(const char *data, size_t length)
 }
 
 static const char *
-read_block(Bytes in, StringInfo out, int64 *room)
+read_block(Str in, StringInfo out, int64 *room)
 {
 	size_t length;
 
-	if (snappy_uncompressed_length(in.data, in.length, &length) != SNAPPY_OK)
+	if (snappy_uncompressed_length(in.data, in.len, &length) != SNAPPY_OK)
 		return CORRUPT;
 	*room -= (int64) length;
 	if (*room < 0)
 		return NULL;
 	enlargeStringInfo(out, (int) length);
-	if (snappy_uncompress(in.data, in.length, out->data + out->len, &length) !=
+	if (snappy_uncompress(in.data, in.len, out->data + out->len, &length) !=
 		SNAPPY_OK)
 		return CORRUPT;
 	out->len += (int) length;
@@ -68,23 +66,23 @@ read_block(Bytes in, StringInfo out, int64 *room)
 }
 
 static const char *
-read_chunk(uint8 type, Bytes chunk, StringInfo out, int64 *room)
+read_chunk(uint8 type, Str chunk, StringInfo out, int64 *room)
 {
 	const char *fault = NULL;
 	int start = out->len;
-	Bytes data;
+	Str data;
 
 	if (type >= FIRST_SKIPPABLE_CHUNK)
 		return NULL;
-	if (type > CHUNK_PLAIN || chunk.length < CHECKSUM_BYTES)
+	if (type > CHUNK_PLAIN || chunk.len < CHECKSUM_BYTES)
 		return CORRUPT;
-	data = (Bytes){chunk.data + CHECKSUM_BYTES, chunk.length - CHECKSUM_BYTES};
+	data = (Str){chunk.data + CHECKSUM_BYTES, chunk.len - CHECKSUM_BYTES};
 	if (type == CHUNK_COMPRESSED)
 		fault = read_block(data, out, room);
 	else
 	{
-		*room -= (int64) data.length;
-		appendBinaryStringInfo(out, data.data, (int) data.length);
+		*room -= (int64) data.len;
+		append_str(out, data);
 	}
 	if (fault == NULL && *room >= 0 &&
 		masked_checksum(out->data + start, out->len - start) !=
@@ -94,25 +92,24 @@ read_chunk(uint8 type, Bytes chunk, StringInfo out, int64 *room)
 }
 
 const char *
-decompress_snappy(Bytes in, StringInfo out, int64 *room)
+decompress_snappy(Str in, StringInfo out, int64 *room)
 {
 	const char *fault = NULL;
 
-	if (!str_starts_with((Str){in.data, in.length}, STREAM_IDENTIFIER))
+	if (!str_starts_with(in, STREAM_IDENTIFIER))
 		return read_block(in, out, room);
-	while (in.length > 0 && fault == NULL && *room >= 0)
+	while (in.len > 0 && fault == NULL && *room >= 0)
 	{
-		Bytes chunk;
+		Str chunk;
 
-		if (in.length < HEADER_BYTES)
+		if (in.len < HEADER_BYTES)
 			return CUT_SHORT;
-		chunk = (Bytes){in.data + HEADER_BYTES,
-						little_endian(in.data + 1, HEADER_BYTES - 1)};
-		if (chunk.length > in.length - HEADER_BYTES)
+		chunk = (Str){in.data + HEADER_BYTES,
+					  little_endian(in.data + 1, HEADER_BYTES - 1)};
+		if (chunk.len > in.len - HEADER_BYTES)
 			return CUT_SHORT;
 		fault = read_chunk(in.data[0], chunk, out, room);
-		in = (Bytes){chunk.data + chunk.length,
-					 in.length - HEADER_BYTES - chunk.length};
+		in = (Str){chunk.data + chunk.len, in.len - HEADER_BYTES - chunk.len};
 	}
 	return fault;
 }

@@ -15,6 +15,6 @@
  * What it produces is subtracted from "room".  If that does not suffice, it
  * stops and leaves "room" negative.
  */
-extern const char *decompress_snappy(Bytes in, StringInfo out, int64 *room);
+extern const char *decompress_snappy(Str in, StringInfo out, int64 *room);
 
 #endif

@@ -59,7 +59,7 @@ find_encoding(const char *name)
 	if (pg_strcasecmp(name, "br") == 0)
 		return &brotli_codec;
 	if (pg_strcasecmp(name, "zstd") == 0)
-		return codec_for("\x28\xb5\x2f\xfd");
+		return &zstd_codec;
 	return NULL;
 }
 
@@ -79,10 +79,10 @@ take_room(int64 *room, size_t bytes, Refusal *refusal)
 }
 
 static bool
-decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
+decode(const Codec *codec, Str in, StringInfo out, int64 *room,
 	   Refusal *refusal)
 {
-	Transfer transfer = {.in_left = in.length, .is_last = true};
+	Transfer transfer = {.in_left = in.len, .is_last = true};
 	void *state = codec->begin();
 	const char *fault;
 	bool has_moved;
@@ -95,7 +95,7 @@ decode(const Codec *codec, Bytes in, StringInfo out, int64 *room,
 		size_t written;
 
 		enlargeStringInfo(out, step);
-		transfer.in = (char *) in.data + in.length - unread;
+		transfer.in = (char *) in.data + in.len - unread;
 		transfer.out = out->data + out->len;
 		transfer.out_left = step;
 		fault = codec->step(state, &transfer);
@@ -128,7 +128,7 @@ is_identity(const char *encoding)
 }
 
 static bool
-unpack_snappy(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
+unpack_snappy(Str in, StringInfo out, int64 *room, Refusal *refusal)
 {
 	const char *fault = decompress_snappy(in, out, room);
 
@@ -139,7 +139,7 @@ unpack_snappy(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
 }
 
 bool
-unpack_body(Bytes in, const char *encoding, StringInfo out, int64 *room,
+unpack_body(Str in, const char *encoding, StringInfo out, int64 *room,
 			Refusal *refusal)
 {
 	const Codec *codec = find_encoding(encoding);
@@ -156,34 +156,33 @@ unpack_body(Bytes in, const char *encoding, StringInfo out, int64 *room,
 }
 
 static const Codec *
-codec_of(Bytes file)
+codec_of(Str file)
 {
 	char start[CODEC_MAGIC_BYTES + 1] = {0};
 
-	if (file.length > 0)
-		memcpy(start, file.data, Min(file.length, CODEC_MAGIC_BYTES));
+	if (file.len > 0)
+		memcpy(start, file.data, Min(file.len, CODEC_MAGIC_BYTES));
 	return codec_for(start);
 }
 
 bool
-unpack_file(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
+unpack_file(Str in, StringInfo out, int64 *room, Refusal *refusal)
 {
 	const Codec *codec = codec_of(in);
 	int start = out->len;
 
 	if (codec == NULL)
 	{
-		if (!take_room(room, in.length, refusal))
+		if (!take_room(room, in.len, refusal))
 			return false;
-		if (in.length > 0)
-			appendBinaryStringInfo(out, in.data, in.length);
+		append_str(out, in);
 		return true;
 	}
 	if (!decode(codec, in, out, room, refusal))
 		return false;
 	for (int layers = 2;; layers++)
 	{
-		Bytes inner = {out->data + start, out->len - start};
+		Str inner = {out->data + start, out->len - start};
 		char *copy;
 		bool is_decoded;
 
@@ -193,8 +192,7 @@ unpack_file(Bytes in, StringInfo out, int64 *room, Refusal *refusal)
 		if (layers > MAX_LAYERS)
 			return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
 						  "the file is packed more than %d times", MAX_LAYERS);
-		inner.data = copy =
-			memcpy(palloc(inner.length), inner.data, inner.length);
+		inner.data = copy = memcpy(palloc(inner.len), inner.data, inner.len);
 		out->len = start;
 		is_decoded = decode(codec, inner, out, room, refusal);
 		pfree(copy);

@@ -14,23 +14,16 @@
 extern bool is_identity(const char *encoding);
 
 /* Undoes any other Content-Encoding. */
-extern bool unpack_body(Bytes in, const char *encoding, StringInfo out,
+extern bool unpack_body(Str in, const char *encoding, StringInfo out,
 						int64 *room, Refusal *refusal);
 
 /* Undoes what a file's first bytes show, if anything. */
-extern bool unpack_file(Bytes in, StringInfo out, int64 *room,
-						Refusal *refusal);
+extern bool unpack_file(Str in, StringInfo out, int64 *room, Refusal *refusal);
 
 /* Subtracts from the room, or refuses. */
 extern bool take_room(int64 *room, size_t bytes, Refusal *refusal);
 
 /* The same refusal, for a request that has another limit than --max-size. */
 extern bool refuse_size(Refusal *refusal, int64 limit);
-
-static inline Bytes
-bytes_in(const StringInfoData *buffer)
-{
-	return (Bytes){buffer->data, buffer->len};
-}
 
 #endif

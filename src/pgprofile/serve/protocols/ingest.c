@@ -65,7 +65,7 @@ read_query(const Request *request, Upload *u, int64 now, Refusal *refusal)
 
 /* Replaces the body with the file in it. */
 static bool
-read_form(const Request *request, Upload *u, Bytes *body, Batch *batch,
+read_form(const Request *request, Upload *u, Str *body, Batch *batch,
 		  Refusal *refusal)
 {
 	FormPart *form = u->form;
@@ -81,14 +81,14 @@ read_form(const Request *request, Upload *u, Bytes *body, Batch *batch,
 		return refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
 					  "the part \"prev_profile\" is not read; agents from "
 					  "version 1.0 on send differences");
-	*body = bytes_in(&form[file].content);
+	*body = str_of_buffer(&form[file].content);
 
 	if (form[FORM_CONFIG].content.len > 0)
 		state_sample_types(u->part.stated,
-						   bytes_in(&form[FORM_CONFIG].content));
+						   str_of_buffer(&form[FORM_CONFIG].content));
 	if (form[FORM_LABELS].content.len == 0)
 		return true;
-	u->part.labels = read_java_labels(bytes_in(&form[FORM_LABELS].content),
+	u->part.labels = read_java_labels(str_of_buffer(&form[FORM_LABELS].content),
 									  &batch->room, refusal);
 	return u->part.labels != NULL;
 }
@@ -97,15 +97,15 @@ read_form(const Request *request, Upload *u, Bytes *body, Batch *batch,
 static bool
 count_lines(Upload *u, Batch *batch, Refusal *refusal)
 {
-	Bytes file = batch_file(batch, u->part.file);
+	Str file = batch_file(batch, u->part.file);
 	StringInfoData folded;
 	size_t start = 0;
 	bool is_added;
 
 	initStringInfo(&folded);
-	for (size_t i = 0; i <= file.length; i++)
+	for (size_t i = 0; i <= file.len; i++)
 	{
-		if (i < file.length && file.data[i] != '\n' && file.data[i] != '\r')
+		if (i < file.len && file.data[i] != '\n' && file.data[i] != '\r')
 			continue;
 		if (i > start)
 		{
@@ -115,8 +115,9 @@ count_lines(Upload *u, Batch *batch, Refusal *refusal)
 		start = i + 1;
 	}
 	batch->files.len = u->part.file.start;
-	batch->room += file.length;
-	is_added = batch_add_file(batch, bytes_in(&folded), &u->part.file, refusal);
+	batch->room += file.len;
+	is_added =
+		batch_add_file(batch, str_of_buffer(&folded), &u->part.file, refusal);
 	pfree(folded.data);
 	return is_added;
 }
@@ -138,7 +139,7 @@ snapshots_of(const Request *request, const Upload *u)
 }
 
 static bool
-read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
+read_upload(const Request *request, Upload *u, Str body, Batch *batch,
 			Refusal *refusal)
 {
 	bool is_form = request_has_type(request, "multipart/form-data");
@@ -174,7 +175,7 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 
 	/* Requests that differ only in "until" are not repeats. */
 	until = pg_hton64(u->until);
-	return batch_add_mark(batch, (Bytes){(char *) &until, sizeof(until)},
+	return batch_add_mark(batch, (Str){(char *) &until, sizeof(until)},
 						  refusal) &&
 		   protocol_mark(request, part->at != 0 || u->until != 0, batch,
 						 refusal) &&
@@ -182,7 +183,7 @@ read_upload(const Request *request, Upload *u, Bytes body, Batch *batch,
 }
 
 static bool
-read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
+read_request(const Request *request, Str body, Batch *batch, Refusal *refusal)
 {
 	Upload u = {.form = {[FORM_PROFILE] = {"profile"},
 						 [FORM_JFR] = {"jfr"},

@@ -8,24 +8,22 @@
 
 #include "common/int.h"
 
-#include "pgprofile/serve/threads.h"
-
-#define DIGITS "0123456789"
+#include "pgprofile/common/clock.h"
 
 /* In the year 2116, where the times of a profile end. */
 #define LAST_TIME (PG_INT64_MAX / 2)
 
 /* Takes the text up to one of these characters, without spaces around it. */
-static Bytes
+static Str
 take_word(const char **text, const char *ends)
 {
-	Bytes word;
+	Str word;
 
 	*text += strspn(*text, " ");
-	word = (Bytes){*text, strcspn(*text, ends)};
-	*text += word.length;
-	while (word.length > 0 && word.data[word.length - 1] == ' ')
-		word.length--;
+	word = (Str){*text, strcspn(*text, ends)};
+	*text += word.len;
+	while (word.len > 0 && word.data[word.len - 1] == ' ')
+		word.len--;
 	return word;
 }
 
@@ -33,12 +31,12 @@ take_word(const char **text, const char *ends)
 bool
 read_series_name(const char *text, Series *series, Refusal *refusal)
 {
-	Bytes app = take_word(&text, "{");
+	Str app = take_word(&text, "{");
 	bool has_braces = *text == '{';
 
 	while (*text == '{' || *text == ',')
 	{
-		Bytes name;
+		Str name;
 
 		text++;
 		name = take_word(&text, "=,}");
@@ -49,18 +47,17 @@ read_series_name(const char *text, Series *series, Refusal *refusal)
 								  refusal))
 				return false;
 		}
-		else if (name.length > 0)
+		else if (name.len > 0)
 			return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 						  "the tag \"%.*s\" in \"name\" has no value",
-						  (int) name.length, name.data);
+						  (int) name.len, name.data);
 	}
-	if (app.length == 0 ||
+	if (app.len == 0 ||
 		(has_braces && (*text != '}' || text[1 + strspn(text + 1, " ")])))
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "the argument \"name\" must be SERVICE or "
 					  "SERVICE{TAG=VALUE,...}");
-	return series_add_label(series, (Bytes){"__name__", strlen("__name__")},
-							app, refusal);
+	return series_add_label(series, STR("__name__"), app, refusal);
 }
 
 /* Takes a number and multiplies it, unless that is too much for a time. */

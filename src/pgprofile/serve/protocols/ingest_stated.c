@@ -4,7 +4,7 @@
  */
 #include "pgprofile/serve/protocols/ingest_stated.h"
 
-#include "pgprofile/serve/threads.h"
+#include "pgprofile/common/clock.h"
 
 #define MAX_CONFIG_BYTES ((size_t) 64 * 1024)
 
@@ -90,10 +90,10 @@ copy_sample_type(const json_t *type)
 }
 
 void
-state_sample_types(json_t *stated, Bytes config)
+state_sample_types(json_t *stated, Str config)
 {
-	json_t *types = config.length <= MAX_CONFIG_BYTES
-						? json_loadb(config.data, config.length, 0, NULL)
+	json_t *types = config.len <= MAX_CONFIG_BYTES
+						? json_loadb(config.data, config.len, 0, NULL)
 						: NULL;
 	json_t *copy = json_object();
 	const char *name;

@@ -15,7 +15,7 @@ extern bool state_arguments(json_t *stated, const Request *request,
 							Refusal *refusal);
 
 /* The form's part sample_type_config.  What is malformed in it is ignored. */
-extern void state_sample_types(json_t *stated, Bytes config);
+extern void state_sample_types(json_t *stated, Str config);
 
 /* Cuts the type of the profile off a name such as "shop.alloc_space". */
 extern void state_suffix(json_t *stated, char *name);

@@ -48,12 +48,12 @@ malformed(Snapshot *s)
 }
 
 static bool
-read_string(Snapshot *s, MessageField id, Bytes text)
+read_string(Snapshot *s, MessageField id, Str text)
 {
 	if (!is_text(text))
 		return malformed(s);
 	json_object_set_new(s->strings, id_of(id).digits,
-						json_pack("{ss%}", "spanName", text.data, text.length));
+						json_pack("{ss%}", "spanName", text.data, text.len));
 	return true;
 }
 
@@ -65,7 +65,7 @@ find_string(const Snapshot *s, MessageField id)
 }
 
 static bool
-read_context(Snapshot *s, MessageField id, Bytes message)
+read_context(Snapshot *s, MessageField id, Str message)
 {
 	json_t *labels = json_object();
 	MessageField field;
@@ -95,12 +95,12 @@ read_context(Snapshot *s, MessageField id, Bytes message)
 			return false;
 		json_object_set(labels, json_string_value(name), value);
 	}
-	return message.length == 0 || malformed(s);
+	return message.len == 0 || malformed(s);
 }
 
 static bool
-read_map(Snapshot *s, Bytes message, int number,
-		 bool (*read_entry)(Snapshot *s, MessageField id, Bytes value))
+read_map(Snapshot *s, Str message, int number,
+		 bool (*read_entry)(Snapshot *s, MessageField id, Str value))
 {
 	MessageField field;
 
@@ -117,11 +117,11 @@ read_map(Snapshot *s, Bytes message, int number,
 			!read_entry(s, id, value.content))
 			return false;
 	}
-	return message.length == 0 || malformed(s);
+	return message.len == 0 || malformed(s);
 }
 
 json_t *
-read_java_labels(Bytes packed, int64 *room, Refusal *refusal)
+read_java_labels(Str packed, int64 *room, Refusal *refusal)
 {
 	Snapshot s = {json_object(), json_object(), room, refusal};
 	json_t *labels =
@@ -130,8 +130,8 @@ read_java_labels(Bytes packed, int64 *room, Refusal *refusal)
 
 	initStringInfo(&plain);
 	if (!unpack_file(packed, &plain, room, refusal) ||
-		!read_map(&s, bytes_in(&plain), SNAPSHOT_STRING, read_string) ||
-		!read_map(&s, bytes_in(&plain), SNAPSHOT_CONTEXT, read_context))
+		!read_map(&s, str_of_buffer(&plain), SNAPSHOT_STRING, read_string) ||
+		!read_map(&s, str_of_buffer(&plain), SNAPSHOT_CONTEXT, read_context))
 	{
 		json_decref(labels);
 		labels = NULL;

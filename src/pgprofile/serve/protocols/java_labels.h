@@ -8,6 +8,6 @@
 #include "pgprofile/serve/delivery/batch.h"
 
 /* The argument of profile_relabel() that puts them on the samples, or NULL. */
-extern json_t *read_java_labels(Bytes packed, int64 *room, Refusal *refusal);
+extern json_t *read_java_labels(Str packed, int64 *room, Refusal *refusal);
 
 #endif

@@ -5,28 +5,27 @@
 #include "pgprofile/serve/protocols/message.h"
 
 bool
-message_next(Bytes *message, MessageField *field)
+message_next(Str *message, MessageField *field)
 {
 	const uint8 *at = (const uint8 *) message->data;
 	const uint8 *end;
 	WireField wire;
 
-	if (message->length == 0)
+	if (message->len == 0)
 		return false;
-	end = at + message->length;
+	end = at + message->len;
 	if (wire_take_field(&at, end, &wire) != NULL)
 		return false;
 	*field = (MessageField){wire.number, wire.integer, {"", 0}};
 	field->has_content = wire.type == WIRE_BYTES;
 	if (field->has_content)
-		field->content =
-			(Bytes){(const char *) wire.content, at - wire.content};
-	*message = (Bytes){(const char *) at, end - at};
+		field->content = (Str){(const char *) wire.content, at - wire.content};
+	*message = (Str){(const char *) at, end - at};
 	return true;
 }
 
 bool
-message_pair(Bytes message, MessageField *key, MessageField *value)
+message_pair(Str message, MessageField *key, MessageField *value)
 {
 	MessageField field;
 
@@ -38,5 +37,5 @@ message_pair(Bytes message, MessageField *key, MessageField *value)
 		else if (field.number == 2)
 			*value = field;
 	}
-	return message.length == 0;
+	return message.len == 0;
 }

@@ -4,7 +4,7 @@
  *
  *		while (message_next(&message, &field))
  *			...
- *		if (message.length > 0)
+ *		if (message.len > 0)
  *			the message is malformed
  */
 #ifndef PGPROFILE_SERVE_PROTOCOLS_MESSAGE_H
@@ -19,14 +19,14 @@ typedef struct MessageField
 {
 	uint64 number;
 	uint64 integer;
-	Bytes content;
+	Str content;
 	bool has_content;
 } MessageField;
 
 /* Takes a field off the message, unless that is empty or malformed. */
-extern bool message_next(Bytes *message, MessageField *field);
+extern bool message_next(Str *message, MessageField *field);
 
 /* Reads fields 1 and 2, as of a map's entry; false if it is malformed. */
-extern bool message_pair(Bytes message, MessageField *key, MessageField *value);
+extern bool message_pair(Str message, MessageField *key, MessageField *value);
 
 #endif

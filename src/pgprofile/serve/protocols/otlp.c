@@ -21,7 +21,7 @@
 
 /* Takes fields off the message, up to the next one that has this number. */
 static bool
-next_member(Bytes *message, int number, Bytes *member)
+next_member(Str *message, int number, Str *member)
 {
 	MessageField field;
 
@@ -36,9 +36,9 @@ next_member(Bytes *message, int number, Bytes *member)
 
 /* Protobuf leaves out a field whose value is zero or empty. */
 static bool
-states_id_or_time(Bytes request)
+states_id_or_time(Str request)
 {
-	Bytes resource, scope, profile;
+	Str resource, scope, profile;
 	MessageField field;
 
 	while (next_member(&request, OTLP_RESOURCE_PROFILES, &resource))
@@ -54,7 +54,7 @@ states_id_or_time(Bytes request)
 }
 
 static bool
-read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
+read_request(const Request *request, Str body, Batch *batch, Refusal *refusal)
 {
 	Part part = {
 		.reading = READ_OTLP, .format = "otlp", .service = request->service};
@@ -89,7 +89,7 @@ reply_success(Request *request, const Batch *batch)
 		wire_put_bytes(&partial, PARTIAL_ERROR_MESSAGE,
 					   str_of(omission->cause.message));
 		wire_put_bytes(&response, RESPONSE_PARTIAL_SUCCESS,
-					   (Str){partial.data, partial.len});
+					   str_of_buffer(&partial));
 	}
 	reply(request, MHD_HTTP_OK, PROTOBUF, response.data, response.len);
 	pfree(partial.data);

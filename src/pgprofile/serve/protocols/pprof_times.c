@@ -14,7 +14,7 @@
 bool
 read_pprof_times(const Batch *batch, Place file, PprofTimes *times)
 {
-	Bytes rest = batch_file(batch, file);
+	Str rest = batch_file(batch, file);
 	bool has_strings = false;
 	MessageField field;
 
@@ -22,14 +22,14 @@ read_pprof_times(const Batch *batch, Place file, PprofTimes *times)
 	while (message_next(&rest, &field))
 	{
 		if (field.number == PPROF_STRING && field.has_content &&
-			field.content.length == 0)
+			field.content.len == 0)
 			has_strings = true;
 		else if (field.number == PPROF_TIME_NANOS)
 			times->start = (int64) field.integer;
 		else if (field.number == PPROF_DURATION_NANOS)
 			times->duration = (int64) field.integer;
 	}
-	return has_strings && rest.length == 0;
+	return has_strings && rest.len == 0;
 }
 
 /*
@@ -40,13 +40,13 @@ void
 set_pprof_start(Batch *batch, Place *file, int64 start)
 {
 	StringInfo files = &batch->files;
-	Bytes rest = batch_file(batch, *file);
+	Str rest = batch_file(batch, *file);
 	const char *old = rest.data;
 	MessageField field;
 
 	while (message_next(&rest, &field) && field.number != PPROF_TIME_NANOS)
 		old = rest.data;
-	memmove(unconstify(char *, old), rest.data, rest.length);
+	memmove(unconstify(char *, old), rest.data, rest.len);
 	files->len -= (int) (rest.data - old);
 	wire_put_integer(files, PPROF_TIME_NANOS, start);
 	file->length = files->len - file->start;

@@ -17,7 +17,7 @@ protocol_max_bytes(const Protocol *protocol)
 
 bool
 protocol_read(const Protocol *protocol, const Request *request,
-			  const char *encoding, Bytes body, Batch *batch, Refusal *refusal)
+			  const char *encoding, Str body, Batch *batch, Refusal *refusal)
 {
 	int64 limit = protocol_max_bytes(protocol);
 	int64 room = limit;
@@ -29,8 +29,9 @@ protocol_read(const Protocol *protocol, const Request *request,
 	if (is_identity(encoding))
 		is_read = protocol->read(request, body, batch, refusal);
 	else
-		is_read = unpack_body(body, encoding, &plain, &room, refusal) &&
-				  protocol->read(request, bytes_in(&plain), batch, refusal);
+		is_read =
+			unpack_body(body, encoding, &plain, &room, refusal) &&
+			protocol->read(request, str_of_buffer(&plain), batch, refusal);
 	pfree(plain.data);
 	if (!is_read && (room < 0 || batch->room < 0))
 		refuse_size(refusal, limit);
@@ -45,8 +46,7 @@ mark_sender(const Request *request, Batch *batch, Refusal *refusal)
 	Peer peer = request_peer(request);
 	const char *sender = forwarded ? forwarded : peer.text;
 
-	return batch_add_mark(batch, (Bytes){sender, strcspn(sender, ",")},
-						  refusal);
+	return batch_add_mark(batch, (Str){sender, strcspn(sender, ",")}, refusal);
 }
 
 /* The spool keeps a batch's key, so even a random one is stored only once. */
@@ -60,7 +60,7 @@ protocol_mark(const Request *request, bool states_id_or_time, Batch *batch,
 		return mark_sender(request, batch, refusal);
 	if (getentropy(nonce, sizeof(nonce)) != 0)
 		pg_fatal("could not generate random bytes: %m");
-	return batch_add_mark(batch, (Bytes){nonce, sizeof(nonce)}, refusal);
+	return batch_add_mark(batch, (Str){nonce, sizeof(nonce)}, refusal);
 }
 
 int

@@ -12,7 +12,7 @@ typedef struct Protocol
 	const char *name;
 
 	/* The body's Content-Encoding has been undone. */
-	bool (*read)(const Request *request, Bytes body, Batch *batch,
+	bool (*read)(const Request *request, Str body, Batch *batch,
 				 Refusal *refusal);
 
 	void (*reply_success)(Request *request, const Batch *batch);
@@ -24,7 +24,7 @@ typedef struct Protocol
 	const int64 *max_bytes;
 
 	/* If a body can begin with the token: a copy of that, or NULL. */
-	char *(*find_token)(Bytes start);
+	char *(*find_token)(Str start);
 } Protocol;
 
 extern const Protocol sentry_protocol;
@@ -37,7 +37,7 @@ extern int64 protocol_max_bytes(const Protocol *protocol);
 
 /* Undoes a Content-Encoding, which may be NULL, and reads the body. */
 extern bool protocol_read(const Protocol *protocol, const Request *request,
-						  const char *encoding, Bytes body, Batch *batch,
+						  const char *encoding, Str body, Batch *batch,
 						  Refusal *refusal);
 
 /*

@@ -7,11 +7,11 @@
  */
 #include "pgprofile/serve/protocols/protocol.h"
 
+#include "pgprofile/common/clock.h"
 #include "pgprofile/serve/protocols/message.h"
 #include "pgprofile/serve/protocols/pprof_times.h"
 #include "pgprofile/serve/protocols/push_json.h"
 #include "pgprofile/serve/protocols/series.h"
-#include "pgprofile/serve/threads.h"
 
 /* The default collect_interval of Alloy's pyroscope.ebpf. */
 #define EBPF_SECONDS 15
@@ -32,7 +32,7 @@ malformed(Refusal *refusal)
 }
 
 static bool
-read_labels(Bytes message, Series *series, Refusal *refusal)
+read_labels(Str message, Series *series, Refusal *refusal)
 {
 	MessageField field;
 
@@ -48,7 +48,7 @@ read_labels(Bytes message, Series *series, Refusal *refusal)
 		if (!series_add_label(series, name.content, value.content, refusal))
 			return false;
 	}
-	return message.length == 0 || malformed(refusal);
+	return message.len == 0 || malformed(refusal);
 }
 
 /* Older releases of Alloy do not name themselves in a label. */
@@ -90,7 +90,7 @@ is_from_ebpf(const Push *push, const Series *series)
 }
 
 static bool
-add_profile(Push *push, const Series *series, Bytes pprof, Bytes id)
+add_profile(Push *push, const Series *series, Str pprof, Str id)
 {
 	const char *service = push->request->service;
 	Part part = {.format = "pprof",
@@ -116,7 +116,7 @@ add_profile(Push *push, const Series *series, Bytes pprof, Bytes id)
 		json_object_set_new(part.stated, "duration",
 							json_integer(EBPF_SECONDS));
 	}
-	push->states_id_or_time |= id.length > 0 || times.start != 0;
+	push->states_id_or_time |= id.len > 0 || times.start != 0;
 	is_added = batch_add_mark(push->batch, id, push->refusal) &&
 			   batch_add_part(push->batch, &part, push->refusal);
 	json_decref(part.stated);
@@ -124,7 +124,7 @@ add_profile(Push *push, const Series *series, Bytes pprof, Bytes id)
 }
 
 static bool
-read_samples(Push *push, Bytes message, const Series *series)
+read_samples(Push *push, Str message, const Series *series)
 {
 	MessageField field;
 
@@ -144,7 +144,7 @@ read_samples(Push *push, Bytes message, const Series *series)
 }
 
 static bool
-read_series(Push *push, Bytes message)
+read_series(Push *push, Str message)
 {
 	Series series;
 	bool is_read;
@@ -158,8 +158,7 @@ read_series(Push *push, Bytes message)
 }
 
 static bool
-read_protobuf(const Request *request, Bytes body, Batch *batch,
-			  Refusal *refusal)
+read_protobuf(const Request *request, Str body, Batch *batch, Refusal *refusal)
 {
 	Push push = {request, batch, refusal};
 	MessageField field;
@@ -169,13 +168,13 @@ read_protobuf(const Request *request, Bytes body, Batch *batch,
 		if (field.number == PUSH_SERIES && !read_series(&push, field.content))
 			return false;
 	}
-	if (body.length > 0)
+	if (body.len > 0)
 		return malformed(refusal);
 	return protocol_mark(request, push.states_id_or_time, batch, refusal);
 }
 
 static bool
-read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
+read_request(const Request *request, Str body, Batch *batch, Refusal *refusal)
 {
 	StringInfoData protobuf;
 	bool is_read;
@@ -187,7 +186,7 @@ read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 		return read_protobuf(request, body, batch, refusal);
 	initStringInfo(&protobuf);
 	is_read = push_from_json(body, &protobuf, refusal) &&
-			  read_protobuf(request, bytes_in(&protobuf), batch, refusal);
+			  read_protobuf(request, str_of_buffer(&protobuf), batch, refusal);
 	pfree(protobuf.data);
 	return is_read;
 }

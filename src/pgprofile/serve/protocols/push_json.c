@@ -9,7 +9,7 @@
 
 #include "common/base64.h"
 
-#include "pgprofile/serve/http/json_limit.h"
+#include "pgprofile/serve/http/json_text.h"
 #include "wire/fields.h"
 
 typedef enum FieldType
@@ -116,7 +116,7 @@ put_messages(StringInfo out, const Field *field, const json_t *array,
 		is_put = json_is_object(object)
 					 ? put_message(&inner, field->message, object, refusal)
 					 : bad_field(refusal, field);
-		wire_put_bytes(out, field->number, (Str){inner.data, inner.len});
+		wire_put_bytes(out, field->number, str_of_buffer(&inner));
 	}
 	pfree(inner.data);
 	return is_put;
@@ -147,17 +147,16 @@ put_message(StringInfo out, const Field *message, const json_t *object,
 /* NOLINTEND(misc-no-recursion) */
 
 bool
-push_from_json(Bytes body, StringInfo out, Refusal *refusal)
+push_from_json(Str body, StringInfo out, Refusal *refusal)
 {
 	json_error_t error;
 	json_t *request;
 	bool is_put;
 
-	if (has_too_many_values((Str){body.data, body.length}))
+	if (has_too_many_values(body))
 		return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
 					  "the body has more than %d JSON values", MAX_JSON_VALUES);
-	request =
-		json_loadb(body.data, body.length, JSON_REJECT_DUPLICATES, &error);
+	request = json_loadb(body.data, body.len, JSON_REJECT_DUPLICATES, &error);
 	if (request == NULL)
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "the body is not JSON: line %d: %s", error.line,

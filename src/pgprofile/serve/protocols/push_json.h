@@ -23,6 +23,6 @@ enum
 };
 
 /* Appends the same request in protobuf to "out". */
-extern bool push_from_json(Bytes body, StringInfo out, Refusal *refusal);
+extern bool push_from_json(Str body, StringInfo out, Refusal *refusal);
 
 #endif

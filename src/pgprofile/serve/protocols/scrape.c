@@ -215,7 +215,7 @@ run_transfers(void)
 		curl_multi_perform(multi, &remaining) != CURLM_OK)
 	{
 		log_sparingly("could not wait for the targets");
-		rest(REFRESH_SECONDS);
+		sleep_unless_stopping(REFRESH_SECONDS);
 	}
 	while ((message = curl_multi_info_read(multi, &remaining)) != NULL)
 		scraper_continue(message->easy_handle, message->data.result);

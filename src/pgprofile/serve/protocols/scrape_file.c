@@ -13,7 +13,6 @@
 #include "base/limits.h"
 
 #define MAX_FILE_BYTES (16 * MEGABYTE)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Returns 0 or an error number. */
 static int
@@ -33,12 +32,6 @@ read_content(const char *path, StringInfo content)
 	error_number = length < 0 ? errno : length > 0 ? EFBIG : 0;
 	close(descriptor);
 	return error_number;
-}
-
-static Bytes
-bytes_of(const char *text)
-{
-	return (Bytes){text, strlen(text)};
 }
 
 /* Without a label service_name, the first of these names the service. */
@@ -70,8 +63,8 @@ read_labels(json_t *labels, Series *series, Refusal *refusal)
 		if (!json_is_string(value))
 			return refuse(refusal, 0, "the label \"%s\" is not a string", name);
 		if (json_string_length(value) > 0 && strcmp(name, "__name__") != 0 &&
-			!series_add_label(series, bytes_of(name),
-							  bytes_of(json_string_value(value)), refusal))
+			!series_add_label(series, str_of(name),
+							  str_of(json_string_value(value)), refusal))
 			return false;
 	}
 	find_service(series);
@@ -158,12 +151,10 @@ read_groups(json_t *groups, Targets *targets, Refusal *refusal)
 static bool
 parse(const StringInfoData *content, Targets *targets, Refusal *refusal)
 {
-	size_t mark = strlen(BYTE_ORDER_MARK);
-	size_t start =
-		strncmp(content->data, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+	Str text = str_without_bom(str_of_buffer(content));
 	json_error_t error;
-	json_t *groups = json_loadb(content->data + start, content->len - start,
-								JSON_REJECT_DUPLICATES, &error);
+	json_t *groups =
+		json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES, &error);
 	bool is_read;
 
 	if (groups == NULL)

@@ -9,6 +9,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/workers.h"
+#include "pgprofile/serve/queue.h"
 #include "pgprofile/serve/threads.h"
 
 #define STORING_THREADS 4
@@ -21,11 +22,7 @@
 
 static atomic_llong held_bytes;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t queued = PTHREAD_COND_INITIALIZER;
-static Scraped *queue;
-static Scraped **queue_end = &queue;
-static bool is_closed;
+static Queue queue = QUEUE_INITIALIZER;
 
 Scraped *
 scraped_create(const Target *target, const char *kind)
@@ -45,9 +42,9 @@ charge_for(int64 length)
 }
 
 bool
-scraped_append(Scraped *scraped, Bytes more)
+scraped_append(Scraped *scraped, Str more)
 {
-	int64 length = scraped->file.len + (int64) more.length;
+	int64 length = scraped->file.len + (int64) more.len;
 	int64 charge = charge_for(length) - charge_for(scraped->file.len);
 
 	if (length > config.max_bytes)
@@ -57,7 +54,7 @@ scraped_append(Scraped *scraped, Bytes more)
 	else
 	{
 		held_bytes += charge;
-		appendBinaryStringInfo(&scraped->file, more.data, (int) more.length);
+		append_str(&scraped->file, more);
 	}
 	return scraped->fault == NULL;
 }
@@ -82,7 +79,7 @@ fill_batch(void *argument, Batch *batch, Refusal *refusal)
 				 .tags = scraped->target.tags,
 				 .snapshots = SNAPSHOTS_OF_TARGET};
 
-	return batch_add_file(batch, bytes_in(&scraped->file), &part.file,
+	return batch_add_file(batch, str_of_buffer(&scraped->file), &part.file,
 						  refusal) &&
 		   batch_add_part(batch, &part, refusal);
 }
@@ -97,22 +94,6 @@ store(Scraped *scraped, Refusal *refusal)
 	return is_stored;
 }
 
-/* The oldest profile, or NULL once the queue is closed and empty. */
-static Scraped *
-take(void)
-{
-	Scraped *scraped;
-
-	pthread_mutex_lock(&lock);
-	while (queue == NULL && !is_closed)
-		pthread_cond_wait(&queued, &lock);
-	scraped = queue;
-	if (scraped && (queue = scraped->next) == NULL)
-		queue_end = &queue;
-	pthread_mutex_unlock(&lock);
-	return scraped;
-}
-
 static void *
 store_queued(void *unused)
 {
@@ -120,11 +101,11 @@ store_queued(void *unused)
 	Scraped *scraped;
 	bool gives_up = false;
 
-	while ((scraped = take()) != NULL)
+	while ((scraped = queue_take(&queue)) != NULL)
 	{
 		if (gives_up || !store(scraped, &refusal))
 		{
-			count(COUNT_DROPPED, 1);
+			counter_add(COUNT_DROPPED, 1);
 			log_sparingly("dropped the %s profile of %s: %s", scraped->kind,
 						  scraped->target.address, refusal.message);
 
@@ -147,18 +128,11 @@ scrape_queue_start(void)
 void
 scrape_queue_add(Scraped *scraped)
 {
-	pthread_mutex_lock(&lock);
-	*queue_end = scraped;
-	queue_end = &scraped->next;
-	pthread_cond_signal(&queued);
-	pthread_mutex_unlock(&lock);
+	queue_add(&queue, scraped);
 }
 
 void
 scrape_queue_close(void)
 {
-	pthread_mutex_lock(&lock);
-	is_closed = true;
-	pthread_cond_broadcast(&queued);
-	pthread_mutex_unlock(&lock);
+	queue_close(&queue);
 }

@@ -17,13 +17,11 @@ typedef struct Scraped
 	int64 at;
 	StringInfoData file;
 	const char *fault; /* why scraped_append() failed */
-
-	struct Scraped *next;
 } Scraped;
 
 /* An empty profile, dated now, with a copy of the target. */
 extern Scraped *scraped_create(const Target *target, const char *kind);
-extern bool scraped_append(Scraped *scraped, Bytes more);
+extern bool scraped_append(Scraped *scraped, Str more);
 extern void scraped_free(Scraped *scraped);
 
 extern void scrape_queue_start(void);

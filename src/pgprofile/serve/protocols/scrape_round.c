@@ -7,18 +7,18 @@
  */
 #include "pgprofile/serve/protocols/scrape_round.h"
 
+#include "formats/pprof/schema.h"
+#include "pgprofile/common/clock.h"
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/http/outgoing.h"
 #include "pgprofile/serve/protocols/message.h"
 #include "pgprofile/serve/protocols/scrape_queue.h"
-#include "pgprofile/serve/threads.h"
 
 #define CONNECT_SECONDS 5L
 
 /* A larger profile is taken to have samples, without a look. */
 #define MAX_EMPTY_PROFILE_BYTES 65536
-#define PPROF_SAMPLE_FIELD 2
 
 typedef struct Endpoint
 {
@@ -61,7 +61,7 @@ on_data(char *data, size_t one, size_t size, void *argument)
 {
 	Scraper *s = argument;
 
-	return scraped_append(s->arriving, (Bytes){data, size}) ? size : 0;
+	return scraped_append(s->arriving, (Str){data, size}) ? size : 0;
 }
 
 Scraper *
@@ -150,16 +150,16 @@ is_empty_profile(const StringInfoData *file)
 	StringInfoData unpacked;
 	Refusal refusal;
 	MessageField field;
-	Bytes message;
+	Str message;
 	bool is_empty;
 
 	initStringInfo(&unpacked);
-	is_empty = unpack_file(bytes_in(file), &unpacked, &room, &refusal);
-	message = bytes_in(&unpacked);
+	is_empty = unpack_file(str_of_buffer(file), &unpacked, &room, &refusal);
+	message = str_of_buffer(&unpacked);
 	while (is_empty && message_next(&message, &field))
-		is_empty = field.number != PPROF_SAMPLE_FIELD;
+		is_empty = field.number != PPROF_SAMPLE;
 	pfree(unpacked.data);
-	return is_empty && message.length == 0;
+	return is_empty && message.len == 0;
 }
 
 /*
@@ -180,7 +180,7 @@ is_empty_again(Scraper *s, const Scraped *scraped)
 static void
 note_failure(const Scraper *s, const char *cause)
 {
-	count(COUNT_SCRAPE_FAILURES, 1);
+	counter_add(COUNT_SCRAPE_FAILURES, 1);
 	log_sparingly("could not scrape %s of %s: %s", endpoints[s->endpoint].path,
 				  s->target.address, cause);
 }

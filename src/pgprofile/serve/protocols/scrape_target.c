@@ -39,7 +39,7 @@ read_url(Target *target, const char *text)
 		curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) ==
 			CURLUE_OK &&
 		curl_url_get(url, CURLUPART_PATH, &path, 0) == CURLUE_OK &&
-		is_text((Bytes){text, strlen(text)});
+		is_text(str_of(text));
 
 	if (is_valid)
 	{

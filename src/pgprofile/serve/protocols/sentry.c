@@ -17,7 +17,7 @@
 typedef struct Envelope
 {
 	const Request *request;
-	Bytes text;
+	Str text;
 	const char *service;
 	Batch *batch;
 	Refusal *refusal;
@@ -31,7 +31,7 @@ add_profile(Envelope *e, Str payload)
 {
 	Part part = {
 		.reading = READ_SENTRY, .format = "sentry", .service = e->service};
-	Bytes file = {payload.data, payload.len};
+	Str file = payload;
 	StringInfoData weighed;
 	Refusal ignored;
 	bool is_added;
@@ -39,7 +39,7 @@ add_profile(Envelope *e, Str payload)
 	initStringInfo(&weighed);
 	if (e->ruby_duration > 0 &&
 		weigh_vernier(payload, e->ruby_duration, &weighed))
-		file = bytes_in(&weighed);
+		file = str_of_buffer(&weighed);
 
 	/* The database refuses a damaged file, and then keeps the other items. */
 	is_added = (batch_add_file(e->batch, file, &part.file, &ignored) ||
@@ -92,8 +92,7 @@ keep_others(Envelope *e)
 
 	if (!has_id && items.event_id == NULL)
 		is_kept = batch_add_mark(
-			e->batch,
-			(Bytes){(const char *) &e->batch->received, sizeof(int64)},
+			e->batch, (Str){(const char *) &e->batch->received, sizeof(int64)},
 			e->refusal);
 	while (is_kept && items_next(&items))
 		is_kept = is_sample_profile(&items) ||
@@ -111,7 +110,7 @@ pass_others_on(Envelope *e, const json_t *header)
 	return e->others.len == 0 ||
 		   (is_forwarded(e->service) &&
 			forward_items(e->request, e->service, header,
-						  bytes_in(&e->others))) ||
+						  str_of_buffer(&e->others))) ||
 		   keep_others(e);
 }
 
@@ -148,7 +147,7 @@ project_of(const char *path)
 }
 
 static bool
-read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
+read_request(const Request *request, Str body, Batch *batch, Refusal *refusal)
 {
 	char *project = project_of(request->path);
 	Envelope e = {.request = request,
@@ -164,7 +163,7 @@ read_request(const Request *request, Bytes body, Batch *batch, Refusal *refusal)
 
 /* With the option "tunnel", an SDK sends its key only in the header's DSN. */
 static char *
-find_token(Bytes start)
+find_token(Str start)
 {
 	const char *dsn = NULL;
 	char *key = NULL;

@@ -9,89 +9,10 @@
 
 #include "pgprofile/common/clock.h"
 #include "pgprofile/serve/delivery/sentry_json.h"
+#include "pgprofile/serve/http/json_text.h"
 
 /* The SDK samples at 101 Hz unless told otherwise, and does not say. */
 #define RUBY_INTERVAL (NANOSECONDS / 101)
-
-static const char *
-skip_blanks(const char *at, const char *end)
-{
-	while (at < end && (*at == ' ' || (*at >= '\t' && *at <= '\r')))
-		at++;
-	return at;
-}
-
-/*
- * The "," or ":" or closing bracket that follows this value, or else the end.
- */
-static const char *
-skip_value(const char *at, const char *end)
-{
-	bool is_in_string = false;
-	size_t depth = 0;
-
-	for (; at < end; at++)
-	{
-		if (*at == '"')
-			is_in_string = !is_in_string;
-		else if (is_in_string)
-			at += *at == '\\' && at + 1 < end;
-		else if (*at == '{' || *at == '[')
-			depth++;
-		else if (*at == '}' || *at == ']')
-		{
-			if (depth-- == 0)
-				break;
-		}
-		else if (depth == 0 && (*at == ',' || *at == ':'))
-			break;
-	}
-	return at;
-}
-
-/*
- * Moves past the next key, value or element in the text of an object or array,
- * whose first character is the bracket or separator before it.
- */
-static bool
-take_value(Str *rest, Str *value)
-{
-	const char *end;
-	const char *start;
-
-	if (rest->len == 0 || strchr("{[,:", rest->data[0]) == NULL)
-		return false;
-	end = rest->data + rest->len;
-	start = skip_blanks(rest->data + 1, end);
-	*value = (Str){start, skip_value(start, end) - start};
-	*rest = (Str){start + value->len, end - start - value->len};
-	return value->len > 0;
-}
-
-/* The text of an object's member, or NO_STR.  The key is given in quotes. */
-static Str
-find_member(Str object, const char *quoted_key)
-{
-	Str key;
-	Str value;
-
-	while (take_value(&object, &key) && take_value(&object, &value))
-	{
-		if (str_starts_with(key, str_of(quoted_key)))
-			return value;
-	}
-	return NO_STR;
-}
-
-/* Unlike take_value(), it does not read to the end of the member's value. */
-static bool
-is_string_next(Str rest)
-{
-	const char *end = rest.data + rest.len;
-	const char *start = rest.len > 0 ? skip_blanks(rest.data + 1, end) : end;
-
-	return start < end && *start == '"';
-}
 
 bool
 is_sample_profile(const Items *items)
@@ -107,14 +28,14 @@ is_sample_profile(const Items *items)
 		(content_type &&
 		 strcmp(content_type, "application/x-perfetto-trace") == 0))
 		return false;
-	while (take_value(&rest, &key))
+	while (json_text_next(&rest, &key))
 	{
 		if (str_starts_with(key, STR("\"profile\"")))
-			return !is_string_next(rest);
+			return !json_text_has_string_next(rest);
 		if (str_starts_with(key, STR("\"sampled_profile\"")) &&
-			is_string_next(rest))
+			json_text_has_string_next(rest))
 			return false;
-		if (!take_value(&rest, &value))
+		if (!json_text_next(&rest, &value))
 			break;
 	}
 	return true;
@@ -133,10 +54,10 @@ take_sample(Str *samples, VernierSample *sample)
 {
 	Str offset;
 
-	if (!take_value(samples, &sample->text) || sample->text.data[0] != '{')
+	if (!json_text_next(samples, &sample->text) || sample->text.data[0] != '{')
 		return false;
-	sample->thread = find_member(sample->text, "\"thread_id\"");
-	offset = find_member(sample->text, "\"elapsed_since_start_ns\"");
+	sample->thread = json_text_member(sample->text, "\"thread_id\"");
+	offset = json_text_member(sample->text, "\"elapsed_since_start_ns\"");
 	if (offset.len < 3 || offset.data[0] != '"' ||
 		offset.data[offset.len - 1] != '"' || offset.data[1] < '0')
 		return false;
@@ -186,7 +107,7 @@ append_samples(Str samples, Str active_thread, int64 duration, StringInfo out)
 static int64
 start_of(Str profile)
 {
-	Str quoted = find_member(profile, "\"timestamp\"");
+	Str quoted = json_text_member(profile, "\"timestamp\"");
 	char *text = quoted.len > 2 ? pnstrdup(quoted.data + 1, quoted.len - 2)
 								: pstrdup("");
 	int64 microseconds = sentry_read_time(text);
@@ -207,17 +128,18 @@ start_of(Str profile)
 bool
 weigh_vernier(Str profile, int64 duration, StringInfo out)
 {
-	Str parts = find_member(profile, "\"profile\"");
-	Str samples = find_member(parts, "\"samples\"");
-	Str active_thread = find_member(find_member(profile, "\"transaction\""),
-									"\"active_thread_id\"");
+	Str parts = json_text_member(profile, "\"profile\"");
+	Str samples = json_text_member(parts, "\"samples\"");
+	Str active_thread = json_text_member(
+		json_text_member(profile, "\"transaction\""), "\"active_thread_id\"");
 	int64 start = start_of(profile);
 	const char *after;
 	int64 end;
 
-	if (!str_equal(find_member(profile, "\"platform\""), STR("\"ruby\"")) ||
-		find_member(parts, "\"thread_metadata\"").data == NULL ||
-		find_member(profile, "\"$profile\"").data != NULL ||
+	if (!str_equal(json_text_member(profile, "\"platform\""),
+				   STR("\"ruby\"")) ||
+		json_text_member(parts, "\"thread_metadata\"").data == NULL ||
+		json_text_member(profile, "\"$profile\"").data != NULL ||
 		!str_starts_with(samples, STR("[")) || start < 0)
 		return false;
 	appendBinaryStringInfo(out, profile.data,

@@ -14,10 +14,10 @@
 
 #include <math.h>
 
+#include "pgprofile/common/clock.h"
 #include "pgprofile/serve/counters.h"
 #include "pgprofile/serve/delivery/sentry_json.h"
 
-#define MICROSECONDS 1e6
 #define MAX_ID_BYTES 64
 
 /* In the year 2116, where the times of a profile end. */
@@ -104,7 +104,7 @@ add_root(Batch *batch, RootSpan span, const json_t *ids, Refusal *refusal)
 	if (is_id(span.trace_id) && is_id(span.span_id) && span.start >= 0 &&
 		span.end >= span.start && span.end < LAST_SECOND * MICROSECONDS)
 		return batch_add_span(batch, &span, refusal);
-	count(COUNT_DROPPED, 1);
+	counter_add(COUNT_DROPPED, 1);
 	log_sparingly("dropped a span of \"%s\" that is too large, malformed, or "
 				  "without ids or times",
 				  span.service);

@@ -19,20 +19,13 @@ series_free(Series *series)
 }
 
 static bool
-is(Bytes name, const char *text)
-{
-	return name.length == strlen(text) &&
-		   memcmp(name.data, text, name.length) == 0;
-}
-
-static bool
-set_text(char **text, Bytes value, Refusal *refusal)
+set_text(char **text, Str value, Refusal *refusal)
 {
 	if (!is_text(value))
 		return refuse(refusal, MHD_HTTP_BAD_REQUEST,
 					  "a service or kind is not valid UTF-8 text");
 	free(*text);
-	*text = value.length > 0 ? pnstrdup(value.data, value.length) : NULL;
+	*text = value.len > 0 ? pnstrdup(value.data, value.len) : NULL;
 	return true;
 }
 
@@ -54,19 +47,19 @@ series_has_differences(const Series *series)
 }
 
 bool
-series_add_label(Series *series, Bytes name, Bytes value, Refusal *refusal)
+series_add_label(Series *series, Str name, Str value, Refusal *refusal)
 {
-	if (is(name, "service_name"))
+	if (str_equal(name, STR("service_name")))
 		return set_text(&series->service, value, refusal);
-	if (is(name, "__name__"))
+	if (str_equal(name, STR("__name__")))
 		return set_text(&series->name, value, refusal);
 
-	if (is(name, "__delta__"))
-		series->is_difference = is(value, "false");
+	if (str_equal(name, STR("__delta__")))
+		series->is_difference = str_equal(value, STR("false"));
 
 	/* Such labels instruct Pyroscope.  This one tells processes apart. */
-	if (name.length >= 2 && memcmp(name.data, "__", 2) == 0 &&
-		!is(name, "__session_id__"))
+	if (str_starts_with(name, STR("__")) &&
+		!str_equal(name, STR("__session_id__")))
 		return true;
 	return set_tag(series->tags, name, value, refusal);
 }

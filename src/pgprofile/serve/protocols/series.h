@@ -20,7 +20,7 @@ typedef struct Series
 
 extern void series_init(Series *series);
 extern void series_free(Series *series);
-extern bool series_add_label(Series *series, Bytes name, Bytes value,
+extern bool series_add_label(Series *series, Str name, Str value,
 							 Refusal *refusal);
 
 /* Whether newer agents' label otel.scope.name names this component. */
