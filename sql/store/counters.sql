@@ -44,6 +44,24 @@ END $function$;
 COMMENT ON FUNCTION profile_store_is_go_test(profile)
 IS 'part of the store: whether a profile is of a run of Go''s tests or benchmarks';
 
+-- Memory that is in use was allocated at some time.  So a heap profile in which a stack has more
+-- in use than it has allocated is a difference already, as godeltaprof's are.
+CREATE OR REPLACE FUNCTION profile_store_is_heap_difference(p profile)
+RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $function$
+BEGIN
+    IF (SELECT count(*) FROM @extschema@.profile_metrics(p)
+        WHERE name IN ('alloc_space', 'inuse_space') AND unit = 'bytes') < 2 THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM (VALUES ('inuse_space', 1), ('alloc_space', -1)) AS m (name, sign),
+                               @extschema@.profile_stacks(p, name)
+                   GROUP BY stack HAVING sum(sign * weight) > 0);
+END $function$;
+COMMENT ON FUNCTION profile_store_is_heap_difference(profile)
+IS 'part of the store: whether a stack has more memory in use than it has allocated';
+
 -- In another run of a program, each stack's count is as likely to be lower as higher.  So that
 -- none is lower shows one process only if the earlier profile has enough stacks.
 CREATE OR REPLACE FUNCTION profile_store_require_evidence(earlier profile, counter text)

@@ -45,6 +45,11 @@ BEGIN
     service := coalesce(service, 'unknown_service');
     stated := coalesce(stated, '{}') || jsonb_build_object('kind', kind);
 
+    -- Unless the sender is known to send snapshots, a profile may show that it is a difference.
+    IF counters IS NOT NULL AND snapshots <> 'target' AND NOT stated ? 'sample_types' THEN
+        counters := CASE WHEN NOT @extschema@.profile_store_is_heap_difference(p) THEN counters END;
+    END IF;
+
     IF counters IS NOT NULL THEN
         IF to_regclass('counter_series') IS NULL THEN
             PERFORM @extschema@.profile_store_extend_1(quote_ident(store)::regnamespace);

@@ -120,6 +120,21 @@ def test_ingest_subtracts_only_what_may_be_raw(
     assert gains(server, service) == [10, expected]
 
 
+@pytest.mark.parametrize("send", [ingest, push])
+def test_more_in_use_than_allocated_shows_a_difference(server, service, send):
+    """The second stack only holds memory from before.  The totals do not show that."""
+    allocated = [*range(50, 5, -1), 60, 70]
+    send(server, service, *(heap(second, count, 0) for second, count in enumerate(allocated)))
+    assert gains(server, service) == allocated
+
+
+def test_counters_that_are_stated_to_be_cumulative_are_always_subtracted(server, service):
+    config = json.dumps({"alloc_space": {"cumulative": True}}).encode()
+    for file in heap(0, 10, 0), heap(15, 25, 0):
+        assert server.ingest(service, *form(profile=file, sample_type_config=config)).status == 200
+    assert gains(server, service) == [10, 15]
+
+
 def test_servers_share_a_series_through_outages_and_repeats(serve, tmp_path):
     first, second = serve("--spool", tmp_path / "spool"), serve()
     push(first, "a", heap(0, 1000))
