@@ -233,6 +233,34 @@ def test_names_stay_text_in_markdown_and_json(cli):
     assert '\n- slower: ``` `@all`` <b>|"\\é\\x1b ```\n' in report and "from `*x*`\n" in report
 
 
+def test_markdown_fits_a_comment(cli):
+    names = [f"f{number}" + "é" * 1500 for number in range(100, 140)]
+    for release, weight in ((1, 1000), (2, 3000)):
+        load(cli, release, {f"steady{n}": 1000 for n in range(200)} | dict.fromkeys(names, weight))
+    options = [*SIDES, "--scale-by", "profiles", "--min-delta", "0", "--output-format"]
+    text = check(cli, *options, "text", status=REGRESSION)
+    assert len(text.encode()) > 65_536
+
+    report = check(cli, *options, "markdown", status=REGRESSION)
+    assert len(report.encode()) <= 60_000
+    shown = re.findall(r"^- slower: `(.*)`$", report, re.MULTILINE)
+    assert shown and shown == [name if name == "all" else name[:4 + 998] + "..."
+                               for name in regressions(text)[:len(shown)]]
+    assert f"- and {len(regressions(text)) - len(shown)} more\n" in report
+
+
+def test_markdown_of_too_many_services_says_that_it_is_cut(cli):
+    cli.db.execute("SELECT profile_create_store('prod')")
+    cli.db.execute("""INSERT INTO prod.profiles (service, kind, p)
+                      SELECT n || repeat('x', 200), 'cpu', profile_parse('main 1'::bytea)
+                      FROM generate_series(100, 399) AS n""")
+    report = check(cli, "--store", "prod", "--all-services", "--output-format", "markdown",
+                   status=TOO_LITTLE_DATA)
+    assert 59_000 < len(report) < 60_100
+    *_, last, note = filter(None, report.splitlines())
+    assert last.endswith("to compare.") and note.startswith("The rest is too long for Markdown")
+
+
 def test_callers_of_a_recursive_function_with_a_hash(cli):
     for release, weight in ((1, 1000), (2, 2000)):
         walk = f"tree::walk::h{release:016x}"

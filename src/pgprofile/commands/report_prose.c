@@ -6,18 +6,32 @@
  */
 #include "pgprofile/commands/report.h"
 
+#include "mb/pg_wchar.h"
+
 #include "pgprofile/common/printable.h"
 
 /* A new build of minified code may rename thousands of functions. */
 #define RENAMINGS_SHOWN 10
 
-typedef struct Markup
+/*
+ * GitHub refuses a comment of more than 65,536 characters.  This leaves room
+ * for a last line of ours, and for a CI job's own.
+ */
+#define MAX_MARKDOWN_BYTES 60000
+#define MAX_CODE_SPAN_BYTES 2000
+
+/* More changes than this never fit under one heading. */
+#define MAX_MARKDOWN_CHANGES 1024
+
+typedef struct Printer
 {
 	char *(*quote)(const char *text); /* makes stored text safe to print */
 	const char *heading[2];			  /* what goes before one, and after */
 	const char *item;
 	const char *detail; /* of an item */
-} Markup;
+	int max_changes;	/* shown under one heading */
+	StringInfo out;
+} Printer;
 
 /*
  * A code span, in which Markdown interprets nothing, and a forge links no
@@ -32,6 +46,12 @@ code_span(const char *text)
 	size_t run = 0;
 	char *fence;
 
+	if (strlen(content) > MAX_CODE_SPAN_BYTES)
+		content = psprintf(
+			"%.*s...",
+			pg_encoding_verifymbstr(PG_UTF8, content, MAX_CODE_SPAN_BYTES),
+			content);
+
 	for (const char *c = content; *c; c++)
 	{
 		run = *c == '`' ? run + 1 : 0;
@@ -43,141 +63,164 @@ code_span(const char *text)
 	return psprintf("%s %s %s", fence, content, fence);
 }
 
-static const Markup plain = {printable, {"\n", ":\n"}, "  ", "    "};
-static const Markup markdown = {code_span, {"\n**", "**\n\n"}, "- ", "  - "};
-
 static void
-print_heading(const Markup *m, const char *title)
+print_heading(const Printer *p, const char *title)
 {
-	printf("%s%s%s", m->heading[0], title, m->heading[1]);
+	appendStringInfo(p->out, "%s%s%s", p->heading[0], title, p->heading[1]);
 }
 
 static void
-print_function(const Markup *m, const Function *function)
+print_function(const Printer *p, const Function *function)
 {
 	const char *place = function->file[0] ? function->file : function->module;
 
-	printf("%s", m->quote(function->name));
+	appendStringInfoString(p->out, p->quote(function->name));
 	if (place[0] && strcmp(place, function->name) != 0)
-		printf(" (%s)", m->quote(place));
-	printf("\n");
+		appendStringInfo(p->out, " (%s)", p->quote(place));
+	appendStringInfoString(p->out, "\n");
 }
 
 static void
-print_change(const Markup *m, const Change *change)
+print_change(const Printer *p, const Change *change)
 {
 	const Callers *callers = &change->callers;
 
-	printf("%s%s: ", m->item, change->verdict);
-	print_function(m, &change->function);
-	printf(
+	appendStringInfo(p->out, "%s%s: ", p->item, change->verdict);
+	print_function(p, &change->function);
+	appendStringInfo(
+		p->out,
 		"%s%+.1f%%, from %.1f%% to %.1f%%; 95%% interval %+.1f%% to %+.1f%%\n",
-		m->detail, 100 * change->delta, 100 * change->before,
+		p->detail, 100 * change->delta, 100 * change->before,
 		100 * change->after, 100 * change->low, 100 * change->high);
 	for (int i = 0; i < callers->count; i++)
 	{
-		printf("%s%3.0f%% of the rise ", m->detail, 100 * callers->shares[i]);
+		appendStringInfo(p->out, "%s%3.0f%% of the rise ", p->detail,
+						 100 * callers->shares[i]);
 		if (callers->chains[i][0])
-			printf("called from %s\n", m->quote(callers->chains[i]));
+			appendStringInfo(p->out, "called from %s\n",
+							 p->quote(callers->chains[i]));
 		else
-			printf("at the root of a stack\n");
+			appendStringInfoString(p->out, "at the root of a stack\n");
 	}
 	if (change->is_whole && is_slower(change))
-		printf(
+		appendStringInfo(
+			p->out,
 			"%sMore load, a slower machine or longer profiles look the same.\n"
 			"%sIf the sides differ in those, compare shares with --scale-by "
 			"total.\n",
-			m->detail, m->detail);
+			p->detail, p->detail);
 }
 
 static void
-print_changes(const Markup *m, const char *title, const ChangeList *list)
+print_omitted(const Printer *p, int count)
 {
-	if (list->count > 0)
-		print_heading(m, title);
-	for (int i = 0; i < list->count; i++)
-		print_change(m, &list->items[i]);
+	if (count > 0)
+		appendStringInfo(p->out, "%sand %d more\n", p->item, count);
 }
 
 static void
-print_renamings(const Markup *m, const ChangeList *list)
+print_changes(const Printer *p, const char *title, const ChangeList *list)
 {
 	if (list->count > 0)
-		print_heading(m, "Renamed");
-	for (int i = 0; i < Min(list->count, RENAMINGS_SHOWN); i++)
+		print_heading(p, title);
+	for (int i = 0; i < Min(list->count, p->max_changes); i++)
+		print_change(p, &list->items[i]);
+	print_omitted(p, list->count - p->max_changes);
+}
+
+static void
+print_renamings(const Printer *p, const ChangeList *list)
+{
+	int shown = Min(RENAMINGS_SHOWN, p->max_changes);
+
+	if (list->count > 0)
+		print_heading(p, "Renamed");
+	for (int i = 0; i < Min(list->count, shown); i++)
 	{
-		printf("%s%s to ", m->item, m->quote(list->items[i].renamed_from));
-		print_function(m, &list->items[i].function);
+		appendStringInfo(p->out, "%s%s to ", p->item,
+						 p->quote(list->items[i].renamed_from));
+		print_function(p, &list->items[i].function);
 	}
-	if (list->count > RENAMINGS_SHOWN)
-		printf("%sand %d more\n", m->item, list->count - RENAMINGS_SHOWN);
+	print_omitted(p, list->count - shown);
 }
 
 static void
-print_basis(const Markup *m, const Comparison *c)
+print_basis(const Printer *p, const Comparison *c)
 {
 	const Sides *sides = &c->sides;
 
-	printf("Compared %ld profiles of %s with %ld of %s, scaled by %s.\n",
-		   sides->before.rows, m->quote(sides->before.label), sides->after.rows,
-		   m->quote(sides->after.label),
-		   c->scale_by ? c->scale_by : "total and by profiles");
+	appendStringInfo(
+		p->out, "Compared %ld profiles of %s with %ld of %s, scaled by %s.\n",
+		sides->before.rows, p->quote(sides->before.label), sides->after.rows,
+		p->quote(sides->after.label),
+		c->scale_by ? c->scale_by : "total and by profiles");
 	if (c->producers[0] > 0)
-		printf("Differences between hosts or processes count as noise: %ld "
-			   "before and %ld after.\n",
-			   c->producers[0], c->producers[1]);
-	printf("Sizes are percentages of the whole before.\n");
+		appendStringInfo(
+			p->out,
+			"Differences between hosts or processes count as noise: %ld "
+			"before and %ld after.\n",
+			c->producers[0], c->producers[1]);
+	appendStringInfoString(p->out,
+						   "Sizes are percentages of the whole before.\n");
 }
 
 /* A change can go undetected, so a pass reports how large one could be. */
 static void
-print_pass(const Comparison *c, double min_delta)
+print_pass(const Printer *p, const Comparison *c, double min_delta)
 {
 	bool are_shares = !c->scale_by || strcmp(c->scale_by, "total") == 0;
 
-	printf("\nNo regression of %g%% or more was found.\n", 100 * min_delta);
+	appendStringInfo(p->out, "\nNo regression of %g%% or more was found.\n",
+					 100 * min_delta);
 	if (are_shares && c->detectable >= 1)
-		printf("A rise of any size could be hidden in the noise.\n");
+		appendStringInfoString(
+			p->out, "A rise of any size could be hidden in the noise.\n");
 	else if (c->detectable > min_delta)
-		printf("A rise of up to %.1f%% could be hidden in the noise.\n",
-			   100 * c->detectable);
+		appendStringInfo(
+			p->out, "A rise of up to %.1f%% could be hidden in the noise.\n",
+			100 * c->detectable);
 	if (c->detectable_in_whole > min_delta)
-		printf("Everything could be up to %.1f%% slower without a verdict.\n",
-			   100 * c->detectable_in_whole);
+		appendStringInfo(
+			p->out,
+			"Everything could be up to %.1f%% slower without a verdict.\n",
+			100 * c->detectable_in_whole);
 	if (c->scale_by && strcmp(c->scale_by, "total") == 0)
-		printf("Shares do not show that everything got slower; --scale-by "
-			   "duration or profiles does.\n");
+		appendStringInfoString(
+			p->out, "Shares do not show that everything got slower; --scale-by "
+					"duration or profiles does.\n");
 }
 
 static void
-print_comparison(const Markup *m, const Comparison *c, double min_delta)
+print_comparison(const Printer *p, const Comparison *c, double min_delta)
 {
 	const Sides *sides = &c->sides;
 
 	if (c->outcome == OUTCOME_SKIPPED)
-		printf("Skipped %s: there is nothing new to compare.\n",
-			   m->quote(sides->after.label));
+		appendStringInfo(p->out,
+						 "Skipped %s: there is nothing new to compare.\n",
+						 p->quote(sides->after.label));
 	else if (c->outcome == OUTCOME_ERROR)
-		printf("Could not compare %s, because of an error.\n",
-			   m->quote(sides->after.label));
+		appendStringInfo(p->out, "Could not compare %s, because of an error.\n",
+						 p->quote(sides->after.label));
 	else if (c->outcome == OUTCOME_TOO_FEW)
-		printf(
+		appendStringInfo(
+			p->out,
 			"Too few usable profiles to compare: %ld of %s, and %ld of %s.\n",
-			sides->before.rows, m->quote(sides->before.label),
-			sides->after.rows, m->quote(sides->after.label));
+			sides->before.rows, p->quote(sides->before.label),
+			sides->after.rows, p->quote(sides->after.label));
 	else
-		print_basis(m, c);
-	print_changes(m, psprintf("Regressions of %g%% or more", 100 * min_delta),
+		print_basis(p, c);
+	print_changes(p, psprintf("Regressions of %g%% or more", 100 * min_delta),
 				  &c->regressions);
-	print_changes(m, "Other changes", &c->others);
-	print_renamings(m, &c->renamings);
+	print_changes(p, "Other changes", &c->others);
+	print_renamings(p, &c->renamings);
 	if (c->outcome == OUTCOME_PASSED)
-		print_pass(c, min_delta);
+		print_pass(p, c, min_delta);
 }
 
 /* The most important outcomes come first. */
 static void
-print_comparisons(const Markup *m, const CheckReport *report)
+print_comparisons(const Printer *p, const CheckReport *report)
 {
 	const char *separator = "";
 
@@ -188,8 +231,8 @@ print_comparisons(const Markup *m, const CheckReport *report)
 		{
 			if ((int) report->comparisons[i].outcome != outcome)
 				continue;
-			printf("%s", separator);
-			print_comparison(m, &report->comparisons[i], report->min_delta);
+			appendStringInfoString(p->out, separator);
+			print_comparison(p, &report->comparisons[i], report->min_delta);
 			separator = outcome == OUTCOME_SKIPPED ? "\n" : "\n---\n\n";
 		}
 	}
@@ -199,17 +242,62 @@ print_comparisons(const Markup *m, const CheckReport *report)
 void
 print_as_text(const CheckReport *report)
 {
+	StringInfoData out;
+	Printer p = {.quote = printable,
+				 .heading = {"\n", ":\n"},
+				 .item = "  ",
+				 .detail = "    ",
+				 .max_changes = PG_INT32_MAX,
+				 .out = &out};
+
+	initStringInfo(&out);
 	if (report->count > 1 || report->outcome == OUTCOME_PASSED ||
 		report->outcome == OUTCOME_REGRESSION)
-		print_comparisons(&plain, report);
+		print_comparisons(&p, report);
+	printf("%s", out.data);
+	pfree(out.data);
 }
 
+/* Keeps the whole lines that fit, since markup never spans lines. */
+static void
+cut_markdown(StringInfo out)
+{
+	out->len = MAX_MARKDOWN_BYTES;
+	while (out->data[out->len - 1] != '\n')
+		out->len--;
+	appendStringInfoString(out, "\nThe rest is too long for Markdown; use "
+								"--output-format text or json.\n");
+}
+
+/*
+ * Lists are shortened until the report fits, so that one comparison's many
+ * changes do not push out another's regression.
+ */
 void
 print_as_markdown(const CheckReport *report)
 {
-	printf("### Profiles: %s\n\n",
-		   report->outcome == OUTCOME_REGRESSION ? "regression found"
-		   : report->outcome == OUTCOME_PASSED	 ? "no regression found"
-												 : "no verdict");
-	print_comparisons(&markdown, report);
+	StringInfoData out;
+	Printer p = {.quote = code_span,
+				 .heading = {"\n**", "**\n\n"},
+				 .item = "- ",
+				 .detail = "  - ",
+				 .max_changes = MAX_MARKDOWN_CHANGES,
+				 .out = &out};
+
+	initStringInfo(&out);
+	do
+	{
+		resetStringInfo(&out);
+		appendStringInfo(
+			&out, "### Profiles: %s\n\n",
+			report->outcome == OUTCOME_REGRESSION ? "regression found"
+			: report->outcome == OUTCOME_PASSED	  ? "no regression found"
+												  : "no verdict");
+		print_comparisons(&p, report);
+		p.max_changes /= 2;
+	} while (out.len > MAX_MARKDOWN_BYTES && p.max_changes > 0);
+	if (out.len > MAX_MARKDOWN_BYTES)
+		cut_markdown(&out);
+	printf("%s", out.data);
+	pfree(out.data);
 }
