@@ -16,7 +16,7 @@
 /* A stored value.  In base64 it must still fit one 1 GB line of a dump. */
 #define MAX_STORED_BYTES (700 * MEGABYTE)
 
-/* All distinct strings of a profile, and one unpacked section. */
+/* All distinct strings of a profile, and one decompressed section. */
 #define MAX_UNPACKED_BYTES (1000 * MEGABYTE)
 
 #define MAX_STACK_DEPTH 16384

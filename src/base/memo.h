@@ -38,7 +38,7 @@ extern void memo_add_page(Memo *memo, uint32 page);
 
 extern void memo_free(Memo *memo);
 
-/* Returns the answer. */
+/* Caches the answer, and returns it. */
 static inline uint32
 memo_set(Memo *memo, uint32 key, uint32 answer)
 {

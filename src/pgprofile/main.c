@@ -299,7 +299,7 @@ read_arguments(int argc, char **argv, Options *options, bool *given)
 		int index = -1;
 		int code;
 
-		/* getopt_long() cannot tell this letter from its own complaint. */
+		/* getopt_long() would return '?' for this, as it does for an error. */
 		if (optind < argc && strcmp(argv[optind], "-?") == 0)
 			argv[optind] = "--help";
 		code = getopt_long(argc, argv, short_options, long_options, &index);

@@ -81,12 +81,13 @@ def test_unpacked_size_counts_over_all_layers_and_parts(strict, service):
     deepest = layers(b"main 1\n", 4)
     assert strict.ingest(service, deepest, {"Content-Encoding": "gzip"}).status == 200
     for reply, message in [
-        (strict.ingest("a", deepest), "packed more than 3 times"),
-        (strict.ingest("a", layers(BIG, 1), {"Content-Encoding": "gzip"}), "unpacked request"),
-        (strict.ingest("a", layers(BIG, 3)), "unpacked request"),
-        (strict.post(PUSH, push_series({}, *[layers(BIG[:300_000], 1)] * 4)), "unpacked request"),
-        (strict.post(SENTRY, envelope(*[("profile", layers(BIG[:300_000], 2))] * 4)), "unpacked"),
-        (strict.post(PUSH, push_series({"a": "x" * 9000}, *[pprof()] * 200)), "unpacked request"),
+        (strict.ingest("a", deepest), "compressed more than 3 times"),
+        (strict.ingest("a", layers(BIG, 1), {"Content-Encoding": "gzip"}), "decompressed"),
+        (strict.ingest("a", layers(BIG, 3)), "decompressed"),
+        (strict.post(PUSH, push_series({}, *[layers(BIG[:300_000], 1)] * 4)), "decompressed"),
+        (strict.post(SENTRY, envelope(*[("profile", layers(BIG[:300_000], 2))] * 4)),
+         "decompressed"),
+        (strict.post(PUSH, push_series({"a": "x" * 9000}, *[pprof()] * 200)), "decompressed"),
     ]:
         assert reply.status == 413 and message in reply.text, reply.text
 

@@ -1,6 +1,6 @@
 /*
  * mixed.c
- *		Lets a profile as it was read meet one that went through a plan.
+ *		Reconciles the metrics of profile_by_kind() with those of other rows.
  */
 #include "analysis/kinds/mixed.h"
 

@@ -1,6 +1,6 @@
 /*
  * mixed.h
- *		Lets a profile as it was read meet one that went through a plan.
+ *		Reconciles the metrics of profile_by_kind() with those of other rows.
  *
  * A store may have both: rows that were inserted with SQL or by version 1.1,
  * and rows from profile_by_kind().  The latter may have another default metric,

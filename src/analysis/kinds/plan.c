@@ -106,7 +106,7 @@ add_metric(Planner *p, uint32 source)
 	else /* Alloy calls a probe's events process_cpu. */
 		m.kind = titled.len > 0 && !str_equal(titled, CPU) ? titled : event;
 
-	/* Those of one profile are of one kind. */
+	/* A profile's contention metrics are all of mutexes, or all of blocking. */
 	for_each_measure(earlier, &p->plan)
 	{
 		if (earlier->flags & m.flags & MAY_BE_BLOCK)

@@ -61,6 +61,7 @@ read_stated(Str json)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
+		/* An empty string, like null, states nothing. */
 		if (strncmp(json_position(c), "\"\"", 2) == 0)
 			json_skip(c);
 		else if (!json_accept_null(c))

@@ -128,7 +128,7 @@ static const Unit units[] = {
 	{"lock_nanoseconds", NS, 1, "lock_duration"},
 };
 
-/* A block profile charges the waiter, and a mutex profile who unlocks. */
+/* Block profiles have stacks that wait; mutex profiles, those that unlock. */
 static const char *const blocking_leaves[] = {
 	"runtime.chanrecv*",	  "runtime.chansend*",
 	"runtime.selectgo",		  "runtime.block",

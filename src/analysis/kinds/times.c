@@ -53,7 +53,7 @@ add_time(Planner *p, Str kind)
 	else if (!str_equal(time.unit, NANOSECONDS))
 		return false;
 
-	/* Counts that would make centuries are not samples of a clock. */
+	/* If the time would come to centuries, the counts are not clock ticks. */
 	if (time.ratio.times == 0 ||
 		(int128) p->summary->metrics[time.source].total * time.ratio.times /
 				time.ratio.per >

@@ -13,10 +13,10 @@
 
 #include "analysis/watch/libraries.h"
 
-/* A relative with this part of the best score is a contender. */
+/* A relative with this fraction of the best score is a contender. */
 #define NEARLY 0.8
 
-/* With this part it has the same stacks, and the deepest is taken. */
+/* With this fraction it counts as tied, and the deepest of those is chosen. */
 #define TIED 0.9999
 
 /* Sampling does not explain a lead of so many of its variances. */
@@ -223,7 +223,7 @@ leave_library(Evidence *e, uint32 series)
 	return is_plausible(e, owner) ? owner : series;
 }
 
-/* The total is what people look at, if it shows the rise as well. */
+/* A finding reports the function's total, if that has certainly risen too. */
 static uint32
 series_to_show(Evidence *e, uint32 cause)
 {

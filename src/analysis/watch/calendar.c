@@ -8,10 +8,10 @@
 
 #include "analysis/changes/statistics.h"
 
-/* A calm value is within so many standard deviations of that median. */
+/* A value is no spike within so many deviations of its neighbours' median. */
 #define CALM_DEVIATIONS 3
 
-/* Or it is within this fraction of it. */
+/* Nor is it one within this fraction of that median. */
 #define CALM_RATIO 0.1
 
 /* The first period that begins at this hour or later. */
@@ -174,7 +174,10 @@ calm_value(const Series *series, int t)
 	if (fabs(series->values[t] - normal) <= room)
 		return series->values[t];
 
-	/* A spike has only two steep steps, however long it is. */
+	/*
+	 * Estimate the noise from the differences between neighbours.  A spike of
+	 * any length makes only two of them large, so it hardly moves their median.
+	 */
 	for (int i = 0; i + 1 < count; i++)
 		around[i] =
 			fabsf(series->values[first + i + 1] - series->values[first + i]);

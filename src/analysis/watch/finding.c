@@ -87,7 +87,7 @@ choose_before(const Window *w, const Series *series, const Rise *rise,
 	return before;
 }
 
-/* A level is shown as it is now. */
+/* A finding on a level reports the last two periods, not the whole window. */
 static Range
 latest_periods(int end)
 {
@@ -123,7 +123,7 @@ finding_open(const Window *w, uint32 number, const Rise *rise)
 													: period->release,
 	};
 
-	/* It had this weight under another name. */
+	/* A renamed function starts from the weight of its old name. */
 	if (rise->is_new && rise->before > finding.before + rise->size / 4)
 		finding.before = rise->before;
 	set_after(&finding, series,
@@ -207,7 +207,7 @@ has_just_fallen(const Finding *finding, Series *series, int end)
 													  finding->peak, last)));
 }
 
-/* A level that has stopped growing is a cache that has filled. */
+/* A level that stops growing is taken for a cache that has filled: no leak. */
 static bool
 has_stopped(const Finding *finding, const Series *series, Range day, int start)
 {

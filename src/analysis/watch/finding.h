@@ -41,7 +41,7 @@ typedef struct Finding
 
 typedef VECTOR(Finding) Findings;
 
-/* The number is that of a series, or THE_WHOLE. */
+/* Describes a new rise.  The number is that of a series, or THE_WHOLE. */
 extern Finding finding_open(const Window *w, uint32 number, const Rise *rise);
 
 /* Gives it to another function, which the rise has turned out to be in. */

@@ -9,7 +9,10 @@
 #include "analysis/watch/naming.h"
 #include "analysis/watch/spread.h"
 
-/* A rise must be so many standard errors, of the whole, and of the function. */
+/*
+ * The smallest rise: in standard errors, as a fraction of the whole, and as a
+ * fraction of the function's own weight.  It must reach all three.
+ */
 #define LEAST_ERRORS 5
 #define LEAST_SHARE 0.003
 #define LEAST_RATIO 0.07
@@ -29,7 +32,7 @@
 #define LEAST_LONG_ERRORS 6
 #define LEAST_STEEP_ERRORS 4 /* for a costly rise by half or more */
 
-/* A larger share need not rise by more than one of this size. */
+/* For the ratio that it must rise by, a share counts as at most this. */
 #define LARGE_SHARE 0.2
 
 /* Over days, the mix of requests changes more than it does over hours. */
@@ -47,7 +50,7 @@
 /* At this drift, most of a service has become much lighter. */
 #define MUCH_LIGHTER 0.7
 
-/* A function with this part of the whole shows how functions move. */
+/* Only functions with this share count towards the drift and the spread. */
 #define LEAST_VOTING 0.003
 
 /*

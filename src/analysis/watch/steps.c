@@ -80,7 +80,7 @@ mean_on_day(Series *series, Range range, int day)
 	return 3 * count >= 2 * length_of(range) ? sum / count : NAN;
 }
 
-/* The periods before the step, without those before a renaming, say. */
+/* The range, less the periods before the series began, as by a renaming. */
 static Range
 level_periods(const Window *w, const Series *series, Range range)
 {

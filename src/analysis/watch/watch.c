@@ -117,11 +117,10 @@ look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 	const History *h = watch->history;
 	const int *lengths = h->is_level ? hourly_growths : hourly_creeps;
 
-	/* A share's last hours may turn out to be a spike. */
 	if (calendar->hours > 1)
 		lengths = daily_climbs;
 	else if (!h->is_level)
-		end -= NEIGHBOURS;
+		end -= NEIGHBOURS; /* the last hours may turn out to be a spike */
 	for (const int *n = lengths; *n > 0 && *n <= end; n++)
 	{
 		Range periods = {end - *n, end};
@@ -133,7 +132,10 @@ look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 	}
 }
 
-/* A finding passes to its function's successor, or ends if that has one. */
+/*
+ * If its function has vanished, a finding passes to the successor.  It ends if
+ * the successor has a finding already.
+ */
 static void
 follow_function(Watch *watch, Finding *finding, const Calendar *calendar,
 				int end)

@@ -108,7 +108,7 @@ append_tags(Draft *draft, const Settings *tags)
 	appendStringInfoString(&draft->values, "]::pg_catalog.text[])");
 }
 
-/* A profile's own start comes before the option. */
+/* A profile's own start takes precedence over --at. */
 static void
 add_time_column(Draft *draft)
 {

@@ -27,7 +27,7 @@
 #define FEATURES_OFFSET 72
 #define FEATURE_BUILD_ID (1 << 2)
 
-/* Between perf's fixed options and the command. */
+/* The most arguments between perf's fixed options and the command. */
 #define MAX_FURTHER_WORDS 5
 
 /* One set serves every recording that the process converts. */

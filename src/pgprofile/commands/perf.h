@@ -2,7 +2,7 @@
  * perf.h
  *		Recording with perf, and turning its files into text.
  *
- * The files lie in a private directory, which goes when the process ends.
+ * The files are in a private directory, which is removed at exit.
  */
 #ifndef PGPROFILE_COMMANDS_PERF_H
 #define PGPROFILE_COMMANDS_PERF_H

@@ -91,7 +91,7 @@ choose_target(const Options *options)
 	else
 		usage_error("record needs a command to run, or --pid");
 
-	/* perf's status would not tell this from a program that exits with 255. */
+	/* perf would only exit with 255, as the program itself might. */
 	if (target.command[0] && !find_program(target.command[0]))
 		pg_fatal("could not run \"%s\": %m", target.command[0]);
 	return target;

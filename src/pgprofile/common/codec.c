@@ -2,7 +2,7 @@
  * codec.c
  *		zlib, liblzma, libzstd and iconv behind one interface.
  *
- * Like the programs of those names, each reads files that were joined by cat.
+ * Like gzip, xz and zstd themselves, it reads files that were joined by cat.
  */
 #include "pgprofile/common/codec.h"
 

@@ -13,7 +13,7 @@
  * create objects on it.  So in the SQL that we write:
  *
  * - Every function, operator, type and catalog has its schema.  IN, NULLIF,
- *   BETWEEN, LIKE and CASE x WHEN are out: they look for an operator by name.
+ *   BETWEEN, LIKE and CASE x WHEN are not used: they find operators by name.
  * - Arguments of the extension's functions have exactly the declared types.
  *   Its schema is often public, where another role's overload might fit better.
  */

@@ -1,6 +1,6 @@
 /*
  * printable.c
- *		Escapes stored text for a terminal or the log of a CI job.
+ *		Escapes text for a terminal, the log of a CI job, or the database.
  */
 #include "pgprofile/common/printable.h"
 

@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "pgprofile/common/codec.h"
 
-/* A gzip file can be made to contain itself. */
+/* Without a limit, a gzip file that contains itself would never end. */
 #define MAX_DECODERS 4
 
 struct Stream

@@ -259,7 +259,7 @@ config_read(int argc, char **argv)
 {
 	int code;
 
-	/* getopt_long() cannot tell this letter from its own complaint. */
+	/* getopt_long() would return '?' for this, as it does for an error. */
 	if (argc > 1 && strcmp(argv[1], "-?") == 0)
 		set_option(OPTION_HELP);
 	while ((code = getopt_long(argc, argv, CONNECTION_SHORT_OPTIONS "qj:",

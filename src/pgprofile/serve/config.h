@@ -40,7 +40,7 @@ typedef struct Config
 	SimpleStringList source_urls;  /* each [SERVICE=]PATTERN */
 	SimpleStringList source_roots; /* each [SERVICE=]DIRECTORY */
 
-	int64 max_bytes;		  /* of one request, packed or unpacked */
+	int64 max_bytes;		  /* of one request, as sent and decompressed */
 	int64 max_envelope_bytes; /* the same, for one of Sentry's */
 	int max_connections;
 	int timeout_seconds;

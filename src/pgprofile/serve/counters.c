@@ -21,8 +21,8 @@ static struct
 	[COUNT_SPOOLED] = {"spooled_total", "Requests written to the spool."},
 	[COUNT_REPLAYED] = {"replayed_total", "Requests stored from the spool."},
 	[COUNT_DROPPED] = {"dropped_total",
-					   "Spooled requests set aside, and spans and scraped "
-					   "profiles that could not be stored."},
+					   "Spooled requests that were rejected or lost, and spans "
+					   "and profiles that could not be stored."},
 	[COUNT_SPOOL_LOSSES] = {"spool_losses_total",
 							"Times that the spool or files in it vanished."},
 	[COUNT_OTHER_ITEMS] = {"other_items_total",

@@ -20,7 +20,7 @@
 #include "pgprofile/serve/routes.h"
 #include "pgprofile/serve/threads.h"
 
-/* Longer than agents wait between requests, so that none meets a closing. */
+/* Longer than agents wait, so that none sends just as its connection closes. */
 #define IDLE_SECONDS 100
 
 /* All bodies in memory may together be so many times the largest allowed. */
@@ -205,7 +205,7 @@ on_end(void *unused, struct MHD_Connection *connection, void **context,
 	*context = NULL;
 }
 
-/* Later messages are of clients' faults, and may quote their requests. */
+/* After startup its messages are about clients, and may quote their tokens. */
 __attribute__((format(printf, 2, 0))) static void
 on_message(void *unused, const char *format, va_list arguments)
 {
@@ -297,7 +297,7 @@ daemon_bind(void)
 	freeaddrinfo(found);
 }
 
-/* As many as can be had, less those that the spool and the sessions need. */
+/* Raises the limit on open files, and keeps some for the spool and database. */
 static unsigned int
 connection_limit(void)
 {

@@ -7,8 +7,10 @@
 
 #include "postgres_fe.h"
 
-/* Takes the address, so that a wrong one is known early.  Both exit if not. */
+/* Binds the socket, or exits, so that a wrong address is reported early. */
 extern void daemon_bind(void);
+
+/* Begins to accept connections, or exits. */
 extern void daemon_start(void);
 
 /* After daemon_start(): where it listens, as in "http://127.0.0.1:4040". */

@@ -14,7 +14,7 @@
 extern void log_message(enum pg_log_level level, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* A warning that clients can cause at will.  A flood of them is thinned out. */
+/* A warning that clients can cause at will.  It is rate-limited. */
 extern void log_sparingly(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
 

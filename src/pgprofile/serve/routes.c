@@ -156,7 +156,7 @@ route_admits_body(const Route *route, Request *request, Refusal *refusal)
 	StringInfoData plain;
 	Refusal ignored;
 
-	/* Unpacking fails if there is more to come, but leaves what it has. */
+	/* Decompressing only the start fails, but leaves its output so far. */
 	initStringInfo(&plain);
 	if (!is_identity(encoding))
 	{

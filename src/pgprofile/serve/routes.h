@@ -23,7 +23,7 @@ typedef struct Route
 	const struct Protocol *protocol;
 } Route;
 
-/* There always is one. */
+/* Never NULL, since the last route matches any path. */
 extern const Route *route_find(const Request *request);
 
 /* Checks the method and the token, before the body is read. */
@@ -32,7 +32,7 @@ extern bool route_admits(const Route *route, Request *request,
 
 /*
  * For a request that awaits_token, once its body has ended or has TOKEN_BYTES.
- * No more than that is held or unpacked for a sender who may be unknown.
+ * No more than that is held or decompressed for a sender who may be unknown.
  */
 #define TOKEN_BYTES (16 * 1024)
 extern bool route_admits_body(const Route *route, Request *request,

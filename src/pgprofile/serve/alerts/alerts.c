@@ -100,7 +100,7 @@ ask(Attempt *a, const char *function, bool *answer)
 	return true;
 }
 
-/* Takes the message back, and has all servers wait as long as was asked. */
+/* Marks the message as unsent, and makes all servers wait so many seconds. */
 static void
 postpone(Attempt *a, int seconds)
 {

@@ -16,7 +16,7 @@
 
 #define MAX_BATCH_PROFILES 10000
 
-/* sql/store/intake.sql holds what a file says of itself to the same limits. */
+/* sql/store/intake.sql applies the same limits to those that a file names. */
 #define MAX_SERVICE_BYTES 256
 #define MAX_TAGS 128
 #define MAX_TAGS_BYTES 16384 /* as JSON */
@@ -145,7 +145,7 @@ extern void batch_init(Batch *batch, int64 received);
 extern void batch_free(Batch *batch);
 extern bool batch_is_empty(const Batch *batch);
 
-/* Unpacks a file to the end of batch->files. */
+/* Decompresses a file to the end of batch->files. */
 extern bool batch_add_file(Batch *batch, Str content, Place *place,
 						   Refusal *refusal);
 
@@ -159,7 +159,7 @@ batch_file(const Batch *batch, Place place)
 	return (Str){batch->files.data + place.start, place.length};
 }
 
-/* Adds bytes that are not stored, but tell this request from a like one. */
+/* Adds bytes that are not stored, but are hashed into the batch's key. */
 extern bool batch_add_mark(Batch *batch, Str mark, Refusal *refusal);
 
 /* These copy what they need. */

@@ -35,7 +35,7 @@ static atomic_bool is_away;
 static atomic_bool is_in_doubt;
 
 /*
- * The database answers, but the last insert failed and so did a rehearsal.
+ * The database answers, but the last insert failed, as did insert_rehearse().
  * Requests still try it, since the cause may not apply to them.
  */
 static atomic_bool is_failing;

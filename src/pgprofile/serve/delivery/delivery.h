@@ -37,7 +37,7 @@ extern bool await_store(void);
 /* A coordinator is only read, so await_store() returns false for it. */
 extern bool store_is_coordinator(void);
 
-/* Without a spool, it is empty and full. */
+/* Without a spool, it reports no files and is_full. */
 extern SpoolUsage delivery_spool_usage(void);
 
 #endif

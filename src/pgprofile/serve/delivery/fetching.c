@@ -17,7 +17,7 @@
 
 #define MAX_REST_SECONDS 15
 
-/* A row counts as arriving when its transaction begins. */
+/* Rounds overlap by this, since a row is dated before it is committed. */
 #define COMMIT_SECONDS 15
 
 typedef struct Round

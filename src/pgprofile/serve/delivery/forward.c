@@ -16,7 +16,7 @@
 #include "pgprofile/serve/delivery/letter.h"
 #include "pgprofile/serve/threads.h"
 
-/* An outbox's directory is named so, with a hash of its service after it. */
+/* An outbox's directory has this prefix, and then a hash of its service. */
 #define PREFIX "forward-"
 
 /* What all outboxes hold together.  The database's spool keeps its own size. */

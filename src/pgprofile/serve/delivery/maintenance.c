@@ -183,7 +183,7 @@ maintain(void *unused)
 			run_task(db, &watch);
 		count_findings(db);
 
-		/* That returns the memory of a compaction. */
+		/* Ending the backend frees the memory that compaction has used. */
 		database_close(db);
 		if (!sleep_unless_stopping(maintains ? config.maintain_seconds
 											 : COUNTING_REST_SECONDS))

@@ -1,10 +1,10 @@
 /*
  * workers.c
- *		The threads that unpack and deliver batches.
+ *		The threads that fill and deliver batches.
  *
- * A worker never waits for more work.  But small batches that are waiting
- * already share a transaction, which costs the database less.  That is only an
- * attempt: if it fails, each is delivered alone and has its own outcome.
+ * Small batches that are in the queue together share a transaction, which costs
+ * the database less.  A worker never waits for more to arrive.  If that
+ * transaction fails, each is delivered alone and has its own outcome.
  */
 #include "pgprofile/serve/delivery/workers.h"
 
@@ -97,7 +97,7 @@ is_small(const Batch *batch)
 /*
  * Runs this job, and the small ones that wait behind it.  Any other job ends
  * the run, so that a worker holds at most one large batch, and the small ones
- * do not wait while many bad requests are unpacked.
+ * do not wait while many bad requests are decompressed.
  */
 static void
 run_from(Job *job)

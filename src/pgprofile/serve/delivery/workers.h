@@ -1,6 +1,6 @@
 /*
  * workers.h
- *		The threads that unpack and deliver batches.
+ *		The threads that fill and deliver batches.
  *
  * There are config.jobs of them, which bounds the memory of all requests
  * together.

@@ -48,7 +48,7 @@ free_tokens(Token *token)
 	}
 }
 
-/* The time taken does not tell how much of a guess was right. */
+/* It compares in constant time, which does not reveal a matching prefix. */
 static const Token *
 find_token(const Token *list, Str guess)
 {

@@ -20,7 +20,7 @@ typedef struct Client
 	double deadline;
 } Client;
 
-/* A ring.  A client leaves it before its socket is closed. */
+/* A circular list.  A client is removed before its socket is closed. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Client clients = {&clients, &clients};
 

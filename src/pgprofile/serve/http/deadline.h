@@ -15,10 +15,10 @@ extern void deadline_track(void *unused, struct MHD_Connection *connection,
 						   void **context,
 						   enum MHD_ConnectionNotificationCode event);
 
-/* The client has so long from now; 0 is for while it waits for us. */
+/* Sets its deadline to so many seconds from now, or with 0 removes it. */
 extern void deadline_set(struct MHD_Connection *connection, int seconds);
 
-/* A thread. */
+/* The function of the thread that closes connections past their deadline. */
 extern void *deadline_enforce(void *unused);
 
 #endif

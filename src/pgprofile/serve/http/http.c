@@ -63,7 +63,7 @@ request_is_abandoned(const Request *request)
 	char byte;
 
 #ifdef POLLRDHUP
-	/* This sees the end even behind unread bytes, such as TLS's farewell. */
+	/* This sees the end even behind unread bytes, such as a TLS alert. */
 	client.events |= POLLRDHUP;
 #endif
 	if (is_stopping())

@@ -4,7 +4,7 @@
  *
  * Each connection has a thread, so a handler may block.  It is called once the
  * request has arrived whole and has been authorized, and must reply once.
- * reading.h has an example.
+ * explorer/reading.h has an example.
  */
 #ifndef PGPROFILE_SERVE_HTTP_HTTP_H
 #define PGPROFILE_SERVE_HTTP_HTTP_H

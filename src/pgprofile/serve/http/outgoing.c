@@ -112,7 +112,7 @@ outgoing_post(Outgoing *outgoing, const SimpleStringList *headers, Str body)
 {
 	CURL *curl = outgoing->curl;
 
-	/* Otherwise libcurl waits for leave to send a large body. */
+	/* Otherwise libcurl waits for "100 Continue" before a large body. */
 	struct curl_slist *list = curl_slist_append(NULL, "Expect:");
 	PostOutcome outcome = {0};
 	curl_off_t retry_after = 0;

@@ -1,9 +1,9 @@
 /*
  * unpack.c
- *		Undoes compression, up to a limit.
+ *		Decompresses requests and the files in them, up to a limit.
  *
  * The extension reads gzip too, but its limit is for each file, and a request
- * may hold thousands.  So it gets none that is still packed.
+ * may hold thousands.  So it gets none that is still compressed.
  */
 #include "pgprofile/serve/http/unpack.h"
 
@@ -13,7 +13,7 @@
 #include "pgprofile/serve/config.h"
 #include "pgprofile/serve/http/snappy.h"
 
-/* With room for all at once, nothing is copied or done twice. */
+/* The output buffer is sized for this ratio, to take mostly one step. */
 #define LIKELY_RATIO 16
 #define LEAST_STEP_BYTES 8192
 
@@ -67,7 +67,7 @@ bool
 refuse_size(Refusal *refusal, int64 limit)
 {
 	return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
-				  "the unpacked request exceeds the limit of %lld bytes",
+				  "the decompressed request exceeds the limit of %lld bytes",
 				  (long long) limit);
 }
 
@@ -118,7 +118,7 @@ decode(const Codec *codec, Str in, StringInfo out, int64 *room,
 	return fits && fault == NULL;
 }
 
-/* Old Sentry SDKs for Ruby and Android name a character set there. */
+/* Old Sentry SDKs for Ruby and Android give "UTF-8" as the encoding. */
 bool
 is_identity(const char *encoding)
 {
@@ -191,7 +191,8 @@ unpack_file(Str in, StringInfo out, int64 *room, Refusal *refusal)
 			return true;
 		if (layers > MAX_LAYERS)
 			return refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE,
-						  "the file is packed more than %d times", MAX_LAYERS);
+						  "the file is compressed more than %d times",
+						  MAX_LAYERS);
 		inner.data = copy = memcpy(palloc(inner.len), inner.data, inner.len);
 		out->len = start;
 		is_decoded = decode(codec, inner, out, room, refusal);

@@ -1,9 +1,9 @@
 /*
  * unpack.h
- *		Undoes compression, up to a limit.
+ *		Decompresses requests and the files in them, up to a limit.
  *
- * Both functions append to "out", and subtract from "room" all that they
- * produce, in every layer.  Once it has run out they refuse with 413.
+ * unpack_body() and unpack_file() append to "out", and subtract from "room" all
+ * that they produce, in every layer.  Once it has run out they refuse with 413.
  */
 #ifndef PGPROFILE_SERVE_HTTP_UNPACK_H
 #define PGPROFILE_SERVE_HTTP_UNPACK_H
@@ -13,11 +13,11 @@
 /* Whether this Content-Encoding, which may be NULL, leaves a body as it is. */
 extern bool is_identity(const char *encoding);
 
-/* Undoes any other Content-Encoding. */
+/* Decodes any other Content-Encoding. */
 extern bool unpack_body(Str in, const char *encoding, StringInfo out,
 						int64 *room, Refusal *refusal);
 
-/* Undoes what a file's first bytes show, if anything. */
+/* Copies a file, decoding it if its first bytes show compression or UTF-16. */
 extern bool unpack_file(Str in, StringInfo out, int64 *room, Refusal *refusal);
 
 /* Subtracts from the room, or refuses. */

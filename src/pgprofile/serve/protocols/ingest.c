@@ -152,7 +152,7 @@ read_upload(const Request *request, Upload *u, Str body, Batch *batch,
 		!batch_add_file(batch, body, &part->file, refusal))
 		return false;
 
-	/* That is how an agent says that nothing has happened. */
+	/* An agent sends an empty file for an interval without samples. */
 	if (part->file.length == 0 && (is_form || u->until != 0))
 		return true;
 

@@ -1,6 +1,6 @@
 /*
  * ingest_query.c
- *		The little languages in the query of Pyroscope's /ingest.
+ *		Parses the name and the times in the query of Pyroscope's /ingest.
  */
 #include "pgprofile/serve/protocols/ingest_query.h"
 

@@ -1,6 +1,6 @@
 /*
  * ingest_query.h
- *		The little languages in the query of Pyroscope's /ingest.
+ *		Parses the name and the times in the query of Pyroscope's /ingest.
  */
 #ifndef PGPROFILE_SERVE_PROTOCOLS_INGEST_QUERY_H
 #define PGPROFILE_SERVE_PROTOCOLS_INGEST_QUERY_H

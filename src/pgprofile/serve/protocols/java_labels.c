@@ -85,7 +85,7 @@ read_context(Snapshot *s, MessageField id, Str message)
 		name = find_string(s, name_id);
 		value = find_string(s, value_id);
 
-		/* The agent can lose a string to a race.  That costs only the label. */
+		/* A race in the agent can leave a string out.  Skip just that label. */
 		if (name == NULL || value == NULL)
 			continue;
 		if (!take_room(s->room,

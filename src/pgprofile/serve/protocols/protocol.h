@@ -11,7 +11,7 @@ typedef struct Protocol
 {
 	const char *name;
 
-	/* The body's Content-Encoding has been undone. */
+	/* The body's Content-Encoding has been decoded. */
 	bool (*read)(const Request *request, Str body, Batch *batch,
 				 Refusal *refusal);
 
@@ -35,7 +35,7 @@ extern const Protocol otlp_protocol;
 /* The limit on a request's size.  The protocol may be NULL. */
 extern int64 protocol_max_bytes(const Protocol *protocol);
 
-/* Undoes a Content-Encoding, which may be NULL, and reads the body. */
+/* Decodes a Content-Encoding, which may be NULL, and reads the body. */
 extern bool protocol_read(const Protocol *protocol, const Request *request,
 						  const char *encoding, Str body, Batch *batch,
 						  Refusal *refusal);

@@ -34,7 +34,7 @@ scraped_create(const Target *target, const char *kind)
 	return scraped;
 }
 
-/* One that has received nothing is free, since each target has only one. */
+/* An empty profile is not charged for: each target has at most one. */
 static int64
 charge_for(int64 length)
 {

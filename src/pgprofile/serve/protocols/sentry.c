@@ -189,7 +189,7 @@ reply_success(Request *request, const Batch *batch)
 	reply_json(request, MHD_HTTP_OK, json_pack("{ss*}", "id", id));
 }
 
-/* Never with Retry-After or 429, on which an SDK drops all for a while. */
+/* It avoids 429 and Retry-After, which make an SDK drop items for a while. */
 static void
 reply_refusal(Request *request, const Refusal *refusal)
 {

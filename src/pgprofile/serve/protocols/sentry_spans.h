@@ -9,7 +9,8 @@
 
 /*
  * Each adds the root spans of an item, whose JSON may be NULL.  One that lacks
- * its ids or times is logged and dropped, and costs no profile beside it.
+ * its ids or times is logged and dropped, and the rest of its envelope is still
+ * stored.
  */
 extern bool add_transaction(Batch *batch, const char *service, json_t *event,
 							Refusal *refusal);

@@ -57,7 +57,7 @@ series_add_label(Series *series, Str name, Str value, Refusal *refusal)
 	if (str_equal(name, STR("__delta__")))
 		series->is_difference = str_equal(value, STR("false"));
 
-	/* Such labels instruct Pyroscope.  This one tells processes apart. */
+	/* These are Pyroscope's own, but __session_id__ tells processes apart. */
 	if (str_starts_with(name, STR("__")) &&
 		!str_equal(name, STR("__session_id__")))
 		return true;
