@@ -163,6 +163,28 @@ CREATE OR REPLACE AGGREGATE profile_changes(
 COMMENT ON AGGREGATE profile_changes(profile, boolean, text, text, text, text[])
 IS 'the functions that changed by more than hosts or processes differ';
 
+CREATE OR REPLACE FUNCTION profile_changes_step(
+    internal, profile, boolean, text, text, text, text[], boolean)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5000
+SUPPORT profile_expand_support;
+COMMENT ON FUNCTION profile_changes_step(
+    internal, profile, boolean, text, text, text, text[], boolean)
+IS 'aggregate transition function';
+
+CREATE OR REPLACE AGGREGATE profile_changes(
+    p profile, is_after boolean, metric text, scale_by text, group_by text, producer text[],
+    renamings boolean
+) (
+    STYPE = internal, SSPACE = 2000000, PARALLEL = SAFE,
+    SFUNC = profile_changes_step, FINALFUNC = profile_verdicts_final,
+    COMBINEFUNC = profile_regressions_combine,
+    SERIALFUNC = profile_regressions_serialize,
+    DESERIALFUNC = profile_regressions_deserialize
+);
+COMMENT ON AGGREGATE profile_changes(profile, boolean, text, text, text, text[], boolean)
+IS 'the functions that changed by more than hosts or processes differ';
+
 CREATE OR REPLACE FUNCTION profile_producer(p profile, tags jsonb)
 RETURNS text[] AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE PARALLEL SAFE COST 800

@@ -258,6 +258,7 @@ def test_a_merged_row_is_divided_by_its_count_and_recursion_counts_once(db):
     ("p, true, NULL, NULL, 'build'", '"module", "stable"'),
     ("p, true, NULL, CASE WHEN id = 2 THEN 'duration' END", "scale_by must be the same"),
     ("p, true, NULL, NULL, CASE WHEN id = 2 THEN 'name' END", "group_by must be the same"),
+    ("p, true, NULL, NULL, NULL, NULL, id = 2", "renamings must be the same"),
     ("(SELECT profile_agg(ARRAY['f'], -1)), true", "negative weights"),
 ])
 def test_what_cannot_be_compared_is_an_error(go, arguments, message):

@@ -6,16 +6,16 @@ import pytest
 REST = {"main;serve;render": 300, "main;flush": 200}
 
 
-def compare(db, before, after, scale_by="total", group_by=None, seed=0):
+def compare(db, before, after, scale_by="total", group_by=None, seed=0, renamings=None):
     """The causes and renamings, as {name: (verdict, renamed_from)}, and all the rows."""
     rng = numpy.random.default_rng(seed)
     folded = ["".join(f"{stack} {rng.poisson(rate)}\n" for stack, rate in (REST | side).items())
               for side in (before, after) for _ in range(10)]
     rows = db.rows(
         """SELECT * FROM unnest((
-               SELECT profile_changes(profile_parse(f), n > 10, NULL, %s, %s, NULL)
+               SELECT profile_changes(profile_parse(f), n > 10, NULL, %s, %s, NULL, %s)
                FROM unnest(%s::text[]) WITH ORDINALITY AS given (f, n)))""",
-        scale_by, group_by, folded)
+        scale_by, group_by, renamings, folded)
     return {r.name: (r.verdict, r.renamed_from) for r in rows if r.is_cause or r.renamed_from}, rows
 
 
@@ -62,6 +62,13 @@ def test_minified_names_that_shift_with_their_callers(db):
 
     assert compare(db, build(*"nrt"), build(*"rtu"))[0] == {
         "r": ("renamed", "n"), "t": ("renamed", "r"), "u": ("renamed", "t")}
+
+
+def test_renamings_can_be_turned_off(db):
+    sides = {"main;price": 100}, {"main;quote": 100}
+    assert compare(db, *sides)[0] == {"quote": ("renamed", "price")}
+    assert compare(db, *sides, renamings=False)[0] == {
+        "price": ("removed", None), "quote": ("added", None)}
 
 
 def test_any_name_with_the_same_callers_and_weight(db):

@@ -21,6 +21,15 @@ create_state(Question question, Str other_metrics)
 	return state;
 }
 
+static void
+require_same(const char *argument, bool is_same)
+{
+	if (!is_same)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s must be the same for all rows of a group", argument));
+}
+
 ObservedState *
 observed_state_for(FunctionCallInfo fcinfo, Question question,
 				   Str other_metrics)
@@ -43,13 +52,9 @@ observed_state_for(FunctionCallInfo fcinfo, Question question,
 					   str_for_message(state->question.metric),
 					   str_for_message(question.metric)),
 				errhint("Name one metric for all rows."));
-	if (state->question.scale_by != question.scale_by ||
-		state->question.group_by != question.group_by)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be the same for all rows of a group",
-					   state->question.scale_by != question.scale_by
-						   ? "scale_by"
-						   : "group_by"));
+	require_same("scale_by", state->question.scale_by == question.scale_by);
+	require_same("group_by", state->question.group_by == question.group_by);
+	require_same("renamings", state->question.renamings == question.renamings);
 	return state;
 }
 
@@ -242,6 +247,7 @@ SQL_FUNCTION(profile_regressions_serialize)
 	pq_sendbyte(message, state->question.scale_by);
 	pq_sendbyte(message, state->question.group_by);
 	pq_sendbyte(message, state->question.totals);
+	pq_sendbyte(message, state->question.renamings);
 	send_str(message, state->other_metrics);
 	pq_sendbyte(message, state->metric_found);
 	send_str(message, state->unit);
@@ -261,6 +267,7 @@ SQL_FUNCTION(profile_regressions_deserialize)
 	question.scale_by = pq_getmsgbyte(message);
 	question.group_by = pq_getmsgbyte(message);
 	question.totals = pq_getmsgbyte(message);
+	question.renamings = pq_getmsgbyte(message);
 	state = create_state(question, receive_str(message));
 	state->metric_found = pq_getmsgbyte(message);
 	state->unit = receive_str(message);

@@ -20,6 +20,7 @@ typedef struct Question
 	ScaleBy scale_by;
 	GroupBy group_by;
 	bool totals; /* true for profile_changes() */
+	bool renamings;
 } Question;
 
 typedef struct ObservedState

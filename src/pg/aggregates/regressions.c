@@ -104,16 +104,18 @@ SQL_FUNCTION(profile_regressions_step)
 										  .group_by = GROUP_BY_FUNCTION});
 }
 
-/* (state, p, is_after [, metric [, scale_by [, group_by [, producer]]]]) */
+/* (state, p, is_after [, metric, scale_by, group_by, producer, renamings]) */
 SQL_FUNCTION(profile_changes_step)
 {
 	Str group_by = arg_text(fcinfo, 5);
+	bool renamings = PG_NARGS() <= 7 || PG_ARGISNULL(7) || PG_GETARG_BOOL(7);
 
 	return observe_row(
 		fcinfo, (Question){.scale_by = parse_row_scale(arg_text(fcinfo, 4)),
 						   .group_by = group_by.data ? parse_group_by(group_by)
 													 : GROUP_BY_STABLE,
-						   .totals = true});
+						   .totals = true,
+						   .renamings = renamings});
 }
 
 static Changes *
@@ -245,7 +247,9 @@ SQL_FUNCTION(profile_changes_final)
 							   "and there are no rows"));
 		PG_RETURN_NULL();
 	}
-	changes = follow_renamings(changes_of(state));
+	changes = changes_of(state);
+	if (state->question.renamings)
+		changes = follow_renamings(changes);
 	tested = observations_suffice(changes->observations);
 	report_missing_rows(state);
 	mark_causes(changes);
