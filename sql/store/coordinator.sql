@@ -157,6 +157,10 @@ BEGIN
                            'remote_points', 'remote_traced'))::text);
     END LOOP;
 
+    -- Only the shard knows that all its rows form one group, so that merging there pays.
+    EXECUTE format('ALTER FOREIGN TABLE %I OPTIONS (use_remote_estimate %L)',
+                   'profiles_' || shard, 'true');
+
     -- Otherwise a store could be added under two numbers, and count twice.
     EXECUTE format('SELECT shard FROM %I', 'settings_' || shard) INTO its_number;
     IF its_number <> shard THEN

@@ -207,6 +207,27 @@ def test_every_service_of_a_store(cli):
     assert "Skipped service=mail kind=cpu" in report
 
 
+def test_each_environment_is_compared_with_itself(cli):
+    """Staging has other traffic, and is one release ahead."""
+    other = {**BASE, "main;flush": 9000}
+    for environment, release, weights in [
+            (None, 1, SLOWER), (None, 2, SLOWER), ("production", 1, BASE), ("staging", 1, other),
+            ("staging", 2, other), ("production", 2, SLOWER), ("staging", 3, other)]:
+        tags = [f"--tag=environment={environment}"] if environment else []
+        load(cli, release, weights, "--store=prod", "--service=shop", *tags)
+
+    def outcomes(*options):
+        report = json.loads(check(cli, "--store=prod", "--all-services", "--output-format=json",
+                                  *options, status=REGRESSION))
+        return {c["environment"]: (c["outcome"], c["after"]["profiles"])
+                for c in report["comparisons"]}
+
+    assert outcomes() == outcomes(*SIDES) == {
+        "production": ("regression", 8), "staging": ("passed", 8), None: ("passed", 8)}
+    assert outcomes("--before=environment=production", "--after=environment=staging") == {
+        None: ("regression", 24)}
+
+
 def test_the_later_release_is_known_from_before_the_time_range(cli):
     now = datetime.datetime.now(datetime.timezone.utc)
     for release, weights, hours in ((9, BASE, 6), (10, SLOWER, 5), (11, BASE, 4),

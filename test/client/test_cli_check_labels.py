@@ -46,7 +46,8 @@ def test_a_label_selects_on_both_sides(cli, place):
         report = check(cli, *place, *SIDES, "--label", label, status=REGRESSION)
         assert parse_in(report) == pytest.approx([20, 33.3], abs=0.3)
         assert label in report.splitlines()[0]
-    check(cli, *place, *SIDES, "--label=route=/misspelt", status=TOO_LITTLE_DATA)
+    assert "with its labels" in cli("check", *place, *SIDES, "--label=route=/misspelt",
+                                    status=TOO_LITTLE_DATA)
 
 
 def test_labels_tell_the_sides_apart_within_the_same_rows(cli, place):
@@ -69,6 +70,20 @@ def test_all_others_keep_the_samples_that_after_does_not_take(cli, place):
     assert "Compared 16 profiles" in report
     assert float(re.search(r"faster: all\n.* to ([\d.]+)%", report)[1]) == pytest.approx(
         100 * 12 / 105, abs=0.2)
+
+
+def test_the_handlers_of_two_routes_are_no_renaming(cli):
+    for release, (route, handler) in enumerate([("/pay", 2), ("/search", 3)], 1):
+        for number in range(8):
+            written = Pprof("cpu/nanoseconds").named("main", "pay", "search")
+            written.sample([handler, 1], [10**6 + number], ("route", route), ("tenant", "acme"))
+            cli.write(f"{release}/{number}", bytes(written))
+        cli("load", f"--tag=release={release}", f"--tag=transaction={route}", str(release))
+    assert "pay to search" in check(cli, *SIDES, "--label=tenant=acme")
+    for sides in (["--before-label=route=/pay", "--after-label=route=/search"],
+                  ["--before=transaction=/pay", "--after=transaction=/search"]):
+        report = check(cli, *sides, status=REGRESSION)
+        assert "added: search" in report and "Renamed" not in report
 
 
 @pytest.mark.parametrize("options", [

@@ -1,7 +1,10 @@
 """A coordinator answers as one store with the same rows does, and its shards do the work."""
 
 import json
+import os
+import re
 import subprocess
+from pathlib import Path
 from urllib.parse import urlencode
 
 import psycopg
@@ -22,6 +25,9 @@ def servers(tmp_path_factory):
         with (Serve(directory, first, "--maintain-interval=0") as one,
               Serve(directory, second) as coordinator):
             add_shop(one.db)
+            one.db.execute("""UPDATE prod.profiles SET tags = tags || jsonb_build_object(
+                                  'release', CASE WHEN at < %s THEN '1' ELSE '2' END)""",
+                           [minute(40)])
             rows = one.db.rows("SELECT at, tags::text, p FROM prod.profiles ORDER BY at")
             for number, row in enumerate(rows):
                 shard = shards[number >= 10 and number % 2]
@@ -124,6 +130,29 @@ def test_check_gives_the_same_report(servers):
         for server in servers]
     assert "Compared 30 profiles" in runs[0].stdout
     assert runs[1].stdout == runs[0].stdout and runs[1].returncode == runs[0].returncode
+
+
+@pytest.mark.parametrize("options", [[], ["--all-services"], ["--since=1 week ago"]])
+def test_check_fetches_only_the_rows_that_it_tests(servers, options):
+    """The shard logs what it is asked for."""
+    _, coordinator = servers
+    log = Path(os.environ["THROWAWAY_LOG"])
+    start = log.stat().st_size
+    coordinator.db.execute("ALTER SERVER shard1 OPTIONS (options '-c log_statement=all')")
+    runs = [subprocess.run(
+        ["pgprofile", "check", "-d", server.dsn, "--store=prod", "--before=release=1",
+         "--after=release=2", "--scale-by=total", *options], capture_output=True, text=True)
+        for server in servers]
+    coordinator.db.execute("ALTER SERVER shard1 OPTIONS (DROP options)")
+    assert "called from checkout < main" in runs[0].stdout and runs[1].stdout == runs[0].stdout
+
+    asked = re.findall(r"CURSOR FOR\s+SELECT (.*) FROM shard1.shard_profiles WHERE (.*)",
+                       log.read_bytes()[start:].decode(errors="replace"))
+    assert sum("profile_merge(p)" in columns for columns, _ in asked) == 2
+    fetched = [condition for columns, condition in asked if "p" in columns.split(", ")]
+    assert len(fetched) == 2
+    assert all("release" in condition for condition in fetched)
+    assert all(("at >=" in condition) == ("ago" in str(options)) for condition in fetched)
 
 
 def test_a_coordinator_takes_no_profiles(servers):

@@ -34,7 +34,7 @@ fetch_diff(const Sides *sides, const char *scale_by)
 {
 	Database *db = sides->table->db;
 	Parameters parameters = {0};
-	char *rows = sides_query(sides, scale_by, &parameters);
+	char *rows = sides_query_to_merge(sides, scale_by, &parameters);
 	char *sql = psprintf(
 		"SELECT parent_id::pg_catalog.text, depth::pg_catalog.text, name, "
 		"       file, module, delta::pg_catalog.text "

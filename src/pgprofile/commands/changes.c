@@ -40,9 +40,9 @@ run_query(const Sides *sides, const char *scale_by)
 		"       producers_a::pg_catalog.text, producers_b::pg_catalog.text "
 		"FROM pg_catalog.unnest((SELECT %s.profile_changes(p, is_after, "
 		"    " SIDES_METRIC ", " SIDES_SCALE_BY ", " SIDES_GROUP_BY
-		", producer) FROM %s)) "
+		", producer, %s) FROM %s)) "
 		"WHERE q_value IS NOT NULL",
-		db->schema, rows);
+		db->schema, sides_are_same_work(sides) ? "true" : "false", rows);
 
 	return execute(db, sql, &parameters);
 }

@@ -83,7 +83,8 @@ log_too_few(const Comparison *c)
 				 sides->before.rows, printable(sides->before.label),
 				 sides->after.rows, printable(sides->after.label));
 	pg_log_error_hint(
-		"Each side needs at least two that have weight in the metric%s.",
+		"Each side needs at least two that have weight in the metric%s%s.",
+		sides->after.sample_labels ? ", in samples with its labels" : "",
 		c->scale_by && strcmp(c->scale_by, "duration") == 0 ? ", and a duration"
 															: "");
 }
@@ -143,6 +144,10 @@ check_command(const Options *options)
 									 "READ ONLY; SET LOCAL jit = off"),
 					"could not begin a transaction"));
 	table = table_open(db, options, FOR_READING);
+	if (db->has_coordinator)
+		PQclear(require(
+			PQexec(db->conn, "SET LOCAL enable_partitionwise_aggregate = on"),
+			"could not let the shards merge"));
 	if (options->all_services)
 		compare_all(&report, sides_of_services(table, options, &report.count));
 	else

@@ -27,6 +27,14 @@ append_test(StringInfo sql, const Table *table, const Setting *tag,
 						 key, value);
 }
 
+/* The name is never the user's.  postgres_fdw would not send it as text. */
+static void
+append_absence(StringInfo sql, const char *name)
+{
+	appendStringInfo(
+		sql, "NOT tags OPERATOR(pg_catalog.@?) '$.%s ? (@ != null)'", name);
+}
+
 char *
 tags_condition(const Table *table, const Settings *tags, Parameters *parameters)
 {
@@ -37,7 +45,10 @@ tags_condition(const Table *table, const Settings *tags, Parameters *parameters)
 	for (int i = 0; i < tags->count; i++)
 	{
 		appendStringInfoString(&sql, " AND ");
-		append_test(&sql, table, &tags->items[i], parameters);
+		if (tags->items[i].value)
+			append_test(&sql, table, &tags->items[i], parameters);
+		else
+			append_absence(&sql, tags->items[i].name);
 	}
 	appendStringInfoChar(&sql, ')');
 	return sql.data;
@@ -60,9 +71,11 @@ append_limit(StringInfo sql, const Table *table, const char *operator,
 		appendStringInfo(
 			sql, " AND (%s.profile_info(%s::%s.profile)).started_at",
 			table->db->schema, table->profile->quoted, table->db->schema);
+
+	/* postgres_fdw sends the value of a subquery, but not a call of now(). */
 	appendStringInfo(
 		sql, " OPERATOR(pg_catalog.%s) (%s$%d::pg_catalog.%s)", operator,
-		is_relative ? "pg_catalog.now() OPERATOR(pg_catalog.+) " : "",
+		is_relative ? "SELECT pg_catalog.now() OPERATOR(pg_catalog.+) " : "",
 		add_text(parameters, time), is_relative ? "interval" : "timestamptz");
 }
 

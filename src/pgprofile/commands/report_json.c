@@ -101,6 +101,7 @@ print_comparison(const Comparison *c)
 
 	print_string("{", "service", find_setting(tags, "service"));
 	print_string(", ", "kind", find_setting(tags, "kind"));
+	print_string(", ", "environment", find_setting(tags, "environment"));
 	print_string(", ", "outcome", outcome_names[c->outcome]);
 	print_side("before", &c->sides.before, c->producers[0]);
 	print_side("after", &c->sides.after, c->producers[1]);

@@ -10,9 +10,18 @@ enum
 {
 	SERVICE_NAME,
 	SERVICE_KIND,
+	SERVICE_ENVIRONMENT,
 	SERVICE_PREVIOUS_RELEASE,
 	SERVICE_LAST_RELEASE,
 };
+
+/* If so, the user has chosen which environments to compare. */
+static bool
+names_environment(const Options *options)
+{
+	return find_setting(&options->before, "environment") ||
+		   find_setting(&options->after, "environment");
+}
 
 /*
  * With --metric, the kinds that do not have it are left out.  Releases are
@@ -26,31 +35,37 @@ fetch_services(const Table *table, const Options *options)
 	Parameters parameters = {0};
 	char *condition = common_condition(table, options, &parameters);
 	Options unbounded = *options;
+	const char *environment =
+		names_environment(options)
+			? "NULL::pg_catalog.text"
+			: "tags OPERATOR(pg_catalog.->>) 'environment'::pg_catalog.text";
 	char *sql;
 
 	unbounded.since = NULL;
 	if (metric)
-		condition = psprintf(
-			"%s AND EXISTS (SELECT FROM %s.profile_metrics(p) "
-			"WHERE name OPERATOR(pg_catalog.=) $%d::pg_catalog.text)",
-			condition, table->db->schema, add_text(&parameters, metric));
+		condition =
+			psprintf("%s AND EXISTS (SELECT FROM %s.profile_metrics(%s) "
+					 "WHERE name OPERATOR(pg_catalog.=) $%d::pg_catalog.text)",
+					 condition, table->db->schema,
+					 table->db->has_coordinator ? "header" : "p",
+					 add_text(&parameters, metric));
 	sql = psprintf(
-		"SELECT service, kind, releases[2], releases[1] "
-		"FROM (SELECT service, kind, "
-		"             pg_catalog.array_agg(release ORDER BY first_at DESC, "
-		"first_id DESC) "
+		"SELECT service, kind, environment, releases[2], releases[1] "
+		"FROM (SELECT service, kind, environment, "
+		"             pg_catalog.array_agg(release "
+		"                 ORDER BY first_at DESC, first_id DESC) "
 		"                 FILTER (WHERE release IS NOT NULL) AS releases "
-		"      FROM (SELECT service, kind, "
+		"      FROM (SELECT service, kind, %s AS environment, "
 		"                   tags OPERATOR(pg_catalog.->>) "
-		"'release'::pg_catalog.text AS release, "
-		"                   pg_catalog.min(at) AS first_at, pg_catalog.min(id) "
-		"AS first_id "
-		"            FROM %s WHERE %s GROUP BY 1, 2, 3 "
+		"                       'release'::pg_catalog.text AS release, "
+		"                   pg_catalog.min(at) AS first_at, "
+		"                   pg_catalog.min(id) AS first_id "
+		"            FROM %s WHERE %s GROUP BY 1, 2, 3, 4 "
 		"            HAVING pg_catalog.bool_or(%s)) AS releases "
-		"      GROUP BY 1, 2) AS services "
-		"ORDER BY 1, 2",
-		table->name, common_condition(table, &unbounded, &parameters),
-		condition);
+		"      GROUP BY 1, 2, 3) AS services "
+		"ORDER BY 1, 2, 3",
+		environment, table->name,
+		common_condition(table, &unbounded, &parameters), condition);
 	return require(execute(table->db, sql, &parameters),
 				   "could not list the services");
 }
@@ -81,6 +96,12 @@ sides_of_service(const Table *table, const Options *options,
 		with_tag(own->tags, "service", PQgetvalue(services, row, SERVICE_NAME));
 	own->tags =
 		with_tag(own->tags, "kind", PQgetvalue(services, row, SERVICE_KIND));
+	if (!names_environment(options))
+		own->tags =
+			with_tag(own->tags, "environment",
+					 PQgetisnull(services, row, SERVICE_ENVIRONMENT)
+						 ? NULL
+						 : PQgetvalue(services, row, SERVICE_ENVIRONMENT));
 	if (options->after.count + options->after_labels.count == 0)
 	{
 		if (PQgetisnull(services, row, SERVICE_PREVIOUS_RELEASE))

@@ -8,7 +8,8 @@
 #include "pgprofile/commands/sides.h"
 
 /*
- * Returns the sides for each service and kind of a store, in order of name.
+ * Returns the sides for each service, kind and environment of a store, in
+ * order of name.
  *
  * Without --before and --after, they are the two releases that appeared last.
  * Where there is only one release, or none, both sides have no rows.

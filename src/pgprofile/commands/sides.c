@@ -10,9 +10,6 @@
 #include "pgprofile/commands/labels.h"
 #include "pgprofile/common/printable.h"
 
-/* Which side a row is read for.  No table is likely to have such a column. */
-#define FOR_AFTER "\"is for after\""
-
 enum
 {
 	GROUP_IS_AFTER,
@@ -34,6 +31,20 @@ sides_differ_by_labels(const Options *options)
 	return options->before_labels.count + options->after_labels.count > 0;
 }
 
+static bool
+are_same(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool
+sides_are_same_work(const Sides *sides)
+{
+	return are_same(sides->before.sample_labels, sides->after.sample_labels) &&
+		   are_same(find_setting(&sides->options->before, "transaction"),
+					find_setting(&sides->options->after, "transaction"));
+}
+
 /* Whether "after" leaves samples that "before" may want, in the same row. */
 static bool
 shares_rows(const Options *options)
@@ -41,34 +52,43 @@ shares_rows(const Options *options)
 	for (int i = 0; i < options->after_labels.count; i++)
 	{
 		const Setting *label = &options->after_labels.items[i];
-		const char *value = find_setting(&options->before_labels, label->name);
 
-		if (value == NULL || strcmp(value, label->value) != 0)
+		if (!are_same(find_setting(&options->before_labels, label->name),
+					  label->value))
 			return true;
 	}
 	return false;
 }
 
-/* Returns a subquery with is_after and these columns. */
+/* Unlike IS NOT TRUE, CASE is something that postgres_fdw sends to a shard. */
 static char *
-select_rows(const Sides *sides, const char *columns, Parameters *parameters)
+side_condition(const Sides *sides, bool is_after, Parameters *parameters)
 {
 	const Table *table = sides->table;
-	char *common = common_condition(table, sides->options, parameters);
-	char *before = tags_condition(table, &sides->options->before, parameters);
-	char *after = tags_condition(table, &sides->options->after, parameters);
+	const Options *options = sides->options;
+	char *common = common_condition(table, options, parameters);
+	char *own = tags_condition(
+		table, is_after ? &options->after : &options->before, parameters);
 
-	if (shares_rows(sides->options))
-		return psprintf("(SELECT " FOR_AFTER " AS is_after%s "
-						"FROM %s, (VALUES (false), (true)) AS " FOR_AFTER
-						" (" FOR_AFTER ") "
-						"WHERE %s AND (%s OR %s) AND CASE WHEN " FOR_AFTER
-						" THEN %s ELSE %s END) AS sides",
-						columns, table->name, common, before, after, after,
-						before);
-	return psprintf("(SELECT %s IS TRUE AS is_after%s FROM %s "
-					"WHERE %s AND (%s OR %s)) AS sides",
-					after, columns, table->name, common, before, after);
+	if (is_after || shares_rows(options))
+		return psprintf("%s AND %s", common, own);
+	return psprintf("%s AND %s AND CASE WHEN %s THEN false ELSE true END",
+					common, own,
+					tags_condition(table, &options->after, parameters));
+}
+
+/* Returns a subquery with is_after and each side's columns, which it names. */
+static char *
+select_rows(const Sides *sides, const char *before, const char *after,
+			const char *grouping, Parameters *parameters)
+{
+	const char *table = sides->table->name;
+
+	return psprintf("(SELECT false AS is_after%s FROM %s WHERE %s %s UNION ALL "
+					" SELECT true%s FROM %s WHERE %s %s) AS sides",
+					before, table, side_condition(sides, false, parameters),
+					grouping, after, table,
+					side_condition(sides, true, parameters), grouping);
 }
 
 static const char *
@@ -141,28 +161,24 @@ profile_column(const Table *table)
 					table->db->schema);
 }
 
-/* The row's profile, cut to the samples of its side. */
+/* The row's profile, cut to the samples of a side. */
 static char *
-chosen_samples(const Sides *sides, Parameters *parameters)
+chosen_samples(const Sides *sides, bool is_after, Parameters *parameters)
 {
 	const Table *table = sides->table;
-	char *matches_after;
-	const char *is_after;
-	int before;
-	int after;
+	const char *left_out = "NULL::pg_catalog.jsonb";
+	const Side *side = is_after ? &sides->after : &sides->before;
 
-	if (sides->after.sample_labels == NULL)
+	if (side->sample_labels == NULL)
 		return profile_column(table);
-	matches_after = tags_condition(table, &sides->options->after, parameters);
-	is_after = shares_rows(sides->options) ? FOR_AFTER : matches_after;
-	before = add_text(parameters, sides->before.sample_labels);
-	after = add_text(parameters, sides->after.sample_labels);
-	return psprintf("%s.profile_store_labelled(%s, "
-					"CASE WHEN %s THEN $%d::pg_catalog.jsonb ELSE "
-					"$%d::pg_catalog.jsonb END, "
-					"CASE WHEN NOT %s AND %s THEN $%d::pg_catalog.jsonb END)",
-					table->db->schema, profile_column(table), is_after, after,
-					before, is_after, matches_after, after);
+	if (!is_after)
+		left_out =
+			psprintf("CASE WHEN %s THEN $%d::pg_catalog.jsonb END",
+					 tags_condition(table, &sides->options->after, parameters),
+					 add_text(parameters, sides->after.sample_labels));
+	return psprintf("%s.profile_store_labelled(%s, $%d::pg_catalog.jsonb, %s)",
+					table->db->schema, profile_column(table),
+					add_text(parameters, side->sample_labels), left_out);
 }
 
 /* The part of this profile that has the metric, in the metric's usual unit. */
@@ -177,21 +193,54 @@ in_standard_unit(const char *schema, const char *profile)
 		profile, schema, schema);
 }
 
-char *
-sides_query(const Sides *sides, const char *scale_by, Parameters *parameters)
+static char *
+compared_profile(const Sides *sides, bool is_after, Parameters *parameters)
 {
-	char *profile = profile_column(sides->table);
-	char *compared;
+	char *samples = chosen_samples(sides, is_after, parameters);
 
+	if (sides->has_two_units)
+		return in_standard_unit(sides->table->db->schema, samples);
+	return samples;
+}
+
+static void
+add_question(const Sides *sides, const char *scale_by, Parameters *parameters)
+{
 	add_text(parameters, sides->metric);
 	add_text(parameters, scale_by);
 	add_text(parameters, argument(sides->options, "group-by", "stable"));
-	compared = chosen_samples(sides, parameters);
-	if (sides->has_two_units)
-		compared = in_standard_unit(sides->table->db->schema, compared);
-	return select_rows(sides,
-					   psprintf(", %s AS p, %s AS producer", compared,
-								producer_of(sides, profile, parameters)),
+}
+
+char *
+sides_query(const Sides *sides, const char *scale_by, Parameters *parameters)
+{
+	char *columns[2];
+	char *producer;
+
+	add_question(sides, scale_by, parameters);
+	producer = producer_of(sides, profile_column(sides->table), parameters);
+	for (int is_after = 0; is_after < 2; is_after++)
+		columns[is_after] =
+			psprintf(", %s AS p, %s AS producer",
+					 compared_profile(sides, is_after, parameters), producer);
+	return select_rows(sides, columns[0], columns[1], "", parameters);
+}
+
+char *
+sides_query_to_merge(const Sides *sides, const char *scale_by,
+					 Parameters *parameters)
+{
+	const Database *db = sides->table->db;
+	char *columns[2];
+
+	if (!db->has_coordinator)
+		return sides_query(sides, scale_by, parameters);
+	add_question(sides, scale_by, parameters);
+	for (int is_after = 0; is_after < 2; is_after++)
+		columns[is_after] =
+			psprintf(", %s.profile_merge(%s) AS p", db->schema,
+					 compared_profile(sides, is_after, parameters));
+	return select_rows(sides, columns[0], columns[1], "GROUP BY shard",
 					   parameters);
 }
 
@@ -204,19 +253,21 @@ choose_metric(Sides *sides)
 {
 	const Table *table = sides->table;
 	Parameters parameters = {0};
-	char *column = psprintf(", %s AS p", profile_column(table));
+	char *column =
+		psprintf(", %s AS p",
+				 table->db->has_coordinator ? "header" : profile_column(table));
 	PGresult *best;
 	char *sql;
 
 	add_text(&parameters, sides->metric);
-	sql = psprintf("SELECT name, pg_catalog.count(*)::pg_catalog.text, "
-				   "       pg_catalog.count(DISTINCT unit)::pg_catalog.text "
-				   "FROM %s, %s.profile_metrics(p) GROUP BY name "
-				   "HAVING COALESCE(name OPERATOR(pg_catalog.=) " SIDES_METRIC
-				   ", "
-				   "                pg_catalog.bool_or(is_default)) "
-				   "ORDER BY pg_catalog.count(*) DESC, name LIMIT 1",
-				   select_rows(sides, column, &parameters), table->db->schema);
+	sql = psprintf(
+		"SELECT name, pg_catalog.count(*)::pg_catalog.text, "
+		"       pg_catalog.count(DISTINCT unit)::pg_catalog.text "
+		"FROM %s, %s.profile_metrics(p) GROUP BY name "
+		"HAVING COALESCE(name OPERATOR(pg_catalog.=) " SIDES_METRIC ", "
+		"                pg_catalog.bool_or(is_default)) "
+		"ORDER BY pg_catalog.count(*) DESC, name LIMIT 1",
+		select_rows(sides, column, column, "", &parameters), table->db->schema);
 	best = require(execute(table->db, sql, &parameters),
 				   "could not read the metrics of the profiles");
 	if (PQntuples(best) > 0 &&
@@ -234,8 +285,11 @@ static void
 append_tags(StringInfo label, const Settings *tags)
 {
 	for (int i = 0; i < tags->count; i++)
-		appendStringInfo(label, "%s%s=%s", label->len > 0 ? " " : "",
-						 tags->items[i].name, tags->items[i].value);
+	{
+		if (tags->items[i].value)
+			appendStringInfo(label, "%s%s=%s", label->len > 0 ? " " : "",
+							 tags->items[i].name, tags->items[i].value);
+	}
 }
 
 static char *
@@ -290,10 +344,10 @@ sides_open(const Table *table, const Options *options)
 	Sides sides = sides_without_rows(table, options);
 	const char *keys = table->store ? ", service, kind" : "";
 	Parameters parameters = {0};
-	char *sql =
-		psprintf("SELECT is_after, pg_catalog.count(*)::pg_catalog.text%s "
-				 "FROM %s GROUP BY is_after%s ORDER BY is_after%s",
-				 keys, select_rows(&sides, keys, &parameters), keys, keys);
+	char *sql = psprintf(
+		"SELECT is_after, pg_catalog.count(*)::pg_catalog.text%s "
+		"FROM %s GROUP BY is_after%s ORDER BY is_after%s",
+		keys, select_rows(&sides, keys, keys, "", &parameters), keys, keys);
 	PGresult *groups = require(execute(table->db, sql, &parameters),
 							   "could not select the profiles");
 

@@ -35,6 +35,12 @@ typedef struct Sides
 /* Whether either side has labels of its own. */
 extern bool sides_differ_by_labels(const Options *options);
 
+/*
+ * Whether the sides have the same labels and the same tag "transaction".  If
+ * not, they run different functions, and none was renamed to another.
+ */
+extern bool sides_are_same_work(const Sides *sides);
+
 /* Sides that have their names, but no rows. */
 extern Sides sides_without_rows(const Table *table, const Options *options);
 
@@ -52,5 +58,9 @@ extern Sides sides_open(const Table *table, const Options *options);
 
 extern char *sides_query(const Sides *sides, const char *scale_by,
 						 Parameters *parameters);
+
+/* The same without producer, and with merges where that saves fetching rows. */
+extern char *sides_query_to_merge(const Sides *sides, const char *scale_by,
+								  Parameters *parameters);
 
 #endif
