@@ -13,16 +13,17 @@ static const char *const space_prefixes[] = {
 	[ADDRESS_AS_LINKED] = "linked:",
 };
 
-static int
+static inline int
 hex_digit(char c)
 {
 	if (c >= '0' && c <= '9')
 		return c - '0';
-	c = (char) pg_ascii_tolower(c);
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+	if (c >= 'a' && c <= 'f')
+		return c - 'a' + 10;
+	return c >= 'A' && c <= 'F' ? c - 'A' + 10 : -1;
 }
 
-static bool
+bool
 is_hex(Str s)
 {
 	for (size_t i = 0; i < s.len; i++)

@@ -53,6 +53,9 @@ frame_is_unnamed(const Profile *p, const Frame *frame, BuildAddress *place)
 						 place);
 }
 
+/* Whether it has only hex digits, in either case.  It may be empty. */
+extern bool is_hex(Str s);
+
 /* Reads 1 to 16 hex digits in either case, with no prefix. */
 extern bool parse_hex(Str digits, uint64 *value);
 

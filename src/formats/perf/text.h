@@ -6,6 +6,7 @@
 #define PROFILE_PERF_TEXT_H
 
 #include "formats/lines.h"
+#include "model/unnamed.h"
 
 #define ADDRESS_WIDTH 16
 
@@ -83,12 +84,7 @@ is_number(Str s)
 static inline bool
 is_address(Str s)
 {
-	for (size_t i = 0; i < s.len; i++)
-	{
-		if (!isxdigit((unsigned char) s.data[i]))
-			return false;
-	}
-	return s.len > 0 && s.len <= ADDRESS_WIDTH;
+	return s.len > 0 && s.len <= ADDRESS_WIDTH && is_hex(s);
 }
 
 #endif
