@@ -162,19 +162,17 @@ IS 'part of the store: add a debug file, and return whether it is new';
 -- A row gets the files whose ids it has, and all source maps of its release.  Of two maps for one
 -- bundle, that of the row's service prevails.  The use is noted about once an hour.
 CREATE OR REPLACE FUNCTION profile_store_use_files(
-    store regnamespace, of_service text, of_kind text, tags jsonb, p profile)
+    store regnamespace, of_service text, of_kind text, wanted text[], of_release text)
 RETURNS bigint[]
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET jit = off AS $function$
 DECLARE
-    of_release text;
-    wanted text[];
     chosen bigint[];
 BEGIN
+    IF store IS NULL OR wanted IS NULL THEN
+        RETURN NULL;
+    END IF;
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    SELECT min(release), array_remove(array_agg(id), NULL) INTO of_release, wanted
-    FROM @extschema@.profile_store_lacks(p, tags);
-
     SELECT array_agg(id ORDER BY id) INTO chosen FROM debug_files AS candidate
     WHERE (ids && wanted OR release = of_release)
       AND (service = of_service
@@ -194,7 +192,7 @@ BEGIN
     END IF;
     RETURN chosen;
 END $function$;
-COMMENT ON FUNCTION profile_store_use_files(regnamespace, text, text, jsonb, profile)
+COMMENT ON FUNCTION profile_store_use_files(regnamespace, text, text, text[], text)
 IS 'part of the store: the debug files for a row, or null for none, whose use this notes';
 
 -- A named frame no longer says which build it is of, so only debug_file_uses can tell that a file

@@ -4,7 +4,7 @@
 -- is first turned into three lists of work:
 --
 --     rollups whose rows have expired     sums.lacks IS NULL
---     batches of thin rows                NOT symbols.is_examined
+--     batches of thin rows                unnamed_sums.has_new_file, or NOT symbols.is_examined
 --     fresh rows                          rows_to_name
 --
 -- Each step of maintenance then takes a bounded piece, and names rows together with their rollups.
@@ -17,12 +17,13 @@
 
 -- A failure only warns, since the profile is worth more than its names.
 CREATE OR REPLACE FUNCTION profile_store_with_names(
-    store regnamespace, service text, kind text, tags jsonb, p profile)
+    store regnamespace, service text, kind text, tags jsonb, p profile, wanted text[])
 RETURNS profile
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET jit = off AS $function$
 DECLARE
-    files bigint[] := @extschema@.profile_store_use_files(store, service, kind, tags, p);
+    files bigint[] := @extschema@.profile_store_use_files(
+        store, service, kind, wanted, @extschema@.profile_store_release(p, tags));
 BEGIN
     IF files IS NULL THEN
         RETURN p;
@@ -36,7 +37,7 @@ BEGIN
         RETURN p;
     END;
 END $function$;
-COMMENT ON FUNCTION profile_store_with_names(regnamespace, text, text, jsonb, profile)
+COMMENT ON FUNCTION profile_store_with_names(regnamespace, text, text, jsonb, profile, text[])
 IS 'part of the store: the profile of a row or rollup, with the names that the store has for it';
 
 -- Lists the work for the files that have had so many passes, 0 or 1.  Nothing is known yet of the
@@ -77,9 +78,8 @@ BEGIN
                WHERE symbols_id IS NULL AND (id = ANY (new_ids) OR release = ANY (releases))))
     ON CONFLICT DO NOTHING;
     IF passes_done = 0 THEN
-        PERFORM @extschema@.profile_store_unexamine(store, array_agg(DISTINCT symbols_id))
-        FROM unnamed_sums
-        WHERE (id = ANY (new_ids) OR release = ANY (releases))
+        UPDATE unnamed_sums SET has_new_file = true
+        WHERE symbols_id IS NOT NULL AND (id = ANY (new_ids) OR release = ANY (releases))
           AND (services IS NULL OR service = ANY (services));
         UPDATE sums SET lacks = NULL
         WHERE lacks <> '{}' AND lacks && (new_ids || releases)
@@ -103,30 +103,7 @@ END $function$;
 COMMENT ON FUNCTION profile_store_watch_again(regnamespace, text, text, timestamptz)
 IS 'part of the store: have the watch go through the hours since this time again';
 
--- These rows, which lie between two times, with their names.  All are named by one call of the
--- aggregate, which caches what it has read of the files.
-CREATE OR REPLACE FUNCTION profile_store_named_rows(
-    store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
-RETURNS TABLE (id bigint, at timestamptz, p profile, old_hash bigint)
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
-#variable_conflict use_column
-BEGIN
-    PERFORM set_config('search_path', store || ', pg_temp', true);
-    RETURN QUERY
-    SELECT id, at, coalesce((SELECT @extschema@.profile_store_symbolize(p, file) FROM debug_files
-                             WHERE id = ANY (files)), p),
-           @extschema@.profile_hash_extended(p, 0::bigint)
-    FROM (SELECT id, at, p,
-                 @extschema@.profile_store_use_files(store, service, kind, tags, p) AS files
-          FROM profiles WHERE id = ANY (row_ids) AND at BETWEEN since AND until
-          OFFSET 0) AS chosen;
-END $function$;
-COMMENT ON FUNCTION profile_store_named_rows(regnamespace, bigint[], timestamptz, timestamptz)
-IS 'part of the store: these rows with their names, and the hashes that they had without';
-
-CREATE OR REPLACE FUNCTION profile_store_name_fresh(
-    store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
+CREATE OR REPLACE FUNCTION profile_store_name_fresh(store regnamespace, row_ids bigint[])
 RETURNS TABLE (service text, kind text, at timestamptz)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
@@ -135,44 +112,97 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     RETURN QUERY
     UPDATE raw_fresh SET fresh = p
-    FROM @extschema@.profile_store_named_rows(store, row_ids, since, until) AS named
+    FROM (SELECT id, (SELECT @extschema@.profile_store_symbolize(fresh, file) FROM debug_files
+                      WHERE id = ANY (files)) AS p
+          FROM (SELECT id, fresh, @extschema@.profile_store_use_files(
+                           store, service, kind, @extschema@.profile_store_wanted(fresh),
+                           @extschema@.profile_store_release(fresh, tags)) AS files
+                FROM raw_fresh WHERE id = ANY (row_ids) OFFSET 0) AS chosen
+          OFFSET 0) AS named
     WHERE raw_fresh.id = named.id AND raw_fresh.id = ANY (row_ids)
-      AND @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash
-    RETURNING service, kind, named.at;
+      AND @extschema@.profile_hash_extended(p, 0::bigint)
+          <> @extschema@.profile_hash_extended(fresh, 0::bigint)
+    RETURNING service, kind, at;
 END $function$;
-COMMENT ON FUNCTION profile_store_name_fresh(regnamespace, bigint[], timestamptz, timestamptz)
+COMMENT ON FUNCTION profile_store_name_fresh(regnamespace, bigint[])
 IS 'part of the store: name these fresh rows, and list those that have changed';
 
--- If any row changes, all get new symbols, or as many as fit in memory.  Compaction cannot do that:
--- logical replication would send a row that returns to raw_fresh as a new one.
+CREATE OR REPLACE FUNCTION profile_store_named_batch_step(
+    internal, bigint, profile_thin, profile_symbols, profile_debug_file)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE COST 10;
+COMMENT ON FUNCTION profile_store_named_batch_step(
+    internal, bigint, profile_thin, profile_symbols, profile_debug_file)
+IS 'aggregate transition function';
+
+CREATE OR REPLACE FUNCTION profile_store_named_batch_final(internal)
+RETURNS profile_store_batch_named AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT COST 200000;
+COMMENT ON FUNCTION profile_store_named_batch_final(internal) IS 'aggregate final function';
+
+CREATE OR REPLACE AGGREGATE profile_store_named_batch(
+    id bigint, thin profile_thin, s profile_symbols, file profile_debug_file) (
+    STYPE = internal,
+    SFUNC = profile_store_named_batch_step, FINALFUNC = profile_store_named_batch_final
+);
+COMMENT ON AGGREGATE
+    profile_store_named_batch(bigint, profile_thin, profile_symbols, profile_debug_file)
+IS 'part of the store: the rows of a batch, each named from its files, or null if none changes';
+
+-- The rows are of one batch, service and kind, and lie between two times.  If any of them changes,
+-- all get new symbols, or as many as fit in memory.  Compaction cannot do that: logical replication
+-- would send a row that returns to raw_fresh as a new one.
 CREATE OR REPLACE FUNCTION profile_store_name_thin(
     store regnamespace, row_ids bigint[], since timestamptz, until timestamptz)
 RETURNS TABLE (service text, kind text, at timestamptz)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+#variable_conflict use_column
+DECLARE
+    part record;
+    common_files bigint[];
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    -- See profile_store_compact() for why this is not a cached plan.
+    -- See profile_store_compact() for why these are not cached plans.
+    EXECUTE 'SELECT symbols_id, service, kind FROM raw_thin
+             WHERE id = $1 AND at BETWEEN $2 AND $3' INTO part USING row_ids[1], since, until;
+
+    -- An ELF file changes nothing in a row of another build, so all rows can be given the same.
+    -- Which source maps a row has, however, decides which of them applies to a script.
+    SELECT coalesce(@extschema@.profile_store_use_files(
+               store, part.service, part.kind, array_remove(array_agg(DISTINCT id), NULL),
+               NULL::text), '{}')
+    INTO common_files FROM unnamed_sums AS lack
+    WHERE (symbols_id, service, kind) = (part.symbols_id, part.service, part.kind)
+    HAVING bool_or(EXISTS (SELECT FROM debug_files
+                           WHERE type <> 'native'
+                             AND (ids @> ARRAY[lack.id] OR release = lack.release))) IS NOT TRUE;
+
     RETURN QUERY EXECUTE $sql$
     WITH named AS MATERIALIZED (
-        SELECT id, p, @extschema@.profile_hash_extended(p, 0::bigint) <> old_hash AS has_changed
-        FROM @extschema@.profile_store_named_rows($1, $2, $3, $4)
-    ), offered AS (
-        SELECT @extschema@.profile_store_batch(p) AS first, array_agg(id) AS in_order
-        FROM named WHERE EXISTS (SELECT FROM named WHERE has_changed)
+        SELECT @extschema@.profile_store_named_batch(id, thin, s, file) AS batch
+        FROM (SELECT raw_thin.id, thin, s, coalesce($6, @extschema@.profile_store_use_files(
+                  $1, service, kind,
+                  @extschema@.profile_store_wanted(@extschema@.profile_expand(thin, s)),
+                  @extschema@.profile_store_release(@extschema@.profile_expand(thin, s), tags)))
+                      AS files
+              FROM raw_thin, symbols
+              WHERE raw_thin.id = ANY ($2) AND at BETWEEN $3 AND $4 AND symbols.id = $5
+              OFFSET 0) AS chosen
+             LEFT JOIN LATERAL (SELECT file FROM debug_files WHERE id = ANY (files) OFFSET 0)
+                 AS its ON true
     ), made AS (
-        INSERT INTO symbols (s, fullness) SELECT (first).s, (first).fullness FROM offered
-        WHERE in_order IS NOT NULL
-        RETURNING id, s
+        INSERT INTO symbols (s, fullness) SELECT (batch).s, (batch).fullness FROM named
+        WHERE (batch).s IS NOT NULL
+        RETURNING id
     ), moved AS (
-        UPDATE raw_thin SET symbols_id = (SELECT id FROM made),
-                            thin = @extschema@.profile_shrink(p, (SELECT s FROM made))
-        FROM named
-        WHERE raw_thin.id = named.id AND at BETWEEN $3 AND $4
-          AND raw_thin.id = ANY ((SELECT in_order[:(first).taken] FROM offered)::bigint[])
+        UPDATE raw_thin SET symbols_id = (SELECT id FROM made), thin = new.thin
+        FROM named, unnest((batch).ids, (batch).thins, (batch).have_changed)
+                 AS new (id, thin, has_changed)
+        WHERE raw_thin.id = new.id AND raw_thin.id = ANY ($2) AND at BETWEEN $3 AND $4
         RETURNING service, kind, at, has_changed
     )
     SELECT service, kind, at FROM moved WHERE has_changed
-    $sql$ USING store, row_ids, since, until;
+    $sql$ USING store, row_ids, since, until, part.symbols_id, common_files;
 END $function$;
 COMMENT ON FUNCTION profile_store_name_thin(regnamespace, bigint[], timestamptz, timestamptz)
 IS 'part of the store: name these rows of a batch, and list those that have changed';
@@ -192,7 +222,7 @@ BEGIN
         FROM (SELECT * FROM @extschema@.profile_store_name_thin(store, ids, since, until)
               WHERE are_thin
               UNION ALL
-              SELECT * FROM @extschema@.profile_store_name_fresh(store, ids, since, until)
+              SELECT * FROM @extschema@.profile_store_name_fresh(store, ids)
               WHERE NOT are_thin) AS rows
         GROUP BY service, kind
     LOOP
@@ -229,6 +259,7 @@ DECLARE
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     PERFORM @extschema@.profile_store_examine(store, batch);
+    UPDATE unnamed_sums SET has_new_file = false WHERE symbols_id = batch AND has_new_file;
     IF NOT EXISTS (SELECT FROM unnamed_sums AS lack, debug_files
                    WHERE symbols_id = batch
                      AND (ids @> ARRAY[lack.id] OR debug_files.release = lack.release)) THEN
@@ -271,7 +302,9 @@ BEGIN
            coalesce(p, (SELECT @extschema@.profile_merge(@extschema@.profile_expand(thin, s))
                         FROM symbols WHERE id = symbols_id)) AS p
     INTO old FROM sums WHERE id = sum_id;
-    named := @extschema@.profile_store_with_names(store, old.service, old.kind, old.tags, old.p);
+    named := coalesce(@extschema@.profile_store_with_names(
+        store, old.service, old.kind, old.tags, old.p, @extschema@.profile_store_wanted(old.p)),
+        old.p);
 
     has_changed := @extschema@.profile_hash_extended(named, 0::bigint)
                    <> @extschema@.profile_hash_extended(old.p, 0::bigint);
@@ -302,6 +335,7 @@ RETURNS bigint[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 DECLARE
     store regnamespace := @extschema@.profile_store_named(name);
+    batch bigint;
     ids bigint[];
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
@@ -315,9 +349,10 @@ BEGIN
                          WHERE @extschema@.profile_store_name_sum(store, id))];
     END IF;
 
-    ids := ARRAY(SELECT id FROM symbols WHERE NOT is_examined ORDER BY id LIMIT 1);
-    IF ids <> '{}' THEN
-        RETURN ARRAY[@extschema@.profile_store_name_batch(store, ids[1]), 0];
+    batch := least((SELECT min(id) FROM symbols WHERE NOT is_examined),
+                   (SELECT min(symbols_id) FROM unnamed_sums WHERE has_new_file));
+    IF batch IS NOT NULL THEN
+        RETURN ARRAY[@extschema@.profile_store_name_batch(store, batch), 0];
     END IF;
 
     ids := ARRAY(SELECT id FROM rows_to_name ORDER BY id LIMIT 500);

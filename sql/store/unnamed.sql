@@ -16,6 +16,20 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20000;
 COMMENT ON FUNCTION profile_store_symbols_may_lack(profile_symbols)
 IS 'part of the store: as profile_store_may_lack, for all rows of a batch';
 
+CREATE OR REPLACE FUNCTION profile_store_wanted(p profile)
+RETURNS text[] AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 2000;
+COMMENT ON FUNCTION profile_store_wanted(profile)
+IS 'part of the store: the ids that profile_unnamed lists, or null if no debug file can apply';
+
+CREATE OR REPLACE FUNCTION profile_store_release(p profile, tags jsonb)
+RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(tags ->> 'release',
+                @extschema@.profile_store_string(@extschema@.profile_meta(p), '{release}'::text[]));
+COMMENT ON FUNCTION profile_store_release(profile, jsonb)
+IS 'part of the store: the release whose source maps apply to a row';
+
 -- A script that is not minified lacks no names, but the maps of its release still apply to it.
 -- Its profile gives a row without a type.
 CREATE OR REPLACE FUNCTION profile_store_lacks(p profile, tags jsonb)
@@ -24,8 +38,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 3000 ROWS 1
 SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     IF @extschema@.profile_store_may_lack(p) THEN
-        release := coalesce(tags ->> 'release', @extschema@.profile_store_string(
-                                @extschema@.profile_meta(p), '{release}'::text[]));
+        release := @extschema@.profile_store_release(p, tags);
         RETURN QUERY
         SELECT lack.kind, lack.id, lack.path, release, metrics.name, lack.self, lack.total
         FROM @extschema@.profile_metrics(p) AS metrics
@@ -57,8 +70,10 @@ CREATE TABLE IF NOT EXISTS unnamed_sums (
     metric text,
     profiles bigint NOT NULL,
     self numeric,
-    total numeric
+    total numeric,
+    has_new_file boolean NOT NULL DEFAULT false
 );
+CREATE INDEX IF NOT EXISTS unnamed_sums_to_name_idx ON unnamed_sums (symbols_id) WHERE has_new_file;
 CREATE INDEX IF NOT EXISTS unnamed_sums_symbols_id_idx ON unnamed_sums (symbols_id);
 CREATE INDEX IF NOT EXISTS unnamed_sums_service_kind_hour_idx ON unnamed_sums (service, kind, hour);
 -- Ids and releases may be too long for a B-tree.
@@ -66,6 +81,7 @@ CREATE INDEX IF NOT EXISTS unnamed_sums_id_idx ON unnamed_sums USING hash (id);
 CREATE INDEX IF NOT EXISTS unnamed_sums_release_idx ON unnamed_sums USING hash (release);
 COMMENT ON TABLE unnamed_sums IS 'the debug files that rows lack, by batch and hour';
 COMMENT ON COLUMN unnamed_sums.symbols_id IS 'the batch, or null for fresh rows';
+COMMENT ON COLUMN unnamed_sums.has_new_file IS 'whether the batch waits to be named';
 
 -- The time `within` lies in the hour, and unlike that it has an index in every table.
 CREATE OR REPLACE VIEW missing_parts AS
@@ -147,7 +163,10 @@ RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    UPDATE symbols SET is_examined = true WHERE id = batch;
+    UPDATE symbols SET is_examined = true WHERE id = batch AND NOT is_examined;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
     BEGIN
         IF (SELECT @extschema@.profile_store_symbols_may_lack(s) FROM symbols WHERE id = batch) THEN
             PERFORM @extschema@.profile_store_sum_unnamed(store, '{}'::bigint[], batch);
@@ -157,4 +176,4 @@ BEGIN
     END;
 END $function$;
 COMMENT ON FUNCTION profile_store_examine(regnamespace, bigint)
-IS 'part of the store: record what the rows of a batch lack';
+IS 'part of the store: record what the rows of a batch lack, unless that is known';

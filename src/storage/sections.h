@@ -105,7 +105,22 @@ extern StoredOutline get_tree(const Stored *stored, const uint32 *frames);
 /* The same with its own frames, numbered from 1. */
 extern StoredOutline outline_with_own_frames(const Stored *stored);
 
-/* stored.c: appends a whole value, with this metadata in place of its own. */
+/* stored.c: a value whose sections are not compressed yet. */
+typedef struct Contents
+{
+	ProfileFormat format;
+	uint64 digest;
+	Str summary;
+	Str sections[SECTION_COUNT];
+} Contents;
+
+/* Encodes a profile, with this metadata in place of its own. */
+extern Contents encode_contents(const CanonicalOrder *order, Str meta);
+
+/* Appends the whole value. */
+extern void put_contents(StringInfo out, const Contents *contents);
+
+/* Does both. */
 extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
 
 /* get_frames() and then get_stacks(). */

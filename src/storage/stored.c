@@ -10,39 +10,59 @@
 #include "base/slices.h"
 #include "model/graft.h"
 
-void
-put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
+Contents
+encode_contents(const CanonicalOrder *order, Str meta)
 {
-	const Profile *p = order->profile;
-	StringInfoData contents[SECTION_COUNT];
-	Section sections[SECTION_COUNT] = {0};
+	StringInfoData sections[SECTION_COUNT];
 	StringInfo summary = makeStringInfo();
-	StringInfo body = makeStringInfo();
-	uint64 digest;
+	Contents contents = {order->profile->format};
 
 	put_summary(summary, order);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
-		initStringInfo(&contents[kind]);
-	put_frames(&contents[SECTION_NAMES], &contents[SECTION_FRAMES],
-			   &contents[SECTION_FRAME_DETAILS], order);
-	put_stacks(&contents[SECTION_STACKS], order);
-	if (p->detail != DETAIL_STACKS)
-		put_samples(&contents[SECTION_SAMPLES], order);
-	append_str(&contents[SECTION_META], meta);
+		initStringInfo(&sections[kind]);
+	put_frames(&sections[SECTION_NAMES], &sections[SECTION_FRAMES],
+			   &sections[SECTION_FRAME_DETAILS], order);
+	put_stacks(&sections[SECTION_STACKS], order);
+	if (order->profile->detail != DETAIL_STACKS)
+		put_samples(&sections[SECTION_SAMPLES], order);
+	append_str(&sections[SECTION_META], meta);
 
-	digest = XXH3_64bits(summary->data, summary->len);
+	contents.summary = str_of_buffer(summary);
+	contents.digest = XXH3_64bits(summary->data, summary->len);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
-		Str content = str_of_buffer(&contents[kind]);
+		Str section = contents.sections[kind] = str_of_buffer(&sections[kind]);
 
-		if (content.len == 0)
-			continue;
-		sections[kind] = pack_section(body, content, NO_STR);
-		digest = XXH3_64bits_withSeed(content.data, content.len, digest + kind);
+		if (section.len > 0)
+			contents.digest = XXH3_64bits_withSeed(section.data, section.len,
+												   contents.digest + kind);
 	}
-	put_value(out, p->format, digest, str_of_buffer(summary), sections,
-			  str_of_buffer(body));
+	return contents;
+}
+
+void
+put_contents(StringInfo out, const Contents *contents)
+{
+	Section sections[SECTION_COUNT] = {0};
+	StringInfo body = makeStringInfo();
+
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+	{
+		if (contents->sections[kind].len > 0)
+			sections[kind] =
+				pack_section(body, contents->sections[kind], NO_STR);
+	}
+	put_value(out, contents->format, contents->digest, contents->summary,
+			  sections, str_of_buffer(body));
 	pfree(body->data);
+}
+
+void
+put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
+{
+	Contents contents = encode_contents(order, meta);
+
+	put_contents(out, &contents);
 }
 
 void
@@ -199,6 +219,16 @@ stored_decode_frames(const Stored *stored)
 	Profile *p = profile_create(stored->summary.format, DETAIL_STACKS);
 
 	pfree(get_frames(stored, p, false));
+	return p;
+}
+
+Profile *
+stored_decode_frames_and_meta(const Stored *stored)
+{
+	Profile *p = profile_create(stored->summary.format, DETAIL_STACKS);
+
+	p->meta = profile_string(p, stored_meta(stored));
+	pfree(get_frames(stored, p, true));
 	return p;
 }
 

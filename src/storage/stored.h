@@ -135,6 +135,9 @@ extern Profile *stored_decode_rest(const Stored *stored, int64 *const *weights,
 /* The frames alone, with what a merge keeps of them. */
 extern Profile *stored_decode_frames(const Stored *stored);
 
+/* The frames with their details, and the metadata. */
+extern Profile *stored_decode_frames_and_meta(const Stored *stored);
+
 /* The metadata as JSON text, or NO_STR. */
 extern Str stored_meta(const Stored *stored);
 

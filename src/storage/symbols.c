@@ -102,16 +102,49 @@ add_sample(SymbolsBuilder *builder, Str sample)
 	pool_leave(builder->pool, caller);
 }
 
+Pool *
+symbols_pool(const SymbolsBuilder *builder)
+{
+	return builder->pool;
+}
+
+/* Marks every node on the way to these, which may be many with one caller. */
+static void
+mark_paths(SymbolsBuilder *builder, const uint32 *nodes, uint32 count)
+{
+	const Tree *tree = &builder->pool->symbols->stacks;
+	Memo marked = {0};
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		for (uint32 node = nodes[i]; !memo_get(&marked, node);
+			 node = tree->nodes.items[node].parent)
+		{
+			memo_set(&marked, node, true);
+			mark_stacks(builder, &node, 1);
+		}
+	}
+	memo_free(&marked);
+}
+
+void
+symbols_add_stacks(SymbolsBuilder *builder, StackList list, const Profile *rest)
+{
+	mark_stacks(builder, list.nodes, list.count);
+
+	/* A trace link may point to any node, so a thin value lists them all. */
+	if (rest->links.count > 0)
+		mark_paths(builder, list.nodes + list.count, list.link_nodes);
+	add_sample(builder, dictionary_sample(rest));
+}
+
 void
 symbols_add_profile(SymbolsBuilder *builder, const Stored *stored)
 {
 	StackList list = stored_pool_stacks(stored, builder->pool);
-	Profile *rest = stored_decode_rest(stored, list.weights, true);
 
-	/* A trace link may point to any node, so a thin value lists them all. */
-	mark_stacks(builder, list.nodes,
-				list.count + (rest->links.count > 0 ? list.link_nodes : 0));
-	add_sample(builder, dictionary_sample(rest));
+	symbols_add_stacks(builder, list,
+					   stored_decode_rest(stored, list.weights, true));
 }
 
 void

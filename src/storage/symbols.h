@@ -46,6 +46,16 @@ extern SymbolsBuilder *symbols_begin(void);
 extern void symbols_add_profile(SymbolsBuilder *builder, const Stored *stored);
 extern void symbols_add_symbols(SymbolsBuilder *builder, Str value);
 
+/* The pool in which the builder has its stacks. */
+extern Pool *symbols_pool(const SymbolsBuilder *builder);
+
+/*
+ * Adds a row whose stacks are in that pool.  The rest is as from
+ * stored_decode_rest().
+ */
+extern void symbols_add_stacks(SymbolsBuilder *builder, StackList list,
+							   const Profile *rest);
+
 /* Appends the value, which does not depend on the order of adding. */
 extern void symbols_encode(StringInfo out, const SymbolsBuilder *builder);
 

@@ -55,39 +55,86 @@ put_nodes(StringInfo out, const uint32 *nodes, uint32 count,
 	put_numbers(out, numbers, count);
 }
 
+/* The list is in canonical order, and has link nodes only if there are links.
+ */
 static void
-put_thin_stacks(StringInfo out, const Stored *plain,
-				const PooledSymbols *symbols, Pool *pool)
+put_thin(StringInfo out, const Contents *contents, StackList list,
+		 uint32 metrics, const SymbolsSource *source, Pool *pool)
 {
-	StackList list = stored_pool_stacks(plain, pool);
-	bool has_links =
-		stored_decode_rest(plain, list.weights, true)->links.count > 0;
+	const PooledSymbols *symbols = pool_symbols(pool, source);
+	Section sections[SECTION_COUNT] = {0};
+	StringInfo body = makeStringInfo();
 
-	put_uint(out, has_links);
-	put_nodes(out, list.nodes, list.count, symbols, pool);
-	if (has_links)
-		put_nodes(out, list.nodes + list.count, list.link_nodes, symbols, pool);
-	put_columns(out, list.weights, plain->summary.metric_count, list.count);
+	put_uint(body, list.link_nodes > 0);
+	put_nodes(body, list.nodes, list.count, symbols, pool);
+	if (list.link_nodes > 0)
+		put_nodes(body, list.nodes + list.count, list.link_nodes, symbols,
+				  pool);
+	put_columns(body, list.weights, metrics, list.count);
+	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
+	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
+		sections[kind] = pack_section(body, contents->sections[kind],
+									  pool_dictionary(pool, source));
+
+	appendStringInfoChar(out, THIN_VERSION);
+	append_str(out, source->digest);
+	put_value(out, contents->format, contents->digest, contents->summary,
+			  sections, str_of_buffer(body));
 }
 
 void
 thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			Pool *pool)
 {
-	const PooledSymbols *symbols = pool_symbols(pool, source);
-	Section sections[SECTION_COUNT] = {0};
-	StringInfo body = makeStringInfo();
+	Contents contents = {plain->summary.format, plain->digest,
+						 plain->summary_bytes};
+	StackList list;
 
-	put_thin_stacks(body, plain, symbols, pool);
-	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
+	/* The symbols come first, so that the pool has its nodes in their order. */
+	pool_symbols(pool, source);
+	list = stored_pool_stacks(plain, pool);
+	if (stored_decode_rest(plain, list.weights, true)->links.count == 0)
+		list.link_nodes = 0;
 	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
-		sections[kind] = pack_section(body, unpack_section(plain, kind),
-									  pool_dictionary(pool, source));
+		contents.sections[kind] = unpack_section(plain, kind);
+	put_thin(out, &contents, list, plain->summary.metric_count, source, pool);
+}
 
-	appendStringInfoChar(out, THIN_VERSION);
-	append_str(out, source->digest);
-	put_value(out, plain->summary.format, plain->digest, plain->summary_bytes,
-			  sections, str_of_buffer(body));
+/* Only a huge value must be compressed to learn whether it is too large. */
+static void
+check_plain_size(const Contents *contents)
+{
+	size_t size = contents->summary.len;
+
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		size += contents->sections[kind].len;
+	if (size > MAX_STORED_BYTES / 2)
+		put_contents(makeStringInfo(), contents);
+}
+
+void
+thin_encode_profile(StringInfo out, const Profile *p, const uint32 *pool_nodes,
+					const SymbolsSource *source, Pool *pool)
+{
+	const CanonicalOrder *order = canonical_order(p);
+	Contents contents = encode_contents(order, string_at(p, p->meta));
+	StackList list = stack_list_create(
+		order->stacks.count, p->links.count > 0 ? order->nodes.count : 0,
+		order->metrics.count);
+
+	check_plain_size(&contents);
+	for (uint32 i = 0; i < list.count; i++)
+	{
+		uint32 stack = order->stacks.ids[i];
+
+		list.nodes[i] = pool_nodes[stack];
+		for (uint32 m = 0; m < order->metrics.count; m++)
+			list.weights[m][i] =
+				p->metrics.items[order->metrics.ids[m]].stack_weights[stack];
+	}
+	for (uint32 i = 0; i < list.link_nodes; i++)
+		list.nodes[list.count + i] = pool_nodes[order->nodes.ids[i]];
+	put_thin(out, &contents, list, order->metrics.count, source, pool);
 }
 
 /*

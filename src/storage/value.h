@@ -140,6 +140,13 @@ extern Value *value_merge_pooled(const Value *value, Pool *pool,
  */
 extern Profile *value_profile(const Value *value);
 
+/*
+ * Appends the thin form of a pooled value of which no stack is DROPPED.  This
+ * is quicker than making the plain form first.
+ */
+extern void value_encode_thin(StringInfo out, const Value *value,
+							  const SymbolsSource *source);
+
 /* The whole profile as a new copy, exactly as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);
 

@@ -12,6 +12,7 @@ from source_map_files import frame, sentry, source_map
 from store_data import another, assert_right, fill, fresh_rows, insert, maintain, role_with, store
 from store_naming import BUILD, OTHER, add_file, debug_file, name_rows, stripped
 from throwaway import run
+from waiting import eventually
 
 __all__ = ["store"]
 
@@ -140,8 +141,8 @@ def test_the_batches_of_other_builds_are_not_listed_for_naming(store):
     maintain(store, WAITING)
     add_file(store, debug_file())
     store.execute("SELECT profile_store_list_work('prod', 0)")
-    assert store.rows("""SELECT service FROM prod.raw JOIN prod.symbols ON symbols.id = symbols_id
-                         WHERE NOT is_examined""") == [("shop",)]
+    assert store.rows("SELECT service FROM prod.unnamed_sums WHERE has_new_file") == [("shop",)]
+    assert store.rows("SELECT FROM prod.symbols WHERE NOT is_examined") == []
     assert store.rows("TABLE prod.rows_to_name") == []
 
 
@@ -153,6 +154,58 @@ def test_a_new_row_is_named_at_once_for_a_role_that_may_only_insert(store):
         with role.cursor().copy("COPY prod.profiles (service, p) FROM STDIN") as copy:
             copy.write_row(("shop", stripped(*STACKS)))
     assert folded(store) == [NAMED] * 2
+
+
+def test_an_insert_sees_the_first_file_as_soon_as_its_upload_commits(store):
+    """The statement has found the table empty, and waits before its second row."""
+    with another(store) as writer, ThreadPoolExecutor(1) as pool:
+        store.execute("SELECT pg_advisory_lock(2)")
+        inserting = pool.submit(writer.execute, """
+            INSERT INTO prod.profiles (service, p)
+            SELECT 'shop' || pg_advisory_xact_lock(n)::text, %s FROM generate_series(1, 3) AS n""",
+                                [stripped(*STACKS)])
+        try:
+            eventually(lambda: store.value("SELECT pg_blocking_pids(%s)", writer.info.backend_pid))
+            add_file(store, debug_file())
+        finally:
+            store.execute("SELECT pg_advisory_unlock(2)")
+        inserting.result()
+    assert [text == NAMED for text in folded(store)] == [False, True, True]
+
+
+def test_a_transaction_reads_a_file_once_and_follows_its_changes(store):
+    def pages_read():
+        query = """SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) FROM pg_class
+                   WHERE oid = 'prod.debug_files'::regclass"""
+        before = store.value(query)
+        store.execute(INSERT, [stripped(*([n * 16] for n in range(1, 20000, 1000)))])
+        return store.value(query) - before
+
+    pools = "SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'profile pool'"
+    add_file(store, debug_file(functions={n * 16: [f"f{n}"] for n in range(1, 20000)}))
+    with store.transaction():
+        assert pages_read() > 20
+        assert pages_read() < 3
+        assert store.value(pools) == 1
+
+        store.execute("DELETE FROM prod.debug_files")
+        store.execute(INSERT, [stripped([0x11])])
+        add_file(store, debug_file())
+        store.execute(INSERT, [stripped([0x11])])
+    assert store.value(pools) == 0
+    assert folded(store, "id > 2") == ["0x11 1\n", "main 1\n"]
+
+
+def test_a_batch_whose_rows_have_moved_to_another_service(store):
+    add_rows(store, (4, 3, 2))
+    maintain(store)
+    store.execute("""UPDATE prod.profiles SET service = 'mail' WHERE id = 2;
+                     UPDATE prod.profiles SET service = 'web' WHERE id = 3""")
+    for service in "mail", "web":
+        add_file(store, debug_file(), service)
+    assert name_rows(store) == (2, 0)
+    assert [text == NAMED for text in folded(store)] == [False, True, True]
+    assert missing(store, "service") == [("shop",)]
 
 
 def test_a_fuller_file_replaces_a_poorer_one(store):

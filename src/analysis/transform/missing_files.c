@@ -97,6 +97,15 @@ compare_files(const void *first, const void *second)
 }
 
 MissingFiles
+needed_files(const Profile *p)
+{
+	MissingFiles files = {0};
+
+	list_files(p, &files);
+	return files;
+}
+
+MissingFiles
 missing_files(const Profile *p, uint32 metric)
 {
 	MissingFiles files = {0};

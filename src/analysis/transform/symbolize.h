@@ -38,4 +38,7 @@ typedef VECTOR(MissingFile) MissingFiles;
  */
 extern MissingFiles missing_files(const Profile *p, uint32 metric);
 
+/* Likewise without weights or order.  It reads only frames and metadata. */
+extern MissingFiles needed_files(const Profile *p);
+
 #endif

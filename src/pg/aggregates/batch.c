@@ -1,32 +1,22 @@
 /*
  * batch.c
  *		Bounds a batch of compaction by the memory that it takes.
- *
- * A row's stored size says little about that: names compress well, and they
- * take memory only if no earlier row has them.
  */
-#include "pg/aggregates/aggregate.h"
+#include "pg/aggregates/batch.h"
 
 #include "funcapi.h"
 #include "utils/memutils.h"
 
 #define MAX_BATCH_MEMORY (96 * MEGABYTE)
 
-typedef struct Batch
-{
-	MemoryContext context;
-	SymbolsBuilder *builder;
-	int32 rows;
-} Batch;
-
-static double
-fullness_of(const Batch *batch)
+double
+batch_fullness(const Batch *batch)
 {
 	return (double) MemoryContextMemAllocated(batch->context, true) /
 		   MAX_BATCH_MEMORY;
 }
 
-static Batch *
+Batch *
 batch_create(MemoryContext parent)
 {
 	MemoryContext context =
@@ -47,7 +37,7 @@ SQL_FUNCTION(profile_store_batch_step)
 		return state_datum(fcinfo, batch);
 	if (batch == NULL)
 		batch = batch_create(state_context(fcinfo));
-	if (fullness_of(batch) < 1)
+	if (batch_fullness(batch) < 1)
 	{
 		symbols_add_profile(batch->builder, arg_stored(fcinfo, 1, NEED_ALL));
 		batch->rows++;
@@ -60,7 +50,7 @@ SQL_FUNCTION(profile_store_batch_final)
 	const Batch *batch = arg_state(fcinfo, 0);
 	StringInfo out = varlena_begin();
 	Datum values[] = {0, Int32GetDatum(batch->rows),
-					  Float8GetDatum(fullness_of(batch))};
+					  Float8GetDatum(batch_fullness(batch))};
 	bool nulls[lengthof(values)] = {0};
 	TupleDesc columns;
 

@@ -4,12 +4,17 @@
  *
  * An array of debug files would hold all their bytes.  This aggregate keeps the
  * datums as they come, which for large files are pointers into TOAST.
+ *
+ * A store runs it in a query of its own for each new row.  So what it has read
+ * of the files is kept until the transaction ends.
  */
 #include "pg/aggregates/aggregate.h"
 
 #include "utils/datum.h"
 
 #include "pg/datum/debug_files.h"
+#include "pg/datum/site.h"
+#include "storage/restack.h"
 
 typedef struct SymbolizeState
 {
@@ -37,10 +42,14 @@ SQL_FUNCTION(profile_store_symbolize_step)
 SQL_FUNCTION(profile_store_symbolize_final)
 {
 	const SymbolizeState *state = arg_state(fcinfo, 0);
+	const Value *value;
+	Pool *pool;
+	StackMap *map;
 
 	if (state->files.count == 0)
 		return datumCopy(state->profile, false, -1);
-	return profile_datum(value_profile(
-		symbolize_value(fcinfo, datum_value(state->profile, NEED_ALL),
-						state->files.items, state->files.count)));
+	value = datum_value(state->profile, NEED_ALL);
+	pool = transaction_pool();
+	map = naming_map(pool, value, state->files.items, state->files.count);
+	return profile_datum(value_profile(restack(value, pool, map)));
 }

@@ -7,7 +7,6 @@
 #include "access/detoast.h"
 
 #include "analysis/transform/symbolize.h"
-#include "pg/datum/site.h"
 #include "storage/restack.h"
 
 /*
@@ -26,7 +25,7 @@ file_source(Datum file)
 	return datum_source(file);
 }
 
-/* The site's open file of this digest, made to read from this row's datum. */
+/* The pool's open file of this digest, made to read from this row's datum. */
 static DebugFile *
 open_file(Pool *pool, Datum datum)
 {
@@ -83,11 +82,9 @@ rule_key(DebugFile *const *files, uint32 count, const Scripts *scripts)
 	return str_of_buffer(key);
 }
 
-Value *
-symbolize_value(FunctionCallInfo fcinfo, const Value *value, const Datum *files,
-				uint32 count)
+StackMap *
+naming_map(Pool *pool, const Value *value, const Datum *files, uint32 count)
 {
-	Pool *pool = site_pool(fcinfo, true);
 	DebugFile **opened = new_array(DebugFile *, count);
 	const Scripts *scripts;
 	Str key;
@@ -107,5 +104,5 @@ symbolize_value(FunctionCallInfo fcinfo, const Value *value, const Datum *files,
 		pool_add_note(pool, NOTE_OF_OWNER, key, map);
 		pool_leave(pool, caller);
 	}
-	return restack(value, pool, map);
+	return map;
 }

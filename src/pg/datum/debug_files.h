@@ -2,7 +2,7 @@
  * debug_files.h
  *		Applies debug files that are given as datums.
  *
- * The call site keeps each file's header and decoded blocks, by its digest, and
+ * A pool keeps each file's header and decoded blocks, by its digest, and
  * what each set of files makes of each stack.  So a later row fetches only the
  * digests, and the blocks that no earlier row has needed.
  */
@@ -12,10 +12,10 @@
 #include "pg/datum/datum.h"
 
 /*
- * The value with its frames named.  The files may be toasted.  The result may
- * point into the value, and into the site's pool.
+ * The map, within the pool, that names the value's frames; see restack().  The
+ * files may be toasted, and must last as long as the map is used for the value.
  */
-extern Value *symbolize_value(FunctionCallInfo fcinfo, const Value *value,
-							  const Datum *files, uint32 count);
+extern StackMap *naming_map(Pool *pool, const Value *value, const Datum *files,
+							uint32 count);
 
 #endif

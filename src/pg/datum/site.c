@@ -21,6 +21,8 @@
 
 static int cache_kilobytes = 64 * 1024;
 
+static Site *transaction_site;
+
 void
 site_init(void)
 {
@@ -36,6 +38,8 @@ site_init(void)
 static void
 end_site(void *arg)
 {
+	if (arg == transaction_site)
+		transaction_site = NULL;
 	pool_release(((Site *) arg)->pool);
 }
 
@@ -80,20 +84,25 @@ site_use_pool(Site *site, Pool *pool)
 	site->began_crowded = is_crowded(pool);
 }
 
+/* It ends when this context is reset. */
+static Site *
+site_create(MemoryContext context, bool details)
+{
+	Site *site = MemoryContextAllocZero(context, sizeof(Site));
+
+	site_use_pool(site, pool_create(details));
+	site->at_end = (MemoryContextCallback){end_site, site};
+	MemoryContextRegisterResetCallback(context, &site->at_end);
+	return site;
+}
+
 Site *
 site_of(FunctionCallInfo fcinfo, bool details)
 {
 	FmgrInfo *function = fcinfo->flinfo;
 
 	if (unlikely(function->fn_extra == NULL))
-	{
-		Site *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(Site));
-
-		site_use_pool(site, pool_create(details));
-		site->at_end = (MemoryContextCallback){end_site, site};
-		MemoryContextRegisterResetCallback(function->fn_mcxt, &site->at_end);
-		function->fn_extra = site;
-	}
+		function->fn_extra = site_create(function->fn_mcxt, details);
 	return function->fn_extra;
 }
 
@@ -127,14 +136,26 @@ site_is_full(Site *site)
 		   (Size) cache_kilobytes * 1024 + SPARE_ROOM * site->needed_bytes;
 }
 
-Pool *
-site_pool(FunctionCallInfo fcinfo, bool details)
+static inline Pool *
+pool_for_row(Site *site, bool details)
 {
-	Site *site = site_of(fcinfo, details);
-
 	if (unlikely(site->pool->changing || site_is_full(site)))
 		site_use_pool(site, pool_create(details));
 	return site->pool;
+}
+
+Pool *
+site_pool(FunctionCallInfo fcinfo, bool details)
+{
+	return pool_for_row(site_of(fcinfo, details), details);
+}
+
+Pool *
+transaction_pool(void)
+{
+	if (transaction_site == NULL)
+		transaction_site = site_create(TopTransactionContext, true);
+	return pool_for_row(transaction_site, true);
 }
 
 Str

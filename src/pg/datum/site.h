@@ -38,6 +38,13 @@ extern Site *site_of(FunctionCallInfo fcinfo, bool details);
 extern Pool *site_pool(FunctionCallInfo fcinfo, bool details);
 
 /*
+ * Likewise, for a function that a trigger runs in a new query for each row.
+ * This pool keeps details, and is released when the transaction ends.  It
+ * outlasts snapshots, so a note's key must determine its content.
+ */
+extern Pool *transaction_pool(void);
+
+/*
  * Whether the pool should be replaced.  This is for aggregates, which must
  * first move their states to the new one.
  */

@@ -250,10 +250,10 @@ SQL_FUNCTION(profile_store_insert)
 	writer = must_insert_as_caller(store) ? caller : view->rd_rel->relowner;
 	SetUserIdAndSecContext(view->rd_rel->relowner,
 						   security | SECURITY_LOCAL_USERID_CHANGE);
-	if (has_debug_files(store) && may_lack_names(stored))
+	if (has_debug_files(fcinfo, store))
 		row.values[COLUMN_PROFILE] =
 			name_new_row(fcinfo, store, &row.types[COLUMN_SERVICE],
-						 &row.values[COLUMN_SERVICE]);
+						 &row.values[COLUMN_SERVICE], stored);
 	SetUserIdAndSecContext(writer, security | SECURITY_LOCAL_USERID_CHANGE);
 	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(view, &row)));
 	SetUserIdAndSecContext(caller, security);

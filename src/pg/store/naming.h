@@ -9,19 +9,17 @@
 
 /*
  * Whether the store's table of debug files may have a row.  This runs no query,
- * so that a store without any pays next to nothing for each insert.
+ * and keeps its answer in the trigger's fn_extra, so that a store without any
+ * pays next to nothing for each insert.
  */
-extern bool has_debug_files(Oid store);
-
-/* Whether a frame is an address or may be in a script.  It reads no stacks. */
-extern bool may_lack_names(const Stored *stored);
+extern bool has_debug_files(FunctionCallInfo trigger, Oid store);
 
 /*
  * The profile with the names that the store has for it.  The arrays have the
- * row's service, kind, tags and profile.  The caller must be a function of the
- * extension.
+ * row's service, kind, tags and profile, which is also given opened.  The
+ * caller must be a function of the extension.
  */
 extern Datum name_new_row(FunctionCallInfo caller, Oid store, const Oid *types,
-						  const Datum *values);
+						  const Datum *values, const Stored *stored);
 
 #endif

@@ -13,7 +13,7 @@ NAMELESS = [
     f"(SELECT profile_store_symbolize(q, {FILE}) FROM (SELECT p) AS one (q))",
 ]
 
-CALLS = ["profile_unnamed(p)"]
+CALLS = ["profile_unnamed(p)", "profile_store_wanted(p)"]
 
 # They take no profile.  test_symbolize.py and test_source_maps.py test them.
 EXEMPT = ["profile_debug_file_(info|send)", "profile_source_map"]

@@ -1,0 +1,25 @@
+/*
+ * batch.h
+ *		The symbols of as many rows as fit in memory.
+ *
+ * A row's stored size says little about that: names compress well, and they
+ * take memory only if no earlier row has them.
+ */
+#ifndef PROFILE_PG_AGGREGATES_BATCH_H
+#define PROFILE_PG_AGGREGATES_BATCH_H
+
+#include "pg/aggregates/aggregate.h"
+
+typedef struct Batch
+{
+	MemoryContext context;
+	SymbolsBuilder *builder;
+	int32 rows;
+} Batch;
+
+extern Batch *batch_create(MemoryContext parent);
+
+/* The share of its memory that it uses.  Add a row only if that is below 1. */
+extern double batch_fullness(const Batch *batch);
+
+#endif
