@@ -1,10 +1,6 @@
 /*
  * blame.c
- *		Which of the callers and callees that share a rise is its cause.
- *
- * The model is that of changes/causes.c: a cause multiplies the weight of its
- * stacks.  It then scores more than its callers, which have unchanged stacks
- * too, and than its callees, which lack some of the changed ones.
+ *		Chooses the cause among the callers and callees that share a rise.
  */
 #include "analysis/watch/blame.h"
 
@@ -14,21 +10,24 @@
 #include "analysis/watch/libraries.h"
 
 /* A relative with this fraction of the best score is a contender. */
-#define NEARLY 0.8
+#define CONTENDER_SCORE 0.8
 
 /* With this fraction it counts as tied, and the deepest of those is chosen. */
-#define TIED 0.9999
+#define TIED_SCORE 0.9999
 
-/* Sampling does not explain a lead of so many of its variances. */
-#define CLEARLY 25
+/* A lead of this many sampling variances, or a z-score of 5, is not chance. */
+#define CLEAR_LEAD 25
 
-/* Shares are compared on the scale on which all are equally noisy. */
+/*
+ * The arcsine transformation stabilizes the variance of shares, and the square
+ * root that of amounts.
+ */
 static double
 score_between(const Evidence *e, double before, double after)
 {
 	before = Max(before, 0);
 	after = Max(after, before);
-	if (e->c->window.history->is_level)
+	if (e->c->window.history->is_snapshot)
 		return pow(sqrt(after) - sqrt(before), 2);
 	return pow(asin(sqrt(Min(after, 1))) - asin(sqrt(Min(before, 1))), 2);
 }
@@ -36,7 +35,7 @@ score_between(const Evidence *e, double before, double after)
 static double
 expected_weight(const Evidence *e, uint32 series)
 {
-	return e->c->rises[series].before * Max(e->c->drift, 1);
+	return e->c->rises[series].baseline * Max(e->c->common_ratio, 1);
 }
 
 static double
@@ -50,7 +49,7 @@ score_of(const Evidence *e, uint32 series)
 typedef struct Relatives
 {
 	const Portion *portions;
-	bool *is_one; /* by series */
+	bool *is_member; /* by series */
 } Relatives;
 
 static Relatives
@@ -59,13 +58,13 @@ relatives_of(const Evidence *e, uint32 series)
 	Relatives r = {portions_within(e, series), new_array(bool, e->count)};
 
 	for (uint32 s = 0; s < e->count; s++)
-		r.is_one[s] = s == series ||
-					  (r.portions[s].weight > 0 &&
-					   r.portions[s].weight >= e->c->rises[series].size / 2);
+		r.is_member[s] = s == series ||
+						 (r.portions[s].weight > 0 &&
+						  r.portions[s].weight >= e->c->rises[series].size / 2);
 	return r;
 }
 
-/* The best of the plausible relatives, or without any, of the certain rises. */
+/* The best-scoring plausible relative or, if r is NULL, significant rise. */
 static uint32
 best_series(Evidence *e, const Relatives *r)
 {
@@ -76,13 +75,14 @@ best_series(Evidence *e, const Relatives *r)
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 s = 0; s < e->count; s++)
 		{
-			if ((r ? r->is_one[s] && is_plausible(e, s) : is_certain(e, s)) &&
+			if ((r ? r->is_member[s] && is_plausible(e, s)
+				   : remains_significant(e, s)) &&
 				(best == NOT_FOUND || score_of(e, s) > score_of(e, best)))
 				best = s;
 		}
-		if (best == NOT_FOUND || e->doubts[best].is_settled)
+		if (best == NOT_FOUND || e->assessments[best].is_adjusted)
 			return best;
-		settle(e, best);
+		adjust_rise(e, best);
 	}
 }
 
@@ -92,17 +92,18 @@ keep_scoring(Evidence *e, Relatives *r, double score)
 {
 	for (uint32 s = 0; s < e->count; s++)
 	{
-		if (r->is_one[s] && score_of(e, s) >= score)
-			settle(e, s);
-		r->is_one[s] =
-			r->is_one[s] && score_of(e, s) >= score && is_plausible(e, s);
+		if (r->is_member[s] && score_of(e, s) >= score)
+			adjust_rise(e, s);
+		r->is_member[s] =
+			r->is_member[s] && score_of(e, s) >= score && is_plausible(e, s);
 	}
 }
 
 /*
- * Keeps the contenders that score best on the very same hours.  Each rise has
- * its own estimate of the cycle, whose noise is more than the little by which
- * contenders differ.  A new function has no such hours, and is left out.
+ * Keeps the contenders that score best against the same earlier hours.  Their
+ * baselines will not do: each has its own seasonal estimate, whose noise
+ * exceeds the differences between contenders.  A new function has no such
+ * hours, and is left out.
  */
 static void
 keep_best_on_same_hours(const Evidence *e, Relatives *r, uint32 leader)
@@ -116,22 +117,23 @@ keep_best_on_same_hours(const Evidence *e, Relatives *r, uint32 leader)
 
 	for (uint32 s = 0; s < e->count; s++)
 	{
-		if (r->is_one[s] && !e->c->rises[s].is_new && series[s]->born > 0)
-			before.first =
-				Min(Max(before.first, series[s]->born + 1), before.end - 1);
+		if (r->is_member[s] && !e->c->rises[s].is_new &&
+			series[s]->first_seen > 0)
+			before.first = Min(Max(before.first, series[s]->first_seen + 1),
+							   before.end - 1);
 	}
 	factor = expected_weight(e, leader) /
 			 fmax(merged_value(series[leader], before), DBL_EPSILON);
 	for (uint32 s = 0; s < e->count; s++)
 	{
-		if (r->is_one[s] && !e->c->rises[s].is_new)
+		if (r->is_member[s] && !e->c->rises[s].is_new)
 			scores[s] =
 				score_between(e, merged_value(series[s], before) * factor,
 							  merged_value(series[s], w->after));
 		best = Max(best, scores[s]);
 	}
 	for (uint32 s = 0; s < e->count; s++)
-		r->is_one[s] = r->is_one[s] && scores[s] >= TIED * best;
+		r->is_member[s] = r->is_member[s] && scores[s] >= TIED_SCORE * best;
 }
 
 /*
@@ -139,15 +141,15 @@ keep_best_on_same_hours(const Evidence *e, Relatives *r, uint32 leader)
  * differ, since its earlier weight is only an estimate.
  */
 static void
-keep_twins(const Evidence *e, Relatives *r, uint32 leader)
+keep_equal_weights(const Evidence *e, Relatives *r, uint32 leader)
 {
 	const Window *w = &e->c->window;
 	double weight = merged_value(w->calendar->series[leader], w->after);
 
 	for (uint32 s = 0; s < e->count; s++)
-		r->is_one[s] = r->is_one[s] &&
-					   fabs(merged_value(w->calendar->series[s], w->after) -
-							weight) <= (1 - TIED) * weight;
+		r->is_member[s] = r->is_member[s] &&
+						  fabs(merged_value(w->calendar->series[s], w->after) -
+							   weight) <= (1 - TIED_SCORE) * weight;
 }
 
 typedef enum Choice
@@ -166,8 +168,9 @@ choose(const Evidence *e, const Relatives *r, Choice choice)
 
 	for (uint32 s = 0; s < e->count; s++)
 	{
-		if (!r->is_one[s] || (choice == DEEPEST_OF_APPLICATION &&
-							  is_library(e->c->window.history, FUNCTION_OF(s))))
+		if (!r->is_member[s] ||
+			(choice == DEEPEST_OF_APPLICATION &&
+			 is_library(e->c->window.history, FUNCTION_OF(s))))
 			continue;
 		if (chosen == NOT_FOUND ||
 			sign * r->portions[s].depth > sign * r->portions[chosen].depth)
@@ -187,12 +190,12 @@ best_relative(Evidence *e, uint32 series)
 		return series;
 	if (e->c->rises[leader].is_new)
 	{
-		keep_twins(e, &r, leader);
+		keep_equal_weights(e, &r, leader);
 		keep_scoring(e, &r, 0);
 	}
 	else
 	{
-		keep_scoring(e, &r, NEARLY * score_of(e, leader));
+		keep_scoring(e, &r, CONTENDER_SCORE * score_of(e, leader));
 		keep_best_on_same_hours(e, &r, leader);
 	}
 	return choose(e, &r, DEEPEST);
@@ -209,7 +212,7 @@ leave_library(Evidence *e, uint32 series)
 	if (!is_library(h, FUNCTION_OF(series)) || !is_plausible(e, series))
 		return series;
 	r = relatives_of(e, series);
-	keep_scoring(e, &r, NEARLY * score_of(e, series));
+	keep_scoring(e, &r, CONTENDER_SCORE * score_of(e, series));
 	owner = choose(e, &r, DEEPEST_OF_APPLICATION);
 	if (owner != NOT_FOUND)
 		return owner;
@@ -219,18 +222,18 @@ leave_library(Evidence *e, uint32 series)
 	if (owner == NOT_FOUND)
 		return series;
 	owner = SERIES_OF(owner, false);
-	settle(e, owner);
+	adjust_rise(e, owner);
 	return is_plausible(e, owner) ? owner : series;
 }
 
-/* A finding reports the function's total, if that has certainly risen too. */
+/* A finding reports the function's total, if that rose significantly too. */
 static uint32
 series_to_show(Evidence *e, uint32 cause)
 {
 	uint32 total = SERIES_OF(FUNCTION_OF(cause), false);
 
-	settle(e, total);
-	return is_certain(e, total) ? total : cause;
+	adjust_rise(e, total);
+	return remains_significant(e, total) ? total : cause;
 }
 
 uint32
@@ -244,14 +247,17 @@ blame_next(Evidence *e)
 		uint32 cause = best_relative(e, seed);
 		const Rise *rise = &e->c->rises[cause];
 
-		/* A spike or a later step can make its caller's noise look certain. */
-		if (rise->size > rise->passing && lasts(rise))
+		/*
+		 * A spike or a later step can make noise in its caller look
+		 * significant.
+		 */
+		if (rise->size > rise->transient && is_sustained(rise))
 		{
 			cause = leave_library(e, cause);
 			shown = series_to_show(e, cause);
 		}
-		set_stacks_aside(e, cause);
-		e->doubts[seed].is_closed = true;
+		mark_explained(e, cause);
+		e->assessments[seed].is_closed = true;
 	}
 	return shown;
 }
@@ -271,24 +277,25 @@ merged_score(const Evidence *e, uint32 series)
  * is twice the logarithm of a likelihood ratio.
  */
 static bool
-fits_clearly_better(const Evidence *e, uint32 rival, uint32 known)
+fits_clearly_better(const Evidence *e, uint32 alternative, uint32 known)
 {
 	double unit = sampling_variance(&e->c->window, 0.5);
 
-	return unit > 0 &&
-		   merged_score(e, rival) - merged_score(e, known) > CLEARLY * unit;
+	return unit > 0 && merged_score(e, alternative) - merged_score(e, known) >
+						   CLEAR_LEAD * unit;
 }
 
-Rival
-blame_rival(Evidence *e, uint32 series)
+Alternative
+blame_alternative(Evidence *e, uint32 series)
 {
 	uint32 cause;
 
 	if (e->c->rises[series].size <= 0)
-		return (Rival){NOT_FOUND, INFINITY};
-	settle(e, series);
+		return (Alternative){NOT_FOUND, INFINITY};
+	adjust_rise(e, series);
 	cause = leave_library(e, best_relative(e, series));
-	return (Rival){is_certain(e, cause) ? series_to_show(e, cause) : NOT_FOUND,
-				   score_of(e, cause) / fmax(score_of(e, series), DBL_EPSILON),
-				   fits_clearly_better(e, cause, series)};
+	return (Alternative){
+		remains_significant(e, cause) ? series_to_show(e, cause) : NOT_FOUND,
+		score_of(e, cause) / fmax(score_of(e, series), DBL_EPSILON),
+		fits_clearly_better(e, cause, series)};
 }

@@ -1,6 +1,6 @@
 /*
  * calendar.c
- *		The hours or days that have profiles, and series of values over them.
+ *		The time axis of a history, and time series over it.
  */
 #include "analysis/watch/calendar.h"
 
@@ -8,11 +8,13 @@
 
 #include "analysis/changes/statistics.h"
 
-/* A value is no spike within so many deviations of its neighbours' median. */
-#define CALM_DEVIATIONS 3
+/*
+ * An outlier is more than this many standard deviations from the local median.
+ */
+#define OUTLIER_DEVIATIONS 3
 
-/* Nor is it one within this fraction of that median. */
-#define CALM_RATIO 0.1
+/* It also differs from that median by more than this fraction. */
+#define OUTLIER_RATIO 0.1
 
 /* The first period that begins at this hour or later. */
 static int
@@ -46,7 +48,7 @@ calendar_end(Calendar *calendar)
 
 	for (uint32 t = 0; t < calendar->periods.count; t++)
 	{
-		Period *period = &calendar->periods.items[t];
+		CalendarPeriod *period = &calendar->periods.items[t];
 
 		if (period->samples > 0)
 			inverses += 1 / period->samples;
@@ -74,9 +76,9 @@ count_releases(const Calendar *calendar, Range range)
 }
 
 double
-counting_variance(const Calendar *calendar, double share, Range range)
+binomial_variance(const Calendar *calendar, double share, Range range)
 {
-	const Period *periods = calendar->periods.items;
+	const CalendarPeriod *periods = calendar->periods.items;
 	double length = length_of(range);
 	double inverses = periods[range.end - 1].inverse_samples;
 
@@ -100,9 +102,10 @@ series_end(Series *series)
 {
 	int count = (int) series->calendar->periods.count;
 
-	while (series->born < count && series->values[series->born] == 0)
-		series->born++;
-	series->calm = new_array(float, count);
+	while (series->first_seen < count &&
+		   series->values[series->first_seen] == 0)
+		series->first_seen++;
+	series->filtered = new_array(float, count);
 	series->sums = new_array(double, count + 1);
 	for (int t = 0; t < count; t++)
 		series->sums[t + 1] = series->sums[t] + series->values[t];
@@ -116,7 +119,7 @@ merged_value(const Series *series, Range range)
 
 	for (int t = range.first; t < range.end; t++)
 	{
-		const Period *period = &series->calendar->periods.items[t];
+		const CalendarPeriod *period = &series->calendar->periods.items[t];
 		double divisor = series->is_share ? period->whole : period->profiles;
 
 		sum += series->values[t] * divisor;
@@ -125,53 +128,54 @@ merged_value(const Series *series, Range range)
 	return divisors > 0 ? sum / divisors : 0;
 }
 
-/* How far a value may be from this one, by so many errors of sampling. */
+/* How far a value may be from this one, given a number of standard errors. */
 static double
-room_around(const Series *series, int t, double value, double errors)
+tolerance_around(const Series *series, int t, double value, double errors)
 {
 	double variance =
 		series->is_share
-			? counting_variance(series->calendar, value, (Range){t, t + 1})
+			? binomial_variance(series->calendar, value, (Range){t, t + 1})
 			: 0;
 
-	return Max(CALM_RATIO * value, errors * sqrt(variance));
+	return Max(OUTLIER_RATIO * value, errors * sqrt(variance));
 }
 
-/* Whether it is near its neighbours' median, found without sorting. */
+/* Whether a value is near the local median.  This shortcut needs no sorting. */
 static bool
-is_ordinary(const Series *series, int t, Range around)
+is_near_median(const Series *series, int t, Range around)
 {
 	double value = series->values[t];
-	double room = room_around(series, t, value, CALM_DEVIATIONS - 1);
+	double tolerance =
+		tolerance_around(series, t, value, OUTLIER_DEVIATIONS - 1);
 	int above = 0;
 	int below = 0;
 
 	for (int i = around.first; i < around.end; i++)
 	{
-		above += series->values[i] > value + room;
-		below += series->values[i] < value - room;
+		above += series->values[i] > value + tolerance;
+		below += series->values[i] < value - tolerance;
 	}
 	return 2 * Max(above, below) < length_of(around);
 }
 
 static float
-calm_value(const Series *series, int t)
+filtered_value(const Series *series, int t)
 {
 	int first = Max(t - NEIGHBOURS, 0);
 	int end = Min(t + NEIGHBOURS + 1, (int) series->calendar->periods.count);
 	double around[2 * NEIGHBOURS + 1];
 	int count = 0;
-	double normal;
-	double room;
+	double center;
+	double tolerance;
 
 	if (series->sums[first] == series->sums[end] ||
-		is_ordinary(series, t, (Range){first, end}))
+		is_near_median(series, t, (Range){first, end}))
 		return series->values[t];
 	for (int i = first; i < end; i++)
 		around[count++] = series->values[i];
-	normal = median(around, count);
-	room = room_around(series, t, normal, CALM_DEVIATIONS);
-	if (fabs(series->values[t] - normal) <= room)
+	center = median(around, count);
+	tolerance = tolerance_around(series, t, center, OUTLIER_DEVIATIONS);
+	if (fabs(series->values[t] - center) <= tolerance)
 		return series->values[t];
 
 	/*
@@ -181,31 +185,32 @@ calm_value(const Series *series, int t)
 	for (int i = 0; i + 1 < count; i++)
 		around[i] =
 			fabsf(series->values[first + i + 1] - series->values[first + i]);
-	room = Max(room, CALM_DEVIATIONS * NORMAL_SCALE / M_SQRT2 *
-						 median(around, count - 1));
-	return (float) Max(Min(series->values[t], normal + room), normal - room);
+	tolerance = Max(tolerance, OUTLIER_DEVIATIONS * NORMAL_SCALE / M_SQRT2 *
+								   median(around, count - 1));
+	return (float) Max(Min(series->values[t], center + tolerance),
+					   center - tolerance);
 }
 
 const float *
-calm_values(Series *series)
+filtered_values(Series *series)
 {
-	if (!series->has_calm)
+	if (!series->is_filtered)
 	{
 		CHECK_FOR_INTERRUPTS();
 		for (int t = 0; t < (int) series->calendar->periods.count; t++)
-			series->calm[t] = calm_value(series, t);
-		series->has_calm = true;
+			series->filtered[t] = filtered_value(series, t);
+		series->is_filtered = true;
 	}
-	return series->calm;
+	return series->filtered;
 }
 
 double
-calm_mean(Series *series, Range range)
+filtered_mean(Series *series, Range range)
 {
-	const float *calm = calm_values(series);
+	const float *filtered = filtered_values(series);
 	double sum = 0;
 
 	for (int t = range.first; t < range.end; t++)
-		sum += calm[t];
+		sum += filtered[t];
 	return sum / length_of(range);
 }

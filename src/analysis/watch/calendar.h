@@ -1,9 +1,14 @@
 /*
  * calendar.h
- *		The hours or days that have profiles, and series of values over them.
+ *		The time axis of a history, and time series over it.
  *
- * Periods are numbered in order of time.  A range of them is given by its first
- * period and by the one after its last.
+ * A calendar lists the periods, either hours or days, that have profiles, in
+ * order of time.  Periods without profiles are left out, so neighbours in the
+ * list may be far apart; days_ago links an hour to the same hour of earlier
+ * days.  A Range is a half-open interval of indexes in this list.
+ *
+ * Append the periods and call calendar_end().  Then, for each series, call
+ * series_begin(), fill in its values, and call series_end().
  */
 #ifndef PROFILE_ANALYSIS_WATCH_CALENDAR_H
 #define PROFILE_ANALYSIS_WATCH_CALENDAR_H
@@ -13,7 +18,7 @@
 /* The earlier days with which an hour is compared. */
 #define REFERENCE_DAYS 7
 
-/* The periods on each side of one whose median says what is normal for it. */
+/* The half-width of the outlier filter's window, in periods. */
 #define NEIGHBOURS 3
 
 #define NO_PERIOD (-1)
@@ -31,13 +36,13 @@ typedef struct FrameWeight
 	float total;
 } FrameWeight;
 
-typedef struct Period
+typedef struct CalendarPeriod
 {
-	int64 hour; /* its first, counted from 1970 */
-	double whole;
+	int64 hour;	  /* its first hour, counted from 1970 */
+	double whole; /* the metric's total over its profiles */
 	double profiles;
 	double samples;	  /* 0 if that is not known */
-	StringId release; /* that of its heaviest sum */
+	StringId release; /* the release with the most weight */
 	double release_weight;
 	StringId new_release; /* one that the period before lacks, or NO_STRING */
 	double unnamed; /* the sum of the totals of frames that are addresses */
@@ -47,7 +52,7 @@ typedef struct Period
 	/* These are set by calendar_end(). */
 	int days_ago[REFERENCE_DAYS]; /* the same hour, or NO_PERIOD */
 	double inverse_samples;		  /* summed over the periods up to this one */
-} Period;
+} CalendarPeriod;
 
 typedef struct Calendar Calendar;
 
@@ -59,16 +64,16 @@ typedef struct Series
 	float *values; /* by period */
 
 	/* These are set by series_end(). */
-	int born;	  /* the first period in which it is not zero */
-	double *sums; /* of the values before each period */
-	float *calm;  /* see calm_values() */
-	bool has_calm;
+	int first_seen;	 /* the first period in which it is not zero */
+	double *sums;	 /* of the values before each period */
+	float *filtered; /* see filtered_values() */
+	bool is_filtered;
 } Series;
 
 struct Calendar
 {
 	int hours; /* in a period */
-	VECTOR(Period) periods;
+	VECTOR(CalendarPeriod) periods;
 	Series **series; /* NULL for a negligible one */
 	Series *whole;	 /* per profile */
 };
@@ -81,23 +86,27 @@ extern Range periods_within(const Calendar *calendar, int64 first, int64 end);
 /* How many releases began in these periods, which need not all exist. */
 extern int count_releases(const Calendar *calendar, Range range);
 
-/* The variance of a mean share over these periods that sampling causes. */
-extern double counting_variance(const Calendar *calendar, double share,
+/*
+ * The sampling variance of the mean share over these periods: p(1 - p)/n in
+ * each, for n samples.  It is 0 if the numbers of samples are unknown.
+ */
+extern double binomial_variance(const Calendar *calendar, double share,
 								Range range);
 
 /* A series of zeros. */
 extern Series *series_begin(const Calendar *calendar, bool is_share);
 extern void series_end(Series *series);
 
-/* The value in a merge of these periods, where busy ones count for more. */
+/* The weighted mean, which is the value that a merge of these periods shows. */
 extern double merged_value(const Series *series, Range range);
 
 /*
- * The values with spikes and dips of up to three periods cut off.  Steps stay.
- * Each depends on the three periods after it.
+ * The values after a Hampel filter: one that is far from the median of the
+ * seven periods around it is clipped.  This removes spikes and dips of up to
+ * three periods, and keeps steps.  The result is cached.
  */
-extern const float *calm_values(Series *series);
-extern double calm_mean(Series *series, Range range);
+extern const float *filtered_values(Series *series);
+extern double filtered_mean(Series *series, Range range);
 
 static inline int
 length_of(Range range)
@@ -105,13 +114,17 @@ length_of(Range range)
 	return range.end - range.first;
 }
 
-/* Whether it began in this period or a later one, and not with the history. */
+/*
+ * Whether the series first appeared in this period or later.  One that is there
+ * from the start of the history does not count.
+ */
 static inline bool
-is_born_since(const Series *series, int period)
+appeared_since(const Series *series, int period)
 {
-	return series->born > 0 && series->born >= period;
+	return series->first_seen > 0 && series->first_seen >= period;
 }
 
+/* The unweighted mean of the raw values, in constant time. */
 static inline double
 series_mean(const Series *series, Range range)
 {

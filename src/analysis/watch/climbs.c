@@ -9,13 +9,13 @@
 #include "analysis/changes/statistics.h"
 
 /* The part of a climb by which each quarter must be above the one before. */
-#define LEAST_PART 0.125
+#define MIN_PART 0.125
 
 /* A share with more than this part of its climb in one quarter has a step. */
-#define MOST_PART 0.6
+#define MAX_PART 0.6
 
 /* The part of an even climb's gain in a day that the last day must have. */
-#define LEAST_DAILY_PART 0.7
+#define MIN_DAILY_PART 0.7
 
 Window
 climb_window(const History *h, const Calendar *calendar, Range periods)
@@ -30,12 +30,12 @@ climb_window(const History *h, const Calendar *calendar, Range periods)
 					.after = {periods.end - quarter, periods.end}};
 }
 
-/* A window of hourly shares ends so early that its spikes can be cut off. */
+/* Hourly shares are filtered, since their windows end early enough for that. */
 static const float *
 values_of(Series *series)
 {
 	return series->is_share && series->calendar->hours == 1
-			   ? calm_values(series)
+			   ? filtered_values(series)
 			   : series->values;
 }
 
@@ -64,7 +64,8 @@ gain_in_a_day(const Window *w, Series *series)
 	{
 		int then = w->calendar->periods.items[t].days_ago[0];
 
-		if (then != NO_PERIOD && (then >= series->born || !series->is_share))
+		if (then != NO_PERIOD &&
+			(then >= series->first_seen || !series->is_share))
 			gains[count++] = values[t] - values[then];
 	}
 	return 2 * count >= length_of(w->after) ? median(gains, count) : NAN;
@@ -81,10 +82,11 @@ measure_climb(const Window *w, Series *series)
 	copy_values(series, w->periods, values);
 	for (int q = 0, first = 0; q < 4; q++, first += quarter)
 		levels[q] = interquartile_mean(values + first, quarter);
-	rise.before = levels[0];
+	rise.baseline = levels[0];
 	rise.size = levels[3] - levels[0];
-	rise.error = sqrt(1.2 * sampling_variance(w, rise.before + rise.size / 2));
-	rise.is_new = is_born_since(series, w->periods.first);
+	rise.error =
+		sqrt(1.2 * sampling_variance(w, rise.baseline + rise.size / 2));
+	rise.is_new = appeared_since(series, w->periods.first);
 
 	/* A leak may begin with its function, but a new share is a step. */
 	rise.has_shape = !rise.is_new || !series->is_share;
@@ -92,8 +94,8 @@ measure_climb(const Window *w, Series *series)
 	{
 		double gain = levels[q] - levels[q - 1];
 
-		rise.has_shape &= gain >= LEAST_PART * rise.size &&
-						  (gain <= MOST_PART * rise.size || !series->is_share);
+		rise.has_shape &= gain >= MIN_PART * rise.size &&
+						  (gain <= MAX_PART * rise.size || !series->is_share);
 	}
 
 	/* A part of a daily cycle climbs too, but no higher than the day before. */
@@ -102,22 +104,24 @@ measure_climb(const Window *w, Series *series)
 		double gain = gain_in_a_day(w, series);
 
 		if (isnan(gain))
-			rise.has_shape = rise.size >= LEAST_FIRST_GAIN * rise.before;
+			rise.has_shape = rise.size >= MIN_FIRST_GAIN * rise.baseline;
 		else if (length_of(w->periods) <= 24 && gain < rise.size)
 			rise = (Rise){levels[3] - gain, gain, .error = rise.error,
 						  .has_shape = gain >= rise.size / 2,
 						  .is_new = rise.is_new};
 		else
-			rise.has_shape = gain >= rise.size * LEAST_DAILY_PART * 24 /
-										 length_of(w->periods);
+			rise.has_shape =
+				gain >= rise.size * MIN_DAILY_PART * 24 / length_of(w->periods);
 	}
 
-	/* The quarters' estimates ignore that a function has just gone. */
+	/*
+	 * The interquartile means would overlook that a function has just vanished.
+	 */
 	rise.has_shape &=
 		series_mean(series, w->after) - series_mean(series, w->before) >=
 			rise.size / 2 &&
 		series->values[w->after.end - 1] > 0;
-	rise.lasting = rise.size;
+	rise.sustained = rise.size;
 	return rise;
 }
 

@@ -1,6 +1,6 @@
 /*
  * evidence.c
- *		What the stacks say of each rise, while causes are taken one at a time.
+ *		Adjusts the rises of a window by what its stacks show.
  */
 #include "analysis/watch/evidence.h"
 
@@ -9,8 +9,8 @@
 #include "analysis/watch/moves.h"
 #include "base/scratch.h"
 
-/* The standard errors of a plausible rise, and of a move that is not slight. */
-#define PLAUSIBLE 3
+/* The z-score of a plausible rise, and of a significant move. */
+#define PLAUSIBLE_Z 3
 
 /* Few rises come with a move, so fewer of its standard errors rule it out. */
 #define MOVE_STRICTNESS 0.7
@@ -24,13 +24,13 @@ evidence_begin(Comparison *c, const Stacks *sides[MAX_SIDES])
 	Evidence *e = new_array(Evidence, 1);
 	uint32 count = 2 * c->window.history->function_count;
 
-	*e = (Evidence){c, count, new_array(Doubts, count),
+	*e = (Evidence){c, count, new_array(Assessment, count),
 					concentrations_of(sides[AFTER]),
 					sides[YESTERDAY] ? MAX_SIDES : YESTERDAY};
 	for (int side = 0; side < e->side_count; side++)
 	{
 		e->sides[side] = sides[side];
-		e->is_aside[side] = new_array(bool, sides[side]->count);
+		e->is_explained[side] = new_array(bool, sides[side]->count);
 	}
 	return e;
 }
@@ -55,19 +55,21 @@ static Move
 move_from(const Evidence *e, uint32 series, Side side)
 {
 	return measure_move(e->c, series, e->sides[side], e->sides[AFTER],
-						e->is_aside[AFTER]);
+						e->is_explained[AFTER]);
 }
 
 static bool
-is_significant(Move move)
+is_significant_move(Move move)
 {
-	return move.size > PLAUSIBLE * move.error;
+	return move.size > PLAUSIBLE_Z * move.error;
 }
 
 /*
- * The hours before differ by the daily cycle, and yesterday by the releases
- * since.  If there were any, a likely move or an inlining is the greater that
- * either shows.  Any other move must show on both sides.
+ * Estimates a move from two references, each with a flaw: the hours before
+ * differ by the daily cycle, and yesterday by any releases since.  A likely
+ * move or an inlining is taken from yesterday if there were no releases, and
+ * else from the reference that shows more.  Any other move must show against
+ * both.
  */
 static Move
 judge_move(const Evidence *e, uint32 series)
@@ -77,17 +79,18 @@ judge_move(const Evidence *e, uint32 series)
 		e->side_count > YESTERDAY ? move_from(e, series, YESTERDAY) : move;
 
 	if (move_is_likely(e->c, series) ||
-		(IS_SELF(series) && (is_significant(move) || is_significant(other))))
+		(IS_SELF(series) &&
+		 (is_significant_move(move) || is_significant_move(other))))
 	{
 		if (other.before > move.before ||
 			is_unchanged_since_yesterday(&e->c->window))
 			move = other;
-		move.size = Max(move.before - e->c->rises[series].before, 0);
+		move.size = Max(move.before - e->c->rises[series].baseline, 0);
 		return move;
 	}
 	if (other.size < move.size)
 		move = other;
-	return is_significant(move) ? move : (Move){0};
+	return is_significant_move(move) ? move : (Move){0};
 }
 
 static void
@@ -99,15 +102,15 @@ discount_move(Evidence *e, uint32 series)
 	/* What moved to a function from its callers went to its own code. */
 	if (IS_SELF(series) && !move_is_likely(e->c, series) && move.size == 0)
 		move = judge_move(e, SERIES_OF(FUNCTION_OF(series), false));
-	e->doubts[series].move_error = move.error;
-	if (move.size < Min(PLAUSIBLE * move.error, rise->size / 2))
-		e->doubts[series].slight_move = move.size;
+	e->assessments[series].move_error = move.error;
+	if (move.size < Min(PLAUSIBLE_Z * move.error, rise->size / 2))
+		e->assessments[series].slight_move = move.size;
 	else
 	{
 		rise->moved = move.size;
-		rise->before += move.size;
+		rise->baseline += move.size;
 		rise->size -= move.size;
-		rise->lasting -= move.size;
+		rise->sustained -= move.size;
 	}
 
 	/* Only yesterday's stacks can show the cycle of a new function. */
@@ -115,7 +118,7 @@ discount_move(Evidence *e, uint32 series)
 		rise->cycle = 0;
 	else if (rise->is_new && e->c->window.is_climb)
 		rise->has_shape &=
-			own_size(e->c, rise) >= LEAST_FIRST_GAIN * rise->before;
+			net_size(e->c, rise) >= MIN_FIRST_GAIN * rise->baseline;
 }
 
 /* The part of an old function's total that ends in code which has just moved */
@@ -130,12 +133,13 @@ moved_within(const Evidence *e, uint32 series, const Portion *portions)
 	for (uint32 s = SERIES_OF(0, true); s < e->count; s += 2)
 	{
 		if (portions[s].weight > 0 &&
-			is_born_since(w->calendar->series[s], w->before.first))
+			appeared_since(w->calendar->series[s], w->before.first))
 			weight += portions[s].weight;
 	}
 	return weight;
 }
 
+/* Applies the cross-sectional error, and the error of cost that has moved. */
 static void
 widen_error(Evidence *e, uint32 series)
 {
@@ -147,28 +151,29 @@ widen_error(Evidence *e, uint32 series)
 		is_related[s] =
 			portions[s].weight >
 			RELATED * Min(weight_after(&e->c->rises[s]), 2 * rise->size);
-	rise->error = fmax(rise->error, error_by_others(e->c, series, is_related,
-													e->concentrations));
+	rise->error =
+		fmax(rise->error, cross_sectional_error(e->c, series, is_related,
+												e->concentrations));
 	rise->error =
 		hypot(rise->error, MOVING_ERROR * moved_within(e, series, portions));
 }
 
 void
-settle(Evidence *e, uint32 series)
+adjust_rise(Evidence *e, uint32 series)
 {
 	MemoryContext caller;
 
-	if (e->doubts[series].is_settled)
+	if (e->assessments[series].is_adjusted)
 		return;
 	caller = begin_scratch("profile watch evidence");
 	discount_move(e, series);
 	widen_error(e, series);
-	e->doubts[series].is_settled = true;
+	e->assessments[series].is_adjusted = true;
 	end_scratch(caller);
 }
 
 void
-set_stacks_aside(Evidence *e, uint32 series)
+mark_explained(Evidence *e, uint32 series)
 {
 	Portion *portions[MAX_SIDES] = {0};
 
@@ -177,53 +182,53 @@ set_stacks_aside(Evidence *e, uint32 series)
 		bool *inside = stacks_in_series(e->sides[side], series);
 
 		for (uint32 n = ROOT; n < e->sides[side]->count; n++)
-			e->is_aside[side][n] |= inside[n];
-		portions[side] = portions_of(e->sides[side], e->is_aside[side]);
+			e->is_explained[side][n] |= inside[n];
+		portions[side] = portions_of(e->sides[side], e->is_explained[side]);
 		pfree(inside);
 	}
 	for (uint32 s = 0; s < e->count; s++)
 	{
-		double *explained = &e->doubts[s].explained;
+		double *explained = &e->assessments[s].explained;
 
 		*explained = 0;
 		for (int side = BEFORE; side < e->side_count; side++)
 			*explained = Max(*explained, portions[AFTER][s].weight -
 											 portions[side][s].weight);
 	}
-	e->doubts[series].is_closed = true;
+	e->assessments[series].is_closed = true;
 }
 
-/* The rise outside the stacks that are set aside, if that is most of it. */
+/* The rise outside the explained stacks, or none if they have most of it. */
 static Rise
-rise_left(const Evidence *e, uint32 series)
+unexplained_rise(const Evidence *e, uint32 series)
 {
-	const Doubts *doubts = &e->doubts[series];
+	const Assessment *assessment = &e->assessments[series];
 	Rise rise = e->c->rises[series];
 
-	if (doubts->is_closed ||
-		doubts->explained > (rise.size + Max(rise.passing, 0)) / 2)
+	if (assessment->is_closed ||
+		assessment->explained > (rise.size + Max(rise.transient, 0)) / 2)
 		return (Rise){0};
-	rise.size -= doubts->explained;
-	rise.lasting -= doubts->explained;
+	rise.size -= assessment->explained;
+	rise.sustained -= assessment->explained;
 	return rise;
 }
 
 bool
-is_certain(const Evidence *e, uint32 series)
+remains_significant(const Evidence *e, uint32 series)
 {
-	const Doubts *doubts = &e->doubts[series];
-	Rise rise = rise_left(e, series);
+	const Assessment *assessment = &e->assessments[series];
+	Rise rise = unexplained_rise(e, series);
 
-	rise.size -= doubts->slight_move;
-	rise.lasting -= doubts->slight_move;
-	rise.error = hypot(rise.error, MOVE_STRICTNESS * doubts->move_error);
-	return stands_out(e->c, &rise);
+	rise.size -= assessment->slight_move;
+	rise.sustained -= assessment->slight_move;
+	rise.error = hypot(rise.error, MOVE_STRICTNESS * assessment->move_error);
+	return is_significant(e->c, &rise);
 }
 
 bool
 is_plausible(const Evidence *e, uint32 series)
 {
-	Rise rise = rise_left(e, series);
+	Rise rise = unexplained_rise(e, series);
 
-	return own_size(e->c, &rise) + rise.passing > PLAUSIBLE * rise.error;
+	return net_size(e->c, &rise) + rise.transient > PLAUSIBLE_Z * rise.error;
 }

@@ -1,9 +1,12 @@
 /*
  * evidence.h
- *		What the stacks say of each rise, while causes are taken one at a time.
+ *		Adjusts the rises of a window by what its stacks show.
  *
- * The stacks of a cause are set aside.  Any other series then counts only with
- * the part of its rise that lies outside them.
+ * Causes are chosen one at a time (blame.h), as in forward selection.  The
+ * stacks of each are then marked as explained, and every other series keeps
+ * only the part of its rise that lies outside them.  Evidence is the state of
+ * this process for one window.  It changes the rises of its Comparison in
+ * place.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_EVIDENCE_H
 #define PROFILE_ANALYSIS_WATCH_EVIDENCE_H
@@ -20,43 +23,47 @@ typedef enum Side
 	MAX_SIDES
 } Side;
 
-typedef struct Doubts
+/* What is known of one series so far. */
+typedef struct Assessment
 {
-	bool is_settled;  /* see settle() */
+	bool is_adjusted; /* see settle() */
 	bool is_closed;	  /* it has been named or rejected */
-	double explained; /* the part of its rise in stacks that are set aside */
+	double explained; /* the part of its rise in explained stacks */
 
-	/* These make it less certain, but not a worse explanation. */
+	/* These count against its significance, but not against its score. */
 	double slight_move; /* too small to tell from chance */
 	double move_error;
-} Doubts;
+} Assessment;
 
 typedef struct Evidence
 {
 	Comparison *c;
-	uint32 count;	/* of series */
-	Doubts *doubts; /* by series */
+	uint32 count;			 /* of series */
+	Assessment *assessments; /* by series */
 	const double *concentrations;
 	int side_count;
 	const Stacks *sides[MAX_SIDES];
-	bool *is_aside[MAX_SIDES]; /* by node */
+	bool *is_explained[MAX_SIDES]; /* by node */
 } Evidence;
 
 extern Evidence *evidence_begin(Comparison *c, const Stacks *sides[MAX_SIDES]);
 
 /*
- * Takes what only moved out of the comparison's rise, and completes its error.
- * That takes long, and only ever weakens a rise, so it can wait until the
- * series is about to be chosen.
+ * Subtracts from a rise the cost that only moved, and applies the
+ * cross-sectional error.  This is slow and can only weaken a rise, so it is put
+ * off until the series is about to be chosen.  A second call does nothing.
  */
-extern void settle(Evidence *e, uint32 series);
+extern void adjust_rise(Evidence *e, uint32 series);
 
-extern void set_stacks_aside(Evidence *e, uint32 series);
+/* Marks the stacks of a cause as explained, on all sides. */
+extern void mark_explained(Evidence *e, uint32 series);
 
-/* Whether what is left of a rise is enough for a finding. */
-extern bool is_certain(const Evidence *e, uint32 series);
+/* Whether the unexplained part of a rise is enough for a finding. */
+extern bool remains_significant(const Evidence *e, uint32 series);
 
-/* Whether it is enough to take the blame for a relative's certain rise. */
+/*
+ * A weaker test: whether it may be the cause of a relative's significant rise.
+ */
 extern bool is_plausible(const Evidence *e, uint32 series);
 
 /* By series, its part of this one's stacks after the rise. */
@@ -66,7 +73,7 @@ extern const Portion *portions_within(const Evidence *e, uint32 series);
 static inline double
 weight_after(const Rise *rise)
 {
-	return rise->before + rise->size + rise->passing;
+	return rise->baseline + rise->size + rise->transient;
 }
 
 #endif

@@ -9,10 +9,10 @@
 /* A fall must last so many hours to end a finding sooner than in a day. */
 #define FALL_HOURS 5
 
-/* It must be so many standard errors, as must the further rise of a step. */
-#define LEAST_ERRORS 4
+/* The critical z-score of that fall, and of a further rise after a step. */
+#define MIN_Z 4
 
-/* A level has stopped growing if a day adds less than this part of its rise. */
+/* Growth has stopped if a day adds less than this part of the rise. */
 #define STOPPED 0.005
 
 Hours
@@ -48,7 +48,7 @@ start_of_climb(const Window *w, const Series *series, const Rise *rise)
 	while (start > w->periods.first + reach &&
 		   series_mean(series,
 					   (Range){start - 1 - reach, start + Max(reach - 1, 0)}) >
-			   rise->before + rise->size / 10)
+			   rise->baseline + rise->size / 10)
 		start--;
 	return start;
 }
@@ -61,7 +61,7 @@ static int
 start_of_step(const Window *w, const Series *series, const Rise *rise)
 {
 	int first = w->periods.first;
-	const Period *periods = w->calendar->periods.items;
+	const CalendarPeriod *periods = w->calendar->periods.items;
 	double jump = series->values[first] - series->values[first - 1];
 
 	if (periods[first].new_release != NO_STRING)
@@ -81,13 +81,13 @@ choose_before(const Window *w, const Series *series, const Rise *rise,
 	Range before = {w->before.first, w->is_climb ? w->before.end : start};
 
 	if (length_of(w->yesterday) > 0 &&
-		fabs(merged_value(series, w->yesterday) - rise->before) <
-			fabs(merged_value(series, before) - rise->before))
+		fabs(merged_value(series, w->yesterday) - rise->baseline) <
+			fabs(merged_value(series, before) - rise->baseline))
 		return w->yesterday;
 	return before;
 }
 
-/* A finding on a level reports the last two periods, not the whole window. */
+/* A finding on a snapshot metric reports the last two periods of its window. */
 static Range
 latest_periods(int end)
 {
@@ -108,7 +108,7 @@ finding_open(const Window *w, uint32 number, const Rise *rise)
 	const Series *series = series_at(w->calendar, number);
 	int start = w->is_climb ? start_of_climb(w, series, rise)
 							: start_of_step(w, series, rise);
-	const Period *period = &w->calendar->periods.items[start];
+	const CalendarPeriod *period = &w->calendar->periods.items[start];
 	Range before = choose_before(w, series, rise, start);
 	Finding finding = {
 		.frame = number == THE_WHOLE ? THE_WHOLE
@@ -124,10 +124,11 @@ finding_open(const Window *w, uint32 number, const Rise *rise)
 	};
 
 	/* A renamed function starts from the weight of its old name. */
-	if (rise->is_new && rise->before > finding.before + rise->size / 4)
-		finding.before = rise->before;
+	if (rise->is_new && rise->baseline > finding.before + rise->size / 4)
+		finding.before = rise->baseline;
 	set_after(&finding, series,
-			  w->history->is_level ? latest_periods(w->periods.end) : w->after);
+			  w->history->is_snapshot ? latest_periods(w->periods.end)
+									  : w->after);
 	return finding;
 }
 
@@ -163,8 +164,8 @@ widen_before(Finding *finding, Series *series)
 		Range periods =
 			periods_within(series->calendar, hours.first, hours.end);
 
-		if (length_of(periods) < 12 || series->born > periods.first ||
-			series_mean(series, periods) - calm_mean(series, periods) >
+		if (length_of(periods) < 12 || series->first_seen > periods.first ||
+			series_mean(series, periods) - filtered_mean(series, periods) >
 				size / 5)
 			continue;
 		finding->before_hours = hours;
@@ -190,9 +191,9 @@ has_just_fallen(const Finding *finding, Series *series, int end)
 		int then = series->calendar->periods.items[t].days_ago[0];
 		double usual = finding->before;
 
-		if (then != NO_PERIOD && then >= series->born)
+		if (then != NO_PERIOD && then >= series->first_seen)
 		{
-			usual = calm_values(series)[then];
+			usual = filtered_values(series)[then];
 			if (finding->is_climb ||
 				series->calendar->periods.items[then].hour > finding->since)
 				usual -= size;
@@ -202,12 +203,13 @@ has_just_fallen(const Finding *finding, Series *series, int end)
 	return left < size / 4 &&
 		   series_mean(series, last) < finding->before + size / 2 &&
 		   (!series->is_share ||
-			size - left >
-				LEAST_ERRORS * sqrt(counting_variance(series->calendar,
-													  finding->peak, last)));
+			size - left > MIN_Z * sqrt(binomial_variance(series->calendar,
+														 finding->peak, last)));
 }
 
-/* A level that stops growing is taken for a cache that has filled: no leak. */
+/*
+ * Growth that stops is taken for a cache that has filled, and not for a leak.
+ */
 static bool
 has_stopped(const Finding *finding, const Series *series, Range day, int start)
 {
@@ -229,11 +231,10 @@ keeps_rising(const Finding *finding, Series *series, int start, int end)
 	if (!series->is_share || series->calendar->hours > 1 ||
 		yesterday.first <= start)
 		return false;
-	gain = calm_mean(series, last) - calm_mean(series, yesterday);
+	gain = filtered_mean(series, last) - filtered_mean(series, yesterday);
 	return gain > (finding->peak - finding->before) / 2 &&
-		   gain >
-			   LEAST_ERRORS * sqrt(2 * counting_variance(series->calendar,
-														 finding->peak, last));
+		   gain > MIN_Z * sqrt(2 * binomial_variance(series->calendar,
+													 finding->peak, last));
 }
 
 void
@@ -244,14 +245,15 @@ finding_follow(Finding *finding, const History *h, const Calendar *calendar,
 	int length = calendar->hours == 1 ? 24 : 2; /* evens out a cycle */
 	Range day = {end - length, end};
 	int64 now = hours_of(calendar, (Range){end - 1, end}).end;
-	int start = Max(periods_within(calendar, finding->since, now).first,
-					series && series->born > 0 ? series->born + 1 : 0);
+	int start =
+		Max(periods_within(calendar, finding->since, now).first,
+			series && series->first_seen > 0 ? series->first_seen + 1 : 0);
 	bool has_day = day.first >= start;
 
-	/* Hours are gone through again when late profiles arrive for them. */
+	/* Hours are tested again when late profiles arrive for them. */
 	if (end - start < Min(length, FALL_HOURS) || now < finding->after_hours.end)
 		return;
-	if (series != NULL && has_day && !h->is_level && calendar->hours == 1)
+	if (series != NULL && has_day && !h->is_snapshot && calendar->hours == 1)
 		widen_before(finding, series);
 
 	if (series == NULL ||
@@ -259,9 +261,9 @@ finding_follow(Finding *finding, const History *h, const Calendar *calendar,
 		(has_day &&
 		 series_mean(series, day) <
 			 finding->before + (finding->peak - finding->before) / 3) ||
-		(has_day && h->is_level && has_stopped(finding, series, day, start)))
+		(has_day && h->is_snapshot && has_stopped(finding, series, day, start)))
 		finding->until = now;
-	else if (h->is_level)
+	else if (h->is_snapshot)
 		set_after(finding, series, latest_periods(end));
 	else if (has_day)
 	{

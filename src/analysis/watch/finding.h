@@ -1,6 +1,11 @@
 /*
  * finding.h
  *		A regression, from when it is found until it ends.
+ *
+ * A finding is a row of the store's findings in the making. finding_open()
+ * dates the change point and chooses the hours to show on each side.
+ * finding_follow() then keeps the later side up to date, and ends the finding
+ * when most of the rise is gone or a snapshot metric has stopped growing.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_FINDING_H
 #define PROFILE_ANALYSIS_WATCH_FINDING_H
@@ -25,7 +30,7 @@ typedef struct Finding
 	bool is_self;
 	bool is_climb;
 	int64 since;
-	int64 until; /* NO_HOUR while it lasts */
+	int64 until; /* NO_HOUR while it is open */
 
 	/* Its weights in the merges of these hours, which its link compares. */
 	double before;
@@ -44,11 +49,11 @@ typedef VECTOR(Finding) Findings;
 /* Describes a new rise.  The number is that of a series, or THE_WHOLE. */
 extern Finding finding_open(const Window *w, uint32 number, const Rise *rise);
 
-/* Gives it to another function, which the rise has turned out to be in. */
+/* Moves a finding to another function, which has turned out to be the cause. */
 extern void finding_correct(Finding *finding, const Window *w, uint32 series,
 							const Rise *rise);
 
-/* Updates a finding that lasts, or ends it, by the periods before `end`. */
+/* Updates or ends an open finding, given the periods before `end`. */
 extern void finding_follow(Finding *finding, const History *h,
 						   const Calendar *calendar, int end);
 

@@ -9,20 +9,20 @@
 #include "model/unnamed.h"
 
 /* A frame with less than this share of a sum is left out of it. */
-#define LEAST_KEPT 0.0001
+#define MIN_KEPT 0.0001
 
-/* A function has series if it has this share in that many periods. */
-#define LEAST_WATCHED 0.002
-#define LEAST_PERIODS 3
+/* A function has series if it reaches this share in this many periods. */
+#define MIN_WATCHED 0.002
+#define MIN_PERIODS 3
 
 History *
-history_begin(Str metric, bool is_level)
+history_begin(Str metric, bool is_snapshot)
 {
 	History *h = new_array(History, 1);
 
 	h->p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	h->metric = metric;
-	h->is_level = is_level;
+	h->is_snapshot = is_snapshot;
 	h->hourly.hours = 1;
 	h->daily.hours = 24;
 	return h;
@@ -75,7 +75,7 @@ find_metric(const FunctionTable *sums, Str name)
 
 /* Notes that the period's weights from this one on are of one build. */
 static void
-note_one_build(History *h, const Period *period, uint32 first)
+note_one_build(History *h, const CalendarPeriod *period, uint32 first)
 {
 	Str directory = NO_STR;
 
@@ -94,7 +94,7 @@ note_one_build(History *h, const Period *period, uint32 first)
 static void
 note_release(History *h, Calendar *calendar, StringId release, double weight)
 {
-	Period *period = &VECTOR_LAST(calendar->periods);
+	CalendarPeriod *period = &VECTOR_LAST(calendar->periods);
 	uint32 now[] = {calendar->hours, calendar->periods.count, release};
 	uint32 before[] = {calendar->hours, calendar->periods.count - 1, release};
 
@@ -115,7 +115,7 @@ history_add(History *h, Calendar *calendar, int64 hour, Str release,
 {
 	uint32 m = find_metric(sums, h->metric);
 	uint32 samples = find_metric(sums, STR("samples"));
-	Period *period;
+	CalendarPeriod *period;
 	uint32 first;
 	double whole;
 
@@ -123,14 +123,14 @@ history_add(History *h, Calendar *calendar, int64 hour, Str release,
 		return;
 	if (calendar->periods.count == 0 ||
 		VECTOR_LAST(calendar->periods).hour != hour)
-		VECTOR_PUSH(calendar->periods) = (Period){hour};
+		VECTOR_PUSH(calendar->periods) = (CalendarPeriod){hour};
 	period = &VECTOR_LAST(calendar->periods);
 	whole = (double) sums->metrics.items[m].total;
 	h->unit = profile_name(
 		h->p, string_at(sums->strings, sums->metrics.items[m].unit));
 	period->whole += whole;
 	period->profiles += (double) sums->metrics.items[m].profiles;
-	if (samples != NOT_FOUND && !h->is_level)
+	if (samples != NOT_FOUND && !h->is_snapshot)
 		period->samples += (double) sums->metrics.items[samples].total;
 	note_release(h, calendar, profile_name(h->p, release), whole);
 
@@ -151,7 +151,7 @@ history_add(History *h, Calendar *calendar, int64 hour, Str release,
 		if (str_equal(string_at(sums->strings, entry->shown.module),
 					  MAPPED_MODULE))
 			period->mapped += (double) entry->total;
-		if ((double) entry->total < LEAST_KEPT * whole)
+		if ((double) entry->total < MIN_KEPT * whole)
 			continue;
 		frame = history_add_frame(h, sums->strings, &entry->shown);
 		VECTOR_PUSH(period->weights) =
@@ -171,7 +171,7 @@ fill_series(History *h, Calendar *calendar)
 	calendar->whole = series_begin(calendar, false);
 	for (uint32 t = 0; t < count; t++)
 	{
-		const Period *period = &calendar->periods.items[t];
+		const CalendarPeriod *period = &calendar->periods.items[t];
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < period->weights.count; i++)
@@ -180,20 +180,20 @@ fill_series(History *h, Calendar *calendar)
 			uint32 f = h->function_of[weight->frame];
 
 			h->shown[f] = weight->frame;
-			if (weight->total >= LEAST_WATCHED * period->whole &&
-				++times_heavy[f] == LEAST_PERIODS)
+			if (weight->total >= MIN_WATCHED * period->whole &&
+				++times_heavy[f] == MIN_PERIODS)
 			{
 				calendar->series[SERIES_OF(f, false)] =
-					series_begin(calendar, !h->is_level);
+					series_begin(calendar, !h->is_snapshot);
 				calendar->series[SERIES_OF(f, true)] =
-					series_begin(calendar, !h->is_level);
+					series_begin(calendar, !h->is_snapshot);
 			}
 		}
 	}
 	for (uint32 t = 0; t < count; t++)
 	{
-		Period *period = &calendar->periods.items[t];
-		double divisor = h->is_level ? period->profiles : period->whole;
+		CalendarPeriod *period = &calendar->periods.items[t];
+		double divisor = h->is_snapshot ? period->profiles : period->whole;
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < period->weights.count; i++)
@@ -201,7 +201,7 @@ fill_series(History *h, Calendar *calendar)
 			const FrameWeight *weight = &period->weights.items[i];
 			uint32 f = h->function_of[weight->frame];
 
-			if (times_heavy[f] < LEAST_PERIODS)
+			if (times_heavy[f] < MIN_PERIODS)
 				continue;
 			calendar->series[SERIES_OF(f, false)]->values[t] +=
 				(float) (weight->total / divisor);

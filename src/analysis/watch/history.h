@@ -2,10 +2,15 @@
  * history.h
  *		Each function's weight in one metric of a service, by hour and by day.
  *
+ * Call history_begin(), then history_add() with the function sums of each
+ * period and release, then history_end(), which builds the series.  Everything
+ * is allocated in the current memory context.
+ *
  * Functions are identified as by group_by 'stable', so a series continues from
- * one build to the next.  A value is a share of the whole, which cancels load.
- * For a level, such as memory in use, it is the mean per profile instead.
- * A frame that is only an address in one build has no series.
+ * one build to the next.  Its values are shares of the metric's total, called
+ * the whole, so that load cancels.  For a snapshot metric, such as memory in
+ * use, they are means per profile instead.  Frames that are only addresses, and
+ * functions that are always light, have no series.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_HISTORY_H
 #define PROFILE_ANALYSIS_WATCH_HISTORY_H
@@ -14,7 +19,7 @@
 #include "analysis/watch/calendar.h"
 #include "storage/function_table.h"
 
-/* Each function has two series. */
+/* Each function has two series: its total weight and its self weight. */
 #define SERIES_OF(function, is_self) (2 * (function) + ((is_self) ? 1 : 0))
 #define FUNCTION_OF(series) ((series) / 2)
 #define IS_SELF(series) ((series) % 2 == 1)
@@ -24,7 +29,7 @@ typedef struct History
 	Profile *p; /* has the strings and frames */
 	Str metric;
 	StringId unit;
-	bool is_level;
+	bool is_snapshot;
 	Calendar hourly;
 	Calendar daily;
 
@@ -39,9 +44,9 @@ typedef struct History
 	uint32 function_count;
 } History;
 
-extern History *history_begin(Str metric, bool is_level);
+extern History *history_begin(Str metric, bool is_snapshot);
 
-/* The number here of another profile's frame.  Only before history_end(). */
+/* Interns another profile's frame.  Call it only before history_end(). */
 extern uint32 history_add_frame(History *h, const Profile *from,
 								const Frame *frame);
 
@@ -51,7 +56,7 @@ extern void history_add(History *h, Calendar *calendar, int64 hour, Str release,
 
 extern void history_end(History *h);
 
-/* The function of another profile's frame, or NOT_FOUND if it has no series. */
+/* The function of another profile's frame, or NOT_FOUND if it is unknown. */
 extern uint32 history_function(const History *h, const Profile *from,
 							   const Frame *frame);
 

@@ -7,8 +7,8 @@
 #include "analysis/watch/blame.h"
 
 /*
- * With so many times its score, a relative of a known cause takes over its
- * finding, or gets one of its own.
+ * A relative with BETTER_NAME times the score of a known cause takes over its
+ * finding.  One with OTHER_CAUSE times the score may get a finding of its own.
  */
 #define BETTER_NAME 1.1
 #define OTHER_CAUSE 2
@@ -54,9 +54,10 @@ spans_renamed_cause(const Findings *findings, const Window *w)
 			!is_recent(known, w))
 			continue;
 		series = w->calendar->series[finding_series(known, w->history)];
-		if (series != NULL && series->born > w->after.first &&
-			series->born < w->after.end &&
-			w->calendar->periods.items[series->born].hour > known->since + 1)
+		if (series != NULL && series->first_seen > w->after.first &&
+			series->first_seen < w->after.end &&
+			w->calendar->periods.items[series->first_seen].hour >
+				known->since + 1)
 			return true;
 	}
 	return false;
@@ -67,33 +68,35 @@ spans_renamed_cause(const Findings *findings, const Window *w)
  * only by rising again, since there can be another cause among its stacks.
  */
 static void
-weigh_known(Findings *findings, Finding *known, Evidence *e)
+review_finding(Findings *findings, Finding *known, Evidence *e)
 {
 	const Comparison *c = e->c;
 	const Window *w = &c->window;
 	uint32 series = finding_series(known, w->history);
-	Rival rival = blame_rival(e, series);
+	Alternative alternative = blame_alternative(e, series);
 
-	if (!is_recent(known, w) && rival.advantage >= OTHER_CAUSE)
+	if (!is_recent(known, w) && alternative.score_ratio >= OTHER_CAUSE)
 		return;
-	if (w->is_climb && stands_out(c, &c->rises[series]) &&
+	if (w->is_climb && is_significant(c, &c->rises[series]) &&
 		known->since < hours_of(w->calendar, w->before).end)
 		known->is_climb = true;
 
 	/* A climb is found while it is small, and shows its cause better later. */
 	if (w->is_climb && known->is_climb && !c->rises[series].is_new &&
-		rival.series != NOT_FOUND && !c->rises[rival.series].is_new &&
-		(rival.advantage >= BETTER_NAME || rival.is_clearly_better) &&
-		finding_of(findings, w->history, rival.series) == NULL)
+		alternative.series != NOT_FOUND &&
+		!c->rises[alternative.series].is_new &&
+		(alternative.score_ratio >= BETTER_NAME ||
+		 alternative.is_clearly_better) &&
+		finding_of(findings, w->history, alternative.series) == NULL)
 	{
-		series = rival.series;
+		series = alternative.series;
 		finding_correct(known, w, series, &c->rises[series]);
 	}
-	set_stacks_aside(e, series);
+	mark_explained(e, series);
 }
 
 void
-set_known_aside(Findings *findings, Evidence *e)
+mark_known_causes(Findings *findings, Evidence *e)
 {
 	const Window *w = &e->c->window;
 	Hours after = hours_of(w->calendar, w->after);
@@ -105,8 +108,8 @@ set_known_aside(Findings *findings, Evidence *e)
 		if (known->frame == THE_WHOLE)
 			continue;
 		if (known->until == NO_HOUR)
-			weigh_known(findings, known, e);
+			review_finding(findings, known, e);
 		else if (known->until > after.first)
-			set_stacks_aside(e, finding_series(known, w->history));
+			mark_explained(e, finding_series(known, w->history));
 	}
 }

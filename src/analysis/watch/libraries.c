@@ -1,6 +1,6 @@
 /*
  * libraries.c
- *		The function of the application that answers for a library's rise.
+ *		Attributes the rise of a library to the application code that calls it.
  */
 #include "analysis/watch/libraries.h"
 
@@ -10,7 +10,7 @@
 #define MOST 0.6
 
 /* By how much an owner's part of the rise must exceed its part of the weight */
-#define UNDUE 0.3
+#define MIN_EXCESS 0.3
 
 /* A function's part of the stacks of a series. */
 typedef struct Owned
@@ -84,10 +84,10 @@ find_owner(const History *h, uint32 series, const Stacks *before,
 	for (uint32 f = 0; f < h->function_count && rise > 0; f++)
 	{
 		double part = (b[f].weight - a[f].weight) / rise;
-		double due = weight > rise / 10 ? a[f].weight / weight : 0;
+		double expected = weight > rise / 10 ? a[f].weight / weight : 0;
 
 		if (part >= MOST &&
-			(part > due + UNDUE || b[f].direct >= MOST * b[f].weight))
+			(part > expected + MIN_EXCESS || b[f].direct >= MOST * b[f].weight))
 			return f;
 	}
 	return NOT_FOUND;

@@ -1,6 +1,6 @@
 /*
  * libraries.h
- *		The function of the application that answers for a library's rise.
+ *		Attributes the rise of a library to the application code that calls it.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_LIBRARIES_H
 #define PROFILE_ANALYSIS_WATCH_LIBRARIES_H

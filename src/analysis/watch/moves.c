@@ -15,7 +15,7 @@
 #define FADING 0.75
 #define ROLLOUT_HOURS 48
 
-/* How much weights stray with the time of day, if yesterday cannot tell. */
+/* The relative error due to the time of day, if there is no yesterday. */
 #define UNSEEN_CYCLE 0.15
 
 /* These stand for the caller of a root, and for the callee of a leaf. */
@@ -25,26 +25,26 @@
 /* Whether a function is left out of the stacks, and why. */
 typedef enum Role
 {
-	STEADY,
-	LOOSE,
-	RISEN, /* the one that is examined */
-	FALLEN
+	STEADY,	  /* present on both sides, and not left out */
+	UNSTEADY, /* new, or its generated name may have passed to other code */
+	RISEN,	  /* the one that is examined */
+	FALLEN	  /* gone or fading, so cost may have come from it */
 } Role;
 
 /* A call between steady functions, which may pass through others. */
-typedef struct Call
+typedef struct CallEdge
 {
 	uint32 caller;
 	uint32 callee;
-} Call;
+} CallEdge;
 
-typedef struct Search
+typedef struct MoveSearch
 {
 	uint32 series;
-	Role *roles; /* by function */
-	Dict homes;	 /* the steady callers of the risen function */
+	Role *roles;  /* by function */
+	Dict callers; /* the steady callers of the risen function */
 	Dict calls;
-} Search;
+} MoveSearch;
 
 static bool
 has_generated_name(const History *h, uint32 function)
@@ -62,7 +62,7 @@ move_is_likely(const Comparison *c, uint32 series)
 	const Window *w = &c->window;
 
 	return c->rises[series].is_new ||
-		   is_born_since(w->calendar->series[series], w->before.first) ||
+		   appeared_since(w->calendar->series[series], w->before.first) ||
 		   (IS_SELF(series) && w->is_climb) ||
 		   has_generated_name(w->history, FUNCTION_OF(series));
 }
@@ -70,14 +70,16 @@ move_is_likely(const Comparison *c, uint32 series)
 static bool
 is_rolling_out(const Window *w, const Series *series)
 {
-	const Period *periods = w->calendar->periods.items;
+	const CalendarPeriod *periods = w->calendar->periods.items;
 
-	return series->born > 0 &&
-		   periods[w->periods.first].hour - periods[series->born].hour <
+	return series->first_seen > 0 &&
+		   periods[w->periods.first].hour - periods[series->first_seen].hour <
 			   ROLLOUT_HOURS;
 }
 
-/* Whether it had enough samples that their absence of late says something. */
+/*
+ * Whether it is absent from the last period, and that is not due to sampling.
+ */
 static bool
 has_just_gone(const Series *total, Range after)
 {
@@ -86,7 +88,7 @@ has_just_gone(const Series *total, Range after)
 
 	return series_mean(total, last) == 0 &&
 		   weight * weight >
-			   4 * counting_variance(total->calendar, weight, last);
+			   4 * binomial_variance(total->calendar, weight, last);
 }
 
 static Role *
@@ -103,8 +105,8 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 	/* An old function's own code can only grow by what was inlined into it. */
 	bool is_old_code =
 		IS_SELF(series) && !is_generated &&
-		!is_born_since(w->calendar->series[SERIES_OF(risen, false)],
-					   before.first) &&
+		!appeared_since(w->calendar->series[SERIES_OF(risen, false)],
+						before.first) &&
 		!c->rises[SERIES_OF(risen, false)].is_new;
 
 	for (uint32 f = 0; f < h->function_count; f++)
@@ -115,20 +117,20 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 
 		if (total == NULL)
 			continue;
-		a = merged_value(total, before) * c->drift;
+		a = merged_value(total, before) * c->common_ratio;
 		b = merged_value(total, after);
 
 		/* A callee that falls at these hours every day was not inlined. */
 		if (is_old_code && !w->is_climb && before.end == w->before.end)
-			a = Min(a, c->rises[SERIES_OF(f, false)].before);
+			a = Min(a, c->rises[SERIES_OF(f, false)].baseline);
 		if (b < (takes_from_any ? FADING : ABSENT) * a ||
 			has_just_gone(total, after))
 			roles[f] = FALLEN;
 		else if (is_old_code)
 			continue;
-		else if (a < ABSENT * b || is_born_since(total, before.first) ||
+		else if (a < ABSENT * b || appeared_since(total, before.first) ||
 				 (is_generated && has_generated_name(h, f)))
-			roles[f] = LOOSE;
+			roles[f] = UNSTEADY;
 	}
 
 	roles[risen] = is_old_code ? STEADY : RISEN;
@@ -136,43 +138,43 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 }
 
 /* Where a node is, if only steady functions count. */
-typedef struct Place
+typedef struct Position
 {
 	uint32 caller; /* the nearest steady function, the node's own included */
 	uint32 passed; /* a bit for each role between that and the node */
-} Place;
+} Position;
 
-static Place *
-find_places(const Search *search, const Stacks *s)
+static Position *
+find_positions(const MoveSearch *search, const Stacks *s)
 {
-	Place *places = new_array(Place, s->count);
+	Position *positions = new_array(Position, s->count);
 
 	CHECK_FOR_INTERRUPTS();
-	places[ROOT].caller = NO_CALLER;
+	positions[ROOT].caller = NO_CALLER;
 	for (uint32 n = ROOT + 1; n < s->count; n++)
 	{
 		uint32 f = s->nodes[n].frame;
-		Place above = places[s->nodes[n].parent];
+		Position above = positions[s->nodes[n].parent];
 
-		places[n] =
-			search->roles[f] == STEADY
-				? (Place){f}
-				: (Place){above.caller, above.passed | 1 << search->roles[f]};
+		positions[n] = search->roles[f] == STEADY
+						   ? (Position){f}
+						   : (Position){above.caller,
+										above.passed | 1 << search->roles[f]};
 	}
-	return places;
+	return positions;
 }
 
 static void
-note_call(Search *search, Place place, uint32 callee, Role through)
+note_call(MoveSearch *search, Position position, uint32 callee, Role through)
 {
-	Call call = {place.caller, callee};
+	CallEdge call = {position.caller, callee};
 
-	if (!(place.passed & 1 << through))
+	if (!(position.passed & 1 << through))
 		return;
 	if (through == RISEN)
-		dict_add(&search->homes, &call.caller, sizeof(uint32));
-	if (dict_find(&search->homes, &call.caller, sizeof(uint32)) != NOT_FOUND)
-		dict_add(&search->calls, &call, sizeof(Call));
+		dict_add(&search->callers, &call.caller, sizeof(uint32));
+	if (dict_find(&search->callers, &call.caller, sizeof(uint32)) != NOT_FOUND)
+		dict_add(&search->calls, &call, sizeof(CallEdge));
 }
 
 /*
@@ -180,7 +182,8 @@ note_call(Search *search, Place place, uint32 callee, Role through)
  * ones count too, or else rare calls would only be found where they are now.
  */
 static void
-note_calls(Search *search, const Stacks *s, const Place *places, Role through)
+note_calls(MoveSearch *search, const Stacks *s, const Position *positions,
+		   Role through)
 {
 	bool is_self = IS_SELF(search->series);
 
@@ -189,23 +192,24 @@ note_calls(Search *search, const Stacks *s, const Place *places, Role through)
 		uint32 f = s->nodes[n].frame;
 
 		if (search->roles[f] == STEADY && !is_self)
-			note_call(search, places[s->nodes[n].parent], f, through);
+			note_call(search, positions[s->nodes[n].parent], f, through);
 		else if (self_at(s, n) > 0)
-			note_call(search, places[n], OWN_CODE, through);
+			note_call(search, positions[n], OWN_CODE, through);
 	}
 }
 
 static bool
-has_call(const Search *search, uint32 caller, uint32 callee)
+has_call(const MoveSearch *search, uint32 caller, uint32 callee)
 {
-	Call call = {caller, callee};
+	CallEdge call = {caller, callee};
 
-	return dict_find(&search->calls, &call, sizeof(Call)) != NOT_FOUND;
+	return dict_find(&search->calls, &call, sizeof(CallEdge)) != NOT_FOUND;
 }
 
 /* By node, whether its stack has one of the calls and is not the series' own */
 static bool *
-find_others(const Search *search, const Stacks *s, const Place *places)
+find_others(const MoveSearch *search, const Stacks *s,
+			const Position *positions)
 {
 	bool *is_own = stacks_in_series(s, search->series);
 	bool *is_below = new_array(bool, s->count);
@@ -218,10 +222,10 @@ find_others(const Search *search, const Stacks *s, const Place *places)
 
 		is_below[n] =
 			is_below[parent] || (search->roles[f] == STEADY &&
-								 has_call(search, places[parent].caller, f));
+								 has_call(search, positions[parent].caller, f));
 		is_other[n] =
 			!is_own[n] && self_at(s, n) > 0 &&
-			(is_below[n] || has_call(search, places[n].caller, OWN_CODE));
+			(is_below[n] || has_call(search, positions[n].caller, OWN_CODE));
 	}
 	return is_other;
 }
@@ -249,7 +253,7 @@ negligible_callees(const Comparison *c, uint32 series, const Stacks *s)
 
 /* The fallen function that was most nearly all of the move. */
 static uint32
-find_predecessor(const Search *search, const Stacks *before,
+find_predecessor(const MoveSearch *search, const Stacks *before,
 				 const bool *is_other, double size)
 {
 	const Portion *portions = portions_of(before, is_other);
@@ -276,36 +280,36 @@ measure_move(const Comparison *c, uint32 series, const Stacks *before,
 {
 	const Calendar *calendar = c->window.calendar;
 	uint32 risen = FUNCTION_OF(series);
-	Search search = {series,
-					 find_roles(c, series, before->periods, after->periods)};
-	const Place *places_before = find_places(&search, before);
-	const Place *places_after = find_places(&search, after);
+	MoveSearch search = {
+		series, find_roles(c, series, before->periods, after->periods)};
+	const Position *positions_before = find_positions(&search, before);
+	const Position *positions_after = find_positions(&search, after);
 	const bool *others_before;
 	bool *others_after;
 	double a;
 	double b;
-	double spread = c->spread;
+	double dispersion = c->dispersion;
 
 	if (!c->window.is_climb && calendar->hours == 1 &&
 		length_of(c->window.yesterday) == 0)
-		spread = hypot(spread, UNSEEN_CYCLE);
+		dispersion = hypot(dispersion, UNSEEN_CYCLE);
 	if (search.roles[risen] == STEADY)
-		dict_add(&search.calls, &(Call){risen, OWN_CODE}, sizeof(Call));
-	note_calls(&search, after, places_after, RISEN);
-	note_calls(&search, before, places_before, FALLEN);
-	others_before = find_others(&search, before, places_before);
-	others_after = find_others(&search, after, places_after);
+		dict_add(&search.calls, &(CallEdge){risen, OWN_CODE}, sizeof(CallEdge));
+	note_calls(&search, after, positions_after, RISEN);
+	note_calls(&search, before, positions_before, FALLEN);
+	others_before = find_others(&search, before, positions_before);
+	others_after = find_others(&search, after, positions_after);
 	for (uint32 n = ROOT; is_explained != NULL && n < after->count; n++)
 		others_after[n] &= !is_explained[n];
 	a = (weight_of(before, others_before) +
 		 negligible_callees(c, series, before)) *
-		c->drift;
+		c->common_ratio;
 	b = weight_of(after, others_after) + negligible_callees(c, series, after);
 	return (Move){a - b,
-				  sqrt(counting_variance(calendar, a, before->periods) +
-					   counting_variance(calendar, b, after->periods) +
-					   pow(spread * b, 2) +
-					   pow(Max(c->spread, MOVING_ERROR) * (a - b), 2)),
+				  sqrt(binomial_variance(calendar, a, before->periods) +
+					   binomial_variance(calendar, b, after->periods) +
+					   pow(dispersion * b, 2) +
+					   pow(Max(c->dispersion, MOVING_ERROR) * (a - b), 2)),
 				  merged_value(calendar->series[series], before->periods) + a -
 					  b,
 				  find_predecessor(&search, before, others_before, a - b)};

@@ -25,7 +25,7 @@ typedef struct Move
 {
 	double size;
 	double error;
-	double before;		/* what the series had on that side, and the move too */
+	double before;		/* the series' earlier weight, plus the move */
 	uint32 predecessor; /* a function that is gone and had most of it, or
 						 * NOT_FOUND */
 } Move;

@@ -1,6 +1,6 @@
 /*
  * naming.c
- *		Tells a function that has risen from one that has only got its name.
+ *		Tells a real rise from a change in which frames are symbolized.
  */
 #include "analysis/watch/naming.h"
 
@@ -26,9 +26,9 @@ extremes_in(const Window *w, Range range)
 
 	for (int t = range.first; t < range.end; t++)
 	{
-		const Period *period = &w->calendar->periods.items[t];
+		const CalendarPeriod *period = &w->calendar->periods.items[t];
 		double divisor =
-			w->history->is_level ? period->profiles : period->whole;
+			w->history->is_snapshot ? period->profiles : period->whole;
 		Naming now = {period->unnamed / divisor, period->mapped / divisor};
 
 		found.least.unnamed = Min(found.least.unnamed, now.unnamed);
@@ -49,10 +49,10 @@ static bool
 replaces_addresses(const Window *w, const Rise *rise, double before,
 				   double after)
 {
-	if (!w->history->is_level)
+	if (!w->history->is_snapshot)
 		before *= 1 - Min(rise->size, 0.25);
 	return before - after >= rise->size / 2 &&
-		   (after < before / 2 || rise->before < rise->size / 4);
+		   (after < before / 2 || rise->baseline < rise->size / 4);
 }
 
 /* Whether nearly all mapped frames are on the first side, and are many. */

@@ -1,6 +1,6 @@
 /*
  * naming.h
- *		Tells a function that has risen from one that has only got its name.
+ *		Tells a real rise from a change in which frames are symbolized.
  *
  * A store may have debug files for one release and not for another.  Functions
  * then seem to appear at the release, although they cost what they did.

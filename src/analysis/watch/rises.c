@@ -1,61 +1,65 @@
 /*
  * rises.c
- *		Which series have risen in a window by more than chance.
+ *		Tests which series have risen significantly in a window.
  */
 #include "analysis/watch/rises.h"
 
 #include <math.h>
 
 #include "analysis/watch/naming.h"
-#include "analysis/watch/spread.h"
+#include "analysis/watch/dispersion.h"
 
 /*
  * The smallest rise: in standard errors, as a fraction of the whole, and as a
  * fraction of the function's own weight.  It must reach all three.
  */
-#define LEAST_ERRORS 5
-#define LEAST_SHARE 0.003
-#define LEAST_RATIO 0.07
+#define MIN_Z 5
+#define MIN_SHARE 0.003
+#define MIN_RATIO 0.07
 
 /*
- * Of hundreds of functions, only the few largest can stray by a costly amount,
- * and fewer still are new.  With so few chances to err, fewer standard errors
- * are as safe.
+ * Of hundreds of functions, only the few largest can vary by a costly amount,
+ * and fewer still are new.  With fewer comparisons, a lower critical value
+ * gives as few false positives.
  */
 #define COSTLY_SHARE 0.015
 #define COSTLY_RATIO 0.1
-#define LEAST_COSTLY_ERRORS 3.5
-#define LEAST_NEW_ERRORS 3
+#define MIN_COSTLY_Z 3.5
+#define MIN_NEW_Z 3
 
-/* Long windows are for quiet services, and each is one more chance to err. */
+/* Long windows are for quiet services, and each is one more comparison. */
 #define SHORT_WINDOW 6
-#define LEAST_LONG_ERRORS 6
-#define LEAST_STEEP_ERRORS 4 /* for a costly rise by half or more */
+#define MIN_LONG_Z 6
+#define MIN_STEEP_Z 4 /* for a costly rise by half or more */
 
 /* For the ratio that it must rise by, a share counts as at most this. */
 #define LARGE_SHARE 0.2
 
 /* Over days, the mix of requests changes more than it does over hours. */
-#define LEAST_SLOW_SHARE 0.01
-#define LEAST_SLOW_RATIO 0.25
-
-/* A level must rise by this part of the whole, and a size by so many bytes. */
-#define LEAST_LEVEL_SHARE 0.05
-#define LEAST_BYTES 1e6
-#define LEAST_COUNT 50
-
-/* A release moves self weights by this much, even if few functions show it. */
-#define LEAST_RELEASE_SPREAD 0.03
-
-/* At this drift, most of a service has become much lighter. */
-#define MUCH_LIGHTER 0.7
-
-/* Only functions with this share count towards the drift and the spread. */
-#define LEAST_VOTING 0.003
+#define MIN_SLOW_SHARE 0.01
+#define MIN_SLOW_RATIO 0.25
 
 /*
- * Until a day has been seen, any function may have this daily cycle.  For less
- * than so many hours it may be that much heavier, as by a nightly job.
+ * A snapshot metric must rise by this part of the whole, and by this many bytes
+ * or objects.
+ */
+#define MIN_SNAPSHOT_SHARE 0.05
+#define MIN_BYTES 1e6
+#define MIN_COUNT 50
+
+/* A release moves self weights by this much, even if few functions show it. */
+#define MIN_RELEASE_DISPERSION 0.03
+
+/* Below this common ratio, most of a service has become much lighter. */
+#define MUCH_LIGHTER 0.7
+
+/* Only functions with this share enter the common ratio and the dispersion. */
+#define MIN_CONTROL_SHARE 0.003
+
+/*
+ * Until a day has been seen, any function may rise by UNKNOWN_CYCLE of its
+ * weight as part of a daily cycle.  In a window of less than JOB_HOURS it may
+ * rise by UNKNOWN_JOB, as in a nightly job.
  */
 #define UNKNOWN_CYCLE 0.6
 #define JOB_HOURS 9
@@ -65,38 +69,39 @@
 static double
 whole_of(const Window *w)
 {
-	return w->history->is_level ? series_mean(w->calendar->whole, w->after) : 1;
+	return w->history->is_snapshot ? series_mean(w->calendar->whole, w->after)
+								   : 1;
 }
 
 /* A share varies less the nearer it is to 1. */
 static double
-room_of(const Window *w, double before)
+headroom_of(const Window *w, double before)
 {
-	return w->history->is_level ? 1 : Max(1 - before, 0);
+	return w->history->is_snapshot ? 1 : Max(1 - before, 0);
 }
 
 static double
-least_size(const Window *w, double before)
+min_effect_size(const Window *w, double before)
 {
 	const History *h = w->history;
 	bool is_slow = w->is_climb || w->calendar->hours > 1;
-	double least = is_slow ? LEAST_SLOW_SHARE : LEAST_SHARE;
+	double least = is_slow ? MIN_SLOW_SHARE : MIN_SHARE;
 
-	if (h->is_level)
-		least = Max(LEAST_LEVEL_SHARE * whole_of(w),
-					str_equal(string_at(h->p, h->unit), STR("bytes"))
-						? LEAST_BYTES
-						: LEAST_COUNT);
+	if (h->is_snapshot)
+		least =
+			Max(MIN_SNAPSHOT_SHARE * whole_of(w),
+				str_equal(string_at(h->p, h->unit), STR("bytes")) ? MIN_BYTES
+																  : MIN_COUNT);
 	else
 		before = Min(before, LARGE_SHARE);
-	return Max(least, before * (is_slow ? LEAST_SLOW_RATIO : LEAST_RATIO));
+	return Max(least, before * (is_slow ? MIN_SLOW_RATIO : MIN_RATIO));
 }
 
 /* Over days, a function's own code gathers the callees that are inlined. */
 static bool
 is_tested(const Window *w, uint32 series)
 {
-	return !IS_SELF(series) || !w->is_climb || w->history->is_level;
+	return !IS_SELF(series) || !w->is_climb || w->history->is_snapshot;
 }
 
 /* A quick and more lenient test, which nearly all series fail. */
@@ -110,13 +115,13 @@ may_rise(const Window *w, const Series *series)
 	{
 		double yesterday = series_mean(series, w->yesterday);
 
-		if (after - yesterday < least_size(w, yesterday) / 5)
+		if (after - yesterday < min_effect_size(w, yesterday) / 5)
 			return false;
 		before = Min(before, yesterday);
 	}
 	return after > before &&
 		   pow(after - before, 2) >= 12 * sampling_variance(w, before) &&
-		   after - before >= 0.7 * least_size(w, before);
+		   after - before >= 0.7 * min_effect_size(w, before);
 }
 
 static Rise
@@ -126,83 +131,86 @@ measure(const Window *w, Series *series)
 }
 
 static double
-error_by_past(const Window *w, Series *series)
+historical_error(const Window *w, Series *series)
 {
 	return w->is_climb ? climb_error(w, series) : step_error(w, series);
 }
 
 double
-own_size(const Comparison *c, const Rise *rise)
+net_size(const Comparison *c, const Rise *rise)
 {
 	double cycle = isnan(rise->cycle) ? c->cycle : 0;
 
-	return rise->size - rise->before * (Max(c->drift - 1, 0) + cycle);
+	return rise->size - rise->baseline * (Max(c->common_ratio - 1, 0) + cycle);
 }
 
 static double
-least_errors(const Window *w, const Rise *rise, double size)
+critical_z(const Window *w, const Rise *rise, double size)
 {
-	/* Cost that has moved is only an estimate, which can stray further. */
+	/* Cost that has moved is only an estimate, which adds to the error. */
 	bool is_costly = !w->is_climb && w->calendar->hours == 1 &&
 					 rise->moved < size / 2 &&
-					 size >= Max(COSTLY_SHARE, COSTLY_RATIO * rise->before);
+					 size >= Max(COSTLY_SHARE, COSTLY_RATIO * rise->baseline);
 
 	if (length_of(w->periods) > SHORT_WINDOW)
-		return is_costly && size >= rise->before / 2 ? LEAST_STEEP_ERRORS
-													 : LEAST_LONG_ERRORS;
+		return is_costly && size >= rise->baseline / 2 ? MIN_STEEP_Z
+													   : MIN_LONG_Z;
 	if (!is_costly)
-		return LEAST_ERRORS;
-	return rise->is_new && rise->before < size ? LEAST_NEW_ERRORS
-											   : LEAST_COSTLY_ERRORS;
+		return MIN_Z;
+	return rise->is_new && rise->baseline < size ? MIN_NEW_Z : MIN_COSTLY_Z;
 }
 
 bool
-stands_out(const Comparison *c, const Rise *rise)
+is_significant(const Comparison *c, const Rise *rise)
 {
-	double size = own_size(c, rise);
+	double size = net_size(c, rise);
 
-	return rise->has_shape && lasts(rise) &&
-		   size >= least_errors(&c->window, rise, size) * rise->error &&
-		   size >= least_size(&c->window, rise->before) &&
+	return rise->has_shape && is_sustained(rise) &&
+		   size >= critical_z(&c->window, rise, size) * rise->error &&
+		   size >= min_effect_size(&c->window, rise->baseline) &&
 		   !may_be_naming(&c->window, rise);
 }
 
 /* Tests one series by itself. */
 static bool
-rises_alone(const Window *w, Series *series)
+is_significant_alone(const Window *w, Series *series)
 {
-	Comparison alone = {*w, .drift = 1};
+	Comparison alone = {*w, .common_ratio = 1};
 	Rise rise;
 
 	if (!may_rise(w, series))
 		return false;
 	rise = measure(w, series);
-	if (!stands_out(&alone, &rise))
+	if (!is_significant(&alone, &rise))
 		return false;
-	rise.error = error_by_past(w, series);
-	return stands_out(&alone, &rise);
+	rise.error = historical_error(w, series);
+	return is_significant(&alone, &rise);
 }
 
-/* The variance of a rise's size, given the part of its weight that strays. */
+/* The variance of a rise's size, given a relative dispersion. */
 static double
-variance_with_spread(const Comparison *c, const Rise *rise, double spread)
+variance_with_dispersion(const Comparison *c, const Rise *rise,
+						 double dispersion)
 {
 	const Window *w = &c->window;
 
-	return sampling_variance(w, rise->before) +
-		   pow(spread * rise->before * room_of(w, rise->before), 2);
+	return sampling_variance(w, rise->baseline) +
+		   pow(dispersion * rise->baseline * headroom_of(w, rise->baseline), 2);
 }
 
-/* The self weights vote, or with concentrations the totals. */
-typedef struct Poll
+/*
+ * The series that serve as controls for a rise: all self weights or, if there
+ * are concentrations, all totals.
+ */
+typedef struct Controls
 {
-	const bool *is_barred; /* by series; or NULL */
+	const bool *is_excluded; /* by series; or NULL */
 	const double *concentrations;
-	double leaf_spread;
-} Poll;
+	double leaf_dispersion;
+} Controls;
 
 static uint32
-gather_votes(const Comparison *c, Poll poll, Vote *votes)
+collect_ratios(const Comparison *c, Controls controls, RatioEstimate *estimates)
 {
 	const Window *w = &c->window;
 	double whole = whole_of(w);
@@ -210,19 +218,21 @@ gather_votes(const Comparison *c, Poll poll, Vote *votes)
 
 	for (uint32 f = 0; f < w->history->function_count; f++)
 	{
-		uint32 s = SERIES_OF(f, poll.concentrations == NULL);
+		uint32 s = SERIES_OF(f, controls.concentrations == NULL);
 		const Rise *rise = &c->rises[s];
-		double known = poll.concentrations
-						   ? poll.leaf_spread * sqrt(poll.concentrations[f])
-						   : 0;
+		double known =
+			controls.concentrations
+				? controls.leaf_dispersion * sqrt(controls.concentrations[f])
+				: 0;
 
-		if (rise->before >= LEAST_VOTING * whole && !rise->is_new &&
-			(w->history->is_level || rise->before < 0.5) &&
-			!(poll.is_barred && poll.is_barred[s]))
-			votes[count++] = (Vote){1 + rise->size / rise->before,
-									sqrt(Min(rise->before / whole, 0.1)),
-									variance_with_spread(c, rise, known) /
-										pow(rise->before, 2)};
+		if (rise->baseline >= MIN_CONTROL_SHARE * whole && !rise->is_new &&
+			(w->history->is_snapshot || rise->baseline < 0.5) &&
+			!(controls.is_excluded && controls.is_excluded[s]))
+			estimates[count++] =
+				(RatioEstimate){1 + rise->size / rise->baseline,
+								sqrt(Min(rise->baseline / whole, 0.1)),
+								variance_with_dispersion(c, rise, known) /
+									pow(rise->baseline, 2)};
 	}
 	return count;
 }
@@ -234,26 +244,30 @@ spans_release(const Window *w)
 		   0;
 }
 
-/* If too few may vote, it is the given spread. */
+/* The dispersion of the controls, or `otherwise` if there are too few. */
 static double
-poll_spread(const Comparison *c, Poll poll, double otherwise)
+estimate_dispersion(const Comparison *c, Controls controls, double otherwise)
 {
-	Vote *votes = new_array(Vote, c->window.history->function_count);
-	double spread = spread_around(votes, gather_votes(c, poll, votes), c->drift,
-								  spans_release(&c->window));
+	RatioEstimate *estimates =
+		new_array(RatioEstimate, c->window.history->function_count);
+	double dispersion =
+		dispersion_around(estimates, collect_ratios(c, controls, estimates),
+						  c->common_ratio, spans_release(&c->window));
 
-	pfree(votes);
-	return isnan(spread) ? otherwise : spread;
+	pfree(estimates);
+	return isnan(dispersion) ? otherwise : dispersion;
 }
 
 static void
-survey(Comparison *c)
+estimate_common_effects(Comparison *c)
 {
 	const Window *w = &c->window;
-	Vote *votes = new_array(Vote, w->history->function_count);
+	RatioEstimate *estimates =
+		new_array(RatioEstimate, w->history->function_count);
 
-	c->drift = typical_ratio(votes, gather_votes(c, (Poll){0}, votes));
-	c->spread = poll_spread(c, (Poll){0}, 0);
+	c->common_ratio =
+		median_ratio(estimates, collect_ratios(c, (Controls){0}, estimates));
+	c->dispersion = estimate_dispersion(c, (Controls){0}, 0);
 	c->cycle = NAN;
 	for (uint32 s = 0; s < 2 * w->history->function_count; s++)
 	{
@@ -266,28 +280,32 @@ survey(Comparison *c)
 }
 
 double
-error_by_others(const Comparison *c, uint32 series, const bool *is_related,
-				const double *concentrations)
+cross_sectional_error(const Comparison *c, uint32 series,
+					  const bool *is_related, const double *concentrations)
 {
 	const Window *w = &c->window;
 	const Rise *rise = &c->rises[series];
-	double spread = poll_spread(c, (Poll){is_related}, c->spread);
+	double dispersion =
+		estimate_dispersion(c, (Controls){is_related}, c->dispersion);
 
 	if (spans_release(w))
-		spread = Max(spread, LEAST_RELEASE_SPREAD);
+		dispersion = Max(dispersion, MIN_RELEASE_DISPERSION);
 	if (!IS_SELF(series))
 	{
-		/* This part strays as one, as with the mix of requests. */
-		double common =
-			poll_spread(c, (Poll){is_related, concentrations, spread}, 0);
+		/*
+		 * The leaves of a total also vary together, as with the mix of
+		 * requests.
+		 */
+		double common = estimate_dispersion(
+			c, (Controls){is_related, concentrations, dispersion}, 0);
 
-		/* A large share also strays with the little that is outside it. */
+		/* A large share also varies with the little that is outside it. */
 		double concentration = Max(concentrations[FUNCTION_OF(series)],
-								   pow(rise->before / whole_of(w), 2));
+								   pow(rise->baseline / whole_of(w), 2));
 
-		spread = hypot(common, spread * sqrt(concentration));
+		dispersion = hypot(common, dispersion * sqrt(concentration));
 	}
-	return sqrt(variance_with_spread(c, rise, spread));
+	return sqrt(variance_with_dispersion(c, rise, dispersion));
 }
 
 /*
@@ -299,9 +317,10 @@ is_improvement(const Comparison *c)
 {
 	const Window *w = &c->window;
 
-	return c->drift < MUCH_LIGHTER &&
+	return c->common_ratio < MUCH_LIGHTER &&
 		   series_mean(w->calendar->whole, w->after) <
-			   sqrt(c->drift) * series_mean(w->calendar->whole, w->before);
+			   sqrt(c->common_ratio) *
+				   series_mean(w->calendar->whole, w->before);
 }
 
 Comparison *
@@ -322,9 +341,9 @@ measure_window(const Window *w)
 		*rise = measure(w, series);
 		rise->has_shape &= is_tested(w, s);
 		if (rise->size > 2 * rise->error)
-			rise->error = Max(rise->error, error_by_past(w, series));
+			rise->error = Max(rise->error, historical_error(w, series));
 	}
-	survey(c);
+	estimate_common_effects(c);
 	return c;
 }
 
@@ -338,12 +357,12 @@ compare_window(Window window)
 	for (uint32 s = 0; s < count && c == NULL; s++)
 	{
 		if (series[s] != NULL && is_tested(&window, s) &&
-			rises_alone(&window, series[s]))
+			is_significant_alone(&window, series[s]))
 			c = measure_window(&window);
 	}
 	for (uint32 s = 0; s < count && c != NULL; s++)
 	{
-		if (stands_out(c, &c->rises[s]))
+		if (is_significant(c, &c->rises[s]))
 			return is_improvement(c) ? NULL : c;
 	}
 	return NULL;

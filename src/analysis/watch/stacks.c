@@ -11,8 +11,8 @@ add_merge(Paths *paths, const History *h, const Calendar *calendar,
 		  const Value *merge, uint32 metric)
 {
 	double divisor =
-		(double) (h->is_level ? merge->summary.extent.profiles
-							  : merge->summary.metrics[metric].total);
+		(double) (h->is_snapshot ? merge->summary.extent.profiles
+								 : merge->summary.metrics[metric].total);
 	CallTree *t =
 		calltree_of_forest(forest_of_value(merge, metric), GROUP_BY_FUNCTION);
 	uint32 *function_of;
@@ -115,19 +115,19 @@ compare_leaves(uint32 a, uint32 b, const void *arg)
 }
 
 /* What one function has of all leaves so far, and of the latest leaf. */
-typedef struct Makeup
+typedef struct Composition
 {
 	double total;
 	double squares;
 	uint32 leaf;
 	double of_leaf;
-} Makeup;
+} Composition;
 
 double *
 concentrations_of(const Stacks *s)
 {
 	uint32 *order = sorted_ids(s->count, compare_leaves, s);
-	Makeup *makeups = new_array(Makeup, s->function_count);
+	Composition *compositions = new_array(Composition, s->function_count);
 	double *result = new_array(double, s->function_count);
 
 	for (uint32 i = 0; i < s->count; i++)
@@ -139,12 +139,12 @@ concentrations_of(const Stacks *s)
 		for (uint32 n = order[i]; n != ROOT && weight > 0;
 			 n = s->nodes[n].parent)
 		{
-			Makeup *m = &makeups[s->nodes[n].frame];
+			Composition *m = &compositions[s->nodes[n].frame];
 
 			if (!s->paths[n].outermost)
 				continue;
 			if (m->leaf != leaf)
-				*m = (Makeup){m->total, m->squares, leaf};
+				*m = (Composition){m->total, m->squares, leaf};
 			m->squares += weight * (weight + 2 * m->of_leaf);
 			m->of_leaf += weight;
 			m->total += weight;
@@ -152,7 +152,7 @@ concentrations_of(const Stacks *s)
 	}
 	for (uint32 f = 0; f < s->function_count; f++)
 	{
-		const Makeup *m = &makeups[f];
+		const Composition *m = &compositions[f];
 
 		result[f] = m->total > 0 ? m->squares / (m->total * m->total) : 1;
 	}

@@ -26,7 +26,7 @@ typedef struct Stacks
 typedef struct Portion
 {
 	double weight;
-	double depth; /* the mean of its function in those stacks */
+	double depth; /* the mean depth of its function in those stacks */
 } Portion;
 
 extern Stacks *stacks_of_merge(const History *h, const Calendar *calendar,
@@ -45,7 +45,11 @@ extern bool *stacks_in_series(const Stacks *s, uint32 series);
 /* By series, its part of the stacks that end in the marked nodes. */
 extern Portion *portions_of(const Stacks *s, const bool *is_marked);
 
-/* By function, as error_by_others() needs them. */
+/*
+ * By function, the Herfindahl index of its total: the sum of the squared shares
+ * that its leaf functions have of it.  It is 1 for one leaf, and 1/n for n
+ * equal ones.
+ */
 extern double *concentrations_of(const Stacks *s);
 
 #endif

@@ -2,13 +2,14 @@
  * steps.c
  *		Measures a step at the start of a window.
  *
- * The level before the step comes from the hours just before it, in which the
- * hosts and the code were most alike.  Earlier days only say how the series
- * usually goes on from those hours, so their own levels do not matter.
+ * The baseline is the mean of the hours just before the step, in which the
+ * hosts and the code were most alike, plus a seasonal effect: how far the
+ * series moved from those hours to the window's on each of the last seven days.
+ * The size of the step is the mean of the residuals from that baseline.
  *
- * The estimates are means, of values from which outliers were cut.  So the
+ * The estimates are trimmed means, not medians.  Means are additive, so the
  * noise that a function shares with its callee cancels when their rises are
- * compared, which it would not with medians.
+ * compared.
  */
 #include "analysis/watch/window.h"
 
@@ -16,27 +17,27 @@
 
 #include "analysis/changes/statistics.h"
 
-/* The periods before a step that give its level, and that give its noise. */
+/* How many periods before a step estimate its level, and its noise. */
 #define LEVEL_PERIODS 12
 #define NOISE_PERIODS 120
 
 /* The last periods before a step, which must still be low. */
 #define LEAD 3
 
-/* The fraction of a daily cycle by which it may differ from earlier days'. */
+/* The relative standard error of the seasonal effect. */
 #define CYCLE_ERROR 0.1
 
 /* A series with less than this part of its present weight was absent. */
 #define ABSENT 0.05
 
-/* An earlier day. */
-typedef struct Reference
+/* The means of the series over the same hours on an earlier day. */
+typedef struct ReferenceDay
 {
 	int day; /* 0 is yesterday */
 	double before;
 	double after;
 	double scale; /* from its level to today's */
-} Reference;
+} ReferenceDay;
 
 Window
 step_window(const History *h, const Calendar *calendar, Range periods)
@@ -62,7 +63,7 @@ step_window(const History *h, const Calendar *calendar, Range periods)
 static double
 mean_on_day(Series *series, Range range, int day)
 {
-	const float *calm = calm_values(series);
+	const float *filtered = filtered_values(series);
 	double sum = 0;
 	int count = 0;
 
@@ -72,9 +73,9 @@ mean_on_day(Series *series, Range range, int day)
 
 		if (then == NO_PERIOD)
 			continue;
-		if (is_born_since(series, then))
+		if (appeared_since(series, then))
 			return NAN;
-		sum += calm[then];
+		sum += filtered[then];
 		count++;
 	}
 	return 3 * count >= 2 * length_of(range) ? sum / count : NAN;
@@ -84,8 +85,9 @@ mean_on_day(Series *series, Range range, int day)
 static Range
 level_periods(const Window *w, const Series *series, Range range)
 {
-	if (series->born > range.first && series->born + 1 < w->periods.first)
-		range.first = series->born + 1;
+	if (series->first_seen > range.first &&
+		series->first_seen + 1 < w->periods.first)
+		range.first = series->first_seen + 1;
 	return range;
 }
 
@@ -110,33 +112,37 @@ may_be_cycle(const Window *w)
 
 static int
 find_references(const Window *w, Series *series, Range before, double level,
-				Reference *days)
+				ReferenceDay *days)
 {
 	int count = 0;
 
 	for (int day = 0; w->calendar->hours == 1 && day < REFERENCE_DAYS; day++)
 	{
-		Reference r = {day, mean_on_day(series, before, day),
-					   mean_on_day(series, w->periods, day), 1};
+		ReferenceDay r = {day, mean_on_day(series, before, day),
+						  mean_on_day(series, w->periods, day), 1};
 
 		/* This keeps the scale near 1 where both levels are mostly noise. */
-		double pad = 0.05 * r.after;
+		double pseudocount = 0.05 * r.after;
 
 		if (isnan(r.before + r.after) || r.before + r.after < level / 8 ||
 			overlaps_day(w, day))
 			continue;
 		if (series->is_share)
-			pad += 3 * sqrt(counting_variance(w->calendar, r.before, before));
-		if (r.before + pad > 0)
-			r.scale = (level + pad) / (r.before + pad);
+			pseudocount +=
+				3 * sqrt(binomial_variance(w->calendar, r.before, before));
+		if (r.before + pseudocount > 0)
+			r.scale = (level + pseudocount) / (r.before + pseudocount);
 		days[count++] = r;
 	}
 	return count;
 }
 
-/* How far above its level the series usually is at the hour of this period. */
+/*
+ * The seasonal effect: how far the series was above its level at this hour on
+ * earlier days, as a trimmed mean.
+ */
 static double
-usual_surplus(Series *series, int t, const Reference *days, int day_count)
+seasonal_effect(Series *series, int t, const ReferenceDay *days, int day_count)
 {
 	double sum = 0;
 	double least = INFINITY;
@@ -146,14 +152,15 @@ usual_surplus(Series *series, int t, const Reference *days, int day_count)
 	for (int i = 0; i < day_count; i++)
 	{
 		int then = series->calendar->periods.items[t].days_ago[days[i].day];
-		double surplus;
+		double effect;
 
 		if (then == NO_PERIOD)
 			continue;
-		surplus = (calm_values(series)[then] - days[i].before) * days[i].scale;
-		sum += surplus;
-		least = Min(least, surplus);
-		most = Max(most, surplus);
+		effect =
+			(filtered_values(series)[then] - days[i].before) * days[i].scale;
+		sum += effect;
+		least = Min(least, effect);
+		most = Max(most, effect);
 		count++;
 	}
 
@@ -161,13 +168,13 @@ usual_surplus(Series *series, int t, const Reference *days, int day_count)
 	return count > 2 ? (sum - least - most) / (count - 2) : sum / Max(count, 1);
 }
 
-/* The rise on earlier days that sampling does not explain, as in Rise. */
+/* Computes Rise.cycle, less what sampling could explain. */
 static double
-cycle_of(const Window *w, const Reference *days, int count)
+cycle_of(const Window *w, const ReferenceDay *days, int count)
 {
 	double before = 0;
 	double after = 0;
-	double chance;
+	double margin;
 
 	if (count == 0)
 		return may_be_cycle(w) ? NAN : 0;
@@ -176,30 +183,33 @@ cycle_of(const Window *w, const Reference *days, int count)
 		before += days[i].before / count;
 		after += days[i].after / count;
 	}
-	chance = 3 * sqrt(sampling_variance(w, after) / count);
-	return before > 0 ? Max(after - before - chance, 0) / before : 0;
+	margin = 3 * sqrt(sampling_variance(w, after) / count);
+	return before > 0 ? Max(after - before - margin, 0) / before : 0;
 }
 
-/* The surplus of the first, the last and most other periods.  It reorders. */
+/*
+ * The residual that the first period, the last and most others reach.  It sorts
+ * the residuals.
+ */
 static double
-lasting_surplus(double *surplus, int length)
+sustained_residual(double *residuals, int length)
 {
-	double ends = Min(surplus[0], surplus[length - 1]);
+	double ends = Min(residuals[0], residuals[length - 1]);
 
-	qsort(surplus, length, sizeof(double), compare_doubles);
-	return Min(ends, surplus[length < 8 ? 0 : length / 4]);
+	qsort(residuals, length, sizeof(double), compare_doubles);
+	return Min(ends, residuals[length < 8 ? 0 : length / 4]);
 }
 
-/* The mean of the sorted surpluses, without those of spikes. */
+/* The mean of the residuals without spikes.  They must be sorted. */
 static double
-steady_surplus(double *surplus, int length, double deviation)
+trimmed_residual(double *residuals, int length, double deviation)
 {
-	double limit = 2 * fabs(median(surplus, length)) + 3 * deviation;
+	double limit = 2 * fabs(median(residuals, length)) + 3 * deviation;
 	double sum = 0;
 	int count = 0;
 
-	for (; count < length && surplus[count] <= limit; count++)
-		sum += surplus[count];
+	for (; count < length && residuals[count] <= limit; count++)
+		sum += residuals[count];
 	return sum / Max(count, 1);
 }
 
@@ -211,12 +221,12 @@ static bool
 is_recurrence(const Window *w, Series *series, Rise rise)
 {
 	int first = w->periods.first;
-	double now = rise.before + rise.size;
+	double now = rise.baseline + rise.size;
 	double last_week = mean_on_day(series, w->periods, REFERENCE_DAYS - 1);
 	double day_before = series_mean(series, w->before);
 
 	if (length_of(w->yesterday) > 0)
-		day_before = calm_mean(series, w->yesterday);
+		day_before = filtered_mean(series, w->yesterday);
 	if (now - day_before < rise.size / 3)
 		return true;
 	if (count_releases(w->calendar, (Range){first - 1, first + 1}) > 0)
@@ -234,61 +244,66 @@ measure_step(const Window *w, Series *series)
 	int first = w->periods.first;
 	int length = length_of(w->periods);
 	int lead = Min(LEAD, length_of(before));
-	double level = calm_mean(series, before);
-	Reference days[REFERENCE_DAYS] = {0};
+	double level = filtered_mean(series, before);
+	ReferenceDay days[REFERENCE_DAYS] = {0};
 	int day_count = find_references(w, series, before, level, days);
-	double surplus[MAX_WINDOW] = {0};
+	double residuals[MAX_WINDOW] = {0};
 	double early = 0;
-	double usual = 0;
+	double seasonal = 0;
 	Rise rise = {.cycle = cycle_of(w, days, day_count)};
 
 	for (int t = first - lead; t < first; t++)
-		early += calm_values(series)[t] - level -
-				 usual_surplus(series, t, days, day_count);
+		early += filtered_values(series)[t] - level -
+				 seasonal_effect(series, t, days, day_count);
 	for (int i = 0; i < length; i++)
 	{
-		double expected = usual_surplus(series, first + i, days, day_count);
+		double expected = seasonal_effect(series, first + i, days, day_count);
 
-		surplus[i] = series->values[first + i] - level - expected;
-		usual += expected / length;
+		residuals[i] = series->values[first + i] - level - expected;
+		seasonal += expected / length;
 	}
-	rise.before = Max(level + usual, 0);
-	rise.lasting = lasting_surplus(surplus, length);
-	rise.size = steady_surplus(
-		surplus, length,
+	rise.baseline = Max(level + seasonal, 0);
+	rise.sustained = sustained_residual(residuals, length);
+	rise.size = trimmed_residual(
+		residuals, length,
 		series->is_share
 			? sqrt(length *
-				   counting_variance(w->calendar, rise.before, w->periods))
+				   binomial_variance(w->calendar, rise.baseline, w->periods))
 			: 0);
-	rise.passing = series_mean(series, w->periods) - rise.before - rise.size;
-	rise.is_new = series->born + 1 >= first || level < ABSENT * rise.size;
+	rise.transient =
+		series_mean(series, w->periods) - rise.baseline - rise.size;
+	rise.is_new = series->first_seen + 1 >= first || level < ABSENT * rise.size;
 	rise.has_shape =
 		early / lead < rise.size / 2 && !is_recurrence(w, series, rise);
 
-	/* An expected fall counts only as far as yesterday bears it out. */
-	if (usual < 0 && rise.size > 0 && length_of(w->yesterday) > 0)
+	/* A seasonal fall counts only as far as yesterday confirms it. */
+	if (seasonal < 0 && rise.size > 0 && length_of(w->yesterday) > 0)
 	{
 		double yesterday =
-			days[0].day == 0 ? calm_mean(series, w->yesterday) : level;
-		double doubt = Min(yesterday, level) - rise.before;
+			days[0].day == 0 ? filtered_mean(series, w->yesterday) : level;
+		double unconfirmed = Min(yesterday, level) - rise.baseline;
 
-		rise.before += Max(doubt, 0);
-		rise.size -= Max(doubt, 0);
+		rise.baseline += Max(unconfirmed, 0);
+		rise.size -= Max(unconfirmed, 0);
 	}
 
 	if (series->is_share)
 	{
-		double share = rise.before + rise.size / 2;
+		double share = rise.baseline + rise.size / 2;
 
-		rise.error = (counting_variance(w->calendar, share, before) +
-					  counting_variance(w->calendar, share, w->periods)) *
+		rise.error = (binomial_variance(w->calendar, share, before) +
+					  binomial_variance(w->calendar, share, w->periods)) *
 					 (1 + (day_count > 0 ? 1.0 / day_count : 0));
 	}
-	rise.error = sqrt(rise.error + pow(CYCLE_ERROR * usual, 2));
+	rise.error = sqrt(rise.error + pow(CYCLE_ERROR * seasonal, 2));
 	return rise;
 }
 
-/* The deviation of the mean of `after` values from that of those before. */
+/*
+ * The standard deviation of the steps that chance produces in these values: at
+ * each position, the mean of the next `after` values minus that of the previous
+ * `before`.
+ */
 static double
 block_deviation(const double *values, int count, int before, int after)
 {
@@ -305,9 +320,10 @@ block_deviation(const double *values, int count, int before, int after)
 }
 
 /*
- * Neighbouring periods give a precise estimate that misses slow wandering, and
- * blocks of periods give a rough one that has it.  Where there are enough, each
- * hour is first reduced by that of the day before, which removes the cycle.
+ * Takes the greater of two estimates.  First differences give a precise one
+ * that misses autocorrelation, and moving blocks give a rough one that includes
+ * it.  If there are enough hours, the daily cycle is first removed by seasonal
+ * differencing: each hour minus the same hour of the day before.
  */
 double
 step_error(const Window *w, Series *series)
@@ -315,34 +331,34 @@ step_error(const Window *w, Series *series)
 	int first = w->periods.first;
 	Range past =
 		level_periods(w, series, (Range){Max(first - NOISE_PERIODS, 0), first});
-	const float *calm = calm_values(series);
+	const float *filtered = filtered_values(series);
 	int length = length_of(w->periods);
 	int before = length_of(level_periods(w, series, w->before));
 	int block = Min(length, 8);
 	double values[NOISE_PERIODS];
 	int count = 0;
 	double factor; /* of the variance */
-	double quick;
-	double slow;
+	double short_term;
+	double long_term;
 
 	for (int t = past.first; w->calendar->hours == 1 && t < past.end; t++)
 	{
 		int then = w->calendar->periods.items[t].days_ago[0];
 
 		if (then >= past.first)
-			values[count++] = calm[t] - calm[then];
+			values[count++] = filtered[t] - filtered[then];
 	}
 	factor = (1 + 24.0 / length_of(past)) / 2;
 	if (count < 16)
 	{
 		for (count = 0; count < length_of(past); count++)
-			values[count] = calm[past.first + count];
+			values[count] = filtered[past.first + count];
 		factor = 1;
 	}
-	slow =
+	long_term =
 		block_deviation(values, count, Min(LEVEL_PERIODS, count / 2), block) *
 		pow((double) block / length, 0.25);
-	quick =
+	short_term =
 		neighbour_deviation(values, count) * sqrt(1.0 / length + 1.0 / before);
-	return Max(quick, slow) * sqrt(factor);
+	return Max(short_term, long_term) * sqrt(factor);
 }

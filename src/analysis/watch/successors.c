@@ -1,6 +1,6 @@
 /*
  * successors.c
- *		Where the cost of a function that has vanished is now.
+ *		Finds the function that took over the cost of one that has vanished.
  */
 #include "analysis/watch/successors.h"
 
@@ -10,7 +10,7 @@
 #define VANISHED 0.1
 
 /* The part of two functions' stacks that they must have in common. */
-#define ALIKE 0.7
+#define MIN_SIMILARITY 0.7
 
 bool
 has_vanished(const Window *w, uint32 function)
@@ -28,7 +28,7 @@ static uint32
 find_new_name(const Comparison *c, uint32 function, const Stacks *before,
 			  const Stacks *after)
 {
-	double weight = c->rises[SERIES_OF(function, false)].before;
+	double weight = c->rises[SERIES_OF(function, false)].baseline;
 	uint32 best = NOT_FOUND;
 
 	for (uint32 s = SERIES_OF(0, false); s < 2 * after->function_count; s += 2)
@@ -41,15 +41,18 @@ find_new_name(const Comparison *c, uint32 function, const Stacks *before,
 	return best == NOT_FOUND ? NOT_FOUND : FUNCTION_OF(best);
 }
 
-/* The caller or callee that was most like it, and has kept its weight. */
+/*
+ * The caller or callee whose stacks were most similar, by the weighted Jaccard
+ * index, and that has kept its weight.
+ */
 static uint32
-find_twin(const Comparison *c, uint32 function, const Stacks *before,
-		  const Stacks *after)
+find_most_similar(const Comparison *c, uint32 function, const Stacks *before,
+				  const Stacks *after)
 {
 	uint32 gone = SERIES_OF(function, false);
 	const Portion *shared = portions_of(before, stacks_in_series(before, gone));
 	uint32 best = NOT_FOUND;
-	double most = ALIKE;
+	double most = MIN_SIMILARITY;
 
 	for (uint32 s = SERIES_OF(0, false); s < 2 * after->function_count; s += 2)
 	{
@@ -58,7 +61,7 @@ find_twin(const Comparison *c, uint32 function, const Stacks *before,
 		double either = weight + shared[gone].weight - shared[s].weight;
 
 		if (shared[s].weight > most * either &&
-			merged_value(series, after->periods) >= ALIKE * weight)
+			merged_value(series, after->periods) >= MIN_SIMILARITY * weight)
 		{
 			most = shared[s].weight / either;
 			best = FUNCTION_OF(s);
@@ -74,5 +77,5 @@ find_successor(const Comparison *c, uint32 function, const Stacks *before,
 	uint32 renamed = find_new_name(c, function, before, after);
 
 	return renamed != NOT_FOUND ? renamed
-								: find_twin(c, function, before, after);
+								: find_most_similar(c, function, before, after);
 }

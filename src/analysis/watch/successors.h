@@ -1,6 +1,6 @@
 /*
  * successors.h
- *		Where the cost of a function that has vanished is now.
+ *		Finds the function that took over the cost of one that has vanished.
  *
  * A finding must not end, and be found anew, because its function was renamed
  * or inlined.

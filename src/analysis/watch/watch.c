@@ -1,6 +1,6 @@
 /*
  * watch.c
- *		Goes through a history hour by hour, and opens and ends findings.
+ *		Detects regressions in a history, and opens and ends their findings.
  */
 #include "analysis/watch/watch.h"
 
@@ -10,23 +10,25 @@
 #include "analysis/watch/whole.h"
 #include "base/scratch.h"
 
-/* A step must last so many hours, since most rises pass sooner. */
-#define LEAST_HOURS 5
+/* A step must last this many hours, since most spikes end sooner. */
+#define MIN_HOURS 5
 
-/* The periods without its function after which a finding looks for it. */
+/* After this many periods without its function, a finding seeks a successor. */
 #define VANISHED_PERIODS 2
 
 /* The fewest periods before a step. */
-#define LEAST_BEFORE 4
+#define MIN_BEFORE 4
 
-/* A share that climbs for less than four days must do so over releases. */
-#define LEAST_RELEASES 4
+/* A share that climbs for less than four days must span this many releases. */
+#define MIN_RELEASES 4
 
-/* How often a climb is looked for in the time that its window lasts. */
+/*
+ * A window is tested for a climb this many times while it moves by its length.
+ */
 #define TESTS_PER_WINDOW 16
 
 /* The lengths of the windows, in periods.  Quiet services need longer ones. */
-static const int hourly_steps[] = {LEAST_HOURS, 6, 9, 14, 24, 0};
+static const int hourly_steps[] = {MIN_HOURS, 6, 9, 14, 24, 0};
 static const int daily_steps[] = {3, 0};
 static const int hourly_growths[] = {8, 12, 24, 48, MAX_WINDOW, 0};
 static const int hourly_creeps[] = {24, 48, MAX_WINDOW, 0};
@@ -45,19 +47,21 @@ read_stacks(const Watch *watch, const Calendar *calendar, Range periods)
 				 : NULL;
 }
 
+/* Opens a finding in the caller's memory, unless the function has one. */
 static void
 report(Watch *watch, const Window *w, uint32 series, const Rise *rise,
-	   MemoryContext lasting)
+	   MemoryContext caller)
 {
-	MemoryContext scratch = MemoryContextSwitchTo(lasting);
+	MemoryContext scratch = MemoryContextSwitchTo(caller);
 
 	if (finding_of(&watch->findings, watch->history, series) == NULL)
 		VECTOR_PUSH(watch->findings) = finding_open(w, series, rise);
 	MemoryContextSwitchTo(scratch);
 }
 
+/* Reads the stacks of the window, and reports each cause that is new. */
 static void
-explain(Watch *watch, Comparison *c, MemoryContext lasting)
+explain(Watch *watch, Comparison *c, MemoryContext caller)
 {
 	const Window *w = &c->window;
 	const Stacks *sides[MAX_SIDES] = {
@@ -70,9 +74,9 @@ explain(Watch *watch, Comparison *c, MemoryContext lasting)
 	if (sides[AFTER] == NULL || sides[BEFORE] == NULL)
 		return;
 	e = evidence_begin(c, sides);
-	set_known_aside(&watch->findings, e);
+	mark_known_causes(&watch->findings, e);
 	while ((cause = blame_next(e)) != NOT_FOUND)
-		report(watch, w, cause, &c->rises[cause], lasting);
+		report(watch, w, cause, &c->rises[cause], caller);
 }
 
 static void
@@ -84,7 +88,7 @@ test_window(Watch *watch, Window w)
 
 	if (c != NULL && !spans_renamed_cause(&watch->findings, &w))
 		explain(watch, c, caller);
-	if (!w.is_climb && length_of(w.periods) == LEAST_HOURS &&
+	if (!w.is_climb && length_of(w.periods) == MIN_HOURS &&
 		whole_has_risen(&w, &rise))
 		report(watch, &w, THE_WHOLE, &rise, caller);
 	end_scratch(caller);
@@ -96,7 +100,7 @@ look_for_steps(Watch *watch, const Calendar *calendar, int end)
 	const History *h = watch->history;
 
 	for (const int *n = calendar->hours == 1 ? hourly_steps : daily_steps;
-		 *n > 0 && end - *n >= LEAST_BEFORE; n++)
+		 *n > 0 && end - *n >= MIN_BEFORE; n++)
 		test_window(watch, step_window(h, calendar, (Range){end - *n, end}));
 }
 
@@ -104,7 +108,7 @@ look_for_steps(Watch *watch, const Calendar *calendar, int end)
 static bool
 is_due(const Calendar *calendar, Range periods)
 {
-	const Period *last = &calendar->periods.items[periods.end - 1];
+	const CalendarPeriod *last = &calendar->periods.items[periods.end - 1];
 	int interval =
 		Max(length_of(periods) / TESTS_PER_WINDOW, 1) * calendar->hours;
 
@@ -115,19 +119,19 @@ static void
 look_for_climbs(Watch *watch, const Calendar *calendar, int end)
 {
 	const History *h = watch->history;
-	const int *lengths = h->is_level ? hourly_growths : hourly_creeps;
+	const int *lengths = h->is_snapshot ? hourly_growths : hourly_creeps;
 
 	if (calendar->hours > 1)
 		lengths = daily_climbs;
-	else if (!h->is_level)
+	else if (!h->is_snapshot)
 		end -= NEIGHBOURS; /* the last hours may turn out to be a spike */
 	for (const int *n = lengths; *n > 0 && *n <= end; n++)
 	{
 		Range periods = {end - *n, end};
 
 		if (is_due(calendar, periods) &&
-			(h->is_level || *n * calendar->hours >= MAX_WINDOW ||
-			 count_releases(calendar, periods) >= LEAST_RELEASES))
+			(h->is_snapshot || *n * calendar->hours >= MAX_WINDOW ||
+			 count_releases(calendar, periods) >= MIN_RELEASES))
 			test_window(watch, climb_window(h, calendar, periods));
 	}
 }
@@ -167,6 +171,7 @@ follow_function(Watch *watch, Finding *finding, const Calendar *calendar,
 		finding->until = hours_of(calendar, w.periods).end;
 }
 
+/* Follows the open findings, and tests the windows that end at period `end`. */
 static void
 look_at(Watch *watch, const Calendar *calendar, int end)
 {
@@ -185,12 +190,12 @@ look_at(Watch *watch, const Calendar *calendar, int end)
 		Finding *finding = &watch->findings.items[i];
 
 		if (finding->until == NO_HOUR && finding->frame != THE_WHOLE &&
-			end >= LEAST_BEFORE + VANISHED_PERIODS)
+			end >= MIN_BEFORE + VANISHED_PERIODS)
 			follow_function(watch, finding, calendar, end);
 		if (finding->until == NO_HOUR)
 			finding_follow(finding, h, calendar, end);
 	}
-	if (is_finest && !h->is_level)
+	if (is_finest && !h->is_snapshot)
 		look_for_steps(watch, calendar, end);
 	look_for_climbs(watch, calendar, end);
 	for (uint32 i = known; i < watch->findings.count; i++)

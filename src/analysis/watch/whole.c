@@ -1,15 +1,15 @@
 /*
  * whole.c
- *		A release that makes everything slower, and so changes no share.
+ *		Detects a release that slows everything, and so changes no share.
  */
 #include "analysis/watch/whole.h"
 
 #include "analysis/watch/rises.h"
 
 /* Load has surges, so the whole must rise by more, and have a longer past. */
-#define LEAST_WHOLE_ERRORS 8
-#define LEAST_WHOLE_RATIO 0.2
-#define LEAST_WHOLE_HOURS 72
+#define MIN_WHOLE_Z 8
+#define MIN_WHOLE_RATIO 0.2
+#define MIN_WHOLE_HOURS 72
 
 static double
 profiles_per_period(const Calendar *calendar, Range range)
@@ -22,9 +22,10 @@ profiles_per_period(const Calendar *calendar, Range range)
 }
 
 /*
- * Only the release tells this from more load, so the rise must begin with it.
- * What fewer hosts explain, since each then does more, is not counted.  Nor is
- * what single functions do, which have findings of their own.
+ * Only a release distinguishes this from more load, so the rise must begin with
+ * one.  Two parts of it are not counted: what is due to fewer hosts, each of
+ * which then does more, and what is due to single functions, which have their
+ * own findings.
  */
 bool
 whole_has_risen(const Window *w, Rise *rise)
@@ -34,19 +35,19 @@ whole_has_risen(const Window *w, Rise *rise)
 	double hosts;
 	double size;
 
-	if (first < LEAST_WHOLE_HOURS || length_of(w->yesterday) == 0 ||
+	if (first < MIN_WHOLE_HOURS || length_of(w->yesterday) == 0 ||
 		count_releases(w->calendar, (Range){first - 1, first + 1}) == 0)
 		return false;
 	*rise = measure_step(w, whole);
-	if (!rise->has_shape || !lasts(rise) ||
-		rise->size < LEAST_WHOLE_RATIO * rise->before)
+	if (!rise->has_shape || !is_sustained(rise) ||
+		rise->size < MIN_WHOLE_RATIO * rise->baseline)
 		return false;
 	rise->error = Max(rise->error, step_error(w, whole));
 	hosts = profiles_per_period(w->calendar, w->after) /
 			profiles_per_period(w->calendar, w->before);
-	size = (rise->before + rise->size) * Min(hosts, 1) *
-			   Min(measure_window(w)->drift, 1) -
-		   rise->before;
-	return size >= LEAST_WHOLE_RATIO * rise->before &&
-		   size >= LEAST_WHOLE_ERRORS * rise->error;
+	size = (rise->baseline + rise->size) * Min(hosts, 1) *
+			   Min(measure_window(w)->common_ratio, 1) -
+		   rise->baseline;
+	return size >= MIN_WHOLE_RATIO * rise->baseline &&
+		   size >= MIN_WHOLE_Z * rise->error;
 }

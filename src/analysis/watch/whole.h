@@ -1,6 +1,6 @@
 /*
  * whole.h
- *		A release that makes everything slower, and so changes no share.
+ *		Detects a release that slows everything, and so changes no share.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_WHOLE_H
 #define PROFILE_ANALYSIS_WATCH_WHOLE_H

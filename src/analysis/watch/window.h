@@ -1,9 +1,15 @@
 /*
  * window.h
- *		The latest periods, and by how much one series has risen in them.
+ *		Estimates how much one series has risen in a window of periods.
  *
- * A rise is a step at the start of the window (steps.c), or a climb throughout
- * it (climbs.c).  docs/reference/watch.md describes both.
+ * There are two models of a change.  A step (steps.c) is a level shift at the
+ * start of the window; "after" is the window, and "before" the periods that
+ * precede it.  A climb (climbs.c) is a trend throughout the window; "before" is
+ * its first quarter, and "after" its last.  The manual calls a climb "creep" in
+ * a share, and "growth" in a snapshot metric.
+ *
+ * Either gives a Rise, which divides the mean of "after" into baseline + size +
+ * transient. rises.h decides whether it is significant.
  */
 #ifndef PROFILE_ANALYSIS_WATCH_WINDOW_H
 #define PROFILE_ANALYSIS_WATCH_WINDOW_H
@@ -13,8 +19,11 @@
 /* The most periods in a window. */
 #define MAX_WINDOW 96
 
-/* How many times its weight a climb must gain, if its cycle is not known. */
-#define LEAST_FIRST_GAIN 2
+/*
+ * If the daily cycle is unknown, a climb must gain this multiple of its
+ * baseline.
+ */
+#define MIN_FIRST_GAIN 2
 
 typedef struct Window
 {
@@ -31,18 +40,18 @@ typedef struct Window
 
 typedef struct Rise
 {
-	double before; /* what it would be now, had nothing changed */
-	double size;
-	double lasting; /* the part of the size that nearly all periods have */
-	double passing; /* how much more spikes add to the mean of the window */
-	double moved;	/* the part of `before` that other functions had */
-	double error;	/* the standard error of the size */
-	bool has_shape; /* it begins with the window, and is no cycle */
-	bool is_new;	/* the series was absent until about now */
+	double baseline;  /* the value expected now, had nothing changed */
+	double size;	  /* the estimated change */
+	double sustained; /* the part of the size that nearly all periods have */
+	double transient; /* how much more spikes add to the mean of the window */
+	double moved;	  /* the part of the baseline that other functions had */
+	double error;	  /* the standard error of the size */
+	bool has_shape;	  /* it fits the model, and is not the daily cycle */
+	bool is_new;	  /* the series was absent until about now */
 
 	/*
-	 * By how much of its weight it rose at these hours on earlier days, or NAN
-	 * if it is too young to tell.
+	 * The relative rise at these hours on earlier days, or NAN if the series is
+	 * too young to tell.
 	 */
 	double cycle;
 } Rise;
@@ -52,11 +61,15 @@ extern Window step_window(const History *h, const Calendar *calendar,
 extern Window climb_window(const History *h, const Calendar *calendar,
 						   Range periods);
 
-/* The error that these give is that of sampling alone. */
+/*
+ * The standard error that these give does not allow for the series' past noise.
+ */
 extern Rise measure_step(const Window *w, Series *series);
 extern Rise measure_climb(const Window *w, Series *series);
 
-/* The standard error by the series' own past.  These take much longer. */
+/*
+ * The standard error, estimated from the series' past.  These are much slower.
+ */
 extern double step_error(const Window *w, Series *series);
 extern double climb_error(const Window *w, Series *series);
 
@@ -64,8 +77,8 @@ extern double climb_error(const Window *w, Series *series);
 static inline double
 sampling_variance(const Window *w, double share)
 {
-	return counting_variance(w->calendar, share, w->before) +
-		   counting_variance(w->calendar, share, w->after);
+	return binomial_variance(w->calendar, share, w->before) +
+		   binomial_variance(w->calendar, share, w->after);
 }
 
 #endif
