@@ -83,7 +83,10 @@ BEGIN
                   to_char(lower(before), iso) || '/' || to_char(upper(before), iso)),
                  (8, 'select', to_char(lower(after), iso) || '/' || to_char(upper(after), iso)),
                  (9, 'scale', CASE WHEN is_level THEN 'profiles' ELSE 'total' END),
-                 (10, 'function', name)) AS parameters (number, key, value)
+                 (10, 'function', name),
+                 -- The watch's shares count the threads of Sentry's SDK, and so must the page's.
+                 (11, 'sdk', CASE WHEN kind = 'cpu' AND metric <> 'cpu' THEN '1' END)
+         ) AS parameters (number, key, value)
     WHERE value <> '' AND service IS NOT NULL;
 END $function$;
 COMMENT ON FUNCTION profile_store_link(text, text, text, text, text, boolean, tstzrange, tstzrange)

@@ -1,6 +1,8 @@
 """The first page of a store with several services."""
 
+import json
 from datetime import timedelta
+from urllib.parse import parse_qsl
 
 import pytest
 from explored import MARKUP, add, minute, recording
@@ -77,6 +79,38 @@ def test_services_add_up_in_any_unit_and_lead_to_their_pages(each_browser, fleet
     page.find(".services input").send_keys("JO")
     page.until(lambda: page.each(".services .name") == ["jobs"])
     assert each_browser.new_errors() == []
+
+
+@pytest.mark.parametrize("width", [1260, 500])
+def test_each_figure_and_chart_has_room(each_browser, fleet, width):
+    page = Page(each_browser, fleet)
+    page.resize(width, 900)
+    page.open(time=between(minute(0) - timedelta(days=40), minute(120)), cost="wall")
+    assert page.cut_off(".services :is(td + td, td > small), .costs td + td > *") == []
+    assert min(page.each(".spark svg", "e.getBoundingClientRect().width")) > 30
+
+
+def test_a_function_of_sentrys_sdk_opens_with_its_weight(each_browser, serve):
+    page = Page(each_browser, serve("--maintain-interval=0"))
+    document = json.loads(recording({"ThreadScheduler.run:1": 3, "main:1": 1}, minute(0)))
+    document["profile"]["frames"][0]["module"] = "sentry_sdk.profiler"
+    for service in "shop", "mail":
+        add(page.server.db, service, minute(0), json.dumps(document))
+    page.open()
+    assert cells(page, "costs")[0][1].startswith("75%")
+    page.follow("ThreadScheduler.run")
+    assert page.each(".lines .figures b") == ["75%", "75%"]
+    page.follow("Leave them out")
+    assert "It did not run here" in page.text(".lines")
+
+    # So does a finding, whose shares are of all threads.
+    add(page.server.db, "shop", minute(60), json.dumps(document))
+    link = page.server.db.value(
+        """SELECT profile_store_link('shop', 'cpu', 'samples', NULL, 'main', false,
+                                     tstzrange(%s, %s), tstzrange(%s, %s))""",
+        minute(0), minute(60), minute(60), minute(120))
+    page.open(**dict(parse_qsl(link[1:])))
+    assert page.each(".lines .figures b") == ["25%", "25%"]
 
 
 def test_longer_times_come_from_rollups(each_browser, fleet):

@@ -44,6 +44,11 @@ class Page(Tab):
     def text(self, selector):
         return " ".join(" ".join(self.each(selector, "e.innerText")).split())
 
+    def cut_off(self, selector):
+        """The texts of those elements whose content is wider than they are."""
+        return [text for text, is_cut in self.each(
+            selector, "[e.innerText, e.scrollWidth > e.clientWidth]") if is_cut]
+
     def boxes(self, graph):
         return self.each(f".{graph} .boxes text")
 

@@ -70,7 +70,9 @@ function secondsOf({ source, whole }, { from, to }) {
  * @param {number} seconds for which profiles may have been recorded
  */
 function costRow({ name, file, self, share, services, heaviest }, metric, range, seconds) {
-	const opening = { ...OF_FLEET, metric, function: name, time: writeRange(range) };
+	// Function sums have all threads, so the link must not leave out those of Sentry's SDK.
+	const sdk = metric === "wall" ? "1" : "";
+	const opening = { ...OF_FLEET, metric, function: name, time: writeRange(range), sdk };
 	const places = heaviest.map(({ service, kind, self: own }) =>
 		link({ ...opening, service, kind }, "", `${service} ${percent(own, self)}`),
 	);
@@ -150,7 +152,7 @@ export class FleetFunctions {
 					"p",
 					{ class: "notice" },
 					`${isCut ? "Only " : ""}${showRange(range)}. `,
-					metric === "wall" && "Threads that wait count too. ",
+					metric === "wall" && "Threads that wait count too, as do a profiler's own. ",
 					isCut && link({ exact: "1" }, "", "Use the whole time, slowly"),
 				),
 				costTable(fleet, costs, metric, range),
