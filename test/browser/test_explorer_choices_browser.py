@@ -69,3 +69,17 @@ def test_a_bad_link_gets_a_message(page):
         assert f"“{value}”" in page.text("main h3") and page.each(".panel") == []
     page.follow("Go on without time")
     assert page.functions()[0] == "search"
+
+
+def test_releases_are_compared_within_one_environment(page, service):
+    """Release 2 has reached only staging, whose traffic differs from that of production."""
+    for number in range(12):
+        environment, release, stack = [
+            ("production", "1", "main;serve"), ("staging", "1", "main;seed"),
+            ("staging", "2", "main;seed")][number // 4]
+        add(page.server.db, service, minute(number), f"{stack} {1000 + number % 4}",
+            {"environment": environment, "release": release})
+    page.open(service=service, view="compare")
+    for side, release in ("before", "1"), ("after", "2"):
+        assert sorted(page.each(f".side.{side} .chip b")) == [release, "staging"]
+    assert "No change stands out" in page.text(".causes")

@@ -9,7 +9,7 @@ import { rangeForm, sideMenu, tagChips } from "./filters.js";
 import { findShift } from "./shift.js";
 import { rounded, showRange, writeRange } from "./time.js";
 import { menu } from "./widgets.js";
-/** @import { State } from "./address.js" */
+/** @import { State, Tags } from "./address.js" */
 /** @import { Ask } from "./api.js" */
 /** @import { Context } from "./context.js" */
 
@@ -20,6 +20,26 @@ import { menu } from "./widgets.js";
  */
 export const hasFilters = ({ state }, side) =>
 	Boolean(state[`${side}.tags`] || state[`${side}.labels`]);
+
+/**
+ * A release that has only reached staging must not be compared with the traffic of production.
+ * @param {Ask} ask
+ * @param {Context} context
+ * @param {unknown[]} releases
+ * @returns {Promise<Tags>} the later one's main environment of those that both ran in, if needed
+ */
+async function sharedEnvironment(ask, context, releases) {
+	/** @param {unknown} release */
+	const environmentsOf = async (release) => {
+		const whole = { ...context.whole, tags: { ...context.whole.tags, release } };
+		const tags = await askTags(ask, { ...context, whole });
+		return tags.filter(({ key }) => key === "environment").map(({ value }) => value);
+	};
+	const [earlier, later] = await Promise.all(releases.map(environmentsOf));
+	const environment = later.find((one) => earlier.includes(one));
+	const areSeveral = new Set([...earlier, ...later]).size > 1;
+	return areSeveral && environment !== undefined ? { environment } : {};
+}
 
 /**
  * What to compare if the user has not said: the selection with what came before it, After's filters
@@ -41,7 +61,9 @@ export async function firstSides(ask, context) {
 
 	const releases = latestReleases(await askTags(ask, context));
 	if (releases) {
-		const [before, after] = releases.map(({ value }) => writeTags({ release: value }));
+		const values = releases.map(({ value }) => value);
+		const shared = await sharedEnvironment(ask, context, values);
+		const [before, after] = values.map((release) => writeTags({ release, ...shared }));
 		return {
 			"before.tags": before,
 			"after.tags": after,
