@@ -10,8 +10,16 @@
 #include "base/slices.h"
 #include "model/graft.h"
 
-Contents
-encode_contents(const CanonicalOrder *order, Str meta)
+static bool
+is_of_frames(SectionKind kind)
+{
+	return kind == SECTION_NAMES || kind == SECTION_FRAMES ||
+		   kind == SECTION_FRAME_DETAILS;
+}
+
+/* The frames are those of frames_of, unless that is NULL. */
+static Contents
+encode_sections(const CanonicalOrder *order, Str meta, const Stored *frames_of)
 {
 	StringInfoData sections[SECTION_COUNT];
 	StringInfo summary = makeStringInfo();
@@ -20,8 +28,9 @@ encode_contents(const CanonicalOrder *order, Str meta)
 	put_summary(summary, order);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 		initStringInfo(&sections[kind]);
-	put_frames(&sections[SECTION_NAMES], &sections[SECTION_FRAMES],
-			   &sections[SECTION_FRAME_DETAILS], order);
+	if (frames_of == NULL)
+		put_frames(&sections[SECTION_NAMES], &sections[SECTION_FRAMES],
+				   &sections[SECTION_FRAME_DETAILS], order);
 	put_stacks(&sections[SECTION_STACKS], order);
 	if (order->profile->detail != DETAIL_STACKS)
 		put_samples(&sections[SECTION_SAMPLES], order);
@@ -31,8 +40,11 @@ encode_contents(const CanonicalOrder *order, Str meta)
 	contents.digest = XXH3_64bits(summary->data, summary->len);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
-		Str section = contents.sections[kind] = str_of_buffer(&sections[kind]);
+		Str section = frames_of && is_of_frames(kind)
+						  ? unpack_section(frames_of, kind)
+						  : str_of_buffer(&sections[kind]);
 
+		contents.sections[kind] = section;
 		if (section.len > 0)
 			contents.digest = XXH3_64bits_withSeed(section.data, section.len,
 												   contents.digest + kind);
@@ -40,21 +52,59 @@ encode_contents(const CanonicalOrder *order, Str meta)
 	return contents;
 }
 
-void
-put_contents(StringInfo out, const Contents *contents)
+Contents
+encode_contents(const CanonicalOrder *order, Str meta)
+{
+	return encode_sections(order, meta, NULL);
+}
+
+static Section
+copy_section(StringInfo out, const Stored *from, SectionKind kind)
+{
+	Section section = from->sections[kind];
+	size_t start = out->len;
+
+	append_str(out, (Str){from->bytes.data + section.offset, section.size});
+	section.offset = start;
+	return section;
+}
+
+static void
+put_sections(StringInfo out, const Contents *contents, const Stored *frames_of)
 {
 	Section sections[SECTION_COUNT] = {0};
 	StringInfo body = makeStringInfo();
 
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
-		if (contents->sections[kind].len > 0)
+		if (frames_of && is_of_frames(kind))
+			sections[kind] = copy_section(body, frames_of, kind);
+		else if (contents->sections[kind].len > 0)
 			sections[kind] =
 				pack_section(body, contents->sections[kind], NO_STR);
 	}
 	put_value(out, contents->format, contents->digest, contents->summary,
 			  sections, str_of_buffer(body));
 	pfree(body->data);
+}
+
+void
+put_contents(StringInfo out, const Contents *contents)
+{
+	put_sections(out, contents, NULL);
+}
+
+bool
+stored_encode_blank(StringInfo out, const Profile *p, const Stored *source)
+{
+	const CanonicalOrder *order = canonical_order(p);
+	Contents contents;
+
+	if (order->frames.count != source->frames)
+		return false;
+	contents = encode_sections(order, string_at(p, p->meta), source);
+	put_sections(out, &contents, source);
+	return true;
 }
 
 void
@@ -119,14 +169,11 @@ free_stacks(StoredStacks *stacks)
 	pfree(stacks->weights);
 }
 
-Profile *
-stored_decode(const Stored *stored)
+/* Completes a profile that has its frames and its tree. */
+static Profile *
+get_weights_and_meta(const Stored *stored, Profile *p, StoredStacks stacks)
 {
-	Profile *p = profile_from_summary(&stored->summary);
-	StoredStacks stacks;
-
 	p->meta = profile_string(p, stored_meta(stored));
-	stacks = get_frames_and_stacks(stored, p, true);
 	if (stored->summary.detail != DETAIL_STACKS)
 		get_samples(stored, p, &stacks);
 	else
@@ -136,6 +183,36 @@ stored_decode(const Stored *stored)
 	}
 	free_stacks(&stacks);
 	return p;
+}
+
+Profile *
+stored_decode(const Stored *stored)
+{
+	Profile *p = profile_from_summary(&stored->summary);
+
+	return get_weights_and_meta(stored, p,
+								get_frames_and_stacks(stored, p, true));
+}
+
+/* The frames differ in their lines, which keep them in their order. */
+Profile *
+stored_decode_blank(const Stored *stored)
+{
+	Profile *p = profile_from_summary(&stored->summary);
+	Frame blank = {.name = profile_name(p, ANONYMOUS)};
+	uint32 *frames;
+
+	corrupt_unless(stored->frames <=
+					   stored->sections[SECTION_FRAMES].unpacked_size,
+				   "count of frames");
+	frames = raw_array(uint32, stored->frames);
+	dict_reserve(&p->frames, stored->frames);
+	for (uint32 i = 0; i < stored->frames; i++, blank.line++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		frames[i] = profile_frame(p, blank);
+	}
+	return get_weights_and_meta(stored, p, get_stacks(stored, p, frames));
 }
 
 void

@@ -73,6 +73,16 @@ extern size_t stored_size_through(const Stored *stored, SectionKind last);
 extern Profile *stored_decode(const Stored *stored);
 
 /*
+ * A faster way to change a profile's weights.  The first function gives blank
+ * frames in place of the real ones, and the second copies those from the source
+ * as they are stored.  It appends nothing and returns false if a frame is no
+ * longer used.
+ */
+extern Profile *stored_decode_blank(const Stored *stored);
+extern bool stored_encode_blank(StringInfo out, const Profile *p,
+								const Stored *source);
+
+/*
  * Adds the stacks, with what a merge keeps of their frames, to a profile
  * without samples.  The weights of metric i go to its metric targets[i], or
  * nowhere if that is NOT_FOUND.  Leaves nothing else allocated.

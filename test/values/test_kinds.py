@@ -389,3 +389,24 @@ def test_a_custom_profile_of_go_is_a_level(db):
     assert kinds(db, connections(1)) == {"connections": {"*inuse_connections": 7}}
     for events in connections(100), connections(1).add(10, SECOND):
         assert kinds(db, events) == {"connections": {"*connections": 7}}
+
+
+@pytest.mark.parametrize("file, stated", [
+    (b"main;b 2\nmain;a;b 3\nz 1", {"sample_rate": 100}),
+    (bytes(pprof({"samples/count": 3}, period=(10, "cpu", "milliseconds"))), {}),
+    (fixture("kinds/java-trace-id.jfr.gz"), {}),
+    (fixture("kinds/rate-otlp.otlp.gz"), {}),
+], ids=["folded", "pprof", "jfr", "otlp"])
+def test_copying_the_frames_gives_what_decoding_them_does(db, file, stated):
+    """Those of a thin value are always decoded."""
+    rows = db.rows(
+        """SELECT ARRAY(SELECT profile_send(k.p) FROM profile_by_kind(f.p, stated) AS k) AS copied,
+                  ARRAY(SELECT profile_send(k.p) FROM profile_by_kind(
+                            profile_expand(profile_shrink(f.p, s), s), stated) AS k) AS decoded,
+                  profile_send(f.p) AS original
+           FROM profile_parse_all(%s::bytea) AS f, CAST(%s AS jsonb) AS stated,
+                LATERAL (SELECT profile_symbols_agg(q) FROM (SELECT f.p) AS one (q)) AS made (s)""",
+        file, json.dumps(stated))
+    assert rows
+    for row in rows:
+        assert row.copied == row.decoded != [row.original]

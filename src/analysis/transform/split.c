@@ -23,16 +23,27 @@ typedef struct Split
 } Split;
 
 bool
+plan_has_one_kind(const KindPlan *plan)
+{
+	for_each_measure(m, plan)
+	{
+		if (!str_equal(m->kind, plan->main_kind))
+			return false;
+	}
+	return true;
+}
+
+bool
 plan_changes_nothing(const KindPlan *plan, const Summary *summary)
 {
-	if (plan->duration != 0 || plan->measures.count != summary->metric_count)
+	if (plan->duration != 0 || plan->measures.count != summary->metric_count ||
+		!plan_has_one_kind(plan))
 		return false;
 	for (uint32 i = 0; i < plan->measures.count; i++)
 	{
 		const Measure *m = &plan->measures.items[i];
 
-		if (!str_equal(m->kind, plan->main_kind) ||
-			!str_equal(m->name, summary->metrics[i].name) ||
+		if (!str_equal(m->name, summary->metrics[i].name) ||
 			!str_equal(m->unit, summary->metrics[i].unit))
 			return false;
 	}

@@ -15,6 +15,7 @@
 #include "analysis/transform/split.h"
 #include "analysis/kinds/table.h"
 #include "analysis/merge/metrics.h"
+#include "base/scratch.h"
 #include "pg/datum/rows.h"
 
 static const Stored *
@@ -96,6 +97,42 @@ take_kind(Str kind, const Profile *p, void *rows)
 	MemoryContextDelete(encoding);
 }
 
+typedef struct Reweighing
+{
+	KindRows *rows;
+	const Stored *source;
+	bool has_succeeded;
+} Reweighing;
+
+static void
+take_reweighed(Str kind, const Profile *p, void *arg)
+{
+	Reweighing *r = arg;
+	StringInfo out = varlena_begin();
+
+	r->has_succeeded = stored_encode_blank(out, p, r->source);
+	if (r->has_succeeded)
+		put_row(r->rows, kind, varlena_end(out));
+}
+
+/*
+ * Most plans only turn samples into time, so the frames need not be decoded.
+ * Returns false, and gives no row, if this one does more.
+ */
+static bool
+put_reweighed(KindRows *rows, const Value *value, const KindPlan *plan)
+{
+	Reweighing r = {rows, value->stored};
+	MemoryContext caller;
+
+	if (value->form != VALUE_PLAIN || !plan_has_one_kind(plan))
+		return false;
+	caller = begin_scratch("profile weights");
+	split_by_kind(stored_decode_blank(r.source), plan, take_reweighed, &r);
+	end_scratch(caller);
+	return r.has_succeeded;
+}
+
 SQL_FUNCTION(profile_by_kind)
 {
 	Stated stated = arg_stated(fcinfo, 1);
@@ -113,7 +150,7 @@ SQL_FUNCTION(profile_by_kind)
 	plan = plan_kinds(&subject, &stated);
 	if (plan_changes_nothing(&plan, subject.summary))
 		put_row(&rows, plan.main_kind, profile);
-	else
+	else if (!put_reweighed(&rows, arg_value(fcinfo, 0, NEED_ALL), &plan))
 		split_by_kind(arg_profile(fcinfo, 0), &plan, take_kind, &rows);
 	return (Datum) 0;
 }
