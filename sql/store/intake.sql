@@ -145,16 +145,14 @@ IS 'part of the store: add each profile of a file';
 -- The server holds the service and tags in a request to the same limits; see its batch.h.
 CREATE OR REPLACE FUNCTION profile_store_excess(service text, tags jsonb)
 RETURNS text
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
-BEGIN
-    RETURN CASE
-        WHEN octet_length(service) > 256
-        THEN 'size in bytes of a service''s name exceeds the limit of 256'
-        WHEN jsonb_array_length(jsonb_path_query_array(tags, 'strict $.*')) > 128
-        THEN 'number of tags exceeds the limit of 128'
-        WHEN octet_length(tags::text) > 16384
-        THEN 'size in bytes of the tags exceeds the limit of 16384' END;
-END $function$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN pg_catalog.octet_length(service) > 256
+    THEN 'size in bytes of a service''s name exceeds the limit of 256'
+    WHEN pg_catalog.jsonb_array_length(pg_catalog.jsonb_path_query_array(tags, 'strict $.*')) > 128
+    THEN 'number of tags exceeds the limit of 128'
+    WHEN pg_catalog.octet_length(tags::text) > 16384
+    THEN 'size in bytes of the tags exceeds the limit of 16384' END;
 COMMENT ON FUNCTION profile_store_excess(text, jsonb)
 IS 'part of the store: the limit that a service or its tags exceed, if any';
 

@@ -6,6 +6,7 @@
 
 #include "base/scratch.h"
 #include "base/unwrap.h"
+#include "json/plain.h"
 #include "model/timeline.h"
 
 /*
@@ -36,7 +37,21 @@
 
 #define ESCAPED_CONTROL_BYTES 6 /* as in \u0001 */
 
-/* For each string, an upper bound on its length in JSON. */
+/* An upper bound on a string's length in JSON. */
+static uint64
+escaped_length(Str text)
+{
+	const char *end = text.data + text.len;
+	uint64 length = text.len;
+
+	for (const char *at = text.data; (at = skip_plain(at, end)) < end; at++)
+	{
+		if (!is_plain(*at))
+			length += (uint8) *at < ' ' ? ESCAPED_CONTROL_BYTES - 1 : 1;
+	}
+	return length;
+}
+
 static uint64 *
 escaped_lengths(const Profile *p, ReadingCost *cost)
 {
@@ -44,17 +59,8 @@ escaped_lengths(const Profile *p, ReadingCost *cost)
 
 	for (StringId id = 1; id <= p->strings.keys.count; id++)
 	{
-		Str text = string_at(p, id);
-
 		CHECK_FOR_INTERRUPTS();
-		for (size_t i = 0; i < text.len; i++)
-		{
-			if ((uint8) text.data[i] < ' ')
-				lengths[id] += ESCAPED_CONTROL_BYTES;
-			else
-				lengths[id] +=
-					text.data[i] == '"' || text.data[i] == '\\' ? 2 : 1;
-		}
+		lengths[id] = escaped_length(string_at(p, id));
 		cost->string_bytes += lengths[id];
 	}
 	return lengths;
