@@ -17,6 +17,7 @@ SET jit = off AS $$
 DECLARE
     store regnamespace := quote_ident(TG_TABLE_SCHEMA);
     old_day record;
+    with_spans text[];
 BEGIN
     IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = TG_RELID) <> current_user THEN
         RAISE insufficient_privilege USING MESSAGE =
@@ -51,11 +52,14 @@ BEGIN
                array_agg(symbols_id) FILTER (WHERE symbols_id IS NOT NULL) AS symbols_ids,
                min(first_summed) AS first_summed, max(last_summed) AS last_summed,
                row_number() OVER its_service = 1 AS is_first,
+               bool_or(bool_or(has_profiler)) OVER its_service AS has_profiler,
+               min(min(first_at)) OVER its_service AS first_at,
                max(max(last_at)) OVER its_service AS last_at,
                max(max(last_arrived_at)) OVER its_service AS last_arrived_at
         FROM (SELECT service, kind, date_bin('1 day', at, '0001-01-01 UTC') AS day, symbols_id,
                      min(at) FILTER (WHERE is_summed) AS first_summed,
                      max(at) FILTER (WHERE is_summed) AS last_summed,
+                     bool_or(profiler_id IS NOT NULL) AS has_profiler, min(at) AS first_at,
                      max(at) AS last_at, max(arrived_at) AS last_arrived_at
               FROM old_rows GROUP BY 1, 2, 3, 4) AS batches
         GROUP BY service, kind, day
@@ -72,10 +76,16 @@ BEGIN
             PERFORM @extschema@.profile_store_clear_service(
                 store, old_day.service, old_day.last_at, old_day.last_arrived_at);
         END IF;
+        IF old_day.is_first AND old_day.has_profiler AND @extschema@.profile_store_has_spans(
+               store, old_day.service, old_day.first_at, old_day.last_at) THEN
+            with_spans := array_append(with_spans, old_day.service);
+        END IF;
     END LOOP;
     PERFORM @extschema@.profile_store_delete_spans(
         store, service, array_agg(profiler_id), array_agg(at))
-    FROM old_rows WHERE profiler_id IS NOT NULL GROUP BY service;
+    FROM old_rows
+    WHERE with_spans IS NOT NULL AND service = ANY (with_spans) AND profiler_id IS NOT NULL
+    GROUP BY service;
     RETURN NULL;
 END $$;
 COMMENT ON FUNCTION after_change IS 'internal';
@@ -93,6 +103,20 @@ COMMENT ON FUNCTION profile_store_following(regnamespace)
 IS 'part of the store: define the triggers that follow DELETE and UPDATE';
 
 -- Like traced(), the functions below look for a row's spans within an hour of it.
+CREATE OR REPLACE FUNCTION profile_store_has_spans(
+    store regnamespace, of_service text, first_at timestamptz, last_at timestamptz)
+RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
+BEGIN
+    PERFORM set_config('search_path', store || ', pg_temp', true);
+    RETURN EXISTS (SELECT FROM spans
+                   WHERE service = of_service
+                     AND at BETWEEN first_at - interval '1 hour' AND last_at + interval '1 hour');
+END $function$;
+COMMENT ON FUNCTION profile_store_has_spans(regnamespace, text, timestamptz, timestamptz)
+IS 'part of the store: whether rows of a service between these times may have spans';
+
 CREATE OR REPLACE FUNCTION profile_store_copy_spans(
     store regnamespace, old_service text, new_service text, profiler text, first_at timestamptz,
     last_at timestamptz)

@@ -56,22 +56,24 @@ COMMENT ON FUNCTION profile_store_is_damaged(profile)
 IS 'part of the store: whether a value cannot be decoded';
 
 -- Rows that do not fit in memory stay fresh.  Halving finds a row that cannot be compacted.
+--
+-- Planning would take as long as compacting a few rows, so one plan serves all batches: the
+-- subquery hides the number of ids, and the plan uses the index however small the table was.
 CREATE OR REPLACE FUNCTION profile_store_compact(store regnamespace, ids bigint[])
 RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+SET jit = off AS $function$
 DECLARE
     half int := cardinality(ids) / 2;
     batch record;
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
-        -- It needs a custom plan, but plan_cache_mode would also have the foreign key's check
-        -- planned anew for each row.
-        EXECUTE $sql$
         WITH offered AS (
-            SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order
-            FROM (SELECT id, fresh
-                  FROM (SELECT id, at, fresh FROM raw_fresh WHERE id = ANY ($1) OFFSET 0) AS found
+            SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order,
+                   bool_or(is_summed) AS has_summed
+            FROM (SELECT * FROM (SELECT id, at, fresh, is_summed FROM raw_fresh
+                                 WHERE id = ANY ((SELECT ids)::bigint[]) OFFSET 0) AS found
                   ORDER BY at, id) AS by_time
         ), made AS (
             INSERT INTO symbols (s, fullness, is_examined)
@@ -86,13 +88,15 @@ BEGIN
               AND id = ANY ((SELECT in_order[:(first).taken] FROM offered)::bigint[])
             RETURNING id, service, kind, at
         )
-        SELECT service, kind, array_agg(id) AS ids, min(at) AS first_at, max(at) AS last_at
-        FROM moved GROUP BY service, kind
-        $sql$ INTO STRICT batch USING ids;
+        SELECT service, kind, array_agg(id) AS ids, min(at) AS first_at, max(at) AS last_at,
+               (SELECT has_summed FROM offered)
+        INTO STRICT batch FROM moved GROUP BY service, kind;
         PERFORM @extschema@.profile_store_roll_up(
             store, batch.ids, batch.first_at, batch.last_at, 'raw'::text, true);
-        PERFORM @extschema@.profile_store_discard_fresh_sums(
-            store, batch.service, batch.kind, batch.first_at, batch.last_at);
+        IF batch.has_summed THEN
+            PERFORM @extschema@.profile_store_discard_fresh_sums(
+                store, batch.service, batch.kind, batch.first_at, batch.last_at);
+        END IF;
     EXCEPTION WHEN data_exception OR program_limit_exceeded OR internal_error THEN
         IF half > 0 THEN
             PERFORM @extschema@.profile_store_compact(store, ids[:half]);

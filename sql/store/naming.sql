@@ -162,7 +162,8 @@ DECLARE
     common_files bigint[];
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    -- See profile_store_compact() for why these are not cached plans.
+    -- These need custom plans, but plan_cache_mode would also have the foreign key's check
+    -- planned anew for each row.
     EXECUTE 'SELECT symbols_id, service, kind FROM raw_thin
              WHERE id = $1 AND at BETWEEN $2 AND $3' INTO part USING row_ids[1], since, until;
 

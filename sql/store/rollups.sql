@@ -48,11 +48,8 @@ BEGIN
     keys := (SELECT rollup_tags FROM settings);
 
     FOR batch IN
-        SELECT id, s, members
-        FROM (SELECT symbols_id, array_agg(id) AS members FROM raw_thin
-              WHERE id = ANY (ids) AND at BETWEEN since AND until GROUP BY 1) AS batches
-             JOIN symbols ON id = symbols_id
-        ORDER BY id
+        SELECT symbols_id AS id, array_agg(id) AS members FROM raw_thin
+        WHERE id = ANY (ids) AND at BETWEEN since AND until GROUP BY 1 ORDER BY 1
     LOOP
         RETURN QUERY
         WITH hours AS (
@@ -78,8 +75,8 @@ BEGIN
                      @extschema@.profile_store_sum(array_agg(thin))
               FROM hours GROUP BY 2, 3, 4, 5, 6, 7) AS periods,
              LATERAL (SELECT array_agg(name) AS metrics, array_agg(unit) AS units
-                      FROM @extschema@.profile_metrics(
-                               @extschema@.profile_expand(thin, batch.s))) AS spelled_out;
+                      FROM @extschema@.profile_metrics(@extschema@.profile_expand(
+                          thin, (SELECT s FROM symbols WHERE id = batch.id)))) AS spelled_out;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION profile_store_groups(regnamespace, bigint[], timestamptz, timestamptz)
@@ -141,9 +138,11 @@ BEGIN
 
     DELETE FROM sums
     WHERE (service, kind, detail) = (of_service, of_kind, 'raw') AND at BETWEEN day AND last;
-    ids := ARRAY(SELECT id FROM raw_thin
-                 WHERE (service, kind) = (of_service, of_kind) AND at BETWEEN day AND last);
-    IF its_version = 1 THEN
+    SELECT array_agg(id) INTO ids FROM raw_thin
+    WHERE (service, kind) = (of_service, of_kind) AND at BETWEEN day AND last;
+    IF ids IS NULL THEN
+        RETURN;
+    ELSIF its_version = 1 THEN
         PERFORM @extschema@.profile_store_roll_up_1(store, ids, day, last);
     ELSE
         PERFORM @extschema@.profile_store_roll_up(store, ids, day, last, 'raw'::text, false);

@@ -7,6 +7,8 @@
  */
 #include "storage/function_table.h"
 
+#include "port/pg_bswap.h"
+
 #include "storage/sections.h"
 
 /* A block ends at the first new name after this many entries. */
@@ -60,6 +62,7 @@ typedef struct TableEncoder
 {
 	const FunctionTable *table;
 	uint32 *metric_ranks;
+	uint64 *name_starts;  /* by entry */
 	StringInfoData block; /* not yet compressed */
 	Frame previous;		  /* in that block */
 } TableEncoder;
@@ -75,6 +78,23 @@ compare_metrics(uint32 a, uint32 b, const void *arg)
 	return compare_strings(table->strings, metrics[a].unit, metrics[b].unit);
 }
 
+/* The first bytes of each entry's name, as numbers that have their order. */
+static uint64 *
+name_starts(const FunctionTable *table)
+{
+	uint64 *starts = new_array(uint64, table->entries.count);
+
+	for (uint32 i = 0; i < table->entries.count; i++)
+	{
+		Str name =
+			string_at(table->strings, table->entries.items[i].shown.name);
+
+		memcpy(&starts[i], name.data, Min(name.len, sizeof(uint64)));
+		starts[i] = pg_ntoh64(starts[i]);
+	}
+	return starts;
+}
+
 static int
 compare_entries(uint32 first, uint32 second, const void *arg)
 {
@@ -82,6 +102,7 @@ compare_entries(uint32 first, uint32 second, const void *arg)
 	const TableEntry *a = &e->table->entries.items[first];
 	const TableEntry *b = &e->table->entries.items[second];
 
+	DECIDE_BY(COMPARE(e->name_starts[first], e->name_starts[second]));
 	DECIDE_BY(table_compare_functions(e->table, a, b));
 	return COMPARE(e->metric_ranks[a->metric], e->metric_ranks[b->metric]);
 }
@@ -153,7 +174,7 @@ table_encode(StringInfo out, const FunctionTable *table)
 	uint32 count = table->entries.count;
 	StringInfo header = makeStringInfo();
 	StringInfo body = makeStringInfo();
-	TableEncoder e = {table, put_metrics(header, table)};
+	TableEncoder e = {table, put_metrics(header, table), name_starts(table)};
 	uint32 *order = sorted_ids(count, compare_entries, &e);
 
 	initStringInfo(&e.block);

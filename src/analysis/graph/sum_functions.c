@@ -41,12 +41,27 @@ add_metric(FunctionTable *table, const Summary *summary, uint32 metric)
 					  summary->extent.profiles, metrics[metric].total});
 }
 
+/* Many functions have the same file and module. */
+static StringId
+copy_name(Profile *into, const Profile *from, StringId *copies, StringId id)
+{
+	if (copies[id] == NO_STRING)
+		copies[id] = profile_name(into, string_at(from, id));
+	return copies[id];
+}
+
 static void
 add_tallies(FunctionTable *table, uint32 metric, const Tallies *tallies)
 {
 	const Profile *from = tallies->tree->profile;
 	Profile *p = table->strings;
+	StringId *copies = new_array(StringId, from->strings.keys.count + 1);
 
+	if (table->only_functions == NULL)
+	{
+		dict_reserve(&p->strings, from->strings.keys.count);
+		dict_reserve(&table->entry_numbers, tallies->list.count);
+	}
 	for (uint32 i = 0; i < tallies->list.count; i++)
 	{
 		const Tally *tally = &tallies->list.items[i];
@@ -55,14 +70,15 @@ add_tallies(FunctionTable *table, uint32 metric, const Tallies *tallies)
 		CHECK_FOR_INTERRUPTS();
 		if (!table_wants(table->only_functions, string_at(from, shown.name)))
 			continue;
-		shown.name = profile_name(p, string_at(from, shown.name));
-		shown.file = profile_name(p, string_at(from, shown.file));
-		shown.module = profile_name(p, string_at(from, shown.module));
+		shown.name = copy_name(p, from, copies, shown.name);
+		shown.file = copy_name(p, from, copies, shown.file);
+		shown.module = copy_name(p, from, copies, shown.module);
 		table_add_entry(table,
 						(TableEntry){shown, metric, tally->self.side[SIDE_A],
 									 tally->total.side[SIDE_A],
 									 tally->is_below_namesake});
 	}
+	pfree(copies);
 }
 
 void
