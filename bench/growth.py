@@ -5,20 +5,23 @@ small profiles: a leak is per call, and ten bytes a call would pass the limit.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from fleet import Source, compact
-from measure import MB
+from measure import MB, Backend
 from report import check, size
 from throwaway import Failure
-from workbench import Workbench
+from workbench import Workbench, insert
 
 FEW, MANY = 5_000, 100_000
 LIMIT = 1 * MB
 DIFFERENT = 100
+SOURCE_MAP = compact({"version": 3, "file": "app.js", "sources": ["main.js"], "mappings": "AAAA",
+                      "debugId": "00000000-0000-4000-8000-000000000001"})
 
-# What to pass for an argument without a default, by its function, its name or its type.
+# What to pass for an argument without a default, by its function and name, by either of them,
+# or by its type.
 ARGUMENTS = {
     "profile": "p",
     "json": "document::json", "jsonb": "document::jsonb", "text": "document",
@@ -31,6 +34,12 @@ ARGUMENTS = {
     "profile_function_sums": "sums", "profile_function_sums_input": "sums::text::cstring",
     "text[]": "ARRAY['main']", "metrics": "ARRAY['wall']",
     "group_by": "'stable'", "mapping": """'{{"k": {{"v": {{"a": 1}}}}}}'""",
+    "boolean": "true", "timestamp with time zone": "now()", "profile_thin[]": "ARRAY[thin, thin]",
+    "labels": """'{{"k": "v"}}'""", "without": "NULL", "tags": "'{{}}'", "plan": "'{{}}'",
+    "service": "'shop'", "kind": "'cpu'", "focus": "'e'", "line": "'1'", "meta": "profile_meta(p)",
+    "profile_store_check_update.old_id": "id::bigint", "profile_store_function.file": "NULL",
+    "profile_debug_file": "debug", "profile_debug_file[]": "ARRAY[debug]",
+    "profile_debug_file_input": "debug::text::cstring", "map": "map",
 }
 
 # Options that take a path of their own.
@@ -46,14 +55,15 @@ MORE_CALLS = [
 # This one keeps every sample, so it is meant to grow, and proves that we would see it.
 CONCAT = "profile_concat(p)"
 
+# The functions that work on a store, and not on a value, are left to the soak.
 FUNCTIONS = """
     SELECT proname, prokind = 'a', proargnames,
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
       AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
-      AND proname NOT IN ('profile_store_step', 'profile_store_insert')
-      AND 'internal'::regtype <> ALL (proargtypes::regtype[])
+      AND proname NOT IN ('profile_store_step', 'profile_store_insert', 'profile_store_look')
+      AND NOT proargtypes::regtype[] && '{internal, regnamespace}'
     ORDER BY proname, pronargs"""
 
 
@@ -71,16 +81,33 @@ def shortened(source: Source) -> str:
     return compact(document)
 
 
-def queries(bench: Workbench) -> Iterator[tuple[str, str]]:
+def create_small(db: Backend, sources: Sequence[Source]) -> None:
+    """The table that has the columns which ARGUMENTS names."""
+    db.run("CREATE TABLE small (id int, document text)")
+    insert(db, "small", (shortened(sources[i % len(sources)]) for i in range(DIFFERENT)))
+    for column, type, value in (
+        ("p", "profile", "profile_in(document)"),
+        ("s", "profile_symbols", "(SELECT profile_symbols_agg(p) FROM small)"),
+        ("thin", "profile_thin", "profile_shrink(p, s)"),
+        ("sums", "profile_function_sums", "profile_store_functions(p)"),
+        ("map", "bytea", f"'{SOURCE_MAP}'"),
+        ("debug", "profile_debug_file", "profile_source_map(map)"),
+    ):
+        db.run(f"ALTER TABLE small ADD {column} {type}; UPDATE small SET {column} = {value}")
+
+
+def argument_for(function: str, name: str, type: str) -> str:
+    for key in (f"{function}.{name}", function, name, type):
+        if key in ARGUMENTS:
+            return ARGUMENTS[key]
+    raise Failure(f"ARGUMENTS in bench/growth.py lacks the {type} of {function}()")
+
+
+def queries(db: Backend) -> Iterator[tuple[str, str]]:
     """Each call, and a query that makes it for each row of {rows} and keeps nothing."""
     calls = [(call, False) for call in MORE_CALLS]
-    for function, is_aggregate, names, types in bench.db.run(FUNCTIONS):
-        arguments = [
-            ARGUMENTS.get(function) or ARGUMENTS.get(name) or ARGUMENTS.get(type) or ""
-            for name, type in zip(names or types, types)
-        ]
-        if not all(arguments):
-            raise Failure(f"ARGUMENTS in bench/growth.py lacks one of {function}({types})")
+    for function, is_aggregate, names, types in db.run(FUNCTIONS):
+        arguments = [argument_for(function, *each) for each in zip(names or types, types)]
         calls.append((f"{function}({', '.join(arguments)})", is_aggregate))
     for call, is_aggregate in calls:
         each = f"SELECT {call} AS result FROM {{rows}} OFFSET 0"
@@ -109,16 +136,8 @@ def growth(bench: Workbench) -> None:
     merge = "SELECT profile_total(profile_merge(p)) FROM {rows}"
     report("merging real profiles", growth_of(bench, merge, bench.plain, 1000))
 
-    sources = bench.fleet.sources
-    documents = (shortened(sources[i % len(sources)]) for i in range(DIFFERENT))
-    bench.create("small", documents, "document text")
-    bench.db.run("ALTER TABLE small ADD p profile, ADD s profile_symbols, ADD thin profile_thin")
-    bench.db.run("UPDATE small SET p = profile_in(document)")
-    bench.db.run("UPDATE small SET s = (SELECT profile_symbols_agg(p) FROM small)")
-    bench.db.run("UPDATE small SET thin = profile_shrink(p, s)")
-    bench.db.run("ALTER TABLE small ADD sums profile_function_sums")
-    bench.db.run("UPDATE small SET sums = profile_store_functions(p)")
-    calls = dict(queries(bench))
+    create_small(bench.db, bench.fleet.sources)
+    calls = dict(queries(bench.db))
     # Nothing here is timed, so a second core can help.
     with ThreadPoolExecutor(2) as pool:
         growths = pool.map(lambda q: growth_of(bench, q, "small", DIFFERENT), calls.values())
