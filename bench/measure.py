@@ -82,6 +82,14 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def cpu_when_idle(pid: int) -> float:
+    """The kernel brings a process's count up to date when it goes to sleep."""
+    proc = Path("/proc", str(pid))
+    while ") R " in (proc / "stat").read_text():
+        time.sleep(0.0002)
+    return int((proc / "schedstat").read_text().split()[0]) / 1e9
+
+
 class Backend:
     """A connection, and the process at its other end."""
 
@@ -108,10 +116,7 @@ class Backend:
         return self.run(query, *parameters)[0][0]
 
     def cpu(self) -> float:
-        # The kernel brings the count up to date when the process goes to sleep.
-        while ") R " in (self.proc / "stat").read_text():
-            time.sleep(0.0002)
-        return int((self.proc / "schedstat").read_text().split()[0]) / 1e9
+        return cpu_when_idle(self.pid)
 
     def time(self, query: str, *parameters: object, runs: int = RUNS) -> Timed[Rows]:
         return best(lambda: self.run(query, *parameters), self.cpu, runs, self.pid)

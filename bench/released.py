@@ -1,23 +1,27 @@
 """This build beside the latest release, on the fleet, since nothing may get slower.
 
-The release gets a server of its own, and stores the same rows in its own way.
+Each gets a new server, and stores the same rows in its own way.
 """
 
 import os
+from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
 from measure import Rows, Timed, in_turns
-from report import check
+from report import Report, check
 from sharing import FILTERED, FUNCTION, ON_EACH_ROW, filtered
-from store import START, fleet_store
+from store import fleet_store
 from throwaway import RELEASES, NoHistory, Server, release_installation
 from workbench import SETTINGS, Workbench, top_query
+from writing import WRITES
 
 LATEST = list(RELEASES)[-1]
 ROUNDS = 4
 GROUPS = 1000
-SERVICES = 200
+
+# Six batches.  More rows would only repeat them, on two servers.
+MOST_ROWS = 30_000
 
 # Two runs of the same build differ by this much.
 AS_FAST = 0.9
@@ -72,43 +76,18 @@ def labelled(bench: Workbench) -> str:
     return bench.compact("labelled")
 
 
-def deleting(bench: Workbench) -> Timed[Rows]:
-    """A tenth of the store's rows, from every hour.  The answer is what the rollups then hold."""
-    view = fleet_store(bench).view
-    with bench.db.connection.transaction(force_rollback=True):
-        seconds = bench.db.time(f"DELETE FROM {view} WHERE id % 10 = 0", runs=1).seconds
-        return Timed(seconds, bench.db.run(OF_STORE["`flamegraph` of `merged`"]))
-
-
-def maintaining_few_rows(bench: Workbench) -> Timed[Rows]:
-    """Each row has an hour of its service to itself."""
-    db = bench.db
-    db.run("SELECT profile_create_store('sparse')")
-    db.run(f"""INSERT INTO sparse.profiles (service, kind, at, p)
-               SELECT id % {SERVICES}, 'cpu', {START} + id * interval '1 min', p
-               FROM {bench.profiles} WHERE id < {4 * SERVICES}""")
-    seconds = db.time("CALL profile_maintain('sparse')", runs=1).seconds
-    answer = db.run("SELECT service, name, file, sum(total) FROM sparse.hot_functions "
-                    "GROUP BY 1, 2, 3")
-    db.run("DROP SCHEMA sparse CASCADE")
-    return Timed(seconds, answer)
-
-
-def compare(bench: Workbench, old: Workbench) -> None:
-    def report(work: str, ours: float, theirs: float) -> None:
-        bench.report.versus(work, LATEST, ours, theirs, AS_FAST)
-
+def compare(new: Workbench, old: Workbench, report: Report) -> None:
     def take_turns(work: str, run: Callable[[Workbench], Timed[Rows]]) -> None:
         works: dict[Workbench, Callable[[], Timed[Rows]]] = {
-            side: partial(run, side) for side in (bench, old)}
+            side: partial(run, side) for side in (new, old)}
         ours, theirs = in_turns(works, ROUNDS).values()
         check(f"whether there is an answer to {work}", bool(theirs.answer), True)
         check(f"the rows of {work} that {LATEST} does not agree on",
               set(map(repr, ours.answer)) ^ set(map(repr, theirs.answer)), set())
-        report(work, ours.seconds, theirs.seconds)
+        report.versus(work, LATEST, ours.seconds, theirs.seconds, AS_FAST)
 
     def versus(work: str, query: str, source: Callable[[Workbench], str]) -> None:
-        queries = {side: query.format(rows=source(side)) for side in (bench, old)}
+        queries = {side: query.format(rows=source(side)) for side in (new, old)}
         take_turns(work, lambda side: side.db.time(queries[side], runs=1))
 
     for name, source in SOURCES.items():
@@ -117,8 +96,8 @@ def compare(bench: Workbench, old: Workbench) -> None:
     versus("A filter by label, then a merge, on thin rows", BY_LABEL, labelled)
     for work, query in OF_STORE.items():
         versus(work, query, SOURCES["a store"])
-    take_turns("`DELETE` of a tenth of a store", deleting)
-    take_turns(f"Maintaining {SERVICES} services of four rows each", maintaining_few_rows)
+    for work, write in WRITES.items():
+        take_turns(work, write)
 
     # These ran once, and not in turns.
     costs: dict[str, Callable[[Workbench], float]] = {
@@ -128,16 +107,20 @@ def compare(bench: Workbench, old: Workbench) -> None:
         "Maintaining it": lambda side: fleet_store(side).compact_seconds,
     }
     for work, cost in costs.items():
-        report(work, cost(bench), cost(old))
+        report.versus(work, LATEST, cost(new), cost(old), AS_FAST)
 
 
 def against_release(bench: Workbench) -> None:
+    options = Namespace(**{**vars(bench.options), "rows": min(bench.rows, MOST_ROWS)})
     try:
         with (
             release_installation(os.environ.get("PG_CONFIG", "pg_config"), LATEST) as bindir,
-            Server(bindir, SETTINGS) as server,
+            Server(bindir, SETTINGS) as old,
+            Server(bench.server.bindir, SETTINGS) as new,
         ):
-            server.create()
-            compare(bench, Workbench(bench.options, server))
+            old.create()
+            new.create()
+            bench.report.note(f"Beside {LATEST}, on the first {options.rows:,} rows.")
+            compare(Workbench(options, new), Workbench(options, old), bench.report)
     except NoHistory as reason:
         bench.report.note(f"Not compared with {LATEST}: {reason}.")

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import psycopg
 
-from measure import MB
+from measure import MB, cpu_when_idle
 from report import check, figure, size
 from serve_process import start_serve
 from throwaway import Failure, run
@@ -33,6 +33,8 @@ DOCUMENTS = 1000
 
 HOSTS = 1000
 INTERVAL = 10
+
+ENVELOPE = b"/api/shop/envelope/"
 
 # What the server inserts for one of these envelopes, by a client that need not parse it.
 SAME = """
@@ -61,11 +63,13 @@ def envelopes(bench: Workbench) -> Iterator[bytes]:
 
 
 @contextlib.contextmanager
-def serving(bench: Workbench, store: str, count: int) -> Iterator[tuple[int, list[socket.socket]]]:
+def serving(
+    bench: Workbench, store: str, count: int, *options: str
+) -> Iterator[tuple[int, list[socket.socket]]]:
     """The server's process id, and so many connections to it."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    process, port = start_serve(bench.server, f"--store={store}", f"-j{JOBS}")
+    process, port = start_serve(bench.server, f"--store={store}", f"-j{JOBS}", *options)
     with process, contextlib.ExitStack() as cleanup:
         cleanup.callback(process.terminate)
         address = "127.0.0.1", port
@@ -73,32 +77,37 @@ def serving(bench: Workbench, store: str, count: int) -> Iterator[tuple[int, lis
             cleanup.enter_context(socket.create_connection(address, 120)) for _ in range(count)]
 
 
-def post(client: socket.socket, body: bytes) -> None:
-    client.sendall(b"POST /api/shop/envelope/ HTTP/1.1\r\nHost: localhost\r\n"
-                   b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+def post(client: socket.socket, body: bytes, path: bytes = ENVELOPE) -> None:
+    client.sendall(b"POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Encoding: gzip\r\n"
+                   b"Content-Length: %d\r\n\r\n%s" % (path, len(body), body))
+
+
+def is_whole(reply: bytes) -> bool:
+    head = re.search(rb"Content-Length: (\d+).*?\r\n\r\n", reply, re.DOTALL)
+    return head is not None and len(reply) >= head.end() + int(head[1])
 
 
 def read_reply(client: socket.socket) -> None:
     reply = b""
-    while not reply.endswith(b"}") and (more := client.recv(4096)):
+    while not is_whole(reply) and (more := client.recv(4096)):
         reply += more
     if not reply.startswith(b"HTTP/1.1 200"):
         raise Failure(f"the server replied {reply!r}")
 
 
-def over_http(clients: list[socket.socket], bodies: list[bytes]) -> float:
+def over_http(clients: list[socket.socket], bodies: list[bytes], path: bytes = ENVELOPE) -> float:
     """Seconds, with a request under way on every connection."""
     start = time.monotonic()
     waiting = iter(bodies)
     with selectors.DefaultSelector() as selector:
         for client, first in zip(clients, waiting):
-            post(client, first)
+            post(client, first, path)
             selector.register(client, selectors.EVENT_READ, client)
         while selector.get_map():
             for key, _ in selector.select():
                 read_reply(key.data)
                 if body := next(waiting, None):
-                    post(key.data, body)
+                    post(key.data, body, path)
                 else:
                     selector.unregister(key.data)
     return time.monotonic() - start
@@ -171,7 +180,7 @@ def busiest_backend(bench: Workbench) -> int:
     """Of those that insert.  The one that maintains lives for one call."""
     inserting = bench.db.run("""SELECT pid FROM pg_stat_activity
                                 WHERE application_name = 'pgprofile' AND query ~ '^PREPARE'""")
-    return max((pid for (pid,) in inserting), key=cpu_seconds)  # type: ignore[no-any-return]
+    return max((pid for (pid,) in inserting), key=cpu_when_idle)  # type: ignore[no-any-return]
 
 
 def under_load(bench: Workbench) -> None:
