@@ -280,12 +280,21 @@ class Server:
         return run(self.bindir / program, *arguments, **self._as_server())
 
     def initdb(self) -> None:
-        """Create the data directory: UTF8, the C locale, the superuser postgres."""
-        self.run(
-            "initdb", self.data, "--username=postgres", "--encoding=UTF8",
-            "--no-locale", "--no-sync", "--auth-local=trust",
-            "--auth-host=scram-sha-256",
-        )
+        """Create the data directory: UTF8, the C locale, the superuser postgres.
+
+        Copying is much quicker than initdb, so the installation keeps the first one.
+        """
+        pristine = self.bindir.parent / "pristine-data"
+        with locked(pristine.with_suffix(".lock")):
+            if pristine.exists():
+                run("cp", "-a", pristine, self.data)
+                return
+            self.run(
+                "initdb", self.data, "--username=postgres", "--encoding=UTF8",
+                "--no-locale", "--no-sync", "--auth-local=trust",
+                "--auth-host=scram-sha-256",
+            )
+            run("cp", "-a", self.data, pristine)
 
     def create(self) -> None:
         """Run initdb, start, and create the database `profile` with the extension."""

@@ -13,7 +13,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from database import connect, temporary_database
+from database import EXTENSION, connect, temporary_database
 from throwaway import Server
 
 # The same examples in every run; --hypothesis-profile=explore looks for new ones.
@@ -82,11 +82,10 @@ def new_database():
     with contextlib.ExitStack() as cleanup:
 
         def create(options="", extension=True):
-            name = cleanup.enter_context(temporary_database(options))
+            setup = EXTENSION if extension else ""
+            name = cleanup.enter_context(temporary_database(options, setup))
             connection = connect(dbname=name)
             cleanup.callback(connection.close)
-            if extension:
-                connection.execute("CREATE EXTENSION profile")
             return connection
 
         yield create

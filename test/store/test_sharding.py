@@ -12,10 +12,9 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from database import connect
+from database import EXTENSION, connect, temporary_database
 from demo_data import explain, load_profiles
 from shards import add_server
-from store_data import database
 from throwaway import Server
 
 TWO_LEVELS = """
@@ -26,7 +25,7 @@ TWO_LEVELS = """
 def fill_shard(db, rows):
     """The last few rows stay fresh."""
     insert = "INSERT INTO prod.profiles (at, service, tags, p) VALUES (%s, %s, %s, %s)"
-    db.execute("CREATE EXTENSION IF NOT EXISTS profile; SELECT profile_create_store('prod')")
+    db.execute("SELECT profile_create_store('prod')")
     db.cursor().executemany(insert, rows[:-3])
     db.execute("CALL profile_maintain('prod')")
     db.cursor().executemany(insert, rows[-3:])
@@ -41,8 +40,9 @@ def fleet():
     with contextlib.ExitStack() as cleanup:
         server = cleanup.enter_context(Server(Path(os.environ["THROWAWAY_BINDIR"]), tcp=True))
         server.create()
-        db = cleanup.enter_context(connect(dbname=database("coordinator")))
-        db.execute("CREATE EXTENSION IF NOT EXISTS profile")
+        coordinator = cleanup.enter_context(temporary_database(setup=EXTENSION))
+        first_shard = cleanup.enter_context(temporary_database(setup=EXTENSION))
+        db = cleanup.enter_context(connect(dbname=coordinator))
         db.execute("SELECT profile_create_coordinator('fleet')")
         load_profiles(db)
         db.execute(
@@ -55,7 +55,7 @@ def fleet():
         )
         db.execute("CALL profile_maintain('whole')")
         for number, (dsn, *address) in enumerate([
-                (f"dbname={database('shard')}", db.info.host, db.info.port, database("shard")),
+                (f"dbname={first_shard}", db.info.host, db.info.port, first_shard),
                 (server.dsn, "127.0.0.1", server.port, "profile")]):
             with connect(dsn) as shard:
                 fill_shard(shard, db.rows(

@@ -16,7 +16,7 @@ import uuid
 
 import pytest
 
-from database import connect, temporary_database
+from database import STORE, connect, temporary_database
 from pprof_files import Pprof, field
 from waiting import eventually
 
@@ -132,20 +132,20 @@ class Serve:
 
 
 @contextlib.contextmanager
-def own_database():
-    with temporary_database() as name:
+def own_database(setup=""):
+    with temporary_database(setup=setup) as name:
         yield f"dbname={name}"
 
 
 @pytest.fixture
 def serve(tmp_path):
-    """serve("--flag", dsn=...): a server, by default on a database of this test's own."""
+    """serve("--flag", dsn=...): a server, by default on a new store of this test's own."""
     with contextlib.ExitStack() as cleanup:
         own = []
 
         def start(*arguments, dsn=None, **options):
             if dsn is None and not own:
-                own.append(cleanup.enter_context(own_database()))
+                own.append(cleanup.enter_context(own_database(STORE)))
             return cleanup.enter_context(Serve(tmp_path, dsn or own[0], *arguments, **options))
 
         yield start
@@ -153,7 +153,10 @@ def serve(tmp_path):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """A server without options that a file's tests share, each under its own `service`."""
+    """A server without options that a file's tests share, each under its own `service`.
+
+    It starts on an empty database, and so creates the extension and the store.
+    """
     with own_database() as dsn, Serve(tmp_path_factory.mktemp("serve"), dsn) as shared:
         yield shared
 

@@ -1,14 +1,13 @@
 """A store named prod, and beside it the table `plain`, which holds what the store should."""
 
 import contextlib
-import functools
 import itertools
 import json
 import uuid
 
 import pytest
 
-from database import connect
+from database import EXTENSION, connect, temporary_database
 from paths import ROOT
 from throwaway import run
 
@@ -26,32 +25,24 @@ MATCHING = """SELECT profile_merge(p) FROM plain
               WHERE (%(service)s::text IS NULL OR service = %(service)s) AND kind = 'cpu'
                 AND at <@ coalesce(%(during)s::tstzrange, '(,)') AND tags @> %(tags)s::jsonb"""
 
+# Its hours and days are not UTC's.
+TIME_ZONE = "SET timezone = 'Asia/Kathmandu'"
+
+CREATE = f"""{TIME_ZONE}; SELECT profile_create_store('prod');
+             CREATE TABLE plain AS TABLE prod.profiles"""
+
 
 def create(db):
-    db.execute("""SET timezone = 'Asia/Kathmandu'; SELECT profile_create_store('prod');
-                  CREATE TABLE plain AS TABLE prod.profiles""")
+    db.execute(CREATE)
     return db
-
-
-@functools.cache
-def database(name):
-    """A database that lasts as long as the server, since dropping one takes a checkpoint."""
-    name = f"{name}_{uuid.uuid4().hex}"
-    with connect() as db:
-        db.execute(f"CREATE DATABASE {name} TEMPLATE template0")
-    return name
 
 
 @pytest.fixture
 def store():
-    """A connection, in a time zone whose hours and days are not UTC's."""
-    with connect(dbname=database("store")) as db:
-        for schema, in db.rows("""SELECT oid::regnamespace::text FROM pg_namespace
-                                  WHERE nspname !~ '^(pg_|information_schema$)'"""):
-            db.execute(f"DROP SCHEMA {schema} CASCADE")
-        db.execute("""CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;
-                      CREATE EXTENSION profile""")
-        yield create(db)
+    """A connection, in TIME_ZONE, to a database of this test's own."""
+    with temporary_database(setup=f"{EXTENSION}; {CREATE}") as name, connect(dbname=name) as db:
+        db.execute(TIME_ZONE)
+        yield db
 
 
 def insert(db, rows, parameters=None):
