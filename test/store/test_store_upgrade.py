@@ -89,10 +89,14 @@ def old(request, tmp_path_factory):
         yield left
 
 
+@contextlib.contextmanager
 def new_database(server, template):
     name = f"test_{uuid.uuid4().hex}"
-    server.run("createdb", "--maintenance-db=postgres", "--template", template, name)
-    return connect(server.dsn, dbname=name)
+    server.run("createdb", "--maintenance-db=postgres", "--strategy=file_copy",
+               "--template", template, name)
+    with connect(server.dsn, dbname=name) as db:
+        yield db
+    server.run("dropdb", "--force", name)
 
 
 @pytest.fixture
@@ -439,6 +443,7 @@ def test_an_upgrade_that_is_killed_can_be_repeated(old, updated, new_schema, upg
         assert_upgraded(db, old, new_schema)
 
 
+@pytest.mark.slow
 def test_a_long_reader_makes_the_upgrade_give_up_and_inserts_go_on(old, updated):
     """The upgrade tries for ten seconds, so an insert that queued behind it would time out."""
     insert = f"""INSERT INTO prod.profiles (service, p)
