@@ -37,7 +37,8 @@ def chromium():
     webdriver = require_module("selenium.webdriver")
     service = require_module("selenium.webdriver.chrome.service")
     options = webdriver.ChromeOptions()
-    options.binary_location = require_tool("chromium")
+    # The same engine without the browser's own interface, which would take half of the time.
+    options.binary_location = shutil.which("chromium-headless-shell") or require_tool("chromium")
     for flag in (
         "headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
         "disable-background-networking", "disable-component-update",
