@@ -1,7 +1,7 @@
 # Trying, testing and checking the extension.  Each target installs the packages it
 # lacks, and uses a throwaway server and no other.  See docs/internals/development.md.
 
-.PHONY: deps deb-deps test-deps lint-deps demo psql lint lint-c lint-js format
+.PHONY: deps deb-deps test-deps lint-deps demo psql serve lint lint-c lint-js format
 .PHONY: test test-sql test-python test-corpus
 
 # Debian's Python modules belong to this interpreter, which need not be first on PATH.
@@ -9,8 +9,10 @@ TEST_PYTHON ?= /usr/bin/python3
 
 JOBS ?= $(shell nproc 2>/dev/null || echo 1)
 
+# There are more processes than cores, since the server's tests mostly wait for its timers.
 # A file's tests share their fixtures, so they stay in one process.
-PYTEST = $(TEST_PYTHON) -m pytest --numprocesses=$(JOBS) --maxprocesses=4 --dist=loadfile
+PYTEST = $(TEST_PYTHON) -m pytest --numprocesses=$$((2 * $(JOBS) - 1)) --maxprocesses=4 \
+	--dist=loadfile
 
 INSTALLCHECK = $(MAKE) --no-print-directory installcheck || \
 	{ head -n 200 regression.diffs; exit 1; }
@@ -28,6 +30,11 @@ psql: deps
 	@scripts/with-server sh -c 'psql -Xq -v ON_ERROR_STOP=1 -f examples/demo-load.sql && \
 		echo "Try: SELECT * FROM profile_top((SELECT profile_merge(p) FROM profiles)) LIMIT 10;" && \
 		exec psql'
+
+serve: deps
+	@scripts/with-server sh -c 'psql -Xq -v ON_ERROR_STOP=1 \
+		-f examples/demo-load.sql -f examples/demo-store.sql && \
+		exec pgprofile serve --store=demo --spool="$$PGHOST/spool" "$$@"' serve $(SERVE_ARGS)
 
 test: test-sql test-python test-corpus
 

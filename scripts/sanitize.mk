@@ -3,12 +3,15 @@
 
 .PHONY: sanitize sanitize-sql sanitize-python sanitize-threads
 
+# Not the tests with real agents, which are slow to start and send nothing new.
+without_agents = $(filter-out %_live.py,$(wildcard $(1)))
+
 # Not the tests that measure time or memory, which the sanitizers multiply.
 SANITIZE_TESTS = test/values/test_format1.py test/values/test_receive.py test/values/test_lazy.py \
-	test/values/test_symbols.py test/values/test_symbols_forms.py test/values/test_symbols_runs.py
+	test/values/test_symbols.py test/values/test_symbols_forms.py test/values/test_symbols_runs.py \
+	$(call without_agents,test/serve/test_serve_*.py)
 
-# Not the tests with real agents, which are slow to start and send nothing new.
-THREAD_TESTS = $(filter-out %_live.py,$(wildcard test/serve/test_*.py))
+THREAD_TESTS = $(call without_agents,test/serve/test_*.py)
 
 sanitize: sanitize-sql sanitize-python
 

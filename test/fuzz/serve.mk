@@ -1,13 +1,8 @@
-# Trying and fuzzing pgprofile serve.  See docs/guide/serve.md.
+# The target "serve" has a fuzzer of its own, for the parsers of pgprofile serve without HTTP and
+# the database.  Unlike the extension's parsers, they must not leak.
 
-.PHONY: serve fuzz-target-serve
+.PHONY: fuzz-target-serve
 
-serve: deps
-	@scripts/with-server sh -c 'psql -Xq -v ON_ERROR_STOP=1 \
-		-f examples/demo-load.sql -f examples/demo-store.sql && \
-		exec pgprofile serve --store=demo --spool="$$PGHOST/spool" "$$@"' serve $(SERVE_ARGS)
-
-# The parsers, without HTTP and the database.  Unlike the extension's, they must not leak.
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
 	serve/delivery/batch serve/delivery/spool_file serve/delivery/sentry_items \
 	serve/delivery/sentry_json serve/http/snappy
@@ -32,4 +27,3 @@ fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
 	@echo "serve: $$(grep '^Done' $(<D)/log)"
 
 FUZZ_TARGETS += serve
-SANITIZE_TESTS += $(filter-out %_live.py,$(wildcard test/serve/test_serve_*.py))
