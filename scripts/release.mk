@@ -31,8 +31,12 @@ test-install: test-deps dist $(if $(IS_DEBIAN),deb)
 	$(TEST_PYTHON) scripts/test-install $(RELEASE_VERSION) $(ARCHIVE) \
 		$(if $(IS_DEBIAN),build/deb/postgresql-*-profile_*.deb)
 
+# Debian's PostgreSQL of a version where its server is installed, and otherwise conda-forge's.
+bindir_of = $(or $(patsubst %/postgres,%,$(wildcard /usr/lib/postgresql/$(1)/bin/postgres)), \
+	$$(scripts/conda-env postgresql=$(1))/bin)
+
 PG_VERSIONS ?= 15 16 17 18
-PG_CONFIGS ?= $(PG_VERSIONS:%=$$(scripts/conda-env postgresql=%)/bin/pg_config)
+PG_CONFIGS ?= $(foreach version,$(PG_VERSIONS),$(call bindir_of,$(version))/pg_config)
 PG_TESTS ?= test-sql
 
 test-versions:
