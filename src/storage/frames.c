@@ -142,7 +142,7 @@ void
 put_frames(StringInfo names, StringInfo frames, StringInfo details,
 		   const CanonicalOrder *order)
 {
-	const Profile *p = order->profile;
+	const Profile *p = order->lender ? order->lender : order->profile;
 	const Frame *previous = &(Frame){0};
 	bool any_details = false;
 	char *scratch = palloc(MAX_NAME_BYTES);

@@ -172,13 +172,44 @@ order_frames(const Profile *p, const bool *used)
 	return ordered(ids, first[files.count], frames);
 }
 
+/* The arguments of borrowed_order(). */
+typedef struct Borrowed
+{
+	const uint32 *frames;
+	uint32 count;
+	const CanonicalOrder *lender;
+} Borrowed;
+
+static int
+compare_ranks(uint32 a, uint32 b, const void *arg)
+{
+	const uint32 *ranks = arg;
+
+	return COMPARE(ranks[a], ranks[b]);
+}
+
+static Ordered
+order_borrowed_frames(const Borrowed *borrowed, const bool *used)
+{
+	uint32 *ranks = raw_array(uint32, borrowed->count);
+	Ordered frames;
+
+	for (uint32 f = 0; f < borrowed->count; f++)
+		ranks[f] = borrowed->lender->frames.ranks[borrowed->frames[f]];
+	frames = sort_used(used, borrowed->count, compare_ranks, ranks);
+	for (uint32 i = 0; i < frames.count; i++)
+		frames.ids[i] = borrowed->frames[frames.ids[i]];
+	return frames;
+}
+
 static void
-order_stacks(CanonicalOrder *order, const Profile *p)
+order_stacks(CanonicalOrder *order, const Profile *p, const Borrowed *borrowed)
 {
 	uint32 nodes = p->stacks.nodes.count;
 	bool *is_stack = profile_stacks_in_use(p);
 	bool *used = memcpy(new_array(bool, nodes), is_stack, nodes * sizeof(bool));
-	bool *used_frames = new_array(bool, p->frames.keys.count);
+	bool *used_frames =
+		new_array(bool, borrowed ? borrowed->count : p->frames.keys.count);
 	uint32 *ids;
 	uint32 count;
 
@@ -188,7 +219,8 @@ order_stacks(CanonicalOrder *order, const Profile *p)
 	for (uint32 n = 1; n < nodes; n++)
 		used_frames[p->stacks.nodes.items[n].frame] |= used[n];
 
-	order->frames = order_frames(p, used_frames);
+	order->frames = borrowed ? order_borrowed_frames(borrowed, used_frames)
+							 : order_frames(p, used_frames);
 	ids = tree_depth_first(&p->stacks, used, compare_siblings, order, &count);
 	order->nodes = ordered(ids, count, nodes);
 
@@ -225,18 +257,32 @@ order_threads(CanonicalOrder *order, const Profile *p)
 	order->threads = sort_used(used, p->threads.count, compare_threads, p);
 }
 
-CanonicalOrder *
-canonical_order(const Profile *p)
+static CanonicalOrder *
+order_profile(const Profile *p, const Borrowed *borrowed)
 {
 	CanonicalOrder *order = palloc0(sizeof(CanonicalOrder));
 
 	order->profile = p;
+	order->lender = borrowed ? borrowed->lender->profile : NULL;
 	order->metrics = sort_used(NULL, p->metrics.count, compare_metrics, p);
-	order_stacks(order, p);
+	order_stacks(order, p, borrowed);
 	order_threads(order, p);
 	order->samples = p->detail == DETAIL_TIMELINE
 						 ? timeline_order(p, order->threads.ranks)
 						 : sorted_ids(p->samples.count, compare_samples, order);
 	order->links = sorted_ids(p->links.count, compare_links, order);
 	return order;
+}
+
+CanonicalOrder *
+canonical_order(const Profile *p)
+{
+	return order_profile(p, NULL);
+}
+
+CanonicalOrder *
+borrowed_order(const Profile *p, const uint32 *frames, uint32 count,
+			   const CanonicalOrder *lender)
+{
+	return order_profile(p, &(Borrowed){frames, count, lender});
 }

@@ -24,6 +24,7 @@ typedef struct Ordered
 typedef struct CanonicalOrder
 {
 	const Profile *profile;
+	const Profile *lender; /* if set, frames.ids are its frames */
 	Ordered metrics;
 	Ordered frames;
 	Ordered nodes;	 /* the root is first */
@@ -36,6 +37,14 @@ typedef struct CanonicalOrder
 
 /* order.c */
 extern CanonicalOrder *canonical_order(const Profile *p);
+
+/*
+ * Likewise for a profile that has borrowed its frames from a larger one, whose
+ * order is known.  Where its tree says frame f, it means frames[f] of that one.
+ */
+extern CanonicalOrder *borrowed_order(const Profile *p, const uint32 *frames,
+									  uint32 count,
+									  const CanonicalOrder *lender);
 
 /* header.c */
 extern void put_summary(StringInfo out, const CanonicalOrder *order);
@@ -128,6 +137,14 @@ extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
 										  bool details);
 
 extern void free_stacks(StoredStacks *stacks);
+
+/*
+ * thin.c: appends a thin value.  The list has the stacks' numbers in the
+ * symbols, and has link nodes only if there are links.
+ */
+extern void thin_put(StringInfo out, const Contents *contents,
+					 StackList numbers, uint32 metrics, Str symbols_digest,
+					 Str dictionary);
 
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);

@@ -159,7 +159,7 @@ symbols_add_symbols(SymbolsBuilder *builder, Str value)
 		add_sample(builder, other.samples[i]);
 }
 
-void
+const CanonicalOrder *
 symbols_encode(StringInfo out, const SymbolsBuilder *builder)
 {
 	CanonicalOrder *order = canonical_order(builder->pool->symbols);
@@ -168,6 +168,7 @@ symbols_encode(StringInfo out, const SymbolsBuilder *builder)
 	put_profile(inner, order, dictionary_write(&builder->dictionary));
 	symbols_wrap(out, stored_open(str_of_buffer(inner), inner->len),
 				 order->nodes.count >= MIN_NODES_FOR_STEPS);
+	return order;
 }
 
 /*

@@ -56,8 +56,12 @@ extern Pool *symbols_pool(const SymbolsBuilder *builder);
 extern void symbols_add_stacks(SymbolsBuilder *builder, StackList list,
 							   const Profile *rest);
 
-/* Appends the value, which does not depend on the order of adding. */
-extern void symbols_encode(StringInfo out, const SymbolsBuilder *builder);
+/*
+ * Appends the value, which does not depend on the order of adding.  Returns the
+ * order that it gives to the builder's pool, for thin_writer_create().
+ */
+extern const struct CanonicalOrder *
+symbols_encode(StringInfo out, const SymbolsBuilder *builder);
 
 /* Appends the value that has this plain profile, in version 2 if with steps. */
 extern void symbols_wrap(StringInfo out, const Stored *inner, bool with_steps);

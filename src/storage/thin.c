@@ -32,13 +32,12 @@ is_numbered(const PooledSymbols *symbols, const uint32 *slots, uint32 node)
 	return slots[node] < symbols->count && symbols->nodes[slots[node]] == node;
 }
 
-/* Writes the numbers that these nodes have in the symbols. */
+/* Replaces these nodes by the numbers that they have in the symbols. */
 static void
-put_nodes(StringInfo out, const uint32 *nodes, uint32 count,
-		  const PooledSymbols *symbols, Pool *pool)
+number_nodes(uint32 *nodes, uint32 count, const PooledSymbols *symbols,
+			 Pool *pool)
 {
 	uint32 *slots = pool_slots(pool);
-	uint32 *numbers = raw_array(uint32, count);
 
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -50,34 +49,29 @@ put_nodes(StringInfo out, const uint32 *nodes, uint32 count,
 			if (!is_numbered(symbols, slots, nodes[i]))
 				lacking_stack(pool->symbols, nodes[i]);
 		}
-		numbers[i] = slots[nodes[i]];
+		nodes[i] = slots[nodes[i]];
 	}
-	put_numbers(out, numbers, count);
 }
 
-/* The list is in canonical order, and has link nodes only if there are links.
- */
-static void
-put_thin(StringInfo out, const Contents *contents, StackList list,
-		 uint32 metrics, const SymbolsSource *source, Pool *pool)
+void
+thin_put(StringInfo out, const Contents *contents, StackList numbers,
+		 uint32 metrics, Str symbols_digest, Str dictionary)
 {
-	const PooledSymbols *symbols = pool_symbols(pool, source);
 	Section sections[SECTION_COUNT] = {0};
 	StringInfo body = makeStringInfo();
 
-	put_uint(body, list.link_nodes > 0);
-	put_nodes(body, list.nodes, list.count, symbols, pool);
-	if (list.link_nodes > 0)
-		put_nodes(body, list.nodes + list.count, list.link_nodes, symbols,
-				  pool);
-	put_columns(body, list.weights, metrics, list.count);
+	put_uint(body, numbers.link_nodes > 0);
+	put_numbers(body, numbers.nodes, numbers.count);
+	if (numbers.link_nodes > 0)
+		put_numbers(body, numbers.nodes + numbers.count, numbers.link_nodes);
+	put_columns(body, numbers.weights, metrics, numbers.count);
 	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
 	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
-		sections[kind] = pack_section(body, contents->sections[kind],
-									  pool_dictionary(pool, source));
+		sections[kind] =
+			pack_section(body, contents->sections[kind], dictionary);
 
 	appendStringInfoChar(out, THIN_VERSION);
-	append_str(out, source->digest);
+	append_str(out, symbols_digest);
 	put_value(out, contents->format, contents->digest, contents->summary,
 			  sections, str_of_buffer(body));
 }
@@ -86,55 +80,18 @@ void
 thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			Pool *pool)
 {
+	const PooledSymbols *symbols = pool_symbols(pool, source);
+	StackList list = stored_pool_stacks(plain, pool);
 	Contents contents = {plain->summary.format, plain->digest,
 						 plain->summary_bytes};
-	StackList list;
 
-	/* The symbols come first, so that the pool has its nodes in their order. */
-	pool_symbols(pool, source);
-	list = stored_pool_stacks(plain, pool);
 	if (stored_decode_rest(plain, list.weights, true)->links.count == 0)
 		list.link_nodes = 0;
+	number_nodes(list.nodes, list.count + list.link_nodes, symbols, pool);
 	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
 		contents.sections[kind] = unpack_section(plain, kind);
-	put_thin(out, &contents, list, plain->summary.metric_count, source, pool);
-}
-
-/* Only a huge value must be compressed to learn whether it is too large. */
-static void
-check_plain_size(const Contents *contents)
-{
-	size_t size = contents->summary.len;
-
-	for (int kind = 0; kind < SECTION_COUNT; kind++)
-		size += contents->sections[kind].len;
-	if (size > MAX_STORED_BYTES / 2)
-		put_contents(makeStringInfo(), contents);
-}
-
-void
-thin_encode_profile(StringInfo out, const Profile *p, const uint32 *pool_nodes,
-					const SymbolsSource *source, Pool *pool)
-{
-	const CanonicalOrder *order = canonical_order(p);
-	Contents contents = encode_contents(order, string_at(p, p->meta));
-	StackList list = stack_list_create(
-		order->stacks.count, p->links.count > 0 ? order->nodes.count : 0,
-		order->metrics.count);
-
-	check_plain_size(&contents);
-	for (uint32 i = 0; i < list.count; i++)
-	{
-		uint32 stack = order->stacks.ids[i];
-
-		list.nodes[i] = pool_nodes[stack];
-		for (uint32 m = 0; m < order->metrics.count; m++)
-			list.weights[m][i] =
-				p->metrics.items[order->metrics.ids[m]].stack_weights[stack];
-	}
-	for (uint32 i = 0; i < list.link_nodes; i++)
-		list.nodes[list.count + i] = pool_nodes[order->nodes.ids[i]];
-	put_thin(out, &contents, list, order->metrics.count, source, pool);
+	thin_put(out, &contents, list, plain->summary.metric_count, source->digest,
+			 pool_dictionary(pool, source));
 }
 
 /*

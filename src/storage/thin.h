@@ -21,14 +21,6 @@ extern void thin_encode(StringInfo out, const Stored *plain,
 						const SymbolsSource *source, Pool *pool);
 
 /*
- * Likewise for a profile that is not encoded yet.  The pool has its stacks
- * already, and the array says which node each of the profile's is there.
- */
-extern void thin_encode_profile(StringInfo out, const Profile *p,
-								const uint32 *pool_nodes,
-								const SymbolsSource *source, Pool *pool);
-
-/*
  * The value's stacks, as nodes of the pool into which the symbols were read.
  * Weights are read only for the given number of leading metrics.
  */

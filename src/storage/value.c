@@ -312,49 +312,33 @@ unless_thin(const Value *value)
 	return value_pooled(value, usable_pool(value));
 }
 
-/* Writes the profile's node for each entry of the value's list. */
-static Profile *
-gather_at(const Value *value, uint32 *nodes)
+void
+value_add_samples(const Value *value, Profile *into, const uint32 *nodes)
 {
 	const StackList *list = &value->stacks;
 	const Profile *rest = value->profile;
-	Profile *p = profile_from_summary(&value->summary);
 
 	if (rest == NULL && value->stored)
 		rest = stored_decode_rest(value->stored, list->weights,
 								  list->link_nodes > 0);
-	map_stacks(stack_map_copying(value->pool->symbols, p), list->nodes,
-			   list->count + list->link_nodes, nodes);
 	if (rest)
-		copy_rest(p, rest, nodes);
-	for (uint32 m = 0; p->detail == DETAIL_STACKS && m < p->metrics.count; m++)
-		stack_list_weigh(p, m, nodes, list->weights[m], list->count);
-	return p;
+		copy_rest(into, rest, nodes);
+	for (uint32 m = 0; into->detail == DETAIL_STACKS && m < into->metrics.count;
+		 m++)
+		stack_list_weigh(into, m, nodes, list->weights[m], list->count);
 }
 
 static Profile *
 gather_pooled(const Value *value)
 {
-	return gather_at(value, new_array(uint32, value->stacks.count +
-												  value->stacks.link_nodes));
-}
-
-void
-value_encode_thin(StringInfo out, const Value *value,
-				  const SymbolsSource *source)
-{
 	const StackList *list = &value->stacks;
-	const Tree *pooled = &value->pool->symbols->stacks;
 	uint32 *nodes = new_array(uint32, list->count + list->link_nodes);
-	const Profile *p = gather_at(value, nodes);
-	uint32 *pool_nodes = new_array(uint32, p->stacks.nodes.count);
+	Profile *p = profile_from_summary(&value->summary);
 
-	for (uint32 i = 0; i < list->count + list->link_nodes; i++)
-		pool_nodes[nodes[i]] = list->nodes[i];
-	for (uint32 n = p->stacks.nodes.count - 1; n > ROOT; n--)
-		pool_nodes[p->stacks.nodes.items[n].parent] =
-			pooled->nodes.items[pool_nodes[n]].parent;
-	thin_encode_profile(out, p, pool_nodes, source, value->pool);
+	map_stacks(stack_map_copying(value->pool->symbols, p), list->nodes,
+			   list->count + list->link_nodes, nodes);
+	value_add_samples(value, p, nodes);
+	return p;
 }
 
 Profile *

@@ -141,11 +141,11 @@ extern Value *value_merge_pooled(const Value *value, Pool *pool,
 extern Profile *value_profile(const Value *value);
 
 /*
- * Appends the thin form of a pooled value of which no stack is DROPPED.  This
- * is quicker than making the plain form first.
+ * Adds a pooled value's metadata, samples and weights to a profile that was
+ * made from its summary, and that has the entries of its list at these nodes.
  */
-extern void value_encode_thin(StringInfo out, const Value *value,
-							  const SymbolsSource *source);
+extern void value_add_samples(const Value *value, Profile *into,
+							  const uint32 *nodes);
 
 /* The whole profile as a new copy, exactly as stored_decode() would give it. */
 extern Profile *value_decode(const Value *value);

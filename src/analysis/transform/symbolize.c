@@ -196,6 +196,13 @@ expand_frame(Profile *p, uint32 stack, uint32 frame, void *state)
 	return stack;
 }
 
+void
+symbolize_ahead(StackRule rule, Profile *p, uint32 first, uint32 end)
+{
+	for (uint32 frame = first; frame < end; frame++)
+		add_chain(rule.state, p, frame);
+}
+
 StackRule
 symbolize_rule(DebugFile *const *files, uint32 count, const Scripts *scripts)
 {

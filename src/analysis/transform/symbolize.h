@@ -19,6 +19,14 @@
 extern StackRule symbolize_rule(DebugFile *const *files, uint32 count,
 								const Scripts *scripts);
 
+/*
+ * Has such a rule look up these frames of its target now.  A stored value lists
+ * its frames by address, more or less.  That is a quicker order for a file than
+ * the one in which its stacks have them.
+ */
+extern void symbolize_ahead(StackRule rule, Profile *p, uint32 first,
+							uint32 end);
+
 /* The frames that one debug file could name. */
 typedef struct MissingFile
 {

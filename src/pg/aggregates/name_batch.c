@@ -17,11 +17,12 @@
 #include "base/scratch.h"
 #include "pg/datum/debug_files.h"
 #include "pg/datum/site.h"
-#include "storage/thin.h"
+#include "storage/thin_writer.h"
 
 /* Its datums are as they came, and so may be pointers into TOAST. */
 typedef struct ThinRow
 {
+	int64 id;
 	Datum thin;
 	VECTOR(Datum) files;
 } ThinRow;
@@ -87,7 +88,7 @@ SQL_FUNCTION(profile_store_named_batch_step)
 	number = dict_add(&state->ids, &id, sizeof(id));
 	if (number == state->rows.count)
 		VECTOR_PUSH(state->rows) =
-			(ThinRow){datumCopy(PG_GETARG_DATUM(2), false, -1)};
+			(ThinRow){id, datumCopy(PG_GETARG_DATUM(2), false, -1)};
 	if (!PG_ARGISNULL(4))
 		VECTOR_PUSH(state->rows.items[number].files) =
 			shared_file(state, PG_GETARG_DATUM(4));
@@ -169,14 +170,15 @@ add_row(Batch *batch, const ThinRows *state, Pool *pool, Datum *changed)
 
 /* The weights are read again, since they would take more memory than nodes. */
 static Datum
-encode_row(const Value *old, uint32 *nodes, const SymbolsSource *symbols,
-		   Pool *pool)
+encode_row(ThinWriter *writer, const ThinRows *state, uint32 number, Pool *pool,
+		   const uint32 *nodes)
 {
-	StackList list = value_stacks(old, old->pool);
 	StringInfo out = varlena_begin();
+	MemoryContext caller = begin_scratch("named row");
 
-	list.nodes = nodes;
-	value_encode_thin(out, value_with_stacks(old, pool, list), symbols);
+	thin_writer_put(writer, out,
+					value_pooled(open_row(state, number, pool), pool), nodes);
+	end_scratch(caller);
 	return varlena_end(out);
 }
 
@@ -203,7 +205,8 @@ SQL_FUNCTION(profile_store_named_batch_final)
 	StringInfo out = varlena_begin();
 	Datum values[COLUMNS];
 	bool nulls[COLUMNS] = {0};
-	SymbolsSource symbols;
+	const struct CanonicalOrder *order;
+	ThinWriter *writer;
 	TupleDesc columns;
 	Batch *batch;
 
@@ -213,25 +216,15 @@ SQL_FUNCTION(profile_store_named_batch_final)
 	for (uint32 i = 0; i < state->rows.count && batch_fullness(batch) < 1; i++)
 		nodes[i] = add_row(batch, state, site_pool(fcinfo, true), &changed[i]);
 	values[COLUMN_FULLNESS] = Float8GetDatum(batch_fullness(batch));
-	symbols_encode(out, batch->builder);
+	order = symbols_encode(out, batch->builder);
 	values[COLUMN_SYMBOLS] = varlena_end(out);
 
-	symbols = (SymbolsSource){symbols_digest(fetch_datum(out->data)),
-							  fetch_datum, out->data};
+	writer = thin_writer_create(fetch_datum(out->data), order);
 	for (int i = 0; i < batch->rows; i++)
 	{
-		MemoryContext caller = begin_scratch("named row");
-		MemoryContext scratch = CurrentMemoryContext;
-		Datum thin =
-			encode_row(open_row(state, i, site_pool(fcinfo, true)), nodes[i],
-					   &symbols, symbols_pool(batch->builder));
-		int64 id;
-
-		MemoryContextSwitchTo(caller);
-		memcpy(&id, state->ids.keys.items[i].data, sizeof(id));
-		ids[i] = Int64GetDatum(id);
-		thins[i] = datumCopy(thin, false, -1);
-		MemoryContextDelete(scratch);
+		ids[i] = Int64GetDatum(state->rows.items[i].id);
+		thins[i] =
+			encode_row(writer, state, i, site_pool(fcinfo, true), nodes[i]);
 	}
 
 	get_call_result_type(fcinfo, NULL, &columns);

@@ -14,7 +14,6 @@
 
 #include "pg/datum/debug_files.h"
 #include "pg/datum/site.h"
-#include "storage/restack.h"
 
 typedef struct SymbolizeState
 {
@@ -42,14 +41,10 @@ SQL_FUNCTION(profile_store_symbolize_step)
 SQL_FUNCTION(profile_store_symbolize_final)
 {
 	const SymbolizeState *state = arg_state(fcinfo, 0);
-	const Value *value;
-	Pool *pool;
-	StackMap *map;
 
 	if (state->files.count == 0)
 		return datumCopy(state->profile, false, -1);
-	value = datum_value(state->profile, NEED_ALL);
-	pool = transaction_pool();
-	map = naming_map(pool, value, state->files.items, state->files.count);
-	return profile_datum(value_profile(restack(value, pool, map)));
+	return profile_datum(value_profile(symbolize_value(
+		transaction_pool(), datum_value(state->profile, NEED_ALL),
+		state->files.items, state->files.count)));
 }

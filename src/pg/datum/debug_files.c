@@ -106,3 +106,23 @@ naming_map(Pool *pool, const Value *value, const Datum *files, uint32 count)
 	}
 	return map;
 }
+
+Value *
+symbolize_value(Pool *pool, const Value *value, const Datum *files,
+				uint32 count)
+{
+	StackMap *map = naming_map(pool, value, files, count);
+
+	if (value->form == VALUE_PLAIN)
+	{
+		uint32 known = pool->symbols->frames.keys.count;
+		MemoryContext caller;
+
+		value = value_pooled(value, pool);
+		caller = pool_enter(pool);
+		symbolize_ahead(map->rule, pool->symbols, known,
+						pool->symbols->frames.keys.count);
+		pool_leave(pool, caller);
+	}
+	return restack(value, pool, map);
+}

@@ -12,9 +12,13 @@
 #include "pg/datum/datum.h"
 
 /*
- * The map, within the pool, that names the value's frames; see restack().  The
- * files may be toasted, and must last as long as the map is used for the value.
+ * The value with its frames named.  The files may be toasted.  The result may
+ * point into the value, and into the pool.
  */
+extern Value *symbolize_value(Pool *pool, const Value *value,
+							  const Datum *files, uint32 count);
+
+/* The map within the pool that does this.  Use it while the files last. */
 extern StackMap *naming_map(Pool *pool, const Value *value, const Datum *files,
 							uint32 count);
 

@@ -14,25 +14,19 @@
 #include "pg/datum/rows.h"
 #include "pg/datum/site.h"
 #include "storage/debug_kinds.h"
-#include "storage/restack.h"
 
 /* A null for the files leaves the profile as it is, as after an outer join. */
 static Datum
 symbolize(FunctionCallInfo fcinfo, const Datum *files, uint32 count)
 {
-	const Value *value;
-	Pool *pool;
-
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
 	if (count == 0 && !datum_is_parcel(PG_GETARG_DATUM(0)))
 		return PG_GETARG_DATUM(0);
-	value = arg_value(fcinfo, 0, NEED_ALL);
 	if (count == 0)
-		return lazy_datum(value);
-	pool = site_pool(fcinfo, true);
-	return lazy_datum(
-		restack(value, pool, naming_map(pool, value, files, count)));
+		return lazy_datum(arg_value(fcinfo, 0, NEED_ALL));
+	return lazy_datum(symbolize_value(
+		site_pool(fcinfo, true), arg_value(fcinfo, 0, NEED_ALL), files, count));
 }
 
 /* (p, file) */
