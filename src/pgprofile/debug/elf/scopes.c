@@ -193,10 +193,24 @@ add_call(UnitReader *reader, Dwarf_Die *die, Enclosing caller)
 	return (Enclosing){reader->scopes->count, caller.frames + 1};
 }
 
-/* Types do too: a local class or a Rust type has its methods' code in it. */
 static bool
-may_have_functions(int tag)
+is_in_c(Dwarf_Die *unit)
 {
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C99 ||
+		   language == DW_LANG_C11;
+}
+
+/*
+ * Types may too: a local class or a Rust type has its methods' code in it.
+ * Those of C have none, and their members are a quarter of its DIEs.
+ */
+static bool
+may_have_functions(int tag, bool is_c)
+{
+	if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type)
+		return !is_c;
 	return tag != DW_TAG_enumeration_type && tag != DW_TAG_subroutine_type &&
 		   tag != DW_TAG_array_type && tag != DW_TAG_call_site &&
 		   tag != DW_TAG_GNU_call_site;
@@ -225,6 +239,7 @@ read_entries(UnitReader *reader, Dwarf_Die *unit)
 {
 	ARRAY_OF(Enclosing) parents = {0}; /* what each is itself a part of */
 	const uint8 *end = end_of_unit(unit);
+	bool is_c = is_in_c(unit);
 	Enclosing enclosing = {NO_SCOPE};
 	Dwarf_Die die;
 	int status = dwarf_child(unit, &die);
@@ -241,7 +256,7 @@ read_entries(UnitReader *reader, Dwarf_Die *unit)
 		else if (tag == DW_TAG_inlined_subroutine &&
 				 enclosing.scope != NO_SCOPE)
 			inner = add_call(reader, &die, enclosing);
-		status = may_have_functions(tag) && dwarf_haschildren(&die) != 0
+		status = may_have_functions(tag, is_c) && dwarf_haschildren(&die) != 0
 					 ? dwarf_child(&die, &next)
 					 : 1;
 		if (status == 0)
