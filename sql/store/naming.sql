@@ -391,6 +391,10 @@ BEGIN
         rows := rows OPERATOR(pg_catalog.+) named[1];
         rollups := rollups OPERATOR(pg_catalog.+) named[2];
     END LOOP;
+    IF rows OPERATOR(pg_catalog.=) 0 AND rollups OPERATOR(pg_catalog.=) 0 THEN
+        COMMIT;
+        RETURN;
+    END IF;
     FOREACH step IN ARRAY @extschema@.profile_store_step(store, pg_catalog.concat(
         'SELECT ARRAY(SELECT @extschema@.profile_store_folding_steps(',
         pg_catalog.quote_literal(store), '::text))'))::pg_catalog.text[]
