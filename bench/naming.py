@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
+from statistics import mean
 
 from measure import Timed, children_cpu, in_turns, timed
 from released import AS_FAST
@@ -116,8 +117,7 @@ def check_lines(bench: Workbench, path: Path, output: str, leaves: Sequence[int]
     check("the lines with too few or too many samples", (least - ours) + (ours - most), Counter())
 
 
-def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence[Stack]],
-            least: float | None) -> float:
+def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence[Stack]]) -> float:
     """The table `unnamed` has these profiles.  Returns the time of addr2line."""
     addresses = "".join(f"{address:x}\n" for stacks in profiles for address in distinct(stacks))
     times = in_turns({
@@ -132,7 +132,7 @@ def compare(bench: Workbench, work: str, path: Path, profiles: Sequence[Sequence
     bench.report.versus(
         f"{work}: {len(addresses.split()):,} addresses; the upload is "
         f"{duration(times['upload'].seconds)}", "`addr2line`",
-        times["upload"].seconds + times["naming"].seconds, times["addr2line"].seconds, least)
+        times["upload"].seconds + times["naming"].seconds, times["addr2line"].seconds, LEAST)
     return times["addr2line"].seconds
 
 
@@ -142,13 +142,28 @@ def insert_rows(bench: Workbench, store: str) -> Timed[str]:
         return Timed(bench.db.time(query, runs=1).seconds, "")
 
 
-def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> None:
+def insert_singly(bench: Workbench, store: str) -> Timed[str]:
+    """As pgprofile serve does, if each request has one profile."""
+    query = f"""INSERT INTO {store}.profiles (service, kind, p)
+                SELECT 'shop', 'cpu', p FROM unnamed WHERE id = %s"""
+    start = bench.db.cpu()
+    for row in range(PROFILES):
+        bench.db.run(query, row)
+    return Timed(bench.db.cpu() - start, "")
+
+
+def upload_to_kept_rows(bench: Workbench, path: Path) -> float:
     """There, an upload also gives the rows new symbols, and makes their rollups anew."""
+    bench.db.run("DROP SCHEMA IF EXISTS kept CASCADE")
     fill(bench, "kept", "SELECT now(), '{}'::jsonb, p FROM unnamed")
-    seconds = upload(bench, path, "kept", runs=1).seconds
+    return upload(bench, path, "kept", runs=1).seconds
+
+
+def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> None:
+    seconds = mean(upload_to_kept_rows(bench, path) for _ in range(ROUNDS))
     check("the rows that the store has named otherwise", bench.db.value(
         "SELECT count(*) FROM (SELECT p FROM kept.profiles EXCEPT ALL TABLE named) AS rows"), 0)
-    bench.report.versus(f"{work}, kept in a store", "`addr2line`", seconds, addr2line)
+    bench.report.versus(f"{work}, kept in a store", "`addr2line`", seconds, addr2line, LEAST)
 
     # Without that table, the insert trigger does what it did before there were debug files.
     bench.db.run("""SELECT profile_create_store('empty'), profile_create_store('tableless');
@@ -159,6 +174,9 @@ def in_a_store(bench: Workbench, work: str, path: Path, addr2line: float) -> Non
                                ("kept", "names them", None)):
         bench.report.versus(f"Inserting them into a store that {case}", "No check",
                             times[store].seconds, times["tableless"].seconds, least)
+    bench.report.versus("The same, with a transaction for each", "No check",
+                        insert_singly(bench, "kept").seconds,
+                        insert_singly(bench, "tableless").seconds)
     bench.db.run("DROP SCHEMA kept, empty, tableless CASCADE")
 
 
@@ -166,18 +184,17 @@ def against_addr2line(bench: Workbench) -> None:
     bench.db.run("SELECT profile_create_store('files')")
     python = Path("/usr/bin/python3").resolve().name
 
-    # Each has the least ratio for one set of addresses.  addr2line reads C much faster than C++.
-    for name, path, least in (("Cupt, C++", debians(bench, "cupt"), LEAST),
-                              ("Python, C", debians(bench, python), None),
-                              ("`pgprofile`, C", bench.server.bindir / "pgprofile", None)):
+    for name, path in (("Cupt, C++", debians(bench, "cupt")),
+                       ("Python, C", debians(bench, python)),
+                       ("`pgprofile`, C", bench.server.bindir / "pgprofile")):
         profiles = an_hour(path)
         work = f"{name} ({size(path.stat().st_size)})"
         build = build_id(path)
         bench.create("unnamed", (document(stacks, build) for stacks in profiles))
-        addr2line = compare(bench, f"{work}, {PROFILES} profiles", path, profiles, LEAST)
+        addr2line = compare(bench, f"{work}, {PROFILES} profiles", path, profiles)
         in_a_store(bench, f"{work}, {PROFILES} profiles", path, addr2line)
         bench.db.run("""WITH rows AS (DELETE FROM unnamed RETURNING p)
                         INSERT INTO unnamed SELECT 0, profile_merge(p) FROM rows""")
         merged = [stack for stacks in profiles for stack in stacks]
-        compare(bench, f"{work}, their merge", path, [merged], least)
+        compare(bench, f"{work}, their merge", path, [merged])
         bench.db.run("DROP TABLE unnamed")
