@@ -24,13 +24,13 @@ static const int64 small_file_limits[] = {
 };
 
 /* A format has either one profile in each file, or any number. */
-typedef struct Reader
+typedef struct FormatReader
 {
 	ProfileFormat format;
 	Syntax syntax;
 	Profile *(*read_one)(Str data, Notice *notice);
 	void (*read_each)(Str data, Sink *sink, Notice *notice);
-} Reader;
+} FormatReader;
 
 /* This reader never skips or repairs anything, so it adds no notice. */
 static Profile *
@@ -39,7 +39,7 @@ read_sentry_file(Str text, Notice *notice)
 	return read_sentry(text);
 }
 
-static const Reader readers[] = {
+static const FormatReader readers[] = {
 	{FORMAT_SENTRY, SYNTAX_JSON, read_sentry_file},
 	{FORMAT_ENVELOPE, SYNTAX_ENVELOPE, .read_each = read_envelope},
 	{FORMAT_CPUPROFILE, SYNTAX_JSON, read_cpuprofile},
@@ -66,7 +66,7 @@ list_formats(void)
 }
 
 /* The reader of the format of this name.  "mixed", for one, has none. */
-static const Reader *
+static const FormatReader *
 find_reader(const char *name)
 {
 	for (size_t i = 0; i < lengthof(readers); i++)
@@ -77,7 +77,7 @@ find_reader(const char *name)
 	unknown_option("format", str_of(name), list_formats());
 }
 
-static const Reader *
+static const FormatReader *
 detect_reader(Str data)
 {
 	ProfileFormat format = detect_format(data);
@@ -88,10 +88,10 @@ detect_reader(Str data)
 }
 
 /* Unwraps a file, and finds its reader. */
-static const Reader *
+static const FormatReader *
 open_file(Str *data, const char *format)
 {
-	const Reader *reader = format ? find_reader(format) : NULL;
+	const FormatReader *reader = format ? find_reader(format) : NULL;
 
 	*data = unwrap_input(*data, format ? format : "profile");
 	if (reader == NULL)
@@ -102,7 +102,7 @@ open_file(Str *data, const char *format)
 
 /* The offset is the document's in its file. */
 static Profile *
-read_one(const Reader *reader, Str data, size_t offset, Notice *notice)
+read_one(const FormatReader *reader, Str data, size_t offset, Notice *notice)
 {
 	if (reader->syntax == SYNTAX_JSON)
 		require_utf8(data, offset, format_name(reader->format));
@@ -112,7 +112,7 @@ read_one(const Reader *reader, Str data, size_t offset, Notice *notice)
 }
 
 static Profile *
-read_joined(const Reader *reader, Str data, Notice *notice)
+read_joined(const FormatReader *reader, Str data, Notice *notice)
 {
 	Sink *sink = sink_that_joins();
 	Profile *p;
@@ -133,7 +133,7 @@ read_joined(const Reader *reader, Str data, Notice *notice)
 Profile *
 read_any_format(Str data, const char *format)
 {
-	const Reader *reader = open_file(&data, format);
+	const FormatReader *reader = open_file(&data, format);
 	Notice *notice = notice_begin();
 	Profile *p;
 
@@ -157,7 +157,7 @@ name_line(void *arg)
 
 /* Without a reader, each line may be of another format. */
 static void
-read_json_lines(Str text, const Reader *named, Sink *sink, Notice *notice)
+read_json_lines(Str text, const FormatReader *named, Sink *sink, Notice *notice)
 {
 	Lines lines = lines_open(text, FORMAT_UNKNOWN);
 	ErrorContextCallback context = {error_context_stack, name_line, &lines};
@@ -165,7 +165,7 @@ read_json_lines(Str text, const Reader *named, Sink *sink, Notice *notice)
 	error_context_stack = &context;
 	while (lines_next(&lines))
 	{
-		const Reader *reader;
+		const FormatReader *reader;
 
 		sink_begin_profile(sink);
 		reader = named ? named : detect_reader(lines.line);
@@ -183,7 +183,7 @@ read_json_lines(Str text, const Reader *named, Sink *sink, Notice *notice)
 void
 read_each_profile(Str data, const char *format, Sink *sink)
 {
-	const Reader *reader = open_file(&data, format);
+	const FormatReader *reader = open_file(&data, format);
 	Notice *notice = notice_begin();
 
 	if (reader->read_each)

@@ -69,7 +69,7 @@ static const Sign signs[] = {
 };
 
 /* The evidence from the keys that did not identify a format by themselves. */
-typedef struct Evidence
+typedef struct KeyEvidence
 {
 	uint64 keys;
 	bool has_key[lengthof(signs)];
@@ -80,7 +80,7 @@ typedef struct Evidence
 	bool has_envelope_key;
 	bool is_whole_envelope; /* one without items has its header alone */
 	bool has_type;
-} Evidence;
+} KeyEvidence;
 
 static bool
 has_marker(const Sign *sign, Str value)
@@ -94,7 +94,7 @@ has_marker(const Sign *sign, Str value)
 }
 
 static void
-note_key(Evidence *e, const JsonCursor *c, Str value)
+note_key(KeyEvidence *e, const JsonCursor *c, Str value)
 {
 	Str key = json_key(c);
 	bool is_sender = json_key_is(c, "sent_at") || json_key_is(c, "dsn");
@@ -185,7 +185,7 @@ is_at_envelope_item(JsonCursor *c)
  * envelope without profiles.  But the first line of an envelope has no "type".
  */
 static bool
-is_envelope(const Evidence *e, JsonCursor *c)
+is_envelope(const KeyEvidence *e, JsonCursor *c)
 {
 	if (e->has_type)
 		return false;
@@ -207,7 +207,7 @@ static void __attribute__((noreturn)) refuse_json(const char *detail)
  * Decides from the evidence, when no single key of the document was decisive.
  */
 static ProfileFormat
-weigh_evidence(const Evidence *e, JsonCursor *c)
+weigh_evidence(const KeyEvidence *e, JsonCursor *c)
 {
 	if (e->marked != FORMAT_UNKNOWN)
 		return e->marked;
@@ -234,7 +234,7 @@ detect_json(Str text)
 {
 	JsonCursor *c = json_open(text, "JSON", "$");
 	const char *end = text.data + text.len;
-	Evidence e = {.marked = FORMAT_UNKNOWN};
+	KeyEvidence e = {.marked = FORMAT_UNKNOWN};
 
 	if (json_peek(c) == ARRAY)
 	{

@@ -2,8 +2,9 @@
  * mapping.c
  *		Turns an address in a process into one in a binary.
  *
- * Callers are not moved back here.  Go's runtime, pprof's converters and the
- * eBPF profiler have done so, and "go tool pprof" takes addresses as they are.
+ * A caller's address is not adjusted to lie within the call instruction here.
+ * Go's runtime, pprof's converters and the eBPF profiler have done that
+ * already, and "go tool pprof" takes addresses as they are.
  */
 #include "formats/mapping.h"
 
@@ -12,14 +13,14 @@
  * that is empty, covers everything, or still has the process's range.
  */
 static bool
-is_converted(const Mapping *mapping, uint64 address)
+is_converted(const MemoryMapping *mapping, uint64 address)
 {
 	return !mapping_contains(mapping, address) ||
 		   (mapping->start == 0 && mapping->limit == PG_UINT64_MAX);
 }
 
 void
-name_by_mapping(Profile *p, Frame *frame, const Mapping *mapping,
+name_by_mapping(Profile *p, Frame *frame, const MemoryMapping *mapping,
 				uint64 address)
 {
 	BuildAddress place = {string_at(p, mapping->build), ADDRESS_AS_LINKED,

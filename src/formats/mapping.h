@@ -10,14 +10,14 @@
 /* A longer id is ignored, since it would be copied for every address. */
 #define MAX_BUILD_ID_BYTES 256
 
-typedef struct Mapping
+typedef struct MemoryMapping
 {
 	StringId module;
 	StringId build; /* or NO_STRING */
 	uint64 start;
 	uint64 limit;
 	uint64 offset; /* of start, in the file */
-} Mapping;
+} MemoryMapping;
 
 static inline bool
 is_build_id(Str text)
@@ -32,7 +32,7 @@ is_kernel_address(uint64 address)
 }
 
 static inline bool
-mapping_contains(const Mapping *mapping, uint64 address)
+mapping_contains(const MemoryMapping *mapping, uint64 address)
 {
 	return address >= mapping->start && address < mapping->limit;
 }
@@ -41,7 +41,7 @@ mapping_contains(const Mapping *mapping, uint64 address)
  * Names a frame of pprof or OTLP that has no function: by its place in the
  * build if that is known, and otherwise by the address as it is.
  */
-extern void name_by_mapping(Profile *p, Frame *frame, const Mapping *mapping,
-							uint64 address);
+extern void name_by_mapping(Profile *p, Frame *frame,
+							const MemoryMapping *mapping, uint64 address);
 
 #endif

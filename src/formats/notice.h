@@ -17,7 +17,7 @@
 
 typedef struct Notice Notice;
 
-/* It grows in the context that is current now. */
+/* The notice is allocated in the current memory context. */
 extern Notice *notice_begin(void);
 
 /*
@@ -30,7 +30,9 @@ extern void notice_add(Notice *notice, int64 count, const char *verb,
 /* Adds the clause for strings in which bytes became U+FFFD. */
 extern void notice_add_repaired_strings(Notice *notice, int64 count);
 
-/* Adds that for weights that were multiplied by 10 to the power of scale. */
+/*
+ * Adds the clause for weights that were multiplied by 10 to the power of scale.
+ */
 extern void notice_add_scaled_weights(Notice *notice, int64 count, int scale);
 
 /* Raises the notice, if it has a clause. */

@@ -31,8 +31,9 @@ extern void sink_begin_profile(Sink *sink);
 extern void sink_end_profile(Sink *sink, Profile *p, Str tags, uint32 origin);
 
 /*
- * Before sink_end_profile(), hands on one more profile that was read with it.
- * Only a sink that does not join takes such parts.
+ * A reader may divide what it has read into several profiles, unless the sink
+ * joins them.  It passes all but the last to sink_add_part(), and the last to
+ * sink_end_profile().
  */
 extern bool sink_joins(const Sink *sink);
 extern void sink_add_part(Sink *sink, const Profile *p, Str tags);

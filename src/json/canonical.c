@@ -12,21 +12,21 @@
 #include "base/decimal.h"
 #include "json/writer.h"
 
-typedef struct Piece
+typedef struct TextPiece
 {
 	uint32 start;
 	uint32 end;
 	uint32 next;
-} Piece;
+} TextPiece;
 
 /* A member's text is ,"key":value and runs from its first piece to its last. */
-typedef struct Member
+typedef struct ObjectMember
 {
 	uint32 key_start;
 	uint32 key_length;
 	uint32 first;
 	uint32 last;
-} Member;
+} ObjectMember;
 
 typedef struct OpenObject
 {
@@ -37,8 +37,8 @@ typedef struct OpenObject
 typedef struct Rewriter
 {
 	StringInfoData text;
-	VECTOR(Piece) pieces;
-	VECTOR(Member) members; /* of all open objects */
+	VECTOR(TextPiece) pieces;
+	VECTOR(ObjectMember) members; /* of all open objects */
 	VECTOR(OpenObject) objects;
 } Rewriter;
 
@@ -50,14 +50,14 @@ cut(Rewriter *r)
 
 	r->pieces.items[ended].end = r->text.len;
 	r->pieces.items[ended].next = ended + 1;
-	VECTOR_PUSH(r->pieces) = (Piece){.start = r->text.len};
+	VECTOR_PUSH(r->pieces) = (TextPiece){.start = r->text.len};
 	return ended;
 }
 
 static Str
 member_key(const Rewriter *r, uint32 member)
 {
-	const Member *m = &r->members.items[member];
+	const ObjectMember *m = &r->members.items[member];
 
 	return (Str){r->text.data + m->key_start, m->key_length};
 }
@@ -83,7 +83,7 @@ close_object(Rewriter *r)
 	sort_ids(order, count, compare_members, r);
 	for (uint32 i = 0; i < count; i++)
 	{
-		const Member *member = &r->members.items[order[i]];
+		const ObjectMember *member = &r->members.items[order[i]];
 
 		if (i + 1 < count &&
 			str_equal(member_key(r, order[i]), member_key(r, order[i + 1])))
@@ -125,9 +125,10 @@ next_value(Rewriter *r, JsonCursor *c)
 	appendStringInfoChar(&r->text, ',');
 	start = r->text.len + 1;
 	json_append_quoted(&r->text, json_key(c));
-	VECTOR_PUSH(r->members) = (Member){.key_start = start,
-									   .key_length = r->text.len - 1 - start,
-									   .first = r->pieces.count - 1};
+	VECTOR_PUSH(r->members) =
+		(ObjectMember){.key_start = start,
+					   .key_length = r->text.len - 1 - start,
+					   .first = r->pieces.count - 1};
 	appendStringInfoChar(&r->text, ':');
 	return true;
 }
@@ -168,7 +169,7 @@ json_append_canonical(StringInfo out, JsonCursor *c)
 	Rewriter r = {0};
 
 	initStringInfo(&r.text);
-	VECTOR_PUSH(r.pieces) = (Piece){0};
+	VECTOR_PUSH(r.pieces) = (TextPiece){0};
 	do
 	{
 		begin_value(&r, c);
@@ -183,7 +184,7 @@ json_append_canonical(StringInfo out, JsonCursor *c)
 
 	for (uint32 i = 0; i < r.pieces.count - 1; i = r.pieces.items[i].next)
 	{
-		const Piece *piece = &r.pieces.items[i];
+		const TextPiece *piece = &r.pieces.items[i];
 
 		append_str(
 			out, (Str){r.text.data + piece->start, piece->end - piece->start});

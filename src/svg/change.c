@@ -15,8 +15,8 @@
 #include "analysis/identity/origin.h"
 
 /*
- * The thresholds for a finding.  With a thousand functions, three standard
- * deviations would be reached by chance.
+ * The thresholds for listing a function.  With a thousand functions, three
+ * standard deviations would be reached by chance.
  */
 #define MIN_DEVIATIONS 4
 #define MIN_RATIO 1.05
@@ -43,7 +43,7 @@ svg_scaled_before(const Diff *diff, Weights weights)
  * The weight of one sample on a side, or 1 if the sample count does not tell.
  */
 static double
-sample_weight(const Diff *diff, const Unit *unit, int side)
+sample_weight(const Diff *diff, const SvgUnit *unit, int side)
 {
 	double total = (double) diff->tree->total[ROOT].side[side];
 	double samples = (double) diff->samples.side[side];
@@ -53,7 +53,7 @@ sample_weight(const Diff *diff, const Unit *unit, int side)
 }
 
 double
-svg_deviations(const Diff *diff, const Unit *unit, Weights weights)
+svg_deviations(const Diff *diff, const SvgUnit *unit, Weights weights)
 {
 	double a = svg_scaled_before(diff, weights);
 	double b = (double) weights.side[SIDE_B];
@@ -81,7 +81,10 @@ static void
 add_own_weights(Weights *own, Outline outline, const uint32 *group_of,
 				const bool *is_library)
 {
-	/* In its turn, a node gets its owner's group in place of its parent. */
+	/*
+	 * The array starts out with parents.  Each entry is overwritten with the
+	 * group that owns the node, and parents come before their children.
+	 */
 	uint32 *owners = outline_parents(&outline);
 
 	CHECK_FOR_INTERRUPTS();
@@ -91,7 +94,9 @@ add_own_weights(Weights *own, Outline outline, const uint32 *group_of,
 		uint32 group = group_of[outline.frames[n]];
 		uint32 owner;
 
-		/* Then neither it nor any node below it has weight. */
+		/*
+		 * A frame without a group has no weight, and neither have its callees.
+		 */
 		if (unlikely(group == NOT_FOUND))
 			group = 0;
 		owner = owners[n] = either(is_library[group], owners[owners[n]], group);
@@ -149,7 +154,7 @@ sum_own_weights(const FlameGraph *graph)
  * their totals.  Medians keep the few that did change out of the estimate.
  */
 static double
-excess_scatter(const Diff *diff, const Unit *unit, const Weights *own,
+excess_scatter(const Diff *diff, const SvgUnit *unit, const Weights *own,
 			   uint32 group_count)
 {
 	double *ratios = new_array(double, group_count);
@@ -181,8 +186,8 @@ excess_scatter(const Diff *diff, const Unit *unit, const Weights *own,
 }
 
 int
-svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
-				 Finding *findings)
+svg_find_changes(const FlameGraph *graph, const Diff *diff, const SvgUnit *unit,
+				 ChangedFunction *changes)
 {
 	Weights *own =
 		graph->options.inverted ? sum_first_row(graph) : sum_own_weights(graph);
@@ -190,7 +195,7 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 	double scatter = excess_scatter(diff, unit, own, graph->tree->groups.count);
 	int count = 0;
 
-	for (; count < MAX_FINDINGS; count++)
+	for (; count < MAX_HIGHLIGHTS; count++)
 	{
 		uint32 best = NOT_FOUND;
 		double most = 0;
@@ -213,7 +218,7 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const Unit *unit,
 		}
 		if (most < MIN_DEVIATIONS * scatter)
 			break;
-		findings[count] = (Finding){best, own[best]};
+		changes[count] = (ChangedFunction){best, own[best]};
 		own[best] = (Weights){0};
 	}
 	return count;

@@ -9,24 +9,24 @@
 #include "analysis/graph/diff.h"
 #include "svg/text.h"
 
-#define MAX_FINDINGS 5
+#define MAX_HIGHLIGHTS 5
 
 /* A function that changed. */
-typedef struct Finding
+typedef struct ChangedFunction
 {
 	uint32 group;
-	Weights own; /* its self, and that of the libraries that it calls */
-} Finding;
+	Weights own; /* its self weight, plus that of its library calls */
+} ChangedFunction;
 
 /* Side A's weight at side B's scale, or as it is if there is no scale. */
 extern double svg_scaled_before(const Diff *diff, Weights weights);
 
 /* The size of a change, in standard deviations of its count of samples. */
-extern double svg_deviations(const Diff *diff, const Unit *unit,
+extern double svg_deviations(const Diff *diff, const SvgUnit *unit,
 							 Weights weights);
 
-/* Fills in up to MAX_FINDINGS, the clearest first, and returns how many. */
+/* Fills in up to MAX_HIGHLIGHTS, the clearest first, and returns how many. */
 extern int svg_find_changes(const FlameGraph *graph, const Diff *diff,
-							const Unit *unit, Finding *findings);
+							const SvgUnit *unit, ChangedFunction *changes);
 
 #endif

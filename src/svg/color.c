@@ -46,7 +46,7 @@ svg_origin_color(const FlameGraph *graph, const Box *box, bool library)
 }
 
 const char *
-svg_change_color(const Diff *diff, const Unit *unit, Weights weights)
+svg_change_color(const Diff *diff, const SvgUnit *unit, Weights weights)
 {
 	double a = svg_scaled_before(diff, weights);
 	double b = (double) weights.side[SIDE_B];

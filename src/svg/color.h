@@ -29,7 +29,7 @@ extern const char *svg_origin_color(const FlameGraph *graph, const Box *box,
  * The colour for how much a weight changed.  It is paler the more likely that
  * is to be chance.
  */
-extern const char *svg_change_color(const Diff *diff, const Unit *unit,
+extern const char *svg_change_color(const Diff *diff, const SvgUnit *unit,
 									Weights weights);
 
 #endif

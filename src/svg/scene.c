@@ -14,11 +14,11 @@
 #define MINUS "\xE2\x88\x92"
 
 /* Both are 0 if unknown. */
-typedef struct Lines
+typedef struct LineRange
 {
 	int32 first;
 	int32 last;
-} Lines;
+} LineRange;
 
 static Str
 printable(const Scene *scene, StringId id)
@@ -70,10 +70,10 @@ describe_change(const Scene *scene, Weights total)
  * By group, the lines at which its frames were sampled.  The group itself has
  * a line only where that is part of its key.
  */
-static Lines *
+static LineRange *
 find_lines(const CallTree *t)
 {
-	Lines *by_group = new_array(Lines, t->groups.count);
+	LineRange *by_group = new_array(LineRange, t->groups.count);
 
 	for (uint32 i = 0; i < t->profile->frames.keys.count; i++)
 	{
@@ -91,7 +91,7 @@ find_lines(const CallTree *t)
 }
 
 static Str
-describe_lines(const Frame *frame, Lines lines)
+describe_lines(const Frame *frame, LineRange lines)
 {
 	if (frame->file == NO_STRING || lines.first == 0)
 		return STR("");
@@ -166,7 +166,7 @@ make_faces(Scene *scene)
 {
 	const FlameGraph *graph = scene->graph;
 	const Profile *p = graph->tree->profile;
-	const Lines *lines = find_lines(graph->tree);
+	const LineRange *lines = find_lines(graph->tree);
 	bool app_is_marked = profile_marks_application(p, graph->tree->group_of);
 
 	scene->faces = new_array(Face, graph->tree->groups.count);
@@ -195,15 +195,13 @@ make_faces(Scene *scene)
 	}
 }
 
-/*
- * The group's box that changed most in the finding's direction, or NOT_FOUND.
- */
+/* The function's box that changed most in the same direction, or NOT_FOUND. */
 static uint32
-find_changed_box(const Scene *scene, const Finding *finding)
+find_changed_box(const Scene *scene, const ChangedFunction *changed)
 {
 	const FlameGraph *graph = scene->graph;
-	bool grew = (double) finding->own.side[SIDE_B] >
-				svg_scaled_before(scene->diff, finding->own);
+	bool grew = (double) changed->own.side[SIDE_B] >
+				svg_scaled_before(scene->diff, changed->own);
 	uint32 best = NOT_FOUND;
 	double most = 0;
 
@@ -213,7 +211,7 @@ find_changed_box(const Scene *scene, const Finding *finding)
 		double delta = (double) box->total.side[SIDE_B] -
 					   svg_scaled_before(scene->diff, box->total);
 
-		if (box->group != finding->group ||
+		if (box->group != changed->group ||
 			(graph->options.inverted && box->depth > 1))
 			continue;
 		if (best == NOT_FOUND || (grew ? delta > most : delta < most))
@@ -226,7 +224,7 @@ find_changed_box(const Scene *scene, const Finding *finding)
 }
 
 static Str
-describe_finding(const Scene *scene, Weights own)
+describe_highlight(const Scene *scene, Weights own)
 {
 	const char *change = describe_change(scene, own);
 
@@ -239,18 +237,18 @@ describe_finding(const Scene *scene, Weights own)
 static void
 add_highlights(Scene *scene, const FlameGraph *whole)
 {
-	Finding findings[MAX_FINDINGS];
-	int count = svg_find_changes(whole, scene->diff, &scene->unit, findings);
+	ChangedFunction changes[MAX_HIGHLIGHTS];
+	int count = svg_find_changes(whole, scene->diff, &scene->unit, changes);
 
 	for (int i = 0; i < count; i++)
 	{
-		Weights own = findings[i].own;
-		uint32 box = find_changed_box(scene, &findings[i]);
+		Weights own = changes[i].own;
+		uint32 box = find_changed_box(scene, &changes[i]);
 
 		if (box != NOT_FOUND)
 			scene->highlights[scene->highlight_count++] = (Highlight){
 				box, svg_change_color(scene->diff, &scene->unit, own),
-				describe_finding(scene, own)};
+				describe_highlight(scene, own)};
 	}
 }
 

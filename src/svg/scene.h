@@ -36,13 +36,13 @@ typedef struct Scene
 {
 	const FlameGraph *graph; /* trimmed */
 	const Diff *diff;		 /* or NULL */
-	Unit unit;
-	Unit axis_unit;		  /* of the boxes' starts */
+	SvgUnit unit;
+	SvgUnit axis_unit;	  /* of the boxes' starts */
 	Str summary;		  /* of the whole picture, in a line */
 	Str note;			  /* on what was trimmed, or empty */
 	const Swatch *legend; /* or NULL */
 	Face *faces;		  /* by group, for those that have a box */
-	Highlight highlights[MAX_FINDINGS];
+	Highlight highlights[MAX_HIGHLIGHTS];
 	int highlight_count;
 } Scene;
 

@@ -21,7 +21,7 @@ write_text_id(StringInfo out, Dict *texts, Str text)
 }
 
 static void
-write_unit(StringInfo out, Str key, const Unit *unit)
+write_unit(StringInfo out, Str key, const SvgUnit *unit)
 {
 	json_write_key(out, key);
 	json_begin_array(out);

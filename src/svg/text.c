@@ -176,7 +176,7 @@ static const char *const byte_units[MAX_PREFIXES][2] = {{"bytes", "B"},
  * own upwards.
  */
 static bool
-find_prefixes(Unit *unit, Str name, const char *const family[][2])
+find_prefixes(SvgUnit *unit, Str name, const char *const family[][2])
 {
 	int64 size = 0;
 
@@ -189,10 +189,10 @@ find_prefixes(Unit *unit, Str name, const char *const family[][2])
 	return size > 0;
 }
 
-Unit
+SvgUnit
 svg_unit(Str metric_name, Str unit_name)
 {
-	Unit unit = {0};
+	SvgUnit unit = {0};
 
 	unit.is_bytes = find_prefixes(&unit, unit_name, byte_units);
 	if (unit.is_bytes || find_prefixes(&unit, unit_name, time_units))
@@ -205,7 +205,7 @@ svg_unit(Str metric_name, Str unit_name)
 }
 
 const Prefix *
-svg_prefix(const Unit *unit, int64 weight)
+svg_prefix(const SvgUnit *unit, int64 weight)
 {
 	const Prefix *prefix = &unit->prefixes[unit->count - 1];
 
@@ -248,7 +248,7 @@ rounded(double value)
 }
 
 char *
-svg_amount(const Unit *unit, int64 weight)
+svg_amount(const SvgUnit *unit, int64 weight)
 {
 	const Prefix *prefix = svg_prefix(unit, weight);
 
@@ -262,7 +262,7 @@ svg_amount(const Unit *unit, int64 weight)
 }
 
 char *
-svg_instant(const Unit *unit, int64 position)
+svg_instant(const SvgUnit *unit, int64 position)
 {
 	const Prefix *prefix = svg_prefix(unit, position);
 	int64 thousandth = prefix->size / 1000;

@@ -48,25 +48,25 @@ typedef struct Prefix
 
 #define MAX_PREFIXES 5
 
-typedef struct Unit
+typedef struct SvgUnit
 {
 	Prefix prefixes[MAX_PREFIXES]; /* ascending from size 1, by thousands */
 	int count;
 	bool is_bytes;
-} Unit;
+} SvgUnit;
 
 /* A count is named after its metric: 12 samples. */
-extern Unit svg_unit(Str metric_name, Str unit_name);
+extern SvgUnit svg_unit(Str metric_name, Str unit_name);
 
 /* The largest multiple that does not exceed a weight, else the smallest. */
-extern const Prefix *svg_prefix(const Unit *unit, int64 weight);
+extern const Prefix *svg_prefix(const SvgUnit *unit, int64 weight);
 
 /* These take no negative numbers: "1,234", then "1.23 ms", then "12.5%". */
 extern char *svg_integer(int64 value);
-extern char *svg_amount(const Unit *unit, int64 weight);
+extern char *svg_amount(const SvgUnit *unit, int64 weight);
 extern char *svg_percent(double fraction);
 
 /* A place on an axis, to the next smaller multiple: "61.234 s". */
-extern char *svg_instant(const Unit *unit, int64 position);
+extern char *svg_instant(const SvgUnit *unit, int64 position);
 
 #endif

@@ -31,8 +31,8 @@ typedef struct Trim
 {
 	const FlameGraph *graph;
 	const Box *boxes;
-	uint32 *next; /* by box, the one after its descendants */
-	uint32 *lots; /* by box, its turn among boxes of equal worth */
+	uint32 *next;	   /* by box, the one after its descendants */
+	uint32 *tiebreaks; /* by box; orders boxes of equal worth */
 	bool *kept;
 } Trim;
 
@@ -65,7 +65,7 @@ compare_worth(uint32 a, uint32 b, const void *arg)
 
 	DECIDE_BY(COMPARE(worth(trim->graph, &trim->boxes[b]),
 					  worth(trim->graph, &trim->boxes[a])));
-	DECIDE_BY(COMPARE(trim->lots[a], trim->lots[b]));
+	DECIDE_BY(COMPARE(trim->tiebreaks[a], trim->tiebreaks[b]));
 	return COMPARE(a, b);
 }
 
@@ -77,11 +77,11 @@ compare_worth(uint32 a, uint32 b, const void *arg)
  * of the call tree was built.
  */
 static void
-draw_lots(Trim *trim)
+assign_tiebreaks(Trim *trim)
 {
 	const FlameGraph *graph = trim->graph;
 
-	trim->lots = new_array(uint32, graph->boxes.count);
+	trim->tiebreaks = new_array(uint32, graph->boxes.count);
 	for (uint32 i = 1; i < graph->boxes.count; i++)
 	{
 		const Box *box = &trim->boxes[i];
@@ -89,9 +89,9 @@ draw_lots(Trim *trim)
 
 		CHECK_FOR_INTERRUPTS();
 		if (worth(graph, box) == worth(graph, &trim->boxes[box->parent]))
-			trim->lots[i] = trim->lots[box->parent];
+			trim->tiebreaks[i] = trim->tiebreaks[box->parent];
 		else
-			trim->lots[i] =
+			trim->tiebreaks[i] =
 				hash_bytes((const unsigned char *) place, sizeof(place));
 	}
 }
@@ -218,7 +218,7 @@ svg_trim(const FlameGraph *graph)
 		trim.next[i] = Max(trim.next[i], i + 1);
 		*parents_next = Max(*parents_next, trim.next[i]);
 	}
-	draw_lots(&trim);
+	assign_tiebreaks(&trim);
 	choose(&trim);
 	return copy_kept(&trim);
 }

@@ -10,7 +10,9 @@
 
 #include "analysis/graph/boxes.h"
 
-/* What limits the boxes that fit, besides their texts. */
+/*
+ * The budget of a picture, and the bytes that a box takes apart from its texts.
+ */
 extern Room svg_room(void);
 
 /* The boxes that fit.  In call order, the busiest threads come first. */

@@ -24,12 +24,12 @@ typedef struct Context
 } Context;
 
 /* Precedes an allocation, and is poisoned so that an underflow is seen. */
-typedef struct Block
+typedef struct Allocation
 {
 	dlist_node node;
 	Context *context;
 	uint64 guard;
-} Block;
+} Allocation;
 
 MemoryContext CurrentMemoryContext;
 ErrorContextCallback *error_context_stack;
@@ -43,12 +43,12 @@ static char message[1024];
 void *
 MemoryContextAllocExtended(MemoryContext context, Size size, int flags)
 {
-	Block *block;
+	Allocation *block;
 
 	if (!(flags & MCXT_ALLOC_HUGE) && !AllocSizeIsValid(size))
 		abort();
-	block = flags & MCXT_ALLOC_ZERO ? calloc(1, sizeof(Block) + size)
-									: malloc(sizeof(Block) + size);
+	block = flags & MCXT_ALLOC_ZERO ? calloc(1, sizeof(Allocation) + size)
+									: malloc(sizeof(Allocation) + size);
 	block->context = (Context *) context;
 	dlist_push_head(&block->context->blocks, &block->node);
 	ASAN_POISON_MEMORY_REGION(&block->guard, sizeof(block->guard));
@@ -88,7 +88,7 @@ palloc0(Size size)
 void
 pfree(void *pointer)
 {
-	Block *block = (Block *) pointer - 1;
+	Allocation *block = (Allocation *) pointer - 1;
 
 	dlist_delete(&block->node);
 	free(block);
@@ -97,10 +97,10 @@ pfree(void *pointer)
 void *
 repalloc_huge(void *pointer, Size size)
 {
-	Block *block = (Block *) pointer - 1;
+	Allocation *block = (Allocation *) pointer - 1;
 
 	dlist_delete(&block->node);
-	block = realloc(block, sizeof(Block) + size);
+	block = realloc(block, sizeof(Allocation) + size);
 	dlist_push_head(&block->context->blocks, &block->node);
 	ASAN_POISON_MEMORY_REGION(&block->guard, sizeof(block->guard));
 	return block + 1;
@@ -153,7 +153,7 @@ MemoryContextReset(MemoryContext context)
 		MemoryContextDelete(
 			&dlist_container(Context, sibling, iter.cur)->public);
 	dlist_foreach_modify(iter, &((Context *) context)->blocks)
-		pfree(dlist_container(Block, node, iter.cur) + 1);
+		pfree(dlist_container(Allocation, node, iter.cur) + 1);
 }
 
 void

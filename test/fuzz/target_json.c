@@ -60,27 +60,27 @@ compare_tokens(Str text)
 	} while (valid);
 }
 
-typedef struct Reading
+typedef struct JsonTrial
 {
 	Str text;
 	bool by_runs;
 	StringInfoData result;
-} Reading;
+} JsonTrial;
 
 /* What a step makes of the text, or else its message. */
 static Str
-outcome(void (*step)(void *arg), Reading reading)
+outcome(void (*step)(void *arg), JsonTrial trial)
 {
-	initStringInfo(&reading.result);
-	if (!may_refuse(step, &reading))
+	initStringInfo(&trial.result);
+	if (!may_refuse(step, &trial))
 		return str_of(pstrdup(server_message()));
-	return str_of_buffer(&reading.result);
+	return str_of_buffer(&trial.result);
 }
 
 static void
 skip_step(void *arg)
 {
-	JsonCursor *c = json_open(((Reading *) arg)->text, "JSON", "$");
+	JsonCursor *c = json_open(((JsonTrial *) arg)->text, "JSON", "$");
 
 	json_limit_depth(c, PG_INT32_MAX);
 	json_skip(c);
@@ -90,18 +90,18 @@ skip_step(void *arg)
 static void
 canonical_step(void *arg)
 {
-	Reading *reading = arg;
-	JsonCursor *c = json_open(reading->text, "JSON", "$");
+	JsonTrial *trial = arg;
+	JsonCursor *c = json_open(trial->text, "JSON", "$");
 
-	json_append_canonical(&reading->result, c);
+	json_append_canonical(&trial->result, c);
 	json_close(c);
 }
 
 static void
 integers_step(void *arg)
 {
-	Reading *reading = arg;
-	JsonCursor *c = json_open(reading->text, "JSON", "$");
+	JsonTrial *trial = arg;
+	JsonCursor *c = json_open(trial->text, "JSON", "$");
 
 	json_enter_array(c);
 	while (json_next_element(c))
@@ -109,11 +109,11 @@ integers_step(void *arg)
 		int64 run[JSON_INTEGER_RUN];
 		uint32 count = 1;
 
-		if (reading->by_runs)
+		if (trial->by_runs)
 			count = json_read_integers(c, run);
 		else
 			run[0] = json_read_integer(c);
-		append_str(&reading->result, (Str){(char *) run, count * sizeof(*run)});
+		append_str(&trial->result, (Str){(char *) run, count * sizeof(*run)});
 	}
 	json_close(c);
 }
@@ -121,8 +121,8 @@ integers_step(void *arg)
 static void
 check_grammar(Str text)
 {
-	Reading reading = {text};
-	bool valid = may_refuse(skip_step, &reading);
+	JsonTrial trial = {text};
+	bool valid = may_refuse(skip_step, &trial);
 
 	expect(valid ==
 		   (pg_parse_json(their_lexer(text), &nullSemAction) == JSON_SUCCESS));
@@ -131,14 +131,14 @@ check_grammar(Str text)
 static void
 check_canonical_form(Str text)
 {
-	Reading first = {text};
+	JsonTrial first = {text};
 	Str form;
 
 	initStringInfo(&first.result);
 	if (!may_refuse(canonical_step, &first))
 		return;
 	form = exact_copy(str_of_buffer(&first.result));
-	expect(str_equal(outcome(canonical_step, (Reading){form}), form));
+	expect(str_equal(outcome(canonical_step, (JsonTrial){form}), form));
 }
 
 static void
@@ -156,8 +156,9 @@ check_quoting(Str text)
 FUZZ_TARGET(json)
 {
 	check_canonical_form(input);
-	expect(str_equal(outcome(integers_step, (Reading){input, .by_runs = true}),
-					 outcome(integers_step, (Reading){input})));
+	expect(
+		str_equal(outcome(integers_step, (JsonTrial){input, .by_runs = true}),
+				  outcome(integers_step, (JsonTrial){input})));
 	expect(str_valid_length(input) ==
 		   pg_encoding_verifymbstr(PG_UTF8, input.data, (int) input.len));
 

@@ -23,12 +23,12 @@ static const char *target;
 static const char *seed_directory;
 static FuzzTarget own_target;
 
-typedef struct Attempt
+typedef struct FuzzAttempt
 {
 	Str input;
 	Stored *value;
 	Profile *profile;
-} Attempt;
+} FuzzAttempt;
 
 static void
 save_seeds(const Stored *value)
@@ -48,7 +48,7 @@ save_seeds(const Stored *value)
 static void
 open_step(void *arg)
 {
-	Attempt *attempt = arg;
+	FuzzAttempt *attempt = arg;
 
 	attempt->value = stored_open(attempt->input, attempt->input.len);
 }
@@ -57,7 +57,7 @@ open_step(void *arg)
 static void
 validate_step(void *arg)
 {
-	Attempt *attempt = arg;
+	FuzzAttempt *attempt = arg;
 
 	attempt->profile = stored_validate(attempt->value);
 }
@@ -74,7 +74,7 @@ offer_target(const char *name, FuzzTarget run)
 static void
 read_step(void *arg)
 {
-	Attempt *attempt = arg;
+	FuzzAttempt *attempt = arg;
 
 	attempt->profile = read_any_format(
 		attempt->input, strcmp(target, "detect") == 0 ? NULL : target);
@@ -95,7 +95,7 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 int
 LLVMFuzzerTestOneInput(const uint8 *data, size_t size)
 {
-	Attempt attempt = {{(const char *) data, size}};
+	FuzzAttempt attempt = {{(const char *) data, size}};
 	Stored *value;
 
 	server_reset();

@@ -142,7 +142,7 @@ pick_map(Use *use, Pool *pool)
 							rules[pick(use, lengthof(rules))]);
 }
 
-/* The second of the chain takes a lazy value, unless that is to be stored. */
+/* Applies two filters in a row, and may store the value between them. */
 static Profile *
 filter_twice(Use *use, const Value *value, bool stores)
 {

@@ -25,11 +25,11 @@
 /* Fractions of a weight are counted in parts of this. */
 #define CARRY_UNIT (INT64CONST(1) << 61)
 
-typedef struct Ratio
+typedef struct Fraction
 {
 	int128 numerator;
 	int128 denominator;
-} Ratio;
+} Fraction;
 
 void
 check_grain(double grain)
@@ -40,7 +40,7 @@ check_grain(double grain)
 }
 
 /* The grain as it was written, 4.4 as 44/10, so that 11 / 4.4 is just 2.5. */
-static Ratio
+static Fraction
 exact_grain(double grain)
 {
 	char text[DOUBLE_SHORTEST_DECIMAL_LEN];
@@ -53,10 +53,10 @@ exact_grain(double grain)
 		bool exact;
 
 		if (decimal_to_int64(digits, scale, &numerator, &exact) && exact)
-			return (Ratio){numerator, denominator};
+			return (Fraction){numerator, denominator};
 	}
 	/* It is a whole number past int64.  From 2^65 on, all rounds to zero. */
-	return (Ratio){(int128) Min(grain, 0x1p65), 1};
+	return (Fraction){(int128) Min(grain, 0x1p65), 1};
 }
 
 static int64
@@ -137,6 +137,7 @@ order_entries(const CallTree *t, Entries entries, const int64 *counts,
 	return order;
 }
 
+/* Whether a metric has weight only in entries that have a count. */
 static bool
 follows(const int64 *weights, const int64 *counts, uint32 count)
 {
@@ -193,7 +194,7 @@ subsample(Profile *p, double grain, uint32 metric, bool keep_scale)
 {
 	uint32 counted = metric == NOT_FOUND ? metric_to_count(p) : metric;
 	CallTree *t = calltree_build(p, counted, NOT_FOUND, GROUP_BY_FUNCTION);
-	Ratio ratio;
+	Fraction ratio;
 	Entries entries;
 	const int64 *counts;
 	uint32 *order;

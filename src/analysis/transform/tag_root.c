@@ -10,11 +10,11 @@
 #include "json/object.h"
 
 /* A stack to be copied under a tag. */
-typedef struct Copy
+typedef struct TaggedStack
 {
 	StringId tag;
 	uint32 stack;
-} Copy;
+} TaggedStack;
 
 typedef struct Tagger
 {
@@ -22,7 +22,7 @@ typedef struct Tagger
 	Str key;
 	IdMap label_values; /* by set of labels */
 	IdMap copy_numbers; /* by tag and stack */
-	VECTOR(Copy) copies;
+	VECTOR(TaggedStack) copies;
 	uint64 frames; /* in all the copies */
 } Tagger;
 
@@ -53,7 +53,7 @@ tag_of(Tagger *t, const Sample *sample)
 static uint32
 plan_copy(Tagger *t, Sample sample)
 {
-	Copy copy = {tag_of(t, &sample), sample.stack};
+	TaggedStack copy = {tag_of(t, &sample), sample.stack};
 	uint32 *number =
 		idmap_slot(&t->copy_numbers, id_pair(copy.tag, copy.stack));
 
@@ -70,7 +70,7 @@ plan_copy(Tagger *t, Sample sample)
 }
 
 static uint32
-make_copy(Profile *p, Copy copy, uint32 *frames)
+make_copy(Profile *p, TaggedStack copy, uint32 *frames)
 {
 	uint32 depth;
 	uint32 stack;

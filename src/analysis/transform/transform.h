@@ -84,7 +84,9 @@ typedef struct SampleFilter
 extern Value *filter_value(const Value *value, Pool *pool,
 						   const SampleFilter *filter, StackMap *map);
 
-/* subtract.c: in the metrics of these names, or in all for NULL. */
+/*
+ * subtract.c: later minus earlier, in the named metrics or, for NULL, in all.
+ */
 extern Profile *subtract(const Value *later, const Value *earlier,
 						 const Str *names, int count);
 

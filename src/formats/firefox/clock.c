@@ -13,23 +13,23 @@
  */
 #define EARLIEST_DATE (INT64CONST(946684800) * 1000000000)
 
-typedef enum Writer
+typedef enum Producer
 {
 	/* Samples every thread at each tick, as Firefox does. */
-	WRITER_FIREFOX,
+	PRODUCER_FIREFOX,
 
 	/*
 	 * Likewise, but a run of equal stacks is one sample, at the run's first
 	 * tick.  Times count from the machine's start, and "interval" is always 1.
 	 */
-	WRITER_VERNIER,
+	PRODUCER_VERNIER,
 
 	/* May sample a thread only while it runs. */
-	WRITER_SAMPLY,
+	PRODUCER_SAMPLY,
 
 	/* Likewise, but "interval" is always 1. */
-	WRITER_PERF_CONVERTER,
-} Writer;
+	PRODUCER_PERF_CONVERTER,
+} Producer;
 
 static bool
 is_from_samply(const Profile *p)
@@ -40,22 +40,22 @@ is_from_samply(const Profile *p)
 		   json_member(meta, STR("pausedRanges")).data;
 }
 
-static Writer
-recognize_writer(const FirefoxDocument *doc, int64 first)
+static Producer
+recognize_producer(const FirefoxDocument *doc, int64 first)
 {
 	Str meta = string_at(doc->p, doc->p->meta);
 
 	if (str_equal(json_member_text(meta, STR("product")), STR("Ruby/Vernier")))
-		return WRITER_VERNIER;
+		return PRODUCER_VERNIER;
 	if (is_from_samply(doc->p))
-		return WRITER_SAMPLY;
+		return PRODUCER_SAMPLY;
 
 	/* These take perf's time of the first sample for the start. */
 	if ((first > 0 && first == doc->main.start) ||
 		str_equal(json_member_text(meta, STR("importedFrom")),
 				  STR("Linux perf")))
-		return WRITER_PERF_CONVERTER;
-	return WRITER_FIREFOX;
+		return PRODUCER_PERF_CONVERTER;
+	return PRODUCER_FIREFOX;
 }
 
 /* The interval between ticks that the file states, or 0. */
@@ -154,28 +154,28 @@ usual_gap(const Profile *p, const uint32 *order, const int64 *gaps)
  * stands for.  Otherwise 0.
  */
 static int64
-fixed_interval(const Profile *p, Writer writer, const uint32 *order,
+fixed_interval(const Profile *p, Producer producer, const uint32 *order,
 			   const int64 *gaps)
 {
-	int64 interval = writer == WRITER_SAMPLY ? stated_interval(p) : 0;
+	int64 interval = producer == PRODUCER_SAMPLY ? stated_interval(p) : 0;
 
 	if (interval == 0 &&
-		(writer == WRITER_SAMPLY || writer == WRITER_PERF_CONVERTER))
+		(producer == PRODUCER_SAMPLY || producer == PRODUCER_PERF_CONVERTER))
 		interval = usual_gap(p, order, gaps);
 	return interval;
 }
 
 /* Adds the metric wall, and returns the duration. */
 static int64
-weigh_wall(Profile *p, Writer writer, const bool *ticks)
+weigh_wall(Profile *p, Producer producer, const bool *ticks)
 {
 	uint32 *order = timeline_order(p, NULL);
 	int64 *gaps = timeline_gaps(p, order);
-	int64 interval = fixed_interval(p, writer, order, gaps);
+	int64 interval = fixed_interval(p, producer, order, gaps);
 	uint32 wall = NOT_FOUND;
 	const int64 *counts = sample_counts(p);
 
-	if (writer == WRITER_VERNIER)
+	if (producer == PRODUCER_VERNIER)
 		measure_last_runs(p, order, gaps);
 	for (uint32 i = 0; i < p->samples.count; i++)
 	{
@@ -197,13 +197,13 @@ weigh_wall(Profile *p, Writer writer, const bool *ticks)
 
 /* The date of the first sample, whose time is given; or NO_TIME. */
 static int64
-find_start(const FirefoxDocument *doc, Writer writer, int64 first)
+find_start(const FirefoxDocument *doc, Producer producer, int64 first)
 {
 	int64 zero = 0; /* the time of the samples' clock at "startTime" */
 
 	if (doc->main.start == NO_TIME || doc->main.start < EARLIEST_DATE)
 		return NO_TIME;
-	if (writer == WRITER_VERNIER)
+	if (producer == PRODUCER_VERNIER)
 	{
 		zero = first;
 		for (uint32 i = 0; i < doc->threads.count; i++)
@@ -225,12 +225,12 @@ firefox_finish_timeline(const FirefoxDocument *doc, const bool *ticks)
 {
 	Profile *p = doc->p;
 	int64 first = timeline_first_offset(p);
-	Writer writer;
+	Producer producer;
 
 	if (first == NO_TIME)
 		first = 0;
-	writer = recognize_writer(doc, first);
+	producer = recognize_producer(doc, first);
 	timeline_shift(p, first);
-	profile_set_extent(p, find_start(doc, writer, first),
-					   weigh_wall(p, writer, ticks));
+	profile_set_extent(p, find_start(doc, producer, first),
+					   weigh_wall(p, producer, ticks));
 }

@@ -26,8 +26,8 @@ typedef struct FirefoxThread
 	Thread thread;	  /* whose id may be missing */
 	int64 registered; /* when its profiling began; or NO_TIME */
 	FirefoxTables tables;
-	Part samples;
-	Part allocations[2]; /* of JavaScript, and native */
+	FirefoxPart samples;
+	FirefoxPart allocations[2]; /* of JavaScript, and native */
 } FirefoxThread;
 
 typedef struct FirefoxDocument

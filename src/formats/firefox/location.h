@@ -8,7 +8,7 @@
 #include "formats/mapping.h"
 
 /* A binary, and in a raw profile where its process had it. */
-typedef Mapping Library;
+typedef MemoryMapping Library;
 
 /* In the order of their addresses, as Firefox writes them. */
 typedef VECTOR(Library) Libraries;

@@ -38,19 +38,19 @@ typedef struct FirefoxReader
 } FirefoxReader;
 
 /* What a thread's weights are of. */
-typedef struct Scale
+typedef struct WeightScale
 {
 	uint32 metric;
 	int64 parts;	 /* in one unit of the metric */
 	int64 remainder; /* of a unit, carried to the next weight */
 	bool is_ticks;
-} Scale;
+} WeightScale;
 
-static Scale
-choose_scale(Profile *p, Part samples)
+static WeightScale
+choose_scale(Profile *p, FirefoxPart samples)
 {
 	JsonCursor *c = firefox_open_part(samples);
-	Scale scale = {.metric = NOT_FOUND};
+	WeightScale scale = {.metric = NOT_FOUND};
 
 	json_enter_object(c);
 	while (json_next_key(c))
@@ -64,21 +64,22 @@ choose_scale(Profile *p, Part samples)
 		}
 		type = json_read_string(c);
 		if (str_equal(type, STR("tracing-ms")))
-			scale = (Scale){profile_metric(p, WALL, NANOSECONDS), 1};
+			scale = (WeightScale){profile_metric(p, WALL, NANOSECONDS), 1};
 		else if (str_equal(type, BYTES))
-			scale = (Scale){profile_metric(p, BYTES, BYTES), WEIGHT_PARTS};
+			scale =
+				(WeightScale){profile_metric(p, BYTES, BYTES), WEIGHT_PARTS};
 		else if (!str_equal(type, SAMPLES))
 			json_fail(c, "unknown type \"%s\"", str_for_message(type));
 	}
 	json_close(c);
 	if (scale.metric == NOT_FOUND)
-		scale = (Scale){profile_metric(p, SAMPLES, COUNT), WEIGHT_PARTS,
-						.is_ticks = true};
+		scale = (WeightScale){profile_metric(p, SAMPLES, COUNT), WEIGHT_PARTS,
+							  .is_ticks = true};
 	return scale;
 }
 
 static int64
-whole_weight(Scale *scale, int64 parts)
+whole_weight(WeightScale *scale, int64 parts)
 {
 	int64 carried;
 
@@ -114,7 +115,7 @@ add_thread(FirefoxReader *r, Thread thread, bool is_ticks)
 }
 
 static int64
-add_times(Part samples, uint32 row, int64 time, int64 more)
+add_times(FirefoxPart samples, uint32 row, int64 time, int64 more)
 {
 	if (more == NO_CELL)
 		part_fail(samples, "row %u has no time", row);
@@ -136,7 +137,7 @@ clock_offset(const FirefoxDocument *doc, const FirefoxThread *t)
 
 /* Each is the CPU time since the previous sample. */
 static void
-weigh_cpu(FirefoxReader *r, const Column *deltas, uint32 first_sample,
+weigh_cpu(FirefoxReader *r, const FirefoxColumn *deltas, uint32 first_sample,
 		  uint32 count)
 {
 	uint32 metric = NOT_FOUND;
@@ -158,15 +159,15 @@ weigh_cpu(FirefoxReader *r, const Column *deltas, uint32 first_sample,
 }
 
 static void
-add_samples(FirefoxReader *r, const FirefoxThread *t, const Column *columns,
-			const FirefoxStacks *stacks)
+add_samples(FirefoxReader *r, const FirefoxThread *t,
+			const FirefoxColumn *columns, const FirefoxStacks *stacks)
 {
 	Profile *p = r->p;
-	const Column *weights =
+	const FirefoxColumn *weights =
 		&columns[columns[WEIGHT].is_present ? WEIGHT : OLD_WEIGHT];
 	uint32 count = columns[STACK].cells.count;
 	uint32 first_sample = p->samples.count;
-	Scale scale = choose_scale(p, t->samples);
+	WeightScale scale = choose_scale(p, t->samples);
 	Sample sample = {.thread = add_thread(r, t->thread, scale.is_ticks)};
 	int64 zero = clock_offset(r->doc, t);
 	int64 time = zero;
@@ -197,7 +198,7 @@ add_samples(FirefoxReader *r, const FirefoxThread *t, const Column *columns,
 static void
 read_thread(FirefoxReader *r, const FirefoxThread *t)
 {
-	Column columns[] = {
+	FirefoxColumn columns[] = {
 		[STACK] = {"stack"},
 		[TIME] = {"time", MILLISECOND_SCALE},
 		[TIME_DELTA] = {"timeDeltas", MILLISECOND_SCALE},
@@ -227,7 +228,7 @@ count_allocations(FirefoxReader *r, const FirefoxThread *t)
 {
 	for (size_t i = 0; i < lengthof(t->allocations); i++)
 	{
-		Column stacks = {"stack"};
+		FirefoxColumn stacks = {"stack"};
 
 		firefox_read_table(t->allocations[i], &stacks, 1);
 		r->allocations += stacks.cells.count;

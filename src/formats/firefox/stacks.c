@@ -51,7 +51,7 @@ firefox_take_table(FirefoxTables *tables, JsonCursor *c)
 
 /* Most strings are those of markers, so none is interned yet. */
 static void
-read_strings(Part part, FirefoxStacks *text)
+read_strings(FirefoxPart part, FirefoxStacks *text)
 {
 	JsonCursor *c = firefox_open_part(part);
 
@@ -79,15 +79,16 @@ name_of_string(StackReader *r, uint32 index)
 }
 
 static uint32
-string_index_at(const StackReader *r, Part table, const Column *column,
-				uint32 row)
+string_index_at(const StackReader *r, FirefoxPart table,
+				const FirefoxColumn *column, uint32 row)
 {
 	CHECK_FOR_INTERRUPTS();
 	return firefox_index_at(table, column, row, r->text->strings.count);
 }
 
 static StringId
-name_at(StackReader *r, Part table, const Column *column, uint32 row)
+name_at(StackReader *r, FirefoxPart table, const FirefoxColumn *column,
+		uint32 row)
 {
 	return name_of_string(r, string_index_at(r, table, column, row));
 }
@@ -95,8 +96,8 @@ name_at(StackReader *r, Part table, const Column *column, uint32 row)
 static void
 read_sources(StackReader *r)
 {
-	Part table = r->tables->sources;
-	Column file = {"filename"};
+	FirefoxPart table = r->tables->sources;
+	FirefoxColumn file = {"filename"};
 
 	firefox_read_table(table, &file, 1);
 	for (uint32 row = 0; row < file.cells.count; row++)
@@ -118,8 +119,8 @@ read_resources(StackReader *r)
 		TYPE,
 		LIBRARY
 	};
-	Column columns[] = {{"name"}, {"type"}, {"lib"}};
-	Part table = r->tables->resources;
+	FirefoxColumn columns[] = {{"name"}, {"type"}, {"lib"}};
+	FirefoxPart table = r->tables->resources;
 
 	firefox_read_table(table, columns, lengthof(columns));
 	for (uint32 row = 0;
@@ -138,7 +139,7 @@ read_resources(StackReader *r)
 }
 
 static int32
-position_at(const Column *column, uint32 row)
+position_at(const FirefoxColumn *column, uint32 row)
 {
 	int64 position = cell_at(column, row);
 
@@ -157,9 +158,9 @@ read_functions(StackReader *r)
 		LINE,
 		COLUMN
 	};
-	Column columns[] = {{"name"},	{"resource"},	{"fileName"},
-						{"source"}, {"lineNumber"}, {"columnNumber"}};
-	Part table = r->tables->functions;
+	FirefoxColumn columns[] = {{"name"},   {"resource"},   {"fileName"},
+							   {"source"}, {"lineNumber"}, {"columnNumber"}};
+	FirefoxPart table = r->tables->functions;
 
 	firefox_read_table(table, columns, lengthof(columns));
 	for (uint32 row = 0; row < columns[NAME].cells.count; row++)
@@ -190,7 +191,8 @@ read_functions(StackReader *r)
 
 /* Like firefox_index_at(), where none is not allowed. */
 static uint32
-required_index_at(Part table, const Column *column, uint32 row, uint32 length)
+required_index_at(FirefoxPart table, const FirefoxColumn *column, uint32 row,
+				  uint32 length)
 {
 	uint32 index = firefox_index_at(table, column, row, length);
 
@@ -258,11 +260,11 @@ read_frames(StackReader *r)
 		LINE,
 		COLUMN
 	};
-	Column columns[] = {{"location"}, {"func"}, {"lib"},
-						{"address"},  {"line"}, {"column"}};
-	Part table = r->tables->frames;
+	FirefoxColumn columns[] = {{"location"}, {"func"}, {"lib"},
+							   {"address"},	 {"line"}, {"column"}};
+	FirefoxPart table = r->tables->frames;
 	IdMap locations = {0};
-	const Column *what;
+	const FirefoxColumn *what;
 
 	firefox_read_table(table, columns, lengthof(columns));
 	what = &columns[columns[LOCATION].is_present ? LOCATION : FUNCTION];
@@ -310,8 +312,8 @@ read_stack_table(StackReader *r, FirefoxStacks *result)
 		PREFIX,
 		PREFIX_OFFSET
 	};
-	Column columns[] = {{"frame"}, {"prefix"}, {"prefixOffset"}};
-	Part table = r->tables->stacks;
+	FirefoxColumn columns[] = {{"frame"}, {"prefix"}, {"prefixOffset"}};
+	FirefoxPart table = r->tables->stacks;
 	VECTOR(uint32) calling_stacks = {0}; /* by row, as the prefix of another */
 
 	firefox_read_table(table, columns, lengthof(columns));

@@ -11,15 +11,15 @@
 #include "formats/firefox/location.h"
 #include "formats/firefox/table.h"
 
-/* A thread's, or the shared ones.  Start it zeroed. */
+/* The tables of one thread, or the shared ones.  Initialize it with zeros. */
 typedef struct FirefoxTables
 {
-	Part strings;
-	Part sources;
-	Part resources;
-	Part functions;
-	Part frames;
-	Part stacks;
+	FirefoxPart strings;
+	FirefoxPart sources;
+	FirefoxPart resources;
+	FirefoxPart functions;
+	FirefoxPart frames;
+	FirefoxPart stacks;
 } FirefoxTables;
 
 /* Notes the member at the cursor if it is one of those, else returns false. */

@@ -9,10 +9,10 @@
 /* No table has nearly so many. */
 #define MAX_SCHEMA_COLUMNS 64
 
-Part
+FirefoxPart
 firefox_take_part(JsonCursor *c)
 {
-	Part part = {.path = json_path(c)};
+	FirefoxPart part = {.path = json_path(c)};
 
 	if (!json_accept_null(c))
 		part.json = json_skip(c);
@@ -20,13 +20,13 @@ firefox_take_part(JsonCursor *c)
 }
 
 JsonCursor *
-firefox_open_part(Part part)
+firefox_open_part(FirefoxPart part)
 {
 	return json_open(part.json, "firefox", part.path);
 }
 
-static Column *
-column_at_key(const JsonCursor *c, Column *columns, int count)
+static FirefoxColumn *
+column_at_key(const JsonCursor *c, FirefoxColumn *columns, int count)
 {
 	for (int i = 0; i < count; i++)
 	{
@@ -41,7 +41,7 @@ column_at_key(const JsonCursor *c, Column *columns, int count)
 }
 
 static void
-add_cell(Column *column, int64 value)
+add_cell(FirefoxColumn *column, int64 value)
 {
 	check_limit(column->cells.count + 1, MAX_ITEMS,
 				"number of rows in a table");
@@ -49,7 +49,7 @@ add_cell(Column *column, int64 value)
 }
 
 static void
-read_cell(JsonCursor *c, Column *column)
+read_cell(JsonCursor *c, FirefoxColumn *column)
 {
 	add_cell(column, json_accept_null(c) ? NO_CELL
 										 : json_read_scaled(c, column->scale));
@@ -57,14 +57,15 @@ read_cell(JsonCursor *c, Column *column)
 
 /* Notes the position of each column, and returns how many positions matter. */
 static int
-read_schema(JsonCursor *c, Column *columns, int count, Column **by_position)
+read_schema(JsonCursor *c, FirefoxColumn *columns, int count,
+			FirefoxColumn **by_position)
 {
 	int width = 0;
 
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		Column *column = column_at_key(c, columns, count);
+		FirefoxColumn *column = column_at_key(c, columns, count);
 		int64 position = json_read_integer(c);
 
 		if (column == NULL)
@@ -81,7 +82,7 @@ read_schema(JsonCursor *c, Column *columns, int count, Column **by_position)
 
 /* A row ends early if only nulls would follow. */
 static void
-read_rows(Part data, Column **by_position, int width)
+read_rows(FirefoxPart data, FirefoxColumn **by_position, int width)
 {
 	JsonCursor *c = firefox_open_part(data);
 
@@ -108,10 +109,10 @@ read_rows(Part data, Column **by_position, int width)
 }
 
 void
-firefox_read_table(Part table, Column *columns, int count)
+firefox_read_table(FirefoxPart table, FirefoxColumn *columns, int count)
 {
-	Column *by_position[MAX_SCHEMA_COLUMNS] = {0};
-	Part data = {0};
+	FirefoxColumn *by_position[MAX_SCHEMA_COLUMNS] = {0};
+	FirefoxPart data = {0};
 	JsonCursor *c;
 	int width = 0;
 
@@ -121,7 +122,7 @@ firefox_read_table(Part table, Column *columns, int count)
 	json_enter_object(c);
 	while (json_next_key(c))
 	{
-		Column *column = column_at_key(c, columns, count);
+		FirefoxColumn *column = column_at_key(c, columns, count);
 
 		if (json_accept_null(c))
 			continue;
@@ -147,21 +148,22 @@ firefox_read_table(Part table, Column *columns, int count)
 }
 
 void
-firefox_free_columns(Column *columns, int count)
+firefox_free_columns(FirefoxColumn *columns, int count)
 {
 	for (int i = 0; i < count; i++)
 		VECTOR_FREE(columns[i].cells);
 }
 
 void
-firefox_require_column(Part table, const Column *column)
+firefox_require_column(FirefoxPart table, const FirefoxColumn *column)
 {
 	if (!column->is_present)
 		part_fail(table, "the table has no column \"%s\"", column->name);
 }
 
 uint32
-firefox_index_at(Part table, const Column *column, uint32 row, uint32 length)
+firefox_index_at(FirefoxPart table, const FirefoxColumn *column, uint32 row,
+				 uint32 length)
 {
 	int64 index = cell_at(column, row);
 

@@ -11,15 +11,15 @@
 #include "json/cursor.h"
 
 /* A value of the document that is read later.  Absent, its json is NO_STR. */
-typedef struct Part
+typedef struct FirefoxPart
 {
 	Str json;
 	const char *path;
-} Part;
+} FirefoxPart;
 
 /* Moves past a value.  A null is absent. */
-extern Part firefox_take_part(JsonCursor *c);
-extern JsonCursor *firefox_open_part(Part part);
+extern FirefoxPart firefox_take_part(JsonCursor *c);
+extern JsonCursor *firefox_open_part(FirefoxPart part);
 
 #define part_fail(part, ...)                                                   \
 	input_error(ERRCODE_INVALID_TEXT_REPRESENTATION, "firefox", (part).path,   \
@@ -29,23 +29,25 @@ extern JsonCursor *firefox_open_part(Part part);
 #define NO_CELL PG_INT64_MIN
 
 /* Give the name and the scale, as for json_read_scaled(); zero the rest. */
-typedef struct Column
+typedef struct FirefoxColumn
 {
 	const char *name;
 	int scale;
 	bool is_present;
 	VECTOR(int64) cells;
-} Column;
+} FirefoxColumn;
 
 /* Reads these columns of numbers, of those that the table has. */
-extern void firefox_read_table(Part table, Column *columns, int count);
-extern void firefox_free_columns(Column *columns, int count);
+extern void firefox_read_table(FirefoxPart table, FirefoxColumn *columns,
+							   int count);
+extern void firefox_free_columns(FirefoxColumn *columns, int count);
 
 /* Raises an error unless the table had the column. */
-extern void firefox_require_column(Part table, const Column *column);
+extern void firefox_require_column(FirefoxPart table,
+								   const FirefoxColumn *column);
 
 static inline int64
-cell_at(const Column *column, uint64 row)
+cell_at(const FirefoxColumn *column, uint64 row)
 {
 	return row < column->cells.count ? column->cells.items[row] : NO_CELL;
 }
@@ -54,7 +56,7 @@ cell_at(const Column *column, uint64 row)
  * A cell that is an index into something of this length; NOT_FOUND for none,
  * which is written as null or -1.  Any other value is an error.
  */
-extern uint32 firefox_index_at(Part table, const Column *column, uint32 row,
-							   uint32 length);
+extern uint32 firefox_index_at(FirefoxPart table, const FirefoxColumn *column,
+							   uint32 row, uint32 length);
 
 #endif

@@ -17,11 +17,11 @@
 #define BASELINE STR("baseline")
 #define TOO_MANY_COUNTS 3
 
-typedef struct Column
+typedef struct CountColumn
 {
 	uint32 metric;
 	Remainder remainder;
-} Column;
+} CountColumn;
 
 typedef struct FoldedReader
 {
@@ -117,7 +117,7 @@ choose_scale(Lines lines, int columns)
 }
 
 static int64
-cut_count(FoldedReader *r, Str *text, Column *column)
+cut_count(FoldedReader *r, Str *text, CountColumn *column)
 {
 	Str word = cut_last_word(text);
 	int64 count;
@@ -195,8 +195,8 @@ read_folded(Str text, Notice *notice)
 	FoldedReader r = {.profile = p, .lines = lines_open(text, FORMAT_FOLDED)};
 	int columns = counts_per_line(r.lines);
 	bool two_counts = columns == 2;
-	Column baseline = {0};
-	Column samples = {0};
+	CountColumn baseline = {0};
+	CountColumn samples = {0};
 
 	if (columns == TOO_MANY_COUNTS && next_stack_line(&r.lines))
 		lines_fail(

@@ -13,24 +13,24 @@
 #include "formats/lines.h"
 
 /* The stacks by their names as written. */
-typedef struct Paths
+typedef struct NamePaths
 {
 	Dict names;
 	Tree tree;		/* its frames are names */
 	int64 *weights; /* by node */
-} Paths;
+} NamePaths;
 
 /* A frame's name inside a line, and at the end of one. */
-typedef struct Spelling
+typedef struct WrittenName
 {
 	uint32 caller;
 	uint32 leaf;
-} Spelling;
+} WrittenName;
 
-static Spelling
-spell(Paths *paths, Str name, StringInfo buffer)
+static WrittenName
+spell(NamePaths *paths, Str name, StringInfo buffer)
 {
-	Spelling spelling;
+	WrittenName spelling;
 	Str leaf;
 
 	CHECK_FOR_INTERRUPTS();
@@ -46,10 +46,10 @@ spell(Paths *paths, Str name, StringInfo buffer)
 }
 
 static void
-gather_paths(Paths *paths, const Profile *p, const int64 *weights)
+gather_paths(NamePaths *paths, const Profile *p, const int64 *weights)
 {
 	uint32 count = p->stacks.nodes.count;
-	Spelling *spellings = new_array(Spelling, p->frames.keys.count);
+	WrittenName *spellings = new_array(WrittenName, p->frames.keys.count);
 	uint32 *as_caller = new_array(uint32, count);
 	uint32 *as_leaf = new_array(uint32, count);
 	StringInfoData buffer;
@@ -63,7 +63,7 @@ gather_paths(Paths *paths, const Profile *p, const int64 *weights)
 	for (uint32 n = 1; n < count; n++)
 	{
 		const TreeNode *node = &p->stacks.nodes.items[n];
-		Spelling name = spellings[node->frame];
+		WrittenName name = spellings[node->frame];
 		uint32 parent = as_caller[node->parent];
 
 		CHECK_FOR_INTERRUPTS();
@@ -76,14 +76,14 @@ gather_paths(Paths *paths, const Profile *p, const int64 *weights)
 }
 
 static inline Str
-name_of(const Paths *paths, uint32 node)
+name_of(const NamePaths *paths, uint32 node)
 {
 	return paths->names.keys.items[paths->tree.nodes.items[node].frame];
 }
 
 /* Refuses a file that the names alone would make too large. */
 static void
-check_size(const Paths *paths)
+check_size(const NamePaths *paths)
 {
 	const Tree *tree = &paths->tree;
 	uint64 *lengths = new_array(uint64, tree->nodes.count);
@@ -143,7 +143,7 @@ is_false_start(Str line)
 }
 
 static void
-append_line(StringInfo out, const Paths *paths, uint32 node, uint32 *path)
+append_line(StringInfo out, const NamePaths *paths, uint32 node, uint32 *path)
 {
 	uint32 depth = tree_path(&paths->tree, node, path);
 
@@ -170,7 +170,7 @@ compare_lines(uint32 a, uint32 b, const void *lines)
 void
 write_folded(StringInfo out, const Profile *p, uint32 metric)
 {
-	Paths paths = {0};
+	NamePaths paths = {0};
 	uint32 *path = new_array(uint32, MAX_STACK_DEPTH);
 	VECTOR(Str) lines = {0};
 	StringInfoData text;

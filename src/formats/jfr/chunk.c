@@ -23,14 +23,14 @@ typedef struct Element
 } Element;
 
 /* Those of an element's attributes that say how values are written. */
-typedef struct Attributes
+typedef struct ElementAttributes
 {
 	Str name;
 	Str id;
 	Str class_id;
 	Str dimension;
 	bool is_pooled;
-} Attributes;
+} ElementAttributes;
 
 typedef VECTOR(Str) Strings;
 
@@ -136,10 +136,10 @@ read_string_index(const Strings *strings, Span *in)
 	return strings->items[index];
 }
 
-static Attributes
+static ElementAttributes
 read_attributes(const Strings *strings, Span *in)
 {
-	Attributes attributes = {0};
+	ElementAttributes attributes = {0};
 
 	for (uint32 left = jfr_read_count(in); left > 0; left--)
 	{
@@ -173,7 +173,7 @@ parse_type_id(Str text, Span place)
 }
 
 static uint32
-declare_type(JfrChunk *chunk, const Attributes *attributes, Span place)
+declare_type(JfrChunk *chunk, const ElementAttributes *attributes, Span place)
 {
 	int64 id = parse_type_id(attributes->id, place);
 	uint32 *number = idmap_slot(&chunk->type_numbers, id);
@@ -187,7 +187,7 @@ declare_type(JfrChunk *chunk, const Attributes *attributes, Span place)
 }
 
 static void
-declare_field(JfrType *type, const Attributes *attributes, Span place)
+declare_field(JfrType *type, const ElementAttributes *attributes, Span place)
 {
 	JfrField field = {
 		.name = attributes->name,
@@ -215,7 +215,7 @@ read_elements(JfrChunk *chunk, const Strings *strings, Span *in)
 		Element *parent = &VECTOR_LAST(path);
 		Element element = {.type = NOT_FOUND};
 		Span place = *in;
-		Attributes attributes;
+		ElementAttributes attributes;
 		Str tag;
 
 		CHECK_FOR_INTERRUPTS();

@@ -20,13 +20,15 @@ static const char *const id_fields[] = {"contextId", "spanId", "spanName",
 #define HAS_TRACE_ID (1 << lengthof(id_fields))
 
 /* Hashed as bytes, so it has no padding. */
-typedef struct LabelSet
+typedef struct EventLabels
 {
 	int64 ids[lengthof(id_fields)];
 	uint64 others; /* a StringId */
-} LabelSet;
+} EventLabels;
 
-/* Makes something of the profile's out of a value, and returns its number. */
+/*
+ * Converts a value to a stack, frame, thread or labels, and returns its number.
+ */
 typedef uint32 (*Converter)(JfrConstants *c, JfrValue value);
 
 /* What a Converter has made of each constant, by its offset in the file. */
@@ -53,7 +55,7 @@ struct JfrConstants
 
 	uint8 *id_masks; /* by type, a bit for each of id_fields that it has */
 	Dict label_sets;
-	IdMap label_objects; /* by the number of a LabelSet */
+	IdMap label_objects; /* by the number in label_sets */
 };
 
 #define member(c, record, name) jfr_member((c)->chunk, record, STR(name))
@@ -191,7 +193,7 @@ jfr_thread(JfrConstants *c, JfrValue event)
 }
 
 static StringId
-convert_label_set(JfrConstants *c, const LabelSet *set)
+convert_label_set(JfrConstants *c, const EventLabels *set)
 {
 	json_object_add_others(&c->labels, string_at(c->p, set->others), NO_STR);
 	for (int i = 0; i < lengthof(id_fields); i++)
@@ -215,7 +217,7 @@ StringId
 jfr_labels(JfrConstants *c, JfrValue event, const char *field)
 {
 	uint8 id_mask = c->id_masks[event.type - c->chunk->types.items];
-	LabelSet set = {.others = NO_STRING};
+	EventLabels set = {.others = NO_STRING};
 	MemoryContext outer;
 	StringId *labels;
 

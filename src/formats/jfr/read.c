@@ -38,7 +38,9 @@ typedef struct EventKind
 	const char *label_field;
 } EventKind;
 
-/* Its unit says that a field is in ticks of the chunk's clock. */
+/*
+ * The unit "nanoseconds" means that the field is in ticks of the chunk's clock.
+ */
 #define TIME(field, metric) field, metric, "nanoseconds"
 #define BYTES(field, metric) field, metric, "bytes"
 
@@ -241,7 +243,10 @@ read_setting(JfrReader *r, JfrValue event)
 	r->tally.missing_constants = missing;
 }
 
-/* By type, for those that the chunk has events of. */
+/*
+ * Returns a plan for each type of which the chunk has events.  This first pass
+ * over the events also reads the settings.
+ */
 static EventPlan *
 plan_events(JfrReader *r)
 {

@@ -17,7 +17,7 @@ typedef enum JfrSetting
 	SETTING_COUNT
 } JfrSetting;
 
-/* Start it zeroed. */
+/* Initialize it with zeros. */
 typedef struct JfrSettings
 {
 	Str values[SETTING_COUNT];

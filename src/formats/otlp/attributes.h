@@ -17,7 +17,10 @@ typedef struct OtlpAttribute
 	StringInfoData unit;
 } OtlpAttribute;
 
-/* Reads one of the dictionary's.  Start the result zeroed, and use it again. */
+/*
+ * Reads an attribute of the dictionary.  Initialize the result with zeros; it
+ * can be reused.
+ */
 extern void otlp_read_attribute(OtlpDictionary *d, uint64 index, Span place,
 								OtlpAttribute *attribute);
 

@@ -30,22 +30,22 @@ typedef struct OtlpReader
 } OtlpReader;
 
 /* A profile being read. */
-typedef struct Reading
+typedef struct OtlpProfile
 {
 	OtlpSamples samples;
 	JsonObject meta;
 	JsonObject attributes;
 	int64 start; /* or 0 */
 	int64 duration;
-} Reading;
+} OtlpProfile;
 
-static Reading *
+static OtlpProfile *
 begin_profile(OtlpReader *r)
 {
-	Reading *reading;
+	OtlpProfile *reading;
 
 	sink_begin_profile(r->sink);
-	reading = palloc0(sizeof(Reading));
+	reading = palloc0(sizeof(OtlpProfile));
 	reading->samples.evidence = &r->evidence;
 	reading->samples.stacks.d = &r->dictionary;
 	reading->samples.stacks.p = profile_create(FORMAT_OTLP, DETAIL_SAMPLES);
@@ -75,7 +75,7 @@ read_value_type(OtlpStacks *stacks, const ProtobufField *field, Str *name,
 }
 
 static void
-read_period_type(Reading *reading, const ProtobufField *field)
+read_period_type(OtlpProfile *reading, const ProtobufField *field)
 {
 	Str name;
 	Str unit;
@@ -115,7 +115,7 @@ has_older_type(const ProtobufField *field)
 }
 
 static void
-read_header_field(Reading *reading, ProtobufField *field)
+read_header_field(OtlpProfile *reading, ProtobufField *field)
 {
 	OtlpStacks *stacks = &reading->samples.stacks;
 
@@ -158,7 +158,7 @@ read_header_field(Reading *reading, ProtobufField *field)
 
 /* Adds a Profile message to the profile being read, as one more metric. */
 static void
-read_profile_message(Reading *reading, const ProtobufField *outer)
+read_profile_message(OtlpProfile *reading, const ProtobufField *outer)
 {
 	OtlpStacks *stacks = &reading->samples.stacks;
 	Span message = protobuf_bytes(outer);
@@ -216,7 +216,7 @@ add_object(JsonObject *to, Str key, Str object)
 }
 
 static void
-end_profile(OtlpReader *r, Reading *reading)
+end_profile(OtlpReader *r, OtlpProfile *reading)
 {
 	const char *format = format_name(FORMAT_OTLP);
 	Profile *p = reading->samples.stacks.p;
@@ -294,7 +294,7 @@ read_scope(OtlpReader *r, Span group)
 	r->scope = scope_as_json(&r->dictionary, scope, attributes);
 	while (next_member(&group, &member))
 	{
-		Reading *reading = begin_profile(r);
+		OtlpProfile *reading = begin_profile(r);
 		Profile *p = reading->samples.stacks.p;
 		uint32 metric;
 

@@ -8,8 +8,9 @@
 #include "formats/otlp/stacks.h"
 
 /*
- * OTLP 1.8 and 1.9 had a sample's link where its values are now.  That mostly
- * shows at once, but some files give only this evidence, over all samples.
+ * In OTLP 1.8 and 1.9, a sample's link had the field number that its values
+ * have now.  Most such files fail another check.  The rest are recognized by
+ * having only values that could be indexes of links.
  */
 typedef struct OtlpLayoutEvidence
 {
@@ -17,7 +18,9 @@ typedef struct OtlpLayoutEvidence
 	bool is_current;
 } OtlpLayoutEvidence;
 
-/* Start it zeroed, but for the evidence and what the stacks need. */
+/*
+ * Initialize it with zeros, except for the evidence and what the stacks need.
+ */
 typedef struct OtlpSamples
 {
 	OtlpStacks stacks;

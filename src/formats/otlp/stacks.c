@@ -10,7 +10,7 @@
 #include "formats/fields.h"
 #include "formats/sentry/frame.h"
 
-/* Returns what an index has become before, or else what make() makes of it. */
+/* Converts an entry of the dictionary with make(), and caches the result. */
 static uint32
 look_up(OtlpStacks *s, IdMap *known, OtlpTable table, uint64 index, Span place,
 		uint32 (*make)(OtlpStacks *s, Span entry))
@@ -63,9 +63,9 @@ static uint32
 read_mapping(OtlpStacks *s, Span message)
 {
 	FlatMessage flat = protobuf_flat_span(message, OTLP_MAPPING_OFFSET);
-	Mapping mapping = {.start = flat.fields[OTLP_MAPPING_START],
-					   .limit = flat.fields[OTLP_MAPPING_LIMIT],
-					   .offset = flat.fields[OTLP_MAPPING_OFFSET]};
+	MemoryMapping mapping = {.start = flat.fields[OTLP_MAPPING_START],
+							 .limit = flat.fields[OTLP_MAPPING_LIMIT],
+							 .offset = flat.fields[OTLP_MAPPING_OFFSET]};
 	ProtobufField field;
 	Str attributes;
 
@@ -133,7 +133,8 @@ read_frame_attributes(OtlpStacks *s, Span location)
 }
 
 static void
-add_frame(OtlpStacks *s, Frame frame, const Mapping *mapping, uint64 address)
+add_frame(OtlpStacks *s, Frame frame, const MemoryMapping *mapping,
+		  uint64 address)
 {
 	if (frame.name == NO_STRING)
 		name_by_mapping(s->p, &frame, mapping, address);
@@ -150,7 +151,7 @@ read_location(OtlpStacks *s, Span message)
 	uint32 number =
 		look_up(s, &s->mapping_numbers, OTLP_MAPPINGS,
 				flat.fields[OTLP_LOCATION_MAPPING], message, read_mapping);
-	const Mapping *mapping = &s->mapping_list.items[number];
+	const MemoryMapping *mapping = &s->mapping_list.items[number];
 	Frame frame = {.module = mapping->module};
 	ProtobufField field;
 

@@ -8,7 +8,7 @@
 #include "formats/mapping.h"
 #include "formats/otlp/attributes.h"
 
-/* Start it zeroed, but for the first two. */
+/* Initialize it with zeros, except for the dictionary and the profile. */
 typedef struct OtlpStacks
 {
 	OtlpDictionary *d;
@@ -20,7 +20,7 @@ typedef struct OtlpStacks
 	IdMap locations;	   /* a position in location_frames */
 	IdMap stacks;
 
-	VECTOR(Mapping) mapping_list;
+	VECTOR(MemoryMapping) mapping_list;
 
 	/* Each location's frames, innermost first, and then NOT_FOUND. */
 	VECTOR(uint32) location_frames;

@@ -63,7 +63,7 @@ read_number(Str text, uint64 *value)
 }
 
 static void
-add_mapping(PerfBinaries *b, Mapping mapping, uint32 pid)
+add_mapping(PerfBinaries *b, MemoryMapping mapping, uint32 pid)
 {
 	uint32 *latest = idmap_slot(&b->latest, mapping.module);
 	PerfMapping added = {mapping, *latest};
@@ -88,7 +88,7 @@ void
 perf_read_mapping(PerfBinaries *b, Lines *lines)
 {
 	Str rest = lines->line;
-	Mapping mapping = {0};
+	MemoryMapping mapping = {0};
 	uint64 length;
 	int64 pid;
 	Str file;
@@ -118,7 +118,7 @@ perf_read_mapping(PerfBinaries *b, Lines *lines)
 }
 
 static bool
-holds(const Mapping *mapping, uint64 address, bool is_absolute)
+holds(const MemoryMapping *mapping, uint64 address, bool is_absolute)
 {
 	return mapping_contains(mapping, is_absolute ? address
 												 : address - mapping->offset +
@@ -126,7 +126,7 @@ holds(const Mapping *mapping, uint64 address, bool is_absolute)
 }
 
 /* The latest mapping of a path that holds an address, or NULL. */
-static const Mapping *
+static const MemoryMapping *
 search_path(const PerfBinaries *b, StringId module, uint64 address,
 			bool is_absolute)
 {
@@ -155,7 +155,7 @@ perf_judge_chain(PerfBinaries *b, StringId module, uint64 address)
  * A thread or a forked child has no events of its own, so it gets the mappings
  * of other processes, unless those disagree about the build.
  */
-static const Mapping *
+static const MemoryMapping *
 find_mapping(const PerfBinaries *b, StringId module, PerfPlace place)
 {
 	const PerfMapping *all = b->mappings.items;
@@ -175,7 +175,7 @@ uint32
 perf_place_frame(PerfBinaries *b, uint32 number, PerfPlace place)
 {
 	Frame frame = *frame_at(b->p, number);
-	const Mapping *mapping = find_mapping(b, frame.module, place);
+	const MemoryMapping *mapping = find_mapping(b, frame.module, place);
 	uint64 offset = place.address;
 
 	if (mapping == NULL || mapping->build == NO_STRING)

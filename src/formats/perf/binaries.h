@@ -16,12 +16,12 @@
 
 typedef struct PerfMapping
 {
-	Mapping mapping;
+	MemoryMapping mapping;
 	uint32 previous; /* of the same path, or NOT_FOUND */
 	bool is_mixed;	 /* the path has had more than one build so far */
 } PerfMapping;
 
-/* Start it zeroed, but for the profile. */
+/* Initialize it with zeros, except for the profile. */
 typedef struct PerfBinaries
 {
 	Profile *p;

@@ -10,7 +10,7 @@
 
 #include "model/profile.h"
 
-/* Start it zeroed. */
+/* Initialize it with zeros. */
 typedef struct PerfEvents
 {
 	Dict texts; /* as printed; numbers the list */

@@ -9,7 +9,7 @@
 
 #define NANOSECOND_DIGITS 9
 
-/* Start it zeroed. */
+/* Initialize it with zeros. */
 typedef struct PerfHeader
 {
 	/* Callers are at their calls already, and not where those return to. */

@@ -7,11 +7,11 @@
 #include "formats/perf/line.h"
 
 /* A line of a message, by its two ends.  Anything may stand between them. */
-typedef struct Pattern
+typedef struct LinePattern
 {
 	Str head;
 	Str tail;
-} Pattern;
+} LinePattern;
 
 #define PATTERN(head, tail)                                                    \
 	{                                                                          \
@@ -25,14 +25,14 @@ typedef struct Pattern
 #define WARNING_LINE "Warning:"
 
 /* First lines that are distinct enough to be found inside another line. */
-static const Pattern interruptions[] = {
+static const LinePattern interruptions[] = {
 	PATTERN("", WARNING_LINE),
 	PATTERN("Failed to open ", ", continuing without symbols"),
 	PATTERN("no symbols found in ", ", maybe install a debug package?"),
 	PATTERN("addr2line ", ": could not read first record"),
 };
 
-static const Pattern other_lines[] = {
+static const LinePattern other_lines[] = {
 	/* On a library that is missing or has changed. */
 	PATTERN("/", " not found, continuing without symbols"),
 	PATTERN("[", " not found, continuing without symbols"),
@@ -65,7 +65,7 @@ find_interruption(Str line)
 {
 	for (int i = 0; i < lengthof(interruptions); i++)
 	{
-		const Pattern *pattern = &interruptions[i];
+		const LinePattern *pattern = &interruptions[i];
 
 		if (!str_ends_with(line, pattern->tail))
 			continue;
@@ -98,7 +98,7 @@ is_other_line(Str line)
 		return false;
 	for (int i = 0; i < lengthof(other_lines); i++)
 	{
-		const Pattern *pattern = &other_lines[i];
+		const LinePattern *pattern = &other_lines[i];
 
 		if (str_ends_with(line, pattern->tail) &&
 			str_starts_with(line, pattern->head))

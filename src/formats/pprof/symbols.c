@@ -26,7 +26,7 @@ pprof_read_mapping(PprofSymbols *s, ProtobufField *field)
 {
 	FlatMessage flat = protobuf_flat_message(field, MAPPING_BUILD_ID);
 	uint32 known = idmap_find(&s->mapping_numbers, flat.fields[ENTRY_ID]);
-	Mapping mapping = {
+	MemoryMapping mapping = {
 		.module = pprof_name_field(s->strings, &flat, MAPPING_FILE),
 		.build = pprof_string_field(s->strings, &flat, MAPPING_BUILD_ID),
 		.start = flat.fields[MAPPING_START],
@@ -39,7 +39,8 @@ pprof_read_mapping(PprofSymbols *s, ProtobufField *field)
 		s->repeated_definitions++;
 
 		/* If the two differ, nothing tells which one an address is in. */
-		if (memcmp(&s->mappings.items[known], &mapping, sizeof(Mapping)) != 0)
+		if (memcmp(&s->mappings.items[known], &mapping,
+				   sizeof(MemoryMapping)) != 0)
 			s->mappings.items[known].build = NO_STRING;
 	}
 	else
@@ -139,8 +140,8 @@ add_location_frame(PprofSymbols *s, const FlatMessage *location, Frame frame)
 		idmap_find(&s->mapping_numbers, location->fields[LOCATION_MAPPING]);
 
 	/* Go's pprof too takes a mapping that is not defined for none. */
-	Mapping mapping =
-		number == NOT_FOUND ? (Mapping){0} : s->mappings.items[number];
+	MemoryMapping mapping =
+		number == NOT_FOUND ? (MemoryMapping){0} : s->mappings.items[number];
 
 	frame.module = mapping.module;
 	if (frame.name == NO_STRING)

@@ -17,7 +17,7 @@ typedef struct Location
 	uint32 count;
 } Location;
 
-/* Start it zeroed, but for the profile and the strings. */
+/* Initialize it with zeros, except for the profile and the strings. */
 typedef struct PprofSymbols
 {
 	Profile *p;
@@ -26,7 +26,7 @@ typedef struct PprofSymbols
 	int64 repeated_definitions;
 
 	IdMap mapping_numbers;
-	VECTOR(Mapping) mappings;
+	VECTOR(MemoryMapping) mappings;
 	IdMap function_numbers;
 	VECTOR(Frame) functions;
 	uint32 idless_functions; /* see function_of() */

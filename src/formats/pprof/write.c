@@ -343,7 +343,9 @@ function_id(PprofWriter *w, Dict *functions, const Frame *frame)
 	return id;
 }
 
-/* Writes those that the samples have used. */
+/*
+ * Writes the locations that the samples use, with their mappings and functions.
+ */
 static void
 put_locations(PprofWriter *w)
 {

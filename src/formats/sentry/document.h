@@ -67,7 +67,7 @@ extern uint32 read_sentry_thread_id(JsonCursor *c, SentryDocument *doc);
 /* Reads a time in nanoseconds, or in seconds with a scale of 9. */
 extern int64 read_sentry_time(JsonCursor *c, int scale);
 
-/* Turns the stacks that wait into the profile's.  The frames must be read. */
+/* Adds the waiting stacks to the profile.  The frames must have been read. */
 extern void resolve_sentry_stacks(SentryDocument *doc);
 
 /* extra.c: reads the value of EXTRA_KEY. */

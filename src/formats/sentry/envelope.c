@@ -11,13 +11,13 @@
 #include "json/cursor.h"
 #include "wire/envelope.h"
 
-typedef struct Envelope
+typedef struct EnvelopeReader
 {
 	EnvelopeCursor cursor;
 	EnvelopeItem item; /* the one being read */
 	uint32 number;	   /* of that item, from 1; 0 is the envelope's header */
 	size_t start;	   /* of its header */
-} Envelope;
+} EnvelopeReader;
 
 static void
 check_for_cancel(void)
@@ -28,7 +28,7 @@ check_for_cancel(void)
 static void
 name_item(void *arg)
 {
-	const Envelope *e = arg;
+	const EnvelopeReader *e = arg;
 
 	if (e->number == 0)
 		errcontext("header of the envelope");
@@ -41,7 +41,7 @@ name_item(void *arg)
 				psprintf("item %u", (e)->number), __VA_ARGS__)
 
 static JsonCursor *
-open_header(const Envelope *e, Str line)
+open_header(const EnvelopeReader *e, Str line)
 {
 	JsonCursor *c;
 
@@ -52,7 +52,7 @@ open_header(const Envelope *e, Str line)
 }
 
 static void
-read_item_header(Envelope *e)
+read_item_header(EnvelopeReader *e)
 {
 	JsonCursor *c = open_header(e, e->item.header);
 	bool has_type = false;
@@ -97,7 +97,7 @@ read_item_header(Envelope *e)
 }
 
 static void
-read_item(Envelope *e)
+read_item(EnvelopeReader *e)
 {
 	EnvelopeCursor *cursor = &e->cursor;
 
@@ -124,7 +124,7 @@ read_item(Envelope *e)
 void
 read_envelope(Str data, Sink *sink, Notice *notice)
 {
-	Envelope e = {
+	EnvelopeReader e = {
 		.cursor = {.data = data, .check_for_cancel = check_for_cancel}};
 	ErrorContextCallback context = {error_context_stack, name_item, &e};
 	uint32 profiles = 0;

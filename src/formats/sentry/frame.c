@@ -42,13 +42,13 @@ static const Str frame_keys[KEY_COUNT] = {
 	[KEY_IN_APP] = KEY("in_app"),
 };
 
-typedef struct Members
+typedef struct FrameMembers
 {
 	uint32 untaken;			  /* a bit for each key that is present */
 	uint32 values[KEY_COUNT]; /* as in a Frame; 0 if absent or blank */
 	Str written[KEY_COUNT];
 	StringId last_name; /* the one that was read last */
-} Members;
+} FrameMembers;
 
 /* Unrolled, each comparison is of constants. */
 static inline FrameKey
@@ -104,7 +104,7 @@ read_value(JsonCursor *c, Profile *p, FrameKey key, StringId *last_name)
 }
 
 static uint32
-take(Members *members, FrameKey key)
+take(FrameMembers *members, FrameKey key)
 {
 	if (members->values[key] != 0)
 		members->untaken &= ~(1U << key);
@@ -116,7 +116,7 @@ take(Members *members, FrameKey key)
  * value of that key is dropped.
  */
 static uint32
-take_or_alias(Members *members, FrameKey key)
+take_or_alias(FrameMembers *members, FrameKey key)
 {
 	if (members->values[key] != 0 || members->values[key + 1] == 0)
 		return take(members, key);
@@ -125,7 +125,7 @@ take_or_alias(Members *members, FrameKey key)
 }
 
 static void
-stand_in(Frame *frame, StringId *field, Members *members, FrameKey key,
+stand_in(Frame *frame, StringId *field, FrameMembers *members, FrameKey key,
 		 uint16 flag)
 {
 	if (*field != NO_STRING)
@@ -138,7 +138,7 @@ stand_in(Frame *frame, StringId *field, Members *members, FrameKey key,
 uint32
 read_sentry_frame(JsonCursor *c, Profile *p, JsonObject *attributes)
 {
-	Members members;
+	FrameMembers members;
 	Frame frame = {0};
 
 	members.untaken = 0;

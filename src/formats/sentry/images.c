@@ -17,7 +17,7 @@
 typedef struct Images
 {
 	Profile *p;
-	VECTOR(Mapping) list;
+	VECTOR(MemoryMapping) list;
 	uint32 *order; /* by address */
 	JsonObject scratch;
 } Images;
@@ -78,7 +78,7 @@ read_image(Images *images, JsonCursor *c)
 	Str start = NO_STR;
 	Str size = NO_STR;
 	bool is_elf = false;
-	Mapping image = {0};
+	MemoryMapping image = {0};
 	uint64 bytes;
 
 	/* "uuid" and "name" are those of the older type "apple". */
@@ -117,7 +117,7 @@ read_image(Images *images, JsonCursor *c)
 static int
 compare_images(uint32 a, uint32 b, const void *arg)
 {
-	const Mapping *list = arg;
+	const MemoryMapping *list = arg;
 
 	DECIDE_BY(COMPARE(list[a].start, list[b].start));
 	return COMPARE(a, b);
@@ -157,10 +157,10 @@ is_bare_address(const Frame *frame)
 }
 
 /* The image that a frame as it was sent lies in, and its address, or NULL. */
-static const Mapping *
+static const MemoryMapping *
 find_image(const Images *images, const Frame *frame, uint64 *address)
 {
-	const Mapping *image = NULL;
+	const MemoryMapping *image = NULL;
 	uint32 low = 0;
 	uint32 high = images->list.count;
 	Str mode;
@@ -177,7 +177,8 @@ find_image(const Images *images, const Frame *frame, uint64 *address)
 	while (low < high)
 	{
 		uint32 middle = low + (high - low) / 2;
-		const Mapping *candidate = &images->list.items[images->order[middle]];
+		const MemoryMapping *candidate =
+			&images->list.items[images->order[middle]];
 
 		if (candidate->start > *address)
 			high = middle;
@@ -205,7 +206,7 @@ place_frame(Images *images, Frame frame, bool is_caller)
 {
 	Profile *p = images->p;
 	uint64 address;
-	const Mapping *image = find_image(images, &frame, &address);
+	const MemoryMapping *image = find_image(images, &frame, &address);
 
 	if (image == NULL)
 		return profile_frame(p, frame);
@@ -239,7 +240,7 @@ frame_as_sent(Images *images, Frame frame)
 {
 	Profile *p = images->p;
 	Frame sent = frame;
-	const Mapping *image;
+	const MemoryMapping *image;
 	BuildAddress place;
 	uint64 address;
 

@@ -129,7 +129,7 @@ resolve_sentry_stacks(SentryDocument *doc)
 	doc->waiting_frames.count = doc->waiting_ends.count = 0;
 }
 
-/* Where the frames came first, no more than one stack ever waits. */
+/* If the frames came first, each stack is resolved as soon as it is read. */
 static void
 read_stacks(JsonCursor *c, SentryDocument *doc)
 {

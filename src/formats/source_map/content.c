@@ -35,8 +35,8 @@ terminator_length(Str text)
 }
 
 /*
- * A blank line, a comment or an opening brace is nobody's parent.  It is given
- * the greatest indentation for that.
+ * A blank line, a comment or an opening brace is never a parent, so it is given
+ * the greatest indentation.
  */
 static void
 add_line(SourceText *source, Str text, size_t ascii)

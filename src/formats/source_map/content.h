@@ -21,7 +21,7 @@ typedef struct SourceLine
 	uint32 parent; /* the nearest earlier line with less, or NOT_FOUND */
 } SourceLine;
 
-/* Start it zeroed.  It can be used for one source after another. */
+/* Initialize it with zeros.  It can be used for one source after another. */
 typedef struct SourceText
 {
 	Str text;

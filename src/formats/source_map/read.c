@@ -28,7 +28,7 @@ typedef VECTOR(Str) Texts;
  * The members of one map, which may come in any order.  The large ones are kept
  * as JSON until they are needed.
  */
-typedef struct Members
+typedef struct MapMembers
 {
 	bool has_version;
 	bool has_sources;
@@ -41,15 +41,15 @@ typedef struct Members
 	Str mappings;	/* as JSON */
 	VECTOR(uint32) names;
 	VECTOR(int64) ignored;
-} Members;
+} MapMembers;
 
-typedef struct Reader
+typedef struct MapReader
 {
 	SourceMap *map;
 	JsonCursor *cursor;
 	SourceText source;
 	uint64 path_bytes; /* a sourceRoot counts once for each source */
-} Reader;
+} MapReader;
 
 /* One entry of "sources". */
 typedef struct Source
@@ -59,7 +59,7 @@ typedef struct Source
 	uint32 last_mapping; /* the head of a list, counted from 1 */
 } Source;
 
-static Members read_map(Reader *r, int depth);
+static MapMembers read_map(MapReader *r, int depth);
 
 /* Lists */
 
@@ -105,7 +105,7 @@ read_texts(JsonCursor *c, Texts *texts, Str (*read)(JsonCursor *c))
 }
 
 static void
-read_names(Reader *r, Members *m)
+read_names(MapReader *r, MapMembers *m)
 {
 	JsonCursor *c = r->cursor;
 
@@ -118,7 +118,7 @@ read_names(Reader *r, Members *m)
 }
 
 static void
-read_ignore_list(JsonCursor *c, Members *m)
+read_ignore_list(JsonCursor *c, MapMembers *m)
 {
 	m->ignored.count = 0;
 	json_enter_array(c);
@@ -129,7 +129,7 @@ read_ignore_list(JsonCursor *c, Members *m)
 /* An ordinary map */
 
 static Source *
-resolve_sources(Reader *r, const Members *m, const char *path)
+resolve_sources(MapReader *r, const MapMembers *m, const char *path)
 {
 	Source *sources = new_array(Source, m->sources.count);
 
@@ -164,8 +164,8 @@ resolve_sources(Reader *r, const Members *m, const char *path)
 
 /* Goes through the list of one source's mappings, with its text at hand. */
 static void
-consult_content(Reader *r, Str json, Mapping *mappings, const uint32 *earlier,
-				uint32 last)
+consult_content(MapReader *r, Str json, Mapping *mappings,
+				const uint32 *earlier, uint32 last)
 {
 	JsonCursor *c = json_open(json, SOURCE_MAP_FORMAT, "$");
 
@@ -180,7 +180,7 @@ consult_content(Reader *r, Str json, Mapping *mappings, const uint32 *earlier,
 
 /* Replaces the indexes in these mappings by what they stand for. */
 static void
-resolve_mappings(Reader *r, const Members *m, Source *sources,
+resolve_mappings(MapReader *r, const MapMembers *m, Source *sources,
 				 Mapping *mappings, uint32 count)
 {
 	uint32 *earlier = raw_array(uint32, count);
@@ -213,7 +213,7 @@ resolve_mappings(Reader *r, const Members *m, Source *sources,
 }
 
 static void
-add_mappings(Reader *r, const Members *m, const char *path)
+add_mappings(MapReader *r, const MapMembers *m, const char *path)
 {
 	uint32 first = r->map->mappings.count;
 	Source *sources;
@@ -283,7 +283,7 @@ offset_by(JsonCursor *c, Position position, Position offset)
  * is given.  Returns its own last position.
  */
 static Position
-read_section(Reader *r, int depth, Position last)
+read_section(MapReader *r, int depth, Position last)
 {
 	JsonCursor *c = r->cursor;
 	uint32 first = r->map->mappings.count;
@@ -322,7 +322,7 @@ read_section(Reader *r, int depth, Position last)
 }
 
 static void
-read_sections(Reader *r, int depth)
+read_sections(MapReader *r, int depth)
 {
 	Position last = {0, 0};
 
@@ -347,7 +347,7 @@ read_debug_id(JsonCursor *c)
 }
 
 static void
-read_member(Reader *r, Members *m, int depth)
+read_member(MapReader *r, MapMembers *m, int depth)
 {
 	JsonCursor *c = r->cursor;
 
@@ -389,11 +389,11 @@ read_member(Reader *r, Members *m, int depth)
 }
 
 /* Adds a map's mappings, and returns its members other than the lists. */
-static Members
-read_map(Reader *r, int depth)
+static MapMembers
+read_map(MapReader *r, int depth)
 {
 	char *path = json_path(r->cursor);
-	Members m = {0};
+	MapMembers m = {0};
 
 	json_enter_object(r->cursor);
 	while (json_next_key(r->cursor))
@@ -451,7 +451,7 @@ without_guard(Str text)
 }
 
 static void
-identify_bundle(SourceMap *map, const Members *m, BundleFacts facts)
+identify_bundle(SourceMap *map, const MapMembers *m, BundleFacts facts)
 {
 	Str file = facts.file.data ? facts.file : m->file;
 	Str given_id = canonical_debug_id(facts.debug_id);
@@ -482,8 +482,8 @@ SourceMap *
 read_source_map(Str file, BundleFacts facts)
 {
 	Str text = unwrap_input(file, SOURCE_MAP_FORMAT);
-	Reader r = {new_array(SourceMap, 1)};
-	Members members;
+	MapReader r = {new_array(SourceMap, 1)};
+	MapMembers members;
 
 	check_unwrapped_size(text.len, SMALL_FILE_JSON_BYTES);
 	require_utf8(text, 0, SOURCE_MAP_FORMAT);

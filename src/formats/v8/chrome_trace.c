@@ -21,7 +21,7 @@ typedef struct TraceRecording
 	const ProfileEvent *opening; /* NULL until it is found */
 } TraceRecording;
 
-typedef struct Trace
+typedef struct ChromeTrace
 {
 	Profile *p;
 	ChromeEvents events;
@@ -39,23 +39,24 @@ typedef struct Trace
 	int64 leftover_samples;
 	int64 overlapping_samples;
 	int64 doubled_chunks;
-} Trace;
+} ChromeTrace;
 
 static const ChromeThread *
-thread_at(const Trace *t, EventSite site)
+thread_at(const ChromeTrace *t, EventSite site)
 {
 	return &t->events.threads.items[site.thread];
 }
 
 static char *
-place_of(const Trace *t, const ProfileEvent *event, const char *suffix)
+place_of(const ChromeTrace *t, const ProfileEvent *event, const char *suffix)
 {
 	return psprintf("%s[%u]%s", t->events.root, event->site.index, suffix);
 }
 
 /* Equal for the events of one recording, or of several that reuse an id. */
 static int
-compare_owners(const Trace *t, const ProfileEvent *a, const ProfileEvent *b)
+compare_owners(const ChromeTrace *t, const ProfileEvent *a,
+			   const ProfileEvent *b)
 {
 	DECIDE_BY(compare_strings(t->p, thread_at(t, a->site)->pid,
 							  thread_at(t, b->site)->pid));
@@ -67,7 +68,7 @@ compare_owners(const Trace *t, const ProfileEvent *a, const ProfileEvent *b)
 static int
 compare_events(uint32 a, uint32 b, const void *arg)
 {
-	const Trace *t = arg;
+	const ChromeTrace *t = arg;
 	const ProfileEvent *x = &t->events.profile_events.items[a];
 	const ProfileEvent *y = &t->events.profile_events.items[b];
 
@@ -78,7 +79,7 @@ compare_events(uint32 a, uint32 b, const void *arg)
 }
 
 static void
-note_sampled(Trace *t, EventSite site)
+note_sampled(ChromeTrace *t, EventSite site)
 {
 	const ChromeThread *thread = thread_at(t, site);
 	StringId *owner = &t->tid_owners[thread->tid];
@@ -88,9 +89,12 @@ note_sampled(Trace *t, EventSite site)
 	t->tid_collides[thread->tid] |= *owner != thread->pid;
 }
 
-/* Once all are noted: a tid that two processes have sampled gets a scope. */
+/*
+ * A tid that occurs in two processes gets the pid as its scope.  Call this
+ * after note_sampled() has seen all threads.
+ */
 static uint32
-sampled_thread(const Trace *t, EventSite site)
+sampled_thread(const ChromeTrace *t, EventSite site)
 {
 	const ChromeThread *sampled = thread_at(t, site);
 	uint32 thread = profile_thread(t->p, sampled->tid,
@@ -113,7 +117,8 @@ read_source(JsonCursor *c)
 }
 
 static void
-read_event_data(Trace *t, TraceRecording *recording, const ProfileEvent *event)
+read_event_data(ChromeTrace *t, TraceRecording *recording,
+				const ProfileEvent *event)
 {
 	V8Recording *r = &recording->content;
 	uint32 earlier_deltas = r->elapsed.count;
@@ -154,7 +159,7 @@ read_event_data(Trace *t, TraceRecording *recording, const ProfileEvent *event)
 }
 
 static void
-keep_recording(Trace *t, TraceRecording *recording)
+keep_recording(ChromeTrace *t, TraceRecording *recording)
 {
 	const ProfileEvent *opening = recording->opening;
 	V8Recording *r = &recording->content;
@@ -182,7 +187,7 @@ keep_recording(Trace *t, TraceRecording *recording)
  * come before the next one with their id, and lack the top of their tree.
  */
 static uint32
-read_recording(Trace *t, const uint32 *order, uint32 left)
+read_recording(ChromeTrace *t, const uint32 *order, uint32 left)
 {
 	const ProfileEvent *events = t->events.profile_events.items;
 	const ProfileEvent *first = &events[order[0]];
@@ -221,7 +226,7 @@ read_recording(Trace *t, const uint32 *order, uint32 left)
  * overlaps no other.
  */
 static V8Stretch
-stretch_of(const Trace *t, uint32 number)
+stretch_of(const ChromeTrace *t, uint32 number)
 {
 	const TraceRecording *recording = &t->recordings.items[number];
 	const V8Recording *r = &recording->content;
@@ -238,7 +243,7 @@ stretch_of(const Trace *t, uint32 number)
 }
 
 static void
-add_recordings(Trace *t)
+add_recordings(ChromeTrace *t)
 {
 	uint32 count = t->recordings.count;
 	V8Stretch *stretches = new_array(V8Stretch, count);
@@ -269,7 +274,7 @@ add_recordings(Trace *t)
  * Hermes weighs each sample 1.  Other weights have no unit, and are a metric.
  */
 static void
-add_stack_samples(Trace *t)
+add_stack_samples(ChromeTrace *t)
 {
 	const StackSample *samples = t->events.stack_samples.items;
 	uint32 count = t->events.stack_samples.count;
@@ -307,7 +312,7 @@ add_stack_samples(Trace *t)
 }
 
 static void
-fail_without_profile(const Trace *t)
+fail_without_profile(const ChromeTrace *t)
 {
 	if (t->first_leftover)
 		input_error(ERRCODE_INVALID_TEXT_REPRESENTATION,
@@ -327,7 +332,7 @@ Profile *
 read_chrome_trace(Str text, Notice *notice)
 {
 	Profile *p = profile_create(FORMAT_CHROME_TRACE, DETAIL_TIMELINE);
-	Trace t = {p, find_chrome_events(text, p), .span = EMPTY_V8_SPAN};
+	ChromeTrace t = {p, find_chrome_events(text, p), .span = EMPTY_V8_SPAN};
 	uint32 count = t.events.profile_events.count;
 	uint32 *order = sorted_ids(count, compare_events, &t);
 	uint32 other_samples = t.events.stack_samples.count;

@@ -15,16 +15,16 @@ typedef struct OpenNode
 {
 	V8Node node;
 	bool has_id;
-	uint32 first_child; /* in NodeReader.children */
+	uint32 first_child; /* in V8NodeReader.children */
 } OpenNode;
 
-typedef struct NodeReader
+typedef struct V8NodeReader
 {
 	V8Nodes *nodes;
 	JsonCursor *c;
 	VECTOR(OpenNode) open;
 	VECTOR(uint32) children; /* of all open nodes */
-} NodeReader;
+} V8NodeReader;
 
 uint32
 v8_node_number(V8Nodes *nodes, int64 id)
@@ -89,7 +89,7 @@ read_call_frame(V8Nodes *nodes, JsonCursor *c)
 }
 
 static void
-read_node_member(NodeReader *r)
+read_node_member(V8NodeReader *r)
 {
 	OpenNode *open = &VECTOR_LAST(r->open);
 	V8Node *node = &open->node;
@@ -125,7 +125,7 @@ read_node_member(NodeReader *r)
 }
 
 static void
-open_node(NodeReader *r)
+open_node(V8NodeReader *r)
 {
 	json_enter_object(r->c);
 	VECTOR_PUSH(r->open) = (OpenNode){
@@ -136,7 +136,7 @@ open_node(NodeReader *r)
 }
 
 static void
-set_parent(const NodeReader *r, uint32 number, uint32 parent)
+set_parent(const V8NodeReader *r, uint32 number, uint32 parent)
 {
 	V8Node *node = &r->nodes->list.items[number];
 
@@ -146,7 +146,7 @@ set_parent(const NodeReader *r, uint32 number, uint32 parent)
 }
 
 static void
-close_node(NodeReader *r)
+close_node(V8NodeReader *r)
 {
 	OpenNode open = r->open.items[--r->open.count];
 	uint32 number;
@@ -175,7 +175,7 @@ close_node(NodeReader *r)
 void
 v8_read_node(V8Nodes *nodes, JsonCursor *c)
 {
-	NodeReader r = {nodes, c};
+	V8NodeReader r = {nodes, c};
 
 	open_node(&r);
 	while (r.open.count > 0)

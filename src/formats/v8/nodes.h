@@ -27,7 +27,7 @@ typedef struct V8Node
 	Frame frame; /* with the line and column as the file has them */
 } V8Node;
 
-/* Start it zeroed, but for the profile. */
+/* Initialize it with zeros, except for the profile. */
 typedef struct V8Nodes
 {
 	Profile *profile;

@@ -27,7 +27,7 @@ read_time(JsonCursor *c, int64 base)
 	return time;
 }
 
-/* Deltas may be negative.  The sum stays true, and samples are sorted later. */
+/* A delta may be negative; the samples are sorted by time later. */
 static void
 push_time(Times *times, JsonCursor *c, bool is_delta)
 {

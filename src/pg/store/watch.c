@@ -168,7 +168,7 @@ read_merge(const Calendar *calendar, Hours hours, void *arg)
 static void
 put_amount(Rows *rows, const History *h, double weight)
 {
-	Unit unit = svg_unit(h->metric, string_at(h->p, h->unit));
+	SvgUnit unit = svg_unit(h->metric, string_at(h->p, h->unit));
 
 	row_text(rows, str_of(svg_amount(
 					   &unit, (int64) fmin(fmax(round(weight), 0), 9e18))));

@@ -11,7 +11,7 @@ const MIN_BOX = 1;
 // Rows drawn below the box that is zoomed to
 const MAX_ROWS = 500;
 
-// Among several threads, thin towers stop short, lest they push the next off the screen.
+// Among several threads, narrow stacks are cut short, so that the next thread stays in sight.
 const SHALLOW_ROWS = 12,
 	MIN_DEEP_BOX = 12;
 

@@ -66,7 +66,7 @@ export const FRAME = 0,
  */
 
 /**
- * A step of the hash FNV-1a, over a whole word.
+ * A step of a hash like FNV-1a, over a whole word.
  * @param {number} hash
  * @param {number} word
  */

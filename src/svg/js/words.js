@@ -86,7 +86,7 @@ function describeChange({ unit, divisors }, scale, { a, b }) {
 
 /**
  * The figures that a box has, by name.  The first row of an inverted graph
- * weighs its functions' selves, and the rows below share those out.
+ * has its functions' self weights, and the rows below divide those among the callers.
  * @param {Scene} scene
  * @param {Box} box
  * @param {"a" | "b"} side
