@@ -20,4 +20,7 @@ zlib_free(void *opaque, void *address)
 	pfree(address);
 }
 
+/* Appends the data as a gzip file.  unwrap.h decompresses. */
+extern void append_gzipped(StringInfo out, Str data);
+
 #endif

@@ -14,9 +14,6 @@
 #include "formats/foreign.h"
 #include "json/cursor.h"
 
-/* How far into a value its marker is looked for. */
-#define MARKER_BYTES 1024
-
 typedef struct Sign
 {
 	ProfileFormat format;
@@ -87,7 +84,7 @@ has_marker(const Sign *sign, Str value)
 {
 	for (size_t i = 0; i < lengthof(sign->markers) && sign->markers[i]; i++)
 	{
-		if (contains(value, MARKER_BYTES, sign->markers[i]))
+		if (has_marker_near_start(value, sign->markers[i]))
 			return true;
 	}
 	return false;
@@ -239,7 +236,7 @@ detect_json(Str text)
 	if (json_peek(c) == ARRAY)
 	{
 		json_enter_array(c);
-		if (contains(text, text.len, "\"ph\"") || json_trails_off(c) ||
+		if (slice_contains(text, STR("\"ph\"")) || json_trails_off(c) ||
 			!json_next_element(c))
 			return FORMAT_CHROME_TRACE;
 		require_utf8(text, 0, format_name(FORMAT_CHROME_TRACE));
@@ -259,7 +256,7 @@ detect_json(Str text)
 		 * follow.
 		 */
 		if (e.marked != before && (e.marked == FORMAT_SENTRY ||
-								   !contains(rest, rest.len, "\"stacks\"")))
+								   !slice_contains(rest, STR("\"stacks\""))))
 			return e.marked;
 		if (json_key_is(c, "profile") && json_peek(c) == OBJECT)
 		{

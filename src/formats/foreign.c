@@ -7,7 +7,6 @@
 #include "base/protobuf.h"
 #include "formats/pprof/schema.h"
 
-#define MARKER_BYTES 1024
 #define TAR_MAGIC_OFFSET 257
 
 /* Fields of Perfetto's Trace and TracePacket. */
@@ -27,11 +26,6 @@ struct Foreign
 	const char *remedy;
 };
 
-#define SIGN(literal)                                                          \
-	{                                                                          \
-		literal, sizeof(literal) - 1                                           \
-	}
-
 #define ZLIB "compressed with zlib (HTTP's \"deflate\")"
 #define UNPACK "Unpack it, and read each file in it by itself."
 #define DECOMPRESS "Decompress it first; only gzip is undone."
@@ -48,83 +42,85 @@ struct Foreign
 #define PICTURE "Load the file from which it was made."
 
 static const Foreign files[] = {
-	{SIGN("PK\x03\x04"), NULL, "a zip archive", UNPACK},
-	{SIGN("PK\x05\x06"), NULL, "an empty zip archive", UNPACK},
-	{SIGN("7z\xbc\xaf\x27\x1c"), NULL, "a 7z archive", UNPACK},
-	{SIGN("\x28\xb5\x2f\xfd"), NULL, "compressed with zstd", DECOMPRESS},
-	{SIGN("\xfd"
-		  "7zXZ\0"),
+	{STR_INIT("PK\x03\x04"), NULL, "a zip archive", UNPACK},
+	{STR_INIT("PK\x05\x06"), NULL, "an empty zip archive", UNPACK},
+	{STR_INIT("7z\xbc\xaf\x27\x1c"), NULL, "a 7z archive", UNPACK},
+	{STR_INIT("\x28\xb5\x2f\xfd"), NULL, "compressed with zstd", DECOMPRESS},
+	{STR_INIT("\xfd"
+			  "7zXZ\0"),
 	 NULL, "compressed with xz", DECOMPRESS},
-	{SIGN("BZh"), "1AY&SY", "compressed with bzip2", DECOMPRESS},
-	{SIGN("\x04\x22\x4d\x18"), NULL, "compressed with LZ4", DECOMPRESS},
-	{SIGN("\x78\x01"), NULL, ZLIB, DECOMPRESS},
-	{SIGN("\x78\x9c"), NULL, ZLIB, DECOMPRESS},
-	{SIGN("\x78\xda"), NULL, ZLIB, DECOMPRESS},
-	{SIGN("\x7f"
-		  "ELF"),
+	{STR_INIT("BZh"), "1AY&SY", "compressed with bzip2", DECOMPRESS},
+	{STR_INIT("\x04\x22\x4d\x18"), NULL, "compressed with LZ4", DECOMPRESS},
+	{STR_INIT("\x78\x01"), NULL, ZLIB, DECOMPRESS},
+	{STR_INIT("\x78\x9c"), NULL, ZLIB, DECOMPRESS},
+	{STR_INIT("\x78\xda"), NULL, ZLIB, DECOMPRESS},
+	{STR_INIT("\x7f"
+			  "ELF"),
 	 NULL, "a program or a core dump",
 	 "Run the program under a profiler, and load what that writes."},
-	{SIGN("version https://git-lfs."), NULL, "a Git LFS pointer",
+	{STR_INIT("version https://git-lfs."), NULL, "a Git LFS pointer",
 	 "Get the file itself with \"git lfs pull\"."},
 
-	{SIGN("goroutine profile: total "), NULL, "a Go profile in text",
+	{STR_INIT("goroutine profile: total "), NULL, "a Go profile in text",
 	 GO_BINARY},
-	{SIGN("threadcreate profile: total "), NULL, "a Go profile in text",
+	{STR_INIT("threadcreate profile: total "), NULL, "a Go profile in text",
 	 GO_BINARY},
-	{SIGN("goroutineleak profile: total "), NULL, "a Go profile in text",
+	{STR_INIT("goroutineleak profile: total "), NULL, "a Go profile in text",
 	 GO_BINARY},
-	{SIGN("goroutine "), "]:\n", "a dump of Go's goroutines", GO_BINARY},
-	{SIGN("--- contention:"), NULL, "a Go profile in text", GO_BINARY},
-	{SIGN("--- mutex:"), NULL, "a Go profile in text", GO_BINARY},
-	{SIGN("heap profile: "), " @ heap",
+	{STR_INIT("goroutine "), "]:\n", "a dump of Go's goroutines", GO_BINARY},
+	{STR_INIT("--- contention:"), NULL, "a Go profile in text", GO_BINARY},
+	{STR_INIT("--- mutex:"), NULL, "a Go profile in text", GO_BINARY},
+	{STR_INIT("heap profile: "), " @ heap",
 	 "a heap profile of Go or gperftools in text", VIA_PPROF},
-	{SIGN("heap_v2/"), "t*:", "a heap profile of jemalloc",
+	{STR_INIT("heap_v2/"), "t*:", "a heap profile of jemalloc",
 	 "Convert it with \"jeprof --collapsed PROGRAM FILE\", and load the result "
 	 "into a store with \"--unit inuse_space\"."},
-	{SIGN("\0\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\0"), NULL,
+	{STR_INIT("\0\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\0"), NULL,
 	 "a CPU profile of gperftools", VIA_PPROF},
-	{SIGN("go 1."), " trace", "a Go execution trace",
+	{STR_INIT("go 1."), " trace", "a Go execution trace",
 	 "Take a profile from it with \"go tool trace -pprof=sched\"."},
 
-	{SIGN("\n0"), "]: event: ", "a raw dump of perf's events",
+	{STR_INIT("\n0"), "]: event: ", "a raw dump of perf's events",
 	 "Run \"perf script\" without -D."},
-	{SIGN("CPU   THREAD "), " ENA ", "a table of perf stat's counters",
+	{STR_INIT("CPU   THREAD "), " ENA ", "a table of perf stat's counters",
 	 "It has no stacks. Record with \"perf record -g\" instead."},
 
-	{SIGN("# callgrind format"), NULL, "in callgrind's format",
+	{STR_INIT("# callgrind format"), NULL, "in callgrind's format",
 	 CALLS_ONLY "perf."},
-	{SIGN("version: "), "\ncreator: ", "in callgrind's format",
+	{STR_INIT("version: "), "\ncreator: ", "in callgrind's format",
 	 CALLS_ONLY "perf."},
-	{SIGN("version: "), "\nevents: ", "in callgrind's format",
+	{STR_INIT("version: "), "\nevents: ", "in callgrind's format",
 	 CALLS_ONLY "perf."},
-	{SIGN("desc: "), "\nevents: ", "in callgrind's format", CALLS_ONLY "perf."},
-	{SIGN("events: "), "\nfn=", "in callgrind's format", CALLS_ONLY "perf."},
-	{SIGN("event: "), "\nevents: ", "in callgrind's format",
+	{STR_INIT("desc: "), "\nevents: ", "in callgrind's format",
 	 CALLS_ONLY "perf."},
-	{SIGN("gmon\x01\0\0\0"), NULL, "gprof's gmon.out", CALLS_ONLY "perf."},
-	{SIGN("\xfb\xa9\x03"), NULL, "a file of Python's cProfile",
+	{STR_INIT("events: "), "\nfn=", "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{STR_INIT("event: "), "\nevents: ", "in callgrind's format",
+	 CALLS_ONLY "perf."},
+	{STR_INIT("gmon\x01\0\0\0"), NULL, "gprof's gmon.out", CALLS_ONLY "perf."},
+	{STR_INIT("\xfb\xa9\x03"), NULL, "a file of Python's cProfile",
 	 CALLS_ONLY "py-spy."},
-	{SIGN("\xfb\x29\x03"), NULL, "a file of Python's cProfile",
+	{STR_INIT("\xfb\x29\x03"), NULL, "a file of Python's cProfile",
 	 CALLS_ONLY "py-spy."},
 
-	{SIGN("Nettrace"), "!FastSerialization", "a .NET trace",
+	{STR_INIT("Nettrace"), "!FastSerialization", "a .NET trace",
 	 "Convert it with \"dotnet-trace convert --format speedscope\"."},
-	{SIGN("\x04\x08{"), NULL, "a dump of Ruby's stackprof",
+	{STR_INIT("\x04\x08{"), NULL, "a dump of Ruby's stackprof",
 	 RAW_STACKPROF "convert it with \"stackprof --stackcollapse\"."},
-	{SIGN("Attaching "), "\n@[", "the output of bpftrace",
+	{STR_INIT("Attaching "), "\n@[", "the output of bpftrace",
 	 "Convert it with FlameGraph's \"stackcollapse-bpftrace.pl\"."},
-	{SIGN("v8-version,"), NULL, "V8's log, from \"node --prof\"",
+	{STR_INIT("v8-version,"), NULL, "V8's log, from \"node --prof\"",
 	 "Record with \"node --cpu-prof\" instead."},
-	{SIGN("JAVA PROFILE 1."), NULL, "a Java heap dump",
+	{STR_INIT("JAVA PROFILE 1."), NULL, "a Java heap dump",
 	 "Record with JFR or async-profiler instead."},
-	{SIGN("*version\n"), "*threads", "an Android method trace",
+	{STR_INIT("*version\n"), "*threads", "an Android method trace",
 	 "Open it in the Firefox Profiler, and download it from there."},
-	{SIGN("SIMPLEPERF\x01"), NULL, "a file of Android's simpleperf",
+	{STR_INIT("SIMPLEPERF\x01"), NULL, "a file of Android's simpleperf",
 	 "Open it in the Firefox Profiler, and download it from there."},
-	{SIGN("<!DOCTYPE html"), NULL, "a web page", PICTURE},
-	{SIGN("<!doctype html"), NULL, "a web page", PICTURE},
-	{SIGN("<?xml "), "<svg", "an SVG picture", PICTURE},
-	{SIGN("<svg "), "xmlns", "an SVG picture", PICTURE},
+	{STR_INIT("<!DOCTYPE html"), NULL, "a web page", PICTURE},
+	{STR_INIT("<!doctype html"), NULL, "a web page", PICTURE},
+	{STR_INIT("<?xml "), "<svg", "an SVG picture", PICTURE},
+	{STR_INIT("<svg "), "xmlns", "an SVG picture", PICTURE},
 };
 
 static const Foreign tar = {.what = "a tar archive", .remedy = UNPACK};
@@ -136,32 +132,35 @@ static const Foreign perfetto = {
 		"or one of Chrome's with \"traceconv json\"."};
 
 static const Foreign documents[] = {
-	{SIGN("resourceProfiles"), NULL, "OTLP in JSON",
+	{STR_INIT("resourceProfiles"), NULL, "OTLP in JSON",
 	 "Have the exporter write protobuf."},
-	{SIGN("resourceSpans"), NULL, "OpenTelemetry's traces",
+	{STR_INIT("resourceSpans"), NULL, "OpenTelemetry's traces",
 	 "Send its profiles, in protobuf."},
-	{SIGN("stacks"), "\"frameId\"", "a trace of the JS Self-Profiling API",
+	{STR_INIT("stacks"), "\"frameId\"", "a trace of the JS Self-Profiling API",
 	 "Send it through Sentry's browser SDK, which converts it."},
-	{SIGN("frames"), "\"total_samples\"", STACKPROF_JSON, FROM_STACKPROF_JSON},
-	{SIGN("mode"), "\"frames\"", STACKPROF_JSON, FROM_STACKPROF_JSON},
-	{SIGN("gc_samples"), NULL, STACKPROF_JSON, FROM_STACKPROF_JSON},
-	{SIGN("raw_timestamp_deltas"), NULL, STACKPROF_JSON, FROM_STACKPROF_JSON},
-	{SIGN("cost_centres"), NULL, "the JSON of GHC's profiler", VIA_SPEEDSCOPE},
-	{SIGN("recording"), "\"displayName\"", "a timeline of Safari",
+	{STR_INIT("frames"), "\"total_samples\"", STACKPROF_JSON,
+	 FROM_STACKPROF_JSON},
+	{STR_INIT("mode"), "\"frames\"", STACKPROF_JSON, FROM_STACKPROF_JSON},
+	{STR_INIT("gc_samples"), NULL, STACKPROF_JSON, FROM_STACKPROF_JSON},
+	{STR_INIT("raw_timestamp_deltas"), NULL, STACKPROF_JSON,
+	 FROM_STACKPROF_JSON},
+	{STR_INIT("cost_centres"), NULL, "the JSON of GHC's profiler",
 	 VIA_SPEEDSCOPE},
-	{SIGN("ticks"), "\"tm\"", "V8's log, from \"node --prof\"",
+	{STR_INIT("recording"), "\"displayName\"", "a timeline of Safari",
+	 VIA_SPEEDSCOPE},
+	{STR_INIT("ticks"), "\"tm\"", "V8's log, from \"node --prof\"",
 	 "Record with \"node --cpu-prof\" instead."},
-	{SIGN("snapshot"), "\"node_fields\"", "a heap snapshot of V8",
+	{STR_INIT("snapshot"), "\"node_fields\"", "a heap snapshot of V8",
 	 "It has objects, not stacks. Record a CPU profile instead."},
-	{SIGN("root_frame"), NULL, "the JSON of pyinstrument",
+	{STR_INIT("root_frame"), NULL, "the JSON of pyinstrument",
 	 "Run it with \"--renderer speedscope\"."},
-	{SIGN("frame_records"), "\\u0000", "a session of pyinstrument",
+	{STR_INIT("frame_records"), "\\u0000", "a session of pyinstrument",
 	 "Convert it with \"pyinstrument --load FILE --renderer speedscope\"."},
-	{SIGN("max_footprint_mb"), NULL, "the JSON of Scalene",
+	{STR_INIT("max_footprint_mb"), NULL, "the JSON of Scalene",
 	 "Record with py-spy instead."},
-	{SIGN("flamebearer"), NULL, "a flame graph of Pyroscope",
+	{STR_INIT("flamebearer"), NULL, "a flame graph of Pyroscope",
 	 "Export it from there as pprof."},
-	{SIGN("dataForRoots"), NULL, "a profile of React's DevTools",
+	{STR_INIT("dataForRoots"), NULL, "a profile of React's DevTools",
 	 "It has renders, not stacks. Record in the Performance panel instead."},
 };
 
@@ -169,7 +168,7 @@ static bool
 has_marker(const Foreign *foreign, Str text)
 {
 	return foreign->marker == NULL ||
-		   contains(text, MARKER_BYTES, foreign->marker);
+		   has_marker_near_start(text, foreign->marker);
 }
 
 static bool

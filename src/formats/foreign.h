@@ -8,7 +8,7 @@
 #ifndef PROFILE_FOREIGN_H
 #define PROFILE_FOREIGN_H
 
-#include "base/base.h"
+#include "base/slices.h"
 
 typedef struct Foreign Foreign;
 
@@ -24,12 +24,14 @@ extern void refuse_foreign(const Foreign *foreign)
 /* Refuses pprof files that were joined with cat, and lets one alone pass. */
 extern void refuse_joined_pprof(Str data);
 
-/* Whether a marker lies within so many bytes of the text's start. */
+/* How far into a file or a JSON value a marker is looked for. */
+#define MARKER_BYTES 1024
+
 static inline bool
-contains(Str text, size_t bytes, const char *marker)
+has_marker_near_start(Str text, const char *marker)
 {
-	return memmem(text.data, Min(text.len, bytes), marker, strlen(marker)) !=
-		   NULL;
+	return slice_contains((Str){text.data, Min(text.len, MARKER_BYTES)},
+						  str_of(marker));
 }
 
 #endif

@@ -37,7 +37,7 @@ lines_name(Lines *lines, Profile *p, Str name)
 					"byte 0x00 in \"%s\" is not UTF-8 text; save the file as "
 					"UTF-8",
 					str_for_message(name));
-	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
+	check_name_length(name);
 	initStringInfo(&repaired);
 	if (append_repaired_utf8(&repaired, name) &&
 		profile_find_string(p, str_of_buffer(&repaired)) == NO_STRING)

@@ -142,6 +142,27 @@ json_write_integer_member(StringInfo out, Str key, int64 value)
 }
 
 void
+json_write_bool_member(StringInfo out, Str key, bool value)
+{
+	json_write_key(out, key);
+	json_write_bool(out, value);
+}
+
+void
+json_begin_object_member(StringInfo out, Str key)
+{
+	json_write_key(out, key);
+	json_begin_object(out);
+}
+
+void
+json_begin_array_member(StringInfo out, Str key)
+{
+	json_write_key(out, key);
+	json_begin_array(out);
+}
+
+void
 json_write_members(StringInfo out, Str object)
 {
 	if (object.len > 2)

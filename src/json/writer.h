@@ -6,8 +6,7 @@
  * state.  A document must begin in an empty buffer.
  *
  *		json_begin_object(out);
- *		json_write_key(out, STR("ids"));
- *		json_begin_array(out);
+ *		json_begin_array_member(out, STR("ids"));
  *		json_write_integer(out, 7);
  *		json_end_array(out);
  *		json_end_object(out);
@@ -39,6 +38,11 @@ extern void json_write_raw(StringInfo out, Str json);
 /* A key and its value.  NO_STR leaves the member out. */
 extern void json_write_string_member(StringInfo out, Str key, Str utf8);
 extern void json_write_integer_member(StringInfo out, Str key, int64 value);
+extern void json_write_bool_member(StringInfo out, Str key, bool value);
+
+/* A key, and the beginning of its value. */
+extern void json_begin_object_member(StringInfo out, Str key);
+extern void json_begin_array_member(StringInfo out, Str key);
 
 /* The members of an object without white space, or none for NO_STR. */
 extern void json_write_members(StringInfo out, Str object);

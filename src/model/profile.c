@@ -69,7 +69,7 @@ profile_string_batch(Profile *p, const Str *texts, uint32 count, StringId *ids)
 StringId
 profile_name(Profile *p, Str name)
 {
-	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
+	check_name_length(name);
 	return profile_string(p, name);
 }
 
@@ -95,6 +95,15 @@ profile_object(Profile *p, JsonObject *object)
 	id = profile_string(p, canonical);
 	str_free(canonical);
 	return id;
+}
+
+void
+profile_drop_attribute(Profile *p, Frame *frame, Str key, JsonObject *scratch)
+{
+	if (frame->attributes == NO_STRING)
+		return;
+	json_object_add_others(scratch, string_at(p, frame->attributes), key);
+	frame->attributes = profile_object(p, scratch);
 }
 
 StringId

@@ -175,8 +175,19 @@ extern StringId profile_name(Profile *p, Str name);
 /* Likewise, of any length: for JSON. */
 extern StringId profile_string(Profile *p, Str text);
 
+/* The check of profile_name(), for text that is interned otherwise. */
+static inline void
+check_name_length(Str name)
+{
+	check_limit(name.len, MAX_NAME_BYTES, "length in bytes of a name or path");
+}
+
 /* Interns an object's canonical form, or gives NO_STRING, and empties it. */
 extern StringId profile_object(Profile *p, JsonObject *object);
+
+/* Removes one of a frame's attributes.  The object is scratch space. */
+extern void profile_drop_attribute(Profile *p, Frame *frame, Str key,
+								   JsonObject *scratch);
 
 /* Names a frame that has no symbol by its address, in hex. */
 extern void profile_name_by_address(Profile *p, Frame *frame, uint64 address);

@@ -113,6 +113,16 @@ timeline_first_offset(const Profile *p)
 	return first;
 }
 
+int64
+timeline_last_offset(const Profile *p)
+{
+	int64 last = 0;
+
+	for (uint32 i = 0; i < p->samples.count; i++)
+		last = Max(last, p->samples.items[i].offset);
+	return last;
+}
+
 static void
 shift(int64 *offset, int64 origin)
 {

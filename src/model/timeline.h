@@ -34,6 +34,9 @@ extern int64 timeline_end(const Profile *p, const int64 *gaps);
 /* The smallest offset of any sample, or NO_TIME. */
 extern int64 timeline_first_offset(const Profile *p);
 
+/* The greatest offset of any sample, but at least 0. */
+extern int64 timeline_last_offset(const Profile *p);
+
 /* Subtracts origin from every offset, those of trace links too. */
 extern void timeline_shift(Profile *p, int64 origin);
 

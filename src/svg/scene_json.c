@@ -23,8 +23,7 @@ write_text_id(StringInfo out, Dict *texts, Str text)
 static void
 write_unit(StringInfo out, Str key, const SvgUnit *unit)
 {
-	json_write_key(out, key);
-	json_begin_array(out);
+	json_begin_array_member(out, key);
 	for (int i = 0; i < unit->count; i++)
 	{
 		json_begin_array(out);
@@ -53,8 +52,7 @@ write_faces(StringInfo out, const Scene *scene, Dict *texts)
 	uint32 *numbers = new_array(uint32, graph->tree->groups.count);
 	uint32 count = 0;
 
-	json_write_key(out, STR("faces"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("faces"));
 	for (uint32 i = 0; i < graph->boxes.count; i++)
 	{
 		const Box *box = &graph->boxes.items[i];
@@ -87,8 +85,7 @@ write_boxes(StringInfo out, const Scene *scene, Dict *texts)
 	const uint32 *faces = write_faces(out, scene, texts);
 	int64 *filled = new_array(int64, graph->boxes.count);
 
-	json_write_key(out, STR("boxes"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("boxes"));
 	for (uint32 i = 0; i < graph->boxes.count; i++)
 	{
 		const Box *box = &boxes[i];
@@ -123,8 +120,7 @@ write_boxes(StringInfo out, const Scene *scene, Dict *texts)
 static void
 write_legend(StringInfo out, const Swatch *swatch)
 {
-	json_write_key(out, STR("legend"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("legend"));
 	for (; swatch && swatch->color; swatch++)
 	{
 		json_begin_array(out);
@@ -136,24 +132,15 @@ write_legend(StringInfo out, const Swatch *swatch)
 }
 
 static void
-write_flag(StringInfo out, Str key, bool value)
-{
-	json_write_key(out, key);
-	json_write_bool(out, value);
-}
-
-static void
 write_diff(StringInfo out, const Scene *scene)
 {
 	const Diff *diff = scene->diff;
 
-	json_write_key(out, STR("diff"));
-	json_begin_object(out);
-	write_flag(out, STR("scaled"), diff->scale_by != SCALE_BY_NONE);
+	json_begin_object_member(out, STR("diff"));
+	json_write_bool_member(out, STR("scaled"), diff->scale_by != SCALE_BY_NONE);
 	json_write_integer_member(out, STR("a"), diff->scale.side[SIDE_A]);
 	json_write_integer_member(out, STR("b"), diff->scale.side[SIDE_B]);
-	json_write_key(out, STR("highlights"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("highlights"));
 	for (int i = 0; i < scene->highlight_count; i++)
 	{
 		json_begin_array(out);
@@ -176,8 +163,8 @@ scene_append_json(StringInfo out, const Scene *scene)
 	json_write_integer_member(out, STR("version"), SCENE_VERSION);
 	json_write_string_member(out, STR("summary"), scene->summary);
 	json_write_string_member(out, STR("note"), scene->note);
-	write_flag(out, STR("inverted"), graph->options.inverted);
-	write_flag(out, STR("timed"), graph->is_timed);
+	json_write_bool_member(out, STR("inverted"), graph->options.inverted);
+	json_write_bool_member(out, STR("timed"), graph->is_timed);
 	write_unit(out, STR("unit"), &scene->unit);
 	if (graph->options.layout == LAYOUT_CALL_ORDER)
 		write_unit(out, STR("axis"), &scene->axis_unit);
@@ -186,8 +173,7 @@ scene_append_json(StringInfo out, const Scene *scene)
 		write_diff(out, scene);
 	write_boxes(out, scene, &texts);
 
-	json_write_key(out, STR("texts"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("texts"));
 	for (uint32 i = 0; i < texts.keys.count; i++)
 		json_write_string(out, texts.keys.items[i]);
 	json_end_array(out);

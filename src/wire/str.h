@@ -23,6 +23,11 @@ typedef struct Str
 #define NO_STR ((Str){NULL, 0})
 #define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
 
+/* The same, to initialize a static variable. */
+/* clang-format off */
+#define STR_INIT(literal) {"" literal, sizeof(literal) - 1}
+/* clang-format on */
+
 /* Sets of characters, for strspn() and the like. */
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"

@@ -47,20 +47,14 @@ may_refuse(void (*step)(void *arg), void *arg)
 	return sqlstate == 0;
 }
 
-static Stored *
-open_copy(StringInfo bytes)
-{
-	return stored_open(exact_copy(str_of_buffer(bytes)), bytes->len);
-}
-
-static Stored *
+Stored *
 store(const Profile *p)
 {
 	StringInfoData bytes;
 
 	initStringInfo(&bytes);
 	stored_encode(&bytes, p);
-	return open_copy(&bytes);
+	return stored_open(exact_copy(str_of_buffer(&bytes)), bytes.len);
 }
 
 typedef struct Storing

@@ -21,6 +21,9 @@ extern Str exact_copy(Str s);
 /* Runs a step that may refuse its input, though not by an internal error. */
 extern bool may_refuse(void (*step)(void *arg), void *arg);
 
+/* Encodes a profile and opens the result, without any check. */
+extern Stored *store(const Profile *p);
+
 /*
  * Stores a profile, and checks that the value comes back equal from the
  * decoder, its binary form and its text form.  Past a limit, returns NULL.

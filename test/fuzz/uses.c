@@ -51,22 +51,13 @@ expect_total(const Use *use, int64 total)
 	expect(use->is_damaged || total == total_of(use));
 }
 
-static Stored *
-encoded(const Profile *p)
-{
-	StringInfo bytes = makeStringInfo();
-
-	stored_encode(bytes, p);
-	return stored_open(str_of_buffer(bytes), bytes->len);
-}
-
 static void
 keep(Use *use, const Profile *result)
 {
 	Stored *stored;
 
 	if (use->is_damaged)
-		encoded(result);
+		store(result);
 	else if ((stored = check_storing(result)) != NULL)
 		use->changed = stored;
 }
@@ -168,7 +159,7 @@ filter_twice(Use *use, const Value *value, bool stores)
 
 		value = filter_value(value, pool, &filter, pick_map(use, pool));
 		if (stores)
-			value = value_of_stored(encoded(value_profile(value)));
+			value = value_of_stored(store(value_profile(value)));
 	}
 	return value_decode(value);
 }
@@ -181,9 +172,9 @@ use_filter(Use *use)
 
 	keep(use, lazy);
 	expect(use->is_damaged ||
-		   stored_compare(encoded(lazy),
-						  encoded(filter_twice(
-							  &same, value_of_stored(use->value), true))) == 0);
+		   stored_compare(store(lazy),
+						  store(filter_twice(&same, value_of_stored(use->value),
+											 true))) == 0);
 }
 
 static void

@@ -11,15 +11,6 @@
 
 #include "analysis/identity/origin.h"
 
-static void
-drop_attribute(Profile *p, Frame *frame, Str key, JsonObject *scratch)
-{
-	if (frame->attributes == NO_STRING)
-		return;
-	json_object_add_others(scratch, string_at(p, frame->attributes), key);
-	frame->attributes = profile_object(p, scratch);
-}
-
 /* A frame that gets a name of its own no longer has a stand-in for one. */
 static void
 set_name(Profile *p, Frame *frame, StringId name, JsonObject *scratch)
@@ -45,7 +36,7 @@ set_file(Profile *p, Frame *frame, StringId file, JsonObject *scratch)
 		return;
 	frame->abs_path = NO_STRING;
 	frame->stand_ins &= ~FILE_IS_ABS_PATH;
-	drop_attribute(p, frame, STR("file"), scratch);
+	profile_drop_attribute(p, frame, STR("file"), scratch);
 }
 
 static void
@@ -55,7 +46,7 @@ set_module(Profile *p, Frame *frame, StringId module, JsonObject *scratch)
 	if (module != NO_STRING)
 		return;
 	frame->stand_ins &= ~MODULE_IS_PACKAGE;
-	drop_attribute(p, frame, STR("package"), scratch);
+	profile_drop_attribute(p, frame, STR("package"), scratch);
 }
 
 typedef struct RenameRule
@@ -164,7 +155,7 @@ mark_frame(Profile *p, Frame *frame, void *state)
 		frame->in_app = IN_APP_YES;
 	else
 		frame->in_app = IN_APP_NO;
-	drop_attribute(p, frame, STR("in_app"), &rule->scratch);
+	profile_drop_attribute(p, frame, STR("in_app"), &rule->scratch);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "formats/firefox/document.h"
 
 #include "base/decimal.h"
+#include "formats/fields.h"
 
 #define NS_PER_MICROSECOND 1000
 
@@ -44,8 +45,7 @@ static bool
 is_left_out_of_meta(const JsonCursor *c)
 {
 	return json_key_is(c, "markerSchema") || json_key_is(c, "categories") ||
-		   json_key_is(c, "arguments") || json_key_is(c, "profile") ||
-		   json_key_is(c, "$profile");
+		   json_key_is(c, "arguments") || is_reserved_key(c);
 }
 
 static void

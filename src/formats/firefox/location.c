@@ -182,8 +182,7 @@ firefox_location(Profile *p, Str location, const Libraries *libraries)
 	Frame frame = {0};
 	uint64 address;
 
-	check_limit(location.len, MAX_NAME_BYTES,
-				"length in bytes of a name or path");
+	check_name_length(location);
 	if (parse_address(location, &address))
 		return frame_at_address(p, address, libraries);
 	if (parse_native(p, location, &frame))

@@ -7,6 +7,8 @@
  */
 #include "formats/firefox/stacks.h"
 
+#include "formats/fields.h"
+
 #define RESOURCE_IS_LIBRARY 1
 
 typedef struct Resource
@@ -141,9 +143,7 @@ read_resources(StackReader *r)
 static int32
 position_at(const FirefoxColumn *column, uint32 row)
 {
-	int64 position = cell_at(column, row);
-
-	return position > 0 && position <= PG_INT32_MAX ? (int32) position : 0;
+	return position_or_unknown(cell_at(column, row));
 }
 
 static void

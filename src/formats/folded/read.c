@@ -9,9 +9,8 @@
  */
 #include "formats/reader.h"
 
-#include "base/decimal.h"
 #include "base/rounding.h"
-#include "formats/lines.h"
+#include "formats/folded/syntax.h"
 #include "model/timeline.h"
 
 #define BASELINE STR("baseline")
@@ -45,30 +44,6 @@ next_stack_line(Lines *lines)
 	return false;
 }
 
-/* Cuts off the word after the last blanks, or returns NO_STR without any. */
-static Str
-cut_last_word(Str *text)
-{
-	size_t start = text->len;
-	Str word;
-
-	while (start > 0 && !is_blank(text->data[start - 1]))
-		start--;
-	if (start == 0)
-		return NO_STR;
-	word = (Str){text->data + start, text->len - start};
-	*text = without_trailing_blanks((Str){text->data, start});
-	return word;
-}
-
-static bool
-is_number(Str word)
-{
-	int64 ignored;
-
-	return decimal_to_int64(word, 0, &ignored, NULL);
-}
-
 /*
  * How many numbers each line ends in, from 1 to TOO_MANY_COUNTS.  A number
  * alone on its line is an empty stack that has lost its space, and says
@@ -84,9 +59,9 @@ counts_per_line(Lines lines)
 	{
 		int found = 0;
 
-		if (is_number(lines.line))
+		if (is_count(lines.line))
 			continue;
-		while (found < fewest && is_number(cut_last_word(&lines.line)))
+		while (found < fewest && is_count(cut_last_word(&lines.line)))
 			found++;
 		fewest = found;
 		any = true;
@@ -122,7 +97,7 @@ cut_count(FoldedReader *r, Str *text, CountColumn *column)
 	Str word = cut_last_word(text);
 	int64 count;
 
-	if (word.len == 0 && is_number(*text))
+	if (word.len == 0 && is_count(*text))
 	{
 		word = *text;
 		text->len = 0;
@@ -158,13 +133,9 @@ frame_named(FoldedReader *r, Str name)
 static Str
 without_comment_guard(Str text)
 {
-	size_t spaces = 0;
-
-	while (spaces < text.len && text.data[spaces] == ' ')
-		spaces++;
-	if (spaces > 0 && spaces < text.len && text.data[spaces] == '#')
-		return (Str){text.data + 1, text.len - 1};
-	return text;
+	return needs_comment_guard(text) && text.data[0] == ' '
+			   ? (Str){text.data + 1, text.len - 1}
+			   : text;
 }
 
 static uint32
@@ -238,8 +209,8 @@ looks_like_folded(Str text)
 
 	for (int tried = 0; tried < 2 && next_stack_line(&lines);)
 	{
-		tried += !is_number(lines.line);
-		if (is_number(cut_last_word(&lines.line)))
+		tried += !is_count(lines.line);
+		if (is_count(cut_last_word(&lines.line)))
 			return true;
 	}
 	return false;

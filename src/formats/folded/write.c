@@ -8,9 +8,8 @@
  */
 #include "formats/writer.h"
 
-#include "base/decimal.h"
 #include "formats/export.h"
-#include "formats/lines.h"
+#include "formats/folded/syntax.h"
 
 /* The stacks by their names as written. */
 typedef struct NamePaths
@@ -105,28 +104,10 @@ check_size(const NamePaths *paths)
 	pfree(lengths);
 }
 
-/* A space keeps "#private" from being a comment; the reader takes one away. */
 static bool
-needs_comment_guard(Str name)
+ends_in_count(Str name)
 {
-	size_t spaces = 0;
-
-	while (spaces < name.len && name.data[spaces] == ' ')
-		spaces++;
-	return spaces < name.len && name.data[spaces] == '#';
-}
-
-static bool
-ends_in_number(Str name)
-{
-	size_t start = name.len;
-	int64 ignored;
-
-	while (start > 0 && !is_blank(name.data[start - 1]))
-		start--;
-	return start > 0 &&
-		   decimal_to_int64((Str){name.data + start, name.len - start}, 0,
-							&ignored, NULL);
+	return is_count(cut_last_word(&name));
 }
 
 /*
@@ -191,7 +172,7 @@ write_folded(StringInfo out, const Profile *p, uint32 metric)
 		append_line(&text, &paths, n, path);
 		appendStringInfoChar(&text, '\n');
 		VECTOR_PUSH(lines) = (Str){NULL, text.len - start};
-		like_two_counts &= n != ROOT && ends_in_number(name_of(&paths, n));
+		like_two_counts &= n != ROOT && ends_in_count(name_of(&paths, n));
 	}
 
 	/* The buffer will not be reallocated now, so pointers into it are safe. */

@@ -117,8 +117,7 @@ read_strings(JfrChunk *chunk, Span *in)
 	{
 		Str text = jfr_text(chunk, (JfrValue){&string, *in});
 
-		text.data = pnstrdup(text.data, text.len);
-		VECTOR_PUSH(strings) = text;
+		VECTOR_PUSH(strings) = copy_str(text);
 		jfr_skip(chunk, &string, in);
 	}
 	return strings;

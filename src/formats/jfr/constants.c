@@ -5,6 +5,7 @@
 #include "formats/jfr/constants.h"
 
 #include "base/java_class.h"
+#include "formats/fields.h"
 #include "json/object.h"
 
 /*
@@ -58,11 +59,6 @@ struct JfrConstants
 	IdMap label_objects; /* by the number in label_sets */
 };
 
-#define member(c, record, name) jfr_member((c)->chunk, record, STR(name))
-#define text_member(c, record, name)                                           \
-	jfr_text((c)->chunk, member(c, record, name))
-#define integer_member(c, record, name) jfr_integer(member(c, record, name))
-
 static uint32
 convert_once(JfrConstants *c, Conversions *known, JfrValue value)
 {
@@ -85,24 +81,28 @@ convert_once(JfrConstants *c, Conversions *known, JfrValue value)
 static uint32
 convert_method(JfrConstants *c, JfrValue method)
 {
-	JfrValue class = member(c, method, "type");
+	JfrValue class = jfr_member(c->chunk, method, STR("type"));
 	Frame frame = {0};
 
 	/*
 	 * async-profiler writes native code as a method of its library, with a
 	 * return type that no Java method has.
 	 */
-	if (str_ends_with(text_member(c, method, "descriptor"), STR(")L;")))
+	if (str_ends_with(jfr_text_member(c->chunk, method, STR("descriptor")),
+					  STR(")L;")))
 	{
-		frame.module = profile_name(c->p, text_member(c, class, "name"));
-		frame.name = profile_name(c->p, text_member(c, method, "name"));
+		frame.module =
+			profile_name(c->p, jfr_text_member(c->chunk, class, STR("name")));
+		frame.name =
+			profile_name(c->p, jfr_text_member(c->chunk, method, STR("name")));
 		return profile_frame(c->p, frame);
 	}
-	set_java_class_name(&c->name, text_member(c, class, "name"));
+	set_java_class_name(&c->name,
+						jfr_text_member(c->chunk, class, STR("name")));
 	frame.module = profile_name(c->p, java_package_of(c->name.data));
 	if (c->name.len > 0)
 		appendStringInfoChar(&c->name, '.');
-	append_str(&c->name, text_member(c, method, "name"));
+	append_str(&c->name, jfr_text_member(c->chunk, method, STR("name")));
 	frame.name = profile_name(c->p, str_of_buffer(&c->name));
 	return profile_frame(c->p, frame);
 }
@@ -117,12 +117,12 @@ convert_stack(JfrConstants *c, JfrValue trace)
 	check_limit(array.left, MAX_STACK_DEPTH, "stack depth");
 	while (jfr_next_element(c->chunk, &array, &element))
 	{
-		uint32 method =
-			convert_once(c, &c->methods, member(c, element, "method"));
+		uint32 method = convert_once(
+			c, &c->methods, jfr_member(c->chunk, element, STR("method")));
 		Frame frame = *frame_at(c->p, method);
-		int64 line = integer_member(c, element, "lineNumber");
+		int64 line = jfr_integer_member(c->chunk, element, STR("lineNumber"));
 
-		frame.line = line > 0 && line <= PG_INT32_MAX ? (int32) line : 0;
+		frame.line = position_or_unknown(line);
 		VECTOR_PUSH(c->frames) = profile_frame(c->p, frame);
 	}
 	while (c->frames.count > 0)
@@ -133,7 +133,7 @@ convert_stack(JfrConstants *c, JfrValue trace)
 static uint32
 convert_thread(JfrConstants *c, JfrValue value)
 {
-	int64 os_id = integer_member(c, value, "osThreadId");
+	int64 os_id = jfr_integer_member(c->chunk, value, STR("osThreadId"));
 	Thread *thread;
 	uint32 number;
 
@@ -146,15 +146,18 @@ convert_thread(JfrConstants *c, JfrValue value)
 		appendStringInfo(&c->name, "%lld", (long long) os_id);
 	else
 		appendStringInfo(&c->name, "#%lld",
-						 (long long) integer_member(c, value, "javaThreadId"));
+						 (long long) jfr_integer_member(c->chunk, value,
+														STR("javaThreadId")));
 	number = profile_thread(c->p, profile_name(c->p, str_of_buffer(&c->name)),
 							NO_STRING);
 
 	thread = &c->p->threads.items[number];
 	if (thread->name == NO_STRING)
-		thread->name = profile_name(c->p, text_member(c, value, "javaName"));
+		thread->name = profile_name(
+			c->p, jfr_text_member(c->chunk, value, STR("javaName")));
 	if (thread->name == NO_STRING)
-		thread->name = profile_name(c->p, text_member(c, value, "osName"));
+		thread->name =
+			profile_name(c->p, jfr_text_member(c->chunk, value, STR("osName")));
 	return number;
 }
 
@@ -166,7 +169,8 @@ convert_label(JfrConstants *c, JfrValue value)
 		return NO_STRING;
 	if (str_equal(value.type->name, STR("java.lang.Class")))
 	{
-		set_java_class_name(&c->name, text_member(c, value, "name"));
+		set_java_class_name(&c->name,
+							jfr_text_member(c->chunk, value, STR("name")));
 		json_object_add_string(&c->labels, STR("class"),
 							   str_of_buffer(&c->name));
 	}
@@ -179,16 +183,17 @@ convert_label(JfrConstants *c, JfrValue value)
 uint32
 jfr_stack(JfrConstants *c, JfrValue event)
 {
-	return convert_once(c, &c->stacks, member(c, event, "stackTrace"));
+	return convert_once(c, &c->stacks,
+						jfr_member(c->chunk, event, STR("stackTrace")));
 }
 
 uint32
 jfr_thread(JfrConstants *c, JfrValue event)
 {
-	JfrValue thread = member(c, event, "sampledThread");
+	JfrValue thread = jfr_member(c->chunk, event, STR("sampledThread"));
 
 	if (thread.type == NULL)
-		thread = member(c, event, "eventThread");
+		thread = jfr_member(c->chunk, event, STR("eventThread"));
 	return convert_once(c, &c->threads, thread);
 }
 
@@ -230,7 +235,7 @@ jfr_labels(JfrConstants *c, JfrValue event, const char *field)
 	{
 		if (id_mask & 1 << i)
 			set.ids[i] =
-				jfr_integer(jfr_member(c->chunk, event, str_of(id_fields[i])));
+				jfr_integer_member(c->chunk, event, str_of(id_fields[i]));
 	}
 	outer = MemoryContextSwitchTo(c->context);
 	labels = idmap_slot(&c->label_objects,
@@ -249,8 +254,8 @@ jfr_trace_id(JfrConstants *c, JfrValue event)
 
 	if (!(c->id_masks[event.type - c->chunk->types.items] & HAS_TRACE_ID))
 		return NO_STRING;
-	high = integer_member(c, event, "traceIdHi");
-	low = integer_member(c, event, "traceIdLo");
+	high = jfr_integer_member(c->chunk, event, STR("traceIdHi"));
+	low = jfr_integer_member(c->chunk, event, STR("traceIdLo"));
 	if (high == 0 && low == 0)
 		return NO_STRING;
 	resetStringInfo(&c->name);

@@ -9,7 +9,6 @@
 #include "formats/jfr/settings.h"
 #include "formats/reader.h"
 #include "json/object.h"
-#include "model/concat.h"
 #include "model/summary.h"
 #include "model/timeline.h"
 
@@ -101,11 +100,6 @@ typedef struct JfrReader
 	bool states_tell_clock; /* see tells_clock() */
 } JfrReader;
 
-#define member(r, record, name) jfr_member((r)->chunk, record, STR(name))
-#define text_member(r, record, name)                                           \
-	jfr_text((r)->chunk, member(r, record, name))
-#define integer_member(r, record, name) jfr_integer(member(r, record, name))
-
 /* Rounds as the JDK's own reader does. */
 static int64
 ticks_to_nanos(const JfrChunk *chunk, int64 ticks, Span place)
@@ -120,7 +114,7 @@ ticks_to_nanos(const JfrChunk *chunk, int64 ticks, Span place)
 static int64
 read_event_time(JfrReader *r, JfrValue event)
 {
-	uint64 ticks = integer_member(r, event, "startTime");
+	uint64 ticks = jfr_integer_member(r->chunk, event, STR("startTime"));
 	int64 time =
 		r->chunk->start_nanos +
 		ticks_to_nanos(r->chunk, (int64) (ticks - r->chunk->start_ticks),
@@ -227,11 +221,11 @@ static void
 read_jvm_information(JfrReader *r, JfrValue event)
 {
 	json_object_add_string(&r->meta, STR("jvm_name"),
-						   text_member(r, event, "jvmName"));
+						   jfr_text_member(r->chunk, event, STR("jvmName")));
 	json_object_add_string(&r->meta, STR("jvm_version"),
-						   text_member(r, event, "jvmVersion"));
+						   jfr_text_member(r->chunk, event, STR("jvmVersion")));
 	json_object_add_integer(&r->meta, STR("pid"),
-							integer_member(r, event, "pid"));
+							jfr_integer_member(r->chunk, event, STR("pid")));
 }
 
 static void

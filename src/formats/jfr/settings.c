@@ -4,14 +4,18 @@
  */
 #include "formats/jfr/settings.h"
 
-static const char *const names[SETTING_COUNT] = {"event", "interval", "wall",
-												 "period"};
+static const char *const names[SETTING_COUNT] = {
+	[SETTING_EVENT] = "event",
+	[SETTING_INTERVAL] = "interval",
+	[SETTING_WALL] = "wall",
+	[SETTING_PERIOD] = "period",
+};
 
 static bool
 is_of_execution_samples(JfrChunk *chunk, JfrValue event)
 {
 	uint32 type = idmap_find(&chunk->type_numbers,
-							 jfr_integer(jfr_member(chunk, event, STR("id"))));
+							 jfr_integer_member(chunk, event, STR("id")));
 
 	return type != NOT_FOUND &&
 		   str_equal(chunk->types.items[type].name, STR("jdk.ExecutionSample"));
@@ -20,7 +24,7 @@ is_of_execution_samples(JfrChunk *chunk, JfrValue event)
 void
 jfr_read_setting(JfrSettings *settings, JfrChunk *chunk, JfrValue event)
 {
-	Str name = jfr_text(chunk, jfr_member(chunk, event, STR("name")));
+	Str name = jfr_text_member(chunk, event, STR("name"));
 	int setting = 0;
 	Str value;
 
@@ -30,12 +34,11 @@ jfr_read_setting(JfrSettings *settings, JfrChunk *chunk, JfrValue event)
 		(setting != SETTING_EVENT && !is_of_execution_samples(chunk, event)))
 		return;
 
-	value = jfr_text(chunk, jfr_member(chunk, event, STR("value")));
+	value = jfr_text_member(chunk, event, STR("value"));
 	if (value.len == 0)
 		return;
 	if (settings->values[setting].data == NULL)
-		settings->values[setting] =
-			(Str){pnstrdup(value.data, value.len), value.len};
+		settings->values[setting] = copy_str(value);
 	settings->varies[setting] |= !str_equal(settings->values[setting], value);
 }
 

@@ -5,7 +5,7 @@
  * Nothing is decoded until it is asked for, by name:
  *
  *		JfrValue thread = jfr_member(chunk, event, STR("sampledThread"));
- *		Str name = jfr_text(chunk, jfr_member(chunk, thread, STR("osName")));
+ *		Str name = jfr_text_member(chunk, thread, STR("osName"));
  *
  * A value may be absent, as Java's null is, and then so are its members.
  */
@@ -91,6 +91,18 @@ extern int64 jfr_integer(JfrValue value);
  * An absent value gives an empty string.
  */
 extern Str jfr_text(JfrChunk *chunk, JfrValue value);
+
+static inline int64
+jfr_integer_member(JfrChunk *chunk, JfrValue record, Str name)
+{
+	return jfr_integer(jfr_member(chunk, record, name));
+}
+
+static inline Str
+jfr_text_member(JfrChunk *chunk, JfrValue record, Str name)
+{
+	return jfr_text(chunk, jfr_member(chunk, record, name));
+}
 
 typedef struct JfrArray
 {

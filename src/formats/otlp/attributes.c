@@ -8,6 +8,7 @@
 
 #include "common/shortest_dec.h"
 
+#include "formats/fields.h"
 #include "json/writer.h"
 
 #define MAX_VALUE_DEPTH 64
@@ -144,8 +145,7 @@ finish_lists(ValueWriter *w)
 		OpenList *list = &w->open[w->depth - 1];
 		ProtobufField field;
 
-		check_limit(w->out->len, MAX_INPUT_BYTES,
-					"size in bytes of labels and metadata");
+		check_metadata_bytes(w->out->len);
 		if (protobuf_next(&list->rest, &field))
 		{
 			if (field.number == list->item_number && list->has_keys)
@@ -201,9 +201,8 @@ otlp_add_attribute(const OtlpAttribute *attribute, JsonObject *object)
 {
 	if (attribute->key.len == 0 || !is_kept(str_of_buffer(&attribute->key)))
 		return;
-	check_limit((uint64) object->text.len + attribute->key.len +
-					attribute->value.len,
-				MAX_INPUT_BYTES, "size in bytes of labels and metadata");
+	check_metadata_bytes((uint64) object->text.len + attribute->key.len +
+						 attribute->value.len);
 	json_object_add(object, str_of_buffer(&attribute->key),
 					str_of_buffer(&attribute->value));
 }

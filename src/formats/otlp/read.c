@@ -152,8 +152,7 @@ read_header_field(OtlpProfile *reading, ProtobufField *field)
 		default:
 			break;
 	}
-	check_limit(reading->meta.text.len, MAX_INPUT_BYTES,
-				"size in bytes of labels and metadata");
+	check_metadata_bytes(reading->meta.text.len);
 }
 
 /* Adds a Profile message to the profile being read, as one more metric. */
@@ -194,7 +193,6 @@ static void
 set_times(Profile *p, int64 start, int64 duration)
 {
 	int64 first = timeline_first_offset(p);
-	int64 last = 0;
 
 	if (start == 0)
 		start = first;
@@ -202,10 +200,9 @@ set_times(Profile *p, int64 start, int64 duration)
 	{
 		p->detail = DETAIL_TIMELINE;
 		timeline_shift(p, start);
-		for (uint32 i = 0; i < p->samples.count; i++)
-			last = Max(last, p->samples.items[i].offset);
 	}
-	profile_set_extent(p, start, duration > 0 ? duration : last);
+	profile_set_extent(p, start,
+					   duration > 0 ? duration : timeline_last_offset(p));
 }
 
 static void

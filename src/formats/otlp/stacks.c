@@ -84,8 +84,7 @@ read_mapping(OtlpStacks *s, Span message)
 
 		otlp_count_use(s->d, file.len);
 		json_object_add(&s->mappings, file, attributes);
-		check_limit(s->mappings.text.len, MAX_INPUT_BYTES,
-					"size in bytes of labels and metadata");
+		check_metadata_bytes(s->mappings.text.len);
 		mapping.build = read_build(s, attributes);
 		str_free(attributes);
 	}

@@ -4,23 +4,20 @@
  */
 #include "formats/perf/extras.h"
 
+#include "base/slices.h"
 #include "formats/perf/text.h"
 
 #define SOURCE_NUMBER_WIDTH 8
 #define BPF_OFFSET_COLUMN 18
 
-static bool
-holds(Str text, const char *part)
-{
-	return memmem(text.data, text.len, part, strlen(part)) != NULL;
-}
-
 /* An entry of a branch stack ends in its flags: 0x4011/0x4022/P/-/-/3. */
 static bool
 has_branch_flags(Str text)
 {
-	return holds(text, "/-/-/") || holds(text, "/X/-/") ||
-		   holds(text, "/-/A/") || holds(text, "/X/A/");
+	return slice_contains(text, STR("/-/-/")) ||
+		   slice_contains(text, STR("/X/-/")) ||
+		   slice_contains(text, STR("/-/A/")) ||
+		   slice_contains(text, STR("/X/A/"));
 }
 
 static bool
@@ -121,8 +118,9 @@ static bool
 is_namespace_list(Str line, Word first)
 {
 	return consists_of(first.text, DIGITS "[/:_abcdefghijklmnopqrstuvwxyz") &&
-		   holds(first.text, "/") && str_ends_with(first.text, STR(":")) &&
-		   holds(next_word(first, line).text, "/0") &&
+		   slice_contains(first.text, STR("/")) &&
+		   str_ends_with(first.text, STR(":")) &&
+		   slice_contains(next_word(first, line).text, STR("/0")) &&
 		   (str_ends_with(line, STR(",")) || str_ends_with(line, STR("]")));
 }
 
@@ -167,5 +165,5 @@ perf_is_extra_line(Str line, bool has_tabs)
 		   is_source_code(line, first) ||
 		   is_bpf_output(line, first, unindented) ||
 		   is_namespace_list(line, first) || is_patched_text(unindented) ||
-		   holds(line, "\tmetric: ");
+		   slice_contains(line, STR("\tmetric: "));
 }

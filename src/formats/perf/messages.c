@@ -13,50 +13,43 @@ typedef struct LinePattern
 	Str tail;
 } LinePattern;
 
-#define PATTERN(head, tail)                                                    \
-	{                                                                          \
-		{head, sizeof(head) - 1},                                              \
-		{                                                                      \
-			tail, sizeof(tail) - 1                                             \
-		}                                                                      \
-	}
-
 /* perf prints this above each warning about the recording as a whole. */
 #define WARNING_LINE "Warning:"
 
 /* First lines that are distinct enough to be found inside another line. */
 static const LinePattern interruptions[] = {
-	PATTERN("", WARNING_LINE),
-	PATTERN("Failed to open ", ", continuing without symbols"),
-	PATTERN("no symbols found in ", ", maybe install a debug package?"),
-	PATTERN("addr2line ", ": could not read first record"),
+	{STR_INIT(""), STR_INIT(WARNING_LINE)},
+	{STR_INIT("Failed to open "), STR_INIT(", continuing without symbols")},
+	{STR_INIT("no symbols found in "),
+	 STR_INIT(", maybe install a debug package?")},
+	{STR_INIT("addr2line "), STR_INIT(": could not read first record")},
 };
 
 static const LinePattern other_lines[] = {
 	/* On a library that is missing or has changed. */
-	PATTERN("/", " not found, continuing without symbols"),
-	PATTERN("[", " not found, continuing without symbols"),
-	PATTERN("/", "Restart the long running apps that use it!"),
-	PATTERN("addr2line: ", ""),
-	PATTERN("BFD: ", ""),
+	{STR_INIT("/"), STR_INIT(" not found, continuing without symbols")},
+	{STR_INIT("["), STR_INIT(" not found, continuing without symbols")},
+	{STR_INIT("/"), STR_INIT("Restart the long running apps that use it!")},
+	{STR_INIT("addr2line: "), STR_INIT("")},
+	{STR_INIT("BFD: "), STR_INIT("")},
 
 	/* From "perf record", earlier in a pipeline. */
-	PATTERN("[ perf record: ", "]"),
+	{STR_INIT("[ perf record: "), STR_INIT("]")},
 
 	/* Below WARNING_LINE. */
-	PATTERN("Processed ", "!"),
-	PATTERN("Check IO/CPU overload!", ""),
-	PATTERN("AUX data ", "!"),
-	PATTERN("Are you running a KVM guest ", ""),
-	PATTERN("Found ", "!"),
-	PATTERN("Is this an older tool ", ""),
-	PATTERN("", " reporting to linux-kernel@vger.kernel.org."),
-	PATTERN("", " samples with id not present in the header"),
-	PATTERN("", " events were discarded for this reason."),
-	PATTERN("", " unprocessable samples recorded."),
-	PATTERN("Do you have a KVM guest ", ""),
-	PATTERN("", " out of order events recorded."),
-	PATTERN("", " instruction trace errors"),
+	{STR_INIT("Processed "), STR_INIT("!")},
+	{STR_INIT("Check IO/CPU overload!"), STR_INIT("")},
+	{STR_INIT("AUX data "), STR_INIT("!")},
+	{STR_INIT("Are you running a KVM guest "), STR_INIT("")},
+	{STR_INIT("Found "), STR_INIT("!")},
+	{STR_INIT("Is this an older tool "), STR_INIT("")},
+	{STR_INIT(""), STR_INIT(" reporting to linux-kernel@vger.kernel.org.")},
+	{STR_INIT(""), STR_INIT(" samples with id not present in the header")},
+	{STR_INIT(""), STR_INIT(" events were discarded for this reason.")},
+	{STR_INIT(""), STR_INIT(" unprocessable samples recorded.")},
+	{STR_INIT("Do you have a KVM guest "), STR_INIT("")},
+	{STR_INIT(""), STR_INIT(" out of order events recorded.")},
+	{STR_INIT(""), STR_INIT(" instruction trace errors")},
 };
 
 /* The offset at which the first line of a message begins, else the length. */

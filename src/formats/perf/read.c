@@ -15,6 +15,7 @@
 #include "base/decimal.h"
 #include "formats/lines.h"
 #include "formats/perf/binaries.h"
+#include "formats/perf/classify.h"
 #include "formats/perf/events.h"
 #include "formats/perf/extras.h"
 #include "formats/perf/header.h"
@@ -22,11 +23,6 @@
 #include "formats/perf/messages.h"
 #include "json/object.h"
 #include "model/timeline.h"
-
-/* A tab, and an address padded to 16 digits. */
-#define CHAIN_PREFIX_BYTES 17
-
-#define COLUMN_LINES_TO_JUDGE 50
 
 /* At most; see shows_deltas(). */
 #define DELTAS_PER_STEP_BACK 8
@@ -76,76 +72,6 @@ typedef struct PerfReader
 	bool after_user_frame; /* so the next one is a caller */
 	bool in_record;
 } PerfReader;
-
-bool
-is_perf_data(Str text)
-{
-	return str_starts_with(text, STR("PERFILE2")) ||
-		   str_starts_with(text, STR("2ELIFREP"));
-}
-
-/* Whether a line is a frame just as perf prints one in a call chain. */
-static bool
-is_chain_line(Str line)
-{
-	PerfFrame frame;
-
-	return line.data[0] == '\t' && perf_split_frame(line, &frame) &&
-		   (frame.library.len > 0 || frame.address.data + frame.address.len ==
-										 line.data + CHAIN_PREFIX_BYTES);
-}
-
-static bool
-chain_follows(Lines lines)
-{
-	return lines_next(&lines) && is_chain_line(lines.line);
-}
-
-static bool
-is_side_band(const PerfHeading *h)
-{
-	return str_starts_with(h->event, PERF_SIDE_BAND);
-}
-
-/* Whether nothing in the line is left unexplained. */
-static bool
-is_complete(const PerfHeading *h)
-{
-	return h->rest.len == 0 || h->frame.len > 0;
-}
-
-/* Whether the fields found in a line are too many for chance. */
-static bool
-is_heading(Str line, const PerfHeading *h)
-{
-	PerfFrame frame;
-
-	if ((h->time.len > 0 && h->event.len > 0) || is_side_band(h))
-		return true;
-	if (h->time.len + h->event.len == 0)
-		return false;
-	if (!perf_split_frame(line, &frame))
-		return h->fields > 1 || is_complete(h);
-
-	/*
-	 * A line that begins with "cc1" may be a heading with that command.  It may
-	 * also be a frame, with that address and a symbol like "LazyCompile: f".
-	 */
-	return line.data[0] != '\t' && h->command.len <= PERF_COMMAND_BYTES &&
-		   (is_complete(h) || h->time.len > 0 ||
-			(h->command.len > 0 && h->tid.len > 0));
-}
-
-/* A command may begin with "#", but not with "# " as perf's comments do. */
-static bool
-is_comment(Lines lines, const PerfHeading *h)
-{
-	Str line = lines.line;
-
-	return line.data[0] == '#' &&
-		   (line.len == 1 || is_blank(line.data[1]) ||
-			!(chain_follows(lines) || (h->fields > 1 && is_heading(line, h))));
-}
 
 static FrameLine
 read_frame(PerfReader *r, Str text)
@@ -354,7 +280,7 @@ begin_record(PerfReader *r, const PerfHeading *h)
 	end_record(r);
 	if (h->time.len > 0)
 		sample.offset = read_time(r, h->time);
-	if (is_side_band(h))
+	if (perf_is_side_band(h))
 	{
 		perf_read_mapping(&r->binaries, &r->lines);
 		return;
@@ -388,9 +314,9 @@ begin_record(PerfReader *r, const PerfHeading *h)
 static bool
 begins_record(const PerfReader *r, const PerfHeading *h)
 {
-	return is_heading(r->lines.line, h) &&
+	return perf_is_heading(r->lines.line, h) &&
 		   (h->command.len > 0 || h->fields > 1 || !r->has_commands ||
-			is_side_band(h));
+			perf_is_side_band(h));
 }
 
 static void
@@ -402,21 +328,21 @@ read_new_line(PerfReader *r)
 
 	if (perf_is_extra_line(line, r->has_tabs))
 		return;
-	if (is_chain_line(line))
+	if (perf_is_chain_line(line))
 	{
 		r->has_tabs = true;
 		add_new_to_chain(r, line);
 		return;
 	}
 	h = perf_split_heading(line, r->accept_unpadded);
-	if (is_comment(r->lines, &h))
+	if (perf_is_comment(r->lines, &h))
 	{
 		perf_read_header_line(&r->header, line);
 		perf_read_build_id(&r->binaries, &r->lines);
 		return;
 	}
 	if (r->profile->samples.count == 0)
-		r->bare = !is_heading(line, &h) && chain_follows(r->lines) &&
+		r->bare = !perf_is_heading(line, &h) && perf_chain_follows(r->lines) &&
 				  h.time.len + h.event.len + h.rest.len == 0;
 
 	if (!begins_record(r, &h))
@@ -441,14 +367,12 @@ static void
 count_from_first_record(Profile *p, const PerfHeader *header)
 {
 	int64 first = timeline_first_offset(p);
-	int64 duration = 0;
 
 	if (first == NO_TIME)
 		return;
 	timeline_shift(p, first);
-	for (uint32 i = 0; i < p->samples.count; i++)
-		duration = Max(duration, p->samples.items[i].offset);
-	profile_set_extent(p, perf_time_of_day(header, first), duration);
+	profile_set_extent(p, perf_time_of_day(header, first),
+					   timeline_last_offset(p));
 }
 
 static void
@@ -500,49 +424,4 @@ read_perf(Str text, Notice *notice)
 			   "of perf's own messages");
 	notice_add_repaired_strings(notice, r.lines.repaired_names);
 	return r.profile;
-}
-
-bool
-looks_like_perf_columns(Str text)
-{
-	Lines lines = lines_open(text, FORMAT_PERF);
-	int judged = 0;
-
-	while (judged < COLUMN_LINES_TO_JUDGE && lines_next(&lines))
-	{
-		/* perf follows each field with a space, which the line has lost. */
-		const char *end = lines.line.data + lines.line.len;
-
-		if (lines.line.data[0] == '#')
-			continue;
-		if (!perf_is_padded(lines.line, end < lines.rest.data && *end == ' '))
-			return false;
-		judged++;
-	}
-	return judged > 0;
-}
-
-/* Stricter than the reader, since a folded line can hold any words too. */
-bool
-looks_like_perf(Str text)
-{
-	Lines lines = lines_open(text, FORMAT_PERF);
-	int64 message_lines = 0;
-
-	while (lines_next(&lines))
-	{
-		PerfHeading h;
-
-		if (!perf_skip_messages(&lines, &message_lines))
-			continue;
-		h = perf_split_heading(lines.line, true);
-		if (!is_comment(lines, &h))
-			return is_chain_line(lines.line) || chain_follows(lines) ||
-				   is_side_band(&h) || (h.time.len > 0 && h.event.len > 0) ||
-				   (is_heading(lines.line, &h) && is_complete(&h) &&
-					h.command.len + h.frame.len + h.tid.len > 0);
-	}
-
-	/* The header of a recording in which nothing happened. */
-	return str_starts_with(text, STR("# ========"));
 }

@@ -6,6 +6,7 @@
 #define PROFILE_PPROF_STRINGS_H
 
 #include "base/protobuf.h"
+#include "formats/fields.h"
 #include "formats/pprof/schema.h"
 #include "model/profile.h"
 
@@ -39,8 +40,7 @@ pprof_name_field(const PprofStrings *strings, const FlatMessage *flat,
 {
 	StringId id = pprof_string_field(strings, flat, number);
 
-	check_limit(string_at(strings->p, id).len, MAX_NAME_BYTES,
-				"length in bytes of a name or path");
+	check_name_length(string_at(strings->p, id));
 	return id;
 }
 
@@ -51,8 +51,7 @@ pprof_for_json(PprofStrings *strings, StringId id)
 	Str text = string_at(strings->p, id);
 
 	strings->json_bytes += text.len;
-	check_limit(strings->json_bytes, MAX_INPUT_BYTES,
-				"size in bytes of labels and metadata");
+	check_metadata_bytes(strings->json_bytes);
 	return text;
 }
 

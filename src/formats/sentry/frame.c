@@ -8,6 +8,8 @@
  */
 #include "formats/sentry/frame.h"
 
+#include "formats/fields.h"
+
 /* An alias directly follows the key that it stands for. */
 typedef enum FrameKey
 {
@@ -27,19 +29,20 @@ typedef enum FrameKey
 	KEY_COUNT
 } FrameKey;
 
-#define KEY(literal)                                                           \
-	{                                                                          \
-		literal, sizeof(literal) - 1                                           \
-	}
-
 static const Str frame_keys[KEY_COUNT] = {
-	[KEY_FUNCTION] = KEY("function"), [KEY_NAME] = KEY("name"),
-	[KEY_FILENAME] = KEY("filename"), [KEY_FILE] = KEY("file"),
-	[KEY_ABS_PATH] = KEY("abs_path"), [KEY_MODULE] = KEY("module"),
-	[KEY_PACKAGE] = KEY("package"),	  [KEY_ADDRESS] = KEY("instruction_addr"),
-	[KEY_LINENO] = KEY("lineno"),	  [KEY_LINE] = KEY("line"),
-	[KEY_COLNO] = KEY("colno"),		  [KEY_COLUMN] = KEY("column"),
-	[KEY_IN_APP] = KEY("in_app"),
+	[KEY_FUNCTION] = STR_INIT("function"),
+	[KEY_NAME] = STR_INIT("name"),
+	[KEY_FILENAME] = STR_INIT("filename"),
+	[KEY_FILE] = STR_INIT("file"),
+	[KEY_ABS_PATH] = STR_INIT("abs_path"),
+	[KEY_MODULE] = STR_INIT("module"),
+	[KEY_PACKAGE] = STR_INIT("package"),
+	[KEY_ADDRESS] = STR_INIT("instruction_addr"),
+	[KEY_LINENO] = STR_INIT("lineno"),
+	[KEY_LINE] = STR_INIT("line"),
+	[KEY_COLNO] = STR_INIT("colno"),
+	[KEY_COLUMN] = STR_INIT("column"),
+	[KEY_IN_APP] = STR_INIT("in_app"),
 };
 
 typedef struct FrameMembers
@@ -89,8 +92,6 @@ read_name(JsonCursor *c, Profile *p, StringId *last)
 static uint32
 read_value(JsonCursor *c, Profile *p, FrameKey key, StringId *last_name)
 {
-	int64 position;
-
 	if (json_accept_null(c))
 		return 0;
 	if (key == KEY_IN_APP)
@@ -99,8 +100,7 @@ read_value(JsonCursor *c, Profile *p, FrameKey key, StringId *last_name)
 		return profile_name(p, json_read_text(c));
 	if (key < KEY_LINENO)
 		return read_name(c, p, last_name);
-	position = json_read_integer(c);
-	return position >= 1 && position <= PG_INT32_MAX ? (uint32) position : 0;
+	return position_or_unknown(json_read_integer(c));
 }
 
 static uint32

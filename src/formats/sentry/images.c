@@ -192,14 +192,6 @@ find_image(const Images *images, const Frame *frame, uint64 *address)
 																		 : NULL;
 }
 
-static void
-drop_attribute(Images *images, Frame *frame, Str key)
-{
-	json_object_add_others(&images->scratch,
-						   string_at(images->p, frame->attributes), key);
-	frame->attributes = profile_object(images->p, &images->scratch);
-}
-
 /* A caller's address is the one to return to, so it is moved into the call. */
 static uint32
 place_frame(Images *images, Frame frame, bool is_caller)
@@ -212,11 +204,11 @@ place_frame(Images *images, Frame frame, bool is_caller)
 		return profile_frame(p, frame);
 
 	/* Blanks such as "function": null would clash with the fields set here. */
-	drop_attribute(images, &frame, STR("function"));
-	drop_attribute(images, &frame, STR("filename"));
+	profile_drop_attribute(p, &frame, STR("function"), &images->scratch);
+	profile_drop_attribute(p, &frame, STR("filename"), &images->scratch);
 	if (frame.module == NO_STRING)
 	{
-		drop_attribute(images, &frame, STR("module"));
+		profile_drop_attribute(p, &frame, STR("module"), &images->scratch);
 		frame.module = image->module;
 	}
 	json_object_add_others(&images->scratch, string_at(p, frame.attributes),
@@ -255,7 +247,7 @@ frame_as_sent(Images *images, Frame frame)
 		return frame;
 	if (sent.module == image->module && !(sent.stand_ins & MODULE_IS_PACKAGE))
 		sent.module = NO_STRING;
-	drop_attribute(images, &sent, ADDRESS_KEY);
+	profile_drop_attribute(p, &sent, ADDRESS_KEY, &images->scratch);
 	return sent;
 }
 

@@ -32,20 +32,6 @@ typedef struct SentryWriter
 } SentryWriter;
 
 static void
-begin_array_member(StringInfo out, Str key)
-{
-	json_write_key(out, key);
-	json_begin_array(out);
-}
-
-static void
-begin_object_member(StringInfo out, Str key)
-{
-	json_write_key(out, key);
-	json_begin_object(out);
-}
-
-static void
 time_member(StringInfo out, Str key, int64 time)
 {
 	if (time != NO_TIME)
@@ -90,8 +76,7 @@ write_sentry_frame(StringInfo out, const Profile *p, const Frame *frame,
 		json_write_integer_member(out, STR("colno"), frame->column);
 	if (columns && frame->in_app != IN_APP_UNKNOWN)
 	{
-		json_write_key(out, STR("in_app"));
-		json_write_bool(out, frame->in_app == IN_APP_YES);
+		json_write_bool_member(out, STR("in_app"), frame->in_app == IN_APP_YES);
 	}
 	json_write_members(out, string_at(p, frame->attributes));
 	json_end_object(out);
@@ -100,7 +85,7 @@ write_sentry_frame(StringInfo out, const Profile *p, const Frame *frame,
 static void
 write_frames(SentryWriter *w)
 {
-	begin_array_member(w->out, STR("frames"));
+	json_begin_array_member(w->out, STR("frames"));
 	for (uint32 i = 0; i < w->p->frames.keys.count && has_room(w); i++)
 	{
 		if (w->sent.frames)
@@ -140,7 +125,7 @@ write_stacks(SentryWriter *w)
 {
 	const TreeNode *nodes = w->p->stacks.nodes.items;
 
-	begin_array_member(w->out, STR("stacks"));
+	json_begin_array_member(w->out, STR("stacks"));
 	for (uint32 stack = 0; stack < w->p->stacks.nodes.count && has_room(w);
 		 stack++)
 	{
@@ -181,7 +166,7 @@ begin_use_of_stack(SentryWriter *w, uint32 stack, uint32 thread)
 static void
 write_weights(SentryWriter *w, uint32 row)
 {
-	begin_array_member(w->out, STR(EXTRA_WEIGHTS));
+	json_begin_array_member(w->out, STR(EXTRA_WEIGHTS));
 	for (uint32 m = 0; m < w->p->metrics.count; m++)
 	{
 		const Metric *metric = &w->p->metrics.items[m];
@@ -266,7 +251,7 @@ write_samples(SentryWriter *w)
 	uint32 *order = timeline_interleaved(p);
 
 	w->transactions = sentry_transactions(p);
-	begin_array_member(w->out, STR("samples"));
+	json_begin_array_member(w->out, STR("samples"));
 	for (uint32 i = 0; i < p->samples.count && has_room(w); i++)
 		write_sample(w, order[i]);
 	for (uint32 n = 0;
@@ -287,7 +272,7 @@ write_threads(SentryWriter *w)
 {
 	StringInfo out = w->out;
 
-	begin_object_member(out, STR("thread_metadata"));
+	json_begin_object_member(out, STR("thread_metadata"));
 	for (uint32 t = 1; t < w->p->threads.count && has_room(w); t++)
 	{
 		const Thread *thread = &w->p->threads.items[t];
@@ -296,7 +281,7 @@ write_threads(SentryWriter *w)
 		if (!w->scoped_threads && thread->name == NO_STRING &&
 			thread->attributes == NO_STRING)
 			continue;
-		begin_object_member(out, thread_key(w, t));
+		json_begin_object_member(out, thread_key(w, t));
 		string_member(out, w->p, STR("name"), thread->name);
 		json_write_members(out, string_at(w->p, thread->attributes));
 		if (w->scoped_threads)
@@ -312,7 +297,7 @@ write_threads(SentryWriter *w)
 static void
 write_links(SentryWriter *w)
 {
-	begin_array_member(w->out, STR("traces"));
+	json_begin_array_member(w->out, STR("traces"));
 	for (uint32 i = 0; i < w->p->links.count && has_room(w); i++)
 	{
 		const TraceLink *link = &w->p->links.items[i];
@@ -333,7 +318,7 @@ write_extra(SentryWriter *w)
 	StringInfo out = w->out;
 	const Profile *p = w->p;
 
-	begin_object_member(out, STR(EXTRA_KEY));
+	json_begin_object_member(out, STR(EXTRA_KEY));
 	json_write_string_member(out, STR("format"),
 							 str_of(format_name(p->format)));
 	if (w->stated)
@@ -346,7 +331,7 @@ write_extra(SentryWriter *w)
 			time_member(out, STR(EXTRA_ELAPSED_AT_START), w->elapsed_at_start);
 		json_write_integer_member(out, STR("duration_ns"), p->extent.duration);
 		json_write_integer_member(out, STR("profiles"), p->extent.profiles);
-		begin_array_member(out, STR("metrics"));
+		json_begin_array_member(out, STR("metrics"));
 		for (uint32 m = 0; m < p->metrics.count; m++)
 		{
 			json_begin_object(out);
@@ -354,8 +339,7 @@ write_extra(SentryWriter *w)
 			string_member(out, p, STR("unit"), p->metrics.items[m].unit);
 			if (m == p->default_metric)
 			{
-				json_write_key(out, STR("default"));
-				json_write_bool(out, true);
+				json_write_bool_member(out, STR("default"), true);
 			}
 			json_end_object(out);
 		}
@@ -466,7 +450,7 @@ write_sentry(StringInfo out, const Profile *p, int64 max_bytes)
 	}
 	json_close(meta);
 
-	begin_object_member(out, STR("profile"));
+	json_begin_object_member(out, STR("profile"));
 	if (w.sent.frames == NULL)
 		write_frames(&w);
 	write_stacks(&w);

@@ -9,6 +9,7 @@
 #include "formats/reader.h"
 
 #include "base/rounding.h"
+#include "formats/fields.h"
 #include "json/object.h"
 #include "model/timeline.h"
 
@@ -478,7 +479,7 @@ read_outline(SpeedscopeReader *r, Str text)
 			while (json_next_element(c))
 				note_track(r, c);
 		}
-		else if (json_key_is(c, "profile") || json_key_is(c, "$profile"))
+		else if (is_reserved_key(c))
 			json_skip(c);
 		else
 			json_object_take(&r->object, c);

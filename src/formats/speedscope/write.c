@@ -132,8 +132,7 @@ write_thread(SpeedscopeWriter *w, uint32 first)
 	json_write_string_member(out, STR("unit"), str_of(unit_of(w)));
 	json_write_integer_member(out, STR("startValue"), 0);
 	json_write_integer_member(out, STR("endValue"), total);
-	json_write_key(out, STR("samples"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("samples"));
 	for (uint32 i = first; i < end; i++)
 	{
 		uint32 depth = tree_path(&w->profile->stacks, items[i].stack, w->path);
@@ -145,8 +144,7 @@ write_thread(SpeedscopeWriter *w, uint32 first)
 		check_export_bytes(out->len);
 	}
 	json_end_array(out);
-	json_write_key(out, STR("weights"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("weights"));
 	for (uint32 i = first; i < end; i++)
 	{
 		json_write_integer(out, items[i].weight);
@@ -196,17 +194,14 @@ write_speedscope(StringInfo out, const Profile *p, uint32 metric)
 	write_string_member(&w, STR("name"), w.metric->name);
 
 	/* speedscope needs a profile, even if it is empty. */
-	json_write_key(out, STR("profiles"));
-	json_begin_array(out);
+	json_begin_array_member(out, STR("profiles"));
 	do
 		next = write_thread(&w, next);
 	while (next < w.items.count);
 	json_end_array(out);
 
-	json_write_key(out, STR("shared"));
-	json_begin_object(out);
-	json_write_key(out, STR("frames"));
-	json_begin_array(out);
+	json_begin_object_member(out, STR("shared"));
+	json_begin_array_member(out, STR("frames"));
 	write_frames(&w);
 	json_end_array(out);
 	json_end_object(out);

@@ -4,6 +4,7 @@
  */
 #include "formats/v8/recording.h"
 
+#include "formats/fields.h"
 #include "model/timeline.h"
 
 V8Recording
@@ -253,7 +254,7 @@ v8_finish_profile(Profile *p, V8Span span, Notice *notice)
 void
 v8_take_meta(JsonObject *meta, JsonCursor *c)
 {
-	if (json_key_is(c, "profile") || json_key_is(c, "$profile"))
+	if (is_reserved_key(c))
 		json_fail(c, "this key belongs to the sentry format");
 	json_object_take(meta, c);
 }
