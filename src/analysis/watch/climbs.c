@@ -84,6 +84,8 @@ measure_climb(const Window *w, Series *series)
 		levels[q] = interquartile_mean(values + first, quarter);
 	rise.baseline = levels[0];
 	rise.size = levels[3] - levels[0];
+
+	/* An interquartile mean has about 1.2 times the variance of a mean. */
 	rise.error =
 		sqrt(1.2 * sampling_variance(w, rise.baseline + rise.size / 2));
 	rise.is_new = appeared_since(series, w->periods.first);

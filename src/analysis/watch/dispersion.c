@@ -1,7 +1,6 @@
 /*
  * dispersion.c
- *		Estimates the change that all functions share, and their scatter around
- *		it.
+ *		Estimates the change that functions share, and their scatter around it.
  */
 #include "analysis/watch/dispersion.h"
 

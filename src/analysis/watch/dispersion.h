@@ -1,7 +1,6 @@
 /*
  * dispersion.h
- *		Estimates the change that all functions share, and their scatter around
- *		it.
+ *		Estimates the change that functions share, and their scatter around it.
  *
  * When hosts are replaced, every function's share moves a little, and stays
  * there.  A function's own past does not show how much, but the other functions

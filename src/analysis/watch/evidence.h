@@ -26,7 +26,7 @@ typedef enum Side
 /* What is known of one series so far. */
 typedef struct Assessment
 {
-	bool is_adjusted; /* see settle() */
+	bool is_adjusted; /* see adjust_rise() */
 	bool is_closed;	  /* it has been named or rejected */
 	double explained; /* the part of its rise in explained stacks */
 
@@ -61,9 +61,7 @@ extern void mark_explained(Evidence *e, uint32 series);
 /* Whether the unexplained part of a rise is enough for a finding. */
 extern bool remains_significant(const Evidence *e, uint32 series);
 
-/*
- * A weaker test: whether it may be the cause of a relative's significant rise.
- */
+/* A weaker test: whether it may be the cause of a relative's rise. */
 extern bool is_plausible(const Evidence *e, uint32 series);
 
 /* By series, its part of this one's stacks after the rise. */
