@@ -390,7 +390,7 @@ read_records(PerfReader *r, Str text, bool accept_unpadded, bool has_deltas)
 		Str line = r->lines.line;
 		uint32 known = dict_find(&r->frame_lines, line.data, line.len);
 
-		if (known != NOT_FOUND)
+		if (known < r->frames.count)
 			add_to_chain(r, r->frames.items[known]);
 		else if (perf_skip_messages(&r->lines, &r->message_lines))
 			read_new_line(r);
