@@ -131,9 +131,10 @@ BEGIN
         rows_until := upper(wanted);
     END IF;
 
-    -- Each part is merged on its own, since UNION ALL would flatten lazy values.  If that fails,
-    -- as when another metric has two units, the metric that was asked for is merged alone.  If
-    -- that fails too, the parts are converted: see fit.sql.
+    -- Each part is merged on its own, and LATERAL passes the first on as it is: UNION ALL or a
+    -- scalar subquery would flatten a lazy value.  If merging fails, as when another metric has
+    -- two units, the metric that was asked for is merged alone.  If that fails too, the parts are
+    -- converted: see fit.sql.
     FOREACH way IN ARRAY '{whole,alone,converted}'::text[] LOOP BEGIN
         CONTINUE WHEN way = 'alone' AND with_metric IS NULL OR way <> ordered ->> 'way';
         IF ordered IS NOT NULL THEN
@@ -154,8 +155,8 @@ BEGIN
             INTO parcel FROM remote_merges WHERE request = asked;
             EXIT;
         END IF;
-        SELECT @extschema@.profile_parcel(@extschema@.profile_store_with_meta(
-               @extschema@.profile_add((
+        SELECT @extschema@.profile_parcel(@extschema@.profile_store_with_meta(of_both, meta))
+        INTO parcel FROM (
             SELECT @extschema@.profile_merge(
                 CASE way WHEN 'whole' THEN p
                 ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END)
@@ -169,10 +170,10 @@ BEGIN
               AND CASE WHEN at <@ days THEN period = 'day'
                        WHEN detail = 'raw' THEN period = 'hour' AND at <@ hours
                        ELSE period = detail END
-        ), (
-            SELECT @extschema@.profile_merge(
+        ) AS first_part (of_rollups), LATERAL (
+            SELECT @extschema@.profile_add(of_rollups, @extschema@.profile_merge(
                 CASE way WHEN 'whole' THEN p
-                ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END)
+                ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END))
             FROM (SELECT at, service, kind, tags, p AS whole,
                          CASE WHEN with_labels IS NULL THEN p ELSE @extschema@.profile_store_labelled(
                              p, with_labels, NULL::jsonb) END AS p
@@ -183,7 +184,7 @@ BEGIN
                    OR at >= rows_since AND at < upper(wanted))
               AND (with_metric IS NULL
                    OR with_metric IN (SELECT name FROM @extschema@.profile_metrics(whole)))
-        )), meta)) INTO parcel;
+        ) AS with_rows (of_both);
         EXIT;
     EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
         IF way = 'converted' OR ordered IS NOT NULL THEN
