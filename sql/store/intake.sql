@@ -245,7 +245,7 @@ CREATE OR REPLACE FUNCTION profile_store_add_sentry(
 RETURNS profile_store_added
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    needed text := least(ceil(octet_length(file) * 1.5 / 1024 / 1024), 512) || 'MB';
+    needed text;
     p @extschema@.profile;
     meta jsonb;
     tags jsonb;
@@ -255,9 +255,13 @@ BEGIN
     IF file IS NULL THEN
         RETURN NULL;
     END IF;
-    IF pg_size_bytes(needed) >
-       pg_size_bytes(nullif(current_setting('profile.max_input_size', true), '')) THEN
-        PERFORM set_config('profile.max_input_size', needed, true);
+    -- The lowest setting is enough for most files.
+    IF octet_length(file) > 512 * 1024 THEN
+        needed := least(ceil(octet_length(file) * 1.5 / 1024 / 1024), 512) || 'MB';
+        IF pg_size_bytes(needed) >
+           pg_size_bytes(nullif(current_setting('profile.max_input_size', true), '')) THEN
+            PERFORM set_config('profile.max_input_size', needed, true);
+        END IF;
     END IF;
     p := @extschema@.profile_parse(file, format);
     meta := @extschema@.profile_meta(p);
