@@ -55,14 +55,16 @@ MORE_CALLS = [
 # This one keeps every sample, so it is meant to grow, and proves that we would see it.
 CONCAT = "profile_concat(p)"
 
-# The functions that work on a store, and not on a value, are left to the soak.
+# The functions that work on a store, and not on a value, are left to the soak.  Two aggregates of
+# naming keep the files or rows that they are given.
 FUNCTIONS = """
     SELECT proname, prokind = 'a', proargnames,
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
     FROM pg_proc JOIN pg_depend ON objid = oid AND classid = 'pg_proc'::regclass
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
       AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
-      AND proname NOT IN ('profile_store_step', 'profile_store_insert', 'profile_store_look')
+      AND proname NOT IN ('profile_store_step', 'profile_store_insert', 'profile_store_look',
+                          'profile_store_symbolize', 'profile_store_named_batch')
       AND NOT proargtypes::regtype[] && '{internal, regnamespace}'
     ORDER BY proname, pronargs"""
 
