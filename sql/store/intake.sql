@@ -86,10 +86,12 @@ END $function$;
 COMMENT ON FUNCTION profile_store_add_request(text, bytea)
 IS 'part of the store: note the key of a request';
 
+-- A span that names no profiler belongs to the Sentry profile in its own envelope.  Only the
+-- database reads that profile, so its id is passed on in a setting, which saves a round trip.
 CREATE OR REPLACE FUNCTION profile_store_add_span(
     store text, service text, trace_id text, span_id text, name text, op text,
     started_at timestamptz, ended_at timestamptz, profiler_id text, thread_id text,
-    release text, environment text)
+    release text, environment text, follows_profile boolean)
 RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
@@ -103,6 +105,9 @@ BEGIN
     IF duration >= interval '1 day' THEN
         duration := make_interval(secs => extract(epoch FROM duration));
     END IF;
+    IF profiler_id IS NULL AND follows_profile THEN
+        profiler_id := nullif(current_setting('pgprofile.event_id', true), '');
+    END IF;
     INSERT INTO spans (service, trace_id, span_id, name, op, at, duration, profiler_id,
                        thread_id, tags)
     VALUES (service, trace_id, span_id, name, op, started_at, duration, profiler_id, thread_id,
@@ -111,7 +116,7 @@ BEGIN
     RETURN FOUND::int;
 END $function$;
 COMMENT ON FUNCTION profile_store_add_span(text, text, text, text, text, text, timestamptz,
-                                           timestamptz, text, text, text, text)
+                                           timestamptz, text, text, text, text, boolean)
 IS 'part of the store: add a span unless it is there, and return the number of rows';
 
 -- "labels" is the mapping of profile_relabel(), for labels that came beside the file.
@@ -234,8 +239,7 @@ RETURN CASE WHEN pg_catalog.jsonb_typeof(document #> path) = 'string'::text
 COMMENT ON FUNCTION profile_store_string(jsonb, text[])
 IS 'part of the store: the string at a path, or null if anything else is there';
 
--- The event's id is for a transaction in the same envelope, which may not name its profile.
--- The SDK for Apple's systems calls it profile_id.
+-- The event's id is for profile_store_add_span().  The SDK for Apple's systems calls it profile_id.
 --
 -- profile.max_input_size allows a sample for every 86 bytes, but an SDK needs as few as 58.
 -- So the limits grow with the file, whose size the server has checked.
@@ -250,7 +254,7 @@ DECLARE
     meta jsonb;
     tags jsonb;
     excess text;
-    added @extschema@.profile_store_added;
+    event_id text;
 BEGIN
     IF file IS NULL THEN
         RETURN NULL;
@@ -275,12 +279,11 @@ BEGIN
     IF excess IS NOT NULL THEN
         RAISE program_limit_exceeded USING MESSAGE = excess;
     END IF;
-    added := @extschema@.profile_store_add(store, p, service, kind, at, received, tags,
-                                           NULL::jsonb, NULL::text);
-    added.event_id := left(coalesce(@extschema@.profile_store_string(meta, '{event_id}'::text[]),
-                                    @extschema@.profile_store_string(meta, '{profile_id}'::text[])),
-                           256);
-    RETURN added;
+    event_id := set_config('pgprofile.event_id', left(coalesce(
+        @extschema@.profile_store_string(meta, '{event_id}'::text[]),
+        @extschema@.profile_store_string(meta, '{profile_id}'::text[]), ''), 256), true);
+    RETURN @extschema@.profile_store_add(store, p, service, kind, at, received, tags,
+                                         NULL::jsonb, NULL::text);
 END $function$;
 COMMENT ON FUNCTION profile_store_add_sentry(text, bytea, text, text, text, timestamptz,
                                              timestamptz)
@@ -300,6 +303,7 @@ EXCEPTION WHEN data_exception OR check_violation OR feature_not_supported
                OR program_limit_exceeded THEN
     PERFORM @extschema@.profile_store_add_item(store, file, 'invalid_profile'::text, service,
                                                received, jsonb_build_object('error', SQLERRM));
+    PERFORM set_config('pgprofile.event_id', '', true);
     added.stored := 0;
     added.rejection := SQLERRM;
     RETURN added;

@@ -2,13 +2,12 @@
 
 CREATE TYPE profile_store_added AS (
     stored bigint,
-    event_id text,
     restarted boolean,
     rejected bigint,
     rejection text
 );
 COMMENT ON TYPE profile_store_added
-IS 'part of the store: rows added, a Sentry id, whether counters restarted, and what was left out';
+IS 'part of the store: rows added, whether counters restarted, and what was left out';
 
 CREATE TYPE profile_store_gained AS (
     gain profile,

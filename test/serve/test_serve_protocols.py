@@ -81,6 +81,25 @@ def test_transaction_without_a_profiler_belongs_to_the_profile_beside_it(server,
     assert [span.profiler_id for span in spans(server, service)] == ["e1", None]
 
 
+def test_a_span_never_gets_the_id_of_an_earlier_envelope_in_its_transaction(server, service):
+    def add_span(name, profile):
+        if profile:
+            server.db.execute("""SELECT profile_store_salvage_sentry(
+                                     'prod', %s, 'sentry', %s, 'cpu', NULL, now())""",
+                              [json.dumps(profile).encode(), service])
+        server.db.execute("""SELECT profile_store_add_span(
+                                 'prod', %s, 't', %s, %s, NULL, now(), now(), NULL, NULL, NULL,
+                                 NULL, %s)""", [service, name, name, bool(profile)])
+
+    with server.db.transaction():
+        add_span("a", chunk("a", event_id="e1"))
+        add_span("b", None)
+        add_span("c", {"profile": "invalid"})
+        add_span("d", chunk("a", event_id="e2"))
+        add_span("e", chunk("a", event_id=None))
+    assert [span.profiler_id for span in spans(server, service)] == ["e1", None, None, "e2", None]
+
+
 def test_other_items_are_counted_and_never_looked_into(server, service):
     before = server.metric("other_items_total")
     ok(to_sentry(server, service, ("attachment", b'\xff\n{"type":"profile"}\n\0'), ("log", b"")))

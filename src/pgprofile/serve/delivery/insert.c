@@ -26,9 +26,6 @@
 #define POSTGRES_EPOCH                                                         \
 	((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
 
-/* As in sql/store/intake.sql: 256 characters, each of up to 4 bytes. */
-#define MAX_EVENT_ID_BYTES 1024
-
 /* A function, whose name its prepared statement has too. */
 typedef struct Call
 {
@@ -44,8 +41,8 @@ static const Call request_call = {"profile_store_add_request", "text, bytea",
 static const Call span_call = {
 	"profile_store_add_span",
 	"text, text, text, text, text, text, timestamptz, timestamptz, "
-	"text, text, text, text",
-	"$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12"};
+	"text, text, text, text, boolean",
+	"$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13"};
 
 /*
  * The statements for parts all take the same parameters, and pass on those that
@@ -78,7 +75,6 @@ static const Call salvage_call = {"profile_store_salvage_sentry", PART_TYPES,
 enum
 {
 	RESULT_STORED,
-	RESULT_EVENT_ID,
 	RESULT_RESTARTED,
 	RESULT_REJECTED,
 	RESULT_REJECTION,
@@ -101,7 +97,6 @@ typedef struct Entry
 	bool salvages;		   /* bad Sentry profiles go to other_items */
 	bool is_repeat;
 	bool key_has_failed;
-	char event_id[MAX_EVENT_ID_BYTES + 1]; /* of the last Sentry profile */
 } Entry;
 
 /* The entries whose results are still to come. */
@@ -230,7 +225,7 @@ send_part(Pipeline *pipeline, const Entry *entry, const BatchPart *part)
 }
 
 static void
-send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
+send_span(Pipeline *pipeline, const RootSpan *span, bool follows_profile)
 {
 	uint64 start = binary_time(span->start);
 	uint64 end = binary_time(span->end);
@@ -244,10 +239,11 @@ send_span(Pipeline *pipeline, const RootSpan *span, const char *event_id)
 	add_text(&parameters, span->op);
 	add_time(&parameters, &start);
 	add_time(&parameters, &end);
-	add_text(&parameters, span->profiler_id ? span->profiler_id : event_id);
+	add_text(&parameters, span->profiler_id);
 	add_text(&parameters, span->thread_id);
 	add_text(&parameters, span->release);
 	add_text(&parameters, span->environment);
+	add_text(&parameters, follows_profile ? "t" : "f");
 	send_call(pipeline, &span_call, &parameters);
 }
 
@@ -262,36 +258,17 @@ has_sentry_profile(const Batch *batch)
 	return false;
 }
 
-/*
- * A span that names no profiler belongs to the profile in its own envelope.
- * Only the database reads that profile, so we have to wait for its id.
- */
-static bool
-needs_event_id(const Batch *batch)
-{
-	bool has_profile = has_sentry_profile(batch);
-
-	for (int i = 0; has_profile && i < batch->span_count; i++)
-	{
-		if (batch->spans[i].profiler_id == NULL)
-			return true;
-	}
-	return false;
-}
-
 static void
 send_entry(Pipeline *pipeline, const Entry *entry)
 {
 	const Batch *batch = entry->batch;
+	bool has_profile = has_sentry_profile(batch);
 
 	send_key(pipeline, entry);
 	for (int i = 0; i < batch->part_count; i++)
 		send_part(pipeline, entry, &batch->parts[i]);
-	if (needs_event_id(batch))
-		pipeline_catch_up(pipeline);
 	for (int i = 0; i < batch->span_count; i++)
-		send_span(pipeline, &batch->spans[i],
-				  entry->event_id[0] != '\0' ? entry->event_id : NULL);
+		send_span(pipeline, &batch->spans[i], has_profile);
 }
 
 static void
@@ -301,9 +278,6 @@ note_part(Entry *entry, const BatchPart *part, const PGresult *result)
 		entry->items += get_count(result, 0, RESULT_STORED);
 	else
 		entry->profiles += get_count(result, 0, RESULT_STORED);
-	if (part->reading == READ_SENTRY)
-		strlcpy(entry->event_id, PQgetvalue(result, 0, RESULT_EVENT_ID),
-				sizeof(entry->event_id));
 	if ((part->reading == READ_COUNTERS ||
 		 part->snapshots == SNAPSHOTS_OF_TARGET) &&
 		strcmp(PQgetvalue(result, 0, RESULT_RESTARTED), "t") == 0)

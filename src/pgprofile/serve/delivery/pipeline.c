@@ -35,11 +35,9 @@ pipeline_add(Pipeline *pipeline, const char *name, const Parameters *p)
 
 	if (pipeline->has_failed)
 		return;
-	if (PQenterPipelineMode(conn) &&
-		PQsendQueryPrepared(conn, name, p->count, p->values, p->lengths,
-							p->formats, false))
-		pipeline->unanswered++;
-	else
+	if (!PQenterPipelineMode(conn) ||
+		!PQsendQueryPrepared(conn, name, p->count, p->values, p->lengths,
+							 p->formats, false))
 		break_off(pipeline);
 }
 
@@ -67,22 +65,12 @@ read_result(Pipeline *pipeline)
 	is_end = PQresultStatus(result) == PGRES_PIPELINE_SYNC;
 	if (result && !is_end && !pipeline->has_failed)
 	{
-		pipeline->unanswered--;
 		pipeline->handle(result, pipeline->argument);
 		if (has_failed(result))
 			fail(pipeline, report_of(result));
 	}
 	PQclear(result);
 	return !is_end;
-}
-
-void
-pipeline_catch_up(Pipeline *pipeline)
-{
-	if (!pipeline->has_failed && !PQsendFlushRequest(pipeline->db->conn))
-		break_off(pipeline);
-	while (!pipeline->has_failed && pipeline->unanswered > 0)
-		read_result(pipeline);
 }
 
 bool

@@ -17,7 +17,6 @@ typedef struct Pipeline
 	void *argument;
 	Patience patience; /* for the whole of it */
 	double began;
-	int unanswered;
 	bool has_failed;
 } Pipeline;
 
@@ -25,9 +24,6 @@ extern Pipeline pipeline_begin(Database *db, double seconds,
 							   ResultHandler *handle, void *argument);
 extern void pipeline_add(Pipeline *pipeline, const char *name,
 						 const Parameters *parameters);
-
-/* Waits for the results so far, without committing.  It costs a round trip. */
-extern void pipeline_catch_up(Pipeline *pipeline);
 
 /* Whether all is committed.  If not, the cause is in db->failure. */
 extern bool pipeline_finish(Pipeline *pipeline);
