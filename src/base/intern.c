@@ -19,6 +19,12 @@ intern_set_seed(uint64 seed)
 	hash_seed = seed;
 }
 
+uint64
+intern_seed(void)
+{
+	return hash_seed;
+}
+
 static pg_attribute_always_inline uint32
 seeded_hash(const void *data, size_t len)
 {

@@ -15,6 +15,9 @@
 /* Chooses the seed.  Call once, before any table is used. */
 extern void intern_set_seed(uint64 seed);
 
+/* That seed, for a table that has a hash function of its own. */
+extern uint64 intern_seed(void);
+
 /*
  * Distinct byte strings, numbered from 0 in order of arrival.  A key may be a
  * struct without padding.  The copies never move, and are aligned for uint32.

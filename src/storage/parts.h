@@ -28,6 +28,7 @@ typedef struct HeldSymbols
 	bool was_used;
 	MemoryContext context;
 	struct SymbolsTree *tree;
+	struct Ancestry *ancestry; /* or in this form; see thin_outline.h */
 } HeldSymbols;
 
 typedef struct Part

@@ -12,36 +12,22 @@
 
 #define PREFETCH_STACKS 256
 
-/* After so many rows of the same symbols, the rows seem to come in order. */
-#define ROWS_IN_ORDER 4
-
 /* A symbols value in the form from which single stacks can be copied. */
 typedef struct SymbolsTree
 {
 	Profile *profile;  /* its tree is in depth-first order, and read-only */
 	uint32 *stacks;	   /* by number, its node there */
 	StackMap *to_pool; /* which holds the symbols, or NULL until it is needed */
-
-	/* For thin_row_leave(), after which there may be no nodes or stacks. */
-	uint64 rows_read;
-	bool was_left;
 } SymbolsTree;
 
 static SymbolsTree *
-create_tree(void)
+decode_tree(const Stored *inner)
 {
 	SymbolsTree *tree = palloc0(sizeof(SymbolsTree));
+	StoredOutline stored;
 
 	tree->profile = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	return tree;
-}
-
-static SymbolsTree *
-decode_into(SymbolsTree *tree, const Stored *inner)
-{
-	StoredOutline stored =
-		get_tree(inner, get_frames(inner, tree->profile, true));
-
+	stored = get_tree(inner, get_frames(inner, tree->profile, true));
 	tree->profile->stacks = outline_tree(&stored.outline);
 	tree->stacks = stored.stacks;
 	pfree(stored.outline.frames);
@@ -52,14 +38,11 @@ decode_into(SymbolsTree *tree, const Stored *inner)
 static SymbolsTree *
 kept_tree(HeldSymbols *symbols)
 {
-	SymbolsTree *tree = symbols->tree;
-
-	if (tree == NULL || tree->stacks == NULL)
+	if (symbols->tree == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(symbols->context);
 
-		symbols->tree =
-			decode_into(tree ? tree : create_tree(), symbols->inner);
+		symbols->tree = decode_tree(symbols->inner);
 		MemoryContextSwitchTo(caller);
 	}
 	return symbols->tree;
@@ -361,9 +344,8 @@ thin_parts_stacks(PartList thin, const Summary *summary, const uint32 *targets)
 {
 	HeldSymbols *symbols = thin.items->symbols;
 	bool is_kept = thin_parts_should_pick(thin) || symbols->tree;
-	const SymbolsTree *tree = is_kept
-								  ? kept_tree(symbols)
-								  : decode_into(create_tree(), symbols->inner);
+	const SymbolsTree *tree =
+		is_kept ? kept_tree(symbols) : decode_tree(symbols->inner);
 	StackList list = are_few(thin) ? list_rows(thin, tree, summary, targets)
 								   : list_sums(thin, tree, summary, targets);
 
@@ -379,23 +361,8 @@ thin_row_stacks(const Stored *thin, HeldSymbols *symbols)
 	SymbolsTree *tree = kept_tree(symbols);
 	PooledSymbols numbering = {symbols->inner->stacks, tree->stacks};
 
-	tree->rows_read++;
 	return (PartStacks){tree->profile, thin_stacks(thin, &numbering,
 												   thin->summary.metric_count)};
-}
-
-void
-thin_row_leave(HeldSymbols *symbols)
-{
-	SymbolsTree *tree = symbols->tree;
-
-	if (!tree->was_left && tree->rows_read >= ROWS_IN_ORDER)
-	{
-		VECTOR_FREE(tree->profile->stacks.nodes);
-		pfree(tree->stacks);
-		tree->stacks = NULL;
-	}
-	tree->was_left = true;
 }
 
 StackList

@@ -62,12 +62,6 @@ extern PartStacks thin_parts_stacks(PartList thin, const Summary *summary,
 /* One row's stacks, as nodes of the tree that is kept for its symbols. */
 extern PartStacks thin_row_stacks(const Stored *thin, HeldSymbols *symbols);
 
-/*
- * Says that the next row has other symbols.  Rows mostly come batch by batch,
- * so this may free the tree, but only once, in case they do not.
- */
-extern void thin_row_leave(HeldSymbols *symbols);
-
 /* Adds those that are not DROPPED to the pool that holds the symbols. */
 extern StackList thin_row_intern(HeldSymbols *symbols, Pool *pool,
 								 StackList list);

@@ -9,34 +9,7 @@
 #include "analysis/identity/origin.h"
 #include "analysis/identity/stable.h"
 #include "base/slices.h"
-#include "storage/thin_parts.h"
-
-/* A row's stacks, with weights of which none is negative. */
-typedef struct Row
-{
-	const Profile *symbols;
-	uint64 pool_serial; /* 0 if the symbols are the row's own */
-	uint32 count;
-	const uint32 *stacks;
-	const int64 *weights;
-	const RowFacts *facts;
-} Row;
-
-Observations *
-observations_create(GroupBy group_by, bool totals, bool are_shares)
-{
-	Observations *o = palloc0(sizeof(Observations));
-
-	o->context = CurrentMemoryContext;
-	o->group_by = group_by;
-	o->totals = totals;
-	o->are_shares = are_shares;
-	o->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
-	o->paths = paths_create(o->context);
-	o->memo_context = AllocSetContextCreate(o->context, "profile observations",
-											ALLOCSET_START_SMALL_SIZES);
-	return o;
-}
+#include "storage/thin_outline.h"
 
 /* What a merge keeps of a frame. */
 static Frame
@@ -76,8 +49,9 @@ note_position(Function *function, uint64 position)
 }
 
 static uint32
-function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
+function_of_frame(void *arg, const Profile *symbols, const Frame *own)
 {
+	Observations *o = arg;
 	Frame frame = copy_frame(o->strings, symbols, *own);
 	Frame key = group_key(o->strings, &frame, o->group_by);
 	uint32 number;
@@ -108,139 +82,24 @@ function_of_frame(Observations *o, const Profile *symbols, const Frame *own)
 	return number;
 }
 
-static void
-forget_symbols(Observations *o)
+Observations *
+observations_create(GroupBy group_by, bool totals, bool are_shares)
 {
-	MemoryContextReset(o->memo_context);
-	o->function_of = o->path_of = (Memo){0};
+	Observations *o = palloc0(sizeof(Observations));
+
+	o->context = CurrentMemoryContext;
+	o->group_by = group_by;
+	o->totals = totals;
+	o->are_shares = are_shares;
+	o->strings = profile_create(FORMAT_MIXED, DETAIL_STACKS);
+	o->paths = paths_create(o->context);
+	o->row = (RowSums){
+		totals, o->paths, function_of_frame, o,
+		.memo_context = AllocSetContextCreate(
+			o->context, "profile observations", ALLOCSET_START_SMALL_SIZES)};
+	return o;
 }
 
-/* The cached value, or NOT_FOUND. */
-static inline uint32
-recall(const Memo *memo, uint32 key)
-{
-	return memo_get(memo, key) - 1;
-}
-
-static uint32
-remember(Observations *o, Memo *memo, uint32 key, uint32 answer)
-{
-	MemoryContextSwitchTo(o->memo_context);
-	memo_set(memo, key, answer + 1);
-	MemoryContextSwitchTo(o->context);
-	return answer;
-}
-
-/*
- * Adds a stack to the paths, starting from its deepest caller that is there
- * already.
- */
-static uint32
-add_path(Observations *o, const Profile *symbols, uint32 stack)
-{
-	const TreeNode *nodes = symbols->stacks.nodes.items;
-	uint32 path = NOT_FOUND;
-
-	o->new_stacks.count = 0;
-	while (path == NOT_FOUND)
-	{
-		VECTOR_PUSH(o->new_stacks) = stack;
-		stack = o->totals ? nodes[stack].parent : ROOT;
-		path = stack == ROOT ? ROOT : recall(&o->path_of, stack);
-	}
-	while (o->new_stacks.count > 0)
-	{
-		uint32 frame;
-		uint32 function;
-
-		CHECK_FOR_INTERRUPTS();
-		stack = o->new_stacks.items[--o->new_stacks.count];
-		frame = nodes[stack].frame;
-		function = recall(&o->function_of, frame);
-		if (function == NOT_FOUND)
-			function = remember(
-				o, &o->function_of, frame,
-				function_of_frame(o, symbols, frame_at(symbols, frame)));
-		path = remember(o, &o->path_of, stack,
-						paths_call(o->paths, path, function));
-	}
-	return path;
-}
-
-/*
- * Adds each stack's weight to its leaf.  It also counts, in each node's
- * "waiting", the stacks and callees whose weights sum_stacks() must collect
- * there.
- */
-static void
-place_stacks(Observations *o, const Row *row)
-{
-	double scale = 1 / row->facts->divisor;
-	int side = row->facts->side;
-
-	o->row_paths.count = 0;
-	o->row_text = 0;
-	for (uint32 i = 0; i < row->count; i++)
-	{
-		uint32 stack = row->stacks[i];
-		uint32 n = ROOT;
-		Path *paths;
-
-		CHECK_FOR_INTERRUPTS();
-		if (row->weights[i] == 0 || stack == DROPPED)
-			continue;
-		if (stack != ROOT && (n = recall(&o->path_of, stack)) == NOT_FOUND)
-			n = add_path(o, row->symbols, stack);
-		VECTOR_PUSH(o->row_paths) = n;
-		paths = o->paths->nodes.items;
-		paths[n].weight[side] += (double) row->weights[i] * scale;
-		paths[n].row_total += row->weights[i];
-		if (n != ROOT)
-			o->functions.items[o->paths->tree.nodes.items[n].frame].row_self +=
-				row->weights[i];
-		while (paths[n].waiting++ == 0 && n != ROOT)
-			n = o->paths->tree.nodes.items[n].parent;
-	}
-}
-
-/*
- * Sums the row's weights towards the root, visiting each node once, and returns
- * the total.
- */
-static int64
-sum_stacks(Observations *o)
-{
-	const TreeNode *nodes = o->paths->tree.nodes.items;
-	Path *paths = o->paths->nodes.items;
-	int64 whole;
-
-	o->row_functions.count = 0;
-	for (uint32 i = 0; i < o->row_paths.count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 n = o->row_paths.items[i];
-			 --paths[n].waiting == 0 && n != ROOT; n = nodes[n].parent)
-		{
-			Function *function = &o->functions.items[nodes[n].frame];
-
-			if (paths[n].outermost)
-			{
-				if (function->row_total == 0)
-					VECTOR_PUSH(o->row_functions) = nodes[n].frame;
-				function->row_total += paths[n].row_total;
-			}
-			paths[nodes[n].parent].row_total += paths[n].row_total;
-			paths[n].row_total = 0;
-		}
-	}
-	whole = paths[ROOT].row_total;
-	paths[ROOT].row_total = 0;
-	return whole;
-}
-
-/*
- * Adds the row to its producers.  This reads what observe_functions() clears.
- */
 static void
 observe_producers(Observations *o, const RowFacts *facts, double whole)
 {
@@ -256,16 +115,15 @@ observe_producers(Observations *o, const RowFacts *facts, double whole)
 								   facts->producers[level], 1);
 
 		producer_add(producer, WHOLE_SERIES, whole);
-		for (uint32 i = 0; i < o->row_functions.count && producer->is_sampled;
-			 i++)
+		for (uint32 i = 0; i < o->row.listed.count && producer->is_sampled; i++)
 		{
-			uint32 number = o->row_functions.items[i];
-			const Function *function = &o->functions.items[number];
+			uint32 number = o->row.listed.items[i];
+			const RowFunction *own = &o->row.functions.items[number];
 
 			producer_add(producer, TOTAL_SERIES(number),
-						 (double) function->row_total * scale);
+						 (double) own->total * scale);
 			producer_add(producer, SELF_SERIES(number),
-						 (double) function->row_self * scale);
+						 (double) own->self * scale);
 		}
 	}
 }
@@ -276,18 +134,19 @@ observe_functions(Observations *o, int side, double divisor)
 	Function *located = NULL;
 	Str build = NO_STR;
 
-	for (uint32 i = 0; i < o->row_functions.count; i++)
+	for (uint32 i = 0; i < o->row.listed.count; i++)
 	{
-		Function *function = &o->functions.items[o->row_functions.items[i]];
+		uint32 number = o->row.listed.items[i];
+		const RowFunction *own = &o->row.functions.items[number];
+		Function *function = &o->functions.items[number];
 
 		CHECK_FOR_INTERRUPTS();
-		if (function->row_self > 0)
+		if (own->self > 0)
 			moments_add_one(&function->self[side],
-							(double) function->row_self / divisor);
+							(double) own->self / divisor);
 		if (o->totals)
 			moments_add_one(&function->total[side],
-							(double) function->row_total / divisor);
-		function->row_self = function->row_total = 0;
+							(double) own->total / divisor);
 		if (function->traits & LOCATES_BUILD)
 		{
 			located = function;
@@ -302,27 +161,20 @@ static void
 prune_paths(Observations *o)
 {
 	int64 rows[] = {observed_rows(o, SIDE_A), observed_rows(o, SIDE_B)};
-	uint32 count = o->paths->nodes.count;
 
-	o->paths = paths_prune(o->paths, o->context, rows);
-	if (o->paths->nodes.count != count)
-		memo_free(&o->path_of);
+	if (paths_prune(o->paths, rows))
+		memo_free(&o->row.path_of);
 }
 
 static void
-add_row(Observations *o, const Row *row)
+add_row(Observations *o, const Row *row, const RowFacts *facts)
 {
 	MemoryContext caller = MemoryContextSwitchTo(o->context);
-	const RowFacts *facts = row->facts;
 	double whole;
 
-	if (row->pool_serial == 0 || row->pool_serial != o->pool_serial ||
-		row->symbols != o->symbols)
-		forget_symbols(o);
-	o->pool_serial = row->pool_serial;
-	o->symbols = row->symbols;
-	place_stacks(o, row);
-	whole = (double) sum_stacks(o) / facts->divisor;
+	o->row_text = 0;
+	whole = (double) sum_row(&o->row, row, facts->side, 1 / facts->divisor) /
+			facts->divisor;
 	moments_add_one(&o->whole[facts->side], whole);
 	o->sample_weights += facts->sample_weight / facts->divisor;
 	observe_producers(o, facts, whole);
@@ -346,40 +198,47 @@ sum_equal_stacks(Row *row, const Value *value, uint32 metric)
 		refuse_negative(string_at(p, sums->name), "take shares of");
 	for (uint32 n = 0; n < p->stacks.nodes.count; n++)
 		stacks[n] = n;
-	*row = (Row){
-		p, 0, p->stacks.nodes.count, stacks, sums->stack_weights, row->facts};
+	*row = (Row){p, 0, p->stacks.nodes.count, stacks, sums->stack_weights};
 }
 
-/* Large symbols are not interned, since the rows may use little of them. */
-static PartStacks
-stacks_of_row(Observations *o, const Value *value, Pool *pool)
+/*
+ * Sets the row's stacks, and returns false if a weight is negative.  Large
+ * symbols are not interned, since the rows may use little of them.
+ */
+static bool
+read_row(Observations *o, Row *row, Pool *pool, const Value *value,
+		 uint32 metric)
 {
 	HeldSymbols *held = value_held_symbols(value, pool);
+	bool negative = false;
+	StackList list;
 
 	if (o->held && o->held != held && o->held_serial == pool->serial)
-		thin_row_leave(o->held);
+		thin_outline_leave(o->held);
 	o->held = held;
 	o->held_serial = pool->serial;
-	return held ? thin_row_stacks(value->stored, held)
-				: (PartStacks){pool->symbols, value_stacks(value, pool)};
+	if (held)
+		return thin_outline(value->stored, metric, held, pool, &row->outline);
+
+	list = value_stacks(value, pool);
+	row->count = list.count;
+	row->stacks = list.nodes;
+	row->weights = list.weights[metric];
+	for (uint32 i = 0; i < row->count; i++)
+		negative |= row->weights[i] < 0;
+	return !negative;
 }
 
 void
 observations_add(Observations *o, Pool *pool, const Value *value, uint32 metric,
 				 const RowFacts *facts)
 {
-	PartStacks stacks = stacks_of_row(o, value, pool);
-	StackList list = stacks.list;
-	Row row = {stacks.profile, pool->serial,		 list.count,
-			   list.nodes,	   list.weights[metric], facts};
-	bool negative = false;
+	Row row = {pool->symbols, pool->serial};
 
-	for (uint32 i = 0; i < row.count; i++)
-		negative |= row.weights[i] < 0;
-	if (negative)
+	if (!read_row(o, &row, pool, value, metric))
 		sum_equal_stacks(&row, value, metric);
 	if (facts->divisor > 0)
-		add_row(o, &row);
+		add_row(o, &row, facts);
 }
 
 uint32

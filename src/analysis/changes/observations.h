@@ -3,17 +3,15 @@
  *		Each function's weight in each row of two groups, as running sums.
  *
  * A row is one observation of every function.  Only nonzero weights are summed;
- * the number of rows implies the zeros.  The function of each frame and stack
- * is cached, so a row that shares its symbols with earlier rows costs only a
- * pass over its list of stacks.
+ * the number of rows implies the zeros.
  */
 #ifndef PROFILE_ANALYSIS_CHANGES_OBSERVATIONS_H
 #define PROFILE_ANALYSIS_CHANGES_OBSERVATIONS_H
 
 #include "analysis/identity/builds.h"
 #include "analysis/graph/calltree.h"
-#include "analysis/changes/paths.h"
 #include "analysis/changes/producers.h"
+#include "analysis/changes/row_sums.h"
 #include "analysis/changes/statistics.h"
 #include "storage/value.h"
 
@@ -27,8 +25,6 @@
 
 typedef struct Function
 {
-	int64 row_self; /* scratch */
-	int64 row_total;
 	Moments self[2];
 	Moments total[2];
 	uint32 traits;
@@ -52,25 +48,12 @@ typedef struct Observations
 	Producers producers[PRODUCER_LEVELS][2]; /* by level and side */
 	double sample_weights; /* a sum over rows of what one sample weighs */
 
-	/*
-	 * For the most recent pool: the function of each frame and the path of each
-	 * stack, plus 1.
-	 */
-	uint64 pool_serial;
-	const Profile *symbols; /* its own, or a tree that it holds */
-	MemoryContext memo_context;
-	Memo function_of;
-	Memo path_of;
-
 	/* The last row's symbols if a pool held them, and that pool's serial. */
 	struct HeldSymbols *held;
 	uint64 held_serial;
 
-	/* Scratch: what the current row has. */
-	VECTOR(uint32) row_functions;
-	VECTOR(uint32) row_paths;
-	VECTOR(uint32) new_stacks;
-	int64 row_text;
+	RowSums row;
+	int64 row_text; /* of the frames that it brought */
 } Observations;
 
 /* They grow in the memory context that is current now. */

@@ -24,8 +24,12 @@ typedef struct Path
 typedef struct Paths
 {
 	MemoryContext context; /* holds all of this */
-	Tree tree;			   /* its frames are the numbers of functions */
+	struct path_hash *table;
+
+	/* By node.  The tree's frames are functions, and it has no first_child. */
+	VECTOR(TreeNode) tree;
 	VECTOR(Path) nodes;
+	VECTOR(uint32) hashes;
 
 	/* By function, how often it is on the path to the cursor. */
 	VECTOR(uint32) on_path;
@@ -37,6 +41,21 @@ extern Paths *paths_create(MemoryContext parent);
 /* The node for a call of this function, added if it is new. */
 extern uint32 paths_call(Paths *paths, uint32 caller, uint32 function);
 
+/* A node of a tree that is to be added.  The first stands for the root. */
+typedef struct PathCall
+{
+	uint32 caller; /* an earlier one */
+	uint32 function;
+	bool outermost;
+
+	/* These are set when it is added. */
+	uint16 depth;
+	uint32 node;
+} PathCall;
+
+/* Sets the node of each call.  It is much faster than paths_call() for each. */
+extern void paths_follow(Paths *paths, PathCall *calls, uint32 count);
+
 /*
  * Adds other paths, whose functions are renumbered as each side's array says.
  */
@@ -44,12 +63,10 @@ extern void paths_add(Paths *paths, const Paths *more, const uint32 *before,
 					  const uint32 *after);
 
 /*
- * Returns the paths unchanged if they are within their size limit.  Otherwise
- * it frees them, and returns a copy in which the lightest paths are merged into
- * their callers.  The weights of each side are sums over the given number of
- * rows.
+ * If the paths exceed their size limit, merges the lightest into their callers,
+ * renumbers the others, and returns true.  The weights of each side are sums
+ * over the given number of rows.
  */
-extern Paths *paths_prune(Paths *paths, MemoryContext parent,
-						  const int64 *rows);
+extern bool paths_prune(Paths *paths, const int64 *rows);
 
 #endif

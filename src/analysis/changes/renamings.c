@@ -156,7 +156,7 @@ link_nodes(Matching *m, const Paths *paths)
 {
 	uint32 count = paths->nodes.count;
 
-	m->nodes = paths->tree.nodes.items;
+	m->nodes = paths->tree.items;
 	m->first_child = new_array(uint32, count);
 	m->next_sibling = new_array(uint32, count);
 	m->totals[SIDE_A] = new_array(double, count);

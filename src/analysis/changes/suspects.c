@@ -124,7 +124,7 @@ begin_search(Changes *changes)
 
 	s->changes = changes;
 	s->count = o->paths->nodes.count;
-	s->nodes = o->paths->tree.nodes.items;
+	s->nodes = o->paths->tree.items;
 	s->paths = o->paths->nodes.items;
 	s->left = new_array(Pair, s->count);
 	s->inside = new_array(bool, s->count);

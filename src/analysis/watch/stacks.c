@@ -57,9 +57,9 @@ stacks_of_merge(const History *h, const Calendar *calendar, Range periods,
 			merge->summary.metrics[m].total > 0)
 			add_merge(paths, h, calendar, merge, m);
 	}
-	paths = paths_prune(paths, CurrentMemoryContext, (int64[]){1, 1});
+	paths_prune(paths, (int64[]){1, 1});
 	*s = (Stacks){periods, h->function_count, paths->nodes.count,
-				  paths->tree.nodes.items, paths->nodes.items};
+				  paths->tree.items, paths->nodes.items};
 	return s;
 }
 

@@ -193,8 +193,8 @@ send_observations(StringInfo message, const Observations *o)
 	}
 	for (uint32 n = 0; n < o->paths->nodes.count; n++)
 	{
-		pq_sendint32(message, o->paths->tree.nodes.items[n].parent);
-		pq_sendint32(message, o->paths->tree.nodes.items[n].frame);
+		pq_sendint32(message, o->paths->tree.items[n].parent);
+		pq_sendint32(message, o->paths->tree.items[n].frame);
 		pq_sendfloat8(message, o->paths->nodes.items[n].weight[SIDE_A]);
 		pq_sendfloat8(message, o->paths->nodes.items[n].weight[SIDE_B]);
 	}
