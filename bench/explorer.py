@@ -5,6 +5,7 @@ those that src/pgprofile/serve/explorer/web/ makes, as many at once as there.  D
 """
 
 import json
+import math
 import re
 import subprocess
 import time
@@ -31,11 +32,14 @@ SPANS = 1000  # profiles that have spans
 SPANS_EACH = 20
 SAMPLED = 2000  # MAX_SPANS, in context.js
 TESTED = 1000  # MAX_TESTED, in compare.js
+TIMED = 300  # MAX_PROFILES, in durations.js
 
 Arguments = Mapping[str, Any]
 
-# Requests that the page makes at once, each a query's name and arguments.
-Step = Sequence[tuple[str, Arguments]]
+Request = tuple[str, Arguments]  # a query's name and arguments
+
+# What the page asks at once.  The requests of a list follow each other.
+Step = Sequence[Request | list[Request]]
 
 
 @contextmanager
@@ -68,9 +72,20 @@ def ask(port: int, query: str, arguments: Arguments) -> list[dict[str, Any]]:
 
 
 def show(port: int, steps: Sequence[Step]) -> None:
+    def ask_in_turn(requests: Request | list[Request]) -> None:
+        for request in requests if isinstance(requests, list) else [requests]:
+            ask(port, *request)
+
     with ThreadPoolExecutor(6) as browser:
         for step in steps:
-            list(browser.map(lambda request: ask(port, *request), step))
+            list(browser.map(ask_in_turn, step))
+
+
+def files_of(bench: Workbench, merged: str, function: str) -> list[str]:
+    """The files of the functions of a name, the heaviest first."""
+    return [file for file, in bench.db.run(
+        f"""SELECT file FROM profile_top({merged}, group_by => 'stable')
+            WHERE name = %s AND file IS NOT NULL""", function)]
 
 
 def selection(end: datetime, metric: str, days: float, **tags: str) -> Arguments:
@@ -81,17 +96,21 @@ def selection(end: datetime, metric: str, days: float, **tags: str) -> Arguments
 
 
 def views(
-    end: datetime, metric: str, count: int, function: str, profile: int
+    end: datetime, metric: str, count: int, function: str, files: Sequence[str], profile: int
 ) -> dict[str, Sequence[Step]]:
     chosen = partial(selection, end, metric)
     day, week, host = chosen(1), chosen(DAYS), chosen(DAYS, host="web7")
     by_hour = {**week, "step": "2 hours", "period": "hour"}
     hosts = json.dumps([f"web{n}" for n in range(7)])
-    one_in = max(count // 2 // TESTED, 1)
     sides = {
         **chosen(DAYS, release="1.1"), "before.tags": '{"release": "1.0"}', "scale": "profiles",
     }
+    tested = {**sides, "one_in": math.ceil(count / 2 / TESTED)}
     named = {**week, "name": function}
+    has_namesakes = len(files) > 1
+    which = {"name": function, "files": json.dumps(files)} | (
+        {"file": files[0]} if has_namesakes else {})
+    one = {**week, **which}
     return {
         "first page": [
             [("services", {})], [("metrics", day)], [("kept", day)],
@@ -111,8 +130,7 @@ def views(
             [("graph", host), ("functions", host), ("chart", {**host, "step": "2 hours"})],
         ],
         "two releases": [
-            [("counts", sides), ("diff", sides), ("functions_diff", sides)],
-            [("causes", {**sides, "one_in": one_in})],
+            [[("counts", sides), ("causes", tested)], ("diff", sides), ("functions_diff", sides)],
         ],
         "two releases, bottom up": [[("diff", {**sides, "inverted": "true"})]],
         "a zoom's detail in two releases": [
@@ -120,8 +138,10 @@ def views(
         ],
         "a function": [
             [("aliases", named), ("namesakes", named)],
-            [*((query, named) for query in ("lines", "call_sites", "callers", "callees")),
-             ("heaviest", named), ("chart", {**by_hour, "name": function})],
+            [("paths", named)] if has_namesakes else [],
+            [*((query, one) for query in ("namesakes", "lines", "callers", "callees", "heaviest")),
+             [("count", one), ("durations", {**one, "one_in": math.ceil(count / TIMED)})],
+             ("chart", {**by_hour, **which})],
         ],
         "single profiles": [[("heaviest", week)], [("timeline", {**week, "id": profile})]],
     }
@@ -151,7 +171,9 @@ def time_views(
     bench: Workbench, name: str, count: int, all_views: Mapping[str, Sequence[Step]]
 ) -> None:
     with serving(bench, name) as port:
-        [graph] = ask(port, *all_views["all profiles"][0][0])
+        request = all_views["all profiles"][0][0]
+        assert isinstance(request, tuple)
+        [graph] = ask(port, *request)
         check("profiles in the explorer's graph", graph["profiles"], count)
         for view, steps in all_views.items():
             # A slow view is not worth repeating.
@@ -170,7 +192,9 @@ def on_capture(bench: Workbench) -> None:
         f"""SELECT id, name FROM (SELECT id, p FROM {week.rows} LIMIT 1) AS one, profile_metrics(p)
             WHERE is_default""")
     function, _ = week.hottest()
-    time_views(bench, week.name, week.count, views(week.end, metric, week.count, function, profile))
+    files = files_of(bench, week.merged(), function)
+    time_views(bench, week.name, week.count,
+               views(week.end, metric, week.count, function, files, profile))
 
 
 def on_fleet(bench: Workbench) -> None:
@@ -195,12 +219,12 @@ def on_fleet(bench: Workbench) -> None:
                      FROM {bench.profiles}, profile_info(p) WHERE id < {SPANS} OFFSET 0) AS whole,
                     generate_series(0, {SPANS_EACH - 1}) AS n""")
     db.run("ANALYZE explored.spans, explored.raw")
-    function = db.value(
-        "SELECT name FROM profile_top(explored.merged('shop', 'cpu')) WHERE in_app LIMIT 1")
+    merged = "explored.merged('shop', 'cpu')"
+    function = db.value(f"SELECT name FROM profile_top({merged}) WHERE in_app LIMIT 1")
     [traced] = db.run(
         f"SELECT (profile_trace_ids(p))[1], at FROM explored.profiles WHERE id = {PROFILES // 2}")
     profile = db.value("SELECT max(id) FROM explored.profiles")
     time_views(bench, "explored", PROFILES, {
-        **views(end, "wall", PROFILES, function, profile),
+        **views(end, "wall", PROFILES, function, files_of(bench, merged, function), profile),
         **trace_views(selection(end, "wall", DAYS), *traced),
     })
