@@ -46,3 +46,13 @@ LANGUAGE C IMMUTABLE PARALLEL SAFE COST 16000 ROWS 400
 SUPPORT profile_parcel_support;
 COMMENT ON FUNCTION profile_store_marked_diff(profile, profile, text)
 IS 'part of the store: profile_top_diff of profile_mark_app, grouped as stable, and faster';
+
+-- The lines of the functions of a name, as profile_top has them, and their callers, as they are at
+-- depth 2 of the inverted flamegraph of profile_callers.  Only the callers depend on the file.
+CREATE OR REPLACE FUNCTION profile_store_lines(
+    p profile, name text, file text, metric text, min_share float8)
+RETURNS SETOF profile_store_line_row AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 8000 ROWS 20
+SUPPORT profile_parcel_support;
+COMMENT ON FUNCTION profile_store_lines(profile, text, text, text, float8)
+IS 'part of the store: a function''s lines, and the lines that call it';

@@ -47,3 +47,8 @@ CREATE TYPE profile_store_top_row AS (
 );
 COMMENT ON TYPE profile_store_top_row
 IS 'part of the store: a function''s weight on two sides, and the size of each';
+
+CREATE TYPE profile_store_line_row AS (
+    name text, file text, line int, module text, in_app boolean, is_caller boolean,
+    self bigint, total bigint
+);

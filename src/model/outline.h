@@ -14,6 +14,8 @@
 
 #include "model/profile.h"
 
+#define OUTLINE_PREFETCH_DISTANCE 24
+
 typedef struct Outline
 {
 	uint32 count;	/* of nodes, of which ROOT is the first */
@@ -81,6 +83,19 @@ static inline int64
 outline_total(const Outline *outline, uint32 node)
 {
 	return outline->before[outline->ends[node]] - outline->before[node];
+}
+
+/* For a loop over a list of nodes: asks for the weights of a later one. */
+static inline void
+outline_prefetch(const Outline *outline, const uint32 *nodes, uint32 i,
+				 uint32 count)
+{
+	uint32 node = nodes[Min(i + OUTLINE_PREFETCH_DISTANCE, count - 1)];
+
+	__builtin_prefetch(&outline->before[node]);
+	__builtin_prefetch(&outline->before[Min(node + 8, outline->count)]);
+	__builtin_prefetch(&outline->ends[node]);
+	__builtin_prefetch(&outline->frames[node]);
 }
 
 /* Whether a stack with weight ends at this node or below it. */

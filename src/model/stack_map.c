@@ -4,6 +4,8 @@
  */
 #include "model/stack_map.h"
 
+#include "model/cut_outline.h"
+
 /*
  * A memo entry is a frame or node of the target, shifted left by FLAG_BITS,
  * plus flags.  For a node, the flags say whether any frame on its path is
@@ -181,6 +183,17 @@ map_stacks(StackMap *map, const uint32 *stacks, uint32 count, uint32 *mapped)
 	}
 }
 
+/* The rule is not asked about a node without weight, which gets any answer. */
+static inline uint32
+judge_node(StackMap *map, const Outline *outline, uint32 node)
+{
+	uint32 answer = memo_get(&map->frames, outline->frames[node]);
+
+	if (unlikely(answer == NOT_KNOWN) && outline_total(outline, node) != 0)
+		return judge_new_frame(map, outline->frames[node]);
+	return answer;
+}
+
 /*
  * Gives an outline the target's frames, writes their flags by node, and returns
  * all that occur.  A node without weight may get any frame.
@@ -193,10 +206,8 @@ judge_outline(StackMap *map, Outline outline, uint8 *flags)
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 n = ROOT + 1; n < outline.count; n++)
 	{
-		uint32 answer = memo_get(&map->frames, outline.frames[n]);
+		uint32 answer = judge_node(map, &outline, n);
 
-		if (unlikely(answer == NOT_KNOWN) && outline_total(&outline, n) != 0)
-			answer = judge_new_frame(map, outline.frames[n]);
 		outline.frames[n] = answer >> FLAG_BITS;
 		flags[n] = answer & RULE_FLAGS;
 		all |= answer;
@@ -282,13 +293,64 @@ hand_up_weights(Outline outline)
 	pfree(owners);
 }
 
+/* Lists the outermost nodes in focus, and counts them. */
+static uint32
+find_focus(StackMap *map, Outline outline, uint32 *nodes)
+{
+	uint32 listed = 0;
+	uint32 count = 0;
+	uint32 until = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
+	{
+		nodes[listed] = n;
+		listed += !!(judge_node(map, &outline, n) & FRAME_IN_FOCUS);
+	}
+	for (uint32 i = 0; i < listed; i++)
+	{
+		uint32 n = nodes[i];
+
+		nodes[count] = n;
+		count += n >= until;
+		until = Max(until, outline.ends[n]);
+	}
+	return count;
+}
+
+/*
+ * Leaves only the callers or callees, which are mostly a small part.  All the
+ * other passes then have less to do.
+ */
+static void
+cut_at_focus(StackMap *map, Outline *outline)
+{
+	uint32 *nodes = raw_array(uint32, outline->count);
+	uint32 count = find_focus(map, *outline, nodes);
+	Outline cut = map->rule.focus == FOCUS_CALLERS
+					  ? outline_above(outline, nodes, count)
+					  : outline_below(outline, nodes, count);
+
+	outline_free(outline);
+	*outline = cut;
+	pfree(nodes);
+}
+
 bool
 map_outline(StackMap *map, Outline *outline)
 {
-	uint8 *flags = raw_array(uint8, outline->count);
-	uint32 all = judge_outline(map, *outline, flags);
-	bool changes_stacks = all != 0 || map->rule.focus != FOCUS_NONE;
+	bool cuts =
+		map->rule.focus == FOCUS_CALLERS || map->rule.focus == FOCUS_CALLEES;
+	bool changes_stacks;
+	uint8 *flags;
+	uint32 all;
 
+	if (cuts)
+		cut_at_focus(map, outline);
+	flags = raw_array(uint8, outline->count);
+	all = judge_outline(map, *outline, flags);
+	Assert(!cuts || (all & ~FRAME_IN_FOCUS) == 0);
+	changes_stacks = !cuts && (all != 0 || map->rule.focus != FOCUS_NONE);
 	if (changes_stacks)
 		apply_flags(map, *outline, flags);
 

@@ -31,7 +31,7 @@ typedef enum Focus
 	FOCUS_SHARES,  /* or lose their frames, and so keep their weight */
 	FOCUS_CALLEES, /* they are dropped, and the others begin at their outermost
 					  such frame */
-	FOCUS_CALLERS  /* or end there */
+	FOCUS_CALLERS  /* or end there; these two allow no other flag */
 } Focus;
 
 /* A zeroed rule changes nothing. */
@@ -91,9 +91,10 @@ extern void map_stacks(StackMap *map, const uint32 *stacks, uint32 count,
 					   uint32 *mapped);
 
 /*
- * Applies the rule to an outline of the source's frames, in place.  It then has
- * the target's frames.  No weight may be negative.  Returns true if more than
- * the frames may have changed, and only outline_pruned() can then read it.
+ * Applies the rule to an outline of the source's frames, which must own its
+ * arrays.  It then has the target's frames.  No weight may be negative. Returns
+ * true if more than the frames may have changed, and only outline_pruned() can
+ * then read it.
  */
 extern bool map_outline(StackMap *map, Outline *outline);
 

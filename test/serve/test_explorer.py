@@ -61,6 +61,18 @@ def test_the_lines_of_two_builds_are_compared(explored, builds):
                    r["total_after"]) for r in found) == [
         ("cart/views.py", 7, 30, 30), ("views.py", 7, 100, 100), ("views.py", 8, 200, 600)]
 
+    # Function sums cannot leave stacks out, so the second answer comes from a merge.
+    paths = {build + file for build in builds for file in ["views.py", "cart/views.py"]}
+    for more in {}, {"ignore": "nothing"}:
+        found = rows(explored, "paths", service=service, name="get", **more)
+        assert sorted(row["file"] for row in found) == sorted(paths)
+        found = rows(explored, "paths", service=service, name="run", aliases="^main$", **more)
+        assert {row["file"] for row in found} == {f"{build}main.py" for build in builds}
+
+    found = rows(explored, "lines", service=service, name="get", file=f"{builds[1]}cart/views.py")
+    assert [(row["caller"], row["path"], row["line"], row["total"]) for row in found
+            if row["caller"]] == [("main", f"{builds[1]}main.py", 1, 60 // len(set(builds)))]
+
 
 def test_the_page_loads_only_its_own_files(explored):
     page = explored.get("/")

@@ -277,7 +277,7 @@ def check_one(store, side):
     arguments = side.arguments | ({"scale": scale} if scale else {})
     assert table(store.ask("functions", arguments), "self", "total") == side.functions(scale)
     lines = store.ask("lines", arguments | {"name": name})
-    assert sum(line["self"] for line in lines) == pytest.approx(
+    assert sum(line["self"] for line in lines if not line["caller"]) == pytest.approx(
         sum(own for (one, _), (own, _) in side.functions(scale).items() if one == name))
 
     [graph] = store.ask("graph", side.arguments | ({"mean": 1} if side.kind == "heap" else {}))

@@ -121,8 +121,10 @@ def test_sums_past_292_years_are_rounded_and_say_so(store, explore):
 
         assert "rounded" in explore("graph")[0]["svg"]
         assert "rounded" in explore("callers", name="work")[0]["svg"]
-        for query in "functions", "namesakes", "lines", "call_sites":
+        for query in "functions", "namesakes", "lines":
             assert float(explore(query, name="work")[0]["total"]) == pytest.approx(6 * weight)
+        assert [(line["caller"], float(line["total"])) for line in explore("lines", name="work")
+                ][1:] == [("main", pytest.approx(6 * weight))]
         explore("diff", tags='{"release": "2"}')
         for query in "functions_diff", "lines_diff":
             row = explore(query, tags='{"release": "2"}', name="work")[0]

@@ -7,6 +7,7 @@ import json
 import random
 from collections import Counter
 
+import psycopg
 import pytest
 
 import shared_data
@@ -193,17 +194,63 @@ def test_stacks_out_of_focus_leave_their_weight_at_the_root(db, cache_size, firs
     assert db.rows("SELECT * FROM " + reader.format(focused)) == expected
 
 
-def test_changes_may_come_back_to_symbols_that_they_have_left(db):
+@pytest.mark.parametrize("view, cache_size", [
+    ("plain", "64MB"), ("plain", "0"), ("expanded", "100kB"), ("mixed", "100kB")])
+def test_lines_are_those_of_the_top_list_and_of_the_graph_of_callers(db, view, cache_size):
+    db.execute(f"SET profile.cache_size = '{cache_size}'")
+    merge = f"(SELECT profile_merge(p) FROM {view})"
+    functions = db.rows(f"SELECT DISTINCT name, file FROM profile_top({merge}) ORDER BY 1, 2")
+    rng = random.Random(3)
+    callers = set()
+    for name, file in functions * 3:
+        p = rng.choice(["{}", "{}", *TRANSFORMS]).format(merge)
+        chosen = {"name": name, "file": rng.choice([file, None]),
+                  "metric": rng.choice(["a", "b", "z", "signed"]),
+                  "share": rng.choice([0, 0.02, 0.2])}
+        found = f"profile_store_lines({p}, %(name)s, %(file)s, %(metric)s, %(share)s)"
+
+        def rows(query):
+            return Counter(map(tuple, db.execute(query, chosen).fetchall()))
+
+        columns = "name, file, line, module, in_app, self, total"
+        assert rows(f"SELECT {columns} FROM {found} WHERE NOT is_caller") == rows(
+            f"SELECT {columns} FROM profile_top({p}, %(metric)s, 'line') WHERE name = %(name)s")
+
+        cut = f"profile_callers({p}, %(name)s, %(file)s)"
+        if chosen["metric"] == "signed":
+            total = "SELECT coalesce(sum({}), 0) FROM {}".format
+            assert rows(total("total", f"{found} WHERE is_caller")) == rows(total(
+                "weight", f"profile_stacks({cut}, 'signed') WHERE cardinality(stack) > 1"))
+            continue
+        sums = "SELECT name, file, line, sum(total) FROM {} GROUP BY 1, 2, 3".format
+        sites = rows(sums(f"{found} WHERE is_caller"))
+        assert sites == rows(sums(f"""
+            flamegraph({cut}, metric => %(metric)s, group_by => 'line', inverted => true,
+                       min_share => %(share)s) WHERE depth = 2"""))
+        callers |= {site[0] for site in sites}
+    assert len(callers) > 3
+
+
+@pytest.mark.parametrize("aggregate", [
+    "profile_changes({p}, mod(id, 2) = 0, 'b')", "profile_changes({p}, mod(id, 2) = 0, 'z')",
+    "profile_regressions({p}, mod(id, 2) = 0, 'b')"])
+def test_changes_may_come_back_to_symbols_that_they_have_left(db, aggregate):
     """Each batch's rows come in three runs, after the first of which its tree is freed."""
     db.execute("SET profile.cache_size = '100kB'")
-    query = """
+    query = f"""
         SELECT c::text FROM unnest((
-            SELECT profile_changes({p}, mod(id, 2) = 0, 'b')
+            SELECT {aggregate}
             FROM (SELECT recorded.id, original, thin, s
                   FROM recorded JOIN symbols ON symbols.id = symbols_id, generate_series(1, 3) AS n
                   ORDER BY n, symbols_id, recorded.id) AS runs)) AS c ORDER BY 1"""
     thin, plain = (db.rows(query.format(p=p)) for p in ["profile_expand(thin, s)", "original"])
     assert thin == plain and len(plain) > 3
+
+
+def test_changes_refuse_negative_weights_in_large_symbols(db):
+    db.execute("SET profile.cache_size = '100kB'")
+    with pytest.raises(psycopg.errors.DataException, match="negative weights"):
+        db.rows("SELECT profile_changes(p, mod(id, 2) = 0, 'signed', 'profiles') FROM expanded")
 
 
 def test_a_thin_sum_counts_its_frames_without_interning_its_symbols(db):

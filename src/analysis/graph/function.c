@@ -108,25 +108,24 @@ search_symbols(const FunctionSearch *search, const Stored *inner, uint32 *flags)
 	Profile *p = profile_create(FORMAT_MIXED, DETAIL_STACKS);
 	StoredOutline tree =
 		stored_outline(inner, p, NOT_FOUND, &(FunctionCache){0});
-	bool *matches = new_array(bool, p->frames.keys.count);
+	uint32 *matches = new_array(uint32, p->frames.keys.count);
+	uint32 *by_node = tree.outline.frames; /* each gets its flags in turn */
+	const uint32 *ends = tree.outline.ends;
 	uint32 within_until = 0;
-	uint32 node = ROOT;
-	bool is_itself = false;
 
 	for (uint32 i = 0; i < p->frames.keys.count; i++)
-		matches[i] = is_function(search, p, frame_at(p, i));
-	for (uint32 i = 0; i < inner->stacks; i++)
+		matches[i] = -(uint32) is_function(search, p, frame_at(p, i));
+	CHECK_FOR_INTERRUPTS();
+	by_node[ROOT] = 0;
+	for (uint32 n = ROOT + 1, count = tree.outline.count; n < count; n++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		while (node < tree.stacks[i])
-		{
-			is_itself = matches[tree.outline.frames[++node]];
-			if (is_itself)
-				within_until = Max(within_until, tree.outline.ends[node]);
-		}
-		flags[i] =
-			(is_itself ? IS_ITSELF : 0) | (node < within_until ? IS_WITHIN : 0);
+		uint32 match = matches[by_node[n]];
+
+		within_until = Max(within_until, ends[n] & match);
+		by_node[n] = (IS_ITSELF & match) | (n < within_until) * IS_WITHIN;
 	}
+	for (uint32 i = 0; i < inner->stacks; i++)
+		flags[i] = by_node[tree.stacks[i]];
 	end_scratch(caller);
 }
 

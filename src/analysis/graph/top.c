@@ -21,24 +21,6 @@ typedef struct Tallying
 	VECTOR(NameUse) names;
 } Tallying;
 
-/*
- * Adds a node to a tally.  The nodes below it are in its total already, so they
- * do not count again if they recurse.  Nodes are numbered across the outlines,
- * which saves resetting the tallies for each.
- */
-static inline void
-add_node(Tally *tally, const Outline *outline, uint32 node, uint64 nodes_before)
-{
-	uint64 end = nodes_before + outline->ends[node];
-	int64 is_outermost = end > tally->counted_until;
-
-	/* Recursion is too irregular to predict, so this has no branch. */
-	tally->self.side[outline->side] += outline_self(outline, node);
-	tally->total.side[outline->side] +=
-		outline_total(outline, node) & -is_outermost;
-	tally->counted_until = Max(end, tally->counted_until);
-}
-
 static void
 add_groups(const Outline *outline, void *arg)
 {
@@ -58,7 +40,7 @@ add_groups(const Outline *outline, void *arg)
 		uint32 group = group_of[o.frames[n]];
 
 		if (likely(group != NOT_FOUND))
-			add_node(&list[group], &o, n, nodes_before);
+			tally_node(&list[group], &o, n, nodes_before);
 	}
 	tallies->nodes_before += o.count;
 }
@@ -124,8 +106,8 @@ add_calls(const Outline *outline, void *arg)
 			*number = tallies->list.count;
 			VECTOR_PUSH(tallies->list) = call;
 		}
-		add_node(&tallies->list.items[*number], outline, n,
-				 tallies->nodes_before);
+		tally_node(&tallies->list.items[*number], outline, n,
+				   tallies->nodes_before);
 	}
 	tallies->nodes_before += outline->count;
 	pfree(parents);

@@ -17,7 +17,7 @@ typedef struct Tally
 	uint32 group;
 	Weights self;
 	Weights total;
-	uint64 counted_until;	/* see add_node() in top.c */
+	uint64 counted_until;	/* see tally_node() */
 	bool is_below_namesake; /* only from top_functions_for_sums() */
 } Tally;
 
@@ -29,6 +29,25 @@ typedef struct Tallies
 	uint32 *order;		 /* in which to show them */
 	uint64 nodes_before; /* in the outlines that were read so far */
 } Tallies;
+
+/*
+ * Adds a node to a tally.  The nodes below it are in its total already, so they
+ * do not count again if they recurse.  Nodes are numbered across the outlines,
+ * which saves resetting the tallies for each.
+ */
+static inline void
+tally_node(Tally *tally, const Outline *outline, uint32 node,
+		   uint64 nodes_before)
+{
+	uint64 end = nodes_before + outline->ends[node];
+	int64 is_outermost = end > tally->counted_until;
+
+	/* Recursion is too irregular to predict, so this has no branch. */
+	tally->self.side[outline->side] += outline_self(outline, node);
+	tally->total.side[outline->side] +=
+		outline_total(outline, node) & -is_outermost;
+	tally->counted_until = Max(end, tally->counted_until);
+}
 
 /* Each group, by self descending. */
 extern Tallies *top_functions(CallTree *t);

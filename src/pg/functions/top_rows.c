@@ -4,7 +4,7 @@
  */
 #include "pg/functions/graph_rows.h"
 
-#include "analysis/graph/top.h"
+#include "analysis/graph/function_lines.h"
 #include "analysis/identity/origin.h"
 
 /* (p, metric, group_by) */
@@ -142,4 +142,36 @@ SQL_SET_FUNCTION(profile_calls)
 	CallTree *t = arg_groups(fcinfo);
 
 	return t ? tally_set(top_calls(t), put_call) : NO_ROWS;
+}
+
+static void
+put_line(Rows *rows, uint32 n, const void *arg)
+{
+	const FunctionLines *found = arg;
+	bool is_caller = n >= found->lines.count;
+	const Tally *tally = is_caller ? &found->calls.items[n - found->lines.count]
+								   : &found->lines.items[n];
+	uint32 group = is_caller ? tally->caller : tally->group;
+
+	row_frame(rows, &found->tree->groups.items[group].shown);
+	row_bool(rows, is_caller);
+	row_int8(rows, tally->self.side[SIDE_A]);
+	row_int8(rows, tally->total.side[SIDE_A]);
+}
+
+/* (p, name, file, metric, min_share) */
+SQL_SET_FUNCTION(profile_store_lines)
+{
+	const FunctionLines *found;
+	CallTree *t;
+
+	if (PG_ARGISNULL(1))
+		return NO_ROWS;
+	t = arg_calltree(fcinfo, arg_text(fcinfo, 3), GROUP_BY_LINE);
+	if (t == NULL)
+		return NO_ROWS;
+	found = function_lines(t, arg_text(fcinfo, 1), arg_text(fcinfo, 2),
+						   PG_ARGISNULL(4) ? 0 : PG_GETARG_FLOAT8(4));
+	return (RowSet){t->profile, found->lines.count + found->calls.count,
+					put_line, found};
 }

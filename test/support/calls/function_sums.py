@@ -11,6 +11,7 @@ NAMELESS = [
 
 CALLS = ["profile_store_weights(profile_store_functions(p), '{}')", "profile_store_focus(p, 'e')",
          "profile_store_marked_top(p, NULL)", "profile_store_marked_diff(p, p, NULL)",
+         "profile_store_lines(p, 'f', NULL, NULL, 0.1)",
          "profile_store_top(profile_store_functions(p), profile_store_functions(p), true)"]
 
 # These take no profile.  test_function_sums.py and the tests of the explorer's page test them.

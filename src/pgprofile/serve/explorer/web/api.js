@@ -18,6 +18,9 @@ const REMEMBERED = 40;
 /** @type {Map<string, Answer>} */
 const answers = new Map();
 
+/** @type {Map<string, Promise<Answer>>} */
+const awaited = new Map();
+
 export const forgetAnswers = () => answers.clear();
 
 export class QueryError extends Error {
@@ -56,6 +59,19 @@ export class QueryError extends Error {
 }
 
 /**
+ * @param {URL} url
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer>}
+ */
+async function requestAnswer(url, signal) {
+	const response = await fetch(url, { signal, headers: keyHeaders() }).catch(() => undefined);
+	signal.throwIfAborted();
+	if (!response) throw new QueryError("The server does not answer.", 0);
+	if (!response.ok) throw new QueryError((await response.text()).trim(), response.status);
+	return response.json();
+}
+
+/**
  * Aborting closes the connection, upon which the server cancels the query.
  * @param {string} query
  * @param {Arguments} args
@@ -67,13 +83,14 @@ export async function fetchAnswer(query, args, signal) {
 	for (const [name, value] of Object.entries(args))
 		if (value !== undefined) url.searchParams.set(name, String(value));
 
+	// Panels share the answer to one query.  If the first to ask fails, the next asks itself.
 	let answer = answers.get(url.href);
+	while (!answer && awaited.has(url.href))
+		answer = await awaited.get(url.href)?.catch(() => undefined);
 	if (!answer) {
-		const response = await fetch(url, { signal, headers: keyHeaders() }).catch(() => undefined);
-		signal.throwIfAborted();
-		if (!response) throw new QueryError("The server does not answer.", 0);
-		if (!response.ok) throw new QueryError((await response.text()).trim(), response.status);
-		answer = /** @type {Answer} */ (await response.json());
+		const request = requestAnswer(url, signal).finally(() => awaited.delete(url.href));
+		awaited.set(url.href, request);
+		answer = await request;
 	}
 	answers.delete(url.href);
 	answers.set(url.href, answer);

@@ -267,9 +267,9 @@ async function identifyFunction(ask, context) {
 	const [others, namesakes] = await Promise.all([ask("aliases", args), ask("namesakes", args)]);
 	const patterns = others.map((other) => other.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
 	const aliases = patterns.length > 0 ? `^(?:${patterns.join("|")})$` : undefined;
-	const lines = file && namesakes.length > 1 ? await ask("lines", { ...args, aliases }) : [];
+	const paths = file && namesakes.length > 1 ? await ask("paths", { ...args, aliases }) : [];
 	const files = JSON.stringify(namesakes.map((namesake) => namesake.file).filter(Boolean));
-	return { name, aliases, files, file: lines.some((one) => one.file === file) ? file : undefined };
+	return { name, aliases, files, file: paths.some((one) => one.file === file) ? file : undefined };
 }
 
 /**

@@ -124,7 +124,8 @@ async function describeLines(ask, context, args, side) {
 		context.before && compareLines(ask, context, context.before),
 		sourceLinker(ask, context, side),
 	]);
-	const [functions, lines] = [namesakes, allLines].map((rows) => inFile(rows, context));
+	const ownLines = allLines.filter(({ caller }) => !caller);
+	const [functions, lines] = [namesakes, ownLines].map((rows) => inFile(rows, context));
 	if (lines.length === 0)
 		return [
 			message("It did not run here", "No sample of the chosen profiles has this function."),
@@ -174,7 +175,7 @@ function describeCallSites(context, sites, source) {
 	return html(
 		"div",
 		{ class: "scroller" },
-		...sites.map(({ name, file, line, in_app, total }) => {
+		...sites.map(({ caller: name, file, line, in_app, total }) => {
 			const place = [file, line].filter(Boolean).join(":");
 			return html(
 				"div",
@@ -251,10 +252,11 @@ export class FunctionView {
 			fill(this.#lines.body, await describeLines(ask, context, args, side));
 		});
 		this.#sites.load(args, async (ask) => {
-			const [sites, source] = await Promise.all([
-				ask("call_sites", args),
+			const [lines, source] = await Promise.all([
+				ask("lines", args),
 				sourceLinker(ask, context, side),
 			]);
+			const sites = lines.filter(({ caller }) => caller);
 			fill(this.#sites.body, [describeCallSites(context, sites, source)]);
 		});
 		this.#callers.show(context, { query: "callers", args });
