@@ -409,6 +409,14 @@ def test_a_file_outlasts_the_rows_that_it_has_named(store):
     assert store.value("SELECT count(*) FROM prod.debug_files") == 0
 
 
+def test_a_file_does_not_expire_before_it_has_named_the_rows(store):
+    add_rows(store, [0])
+    add_file(store, debug_file())
+    store.execute("UPDATE prod.debug_files SET uploaded_at = now() - interval '1 year'")
+    store.execute("SELECT profile_store_expire_files('prod')")
+    assert name_rows(store) == (1, 0)
+
+
 def test_usage_and_forget(store):
     own = "ef" * 20
     for build, service in (BUILD, None), (OTHER, None), (own, "shop"):

@@ -6,7 +6,7 @@
  * (storage/pool.h), in which the function interns its rows and keeps notes of
  * what it has computed.  The pool is released when the query ends, so an idle
  * backend holds none.  When it outgrows profile.cache_size, it is replaced by
- * an empty one.
+ * an empty one.  One more such cache lasts for a transaction.
  */
 #ifndef PROFILE_PG_DATUM_SITE_H
 #define PROFILE_PG_DATUM_SITE_H

@@ -45,7 +45,8 @@ typedef struct LastLook
 /*
  * A snapshot counts the transactions that have ended.  While that count stays
  * the same, no upload has committed.  At REPEATABLE READ it always does, and a
- * later upload would not be visible.
+ * later upload would not be visible.  A file that this very statement adds
+ * names its rows afterwards, like those that were there before.
  */
 bool
 has_debug_files(FunctionCallInfo trigger, Oid store)
