@@ -105,7 +105,7 @@ def views(
     sides = {
         **chosen(DAYS, release="1.1"), "before.tags": '{"release": "1.0"}', "scale": "profiles",
     }
-    tested = {**sides, "one_in": math.ceil(count / 2 / TESTED)}
+    tested: Arguments = {**sides, "one_in": math.ceil(count / 2 / TESTED)}
     named = {**week, "name": function}
     has_namesakes = len(files) > 1
     which = {"name": function, "files": json.dumps(files)} | (
