@@ -125,53 +125,46 @@ outline_below(const Outline *outline, const uint32 *nodes, uint32 count)
 }
 
 /*
- * A node is kept if its subtree reaches the next of the given ones.  That is
- * too irregular to predict, so these passes have no branch.
+ * Between two of the given nodes, those are kept whose subtrees reach the
+ * second.  That is too irregular to predict, so it takes no branch.  A kept
+ * node has its former end until it is closed.
  */
 Outline
 outline_above(const Outline *outline, const uint32 *nodes, uint32 count)
 {
 	const Outline from = *outline;
-	uint32 *places = new_array(uint32, from.count + 1);
-	uint32 *kept = raw_array(uint32, from.count + 1);
-	uint32 first = from.count + 1; /* of those, which are listed backwards */
-	uint32 next = from.count;
-	uint32 passed = 0;
-	int64 *sums = raw_array(int64, count + 1);
-	uint32 room;
-	Outline to;
+	Outline to = begin_cut(outline, from.count);
+	uint32 *path = raw_array(uint32, Min(from.count, MAX_STACK_DEPTH + 1));
+	uint32 *top = path;
+	uint32 n = ROOT + 1;
+	int64 sum = 0;
 
-	sums[0] = 0;
+	*top = ROOT;
+	CHECK_FOR_INTERRUPTS();
 	for (uint32 i = 0; i < count; i++)
 	{
+		uint32 node = nodes[i];
+		uint32 added = to.count;
+
 		outline_prefetch(&from, nodes, i, count);
-		places[nodes[i]] = 1;
-		sums[i + 1] = sums[i] + outline_total(&from, nodes[i]);
+		while (to.ends[*top] <= node)
+			to.ends[*top--] = to.count;
+		for (; n <= node; n++)
+		{
+			to.frames[to.count] = from.frames[n];
+			to.ends[to.count] = from.ends[n];
+			to.count += from.ends[n] > node;
+		}
+		for (; added < to.count; added++)
+		{
+			to.before[added] = sum;
+			*++top = added;
+		}
+		sum += outline_total(&from, node);
+		n = from.ends[node];
 	}
-
-	/* Each node's place is counted from the end. */
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 n = from.count - 1; n > ROOT; n--)
-	{
-		next = places[n] ? n : next;
-		kept[first - 1] = n;
-		first -= next < from.ends[n];
-		places[n] = from.count + 1 - first;
-	}
-	room = from.count + 2 - first;
-	to = begin_cut(outline, room);
-	for (; to.count < room; to.count++)
-	{
-		uint32 n = kept[first++];
-
-		to.frames[to.count] = from.frames[n];
-		to.ends[to.count] = room - places[from.ends[n]];
-		to.before[to.count] = sums[passed];
-		passed += n == nodes[passed];
-	}
-	to = end_cut(to, sums[count]);
-	pfree(sums);
-	pfree(kept);
-	pfree(places);
-	return to;
+	while (top > path)
+		to.ends[*top--] = to.count;
+	pfree(path);
+	return end_cut(to, sum);
 }

@@ -85,8 +85,11 @@ outline_total(const Outline *outline, uint32 node)
 	return outline->before[outline->ends[node]] - outline->before[node];
 }
 
-/* For a loop over a list of nodes: asks for the weights of a later one. */
-static inline void
+/*
+ * For a loop over a list of nodes: begins to fetch a later one.  GCC would drop
+ * a call of this, as having no effect.
+ */
+static pg_attribute_always_inline void
 outline_prefetch(const Outline *outline, const uint32 *nodes, uint32 i,
 				 uint32 count)
 {
