@@ -47,15 +47,15 @@ typedef struct PathEntry
 
 /* This asks for huge pages.  The paths' memory context must be current. */
 static inline void *
-path_allocate(path_hash *table, Size size)
+path_allocate(path_hash *type, Size size)
 {
 	return new_zeroed(size);
 }
 
 static inline void
-path_free(path_hash *table, void *entries)
+path_free(path_hash *type, void *pointer)
 {
-	pfree(entries);
+	pfree(pointer);
 }
 
 static inline uint32
