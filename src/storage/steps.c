@@ -9,8 +9,14 @@
  * then a rank in that list, which is mostly small and so compresses well.
  *
  * A step also says whether its node is a stack, has children and has a next
- * sibling.  So nothing else is stored, and the decoder needs no branch that
- * depends on the shape of the tree.
+ * sibling.  So the decoder needs no branch that depends on the shape of the
+ * tree.  It keeps a stack of pending contexts: each node takes the last, and
+ * adds one for its next sibling and one for its first child, if it has them.
+ *
+ * A node cannot be looked up until the one before it is known, and each lookup
+ * waits for the cache.  So the nodes are cut into equal lanes, which are
+ *decoded abreast.  The pending contexts at the start of each lane are stored
+ *for that.
  */
 #include "storage/sections.h"
 
@@ -23,6 +29,8 @@
 
 /* The byte of a node with this rank or more.  The excess is listed later. */
 #define FAR_RANK 255
+
+#define LANES 4
 
 /* Frames are numbered from 1 here, leaving 0 for the root. */
 static inline uint32
@@ -163,6 +171,41 @@ put_table(StringInfo out, UsedSteps *steps, uint32 contexts)
 	}
 }
 
+/* Writes the contexts that are pending when this node is next. */
+static void
+put_lane_start(StringInfo out, const Outline *outline, uint32 start)
+{
+	uint32 context = context_below(0);
+	uint32 parent_end = outline->count;
+	uint32 depth = 1;
+
+	for (uint32 n = ROOT + 1; n < start;)
+	{
+		uint32 end = outline->ends[n];
+
+		if (end <= start)
+		{
+			context = context_after(outline->frames[n]);
+			n = end;
+			continue;
+		}
+		if (end < parent_end)
+		{
+			put_uint(out, depth);
+			put_uint(out, context_after(outline->frames[n]));
+		}
+		context = context_below(outline->frames[n++]);
+		parent_end = end;
+		depth++;
+	}
+	if (start < outline->count)
+	{
+		put_uint(out, depth);
+		put_uint(out, context);
+	}
+	put_uint(out, 0);
+}
+
 void
 put_steps(StringInfo out, const Stored *stored)
 {
@@ -173,6 +216,9 @@ put_steps(StringInfo out, const Stored *stored)
 
 	put_table(out, &steps, count_contexts(stored));
 	put_uint(out, stored->stacks > 0 && tree.stacks[0] == ROOT);
+	for (int lane = 1; lane < LANES; lane++)
+		put_lane_start(out, &tree.outline,
+					   ROOT + 1 + lane * (stored->nodes / LANES));
 	for (uint32 n = ROOT + 1; n < tree.outline.count; n++)
 	{
 		uint32 rank = steps.items[places[n]].rank;
@@ -187,11 +233,11 @@ put_steps(StringInfo out, const Stored *stored)
 }
 
 /*
- * The steps as the decoder takes them.  Each node waits for the step of the one
- * before, so the table is kept small for the processor's cache.  A frame has a
- * center there, which holds the caller's number for it.  The steps below the
- * frame follow the center, and those after it precede it, in reverse.  A step's
- * code has its frame's center in place of the frame.
+ * The steps as the decoder takes them, in a table that is kept small for the
+ * processor's cache.  A frame has a center there, which holds the caller's
+ * number for it.  The steps below the frame follow the center, and those after
+ * it precede it, in reverse.  A step's code has its frame's center in place of
+ * the frame.
  */
 #define IS_CENTER (1U << 31)
 
@@ -201,6 +247,7 @@ typedef struct StepTable
 {
 	uint32 count;
 	uint32 *items;
+	uint32 *centers; /* by frame */
 } StepTable;
 
 /* Where the step of this rank is, below the frame of a center or after it. */
@@ -252,95 +299,206 @@ get_table(ByteReader *reader, const Stored *stored, const uint32 *frames)
 		}
 	}
 	pfree(counts);
-	pfree(centers);
 	*reader = in;
-	return (StepTable){steps + stored->frames + 1, items};
+	return (StepTable){steps + stored->frames + 1, items, centers};
 }
 
-/* An ancestor whose next sibling is still to come, or the root. */
-typedef struct Unfinished
+/*
+ * A pending context has the depth of its node in the high half.  The low half
+ * is twice the center of its frame, plus 1 if the node comes below that.
+ */
+typedef uint64 Pending;
+
+#define ONE_DEEPER (UINT64CONST(1) << 32)
+
+/* This lies under a lane's pending contexts.  It is too deep to be taken. */
+#define NONE_PENDING PG_UINT64_MAX
+
+/* Pending contexts, of ascending depth. */
+typedef struct Lane
 {
-	uint32 node;
+	Pending *bottom; /* NONE_PENDING */
+	Pending *top;
+} Lane;
+
+static uint32
+max_depth(const Stored *stored)
+{
+	return Min(stored->nodes, MAX_STACK_DEPTH);
+}
+
+static Lane
+empty_lane(const Stored *stored)
+{
+	Pending *bottom = raw_array(Pending, max_depth(stored) + 2);
+
+	*bottom = NONE_PENDING;
+	return (Lane){bottom, bottom};
+}
+
+static size_t
+lane_bytes(Lane lane)
+{
+	return (lane.top - lane.bottom + 1) * sizeof(Pending);
+}
+
+static Lane
+get_lane_start(ByteReader *in, const Stored *stored, StepTable table)
+{
+	Lane lane = empty_lane(stored);
+	uint32 above = 0;
 	uint32 depth;
-	uint32 center;
-} Unfinished;
+
+	while ((depth = get_below(in, max_depth(stored) + 1, "stack depth")) > 0)
+	{
+		uint32 context = get_below(in, count_contexts(stored), "stack");
+		uint32 frame = frame_of_context(context);
+
+		corrupt_unless(depth > above, "stack depth");
+		*++lane.top = depth * ONE_DEEPER + 2 * (uint64) table.centers[frame] +
+					  (context == context_below(frame));
+		above = depth;
+	}
+	return lane;
+}
 
 /*
- * A last child ends where its nearest unfinished ancestor does.  So it gets
- * that ancestor in place of its end, for resolve_ends() to replace.
+ * Looks up the code of a lane's next node, and returns the lane's new top.  If
+ * the rank is far, the code's place has the whole rank.
+ */
+static pg_attribute_always_inline Pending *
+take_step(Pending *top, StepTable table, Pending too_deep, uint8 rank,
+		  uint32 *code)
+{
+	Pending context = *top;
+	uint64 place = place_of_step((uint32) context >> 1, context & 1,
+								 unlikely(rank == FAR_RANK) ? *code : rank);
+	uint32 step;
+	Pending after;
+
+	corrupt_unless(context < too_deep && place < table.count &&
+					   table.items[place] < IS_CENTER,
+				   "stack");
+	*code = step = table.items[place];
+	after = (context & -ONE_DEEPER) | (step >> FLAG_BITS) << 1;
+	*top = after;
+	top += (step & HAS_SIBLING) / HAS_SIBLING;
+	*top = after + ONE_DEEPER + 1;
+	return top + (step & HAS_CHILDREN) / HAS_CHILDREN - 1;
+}
+
+/* Returns the nodes' bytes, and puts each far rank in the place of its code. */
+static const uint8 *
+get_ranks(ByteReader *in, uint32 nodes, StepTable table, uint32 *codes)
+{
+	const uint8 *ranks = in->at;
+	const uint8 *far = ranks;
+
+	corrupt_unless(nodes <= bytes_left(in), "count of nodes");
+	in->at += nodes;
+	for (; (far = memchr(far, FAR_RANK, ranks + nodes - far)) != NULL; far++)
+		codes[far - ranks] = FAR_RANK + get_below(in, table.count, "stack");
+	corrupt_unless(bytes_left(in) == 0, "end of stacks");
+	return ranks;
+}
+
+/* Takes all steps.  The last lane also has the nodes that are left over. */
+static pg_noinline void
+run_lanes(Lane *lanes, const Stored *stored, StepTable table,
+		  const uint8 *ranks, uint32 *codes)
+{
+	Pending too_deep = (max_depth(stored) + 1) * ONE_DEEPER;
+	size_t length = stored->nodes / LANES;
+	Pending *tops[LANES]; /* copies stay in registers */
+
+	for (int lane = 0; lane < LANES; lane++)
+		tops[lane] = lanes[lane].top;
+	for (size_t i = 0; i < length; i++)
+	{
+#pragma GCC unroll 4
+		for (size_t lane = 0, n = i; lane < LANES; lane++, n += length)
+			tops[lane] =
+				take_step(tops[lane], table, too_deep, ranks[n], &codes[n]);
+	}
+	for (size_t n = LANES * length; n < stored->nodes; n++)
+		tops[LANES - 1] =
+			take_step(tops[LANES - 1], table, too_deep, ranks[n], &codes[n]);
+	for (int lane = 0; lane < LANES; lane++)
+		lanes[lane].top = tops[lane];
+}
+
+/*
+ * Decodes the code of each node but the root.  Each lane must end as the next
+ * one starts, and the last with nothing pending, so the flags describe a tree.
  */
 static void
-get_nodes(ByteReader *in, const Stored *stored, StepTable table,
-		  StoredOutline *tree)
+get_codes(ByteReader *in, const Stored *stored, StepTable table, uint32 *codes)
+{
+	Lane lanes[LANES] = {empty_lane(stored)};
+	Lane ends[LANES];
+
+	if (stored->nodes > 0)
+		*++lanes[0].top =
+			ONE_DEEPER + 1; /* below the root, whose center is 0 */
+	for (int lane = 0; lane < LANES; lane++)
+		ends[lane] = empty_lane(stored);
+	for (int lane = 1; lane < LANES; lane++)
+	{
+		Lane start = lanes[lane] = get_lane_start(in, stored, table);
+
+		memcpy(ends[lane - 1].bottom, start.bottom, lane_bytes(start));
+		ends[lane - 1].top += start.top - start.bottom;
+	}
+	run_lanes(lanes, stored, table, get_ranks(in, stored->nodes, table, codes),
+			  codes);
+	for (int lane = 0; lane < LANES; lane++)
+	{
+		size_t bytes = lane_bytes(ends[lane]);
+
+		corrupt_unless(
+			lane_bytes(lanes[lane]) == bytes &&
+				memcmp(lanes[lane].bottom, ends[lane].bottom, bytes) == 0,
+			"end of stacks");
+		pfree(lanes[lane].bottom);
+		pfree(ends[lane].bottom);
+	}
+}
+
+/*
+ * Replaces the codes with frames, and finds the nodes' ends and the stacks.
+ * Going backwards, a last child is met before its parent, which has the same
+ * end.  So that end waits on a stack until then.
+ */
+static pg_noinline void
+spell_out(StoredOutline *tree, const Stored *stored, StepTable table,
+		  bool root_is_stack)
 {
 	uint32 *restrict frames = tree->outline.frames;
 	uint32 *restrict ends = tree->outline.ends;
-	uint32 *restrict stack = tree->stacks;
-	const uint32 *last_stack = stack + stored->stacks;
-	Unfinished *unfinished = /* the first is read if the tree ends early */
-		new_array(Unfinished, Min(stored->nodes, MAX_STACK_DEPTH) + 2);
-	Unfinished *restrict top = unfinished + 1;
-	uint32 nodes = stored->nodes;
-	uint32 center = nodes > 0 ? 0 : NOT_FOUND;
-	bool is_below = true;
-	uint32 depth = 1;
-	const uint8 *ranks;
-
-	*top = (Unfinished){ROOT, 0, NOT_FOUND};
-	*stack = ROOT;
-	stack += get_below(in, 2, "stack");
-	corrupt_unless(nodes <= bytes_left(in), "count of nodes");
-	ranks = in->at;
-	in->at += nodes;
-	for (uint32 n = ROOT + 1; n <= nodes; n++)
-	{
-		Unfinished older = *top;
-		int64 rank = ranks[n - 1];
-		uint64 place;
-		uint32 code;
-		bool has_sibling;
-		bool climbs;
-		uint32 nearest;
-
-		if (unlikely(rank == FAR_RANK))
-			rank += get_below(in, table.count, "stack");
-		place = place_of_step(center, is_below, rank);
-		corrupt_unless(place < table.count && table.items[place] < IS_CENTER &&
-						   depth <= MAX_STACK_DEPTH && stack <= last_stack,
-					   "stack");
-		code = table.items[place];
-		center = code >> FLAG_BITS;
-		is_below = code & HAS_CHILDREN;
-		has_sibling = code & HAS_SIBLING;
-		climbs = !(code & (HAS_CHILDREN | HAS_SIBLING));
-
-		frames[n] = table.items[center] - IS_CENTER;
-		*stack = n;
-		stack += code & IS_STACK;
-		nearest = either(has_sibling, n, older.node);
-		ends[n] = nearest;
-		ends[nearest] = n + 1;
-
-		top[1] = (Unfinished){n, depth, center};
-		top += is_below + has_sibling - 1;
-		center = either(climbs, older.center, center);
-		depth = either(climbs, older.depth, depth + is_below);
-	}
-	corrupt_unless(center == NOT_FOUND && stack == last_stack &&
-					   bytes_left(in) == 0,
-				   "end of stacks");
-	pfree(unfinished);
-}
-
-/* Going backwards, no item is read after it was written, which is faster. */
-static void
-resolve_ends(Outline *outline)
-{
-	uint32 *ends = outline->ends;
+	uint32 *restrict stacks = tree->stacks;
+	uint32 *waiting = raw_array(uint32, max_depth(stored) + 3);
+	uint32 *restrict top = waiting;
+	uint32 spare = stored->stacks;
+	uint32 left = stored->stacks;
 
 	CHECK_FOR_INTERRUPTS();
-	for (uint32 n = outline->count - 1; n > ROOT; n--)
-		ends[n] = ends[either(ends[n] < n, ends[n], n)];
+	for (size_t n = stored->nodes; n > ROOT; n--)
+	{
+		uint32 code = frames[n];
+
+		frames[n] = table.items[code >> FLAG_BITS] - IS_CENTER;
+		left -= code & IS_STACK;
+		corrupt_unless(left <= spare, "end of stacks");
+		stacks[either(code & IS_STACK, left, spare)] = n;
+		top[1] = n + 1;
+		top += 1 - (code & HAS_CHILDREN) / HAS_CHILDREN;
+		ends[n] = *top;
+		top -= (code & HAS_SIBLING) / HAS_SIBLING;
+	}
+	corrupt_unless(left == root_is_stack, "end of stacks");
+	if (root_is_stack)
+		stacks[0] = ROOT;
+	pfree(waiting);
 }
 
 StoredOutline
@@ -350,15 +508,18 @@ get_steps(const Stored *stored, const uint32 *frames)
 	ByteReader in = byte_reader(section);
 	StoredOutline tree;
 	StepTable table;
+	bool root_is_stack;
 
 	/* Every node takes a byte, which bounds what is allocated. */
 	corrupt_unless(stored->nodes <= section.len, "count of nodes");
 	table = get_table(&in, stored, frames);
+	root_is_stack = get_below(&in, 2, "stack");
 	tree = (StoredOutline){outline_create(stored->nodes + 1),
 						   raw_array(uint32, stored->stacks + 1)};
-	get_nodes(&in, stored, table, &tree);
-	resolve_ends(&tree.outline);
+	get_codes(&in, stored, table, tree.outline.frames + ROOT + 1);
+	spell_out(&tree, stored, table, root_is_stack);
 	pfree(table.items);
+	pfree(table.centers);
 	str_free(section);
 	return tree;
 }

@@ -157,7 +157,16 @@ def write_steps(stacks, frame_count):
         previous = frame
     table = [lists[context] for context in range(2 * frame_count + 1)]
     ranks = [rank_of[step] for step in taken]
-    return (uints(*map(len, table), *itertools.chain(*table), (0,) in stacks)
+    starts = []
+    for first in (quarter * (len(nodes) // 4) for quarter in (1, 2, 3)):
+        if nodes:
+            node = nodes[first]
+            for depth in range(1, len(node) - 1):
+                if node[: depth + 1] != last_child[node[:depth]]:
+                    starts += depth, 2 * node[depth] - 1
+            starts += len(node) - 1, taken[first][0]
+        starts.append(0)
+    return (uints(*map(len, table), *itertools.chain(*table), (0,) in stacks, *starts)
             + bytes(min(rank, 255) for rank in ranks)
             + uints(*(rank - 255 for rank in ranks if rank >= 255)))
 

@@ -66,20 +66,29 @@ def test_any_tree_can_have_steps(db, profile):
                 ) == vars(Symbols(value))
 
 
-# The tree of "a;b" has five contexts.  A step of 16 is to the next frame.
+def steps_of_two(first=16 + 2, second=16 + 1, count=1, root=0, start=(1, 0), ranks=(0, 0)):
+    """The tree of "a;b" has five contexts.  A step of 16 is to the next frame."""
+    return uints(count, 0, 1, 0, 0, first, second, root, 1, 0, 0, 1, 0, 0, *start, 0, *ranks)
+
+
 @pytest.mark.parametrize("steps, error", [
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0), None),
-    (uints(3, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0), "count of steps"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 32 + 1, 0, 0, 0), "frame of a stack"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0), "count of nodes"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 1), "stack"),
-    (uints(1, 0, 1, 0, 0, 16 + 0, 16 + 1, 0, 0, 0), "stack"),
-    (uints(1, 0, 1, 0, 0, 16 + 3, 16 + 1, 1, 0, 0), "stack"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 3, 0, 0, 0), "end of stacks"),
-    (uints(1, 0, 1, 0, 0, 16 + 6, 16 + 1, 0, 0, 0), "end of stacks"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 0, 0, 0, 0), "end of stacks"),
-    (uints(1, 0, 1, 0, 0, 16 + 2, 16 + 1, 0, 0, 0, 0), "end of stacks"),
-    (uints(1, 0, 1, 0, 0, 16 + 3, 16 + 0, 0, 0, 0), "digest"),
+    (steps_of_two(), None),
+    (steps_of_two(count=3), "count of steps"),
+    (steps_of_two(second=32 + 1), "frame of a stack"),
+    (steps_of_two(ranks=[0]), "count of nodes"),
+    (steps_of_two(ranks=[0, 1]), "stack"),
+    (steps_of_two(first=16 + 0), "stack"),
+    (steps_of_two(start=[]), "stack"),
+    (steps_of_two(start=[1, 5]), "stack"),
+    (steps_of_two(start=[3, 0]), "stack depth"),
+    (steps_of_two(start=[1, 0, 1, 0]), "stack depth"),
+    (steps_of_two(start=[1, 2, 2, 2]), "end of stacks"),
+    (steps_of_two(first=16 + 3, root=1), "end of stacks"),
+    (steps_of_two(second=16 + 3), "end of stacks"),
+    (steps_of_two(first=16 + 6), "end of stacks"),
+    (steps_of_two(second=16 + 0), "end of stacks"),
+    (steps_of_two(ranks=[0, 0, 0]), "end of stacks"),
+    (steps_of_two(first=16 + 3, second=16 + 0), "digest"),
 ])
 def test_steps_are_checked(db, steps, error):
     value = symbols_of(db, "profile_parse('a;b 1')").with_steps(steps)
@@ -96,7 +105,9 @@ def test_steps_cannot_lead_too_deep(db, depth):
     assert symbols.summary.count(uints(1, 1, 1, 0, 0)) == 1, "the counts, from that of frames"
     symbols.summary = symbols.summary.replace(uints(1, 1, 1, 0, 0), uints(1, depth, 1, 0, 0))
     symbols.sections[STACKS] = uints(0, depth, 3, 1) + bytes(depth - 2) + uints(depth, 2)
-    value = symbols.with_steps(uints(1, 0, 2, 16 + 2, 2, 1, 0) + bytes(depth - 1) + b"\1")
+    starts = b"".join(uints(1 + quarter * (depth // 4), 2, 0) for quarter in (1, 2, 3))
+    value = symbols.with_steps(
+        uints(1, 0, 2, 16 + 2, 2, 1, 0) + starts + bytes(depth - 1) + b"\1")
     if depth == 16384:
         db.execute("SELECT %s::profile_symbols", [value])
     else:
