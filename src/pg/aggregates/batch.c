@@ -9,11 +9,27 @@
 
 #define MAX_BATCH_MEMORY (96 * MEGABYTE)
 
+/*
+ * The later steps of compaction take several times what names do here, but not
+ * much more than the call tree.  So part of each node's bytes does not count.
+ * Larger batches repeat fewer nodes, which makes reading them faster.
+ */
+#define UNCOUNTED_NODE_BYTES 24
+
 double
 batch_fullness(const Batch *batch)
 {
 	return (double) MemoryContextMemAllocated(batch->context, true) /
 		   MAX_BATCH_MEMORY;
+}
+
+bool
+batch_has_room(const Batch *batch)
+{
+	size_t nodes = symbols_pool(batch->builder)->symbols->stacks.nodes.count;
+
+	return MemoryContextMemAllocated(batch->context, true) <
+		   MAX_BATCH_MEMORY + nodes * UNCOUNTED_NODE_BYTES;
 }
 
 Batch *
@@ -37,7 +53,7 @@ SQL_FUNCTION(profile_store_batch_step)
 		return state_datum(fcinfo, batch);
 	if (batch == NULL)
 		batch = batch_create(state_context(fcinfo));
-	if (batch_fullness(batch) < 1)
+	if (batch_has_room(batch))
 	{
 		symbols_add_profile(batch->builder, arg_stored(fcinfo, 1, NEED_ALL));
 		batch->rows++;

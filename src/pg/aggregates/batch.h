@@ -19,7 +19,10 @@ typedef struct Batch
 
 extern Batch *batch_create(MemoryContext parent);
 
-/* The share of its memory that it uses.  Add a row only if that is below 1. */
+/* Whether another row may be added. */
+extern bool batch_has_room(const Batch *batch);
+
+/* The share of its memory that it uses.  A large call tree may take it past 1. */
 extern double batch_fullness(const Batch *batch);
 
 #endif

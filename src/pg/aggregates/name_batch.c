@@ -213,7 +213,7 @@ SQL_FUNCTION(profile_store_named_batch_final)
 	if (!any_row_changes(fcinfo, state))
 		PG_RETURN_NULL();
 	batch = batch_create(CurrentMemoryContext);
-	for (uint32 i = 0; i < state->rows.count && batch_fullness(batch) < 1; i++)
+	for (uint32 i = 0; i < state->rows.count && batch_has_room(batch); i++)
 		nodes[i] = add_row(batch, state, site_pool(fcinfo, true), &changed[i]);
 	values[COLUMN_FULLNESS] = Float8GetDatum(batch_fullness(batch));
 	order = symbols_encode(out, batch->builder);
