@@ -7,12 +7,27 @@
 #include "base/rounding.h"
 #include "base/scratch.h"
 #include "storage/restack.h"
+#include "storage/sections.h"
 
 /*
  * What the largest value takes as an outline.  Groves that need more must
  * repeat each other, so their union is smaller.
  */
 #define MAX_KEPT_BYTES (MAX_ITEMS * sizeof(PackedNode))
+
+/* An outline with two sides, the stacks' nodes, and the stored bytes. */
+#define ROOM_PER_NODE 30
+#define MIN_ROOM (1 * MEGABYTE)
+#define MAX_ROOM (512 * MEGABYTE)
+
+static void
+leave_room(Forest *forest)
+{
+	if (forest->room)
+		MemoryContextDelete(forest->room);
+	forest->room = NULL;
+	forest->room_size = 0;
+}
 
 static uint32
 find_metric(const Forest *forest, const Summary *summary)
@@ -286,20 +301,23 @@ has_negative(const int64 *weights, uint32 count)
 	return false;
 }
 
-static StoredOutline
-decode(Forest *forest, const Stored *stored, uint32 metric)
+static uint32 *
+decode_frames(Forest *forest, const Stored *stored)
 {
-	return stored_outline(stored, forest->profile, metric,
-						  forest->drops_lines ? &forest->functions : NULL);
+	return forest->drops_lines
+			   ? get_functions(stored, forest->profile, &forest->functions)
+			   : get_frames(stored, forest->profile, false);
 }
 
 GroveOutlines
 forest_read_plain(Forest *forest, const Stored *plain, int side)
 {
+	uint32 *frames = decode_frames(forest, plain);
 	StoredOutline stored =
-		decode(forest, plain, find_metric(forest, &plain->summary));
+		get_outline(plain, frames, find_metric(forest, &plain->summary));
 	uint32 weighed = stored.weights ? plain->stacks : 0;
 
+	pfree(frames);
 	if (has_negative(stored.weights, weighed))
 		return (GroveOutlines){0};
 	outline_weigh(&stored.outline, stored.stacks, stored.weights, weighed);
@@ -350,6 +368,41 @@ read_picked(Forest *forest, PartList thin, int side)
 }
 
 /*
+ * The context for the arrays of one symbols value, which are freed before the
+ * next is read.  malloc() would return such large arrays to the kernel, and
+ * getting them again takes a fifth of the time.  This keeps its first block.
+ */
+static MemoryContext
+room_for(Forest *forest, const Stored *symbols)
+{
+	Size needed = (Size) symbols->nodes * ROOM_PER_NODE;
+
+	if (needed < MIN_ROOM || needed > MAX_ROOM / 2)
+		return CurrentMemoryContext;
+	if (needed > forest->room_size)
+	{
+		leave_room(forest);
+		forest->room_size = MAXALIGN(2 * needed);
+		forest->room =
+			GenerationContextCreate(CurrentMemoryContext, "profile outline",
+									forest->room_size, MIN_ROOM, MAX_ROOM);
+	}
+	return forest->room;
+}
+
+static StoredOutline
+decode_symbols(Forest *forest, const Stored *symbols)
+{
+	uint32 *frames = decode_frames(forest, symbols);
+	MemoryContext caller = MemoryContextSwitchTo(room_for(forest, symbols));
+	StoredOutline tree = get_tree(symbols, frames);
+
+	MemoryContextSwitchTo(caller);
+	pfree(frames);
+	return tree;
+}
+
+/*
  * Weighs the tree of some symbols, or packs it with those weights, which are
  * freed.  Returns false if one is negative.
  */
@@ -364,7 +417,13 @@ weigh_symbols(Forest *forest, StoredOutline *tree, ThinSums sums, Packed *into)
 		packed_add_stacks(into, &tree->outline, forest->profile, tree->stacks,
 						  sums.weights, count);
 	else
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(room_for(forest, sums.symbols));
+
 		outline_weigh(&tree->outline, tree->stacks, sums.weights, count);
+		MemoryContextSwitchTo(caller);
+	}
 	pfree(sums.weights);
 	return true;
 }
@@ -372,7 +431,7 @@ weigh_symbols(Forest *forest, StoredOutline *tree, ThinSums sums, Packed *into)
 GroveOutlines
 forest_read_sums(Forest *forest, ThinSums sums)
 {
-	StoredOutline tree = decode(forest, sums.symbols, NOT_FOUND);
+	StoredOutline tree = decode_symbols(forest, sums.symbols);
 
 	if (!weigh_symbols(forest, &tree, sums, NULL))
 		return (GroveOutlines){0};
@@ -388,7 +447,7 @@ static GroveOutlines
 read_summed(Forest *forest, const Grove *grove, Packed *into)
 {
 	StoredOutline tree =
-		decode(forest, tree_of(grove->sides[grove->side]), NOT_FOUND);
+		decode_symbols(forest, tree_of(grove->sides[grove->side]));
 	GroveOutlines outlines = {0};
 
 	for (int side = 0; side < 2; side++)
@@ -547,6 +606,7 @@ keep_groves(Forest *forest)
 				   packed_bytes(forest->kept) <= MAX_KEPT_BYTES;
 	for (int side = 0; side < 2; side++)
 		outline_rules_free(rules[side]);
+	leave_room(forest);
 	return can_keep;
 }
 

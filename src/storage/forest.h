@@ -58,6 +58,10 @@ typedef struct Forest
 	/* A reader may set this if the lines of named functions do not matter. */
 	bool drops_lines;
 	FunctionCache functions; /* of the profile */
+
+	/* Memory that serves for one outline after the other, or NULL. */
+	MemoryContext room;
+	Size room_size;
 } Forest;
 
 /* A forest of one side, with this metric of the value. */
@@ -83,7 +87,7 @@ extern GroveOutlines forest_read_plain(Forest *forest, const Stored *plain,
 /* Likewise for the sums of thin rows, whose weights it frees. */
 extern GroveOutlines forest_read_sums(Forest *forest, ThinSums sums);
 
-/* Frees what those returned. */
+/* Frees what those returned, which must be done before the next is read. */
 extern void forest_release(GroveOutlines *outlines);
 
 /*
