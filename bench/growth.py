@@ -40,6 +40,7 @@ ARGUMENTS = {
     "profile_store_check_update.old_id": "id::bigint", "profile_store_function.file": "NULL",
     "profile_debug_file": "debug", "profile_debug_file[]": "ARRAY[debug]",
     "profile_debug_file_input": "debug::text::cstring", "map": "map",
+    "lists": "(SELECT (profile_store_batch(id, p)).lists FROM small)",
 }
 
 # Options that take a path of their own.
@@ -55,8 +56,8 @@ MORE_CALLS = [
 # This one keeps every sample, so it is meant to grow, and proves that we would see it.
 CONCAT = "profile_concat(p)"
 
-# The functions that work on a store, and not on a value, are left to the soak.  Two aggregates of
-# naming keep the files or rows that they are given.
+# The functions that work on a store, and not on a value, are left to the soak.  The aggregates of
+# naming and compaction keep the files or rows that they are given.
 FUNCTIONS = """
     SELECT proname, prokind = 'a', proargnames,
            (proargtypes::regtype[]::text[])[:pronargs - pronargdefaults - 1]
@@ -64,7 +65,8 @@ FUNCTIONS = """
     WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
       AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
       AND proname NOT IN ('profile_store_step', 'profile_store_insert', 'profile_store_look',
-                          'profile_store_symbolize', 'profile_store_named_batch')
+                          'profile_store_symbolize', 'profile_store_named_batch',
+                          'profile_store_batch')
       AND NOT proargtypes::regtype[] && '{internal, regnamespace}'
     ORDER BY proname, pronargs"""
 

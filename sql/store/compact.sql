@@ -4,21 +4,30 @@
 -- planner may read every service's rows.  So the queries here and in fresh_sums.sql are written
 -- such that only the right index serves their conditions and their order.
 
-CREATE OR REPLACE FUNCTION profile_store_batch_step(internal, profile)
+CREATE OR REPLACE FUNCTION profile_store_batch_step(internal, bigint, profile)
 RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE COST 5000;
-COMMENT ON FUNCTION profile_store_batch_step(internal, profile) IS 'aggregate transition function';
+COMMENT ON FUNCTION profile_store_batch_step(internal, bigint, profile)
+IS 'aggregate transition function';
 
 CREATE OR REPLACE FUNCTION profile_store_batch_final(internal)
 RETURNS profile_store_batched AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT COST 200000;
 COMMENT ON FUNCTION profile_store_batch_final(internal) IS 'aggregate final function';
 
-CREATE OR REPLACE AGGREGATE profile_store_batch(p profile) (
-    STYPE = internal, SFUNC = profile_store_batch_step, FINALFUNC = profile_store_batch_final
+CREATE OR REPLACE AGGREGATE profile_store_batch(id bigint, p profile) (
+    STYPE = internal, SFUNC = profile_store_batch_step,
+    FINALFUNC = profile_store_batch_final, FINALFUNC_MODIFY = READ_WRITE
 );
-COMMENT ON AGGREGATE profile_store_batch(profile)
+COMMENT ON AGGREGATE profile_store_batch(bigint, profile)
 IS 'part of the store: the symbols of as many of the first rows as fit in memory';
+
+CREATE OR REPLACE FUNCTION profile_store_shrink(
+    id bigint, p profile, s profile_symbols, lists bytea)
+RETURNS profile_thin AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 2000;
+COMMENT ON FUNCTION profile_store_shrink(bigint, profile, profile_symbols, bytea)
+IS 'part of the store: profile_shrink() of a row that profile_store_batch() has taken';
 
 CREATE OR REPLACE FUNCTION profile_store_unpacked_size(p profile)
 RETURNS bigint AS 'MODULE_PATHNAME'
@@ -70,8 +79,8 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     BEGIN
         WITH offered AS (
-            SELECT @extschema@.profile_store_batch(fresh) AS first, array_agg(id) AS in_order,
-                   bool_or(is_summed) AS has_summed
+            SELECT @extschema@.profile_store_batch(id, fresh) AS first,
+                   array_agg(id) AS in_order, bool_or(is_summed) AS has_summed
             FROM (SELECT * FROM (SELECT id, at, fresh, is_summed FROM raw_fresh
                                  WHERE id = ANY ((SELECT ids)::bigint[]) OFFSET 0) AS found
                   ORDER BY at, id) AS by_time
@@ -80,10 +89,12 @@ BEGIN
             SELECT (first).s, (first).fullness,
                    NOT @extschema@.profile_store_symbols_may_lack((first).s)
             FROM offered
-            RETURNING id, s
+            RETURNING id
         ), moved AS (
             UPDATE raw SET symbols_id = (SELECT id FROM made), fresh = NULL, is_summed = false,
-                           thin = @extschema@.profile_shrink(fresh, (SELECT s FROM made))
+                           thin = @extschema@.profile_store_shrink(
+                               id, fresh, (SELECT (first).s FROM offered),
+                               (SELECT (first).lists FROM offered))
             WHERE symbols_id IS NULL
               AND id = ANY ((SELECT in_order[:(first).taken] FROM offered)::bigint[])
             RETURNING id, service, kind, at

@@ -3,10 +3,11 @@
 CREATE TYPE profile_store_batched AS (
     s profile_symbols,
     taken int,
-    fullness float8
+    fullness float8,
+    lists bytea
 );
 COMMENT ON TYPE profile_store_batched
-IS 'part of the store: the symbols of the first rows, their number, and the share of memory used';
+IS 'part of the store: the first rows of a batch: their symbols, and their lists of stacks';
 
 CREATE TYPE profile_store_batch_named AS (
     s profile_symbols,

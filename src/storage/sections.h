@@ -138,13 +138,9 @@ extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,
 
 extern void free_stacks(StoredStacks *stacks);
 
-/*
- * thin.c: appends a thin value.  The list has the stacks' numbers in the
- * symbols, and has link nodes only if there are links.
- */
-extern void thin_put(StringInfo out, const Contents *contents,
-					 StackList numbers, uint32 metrics, Str symbols_digest,
-					 Str dictionary);
+/* thin.c: appends a thin value, with a list of stacks from thin_list(). */
+extern void thin_put(StringInfo out, const Contents *contents, Str list,
+					 Str symbols_digest, Str dictionary);
 
 /* samples.c */
 extern void put_samples(StringInfo out, const CanonicalOrder *order);

@@ -15,8 +15,8 @@
  *
  * A node cannot be looked up until the one before it is known, and each lookup
  * waits for the cache.  So the nodes are cut into equal lanes, which are
- *decoded abreast.  The pending contexts at the start of each lane are stored
- *for that.
+ * decoded abreast.  The pending contexts at the start of each lane are stored
+ * for that.
  */
 #include "storage/sections.h"
 

@@ -138,13 +138,16 @@ symbols_add_stacks(SymbolsBuilder *builder, StackList list, const Profile *rest)
 	add_sample(builder, dictionary_sample(rest));
 }
 
-void
+StackList
 symbols_add_profile(SymbolsBuilder *builder, const Stored *stored)
 {
 	StackList list = stored_pool_stacks(stored, builder->pool);
+	const Profile *rest = stored_decode_rest(stored, list.weights, true);
 
-	symbols_add_stacks(builder, list,
-					   stored_decode_rest(stored, list.weights, true));
+	symbols_add_stacks(builder, list, rest);
+	if (rest->links.count == 0)
+		list.link_nodes = 0;
+	return list;
 }
 
 void

@@ -43,8 +43,11 @@ typedef struct SymbolsBuilder SymbolsBuilder;
 
 /* A builder grows in the memory context in which it is made. */
 extern SymbolsBuilder *symbols_begin(void);
-extern void symbols_add_profile(SymbolsBuilder *builder, const Stored *stored);
 extern void symbols_add_symbols(SymbolsBuilder *builder, Str value);
+
+/* Returns the stacks in the builder's pool, as a thin value lists them. */
+extern StackList symbols_add_profile(SymbolsBuilder *builder,
+									 const Stored *stored);
 
 /* The pool in which the builder has its stacks. */
 extern Pool *symbols_pool(const SymbolsBuilder *builder);

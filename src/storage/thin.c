@@ -53,18 +53,50 @@ number_nodes(uint32 *nodes, uint32 count, const PooledSymbols *symbols,
 	}
 }
 
+ThinDraft
+thin_draft(StackList list, uint32 metrics)
+{
+	StringInfo columns = makeStringInfo();
+
+	put_columns(columns, list.weights, metrics, list.count);
+	return (ThinDraft){list.count, list.link_nodes, list.nodes,
+					   str_of_buffer(columns)};
+}
+
+ThinDraft
+thin_draft_copy(ThinDraft draft)
+{
+	size_t count = (size_t) draft.count + draft.link_nodes;
+
+	draft.nodes =
+		memcpy(raw_array(uint32, count), draft.nodes, count * sizeof(uint32));
+	draft.columns = copy_str(draft.columns);
+	return draft;
+}
+
+Str
+thin_list(ThinDraft draft, const CanonicalOrder *symbols)
+{
+	StringInfo out = makeStringInfo();
+
+	for (uint32 i = 0; symbols && i < draft.count + draft.link_nodes; i++)
+		draft.nodes[i] = symbols->stacks.ranks[draft.nodes[i]];
+	put_uint(out, draft.link_nodes > 0);
+	put_numbers(out, draft.nodes, draft.count);
+	if (draft.link_nodes > 0)
+		put_numbers(out, draft.nodes + draft.count, draft.link_nodes);
+	append_str(out, draft.columns);
+	return str_of_buffer(out);
+}
+
 void
-thin_put(StringInfo out, const Contents *contents, StackList numbers,
-		 uint32 metrics, Str symbols_digest, Str dictionary)
+thin_put(StringInfo out, const Contents *contents, Str list, Str symbols_digest,
+		 Str dictionary)
 {
 	Section sections[SECTION_COUNT] = {0};
 	StringInfo body = makeStringInfo();
 
-	put_uint(body, numbers.link_nodes > 0);
-	put_numbers(body, numbers.nodes, numbers.count);
-	if (numbers.link_nodes > 0)
-		put_numbers(body, numbers.nodes + numbers.count, numbers.link_nodes);
-	put_columns(body, numbers.weights, metrics, numbers.count);
+	append_str(body, list);
 	sections[SECTION_STACKS] = (Section){0, body->len, body->len};
 	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
 		sections[kind] =
@@ -77,21 +109,31 @@ thin_put(StringInfo out, const Contents *contents, StackList numbers,
 }
 
 void
+thin_encode_with_list(StringInfo out, const Stored *plain, Str list,
+					  const SymbolsSource *source, Pool *pool)
+{
+	Contents contents = {plain->summary.format, plain->digest,
+						 plain->summary_bytes};
+
+	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
+		contents.sections[kind] = unpack_section(plain, kind);
+	thin_put(out, &contents, list, source->digest,
+			 pool_dictionary(pool, source));
+}
+
+void
 thin_encode(StringInfo out, const Stored *plain, const SymbolsSource *source,
 			Pool *pool)
 {
 	const PooledSymbols *symbols = pool_symbols(pool, source);
 	StackList list = stored_pool_stacks(plain, pool);
-	Contents contents = {plain->summary.format, plain->digest,
-						 plain->summary_bytes};
+	ThinDraft draft;
 
 	if (stored_decode_rest(plain, list.weights, true)->links.count == 0)
 		list.link_nodes = 0;
 	number_nodes(list.nodes, list.count + list.link_nodes, symbols, pool);
-	for (int kind = SECTION_SAMPLES; kind <= SECTION_META; kind++)
-		contents.sections[kind] = unpack_section(plain, kind);
-	thin_put(out, &contents, list, plain->summary.metric_count, source->digest,
-			 pool_dictionary(pool, source));
+	draft = thin_draft(list, plain->summary.metric_count);
+	thin_encode_with_list(out, plain, thin_list(draft, NULL), source, pool);
 }
 
 /*

@@ -21,6 +21,33 @@ extern void thin_encode(StringInfo out, const Stored *plain,
 						const SymbolsSource *source, Pool *pool);
 
 /*
+ * A batch has interned each row by the time that its symbols are known, and
+ * need not do so again.  It keeps a draft of the row's list of stacks.
+ */
+typedef struct ThinDraft
+{
+	uint32 count;
+	uint32 link_nodes;
+	uint32 *nodes; /* as in a StackList */
+	Str columns;   /* the weights, encoded */
+} ThinDraft;
+
+/* The list is in canonical order, with link nodes only if there are links. */
+extern ThinDraft thin_draft(StackList list, uint32 metrics);
+extern ThinDraft thin_draft_copy(ThinDraft draft);
+
+/*
+ * Encodes the list.  Given what symbols_encode() returned, it first replaces
+ * the draft's nodes by their numbers.  Given NULL, they must be numbers
+ * already.
+ */
+extern Str thin_list(ThinDraft draft, const struct CanonicalOrder *symbols);
+
+/* Like thin_encode(), given that list.  It reads no tree. */
+extern void thin_encode_with_list(StringInfo out, const Stored *plain, Str list,
+								  const SymbolsSource *source, Pool *pool);
+
+/*
  * The value's stacks, as nodes of the pool into which the symbols were read.
  * Weights are read only for the given number of leading metrics.
  */

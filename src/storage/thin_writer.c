@@ -21,8 +21,7 @@ struct ThinWriter
 	uint32 *row_frames;
 };
 
-/* A row with a tree of its own, and the symbols' number for each part of that.
- */
+/* A row with a tree of its own, and the symbols' number for each part. */
 typedef struct Excerpt
 {
 	Profile *p;
@@ -80,13 +79,11 @@ excerpt_stack(ThinWriter *writer, Excerpt *row, uint32 node)
 	return own;
 }
 
-/* The stacks and link nodes in the row's order, by their numbers in the
- * symbols. */
-static StackList
-number_stacks(const ThinWriter *writer, const Excerpt *row,
-			  const CanonicalOrder *order)
+/* Encodes the row's stacks and link nodes, in its own order. */
+static Str
+list_stacks(const ThinWriter *writer, const Excerpt *row,
+			const CanonicalOrder *order)
 {
-	const uint32 *numbers = writer->symbols->stacks.ranks;
 	const Metric *metrics = row->p->metrics.items;
 	StackList list = stack_list_create(
 		order->stacks.count, row->p->links.count > 0 ? order->nodes.count : 0,
@@ -96,15 +93,14 @@ number_stacks(const ThinWriter *writer, const Excerpt *row,
 	{
 		uint32 stack = order->stacks.ids[i];
 
-		list.nodes[i] = numbers[row->nodes.items[stack]];
+		list.nodes[i] = row->nodes.items[stack];
 		for (uint32 m = 0; m < order->metrics.count; m++)
 			list.weights[m][i] =
 				metrics[order->metrics.ids[m]].stack_weights[stack];
 	}
 	for (uint32 i = 0; i < list.link_nodes; i++)
-		list.nodes[list.count + i] =
-			numbers[row->nodes.items[order->nodes.ids[i]]];
-	return list;
+		list.nodes[list.count + i] = row->nodes.items[order->nodes.ids[i]];
+	return thin_list(thin_draft(list, order->metrics.count), writer->symbols);
 }
 
 /* Only a huge value must be compressed to learn whether it is too large. */
@@ -138,6 +134,6 @@ thin_writer_put(ThinWriter *writer, StringInfo out, const Value *row,
 						   excerpt.frames.count, writer->symbols);
 	contents = encode_contents(order, string_at(excerpt.p, excerpt.p->meta));
 	check_plain_size(&contents);
-	thin_put(out, &contents, number_stacks(writer, &excerpt, order),
-			 order->metrics.count, writer->digest, writer->dictionary);
+	thin_put(out, &contents, list_stacks(writer, &excerpt, order),
+			 writer->digest, writer->dictionary);
 }

@@ -3,9 +3,9 @@
  *		Writes the thin rows of a batch whose symbols have just been built.
  *
  * The result is that of thin_encode(), but no plain value is made.  A thin
- *value has the digest of the plain one, so its sections must still be encoded.
- *For that, the row borrows its frames and their order from the symbols, and no
- *name is hashed, copied, compared or compressed.
+ * value has the digest of the plain one, so its sections must still be encoded.
+ * For that, the row borrows its frames and their order from the symbols, and no
+ * name is hashed, copied, compared or compressed.
  */
 #ifndef PROFILE_THIN_WRITER_H
 #define PROFILE_THIN_WRITER_H

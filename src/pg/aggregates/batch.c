@@ -4,10 +4,7 @@
  */
 #include "pg/aggregates/batch.h"
 
-#include "funcapi.h"
 #include "utils/memutils.h"
-
-#define MAX_BATCH_MEMORY (96 * MEGABYTE)
 
 /*
  * The later steps of compaction take several times what names do here, but not
@@ -43,38 +40,6 @@ batch_create(MemoryContext parent)
 	*batch = (Batch){context, symbols_begin()};
 	MemoryContextSwitchTo(caller);
 	return batch;
-}
-
-SQL_FUNCTION(profile_store_batch_step)
-{
-	Batch *batch = arg_state(fcinfo, 0);
-
-	if (PG_ARGISNULL(1))
-		return state_datum(fcinfo, batch);
-	if (batch == NULL)
-		batch = batch_create(state_context(fcinfo));
-	if (batch_has_room(batch))
-	{
-		symbols_add_profile(batch->builder, arg_stored(fcinfo, 1, NEED_ALL));
-		batch->rows++;
-	}
-	PG_RETURN_POINTER(batch);
-}
-
-SQL_FUNCTION(profile_store_batch_final)
-{
-	const Batch *batch = arg_state(fcinfo, 0);
-	StringInfo out = varlena_begin();
-	Datum values[] = {0, Int32GetDatum(batch->rows),
-					  Float8GetDatum(batch_fullness(batch))};
-	bool nulls[lengthof(values)] = {0};
-	TupleDesc columns;
-
-	get_call_result_type(fcinfo, NULL, &columns);
-	symbols_encode(out, batch->builder);
-	values[0] = varlena_end(out);
-	return HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(columns), values, nulls));
 }
 
 SQL_FUNCTION(profile_store_unpacked_size)

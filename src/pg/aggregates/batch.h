@@ -10,6 +10,8 @@
 
 #include "pg/aggregates/aggregate.h"
 
+#define MAX_BATCH_MEMORY (96 * MEGABYTE)
+
 typedef struct Batch
 {
 	MemoryContext context;
@@ -22,7 +24,8 @@ extern Batch *batch_create(MemoryContext parent);
 /* Whether another row may be added. */
 extern bool batch_has_room(const Batch *batch);
 
-/* The share of its memory that it uses.  A large call tree may take it past 1. */
+/* The share of its memory that it uses.  A large call tree may take it past 1.
+ */
 extern double batch_fullness(const Batch *batch);
 
 #endif

@@ -5,9 +5,9 @@
  * The planner puts profile_merge_for_top() in the place of profile_merge(); see
  * pg/types/parallel_top.c.  It adds a row that is plain or has large symbols to
  * the sums by function (analysis/graph/running_top.h), and the merge gets only
- *the row's totals.  A process that has such sums, or a large partial merge,
- *makes a stand-in of them (analysis/graph/stand_in.h).  So workers share the
- *work of the top list.
+ * the row's totals.  A process that has such sums, or a large partial merge,
+ * makes a stand-in of them (analysis/graph/stand_in.h).  So workers share the
+ * work of the top list.
  *
  * It may turn out that stand-ins cannot serve.  The result is null in that
  * case, and the query runs the original merge.
