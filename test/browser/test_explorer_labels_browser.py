@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+import pytest
 from explored import MARKUP, add, minute
 from explorer_page import Keys, between, each_browser, page
 from pprof_files import Pprof
@@ -82,6 +83,21 @@ def test_a_label_is_compared_with_all_others_or_with_another(page, service):
     assert "collect" not in page.functions()
     assert "0 → 200 ms" in page.text(".causes")
     assert "−500 ms was 600 ms" in page.text(".functions")
+
+
+@pytest.mark.parametrize("chooser, key", [("labels", "route"), ("tags", "transaction")])
+def test_the_handlers_of_two_routes_are_no_renaming(page, service, chooser, key):
+    for number in range(16):
+        route, handler = ("/pay", 2) if number % 2 else ("/search", 3)
+        written = Pprof("cpu/milliseconds").named("main", "pay", "search", "log")
+        written.sample([handler, 1], [500 + number], ("route", route))
+        written.sample([4, 1], [1000 - number], ("route", route))
+        add(page.server.db, service, minute(number), bytes(written), {"transaction": route})
+    page.open(service=service, view="compare", **{
+        f"before.{chooser}": json.dumps({key: "/pay"}),
+        f"after.{chooser}": json.dumps({key: "/search"})})
+    assert page.each(".causes .name") == ["search", "pay"]
+    assert "Renamed" not in page.text(".causes")
 
 
 def test_days_without_labels_are_named(page, service):

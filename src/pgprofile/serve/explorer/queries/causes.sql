@@ -6,7 +6,8 @@ FROM (SELECT *, row_number() OVER (ORDER BY verdict IS NULL DESC, detectable DES
       FROM unnest((
           SELECT {ext}.profile_changes(
                      {standard},
-                     is_after, {metric}, {scale}, 'stable'::text, {ext}.profile_producer(p, tags))
+                     is_after, {metric}, {scale}, 'stable'::text, {ext}.profile_producer(p, tags),
+                     {is_same_work})
           FROM (SELECT {wanted}, tags, false
                 FROM {before.rows}
                   AND hashint8(id) % {before.one_in} = 0
