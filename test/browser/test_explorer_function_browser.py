@@ -50,7 +50,9 @@ def test_lines_are_joined_across_deployments_and_link_to_their_source(page):
     source = "https://git.example.com/shop"
     page.open(service="shop", function="total", time=HOUR)
     assert cells(page, "lines")[0] == ["app/cart.py:5", "50 ms", "50 ms"]
-    assert page.each(".lines .source", "e.href")[0] == f"{source}/v1.1/app/cart.py#L5"
+    assert page.each(".lines .source", "e.href") == [
+        f"{source}/v1.1/app/cart.py#L5", f"{source}/v1.0/app/cart.py#L7",
+        f"{source}/v1.1/app/cart.py#L8"]
     assert page.each(".sites .source", "e.href") == [f"{source}/v1.1/main.py#L3"]
     assert page.each(".sites .meter") == ["70 ms"]
 
@@ -89,6 +91,9 @@ def test_percentiles_are_of_calls_by_endpoint(page):
         ["/list", "40", "20 ms", "20 ms", "20 ms", "20 ms", "20 ms"],
         ["/pay", "20", "100 ms", "150 ms", "190 ms", "200 ms", "200 ms"]]
     assert page.each(".slowest .meter") == [f"{10 * n} ms" for n in range(20, 10, -1)]
+    page.resize(500, 900)
+    page.wait()
+    assert page.cut_off(".durations :is(td + td, th)") == []
     page.follow("200 ms", ".slowest a")
     assert int(page.state()["profile"]) == db.value(
         "SELECT id FROM prod.profiles WHERE at = %s", minute(20))

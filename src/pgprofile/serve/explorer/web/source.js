@@ -4,6 +4,7 @@
  */
 import { html } from "../../../../svg/js/dom.js";
 import { argumentsOf, periodOf } from "./context.js";
+import { fitToStore } from "./kept.js";
 /** @import { Ask } from "./api.js" */
 /** @import { Context, Side } from "./context.js" */
 
@@ -50,7 +51,35 @@ function fillIn(pattern, values) {
 }
 
 /**
- * What makes the links of one side, which lead to its latest release.
+ * The same for a line in every directory that it was deployed in.
+ * @param {Place} place
+ */
+const keyOf = ({ path, line }) => `${path?.split(/[/\\]/).pop()}:${line}`;
+
+/**
+ * Lines move between releases, so each belongs to the release in which it weighs most.
+ * @param {Ask} ask
+ * @param {Context} context
+ * @param {Side} side
+ * @param {unknown[]} releases the latest first
+ */
+async function placeInReleases(ask, context, side, releases) {
+	const answers = releases.map(async (release) => {
+		const own = { ...side, tags: { ...side.tags, release } };
+		await fitToStore(ask, own, (one) => argumentsOf(context, one));
+		if (own.isLost) return [];
+		const lines = await ask("lines", { ...argumentsOf(context, own), ...context.func });
+		return lines.map((line) => ({ ...line, release }));
+	});
+	/** @type {Map<string, {total: number, release: unknown}>} */
+	const heaviest = new Map();
+	for (const row of (await Promise.all(answers)).flat())
+		if (row.total > (heaviest.get(keyOf(row))?.total ?? 0)) heaviest.set(keyOf(row), row);
+	return heaviest;
+}
+
+/**
+ * What makes the links of one side's lines.
  * @param {Ask} ask
  * @param {Context} context
  * @param {Side} side
@@ -63,15 +92,17 @@ export async function sourceLinker(ask, context, side) {
 
 	const args = argumentsOf(context, side);
 	const period = side.except ? args.period : periodOf([side.range.from, side.range.to]);
-	const [latest] = /\{(release|version)\}/.test(settings.url)
-		? await ask("release", { ...args, period, split: "release" })
+	const rows = /\{(release|version)\}/.test(settings.url)
+		? await ask("releases", { ...args, period, split: "release" })
 		: [];
-	/** @type {string | undefined} */
-	const release = latest?.release;
-	const version = release?.replace(/^.*@/, "");
+	const releases = rows.map(({ release }) => release);
+	const placed =
+		releases.length > 1 ? await placeInReleases(ask, context, side, releases) : undefined;
 	const roots = settings.roots.map(rootPattern);
 
 	return (place) => {
+		const release = (placed ? placed.get(keyOf(place))?.release : releases[0])?.toString();
+		const version = release?.replace(/^.*@/, "");
 		const [file, line] = [pathInRepository(place, roots), String(place.line ?? 1)];
 		const href = fillIn(settings.url, { file, line, release, version, service });
 		if (!href) return undefined;
