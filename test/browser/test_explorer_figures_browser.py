@@ -123,6 +123,10 @@ def test_only_the_application_leaves_out_stubs_and_bindings(page, service):
         "Shop.main;resolve_static_call 1\nShop.main;DeoptimizationBlob 1", kind="cpu")
     page.open(service=service, metric="samples", own=1)
     assert sorted(page.functions()) == ["Shop.main", "serve"]
+    add(page.server.db, service, minute(0),
+        cpuprofile(("compile", "file:///srv/node_modules/tsc.js", 1)), {"job": "tsc"}, "cpu")
+    page.open(service=service, tags='{"job": "tsc"}', own=1)
+    assert page.functions() == [] and "All of these are libraries" in page.text(".functions")
 
 
 def test_a_host_that_counts_cycles_has_its_own_unit(page, service):

@@ -198,7 +198,8 @@ export class FunctionTable {
 			this.#draw();
 		};
 		fill(this.#footer, [
-			rows.length === 0 && message("No such function"),
+			rows.length === 0 &&
+				message(own && !find ? "All of these are libraries or the runtime" : "No such function"),
 			rows.length > this.#length &&
 				html(
 					"button",
