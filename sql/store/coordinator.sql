@@ -70,7 +70,7 @@ CREATE TABLE remote_sums (
 
 CREATE TABLE remote_points (
     shard int NOT NULL, request jsonb, id bigint, at timestamptz, tags jsonb, profiles bigint,
-    p @extschema@.profile, label_sets jsonb
+    p @extschema@.profile, details jsonb
 ) PARTITION BY LIST (shard);
 
 CREATE TABLE remote_traced (
@@ -113,10 +113,10 @@ END;
 
 CREATE FUNCTION points(service text, request jsonb)
 RETURNS TABLE (id bigint, at timestamptz, tags jsonb, profiles bigint, p @extschema@.profile,
-               label_sets jsonb)
+               details jsonb)
 STABLE SET jit = off
 BEGIN ATOMIC
-    SELECT id, at, tags, profiles, p, label_sets FROM remote_points
+    SELECT id, at, tags, profiles, p, details FROM remote_points
     WHERE request = (SELECT $2 || jsonb_build_object('service', $1));
 END;
 COMMENT ON FUNCTION points IS 'internal';

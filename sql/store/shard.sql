@@ -42,10 +42,12 @@ IS 'part of the store: the metrics, totals and time range of a profile, without 
 --     except, except_since, except_until, except_labels     the other side of a comparison
 --     period, rollups_serve, only_rows                      whether rollups may answer
 --     step, split, series, by_tags, by_row, one_in          the groups
---     form                                                  stacks, totals, labels or counts
+--     form                                                  stacks, totals, labels, calls or counts
 --     ignore, aliases, line, name, file                     the stacks that count
+--
+-- For labels and calls, the column "details" has the rows of profile_labels or profile_store_calls.
 CREATE OR REPLACE FUNCTION profile_store_points(store regnamespace, request jsonb)
-RETURNS TABLE (id bigint, at timestamptz, tags jsonb, profiles bigint, p profile, label_sets jsonb)
+RETURNS TABLE (id bigint, at timestamptz, tags jsonb, profiles bigint, p profile, details jsonb)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off SET enable_sort = off AS $function$
 #variable_conflict use_column
@@ -90,16 +92,20 @@ BEGIN
                       FROM @extschema@.profile_metrics(p) WHERE r.form <> 'counts') AS measured
         WHERE (NOT is_shared OR r.except_labels IS NOT NULL)
           AND (r.form = 'counts' OR units ? r.metric)
+    ), named AS NOT MATERIALIZED (
+        SELECT id, at, tags, profiles, units,
+               CASE WHEN r.line IS NOT NULL
+                    THEN @extschema@.profile_store_single_out(p, r.line, r.name)
+                    WHEN r.aliases IS NOT NULL
+                    THEN @extschema@.profile_rename(
+                        p, r.aliases, replace(r.name, chr(92), repeat(chr(92), 2)))
+                    ELSE p END AS p
+        FROM cut
     ), weighed AS NOT MATERIALIZED (
         SELECT id, at, tags, profiles, units,
-               CASE WHEN r.name IS NULL THEN p ELSE @extschema@.profile_callees(
-                   CASE WHEN r.line IS NOT NULL
-                        THEN @extschema@.profile_store_single_out(p, r.line, r.name)
-                        WHEN r.aliases IS NOT NULL
-                        THEN @extschema@.profile_rename(
-                            p, r.aliases, replace(r.name, chr(92), repeat(chr(92), 2)))
-                        ELSE p END, r.name, r.file) END AS p
-        FROM cut OFFSET 0
+               CASE WHEN r.name IS NULL OR r.form = 'calls' THEN p
+                    ELSE @extschema@.profile_callees(p, r.name, r.file) END AS p
+        FROM named OFFSET 0
     ), reduced AS NOT MATERIALIZED (
         -- Before the grouping, which encodes the values that it spills to disk.
         SELECT id, at, tags, profiles, units,
@@ -111,10 +117,13 @@ BEGIN
                                 END AS labels,
                                 sum(weight) AS weight
                          FROM @extschema@.profile_labels(p, r.metric) GROUP BY 1) AS sets)
-               END AS label_sets
+               WHEN 'calls' THEN (
+                   SELECT jsonb_agg(calls)
+                   FROM @extschema@.profile_store_calls(p, r.name, r.file) AS calls)
+               END AS details
         FROM weighed OFFSET 0
     )
-    SELECT id, at, tags, profiles::bigint, p, label_sets FROM reduced WHERE r.by_row
+    SELECT id, at, tags, profiles::bigint, p, details FROM reduced WHERE r.by_row
     UNION ALL
     SELECT NULL, min(at),
            CASE WHEN r.by_tags THEN tags
@@ -202,7 +211,7 @@ WHERE EXISTS (SELECT FROM rollups
                 AND metric = ANY (metrics));
 
 CREATE OR REPLACE VIEW shard_points WITH (security_invoker) AS
-SELECT %1$s AS shard, request, %2$s + id AS id, at, tags, profiles, p, label_sets
+SELECT %1$s AS shard, request, %2$s + id AS id, at, tags, profiles, p, details
 FROM LATERAL @extschema@.profile_store_request('null'::jsonb) AS request,
      @extschema@.profile_store_points(this_store(), request);
 

@@ -71,11 +71,8 @@ def test_the_answer_is_that_of_one_store(servers, query):
         assert outcome(coordinator, query, choice) == outcome(one, query, choice), choice
 
 
-# The test of significance and the durations of calls need a sample of single profiles.
-FETCHES_ROWS = {"causes", "durations"}
-
-
-@pytest.mark.parametrize("query", sorted(set(QUERIES) - FETCHES_ROWS))
+# The test of significance needs a sample of single profiles.
+@pytest.mark.parametrize("query", sorted(set(QUERIES) - {"causes"}))
 def test_no_row_or_rollup_leaves_a_shard(servers, query):
     """The query that the page shows still runs when its columns p cannot be fetched."""
     _, coordinator = servers

@@ -62,6 +62,7 @@ static const struct
 	{"labelled_rows", {SHARDS}, "shards/labelled_rows"},
 	{"labelled_sample", {SHARDS}, "shards/labelled_sample"},
 	{"label_sets", {SHARDS}, "shards/label_sets"},
+	{"timed_calls", {SHARDS}, "shards/timed_calls"},
 	{"rows", {"except_labels"}, "rows_as_they_are"},
 	{"rows", {"except"}, "rows_apart"},
 	{"rows", {NULL}, "rows_as_they_are"},

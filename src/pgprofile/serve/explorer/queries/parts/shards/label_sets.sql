@@ -1,1 +1,1 @@
-jsonb_to_recordset(label_sets) AS sets (labels jsonb, weight bigint)
+jsonb_to_recordset(details) AS sets (labels jsonb, weight bigint)
