@@ -173,26 +173,25 @@ def test_an_insert_sees_the_first_file_as_soon_as_its_upload_commits(store):
     assert [text == NAMED for text in folded(store)] == [False, True, True]
 
 
-def test_a_transaction_reads_a_file_once_and_follows_its_changes(store):
+def test_a_session_reads_a_file_once_and_follows_its_changes(store):
     def pages_read():
         query = """SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) FROM pg_class
                    WHERE oid = 'prod.debug_files'::regclass"""
-        before = store.value(query)
-        store.execute(INSERT, [stripped(*([n * 16] for n in range(1, 20000, 1000)))])
-        return store.value(query) - before
+        with store.transaction():
+            before = store.value(query)
+            store.execute(INSERT, [stripped(*([n * 16] for n in range(1, 20000, 1000)))])
+            return store.value(query) - before
 
     pools = "SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'profile pool'"
     add_file(store, debug_file(functions={n * 16: [f"f{n}"] for n in range(1, 20000)}))
-    with store.transaction():
-        assert pages_read() > 20
-        assert pages_read() < 3
-        assert store.value(pools) == 1
+    assert pages_read() > 20
+    assert pages_read() < 3
 
-        store.execute("DELETE FROM prod.debug_files")
-        store.execute(INSERT, [stripped([0x11])])
-        add_file(store, debug_file())
-        store.execute(INSERT, [stripped([0x11])])
-    assert store.value(pools) == 0
+    store.execute("DELETE FROM prod.debug_files")
+    store.execute(INSERT, [stripped([0x11])])
+    add_file(store, debug_file())
+    store.execute(INSERT, [stripped([0x11])])
+    assert store.value(pools) == 1
     assert folded(store, "id > 2") == ["0x11 1\n", "main 1\n"]
 
 

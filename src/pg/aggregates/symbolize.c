@@ -44,7 +44,7 @@ SQL_FUNCTION(profile_store_symbolize_final)
 
 	if (state->files.count == 0)
 		return datumCopy(state->profile, false, -1);
-	return profile_datum(value_profile(symbolize_value(
-		transaction_pool(), datum_value(state->profile, NEED_ALL),
-		state->files.items, state->files.count)));
+	return profile_datum(value_profile(
+		symbolize_value(session_pool(), datum_value(state->profile, NEED_ALL),
+						state->files.items, state->files.count)));
 }

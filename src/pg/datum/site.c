@@ -21,8 +21,6 @@
 
 static int cache_kilobytes = 64 * 1024;
 
-static Site *transaction_site;
-
 void
 site_init(void)
 {
@@ -38,8 +36,6 @@ site_init(void)
 static void
 end_site(void *arg)
 {
-	if (arg == transaction_site)
-		transaction_site = NULL;
 	pool_release(((Site *) arg)->pool);
 }
 
@@ -151,11 +147,13 @@ site_pool(FunctionCallInfo fcinfo, bool details)
 }
 
 Pool *
-transaction_pool(void)
+session_pool(void)
 {
-	if (transaction_site == NULL)
-		transaction_site = site_create(TopTransactionContext, true);
-	return pool_for_row(transaction_site, true);
+	static Site *site;
+
+	if (site == NULL)
+		site = site_create(TopMemoryContext, true);
+	return pool_for_row(site, true);
 }
 
 Str

@@ -39,10 +39,10 @@ extern Pool *site_pool(FunctionCallInfo fcinfo, bool details);
 
 /*
  * Likewise, for a function that a trigger runs in a new query for each row.
- * This pool keeps details, and is released when the transaction ends.  It
- * outlasts snapshots, so a note's key must determine its content.
+ * This pool keeps details.  It lasts until it is full, since a server inserts
+ * each row in a new transaction.  So a note's key must determine its content.
  */
-extern Pool *transaction_pool(void);
+extern Pool *session_pool(void);
 
 /*
  * Whether the pool should be replaced.  This is for aggregates, which must
