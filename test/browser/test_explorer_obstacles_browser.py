@@ -170,7 +170,8 @@ def test_the_page_recovers_from_an_outage(each_browser, serve):
     # The server goes away for the panels' own queries, and not for those that precede them.
     page.run("""window.realFetch = fetch;
                 window.fetch = (url, options) =>
-                    /query.(call|heaviest)/.test(url) ? Promise.reject() : realFetch(url, options)""")
+                    /query.(call|heaviest)/.test(url)
+                        ? Promise.reject() : realFetch(url, options)""")
     page.follow("run", ".functions a")
     assert len(page.each(".panel .error")) == 3
     page.run("window.fetch = realFetch")
