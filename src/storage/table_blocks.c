@@ -7,8 +7,6 @@
  */
 #include "storage/function_table.h"
 
-#include "port/pg_bswap.h"
-
 #include "storage/sections.h"
 
 /* A block ends at the first new name after this many entries. */
@@ -89,8 +87,9 @@ name_starts(const FunctionTable *table)
 		Str name =
 			string_at(table->strings, table->entries.items[i].shown.name);
 
-		memcpy(&starts[i], name.data, Min(name.len, sizeof(uint64)));
-		starts[i] = pg_ntoh64(starts[i]);
+		for (size_t at = 0; at < sizeof(uint64); at++)
+			starts[i] =
+				starts[i] << 8 | (at < name.len ? (uint8) name.data[at] : 0);
 	}
 	return starts;
 }
