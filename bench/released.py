@@ -20,8 +20,9 @@ LATEST = list(RELEASES)[-1]
 ROUNDS = 4
 GROUPS = 1000
 
-# Six batches.  More rows would only repeat them, on two servers.
+# Fewer than in the other parts, since there are two servers to fill, and many queries.
 MOST_ROWS = 30_000
+MOST_PLAIN_ROWS = 5000
 
 # Two runs of the same build differ by this much.
 AS_FAST = 0.9
@@ -121,6 +122,7 @@ def against_release(bench: Workbench) -> None:
             old.create()
             new.create()
             bench.report.note(f"Beside {LATEST}, on the first {options.rows:,} rows.")
-            compare(Workbench(options, new), Workbench(options, old), bench.report)
+            ours, theirs = (Workbench(options, side, MOST_PLAIN_ROWS) for side in (new, old))
+            compare(ours, theirs, bench.report)
     except NoHistory as reason:
         bench.report.note(f"Not compared with {LATEST}: {reason}.")

@@ -57,11 +57,11 @@ def insert(db: Backend, table: str, documents: Iterable[str], values: str = "%s,
 
 
 class Workbench:
-    def __init__(self, options: Namespace, server: Server) -> None:
+    def __init__(self, options: Namespace, server: Server, plain_rows: int = PLAIN_ROWS) -> None:
         self.options = options
         self.server = server
         self.rows: int = options.rows
-        self.plain_rows = min(self.rows, PLAIN_ROWS)
+        self.plain_rows = min(self.rows, plain_rows)
         self.compact_seconds: dict[str, float] = {}
         self.report = Report()
         self.db = self.connect()
@@ -134,7 +134,8 @@ class Workbench:
     @cached_property
     def plain(self) -> str:
         """The first plain_rows of them."""
-        self.db.run(f"CREATE TABLE plain AS SELECT * FROM {self.profiles} WHERE id < {PLAIN_ROWS}")
+        self.db.run(f"""CREATE TABLE plain AS SELECT * FROM {self.profiles}
+                        WHERE id < {self.plain_rows}""")
         self.db.run("VACUUM ANALYZE plain")
         return "plain"
 
