@@ -4,28 +4,17 @@
  */
 #include "storage/function_table.h"
 
+#include "model/function_key.h"
 #include "model/summary.h"
 
 /* What tells entries apart.  It is hashed as bytes, so it has no padding. */
 typedef struct EntryKey
 {
-	StringId name;
-	StringId file;
-	StringId module; /* only of a function that has no file */
-	int32 line;
-	int32 column;
 	uint32 metric;
+	Frame function;
 } EntryKey;
 
-static EntryKey
-key_of(const TableEntry *entry)
-{
-	const Frame *f = &entry->shown;
-	StringId module = f->file == NO_STRING ? f->module : NO_STRING;
-
-	return (EntryKey){f->name, f->file,	  module,
-					  f->line, f->column, entry->metric};
-}
+#define ENTRY_KEY_BYTES (offsetof(EntryKey, function) + FUNCTION_KEY_BYTES)
 
 /* Only a forged value can overflow: a real one would need 2^64 profiles. */
 static void
@@ -74,8 +63,8 @@ table_add_metric(FunctionTable *table, TableMetric metric)
 void
 table_add_entry(FunctionTable *table, TableEntry entry)
 {
-	EntryKey key = key_of(&entry);
-	uint32 number = dict_add(&table->entry_numbers, &key, sizeof(key));
+	EntryKey key = {entry.metric, function_key(&entry.shown)};
+	uint32 number = dict_add(&table->entry_numbers, &key, ENTRY_KEY_BYTES);
 	TableEntry *known;
 
 	if (number == table->entries.count)
@@ -88,24 +77,13 @@ table_add_entry(FunctionTable *table, TableEntry entry)
 	add_wide(&known->self, entry.self);
 	add_wide(&known->total, entry.total);
 	known->is_below_namesake |= entry.is_below_namesake;
-
-	/* A function shows only the columns on which all its frames agree. */
-	if (known->shown.module != entry.shown.module)
-		known->shown.module = NO_STRING;
-	if (known->shown.in_app != entry.shown.in_app)
-		known->shown.in_app = IN_APP_UNKNOWN;
+	narrow_shown(&known->shown, &entry.shown);
 }
 
 int
 table_compare_functions(const FunctionTable *table, const TableEntry *a,
 						const TableEntry *b)
 {
-	EntryKey first = key_of(a);
-	EntryKey second = key_of(b);
-
-	DECIDE_BY(compare_strings(table->strings, first.name, second.name));
-	DECIDE_BY(compare_strings(table->strings, first.file, second.file));
-	DECIDE_BY(compare_strings(table->strings, first.module, second.module));
-	DECIDE_BY(COMPARE(first.line, second.line));
-	return COMPARE(first.column, second.column);
+	return compare_function_keys(table->strings, function_key(&a->shown),
+								 function_key(&b->shown));
 }

@@ -36,7 +36,7 @@ find_function(Observations *o, Group group)
 			(Function){.group = group,
 					   .source.path = string_at(o->strings, group.key.file)};
 	}
-	group_narrow(&o->functions.items[number].group.shown, &group.shown);
+	narrow_shown(&o->functions.items[number].group.shown, &group.shown);
 	return number;
 }
 

@@ -17,17 +17,13 @@ group_key(Profile *p, const Frame *frame, GroupBy group_by)
 		case GROUP_BY_NAME:
 			break;
 		case GROUP_BY_LINE:
-			key.line = frame->line;
-			/* FALLTHROUGH */
 		case GROUP_BY_FUNCTION:
 		case GROUP_BY_STABLE:
-			key.file = frame->file;
-			if (frame->file == NO_STRING)
-				key.module = frame->module;
-			if (str_equal(string_at(p, frame->name), ANONYMOUS))
+			key = function_key(frame);
+			if (!str_equal(string_at(p, frame->name), ANONYMOUS))
 			{
-				key.line = frame->line;
-				key.column = frame->column;
+				key.line = group_by == GROUP_BY_LINE ? frame->line : 0;
+				key.column = 0;
 			}
 			break;
 		case GROUP_BY_FILE:
@@ -56,17 +52,6 @@ group_begin(Frame key, const Frame *frame)
 }
 
 void
-group_narrow(Frame *shown, const Frame *frame)
-{
-	if (shown->file != frame->file)
-		shown->file = NO_STRING;
-	if (shown->module != frame->module)
-		shown->module = NO_STRING;
-	if (shown->in_app != frame->in_app)
-		shown->in_app = IN_APP_UNKNOWN;
-}
-
-void
 group_end(Group *group)
 {
 	if (group->shown.file == NO_STRING)
@@ -78,11 +63,7 @@ group_end(Group *group)
 int
 group_compare(const Profile *p, const Group *a, const Group *b)
 {
-	DECIDE_BY(compare_strings(p, a->key.name, b->key.name));
-	DECIDE_BY(compare_strings(p, a->key.file, b->key.file));
-	DECIDE_BY(compare_strings(p, a->key.module, b->key.module));
-	DECIDE_BY(COMPARE(a->key.line, b->key.line));
-	return COMPARE(a->key.column, b->key.column);
+	return compare_function_keys(p, a->key, b->key);
 }
 
 static int
@@ -217,7 +198,7 @@ group_frame(CallTree *t, uint32 number, Frame key)
 	if (group == t->groups.count)
 		VECTOR_PUSH(t->groups) = group_begin(key, frame);
 	else
-		group_narrow(&t->groups.items[group].shown, frame);
+		narrow_shown(&t->groups.items[group].shown, frame);
 	t->group_of[number] = group;
 	t->frames_grouped++;
 }

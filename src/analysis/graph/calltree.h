@@ -9,6 +9,7 @@
 #ifndef PROFILE_ANALYSIS_GRAPH_CALLTREE_H
 #define PROFILE_ANALYSIS_GRAPH_CALLTREE_H
 
+#include "model/function_key.h"
 #include "storage/forest.h"
 
 typedef enum GroupBy
@@ -73,9 +74,6 @@ extern Group group_begin(Frame key, const Frame *frame);
 
 /* Orders groups by their keys, as their ranks do. */
 extern int group_compare(const Profile *p, const Group *a, const Group *b);
-
-/* Narrows the columns shown for a group to those that this frame shares. */
-extern void group_narrow(Frame *shown, const Frame *frame);
 
 /* Shows the key's file and module where the frames' own ones differ. */
 extern void group_end(Group *group);

@@ -73,7 +73,7 @@ stable_groups(FunctionTable *table, uint32 *group_of, Frame *shown)
 			first_entries[count++] = i;
 		}
 		else if (can_be_added(&entries[first_entries[g]], &entries[i]))
-			group_narrow(&groups[g].shown, &frame);
+			narrow_shown(&groups[g].shown, &frame);
 		else
 			return 0;
 	}
