@@ -40,21 +40,40 @@ unzigzag(uint64 code)
 	return (int64) ((code >> 1) ^ (0 - (code & 1)));
 }
 
-static inline void
-put_uint(StringInfo out, uint64 value)
+/*
+ * Makes room for so many numbers, and returns where they go.  After
+ * write_uint() has written them, call end_uints().
+ */
+static inline char *
+begin_uints(StringInfo out, int count)
 {
-	char *at;
-
-	if (unlikely(out->len + MAX_VARINT_BYTES >= out->maxlen))
+	if (unlikely(out->len + count * MAX_VARINT_BYTES >= out->maxlen))
 	{
 		check_limit(out->len, MAX_UNPACKED_BYTES, "size in bytes of a section");
-		enlargeStringInfo(out, MAX_VARINT_BYTES);
+		enlargeStringInfo(out, count * MAX_VARINT_BYTES);
 	}
-	at = out->data + out->len;
+	return out->data + out->len;
+}
+
+static inline char *
+write_uint(char *at, uint64 value)
+{
 	for (; value >= 0x80; value >>= 7)
 		*at++ = (char) (value | 0x80);
 	*at++ = (char) value;
+	return at;
+}
+
+static inline void
+end_uints(StringInfo out, const char *at)
+{
 	out->len = (int) (at - out->data);
+}
+
+static inline void
+put_uint(StringInfo out, uint64 value)
+{
+	end_uints(out, write_uint(begin_uints(out, 1), value));
 }
 
 static inline void

@@ -20,8 +20,9 @@
 typedef struct PoolOrder
 {
 	uint32 nodes_seen; /* the pool's node count at the last encoding */
-	Ordered frames;	   /* ids only, no ranks; empty until cached */
-	Ordered nodes;
+	Ordered frames;	   /* ids only, no ranks */
+	uint32 *positions; /* by node of the pool; NULL until cached */
+	SortedNode *nodes; /* by position; all are stacks */
 } PoolOrder;
 
 bool
@@ -31,7 +32,10 @@ is_large_sum(const Value *value)
 		   value->profile == NULL && !value->pool->changing;
 }
 
-/* A profile that shares the pool's symbols.  Nothing may be added to it. */
+/*
+ * A profile that shares the pool's symbols, and has no room for weights yet.
+ * No string, frame or node may be added to it.
+ */
 static Profile *
 borrow_symbols(Pool *pool, const Summary *summary)
 {
@@ -52,31 +56,35 @@ borrow_symbols(Pool *pool, const Summary *summary)
 	p->metrics.items = metrics;
 	p->metrics.count = summary->metric_count;
 	p->default_metric = summary->default_metric;
-	for (uint32 m = 0; m < summary->metric_count; m++)
-		metrics[m].stack_weights = new_array(int64, p->stacks.nodes.count);
+	p->stack_capacity = 0;
 	return p;
 }
 
-static Ordered
-copy_ids(Ordered from)
-{
-	return (Ordered){from.count, memcpy(new_array(uint32, from.count), from.ids,
-										from.count * sizeof(uint32))};
-}
+#define copy_array(items, count)                                               \
+	memcpy(new_raw((count) * sizeof(*(items))), items,                         \
+		   (count) * sizeof(*(items)))
 
 static void
 sort_whole_pool(Pool *pool, const Summary *summary, PoolOrder *note)
 {
 	Profile *all = borrow_symbols(pool, summary);
+	uint32 nodes = all->stacks.nodes.count;
 	CanonicalOrder *order;
+	SortedTree tree;
 	MemoryContext caller;
 
-	for (uint32 n = 0; n < all->stacks.nodes.count; n++)
+	all->metrics.count = 1;
+	profile_reserve_stacks(all, nodes);
+	for (uint32 n = 0; n < nodes; n++)
 		all->metrics.items[0].stack_weights[n] = 1;
 	order = canonical_order(all);
+	tree = sorted_tree_in_order(order);
+
 	caller = pool_enter(pool);
-	note->frames = copy_ids(order->frames);
-	note->nodes = copy_ids(order->nodes);
+	note->frames.count = order->frames.count;
+	note->frames.ids = copy_array(order->frames.ids, order->frames.count);
+	note->positions = copy_array(order->nodes.ranks, nodes);
+	note->nodes = copy_array(tree.nodes, nodes);
 	pool_leave(pool, caller);
 }
 
@@ -97,58 +105,41 @@ order_of_pool(Pool *pool, const Summary *summary)
 	}
 	if (note->nodes_seen != nodes)
 	{
-		if (note->nodes.ids)
+		if (note->positions)
 		{
 			pfree(note->frames.ids);
-			pfree(note->nodes.ids);
+			pfree(note->positions);
+			pfree(note->nodes);
 		}
 		*note = (PoolOrder){nodes};
 		return NULL;
 	}
-	if (note->nodes.ids == NULL)
+	if (note->positions == NULL)
 		sort_whole_pool(pool, summary, note);
 	return note;
 }
 
-static Ordered
-only_used(Ordered all, const bool *used, uint32 id_count)
+/* The pool's tree with the weights of a list, whose totals the profile gets. */
+static SortedTree
+tree_within(const PoolOrder *whole, const StackList *list, Profile *p)
 {
-	Ordered part = {0, new_array(uint32, all.count),
-					new_array(uint32, id_count)};
+	uint32 nodes = whole->nodes_seen;
+	SortedTree tree = sorted_tree_create(nodes, nodes, p->metrics.count);
 
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 i = 0; i < all.count; i++)
+	memcpy(tree.nodes, whole->nodes, nodes * sizeof(SortedNode));
+	for (uint32 m = 0; m < tree.metrics; m++)
 	{
-		uint32 id = all.ids[i];
-
-		part.ids[part.count] = id;
-		part.ranks[id] = part.count;
-		part.count += used[id];
+		tree.weights[m] = new_array(int64, nodes + 1);
+		for (uint32 i = 0; i < list->count; i++)
+		{
+			if (list->nodes[i] != DROPPED)
+				tree.weights[m][whole->positions[list->nodes[i]]] +=
+					list->weights[m][i];
+		}
 	}
-	return part;
-}
-
-static CanonicalOrder *
-order_within(const Profile *p, const PoolOrder *whole)
-{
-	CanonicalOrder *order = new_array(CanonicalOrder, 1);
-	uint32 nodes = p->stacks.nodes.count;
-	bool *is_stack = profile_stacks_in_use(p);
-	bool *used = memcpy(new_array(bool, nodes), is_stack, nodes);
-	bool *used_frames = new_array(bool, p->frames.keys.count);
-	uint32 *by_name = new_array(uint32, p->metrics.count);
-
-	tree_mark_ancestors(&p->stacks, used);
-	for (uint32 n = 1; n < nodes; n++)
-		used_frames[p->stacks.nodes.items[n].frame] |= used[n];
-	for (uint32 m = 0; m < p->metrics.count; m++)
-		by_name[m] = m;
-	order->profile = p;
-	order->metrics = (Ordered){p->metrics.count, by_name, by_name};
-	order->frames = only_used(whole->frames, used_frames, p->frames.keys.count);
-	order->nodes = only_used(whole->nodes, used, nodes);
-	order->stacks = only_used(order->nodes, is_stack, nodes);
-	return order;
+	sorted_tree_prune(&tree);
+	sorted_tree_count_weights(&tree, p);
+	return tree;
 }
 
 void
@@ -158,8 +149,15 @@ encode_sum(StringInfo out, const Value *sum)
 	const PoolOrder *whole = order_of_pool(sum->pool, &sum->summary);
 	Profile *p = borrow_symbols(sum->pool, &sum->summary);
 
+	if (whole)
+	{
+		SortedTree tree = tree_within(whole, list, p);
+
+		put_weighted(out, p, whole->frames, &tree);
+		return;
+	}
+	profile_reserve_stacks(p, p->stacks.nodes.count);
 	for (uint32 m = 0; m < p->metrics.count; m++)
 		stack_list_weigh(p, m, list->nodes, list->weights[m], list->count);
-	put_profile(out, whole ? order_within(p, whole) : canonical_order(p),
-				NO_STR);
+	stored_encode(out, p);
 }

@@ -92,14 +92,6 @@ has_deferred(const Forest *forest)
 	return is_deferred(forest, 0) || is_deferred(forest, 1);
 }
 
-/* The stored value that has the tree of these parts. */
-static const Stored *
-tree_of(PartList parts)
-{
-	return parts.items->symbols ? parts.items->symbols->inner
-								: part_open(parts.items);
-}
-
 /*
  * The grove for these parts.  Both sides share one if they share symbols,
  * unless a rule is going to change its outline.
@@ -121,7 +113,7 @@ find_grove(Forest *forest, PartList parts, int side, Dict *digests,
 		memo_set(groves, number, forest->groves.count + 1);
 	}
 	if (!is_picked)
-		forest->grove_nodes += tree_of(parts)->nodes;
+		forest->grove_nodes += parts_tree(parts)->nodes;
 	VECTOR_PUSH(forest->groves) = (Grove){.side = side, .is_picked = is_picked};
 	return &VECTOR_LAST(forest->groves);
 }
@@ -447,7 +439,7 @@ static GroveOutlines
 read_summed(Forest *forest, const Grove *grove, Packed *into)
 {
 	StoredOutline tree =
-		decode_symbols(forest, tree_of(grove->sides[grove->side]));
+		decode_symbols(forest, parts_tree(grove->sides[grove->side]));
 	GroveOutlines outlines = {0};
 
 	for (int side = 0; side < 2; side++)

@@ -45,6 +45,12 @@ compare_metrics(uint32 a, uint32 b, const void *arg)
 						   p->metrics.items[b].name);
 }
 
+Ordered
+order_metrics(const Profile *p)
+{
+	return sort_used(NULL, p->metrics.count, compare_metrics, p);
+}
+
 static int
 compare_string_ids(uint32 a, uint32 b, const void *arg)
 {
@@ -172,6 +178,14 @@ order_frames(const Profile *p, const bool *used)
 	return ordered(ids, first[files.count], frames);
 }
 
+Ordered
+order_all_frames(const Profile *p)
+{
+	uint32 frames = p->frames.keys.count;
+
+	return order_frames(p, memset(raw_array(bool, frames), true, frames));
+}
+
 /* The arguments of borrowed_order(). */
 typedef struct Borrowed
 {
@@ -202,37 +216,53 @@ order_borrowed_frames(const Borrowed *borrowed, const bool *used)
 	return frames;
 }
 
+static Ordered
+order_frames_of_nodes(const Profile *p, const bool *used,
+					  const Borrowed *borrowed)
+{
+	const TreeNode *nodes = p->stacks.nodes.items;
+	bool *used_frames =
+		new_array(bool, borrowed ? borrowed->count : p->frames.keys.count);
+
+	for (uint32 n = 1, count = p->stacks.nodes.count; n < count; n++)
+		used_frames[nodes[n].frame] |= used[n];
+	return borrowed ? order_borrowed_frames(borrowed, used_frames)
+					: order_frames(p, used_frames);
+}
+
+static Ordered
+only_marked(Ordered all, const bool *marked, uint32 id_count)
+{
+	uint32 *ids = raw_array(uint32, all.count);
+	uint32 count = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 i = 0; i < all.count; i++)
+	{
+		ids[count] = all.ids[i];
+		count += marked[all.ids[i]];
+	}
+	return ordered(ids, count, id_count);
+}
+
+/* Orders the frames too, unless that has been done. */
 static void
 order_stacks(CanonicalOrder *order, const Profile *p, const Borrowed *borrowed)
 {
 	uint32 nodes = p->stacks.nodes.count;
 	bool *is_stack = profile_stacks_in_use(p);
 	bool *used = memcpy(new_array(bool, nodes), is_stack, nodes * sizeof(bool));
-	bool *used_frames =
-		new_array(bool, borrowed ? borrowed->count : p->frames.keys.count);
 	uint32 *ids;
 	uint32 count;
 
 	for (uint32 i = 0; i < p->links.count; i++)
 		used[p->links.items[i].stack] = true;
 	tree_mark_ancestors(&p->stacks, used);
-	for (uint32 n = 1; n < nodes; n++)
-		used_frames[p->stacks.nodes.items[n].frame] |= used[n];
-
-	order->frames = borrowed ? order_borrowed_frames(borrowed, used_frames)
-							 : order_frames(p, used_frames);
+	if (order->frames.ranks == NULL)
+		order->frames = order_frames_of_nodes(p, used, borrowed);
 	ids = tree_depth_first(&p->stacks, used, compare_siblings, order, &count);
 	order->nodes = ordered(ids, count, nodes);
-
-	ids = new_array(uint32, count);
-	count = 0;
-	for (uint32 i = 0; i < order->nodes.count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (is_stack[order->nodes.ids[i]])
-			ids[count++] = order->nodes.ids[i];
-	}
-	order->stacks = ordered(ids, count, nodes);
+	order->stacks = only_marked(order->nodes, is_stack, nodes);
 }
 
 /*
@@ -258,13 +288,14 @@ order_threads(CanonicalOrder *order, const Profile *p)
 }
 
 static CanonicalOrder *
-order_profile(const Profile *p, const Borrowed *borrowed)
+order_profile(const Profile *p, Ordered frames, const Borrowed *borrowed)
 {
 	CanonicalOrder *order = palloc0(sizeof(CanonicalOrder));
 
 	order->profile = p;
 	order->lender = borrowed ? borrowed->lender->profile : NULL;
-	order->metrics = sort_used(NULL, p->metrics.count, compare_metrics, p);
+	order->metrics = order_metrics(p);
+	order->frames = frames;
 	order_stacks(order, p, borrowed);
 	order_threads(order, p);
 	order->samples = p->detail == DETAIL_TIMELINE
@@ -277,12 +308,50 @@ order_profile(const Profile *p, const Borrowed *borrowed)
 CanonicalOrder *
 canonical_order(const Profile *p)
 {
-	return order_profile(p, NULL);
+	return order_profile(p, (Ordered){0}, NULL);
+}
+
+CanonicalOrder *
+order_with_frames(const Profile *p, Ordered frames)
+{
+	return order_profile(p, frames, NULL);
 }
 
 CanonicalOrder *
 borrowed_order(const Profile *p, const uint32 *frames, uint32 count,
 			   const CanonicalOrder *lender)
 {
-	return order_profile(p, &(Borrowed){frames, count, lender});
+	return order_profile(p, (Ordered){0}, &(Borrowed){frames, count, lender});
+}
+
+SortedTree
+sorted_tree_in_order(const CanonicalOrder *order)
+{
+	const Profile *p = order->profile;
+	const TreeNode *nodes = p->stacks.nodes.items;
+	Ordered stacks = order->stacks;
+	SortedTree tree =
+		sorted_tree_create(order->nodes.count, stacks.count, p->metrics.count);
+
+	tree.nodes[ROOT] = sorted_node(0, 0);
+	for (uint32 i = ROOT + 1; i < tree.count; i++)
+	{
+		TreeNode node = nodes[order->nodes.ids[i]];
+
+		tree.nodes[i] =
+			sorted_node(node.depth, order->frames.ranks[node.frame]);
+	}
+	for (uint32 i = 0; i < stacks.count; i++)
+		tree.nodes[order->nodes.ranks[stacks.ids[i]]] |= NODE_IS_STACK;
+	for (uint32 m = 0; m < tree.metrics; m++)
+	{
+		const int64 *by_node =
+			p->metrics.items[order->metrics.ids[m]].stack_weights;
+		int64 *weights = tree.weights[m] = raw_array(int64, stacks.count + 1);
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = 0; i < stacks.count; i++)
+			weights[i] = by_node[stacks.ids[i]];
+	}
+	return tree;
 }

@@ -81,6 +81,14 @@ extern Part pool_hold(Pool *pool, Part part);
  */
 extern void parts_sort(PartList parts);
 
+/* The stored value that has the tree of what parts_take() gave. */
+static inline const Stored *
+parts_tree(PartList parts)
+{
+	return parts.items->symbols ? parts.items->symbols->inner
+								: part_open(parts.items);
+}
+
 /* Takes one plain part, or all with the same symbols, off a sorted list. */
 extern PartList parts_take(PartList *sorted);
 

@@ -7,6 +7,7 @@
 #ifndef PROFILE_SECTIONS_H
 #define PROFILE_SECTIONS_H
 
+#include "model/sorted_tree.h"
 #include "storage/bytes.h"
 #include "storage/stored.h"
 
@@ -45,6 +46,16 @@ extern CanonicalOrder *canonical_order(const Profile *p);
 extern CanonicalOrder *borrowed_order(const Profile *p, const uint32 *frames,
 									  uint32 count,
 									  const CanonicalOrder *lender);
+
+/* The order of all metrics or frames, used or not. */
+extern Ordered order_metrics(const Profile *p);
+extern Ordered order_all_frames(const Profile *p);
+
+/* The canonical order, given one that has at least the frames in use. */
+extern CanonicalOrder *order_with_frames(const Profile *p, Ordered frames);
+
+/* The nodes and weights in an order. */
+extern SortedTree sorted_tree_in_order(const CanonicalOrder *order);
 
 /* header.c */
 extern void put_summary(StringInfo out, const CanonicalOrder *order);
@@ -92,7 +103,7 @@ typedef struct StoredStacks
 	int64 *weights; /* a row of stacks for each metric */
 } StoredStacks;
 
-extern void put_stacks(StringInfo out, const CanonicalOrder *order);
+extern void put_stacks(StringInfo out, const SortedTree *tree, uint32 frames);
 
 /* Adds the nodes, and returns the weights without adding them. */
 extern StoredStacks get_stacks(const Stored *stored, Profile *into,
@@ -101,6 +112,13 @@ extern StoredStacks get_stacks(const Stored *stored, Profile *into,
 /* Decodes the nodes without adding them, as for stored_outline(). */
 extern StoredOutline get_outline(const Stored *stored, const uint32 *frames,
 								 uint32 metric);
+
+/*
+ * Likewise, into a tree with so many metrics.  The weights of metric i go to
+ * its metric targets[i], or nowhere if that is NOT_FOUND.
+ */
+extern SortedTree get_sorted_tree(const Stored *stored, const uint32 *frames,
+								  const uint32 *targets, uint32 metrics);
 
 /* steps.c: appends a value's tree and stacks, as large symbols have them. */
 extern void put_steps(StringInfo out, const Stored *stored);
@@ -131,6 +149,14 @@ extern void put_contents(StringInfo out, const Contents *contents);
 
 /* Does both. */
 extern void put_profile(StringInfo out, const CanonicalOrder *order, Str meta);
+
+/*
+ * Appends a value without samples, and frees the tree.  The profile has all but
+ * the stacks, and its metrics are in order.  The tree's frames are positions in
+ * the list, and it is pruned.
+ */
+extern void put_weighted(StringInfo out, const Profile *p, Ordered frames,
+						 SortedTree *tree);
 
 /* get_frames() and then get_stacks(). */
 extern StoredStacks get_frames_and_stacks(const Stored *stored, Profile *into,

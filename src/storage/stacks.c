@@ -13,6 +13,9 @@
 
 #define AS_GUESSED 0
 
+/* For how many weights the encoder makes room at a time. */
+#define WEIGHTS_AT_ONCE 64
+
 /* How many nodes end_path() takes at a time. */
 #define PATH_BLOCK 8
 
@@ -22,61 +25,76 @@
  */
 
 static void
-put_run(StringInfo out, const CanonicalOrder *order, uint32 from, uint32 to,
-		uint32 *guesses)
+put_nodes(StringInfo out, const SortedTree *tree, uint32 frames)
 {
-	const TreeNode *nodes = order->profile->stacks.nodes.items;
-	const TreeNode *first = &nodes[order->nodes.ids[from]];
-	uint32 caller = first->parent == ROOT
-						? 0
-						: order->frames.ranks[nodes[first->parent].frame] + 1;
+	const SortedNode *node = &tree->nodes[ROOT + 1];
+	uint32 *guesses = new_array(uint32, frames + 1);
+	uint32 *path = raw_array(uint32, Min(tree->count, MAX_STACK_DEPTH + 1));
+	uint32 previous_depth = 0;
 
-	put_uint(out, nodes[order->nodes.ids[from - 1]].depth + 1 - first->depth);
-	put_uint(out, to - from);
-	for (uint32 i = from; i < to; i++)
+	path[0] = 0;
+	tree->nodes[tree->count] = sorted_node(0, 0); /* it ends the last run */
+	for (uint32 depth; (depth = sorted_depth(*node)) > 0;)
 	{
-		uint32 callee =
-			order->frames.ranks[nodes[order->nodes.ids[i]].frame] + 1;
+		uint32 *caller = &path[depth - 1];
+		const SortedNode *end = node + 1;
+		char *at;
 
-		put_uint(out, callee == guesses[caller]
-						  ? AS_GUESSED
-						  : zigzag((int64) callee - caller) + 1);
-		guesses[caller] = callee;
-		caller = callee;
+		CHECK_FOR_INTERRUPTS();
+		while (sorted_depth(*end) == depth + (end - node))
+			end++;
+		at = begin_uints(out, 2 + (int) (end - node));
+		at = write_uint(at, previous_depth + 1 - depth);
+		at = write_uint(at, end - node);
+		for (; node < end; node++)
+		{
+			uint32 callee = sorted_frame(*node) + 1;
+
+			if (callee == guesses[*caller])
+				*at++ = AS_GUESSED;
+			else
+				at = write_uint(at, zigzag((int64) callee - *caller) + 1);
+			guesses[*caller] = callee;
+			*++caller = callee;
+		}
+		end_uints(out, at);
+		previous_depth = caller - path;
+	}
+	pfree(guesses);
+	pfree(path);
+}
+
+static void
+put_weights(StringInfo out, const int64 *weights, uint32 count)
+{
+	for (uint32 i = 0; i < count;)
+	{
+		uint32 end = Min(count, i + WEIGHTS_AT_ONCE);
+		char *at = begin_uints(out, (int) (end - i));
+
+		CHECK_FOR_INTERRUPTS();
+		for (; i < end; i++)
+			at = write_uint(at, zigzag(weights[i]));
+		end_uints(out, at);
 	}
 }
 
 void
-put_stacks(StringInfo out, const CanonicalOrder *order)
+put_stacks(StringInfo out, const SortedTree *tree, uint32 frames)
 {
-	const Profile *p = order->profile;
-	const uint32 *ids = order->nodes.ids;
-	uint32 *guesses = new_array(uint32, order->frames.count + 1);
-	uint32 next = 0;
+	const SortedNode *node = tree->nodes;
 
-	for (uint32 from = 1, to = 2; from < order->nodes.count; from = to++)
+	put_nodes(out, tree, frames);
+	for (uint32 i = 0, count = tree->stacks; i < count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		while (to < order->nodes.count &&
-			   p->stacks.nodes.items[ids[to]].parent == ids[to - 1])
-			to++;
-		put_run(out, order, from, to, guesses);
-	}
-	for (uint32 i = 0; i < order->stacks.count; i++)
-	{
-		uint32 position = order->nodes.ranks[order->stacks.ids[i]];
+		const SortedNode *first = node;
 
-		put_uint(out, position - next);
-		next = position + 1;
+		while (!(*node & NODE_IS_STACK))
+			node++;
+		put_uint(out, node++ - first);
 	}
-	for (uint32 m = 0; m < order->metrics.count; m++)
-	{
-		const Metric *metric = &p->metrics.items[order->metrics.ids[m]];
-
-		CHECK_FOR_INTERRUPTS();
-		for (uint32 i = 0; i < order->stacks.count; i++)
-			put_int(out, metric->stack_weights[order->stacks.ids[i]]);
-	}
+	for (uint32 m = 0; m < tree->metrics; m++)
+		put_weights(out, tree->weights[m], tree->stacks);
 }
 
 /* A node on the way from the root to the last one decoded. */
@@ -345,6 +363,36 @@ get_outline(const Stored *stored, const uint32 *frames, uint32 metric)
 	}
 	str_free(section);
 	return result;
+}
+
+SortedTree
+get_sorted_tree(const Stored *stored, const uint32 *frames,
+				const uint32 *targets, uint32 metrics)
+{
+	Str section = unpack_stacks(stored);
+	ByteReader in = byte_reader(section);
+	Outline outline = get_outline_nodes(&in, stored, frames);
+	uint32 *stacks = get_stack_nodes(&in, stored);
+	SortedTree tree =
+		sorted_tree_of_outline(&outline, stacks, stored->stacks, metrics);
+
+	for (uint32 m = 0; m < metrics; m++)
+		tree.weights[m] = new_array(int64, tree.stacks + 1);
+	for (uint32 m = 0; m < stored->summary.metric_count; m++)
+	{
+		int64 *weights = targets[m] == NOT_FOUND ? raw_array(int64, tree.stacks)
+												 : tree.weights[targets[m]];
+
+		get_weights(&in, stored, m, weights);
+		if (targets[m] == NOT_FOUND)
+			pfree(weights);
+	}
+	corrupt_unless(bytes_left(&in) == 0, "end of stacks");
+	pfree(outline.frames);
+	pfree(outline.ends);
+	pfree(stacks);
+	str_free(section);
+	return tree;
 }
 
 uint32

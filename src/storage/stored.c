@@ -17,9 +17,13 @@ is_of_frames(SectionKind kind)
 		   kind == SECTION_FRAME_DETAILS;
 }
 
-/* The frames are those of frames_of, unless that is NULL. */
+/*
+ * Frees the tree, which stands for the order's nodes and stacks.  The frames
+ * are those of frames_of, unless that is NULL.
+ */
 static Contents
-encode_sections(const CanonicalOrder *order, Str meta, const Stored *frames_of)
+encode_sections(const CanonicalOrder *order, SortedTree tree, Str meta,
+				const Stored *frames_of)
 {
 	StringInfoData sections[SECTION_COUNT];
 	StringInfo summary = makeStringInfo();
@@ -31,7 +35,8 @@ encode_sections(const CanonicalOrder *order, Str meta, const Stored *frames_of)
 	if (frames_of == NULL)
 		put_frames(&sections[SECTION_NAMES], &sections[SECTION_FRAMES],
 				   &sections[SECTION_FRAME_DETAILS], order);
-	put_stacks(&sections[SECTION_STACKS], order);
+	put_stacks(&sections[SECTION_STACKS], &tree, order->frames.count);
+	sorted_tree_free(&tree);
 	if (order->profile->detail != DETAIL_STACKS)
 		put_samples(&sections[SECTION_SAMPLES], order);
 	append_str(&sections[SECTION_META], meta);
@@ -55,7 +60,7 @@ encode_sections(const CanonicalOrder *order, Str meta, const Stored *frames_of)
 Contents
 encode_contents(const CanonicalOrder *order, Str meta)
 {
-	return encode_sections(order, meta, NULL);
+	return encode_sections(order, sorted_tree_in_order(order), meta, NULL);
 }
 
 static Section
@@ -102,7 +107,8 @@ stored_encode_blank(StringInfo out, const Profile *p, const Stored *source)
 
 	if (order->frames.count != source->frames)
 		return false;
-	contents = encode_sections(order, string_at(p, p->meta), source);
+	contents = encode_sections(order, sorted_tree_in_order(order),
+							   string_at(p, p->meta), source);
 	put_sections(out, &contents, source);
 	return true;
 }
@@ -112,6 +118,19 @@ put_profile(StringInfo out, const CanonicalOrder *order, Str meta)
 {
 	Contents contents = encode_contents(order, meta);
 
+	put_contents(out, &contents);
+}
+
+void
+put_weighted(StringInfo out, const Profile *p, Ordered frames, SortedTree *tree)
+{
+	CanonicalOrder order = {p, .metrics = order_metrics(p),
+							.nodes = {tree->count}, .stacks = {tree->stacks}};
+	Contents contents;
+
+	order.frames.ids = sorted_tree_renumber(tree, frames.ids, frames.count,
+											&order.frames.count);
+	contents = encode_sections(&order, *tree, NO_STR, NULL);
 	put_contents(out, &contents);
 }
 

@@ -1,82 +1,259 @@
 /*
  * unite.c
- *		Interns the stacks of parts, for what needs their union.
+ *		Adds up the stacks of parts, for what needs their union.
+ *
+ * All stored values sort their frames alike.  So once the frames of all parts
+ * are ranked, each part decodes into a sorted tree, and the union is a merge
+ * sort of those; see model/sorted_tree.h.  Only the frames are hashed.
  */
 #include "storage/unite.h"
 
+#include "base/scratch.h"
 #include "storage/sections.h"
 #include "storage/thin_parts.h"
 
-static void
-add_plain(const Part *part, const Summary *summary, Profile *into,
-		  const uint32 *targets)
+/* A tree of no more stacks than this stays in the processor's cache. */
+#define FEW_STACKS 20000
+
+/*
+ * Summing thin parts takes 8 bytes for each metric and each stack of their
+ * symbols, however few of those they use.
+ */
+#define MAX_METRICS_FOR_SPARSE_SUMS 8
+
+/* Beyond so many frames in all, the parts' frames are decoded a second time. */
+#define MAX_REMEMBERED_FRAMES 16000000
+
+/* A plain part, or thin ones with the same symbols. */
+typedef struct Source
 {
-	const Stored *plain = part_open(part);
-	uint32 own[MAX_METRICS];
+	PartList parts;
+	const Stored *tree;
+	uint32 *frames; /* the profile's number for each of its own, or NULL */
+} Source;
 
-	for (uint32 m = 0; m < plain->summary.metric_count; m++)
-		own[m] = targets[summary_find_metric(summary,
-											 plain->summary.metrics[m].name)];
-	stored_add_stacks(plain, into, own);
-}
-
-static void
-add_thin(PartList thin, const Summary *summary, Profile *into,
-		 const uint32 *targets)
+typedef struct Union
 {
-	PartStacks stacks = thin_parts_stacks(thin, summary, targets);
-	StackList list = stacks.list;
-	StackMap *map =
-		stack_map_create(stacks.profile, into, false, (StackRule){0});
+	Profile *profile; /* has all frames, and the metrics' totals */
+	Ordered frames;
 
-	map_stacks(map, list.nodes, list.count, list.nodes);
-	for (uint32 m = 0; m < summary->metric_count; m++)
-	{
-		if (targets[m] != NOT_FOUND)
-			stack_list_weigh(into, targets[m], list.nodes, list.weights[m],
-							 list.count);
-	}
-	stack_map_free(map);
-	part_stacks_free(&stacks);
-}
+	/* The sum so far.  Each tree is at most half as large as the one before. */
+	VECTOR(SortedTree) trees;
+} Union;
 
-/* Adds the whole tree of the symbols, which is faster than stack by stack. */
-static void
-add_many_thin(PartList thin, const Summary *summary, Profile *into,
-			  const uint32 *targets)
+bool
+parts_are_few(PartList parts)
 {
-	const Stored *symbols = thin.items->symbols->inner;
-	StoredStacks stacks = get_frames_and_stacks(symbols, into, false);
+	uint64 stacks = 0;
 
-	for (uint32 m = 0; m < summary->metric_count; m++)
-	{
-		int64 *sums;
-
-		if (targets[m] == NOT_FOUND)
-			continue;
-		sums = thin_parts_sum(thin, summary->metrics[m].name).weights;
-		stack_list_weigh(into, targets[m], stacks.stacks, sums,
-						 symbols->stacks);
-		pfree(sums);
-	}
-	free_stacks(&stacks);
+	for (uint32 i = 0; i < parts.count; i++)
+		stacks += parts.items[i].stacks;
+	return parts.items->symbols && stacks <= FEW_STACKS;
 }
 
 void
-unite_in_profile(PartList parts, const Summary *summary, Profile *into,
+unite_by_hashing(PartList thin, const Summary *summary, Profile *into,
 				 const uint32 *targets)
 {
+	while (thin.count > 0)
+	{
+		PartStacks stacks =
+			thin_parts_stacks(parts_take(&thin), summary, targets);
+		StackList list = stacks.list;
+		StackMap *map =
+			stack_map_create(stacks.profile, into, false, (StackRule){0});
+
+		map_stacks(map, list.nodes, list.count, list.nodes);
+		for (uint32 m = 0; m < summary->metric_count; m++)
+		{
+			if (targets[m] != NOT_FOUND)
+				stack_list_weigh(into, targets[m], list.nodes, list.weights[m],
+								 list.count);
+		}
+		stack_map_free(map);
+		part_stacks_free(&stacks);
+	}
+}
+
+/* For each metric of the summary, the profile's of that name, or NOT_FOUND. */
+static void
+match_metrics(const Summary *summary, const Profile *p, uint32 *targets)
+{
+	for (uint32 m = 0; m < summary->metric_count; m++)
+		targets[m] = profile_find_metric(p, summary->metrics[m].name);
+}
+
+/* Whether thin parts have too little of their symbols to decode all of that. */
+static bool
+are_sparse(PartList thin, uint32 metrics)
+{
+	return thin_parts_should_pick(thin) ||
+		   (metrics > MAX_METRICS_FOR_SPARSE_SUMS &&
+			!thin_parts_are_many(thin));
+}
+
+static SortedTree
+decode_plain(const Profile *p, const Stored *plain, const uint32 *frames)
+{
+	uint32 targets[MAX_METRICS];
+
+	match_metrics(&plain->summary, p, targets);
+	return get_sorted_tree(plain, frames, targets, p->metrics.count);
+}
+
+static SortedTree
+decode_thin(const Profile *p, PartList thin, const uint32 *frames)
+{
+	const Stored *symbols = thin.items->symbols->inner;
+	StoredOutline stored = get_tree(symbols, frames);
+	SortedTree tree = sorted_tree_of_outline(&stored.outline, stored.stacks,
+											 symbols->stacks, p->metrics.count);
+
+	stored_outline_free(&stored);
+	for (uint32 m = 0; m < tree.metrics; m++)
+		tree.weights[m] =
+			thin_parts_sum(thin, string_at(p, p->metrics.items[m].name))
+				.weights;
+	return tree;
+}
+
+/*
+ * Siblings that differed only in details are equal in a merge, and their
+ * subtrees must be joined.  Interning the tree on its own does that.
+ */
+static SortedTree
+sort_again(const Union *u, SortedTree *tree)
+{
+	MemoryContext caller = begin_scratch("profile part");
+	Summary summary = summarize_profile(u->profile);
+	Profile *p = profile_from_summary(&summary);
+	const CanonicalOrder *order;
+	MemoryContext scratch;
+	SortedTree sorted;
+
+	sorted_tree_move(tree, p, u->frames.ids, order_metrics(p).ids);
+	order = order_with_frames(p, u->frames);
+	scratch = MemoryContextSwitchTo(caller);
+	sorted = sorted_tree_in_order(order);
+	MemoryContextDelete(scratch);
+	return sorted;
+}
+
+static SortedTree
+decode(Union *u, const Source *source)
+{
+	uint32 *frames = source->frames
+						 ? source->frames
+						 : get_frames(source->tree, u->profile, false);
+	SortedTree tree;
+
+	for (uint32 i = 0; i < source->tree->frames; i++)
+		frames[i] = u->frames.ranks[frames[i]];
+	tree = source->parts.items->symbols
+			   ? decode_thin(u->profile, source->parts, frames)
+			   : decode_plain(u->profile, source->tree, frames);
+	pfree(frames);
+	sorted_tree_prune(&tree);
+	sorted_tree_count_weights(&tree, u->profile);
+	return siblings_are_sorted(&tree) ? tree : sort_again(u, &tree);
+}
+
+/*
+ * Moves the union's last trees into this one, while they have less than so many
+ * times its nodes.
+ */
+static SortedTree
+absorb(Union *u, SortedTree tree, uint64 factor)
+{
+	while (u->trees.count > 0 &&
+		   VECTOR_LAST(u->trees).count < factor * tree.count)
+		tree = sorted_tree_add(&u->trees.items[--u->trees.count], &tree);
+	return tree;
+}
+
+static bool
+has_negative_weight(const Profile *p)
+{
+	for (uint32 m = 0; m < p->metrics.count; m++)
+	{
+		if (p->metrics.items[m].magnitude != p->metrics.items[m].total)
+			return true;
+	}
+	return false;
+}
+
+/* Returns the pruned sum of the parts and of the profile's own stacks. */
+static SortedTree
+unite(Union *u, PartList parts, const Summary *summary)
+{
+	Profile *p = u->profile;
+	VECTOR(Source) sources = {0};
+	uint32 targets[MAX_METRICS];
+	uint64 frames = 0;
+	SortedTree tree;
+
+	match_metrics(summary, p, targets);
 	while (parts.count > 0)
 	{
 		PartList taken = parts_take(&parts);
+		Source source = {taken, parts_tree(taken)};
 
-		if (taken.items->symbols == NULL)
-			add_plain(taken.items, summary, into, targets);
-		else if (thin_parts_are_many(taken))
-			add_many_thin(taken, summary, into, targets);
-		else
-			add_thin(taken, summary, into, targets);
+		if (taken.items->symbols && are_sparse(taken, p->metrics.count))
+		{
+			unite_by_hashing(taken, summary, p, targets);
+			continue;
+		}
+		source.frames = get_frames(source.tree, p, false);
+		frames += source.tree->frames;
+		if (frames > MAX_REMEMBERED_FRAMES)
+		{
+			pfree(source.frames);
+			source.frames = NULL;
+		}
+		VECTOR_PUSH(sources) = source;
 	}
+
+	u->frames = order_all_frames(p);
+	tree = sorted_tree_in_order(order_with_frames(p, u->frames));
+	for (uint32 i = 0; i < sources.count; i++)
+	{
+		if (tree.stacks > 0)
+			VECTOR_PUSH(u->trees) = tree;
+		else
+			sorted_tree_free(&tree);
+		tree = absorb(u, decode(u, &sources.items[i]), 2);
+	}
+	tree = absorb(u, tree, PG_UINT32_MAX);
+	if (has_negative_weight(p))
+		sorted_tree_prune(&tree);
+	return tree;
+}
+
+void
+unite_in_bytes(StringInfo out, PartList parts, const Summary *summary,
+			   Profile *rest)
+{
+	Union u = {rest};
+	SortedTree tree = unite(&u, parts, summary);
+
+	put_weighted(out, rest, u.frames, &tree);
+}
+
+void
+unite_in_profile(PartList parts, const Summary *summary, Profile *rest,
+				 Profile *into, const uint32 *targets)
+{
+	Union u = {rest};
+	SortedTree tree = unite(&u, parts, summary);
+	StackMap *map = stack_map_create(rest, into, false, (StackRule){0});
+	uint32 count;
+	uint32 *frames =
+		sorted_tree_renumber(&tree, u.frames.ids, u.frames.count, &count);
+
+	for (uint32 i = 0; i < count; i++)
+		frames[i] = map_frame(map, frames[i]);
+	sorted_tree_move(&tree, into, frames, targets);
+	stack_map_free(map);
 }
 
 /* A StackList that grows. */
@@ -133,6 +310,7 @@ unite_in_pool(PartList parts, const Summary *summary, Profile *rest, Pool *pool,
 {
 	uint32 metrics = summary->metric_count;
 	uint32 targets[MAX_METRICS];
+	PartList plain = {parts.items};
 	Gathered all = {0};
 	StackList list;
 
@@ -145,12 +323,19 @@ unite_in_pool(PartList parts, const Summary *summary, Profile *rest, Pool *pool,
 
 		if (taken.items->symbols == NULL)
 		{
-			add_plain(taken.items, summary, rest, targets);
+			plain.count++;
 			continue;
 		}
 		stacks = thin_parts_stacks(taken, summary, targets);
 		gather(&all, stacks, metrics, pool, rule);
 		part_stacks_free(&stacks);
+	}
+	if (plain.count > 0)
+	{
+		Profile *sum = profile_from_summary(summary);
+
+		unite_in_profile(plain, summary, rest, sum, targets);
+		rest = sum;
 	}
 	gather(&all, stacks_of_profile(rest, summary), metrics, pool, rule);
 

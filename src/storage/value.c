@@ -138,13 +138,29 @@ same_metrics(const Value *value)
 	return targets;
 }
 
-/* A profile with a large merge's metrics, and the stacks of its rest. */
+/*
+ * The stacks of a value's rest, if any, in a profile with those of its metrics
+ * that have a target.
+ */
 static Profile *
-rest_profile(const Value *value)
+rest_profile(const Value *value, const uint32 *targets)
 {
-	Profile *p = profile_from_summary(&value->summary);
+	Summary wanted = value->summary;
+	uint32 places[MAX_METRICS];
+	Profile *p;
 
-	add_own_stacks(value->rest, p, same_metrics(value));
+	wanted.metrics = raw_array(MetricTotal, wanted.metric_count);
+	wanted.metric_count = 0;
+	wanted.detail = DETAIL_STACKS;
+	for (uint32 m = 0; m < value->summary.metric_count; m++)
+	{
+		places[m] = targets[m] == NOT_FOUND ? NOT_FOUND : wanted.metric_count;
+		if (targets[m] != NOT_FOUND)
+			wanted.metrics[wanted.metric_count++] = value->summary.metrics[m];
+	}
+	p = profile_from_summary(&wanted);
+	if (value->rest)
+		add_own_stacks(value->rest, p, places);
 	return p;
 }
 
@@ -161,14 +177,16 @@ recount_magnitude(const Profile *p, Metric *metric)
 }
 
 static void
-add_merge(const Value *value, Profile *into, const uint32 *targets)
+add_few_parts(const Value *value, PartList parts, Profile *into,
+			  const uint32 *targets)
 {
 	bool was_empty[MAX_METRICS] = {0};
 
 	for (uint32 m = 0; m < into->metrics.count; m++)
 		was_empty[m] = into->metrics.items[m].magnitude == 0;
-	add_own_stacks(value->rest, into, targets);
-	unite_in_profile(value->parts, &value->summary, into, targets);
+	if (value->rest)
+		add_own_stacks(value->rest, into, targets);
+	unite_by_hashing(parts, &value->summary, into, targets);
 	for (uint32 m = 0; m < into->metrics.count; m++)
 	{
 		if (was_empty[m])
@@ -176,12 +194,39 @@ add_merge(const Value *value, Profile *into, const uint32 *targets)
 	}
 }
 
+static void
+add_parts(const Value *value, PartList parts, Profile *into,
+		  const uint32 *targets)
+{
+	uint32 wanted[MAX_METRICS];
+
+	if (parts_are_few(parts))
+	{
+		add_few_parts(value, parts, into, targets);
+		return;
+	}
+	for (uint32 m = 0, count = 0; m < value->summary.metric_count; m++)
+	{
+		if (targets[m] != NOT_FOUND)
+			wanted[count++] = targets[m];
+	}
+	unite_in_profile(parts, &value->summary, rest_profile(value, targets), into,
+					 wanted);
+}
+
+void
+value_encode_merge(StringInfo out, const Value *value)
+{
+	unite_in_bytes(out, value->parts, &value->summary,
+				   rest_profile(value, same_metrics(value)));
+}
+
 static Profile *
 merge_profile(const Value *value)
 {
 	Profile *p = profile_from_summary(&value->summary);
 
-	add_merge(value, p, same_metrics(value));
+	add_parts(value, value->parts, p, same_metrics(value));
 	return p;
 }
 
@@ -190,9 +235,11 @@ value_merge_pooled(const Value *value, Pool *pool, StackRule rule)
 {
 	Value *pooled = palloc(sizeof(Value));
 
-	*pooled = (Value){VALUE_POOLED, value->summary, .pool = pool,
-					  .stacks = unite_in_pool(value->parts, &value->summary,
-											  rest_profile(value), pool, rule)};
+	*pooled =
+		(Value){VALUE_POOLED, value->summary, .pool = pool,
+				.stacks = unite_in_pool(
+					value->parts, &value->summary,
+					rest_profile(value, same_metrics(value)), pool, rule)};
 	return pooled;
 }
 
@@ -402,12 +449,10 @@ value_add_stacks(const Value *value, Profile *into, const uint32 *targets)
 {
 	PartList parts = value_parts(value);
 
-	if (value->form == VALUE_PARTS)
-		add_merge(value, into, targets);
-	else if (value->form == VALUE_THIN && parts.count > 0)
-		unite_in_profile(parts, &value->summary, into, targets);
-	else
+	if (value->form == VALUE_PLAIN || parts.count == 0)
 		add_own_stacks(unless_thin(value), into, targets);
+	else
+		add_parts(value, parts, into, targets);
 }
 
 void

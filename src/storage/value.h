@@ -134,6 +134,9 @@ value_held_symbols(const Value *value, Pool *pool)
 extern Value *value_merge_pooled(const Value *value, Pool *pool,
 								 StackRule rule);
 
+/* Appends the stored form of a large merge. */
+extern void value_encode_merge(StringInfo out, const Value *value);
+
 /*
  * The whole profile, in any order.  It may be shared with the value, so do not
  * change it.

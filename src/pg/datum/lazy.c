@@ -40,7 +40,9 @@ value_bytes(const Value *value)
 {
 	StringInfo out = makeStringInfo();
 
-	if (is_large_sum(value))
+	if (value->form == VALUE_PARTS)
+		value_encode_merge(out, value);
+	else if (is_large_sum(value))
 		encode_sum(out, value);
 	else
 	{
