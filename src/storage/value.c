@@ -146,7 +146,7 @@ static Profile *
 rest_profile(const Value *value, const uint32 *targets)
 {
 	Summary wanted = value->summary;
-	uint32 places[MAX_METRICS];
+	uint32 places[MAX_METRICS] = {0};
 	Profile *p;
 
 	wanted.metrics = raw_array(MetricTotal, wanted.metric_count);
