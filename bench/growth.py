@@ -38,6 +38,7 @@ ARGUMENTS = {
     "labels": """'{{"k": "v"}}'""", "without": "NULL", "tags": "'{{}}'", "plan": "'{{}}'",
     "service": "'shop'", "kind": "'cpu'", "focus": "'e'", "line": "'1'", "meta": "profile_meta(p)",
     "profile_store_check_update.old_id": "id::bigint", "profile_store_function.file": "NULL",
+    "profile_store_lines.file": "NULL", "min_share": "0.1",
     "profile_debug_file": "debug", "profile_debug_file[]": "ARRAY[debug]",
     "profile_debug_file_input": "debug::text::cstring", "map": "map",
     "lists": "(SELECT (profile_store_batch(id, p)).lists FROM small)",

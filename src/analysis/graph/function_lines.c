@@ -139,6 +139,27 @@ prune_calls(const Tracing *tracing, double min_share)
 	found->calls.count = kept;
 }
 
+/* An order that does not depend on the form in which the stacks came. */
+static int
+compare_tallies(const void *first, const void *second, void *tree)
+{
+	const Group *groups = ((const CallTree *) tree)->groups.items;
+	const Tally *a = first;
+	const Tally *b = second;
+
+	CHECK_FOR_INTERRUPTS();
+	DECIDE_BY(COMPARE(groups[a->group].rank, groups[b->group].rank));
+	DECIDE_BY(COMPARE(groups[a->caller].rank, groups[b->caller].rank));
+	return COMPARE(a->total.side[SIDE_A], b->total.side[SIDE_A]);
+}
+
+static void
+sort_tallies(Tally *tallies, uint32 count, CallTree *t)
+{
+	if (count > 1)
+		qsort_arg(tallies, count, sizeof(Tally), compare_tallies, t);
+}
+
 FunctionLines *
 function_lines(CallTree *t, Str name, Str file, double min_share)
 {
@@ -154,5 +175,8 @@ function_lines(CallTree *t, Str name, Str file, double min_share)
 	} while (!calltree_read(t, trace_outline, &tracing));
 	if (!t->negative)
 		prune_calls(&tracing, min_share);
+	calltree_rank(t);
+	sort_tallies(found->lines.items, found->lines.count, t);
+	sort_tallies(found->calls.items, found->calls.count, t);
 	return found;
 }
