@@ -220,13 +220,14 @@ def test_size_of_a_stack(db, call):
                 comb(DEPTH, 1, name=b"x" * 65536), megabytes=400)
 
 
-@pytest.mark.parametrize("call, value", [
-    ("profile_samples(%s)", comb(250, 1, rounds=1000)),
-    ("flamegraph(%s, group_by => 'line')", comb(3, 140000)),
-    ("profile_top(%s, group_by => 'line')", comb(3, 140000)),
-    ("profile_frames(%s)", comb(3, 140000)),
+@pytest.mark.parametrize("call, shape", [
+    ("profile_samples(%s)", (250, 1, 1000)),
+    ("flamegraph(%s, group_by => 'line')", (3, 140000)),
+    ("profile_top(%s, group_by => 'line')", (3, 140000)),
+    ("profile_frames(%s)", (3, 140000)),
 ], ids=lambda value: value.split("(")[0] if isinstance(value, str) else "")
-def test_size_of_a_set(db, call, value):
+def test_size_of_a_set(db, call, shape):
+    value = comb(*shape)
     call %= "profile_rename(%s, 'f', repeat('x', 65536))"
     db.execute("SET temp_file_limit = '100MB'")
     refuses(db, "size in bytes of a set of rows", 8192 * MB,
