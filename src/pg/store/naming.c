@@ -111,7 +111,7 @@ wanted_ids(const Value *value)
 						   : value_decode(value);
 	ArrayBuildState *ids = NULL;
 
-	if (value->form != VALUE_PLAIN || may_lack_names(p))
+	if (may_lack_names(p))
 	{
 		MissingFiles files = needed_files(p);
 
