@@ -56,6 +56,10 @@ def test_lines_are_joined_across_deployments_and_link_to_their_source(page):
     assert page.each(".sites .source", "e.href") == [f"{source}/v1.1/main.py#L3"]
     assert page.each(".sites .meter") == ["70 ms"]
 
+    # The two panels share their requests.
+    requests = page.run("return performance.getEntriesByType('resource').map(e => e.name)")
+    assert sum("/query/lines?" in url for url in requests) == 3  # of both releases, and of each
+
     # A line that is gone is in the release before.
     page.open(service="shop", function="total", time=HOUR, view="compare")
     assert sorted(page.each(".lines .source", "e.href")) == [

@@ -10,6 +10,7 @@
 #define MAX_PATHS (256 * 1024)
 #define KEPT_PATHS (MAX_PATHS / 4)
 
+/* Totals are first sorted into classes, by so many of their leading bits. */
 #define CLASS_BITS 16
 
 /* How many calls ahead paths_follow() asks for their entries. */
