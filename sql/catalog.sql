@@ -9,6 +9,11 @@ SELECT oid::regprocedure FROM functions
 WHERE obj_description(oid, 'pg_proc') IS NULL
    OR (proparallel <> 's' OR provolatile <> 'i') AND proname !~ '^profile_(.*store|maintain$|forget$|name_rows$|watch$|.*shard$|create_coordinator$|parcel$)';
 
+-- Every type has a comment too.
+SELECT typname FROM pg_type JOIN pg_depend ON objid = pg_type.oid AND deptype = 'e'
+WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'profile')
+  AND typelem = 0 AND obj_description(pg_type.oid, 'pg_type') IS NULL;
+
 -- Only a named type can gain a column in an upgrade.  The store's own functions can be replaced.
 SELECT oid::regprocedure FROM functions
 WHERE prorettype = 'record'::regtype AND proname !~ '^profile_store_';

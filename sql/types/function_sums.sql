@@ -52,3 +52,5 @@ CREATE TYPE profile_store_line_row AS (
     name text, file text, line int, module text, in_app boolean, is_caller boolean,
     self bigint, total bigint
 );
+COMMENT ON TYPE profile_store_line_row
+IS 'part of the store: the weight of a function''s line, or of a line that calls it';
