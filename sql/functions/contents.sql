@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION profile_store_extent(
 AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200
 SUPPORT profile_expand_support;
 COMMENT ON FUNCTION profile_store_extent(profile)
-IS 'part of the store: those columns of profile_info that a large merge has at once';
+IS 'part of the store: two columns of profile_info, without adding up a large merge';
 
 CREATE OR REPLACE FUNCTION profile_total(p profile, metric text = NULL)
 RETURNS bigint AS 'MODULE_PATHNAME'

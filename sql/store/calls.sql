@@ -1,7 +1,7 @@
 -- How long a function's calls took, for the explorer on a store or on a shard
 
--- A call is an unbroken run of samples, and one within another of the same function is part of
--- that.  There is no row unless the profile has a timeline of wall or CPU time.
+-- A call is an unbroken run of samples that have the function.  A recursive call counts as part of
+-- the outer one.  There is no row unless the profile has a timeline of wall or CPU time.
 CREATE OR REPLACE FUNCTION profile_store_calls(p profile, of_name text, in_file text)
 RETURNS TABLE (metric text, durations numeric[])
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1

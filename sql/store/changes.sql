@@ -137,8 +137,9 @@ COMMENT ON FUNCTION profile_store_copy_spans(regnamespace, text, text, text, tim
                                              timestamptz)
 IS 'part of the store: give the spans of rows that have moved to their new service';
 
--- A profiler sends a row for each chunk of time.  A span goes if it lies in no chunk that is left,
--- and if the last chunk to begin before its end is gone.  So a span stays that waits for its chunk.
+-- A profiler sends a row for each chunk of time.  A span is deleted if it overlaps no remaining
+-- chunk, and the last chunk that began before its end has been deleted.  The second condition keeps
+-- a span whose chunk has not arrived yet.
 CREATE OR REPLACE FUNCTION profile_store_delete_spans(
     store regnamespace, of_service text, profilers text[], times timestamptz[])
 RETURNS void
@@ -184,7 +185,7 @@ END $function$;
 COMMENT ON FUNCTION profile_store_delete_spans(regnamespace, text, text[], timestamptz[])
 IS 'part of the store: delete the spans of the rows that these profilers began at these times';
 
--- Rows that have merely expired take nothing with them, since spans may still be arriving.
+-- Nothing is deleted if the rows have merely expired, since spans may still be arriving.
 CREATE OR REPLACE FUNCTION profile_store_clear_service(
     store regnamespace, of_service text, last_at timestamptz, last_arrived_at timestamptz)
 RETURNS void

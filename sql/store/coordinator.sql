@@ -17,7 +17,7 @@ DECLARE
     store regnamespace := @extschema@.profile_store_claim_schema(name);
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    PERFORM @extschema@.profile_store_naming(store);
+    PERFORM @extschema@.profile_store_define_this(store);
     EXECUTE $sql$
 
 CREATE TABLE settings (shard int NOT NULL, version int) PARTITION BY LIST (shard);
@@ -143,7 +143,7 @@ BEGIN
     PERFORM set_config('search_path', schema || ', pg_temp', true);
 
     -- The shards work at the same time only on tables that are read to their end.  postgres_fdw
-    -- fails if it needs the value of a subquery that stopped early, as EXISTS does, on such a table.
+    -- fails if it needs the value of a subquery that stopped early on such a table, as in EXISTS.
     FOREACH parent IN ARRAY '{settings, profiles, rollups, spans, function_sums, remote_services,
                               remote_findings, remote_missing, remote_merges, remote_sums,
                               remote_points, remote_traced}'::text[]

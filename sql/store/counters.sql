@@ -62,8 +62,8 @@ END $function$;
 COMMENT ON FUNCTION profile_store_is_heap_difference(profile)
 IS 'part of the store: whether a stack has more memory in use than it has allocated';
 
--- In another run of a program, each stack's count is as likely to be lower as higher.  So that
--- none is lower shows one process only if the earlier profile has enough stacks.
+-- In another run of a program, each stack's count is as likely to be lower as higher.  If no
+-- count is lower, that is evidence of one process only if the earlier profile has enough stacks.
 CREATE OR REPLACE FUNCTION profile_store_require_evidence(earlier profile, counter text)
 RETURNS void
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -111,7 +111,7 @@ COMMENT ON FUNCTION profile_store_admit_process(text, bytea, timestamptz)
 IS 'part of the store: make room for the counters of another process, or refuse';
 
 -- Returns what is to be stored for the snapshot p, and remembers it.  Its other metrics, such
--- as memory in use, stay as they are.  p less itself has those and no counts.
+-- as memory in use, stay as they are.  Subtracting p from itself leaves only those.
 CREATE OR REPLACE FUNCTION profile_store_gain(
     store text, p profile, counters text[], service text, kind text, at timestamptz, tags jsonb,
     snapshots text)

@@ -1,9 +1,9 @@
 -- Creating a store.  The rules here hold for every file of this folder.
 --
 -- A store is a schema of ordinary tables and views, which belong to its owner and not to the
--- extension.  tables.sql, profiles.sql, views.sql and dashboard.sql define them, each in a
--- function that can run again on a store that exists: see upgrade.sql.  The rest of the
--- store's logic is in functions of the extension, which take the store as an argument.
+-- extension.  profile_store_define() lists the functions that define them.  Each of those can
+-- run again on a store that exists: see upgrade.sql.  The rest of the store's logic is in
+-- functions of the extension, which take the store as an argument.
 --
 -- Other roles may create objects beside the extension, so its schema is never on the search
 -- path.  A function here puts the store alone on the path, and qualifies the extension's
@@ -12,7 +12,7 @@
 
 -- The constant is an OID, so it stays right if the schema is renamed.  Whoever may call the
 -- store's other functions must be able to call this, whatever the default privileges.
-CREATE OR REPLACE FUNCTION profile_store_naming(store regnamespace)
+CREATE OR REPLACE FUNCTION profile_store_define_this(store regnamespace)
 RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
@@ -23,7 +23,7 @@ BEGIN
         GRANT EXECUTE ON FUNCTION this_store TO PUBLIC;
         COMMENT ON FUNCTION this_store IS 'internal' $sql$, store);
 END $function$;
-COMMENT ON FUNCTION profile_store_naming(regnamespace)
+COMMENT ON FUNCTION profile_store_define_this(regnamespace)
 IS 'part of the store: define the function that returns its schema';
 
 CREATE OR REPLACE FUNCTION profile_store_define(store regnamespace)
@@ -32,7 +32,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET client_min_mes
 AS $function$
 BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
-    PERFORM @extschema@.profile_store_naming(store);
+    PERFORM @extschema@.profile_store_define_this(store);
     PERFORM @extschema@.profile_store_tables(store);
     PERFORM @extschema@.profile_store_other_items(store);
     PERFORM @extschema@.profile_store_writing(store);

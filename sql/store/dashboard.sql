@@ -61,15 +61,14 @@ BEGIN ATOMIC
       AND first_at < upper(c.during) AND last_at >= lower(c.during);
 END;
 
--- The mean of snapshots, and otherwise the sum.  This has no subquery, so that the planner
--- inlines it, and a large merge is not encoded on its way out.
+-- The merge, divided by its number of profiles if the metric is a snapshot.  This has no subquery,
+-- so that the planner inlines it, and a large merge is not encoded on its way out.
 CREATE OR REPLACE FUNCTION dashboard_merged(c dashboard_choice, more_tags jsonb = '{}')
 RETURNS @extschema@.profile STABLE
 RETURN CASE WHEN @extschema@.profile_is_snapshot(c.kind, c.metric)
             THEN @extschema@.profile_store_per_profile(
                 merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric), c.metric)
             ELSE merged(c.service, c.kind, c.during, c.tags || more_tags, c.metric) END;
-
 
 CREATE OR REPLACE FUNCTION dashboard_services() RETURNS SETOF text STABLE
 BEGIN ATOMIC
@@ -152,8 +151,8 @@ END;
 -- every row, so the list goes from 5 minutes, which serves up to 8 hours, to an hour.
 -- Weights that are summed need no merge: they are added up from the function sums of whole
 -- rollups, or from each row.
--- Times are in nanoseconds, so that a change of unit makes no step.  Beside them, a count
--- under the same name is left out.
+-- Times are in nanoseconds, so that a change of unit makes no step.  If some profiles have a
+-- standard unit, those that have only a count under the same name are left out.
 CREATE OR REPLACE FUNCTION dashboard_history(c dashboard_choice, function_name text)
 RETURNS TABLE ("time" timestamptz, total numeric, self_share float8, total_share float8)
 STABLE SET jit = off

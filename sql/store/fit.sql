@@ -71,8 +71,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan SET jit = off AS $function$
 #variable_conflict use_column
 DECLARE
-    -- A coordinator's tables have a column header, which is less to fetch than p.  In a store, the
-    -- name means this variable.
+    -- A coordinator's tables have a column "header", which is less to fetch than p.  A store's do
+    -- not, so there the name resolves to the variable, which only lets the query compile.
     has_header boolean := @extschema@.profile_store_is_coordinator(store);
     header @extschema@.profile;
 BEGIN

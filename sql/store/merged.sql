@@ -45,7 +45,8 @@ IS 'part of the store: its function merged in version 1';
 -- It reads views alone, so a reader needs no other privilege.
 --
 -- A coordinator checks the range and makes the plan for all its shards.  Each of them then runs
--- this too, and "ordered" tells it the way and the plan.
+-- this too.  "ordered" is null except there, where it has the coordinator's instructions: which of
+-- the three ways of merging below to use, and the plan for converting.
 CREATE OR REPLACE FUNCTION profile_store_parcel(
     store regnamespace, of_service text, of_kind text, during tstzrange, with_tags jsonb,
     with_metric text, with_labels jsonb, ordered jsonb, OUT parcel bytea)
@@ -175,8 +176,9 @@ BEGIN
                 CASE way WHEN 'whole' THEN p
                 ELSE @extschema@.profile_store_part(p, with_metric, plan, keeps_duration) END))
             FROM (SELECT at, service, kind, tags, p AS whole,
-                         CASE WHEN with_labels IS NULL THEN p ELSE @extschema@.profile_store_labelled(
-                             p, with_labels, NULL::jsonb) END AS p
+                         CASE WHEN with_labels IS NULL THEN p
+                              ELSE @extschema@.profile_store_labelled(p, with_labels, NULL::jsonb)
+                         END AS p
                   FROM profiles) AS profiles
             WHERE (of_service IS NULL OR service = of_service)
               AND (of_kind IS NULL OR kind = of_kind) AND (with_tags = '{}' OR tags @> with_tags)

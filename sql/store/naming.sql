@@ -40,8 +40,8 @@ END $function$;
 COMMENT ON FUNCTION profile_store_with_names(regnamespace, text, text, jsonb, profile, text[])
 IS 'part of the store: the profile of a row or rollup, with the names that the store has for it';
 
--- Lists the work for the files that have had so many passes, 0 or 1.  Nothing is known yet of the
--- fresh rows that are not summed, so they are all listed.
+-- Makes the first pass for new files if passes_done is 0, and the second if it is 1.  Nothing is
+-- known yet of the fresh rows that are not summed, so they are all listed.
 CREATE OR REPLACE FUNCTION profile_store_list_work(store regnamespace, passes_done int)
 RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
@@ -330,7 +330,8 @@ COMMENT ON FUNCTION profile_store_name_sum(regnamespace, bigint)
 IS 'part of the store: name a rollup whose rows have expired, and record what it still lacks';
 
 -- Returns the numbers of rows and of expired rollups that it has named, or null if no work is left.
--- The oldest come first: to a watch that runs meanwhile, names then never seem to appear.
+-- The oldest come first.  Otherwise a watch that runs meanwhile would see a function's name in the
+-- recent hours only, and take it for a new function.
 CREATE OR REPLACE FUNCTION profile_store_name_next(name text)
 RETURNS bigint[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $function$

@@ -83,7 +83,7 @@ COMMENT ON TABLE unnamed_sums IS 'the debug files that rows lack, by batch and h
 COMMENT ON COLUMN unnamed_sums.symbols_id IS 'the batch, or null for fresh rows';
 COMMENT ON COLUMN unnamed_sums.has_new_file IS 'whether the batch waits to be named';
 
--- The time `within` lies in the hour, and unlike that it has an index in every table.
+-- Conditions should use `within`, a time inside the hour, since every table has an index for it.
 CREATE OR REPLACE VIEW missing_parts AS
 SELECT date_trunc('hour', within, 'UTC') AS hour, parts.*
 FROM (SELECT hour AS within, service, kind, type, id, path, release, metric, profiles, self, total

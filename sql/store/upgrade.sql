@@ -97,7 +97,8 @@ BEGIN
         ADD is_examined boolean NOT NULL DEFAULT false;
     DROP INDEX requests_arrived_at_idx;
     ALTER TABLE requests ADD connection uuid, ADD is_last boolean NOT NULL DEFAULT false,
-        ALTER connection SET DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid;
+        ALTER connection
+            SET DEFAULT nullif(current_setting('pgprofile.connection', true), '')::uuid;
     ALTER TABLE raw ADD is_summed boolean NOT NULL DEFAULT false;
     ALTER TABLE sums
         ADD units text[],
@@ -148,7 +149,7 @@ BEGIN
     -- Writers that come together take turns, and the later ones change nothing.
     LOCK TABLE settings IN EXCLUSIVE MODE;
     IF to_regclass('counter_series') IS NULL OR to_regclass('other_items') IS NULL THEN
-        PERFORM @extschema@.profile_store_naming(store);
+        PERFORM @extschema@.profile_store_define_this(store);
         PERFORM @extschema@.profile_store_other_items(store);
         PERFORM @extschema@.profile_store_counting(store);
     END IF;

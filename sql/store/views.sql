@@ -28,8 +28,8 @@ FROM (SELECT period, at, service, kind, tags, tag_keys, metrics, detail, profile
 WHERE @extschema@.profile_store_may_read(this_store(), 'rollups'::text);
 COMMENT ON VIEW rollups IS 'merges by hour and by day; each profile counts once in each period';
 
--- range_agg joins a thread's spans that overlap, and a span of all threads takes its
--- time from the others, so that no sample counts twice.
+-- range_agg joins a thread's spans that overlap, and the time of a span that covers all threads
+-- is subtracted from the others, so that no sample counts twice.
 --
 -- A transaction's own profile says which of its samples belong to the trace, so it is not cut
 -- by the clock.  Its start need not be exact: the SDK for Ruby cuts it to the second.

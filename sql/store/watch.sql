@@ -71,7 +71,8 @@ BEGIN
                          (extract(epoch FROM upper(after_time)) / 3600)::bigint, peak
                   FROM watch_findings
                   WHERE %s AND metric = %L AND environment IS NOT DISTINCT FROM %L
-                    AND until IS NULL AND after_time IS NOT NULL $$, chosen, of_metric, of_environment),
+                    AND until IS NULL AND after_time IS NOT NULL $$,
+               chosen, of_metric, of_environment),
         -- The condition on first_at lets an index find the rows that are still fresh.
         'SELECT @extschema@.profile_merge(p) FROM rollups WHERE ' || has_metric ||
         $$ AND period = CASE WHEN $1 THEN 'day' ELSE 'hour' END
@@ -166,8 +167,9 @@ BEGIN
             state = CASE WHEN state = 'open' AND result.until IS NOT NULL THEN 'resolved'
                          ELSE state END,
             summary = concat(
-                result.name, CASE WHEN result.is_self THEN ' (self)' END, ' rose from ', result.change,
-                ' of ', metric, CASE WHEN is_whole THEN ' per profile' END,
+                result.name, CASE WHEN result.is_self THEN ' (self)' END,
+                ' rose from ', result.change, ' of ', metric,
+                CASE WHEN is_whole THEN ' per profile' END,
                 CASE result.shape WHEN 'step' THEN ' in' ELSE ' since' END
                 || ' release ' || release),
             link = @extschema@.profile_store_link(
@@ -216,7 +218,8 @@ BEGIN
     FROM @extschema@.profile_store_watch_metrics(store, of_service, of_kind, first_hour);
     INSERT INTO watched VALUES (of_service, of_kind, kept.first_hour, kept.end_hour, counts)
     ON CONFLICT (service, kind) DO UPDATE
-    SET first_hour = excluded.first_hour, end_hour = excluded.end_hour, profiles = excluded.profiles;
+    SET first_hour = excluded.first_hour, end_hour = excluded.end_hour,
+        profiles = excluded.profiles;
     RETURN false;
 END $function$;
 COMMENT ON FUNCTION profile_store_watch_service(regnamespace, text, text)

@@ -1,4 +1,4 @@
--- What sql/store/compact.sql and naming.sql make of a batch
+-- The results of the aggregates in sql/store/compact.sql and naming.sql
 
 CREATE TYPE profile_store_batched AS (
     s profile_symbols,

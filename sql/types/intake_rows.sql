@@ -1,4 +1,4 @@
--- What sql/store/intake.sql tells the server, where that is more than a count
+-- The results of the functions in sql/store/intake.sql and counters.sql
 
 CREATE TYPE profile_store_added AS (
     stored bigint,
