@@ -12,17 +12,17 @@
 #include "model/summary.h"
 #include "model/timeline.h"
 
-typedef struct Part
+typedef struct JoinedPart
 {
 	int64 start;
 	uint32 sample_end;
 	uint32 link_end;
-} Part;
+} JoinedPart;
 
 struct Concat
 {
 	Profile *whole;
-	VECTOR(Part) parts;
+	VECTOR(JoinedPart) parts;
 
 	/* Not interned until the end, since each part may take a member away. */
 	StringInfoData meta;
@@ -301,8 +301,8 @@ concat_add(Concat *concat, const Profile *part, Str last_resort)
 	copy_stacks(&copy);
 	copy_threads(&copy, last_resort);
 	copy_samples(&copy);
-	VECTOR_PUSH(concat->parts) =
-		(Part){part->extent.start, whole->samples.count, whole->links.count};
+	VECTOR_PUSH(concat->parts) = (JoinedPart){
+		part->extent.start, whole->samples.count, whole->links.count};
 	pfree(copy.strings);
 	pfree(copy.stacks);
 	pfree(copy.threads);
@@ -351,7 +351,7 @@ concat_finish(Concat *concat)
 
 	for (uint32 i = 0; i < concat->parts.count; i++)
 	{
-		const Part *part = &concat->parts.items[i];
+		const JoinedPart *part = &concat->parts.items[i];
 
 		/* A part without a start time is placed at the start of the whole. */
 		int64 by =

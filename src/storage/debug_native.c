@@ -32,17 +32,17 @@ typedef struct Scope
 } Scope;
 
 /* It ends where the next one starts. */
-typedef struct Range
+typedef struct AddressRange
 {
 	uint64 start;
 	Place place;
-} Range;
+} AddressRange;
 
 typedef struct RangeBlock
 {
 	uint64 start;
 	VECTOR(Scope) scopes;
-	VECTOR(Range) ranges; /* empty until the block is decoded */
+	VECTOR(AddressRange) ranges; /* empty until the block is decoded */
 } RangeBlock;
 
 typedef struct StringBlock
@@ -180,7 +180,7 @@ range_block(DebugFile *file, uint32 number)
 		Place place = get_place(&in, file, block->scopes.count, &last);
 
 		corrupt_unless(block->ranges.count < MAX_BLOCK_RANGES, "block");
-		VECTOR_PUSH(block->ranges) = (Range){start, place};
+		VECTOR_PUSH(block->ranges) = (AddressRange){start, place};
 		if (bytes_left(&in) == 0)
 			break;
 		start = get_address(&in, start, false);
@@ -277,7 +277,7 @@ native_check(DebugFile *file)
 	for (uint32 i = 0; i < blocks; i++)
 	{
 		RangeBlock *block = range_block(file, i);
-		Range last = VECTOR_LAST(block->ranges);
+		AddressRange last = VECTOR_LAST(block->ranges);
 
 		/* The file's last range has no end, so it must name nothing. */
 		corrupt_unless(i + 1 < blocks ? last.start < block[1].start

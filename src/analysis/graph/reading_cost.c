@@ -226,30 +226,30 @@ check_lowered_limits(const ReadingCost *cost)
 #define COSTLY_QUERIES 6
 
 /* Something that a file holds, and the memory that each query takes for one. */
-typedef struct Part
+typedef struct CostItem
 {
 	const char *what;
 	uint64 count;
 	int bytes_each[COSTLY_QUERIES];
-} Part;
+} CostItem;
 
 static uint64
-bytes_for(const Part *part, int query)
+bytes_for(const CostItem *item, int query)
 {
-	return part->count * part->bytes_each[query];
+	return item->count * item->bytes_each[query];
 }
 
 static void
-check_query(const Part *parts, size_t count, int query)
+check_query(const CostItem *items, size_t count, int query)
 {
-	const Part *largest = parts;
+	const CostItem *largest = items;
 	uint64 bytes = 0;
 
-	for (const Part *part = parts; part < parts + count; part++)
+	for (const CostItem *item = items; item < items + count; item++)
 	{
-		bytes += bytes_for(part, query);
-		if (bytes_for(part, query) > bytes_for(largest, query))
-			largest = part;
+		bytes += bytes_for(item, query);
+		if (bytes_for(item, query) > bytes_for(largest, query))
+			largest = item;
 	}
 	if (bytes > MEMORY_FOR_QUERY)
 		check_small_file(
@@ -272,7 +272,7 @@ check_queries(const ReadingCost *c)
 	uint64 tagged_weights = c->tagged_frames * c->metrics;
 
 	/* clang-format off */
-	const Part parts[] = {
+	const CostItem items[] = {
 		{"samples",                         c->samples,       { 460,    0,  80,    100, 200, 150}},
 		{"threads and trace links",         c->threads,       { 700,    0,   0,    700,   0, 300}},
 		{"weights",                         c->weights,       { 100,   40,  20,     20,  30,  20}},
@@ -292,7 +292,7 @@ check_queries(const ReadingCost *c)
 	/* clang-format on */
 
 	for (int query = 0; query < COSTLY_QUERIES; query++)
-		check_query(parts, lengthof(parts), query);
+		check_query(items, lengthof(items), query);
 }
 
 static void

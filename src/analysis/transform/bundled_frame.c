@@ -100,30 +100,30 @@ format_name_like(Profile *p, AgentName old, Str function, const Frame *frame,
 
 /* Finding the function's name */
 
-typedef struct Place
+typedef struct MapCursor
 {
 	DebugFile *map;
 	Position position; /* V8's */
 	int64 at;		   /* the last mapping that is not after it */
-} Place;
+} MapCursor;
 
 /* How far a mapping is before the position, or -1 if it is on another line. */
 static int64
-distance(const Place *place, int64 number)
+distance(const MapCursor *cursor, int64 number)
 {
-	const Mapping *m = source_map_mapping(place->map, number);
+	const Mapping *m = source_map_mapping(cursor->map, number);
 
-	if (m == NULL || m->generated.line != place->position.line)
+	if (m == NULL || m->generated.line != cursor->position.line)
 		return -1;
-	return place->position.column - m->generated.column;
+	return cursor->position.column - m->generated.column;
 }
 
 /* A mapping's name, unless it is a keyword, which terser gives as names too. */
 static Str
-identifier(const Place *place, int64 number)
+identifier(const MapCursor *cursor, int64 number)
 {
-	const Mapping *m = source_map_mapping(place->map, number);
-	Str name = source_map_string(place->map, m ? m->name : NO_STRING);
+	const Mapping *m = source_map_mapping(cursor->map, number);
+	Str name = source_map_string(cursor->map, m ? m->name : NO_STRING);
 
 	return any_word(name, str_equal, "async function class constructor this ")
 			   ? NO_STR
@@ -131,16 +131,16 @@ identifier(const Place *place, int64 number)
 }
 
 static NameRole
-role(const Place *place, int64 number)
+role(const MapCursor *cursor, int64 number)
 {
-	return source_map_mapping(place->map, number)->role;
+	return source_map_mapping(cursor->map, number)->role;
 }
 
 static bool
-on_same_source_line(const Place *place, int64 first, int64 second)
+on_same_source_line(const MapCursor *cursor, int64 first, int64 second)
 {
-	const Mapping *a = source_map_mapping(place->map, first);
-	const Mapping *b = source_map_mapping(place->map, second);
+	const Mapping *a = source_map_mapping(cursor->map, first);
+	const Mapping *b = source_map_mapping(cursor->map, second);
 
 	return a && b && a->source == b->source &&
 		   a->original.line == b->original.line;
@@ -163,43 +163,43 @@ width(Str name)
 
 /* The name that the source's text gave to the function; see content.h. */
 static Str
-name_from_source(const Place *place)
+name_from_source(const MapCursor *cursor)
 {
-	int64 keyword = place->at - (distance(place, place->at) == 0);
-	int64 before = distance(place, keyword);
+	int64 keyword = cursor->at - (distance(cursor, cursor->at) == 0);
+	int64 before = distance(cursor, keyword);
 
 	/* The script's own top level is here, whatever it begins with. */
-	if (place->position.line == 0 && place->position.column == 0)
+	if (cursor->position.line == 0 && cursor->position.column == 0)
 		return NO_STR;
-	if (role(place, place->at) == ROLE_FUNCTION &&
-		distance(place, place->at) <= WIDTH("async function* "))
-		return identifier(place, place->at);
+	if (role(cursor, cursor->at) == ROLE_FUNCTION &&
+		distance(cursor, cursor->at) <= WIDTH("async function* "))
+		return identifier(cursor, cursor->at);
 	if ((before == WIDTH("function") || before == WIDTH("constructor")) &&
-		role(place, keyword) == ROLE_FUNCTION)
-		return identifier(place, keyword);
+		role(cursor, keyword) == ROLE_FUNCTION)
+		return identifier(cursor, keyword);
 	return NO_STR;
 }
 
 /* The name of the token that ends at the position. */
 static Str
-declared_name(const Place *place, Str minified)
+declared_name(const MapCursor *cursor, Str minified)
 {
-	bool is_exact = distance(place, place->at) == 0;
-	int64 token = place->at - is_exact;
-	Str name = identifier(place, token);
+	bool is_exact = distance(cursor, cursor->at) == 0;
+	int64 token = cursor->at - is_exact;
+	Str name = identifier(cursor, token);
 
-	if (distance(place, token) != width(minified))
+	if (distance(cursor, token) != width(minified))
 		return NO_STR;
 
 	/* terser names a private method at its parenthesis. */
 	if (name.len == 0 && is_exact && str_starts_with(minified, STR("#")))
-		return identifier(place, place->at);
+		return identifier(cursor, cursor->at);
 
 	/* In "ab=c?t=>t", the token c is as far from the arrow as the name is long.
 	 */
-	if (is_exact && role(place, token) != ROLE_DEFINITION &&
-		source_map_mapping(place->map, place->at)->original.column !=
-			source_map_mapping(place->map, token)->original.column +
+	if (is_exact && role(cursor, token) != ROLE_DEFINITION &&
+		source_map_mapping(cursor->map, cursor->at)->original.column !=
+			source_map_mapping(cursor->map, token)->original.column +
 				width(name))
 		return NO_STR;
 	return name;
@@ -210,51 +210,51 @@ declared_name(const Place *place, Str minified)
  * token must then be the first with a name on the function's line.
  */
 static bool
-is_assigned(const Place *place, int64 token, int64 function)
+is_assigned(const MapCursor *cursor, int64 token, int64 function)
 {
-	return role(place, token) == ROLE_DEFINITION ||
-		   (on_same_source_line(place, token, function) &&
-			!(on_same_source_line(place, token - 1, token) &&
-			  identifier(place, token - 1).len > 0));
+	return role(cursor, token) == ROLE_DEFINITION ||
+		   (on_same_source_line(cursor, token, function) &&
+			!(on_same_source_line(cursor, token - 1, token) &&
+			  identifier(cursor, token - 1).len > 0));
 }
 
 /* The name of the first token in "n=" or "n.run=", before this mapping. */
 static Str
-name_assigned_at(const Place *place, int64 function, Str minified)
+name_assigned_at(const MapCursor *cursor, int64 function, Str minified)
 {
 	Str variable = slice_before(minified, ".");
 	bool is_member = variable.len < minified.len;
 
-	for (int64 token = function - 1;
-		 token >= function - (is_member ? 5 : 1) && distance(place, token) >= 0;
+	for (int64 token = function - 1; token >= function - (is_member ? 5 : 1) &&
+									 distance(cursor, token) >= 0;
 		 token--)
 	{
-		int64 gap = distance(place, token) - distance(place, function) -
+		int64 gap = distance(cursor, token) - distance(cursor, function) -
 					width(minified);
 
 		if (is_member && gap > WIDTH(".prototype"))
 			gap -= WIDTH(".prototype");
 		if ((gap == WIDTH("=") || gap == WIDTH(" = ")) &&
-			(is_member || is_assigned(place, token, function)))
-			return identifier(place, token);
+			(is_member || is_assigned(cursor, token, function)))
+			return identifier(cursor, token);
 	}
 	return NO_STR;
 }
 
 /* The function begins at the position, or at the keywords before it. */
 static Str
-assigned_name(const Place *place, Str minified)
+assigned_name(const MapCursor *cursor, Str minified)
 {
-	for (int64 start = place->at;; start--)
+	for (int64 start = cursor->at;; start--)
 	{
-		int64 before = distance(place, start);
+		int64 before = distance(cursor, start);
 		Str name;
 
 		if (before != 0 &&
 			(before < WIDTH("function") || before > WIDTH("async function* ") ||
-			 identifier(place, start).len > 0))
+			 identifier(cursor, start).len > 0))
 			return NO_STR;
-		name = name_assigned_at(place, start, minified);
+		name = name_assigned_at(cursor, start, minified);
 		if (name.len > 0)
 			return name;
 	}
@@ -262,9 +262,9 @@ assigned_name(const Place *place, Str minified)
 
 /* Appends the function's original name, or else the one that it has. */
 static void
-append_function_name(StringInfo out, const Place *place, Str minified)
+append_function_name(StringInfo out, const MapCursor *cursor, Str minified)
 {
-	Str name = name_from_source(place);
+	Str name = name_from_source(cursor);
 	Str member = NO_STR;
 
 	if (any_word(slice_before(minified, " "), str_equal, "get set ") &&
@@ -274,10 +274,10 @@ append_function_name(StringInfo out, const Place *place, Str minified)
 		minified = slice_from(minified, WIDTH("get "));
 	}
 	if (name.len == 0 && minified.len > 0)
-		name = declared_name(place, minified);
+		name = declared_name(cursor, minified);
 	if (name.len == 0 && minified.len > 0)
 	{
-		name = assigned_name(place, minified);
+		name = assigned_name(cursor, minified);
 		member = slice_from(minified, slice_before(minified, ".").len);
 	}
 	if (name.len == 0)
@@ -298,7 +298,7 @@ append_function_name(StringInfo out, const Place *place, Str minified)
  * be mapped.  Returns one of its mappings, or NULL.
  */
 static const Mapping *
-mapping_of_line(const Place *end)
+mapping_of_line(const MapCursor *end)
 {
 	for (int64 n = end->at; distance(end, n) >= 0; n--)
 	{
@@ -332,19 +332,20 @@ original_frame(Profile *p, Frame frame, DebugFile *map)
 {
 	AgentName old = parse_name(string_at(p, frame.name), frame.line);
 	int32 column = frame_column(p, &frame);
-	Place place = {map,
-				   {frame.line - 1, column > 0 ? column - 1 : MAX_POSITION}};
+	MapCursor cursor = {
+		map, {frame.line - 1, column > 0 ? column - 1 : MAX_POSITION}};
 	Frame result = {frame.name, frame.file,	  profile_name(p, MAPPED_MODULE),
 					frame.line, frame.column, frame.in_app};
 	const Mapping *m;
 	StringInfoData function;
 
-	place.at = (int64) source_map_count_through(map, place.position) - 1;
+	cursor.at = (int64) source_map_count_through(map, cursor.position) - 1;
 	if (column == 0)
-		m = mapping_of_line(&place);
+		m = mapping_of_line(&cursor);
 	else
-		m = distance(&place, place.at) >= 0 ? source_map_mapping(map, place.at)
-											: NULL;
+		m = distance(&cursor, cursor.at) >= 0
+				? source_map_mapping(map, cursor.at)
+				: NULL;
 
 	/* With a column, this is the bundler's code, and no map can tell more. */
 	if (m == NULL || m->provenance == FROM_NOWHERE)
@@ -360,7 +361,7 @@ original_frame(Profile *p, Frame frame, DebugFile *map)
 	}
 	initStringInfo(&function);
 	if (column > 0)
-		append_function_name(&function, &place, old.function);
+		append_function_name(&function, &cursor, old.function);
 	else
 		append_str(&function, old.function);
 	result.name =

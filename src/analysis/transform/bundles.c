@@ -119,30 +119,30 @@ profile_scripts(const Profile *p)
 }
 
 /* The map that has a debug id or a name. */
-typedef struct Candidate
+typedef struct MapCandidate
 {
 	DebugFile *map;
 	bool has_rival;			/* a different map has it too */
 	const Script *claimant; /* the last script whose path it matched best */
 	bool is_contested;		/* it did so for different paths */
-} Candidate;
+} MapCandidate;
 
-typedef struct Candidates
+typedef struct MapCandidates
 {
 	Dict keys;
-	VECTOR(Candidate) list;
-} Candidates;
+	VECTOR(MapCandidate) list;
+} MapCandidates;
 
 /* Of rivals, the one with the greatest digest is kept. */
 static void
-add_candidate(Candidates *candidates, Str key, DebugFile *map)
+add_candidate(MapCandidates *candidates, Str key, DebugFile *map)
 {
 	uint32 number = dict_add(&candidates->keys, key.data, key.len);
-	Candidate *candidate;
+	MapCandidate *candidate;
 	int order;
 
 	if (number == candidates->list.count)
-		VECTOR_PUSH(candidates->list) = (Candidate){map};
+		VECTOR_PUSH(candidates->list) = (MapCandidate){map};
 	candidate = &candidates->list.items[number];
 	order = str_compare(map->digest, candidate->map->digest);
 	candidate->has_rival |= order != 0;
@@ -150,8 +150,8 @@ add_candidate(Candidates *candidates, Str key, DebugFile *map)
 		candidate->map = map;
 }
 
-static Candidate *
-find_candidate(const Candidates *candidates, Str key)
+static MapCandidate *
+find_candidate(const MapCandidates *candidates, Str key)
 {
 	uint32 number = key.len > 0
 						? dict_find(&candidates->keys, key.data, key.len)
@@ -164,17 +164,17 @@ find_candidate(const Candidates *candidates, Str key)
  * The map whose name is the longest end of the path.  A package's "index.js" is
  * not the application's, so a name must include any node_modules.
  */
-static Candidate *
-match_path(const Candidates *by_name, Str path)
+static MapCandidate *
+match_path(const MapCandidates *by_name, Str path)
 {
-	Candidate *best = find_candidate(by_name, path);
+	MapCandidate *best = find_candidate(by_name, path);
 	Str directory = path;
 
 	if (best)
 		return best;
 	for (int i = 0; i < MAX_NAME_COMPONENTS && directory.len > 0; i++)
 	{
-		Candidate *found;
+		MapCandidate *found;
 
 		directory.len -= slice_after_last(directory, "/").len;
 		found = find_candidate(by_name, slice_from(path, directory.len));
@@ -200,10 +200,10 @@ may_match_by_name(const Scripts *scripts, DebugFile *map)
 }
 
 /* The candidate that a script's path matches, unless a debug id decides. */
-static Candidate *
-claim_by_name(const Candidates *by_name, const Script *script)
+static MapCandidate *
+claim_by_name(const MapCandidates *by_name, const Script *script)
 {
-	Candidate *found = match_path(by_name, script->path);
+	MapCandidate *found = match_path(by_name, script->path);
 
 	if (found == NULL ||
 		(script->debug_id.data && found->map->header.id_count > 0))
@@ -217,9 +217,9 @@ claim_by_name(const Candidates *by_name, const Script *script)
 void
 choose_source_maps(Scripts *scripts, DebugFile *const *files, uint32 count)
 {
-	Candidate **claims = new_array(Candidate *, scripts->list.count);
-	Candidates by_id = {0};
-	Candidates by_name = {0};
+	MapCandidate **claims = new_array(MapCandidate *, scripts->list.count);
+	MapCandidates by_id = {0};
+	MapCandidates by_name = {0};
 
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -233,7 +233,7 @@ choose_source_maps(Scripts *scripts, DebugFile *const *files, uint32 count)
 	for (uint32 i = 0; i < scripts->list.count; i++)
 	{
 		Script *script = &scripts->list.items[i];
-		const Candidate *found = find_candidate(&by_id, script->debug_id);
+		const MapCandidate *found = find_candidate(&by_id, script->debug_id);
 
 		CHECK_FOR_INTERRUPTS();
 		if (found)

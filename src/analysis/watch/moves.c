@@ -138,34 +138,35 @@ find_roles(const Comparison *c, uint32 series, Range before, Range after)
 }
 
 /* Where a node is, if only steady functions count. */
-typedef struct Position
+typedef struct CallContext
 {
 	uint32 caller; /* the nearest steady function, the node's own included */
 	uint32 passed; /* a bit for each role between that and the node */
-} Position;
+} CallContext;
 
-static Position *
+static CallContext *
 find_positions(const MoveSearch *search, const Stacks *s)
 {
-	Position *positions = new_array(Position, s->count);
+	CallContext *positions = new_array(CallContext, s->count);
 
 	CHECK_FOR_INTERRUPTS();
 	positions[ROOT].caller = NO_CALLER;
 	for (uint32 n = ROOT + 1; n < s->count; n++)
 	{
 		uint32 f = s->nodes[n].frame;
-		Position above = positions[s->nodes[n].parent];
+		CallContext above = positions[s->nodes[n].parent];
 
-		positions[n] = search->roles[f] == STEADY
-						   ? (Position){f}
-						   : (Position){above.caller,
-										above.passed | 1 << search->roles[f]};
+		positions[n] =
+			search->roles[f] == STEADY
+				? (CallContext){f}
+				: (CallContext){above.caller,
+								above.passed | 1 << search->roles[f]};
 	}
 	return positions;
 }
 
 static void
-note_call(MoveSearch *search, Position position, uint32 callee, Role through)
+note_call(MoveSearch *search, CallContext position, uint32 callee, Role through)
 {
 	CallEdge call = {position.caller, callee};
 
@@ -182,7 +183,7 @@ note_call(MoveSearch *search, Position position, uint32 callee, Role through)
  * ones count too, or else rare calls would only be found where they are now.
  */
 static void
-note_calls(MoveSearch *search, const Stacks *s, const Position *positions,
+note_calls(MoveSearch *search, const Stacks *s, const CallContext *positions,
 		   Role through)
 {
 	bool is_self = IS_SELF(search->series);
@@ -209,7 +210,7 @@ has_call(const MoveSearch *search, uint32 caller, uint32 callee)
 /* By node, whether its stack has one of the calls and is not the series' own */
 static bool *
 find_others(const MoveSearch *search, const Stacks *s,
-			const Position *positions)
+			const CallContext *positions)
 {
 	bool *is_own = stacks_in_series(s, search->series);
 	bool *is_below = new_array(bool, s->count);
@@ -282,8 +283,8 @@ measure_move(const Comparison *c, uint32 series, const Stacks *before,
 	uint32 risen = FUNCTION_OF(series);
 	MoveSearch search = {
 		series, find_roles(c, series, before->periods, after->periods)};
-	const Position *positions_before = find_positions(&search, before);
-	const Position *positions_after = find_positions(&search, after);
+	const CallContext *positions_before = find_positions(&search, before);
+	const CallContext *positions_after = find_positions(&search, after);
 	const bool *others_before;
 	bool *others_after;
 	double a;

@@ -115,7 +115,7 @@ receive_frame(StringInfo message, Profile *strings)
 }
 
 static void
-send_sides(StringInfo message, const Moments *sides)
+send_moments(StringInfo message, const Moments *sides)
 {
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
@@ -126,7 +126,7 @@ send_sides(StringInfo message, const Moments *sides)
 }
 
 static void
-receive_sides(StringInfo message, Moments *sides)
+receive_moments(StringInfo message, Moments *sides)
 {
 	for (int side = SIDE_A; side <= SIDE_B; side++)
 	{
@@ -172,7 +172,7 @@ receive_producers(StringInfo message, Producers *producers)
 static void
 send_observations(StringInfo message, const Observations *o)
 {
-	send_sides(message, o->whole);
+	send_moments(message, o->whole);
 	pq_sendfloat8(message, o->sample_weights);
 	for (int level = 0; level < PRODUCER_LEVELS; level++)
 		for (int side = SIDE_A; side <= SIDE_B; side++)
@@ -185,8 +185,8 @@ send_observations(StringInfo message, const Observations *o)
 		CHECK_FOR_INTERRUPTS();
 		send_frame(message, o->strings, &function->group.key);
 		send_frame(message, o->strings, &function->group.shown);
-		send_sides(message, function->self);
-		send_sides(message, function->total);
+		send_moments(message, function->self);
+		send_moments(message, function->total);
 		pq_sendint32(message, function->traits);
 		pq_sendint32(message, function->source.build);
 		pq_sendint64(message, function->position);
@@ -207,7 +207,7 @@ send_observations(StringInfo message, const Observations *o)
 static void
 receive_observations(StringInfo message, Observations *o)
 {
-	receive_sides(message, o->whole);
+	receive_moments(message, o->whole);
 	o->sample_weights = pq_getmsgfloat8(message);
 	for (int level = 0; level < PRODUCER_LEVELS; level++)
 		for (int side = SIDE_A; side <= SIDE_B; side++)
@@ -218,8 +218,8 @@ receive_observations(StringInfo message, Observations *o)
 
 		function.group.key = receive_frame(message, o->strings);
 		function.group.shown = receive_frame(message, o->strings);
-		receive_sides(message, function.self);
-		receive_sides(message, function.total);
+		receive_moments(message, function.self);
+		receive_moments(message, function.total);
 		function.traits = pq_getmsgint(message, 4);
 		function.source.build = pq_getmsgint(message, 4);
 		function.position = pq_getmsgint64(message);

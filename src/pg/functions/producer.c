@@ -43,7 +43,7 @@ first_tag(Jsonb *tags, const char *const *keys)
 
 /* Only Sentry's chunks have one. */
 static Datum
-profiler_id(const Value *value)
+chunk_profiler_id(const Value *value)
 {
 	Str id = NO_STR;
 
@@ -68,7 +68,7 @@ SQL_FUNCTION(profile_producer)
 	{
 		names[level] = first_tag(tags, level_tags[level]);
 		if (level == LEVELS - 1 && names[level] == (Datum) 0)
-			names[level] = profiler_id(arg_value(fcinfo, 0, NEED_ALL));
+			names[level] = chunk_profiler_id(arg_value(fcinfo, 0, NEED_ALL));
 		nulls[level] = names[level] == (Datum) 0;
 	}
 	PG_RETURN_ARRAYTYPE_P(construct_md_array(names, nulls, 1, &count, &first,

@@ -36,13 +36,13 @@
 #define NAMES_ARGUMENT 2
 #define METRICS_ARGUMENT 3
 
-typedef struct Search
+typedef struct ColumnSearch
 {
 	Index relation;
 	AttrNumber column;
 	Node *value;  /* what it must equal, if that was found */
 	Expr *values; /* or an array of which it must equal one */
-} Search;
+} ColumnSearch;
 
 /* These recurse as the planner does, and check the depth of the stack. */
 /* NOLINTBEGIN(misc-no-recursion) */
@@ -64,7 +64,8 @@ is_local(Node *node, void *unused)
 
 /* Given the operands of an equality, the one that the column must equal. */
 static Node *
-compared_with(const Search *search, List *operands, Oid operator, Oid collation)
+compared_with(const ColumnSearch *search, List *operands, Oid operator,
+			  Oid collation)
 {
 	if (get_opcode(operator) != F_JSONB_EQ &&
 		(operator!= TextEqualOperator || !OidIsValid(collation) ||
@@ -98,7 +99,7 @@ array_of(Node *text)
 
 /* The planner has made a list of the conditions, unless it is still early. */
 static void
-search_conditions(Search *search, Node *conditions)
+search_conditions(ColumnSearch *search, Node *conditions)
 {
 	ListCell *cell;
 
@@ -128,7 +129,7 @@ search_conditions(Search *search, Node *conditions)
  * skipped, the condition rejects those too.
  */
 static bool
-search_joins(Search *search, Node *node)
+search_joins(ColumnSearch *search, Node *node)
 {
 	bool is_within = false;
 	ListCell *cell;
@@ -207,7 +208,8 @@ aggregate_in(const FuncExpr *call)
 }
 
 static void
-add_hint(const Query *query, Search search, Aggref *aggregate, int argument)
+add_hint(const Query *query, ColumnSearch search, Aggref *aggregate,
+		 int argument)
 {
 	TargetEntry *hint = list_nth(aggregate->args, argument);
 
@@ -239,9 +241,9 @@ SQL_FUNCTION(profile_store_weights_support)
 		PG_RETURN_POINTER(NULL);
 
 	call = copyObjectImpl(request->fcall);
-	add_hint(query, (Search){relation, NAME_COLUMN}, aggregate_in(call),
+	add_hint(query, (ColumnSearch){relation, NAME_COLUMN}, aggregate_in(call),
 			 NAMES_ARGUMENT);
-	add_hint(query, (Search){relation, METRIC_COLUMN}, aggregate_in(call),
+	add_hint(query, (ColumnSearch){relation, METRIC_COLUMN}, aggregate_in(call),
 			 METRICS_ARGUMENT);
 	PG_RETURN_POINTER(call);
 }
@@ -249,7 +251,7 @@ SQL_FUNCTION(profile_store_weights_support)
 SQL_FUNCTION(profile_store_request_support)
 {
 	const SupportRequestSimplify *request = (void *) PG_GETARG_POINTER(0);
-	Search search = {.column = 1};
+	ColumnSearch search = {.column = 1};
 	FuncExpr *call;
 
 	if (!IsA(request, SupportRequestSimplify) || request->root == NULL ||

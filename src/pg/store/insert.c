@@ -49,12 +49,12 @@ enum
 	VIEW_COLUMNS = COLUMN_PROFILER_ID
 };
 
-typedef struct Row
+typedef struct StoreRow
 {
 	Oid types[COLUMNS];
 	Datum values[COLUMNS];
 	bool nulls[COLUMNS];
-} Row;
+} StoreRow;
 
 /* The key includes the schema's name, which is in the SQL and can change. */
 typedef struct PlanKey
@@ -70,15 +70,15 @@ typedef struct CachedInsert
 } CachedInsert;
 
 /* Any role can attach the trigger to a view, so it checks what it is given. */
-static Row
+static StoreRow
 new_row(FunctionCallInfo fcinfo)
 {
 	const TriggerData *trigger = (TriggerData *) fcinfo->context;
 	Oid profile = GetSysCacheOid2(
 		TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("profile"),
 		ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
-	Row row = {{INT8OID, TIMESTAMPTZOID, TEXTOID, TEXTOID, JSONBOID, profile,
-				TEXTOID}};
+	StoreRow row = {{INT8OID, TIMESTAMPTZOID, TEXTOID, TEXTOID, JSONBOID,
+					 profile, TEXTOID}};
 	bool fits = CALLED_AS_TRIGGER(fcinfo) &&
 				TRIGGER_FIRED_INSTEAD(trigger->tg_event) &&
 				TRIGGER_FIRED_BY_INSERT(trigger->tg_event) &&
@@ -97,7 +97,7 @@ new_row(FunctionCallInfo fcinfo)
 }
 
 static bool
-is_longer(const Row *row, int column, size_t bytes)
+is_longer(const StoreRow *row, int column, size_t bytes)
 {
 	return !row->nulls[column] &&
 		   VARSIZE_ANY_EXHDR(DatumGetTextPP(row->values[column])) > bytes;
@@ -111,7 +111,7 @@ is_in_years_1_to_9999(TimestampTz at)
 }
 
 static void
-check_row(const Row *row)
+check_row(const StoreRow *row)
 {
 	if (row->nulls[COLUMN_SERVICE] || row->nulls[COLUMN_PROFILE])
 		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
@@ -132,7 +132,7 @@ check_row(const Row *row)
 }
 
 static void
-set_column(Row *row, int column, Datum value)
+set_column(StoreRow *row, int column, Datum value)
 {
 	row->values[column] = value;
 	row->nulls[column] = false;
@@ -151,7 +151,7 @@ check_weights(const Stored *stored)
 }
 
 static void
-fill_in(Row *row, const Stored *stored)
+fill_in(StoreRow *row, const Stored *stored)
 {
 	int64 start = stored->summary.extent.start;
 	Str id = profiler_id(stored);
@@ -176,7 +176,7 @@ fill_in(Row *row, const Stored *stored)
 
 /* Its parameters are the columns that follow the id. */
 static SPIPlanPtr
-insert_plan(Relation view, Row *row)
+insert_plan(Relation view, StoreRow *row)
 {
 	static HTAB *plans;
 	PlanKey key = {RelationGetRelid(view)};
@@ -207,7 +207,7 @@ insert_plan(Relation view, Row *row)
 
 /* Returns the row's id. */
 static int64
-insert_row(Relation view, Row *row)
+insert_row(Relation view, StoreRow *row)
 {
 	char nulls[COLUMNS];
 	bool is_null = true;
@@ -232,7 +232,7 @@ insert_row(Relation view, Row *row)
 
 SQL_FUNCTION(profile_store_insert)
 {
-	Row row = new_row(fcinfo);
+	StoreRow row = new_row(fcinfo);
 	Relation view = ((TriggerData *) fcinfo->context)->tg_relation;
 	Oid store = RelationGetNamespace(view);
 	const Stored *stored;
@@ -287,7 +287,7 @@ enum
 
 SQL_FUNCTION(profile_store_check_update)
 {
-	Row row = {0};
+	StoreRow row = {0};
 
 	if (PG_ARGISNULL(ARG_OLD_ID) || PG_ARGISNULL(ARG_OLD_PROFILE))
 		PG_RETURN_NULL();

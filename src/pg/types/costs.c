@@ -38,12 +38,12 @@
  */
 #define THIN_COST 50
 
-typedef struct Estimate
+typedef struct CostContext
 {
 	PlannerInfo *root;
 	Oid support;	  /* profile_expand_support() itself */
 	bool only_merges; /* whether a thin value counts only in a merge */
-} Estimate;
+} CostContext;
 
 /* The relation that a column belongs to, or NULL if it is not planned yet. */
 static const RelOptInfo *
@@ -121,11 +121,11 @@ not_null_in_scan(const PlannerInfo *root, const Var *var)
  * thin_fraction() checks the depth of the stack.
  */
 /* NOLINTBEGIN(misc-no-recursion) */
-static double thin_fraction(const Estimate *e, Node *expression);
+static double thin_fraction(const CostContext *e, Node *expression);
 
 /* An argument counts for the rows in which all before it are null. */
 static double
-thin_fraction_of_coalesce(const Estimate *e, const CoalesceExpr *coalesce)
+thin_fraction_of_coalesce(const CostContext *e, const CoalesceExpr *coalesce)
 {
 	double remaining = 1;
 	ListCell *cell;
@@ -144,7 +144,7 @@ thin_fraction_of_coalesce(const Estimate *e, const CoalesceExpr *coalesce)
 
 /* A transform of a thin value is as cheap to read as that value. */
 static double
-thin_fraction_of_call(const Estimate *e, const FuncExpr *call)
+thin_fraction_of_call(const CostContext *e, const FuncExpr *call)
 {
 	bool is_expand;
 
@@ -155,18 +155,18 @@ thin_fraction_of_call(const Estimate *e, const FuncExpr *call)
 }
 
 static double
-thin_fraction_of_input(const Estimate *e, const AggTransInfo *state)
+thin_fraction_of_input(const CostContext *e, const AggTransInfo *state)
 {
 	if (get_func_support(state->transfn_oid) != e->support)
 		return 0;
 	return thin_fraction(
-		&(Estimate){e->root, e->support},
+		&(CostContext){e->root, e->support},
 		(Node *) linitial_node(TargetEntry, state->args)->expr);
 }
 
 /* A merge returns a lazy value too. */
 static double
-thin_fraction_of_merge(const Estimate *e, const Aggref *merge)
+thin_fraction_of_merge(const CostContext *e, const Aggref *merge)
 {
 	List *states = e->root->aggtransinfos;
 
@@ -178,7 +178,7 @@ thin_fraction_of_merge(const Estimate *e, const Aggref *merge)
 
 /* Follows a column into a subquery that was not pulled up, as with LIMIT. */
 static double
-thin_fraction_of_column(const Estimate *e, const Var *var)
+thin_fraction_of_column(const CostContext *e, const Var *var)
 {
 	const RelOptInfo *rel = relation_of(e->root, var);
 	const TargetEntry *column;
@@ -187,15 +187,15 @@ thin_fraction_of_column(const Estimate *e, const Var *var)
 	if (rel == NULL || rel->subroot == NULL || rel->subroot->parse->sortClause)
 		return 0;
 	column = get_tle_by_resno(rel->subroot->parse->targetList, var->varattno);
-	return column ? thin_fraction(
-						&(Estimate){rel->subroot, e->support, e->only_merges},
-						(Node *) column->expr)
+	return column ? thin_fraction(&(CostContext){rel->subroot, e->support,
+												 e->only_merges},
+								  (Node *) column->expr)
 				  : 0;
 }
 
 /* The fraction of rows in which a profile expression is a lazy thin value. */
 static double
-thin_fraction(const Estimate *e, Node *expression)
+thin_fraction(const CostContext *e, Node *expression)
 {
 	check_stack_depth();
 	switch (nodeTag(expression))
@@ -223,7 +223,7 @@ thin_fraction(const Estimate *e, Node *expression)
  * over those that use this function gives the right sum.
  */
 static double
-thin_fraction_of_aggregates(const Estimate *e, Oid function)
+thin_fraction_of_aggregates(const CostContext *e, Oid function)
 {
 	double sum = 0;
 	int count = 0;
@@ -249,7 +249,7 @@ static double
 thin_fraction_of_request(const SupportRequestCost *request, Oid support,
 						 bool only_merges)
 {
-	Estimate e = {request->root, support, only_merges};
+	CostContext e = {request->root, support, only_merges};
 
 	if (request->root == NULL)
 		return 0;
