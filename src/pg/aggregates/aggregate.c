@@ -30,6 +30,13 @@ state_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
+void
+option_differs(const char *name)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s must be the same for all rows of a group", name));
+}
+
 /* The argument lasts as long as the deserialized state, so it is not copied. */
 StringInfo
 arg_message(FunctionCallInfo fcinfo)

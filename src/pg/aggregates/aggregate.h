@@ -19,6 +19,9 @@ extern Datum state_datum(FunctionCallInfo fcinfo, void *state);
 /* The memory context in which the state lives. */
 extern MemoryContext state_context(FunctionCallInfo fcinfo);
 
+/* Raises the error for an option that is not the same as in earlier rows. */
+extern void option_differs(const char *name) __attribute__((noreturn, cold));
+
 /*
  * Serialized states use the wire protocol's encoding.  These functions keep
  * NO_STR distinct from the empty string.

@@ -171,9 +171,7 @@ merge_state_for(FunctionCallInfo fcinfo, const Str *options)
 
 		if (!str_equal(first, options[i]) ||
 			(first.data == NULL) != (options[i].data == NULL))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("%s must be the same for all rows of a group",
-						   option_names[i]));
+			option_differs(option_names[i]);
 	}
 	if (unlikely(site_is_full(state->site)))
 		tidy_pool(state->site, open_merges(state->site));

@@ -21,15 +21,6 @@ create_state(Question question, Str other_metrics)
 	return state;
 }
 
-static void
-require_same(const char *argument, bool is_same)
-{
-	if (!is_same)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("%s must be the same for all rows of a group", argument));
-}
-
 ObservedState *
 observed_state_for(FunctionCallInfo fcinfo, Question question,
 				   Str other_metrics)
@@ -52,9 +43,12 @@ observed_state_for(FunctionCallInfo fcinfo, Question question,
 					   str_for_message(state->question.metric),
 					   str_for_message(question.metric)),
 				errhint("Name one metric for all rows."));
-	require_same("scale_by", state->question.scale_by == question.scale_by);
-	require_same("group_by", state->question.group_by == question.group_by);
-	require_same("renamings", state->question.renamings == question.renamings);
+	if (state->question.scale_by != question.scale_by)
+		option_differs("scale_by");
+	if (state->question.group_by != question.group_by)
+		option_differs("group_by");
+	if (state->question.renamings != question.renamings)
+		option_differs("renamings");
 	return state;
 }
 

@@ -9,6 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/timestamp.h"
 #include "utils/builtins.h"
+#include "utils/jsonb.h"
 
 #include "formats/export.h"
 #include "pg/datum/lazy.h"
@@ -162,6 +163,15 @@ arg_text(FunctionCallInfo fcinfo, int arg)
 	Str text = arg_bytes(fcinfo, arg);
 
 	return text.data ? to_utf8(text) : NO_STR;
+}
+
+Str
+arg_jsonb_text(FunctionCallInfo fcinfo, int arg)
+{
+	Jsonb *json = PG_GETARG_JSONB_P(arg);
+
+	return to_utf8(
+		str_of(JsonbToCString(NULL, &json->root, (int) VARSIZE(json))));
 }
 
 bool

@@ -64,6 +64,9 @@ extern Str arg_text(FunctionCallInfo fcinfo, int arg);
 /* Likewise, the bytes of any varlena argument as they are. */
 extern Str arg_bytes(FunctionCallInfo fcinfo, int arg);
 
+/* A jsonb argument, which must not be null, as JSON text in UTF-8. */
+extern Str arg_jsonb_text(FunctionCallInfo fcinfo, int arg);
+
 /* False for a null. */
 extern bool arg_flag(FunctionCallInfo fcinfo, int arg);
 

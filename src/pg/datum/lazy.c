@@ -35,7 +35,8 @@ lazy_of(ExpandedObjectHeader *header)
 	return (Lazy *) ((char *) header - offsetof(Lazy, header));
 }
 
-Str
+/* What a value would be flattened to. */
+static Str
 value_bytes(const Value *value)
 {
 	StringInfo out = makeStringInfo();

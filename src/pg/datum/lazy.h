@@ -45,9 +45,6 @@ extern const Value *lazy_unsettled(Datum datum);
 /* The stored bytes of a lazy datum, which is flattened if necessary. */
 extern Str lazy_bytes(Datum datum);
 
-/* What a value would be flattened to. */
-extern Str value_bytes(const Value *value);
-
 /*
  * For a datum that is a large merge, one that is flattened to its parcel
  * (storage/parcel.h).  Any other datum is returned as it is.

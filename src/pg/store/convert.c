@@ -202,21 +202,16 @@ SQL_FUNCTION(profile_store_standard_unit)
 SQL_FUNCTION(profile_store_with_meta)
 {
 	JsonObject object = {0};
-	Jsonb *meta;
 	Profile *p;
 
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
 	if (PG_ARGISNULL(1))
 		return PG_GETARG_DATUM(0);
-	meta = PG_GETARG_JSONB_P(1);
-	if (!JB_ROOT_IS_OBJECT(meta))
+	if (!JB_ROOT_IS_OBJECT(PG_GETARG_JSONB_P(1)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("metadata must be a JSON object"));
-	json_object_add_others(
-		&object,
-		to_utf8(str_of(JsonbToCString(NULL, &meta->root, (int) VARSIZE(meta)))),
-		NO_STR);
+	json_object_add_others(&object, arg_jsonb_text(fcinfo, 1), NO_STR);
 	p = value_decode(arg_value(fcinfo, 0, NEED_ALL));
 	p->meta = profile_object(p, &object);
 	return lazy_datum(value_of_profile(p));

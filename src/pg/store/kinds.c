@@ -8,7 +8,6 @@
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
-#include "utils/jsonb.h"
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
@@ -34,13 +33,8 @@ subject_of(Datum *profile)
 static Stated
 arg_stated(FunctionCallInfo fcinfo, int arg)
 {
-	Jsonb *json;
-
-	if (PG_ARGISNULL(arg))
-		return read_stated(NO_STR);
-	json = PG_GETARG_JSONB_P(arg);
-	return read_stated(to_utf8(
-		str_of(JsonbToCString(NULL, &json->root, (int) VARSIZE(json)))));
+	return read_stated(PG_ARGISNULL(arg) ? NO_STR
+										 : arg_jsonb_text(fcinfo, arg));
 }
 
 /* An event's name can be longer than a store lets a kind be. */

@@ -6,7 +6,6 @@
 
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
-#include "utils/jsonb.h"
 
 #include "analysis/graph/reading_cost.h"
 #include "base/scratch.h"
@@ -147,10 +146,7 @@ SQL_FUNCTION(profile_in_text)
 
 SQL_FUNCTION(profile_in_jsonb)
 {
-	Jsonb *document = PG_GETARG_JSONB_P(0);
-	char *text = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
-
-	return read_json(fcinfo, to_utf8(str_of(text)));
+	return read_json(fcinfo, arg_jsonb_text(fcinfo, 0));
 }
 
 /* The decoded profile is freed, to make room for what is made of the text. */
