@@ -6,10 +6,10 @@
 
 #include "base/scratch.h"
 
-/* A tree of so many nodes stays in the processor's cache. */
+/* A tree of this many nodes stays in the processor's cache. */
 #define MAX_UNITED_NODES 32768
 
-/* An outline of the root alone, with room for so many nodes. */
+/* An outline of the root alone, with room for this many nodes. */
 static Outline
 begin_cut(const Outline *from, uint32 room)
 {

@@ -14,7 +14,7 @@
 /* A tree of fewer nodes stays in the cache. */
 #define GRAFT_MIN_NODES 100000
 
-/* What so many lookups prefetch stays in the first-level cache. */
+/* What this many lookups prefetch stays in the first-level cache. */
 #define LOOKUPS_AT_ONCE 64
 
 /* A node of the outline, and the tree's node for its parent. */

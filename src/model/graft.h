@@ -7,7 +7,7 @@
 
 #include "model/outline.h"
 
-/* Whether grafting so many nodes is faster than profile_call() on each. */
+/* Whether grafting this many nodes is faster than profile_call() on each. */
 extern bool should_graft(const Profile *into, uint32 nodes);
 
 /*

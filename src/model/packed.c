@@ -8,8 +8,10 @@
 
 #include "base/rounding.h"
 
-/* The unit is guessed from so many running sums of the first outline with
- * frames. */
+/*
+ * The unit is guessed from this many running sums of the first outline that has
+ * frames.
+ */
 #define SUMS_FOR_UNIT 1024
 
 Packed *

@@ -34,7 +34,7 @@ typedef struct BitWriter
 	int pending_bits;
 } BitWriter;
 
-/* Appends room for so many bits, to be filled before more is appended. */
+/* Appends room for this many bits, to be filled before more is appended. */
 static inline BitWriter
 begin_bits(StringInfo out, uint64 bits)
 {
@@ -72,7 +72,7 @@ load_bits(const uint8 *bytes, uint64 bit, uint64 mask)
 	return little_endian(word) >> bit % 8 & mask;
 }
 
-/* Likewise, where fewer than eight of so many bytes remain. */
+/* Likewise, near the end of the bytes, where fewer than eight remain. */
 static inline uint64
 load_last_bits(const uint8 *bytes, size_t size, uint64 bit, uint64 mask)
 {

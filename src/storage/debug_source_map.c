@@ -24,7 +24,7 @@ blocks_for(uint64 count, uint32 per_block)
 	return (uint32) ((count + per_block - 1) / per_block);
 }
 
-/* How many of so many items are in this block. */
+/* The number of items in this block, given the count in all blocks. */
 static uint32
 block_length(uint64 count, uint32 per_block, uint32 block)
 {
@@ -160,7 +160,7 @@ typedef struct Decoded
 	Str **strings;
 } Decoded;
 
-/* A line or column that is so far from another. */
+/* A line or column, given another and the difference. */
 static int32
 moved(int32 from, int64 by)
 {

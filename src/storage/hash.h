@@ -14,7 +14,7 @@ extern pg_cryptohash_ctx *hash_begin(void);
 /* Adds the part's size as four bytes, big-endian, and then the part. */
 extern void hash_part(pg_cryptohash_ctx *hash, Str part);
 
-/* Writes so many leading bytes of the digest, and frees the context. */
+/* Writes this many leading bytes of the digest, and frees the context. */
 extern void hash_end(pg_cryptohash_ctx *hash, char *digest, size_t size);
 
 #endif

@@ -12,7 +12,7 @@
 /* Sized gaps begin with this byte, with which no column does. */
 #define ARE_SIZED 63
 
-/* A gap's width is stored as its excess over the least, in so many bits. */
+/* A gap's width is stored as its excess over the least, in this many bits. */
 #define SIZE_BITS 4
 #define MAX_SIZE ((1 << SIZE_BITS) - 1)
 

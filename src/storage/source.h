@@ -19,7 +19,8 @@ extern ValueSource source_in_memory(Str bytes);
 
 /*
  * Fetches a value at least through its header, or else whole.  It must begin
- * with this version as a uint, then so many bytes, then the header as a str.
+ * with this version as a uint, then a prefix of the given size, then the header
+ * as a str.
  */
 extern Str source_front(ValueSource source, uint64 version, size_t skipped,
 						bool whole, Str *header);

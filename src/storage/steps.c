@@ -14,8 +14,8 @@
  * adds one for its next sibling and one for its first child, if it has them.
  *
  * A node cannot be looked up until the one before it is known, and each lookup
- * waits for the cache.  So the nodes are cut into equal lanes, which are
- * decoded abreast.  The pending contexts at the start of each lane are stored
+ * waits for the cache.  So the nodes are cut into equal lanes, whose decoding
+ * is interleaved.  The pending contexts at the start of each lane are stored
  * for that.
  */
 #include "storage/sections.h"

@@ -6,7 +6,7 @@
 
 #include "storage/sections.h"
 
-/* After so many rows of the same symbols, the rows seem to come in order. */
+/* After this many rows of the same symbols, the rows seem to come in order. */
 #define ROWS_IN_ORDER 4
 
 /* The tree of a symbols value, in depth-first order. */

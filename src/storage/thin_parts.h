@@ -16,9 +16,7 @@
 /* Whether to pick the stacks.  It counts this as a use of the symbols. */
 extern bool thin_parts_should_pick(PartList thin);
 
-/*
- * Whether the rows have so many stacks that they may use all of the symbols'.
- */
+/* Whether the rows have enough stacks to use all those of their symbols. */
 extern bool thin_parts_are_many(PartList thin);
 
 /* One metric of some rows, summed by the numbers of their stacks. */

@@ -29,7 +29,7 @@
  */
 #define ALIKE 3.0
 
-/* What a normal variable exceeds so often. */
+/* The values that a standard normal variable exceeds this often. */
 #define ONE_IN_TWENTY 1.645
 #define ONE_IN_A_THOUSAND 3.09
 

@@ -14,8 +14,8 @@
 #include "analysis/changes/dispersion.h"
 
 /*
- * Adds one side's evidence, from so many rows or producers.  Those that lack
- * the function say little about how it varies, and so add no freedom.
+ * Adds one side's evidence, from a number of rows or producers.  Those that
+ * lack the function say little about how it varies, and so add no freedom.
  */
 static void
 add_side(Estimate *estimate, Scatter scatter, int64 count)

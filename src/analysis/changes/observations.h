@@ -20,7 +20,7 @@
 #define MARKED_APP 0x2
 #define LOCATES_BUILD 0x4
 
-/* Producers are named at so many levels, such as host, pod and process. */
+/* Producers are named at this many levels, such as host, pod and process. */
 #define PRODUCER_LEVELS 3
 
 typedef struct Function

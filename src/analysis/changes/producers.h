@@ -67,7 +67,7 @@ typedef struct Division
 	double squares; /* the sum of the squares of their numbers of rows */
 } Division;
 
-/* The division of all of a side's rows, of which there are so many. */
+/* The division of all of a side's rows, given their number. */
 extern Division producers_division(const Producers *producers, int64 rows);
 
 /* The same for the rows of the sampled producers. */
@@ -98,7 +98,7 @@ typedef struct Pairing
 	const Producer *pairs[SAMPLED_PRODUCERS][2];
 } Pairing;
 
-/* Pairs the producers of two sides, which have so many rows. */
+/* Pairs the producers of two sides, given the number of rows of each. */
 extern Pairing producers_pair(const Producers *sides, const int64 *rows);
 
 /*

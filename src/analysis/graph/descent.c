@@ -76,9 +76,9 @@ size_of_node(const Descent *d, uint32 node)
 }
 
 /*
- * Opens the nodes of at least this worth, and returns the most that any other
- * has.  A child comes right after its parent, while its members are in the
- * processor's cache.
+ * Opens the nodes of at least this worth, and returns the greatest worth of a
+ * node that stays closed.  A child comes right after its parent, while its
+ * members are in the processor's cache.
  */
 static double
 open_down_to(Descent *d, double threshold)

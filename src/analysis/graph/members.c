@@ -9,7 +9,7 @@
 /* How many members ahead of the current one a loop asks for their nodes. */
 #define PREFETCH_DISTANCE 24
 
-/* A member's units from this on stand for a place among the odd weights. */
+/* A count of units of at least this is instead an index into odd_weights. */
 #define FIRST_ODD (1U << 31)
 
 typedef union Member
@@ -81,7 +81,7 @@ opener_create(const CallTree *t, Packed *stacks, bool inverted)
 	return o;
 }
 
-/* Makes room for so many moved members, and keeps the first few. */
+/* Makes room for "needed" moved members, and preserves the first "kept". */
 static void
 reserve(Opener *o, uint32 needed, uint32 kept)
 {

@@ -259,9 +259,9 @@ check_query(const CostItem *items, size_t count, int query)
 }
 
 /*
- * A sum allows a real file more of the one thing that it is rich in than a
- * limit on each count could.  test_small_files.py measures the queries on files
- * that come close to these estimates.
+ * A real file has a great many of one kind of item at most, so a limit on the
+ * sum can be more generous than a limit on each count.  test_small_files.py
+ * measures the queries on files that come close to these estimates.
  */
 static void
 check_queries(const ReadingCost *c)

@@ -4,8 +4,7 @@
  */
 #include "analysis/graph/top.h"
 
-/* One for each group.  That of a name's first group follows the name's calls.
- */
+/* One for each group.  A name's first group tracks the calls of that name. */
 typedef struct NameUse
 {
 	uint32 first;

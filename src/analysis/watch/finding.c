@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* A fall must last so many hours to end a finding sooner than in a day. */
+/* A fall must last this many hours to end a finding sooner than in a day. */
 #define FALL_HOURS 5
 
 /* The critical z-score of that fall, and of a further rise after a step. */

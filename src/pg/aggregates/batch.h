@@ -24,8 +24,7 @@ extern Batch *batch_create(MemoryContext parent);
 /* Whether another row may be added. */
 extern bool batch_has_room(const Batch *batch);
 
-/* The share of its memory that it uses.  A large call tree may take it past 1.
- */
+/* The share of its memory in use.  A large call tree may take it past 1. */
 extern double batch_fullness(const Batch *batch);
 
 #endif

@@ -98,7 +98,7 @@ open_merges(const Site *site)
  * An aggregate cannot simply drop a full pool as other functions do, since its
  * unfinished groups point into it.  Their stacks are copied to a new pool,
  * which leaves out those of finished groups and of rows that the query skipped.
- * So are their parts, unless those are so many that they must be added up.
+ * Their parts are copied too, or are added up if they take too much memory.
  */
 static void
 tidy_pool(Site *site, List *merges)

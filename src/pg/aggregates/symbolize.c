@@ -6,7 +6,7 @@
  * datums as they come, which for large files are pointers into TOAST.
  *
  * A store runs it in a query of its own for each new row.  So what it has read
- * of the files is kept until the transaction ends.
+ * of the files is kept in the session's pool.
  */
 #include "pg/aggregates/aggregate.h"
 

@@ -4,9 +4,9 @@
  *
  * A call site is one occurrence of a function in a query.  Its cache is a pool
  * (storage/pool.h), in which the function interns its rows and keeps notes of
- * what it has computed.  The pool is released when the query ends, so an idle
- * backend holds none.  When it outgrows profile.cache_size, it is replaced by
- * an empty one.  One more such cache lasts for a transaction.
+ * what it has computed.  The pool is released when the query ends.  When it
+ * outgrows profile.cache_size, it is replaced by an empty one.  Only the cache
+ * of session_pool() outlives a query.
  */
 #ifndef PROFILE_PG_DATUM_SITE_H
 #define PROFILE_PG_DATUM_SITE_H

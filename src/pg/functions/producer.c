@@ -41,7 +41,7 @@ first_tag(Jsonb *tags, const char *const *keys)
 	return (Datum) 0;
 }
 
-/* Only Sentry's chunks have one. */
+/* Only Sentry's chunks have a profiler_id. */
 static Datum
 chunk_profiler_id(const Value *value)
 {

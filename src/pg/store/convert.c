@@ -22,7 +22,7 @@ static const char *const times[] = {"nanoseconds", "microseconds",
 static const char *const prefixes[] = {"", "thousand ", "million ", "billion "};
 static const int64 divisors[] = {1, 1000, 1000000, 1000000000};
 
-/* A unit is so many steps above its base. */
+/* A unit as its base unit, and the number of steps above that. */
 typedef struct CoarseUnit
 {
 	Str base;

@@ -63,7 +63,7 @@ has_debug_files(FunctionCallInfo trigger, Oid store)
 	return last->has_pages;
 }
 
-/* Few other frames have a column, but some agents for Node.js send none. */
+/* A column suggests a script, but some agents for Node.js send none. */
 static bool
 may_be_of_script(const Profile *p, const Frame *frame)
 {

@@ -68,12 +68,11 @@ SQL_FUNCTION(profile_store_step)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be owner of store \"%s\"", store));
 	if (IsTransactionBlock() && !IsSubTransaction())
-		ereport(
-			ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
-			errmsg("profile_maintain and profile_forget cannot run inside a "
-				   "transaction block"),
-			errhint("They commit each step.  Send the CALL by itself, with "
-					"autocommit on."));
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("profile_maintain and a store's other procedures cannot "
+					   "run inside a transaction block"),
+				errhint("They commit each step.  Send the CALL by itself, with "
+						"autocommit on."));
 
 	/* After an error, the transaction's abort restores both. */
 	GetUserIdAndSecContext(&caller, &security);

@@ -225,7 +225,7 @@ put_finding(Rows *rows, const History *h, const Finding *finding)
 }
 
 /*
- * (metric, is_snapshot, first hour, three queries, and two nulls that have the
+ * (metric, is_level, first hour, three queries, and two nulls that have the
  * types of function sums and of profiles)
  */
 SQL_FUNCTION(profile_store_look)
