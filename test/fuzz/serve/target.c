@@ -57,38 +57,38 @@ request_has_type(const Request *request, const char *type)
 }
 
 /* Takes what precedes a separator, or else all. */
-static Bytes
-take_until(Bytes *rest, const char *separator)
+static Str
+take_until(Str *rest, const char *separator)
 {
 	const char *end =
-		memmem(rest->data, rest->length, separator, strlen(separator));
-	Bytes taken = {rest->data, end ? end - rest->data : rest->length};
-	size_t used = taken.length + (end ? strlen(separator) : 0);
+		memmem(rest->data, rest->len, separator, strlen(separator));
+	Str taken = {rest->data, end ? end - rest->data : rest->len};
+	size_t used = taken.len + (end ? strlen(separator) : 0);
 
-	*rest = (Bytes){rest->data + used, rest->length - used};
+	*rest = (Str){rest->data + used, rest->len - used};
 	return taken;
 }
 
 static char *
-take_text(Bytes *rest, const char *separator)
+take_text(Str *rest, const char *separator)
 {
-	Bytes text = take_until(rest, separator);
+	Str text = take_until(rest, separator);
 
-	return pnstrdup(text.data, text.length);
+	return pnstrdup(text.data, text.len);
 }
 
 bool
-request_form(const Request *request, Bytes body, FormPart *parts, int count,
+request_form(const Request *request, Str body, FormPart *parts, int count,
 			 Refusal *refusal)
 {
 	for (int i = 0; i < count; i++)
 	{
-		Bytes content = take_until(&body, FORM_BOUNDARY);
+		Str content = take_until(&body, FORM_BOUNDARY);
 
-		if (content.length == 0)
+		if (content.len == 0)
 			continue;
 		initStringInfo(&parts[i].content);
-		appendBinaryStringInfo(&parts[i].content, content.data, content.length);
+		appendBinaryStringInfo(&parts[i].content, content.data, content.len);
 	}
 	return true;
 }
@@ -129,7 +129,7 @@ is_forwarded(const char *service)
 
 bool
 forward_items(const Request *request, const char *service,
-			  const json_t *envelope_header, Bytes items)
+			  const json_t *envelope_header, Str items)
 {
 	abort();
 }
@@ -145,7 +145,7 @@ check_batch(const Batch *batch)
 	initStringInfo(&encoded[0]);
 	spool_file_encode(batch, &encoded[0]);
 	batch_init(&decoded, 0);
-	REQUIRE(spool_file_decode(&decoded, bytes_in(&encoded[0]), &refusal));
+	REQUIRE(spool_file_decode(&decoded, str_of_buffer(&encoded[0]), &refusal));
 	REQUIRE(decoded.part_count == batch->part_count);
 	REQUIRE(decoded.span_count == batch->span_count);
 
@@ -159,7 +159,7 @@ check_batch(const Batch *batch)
 }
 
 static void
-read_body(const Protocol *protocol, const char *encoding, Bytes body)
+read_body(const Protocol *protocol, const char *encoding, Str body)
 {
 	Request request = {.path = "/api/1/envelope/"};
 	Refusal refusal = {0};
@@ -175,13 +175,13 @@ read_body(const Protocol *protocol, const char *encoding, Bytes body)
 	{
 		protocol->reply_refusal(&request, &refusal);
 		REQUIRE(request.status >= 400 && request.status < 500);
-		REQUIRE(is_text((Bytes){refusal.message, strlen(refusal.message)}));
+		REQUIRE(is_text(str_of(refusal.message)));
 	}
 	batch_free(&batch);
 }
 
 static void
-read_spool_file(Bytes file)
+read_spool_file(Str file)
 {
 	Refusal refusal;
 	Batch batch;
@@ -194,7 +194,7 @@ read_spool_file(Bytes file)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	Bytes rest = {(const char *) data, size};
+	Str rest = {(const char *) data, size};
 	char *first = take_text(&rest, "\n");
 
 	pg_logging_set_level(PG_LOG_OFF);
