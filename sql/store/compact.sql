@@ -16,8 +16,7 @@ LANGUAGE C IMMUTABLE STRICT COST 200000;
 COMMENT ON FUNCTION profile_store_batch_final(internal) IS 'aggregate final function';
 
 CREATE OR REPLACE AGGREGATE profile_store_batch(id bigint, p profile) (
-    STYPE = internal, SFUNC = profile_store_batch_step,
-    FINALFUNC = profile_store_batch_final, FINALFUNC_MODIFY = READ_WRITE
+    STYPE = internal, SFUNC = profile_store_batch_step, FINALFUNC = profile_store_batch_final
 );
 COMMENT ON AGGREGATE profile_store_batch(bigint, profile)
 IS 'part of the store: the symbols of as many of the first rows as fit in memory';

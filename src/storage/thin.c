@@ -77,15 +77,19 @@ thin_draft_copy(ThinDraft draft)
 Str
 thin_list(ThinDraft draft, const CanonicalOrder *symbols)
 {
+	uint32 count = draft.count + draft.link_nodes;
+	uint32 *numbers = raw_array(uint32, count);
 	StringInfo out = makeStringInfo();
 
-	for (uint32 i = 0; symbols && i < draft.count + draft.link_nodes; i++)
-		draft.nodes[i] = symbols->stacks.ranks[draft.nodes[i]];
+	for (uint32 i = 0; i < count; i++)
+		numbers[i] =
+			symbols ? symbols->stacks.ranks[draft.nodes[i]] : draft.nodes[i];
 	put_uint(out, draft.link_nodes > 0);
-	put_numbers(out, draft.nodes, draft.count);
+	put_numbers(out, numbers, draft.count);
 	if (draft.link_nodes > 0)
-		put_numbers(out, draft.nodes + draft.count, draft.link_nodes);
+		put_numbers(out, numbers + draft.count, draft.link_nodes);
 	append_str(out, draft.columns);
+	pfree(numbers);
 	return str_of_buffer(out);
 }
 

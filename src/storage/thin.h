@@ -37,9 +37,8 @@ extern ThinDraft thin_draft(StackList list, uint32 metrics);
 extern ThinDraft thin_draft_copy(ThinDraft draft);
 
 /*
- * Encodes the list.  Given what symbols_encode() returned, it first replaces
- * the draft's nodes by their numbers.  Given NULL, they must be numbers
- * already.
+ * Encodes the list, with the numbers that its nodes have in the order that
+ * symbols_encode() returned.  Given NULL, they must be numbers already.
  */
 extern Str thin_list(ThinDraft draft, const struct CanonicalOrder *symbols);
 

@@ -39,3 +39,21 @@ def test_forged_lists_are_refused(db, lists, error):
     with pytest.raises(psycopg.errors.InvalidBinaryRepresentation, match=f"invalid {error}"):
         db.execute(f"SELECT profile_store_shrink(1, p, s, %s) FROM {BATCH}, plain WHERE id = 1",
                    [lists])
+
+
+def test_a_rescan_gives_the_same_lists(db):
+    """A hashed aggregate runs its final function again on the states that it has kept."""
+    rescans = """
+        SELECT lists FROM generate_series(1, 4) AS n, LATERAL (
+            SELECT (profile_store_batch(-id, p)).lists FROM plain
+            GROUP BY id > 0 HAVING count(*) > -n OFFSET 0) AS batch"""
+    with db.transaction():
+        db.execute("SET LOCAL enable_sort = off")
+        assert "HashAggregate" in str(db.rows(f"EXPLAIN {rescans}"))
+        assert db.rows(rescans) == 4 * db.rows(f"SELECT lists FROM {BATCH}")
+
+
+def test_a_window_ends_with_the_same_lists(db):
+    assert db.rows("""
+        SELECT (profile_store_batch(-id, p) OVER (ORDER BY id % 3)).lists FROM plain
+        ORDER BY id % 3 DESC LIMIT 1""") == db.rows(f"SELECT lists FROM {BATCH}")
