@@ -135,7 +135,8 @@ packed_add_stacks(Packed *packed, const Outline *outline, const Profile *p,
 	uint32 earlier = 0;
 	int64 sum = 0;
 
-	/* A node's word gets the count of earlier stacks, and a stack their weight.
+	/*
+	 * A node's word gets the count of earlier stacks, and a stack their weight.
 	 */
 	set_to_zero(words, (nodes + 1) * sizeof(uint32));
 	for (uint32 i = 0; i < count; i++)

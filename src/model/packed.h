@@ -47,7 +47,8 @@ typedef struct Packed
 	int64 unit;
 	bool is_unit_fixed;
 
-	/* The unit is an odd number times 2^shift, and this times that number is 1.
+	/*
+	 * The unit is an odd number times 2^shift, and this times that number is 1.
 	 */
 	uint64 inverse;
 	int shift;

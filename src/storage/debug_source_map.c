@@ -33,7 +33,8 @@ block_length(uint64 count, uint32 per_block, uint32 block)
 
 /* Writing */
 
-/* The strings in the order of their first use, so that neighbours share blocks.
+/*
+ * The strings in the order of their first use, so that neighbours share blocks.
  */
 typedef struct UsedStrings
 {

@@ -20,7 +20,8 @@
 /* 2^64 divided by the golden ratio, for multiplicative hashing. */
 #define MULTIPLIER UINT64CONST(0x9E3779B97F4A7C15)
 
-/* For a string that is spelled out.  It is too large to allocate for each row.
+/*
+ * For a string that is spelled out.  It is too large to allocate for each row.
  */
 static char buffer[MAX_NAME_BYTES];
 

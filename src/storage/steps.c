@@ -437,9 +437,9 @@ get_codes(ByteReader *in, const Stored *stored, StepTable table, uint32 *codes)
 	Lane lanes[LANES] = {empty_lane(stored)};
 	Lane ends[LANES];
 
+	/* The first node comes below the root, whose center is 0. */
 	if (stored->nodes > 0)
-		*++lanes[0].top =
-			ONE_DEEPER + 1; /* below the root, whose center is 0 */
+		*++lanes[0].top = ONE_DEEPER + 1;
 	for (int lane = 0; lane < LANES; lane++)
 		ends[lane] = empty_lane(stored);
 	for (int lane = 1; lane < LANES; lane++)

@@ -269,7 +269,8 @@ mark_heaviest(const double *totals, uint32 count)
 	return kept;
 }
 
-/* Leaves the root, and gives back the room that the last rows overflowed into.
+/*
+ * Leaves the root, and gives back the room that the last rows overflowed into.
  */
 #define EMPTY_NODES(v)                                                         \
 	((v).count = 1, (v).capacity = MAX_PATHS,                                  \

@@ -36,7 +36,8 @@ typedef struct RowSums
 	uint32 (*find_function)(void *arg, const Profile *p, const Frame *frame);
 	void *arg;
 
-	/* The last row's functions, and by number what any function weighs there.
+	/*
+	 * The last row's functions, and by number what any function weighs there.
 	 */
 	VECTOR(uint32) listed;
 	VECTOR(RowFunction) functions;

@@ -22,7 +22,8 @@ typedef union Member
 		uint32 side : 1;
 	};
 
-	/* In an inverted graph, the next node of a stack, and the stack's weight.
+	/*
+	 * In an inverted graph, the next node of a stack, and the stack's weight.
 	 */
 	struct
 	{

@@ -195,7 +195,8 @@ declared_name(const MapCursor *cursor, Str minified)
 	if (name.len == 0 && is_exact && str_starts_with(minified, STR("#")))
 		return identifier(cursor, cursor->at);
 
-	/* In "ab=c?t=>t", the token c is as far from the arrow as the name is long.
+	/*
+	 * In "ab=c?t=>t", the token c is as far from the arrow as the name is long.
 	 */
 	if (is_exact && role(cursor, token) != ROLE_DEFINITION &&
 		source_map_mapping(cursor->map, cursor->at)->original.column !=

@@ -9,7 +9,8 @@
 #include "model/unnamed.h"
 #include "storage/debug_native.h"
 
-/* The keys of the fields that a native file sets, and that a source map does.
+/*
+ * The keys of the fields that a native file sets, and that a source map does.
  */
 #define POSITION_KEYS "function name filename file abs_path lineno line column "
 #define MAPPED_KEYS POSITION_KEYS "colno module in_app "

@@ -9,7 +9,8 @@
 
 #include "pgprofile/commands/table.h"
 
-/* That a row has all these tags, and in a store, lacks those without a value.
+/*
+ * That a row has all these tags, and in a store, lacks those without a value.
  */
 extern char *tags_condition(const Table *table, const Settings *tags,
 							Parameters *parameters);

@@ -173,7 +173,8 @@ merge_into(Candidate *fuller, Candidate *other)
 	other->is_merged = true;
 }
 
-/* Without a build id, only a name and a checksum tie a debug file to a program.
+/*
+ * Without a build id, only a name and a checksum tie a debug file to a program.
  */
 static void
 follow_debug_link(Search *search, Candidate *program)

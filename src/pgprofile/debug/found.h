@@ -15,7 +15,8 @@ typedef struct FoundFile
 	DebugKind kind;
 	char *path;
 
-	/* Of a source map, in UTF-8: its path within the directory that was named.
+	/*
+	 * Of a source map, in UTF-8: its path within the directory that was named.
 	 */
 	char *relative_path;
 

@@ -85,7 +85,8 @@ convert(const void *argument, StringInfo out)
 	encoder_finish(sweep.encoder, found, out);
 }
 
-/* Long may have passed since the file was found, and it may have been rebuilt.
+/*
+ * Long may have passed since the file was found, and it may have been rebuilt.
  */
 static bool
 is_still_of_build(const char *path, const FoundFile *found)

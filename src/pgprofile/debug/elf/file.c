@@ -21,7 +21,8 @@ is_in_file(const ElfFile *file, uint64 offset, uint64 size)
 	return offset <= (uint64) file->size && size <= file->size - offset;
 }
 
-/* libelf takes a file whose section headers are cut off for one that has none.
+/*
+ * libelf takes a file whose section headers are cut off for one that has none.
  */
 static char *
 check_sections(ElfFile *file)

@@ -84,7 +84,8 @@ string_at(Str section, uint64 offset)
 	return take_string(&section);
 }
 
-/* Reads a field of an entry in version 5.  Sets the text, or returns a number.
+/*
+ * Reads a field of an entry in version 5.  Sets the text, or returns a number.
  */
 static uint64
 take_field(const LineProgram *program, Str *in, uint64 form, const char **text)

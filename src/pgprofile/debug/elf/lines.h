@@ -52,12 +52,14 @@ typedef struct LineProgram
 	ARRAY_OF(const char *) directories; /* the first is the compiler's own */
 	ARRAY_OF(SourceFile) files;
 
-	/* The latest sequence, by address.  Its last row only says where it ends.
+	/*
+	 * The latest sequence, by address.  Its last row only says where it ends.
 	 */
 	ARRAY_OF(LineRow) rows;
 } LineProgram;
 
-/* Reads the header of the program at this offset.  The directory may be NULL.
+/*
+ * Reads the header of the program at this offset.  The directory may be NULL.
  */
 extern void lines_begin(LineProgram *program, const LineSections *sections,
 						uint64 offset, const char *compilation_directory);

@@ -71,7 +71,8 @@ typedef struct Demangling
 	jmp_buf is_long_enough;
 } Demangling;
 
-/* A short symbol can stand for a name of any length, and the rest is cut off.
+/*
+ * A short symbol can stand for a name of any length, and the rest is cut off.
  */
 static void
 append_demangled(const char *piece, size_t length, void *argument)

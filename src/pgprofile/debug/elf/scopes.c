@@ -97,7 +97,8 @@ number_or(Dwarf_Attribute *attribute, uint64 otherwise)
 /* Real chains have three links at most.  This ends those that are circles. */
 #define MAX_ORIGINS 16
 
-/* The linkage name, which is qualified, or else the plain one.  NULL if none.
+/*
+ * The linkage name, which is qualified, or else the plain one.  NULL if none.
  */
 static const char *
 function_name(Attributes found)
@@ -173,7 +174,8 @@ add_function(UnitReader *reader, Dwarf_Die *die)
 	return (Enclosing){reader->scopes->count, 1};
 }
 
-/* gcc leaves some calls without code, although those inlined into them have it.
+/*
+ * gcc leaves some calls without code, although those inlined into them have it.
  */
 static Enclosing
 add_call(UnitReader *reader, Dwarf_Die *die, Enclosing caller)

@@ -17,7 +17,8 @@ typedef struct Symbol
 
 typedef ARRAY_OF(Symbol) Symbols;
 
-/* By address, without overlaps.  Of several names, each has the one perf shows.
+/*
+ * By address, without overlaps.  Of several names, each has the one perf shows.
  */
 extern Symbols read_symbols(const ElfFile *file, const Layout *layout);
 
