@@ -127,10 +127,24 @@ read_parts_step(void *arg)
 		(LayoutOptions){.inverted = held->group_by % 2, .max_rows = 5});
 }
 
+/* The profile of so few thin stacks is made by hashing, and not by sorting. */
+static void
+unite_step(void *merge)
+{
+	StringInfo sorted = makeStringInfo();
+
+	value_encode_merge(sorted, merge);
+	expect(
+		str_equal(str_of_buffer(sorted), store(value_profile(merge))->bytes));
+}
+
 static void
 open_parcel_step(void *bytes)
 {
-	read_parts_step(&(Held){parcel_open(*(Str *) bytes), GROUP_BY_LINE});
+	Value *merge = parcel_open(*(Str *) bytes);
+
+	may_refuse(unite_step, merge);
+	read_parts_step(&(Held){merge, GROUP_BY_LINE});
 }
 
 /* A merge that holds the row twice, and its parcel with each number changed. */
@@ -141,7 +155,7 @@ hold_step(void *arg)
 	Pool *pool = pool_create(false);
 	StringInfo rest = makeStringInfo();
 	StringInfo joined = makeStringInfo();
-	const Value *sum;
+	Value *sum;
 	Parcel parcel;
 
 	pool->few_nodes = 0;
@@ -150,6 +164,7 @@ hold_step(void *arg)
 	sum = merge_result(merge, pool);
 	if (sum->form != VALUE_PARTS)
 		return;
+	may_refuse(unite_step, sum);
 	for (GroupBy by = GROUP_BY_FUNCTION; by <= GROUP_BY_STABLE; by++)
 		may_refuse(read_parts_step, &(Held){sum, by});
 
