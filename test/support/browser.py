@@ -38,7 +38,9 @@ def chromium():
     service = require_module("selenium.webdriver.chrome.service")
     options = webdriver.ChromeOptions()
     # The same engine without the browser's own interface, which would take half of the time.
-    options.binary_location = shutil.which("chromium-headless-shell") or require_tool("chromium")
+    # Debian's script on PATH does not exec it, so the driver would end only that script.
+    shell = shutil.which("chromium-headless-shell", path="/usr/lib/chromium")
+    options.binary_location = shell or require_tool("chromium")
     for flag in (
         "headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
         "disable-background-networking", "disable-component-update",
