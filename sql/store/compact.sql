@@ -124,6 +124,9 @@ COMMENT ON FUNCTION profile_store_compact(regnamespace, bigint[])
 IS 'part of the store: compact and roll up these rows, of one service and kind';
 
 -- Rows after last_id are left to the next run, so that this one ends beside any writer.
+--
+-- A day that has 8 MB of the rows shares its batch with no other day.  Its symbols may be large,
+-- and a reader of the next day's partition would have to decode them too.
 CREATE OR REPLACE FUNCTION profile_store_due_rows(
     store regnamespace, of_service text, of_kind text, last_id bigint, full_batches boolean)
 RETURNS bigint[]
@@ -136,16 +139,23 @@ BEGIN
     PERFORM set_config('search_path', store || ', pg_temp', true);
     SELECT * INTO STRICT setting FROM settings;
 
-    SELECT array_agg(id ORDER BY at, id),
+    SELECT array_agg(id ORDER BY at, id) FILTER (WHERE is_in_batch),
            count(*) = setting.batch_rows OR sum(bytes) >= setting.batch_bytes
            OR min(arrived_at) <= now() - setting.batch_wait
     INTO ids, is_worth_it
-    FROM (SELECT *, sum(bytes) OVER (ORDER BY at ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
-          FROM (SELECT id, at, arrived_at, pg_column_size(fresh) AS bytes FROM raw_fresh
-                WHERE service = ANY (ARRAY[of_service]) AND kind = of_kind AND id + 0 <= last_id
-                  AND problem IS NULL
-                ORDER BY service, at LIMIT setting.batch_rows) AS earliest) AS sized
-    WHERE bytes_before < setting.batch_bytes;
+    FROM (SELECT *, day = first_value(day) OVER by_day
+                    OR max(bytes_of_day) OVER by_day < 8 * 2^20 AS is_in_batch
+          FROM (SELECT *, sum(bytes) OVER (PARTITION BY day) AS bytes_of_day,
+                       sum(bytes) OVER (ORDER BY at ROWS UNBOUNDED PRECEDING) - bytes
+                           AS bytes_before
+                FROM (SELECT id, at, date_bin('1 day', at, '0001-01-01 UTC') AS day, arrived_at,
+                             pg_column_size(fresh) AS bytes
+                      FROM raw_fresh
+                      WHERE service = ANY (ARRAY[of_service]) AND kind = of_kind
+                        AND id + 0 <= last_id AND problem IS NULL
+                      ORDER BY service, at LIMIT setting.batch_rows) AS earliest) AS sized
+          WHERE bytes_before < setting.batch_bytes
+          WINDOW by_day AS (ORDER BY day)) AS offered;
     RETURN CASE WHEN is_worth_it OR NOT full_batches THEN ids END;
 END $function$;
 COMMENT ON FUNCTION profile_store_due_rows(regnamespace, text, text, bigint, boolean)

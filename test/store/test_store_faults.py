@@ -219,6 +219,20 @@ def test_a_batch_is_bounded_by_the_memory_of_its_names(store):
         ("odd", 2, 60), ("usual", 1, 60)]
 
 
+def test_a_day_with_large_rows_has_batches_of_its_own(store):
+    """The rows of the fourth day back take 9 MB."""
+    store.execute("""
+        INSERT INTO prod.profiles (service, at, p)
+        SELECT 'shop', date_trunc('day', now(), 'UTC') - days * interval '24 hours',
+               profile_agg(ARRAY[encode(sha512(int4send(name)), 'base64')])
+        FROM unnest(ARRAY[6, 5, 4, 4, 4, 4, 4, 4, 4, 4, 4, 3, 2]) WITH ORDINALITY AS rows (days, n),
+             generate_series(1, CASE days WHEN 4 THEN 16000 ELSE 1 END) AS name
+        GROUP BY days, n""")
+    maintain(store)
+    assert store.rows("""SELECT count(thin) AS rows, count(DISTINCT at) AS days FROM prod.raw
+                         GROUP BY symbols_id ORDER BY min(at)""") == [(2, 2), (9, 1), (2, 2)]
+
+
 @pytest.mark.parametrize("error", [errors.DataCorrupted, errors.IndexCorrupted, errors.DiskFull])
 def test_damage_fails_maintenance_and_marks_no_row(store, error):
     fill(store, 20)
