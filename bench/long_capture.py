@@ -219,17 +219,19 @@ def growth(bench: Workbench, small: CaptureStore, large: CaptureStore) -> None:
         })
 
 
-def in_parallel(bench: Workbench, store: CaptureStore) -> None:
+def in_parallel(bench: Workbench, store: CaptureStore, over: str) -> None:
     """By the clock, and with the plans that the default costs give."""
     def clocked(db: Backend, query: str) -> Timed[Top]:
-        return timed(lambda: by_function(db.run(query)), time.perf_counter)
+        """Without the time that Python takes to convert the rows."""
+        cursor = timed(lambda: db.connection.execute(query), time.perf_counter)
+        return Timed(cursor.seconds, by_function(cursor.answer.fetchall()))
 
     with bench.connect() as alone, bench.connect(max_parallel_workers_per_gather=1) as helped:
         for form, in_from in FORMS.items():
-            query, work = top(store.rows, in_from), f"`profile_top`, {form}"
+            query, work = top(store.rows, in_from), f"`profile_top` of {over}, {form}"
             plan = json.dumps(helped.value(f"EXPLAIN (ANALYZE, FORMAT json) {query}"))
             one, two = in_turns(
-                {db: partial(clocked, db, query) for db in (alone, helped)}, 3).values()
+                {db: partial(clocked, db, query) for db in (alone, helped)}, ROUNDS).values()
             check_same("a single process", two.answer, one.answer)
             check("the weight of all functions", sum(own for own, _ in one.answer.values()),
                   alone.value(f"SELECT sum(self) FROM {store.name}.hot_functions WHERE is_default"))
@@ -251,7 +253,7 @@ def at_ten_times(bench: Workbench) -> None:
     store = tenfold(bench)
     bench.report.note(f"{store.count:,} profiles with {store.capture.stacks:,} distinct stacks.")
     growth(bench, original(bench), store)
-    in_parallel(bench, store)
+    in_parallel(bench, store, "a week")
     for work, query in (
         ("`flamegraph` of `merged`", merged_graph(store)),
         ("`profile_top` of `merged`", f"{FUNCTIONS} FROM profile_top({store.merged()})"),
@@ -264,5 +266,6 @@ def at_ten_times(bench: Workbench) -> None:
 
 def month(bench: Workbench) -> None:
     store = CaptureStore(bench, "month", spelled_out(bench, TIMES), days=30, runs=30)
+    in_parallel(bench, store, "a month")
     name, _ = original(bench).hottest()
     within_a_second(bench, "A month of one function: `function_history`", history(store, name))

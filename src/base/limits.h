@@ -20,6 +20,9 @@
 #define MAX_UNPACKED_BYTES (1000 * MEGABYTE)
 
 #define MAX_STACK_DEPTH 16384
+
+/* Large symbols are read in pieces of so many nodes; see storage/sections.h. */
+#define PIECE_NODES 32768
 #define MAX_JSON_DEPTH 2048
 
 /* One name, path or id. */

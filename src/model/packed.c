@@ -51,7 +51,7 @@ fix_unit(Packed *packed, const int64 *sums, uint32 last)
 	packed->inverse = inverse_of_odd(packed->unit >> packed->shift);
 }
 
-/* Appends an outline's nodes, with room for one more, and returns the first. */
+/* Appends an outline's nodes, and returns the first. */
 static uint32 *
 extend(Packed *packed, const Outline *outline, const Profile *p)
 {
@@ -80,29 +80,23 @@ add_wide(Packed *packed, PackedNode node)
 	return PACKED_IS_WIDE + packed->wide.count - 1;
 }
 
-/*
- * Packs the nodes.  The weight before a node is at its own place among the
- * sums, or at the one that its word has so far.
- */
-static pg_attribute_always_inline void
-pack_nodes(Packed *packed, Outline from, uint32 *words, const int64 *sums,
-		   bool is_indirect)
+void
+packed_add(Packed *packed, const Outline *outline, const Profile *p)
 {
-	uint32 last = is_indirect ? words[from.count] : from.count;
+	const Outline from = *outline;
+	uint32 *words = extend(packed, outline, p);
 	Packed fixed; /* a copy stays in registers */
 
 	if (!packed->is_unit_fixed && from.count > 1)
-		fix_unit(packed, sums, last);
+		fix_unit(packed, from.before, from.count);
 	fixed = *packed;
 	CHECK_FOR_INTERRUPTS();
-	words[ROOT] =
-		add_wide(packed, (PackedNode){0, from.count, sums[last] - sums[0]});
+	words[ROOT] = add_wide(
+		packed, (PackedNode){0, from.count, outline_total(&from, ROOT)});
 	for (uint32 n = ROOT + 1; n < from.count; n++)
 	{
-		uint32 end = from.ends[n];
-		PackedNode node = {from.frames[n], end - n,
-						   is_indirect ? sums[words[end]] - sums[words[n]]
-									   : sums[end] - sums[n]};
+		PackedNode node = {from.frames[n], from.ends[n] - n,
+						   outline_total(&from, n)};
 		uint64 units = packed_units(&fixed, node.total);
 
 		if (unlikely(!fixed.is_weighted.items[node.frame]))
@@ -117,38 +111,6 @@ pack_nodes(Packed *packed, Outline from, uint32 *words, const int64 *sums,
 						   << PACKED_FRAME_BITS |
 					   node.frame;
 	}
-}
-
-void
-packed_add(Packed *packed, const Outline *outline, const Profile *p)
-{
-	pack_nodes(packed, *outline, extend(packed, outline, p), outline->before,
-			   false);
-}
-
-void
-packed_add_stacks(Packed *packed, const Outline *outline, const Profile *p,
-				  const uint32 *stacks, int64 *weights, uint32 count)
-{
-	uint32 *words = extend(packed, outline, p);
-	uint32 nodes = outline->count;
-	uint32 earlier = 0;
-	int64 sum = 0;
-
-	/*
-	 * A node's word gets the count of earlier stacks, and a stack their weight.
-	 */
-	set_to_zero(words, (nodes + 1) * sizeof(uint32));
-	for (uint32 i = 0; i < count; i++)
-	{
-		words[stacks[i] + 1] = 1;
-		sum += weights[i];
-		weights[i] = sum - weights[i];
-	}
-	weights[count] = sum;
-	for (uint32 n = ROOT; n <= nodes; n++)
-		words[n] = earlier += words[n];
-	pack_nodes(packed, *outline, words, weights, true);
 }
 
 Outline

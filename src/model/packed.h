@@ -64,14 +64,6 @@ extern Packed *packed_create(uint32 expected_nodes, int64 multiple_of_unit);
 extern void packed_add(Packed *packed, const Outline *outline,
 					   const Profile *p);
 
-/*
- * The same as outline_weigh() and then packed_add(), in less memory.  The
- * weights are overwritten, and must have room for one more.
- */
-extern void packed_add_stacks(Packed *packed, const Outline *outline,
-							  const Profile *p, const uint32 *stacks,
-							  int64 *weights, uint32 count);
-
 /* The outline that was added as this one, in new arrays. */
 extern Outline packed_outline(const Packed *packed, uint32 number);
 

@@ -15,20 +15,6 @@
  */
 #define MAX_KEPT_BYTES (MAX_ITEMS * sizeof(PackedNode))
 
-/* An outline with two sides, the stacks' nodes, and the stored bytes. */
-#define ROOM_PER_NODE 30
-#define MIN_ROOM (1 * MEGABYTE)
-#define MAX_ROOM (512 * MEGABYTE)
-
-static void
-leave_room(Forest *forest)
-{
-	if (forest->room)
-		MemoryContextDelete(forest->room);
-	forest->room = NULL;
-	forest->room_size = 0;
-}
-
 static uint32
 find_metric(const Forest *forest, const Summary *summary)
 {
@@ -92,10 +78,7 @@ has_deferred(const Forest *forest)
 	return is_deferred(forest, 0) || is_deferred(forest, 1);
 }
 
-/*
- * The grove for these parts.  Both sides share one if they share symbols,
- * unless a rule is going to change its outline.
- */
+/* The grove for these parts.  Both sides share one if they share symbols. */
 static Grove *
 find_grove(Forest *forest, PartList parts, int side, Dict *digests,
 		   Memo *groves)
@@ -103,7 +86,7 @@ find_grove(Forest *forest, PartList parts, int side, Dict *digests,
 	const HeldSymbols *symbols = parts.items->symbols;
 	bool is_picked = symbols && thin_parts_should_pick(parts);
 
-	if (symbols && !is_picked && !has_deferred(forest))
+	if (symbols && !is_picked)
 	{
 		Str digest = symbols->source.digest;
 		uint32 number = dict_add(digests, digest.data, digest.len);
@@ -301,8 +284,9 @@ decode_frames(Forest *forest, const Stored *stored)
 			   : get_frames(stored, forest->profile, false);
 }
 
-GroveOutlines
-forest_read_plain(Forest *forest, const Stored *plain, int side)
+bool
+forest_read_plain(Forest *forest, const Stored *plain, int side,
+				  OutlineTaker taker)
 {
 	uint32 *frames = decode_frames(forest, plain);
 	StoredOutline stored =
@@ -311,17 +295,18 @@ forest_read_plain(Forest *forest, const Stored *plain, int side)
 
 	pfree(frames);
 	if (has_negative(stored.weights, weighed))
-		return (GroveOutlines){0};
+		return false;
 	outline_weigh(&stored.outline, stored.stacks, stored.weights, weighed);
 	stored.outline.side = side;
 	if (stored.weights)
 		pfree(stored.weights);
 	pfree(stored.stacks);
-	return (GroveOutlines){1, {stored.outline}};
+	taker.take(stored.outline, taker.arg);
+	return true;
 }
 
-static GroveOutlines
-read_pooled(Forest *forest, const Value *value, int side)
+static bool
+read_pooled(Forest *forest, const Value *value, int side, OutlineTaker taker)
 {
 	const Profile *pooled = value->pool->symbols;
 	const StackList *list = &value->stacks;
@@ -331,7 +316,7 @@ read_pooled(Forest *forest, const Value *value, int side)
 	Outline outline;
 
 	if (has_negative(weights, list->count))
-		return (GroveOutlines){0};
+		return false;
 	by_node = new_array(int64, pooled->stacks.nodes.count);
 	for (uint32 i = 0; i < list->count; i++)
 	{
@@ -345,117 +330,85 @@ read_pooled(Forest *forest, const Value *value, int side)
 	map = stack_map_create(pooled, forest->profile, false, (StackRule){0});
 	map_outline(map, &outline);
 	stack_map_free(map);
-	return (GroveOutlines){1, {outline}};
+	taker.take(outline, taker.arg);
+	return true;
 }
 
-static GroveOutlines
-read_picked(Forest *forest, PartList thin, int side)
+static bool
+read_picked(Forest *forest, PartList thin, int side, OutlineTaker taker)
 {
 	bool negative = false;
 	Outline outline =
 		thin_parts_pick(thin, forest->metric.name, forest->profile, &negative);
 
 	outline.side = side;
-	return (GroveOutlines){negative ? 0 : 1, {outline}};
+	if (!negative)
+		taker.take(outline, taker.arg);
+	return !negative;
 }
 
-/*
- * The context for the arrays of one symbols value, which are freed before the
- * next is read.  malloc() would return such large arrays to the kernel, and
- * getting them again takes a fifth of the time.  This keeps its first block.
- */
-static MemoryContext
-room_for(Forest *forest, const Stored *symbols)
+/* The last side that has sums gets the piece's own arrays. */
+static void
+give_piece(Piece piece, const ThinSums *sums, OutlineTaker taker)
 {
-	Size needed = (Size) symbols->nodes * ROOM_PER_NODE;
-
-	if (needed < MIN_ROOM || needed > MAX_ROOM / 2)
-		return CurrentMemoryContext;
-	if (needed > forest->room_size)
+	for (int side = 0; side < 2; side++)
 	{
-		leave_room(forest);
-		forest->room_size = MAXALIGN(2 * needed);
-		forest->room =
-			GenerationContextCreate(CurrentMemoryContext, "profile outline",
-									forest->room_size, MIN_ROOM, MAX_ROOM);
+		Outline outline = piece.tree.outline;
+
+		if (sums[side].weights == NULL)
+			continue;
+		if (side == 0 && sums[1].weights)
+		{
+			size_t bytes = outline.count * sizeof(uint32);
+
+			outline.frames = memcpy(new_raw(bytes), outline.frames, bytes);
+			outline.ends = memcpy(new_raw(bytes), outline.ends, bytes);
+		}
+		outline.side = side;
+		outline_weigh(&outline, piece.tree.stacks,
+					  sums[side].weights + piece.first_stack,
+					  piece.stack_count);
+		taker.take(outline, taker.arg);
 	}
-	return forest->room;
+	pfree(piece.tree.stacks);
 }
 
-static StoredOutline
-decode_symbols(Forest *forest, const Stored *symbols)
+bool
+forest_read_sums(Forest *forest, const ThinSums *sums, OutlineTaker taker)
 {
-	uint32 *frames = decode_frames(forest, symbols);
-	MemoryContext caller = MemoryContextSwitchTo(room_for(forest, symbols));
-	StoredOutline tree = get_tree(symbols, frames);
+	const Stored *symbols = sums[sums[0].weights == NULL].symbols;
+	uint32 *frames;
+	Pieces *pieces;
+	Piece piece;
 
-	MemoryContextSwitchTo(caller);
-	pfree(frames);
-	return tree;
-}
-
-/*
- * Weighs the tree of some symbols, or packs it with those weights, which are
- * freed.  Returns false if one is negative.
- */
-static bool
-weigh_symbols(Forest *forest, StoredOutline *tree, ThinSums sums, Packed *into)
-{
-	uint32 count = sums.symbols->stacks;
-
-	if (sums.total != sums.magnitude)
+	if (sums[0].total != sums[0].magnitude ||
+		sums[1].total != sums[1].magnitude)
 		return false;
-	if (into)
-		packed_add_stacks(into, &tree->outline, forest->profile, tree->stacks,
-						  sums.weights, count);
-	else
+	frames = decode_frames(forest, symbols);
+	pieces = pieces_open(symbols, frames);
+	pfree(frames);
+	while (pieces_next(pieces, &piece))
+		give_piece(piece, sums, taker);
+	for (int side = 0; side < 2; side++)
 	{
-		MemoryContext caller =
-			MemoryContextSwitchTo(room_for(forest, sums.symbols));
-
-		outline_weigh(&tree->outline, tree->stacks, sums.weights, count);
-		MemoryContextSwitchTo(caller);
+		if (sums[side].weights)
+			pfree(sums[side].weights);
 	}
-	pfree(sums.weights);
 	return true;
 }
 
-GroveOutlines
-forest_read_sums(Forest *forest, ThinSums sums)
+static bool
+read_summed(Forest *forest, const Grove *grove, OutlineTaker taker)
 {
-	StoredOutline tree = decode_symbols(forest, sums.symbols);
-
-	if (!weigh_symbols(forest, &tree, sums, NULL))
-		return (GroveOutlines){0};
-	pfree(tree.stacks);
-	return (GroveOutlines){1, {tree.outline}};
-}
-
-/*
- * The sides' outlines share all but their weights.  If they are packed at
- * once, those that are returned have none.
- */
-static GroveOutlines
-read_summed(Forest *forest, const Grove *grove, Packed *into)
-{
-	StoredOutline tree =
-		decode_symbols(forest, parts_tree(grove->sides[grove->side]));
-	GroveOutlines outlines = {0};
+	ThinSums sums[2] = {0};
 
 	for (int side = 0; side < 2; side++)
 	{
-		PartList parts = grove->sides[side];
-
-		if (parts.count == 0)
-			continue;
-		tree.outline.side = side;
-		if (!weigh_symbols(forest, &tree,
-						   thin_parts_sum(parts, forest->metric.name), into))
-			return (GroveOutlines){0};
-		outlines.items[outlines.count++] = tree.outline;
+		if (grove->sides[side].count > 0)
+			sums[side] =
+				thin_parts_sum(grove->sides[side], forest->metric.name);
 	}
-	pfree(tree.stacks);
-	return outlines;
+	return forest_read_sums(forest, sums, taker);
 }
 
 static bool
@@ -465,55 +418,32 @@ is_summed(const Grove *grove)
 		   grove->sides[grove->side].items->symbols;
 }
 
-static GroveOutlines
-read_grove(Forest *forest, const Grove *grove)
+static bool
+read_grove(Forest *forest, const Grove *grove, OutlineTaker taker)
 {
 	int side = grove->side;
 	PartList parts = grove->sides[side];
 
 	if (grove->pooled)
-		return read_pooled(forest, grove->pooled, side);
+		return read_pooled(forest, grove->pooled, side, taker);
 	if (is_summed(grove))
-		return read_summed(forest, grove, NULL);
+		return read_summed(forest, grove, taker);
 	if (grove->is_picked)
-		return read_picked(forest, parts, side);
-	return forest_read_plain(forest, part_open(parts.items), side);
+		return read_picked(forest, parts, side, taker);
+	return forest_read_plain(forest, part_open(parts.items), side, taker);
 }
 
-GroveOutlines
-forest_read(Forest *forest, uint32 grove_number)
+bool
+forest_read(Forest *forest, OutlineTaker taker)
 {
-	const Grove *grove = &forest->groves.items[grove_number];
-	GroveOutlines outlines = {grove->kept_count};
-
-	if (forest->kept == NULL)
-		return read_grove(forest, grove);
-	for (int i = 0; i < outlines.count; i++)
-		outlines.items[i] = packed_outline(forest->kept, grove->first_kept + i);
-	return outlines;
-}
-
-/* Frees their frames and ends, which the two sides may share. */
-static void
-free_trees(GroveOutlines *outlines)
-{
-	const Outline *items = outlines->items;
-
-	for (int i = 0; i < outlines->count; i++)
+	for (uint32 i = 0; forest->kept && i < forest->kept_count; i++)
+		taker.take(packed_outline(forest->kept, i), taker.arg);
+	for (uint32 i = 0; !forest->kept && i < forest->groves.count; i++)
 	{
-		if (i > 0 && items[i].frames == items[0].frames)
-			break;
-		pfree(items[i].frames);
-		pfree(items[i].ends);
+		if (!read_grove(forest, &forest->groves.items[i], taker))
+			return false;
 	}
-}
-
-void
-forest_release(GroveOutlines *outlines)
-{
-	for (int i = 0; i < outlines->count; i++)
-		pfree(outlines->items[i].before);
-	free_trees(outlines);
+	return true;
 }
 
 /* Whether many nodes of a grove's tree are likely to have no weight. */
@@ -529,76 +459,69 @@ is_sparse(const Grove *grove)
 	return false;
 }
 
-/* Packs what the rules leave of a grove, and frees its weights. */
-static GroveOutlines
-pack_what_is_left(Forest *forest, const Grove *grove, const OutlineRules *rules)
+typedef struct Keeping
 {
-	GroveOutlines outlines = read_grove(forest, grove);
+	Forest *forest;
+	OutlineRules rules[2];
+	bool is_sparse; /* the present grove */
+} Keeping;
 
-	if (is_sparse(grove))
-	{
-		GroveOutlines whole = outlines;
-
-		for (int i = 0; i < whole.count; i++)
-			outlines.items[i] = outline_pruned(&whole.items[i]);
-		forest_release(&whole);
-	}
-	for (int i = 0; i < outlines.count; i++)
-	{
-		Outline *outline = &outlines.items[i];
-		Metric *sums = &forest->profile->metrics.items[outline->side];
-		int64 dropped = outline_rules_apply(rules[outline->side], outline);
-
-		sums->total -= dropped;
-		sums->magnitude -= dropped;
-		packed_add(forest->kept, outline, forest->profile);
-		pfree(outline->before);
-	}
-	return outlines;
-}
-
-/*
- * A grove is packed as soon as it is read, so that the next can use the same
- * memory.  Returns false if a weight is negative.
- */
-static bool
-keep_grove(Forest *forest, Grove *grove, const OutlineRules *rules)
+/* Packs what the rules leave of an outline. */
+static void
+keep_outline(Outline outline, void *arg)
 {
-	GroveOutlines outlines;
+	const Keeping *keeping = arg;
+	Forest *forest = keeping->forest;
+	Metric *sums = &forest->profile->metrics.items[outline.side];
+	int64 dropped;
 
-	grove->first_kept = forest->kept->outlines.count;
-	if (is_summed(grove) && !is_sparse(grove) && !has_deferred(forest))
-		outlines = read_summed(forest, grove, forest->kept);
-	else
-		outlines = pack_what_is_left(forest, grove, rules);
-	grove->kept_count = outlines.count;
-	free_trees(&outlines);
-	return outlines.count > 0;
+	if (keeping->is_sparse)
+	{
+		Outline whole = outline;
+
+		outline = outline_pruned(&whole);
+		outline_free(&whole);
+	}
+	dropped = outline_rules_apply(keeping->rules[outline.side], &outline);
+	sums->total -= dropped;
+	sums->magnitude -= dropped;
+	packed_add(forest->kept, &outline, forest->profile);
+	outline_free(&outline);
 }
 
 static bool
 keep_groves(Forest *forest)
 {
-	uint64 own_nodes = forest->profile->stacks.nodes.count;
+	uint64 nodes = forest->grove_nodes;
+	Keeping keeping = {forest};
 	bool can_keep = true;
-	OutlineRules rules[2];
 
-	if (forest->grove_nodes * sizeof(uint32) > MAX_KEPT_BYTES)
+	if (nodes * sizeof(uint32) > MAX_KEPT_BYTES)
 		return false;
 
-	/* Each side may have all nodes, and a reader adds the forest's own tree. */
+	/*
+	 * Each side may have all nodes, pieces repeat a few, and a reader adds the
+	 * forest's own tree.
+	 */
+	nodes +=
+		nodes / 16 + forest->groves.count + forest->profile->stacks.nodes.count;
 	forest->kept =
-		packed_create((forest->grove_nodes + forest->groves.count + own_nodes) *
-						  forest->side_count,
-					  forest->common_factor);
+		packed_create(nodes * forest->side_count, forest->common_factor);
 	for (int side = 0; side < 2; side++)
-		rules[side] = outline_rules(forest->values[side], forest->profile);
+		keeping.rules[side] =
+			outline_rules(forest->values[side], forest->profile);
 	for (uint32 i = 0; can_keep && i < forest->groves.count; i++)
-		can_keep = keep_grove(forest, &forest->groves.items[i], rules) &&
-				   packed_bytes(forest->kept) <= MAX_KEPT_BYTES;
+	{
+		const Grove *grove = &forest->groves.items[i];
+
+		keeping.is_sparse = is_sparse(grove);
+		can_keep =
+			read_grove(forest, grove, (OutlineTaker){keep_outline, &keeping}) &&
+			packed_bytes(forest->kept) <= MAX_KEPT_BYTES;
+	}
 	for (int side = 0; side < 2; side++)
-		outline_rules_free(rules[side]);
-	leave_room(forest);
+		outline_rules_free(keeping.rules[side]);
+	forest->kept_count = forest->kept->outlines.count;
 	return can_keep;
 }
 

@@ -4,10 +4,10 @@
  *
  * A top list or a pruned graph only adds weights, so it does not need the union
  * of a merge's rows.  It can read each plain part as one outline, and all thin
- * parts with the same symbols as another.  Only their frames are interned.
- * A value that has much of its pool is one outline too.  Any other stacks are
- * copied to the forest's own tree.  The rules of a deferred value are applied
- * to each outline; see restack.h.
+ * parts with the same symbols as another, or as several if those are large.
+ * Only their frames are interned.  A value that has much of its pool is one
+ * outline too.  Any other stacks are copied to the forest's own tree.  The
+ * rules of a deferred value are applied to each outline; see restack.h.
  *
  * This is right only while no weight is negative, since a stack whose weights
  * cancel must vanish.  A reader that meets one starts again on the union.
@@ -19,12 +19,12 @@
 #include "storage/thin_parts.h"
 #include "storage/value.h"
 
-/* The outlines of a grove, one for each side that has parts in it. */
-typedef struct GroveOutlines
+/* Is given each outline that is read, and must free it. */
+typedef struct OutlineTaker
 {
-	int count; /* 0 if a weight is negative */
-	Outline items[2];
-} GroveOutlines;
+	void (*take)(Outline outline, void *arg);
+	void *arg;
+} OutlineTaker;
 
 /* Stacks that share one tree: parts of either side, or a pooled value. */
 typedef struct Grove
@@ -33,10 +33,6 @@ typedef struct Grove
 	const Value *pooled;
 	int side;		/* the only one, unless thin parts are summed */
 	bool is_picked; /* from its symbols */
-
-	/* Its outlines among those that the forest keeps. */
-	uint32 first_kept;
-	int kept_count;
 } Grove;
 
 typedef struct Forest
@@ -54,14 +50,11 @@ typedef struct Forest
 	uint64 grove_nodes;	 /* in all their trees */
 	int64 common_factor; /* of the totals of their rows */
 	Packed *kept;		 /* their outlines, after forest_keep() */
+	uint32 kept_count;	 /* a reader may append others */
 
 	/* A reader may set this if the lines of named functions do not matter. */
 	bool drops_lines;
 	FunctionCache functions; /* of the profile */
-
-	/* Memory that serves for one outline after the other, or NULL. */
-	MemoryContext room;
-	Size room_size;
 } Forest;
 
 /* A forest of one side, with this metric of the value. */
@@ -77,18 +70,22 @@ extern int64 forest_total(const Value *value, uint32 metric);
 /* Gives the forest a new profile, whose tree has every stack, and no groves. */
 extern void forest_unite(Forest *forest);
 
-/* Decodes a grove, and adds its frames to the forest's profile. */
-extern GroveOutlines forest_read(Forest *forest, uint32 grove_number);
+/*
+ * Decodes the groves, and adds their frames to the forest's profile.  Stops and
+ * returns false if it meets a negative weight.
+ */
+extern bool forest_read(Forest *forest, OutlineTaker taker);
 
 /* Likewise for a plain value, which need not be one of the forest's. */
-extern GroveOutlines forest_read_plain(Forest *forest, const Stored *plain,
-									   int side);
+extern bool forest_read_plain(Forest *forest, const Stored *plain, int side,
+							  OutlineTaker taker);
 
-/* Likewise for the sums of thin rows, whose weights it frees. */
-extern GroveOutlines forest_read_sums(Forest *forest, ThinSums sums);
-
-/* Frees what those returned, which must be done before the next is read. */
-extern void forest_release(GroveOutlines *outlines);
+/*
+ * Likewise for two sides' sums over the same symbols, whose weights it frees.
+ * One side may be zeroed.
+ */
+extern bool forest_read_sums(Forest *forest, const ThinSums *sums,
+							 OutlineTaker taker);
 
 /*
  * Decodes all groves and keeps them, for a reader that needs them at once.  If

@@ -123,13 +123,31 @@ extern SortedTree get_sorted_tree(const Stored *stored, const uint32 *frames,
 /* steps.c: appends a value's tree and stacks, as large symbols have them. */
 extern void put_steps(StringInfo out, const Stored *stored);
 
-/* Like get_outline(), for such a section. */
+/* pieces.c: like get_outline(), for such a section. */
 extern StoredOutline get_steps(const Stored *stored, const uint32 *frames);
 
 /* A value's tree and stacks, from a section of either form. */
 extern StoredOutline get_tree(const Stored *stored, const uint32 *frames);
 
-/* The same with its own frames, numbered from 1. */
+/*
+ * The same tree in pieces that stay in the processor's cache.  Each is an
+ * outline of some consecutive stacks, with their callers.
+ */
+typedef struct Pieces Pieces;
+
+typedef struct Piece
+{
+	StoredOutline tree; /* the caller frees it */
+	uint32 first_stack;
+	uint32 stack_count;
+} Piece;
+
+extern Pieces *pieces_open(const Stored *symbols, const uint32 *frames);
+
+/* After the last piece, this frees what it was given, and returns false. */
+extern bool pieces_next(Pieces *all, Piece *piece);
+
+/* The whole tree with its own frames, numbered from 1. */
 extern StoredOutline outline_with_own_frames(const Stored *stored);
 
 /* stored.c: a value whose sections are not compressed yet. */

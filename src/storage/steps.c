@@ -18,14 +18,7 @@
  * is interleaved.  The pending contexts at the start of each lane are stored
  * for that.
  */
-#include "storage/sections.h"
-
-/* A step's code has these flags below its frame. */
-#define IS_STACK 1
-#define HAS_CHILDREN 2
-#define HAS_SIBLING 4
-#define FLAG_BITS 3
-#define FLAGS ((1 << FLAG_BITS) - 1)
+#include "storage/steps.h"
 
 /* The byte of a node with this rank or more.  The excess is listed later. */
 #define FAR_RANK 255
@@ -67,23 +60,6 @@ typedef struct UsedStep
 } UsedStep;
 
 typedef VECTOR(UsedStep) UsedSteps;
-
-StoredOutline
-get_tree(const Stored *stored, const uint32 *frames)
-{
-	return stored->has_steps ? get_steps(stored, frames)
-							 : get_outline(stored, frames, NOT_FOUND);
-}
-
-StoredOutline
-outline_with_own_frames(const Stored *stored)
-{
-	uint32 *frames = raw_array(uint32, stored->frames);
-
-	for (uint32 i = 0; i < stored->frames; i++)
-		frames[i] = i + 1;
-	return get_tree(stored, frames);
-}
 
 /* Lists the distinct steps, and returns each node's place in that list. */
 static uint32 *
@@ -239,10 +215,6 @@ put_steps(StringInfo out, const Stored *stored)
  * it precede it, in reverse.  A step's code has its frame's center in place of
  * the frame.
  */
-#define IS_CENTER (1U << 31)
-
-StaticAssertDecl(2 * MAX_ITEMS < IS_CENTER >> FLAG_BITS, "no room for flags");
-
 typedef struct StepTable
 {
 	uint32 count;
@@ -464,62 +436,22 @@ get_codes(ByteReader *in, const Stored *stored, StepTable table, uint32 *codes)
 	}
 }
 
-/*
- * Replaces the codes with frames, and finds the nodes' ends and the stacks.
- * Going backwards, a last child is met before its parent, which has the same
- * end.  So that end waits on a stack until then.
- */
-static pg_noinline void
-spell_out(StoredOutline *tree, const Stored *stored, StepTable table,
-		  bool root_is_stack)
-{
-	uint32 *restrict frames = tree->outline.frames;
-	uint32 *restrict ends = tree->outline.ends;
-	uint32 *restrict stacks = tree->stacks;
-	uint32 *waiting = raw_array(uint32, max_depth(stored) + 3);
-	uint32 *restrict top = waiting;
-	uint32 spare = stored->stacks;
-	uint32 left = stored->stacks;
-
-	CHECK_FOR_INTERRUPTS();
-	for (size_t n = stored->nodes; n > ROOT; n--)
-	{
-		uint32 code = frames[n];
-
-		frames[n] = table.items[code >> FLAG_BITS] - IS_CENTER;
-		left -= code & IS_STACK;
-		corrupt_unless(left <= spare, "end of stacks");
-		stacks[either(code & IS_STACK, left, spare)] = n;
-		top[1] = n + 1;
-		top += 1 - (code & HAS_CHILDREN) / HAS_CHILDREN;
-		ends[n] = *top;
-		top -= (code & HAS_SIBLING) / HAS_SIBLING;
-	}
-	corrupt_unless(left == root_is_stack, "end of stacks");
-	if (root_is_stack)
-		stacks[0] = ROOT;
-	pfree(waiting);
-}
-
-StoredOutline
-get_steps(const Stored *stored, const uint32 *frames)
+StepCodes
+get_step_codes(const Stored *stored, const uint32 *frames)
 {
 	Str section = unpack_section(stored, SECTION_STACKS);
 	ByteReader in = byte_reader(section);
-	StoredOutline tree;
+	StepCodes result;
 	StepTable table;
-	bool root_is_stack;
 
 	/* Every node takes a byte, which bounds what is allocated. */
 	corrupt_unless(stored->nodes <= section.len, "count of nodes");
 	table = get_table(&in, stored, frames);
-	root_is_stack = get_below(&in, 2, "stack");
-	tree = (StoredOutline){outline_create(stored->nodes + 1),
-						   raw_array(uint32, stored->stacks + 1)};
-	get_codes(&in, stored, table, tree.outline.frames + ROOT + 1);
-	spell_out(&tree, stored, table, root_is_stack);
-	pfree(table.items);
+	result.table = table.items;
+	result.root_is_stack = get_below(&in, 2, "stack");
+	result.codes = raw_array(uint32, stored->nodes + 1);
+	get_codes(&in, stored, table, result.codes + ROOT + 1);
 	pfree(table.centers);
 	str_free(section);
-	return tree;
+	return result;
 }

@@ -23,7 +23,7 @@ extern bool thin_parts_are_many(PartList thin);
 typedef struct ThinSums
 {
 	const Stored *symbols;
-	int64 *weights; /* with room for one more */
+	int64 *weights; /* with room for one more, as a SortedTree needs */
 	int64 total;
 	int64 magnitude; /* exceeds the total if a weight was negative */
 } ThinSums;

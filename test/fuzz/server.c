@@ -142,15 +142,6 @@ AllocSetContextCreateInternal(MemoryContext parent, const char *name,
 	return &context->public;
 }
 
-MemoryContext
-GenerationContextCreate(MemoryContext parent, const char *name,
-						Size minContextSize, Size initBlockSize,
-						Size maxBlockSize)
-{
-	return AllocSetContextCreateInternal(parent, name, minContextSize,
-										 initBlockSize, maxBlockSize);
-}
-
 /* Contexts nest only as deep as the code does, whatever the input. */
 /* NOLINTBEGIN(misc-no-recursion) */
 void

@@ -6,6 +6,8 @@ import random
 import psycopg
 import pytest
 
+import shared_data
+from database import connect, temporary_database
 from shared_files import PREFIX, Symbols
 from stored_files import STACKS, uints
 
@@ -28,6 +30,21 @@ def rows():
     return [random_stacks(rng) for _ in range(5)]
 
 
+@pytest.fixture(scope="module")
+def large(rows):
+    """Over 100,000 nodes, with the empty stack, and deep paths across the ends of pieces."""
+    deep = [f"main;{name};{'f0;' * 16000}f1 1" for name in ("a", "handler3", "z")]
+    more = ["\n".join([" 2", *deep, rows[0].replace("wide", "other")])]
+    with temporary_database() as name, connect(dbname=name) as db:
+        db.execute("CREATE EXTENSION profile; SET profile.cache_size = '1MB'")
+        db.execute("""CREATE TABLE t AS SELECT n, profile_parse(text, 'folded') AS p
+                      FROM unnest(%s::text[]) WITH ORDINALITY AS given (text, n)""", [rows + more])
+        db.execute("""CREATE TABLE s AS SELECT profile_symbols_agg(p) AS s FROM t;
+                      ALTER TABLE t ADD thin profile_thin;
+                      UPDATE t SET thin = profile_shrink(p, s) FROM s""")
+        yield db
+
+
 def test_large_symbols_are_as_the_manual_describes(db, rows):
     db.execute("CREATE TEMP TABLE t AS SELECT profile_parse(unnest(%s::text[])) AS p", [rows])
     db.execute("CREATE TEMP TABLE s AS SELECT profile_symbols_agg(p) AS s FROM t")
@@ -48,6 +65,22 @@ def test_large_symbols_are_as_the_manual_describes(db, rows):
         top = "SELECT * FROM profile_top((SELECT profile_merge({}) FROM t, s))"
         assert db.rows(top.format("profile_expand(profile_shrink(p, s), s)")) == db.rows(
             top.format("p"))
+
+
+@pytest.mark.parametrize("reader", [
+    "profile_top({a})", "profile_calls({a})", "profile_top_diff({a}, {b})",
+    "flamegraph({a}, max_rows => 3000)", "flamegraph_diff({a}, {b}, max_rows => 3000)",
+    "flamegraph({b}, inverted => true, max_rows => 300)",
+    "profile_top(profile_callers({a}, 'f3'), group_by => 'stable')",
+    "profile_top_diff(profile_filter({a}, hide => 'f1'), profile_filter({b}, ignore => 'f2'))"])
+def test_pieces_of_symbols_add_up_to_the_whole(large, reader):
+    def read(merge):
+        sides = {"a": merge.format("n > 1"), "b": merge.format("n = 2")}
+        return large.rows(f"SELECT * FROM {reader.format(**sides)}")
+
+    expected = read(shared_data.flat("(SELECT profile_merge(p) FROM t WHERE {})"))
+    assert len(expected) > 100
+    assert read("(SELECT profile_merge(profile_expand(thin, s)) FROM t, s WHERE {})") == expected
 
 
 def symbols_of(db, profile):

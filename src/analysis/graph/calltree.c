@@ -351,32 +351,25 @@ group_outline(CallTree *t, const Outline *outline)
 }
 
 void
-calltree_pass(CallTree *t, GroveOutlines *outlines, OutlineReader reader,
-			  void *arg)
+calltree_pass(Outline outline, void *arg)
 {
-	for (int i = 0; i < outlines->count; i++)
-	{
-		group_outline(t, &outlines->items[i]);
-		reader(&outlines->items[i], arg);
-	}
-	forest_release(outlines);
+	const CallTreePass *pass = arg;
+
+	group_outline(pass->tree, &outline);
+	pass->reader(&outline, pass->arg);
+	outline_free(&outline);
 }
 
 bool
 calltree_read(CallTree *t, OutlineReader reader, void *arg)
 {
-	uint32 groves = t->forest ? t->forest->groves.count : 0;
+	CallTreePass pass = {t, reader, arg};
 
-	for (uint32 grove = 0; grove < groves; grove++)
+	if (t->forest &&
+		!forest_read(t->forest, (OutlineTaker){calltree_pass, &pass}))
 	{
-		GroveOutlines outlines = forest_read(t->forest, grove);
-
-		if (outlines.count == 0)
-		{
-			calltree_unite(t);
-			return false;
-		}
-		calltree_pass(t, &outlines, reader, arg);
+		calltree_unite(t);
+		return false;
 	}
 	for (int side = SIDE_A; side < count_sides(t); side++)
 	{

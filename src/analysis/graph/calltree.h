@@ -104,9 +104,15 @@ typedef void (*OutlineReader)(const Outline *outline, void *arg);
  */
 extern bool calltree_read(CallTree *t, OutlineReader reader, void *arg);
 
-/* One step of that, for outlines from the tree's forest, which it releases. */
-extern void calltree_pass(CallTree *t, GroveOutlines *outlines,
-						  OutlineReader reader, void *arg);
+typedef struct CallTreePass
+{
+	CallTree *tree;
+	OutlineReader reader;
+	void *arg;
+} CallTreePass;
+
+/* One step of that, as an OutlineTaker whose argument is a CallTreePass. */
+extern void calltree_pass(Outline outline, void *arg);
 
 /* The same outlines, all at once. */
 extern Packed *calltree_packed(CallTree *t);

@@ -49,7 +49,8 @@ running_top_add_plain(RunningTop *top, const Stored *plain)
 	MemoryContext caller = MemoryContextSwitchTo(top->context);
 	Forest *forest = top->tallies->tree->forest;
 
-	if (!top_add(top->tallies, forest_read_plain(forest, plain, SIDE_A)))
+	if (!forest_read_plain(forest, plain, SIDE_A,
+						   (OutlineTaker){top_add, top->tallies}))
 		top->has_failed = true;
 	MemoryContextSwitchTo(caller);
 }
@@ -63,7 +64,8 @@ close_batch(RunningTop *top, OpenBatch *batch)
 	if (batch->last_row == 0)
 		return;
 	caller = MemoryContextSwitchTo(top->context);
-	if (!top_add(top->tallies, forest_read_sums(forest, batch->sums)))
+	if (!forest_read_sums(forest, (ThinSums[2]){batch->sums},
+						  (OutlineTaker){top_add, top->tallies}))
 		top->has_failed = true;
 	str_free(batch->symbols);
 	batch->last_row = 0;

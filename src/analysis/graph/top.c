@@ -176,13 +176,13 @@ top_begin(const MetricTotal *metric)
 	return tallies;
 }
 
-bool
-top_add(Tallies *tallies, GroveOutlines outlines)
+void
+top_add(Outline outline, void *arg)
 {
-	if (outlines.count == 0)
-		return false;
-	calltree_pass(tallies->tree, &outlines, add_groups, &(Tallying){tallies});
-	return true;
+	Tallying tallying = {arg};
+
+	calltree_pass(outline, &(CallTreePass){tallying.tallies->tree, add_groups,
+										   &tallying});
 }
 
 /* Without a scale, the plain difference still gives a useful order. */

@@ -58,11 +58,8 @@ extern Tallies *top_functions_for_sums(CallTree *t);
 /* Begins sums by function that get no order; see running_top.h. */
 extern Tallies *top_begin(const MetricTotal *metric);
 
-/*
- * Adds what their forest has read, and frees that.  Returns false if a weight
- * is negative.
- */
-extern bool top_add(Tallies *tallies, GroveOutlines outlines);
+/* An OutlineTaker of their forest, whose argument is those sums. */
+extern void top_add(Outline outline, void *arg);
 
 /* Each group, by the size of its change in self. */
 extern Tallies *top_changes(const Diff *diff);
