@@ -381,6 +381,10 @@ forest_read_sums(Forest *forest, const ThinSums *sums, OutlineTaker taker)
 	Pieces *pieces;
 	Piece piece;
 
+	/* Only the digests of the sides' symbols were compared. */
+	corrupt_unless(sums[1].weights == NULL ||
+					   sums[1].symbols->stacks == symbols->stacks,
+				   "digest");
 	if (sums[0].total != sums[0].magnitude ||
 		sums[1].total != sums[1].magnitude)
 		return false;

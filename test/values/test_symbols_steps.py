@@ -160,3 +160,26 @@ def test_siblings_that_differ_in_a_detail_are_one_in_a_merge(db):
     assert db.value(f"""
         SELECT (profile_info(profile_merge(profile_expand(profile_shrink({profile}, s), s)))).stacks
         FROM s""") == 1
+
+
+def test_a_diff_refuses_damaged_symbols_that_have_the_digest_of_others(new_database):
+    """Both sides share the tree of one digest, which must have a stack for each of their sums."""
+    db = new_database()
+    db.execute("""CREATE CAST (bytea AS profile_thin) WITHOUT FUNCTION;
+                  CREATE CAST (bytea AS profile_symbols) WITHOUT FUNCTION;
+                  CREATE TABLE t (stacks int, thin profile_thin, s profile_symbols);
+                  SET profile.cache_size = '64kB'""")
+    digest = None
+    for stacks in 2000, 100:
+        values = db.rows("""
+            SELECT profile_thin_send(profile_shrink(p, s)), profile_symbols_send(s)
+            FROM (SELECT profile_merge(p) AS p, profile_symbols_agg(p) AS s
+                  FROM generate_series(1, %s) AS n, profile_parse('f' || n || ' 1') AS p) AS whole
+            """, stacks)[0]
+        digest = digest or values[0][1:PREFIX]
+        db.execute("INSERT INTO t VALUES (%s, %s::bytea::profile_thin, %s::bytea::profile_symbols)",
+                   [stacks, *(value[:1] + digest + value[PREFIX:] for value in values)])
+    merge = "(SELECT profile_merge(profile_expand(thin, s)) FROM t WHERE stacks = {})"
+    for a, b in (2000, 100), (100, 2000):
+        with pytest.raises(CORRUPT, match="invalid digest"):
+            db.execute(f"SELECT * FROM profile_top_diff({merge.format(a)}, {merge.format(b)})")
