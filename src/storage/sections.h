@@ -120,8 +120,11 @@ extern StoredOutline get_outline(const Stored *stored, const uint32 *frames,
 extern SortedTree get_sorted_tree(const Stored *stored, const uint32 *frames,
 								  const uint32 *targets, uint32 metrics);
 
-/* steps.c: appends a value's tree and stacks, as large symbols have them. */
-extern void put_steps(StringInfo out, const Stored *stored);
+/*
+ * steps.c: appends a value's tree and stacks, as large symbols have them.  The
+ * tree is from outline_with_own_frames().
+ */
+extern void put_steps(StringInfo out, const Stored *stored, StoredOutline tree);
 
 /* pieces.c: like get_outline(), for such a section. */
 extern StoredOutline get_steps(const Stored *stored, const uint32 *frames);

@@ -183,9 +183,8 @@ put_lane_start(StringInfo out, const Outline *outline, uint32 start)
 }
 
 void
-put_steps(StringInfo out, const Stored *stored)
+put_steps(StringInfo out, const Stored *stored, StoredOutline tree)
 {
-	StoredOutline tree = outline_with_own_frames(stored);
 	UsedSteps steps = {0};
 	uint32 *places = find_steps(&tree, stored->stacks, &steps);
 	StringInfo excess = makeStringInfo();
@@ -205,7 +204,6 @@ put_steps(StringInfo out, const Stored *stored)
 	}
 	append_str(out, str_of_buffer(excess));
 	pfree(places);
-	stored_outline_free(&tree);
 }
 
 /*

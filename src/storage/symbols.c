@@ -202,8 +202,10 @@ put_with_steps(StringInfo out, const Stored *inner)
 	Section sections[SECTION_COUNT];
 	StringInfo steps = makeStringInfo();
 	StringInfo body = makeStringInfo();
+	StoredOutline tree = outline_with_own_frames(inner);
 
-	put_steps(steps, inner);
+	put_steps(steps, inner, tree);
+	stored_outline_free(&tree);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 	{
 		sections[kind] = inner->sections[kind];
