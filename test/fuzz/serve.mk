@@ -5,7 +5,7 @@
 
 FUZZ_SERVE_MODULES = common/codec serve/counters serve/log serve/http/unpack \
 	serve/delivery/batch serve/delivery/spool_file serve/delivery/sentry_items \
-	serve/delivery/sentry_json serve/http/snappy
+	serve/delivery/sentry_json serve/http/json_text serve/http/snappy
 FUZZ_SERVE_SOURCES = $(FUZZ_SERVE_MODULES:%=src/pgprofile/%.c) test/fuzz/serve/target.c \
 	$(filter-out src/pgprofile/serve/protocols/scrape%, \
 		$(wildcard src/pgprofile/serve/protocols/*.c src/wire/*.c))
