@@ -186,8 +186,13 @@ def test_a_write_token_can_be_replaced_by_one_that_reads(each_browser, serve, tm
     page = Page(each_browser, serve("--tokens", tmp_path / "tokens"))
     eventually(lambda: page.server.get("/healthz").status == 200)
     each_browser.get(page.server.url.replace("//", "//me:w-9f2c71@"))
-    with contextlib.suppress(require_module("selenium.common.exceptions").NoAlertPresentException):
-        each_browser.switch_to.alert.dismiss()
-    each_browser.get(page.server.url.replace("//", "//me:r-d17a03@"))
-    page.until(lambda: page.each(".welcome"))
+    prompted = require_module("selenium.common.exceptions").UnexpectedAlertPresentException
+
+    def sign_in():
+        """Firefox asks for another token, at a time of its own.  The driver dismisses that."""
+        with contextlib.suppress(prompted):
+            each_browser.get(page.server.url.replace("//", "//me:r-d17a03@"))
+            return page.until(lambda: page.each(".welcome"))
+
+    eventually(sign_in)
     assert all("401" in error for error in each_browser.new_errors())
