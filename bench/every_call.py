@@ -3,9 +3,10 @@
 The calls are those that the tests make of every function, so a new one cannot be forgotten.
 """
 
-import runpy
+import importlib
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Mapping
 
@@ -85,7 +86,8 @@ def functions(bench: Workbench, store: CaptureStore) -> None:
         "The merge of all": "capture_merge",
     }
     function = db.value("SELECT quote_literal(%s::text)", store.hottest()[0])
-    calls = runpy.run_path(str(ROOT / "test/support/every_function.py"))["CALLS"]
+    sys.path.append(str(ROOT / "test/support"))
+    calls = importlib.import_module("every_function").CALLS
     worst_first(bench, "Call", {
         call: {
             column: of_query(bench, "SELECT {} FROM {}".format(call.replace("'f'", function), rows))
