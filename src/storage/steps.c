@@ -333,28 +333,43 @@ get_lane_start(ByteReader *in, const Stored *stored, StepTable table)
 }
 
 /*
- * Looks up the code of a lane's next node, and returns the lane's new top.  If
- * the rank is far, the code's place has the whole rank.
+ * A lane at work, whose last pending context is not in *top but beside it.  A
+ * processor is slow to read back what it may or may not just have written.
  */
-static pg_attribute_always_inline Pending *
-take_step(Pending *top, StepTable table, Pending too_deep, uint8 rank,
+typedef struct Runner
+{
+	Pending *top;
+	Pending last;
+} Runner;
+
+/*
+ * Looks up the code of a lane's next node.  If the rank is far, the code's
+ * place has the whole rank.
+ */
+static pg_attribute_always_inline Runner
+take_step(Runner lane, StepTable table, Pending too_deep, uint8 rank,
 		  uint32 *code)
 {
-	Pending context = *top;
-	uint64 place = place_of_step((uint32) context >> 1, context & 1,
+	uint64 place = place_of_step((uint32) lane.last >> 1, lane.last & 1,
 								 unlikely(rank == FAR_RANK) ? *code : rank);
 	uint32 step;
+	uint64 siblings;
+	uint64 children;
+	Pending earlier;
 	Pending after;
+	Pending added;
 
-	corrupt_unless(context < too_deep && place < table.count &&
+	corrupt_unless(lane.last < too_deep && place < table.count &&
 					   table.items[place] < IS_CENTER,
 				   "stack");
+	earlier = lane.top[-1];
 	*code = step = table.items[place];
-	after = (context & -ONE_DEEPER) | (step >> FLAG_BITS) << 1;
-	*top = after;
-	top += (step & HAS_SIBLING) / HAS_SIBLING;
-	*top = after + ONE_DEEPER + 1;
-	return top + (step & HAS_CHILDREN) / HAS_CHILDREN - 1;
+	siblings = (step & HAS_SIBLING) / HAS_SIBLING;
+	children = (step & HAS_CHILDREN) / HAS_CHILDREN;
+	*lane.top = after = (lane.last & -ONE_DEEPER) | (step >> FLAG_BITS) << 1;
+	added = after + children * (ONE_DEEPER + 1);
+	return (Runner){lane.top + siblings + children - 1,
+					earlier ^ ((earlier ^ added) & -(siblings | children))};
 }
 
 /* Returns the nodes' bytes, and puts each far rank in the place of its code. */
@@ -379,22 +394,25 @@ run_lanes(Lane *lanes, const Stored *stored, StepTable table,
 {
 	Pending too_deep = (max_depth(stored) + 1) * ONE_DEEPER;
 	size_t length = stored->nodes / LANES;
-	Pending *tops[LANES]; /* copies stay in registers */
+	Runner runners[LANES];
 
 	for (int lane = 0; lane < LANES; lane++)
-		tops[lane] = lanes[lane].top;
+		runners[lane] = (Runner){lanes[lane].top, *lanes[lane].top};
 	for (size_t i = 0; i < length; i++)
 	{
 #pragma GCC unroll 4
 		for (size_t lane = 0, n = i; lane < LANES; lane++, n += length)
-			tops[lane] =
-				take_step(tops[lane], table, too_deep, ranks[n], &codes[n]);
+			runners[lane] =
+				take_step(runners[lane], table, too_deep, ranks[n], &codes[n]);
 	}
 	for (size_t n = LANES * length; n < stored->nodes; n++)
-		tops[LANES - 1] =
-			take_step(tops[LANES - 1], table, too_deep, ranks[n], &codes[n]);
+		runners[LANES - 1] =
+			take_step(runners[LANES - 1], table, too_deep, ranks[n], &codes[n]);
 	for (int lane = 0; lane < LANES; lane++)
-		lanes[lane].top = tops[lane];
+	{
+		lanes[lane].top = runners[lane].top;
+		*lanes[lane].top = runners[lane].last;
+	}
 }
 
 /*
