@@ -100,9 +100,12 @@ add_own_weights(Weights *own, Outline outline, const uint32 *group_of,
 		if (unlikely(group == NOT_FOUND))
 			group = 0;
 		owner = owners[n] = either(is_library[group], owners[owners[n]], group);
-		own[either(owner == NOT_FOUND, group, owner)].side[outline.side] +=
-			outline_self(&outline, n);
+		outline.frames[n] = either(owner == NOT_FOUND, group, owner);
 	}
+
+	/* Each frame is now the group that gets the node's weight. */
+	for (uint32 n = ROOT + 1; n < outline.count; n++)
+		own[outline.frames[n]].side[outline.side] += outline_self(&outline, n);
 	pfree(owners);
 }
 

@@ -27,12 +27,18 @@
 /* Each has rows of its own, which a browser must draw. */
 #define MAX_THREADS 200
 
+/* What boxes are sorted by. */
+typedef struct Rank
+{
+	double worth;
+	uint32 tiebreak;
+} Rank;
+
 typedef struct Trim
 {
 	const FlameGraph *graph;
 	const Box *boxes;
-	uint32 *next;	   /* by box, the one after its descendants */
-	uint32 *tiebreaks; /* by box; orders boxes of equal worth */
+	uint32 *next; /* by box, the one after its descendants */
 	bool *kept;
 } Trim;
 
@@ -52,20 +58,13 @@ svg_continues_parent(const Box *boxes, uint32 number)
 		   box->start == parent->start && box->end == parent->end;
 }
 
-static double
-worth(const FlameGraph *graph, const Box *box)
-{
-	return box_worth(box_width(box), box->depth, graph->options.inverted);
-}
-
 static int
-compare_worth(uint32 a, uint32 b, const void *arg)
+compare_ranks(uint32 a, uint32 b, const void *arg)
 {
-	const Trim *trim = arg;
+	const Rank *ranks = arg;
 
-	DECIDE_BY(COMPARE(worth(trim->graph, &trim->boxes[b]),
-					  worth(trim->graph, &trim->boxes[a])));
-	DECIDE_BY(COMPARE(trim->tiebreaks[a], trim->tiebreaks[b]));
+	DECIDE_BY(COMPARE(ranks[b].worth, ranks[a].worth));
+	DECIDE_BY(COMPARE(ranks[a].tiebreak, ranks[b].tiebreak));
 	return COMPARE(a, b);
 }
 
@@ -76,24 +75,26 @@ compare_worth(uint32 a, uint32 b, const void *arg)
  * The hash is of its place, which unlike its number does not depend on how much
  * of the call tree was built.
  */
-static void
-assign_tiebreaks(Trim *trim)
+static Rank *
+rank_boxes(const FlameGraph *graph)
 {
-	const FlameGraph *graph = trim->graph;
+	Rank *ranks = new_array(Rank, graph->boxes.count);
 
-	trim->tiebreaks = new_array(uint32, graph->boxes.count);
-	for (uint32 i = 1; i < graph->boxes.count; i++)
+	for (uint32 i = 0; i < graph->boxes.count; i++)
 	{
-		const Box *box = &trim->boxes[i];
+		const Box *box = &graph->boxes.items[i];
 		int64 place[] = {box->start, box->depth};
 
 		CHECK_FOR_INTERRUPTS();
-		if (worth(graph, box) == worth(graph, &trim->boxes[box->parent]))
-			trim->tiebreaks[i] = trim->tiebreaks[box->parent];
+		ranks[i].worth =
+			box_worth(box_width(box), box->depth, graph->options.inverted);
+		if (ranks[i].worth == ranks[box->parent].worth)
+			ranks[i].tiebreak = ranks[box->parent].tiebreak;
 		else
-			trim->tiebreaks[i] =
+			ranks[i].tiebreak =
 				hash_bytes((const unsigned char *) place, sizeof(place));
 	}
+	return ranks;
 }
 
 /* The bytes of a string, unless they have been counted. */
@@ -111,7 +112,8 @@ choose(Trim *trim)
 {
 	const FlameGraph *graph = trim->graph;
 	const Profile *p = graph->tree->profile;
-	const uint32 *order = sorted_ids(graph->boxes.count, compare_worth, trim);
+	const uint32 *order =
+		sorted_ids(graph->boxes.count, compare_ranks, rank_boxes(graph));
 	bool *has_face = new_array(bool, graph->tree->groups.count);
 	bool *counted = new_array(bool, p->strings.keys.count + 1);
 	size_t branch_bytes = graph->is_timed ? TIMED_BRANCH_BYTES : BRANCH_BYTES;
@@ -218,7 +220,6 @@ svg_trim(const FlameGraph *graph)
 		trim.next[i] = Max(trim.next[i], i + 1);
 		*parents_next = Max(*parents_next, trim.next[i]);
 	}
-	assign_tiebreaks(&trim);
 	choose(&trim);
 	return copy_kept(&trim);
 }
