@@ -111,7 +111,7 @@ def views(bench: Workbench, store: CaptureStore) -> None:
 
 
 def commands(bench: Workbench, store: CaptureStore) -> None:
-    bench.db.run("SELECT profile_create_store('loaded')")
+    bench.db.run("SELECT profile_create_store('commanded')")
     results: dict[str, dict[str, Result]] = {}
     for column, count in (("Two profiles", 2), ("All", store.count)):
         files = store.capture.files[:count]
@@ -121,7 +121,7 @@ def commands(bench: Workbench, store: CaptureStore) -> None:
             SELECT jsonb_build_object('release', (id % 2)::text) AS tags, p FROM {rows}""")
         cases: dict[str, list[object]] = {
             "load --table": ["load", "--table=loaded_rows", *files],
-            "load --store": ["load", "--store=loaded", "--service=shop", *files],
+            "load --store": ["load", "--store=commanded", "--service=shop", *files],
             "check": [
                 "check", f"--table=checked{count}", "--before=release=0", "--after=release=1"],
         }
