@@ -364,7 +364,8 @@ serve(int argc, char **argv)
 	pg_log_error("this pgprofile was built without the command serve");
 	pg_log_error_hint(
 		"Build it again with the development files of "
-		"libmicrohttpd, jansson, brotli, snappy and libcurl installed.");
+		"libmicrohttpd, jansson, brotli, libdeflate, snappy and libcurl "
+		"installed.");
 	return EXIT_FAILURE;
 #endif
 }

@@ -18,7 +18,7 @@ $(FUZZ_SERVE_DIR)/fuzzer: $(FUZZ_SERVE_SOURCES) $(wildcard src/wire/*.h src/pgpr
 	@$(FUZZ_CC) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-Wno-ignored-attributes $(CPPFLAGS) -I$(includedir) -o $@ $(FUZZ_SERVE_SOURCES) \
 		-L$(pkglibdir) -L$(libdir) -lpgfeutils -lpgcommon -lpgport -ljansson -lbrotlidec \
-		-lsnappy -llzma -lzstd -lz -lm
+		-ldeflate -lsnappy -llzma -lzstd -lz -lm
 
 fuzz-target-serve: $(FUZZ_SERVE_DIR)/fuzzer
 	@PYTHONPATH=test/support $(TEST_PYTHON) test/fuzz/serve/seeds.py $(<D)/corpus

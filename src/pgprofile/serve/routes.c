@@ -152,15 +152,12 @@ route_admits_body(const Route *route, Request *request, Refusal *refusal)
 {
 	const char *encoding = request_header(request, "Content-Encoding");
 	Str start = {request->body.data, Min(request->body.len, TOKEN_BYTES)};
-	int64 room = TOKEN_BYTES;
 	StringInfoData plain;
-	Refusal ignored;
 
-	/* Decompressing only the start fails, but leaves its output so far. */
 	initStringInfo(&plain);
 	if (!is_identity(encoding))
 	{
-		unpack_body(start, encoding, &plain, &room, &ignored);
+		unpack_start(start, encoding, &plain, TOKEN_BYTES);
 		start = str_of_buffer(&plain);
 	}
 	request->body_token = route->protocol->find_token(start);

@@ -1,7 +1,7 @@
 # pgprofile serve.  Where a library is missing, pgprofile is built without that command.
 # src/pgprofile/pgprofile.mk does the linking.
 
-SERVE_HEADERS = microhttpd.h jansson.h brotli/decode.h snappy-c.h curl/curl.h
+SERVE_HEADERS = microhttpd.h jansson.h brotli/decode.h libdeflate.h snappy-c.h curl/curl.h
 HAVE_SERVE := $(shell $(CC) $(CPPFLAGS) $(SERVE_HEADERS:%=-include %) -E -x c /dev/null \
 	>/dev/null 2>&1 && echo yes)
 
@@ -11,7 +11,7 @@ include src/pgprofile/serve/explorer/explorer.mk
 SERVE_FILES = src/pgprofile/serve/* src/pgprofile/serve/*/*
 SERVE_OBJS = $(patsubst %.c,%.o,$(wildcard $(SERVE_FILES:=.c)))
 SERVE_CPPFLAGS = -DHAVE_SERVE
-SERVE_LIBS = -lmicrohttpd -ljansson -lbrotlidec -lsnappy -lcurl -pthread
+SERVE_LIBS = -lmicrohttpd -ljansson -lbrotlidec -ldeflate -lsnappy -lcurl -pthread
 
 $(SERVE_OBJS): override CPPFLAGS += -I$(includedir) $(CLI_CPPFLAGS) -pthread
 $(SERVE_OBJS): $(wildcard $(SERVE_FILES:=.h) src/pgprofile/common/*.h src/wire/*.h) profile.control
@@ -21,7 +21,7 @@ else
 all: without-serve
 without-serve:
 	@echo "pgprofile has no command serve: it needs libmicrohttpd, jansson, brotli," \
-		"snappy and libcurl" >&2
+		"libdeflate, snappy and libcurl" >&2
 endif
 
 # The command appears once the libraries have been installed, without `make clean`.

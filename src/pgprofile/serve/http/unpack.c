@@ -8,6 +8,7 @@
 #include "pgprofile/serve/http/unpack.h"
 
 #include <brotli/decode.h>
+#include <libdeflate.h>
 
 #include "pgprofile/common/codec.h"
 #include "pgprofile/serve/config.h"
@@ -78,9 +79,59 @@ take_room(int64 *room, size_t bytes, Refusal *refusal)
 	return *room >= 0 || refuse_size(refusal, config.max_bytes);
 }
 
+/*
+ * Nearly all bodies are gzipped, and libdeflate takes a third of zlib's time.
+ * It cannot pause, so a member that does not fit is begun again in more space.
+ */
 static bool
-decode(const Codec *codec, Str in, StringInfo out, int64 *room,
-	   Refusal *refusal)
+decode_gzip(Str in, StringInfo out, int64 *room, Refusal *refusal)
+{
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	size_t space = in.len * LIKELY_RATIO + LEAST_STEP_BYTES;
+	enum libdeflate_result result;
+
+	if (state == NULL)
+		pg_fatal("out of memory");
+	do
+	{
+		size_t consumed;
+		size_t written;
+
+		space = Min(space, *room);
+		enlargeStringInfo(out, space);
+		result = libdeflate_gzip_decompress_ex(state, in.data, in.len,
+											   out->data + out->len, space,
+											   &consumed, &written);
+		if (result == LIBDEFLATE_INSUFFICIENT_SPACE && space < *room)
+		{
+			space *= 4;
+			continue;
+		}
+		if (result != LIBDEFLATE_SUCCESS)
+			break;
+		out->len += written;
+		*room -= written;
+		space = Max(space - written, LEAST_STEP_BYTES);
+
+		/* A member may be padded with zeros, to fill a block. */
+		while (consumed < in.len && in.data[consumed] == '\0')
+			consumed++;
+		in = (Str){in.data + consumed, in.len - consumed};
+	} while (in.len > 0);
+	out->data[out->len] = '\0';
+	libdeflate_free_decompressor(state);
+
+	if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
+		return take_room(room, *room + 1, refusal);
+	return result == LIBDEFLATE_SUCCESS ||
+		   refuse(refusal, MHD_HTTP_UNPROCESSABLE_CONTENT,
+				  "invalid gzip input: it is corrupt or cut short, or other "
+				  "data follows it");
+}
+
+static bool
+decode_in_steps(const Codec *codec, Str in, StringInfo out, int64 *room,
+				Refusal *refusal)
 {
 	Transfer transfer = {.in_left = in.len, .is_last = true};
 	void *state = codec->begin();
@@ -118,6 +169,15 @@ decode(const Codec *codec, Str in, StringInfo out, int64 *room,
 	return fits && fault == NULL;
 }
 
+static bool
+decode(const Codec *codec, Str in, StringInfo out, int64 *room,
+	   Refusal *refusal)
+{
+	return codec == &gzip_codec
+			   ? decode_gzip(in, out, room, refusal)
+			   : decode_in_steps(codec, in, out, room, refusal);
+}
+
 /* Old Sentry SDKs for Ruby and Android give "UTF-8" as the encoding. */
 bool
 is_identity(const char *encoding)
@@ -153,6 +213,18 @@ unpack_body(Str in, const char *encoding, StringInfo out, int64 *room,
 					  "zlib, br, zstd and snappy",
 					  encoding);
 	return decode(codec, in, out, room, refusal);
+}
+
+void
+unpack_start(Str in, const char *encoding, StringInfo out, int64 room)
+{
+	const Codec *codec = find_encoding(encoding);
+	Refusal ignored;
+
+	if (codec)
+		decode_in_steps(codec, in, out, &room, &ignored);
+	else
+		unpack_body(in, encoding, out, &room, &ignored);
 }
 
 static const Codec *

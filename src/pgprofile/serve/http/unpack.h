@@ -17,6 +17,10 @@ extern bool is_identity(const char *encoding);
 extern bool unpack_body(Str in, const char *encoding, StringInfo out,
 						int64 *room, Refusal *refusal);
 
+/* Appends what the first bytes of such a body yield, up to about so many. */
+extern void unpack_start(Str in, const char *encoding, StringInfo out,
+						 int64 room);
+
 /* Copies a file, decoding it if its first bytes show compression or UTF-16. */
 extern bool unpack_file(Str in, StringInfo out, int64 *room, Refusal *refusal);
 
