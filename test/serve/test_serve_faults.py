@@ -31,8 +31,9 @@ def weights(server):
         total for total, in server.db.rows("SELECT profile_total(p) FROM prod.profiles"))
 
 
-def send(server, weight):
-    return server.ingest("a", f"main {weight}\n".encode(), until=1_790_000_000).status
+def send(server, weight, blank_lines=0):
+    body = f"main {weight}\n".encode() + b"\n" * blank_lines
+    return server.ingest("a", body, until=1_790_000_000).status
 
 
 def incompressible(size, seed=0):
@@ -260,7 +261,8 @@ def test_spool_is_kept_while_the_store_takes_no_profile_at_all(serve, tmp_path):
 
 
 @pytest.mark.slow
-def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
+@pytest.mark.parametrize("padding", [0, 8 << 20], ids=["sent", "more than a socket holds"])
+def test_frozen_database_that_commits_late_stores_once(serve, tmp_path, padding):
     server = serve("--spool", tmp_path / "spool", "--jobs=1", "--maintain-interval=0")
     eventually(lambda: "findings_open" in server.get("/metrics").text)  # the writer connects last
     assert send(server, 1) == 200
@@ -269,7 +271,7 @@ def test_frozen_database_that_commits_late_stores_once(serve, tmp_path):
         " AND application_name = 'pgprofile' ORDER BY backend_start DESC LIMIT 1")
     os.kill(writer, signal.SIGSTOP)
     try:
-        assert (send(server, 2), server.metric("spooled_total")) == (200, 1)
+        assert (send(server, 2, padding), server.metric("spooled_total")) == (200, 1)
     finally:
         os.kill(writer, signal.SIGCONT)
     drain(server)

@@ -8,7 +8,6 @@ import pytest
 
 import small_files
 from serving import SENTRY, chunk, drain, envelope
-from waiting import eventually
 
 pytest_plugins = ["serving"]
 
@@ -126,14 +125,8 @@ def test_a_large_profile_is_held_to_the_limits_on_a_small_file(server):
     """Its size alone would allow it more boxes in call order."""
     padding = b" " * (60 << 20)
     profile = small_files.calls(12_000_000) + padding
-    body = gzip.compress(envelope(("profile", profile)), 1)
-
-    def verdict():
-        """On a busy machine the insert may time out, and an agent would send it again."""
-        reply = server.post(SENTRY, body, {"Content-Encoding": "gzip"})
-        return reply.status != 503 and reply
-
-    reply = eventually(verdict)
+    reply = server.post(SENTRY, gzip.compress(envelope(("profile", profile)), 1),
+                        {"Content-Encoding": "gzip"})
     assert reply.status == 413 and "for a file of 1048576 bytes" in reply.text
 
 

@@ -9,6 +9,7 @@
 
 #include "common/string.h"
 
+#include "pgprofile/common/flush.h"
 #include "pgprofile/common/straggler.h"
 
 #define POLL_MILLISECONDS 100
@@ -151,7 +152,7 @@ database_await(Database *db, const Patience *patience, double began)
 {
 	int unsent;
 
-	while ((unsent = PQflush(db->conn)) > 0 || PQisBusy(db->conn))
+	while ((unsent = flush_steadily(db->conn)) > 0 || PQisBusy(db->conn))
 	{
 		struct pollfd server = {PQsocket(db->conn),
 								POLLIN | (unsent > 0 ? POLLOUT : 0)};

@@ -4,6 +4,10 @@
  */
 #include "pgprofile/serve/delivery/pipeline.h"
 
+#include "pgprofile/common/flush.h"
+
+#define LARGE_BYTES (1 << 20)
+
 Pipeline
 pipeline_begin(Database *db, double seconds, ResultHandler *handle,
 			   void *argument)
@@ -28,6 +32,18 @@ break_off(Pipeline *pipeline)
 	fail(pipeline, (Report){"the connection to the database has ended"});
 }
 
+static bool
+has_large_value(const Parameters *p)
+{
+	for (int i = 0; i < p->count; i++)
+	{
+		if (p->lengths[i] >= LARGE_BYTES)
+			return true;
+	}
+	return false;
+}
+
+/* A large statement is flushed, or each later one would write a piece of it. */
 void
 pipeline_add(Pipeline *pipeline, const char *name, const Parameters *p)
 {
@@ -37,7 +53,8 @@ pipeline_add(Pipeline *pipeline, const char *name, const Parameters *p)
 		return;
 	if (!PQenterPipelineMode(conn) ||
 		!PQsendQueryPrepared(conn, name, p->count, p->values, p->lengths,
-							 p->formats, false))
+							 p->formats, false) ||
+		(has_large_value(p) && flush_steadily(conn) < 0))
 		break_off(pipeline);
 }
 
