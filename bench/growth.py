@@ -68,6 +68,7 @@ FUNCTIONS = """
       AND proname NOT IN ('profile_store_step', 'profile_store_insert', 'profile_store_look',
                           'profile_store_symbolize', 'profile_store_named_batch',
                           'profile_store_batch')
+      AND proname !~ '^profile_store_add(_|$)'
       AND NOT proargtypes::regtype[] && '{internal, regnamespace}'
     ORDER BY proname, pronargs"""
 

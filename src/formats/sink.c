@@ -156,7 +156,7 @@ sink_joins(const Sink *sink)
 }
 
 void
-sink_add_part(Sink *sink, const Profile *p, Str tags)
+sink_add_part(Sink *sink, Profile *p, Str tags)
 {
 	sink_begin_profile(sink);
 	check_sums(sink, p, tags);

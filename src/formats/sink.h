@@ -16,8 +16,8 @@
 
 typedef struct Sink Sink;
 
-/* Gets each profile in turn.  The tags are a JSON object, or NO_STR. */
-typedef void (*TakeProfile)(const Profile *p, Str tags, void *arg);
+/* Gets each profile, to use up.  The tags are a JSON object, or NO_STR. */
+typedef void (*TakeProfile)(Profile *p, Str tags, void *arg);
 
 extern Sink *sink_that_calls(TakeProfile take, void *arg);
 
@@ -36,6 +36,6 @@ extern void sink_end_profile(Sink *sink, Profile *p, Str tags, uint32 origin);
  * sink_end_profile().
  */
 extern bool sink_joins(const Sink *sink);
-extern void sink_add_part(Sink *sink, const Profile *p, Str tags);
+extern void sink_add_part(Sink *sink, Profile *p, Str tags);
 
 #endif

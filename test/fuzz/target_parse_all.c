@@ -8,7 +8,7 @@
 #include "formats/reader.h"
 
 static void
-check_row(const Profile *p, Str tags, void *arg)
+check_row(Profile *p, Str tags, void *arg)
 {
 	check_storing(p);
 	expect(str_valid_length(tags) == tags.len);

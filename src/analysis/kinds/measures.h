@@ -9,13 +9,14 @@
 
 /*
  * The profile.  Most plans need only its summary, so the rest is fetched on
- * demand.
+ * demand, unless it is in memory.
  */
 typedef struct Subject
 {
 	const Summary *summary;
 	const Stored *(*fetch)(void *arg);
 	void *arg;
+	const Profile *profile; /* or NULL */
 } Subject;
 
 typedef struct Ratio

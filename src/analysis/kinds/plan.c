@@ -36,8 +36,13 @@ bare_event(Str name)
 static bool
 has_blocking_leaf(const Planner *p, uint32 metric)
 {
-	const Profile *stacks = value_one_metric(
-		value_of_stored(p->subject->fetch(p->subject->arg)), metric);
+	const Subject *subject = p->subject;
+	const Profile *stacks =
+		subject->profile
+			? subject->profile
+			: value_one_metric(value_of_stored(subject->fetch(subject->arg)),
+							   metric);
+	uint32 own = profile_find_metric(stacks, p->summary->metrics[metric].name);
 
 	for (uint32 n = 1; n < stacks->stacks.nodes.count; n++)
 	{
@@ -45,7 +50,7 @@ has_blocking_leaf(const Planner *p, uint32 metric)
 			frame_at(stacks, stacks->stacks.nodes.items[n].frame);
 
 		CHECK_FOR_INTERRUPTS();
-		if (stacks->metrics.items[0].stack_weights[n] != 0 &&
+		if (stacks->metrics.items[own].stack_weights[n] != 0 &&
 			is_blocking_leaf(string_at(stacks, leaf->name)))
 			return true;
 	}

@@ -88,7 +88,8 @@ scaled(int64 weight, Ratio ratio)
 static int64 *
 compute_weights(Split *s, const Measure *m)
 {
-	const int64 *source = s->entries.weights[m->source];
+	Str name = s->summary.metrics[m->source].name;
+	const int64 *source = s->entries.weights[profile_find_metric(s->p, name)];
 	int64 *weights = new_array(int64, s->entries.count);
 
 	for (uint32 i = 0; i < s->entries.count; i++)
@@ -165,11 +166,10 @@ fill(Split *s, Str kind)
 	return any_weight;
 }
 
-void
-split_by_kind(Profile *p, const KindPlan *plan, TakeKind take, void *arg)
+static Split
+begin_split(Profile *p, const KindPlan *plan)
 {
 	Split s = {p, plan, summarize_profile(p)};
-	bool any_weight = false;
 
 	s.entries = entries_take(p);
 	s.threads = new_array(Thread, p->threads.count);
@@ -178,11 +178,27 @@ split_by_kind(Profile *p, const KindPlan *plan, TakeKind take, void *arg)
 	s.weights = new_array(int64 *, plan->measures.count);
 	for (uint32 i = 0; i < plan->measures.count; i++)
 		s.weights[i] = compute_weights(&s, &plan->measures.items[i]);
-	for (uint32 i = 0; i < s.entries.count; i++)
-		any_weight |= s.has_weight[i];
 	if (plan->duration > 0)
 		profile_set_extent(p, p->extent.start, plan->duration);
+	return s;
+}
 
+void
+reweigh_by_plan(Profile *p, const KindPlan *plan)
+{
+	Split s = begin_split(p, plan);
+
+	fill(&s, plan->main_kind);
+}
+
+void
+split_by_kind(Profile *p, const KindPlan *plan, TakeKind take, void *arg)
+{
+	Split s = begin_split(p, plan);
+	bool any_weight = false;
+
+	for (uint32 i = 0; i < s.entries.count; i++)
+		any_weight |= s.has_weight[i];
 	if (fill(&s, plan->main_kind) || !any_weight)
 		take(plan->main_kind, p, arg);
 	for_each_measure(m, plan)

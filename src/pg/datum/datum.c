@@ -139,14 +139,20 @@ arg_samples(FunctionCallInfo fcinfo, int arg)
 }
 
 Profile *
-arg_profile(FunctionCallInfo fcinfo, int arg)
+datum_profile(Datum datum)
 {
-	const Value *value = arg_value(fcinfo, arg, NEED_ALL);
-	Profile *p = value ? value_decode(value) : NULL;
+	const Value *value = datum_value(datum, NEED_ALL);
+	Profile *p = value_decode(value);
 
-	if (p && value->form != VALUE_PLAIN)
+	if (value->form != VALUE_PLAIN)
 		validate_all_but_frames(p);
 	return p;
+}
+
+Profile *
+arg_profile(FunctionCallInfo fcinfo, int arg)
+{
+	return PG_ARGISNULL(arg) ? NULL : datum_profile(PG_GETARG_DATUM(arg));
 }
 
 Str
@@ -163,6 +169,12 @@ arg_text(FunctionCallInfo fcinfo, int arg)
 	Str text = arg_bytes(fcinfo, arg);
 
 	return text.data ? to_utf8(text) : NO_STR;
+}
+
+const char *
+arg_format(FunctionCallInfo fcinfo, int arg)
+{
+	return PG_ARGISNULL(arg) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(arg));
 }
 
 Str

@@ -43,6 +43,7 @@ extern const Value *arg_unsettled(FunctionCallInfo fcinfo, int arg, Need need);
 
 /* A profile argument, decoded. */
 extern Profile *arg_profile(FunctionCallInfo fcinfo, int arg);
+extern Profile *datum_profile(Datum datum);
 
 /* Likewise, perhaps without frames and stacks.  It must not be NULL. */
 extern const Profile *arg_samples(FunctionCallInfo fcinfo, int arg);
@@ -63,6 +64,9 @@ extern Str arg_text(FunctionCallInfo fcinfo, int arg);
 
 /* Likewise, the bytes of any varlena argument as they are. */
 extern Str arg_bytes(FunctionCallInfo fcinfo, int arg);
+
+/* The name of a format, or NULL for a null. */
+extern const char *arg_format(FunctionCallInfo fcinfo, int arg);
 
 /* A jsonb argument, which must not be null, as JSON text in UTF-8. */
 extern Str arg_jsonb_text(FunctionCallInfo fcinfo, int arg);

@@ -50,7 +50,8 @@ name_setting(void *arg)
 {
 	if (input_limit != NOT_LOWERED &&
 		geterrcode() == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
-		errcontext("limits lowered by " SETTING " = %dMB", megabytes);
+		errcontext("limits lowered by " SETTING " = %dMB",
+				   (int) (input_limit / MEGABYTE));
 }
 
 static void
@@ -81,8 +82,9 @@ size_if_small(Str file)
 }
 
 Datum
-under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
+under_input_limit_or(uint64 least, ReadInput read, void *arg, Str data)
 {
+	int64 limit = Max(megabytes, (int64) (least + MEGABYTE - 1) / MEGABYTE);
 	ErrorContextCallback context = {error_context_stack, name_setting};
 	Datum result;
 
@@ -91,12 +93,12 @@ under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
 	PG_TRY();
 	{
 		error_context_stack = &context;
-		if (megabytes < FULL_MEGABYTES)
-			input_limit = megabytes * MEGABYTE;
+		if (limit < FULL_MEGABYTES)
+			input_limit = limit * MEGABYTE;
 		small_file_bytes = size_if_small(data);
 		if (input_limit != NOT_LOWERED || small_file_bytes != NOT_LOWERED)
 			watch_memory = check_memory;
-		result = read(fcinfo, data);
+		result = read(arg, data);
 	}
 	PG_FINALLY();
 	{
@@ -106,6 +108,12 @@ under_input_limit(ReadInput read, FunctionCallInfo fcinfo, Str data)
 	}
 	PG_END_TRY();
 	return result;
+}
+
+Datum
+under_input_limit(ReadInput read, void *arg, Str data)
+{
+	return under_input_limit_or(0, read, arg, data);
 }
 
 void

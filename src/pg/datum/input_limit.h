@@ -14,11 +14,14 @@
 /* Call once, as the library is loaded. */
 extern void define_input_limit(void);
 
-typedef Datum (*ReadInput)(FunctionCallInfo fcinfo, Str data);
+typedef Datum (*ReadInput)(void *arg, Str data);
 
 /* Calls read() with the limits that the settings and the data's size give. */
-extern Datum under_input_limit(ReadInput read, FunctionCallInfo fcinfo,
-							   Str data);
+extern Datum under_input_limit(ReadInput read, void *arg, Str data);
+
+/* Likewise, but as if profile.max_input_size were at least this many bytes. */
+extern Datum under_input_limit_or(uint64 least, ReadInput read, void *arg,
+								  Str data);
 
 /*
  * Raises an error if the limits are lowered.  It is for input whose size does

@@ -12,16 +12,11 @@
 #include "formats/reader.h"
 #include "pg/datum/rows.h"
 
-static const char *
-arg_format(FunctionCallInfo fcinfo)
-{
-	return PG_ARGISNULL(1) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(1));
-}
-
 static Datum
-parse(FunctionCallInfo fcinfo, Str data)
+parse(void *arg, Str data)
 {
-	Profile *p = read_any_format(data, arg_format(fcinfo));
+	FunctionCallInfo fcinfo = arg;
+	Profile *p = read_any_format(data, arg_format(fcinfo, 1));
 
 	if (p == NULL)
 		PG_RETURN_NULL();
@@ -57,7 +52,7 @@ typedef struct TaggedRows
 } TaggedRows;
 
 static void
-add_row(const Profile *p, Str tags, void *arg)
+add_row(Profile *p, Str tags, void *arg)
 {
 	TaggedRows *rows = arg;
 	Datum values[2];
@@ -71,12 +66,13 @@ add_row(const Profile *p, Str tags, void *arg)
 }
 
 static Datum
-parse_all(FunctionCallInfo fcinfo, Str data)
+parse_all(void *arg, Str data)
 {
+	FunctionCallInfo fcinfo = arg;
 	TaggedRows rows = {(ReturnSetInfo *) fcinfo->resultinfo};
 
 	check_result_columns(rows.result->setDesc, 2);
-	read_each_profile(data, arg_format(fcinfo),
+	read_each_profile(data, arg_format(fcinfo, 1),
 					  sink_that_calls(add_row, &rows));
 	return (Datum) 0;
 }

@@ -59,7 +59,7 @@ SQL_FUNCTION(profile_symbolize_with_array)
 }
 
 static Datum
-store_source_map(FunctionCallInfo fcinfo, Str data)
+store_source_map(void *fcinfo, Str data)
 {
 	BundleFacts facts = {arg_text(fcinfo, 1), arg_text(fcinfo, 2),
 						 arg_text(fcinfo, 3)};

@@ -16,14 +16,12 @@
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "pg/store/columns.h"
@@ -31,6 +29,7 @@
 #include "pg/store/naming.h"
 #include "pg/store/oddity.h"
 #include "pg/store/policies.h"
+#include "pg/store/statements.h"
 
 #define MAX_SERVICE_BYTES 1024
 #define MAX_PROFILER_ID_CHARACTERS 256
@@ -56,29 +55,13 @@ typedef struct StoreRow
 	bool nulls[COLUMNS];
 } StoreRow;
 
-/* The key includes the schema's name, which is in the SQL and can change. */
-typedef struct PlanKey
-{
-	Oid view;
-	NameData schema;
-} PlanKey;
-
-typedef struct CachedInsert
-{
-	PlanKey key;
-	SPIPlanPtr plan;
-} CachedInsert;
-
 /* Any role can attach the trigger to a view, so it checks what it is given. */
 static StoreRow
 new_row(FunctionCallInfo fcinfo)
 {
 	const TriggerData *trigger = (TriggerData *) fcinfo->context;
-	Oid profile = GetSysCacheOid2(
-		TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("profile"),
-		ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
 	StoreRow row = {{INT8OID, TIMESTAMPTZOID, TEXTOID, TEXTOID, JSONBOID,
-					 profile, TEXTOID}};
+					 profile_type(fcinfo), TEXTOID}};
 	bool fits = CALLED_AS_TRIGGER(fcinfo) &&
 				TRIGGER_FIRED_INSTEAD(trigger->tg_event) &&
 				TRIGGER_FIRED_BY_INSERT(trigger->tg_event) &&
@@ -174,51 +157,24 @@ fill_in(StoreRow *row, const Stored *stored)
 								Int32GetDatum(MAX_PROFILER_ID_CHARACTERS)));
 }
 
-/* Its parameters are the columns that follow the id. */
-static SPIPlanPtr
-insert_plan(Relation view, StoreRow *row)
-{
-	static HTAB *plans;
-	PlanKey key = {RelationGetRelid(view)};
-	CachedInsert *cached;
-	SPIPlanPtr plan;
-
-	if (plans == NULL)
-		plans = hash_create("profile store inserts", 8,
-							&(HASHCTL){.keysize = sizeof(PlanKey),
-									   .entrysize = sizeof(CachedInsert)},
-							HASH_ELEM | HASH_BLOBS);
-	namestrcpy(&key.schema, get_namespace_name(RelationGetNamespace(view)));
-	cached = hash_search(plans, &key, HASH_FIND, NULL);
-	if (cached != NULL)
-		return cached->plan;
-
-	plan = SPI_prepare(
-		psprintf("INSERT INTO %s.raw (at, service, kind, tags, fresh, "
-				 "profiler_id) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-				 quote_identifier(NameStr(key.schema))),
-		COLUMNS - COLUMN_AT, &row->types[COLUMN_AT]);
-	if (plan == NULL || SPI_keepplan(plan) != 0)
-		elog(ERROR, "could not prepare the insert into a store");
-	cached = hash_search(plans, &key, HASH_ENTER, NULL);
-	cached->plan = plan;
-	return plan;
-}
+static const StoreStatement insert_raw = {
+	"INSERT INTO %s.raw (at, service, kind, tags, fresh, profiler_id) "
+	"VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+	{TIMESTAMPTZOID, TEXTOID, TEXTOID, JSONBOID, PROFILEOID, TEXTOID}};
 
 /* Returns the row's id. */
 static int64
-insert_row(Relation view, StoreRow *row)
+insert_row(FunctionCallInfo fcinfo, Oid store, const StoreRow *row)
 {
-	char nulls[COLUMNS];
+	NullableDatum values[COLUMNS];
 	bool is_null = true;
 	Datum id = 0;
 
 	for (int i = 0; i < COLUMNS; i++)
-		nulls[i] = row->nulls[i] ? 'n' : ' ';
+		values[i] = (NullableDatum){row->values[i], row->nulls[i]};
 	SPI_connect();
-	if (SPI_execute_plan(insert_plan(view, row), &row->values[COLUMN_AT],
-						 &nulls[COLUMN_AT], false,
-						 0) == SPI_OK_INSERT_RETURNING &&
+	if (statement_execute(fcinfo, &insert_raw, get_namespace_name(store),
+						  &values[COLUMN_AT]) == SPI_OK_INSERT_RETURNING &&
 		SPI_processed == 1 &&
 		SPI_gettypeid(SPI_tuptable->tupdesc, 1) == INT8OID)
 		id = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1,
@@ -255,7 +211,7 @@ SQL_FUNCTION(profile_store_insert)
 			name_new_row(fcinfo, store, &row.types[COLUMN_SERVICE],
 						 &row.values[COLUMN_SERVICE], stored);
 	SetUserIdAndSecContext(writer, security | SECURITY_LOCAL_USERID_CHANGE);
-	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(view, &row)));
+	set_column(&row, COLUMN_ID, Int64GetDatum(insert_row(fcinfo, store, &row)));
 	SetUserIdAndSecContext(caller, security);
 
 	return PointerGetDatum(

@@ -30,7 +30,7 @@ subject_of(Datum *profile)
 					 profile};
 }
 
-static Stated
+Stated
 arg_stated(FunctionCallInfo fcinfo, int arg)
 {
 	return read_stated(PG_ARGISNULL(arg) ? NO_STR
@@ -60,23 +60,26 @@ SQL_FUNCTION(profile_kind)
 	return default_kind(PG_GETARG_DATUM(0));
 }
 
+/* A stated kind is not cut: it is for the store to refuse. */
+static Datum
+kind_of_row(Str kind, const Stated *stated)
+{
+	return str_equal(kind, stated->kind.len > 0 ? stated->kind : stated->name)
+			   ? text_datum(kind)
+			   : kind_datum(kind);
+}
+
 typedef struct KindRows
 {
-	ReturnSetInfo *result;
-	Str stated_kind;
+	const Stated *stated;
+	TakeKindRow take;
+	void *arg;
 } KindRows;
 
 static void
 put_row(KindRows *rows, Str kind, Datum profile)
 {
-	/* A stated kind is not cut: it is for the store to refuse. */
-	Datum values[] = {str_equal(kind, rows->stated_kind) ? text_datum(kind)
-														 : kind_datum(kind),
-					  profile};
-	bool nulls[lengthof(values)] = {0};
-
-	tuplestore_putvalues(rows->result->setResult, rows->result->setDesc, values,
-						 nulls);
+	rows->take(kind_of_row(kind, rows->stated), profile, rows->arg);
 }
 
 static void
@@ -127,25 +130,52 @@ put_reweighed(KindRows *rows, const Value *value, const KindPlan *plan)
 	return r.has_succeeded;
 }
 
+void
+for_each_kind(Datum profile, const Stated *stated, TakeKindRow take, void *arg)
+{
+	KindRows rows = {stated, take, arg};
+	Subject subject = subject_of(&profile);
+	KindPlan plan = plan_kinds(&subject, stated);
+
+	if (plan_changes_nothing(&plan, subject.summary))
+		put_row(&rows, plan.main_kind, profile);
+	else if (!put_reweighed(&rows, datum_value(profile, NEED_ALL), &plan))
+		split_by_kind(datum_profile(profile), &plan, take_kind, &rows);
+}
+
+bool
+become_only_kind(Profile *p, const Stated *stated, Datum *kind)
+{
+	Summary summary = summarize_profile(p);
+	KindPlan plan = plan_kinds(&(Subject){&summary, .profile = p}, stated);
+
+	if (!plan_has_one_kind(&plan))
+		return false;
+	*kind = kind_of_row(plan.main_kind, stated);
+	if (!plan_changes_nothing(&plan, &summary))
+		reweigh_by_plan(p, &plan);
+	return true;
+}
+
+static void
+return_row(Datum kind, Datum profile, void *arg)
+{
+	ReturnSetInfo *result = arg;
+	Datum values[] = {kind, profile};
+	bool nulls[lengthof(values)] = {0};
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
 SQL_FUNCTION(profile_by_kind)
 {
 	Stated stated = arg_stated(fcinfo, 1);
-	KindRows rows = {(ReturnSetInfo *) fcinfo->resultinfo,
-					 stated.kind.len > 0 ? stated.kind : stated.name};
-	Datum profile = PG_GETARG_DATUM(0);
-	Subject subject;
-	KindPlan plan;
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
 	InitMaterializedSRF(fcinfo, 0);
-	check_result_columns(rows.result->setDesc, 2);
-	if (PG_ARGISNULL(0))
-		return (Datum) 0;
-	subject = subject_of(&profile);
-	plan = plan_kinds(&subject, &stated);
-	if (plan_changes_nothing(&plan, subject.summary))
-		put_row(&rows, plan.main_kind, profile);
-	else if (!put_reweighed(&rows, arg_value(fcinfo, 0, NEED_ALL), &plan))
-		split_by_kind(arg_profile(fcinfo, 0), &plan, take_kind, &rows);
+	check_result_columns(result->setDesc, 2);
+	if (!PG_ARGISNULL(0))
+		for_each_kind(PG_GETARG_DATUM(0), &stated, return_row, result);
 	return (Datum) 0;
 }
 

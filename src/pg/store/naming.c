@@ -16,6 +16,7 @@
 #include "base/scratch.h"
 #include "base/slices.h"
 #include "model/unnamed.h"
+#include "pg/store/statements.h"
 #include "storage/symbols.h"
 
 /* Once its last row has expired, VACUUM truncates the table. */
@@ -135,15 +136,14 @@ name_new_row(FunctionCallInfo caller, Oid store, const Oid *types,
 	ArrayType *wanted = wanted_ids(value_of_stored(stored));
 	Oid arguments[] = {REGNAMESPACEOID, types[0], types[1],
 					   types[2],		types[3], TEXTARRAYOID};
-	char *schema;
 	Oid function;
 
 	if (wanted == NULL)
 		return values[3];
-	schema = get_namespace_name(get_func_namespace(caller->flinfo->fn_oid));
-	function = LookupFuncName(
-		list_make2(makeString(schema), makeString("profile_store_with_names")),
-		lengthof(arguments), arguments, false);
+	function =
+		LookupFuncName(list_make2(makeString(extension_schema(caller)),
+								  makeString("profile_store_with_names")),
+					   lengthof(arguments), arguments, false);
 	return OidFunctionCall6(function, ObjectIdGetDatum(store), values[0],
 							values[1], values[2], values[3],
 							PointerGetDatum(wanted));

@@ -103,7 +103,7 @@ SQL_FUNCTION(profile_send)
 }
 
 static Datum
-read_document(FunctionCallInfo fcinfo, Str text)
+read_document(void *unused, Str text)
 {
 	Profile *p = read_sentry(text);
 
@@ -113,7 +113,7 @@ read_document(FunctionCallInfo fcinfo, Str text)
 
 /* Decoding allocates by the header's counts, so those are checked first. */
 static Datum
-read_stored(FunctionCallInfo fcinfo, Str bytes)
+read_stored(void *unused, Str bytes)
 {
 	if (small_file_bytes != NOT_LOWERED)
 	{
@@ -133,9 +133,9 @@ read_json(FunctionCallInfo fcinfo, Str text)
 	Str bytes = read_base64_form(text);
 
 	if (bytes.data == NULL)
-		return under_input_limit(read_document, fcinfo, text);
+		return under_input_limit(read_document, NULL, text);
 	refuse_under_input_limit("a profile in base64");
-	return under_input_limit(read_stored, fcinfo, bytes);
+	return under_input_limit(read_stored, NULL, bytes);
 }
 
 /* This also serves the type json, which is stored as text. */
