@@ -22,14 +22,16 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 2000;
 COMMENT ON FUNCTION profile_store_wanted(profile)
 IS 'part of the store: the ids that profile_unnamed lists, or null if no debug file can apply';
 
--- Strings only: spelled out, a number such as 1e9999 is kilobytes long.
+CREATE OR REPLACE FUNCTION profile_store_own_release(p profile)
+RETURNS text AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION profile_store_own_release(profile)
+IS 'part of the store: the release in its metadata, if that is a string';
+
 CREATE OR REPLACE FUNCTION profile_store_release(p profile, tags jsonb)
 RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN coalesce(tags ->> 'release',
-                pg_catalog.jsonb_path_query_first(
-                    @extschema@.profile_meta(p), 'strict $.release ? (@.type() == "string")',
-                    silent => true) #>> '{}'::text[]);
+RETURN coalesce(tags ->> 'release', @extschema@.profile_store_own_release(p));
 COMMENT ON FUNCTION profile_store_release(profile, jsonb)
 IS 'part of the store: the release whose source maps apply to a row';
 

@@ -114,6 +114,15 @@ json_member(Str object, Str key)
 }
 
 Str
+json_string_member(Str json, Str key)
+{
+	Str value =
+		str_starts_with(json, STR("{")) ? json_member(json, key) : NO_STR;
+
+	return str_starts_with(value, STR("\"")) ? value : NO_STR;
+}
+
+Str
 json_text(Str json)
 {
 	Str text = NO_STR;

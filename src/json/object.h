@@ -47,6 +47,12 @@ extern JsonCursor *json_open_object(Str object);
 /* The value of one member of such an object as JSON text, or NO_STR. */
 extern Str json_member(Str object, Str key);
 
+/*
+ * Likewise, but only if that is a string, and of JSON that need not be an
+ * object.  Spelled out, a number such as 1e9999 would be kilobytes long.
+ */
+extern Str json_string_member(Str json, Str key);
+
 /* A terminated copy of a JSON string's or number's text, else NO_STR. */
 extern Str json_text(Str json);
 

@@ -84,6 +84,15 @@ def test_tags_of_a_sentry_profile_are_its_strings(store, metadata, tags):
     assert store.rows("SELECT service, tags FROM prod.profiles") == [("unknown_service", tags)]
 
 
+def test_metadata_that_the_encoding_lacks_does_not_hide_the_release(new_database):
+    db = new_database("ENCODING 'LATIN1' LOCALE 'C'")
+    profile = {"frames": [{"function": "f"}], "stacks": [[0]],
+               "samples": [{"stack_id": 0, "thread_id": "1", "elapsed_since_start_ns": 0}]}
+    for release, expected in ("é1", "é1"), (1, None):
+        file = json.dumps({"note": "漢", "release": release, "profile": profile}).encode()
+        assert db.value("SELECT profile_store_release(profile_parse(%s), '{}')", file) == expected
+
+
 def test_a_session_outlives_the_extension(new_database):
     db = new_database(extension=False)
     for _ in range(2):

@@ -187,13 +187,30 @@ SQL_SET_FUNCTION(profile_traces)
 	return (RowSet){p, found->traces.list.count, put_trace, found};
 }
 
-SQL_FUNCTION(profile_meta)
+static Str
+arg_meta(FunctionCallInfo fcinfo)
 {
 	const Value *value = arg_unsettled(fcinfo, 0, NEED_ALL);
 	const Profile *p;
 
 	if (value->form == VALUE_PLAIN || value_is_merge(value))
-		return jsonb_datum(value_meta(value));
+		return value_meta(value);
 	p = arg_samples(fcinfo, 0);
-	return jsonb_datum(string_at(p, p->meta));
+	return string_at(p, p->meta);
+}
+
+SQL_FUNCTION(profile_meta)
+{
+	return jsonb_datum(arg_meta(fcinfo));
+}
+
+/* The rest of the metadata need not fit the database's encoding. */
+SQL_FUNCTION(profile_store_own_release)
+{
+	Str release =
+		json_text(json_string_member(arg_meta(fcinfo), STR("release")));
+
+	if (release.data == NULL)
+		PG_RETURN_NULL();
+	return text_datum(release);
 }

@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
 
-#define MAX_SERVICE_BYTES 256
+#define MAX_SENT_SERVICE_BYTES 256
 #define MAX_TAGS 128
 #define MAX_TAGS_BYTES 16384
 
@@ -24,9 +24,10 @@ find_excess(NullableDatum service, NullableDatum tags)
 {
 	Jsonb *object;
 
-	if (!service.isnull &&
-		VARSIZE_ANY_EXHDR(DatumGetTextPP(service.value)) > MAX_SERVICE_BYTES)
-		return exceeds("size in bytes of a service's name", MAX_SERVICE_BYTES);
+	if (!service.isnull && VARSIZE_ANY_EXHDR(DatumGetTextPP(service.value)) >
+							   MAX_SENT_SERVICE_BYTES)
+		return exceeds("size in bytes of a service's name",
+					   MAX_SENT_SERVICE_BYTES);
 	if (tags.isnull)
 		return NULL;
 	object = DatumGetJsonbP(tags.value);

@@ -20,6 +20,7 @@
  */
 #define MAX_WEIGHTS_TO_SPLIT_EARLY 100000
 
+/* With a null profile, it only checks that the role may insert. */
 static const StoreStatement insert_profile = {
 	"INSERT INTO %s.profiles (at, service, kind, tags, p) "
 	"SELECT $1, $2, $3, $4, $5 WHERE $5 IS NOT NULL",
@@ -53,7 +54,7 @@ intake_begin(FunctionCallInfo fcinfo, int service)
 }
 
 void
-intake_state(Intake *intake, int stated)
+intake_read_stated(Intake *intake, int stated)
 {
 	Str kind = intake->stated.kind;
 
@@ -184,19 +185,27 @@ intake_end(const Intake *intake)
 	return rows_end(result);
 }
 
-/* (store, p, service, kind, at, received, tags, stated, snapshots) */
+enum
+{
+	ARG_STORE,
+	ARG_PROFILE,
+	ARG_SERVICE,
+	ARG_TAGS = ARG_SERVICE + 4,
+	ARG_STATED
+};
+
 SQL_FUNCTION(profile_store_add)
 {
-	Intake intake = intake_begin(fcinfo, 2);
+	Intake intake = intake_begin(fcinfo, ARG_SERVICE);
 
-	if (PG_ARGISNULL(0))
+	if (PG_ARGISNULL(ARG_STORE))
 		PG_RETURN_NULL();
-	intake.tags = fcinfo->args[6];
-	intake_state(&intake, 7);
-	if (PG_ARGISNULL(1))
+	intake.tags = fcinfo->args[ARG_TAGS];
+	intake_read_stated(&intake, ARG_STATED);
+	if (PG_ARGISNULL(ARG_PROFILE))
 		insert(&(Insertion){&intake, SQL_NULL}, SQL_NULL, SQL_NULL);
 	else
-		intake_add(&intake, (Arrival){PG_GETARG_DATUM(1), SQL_NULL});
+		intake_add(&intake, (Arrival){PG_GETARG_DATUM(ARG_PROFILE), SQL_NULL});
 	return intake_end(&intake);
 }
 

@@ -40,7 +40,7 @@ typedef struct Arrival
 extern Intake intake_begin(FunctionCallInfo fcinfo, int service);
 
 /* Takes "stated" from this argument, and "snapshots" from the next. */
-extern void intake_state(Intake *intake, int stated);
+extern void intake_read_stated(Intake *intake, int stated);
 
 /* Encodes a profile that has been read or decoded, and uses it up. */
 extern Arrival intake_encode(const Intake *intake, Profile *p);

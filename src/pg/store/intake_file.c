@@ -31,8 +31,7 @@ typedef struct FileIntake
 	VECTOR(Arrival) arrivals;
 } FileIntake;
 
-/* Labels are joined outside the limits, and before kinds, which may need them.
- */
+/* A profile that gets labels is split later, since its kinds may need them. */
 static void
 take_profile(Profile *p, Str tags, void *arg)
 {
@@ -87,7 +86,7 @@ SQL_FUNCTION(profile_store_add_file)
 	if (PG_ARGISNULL(ARG_STORE) || PG_ARGISNULL(ARG_FILE))
 		PG_RETURN_NULL();
 	file.intake.tags = fcinfo->args[ARG_TAGS];
-	intake_state(&file.intake, ARG_STATED);
+	intake_read_stated(&file.intake, ARG_STATED);
 	under_input_limit(read_file, &file, arg_bytes(fcinfo, ARG_FILE));
 	for (uint32 i = 0; i < file.arrivals.count; i++)
 		add_profile(&file.intake, file.arrivals.items[i]);

@@ -22,23 +22,20 @@
 #define EVENT_ID_SETTING "pgprofile.event_id"
 #define MAX_EVENT_ID_CHARACTERS 256
 
+enum
+{
+	SENTRY_STORE,
+	SENTRY_FILE,
+	SENTRY_FORMAT,
+	SENTRY_SERVICE
+};
+
 typedef struct SentryIntake
 {
 	Intake intake;
 	Arrival arrival;
 	Str meta;
 } SentryIntake;
-
-/* Strings only: spelled out, a number such as 1e9999 is kilobytes long. */
-static Str
-string_member(Str object, const char *key)
-{
-	Str value = str_starts_with(object, STR("{"))
-					? json_member(object, str_of(key))
-					: NO_STR;
-
-	return str_starts_with(value, STR("\"")) ? value : NO_STR;
-}
 
 static Str
 first_element(Str array)
@@ -55,12 +52,13 @@ first_element(Str array)
 static Str
 transaction_name(Str meta)
 {
-	Str name = string_member(json_member(meta, STR("transaction")), "name");
+	Str name =
+		json_string_member(json_member(meta, STR("transaction")), STR("name"));
 
 	if (name.data != NULL)
 		return name;
-	return string_member(first_element(json_member(meta, STR("transactions"))),
-						 "name");
+	return json_string_member(
+		first_element(json_member(meta, STR("transactions"))), STR("name"));
 }
 
 static void
@@ -75,8 +73,8 @@ tags_of_profile(Str meta)
 {
 	JsonObject tags = {0};
 
-	add_tag(&tags, "release", string_member(meta, "release"));
-	add_tag(&tags, "environment", string_member(meta, "environment"));
+	add_tag(&tags, "release", json_string_member(meta, STR("release")));
+	add_tag(&tags, "environment", json_string_member(meta, STR("environment")));
 	add_tag(&tags, "transaction", transaction_name(meta));
 	return jsonb_datum(json_object_finish(&tags, "metadata"));
 }
@@ -85,8 +83,9 @@ tags_of_profile(Str meta)
 static void
 remember_event_id(Str meta)
 {
-	Str json = string_member(meta, "event_id");
-	Str id = json_text(json.data ? json : string_member(meta, "profile_id"));
+	Str json = json_string_member(meta, STR("event_id"));
+	Str id = json_text(json.data ? json
+								 : json_string_member(meta, STR("profile_id")));
 	Datum cut =
 		DirectFunctionCall2(text_left, text_datum(id.data ? id : STR("")),
 							Int32GetDatum(MAX_EVENT_ID_CHARACTERS));
@@ -100,7 +99,8 @@ static Datum
 read_profile(void *arg, Str data)
 {
 	SentryIntake *sentry = arg;
-	Profile *p = read_any_format(data, arg_format(sentry->intake.caller, 2));
+	Profile *p =
+		read_any_format(data, arg_format(sentry->intake.caller, SENTRY_FORMAT));
 
 	if (p == NULL)
 		return BoolGetDatum(false);
@@ -110,14 +110,14 @@ read_profile(void *arg, Str data)
 	return BoolGetDatum(true);
 }
 
-/* (store, file, format, service, kind, at, received) */
 SQL_FUNCTION(profile_store_add_sentry)
 {
-	SentryIntake sentry = {intake_begin(fcinfo, 3)};
-	Str file = arg_bytes(fcinfo, 1);
+	SentryIntake sentry = {intake_begin(fcinfo, SENTRY_SERVICE)};
+	Str file = arg_bytes(fcinfo, SENTRY_FILE);
 	const char *excess;
+	bool has_profile;
 
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+	if (PG_ARGISNULL(SENTRY_STORE) || PG_ARGISNULL(SENTRY_FILE))
 		PG_RETURN_NULL();
 
 	/*
@@ -125,8 +125,10 @@ SQL_FUNCTION(profile_store_add_sentry)
 	 * needs as few as 58.  So the limits grow with the file, whose size the
 	 * server has checked.
 	 */
-	if (!DatumGetBool(under_input_limit_or(file.len + file.len / 2,
-										   read_profile, &sentry, file)))
+	has_profile = DatumGetBool(under_input_limit_or(
+		file.len + file.len / 2, read_profile, &sentry, file));
+	remember_event_id(sentry.meta);
+	if (!has_profile)
 		PG_RETURN_INT64(0);
 
 	sentry.intake.tags = not_null(tags_of_profile(sentry.meta));
@@ -134,7 +136,6 @@ SQL_FUNCTION(profile_store_add_sentry)
 	if (excess != NULL)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("%s", excess));
-	remember_event_id(sentry.meta);
 	intake_add(&sentry.intake, sentry.arrival);
 	PG_RETURN_INT64(sentry.intake.stored);
 }

@@ -12,7 +12,10 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
-/* Short, since the server may in turn be waiting for us to read its results. */
+/*
+ * Short, since the server may in turn be waiting for us to read its results.
+ * On a Unix-domain socket, it starts again whenever the server reads some.
+ */
 #define SEND_MICROSECONDS 20000
 
 /* libpq reads after a partial write.  A limit of 0 would mean none. */
@@ -32,8 +35,8 @@ flush_steadily(PGconn *conn)
 	int unsent = PQflush(conn);
 	int socket = PQsocket(conn);
 
-	/* OpenSSL reports no partial writes, so with it nothing is moved. */
-	if (unsent <= 0 || PQsslInUse(conn) ||
+	/* Encryption reports no partial writes, so with it nothing is moved. */
+	if (unsent <= 0 || PQsslInUse(conn) || PQgssEncInUse(conn) ||
 		!set_limit(socket, SO_SNDTIMEO, SEND_MICROSECONDS) ||
 		!set_limit(socket, SO_RCVTIMEO, RECEIVE_MICROSECONDS))
 		return unsent;
