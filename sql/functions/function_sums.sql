@@ -31,11 +31,37 @@ CREATE OR REPLACE AGGREGATE profile_store_tally(
 COMMENT ON AGGREGATE profile_store_tally(profile_function_sums, profile, text[], text[])
 IS 'part of the store: add function sums and profiles';
 
+CREATE OR REPLACE FUNCTION profile_store_tally_to_list_step(
+    internal, profile_function_sums, profile, text[], text[], boolean)
+RETURNS internal AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 500;
+COMMENT ON FUNCTION profile_store_tally_to_list_step(
+    internal, profile_function_sums, profile, text[], text[], boolean)
+IS 'aggregate transition function';
+
+CREATE OR REPLACE FUNCTION profile_store_tally_to_list_final(internal)
+RETURNS profile_function_sums AS 'MODULE_PATHNAME'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION profile_store_tally_to_list_final(internal) IS 'aggregate final function';
+
+-- From a subquery in FROM, its result reaches profile_store_weights() without being encoded.
+-- Nothing else may read it, since the planner narrows it to what the query wants of that function.
+-- With only_default, the metrics that are not their own default may be incomplete.
+CREATE OR REPLACE AGGREGATE profile_store_tally_to_list(
+    sums profile_function_sums, p profile, names text[], metrics text[], only_default boolean
+) (
+    STYPE = internal, SSPACE = 200000, PARALLEL = SAFE, SFUNC = profile_store_tally_to_list_step,
+    FINALFUNC = profile_store_tally_to_list_final, FINALFUNC_MODIFY = READ_WRITE
+);
+COMMENT ON AGGREGATE
+    profile_store_tally_to_list(profile_function_sums, profile, text[], text[], boolean)
+IS 'part of the store: profile_store_tally, for profile_store_weights alone';
+
 CREATE OR REPLACE FUNCTION profile_store_weights_support(internal)
 RETURNS internal AS 'MODULE_PATHNAME'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION profile_store_weights_support(internal)
-IS 'planner support: pass conditions on name and metric to profile_store_tally';
+IS 'planner support: pass conditions on name, metric and is_default to profile_store_tally_to_list';
 
 -- The weights of the listed metrics are divided by the number of their profiles.
 CREATE OR REPLACE FUNCTION profile_store_weights(sums profile_function_sums, snapshots text[])

@@ -168,7 +168,8 @@ RETURN @extschema@.profile_store_merged(this_store(), service, kind, during, tag
 COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
 
 -- Conditions on service, kind and time choose the periods, each of which is then added up on
--- its own.  Those on name and metric take the place of the two nulls: see src/pg/store/hints.c.
+-- its own.  Those on name, metric and is_default take the place of the two nulls and of "false":
+-- see src/pg/store/hints.c.
 CREATE OR REPLACE VIEW function_weights AS
 SELECT period, at, service, kind, metric, unit, is_default, is_snapshot,
        name, file, module, in_app, self, total, self_share, total_share
@@ -178,12 +179,12 @@ FROM (SELECT period, at, service, kind, min(within) AS first, max(within) AS las
                  AS snapshots
       FROM function_sums, unnest(metrics) AS metric
       GROUP BY period, at, service, kind) AS periods,
-     @extschema@.profile_store_weights(
-         (SELECT @extschema@.profile_store_tally(functions, p, NULL::text[], NULL::text[])
-          FROM function_sums
-          WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
-            AND within BETWEEN first AND last),
-         snapshots);
+     LATERAL (SELECT @extschema@.profile_store_tally_to_list(
+                         functions, p, NULL::text[], NULL::text[], false) AS sums
+              FROM function_sums
+              WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
+                AND within BETWEEN first AND last) AS added,
+     @extschema@.profile_store_weights(sums, snapshots);
 COMMENT ON VIEW function_weights IS 'internal';
 
 CREATE OR REPLACE VIEW hot_functions AS

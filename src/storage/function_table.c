@@ -4,17 +4,53 @@
  */
 #include "storage/function_table.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "model/function_key.h"
 #include "model/summary.h"
 
-/* What tells entries apart.  It is hashed as bytes, so it has no padding. */
-typedef struct EntryKey
+/* The index has no copy of the keys, which would double its memory. */
+typedef struct EntrySlot
 {
-	uint32 metric;
-	Frame function;
-} EntryKey;
+	uint32 hash;
+	uint32 number : 30;
+	uint32 status : 2;
+} EntrySlot;
 
-#define ENTRY_KEY_BYTES (offsetof(EntryKey, function) + FUNCTION_KEY_BYTES)
+static inline uint32
+hash_entry(const FunctionTable *table, uint32 number)
+{
+	const TableEntry *entry = &table->entries.items[number];
+	Frame key = function_key(&entry->shown);
+
+	return (uint32) XXH3_64bits_withSeed(&key, FUNCTION_KEY_BYTES,
+										 intern_seed() + entry->metric);
+}
+
+static inline bool
+is_same_entry(const FunctionTable *table, uint32 first, uint32 second)
+{
+	const TableEntry *a = &table->entries.items[first];
+	const TableEntry *b = &table->entries.items[second];
+	Frame keys[] = {function_key(&a->shown), function_key(&b->shown)};
+
+	return a->metric == b->metric &&
+		   memcmp(&keys[0], &keys[1], FUNCTION_KEY_BYTES) == 0;
+}
+
+#define SH_PREFIX entry_index
+#define SH_ELEMENT_TYPE EntrySlot
+#define SH_KEY_TYPE uint32
+#define SH_KEY number
+#define SH_HASH_KEY(index, key) hash_entry((index)->private_data, key)
+#define SH_EQUAL(index, a, b) is_same_entry((index)->private_data, a, b)
+#define SH_STORE_HASH
+#define SH_GET_HASH(index, slot) (slot)->hash
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
 
 /* Only a forged value can overflow: a real one would need 2^64 profiles. */
 static void
@@ -61,23 +97,61 @@ table_add_metric(FunctionTable *table, TableMetric metric)
 }
 
 void
+table_reserve(FunctionTable *table, uint32 entries)
+{
+	if (table->index != NULL)
+		return;
+	table->entries.capacity = entries + 1;
+	table->entries.items = raw_array(TableEntry, entries + 1);
+
+	/* In a table that is half full, most keys are found at the first probe. */
+	table->index = entry_index_create(CurrentMemoryContext, 2 * entries, table);
+}
+
+/* The entry is appended first, to serve as the key. */
+void
 table_add_entry(FunctionTable *table, TableEntry entry)
 {
-	EntryKey key = {entry.metric, function_key(&entry.shown)};
-	uint32 number = dict_add(&table->entry_numbers, &key, ENTRY_KEY_BYTES);
+	uint32 number = table->entries.count;
 	TableEntry *known;
+	bool found;
 
-	if (number == table->entries.count)
+	table_reserve(table, 1);
+	VECTOR_PUSH(table->entries) = entry;
+	number = entry_index_insert(table->index, number, &found)->number;
+	if (!found)
 	{
 		check_limit(number + 1, MAX_ITEMS, "number of functions");
-		VECTOR_PUSH(table->entries) = entry;
 		return;
 	}
+	table->entries.count--;
 	known = &table->entries.items[number];
 	add_wide(&known->self, entry.self);
 	add_wide(&known->total, entry.total);
 	known->is_below_namesake |= entry.is_below_namesake;
 	narrow_shown(&known->shown, &entry.shown);
+}
+
+static int
+compare_metrics(uint32 a, uint32 b, const void *arg)
+{
+	const FunctionTable *table = arg;
+	const TableMetric *metrics = table->metrics.items;
+
+	DECIDE_BY(
+		compare_strings(table->strings, metrics[a].name, metrics[b].name));
+	return compare_strings(table->strings, metrics[a].unit, metrics[b].unit);
+}
+
+uint32 *
+table_rank_metrics(const FunctionTable *table)
+{
+	uint32 *order = sorted_ids(table->metrics.count, compare_metrics, table);
+	uint32 *ranks = new_array(uint32, table->metrics.count);
+
+	for (uint32 i = 0; i < table->metrics.count; i++)
+		ranks[order[i]] = i;
+	return ranks;
 }
 
 int

@@ -36,14 +36,15 @@ typedef struct TableEntry
 {
 	Frame shown; /* as by profile_top() */
 	uint32 metric;
-	int128 self;
-	int128 total;
 
 	/*
 	 * Whether some stack has it below another function of the same name.  The
 	 * totals of namesakes can be added if none of them is.
 	 */
 	bool is_below_namesake;
+
+	int128 self;
+	int128 total;
 } TableEntry;
 
 /* Keep the memory context in which a table was made current while adding. */
@@ -53,7 +54,7 @@ typedef struct FunctionTable
 	VECTOR(TableMetric) metrics;
 	VECTOR(TableEntry) entries;
 	IdMap metric_numbers;
-	Dict entry_numbers;
+	struct entry_index_hash *index; /* of the entries */
 
 	/*
 	 * Which of two default metrics a sum has; default_metric_wins() at first.
@@ -76,8 +77,14 @@ table_wants(const Dict *only, Str name)
 /* Adds to the metric of this name and unit, and returns its number. */
 extern uint32 table_add_metric(FunctionTable *table, TableMetric metric);
 
+/* Makes room for about so many entries, in a table that has none yet. */
+extern void table_reserve(FunctionTable *table, uint32 entries);
+
 /* Adds to the entry of this function and metric. */
 extern void table_add_entry(FunctionTable *table, TableEntry entry);
+
+/* By metric, its position in the order of their names and units. */
+extern uint32 *table_rank_metrics(const FunctionTable *table);
 
 /* Orders entries by their functions, as the ranks of profile_top() do. */
 extern int table_compare_functions(const FunctionTable *table,

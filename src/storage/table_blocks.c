@@ -12,6 +12,9 @@
 /* A block ends at the first new name after this many entries. */
 #define BLOCK_ENTRIES 256
 
+/* The count of blocks is not trusted beyond this. */
+#define MAX_RESERVED_BLOCKS 256
+
 /* Added to an entry's in_app, if is_below_namesake. */
 #define BELOW_NAMESAKE (IN_APP_YES + 1)
 
@@ -65,17 +68,6 @@ typedef struct TableEncoder
 	Frame previous;		  /* in that block */
 } TableEncoder;
 
-static int
-compare_metrics(uint32 a, uint32 b, const void *arg)
-{
-	const FunctionTable *table = arg;
-	const TableMetric *metrics = table->metrics.items;
-
-	DECIDE_BY(
-		compare_strings(table->strings, metrics[a].name, metrics[b].name));
-	return compare_strings(table->strings, metrics[a].unit, metrics[b].unit);
-}
-
 /* The first bytes of each entry's name, as numbers that have their order. */
 static uint64 *
 name_starts(const FunctionTable *table)
@@ -106,13 +98,13 @@ compare_entries(uint32 first, uint32 second, const void *arg)
 	return COMPARE(e->metric_ranks[a->metric], e->metric_ranks[b->metric]);
 }
 
-/* Returns the position at which each metric was written. */
-static uint32 *
-put_metrics(StringInfo out, const FunctionTable *table)
+static void
+put_metrics(StringInfo out, const FunctionTable *table, const uint32 *ranks)
 {
-	uint32 *order = sorted_ids(table->metrics.count, compare_metrics, table);
-	uint32 *ranks = new_array(uint32, table->metrics.count);
+	uint32 *order = new_array(uint32, table->metrics.count);
 
+	for (uint32 m = 0; m < table->metrics.count; m++)
+		order[ranks[m]] = m;
 	put_uint(out, table->metrics.count);
 	for (uint32 i = 0; i < table->metrics.count; i++)
 	{
@@ -124,9 +116,7 @@ put_metrics(StringInfo out, const FunctionTable *table)
 		put_str(out, string_at(table->strings, metric->default_metric));
 		put_wide(out, metric->profiles);
 		put_wide(out, metric->total);
-		ranks[order[i]] = i;
 	}
-	return ranks;
 }
 
 /*
@@ -173,9 +163,10 @@ table_encode(StringInfo out, const FunctionTable *table)
 	uint32 count = table->entries.count;
 	StringInfo header = makeStringInfo();
 	StringInfo body = makeStringInfo();
-	TableEncoder e = {table, put_metrics(header, table), name_starts(table)};
+	TableEncoder e = {table, table_rank_metrics(table), name_starts(table)};
 	uint32 *order = sorted_ids(count, compare_entries, &e);
 
+	put_metrics(header, table, e.metric_ranks);
 	initStringInfo(&e.block);
 	for (uint32 i = 0; i < count;)
 	{
@@ -352,6 +343,20 @@ get_block(TableDecoder *d, ValueSource source, Str front, Section place)
 	str_free(block);
 }
 
+/* Growing would take a fifth of the time.  Later values add a few entries. */
+static void
+reserve(TableDecoder *d)
+{
+	uint32 entries = Min(d->blocks.count, MAX_RESERVED_BLOCKS) * BLOCK_ENTRIES;
+	uint32 functions = entries / Max(d->metrics.count, 1);
+
+	if (d->blocks.count < 2)
+		return;
+	table_reserve(d->into, (functions + functions / 4) *
+							   Min(d->metrics.count, d->into->metrics.count));
+	dict_reserve(&d->into->strings->strings, functions);
+}
+
 void
 table_add_stored(FunctionTable *table, ValueSource source)
 {
@@ -369,6 +374,8 @@ table_add_stored(FunctionTable *table, ValueSource source)
 	get_blocks(&d, &in, header.data + header.len - front.data, source.size);
 	for (uint32 i = 0; only && i < only->keys.count; i++)
 		want_block_of(&d, only->keys.items[i]);
+	if (only == NULL && table->entries.count == 0)
+		reserve(&d);
 	for (uint32 i = 0; i < d.blocks.count; i++)
 	{
 		if (d.blocks.items[i].is_wanted)

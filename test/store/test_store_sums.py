@@ -1,6 +1,7 @@
 """Function sums and folding: the views' answers, odd rows, and work that follows what is new."""
 
 import json
+import random
 
 import pytest
 
@@ -130,6 +131,36 @@ def test_the_default_metric_is_that_of_the_merge(store):
         maintain(store)
 
 
+def many_functions(seed, default):
+    """Its function sums are large enough for TOAST."""
+    rng = random.Random(seed)
+    names = [f"{rng.getrandbits(64):x}" for _ in range(600)] + [f"f{n}" for n in range(600)]
+    file = Pprof("cpu/nanoseconds", "itimer/nanoseconds").named(*names).add(14, default)
+    for n in range(len(names)):
+        file.sample([n + 1], [rng.randrange(1, 4), rng.randrange(1, 4)])
+    return bytes(file)
+
+
+@pytest.mark.parametrize("compacted, fresh", [
+    (["cpu", "cpu"], []), (["cpu", "itimer"], []), (["itimer", "cpu"], []), (["cpu"], ["itimer"]),
+    (["itimer"], ["cpu"])])
+def test_a_condition_on_is_default_changes_no_answer(store, compacted, fresh):
+    for seed, default in enumerate(compacted):
+        add(store, many_functions(seed, default), tags=json.dumps({"release": str(seed)}))
+    maintain(store)
+    add(store, *(many_functions(9, default) for default in fresh))
+    assert store.value("SELECT min(pg_column_size(functions)) FROM prod.sums") > 8192
+
+    hinted = "SELECT metric, name, self, total FROM prod.hot_functions WHERE is_default"
+    assert any("NULL::text[], true)" in line for line, in store.rows(f"EXPLAIN VERBOSE {hinted}"))
+    assert store.rows(hinted) == store.rows("""
+        SELECT metric.name AS metric, top.name, self::float8, top.total::float8
+        FROM (SELECT profile_merge(p) AS p FROM plain) AS merge, profile_metrics(p) AS metric,
+             profile_top(p) AS top
+        WHERE is_default""")
+    assert_views_right(store)
+
+
 def test_summed_fresh_rows_are_not_read(store):
     add(store, pprof(3), pprof(4))
     maintain(store, ", full_batches => true")
@@ -167,16 +198,17 @@ def test_a_condition_on_the_name_skips_other_functions_and_changes_no_answer(
     of_view = query.format("prod.function_history")
     assert unordered(store, of_view) == unordered(store, query.format("copy")) != []
     plan = [line for line, in store.rows(f"EXPLAIN VERBOSE {of_view}")]
-    assert is_hinted == any("profile_store_tally(" in line and ", NULL::text[], " not in line
-                            for line in plan)
+    assert is_hinted == any(
+        "profile_store_tally_to_list(" in line and "NULL::text[], NULL::text[]" not in line
+        for line in plan)
 
 
 def test_a_condition_on_the_name_keeps_the_numbers_of_rows(store):
     assert store.rows("""
         SELECT ordinality FROM (SELECT profile_parse('main;leaf 1') AS p OFFSET 0) AS t,
-             profile_store_weights((SELECT profile_store_tally(NULL, t.p, NULL, NULL ORDER BY one)
-                                    FROM (VALUES (1)) AS once (one)), '{}')
-             WITH ORDINALITY
+             LATERAL (SELECT profile_store_tally_to_list(NULL, t.p, NULL, NULL, false ORDER BY one)
+                      FROM (VALUES (1)) AS once (one)) AS added (sums),
+             profile_store_weights(sums, '{}') WITH ORDINALITY
         WHERE name = 'main'""") == [(2,)]
 
 

@@ -57,10 +57,11 @@ add_tallies(FunctionTable *table, uint32 metric, const Tallies *tallies)
 	Profile *p = table->strings;
 	StringId *copies = new_array(StringId, from->strings.keys.count + 1);
 
+	/* Most profiles have a second metric, with the same functions. */
 	if (table->only_functions == NULL)
 	{
 		dict_reserve(&p->strings, from->strings.keys.count);
-		dict_reserve(&table->entry_numbers, tallies->list.count);
+		table_reserve(table, 2 * tallies->list.count);
 	}
 	for (uint32 i = 0; i < tallies->list.count; i++)
 	{
@@ -74,9 +75,9 @@ add_tallies(FunctionTable *table, uint32 metric, const Tallies *tallies)
 		shown.file = copy_name(p, from, copies, shown.file);
 		shown.module = copy_name(p, from, copies, shown.module);
 		table_add_entry(table,
-						(TableEntry){shown, metric, tally->self.side[SIDE_A],
-									 tally->total.side[SIDE_A],
-									 tally->is_below_namesake});
+						(TableEntry){shown, metric, tally->is_below_namesake,
+									 tally->self.side[SIDE_A],
+									 tally->total.side[SIDE_A]});
 	}
 	pfree(copies);
 }

@@ -13,6 +13,18 @@ extern void table_add_datum(FunctionTable *table, Datum sums);
 
 extern Datum table_datum(const FunctionTable *table);
 
+/*
+ * For a final function: an expanded datum that points to the aggregate's table,
+ * which lies in the given context.  It is encoded only if it is copied.
+ */
+extern Datum lazy_table_datum(FunctionTable *table, MemoryContext context);
+
+/*
+ * The table of a datum.  That of a lazy one may only gain strings, in the
+ * context that this returns.
+ */
+extern FunctionTable *datum_table(Datum sums, MemoryContext *context);
+
 /* A list for only_functions or only_metrics. */
 extern const Dict *name_set(const Str *names, int count);
 

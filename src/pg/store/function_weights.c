@@ -11,7 +11,11 @@ typedef struct WeightRows
 {
 	const FunctionTable *table;
 	bool *is_snapshot; /* by metric */
+	uint32 *metric_ranks;
 	uint32 *order;
+
+	/* The entries before this one are in the order of their functions. */
+	uint32 first_unsorted;
 } WeightRows;
 
 static double
@@ -24,16 +28,30 @@ wide_share(int128 part, int128 whole)
 static int
 compare_weights(uint32 first, uint32 second, const void *arg)
 {
-	const FunctionTable *table = arg;
-	const TableEntry *a = &table->entries.items[first];
-	const TableEntry *b = &table->entries.items[second];
+	const WeightRows *weights = arg;
+	const TableEntry *a = &weights->table->entries.items[first];
+	const TableEntry *b = &weights->table->entries.items[second];
 
-	DECIDE_BY(COMPARE(a->metric, b->metric));
+	DECIDE_BY(COMPARE(weights->metric_ranks[a->metric],
+					  weights->metric_ranks[b->metric]));
 	DECIDE_BY(COMPARE(b->self, a->self));
 	DECIDE_BY(COMPARE(b->total, a->total));
+	if (Max(first, second) < weights->first_unsorted)
+		return COMPARE(first, second);
+	return table_compare_functions(weights->table, a, b);
+}
 
-	/* The entries were stored in the order of their functions. */
-	return COMPARE(first, second);
+/* Those of the first stored value that was added are sorted. */
+static uint32
+find_first_unsorted(const FunctionTable *table)
+{
+	const TableEntry *entries = table->entries.items;
+	uint32 i = 1;
+
+	while (i < table->entries.count &&
+		   table_compare_functions(table, &entries[i - 1], &entries[i]) <= 0)
+		i++;
+	return i;
 }
 
 static void
@@ -56,45 +74,67 @@ put_weights(Rows *rows, uint32 n, const void *arg)
 	row_float8(rows, wide_share(entry->total, metric->total), true);
 }
 
+/* By file, its path in any deployment; or NULL if no path changes. */
+static StringId *
+files_in_any_deployment(FunctionTable *table, MemoryContext of_table)
+{
+	StringId *files =
+		new_array(StringId, table->strings->strings.keys.count + 1);
+	MemoryContext caller = MemoryContextSwitchTo(of_table);
+	bool differ = false;
+
+	for (uint32 i = 0; i < table->entries.count; i++)
+	{
+		StringId file = table->entries.items[i].shown.file;
+
+		CHECK_FOR_INTERRUPTS();
+		if (files[file] == NO_STRING)
+			files[file] = file_in_any_deployment(table->strings, file);
+		differ |= files[file] != file;
+	}
+	MemoryContextSwitchTo(caller);
+	return differ ? files : NULL;
+}
+
 /*
  * Adds the entries of a function that was deployed in several directories.  No
  * stack holds two of those, so their totals add.
  */
-static void
-join_deployments(FunctionTable *table)
+static const FunctionTable *
+join_deployments(FunctionTable *table, MemoryContext of_table)
 {
-	const TableEntry *entries = table->entries.items;
-	uint32 count = table->entries.count;
-	FunctionTable joined = {.strings = table->strings};
-	IdMap files = {0};
+	const StringId *files = files_in_any_deployment(table, of_table);
+	FunctionTable *joined;
 
-	for (uint32 i = 0; i < count; i++)
+	if (files == NULL)
+		return table;
+	joined = new_array(FunctionTable, 1);
+	joined->strings = table->strings;
+	joined->metrics = table->metrics;
+	for (uint32 i = 0; i < table->entries.count; i++)
 	{
-		TableEntry entry = entries[i];
-		uint32 *file = idmap_slot(&files, entry.shown.file);
+		TableEntry entry = table->entries.items[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (*file == NOT_FOUND)
-			*file = file_in_any_deployment(table->strings, entry.shown.file);
-		entry.shown.file = *file;
-		table_add_entry(&joined, entry);
+		entry.shown.file = files[entry.shown.file];
+		table_add_entry(joined, entry);
 	}
-	table->entries = joined.entries;
-	table->entry_numbers = joined.entry_numbers;
+	return joined;
 }
 
 /* (sums, snapshots) */
 SQL_SET_FUNCTION(profile_store_weights)
 {
-	FunctionTable *table = table_create();
+	MemoryContext of_table;
+	FunctionTable *own = datum_table(PG_GETARG_DATUM(0), &of_table);
+	const FunctionTable *table = join_deployments(own, of_table);
 	WeightRows *weights = new_array(WeightRows, 1);
 	const Dict *snapshots = arg_name_set(fcinfo, 1);
 	uint32 count = 0;
 
-	table_add_datum(table, PG_GETARG_DATUM(0));
-	join_deployments(table);
-	*weights = (WeightRows){table, new_array(bool, table->metrics.count),
-							new_array(uint32, table->entries.count)};
+	*weights = (WeightRows){
+		table, new_array(bool, table->metrics.count), table_rank_metrics(table),
+		new_array(uint32, table->entries.count), find_first_unsorted(table)};
 	for (uint32 m = 0; m < table->metrics.count; m++)
 		weights->is_snapshot[m] = table_wants(
 			snapshots, string_at(table->strings, table->metrics.items[m].name));
@@ -106,7 +146,7 @@ SQL_SET_FUNCTION(profile_store_weights)
 			table->entries.items[i].total != 0)
 			weights->order[count++] = i;
 	}
-	sort_ids(weights->order, count, compare_weights, table);
+	sort_ids(weights->order, count, compare_weights, weights);
 	return (RowSet){table->strings, count, put_weights, weights};
 }
 

@@ -4,14 +4,14 @@
  *
  * The views hot_functions and function_history get their rows from
  *
- *		profile_store_weights(
- *			(SELECT profile_store_tally(functions, p, NULL, NULL) FROM ...),
- *			...)
+ *		(SELECT profile_store_tally_to_list(functions, p, NULL, NULL, false)
+ *		 FROM ...) AS added (sums),
+ *		profile_store_weights(sums, ...)
  *
  * The planner cannot push a condition into a function.  So this support
- * function looks for conditions on the columns name and metric, and puts their
- * values in place of those nulls.  The conditions stay where they are, and one
- * that is not recognized only costs time.
+ * function looks for conditions on the columns name, metric and is_default, and
+ * puts their values in place of those constants.  The conditions stay where
+ * they are, and one that is not recognized only costs time.
  *
  * A shard's views get their request in the same way; see sql/store/shard.sql.
  */
@@ -24,17 +24,20 @@
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 /* Columns of profile_store_weights(), from 1. */
 #define METRIC_COLUMN 1
+#define IS_DEFAULT_COLUMN 3
 #define NAME_COLUMN 5
 
 /* The aggregate that takes the hints, and its arguments for them, from 0. */
-#define AGGREGATE_NAME "profile_store_tally"
+#define AGGREGATE_NAME "profile_store_tally_to_list"
 #define NAMES_ARGUMENT 2
 #define METRICS_ARGUMENT 3
+#define ONLY_DEFAULT_ARGUMENT 4
 
 typedef struct ColumnSearch
 {
@@ -42,6 +45,7 @@ typedef struct ColumnSearch
 	AttrNumber column;
 	Node *value;  /* what it must equal, if that was found */
 	Expr *values; /* or an array of which it must equal one */
+	bool is_true; /* the column is itself a condition */
 } ColumnSearch;
 
 /* These recurse as the planner does, and check the depth of the stack. */
@@ -62,6 +66,15 @@ is_local(Node *node, void *unused)
 		   IsA(node, Aggref) || expression_tree_walker(node, is_local, unused);
 }
 
+static bool
+is_column(const ColumnSearch *search, const Node *node)
+{
+	const Var *var = (const Var *) node;
+
+	return IsA(node, Var) && var->varlevelsup == 0 &&
+		   var->varno == search->relation && var->varattno == search->column;
+}
+
 /* Given the operands of an equality, the one that the column must equal. */
 static Node *
 compared_with(const ColumnSearch *search, List *operands, Oid operator,
@@ -73,12 +86,10 @@ compared_with(const ColumnSearch *search, List *operands, Oid operator,
 		return NULL;
 	for (int side = 0; side < 2; side++)
 	{
-		const Var *var = list_nth(operands, side);
 		Node *other = list_nth(operands, 1 - side);
 
-		if (IsA(var, Var) && var->varno == search->relation &&
-			var->varattno == search->column && !is_local(other, NULL) &&
-			!contain_volatile_functions(other))
+		if (is_column(search, list_nth(operands, side)) &&
+			!is_local(other, NULL) && !contain_volatile_functions(other))
 			return other;
 	}
 	return NULL;
@@ -111,9 +122,11 @@ search_conditions(ColumnSearch *search, Node *conditions)
 		const ScalarArrayOpExpr *any = lfirst(cell);
 		Node *other;
 
-		if (IsA(one, OpExpr) &&
-			(other =
-				 compared_with(search, one->args, one->opno, one->inputcollid)))
+		if (is_column(search, lfirst(cell)))
+			search->is_true = true;
+		else if (IsA(one, OpExpr) &&
+				 (other = compared_with(search, one->args, one->opno,
+										one->inputcollid)))
 			search->value = other;
 		else if (IsA(any, ScalarArrayOpExpr) && any->useOr &&
 				 (other = compared_with(search, any->args, any->opno,
@@ -186,38 +199,48 @@ relation_of(const Query *query, const FuncExpr *call)
 	return found;
 }
 
-/* The call of profile_store_tally() that is the first argument, or NULL. */
+/* The call of that aggregate which gives the first argument, or NULL. */
 static Aggref *
-aggregate_in(const FuncExpr *call)
+aggregate_in(const Query *query, const FuncExpr *call)
 {
-	const SubLink *link = linitial(call->args);
+	const Var *sums = linitial(call->args);
+	const Query *source;
 	Aggref *aggregate;
 
-	if (!IsA(link, SubLink) || link->subLinkType != EXPR_SUBLINK)
+	if (!IsA(sums, Var) || sums->varlevelsup != 0)
 		return NULL;
-	aggregate = (Aggref *) linitial_node(
-					TargetEntry, castNode(Query, link->subselect)->targetList)
-					->expr;
+	source = rt_fetch(sums->varno, query->rtable)->subquery;
+	if (source == NULL || list_length(source->targetList) != 1)
+		return NULL;
+	aggregate = (Aggref *) linitial_node(TargetEntry, source->targetList)->expr;
 	if (!IsA(aggregate, Aggref) ||
 		get_func_namespace(aggregate->aggfnoid) !=
 			get_func_namespace(call->funcid) ||
 		strcmp(get_func_name(aggregate->aggfnoid), AGGREGATE_NAME) != 0 ||
-		list_length(aggregate->aggargtypes) != METRICS_ARGUMENT + 1)
+		list_length(aggregate->aggargtypes) != ONLY_DEFAULT_ARGUMENT + 1)
 		return NULL;
 	return aggregate;
 }
 
-static void
-add_hint(const Query *query, ColumnSearch search, Aggref *aggregate,
-		 int argument)
+static ColumnSearch
+search_query(const Query *query, Index relation, AttrNumber column)
 {
-	TargetEntry *hint = list_nth(aggregate->args, argument);
+	ColumnSearch search = {relation, column};
 
 	search_joins(&search, (Node *) query->jointree);
 
 	/* The planner puts an outer query's condition on a grouped column here. */
 	if (query->groupingSets == NIL)
 		search_conditions(&search, query->havingQual);
+	return search;
+}
+
+/* The subquery is the planner's own copy, and is planned later. */
+static void
+add_hint(ColumnSearch search, Aggref *aggregate, int argument)
+{
+	TargetEntry *hint = list_nth(aggregate->args, argument);
+
 	if (search.value)
 		search.values = array_of(search.value);
 	if (search.values && IsA(hint->expr, Const) &&
@@ -229,23 +252,26 @@ SQL_FUNCTION(profile_store_weights_support)
 {
 	const SupportRequestSimplify *request = (void *) PG_GETARG_POINTER(0);
 	const Query *query;
-	FuncExpr *call;
+	Aggref *aggregate;
 	Index relation;
 
 	if (!IsA(request, SupportRequestSimplify) || request->root == NULL ||
-		request->root->parse == NULL || aggregate_in(request->fcall) == NULL)
+		request->root->parse == NULL)
 		PG_RETURN_POINTER(NULL);
 	query = request->root->parse;
 	relation = relation_of(query, request->fcall);
-	if (relation == 0)
+	aggregate = relation ? aggregate_in(query, request->fcall) : NULL;
+	if (aggregate == NULL)
 		PG_RETURN_POINTER(NULL);
 
-	call = copyObjectImpl(request->fcall);
-	add_hint(query, (ColumnSearch){relation, NAME_COLUMN}, aggregate_in(call),
+	add_hint(search_query(query, relation, NAME_COLUMN), aggregate,
 			 NAMES_ARGUMENT);
-	add_hint(query, (ColumnSearch){relation, METRIC_COLUMN}, aggregate_in(call),
+	add_hint(search_query(query, relation, METRIC_COLUMN), aggregate,
 			 METRICS_ARGUMENT);
-	PG_RETURN_POINTER(call);
+	if (search_query(query, relation, IS_DEFAULT_COLUMN).is_true)
+		list_nth_node(TargetEntry, aggregate->args, ONLY_DEFAULT_ARGUMENT)
+			->expr = (Expr *) makeBoolConst(true, false);
+	PG_RETURN_POINTER(NULL);
 }
 
 SQL_FUNCTION(profile_store_request_support)
