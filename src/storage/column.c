@@ -288,6 +288,25 @@ add_any_column(ByteReader *reader, int64 *sums, const uint32 *places,
 	return total;
 }
 
+/* Returns the sum before scaling.  It is inlined for the usual factor of 1. */
+static pg_attribute_always_inline int64
+add_low_bits(const uint8 *bytes, uint64 width, uint64 least, int64 factor,
+			 uint64 *sums, const uint32 *places, uint32 count)
+{
+	uint64 mask = (UINT64CONST(1) << width) - 1;
+	int64 total = 0;
+
+#pragma GCC unroll 2
+	for (uint64 i = 0; i < count; i++)
+	{
+		uint64 low = load_bits(bytes, i * width, mask) + least;
+
+		sums[places[i]] += low * factor;
+		total += (int64) low;
+	}
+	return total;
+}
+
 /*
  * The fast path needs a column that is not zigzag-coded.  A value is then the
  * sum of its low and high bits, so the two can be added separately.
@@ -305,23 +324,17 @@ add_column(ByteReader *reader, int64 *sums, const uint32 *places, uint32 count,
 	uint64 least = first >= LESS_ONE;
 	uint64 width = first - least * LESS_ONE;
 	uint64 *into = (uint64 *) sums;
-	uint64 mask;
-	int64 total = 0;
+	int64 total;
 	uint32 done = 0;
 
 	if (unlikely(first == 0 || width > SAFE_WEIGHT_BITS ||
 				 count * width / 8 + sizeof(uint64) > bytes_left(&in)))
 		return add_any_column(reader, sums, places, count, magnitude);
 
-	mask = (UINT64CONST(1) << width) - 1;
-#pragma GCC unroll 2
-	for (uint64 i = 0; i < count; i++)
-	{
-		uint64 low = load_bits(in.at, i * width, mask) + least;
-
-		into[places[i]] += low * factor;
-		total += (int64) low;
-	}
+	total =
+		factor == 1
+			? add_low_bits(in.at, width, least, 1, into, places, count)
+			: add_low_bits(in.at, width, least, factor, into, places, count);
 	in.at += (count * width + 7) / 8;
 	total = scale(total, factor);
 	add_magnitude(magnitude, total);

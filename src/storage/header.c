@@ -175,8 +175,9 @@ get_summary(ByteReader *in, Stored *stored)
 	stored->summary_bytes = (Str){(const char *) start, in->at - start};
 }
 
-Section
-get_section_sizes(ByteReader *in, size_t offset, size_t size)
+/* It is inlined in stored_open(), which runs for every row. */
+static inline Section
+get_sizes(ByteReader *in, size_t offset, size_t size)
 {
 	Section section = {offset, get_below(in, size - offset + 1, "size")};
 
@@ -184,6 +185,12 @@ get_section_sizes(ByteReader *in, size_t offset, size_t size)
 		in, Min(section.size * MAX_COMPRESSION_RATIO, MAX_UNPACKED_BYTES) + 1,
 		"section size");
 	return section;
+}
+
+Section
+get_section_sizes(ByteReader *in, size_t offset, size_t size)
+{
+	return get_sizes(in, offset, size);
 }
 
 static void
@@ -200,7 +207,7 @@ get_section_table(ByteReader *in, Stored *stored, size_t offset, size_t size)
 		corrupt_unless(kind >= next_kind, "order of sections");
 		next_kind = kind + 1;
 
-		stored->sections[kind] = get_section_sizes(in, offset, size);
+		stored->sections[kind] = get_sizes(in, offset, size);
 		offset += stored->sections[kind].size;
 	}
 	corrupt_unless(offset == size, "size");

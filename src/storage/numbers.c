@@ -19,8 +19,8 @@
 /* With this, the widest gap has 32 bits. */
 #define MAX_LEAST_WIDTH (32 - MAX_SIZE)
 
-/* A column is a little faster to read, so sizing must save this part of it. */
-#define LEAST_SAVING(bytes) ((bytes) / 16)
+/* A column is faster to read, so sizing must save this much of it. */
+#define LEAST_SAVING(bytes) Max((bytes) / 16, 32)
 
 /* A gap plus 2^least has a leading one, which is not stored. */
 static inline int

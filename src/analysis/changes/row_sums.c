@@ -45,6 +45,11 @@ function_of_new_frame(RowSums *sums, const Profile *symbols, uint32 frame)
 
 	while (sums->functions.count <= function)
 		VECTOR_PUSH(sums->functions) = (RowFunction){0};
+
+	/* sum_stacks() writes one past the functions that it lists. */
+	while (sums->listed.capacity <= sums->functions.count)
+		sums->listed.items = vector_grow(
+			sums->listed.items, &sums->listed.capacity, sizeof(uint32));
 	return remember(sums, &sums->function_of, frame, function);
 }
 
@@ -129,6 +134,9 @@ sum_stacks(RowSums *sums)
 {
 	const TreeNode *nodes = sums->paths->tree.items;
 	Path *paths = sums->paths->nodes.items;
+	RowFunction *functions = sums->functions.items;
+	uint32 *listed = sums->listed.items;
+	uint32 count = 0;
 	int64 whole;
 
 	for (uint32 i = 0; i < sums->row_paths.count; i++)
@@ -137,18 +145,21 @@ sum_stacks(RowSums *sums)
 		for (uint32 n = sums->row_paths.items[i];
 			 --paths[n].waiting == 0 && n != ROOT; n = nodes[n].parent)
 		{
-			RowFunction *function = &sums->functions.items[nodes[n].frame];
+			RowFunction *function = &functions[nodes[n].frame];
+			int64 total = paths[n].row_total;
 
+			/* Whether a function is new to the row cannot be predicted. */
 			if (paths[n].outermost)
 			{
-				if (function->total == 0)
-					VECTOR_PUSH(sums->listed) = nodes[n].frame;
-				function->total += paths[n].row_total;
+				listed[count] = nodes[n].frame;
+				count += function->total == 0;
+				function->total += total;
 			}
-			paths[nodes[n].parent].row_total += paths[n].row_total;
+			paths[nodes[n].parent].row_total += total;
 			paths[n].row_total = 0;
 		}
 	}
+	sums->listed.count = count;
 	whole = paths[ROOT].row_total;
 	paths[ROOT].row_total = 0;
 	return whole;
