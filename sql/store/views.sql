@@ -170,6 +170,9 @@ COMMENT ON FUNCTION merged IS 'the exact merge, from rollups where they serve';
 -- Conditions on service, kind and time choose the periods, each of which is then added up on
 -- its own.  Those on name, metric and is_default take the place of the two nulls and of "false":
 -- see src/pg/store/hints.c.
+--
+-- ORDER BY sorts nothing and lets conditions in, but keeps "added" within its subquery.  UPDATE,
+-- DELETE and FOR UPDATE would otherwise carry a copy of the sums with each row.
 CREATE OR REPLACE VIEW function_weights AS
 SELECT period, at, service, kind, metric, unit, is_default, is_snapshot,
        name, file, module, in_app, self, total, self_share, total_share
@@ -179,12 +182,14 @@ FROM (SELECT period, at, service, kind, min(within) AS first, max(within) AS las
                  AS snapshots
       FROM function_sums, unnest(metrics) AS metric
       GROUP BY period, at, service, kind) AS periods,
-     LATERAL (SELECT @extschema@.profile_store_tally_to_list(
-                         functions, p, NULL::text[], NULL::text[], false) AS sums
-              FROM function_sums
-              WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
-                AND within BETWEEN first AND last) AS added,
-     @extschema@.profile_store_weights(sums, snapshots);
+     LATERAL (SELECT weights.*
+              FROM (SELECT @extschema@.profile_store_tally_to_list(
+                               functions, p, NULL::text[], NULL::text[], false) AS sums
+                    FROM function_sums
+                    WHERE (service, kind, period) = (periods.service, periods.kind, periods.period)
+                      AND within BETWEEN first AND last) AS added,
+                   @extschema@.profile_store_weights(sums, snapshots) AS weights
+              ORDER BY NULL::int) AS listed;
 COMMENT ON VIEW function_weights IS 'internal';
 
 CREATE OR REPLACE VIEW hot_functions AS

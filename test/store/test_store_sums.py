@@ -152,13 +152,26 @@ def test_a_condition_on_is_default_changes_no_answer(store, compacted, fresh):
     assert store.value("SELECT min(pg_column_size(functions)) FROM prod.sums") > 8192
 
     hinted = "SELECT metric, name, self, total FROM prod.hot_functions WHERE is_default"
-    assert any("NULL::text[], true)" in line for line, in store.rows(f"EXPLAIN VERBOSE {hinted}"))
+    for query in hinted, f"{hinted} IS TRUE":
+        assert any("text[], true)" in line for line, in store.rows(f"EXPLAIN VERBOSE {query}"))
     assert store.rows(hinted) == store.rows("""
         SELECT metric.name AS metric, top.name, self::float8, top.total::float8
         FROM (SELECT profile_merge(p) AS p FROM plain) AS merge, profile_metrics(p) AS metric,
              profile_top(p) AS top
         WHERE is_default""")
     assert_views_right(store)
+
+
+@pytest.mark.parametrize("statement", [
+    "DELETE FROM t WHERE NOT EXISTS (SELECT FROM prod.hot_functions AS h WHERE h.name = t.name)",
+    "SELECT FROM t JOIN prod.hot_functions USING (name) ORDER BY self FOR UPDATE OF t"])
+def test_a_statement_that_locks_rows_does_not_copy_the_sums_for_each(store, statement):
+    add(store, many_functions(0, "cpu"))
+    maintain(store)
+    store.execute("""CREATE TABLE t AS SELECT name FROM prod.hot_functions; ANALYZE t;
+                     SET work_mem = '4MB'; SET temp_file_limit = '8MB'""")
+    store.execute(statement)
+    assert store.value("SELECT count(*) FROM t") == 2400
 
 
 def test_summed_fresh_rows_are_not_read(store):

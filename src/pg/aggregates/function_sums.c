@@ -23,9 +23,9 @@ typedef struct AddState
 	FunctionTable *table;
 	RowAdder *adder;
 
-	/* Sums that wait until the defaults are known, and their metrics alone. */
+	/* Sums whose entries are added once the default metrics are known. */
 	VECTOR(Datum) waiting;
-	FunctionTable *heads;
+	FunctionTable *waiting_metrics; /* their sum, without any entries */
 } AddState;
 
 /* The transition functions' arguments.  The first row's lists apply to all. */
@@ -59,10 +59,10 @@ add_sums(AddState *state, Datum sums, bool only_default)
 		table_add_datum(state->table, sums);
 		return;
 	}
-	if (state->heads == NULL)
-		state->heads =
+	if (state->waiting_metrics == NULL)
+		state->waiting_metrics =
 			table_of_only(name_set(NULL, 0), state->table->only_metrics);
-	table_add_datum(state->heads, sums);
+	table_add_datum(state->waiting_metrics, sums);
 	VECTOR_PUSH(state->waiting) = datumCopy(sums, false, -1);
 }
 
@@ -122,14 +122,17 @@ note_defaults(Dict *names, const FunctionTable *table)
 	}
 }
 
-/* A metric that is the default of the whole is that of one of the two parts. */
+/*
+ * merged_default_wins() is a total order.  So a default of all the sums is one
+ * of those that wait, or of those that have been added.
+ */
 static void
 add_waiting(AddState *state)
 {
 	Dict *defaults = new_array(Dict, 1);
 
 	note_defaults(defaults, state->table);
-	note_defaults(defaults, state->heads);
+	note_defaults(defaults, state->waiting_metrics);
 	state->table->only_metrics = defaults;
 	for (uint32 i = 0; i < state->waiting.count; i++)
 		table_add_datum(state->table, state->waiting.items[i]);

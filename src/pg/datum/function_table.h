@@ -15,13 +15,14 @@ extern Datum table_datum(const FunctionTable *table);
 
 /*
  * For a final function: an expanded datum that points to the aggregate's table,
- * which lies in the given context.  It is encoded only if it is copied.
+ * which lies in the given context.  It is valid until the aggregate's next
+ * group or rescan, and is encoded only if it is copied.
  */
 extern Datum lazy_table_datum(FunctionTable *table, MemoryContext context);
 
 /*
- * The table of a datum.  That of a lazy one may only gain strings, in the
- * context that this returns.
+ * The table of a datum, and its memory context.  It may be an aggregate's own,
+ * so the caller may add strings to it, but must change nothing else.
  */
 extern FunctionTable *datum_table(Datum sums, MemoryContext *context);
 

@@ -41,7 +41,7 @@ compare_weights(uint32 first, uint32 second, const void *arg)
 	return table_compare_functions(weights->table, a, b);
 }
 
-/* Those of the first stored value that was added are sorted. */
+/* A table begins with the entries of a stored value, which are sorted. */
 static uint32
 find_first_unsorted(const FunctionTable *table)
 {

@@ -75,6 +75,16 @@ is_column(const ColumnSearch *search, const Node *node)
 		   var->varno == search->relation && var->varattno == search->column;
 }
 
+static const Node *
+without_is_true(const Node *condition)
+{
+	const BooleanTest *test = (const BooleanTest *) condition;
+
+	return IsA(test, BooleanTest) && test->booltesttype == IS_TRUE
+			   ? (Node *) test->arg
+			   : condition;
+}
+
 /* Given the operands of an equality, the one that the column must equal. */
 static Node *
 compared_with(const ColumnSearch *search, List *operands, Oid operator,
@@ -122,7 +132,7 @@ search_conditions(ColumnSearch *search, Node *conditions)
 		const ScalarArrayOpExpr *any = lfirst(cell);
 		Node *other;
 
-		if (is_column(search, lfirst(cell)))
+		if (is_column(search, without_is_true(lfirst(cell))))
 			search->is_true = true;
 		else if (IsA(one, OpExpr) &&
 				 (other = compared_with(search, one->args, one->opno,
@@ -228,10 +238,6 @@ search_query(const Query *query, Index relation, AttrNumber column)
 	ColumnSearch search = {relation, column};
 
 	search_joins(&search, (Node *) query->jointree);
-
-	/* The planner puts an outer query's condition on a grouped column here. */
-	if (query->groupingSets == NIL)
-		search_conditions(&search, query->havingQual);
 	return search;
 }
 
@@ -277,15 +283,16 @@ SQL_FUNCTION(profile_store_weights_support)
 SQL_FUNCTION(profile_store_request_support)
 {
 	const SupportRequestSimplify *request = (void *) PG_GETARG_POINTER(0);
-	ColumnSearch search = {.column = 1};
+	ColumnSearch search = {0};
 	FuncExpr *call;
+	Index relation;
 
 	if (!IsA(request, SupportRequestSimplify) || request->root == NULL ||
 		request->root->parse == NULL)
 		PG_RETURN_POINTER(NULL);
-	search.relation = relation_of(request->root->parse, request->fcall);
-	if (search.relation != 0)
-		search_joins(&search, (Node *) request->root->parse->jointree);
+	relation = relation_of(request->root->parse, request->fcall);
+	if (relation != 0)
+		search = search_query(request->root->parse, relation, 1);
 	if (search.value == NULL)
 		PG_RETURN_POINTER(NULL);
 
