@@ -114,10 +114,15 @@ json_member(Str object, Str key)
 }
 
 Str
+json_member_of(Str json, Str key)
+{
+	return str_starts_with(json, STR("{")) ? json_member(json, key) : NO_STR;
+}
+
+Str
 json_string_member(Str json, Str key)
 {
-	Str value =
-		str_starts_with(json, STR("{")) ? json_member(json, key) : NO_STR;
+	Str value = json_member_of(json, key);
 
 	return str_starts_with(value, STR("\"")) ? value : NO_STR;
 }

@@ -47,9 +47,12 @@ extern JsonCursor *json_open_object(Str object);
 /* The value of one member of such an object as JSON text, or NO_STR. */
 extern Str json_member(Str object, Str key);
 
+/* Likewise, of JSON that need not be an object, as in free-form metadata. */
+extern Str json_member_of(Str json, Str key);
+
 /*
- * Likewise, but only if that is a string, and of JSON that need not be an
- * object.  Spelled out, a number such as 1e9999 would be kilobytes long.
+ * Likewise, but only if that is a string.  Spelled out, a number such as 1e9999
+ * would be kilobytes long.
  */
 extern Str json_string_member(Str json, Str key);
 

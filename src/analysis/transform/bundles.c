@@ -40,21 +40,14 @@ script_of_frame(const Scripts *scripts, const Profile *p, const Frame *frame)
 	return find_script(scripts, string_at(p, frame_script(p, frame)));
 }
 
-/* Metadata is free-form, so any of it may have another type. */
-static Str
-member_of(Str json, Str key)
-{
-	return str_starts_with(json, STR("{")) ? json_member(json, key) : NO_STR;
-}
-
 static void
 read_image(Scripts *scripts, Str image)
 {
-	Str id = json_text(member_of(image, STR("debug_id")));
+	Str id = json_text(json_member_of(image, STR("debug_id")));
 	Script *script;
 
 	if (id.len == 0 ||
-		!str_equal(member_of(image, STR("type")), STR("\"sourcemap\"")))
+		!str_equal(json_member_of(image, STR("type")), STR("\"sourcemap\"")))
 		return;
 
 	/* An id that is not a UUID still rules out the maps that have one. */
@@ -69,10 +62,11 @@ read_image(Scripts *scripts, Str image)
 static void
 read_metadata(Scripts *scripts, Str meta)
 {
-	Str images = member_of(member_of(meta, STR("debug_meta")), STR("images"));
+	Str images =
+		json_member_of(json_member_of(meta, STR("debug_meta")), STR("images"));
 	JsonCursor *c;
 
-	scripts->release = json_text(member_of(meta, STR("release")));
+	scripts->release = json_text(json_member_of(meta, STR("release")));
 	if (!str_starts_with(images, STR("[")))
 		return;
 	c = json_open(images, "profile", "$.debug_meta.images");

@@ -7,6 +7,9 @@
 
 #include "storage/stored.h"
 
+/* Spans and rows are joined by this id, so both must cut it alike. */
+#define MAX_PROFILER_ID_CHARACTERS 256
+
 /*
  * The id by which Sentry's spans refer to a profile, or NO_STR.  An id that is
  * not ASCII also gives NO_STR unless the database's encoding is UTF8, so that a

@@ -32,7 +32,6 @@
 #include "pg/store/statements.h"
 
 #define MAX_SERVICE_BYTES 1024
-#define MAX_PROFILER_ID_CHARACTERS 256
 
 /* The view's columns, and then one that only the table has. */
 enum

@@ -12,6 +12,7 @@
 #include "analysis/graph/reading_cost.h"
 #include "formats/reader.h"
 #include "pg/datum/input_limit.h"
+#include "pg/store/columns.h"
 #include "pg/store/excess.h"
 
 /*
@@ -20,7 +21,6 @@
  * which saves a round trip.
  */
 #define EVENT_ID_SETTING "pgprofile.event_id"
-#define MAX_EVENT_ID_CHARACTERS 256
 
 enum
 {
@@ -88,7 +88,7 @@ remember_event_id(Str meta)
 								 : json_string_member(meta, STR("profile_id")));
 	Datum cut =
 		DirectFunctionCall2(text_left, text_datum(id.data ? id : STR("")),
-							Int32GetDatum(MAX_EVENT_ID_CHARACTERS));
+							Int32GetDatum(MAX_PROFILER_ID_CHARACTERS));
 
 	set_config_option(EVENT_ID_SETTING, TextDatumGetCString(cut), PGC_USERSET,
 					  PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
