@@ -194,7 +194,6 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const SvgUnit *unit,
 {
 	Weights *own =
 		graph->options.inverted ? sum_first_row(graph) : sum_own_weights(graph);
-	const Group *groups = graph->tree->groups.items;
 	double scatter = excess_scatter(diff, unit, own, graph->tree->groups.count);
 	int count = 0;
 
@@ -212,8 +211,9 @@ svg_find_changes(const FlameGraph *graph, const Diff *diff, const SvgUnit *unit,
 			CHECK_FOR_INTERRUPTS();
 			if (Max(a, b) < MIN_RATIO * Min(a, b))
 				continue;
-			if (deviations > most || (deviations == most && best != NOT_FOUND &&
-									  groups[i].rank < groups[best].rank))
+			if (deviations > most ||
+				(deviations == most && best != NOT_FOUND &&
+				 calltree_compare_groups(graph->tree, i, best) < 0))
 			{
 				best = i;
 				most = deviations;

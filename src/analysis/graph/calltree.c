@@ -66,24 +66,12 @@ group_compare(const Profile *p, const Group *a, const Group *b)
 	return compare_function_keys(p, a->key, b->key);
 }
 
-static int
-compare_groups(uint32 a, uint32 b, const void *arg)
+int
+calltree_compare_groups(const CallTree *t, uint32 a, uint32 b)
 {
-	const CallTree *t = arg;
-
 	DECIDE_BY(
 		group_compare(t->profile, &t->groups.items[a], &t->groups.items[b]));
 	return COMPARE(a, b);
-}
-
-void
-calltree_rank(CallTree *t)
-{
-	uint32 *order = sorted_ids(t->groups.count, compare_groups, t);
-
-	for (uint32 i = 0; i < t->groups.count; i++)
-		t->groups.items[order[i]].rank = i;
-	pfree(order);
 }
 
 uint32
@@ -393,7 +381,6 @@ calltree_packed(CallTree *t)
 		if (t->group_of[i] == NOT_FOUND && packed_weighs_frame(t->packed, i))
 			group_new_frame(t, i);
 	}
-	calltree_rank(t);
 	return t->packed;
 }
 
@@ -401,7 +388,6 @@ void
 calltree_grow(CallTree *t)
 {
 	calltree_unite(t);
-	calltree_rank(t);
 	group_stacks(t);
 	t->self = new_array(Weights, t->tree.nodes.count);
 	for (uint32 n = 0; n < t->profile->stacks.nodes.count; n++)
@@ -451,12 +437,12 @@ calltree_invert(CallTree *t)
 }
 
 int
-calltree_compare_ranks(uint32 a, uint32 b, const void *tree)
+calltree_compare_nodes(uint32 a, uint32 b, const void *tree)
 {
 	const CallTree *t = tree;
 
-	return COMPARE(t->groups.items[t->tree.nodes.items[a].frame].rank,
-				   t->groups.items[t->tree.nodes.items[b].frame].rank);
+	return calltree_compare_groups(t, t->tree.nodes.items[a].frame,
+								   t->tree.nodes.items[b].frame);
 }
 
 uint32 *
@@ -464,7 +450,7 @@ calltree_alphabetical(const CallTree *t)
 {
 	uint32 count;
 
-	return tree_depth_first(&t->tree, NULL, calltree_compare_ranks, t, &count);
+	return tree_depth_first(&t->tree, NULL, calltree_compare_nodes, t, &count);
 }
 
 void

@@ -38,7 +38,6 @@ typedef struct Group
 {
 	Frame key;
 	Frame shown; /* the key, and the columns on which all its frames agree */
-	uint32 rank; /* by name, file, and the rest of the key */
 } Group;
 
 typedef struct CallTree
@@ -72,7 +71,7 @@ extern Frame group_key(Profile *p, const Frame *frame, GroupBy group_by);
 /* A group of this frame alone. */
 extern Group group_begin(Frame key, const Frame *frame);
 
-/* Orders groups by their keys, as their ranks do. */
+/* Orders groups by name, file, and the rest of their keys. */
 extern int group_compare(const Profile *p, const Group *a, const Group *b);
 
 /* Shows the key's file and module where the frames' own ones differ. */
@@ -126,16 +125,13 @@ extern void calltree_invert(CallTree *t);
 /* Adds a group that stands for no frame, such as "all". */
 extern uint32 calltree_add_label(CallTree *t, Str name);
 
-/*
- * Ranks the groups, as calltree_grow() and calltree_packed() do.  Call it after
- * calltree_read(), or after adding labels, if the order matters.
- */
-extern void calltree_rank(CallTree *t);
+/* group_compare() by number.  A label comes after a frame of the same name. */
+extern int calltree_compare_groups(const CallTree *t, uint32 a, uint32 b);
 
-/* An IdComparator for a tree's nodes, by their groups' ranks. */
-extern int calltree_compare_ranks(uint32 a, uint32 b, const void *tree);
+/* An IdComparator for a tree's nodes, by their groups. */
+extern int calltree_compare_nodes(uint32 a, uint32 b, const void *tree);
 
-/* All nodes depth-first, with siblings by rank. */
+/* All nodes depth-first, with siblings in that order. */
 extern uint32 *calltree_alphabetical(const CallTree *t);
 
 /* Raises an error if a weight is negative, saying what cannot be done then. */

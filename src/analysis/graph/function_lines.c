@@ -143,13 +143,12 @@ prune_calls(const Tracing *tracing, double min_share)
 static int
 compare_tallies(const void *first, const void *second, void *tree)
 {
-	const Group *groups = ((const CallTree *) tree)->groups.items;
 	const Tally *a = first;
 	const Tally *b = second;
 
 	CHECK_FOR_INTERRUPTS();
-	DECIDE_BY(COMPARE(groups[a->group].rank, groups[b->group].rank));
-	DECIDE_BY(COMPARE(groups[a->caller].rank, groups[b->caller].rank));
+	DECIDE_BY(calltree_compare_groups(tree, a->group, b->group));
+	DECIDE_BY(calltree_compare_groups(tree, a->caller, b->caller));
 	return COMPARE(a->total.side[SIDE_A], b->total.side[SIDE_A]);
 }
 
@@ -175,7 +174,6 @@ function_lines(CallTree *t, Str name, Str file, double min_share)
 	} while (!calltree_read(t, trace_outline, &tracing));
 	if (!t->negative)
 		prune_calls(&tracing, min_share);
-	calltree_rank(t);
 	sort_tallies(found->lines.items, found->lines.count, t);
 	sort_tallies(found->calls.items, found->calls.count, t);
 	return found;

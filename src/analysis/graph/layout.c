@@ -20,7 +20,7 @@ compare_heaviest(uint32 a, uint32 b, const void *arg)
 	const CallTree *t = arg;
 
 	DECIDE_BY(COMPARE(weights_sum(t->total[b]), weights_sum(t->total[a])));
-	return calltree_compare_ranks(a, b, t);
+	return calltree_compare_nodes(a, b, t);
 }
 
 /* Makes a box of each marked node, or of all.  Returns the node of each box. */
@@ -32,7 +32,7 @@ place_boxes(FlameGraph *graph, const bool *marked, Labels labels)
 	uint32 *order = tree_depth_first(&t->tree, marked,
 									 graph->options.layout == LAYOUT_LEFT_HEAVY
 										 ? compare_heaviest
-										 : calltree_compare_ranks,
+										 : calltree_compare_nodes,
 									 t, &count);
 	Box *boxes = new_array(Box, count);
 
@@ -182,8 +182,6 @@ layout_flamegraph(CallTree *t, LayoutOptions options)
 		return graph;
 	}
 	labels.other = calltree_add_label(t, OTHER_NAME);
-	if (is_pruned)
-		calltree_rank(t);
 	layout_merged(graph, labels);
 	return graph;
 }

@@ -127,17 +127,8 @@ tally(CallTree *t, const Diff *diff, OutlineReader add)
 static Tallies *
 in_order(Tallies *tallies, IdComparator compare)
 {
-	calltree_rank(tallies->tree);
 	tallies->order = sorted_ids(tallies->list.count, compare, tallies);
 	return tallies;
-}
-
-static int
-compare_ranks(const Tallies *tallies, uint32 a, uint32 b)
-{
-	const Group *groups = tallies->tree->groups.items;
-
-	return COMPARE(groups[a].rank, groups[b].rank);
 }
 
 static int
@@ -149,7 +140,7 @@ compare_self(uint32 first, uint32 second, const void *arg)
 
 	DECIDE_BY(COMPARE(b->self.side[SIDE_A], a->self.side[SIDE_A]));
 	DECIDE_BY(COMPARE(b->total.side[SIDE_A], a->total.side[SIDE_A]));
-	return compare_ranks(tallies, a->group, b->group);
+	return calltree_compare_groups(tallies->tree, a->group, b->group);
 }
 
 Tallies *
@@ -208,7 +199,7 @@ compare_changes(uint32 first, uint32 second, const void *arg)
 		COMPARE(size_of_change(diff, b->self), size_of_change(diff, a->self)));
 	DECIDE_BY(COMPARE(size_of_change(diff, b->total),
 					  size_of_change(diff, a->total)));
-	return compare_ranks(tallies, a->group, b->group);
+	return calltree_compare_groups(tallies->tree, a->group, b->group);
 }
 
 Tallies *
@@ -225,8 +216,8 @@ compare_calls(uint32 first, uint32 second, const void *arg)
 	const Tally *b = &tallies->list.items[second];
 
 	DECIDE_BY(COMPARE(b->total.side[SIDE_A], a->total.side[SIDE_A]));
-	DECIDE_BY(compare_ranks(tallies, a->caller, b->caller));
-	return compare_ranks(tallies, a->group, b->group);
+	DECIDE_BY(calltree_compare_groups(tallies->tree, a->caller, b->caller));
+	return calltree_compare_groups(tallies->tree, a->group, b->group);
 }
 
 Tallies *
