@@ -10,6 +10,12 @@
  */
 #define STACKS_HELD_PER_NODE 64
 
+/* A trial must cost little if it fails. */
+#define STACKS_TRIED_PER_NODE 4
+
+/* Symbols with less than this part of pool->few_nodes get no trial. */
+#define TRIAL_DIVISOR 8
+
 /* A pass over a node costs about as much as holding this many. */
 #define STACKS_HELD_PER_PASS 4
 
@@ -75,6 +81,19 @@ hold_symbols(Pool *pool, const HeldSymbols *symbols)
 	return held;
 }
 
+/* Ends the pool's trial once these symbols have too many rows for it. */
+static bool
+stays_held(Pool *pool, const HeldSymbols *symbols)
+{
+	uint32 nodes = symbols->inner->nodes;
+
+	if (pool_should_hold(pool, symbols->inner))
+		return symbols->stacks_held / STACKS_HELD_PER_NODE <= nodes;
+	if (symbols->stacks_held / STACKS_TRIED_PER_NODE > nodes)
+		pool->tries_holding = false;
+	return pool->tries_holding && nodes > pool->few_nodes / TRIAL_DIVISOR;
+}
+
 HeldSymbols *
 pool_choose_symbols(Pool *pool, const SymbolsSource *source)
 {
@@ -88,11 +107,10 @@ pool_choose_symbols(Pool *pool, const SymbolsSource *source)
 		symbols = held_symbols(source->fetch(source->arg));
 		corrupt_unless(same_digest(symbols->source.digest, source->digest),
 					   "digest");
-		if (pool_should_hold(pool, symbols->inner))
+		if (stays_held(pool, symbols))
 			return hold_symbols(pool, symbols);
 	}
-	else if (symbols->stacks_held / STACKS_HELD_PER_NODE <=
-			 symbols->inner->nodes)
+	else if (stays_held(pool, symbols))
 		return symbols;
 	pool_symbols(pool, &symbols->source);
 	return NULL;

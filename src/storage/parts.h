@@ -8,6 +8,10 @@
  * forest.h.  So beyond pool->few_nodes, a merge just keeps the bytes of its
  * rows, which are called its parts.
  *
+ * Smaller symbols are not worth interning either, if few rows have them.  That
+ * is not known in advance, so a pool that serves one merge holds such rows on
+ * trial.  If they turn out to be many, the trial ends and they are summed.
+ *
  * A pool owns those bytes, so they live as long as any value that holds the
  * pool.  Nothing in them has been checked but their headers.
  */
@@ -57,12 +61,12 @@ part_open(const Part *part)
 /* Wraps a symbols value, which is not copied. */
 extern HeldSymbols *held_symbols(Str bytes);
 
-/* Whether a plain value is better held than interned in the pool. */
+/* Whether a plain value or symbols are so large that the pool holds them. */
 extern bool pool_should_hold(const Pool *pool, const Stored *plain);
 
 /*
- * The same question for a thin value with these symbols.  Returns the symbols,
- * which the pool then holds, or NULL if it has interned them.
+ * For a thin value with these symbols.  Returns the symbols, which the pool
+ * then holds, if only on trial, or NULL if it has interned them.
  */
 extern HeldSymbols *pool_choose_symbols(Pool *pool,
 										const SymbolsSource *source);

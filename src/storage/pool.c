@@ -57,12 +57,14 @@ pool_held_context(Pool *pool)
 }
 
 void *
-pool_find_note(const Pool *pool, NoteKind kind, Str key)
+pool_find_note(Pool *pool, NoteKind kind, Str key)
 {
-	const Notes *notes = &pool->notes[kind];
-	uint32 number = dict_find(&notes->keys, key.data, key.len);
+	Notes *notes = &pool->notes[kind];
 
-	return number == NOT_FOUND ? NULL : notes->contents.items[number];
+	if (notes->last >= notes->contents.count ||
+		!str_equal(notes->keys.keys.items[notes->last], key))
+		notes->last = dict_find(&notes->keys, key.data, key.len);
+	return notes->last == NOT_FOUND ? NULL : notes->contents.items[notes->last];
 }
 
 void

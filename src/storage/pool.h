@@ -35,6 +35,7 @@ typedef struct Notes
 {
 	Dict keys;
 	VECTOR(void *) contents;
+	uint32 last; /* the one that was last found, which most rows want again */
 } Notes;
 
 typedef struct Pool
@@ -56,6 +57,7 @@ typedef struct Pool
 	 * are, in a context of their own; see parts.h.
 	 */
 	uint32 few_nodes;
+	bool tries_holding; /* also the rows of somewhat smaller symbols */
 	MemoryContext held;
 	size_t largest_held; /* the most that one row may need there */
 
@@ -99,7 +101,7 @@ extern void pool_leave(Pool *pool, MemoryContext caller);
 extern MemoryContext pool_held_context(Pool *pool);
 
 /* The note under this key, or NULL. */
-extern void *pool_find_note(const Pool *pool, NoteKind kind, Str key);
+extern void *pool_find_note(Pool *pool, NoteKind kind, Str key);
 
 /* Keeps a note that was made in the pool's context, under a new key. */
 extern void pool_add_note(Pool *pool, NoteKind kind, Str key, void *note);

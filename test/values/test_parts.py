@@ -17,6 +17,7 @@ from demo_data import allow_parallel_plans, explain
 from history import server_of
 
 ROWS, BATCHES = 48, 3
+TRIAL_CACHE = "3MB"  # with which the symbols are not large, but are held on trial
 GROUPINGS = ["function", "name", "line", "file", "module", "stable"]
 FRAME_FIELDS = {
     **strategies.FRAME_FIELDS,
@@ -166,7 +167,7 @@ def db(database):
 @pytest.mark.parametrize("view, cache_size, parallel", [
     ("plain", "0", False), ("plain", "300kB", True), ("expanded", "100kB", False),
     ("expanded", "0", False), ("mixed", "64MB", False), ("mixed", "700kB", False),
-    ("mixed", "100kB", True)])
+    ("mixed", "100kB", True), ("expanded", TRIAL_CACHE, False), ("mixed", TRIAL_CACHE, True)])
 def test_answers_are_those_of_the_release(db, released, view, cache_size, parallel):
     db.execute(f"SET profile.cache_size = '{cache_size}'")
     if parallel:
@@ -275,6 +276,19 @@ def test_a_merge_holds_parts_only_past_the_setting(db, view):
     assert db.value(query) == 1
     db.execute("SET profile.cache_size = '100kB'")
     assert db.value(query) == ord("P")
+
+
+@pytest.mark.parametrize("view", ["expanded", "mixed"])
+@pytest.mark.parametrize("copies, group, held", [
+    (1, "id > 0", [True]), (40, "id > 0", [False]), (1, "mod(id, 2)", [False, False])])
+def test_smaller_symbols_are_held_only_for_few_rows_of_one_merge(db, view, copies, group, held):
+    query = f"SELECT {{}} FROM {view}, generate_series(1, {copies}) GROUP BY {group} ORDER BY 1"
+    merges = query.format("profile_send(profile_merge(p))")
+    expected = db.rows(merges)
+    db.execute(f"SET profile.cache_size = '{TRIAL_CACHE}'; SET enable_sort = off")
+    forms = db.rows(query.format("get_byte(profile_parcel(profile_merge(p)), 0)"))
+    assert [form == ord("P") for form, in forms] == held
+    assert db.rows(merges) == expected
 
 
 @pytest.mark.parametrize("call", ["profile_top({})", "flamegraph_diff(NULL, {})",

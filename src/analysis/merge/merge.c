@@ -16,7 +16,8 @@ struct Merge
 {
 	Accumulator acc;
 	VECTOR(Part) parts;
-	bool was_read; /* a result has been taken */
+	bool is_on_trial; /* it has parts, and none of them is large */
+	bool was_read;	  /* a result has been taken */
 };
 
 Merge *
@@ -49,6 +50,8 @@ hold_value(Merge *merge, Pool *pool, const Value *value, HeldSymbols *symbols)
 	accumulator_count_held(&merge->acc, &value->summary);
 	if (symbols)
 		symbols->stacks_held += value->stored->stacks;
+	merge->is_on_trial = (merge->is_on_trial || merge->parts.count == 0) &&
+						 symbols && !pool_should_hold(pool, symbols->inner);
 	caller = MemoryContextSwitchTo(merge->acc.context);
 	VECTOR_PUSH(merge->parts) = part;
 	MemoryContextSwitchTo(caller);
@@ -95,6 +98,7 @@ merge_sum_parts(Merge *merge, Pool *pool)
 	parts_sort(parts);
 	add_parts(merge, pool, parts, sum_value);
 	VECTOR_FREE(merge->parts);
+	merge->is_on_trial = false;
 	accumulator_forget_held(&merge->acc);
 }
 
@@ -109,6 +113,8 @@ add_value(Merge *merge, Pool *pool, const Value *value)
 		merge_sum_parts(merge, pool);
 		add = sum_value;
 	}
+	if (unlikely(merge->is_on_trial && !pool->tries_holding))
+		merge_sum_parts(merge, pool);
 	if (value->form == VALUE_PARTS)
 	{
 		add(merge, pool, value->rest);

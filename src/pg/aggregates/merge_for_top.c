@@ -64,11 +64,13 @@ totals_of(const Value *value, Pool *pool)
 static bool
 tally_row(MergeState *state, const Value *row)
 {
+	Pool *pool = state->site->pool;
 	HeldSymbols *symbols = NULL;
 
 	if (row->form == VALUE_THIN)
-		symbols = pool_choose_symbols(state->site->pool, &row->symbols);
-	if ((row->form != VALUE_PLAIN && symbols == NULL) ||
+		symbols = pool_choose_symbols(pool, &row->symbols);
+	if (!(symbols ? pool_should_hold(pool, symbols->inner)
+				  : row->form == VALUE_PLAIN) ||
 		wanted_metric(state, row) == NOT_FOUND)
 		return false;
 	if (state->tallied == NULL)

@@ -144,6 +144,7 @@ begin_group(FunctionCallInfo fcinfo, const Str *options)
 		state->options[i] = copy_str(options[i]);
 	state->context = MemoryContextSwitchTo(caller);
 	state->site = site_of(fcinfo, false);
+	site_begin_merge(state->site);
 	if (state->site->extra == NULL)
 		state->site->extra =
 			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(dlist_head));

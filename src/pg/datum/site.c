@@ -102,6 +102,13 @@ site_of(FunctionCallInfo fcinfo, bool details)
 	return function->fn_extra;
 }
 
+void
+site_begin_merge(Site *site)
+{
+	site->pool->tries_holding = !site->has_merged;
+	site->has_merged = true;
+}
+
 Size
 site_room_for_parts(const Site *site)
 {

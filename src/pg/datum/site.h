@@ -20,7 +20,8 @@ typedef struct Site
 	Pool *pool;
 	Size needed_bytes;	/* the pool's size after the first row that used it */
 	bool began_crowded; /* it was near the limits when the site took it */
-	void *extra;		/* the function's own, in its fn_mcxt */
+	bool has_merged;
+	void *extra; /* the function's own, in its fn_mcxt */
 	MemoryContextCallback at_end;
 } Site;
 
@@ -29,6 +30,12 @@ extern void site_init(void);
 
 /* The site of this call, which is in its fn_extra. */
 extern Site *site_of(FunctionCallInfo fcinfo, bool details);
+
+/*
+ * Call this for each merge that uses the pool.  Only the first holds rows on
+ * trial (storage/parts.h), since many merges share the cost of interning.
+ */
+extern void site_begin_merge(Site *site);
 
 /*
  * The pool to use for this row, which may be a new one.  Node and frame numbers

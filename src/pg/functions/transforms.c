@@ -167,6 +167,7 @@ SQL_FUNCTION(profile_add)
 
 	if (PG_ARGISNULL(0) && PG_ARGISNULL(1))
 		PG_RETURN_NULL();
+	site_begin_merge(site_of(fcinfo, false));
 	for (int arg = 0; arg < 2; arg++)
 	{
 		if (!PG_ARGISNULL(arg))
