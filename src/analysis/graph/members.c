@@ -159,54 +159,45 @@ move_to_callees(Opener *o, Members members, uint32 parent_group)
 }
 
 /*
- * Stacks that differed only in the lines of frames that they have climbed past
- * are now neighbors with the same node.  They become one member.
+ * Moves the members to their callers, and returns how many remain.  Stacks that
+ * differed only in the lines of frames that they have climbed past are now
+ * neighbors with the same node, and become one member.
  */
-static uint32
-join_neighbors(Opener *o, Members members)
-{
-	Member last = {.next = NOT_FOUND};
-	uint32 count = 0;
-
-	reserve(o, members.count, 0);
-	for (uint32 i = 0; i < members.count; i++)
-	{
-		Member stack = members.items[i];
-		bool joins = (stack.next == last.next) &
-					 ((uint64) stack.units + last.units < FIRST_ODD);
-
-		__builtin_prefetch(&o->stacks->nodes.items[stack.next]);
-		stack.units += either(joins, last.units, 0);
-		count += !joins;
-		o->moved[count - 1] = last = stack;
-	}
-	return count;
-}
-
 static uint32
 move_to_callers(Opener *o, Members members)
 {
 	const uint32 *links = o->stacks->nodes.items;
 	int64 unit = o->stacks->unit;
 	int bits = o->distance_bits;
-	uint32 count = join_neighbors(o, members);
+	Member last = {.next = NOT_FOUND};
+	uint32 count = 0;
 
-	for (uint32 i = 0; i < count; i++)
+	reserve(o, members.count, 0);
+	for (uint32 i = 0; i < Min(PREFETCH_DISTANCE, members.count); i++)
+		__builtin_prefetch(&links[members.items[i].next]);
+	for (uint32 i = 0; i < members.count; i++)
 	{
-		Member *stack = &o->moved[i];
-		uint32 slot = links[stack->next] >> bits;
-		uint32 distance = links[stack->next] - (slot << bits);
-		int64 weight = likely(stack->units < FIRST_ODD)
-						   ? stack->units * unit
-						   : o->odd_weights.items[stack->units - FIRST_ODD];
+		Member stack = members.items[i];
+		uint32 ahead = Min(i + PREFETCH_DISTANCE, members.count - 1);
+		uint32 slot = links[stack.next] >> bits;
+		uint32 distance = links[stack.next] - (slot << bits);
+		int64 weight = likely(stack.units < FIRST_ODD)
+						   ? stack.units * unit
+						   : o->odd_weights.items[stack.units - FIRST_ODD];
+		bool joins = (stack.next == last.next) &
+					 ((uint64) stack.units + last.units < FIRST_ODD);
 
-		__builtin_prefetch(
-			&links[o->moved[Min(i + PREFETCH_DISTANCE, count - 1)].next]);
-		stack->next = likely(distance > 0)
-						  ? stack->next - distance
-						  : idmap_find(&o->far_callers, stack->next);
-		o->bin_of[i] = slot / 2;
+		__builtin_prefetch(&links[members.items[ahead].next]);
+		stack.units += either(joins, last.units, 0);
+		last = stack;
+		stack.next = likely(distance > 0)
+						 ? stack.next - distance
+						 : idmap_find(&o->far_callers, stack.next);
+		count += !joins;
+		o->moved[count - 1] = stack;
+		o->bin_of[count - 1] = slot / 2;
 		add_to_bin(o, slot / 2, slot % 2, weight);
+		o->bins[slot / 2].count -= joins;
 	}
 	return count;
 }
