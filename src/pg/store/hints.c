@@ -51,10 +51,7 @@ typedef struct ColumnSearch
 /* These recurse as the planner does, and check the depth of the stack. */
 /* NOLINTBEGIN(misc-no-recursion) */
 
-/*
- * Whether an expression has anything that only its own query level knows.  An
- * aggregate in HAVING is such a thing even if it has no column, like count(*).
- */
+/* Whether an expression has anything that only its own query level knows. */
 static bool
 is_local(Node *node, void *unused)
 {
@@ -63,7 +60,7 @@ is_local(Node *node, void *unused)
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN;
 	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
-		   IsA(node, Aggref) || expression_tree_walker(node, is_local, unused);
+		   expression_tree_walker(node, is_local, unused);
 }
 
 static bool
