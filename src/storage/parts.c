@@ -81,7 +81,17 @@ hold_symbols(Pool *pool, const HeldSymbols *symbols)
 	return held;
 }
 
-/* Ends the pool's trial once these symbols have too many rows for it. */
+/* Many symbols end the trial, since they are likely to repeat each other. */
+static bool
+begins_trial(Pool *pool, const Stored *inner)
+{
+	if (inner->nodes <= pool->few_nodes / TRIAL_DIVISOR)
+		return false;
+	pool->trial_nodes -= Min(inner->nodes, pool->trial_nodes);
+	return pool->trial_nodes > 0;
+}
+
+/* Ends the trial once these symbols have too many rows for it. */
 static bool
 stays_held(Pool *pool, const HeldSymbols *symbols)
 {
@@ -90,8 +100,8 @@ stays_held(Pool *pool, const HeldSymbols *symbols)
 	if (pool_should_hold(pool, symbols->inner))
 		return symbols->stacks_held / STACKS_HELD_PER_NODE <= nodes;
 	if (symbols->stacks_held / STACKS_TRIED_PER_NODE > nodes)
-		pool->tries_holding = false;
-	return pool->tries_holding && nodes > pool->few_nodes / TRIAL_DIVISOR;
+		pool->trial_nodes = 0;
+	return pool->trial_nodes > 0;
 }
 
 HeldSymbols *
@@ -107,7 +117,8 @@ pool_choose_symbols(Pool *pool, const SymbolsSource *source)
 		symbols = held_symbols(source->fetch(source->arg));
 		corrupt_unless(same_digest(symbols->source.digest, source->digest),
 					   "digest");
-		if (stays_held(pool, symbols))
+		if (pool_should_hold(pool, symbols->inner) ||
+			begins_trial(pool, symbols->inner))
 			return hold_symbols(pool, symbols);
 	}
 	else if (stays_held(pool, symbols))

@@ -57,7 +57,8 @@ typedef struct Pool
 	 * are, in a context of their own; see parts.h.
 	 */
 	uint32 few_nodes;
-	bool tries_holding; /* also the rows of somewhat smaller symbols */
+	uint32
+		trial_nodes; /* so many more may be held on trial; 0 if it has ended */
 	MemoryContext held;
 	size_t largest_held; /* the most that one row may need there */
 

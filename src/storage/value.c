@@ -50,6 +50,7 @@ value_of_parts(const Value *rest, PartList parts)
 	parts_sort(parts);
 	*value = (Value){VALUE_PARTS, rest->summary, .pool = rest->pool,
 					 .parts = parts, .rest = rest};
+	value->unions = unions_create(metrics);
 	value->summary.metrics =
 		memcpy(raw_array(MetricTotal, metrics), rest->summary.metrics,
 			   metrics * sizeof(MetricTotal));
@@ -243,6 +244,19 @@ value_merge_pooled(const Value *value, Pool *pool, StackRule rule)
 	return pooled;
 }
 
+static StackList
+merge_into_pool(const Value *value, Pool *pool)
+{
+	StackList list;
+
+	if (!unions_find(value->unions, pool, &list))
+	{
+		list = value_merge_pooled(value, pool, (StackRule){0})->stacks;
+		unions_add(value->unions, pool, list);
+	}
+	return list;
+}
+
 /* The map from another pool is cached, since more rows will come from there. */
 static StackMap *
 map_between(const Pool *from, Pool *to)
@@ -292,7 +306,7 @@ value_first_metrics(const Value *value, Pool *pool, uint32 metrics)
 			return pool_map_stacks(pool, map_between(value->pool, pool),
 								   value->stacks);
 		case VALUE_PARTS:
-			return value_merge_pooled(value, pool, (StackRule){0})->stacks;
+			return merge_into_pool(value, pool);
 		default:
 			return decoded_into_pool(value, pool);
 	}
@@ -339,6 +353,7 @@ value_with_stacks(const Value *value, Pool *pool, StackList stacks)
 	pooled->pool = pool;
 	pooled->parts = (PartList){0};
 	pooled->rest = NULL;
+	pooled->unions = NULL;
 	pooled->stacks = stacks;
 	pooled->stored = with_dictionary(value, pool);
 	return pooled;

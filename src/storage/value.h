@@ -11,6 +11,7 @@
 #define PROFILE_VALUE_H
 
 #include "storage/parts.h"
+#include "storage/unions.h"
 
 typedef enum ValueForm
 {
@@ -62,6 +63,7 @@ typedef struct Value
 	 */
 	PartList parts;
 	const struct Value *rest;
+	Unions *unions;
 
 	/*
 	 * A deferred value is what this map, which is within the pool, makes of the

@@ -279,13 +279,16 @@ def test_a_merge_holds_parts_only_past_the_setting(db, view):
 
 
 @pytest.mark.parametrize("view", ["expanded", "mixed"])
-@pytest.mark.parametrize("copies, group, held", [
-    (1, "id > 0", [True]), (40, "id > 0", [False]), (1, "mod(id, 2)", [False, False])])
-def test_smaller_symbols_are_held_only_for_few_rows_of_one_merge(db, view, copies, group, held):
+@pytest.mark.parametrize("cache_size, copies, group, held", [
+    (TRIAL_CACHE, 1, "id > 0", [True]), (TRIAL_CACHE, 40, "id > 0", [False]),
+    (TRIAL_CACHE, 1, "mod(id, 2)", [False, False]), ("1200kB", 1, "id > 0", [False])])
+def test_smaller_symbols_are_held_only_if_little_shares_them(
+        db, view, cache_size, copies, group, held):
+    """1200kB is enough for a trial of each symbols value, but not of all together."""
     query = f"SELECT {{}} FROM {view}, generate_series(1, {copies}) GROUP BY {group} ORDER BY 1"
     merges = query.format("profile_send(profile_merge(p))")
     expected = db.rows(merges)
-    db.execute(f"SET profile.cache_size = '{TRIAL_CACHE}'; SET enable_sort = off")
+    db.execute(f"SET profile.cache_size = '{cache_size}'; SET enable_sort = off")
     forms = db.rows(query.format("get_byte(profile_parcel(profile_merge(p)), 0)"))
     assert [form == ord("P") for form, in forms] == held
     assert db.rows(merges) == expected
@@ -296,6 +299,25 @@ def test_smaller_symbols_are_held_only_for_few_rows_of_one_merge(db, view, copie
 def test_a_scalar_subquery_hands_over_a_parcel(db, call):
     merge = "(SELECT profile_merge(p) FROM plain)"
     assert "profile_parcel(profile_merge(" in explain(db, f"SELECT * FROM {call.format(merge)}")
+
+
+def test_a_predicate_gets_no_parcel_to_flatten_for_each_row(db):
+    assert "profile_parcel" not in explain(db, """
+        SELECT profile_has_name((SELECT profile_merge(p) FROM plain), id::text) FROM recorded""")
+
+
+@pytest.mark.parametrize("cache_size", ["0", "100kB", TRIAL_CACHE])
+def test_many_readers_may_call_on_one_merge_for_many_rows(db, cache_size):
+    """They are more than the merge remembers, and each group is another merge."""
+    calls = " || ".join(f"profile_function(m, name, '{metric}')::text"
+                        for metric in ["a", "b", "signed", "z", "b", "a"])
+    query = f"""
+        SELECT {calls}, profile_send(profile_subtract(m, m))
+        FROM (SELECT mod(id, 2), {{}} FROM expanded GROUP BY 1 ORDER BY 1) AS merges (n, m),
+             LATERAL (SELECT name FROM profile_top(m) LIMIT 5) AS top"""
+    expected = db.rows(query.format(shared_data.flat("profile_merge(p)")))
+    db.execute(f"SET profile.cache_size = '{cache_size}'")
+    assert len(set(expected)) > 6 and db.rows(query.format("profile_merge(p)")) == expected
 
 
 def rows_of(*folded, metric="samples", unit="count"):

@@ -113,7 +113,7 @@ add_value(Merge *merge, Pool *pool, const Value *value)
 		merge_sum_parts(merge, pool);
 		add = sum_value;
 	}
-	if (unlikely(merge->is_on_trial && !pool->tries_holding))
+	if (unlikely(merge->is_on_trial && pool->trial_nodes == 0))
 		merge_sum_parts(merge, pool);
 	if (value->form == VALUE_PARTS)
 	{

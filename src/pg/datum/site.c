@@ -105,7 +105,7 @@ site_of(FunctionCallInfo fcinfo, bool details)
 void
 site_begin_merge(Site *site)
 {
-	site->pool->tries_holding = !site->has_merged;
+	site->pool->trial_nodes = site->has_merged ? 0 : site->pool->few_nodes;
 	site->has_merged = true;
 }
 

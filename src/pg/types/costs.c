@@ -293,7 +293,8 @@ estimate_cost(SupportRequestCost *request, Oid support, bool only_merges)
 /*
  * The support function of profile_expand(), and of each function whose first
  * argument is a profile that it can read without decoding it.  It also passes
- * parcels, since a function can have only one.
+ * parcels, since a function can have only one.  A predicate gets none: it would
+ * flatten the parcel in each call, where the subquery does that once.
  */
 SQL_FUNCTION(profile_expand_support)
 {
@@ -301,8 +302,12 @@ SQL_FUNCTION(profile_expand_support)
 	Oid self = fcinfo->flinfo->fn_oid;
 
 	if (IsA(request, SupportRequestSimplify))
-		PG_RETURN_POINTER(call_with_parcels(
-			((SupportRequestSimplify *) request)->fcall, self));
+	{
+		const FuncExpr *call = ((SupportRequestSimplify *) request)->fcall;
+
+		if (call->funcresulttype != BOOLOID)
+			PG_RETURN_POINTER(call_with_parcels(call, self));
+	}
 	if (IsA(request, SupportRequestCost))
 		PG_RETURN_POINTER(
 			estimate_cost((SupportRequestCost *) request, self, false));
