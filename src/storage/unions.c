@@ -4,15 +4,15 @@
  */
 #include "storage/unions.h"
 
-/* A reader whose pool is replaced after each row would never find its own. */
-#define MAX_UNIONS 4
+/* Readers replace their pools, so the oldest union must make way. */
+#define MAX_UNIONS 8
 
 struct Unions
 {
 	MemoryContext context;
 	uint32 metrics;
-	uint32 count;
-	uint64 pools[MAX_UNIONS]; /* their serials */
+	uint32 next;			  /* the place that is used next */
+	uint64 pools[MAX_UNIONS]; /* their serials, which are never 0 */
 	StackList stacks[MAX_UNIONS];
 };
 
@@ -40,7 +40,7 @@ copy_stacks(StackList list, uint32 metrics)
 bool
 unions_find(const Unions *unions, const Pool *pool, StackList *stacks)
 {
-	for (uint32 i = 0; i < unions->count; i++)
+	for (uint32 i = 0; i < MAX_UNIONS; i++)
 	{
 		if (unions->pools[i] == pool->serial)
 		{
@@ -54,12 +54,14 @@ unions_find(const Unions *unions, const Pool *pool, StackList *stacks)
 void
 unions_add(Unions *unions, const Pool *pool, StackList stacks)
 {
-	MemoryContext caller;
+	MemoryContext caller = MemoryContextSwitchTo(unions->context);
+	StackList copy = copy_stacks(stacks, unions->metrics);
+	uint32 place = unions->next;
 
-	if (unions->count == MAX_UNIONS)
-		return;
-	caller = MemoryContextSwitchTo(unions->context);
-	unions->stacks[unions->count] = copy_stacks(stacks, unions->metrics);
-	unions->pools[unions->count++] = pool->serial;
 	MemoryContextSwitchTo(caller);
+	if (unions->pools[place] != 0)
+		pfree(unions->stacks[place].weights);
+	unions->stacks[place] = copy;
+	unions->pools[place] = pool->serial;
+	unions->next = (place + 1) % MAX_UNIONS;
 }

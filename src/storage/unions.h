@@ -19,7 +19,7 @@ extern Unions *unions_create(uint32 metrics);
 extern bool unions_find(const Unions *unions, const Pool *pool,
 						StackList *stacks);
 
-/* Keeps a copy, if the pool is one of the first few. */
+/* Keeps a copy, until a few more have been added. */
 extern void unions_add(Unions *unions, const Pool *pool, StackList stacks);
 
 #endif

@@ -307,10 +307,11 @@ def test_a_predicate_gets_no_parcel_to_flatten_for_each_row(db):
 
 
 @pytest.mark.parametrize("cache_size", ["0", "100kB", TRIAL_CACHE])
-def test_many_readers_may_call_on_one_merge_for_many_rows(db, cache_size):
-    """They are more than the merge remembers, and each group is another merge."""
+@pytest.mark.parametrize("readers", [1, 3])
+def test_many_readers_may_call_on_one_merge_for_many_rows(db, cache_size, readers):
+    """Three for each metric are more than a merge remembers.  Each group is another merge."""
     calls = " || ".join(f"profile_function(m, name, '{metric}')::text"
-                        for metric in ["a", "b", "signed", "z", "b", "a"])
+                        for metric in ["a", "b", "signed", "z"] * readers)
     query = f"""
         SELECT {calls}, profile_send(profile_subtract(m, m))
         FROM (SELECT mod(id, 2), {{}} FROM expanded GROUP BY 1 ORDER BY 1) AS merges (n, m),
