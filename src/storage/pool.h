@@ -57,8 +57,7 @@ typedef struct Pool
 	 * are, in a context of their own; see parts.h.
 	 */
 	uint32 few_nodes;
-	uint32
-		trial_nodes; /* so many more may be held on trial; 0 if it has ended */
+	uint32 trial_nodes; /* the room that a trial has left, or 0 */
 	MemoryContext held;
 	size_t largest_held; /* the most that one row may need there */
 
